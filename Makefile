@@ -1,0 +1,40 @@
+# `make` builds the command, `make test` runs the suites. Sources are found by folder, so a new file needs no edit here.
+BUILD ?= build
+CFLAGS ?= -O2 -g
+WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla -Wformat=2
+# Fused multiply-adds would change the reference interpreter's float results from host to host.
+PROJECT_FLAGS := -std=c11 -D_GNU_SOURCE -I. -I$(BUILD) -ffp-contract=off -pthread $(WARNINGS)
+LIBRARIES := -lcjson -lzip -lm -pthread
+
+sources = $(sort $(shell find $(1) -name '*.c' 2>/dev/null))
+objects = $(patsubst %.c,$(BUILD)/%.o,$(1))
+
+LIBRARY_OBJECTS := $(call objects,$(call sources,common sim compiler))
+REPORT_OBJECTS := $(call objects,$(call sources,viz/report))
+CLI_OBJECTS := $(call objects,$(call sources,viz/cli))
+TEST_OBJECTS := $(call objects,$(call sources,tests/common tests/sim tests/compiler tests/viz tests/support))
+
+.PHONY: all test clean
+all: $(BUILD)/npusim
+
+$(BUILD)/%.o: %.c
+	@mkdir -p $(@D)
+	$(CC) $(PROJECT_FLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c $< -o $@
+
+$(BUILD)/internal.a: $(LIBRARY_OBJECTS) $(REPORT_OBJECTS)
+	@rm -f $@
+	$(AR) rcsT $@ $^
+
+$(BUILD)/npusim: $(CLI_OBJECTS) $(BUILD)/internal.a
+	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(LIBRARIES) -o $@
+
+$(BUILD)/npusim-tests: $(TEST_OBJECTS) $(BUILD)/internal.a
+	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(LIBRARIES) -lcriterion -o $@
+
+test: $(BUILD)/npusim-tests
+	$< $(TEST_FLAGS)
+
+clean:
+	rm -rf $(BUILD)
+
+-include $(shell find $(BUILD) -name '*.d' 2>/dev/null)

@@ -1,0 +1,25 @@
+// Small helpers for sizes and indices.
+#pragma once
+
+#include <stdint.h>
+
+static inline int64_t min64(int64_t a, int64_t b) {
+    return a < b ? a : b;
+}
+
+static inline int64_t max64(int64_t a, int64_t b) {
+    return a > b ? a : b;
+}
+
+static inline int64_t clamp64(int64_t value, int64_t low, int64_t high) {
+    return min64(max64(value, low), high);
+}
+
+// `value` must not be negative.
+static inline int64_t divide_up(int64_t value, int64_t divisor) {
+    return (value + divisor - 1) / divisor;
+}
+
+static inline int64_t round_up(int64_t value, int64_t multiple) {
+    return divide_up(value, multiple) * multiple;
+}

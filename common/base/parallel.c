@@ -1,0 +1,40 @@
+#include "common/base/parallel.h"
+
+#include "common/base/integers.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
+#include <unistd.h>
+
+enum { MAX_WORKERS = 256 };
+
+typedef struct {
+    void (*task)(void *context, int index, int worker);
+    void *context;
+    int count;
+    atomic_int next_index, next_worker;
+} Queue;
+
+static void *drain(void *argument) {
+    Queue *queue = argument;
+    int worker = atomic_fetch_add(&queue->next_worker, 1);
+    for (int index; (index = atomic_fetch_add(&queue->next_index, 1)) < queue->count;)
+        queue->task(queue->context, index, worker);
+    return NULL;
+}
+
+int parallel_workers(int threads) {
+    return (int)clamp64(threads > 0 ? threads : sysconf(_SC_NPROCESSORS_ONLN), 1, MAX_WORKERS);
+}
+
+void parallel_for(int threads, int count, void (*task)(void *context, int index, int worker), void *context) {
+    Queue queue = {.task = task, .context = context, .count = count};
+    pthread_t helpers[MAX_WORKERS];
+    int wanted = (int)min64(parallel_workers(threads), count) - 1;
+    int started = 0;
+    while (started < wanted && pthread_create(&helpers[started], NULL, drain, &queue) == 0)
+        started++;
+    drain(&queue);
+    for (int i = 0; i < started; i++)
+        pthread_join(helpers[i], NULL);
+}

@@ -1,0 +1,84 @@
+// A network as its file describes it. Operators name tensors by index and stand in the order they run.
+#pragma once
+
+#include "common/base/list.h"
+#include "common/graph/op_codes.h"
+#include "common/graph/tensor.h"
+
+enum { NO_TENSOR = -1 }; // an optional input that was left out
+
+// The numbers in these three are those of the .tflite format.
+typedef enum { PADDING_SAME, PADDING_VALID } PaddingMode;
+typedef enum { FUSED_NONE, FUSED_RELU, FUSED_RELU_N1_TO_1, FUSED_RELU6, FUSED_TANH } FusedActivation;
+typedef enum { MIRROR_REFLECT, MIRROR_SYMMETRIC } MirrorMode;
+
+// The settings of every kind of operator side by side. Each kind reads the few that are its own.
+typedef struct {
+    PaddingMode padding;
+    FusedActivation activation;
+    int32_t stride_h, stride_w, dilation_h, dilation_w, filter_h, filter_w, depth_multiplier;
+    int32_t axis, batch_dims, count, block_size; // count: the pieces of a SPLIT, PACK or UNPACK
+    int32_t begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask;
+    float alpha, beta, cell_clip, projection_clip;
+    bool keep_dims, pot_scale_int16, adj_x, adj_y, align_corners, half_pixel_centers, approximate, time_major;
+    bool end_is_offset;
+    MirrorMode mirror_mode;
+    DataType bias_type;                  // quantized_bias_type; TYPE_FLOAT32 when it is not given
+    DataType output_type;                // ARG_MAX, ARG_MIN, SHAPE, CAST
+    Shape dims;                          // RESHAPE's new shape, SQUEEZE's axes
+    int32_t subgraph;                    // CALL_ONCE
+    const char *container, *shared_name; // VAR_HANDLE
+} Options;
+
+typedef struct {
+    OpCode code;
+    int version;
+    IntList inputs, outputs, intermediates;
+    Options options;
+    const char *custom_code; // OP_CUSTOM
+    Bytes custom_options;
+    int source; // the index of the source model's operator that this one came from
+} Operator;
+
+typedef struct {
+    const char *name;
+    LIST(Tensor) tensors;
+    LIST(Operator) operators;
+    IntList inputs, outputs;
+} Graph;
+
+typedef struct {
+    const char *name;
+    Bytes value;
+} Metadata;
+
+typedef struct {
+    const char *name;
+    int tensor;
+} SignatureEntry;
+
+typedef struct {
+    const char *key;
+    int graph;
+    LIST(SignatureEntry) inputs, outputs;
+} Signature;
+
+typedef struct {
+    const char *description;
+    LIST(Graph) graphs; // an inference runs the first
+    LIST(Metadata) metadata;
+    LIST(Signature) signatures;
+} Model;
+
+const char *op_code_name(OpCode code);
+
+// NULL where the operator has no such input.
+const Tensor *operator_input(const Graph *graph, const Operator *op, int position);
+const Tensor *operator_output(const Graph *graph, const Operator *op, int position);
+
+// NULL if the model has no such entry.
+const Metadata *model_metadata(const Model *model, const char *name);
+
+// Checks meaning as well as structure, so that later layers can trust indices, order, shapes, types, quantisation
+// and options. The message names the tensor or operator.
+bool graph_validate(const Graph *graph, Error *error);

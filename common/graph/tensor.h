@@ -1,0 +1,58 @@
+// Element types, shapes, quantisation and tensors.
+#pragma once
+
+#include "common/base/arena.h"
+
+// The numbers are those of the .tflite format.
+typedef enum {
+    TYPE_FLOAT32 = 0,
+    TYPE_FLOAT16 = 1,
+    TYPE_INT32 = 2,
+    TYPE_UINT8 = 3,
+    TYPE_INT64 = 4,
+    TYPE_BOOL = 6,
+    TYPE_INT16 = 7,
+    TYPE_INT8 = 9,
+    TYPE_RESOURCE = 13,
+} DataType;
+
+enum { MAX_RANK = 8 };
+
+typedef struct {
+    int rank;
+    int32_t dims[MAX_RANK];
+} Shape;
+
+// real = scale * (stored - zero point)
+typedef struct {
+    int count; // 0: not quantised; 1: per tensor; more: one for each index along `axis`
+    int axis;
+    const float *scales;
+    const int32_t *zero_points;
+} Quantisation;
+
+typedef struct {
+    const char *name;
+    DataType type;
+    Shape shape;
+    Quantisation quantisation;
+    const void *data; // a constant's elements, aligned for their type; otherwise NULL
+    bool is_variable; // keeps its value from one inference to the next
+} Tensor;
+
+int type_bytes(DataType type);
+const char *type_name(DataType type);
+int64_t type_min(DataType type);
+int64_t type_max(DataType type);
+
+// Element `index` of an array of any integer type.
+int64_t integer_load(const void *data, DataType type, int64_t index);
+void integer_store(void *data, DataType type, int64_t index, int64_t value);
+
+int64_t shape_elements(const Shape *shape);
+bool shape_equal(const Shape *a, const Shape *b);
+const char *shape_text(Arena *arena, const Shape *shape); // "[1,49,10,1]"
+
+int64_t tensor_bytes(const Tensor *tensor);
+float tensor_scale(const Tensor *tensor);        // the first scale, or 0 if it is not quantised
+int32_t tensor_zero_point(const Tensor *tensor); // the first zero point, or 0

@@ -1,0 +1,150 @@
+// An operation with the registers that it uses, in plain signed values. The decoder makes these from a command stream
+// and the compiler makes a command stream from them; the datapath, timing engine and checker see nothing else.
+#pragma once
+
+#include "common/base/list.h"
+#include "common/isa/npu_config.h"
+
+typedef enum {
+    // Kernel operations
+    OPERATION_CONV,
+    OPERATION_DEPTHWISE,
+    OPERATION_MAX_POOL,
+    OPERATION_AVERAGE_POOL,
+    OPERATION_REDUCE_SUM, // in the order of POOL's modes
+    OPERATION_MUL,
+    OPERATION_ADD,
+    OPERATION_SUB,
+    OPERATION_MIN,
+    OPERATION_MAX, // and of ELEMENTWISE's
+    OPERATION_LRELU,
+    OPERATION_ABS,
+    OPERATION_CLZ,
+    OPERATION_SHR,
+    OPERATION_SHL,
+    // The rest
+    OPERATION_DMA,
+    OPERATION_DMA_WAIT,
+    OPERATION_KERNEL_WAIT,
+    OPERATION_IRQ,
+    OPERATION_PMU_MASK,
+    OPERATION_STOP,
+} OperationKind;
+
+static inline bool is_kernel_operation(OperationKind kind) {
+    return kind <= OPERATION_SHL;
+}
+
+static inline bool has_weights(OperationKind kind) {
+    return kind <= OPERATION_DEPTHWISE;
+}
+
+static inline bool is_elementwise(OperationKind kind) {
+    return kind >= OPERATION_MUL && kind <= OPERATION_SHL;
+}
+
+static inline bool is_binary(OperationKind kind) {
+    return is_elementwise(kind) && (kind < OPERATION_LRELU || kind > OPERATION_CLZ);
+}
+
+// Whether each output channel reads every input channel, and not just its own.
+static inline bool reads_all_channels(OperationKind kind) {
+    return kind == OPERATION_CONV || kind == OPERATION_REDUCE_SUM;
+}
+
+typedef enum { LAYOUT_NHWC, LAYOUT_NHCWB16 } Layout;
+typedef enum { ROUND_DOUBLE, ROUND_TRUNCATE, ROUND_NATURAL } Rounding;
+typedef enum { UPSCALE_NONE, UPSCALE_NEAREST, UPSCALE_ZEROS } Upscale;
+typedef enum { SCALE_BOTH_16, SCALE_A_32, SCALE_B_32 } OperandScaling;
+typedef enum { ACCUMULATOR_INT32, ACCUMULATOR_INT40, ACCUMULATOR_FLOAT16 } Accumulator;
+typedef enum { FUNCTION_NONE, FUNCTION_TANH = 3, FUNCTION_SIGMOID = 4, FUNCTION_TABLE = 16 } OutputFunction;
+typedef enum { CLIP_OFM, CLIP_UINT8 = 2, CLIP_INT8 = 3, CLIP_INT16 = 5 } ClipType;
+
+typedef struct {
+    int32_t y, x, c;
+    Extent extent;
+} Box;
+
+typedef struct {
+    Extent extent; // as stored: the IFM's is before upscaling and padding, and IFM2's is 1 on a broadcast axis
+    uint8_t region, element_bytes;
+    bool is_signed;
+    Layout layout;
+    int32_t zero_point;
+    int32_t width0, height0, height1; // of the tiles
+    int64_t base[4], stride_y, stride_x, stride_c;
+} FeatureMap;
+
+// The window of taps along one axis. Elementwise operations have one tap, stride 1, dilation 1 and no padding.
+typedef struct {
+    int32_t taps, stride, dilation, pad_before, pad_after;
+} Window;
+
+static inline int32_t window_span(const Window *window) {
+    return (window->taps - 1) * window->dilation + 1;
+}
+
+typedef struct {
+    uint32_t multiplier;
+    uint8_t shift;
+} Scale;
+
+// One output channel's scale record.
+typedef struct {
+    int64_t bias;
+    Scale scale;
+} ChannelScale;
+
+// What a kernel operation computes, whatever its addresses and blocks.
+typedef struct {
+    Window y, x;
+    Upscale upscale;
+    Accumulator accumulator;
+
+    bool swap_operands;
+    bool uses_scalar; // in place of IFM2, whose type and zero point still apply
+    int32_t scalar;
+    OperandScaling operand_scaling;
+    Scale a_scale, b_scale;
+    Rounding operand_rounding;
+
+    bool global_scale; // `scale`, in place of per-channel records
+    Scale scale;
+    Rounding rounding;
+    OutputFunction function;
+    ClipType clip;
+    int32_t min, max;
+} Arithmetic;
+
+typedef struct {
+    uint8_t region;
+    int64_t offset, length;
+} Span;
+
+typedef struct {
+    Span source, destination;
+    uint8_t core_mask; // of a SHRAM destination
+    int dimensions;    // 1, or 2 or 3 on the U65
+    int32_t sizes[2];
+    int64_t skips[2];
+} Transfer;
+
+typedef struct {
+    OperationKind kind;
+    // Words [first_word, end_word) of the stream set its registers and, with the last of them, issue it.
+    int32_t first_word, end_word;
+
+    // Kernel operations
+    FeatureMap ifm, ifm2, ofm;
+    Arithmetic arithmetic;
+    Extent block;
+    bool part_kernel_first, small_sub_kernels;
+    uint8_t cores, table_index, blockdep;
+    uint8_t ib_end, ib2_start, ab_start;        // SHRAM banks
+    Span weights[MAX_CORES], scales[MAX_CORES]; // of length 0 where unused
+
+    Transfer dma;
+    int32_t parameter; // a wait: how many may remain unfinished; STOP, IRQ and PMU_MASK: the mask
+} Operation;
+
+typedef LIST(Operation) OperationList;

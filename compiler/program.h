@@ -1,0 +1,58 @@
+// The compiler's middle form. The passes turn a graph into a program, and the scheduler turns that into operations.
+//
+// A program is a list of parts that run in order on buffers of plain bytes. A part is one NPU operation within the
+// hardware's limits on windows and extents, or one operator left to the CPU. It says nothing of blocks, stripes,
+// layouts or addresses. Each byte is written once, before it is read; only a variable's buffer is written again.
+#pragma once
+
+#include "common/graph/graph.h"
+#include "common/isa/operation.h"
+
+enum { NO_BUFFER = -1 };
+
+typedef struct {
+    const char *name;
+    int64_t bytes;
+    const void *constant; // its contents, if they are known when compiling
+} Buffer;
+
+// Element (y, x, c) is at byte offset + y*stride_y + x*stride_x + c*type_bytes(type) of the buffer. Strides may be
+// swapped, negative or, when reading, zero. The scheduler can brick and cascade a buffer only if all its views are
+// boxes of one dense height x width x depth array, so a lowering keeps a tensor's own shape where it can.
+typedef struct {
+    int buffer;
+    int64_t offset, stride_y, stride_x;
+    Extent extent;
+    DataType type;
+    int32_t zero_point;
+} View;
+
+// Parts that share a filter by pointer share its encoding.
+typedef struct {
+    int32_t outputs, height, width, inputs; // a depthwise filter has one input
+    const int16_t *weights;                 // in that order, with the zero point removed
+} Filter;
+
+typedef struct {
+    int source;             // the source model's operator
+    bool on_cpu;            // if so, only the next two fields count
+    int cpu_operator;       // in the program's graph
+    const char *cpu_reason; // why, and what to change
+
+    OperationKind kind;
+    View input, input2, output; // input2 has NO_BUFFER unless it is read from memory; an extent of 1 broadcasts
+    Arithmetic arithmetic;      // pad_after is what the last window really uses
+    const Filter *filter;       // with has_weights(kind)
+    const ChannelScale *scales; // one for each output channel, or NULL
+    Bytes table;                // with FUNCTION_TABLE: 256, 1024 or 2048 bytes
+} Part;
+
+typedef struct {
+    Graph graph; // the source graph as the graph passes left it; tensors keep their indices, and new ones follow
+    LIST(Buffer) buffers;
+    LIST(Part) parts;
+    // For each tensor, the buffer that holds exactly its bytes in order, or NO_BUFFER. The graph's inputs, outputs and
+    // variables have one, as does every computed tensor that a CPU operator touches. Tensors may share a buffer, but
+    // no two of the graph's inputs and outputs do.
+    IntList tensor_buffers;
+} Program;
