@@ -47,7 +47,7 @@ typedef struct {
     Bytes table;                // with FUNCTION_TABLE: 256, 1024 or 2048 bytes
 } Part;
 
-typedef struct {
+typedef struct Program {
     Graph graph; // the source graph as the graph passes left it; tensors keep their indices, and new ones follow
     LIST(Buffer) buffers;
     LIST(Part) parts;

@@ -1,0 +1,26 @@
+// From a network to a model that an Ethos-U runs.
+#pragma once
+
+#include "common/graph/graph.h"
+#include "compiler/options.h"
+
+typedef struct {
+    int source;         // the source model's operator
+    const char *reason; // why it is not on the NPU, and what to change
+} CpuOperator;
+
+typedef struct {
+    Model model; // with an `ethos-u` operator for each run of NPU work
+    Bytes file;  // the same as a .tflite
+    LIST(CpuOperator) cpu_operators;
+    int npu_operators;
+
+    int64_t arena_bytes, cache_bytes; // the cache is the dedicated SRAM, where there is one
+    int64_t constant_bytes;           // encoded weights, scale records, tables and constant operands
+    int64_t command_bytes;
+    int64_t raw_weight_bytes, encoded_weight_bytes;
+} Compilation;
+
+// The result lives in `arena` and may point into `source`. A budget that cannot be met is an ERROR_CHECK, whose message
+// gives the least that fits and the tensors that make the peak.
+bool compile(Arena *arena, const Model *source, const CompileOptions *options, Compilation *result, Error *error);
