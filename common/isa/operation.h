@@ -75,6 +75,21 @@ typedef struct {
     int64_t base[4], stride_y, stride_x, stride_c;
 } FeatureMap;
 
+// Where element (y, x, c) lies in the map's region.
+static inline int64_t element_offset(const FeatureMap *map, int32_t y, int32_t x, int32_t c) {
+    int tile = x >= map->width0;
+    x -= tile ? map->width0 : 0;
+    int32_t height = tile ? map->height1 : map->height0;
+    if (y >= height) {
+        y -= height;
+        tile += 2;
+    }
+    int64_t row = map->base[tile] + y * map->stride_y;
+    if (map->layout == LAYOUT_NHWC)
+        return row + x * map->stride_x + (int64_t)c * map->element_bytes;
+    return row + c / BRICK_DEPTH * map->stride_c + ((int64_t)x * BRICK_DEPTH + c % BRICK_DEPTH) * map->element_bytes;
+}
+
 // The window of taps along one axis. Elementwise operations have one tap, stride 1, dilation 1 and no padding.
 typedef struct {
     int32_t taps, stride, dilation, pad_before, pad_after;
@@ -82,6 +97,11 @@ typedef struct {
 
 static inline int32_t window_span(const Window *window) {
     return (window->taps - 1) * window->dilation + 1;
+}
+
+// How many input positions, after upscaling and without padding, `outputs` windows cover.
+static inline int32_t window_inputs(const Window *window, int32_t outputs) {
+    return (outputs - 1) * window->stride + window_span(window) - window->pad_before - window->pad_after;
 }
 
 typedef struct {

@@ -1,0 +1,19 @@
+// From the words of a command stream to its operations.
+#pragma once
+
+#include "common/isa/commands.h"
+#include "common/isa/operation.h"
+
+// Decodes up to and including the first STOP. What an operation does not use is left 0, whatever the registers hold.
+//
+// An ERROR_CHECK that starts "word 12 (CONV)" reports an unknown command, one that this NPU lacks, a reserved value in
+// a register that is used, or a missing STOP; `operations` then holds those that came before. Values that fit their
+// fields but break the hardware's limits are left to the checker.
+bool decode_stream(Arena *arena, const NpuConfig *npu, const uint32_t *words, int word_count, OperationList *operations,
+                   Error *error);
+
+// Marks the registers that the operation reads.
+void registers_used(const NpuConfig *npu, const Operation *operation, bool used[CMD_COUNT]);
+
+// "CONV", "MAX_POOL", "DMA_WAIT"...
+const char *operation_name(OperationKind kind);
