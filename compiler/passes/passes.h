@@ -1,0 +1,26 @@
+// From a graph to a program: the passes, in the order they run.
+#pragma once
+
+#include "compiler/options.h"
+#include "compiler/program.h"
+
+struct Builder;
+
+typedef enum {
+    PASS_LOWERING,     // without it, its operators go to the CPU
+    PASS_OPTIMISATION, // without it, only cycles and memory change
+} PassKind;
+
+typedef struct {
+    const char *name;
+    PassKind kind;
+    // NULL for the passes that act while each operator is lowered. They all take effect in one walk of the graph.
+    void (*run)(struct Builder *builder);
+    const char *description;
+} Pass;
+
+extern const Pass program_passes[];
+extern const int program_pass_count;
+
+// `graph` must be valid, and is not changed. The program lives in `arena` and points into `graph`.
+bool program_build(Arena *arena, const Graph *graph, const CompileOptions *options, Program *program, Error *error);

@@ -1,0 +1,54 @@
+#include "compiler/passes/scaling.h"
+
+#include "common/base/integers.h"
+
+#include <math.h>
+
+Scale scale_from_real(double factor) {
+    int exponent;
+    int64_t multiplier = llround(ldexp(frexp(factor, &exponent), 31));
+    if (multiplier == INT64_C(1) << 31) {
+        multiplier /= 2;
+        exponent++;
+    }
+    if (multiplier == 0 || exponent < -31)
+        return (Scale){0, 31};
+    if (exponent > 31)
+        return (Scale){INT32_MAX, 0};
+    return (Scale){(uint32_t)multiplier, (uint8_t)(31 - exponent)};
+}
+
+Scale scale_to_15_bits(Scale scale) {
+    uint32_t multiplier = (uint32_t)min64((scale.multiplier + 0x8000) >> 16, INT16_MAX);
+    if (scale.shift < 16)
+        return (Scale){multiplier << (16 - scale.shift), 0};
+    return (Scale){multiplier, (uint8_t)(scale.shift - 16)};
+}
+
+int64_t scale_apply(int64_t value, Scale scale) {
+    __int128 product = (__int128)value * scale.multiplier;
+    __int128 nudge = ((__int128)1 << scale.shift) >> 1;
+    if (scale.shift > 31)
+        nudge += product >= 0 ? 1 << 30 : -(1 << 30);
+    return (int64_t)((product + nudge) >> scale.shift);
+}
+
+static int32_t quantise_bound(float real, const Tensor *output, const Arithmetic *range) {
+    float scale = output->quantisation.count ? tensor_scale(output) : 1;
+    double stored = tensor_zero_point(output) + (double)roundf(real / scale);
+    return (int32_t)fmin(fmax(stored, range->min), range->max);
+}
+
+bool set_activation_range(Arithmetic *arithmetic, FusedActivation activation, const Tensor *output) {
+    DataType type = output->type == TYPE_INT32 ? TYPE_INT16 : output->type;
+    arithmetic->min = (int32_t)type_min(type);
+    arithmetic->max = (int32_t)type_max(type);
+    if (activation == FUSED_NONE)
+        return true;
+    if (activation > FUSED_RELU6)
+        return false;
+    if (activation != FUSED_RELU)
+        arithmetic->max = quantise_bound(activation == FUSED_RELU6 ? 6 : 1, output, arithmetic);
+    arithmetic->min = quantise_bound(activation == FUSED_RELU_N1_TO_1 ? -1 : 0, output, arithmetic);
+    return true;
+}

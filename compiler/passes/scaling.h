@@ -1,0 +1,19 @@
+// The compiler's own arithmetic on scales, which shares nothing with the reference interpreter that checks it.
+#pragma once
+
+#include "common/graph/graph.h"
+#include "common/isa/operation.h"
+
+#define UNIT_SCALE ((Scale){1, 0})
+
+// TFLite's 31-bit multiplier for a factor that is not negative. With ROUND_DOUBLE the NPU rounds as TFLite does.
+Scale scale_from_real(double factor);
+
+// The same cut to 15 bits, as TFLite does for 64-bit accumulators. It goes with ROUND_NATURAL.
+Scale scale_to_15_bits(Scale scale);
+
+// What the output unit makes of a value under ROUND_DOUBLE. The product must fit 63 bits.
+int64_t scale_apply(int64_t value, Scale scale);
+
+// Sets min and max for a fused activation. False for one that is no clamp.
+bool set_activation_range(Arithmetic *arithmetic, FusedActivation activation, const Tensor *output);
