@@ -1,0 +1,127 @@
+#include "viz/report/table.h"
+
+#include "common/base/integers.h"
+#include "viz/report/escape.h"
+
+#include <math.h>
+
+void table_text(Table *table, const char *text) {
+    PUSH(table->arena, &table->cells, (Cell){.text = text, .number = NAN});
+}
+
+void table_real(Table *table, double value) {
+    PUSH(table->arena, &table->cells, (Cell){.number = isfinite(value) ? value : NAN});
+}
+
+void table_integer(Table *table, int64_t value) {
+    table_real(table, (double)value);
+}
+
+void table_blank(Table *table) {
+    table_text(table, NULL);
+}
+
+void table_style(Table *table, Style style) {
+    table->cells.items[table->cells.count - 1].style = style;
+}
+
+int table_rows(const Table *table) {
+    return table->cells.count / table->column_count;
+}
+
+const Cell *table_cell(const Table *table, int row, int column) {
+    return &table->cells.items[row * table->column_count + column];
+}
+
+const char *table_cell_text(const Table *table, int row, int column) {
+    const Cell *cell = table_cell(table, row, column);
+    if (isnan(cell->number))
+        return cell->text ? cell->text : "";
+    switch (table->columns[column].kind) {
+    case COLUMN_BYTES:
+        return bytes_text(table->arena, llround(cell->number));
+    case COLUMN_SECONDS:
+        return seconds_text(table->arena, cell->number);
+    case COLUMN_PERCENT:
+        return arena_printf(table->arena, "%.1f%%", cell->number);
+    case COLUMN_REAL:
+        return arena_printf(table->arena, "%.2f", cell->number);
+    default:
+        return count_text(table->arena, llround(cell->number));
+    }
+}
+
+// Spaces are held back until something follows them, so that no line ends in any.
+static void print_cell(FILE *stream, const char *text, Style style, ColumnKind kind, int width, int *spaces) {
+    int padding = width - terminal_width(text);
+    if (!*text) {
+        *spaces += width + 2;
+        return;
+    }
+    fprintf(stream, "%*s", *spaces + (kind == COLUMN_TEXT ? 0 : padding), "");
+    if (style != STYLE_PLAIN)
+        set_style(stream, style);
+    escape_terminal(stream, text, false);
+    if (style != STYLE_PLAIN)
+        set_style(stream, STYLE_PLAIN);
+    *spaces = 2 + (kind == COLUMN_TEXT ? padding : 0);
+}
+
+void table_print(FILE *stream, const Table *table) {
+    int columns = table->column_count, rows = table_rows(table);
+    int *widths = NEW_ARRAY(table->arena, int, columns);
+    const char **texts = NEW_ARRAY(table->arena, const char *, table->cells.count);
+    for (int column = 0; column < columns; column++) {
+        const char *title = table->columns[column].title;
+        for (int row = 0; title && row < rows; row++) {
+            const char *text = texts[row * columns + column] = table_cell_text(table, row, column);
+            if (*text)
+                widths[column] = (int)max64(widths[column], max64(terminal_width(text), terminal_width(title)));
+        }
+    }
+    for (int row = -1; rows && row < rows; row++) {
+        int spaces = 0;
+        for (int column = 0; column < columns; column++) {
+            if (!widths[column])
+                continue;
+            const char *text = row < 0 ? table->columns[column].title : texts[row * columns + column];
+            Style style = row < 0 ? STYLE_HEADING : table_cell(table, row, column)->style;
+            print_cell(stream, text, style, table->columns[column].kind, widths[column], &spaces);
+        }
+        putc('\n', stream);
+    }
+}
+
+void table_write_csv(FILE *stream, const Table *table) {
+    for (int row = -1; row < table_rows(table); row++) {
+        const char *separator = "";
+        for (int column = 0; column < table->column_count; column++) {
+            if (!table->columns[column].key)
+                continue;
+            fputs(separator, stream);
+            separator = ",";
+            Cell cell = row < 0 ? (Cell){.text = table->columns[column].key} : *table_cell(table, row, column);
+            if (cell.text)
+                escape_csv(stream, cell.text);
+            else if (!isnan(cell.number))
+                fprintf(stream, "%.15g", cell.number);
+        }
+        putc('\n', stream);
+    }
+}
+
+cJSON *table_json(const Table *table) {
+    cJSON *rows = cJSON_CreateArray();
+    for (int row = 0; row < table_rows(table); row++) {
+        cJSON *object = json_append_object(rows);
+        for (int column = 0; column < table->column_count; column++) {
+            const char *key = table->columns[column].key;
+            const Cell *cell = table_cell(table, row, column);
+            if (key && isnan(cell->number))
+                json_add_text(object, key, cell->text);
+            else if (key)
+                cJSON_AddNumberToObject(object, key, cell->number);
+        }
+    }
+    return rows;
+}
