@@ -37,7 +37,8 @@ typedef struct {
     Options options;
     const char *custom_code; // OP_CUSTOM
     Bytes custom_options;
-    int source; // the index of the source model's operator that this one came from
+    int source;               // the index of the source model's operator that this one came from
+    const FlatRecord *record; // or NULL; its options count only while `code` is what the file gave
 } Operator;
 
 typedef struct {

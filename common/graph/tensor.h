@@ -10,10 +10,16 @@ typedef enum {
     TYPE_INT32 = 2,
     TYPE_UINT8 = 3,
     TYPE_INT64 = 4,
+    TYPE_STRING = 5,
     TYPE_BOOL = 6,
     TYPE_INT16 = 7,
     TYPE_INT8 = 9,
+    TYPE_FLOAT64 = 10,
+    TYPE_UINT64 = 12,
     TYPE_RESOURCE = 13,
+    TYPE_UINT32 = 15,
+    TYPE_UINT16 = 16,
+    TYPE_COUNT = 23, // the types without a name here pass through unread
 } DataType;
 
 enum { MAX_RANK = 8 };
@@ -31,17 +37,25 @@ typedef struct {
     const int32_t *zero_points;
 } Quantisation;
 
+// A table of a .tflite file. Its fields that npusim has no use for go back out unchanged when the model is written.
+typedef struct FlatRecord FlatRecord;
+
 typedef struct {
     const char *name;
     DataType type;
     Shape shape;
     Quantisation quantisation;
-    const void *data; // a constant's elements, aligned for their type; otherwise NULL
-    bool is_variable; // keeps its value from one inference to the next
+    const void *data;   // a constant's elements, aligned for their type; otherwise NULL
+    bool is_variable;   // keeps its value from one inference to the next
+    bool shape_unknown; // the file gives no shape for this output of an operator that npusim cannot run
+    // The bytes of a constant that is no plain array (strings, packed or sparse elements). Its `data` is NULL.
+    Bytes packed;
+    const FlatRecord *record; // or NULL; clear it when changing the shape or the quantisation
 } Tensor;
 
-int type_bytes(DataType type);
-const char *type_name(DataType type);
+int type_bytes(DataType type);        // 0 if an element is not a fixed number of whole bytes
+const char *type_name(DataType type); // "int8"
+bool type_is_integer(DataType type);  // bool is not
 int64_t type_min(DataType type);
 int64_t type_max(DataType type);
 
@@ -49,7 +63,7 @@ int64_t type_max(DataType type);
 int64_t integer_load(const void *data, DataType type, int64_t index);
 void integer_store(void *data, DataType type, int64_t index, int64_t value);
 
-int64_t shape_elements(const Shape *shape);
+int64_t shape_elements(const Shape *shape); // saturates far above any limit, and so never overflows
 bool shape_equal(const Shape *a, const Shape *b);
 const char *shape_text(Arena *arena, const Shape *shape); // "[1,49,10,1]"
 

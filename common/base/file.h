@@ -1,0 +1,33 @@
+// Reading and writing whole files. Every message starts with the path.
+#pragma once
+
+#include "common/base/list.h"
+
+#include <stdio.h>
+
+// Reads a file or a pipe of up to MAX_FILE_BYTES. The contents are 16-byte aligned and followed by a zero byte.
+bool file_read(Arena *arena, const char *path, Bytes *contents, Error *error);
+
+// A file that appears whole or not at all: a full disk or an interrupt leaves what was there before.
+typedef struct {
+    FILE *stream; // write here; output_commit notices any failure
+    char *path;
+    char *temporary; // NULL while the file has no name, and for a device or a pipe, which is written in place
+    bool in_place;
+} OutputFile;
+
+// Makes the folders that are missing. It refuses a path that is one of `inputs` (which may be NULL) by any name.
+// After success, end with exactly one of output_commit and output_discard.
+bool output_open(OutputFile *output, const char *path, const StringList *inputs, Error *error);
+bool output_commit(OutputFile *output, Error *error);
+void output_discard(OutputFile *output);
+
+// The three above in one call.
+bool file_write(const char *path, Bytes contents, const StringList *inputs, Error *error);
+
+// Makes a folder and its parents, unless they exist.
+bool folder_make(const char *path, Error *error);
+
+const char *path_join(Arena *arena, const char *folder, const char *name);
+const char *path_stem(Arena *arena, const char *path);            // "models/kws.v2.tflite" gives "kws.v2"
+bool path_has_extension(const char *path, const char *extension); // such as ".json", in any letter case

@@ -1,0 +1,19 @@
+// The most that npusim accepts from a file. Past these comes a quick refusal. docs/limits.md states them for users.
+#pragma once
+
+#include <stdint.h>
+
+#define MAX_FILE_BYTES INT64_C(0x7FFFFFFF)     // also the limit of the FlatBuffers format
+#define MAX_TENSOR_BYTES (INT64_C(1) << 30)    // so an element count or a byte offset fits an int32_t
+#define MAX_GRAPH_BYTES (INT64_C(1) << 33)     // the computed tensors of one graph together
+#define MAX_JSON_BYTES (INT64_C(1) << 26)      // a JSON or .ini file
+#define MAX_GENERATED_BYTES (INT64_C(1) << 28) // the weights that a JSON network asks to have made up
+
+enum {
+    MAX_OPERATORS = 1000000, // in one graph
+    MAX_TENSORS = 4000000,   // in one graph
+    MAX_GRAPHS = 4096,
+    MAX_WINDOW = 1 << 20, // a stride, a dilation, or a window's extent after dilation
+    MAX_ARCHIVE_ARRAYS = 4096,
+    MAX_INHERIT_DEPTH = 64,
+};

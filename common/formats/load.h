@@ -1,0 +1,28 @@
+// Opens whatever a user names as a model, going by its contents and not by its name.
+#pragma once
+
+#include "common/graph/graph.h"
+
+typedef enum {
+    FILE_TFLITE,  // a source or a compiled model
+    FILE_NETWORK, // a JSON network
+    FILE_PAYLOAD, // a bare driver payload, which starts with "COP"
+    FILE_NPZ,     // an archive of arrays, such as a compiler's raw output
+} FileKind;
+
+typedef struct {
+    FileKind kind;
+    bool from_c_array; // the file was C source, and `bytes` is the array that it defines
+    Bytes bytes;
+    Model model; // validated; it has no graphs for FILE_PAYLOAD and FILE_NPZ
+} LoadedFile;
+
+// Files that are mistaken for models (a Git LFS pointer, ONNX, TOSA, Keras) are refused by name.
+// Messages start with the path.
+bool load_file(Arena *arena, const char *path, LoadedFile *file, Error *error);
+
+// The same for contents that are in memory and outlive the result. Messages have no path.
+bool load_bytes(Arena *arena, Bytes contents, LoadedFile *file, Error *error);
+
+// load_file for callers that need a graph: it refuses the kinds that hold none.
+bool load_model(Arena *arena, const char *path, Model *model, Error *error);

@@ -1,0 +1,22 @@
+// NumPy's .npy and .npz files. An array is a Tensor with a type, a shape and data; in an .npz it has a name too.
+#pragma once
+
+#include "common/base/list.h"
+#include "common/graph/tensor.h"
+
+typedef LIST(Tensor) TensorList;
+
+bool is_npy(Bytes file);
+bool is_npz(Bytes file);
+
+// Takes every version, either byte order and Fortran order, and gives the host's byte order and C order.
+// The array may point into `file`, which must outlive it.
+bool npy_read(Arena *arena, Bytes file, Tensor *array, Error *error);
+bool npy_write(Arena *arena, const Tensor *array, Bytes *file, Error *error);
+
+// Names have no ".npy". Arrays keep the order of the archive.
+bool npz_read(Arena *arena, Bytes file, TensorList *arrays, Error *error);
+bool npz_write(Arena *arena, const TensorList *arrays, Bytes *file, Error *error);
+
+// NULL if there is no such array.
+const Tensor *npz_find(const TensorList *arrays, const char *name);

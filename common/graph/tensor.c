@@ -1,0 +1,129 @@
+#include "common/graph/tensor.h"
+
+#include <string.h>
+
+typedef struct {
+    const char *name;
+    int bytes;
+    int64_t min, max;
+} TypeFacts;
+
+static const TypeFacts types[TYPE_COUNT] = {
+    {"float32", 4, 0, 0},
+    {"float16", 2, 0, 0},
+    {"int32", 4, INT32_MIN, INT32_MAX},
+    {"uint8", 1, 0, UINT8_MAX},
+    {"int64", 8, INT64_MIN, INT64_MAX},
+    {"string", 0, 0, 0},
+    {"bool", 1, 0, 1},
+    {"int16", 2, INT16_MIN, INT16_MAX},
+    {"complex64", 8, 0, 0},
+    {"int8", 1, INT8_MIN, INT8_MAX},
+    {"float64", 8, 0, 0},
+    {"complex128", 16, 0, 0},
+    {"uint64", 8, 0, INT64_MAX},
+    {"resource", 4, 0, 0},
+    {"variant", 0, 0, 0},
+    {"uint32", 4, 0, UINT32_MAX},
+    {"uint16", 2, 0, UINT16_MAX},
+    {"int4", 0, 0, 0},
+    {"bfloat16", 2, 0, 0},
+    {"int2", 0, 0, 0},
+    {"uint4", 0, 0, 0},
+    {"float8_e4m3fn", 1, 0, 0},
+    {"float8_e5m2", 1, 0, 0},
+};
+
+static const TypeFacts *facts(DataType type) {
+    static const TypeFacts unknown = {"unknown", 0, 0, 0};
+    return (unsigned)type < TYPE_COUNT ? &types[type] : &unknown;
+}
+
+int type_bytes(DataType type) {
+    return facts(type)->bytes;
+}
+
+const char *type_name(DataType type) {
+    return facts(type)->name;
+}
+
+bool type_is_integer(DataType type) {
+    return facts(type)->max > 1;
+}
+
+int64_t type_min(DataType type) {
+    return facts(type)->min;
+}
+
+int64_t type_max(DataType type) {
+    return facts(type)->max;
+}
+
+int64_t integer_load(const void *data, DataType type, int64_t index) {
+    switch (type) {
+    case TYPE_INT8:
+        return ((const int8_t *)data)[index];
+    case TYPE_INT16:
+        return ((const int16_t *)data)[index];
+    case TYPE_UINT16:
+        return ((const uint16_t *)data)[index];
+    case TYPE_INT32:
+    case TYPE_RESOURCE:
+        return ((const int32_t *)data)[index];
+    case TYPE_UINT32:
+        return ((const uint32_t *)data)[index];
+    case TYPE_INT64:
+    case TYPE_UINT64:
+        return ((const int64_t *)data)[index];
+    default:
+        return ((const uint8_t *)data)[index];
+    }
+}
+
+void integer_store(void *data, DataType type, int64_t index, int64_t value) {
+    switch (type_bytes(type)) {
+    case 2:
+        ((uint16_t *)data)[index] = (uint16_t)value;
+        break;
+    case 4:
+        ((uint32_t *)data)[index] = (uint32_t)value;
+        break;
+    case 8:
+        ((int64_t *)data)[index] = value;
+        break;
+    default:
+        ((uint8_t *)data)[index] = (uint8_t)value;
+    }
+}
+
+int64_t shape_elements(const Shape *shape) {
+    const int64_t ceiling = INT64_C(1) << 56;
+    int64_t elements = 1;
+    for (int i = 0; i < shape->rank; i++)
+        if (__builtin_mul_overflow(elements, (int64_t)shape->dims[i], &elements) || elements > ceiling)
+            elements = ceiling;
+    return elements;
+}
+
+bool shape_equal(const Shape *a, const Shape *b) {
+    return a->rank == b->rank && memcmp(a->dims, b->dims, (size_t)a->rank * sizeof *a->dims) == 0;
+}
+
+const char *shape_text(Arena *arena, const Shape *shape) {
+    const char *dims = "";
+    for (int i = 0; i < shape->rank; i++)
+        dims = arena_printf(arena, "%s%s%d", dims, i ? "," : "", shape->dims[i]);
+    return arena_printf(arena, "[%s]", dims);
+}
+
+int64_t tensor_bytes(const Tensor *tensor) {
+    return shape_elements(&tensor->shape) * type_bytes(tensor->type);
+}
+
+float tensor_scale(const Tensor *tensor) {
+    return tensor->quantisation.count ? tensor->quantisation.scales[0] : 0;
+}
+
+int32_t tensor_zero_point(const Tensor *tensor) {
+    return tensor->quantisation.count ? tensor->quantisation.zero_points[0] : 0;
+}
