@@ -11,8 +11,9 @@ bool file_read(Arena *arena, const char *path, Bytes *contents, Error *error);
 // A file that appears whole or not at all: a full disk or an interrupt leaves what was there before.
 typedef struct {
     FILE *stream; // write here; output_commit notices any failure
-    char *path;
-    char *temporary; // NULL while the file has no name, and for a device or a pipe, which is written in place
+    Arena arena;
+    const char *path;
+    const char *temporary; // NULL while the file has no name, and for a device or a pipe, which is written in place
     bool in_place;
 } OutputFile;
 

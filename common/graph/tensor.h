@@ -45,12 +45,11 @@ typedef struct {
     DataType type;
     Shape shape;
     Quantisation quantisation;
-    const void *data;   // a constant's elements, aligned for their type; otherwise NULL
-    bool is_variable;   // keeps its value from one inference to the next
-    bool shape_unknown; // the file gives no shape for this output of an operator that npusim cannot run
+    const void *data; // a constant's elements, aligned for their type; otherwise NULL
+    bool is_variable; // keeps its value from one inference to the next
     // The bytes of a constant that is no plain array (strings, packed or sparse elements). Its `data` is NULL.
     Bytes packed;
-    const FlatRecord *record; // or NULL; clear it when changing the shape or the quantisation
+    const FlatRecord *record; // or NULL
 } Tensor;
 
 int type_bytes(DataType type);        // 0 if an element is not a fixed number of whole bytes

@@ -1,0 +1,191 @@
+#include "common/base/file.h"
+
+#include "common/base/integers.h"
+#include "common/base/limits.h"
+#include "common/base/text.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static bool fail_errno(Error *error, const char *path, const char *action) {
+    return FAIL(error, "%s: cannot %s: %s", path, action, strerror(errno));
+}
+
+static bool read_stream(Arena *arena, FILE *stream, const char *path, Bytes *contents, Error *error) {
+    struct stat status;
+    int64_t capacity = fstat(fileno(stream), &status) == 0 && S_ISREG(status.st_mode) ? status.st_size : 1 << 20;
+    Arena held = {0};
+    for (Bytes so_far = {0}; capacity <= MAX_FILE_BYTES;) {
+        Arena grown = {0};
+        uint8_t *data = arena_try_alloc(&grown, (size_t)capacity + 1);
+        if (data && so_far.size)
+            memcpy(data, so_far.data, so_far.size);
+        arena_free(&held);
+        held = grown;
+        if (!data)
+            return FAIL(error, "%s: there is not enough memory to read it", path);
+        // Asking for a byte more than is expected shows whether this is the end, as a pipe has no size.
+        so_far = (Bytes){data, so_far.size + fread(data + so_far.size, 1, (size_t)capacity + 1 - so_far.size, stream)};
+        if (so_far.size <= (size_t)capacity) {
+            arena_adopt(arena, &held);
+            *contents = so_far;
+            return !ferror(stream) || fail_errno(error, path, "read it");
+        }
+        capacity = max64(capacity + 1, min64(4 * capacity + 4096, MAX_FILE_BYTES));
+    }
+    arena_free(&held);
+    return FAIL(error, "%s: the file is larger than the limit of 2 GiB", path);
+}
+
+bool file_read(Arena *arena, const char *path, Bytes *contents, Error *error) {
+    FILE *stream = fopen(path, "rbe");
+    if (!stream)
+        return fail_errno(error, path, "open it");
+    bool ok = read_stream(arena, stream, path, contents, error);
+    fclose(stream);
+    return ok;
+}
+
+static bool is_folder(const char *path) {
+    struct stat status;
+    return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
+}
+
+bool folder_make(const char *path, Error *error) {
+    Arena arena = {0};
+    char *partial = arena_printf(&arena, "%s/", *path ? path : ".");
+    bool ok = true;
+    for (char *slash = partial; ok && (slash = strchr(slash + 1, '/'));) {
+        *slash = '\0';
+        if (!is_folder(partial) && mkdir(partial, 0777) != 0 && !(errno == EEXIST && is_folder(partial)))
+            ok = errno == EEXIST ? FAIL(error, "%s: this is a file, where a folder is needed", partial)
+                                 : fail_errno(error, partial, "make this folder");
+        *slash = '/';
+    }
+    arena_free(&arena);
+    return ok;
+}
+
+static const char *path_folder(Arena *arena, const char *path) {
+    const char *slash = strrchr(path, '/');
+    return slash ? arena_printf(arena, "%.*s", (int)(slash - path + 1), path) : ".";
+}
+
+static bool is_one_of(const struct stat *file, const StringList *paths) {
+    struct stat other;
+    FOR_EACH (path, paths)
+        if (*path && stat(*path, &other) == 0 && other.st_dev == file->st_dev && other.st_ino == file->st_ino)
+            return true;
+    return false;
+}
+
+// A name beside the output that no other open output has, in this process or another.
+static const char *temporary_name(OutputFile *output) {
+    return arena_printf(&output->arena, "%s/.npusim-%d-%p", path_folder(&output->arena, output->path), (int)getpid(),
+                        (void *)output);
+}
+
+// A file without a name vanishes however the process ends. File systems that lack them get a hidden name instead.
+static int open_temporary(OutputFile *output) {
+    int descriptor = -1;
+    if (is_folder("/proc/self/fd"))
+        descriptor = open(path_folder(&output->arena, output->path), O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666);
+    if (descriptor >= 0)
+        return descriptor;
+    const char *name = temporary_name(output);
+    descriptor = open(name, O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, 0666);
+    output->temporary = descriptor >= 0 ? name : NULL;
+    return descriptor;
+}
+
+static bool open_stream(OutputFile *output, const char *path, const StringList *inputs, Error *error) {
+    struct stat old;
+    bool exists = stat(path, &old) == 0;
+    if (exists && S_ISREG(old.st_mode) && inputs && is_one_of(&old, inputs))
+        return FAIL(error, "%s: this is one of the inputs, and would be overwritten; choose another output", path);
+    output->in_place = exists && !S_ISREG(old.st_mode);
+    char *resolved = exists && !output->in_place ? realpath(path, NULL) : NULL; // keeps a symbolic link in place
+    output->path = arena_printf(&output->arena, "%s", resolved ? resolved : path);
+    free(resolved);
+    if (!exists && !folder_make(path_folder(&output->arena, path), error))
+        return false;
+    int descriptor = output->in_place ? open(path, O_WRONLY | O_CLOEXEC) : open_temporary(output);
+    if (descriptor < 0)
+        return fail_errno(error, path, "write it");
+    if (exists && !output->in_place)
+        fchmod(descriptor, old.st_mode & 0777);
+    output->stream = fdopen(descriptor, "wb");
+    if (!output->stream)
+        close(descriptor);
+    return output->stream || fail_errno(error, path, "write it");
+}
+
+bool output_open(OutputFile *output, const char *path, const StringList *inputs, Error *error) {
+    *output = (OutputFile){0};
+    if (open_stream(output, path, inputs, error))
+        return true;
+    output_discard(output);
+    return false;
+}
+
+static bool give_temporary_name(OutputFile *output) {
+    const char *self = arena_printf(&output->arena, "/proc/self/fd/%d", fileno(output->stream));
+    const char *name = temporary_name(output);
+    if (linkat(AT_FDCWD, self, AT_FDCWD, name, AT_SYMLINK_FOLLOW) == 0)
+        output->temporary = name;
+    return output->temporary;
+}
+
+bool output_commit(OutputFile *output, Error *error) {
+    bool ok = fflush(output->stream) == 0 && !ferror(output->stream);
+    ok = ok && (output->in_place || output->temporary || give_temporary_name(output));
+    if (ok) {
+        ok = fclose(output->stream) == 0 && (output->in_place || rename(output->temporary, output->path) == 0);
+        output->stream = NULL;
+    }
+    if (ok)
+        output->temporary = NULL;
+    else
+        fail_errno(error, output->path, "write it");
+    output_discard(output);
+    return ok;
+}
+
+void output_discard(OutputFile *output) {
+    if (output->stream)
+        fclose(output->stream);
+    if (output->temporary)
+        unlink(output->temporary);
+    arena_free(&output->arena);
+    *output = (OutputFile){0};
+}
+
+bool file_write(const char *path, Bytes contents, const StringList *inputs, Error *error) {
+    OutputFile output;
+    if (!output_open(&output, path, inputs, error))
+        return false;
+    if (contents.size)
+        fwrite(contents.data, 1, contents.size, output.stream);
+    return output_commit(&output, error);
+}
+
+const char *path_join(Arena *arena, const char *folder, const char *name) {
+    size_t length = strlen(folder);
+    return arena_printf(arena, "%s%s%s", folder, length && folder[length - 1] != '/' ? "/" : "", name);
+}
+
+const char *path_stem(Arena *arena, const char *path) {
+    const char *slash = strrchr(path, '/');
+    const char *name = slash ? slash + 1 : path;
+    const char *dot = strrchr(name, '.');
+    return arena_printf(arena, "%.*s", (int)(dot && dot != name ? (size_t)(dot - name) : strlen(name)), name);
+}
+
+bool path_has_extension(const char *path, const char *extension) {
+    size_t length = strlen(path), wanted = strlen(extension);
+    return length >= wanted && text_same_name(path + length - wanted, extension);
+}

@@ -1,0 +1,26 @@
+// What the readers of JSON files share: parsing as people save files, and messages that name the key and the fix.
+#pragma once
+
+#include "common/base/arena.h"
+
+#include <cjson/cJSON.h>
+
+// The object that a file holds, for cJSON_Delete; or NULL, with the line and column of the fault.
+cJSON *json_parse(Bytes file, Error *error);
+
+// Keys match as in text_same_name. NULL if the key is missing or null.
+const cJSON *json_get(const cJSON *object, const char *key);
+
+// Refuses anything but an object, a key given twice, and a key that is not listed. "comment" is always allowed.
+bool json_check_keys(const cJSON *object, const char *const *keys, int count, Error *error);
+
+// Each reads an item such as json_get gives. NULL succeeds and leaves `value` alone, so set the default first.
+bool json_integer(const cJSON *item, int64_t low, int64_t high, int64_t *value, Error *error);
+bool json_int(const cJSON *item, int low, int high, int *value, Error *error);
+bool json_real(const cJSON *item, double *value, Error *error);
+bool json_bool(const cJSON *item, bool *value, Error *error);
+bool json_string(Arena *arena, const cJSON *item, const char **value, Error *error);
+bool json_choice(const cJSON *item, const char *const *names, int count, int *index, Error *error);
+
+// Refuses a file whose "version" is above `newest`.
+bool json_check_version(const cJSON *object, int newest, Error *error);
