@@ -17,7 +17,7 @@
 
 // Runs with `item` pointing at each item in turn. The list must not grow meanwhile.
 #define FOR_EACH(item, list) \
-    for (__typeof__(&(list)->items[0]) item = (list)->items; item && item < (list)->items + (list)->count; item++)
+    for (__typeof__(*(list)->items) *item = (list)->items; item && item < (list)->items + (list)->count; item++)
 // NOLINTEND(bugprone-macro-parentheses, bugprone-sizeof-expression)
 
 #define COUNT_OF(array) ((int)(sizeof(array) / sizeof((array)[0])))
