@@ -1,0 +1,65 @@
+// The rules for what may overlap in time. The hardware detects no hazards, so the compiler obeys these rules and the
+// checker holds streams to them.
+#pragma once
+
+#include "common/isa/footprint.h"
+
+typedef enum {
+    ACCESS_IFM,
+    ACCESS_IFM2,
+    ACCESS_WEIGHTS,
+    ACCESS_WEIGHTS1, // the second core's
+    ACCESS_SCALES,
+    ACCESS_SCALES1,
+    ACCESS_TABLE,
+    ACCESS_DMA_SOURCE,
+    // Writes
+    ACCESS_OFM,
+    ACCESS_BUFFERS, // the SHRAM that a kernel operation works in
+    ACCESS_DMA_DESTINATION,
+    ACCESS_COUNT,
+} Access;
+
+static inline bool access_writes(Access access) {
+    return access >= ACCESS_OFM;
+}
+
+const char *access_name(Access access); // "IFM", "weights"
+
+// The region of an access, or -1 if the operation makes no such access.
+int access_region(const Operation *operation, Access access);
+
+// False if the operation makes no such access.
+bool access_footprint(const NpuConfig *npu, const Operation *operation, Access access, Footprint *footprint);
+
+// Bytes that two operations share and that at least one of them writes.
+typedef struct {
+    Access earlier, later;
+    uint8_t region;
+    Interval bytes;
+} Conflict;
+
+// Whether `later` must not start until `earlier` has finished. Between two kernel operations this leaves out what
+// BLOCKDEP covers and what the pipeline keeps in order. `conflict` may be NULL.
+bool needs_wait(const NpuConfig *npu, const Operation *earlier, const Operation *later, Conflict *conflict);
+
+// The largest BLOCKDEP that `next` may have when it follows `previous`; both are kernel operations with their blocks
+// chosen. If that is below LIMIT_BLOCKDEP, `conflict` (which may be NULL) receives the reason.
+int largest_blockdep(const NpuConfig *npu, const Operation *previous, const Operation *next, Conflict *conflict);
+
+// The operations that may still be unfinished at a point in a stream, newest first. Zeroed, it is a stream's start.
+enum { QUEUE_KERNELS, QUEUE_DMAS, QUEUE_COUNT, QUEUE_DEPTH = 2 };
+typedef struct {
+    int count[QUEUE_COUNT];
+    const Operation *operations[QUEUE_COUNT][QUEUE_DEPTH];
+} InFlight;
+
+static inline int queue_of(const Operation *operation) {
+    return is_kernel_operation(operation->kind) ? QUEUE_KERNELS : QUEUE_DMAS;
+}
+
+// How many of a queue's operations can still be running once `next`, a kernel operation or a DMA, has been issued.
+int in_flight_beside(const NpuConfig *npu, const InFlight *flight, int queue, const Operation *next);
+
+// Moves past an operation of any kind, and keeps the pointer.
+void in_flight_issue(const NpuConfig *npu, InFlight *flight, const Operation *operation);
