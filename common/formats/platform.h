@@ -1,7 +1,8 @@
-// The memory system around an NPU, as far as time depends on it.
+// The memory system around an NPU, as far as time depends on it. docs/timing.md describes the files.
 #pragma once
 
-#include "common/isa/npu_config.h"
+#include "common/base/list.h"
+#include "common/isa/parameters.h"
 
 // The keys of Arm's timing adapter. 0 means no limit.
 typedef struct {
@@ -12,8 +13,20 @@ typedef struct {
 
 typedef struct {
     const char *name, *description;
+    const char *checked; // against which measurement, or NULL
     double clock_mhz;
-    int burst_bytes;
+    int burst_bytes; // a power of two
     PortTiming ports[PORT_COUNT];
     uint8_t region_port[REGION_COUNT], command_port;
+    float parameter_scales[PARAMETER_COUNT]; // multiply the NPU's parameters; 0 leaves one alone
 } Platform;
+
+// The evaluation kit's defaults for this NPU, which "corstone-300" also names.
+Platform platform_default(const NpuConfig *npu);
+
+// `name` is that of a built-in platform, or the path of a file.
+bool platform_load(Arena *arena, const char *name, const NpuConfig *npu, Platform *platform, Error *error);
+bool platform_parse(Arena *arena, Bytes json, const NpuConfig *npu, Platform *platform, Error *error);
+
+// The names of the built-in platforms, for platform_load.
+StringList platform_names(Arena *arena);

@@ -1,0 +1,46 @@
+// When things happen: a deterministic event simulation of one command stream. It looks at no values, allocates nothing
+// and keeps all of its state in one struct, so a copy of that struct is a snapshot.
+//
+// Operations must have extents, taps, strides, dilations and blocks of at least 1, and valid regions and element sizes.
+// Nothing else need be legal. Of weights and scales only the region and length count. An operation whose end_word is 0
+// has not been emitted, and is taken to need the usual number of command words for its kind.
+#pragma once
+
+#include "common/formats/platform.h"
+#include "common/isa/operation.h"
+#include "sim/timing/state.h"
+#include "sim/timing/timeline.h"
+
+#define TIMING_FOREVER INT64_MAX
+
+// The total for a list of operations, which need not end in STOP. Gives up, with some value above `limit`, as soon as
+// the total is known to exceed it.
+int64_t timing_cycles(const NpuConfig *npu, const Platform *platform, const Operation *operations, int count,
+                      int64_t limit);
+
+// The operations must outlive the Timing and its copies. Afterwards, and between runs, the caller may set:
+//   timing->records    room for `count` items; each is written whole when its operation ends, so replays do no harm
+//   timing->observer   and timing->observer_context
+// and read timing->units, which says what each unit is doing.
+void timing_start(Timing *timing, const NpuConfig *npu, const Platform *platform, const Operation *operations,
+                  int count);
+
+// Runs up to cycle `until`, with all that happens at that cycle, and returns whether the stream has ended. Where a run
+// pauses makes no difference to it.
+bool timing_run(Timing *timing, int64_t until);
+
+// The cycle that the run has reached: the total, once it has ended.
+int64_t timing_now(const Timing *timing);
+// The next cycle at which something changes, or TIMING_FOREVER after the end.
+int64_t timing_next_event(const Timing *timing);
+// Up to timing_now. A train's beats count when its last burst is accepted.
+TimingCounters timing_counters(const Timing *timing);
+
+// What one operation asks of each unit, from the engine's own rates, in time that does not depend on its size.
+typedef struct {
+    int64_t mac, decoder, output;
+    int64_t ports[PORT_COUNT]; // at the port's sustained rate; alignment is taken from sample blocks
+    int64_t bound;             // the operation's pace if its units overlap perfectly: no less than any of the above
+} OperationLoad;
+
+OperationLoad operation_load(const NpuConfig *npu, const Platform *platform, const Operation *operation);
