@@ -3,7 +3,7 @@ BUILD ?= build
 CFLAGS ?= -O2 -g
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla -Wformat=2
 # Fused multiply-adds would change the reference interpreter's float results from host to host.
-PROJECT_FLAGS := -std=c11 -D_GNU_SOURCE -I. -I$(BUILD) -ffp-contract=off -pthread -fPIC -fvisibility=hidden $(WARNINGS)
+PROJECT_FLAGS := -std=c11 -D_GNU_SOURCE -I. -I$(BUILD) -ffp-contract=off -pthread -ftree-vectorize -fPIC -fvisibility=hidden $(WARNINGS)
 LIBRARIES := -lcjson -lzip -lm -pthread
 
 sources = $(sort $(shell find $(1) -name '*.c' 2>/dev/null))
@@ -11,7 +11,7 @@ objects = $(patsubst %.c,$(BUILD)/%.o,$(1))
 
 LIBRARY_OBJECTS := $(call objects,$(call sources,common sim compiler))
 REPORT_OBJECTS := $(call objects,$(call sources,viz/report))
-CLI_OBJECTS := $(call objects,$(call sources,viz/cli))
+CLI_OBJECTS := $(call objects,$(filter-out viz/cli/main.c,$(call sources,viz/cli)))
 TEST_OBJECTS := $(call objects,$(call sources,tests/common tests/sim tests/compiler tests/viz tests/support))
 
 .PHONY: all test clean
@@ -35,11 +35,11 @@ $(BUILD)/%.o: %.c | $(EMBEDDED)
 	@mkdir -p $(@D)
 	$(CC) $(PROJECT_FLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c $< -o $@
 
-$(BUILD)/internal.a: $(LIBRARY_OBJECTS) $(REPORT_OBJECTS)
+$(BUILD)/internal.a: $(LIBRARY_OBJECTS) $(REPORT_OBJECTS) $(CLI_OBJECTS)
 	@rm -f $@
 	$(AR) rcsT $@ $^
 
-$(BUILD)/npusim: $(CLI_OBJECTS) $(BUILD)/internal.a
+$(BUILD)/npusim: $(BUILD)/viz/cli/main.o $(BUILD)/internal.a
 	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(LIBRARIES) -o $@
 
 $(BUILD)/npusim-tests: $(TEST_OBJECTS) $(BUILD)/internal.a

@@ -20,7 +20,7 @@ void say_message(Style style, const char *label, const char *format, ...) PRINTF
 #define say_warning(...) say_message(STYLE_WARNING, "warning", __VA_ARGS__)
 #define say_error(...) say_message(STYLE_BAD, "error", __VA_ARGS__)
 
-const char *count_text(Arena *arena, int64_t count);                    // "1,234,567"
+const char *count_text(Arena *arena, int64_t count);                     // "1,234,567"
 const char *counted_text(Arena *arena, int64_t count, const char *noun); // "1 hazard", "2 hazards"
-const char *bytes_text(Arena *arena, int64_t bytes);                    // "640 B", "23.5 KiB", "3.37 MiB"
-const char *seconds_text(Arena *arena, double seconds);                 // "12.3 us", "4.56 ms", "1.20 s"
+const char *bytes_text(Arena *arena, int64_t bytes);                     // "640 B", "23.5 KiB", "3.37 MiB"
+const char *seconds_text(Arena *arena, double seconds);                  // "12.3 us", "4.56 ms", "1.20 s"

@@ -1,0 +1,5 @@
+#include "compiler/npusim.h"
+
+const char *npusim_version(void) {
+    return NPUSIM_VERSION;
+}

@@ -1,0 +1,42 @@
+// A command line, parsed. The tables in options.c and commands.c say what it may hold.
+#pragma once
+
+#include "common/base/list.h"
+#include "compiler/npusim.h"
+
+#include <stdio.h>
+
+// Each option fills one member. Members are zero unless the option's row gives a default.
+typedef struct {
+    const struct Command *command;
+    StringList files; // the operands
+    char **words;     // the command line as typed, from the command's name on, ending with NULL
+    bool help;
+
+    // Filled from the options of the same names. Its lists are the next three.
+    NpusimOptions options;
+    StringList configs, disabled_passes, ignored_operators;
+    const char *optimise, *cop_format;
+
+    StringList inputs, regions;
+    int64_t seed;
+    int repeat;
+    bool dequantise;
+    const char *output_dir, *json, *csv, *html, *trace;
+
+    // verify, profile and view
+    const char *compiled, *script, *screenshot;
+    bool each_pass;
+
+    // Every file that the command line names for reading. No output may replace one of them.
+    StringList input_files;
+    // Where results for people go: standard output, unless an option has claimed that with "-".
+    FILE *results;
+    StringList given; // the names of the options that were typed
+} Arguments;
+
+// `words` starts with the command's name. With --help, operands are not checked.
+bool arguments_parse(Arena *arena, const struct Command *command, char **words, Arguments *arguments, Error *error);
+
+// Whether the command line has this option, which is named without its dashes.
+bool arguments_given(const Arguments *arguments, const char *name);

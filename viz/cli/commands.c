@@ -1,0 +1,58 @@
+#include "viz/cli/commands.h"
+
+#include "common/base/text.h"
+#include "viz/cli/help.h"
+#include "viz/report/terminal.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <string.h>
+
+extern const Command help_command;
+
+// In the order that help lists them.
+const Command *const commands[] = {
+    // clang-format off
+    &help_command,
+    // clang-format on
+};
+const int command_count = COUNT_OF(commands);
+
+const Command *command_named(Arena *arena, const char *name, Error *error) {
+    StringList names = {0};
+    for (int i = 0; i < command_count; i++) {
+        if (strcmp(commands[i]->name, name) == 0)
+            return commands[i];
+        PUSH(arena, &names, commands[i]->name);
+    }
+    if (strpbrk(name, "./"))
+        error_set(error, ERROR_REQUEST, "the command comes first, as in 'npusim run %s'", name);
+    else
+        error_set(error, ERROR_REQUEST, "there is no command '%s'; %s", name,
+                  text_suggestion(arena, name, names.items, names.count));
+    return NULL;
+}
+
+static bool parse_and_run(Arena *arena, const Command *command, char **words, Error *error) {
+    Arguments arguments;
+    if (!arguments_parse(arena, command, words, &arguments, error))
+        return false;
+    if (arguments.help)
+        help_print_command(arena, stdout, command);
+    else if (!command->run(arena, &arguments, error))
+        return false;
+    return (fflush(stdout) == 0 && !ferror(stdout)) || FAIL(error, "standard output: %s", strerror(errno));
+}
+
+int command_main(const Command *command, char **words) {
+    // A limit on file size should fail a write, as a full disk does, and not end the process with no message.
+    signal(SIGXFSZ, SIG_IGN);
+    setvbuf(stderr, NULL, _IOLBF, 0);
+    Arena arena = {0};
+    Error error = {.kind = ERROR_REQUEST};
+    bool succeeded = parse_and_run(&arena, command, words, &error);
+    if (!succeeded)
+        say_error("%s", error.message);
+    arena_free(&arena);
+    return succeeded ? 0 : (int)error.kind;
+}

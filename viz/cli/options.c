@@ -1,0 +1,128 @@
+#include "viz/cli/options.h"
+
+#include <string.h>
+
+#define AT(name) \
+    { offsetof(Arguments, name), sizeof(((Arguments *)0)->name) }
+
+enum {
+    // These take a source model, and compile it for one target.
+    COMPILING = FOR_RUN | FOR_COMPILE | FOR_VERIFY | FOR_PROFILE | FOR_INSPECT | FOR_DISASM | FOR_EXPORT | FOR_VIEW,
+    FEEDING = FOR_RUN | FOR_REF | FOR_VERIFY | FOR_EXPORT | FOR_VIEW,
+    REPORTING = (COMPILING & ~FOR_VIEW) | FOR_REF | FOR_SWEEP | FOR_PASSES | FOR_FUZZ,
+    EVERY_COMMAND = INT32_MAX,
+};
+
+#define NPUS "ethos-u55-32 ethos-u55-64 ethos-u55-128 ethos-u55-256 ethos-u65-256 ethos-u65-512"
+#define MEMORY_MODES "Sram_Only Shared_Sram Dedicated_Sram Dedicated_Sram_384KB Dedicated_Sram_512KB"
+#define SYSTEM_CONFIGS                                                                          \
+    "Ethos_U55_Deep_Embedded Ethos_U55_High_End_Embedded Ethos_U65_Embedded Ethos_U65_Mid_End " \
+    "Ethos_U65_High_End Ethos_U65_Client_Server"
+
+// Rows name only the members that they need.
+#pragma GCC diagnostic ignored "-Wmissing-field-initializers"
+
+// The options that make one command what it is.
+static const Option own_options[] = {
+    {"compiled", "FILE", OPTION_TEXT, AT(compiled), FOR_VERIFY,
+     "Check this compiled file, npusim's or Vela's, instead of compiling the model", ROLE_INPUT},
+    {"each-pass", NULL, OPTION_FLAG, AT(each_pass), FOR_VERIFY, "Check after every pass, and without each in turn"},
+    {"each-pass", NULL, OPTION_FLAG, AT(each_pass), FOR_PROFILE, "Tabulate what each pass saves on this model"},
+
+    {"timing-only", NULL, OPTION_FLAG, AT(options.timing_only), FOR_RUN, "Count cycles, and compute no values"},
+    {"no-timing", NULL, OPTION_FLAG, AT(options.no_timing), FOR_RUN, "Compute values, and count no cycles"},
+    {"repeat", "N", OPTION_INTEGER, AT(repeat), FOR_RUN | FOR_REF, "Do the whole inference N times, for benchmarks",
+     .fallback = "1", .least = 1},
+
+    {"script", "FILE", OPTION_TEXT, AT(script), FOR_VIEW, "Drive the window with the commands in FILE", ROLE_INPUT},
+    {"screenshot", "FILE.png", OPTION_TEXT, AT(screenshot), FOR_VIEW, "Save the window and exit", ROLE_OUTPUT},
+};
+
+static const Option input_options[] = {
+    {"input", "FILE", OPTION_LIST, AT(inputs), FEEDING,
+     "Once for each model input, in order: .npy or raw bytes. Without it, inputs are seeded random data", ROLE_INPUT},
+    {"seed", "N", OPTION_INTEGER, AT(seed), FEEDING | FOR_FUZZ, "The seed of random data", .fallback = "1",
+     .most = INT64_MAX},
+    {"region", "N=FILE", OPTION_LIST, AT(regions), FOR_RUN | FOR_PROFILE | FOR_VIEW,
+     "For a bare driver payload: what region N holds at the start"},
+};
+
+static const Option output_options[] = {
+    {"output-dir", "DIR", OPTION_TEXT, AT(output_dir), FOR_RUN | FOR_REF,
+     "Write output_0.npy and so on there, or a payload's region_N.bin", ROLE_FOLDER},
+    {"output-dir", "DIR", OPTION_TEXT, AT(output_dir), FOR_COMPILE | FOR_EXPORT, "Where to write the files",
+     ROLE_FOLDER, .fallback = "output"},
+    {"dequantise", NULL, OPTION_FLAG, AT(dequantise), FOR_RUN | FOR_REF, "Write quantised outputs as float32"},
+    {"json", "FILE", OPTION_TEXT, AT(json), REPORTING, "Write the full report; - is standard output", ROLE_OUTPUT},
+    {"csv", "FILE", OPTION_TEXT, AT(csv), FOR_PROFILE | FOR_SWEEP, "Write the table as CSV", ROLE_OUTPUT},
+    {"html", "FILE", OPTION_TEXT, AT(html), FOR_PROFILE, "Write one self-contained page", ROLE_OUTPUT},
+    {"trace", "FILE", OPTION_TEXT, AT(trace), FOR_PROFILE, "Write a trace for Perfetto or Chrome", ROLE_OUTPUT},
+};
+
+static const Option target_options[] = {
+    {"accelerator-config", "NPU", OPTION_TEXT, AT(options.accelerator_config), COMPILING,
+     "ethos-u55-32, -64, -128 or -256 (the default), ethos-u65-256 or -512. A compiled file names its own",
+     .suggestions = NPUS},
+    {"config", "FILE.ini", OPTION_LIST, AT(configs), COMPILING | FOR_SWEEP,
+     "A Vela configuration file; repeatable. Arm/vela.ini is built in", ROLE_INPUT},
+    {"system-config", "NAME", OPTION_TEXT, AT(options.system_config), COMPILING,
+     "The configuration's System_Config section: the clock and the memories", .suggestions = SYSTEM_CONFIGS},
+    {"memory-mode", "NAME", OPTION_TEXT, AT(options.memory_mode), COMPILING,
+     "The configuration's Memory_Mode section: what lies in which memory", .suggestions = MEMORY_MODES},
+    {"arena-cache-size", "BYTES", OPTION_SIZE, AT(options.arena_cache_size), COMPILING,
+     "The SRAM budget, such as 131072 or 128K. A model that cannot fit is an error"},
+    {"platform", "NAME|FILE", OPTION_TEXT, AT(options.platform), COMPILING,
+     "The memory timing to simulate; 'list' shows the names. By default it follows from the system config", ROLE_INPUT},
+};
+
+static const Option compiler_options[] = {
+    {"optimise", "GOAL", OPTION_TEXT, AT(optimise), COMPILING,
+     "Performance: the fewest cycles within the budget. Size: the least SRAM", .choices = "Performance Size",
+     .fallback = "Performance"},
+    {"effort", "N", OPTION_INTEGER, AT(options.effort), COMPILING | FOR_SWEEP,
+     "0 to 3: each step tries more schedules and takes longer", .fallback = "0", .most = 3},
+    {"disable", "PASS", OPTION_WORDS, AT(disabled_passes), COMPILING | FOR_SWEEP,
+     "Switch a pass off; repeatable. 'npusim passes' lists them"},
+    {"ignore-ops", "OP[,OP...]", OPTION_WORDS, AT(ignored_operators), COMPILING | FOR_SWEEP,
+     "Leave these kinds of operator on the CPU"},
+    {"cop-format", "FORMAT", OPTION_TEXT, AT(cop_format), COMPILING, "The driver payload's format: COP1 or COP2",
+     .choices = "COP1 COP2"},
+    {"separate-io-regions", NULL, OPTION_FLAG, AT(options.separate_io_regions), COMPILING,
+     "Give inputs and outputs regions of their own; implies COP2"},
+    {"cpu-tensor-alignment", "BYTES", OPTION_INTEGER, AT(options.cpu_tensor_alignment), COMPILING,
+     "The alignment of tensors that the CPU touches: a power of two", .fallback = "16", .least = 16, .most = 1 << 20},
+    {"no-source-map", NULL, OPTION_FLAG, AT(options.no_source_map), COMPILING,
+     "Leave out the metadata that ties commands to source operators"},
+};
+
+static const Option general_options[] = {
+    {"threads", "N", OPTION_INTEGER, AT(options.threads), COMPILING | FOR_REF | FOR_SWEEP | FOR_FUZZ,
+     "Use at most N threads; by default, one for each core. Results do not depend on it"},
+    {"help", NULL, OPTION_FLAG, AT(help), EVERY_COMMAND, "Show this help"},
+};
+
+#define SECTION(title, options) \
+    { title, options, COUNT_OF(options) }
+
+const OptionSection option_sections[] = {
+    SECTION("Options", own_options),   SECTION("Inputs", input_options),      SECTION("Outputs", output_options),
+    SECTION("Target", target_options), SECTION("Compiler", compiler_options), SECTION("General", general_options),
+};
+const int option_section_count = COUNT_OF(option_sections);
+
+OptionList options_of(Arena *arena, const Command *command) {
+    OptionList list = {0};
+    for (const OptionSection *section = option_sections; section < option_sections + option_section_count; section++)
+        for (const Option *option = section->options; option < section->options + section->count; option++)
+            if (option->commands & command->bit)
+                PUSH(arena, &list, option);
+    return list;
+}
+
+StringList split_words(Arena *arena, const char *text, const char *separators) {
+    StringList words = {0};
+    char *rest = arena_printf(arena, "%s", text ? text : "");
+    for (char *word; (word = strtok_r(rest, separators, &rest));)
+        PUSH(arena, &words, word);
+    return words;
+}

@@ -1,0 +1,59 @@
+#include "viz/cli/save.h"
+
+#include "viz/cli/commands.h"
+
+#include <string.h>
+
+bool save_start(const Arguments *arguments, const char *path, OutputFile *output, Error *error) {
+    if (strcmp(path, "-") != 0)
+        return output_open(output, path, &arguments->input_files, error);
+    *output = (OutputFile){.stream = stdout};
+    return true;
+}
+
+// Standard output is checked once, when the command ends.
+bool save_finish(OutputFile *output, Error *error) {
+    return output->stream == stdout || output_commit(output, error);
+}
+
+bool save_bytes(const Arguments *arguments, const char *path, Bytes contents, Error *error) {
+    OutputFile output;
+    if (!save_start(arguments, path, &output, error))
+        return false;
+    if (contents.size)
+        fwrite(contents.data, 1, contents.size, output.stream);
+    return save_finish(&output, error);
+}
+
+static bool write_json(const Arguments *arguments, const cJSON *report, Error *error) {
+    OutputFile output;
+    if (!save_start(arguments, arguments->json, &output, error))
+        return false;
+    json_write(output.stream, report, true);
+    return save_finish(&output, error);
+}
+
+bool save_json(const Arguments *arguments, cJSON *report, Error *error) {
+    bool saved = !arguments->json || write_json(arguments, report, error);
+    cJSON_Delete(report);
+    return saved;
+}
+
+bool save_csv(const Arguments *arguments, const Table *table, Error *error) {
+    OutputFile output;
+    if (!arguments->csv)
+        return true;
+    if (!save_start(arguments, arguments->csv, &output, error))
+        return false;
+    table_write_csv(output.stream, table);
+    return save_finish(&output, error);
+}
+
+cJSON *report_create(const Arguments *arguments) {
+    cJSON *report = cJSON_CreateObject();
+    json_add_text(report, "npusim", npusim_version());
+    json_add_text(report, "command", arguments->command->name);
+    if (arguments->files.count == 1)
+        json_add_text(report, "file", arguments->files.items[0]);
+    return report;
+}
