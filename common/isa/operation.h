@@ -60,6 +60,10 @@ typedef enum { ACCUMULATOR_INT32, ACCUMULATOR_INT40, ACCUMULATOR_FLOAT16 } Accum
 typedef enum { FUNCTION_NONE, FUNCTION_TANH = 3, FUNCTION_SIGMOID = 4, FUNCTION_TABLE = 16 } OutputFunction;
 typedef enum { CLIP_OFM, CLIP_UINT8 = 2, CLIP_INT8 = 3, CLIP_INT16 = 5 } ClipType;
 
+static inline bool clamp_is_signed(ClipType clip, bool ofm_is_signed) {
+    return clip == CLIP_OFM ? ofm_is_signed : clip != CLIP_UINT8;
+}
+
 typedef struct {
     int32_t y, x, c;
     Extent extent;
@@ -145,9 +149,18 @@ typedef struct {
     Span source, destination;
     uint8_t core_mask; // of a SHRAM destination
     int dimensions;    // 1, or 2 or 3 on the U65
-    int32_t sizes[2];
+    int32_t sizes[2];  // rows and planes; the spans' length is that of one row
     int64_t skips[2];
+    bool source_has_gaps; // the skips apply to the source and not to the destination; the other side is dense
 } Transfer;
+
+static inline int32_t transfer_rows(const Transfer *dma) {
+    return dma->dimensions > 1 ? dma->sizes[0] : 1;
+}
+
+static inline int32_t transfer_planes(const Transfer *dma) {
+    return dma->dimensions > 2 ? dma->sizes[1] : 1;
+}
 
 typedef struct {
     OperationKind kind;
@@ -168,3 +181,15 @@ typedef struct {
 } Operation;
 
 typedef LIST(Operation) OperationList;
+
+static inline bool is_padded(const Arithmetic *arithmetic) {
+    return arithmetic->y.pad_before || arithmetic->y.pad_after || arithmetic->x.pad_before || arithmetic->x.pad_after;
+}
+
+// Whether a kernel operation takes a bias and a scale for each channel from its scale streams.
+static inline bool reads_scale_records(const Operation *operation) {
+    if (operation->arithmetic.global_scale || operation->kind == OPERATION_MAX_POOL ||
+        operation->kind > OPERATION_REDUCE_SUM)
+        return false;
+    return operation->kind != OPERATION_AVERAGE_POOL || !is_padded(&operation->arithmetic);
+}
