@@ -32,6 +32,9 @@ int access_region(const Operation *operation, Access access);
 // False if the operation makes no such access.
 bool access_footprint(const NpuConfig *npu, const Operation *operation, Access access, Footprint *footprint);
 
+// The banks of SHRAM that hold tables.
+Span table_area(const NpuConfig *npu);
+
 // Bytes that two operations share and that at least one of them writes.
 typedef struct {
     Access earlier, later;

@@ -36,9 +36,6 @@ static inline Box whole_box(const FeatureMap *map) {
     return (Box){.extent = map->extent};
 }
 
-// The address of one element in its region.
-int64_t element_address(const FeatureMap *map, int32_t y, int32_t x, int32_t c);
-
 // The bytes of the elements in `box`, which must lie within the map's extent.
 void footprint_of_box(Footprint *footprint, const FeatureMap *map, Box box);
 

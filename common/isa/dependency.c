@@ -1,0 +1,210 @@
+#include "common/isa/dependency.h"
+
+#include "common/base/integers.h"
+#include "common/isa/jobs.h"
+
+const char *access_name(Access access) {
+    static const char *const names[ACCESS_COUNT] = {
+        [ACCESS_IFM] = "IFM",
+        [ACCESS_IFM2] = "IFM2",
+        [ACCESS_WEIGHTS] = "weights",
+        [ACCESS_WEIGHTS1] = "weights of core 1",
+        [ACCESS_SCALES] = "scales",
+        [ACCESS_SCALES1] = "scales of core 1",
+        [ACCESS_TABLE] = "table",
+        [ACCESS_DMA_SOURCE] = "source",
+        [ACCESS_OFM] = "OFM",
+        [ACCESS_BUFFERS] = "working buffers",
+        [ACCESS_DMA_DESTINATION] = "destination",
+    };
+    return names[access];
+}
+
+static bool uses_table(const Operation *operation) {
+    return operation->arithmetic.function == FUNCTION_TABLE;
+}
+
+static bool destroys_tables(const NpuConfig *npu, const Operation *operation) {
+    return npu->banks <= 16 && !uses_table(operation);
+}
+
+Span table_area(const NpuConfig *npu) {
+    return (Span){REGION_SHRAM, (npu->banks - TABLE_BANKS) * BANK_BYTES, TABLE_BANKS * BANK_BYTES};
+}
+
+static Span table_span(const NpuConfig *npu, const Operation *operation) {
+    enum { ENTRIES = 256, INT16_TABLE_BYTES = 2048 };
+    int bytes = operation->ofm.element_bytes;
+    return (Span){REGION_SHRAM, table_area(npu).offset + operation->table_index * ENTRIES,
+                  bytes == 2 ? INT16_TABLE_BYTES : ENTRIES * bytes};
+}
+
+static int span_region(Span span) {
+    return span.length > 0 ? span.region : -1;
+}
+
+int access_region(const Operation *operation, Access access) {
+    if (operation->kind == OPERATION_DMA)
+        return access == ACCESS_DMA_SOURCE        ? span_region(operation->dma.source)
+               : access == ACCESS_DMA_DESTINATION ? span_region(operation->dma.destination)
+                                                  : -1;
+    if (!is_kernel_operation(operation->kind))
+        return -1;
+    switch (access) {
+    case ACCESS_IFM:
+        return operation->ifm.region;
+    case ACCESS_IFM2:
+        return reads_ifm2(operation) ? operation->ifm2.region : -1;
+    case ACCESS_WEIGHTS:
+    case ACCESS_WEIGHTS1:
+        return span_region(operation->weights[access - ACCESS_WEIGHTS]);
+    case ACCESS_SCALES:
+    case ACCESS_SCALES1:
+        return span_region(operation->scales[access - ACCESS_SCALES]);
+    case ACCESS_TABLE:
+        return uses_table(operation) ? REGION_SHRAM : -1;
+    case ACCESS_OFM:
+        return operation->ofm.region;
+    case ACCESS_BUFFERS:
+        return REGION_SHRAM;
+    default:
+        return -1;
+    }
+}
+
+bool access_footprint(const NpuConfig *npu, const Operation *operation, Access access, Footprint *footprint) {
+    if (access_region(operation, access) < 0)
+        return false;
+    switch (access) {
+    case ACCESS_IFM:
+        footprint_of_box(footprint, &operation->ifm, whole_box(&operation->ifm));
+        break;
+    case ACCESS_IFM2:
+        footprint_of_box(footprint, &operation->ifm2, whole_box(&operation->ifm2));
+        break;
+    case ACCESS_WEIGHTS:
+    case ACCESS_WEIGHTS1:
+        footprint_of_span(footprint, operation->weights[access - ACCESS_WEIGHTS]);
+        break;
+    case ACCESS_SCALES:
+    case ACCESS_SCALES1:
+        footprint_of_span(footprint, operation->scales[access - ACCESS_SCALES]);
+        break;
+    case ACCESS_TABLE:
+        footprint_of_span(footprint, table_span(npu, operation));
+        break;
+    case ACCESS_OFM:
+        footprint_of_write(footprint, &operation->ofm, whole_box(&operation->ofm));
+        break;
+    case ACCESS_BUFFERS: {
+        int64_t bytes = destroys_tables(npu, operation) ? npu->banks * BANK_BYTES : table_area(npu).offset;
+        footprint_of_span(footprint, (Span){REGION_SHRAM, 0, bytes});
+        break;
+    }
+    default:
+        footprint_of_transfer(footprint, &operation->dma, access == ACCESS_DMA_DESTINATION);
+    }
+    return footprint->count > 0;
+}
+
+// Sets of accesses, as bits.
+enum {
+    WRITES = 1 << ACCESS_OFM | 1 << ACCESS_BUFFERS | 1 << ACCESS_DMA_DESTINATION,
+    PARAMETERS = 1 << ACCESS_WEIGHTS | 1 << ACCESS_WEIGHTS1 | 1 << ACCESS_SCALES | 1 << ACCESS_SCALES1,
+    DMA_ACCESSES = 1 << ACCESS_DMA_SOURCE | 1 << ACCESS_DMA_DESTINATION,
+    KERNEL_ACCESSES = (1 << ACCESS_COUNT) - 1 - DMA_ACCESSES,
+};
+
+// Tests one access of `a` against a set of accesses of `b`. In the conflict, `earlier` is that of `a`.
+static bool find_conflict(const NpuConfig *npu, const Operation *a, Access access, const Operation *b, unsigned others,
+                          Conflict *conflict) {
+    int region = access_region(a, access);
+    Footprint own, other;
+    bool built = false;
+    for (others &= access_writes(access) ? ~0U : WRITES; others && region >= 0; others &= others - 1) {
+        Access candidate = __builtin_ctz(others);
+        if (access_region(b, candidate) != region || !access_footprint(npu, b, candidate, &other))
+            continue;
+        if (!built && !(built = access_footprint(npu, a, access, &own)))
+            return false;
+        if (footprints_overlap(&own, &other, &conflict->bytes)) {
+            *conflict = (Conflict){access, candidate, region, conflict->bytes};
+            return true;
+        }
+    }
+    return false;
+}
+
+bool needs_wait(const NpuConfig *npu, const Operation *earlier, const Operation *later, Conflict *conflict) {
+    Conflict unused;
+    conflict = conflict ? conflict : &unused;
+    // Weights and scales are fetched ahead, and BLOCKDEP does not hold them back.
+    if (earlier->kind != OPERATION_DMA && later->kind != OPERATION_DMA)
+        return find_conflict(npu, earlier, ACCESS_OFM, later, PARAMETERS, conflict);
+
+    const Operation *dma = earlier->kind == OPERATION_DMA ? earlier : later, *other = dma == earlier ? later : earlier;
+    unsigned others = other->kind == OPERATION_DMA ? DMA_ACCESSES : KERNEL_ACCESSES;
+    if (!find_conflict(npu, dma, ACCESS_DMA_DESTINATION, other, others, conflict) &&
+        !find_conflict(npu, dma, ACCESS_DMA_SOURCE, other, others, conflict))
+        return false;
+    if (dma != earlier)
+        *conflict = (Conflict){conflict->later, conflict->earlier, conflict->region, conflict->bytes};
+    return true;
+}
+
+// Lowers `blockdep` until none of the first steps of `next` reads, as this input, a block that may be unwritten.
+static int blockdep_for_input(const Operation *previous, const Operation *next, Access input, int blockdep,
+                              Conflict *conflict) {
+    const FeatureMap *map = input == ACCESS_IFM ? &next->ifm : &next->ifm2;
+    if (blockdep == 0 || access_region(next, input) != previous->ofm.region)
+        return blockdep;
+    Footprint read, written[LIMIT_BLOCKDEP];
+    footprint_of_box(&read, map, whole_box(map));
+    footprint_of_write(&written[0], &previous->ofm, whole_box(&previous->ofm));
+    if (!intervals_meet(read.bounds, written[0].bounds))
+        return blockdep;
+
+    JobGrid producer = job_grid(previous), consumer = job_grid(next);
+    int blocks = min64(blockdep, producer.block_count);
+    for (int j = 0; j < blocks; j++)
+        footprint_of_write(&written[j], &previous->ofm, block_at(previous, &producer, producer.block_count - 1 - j));
+    for (int i = 0; i < blockdep && i < consumer.block_count * consumer.slices; i++) {
+        Box box = input == ACCESS_IFM ? step_input(next, &consumer, i) : box_input2(next, block_at(next, &consumer, i));
+        footprint_of_box(&read, map, box);
+        for (int j = 0; j < blocks && i + j < blockdep; j++)
+            if (footprints_overlap(&written[j], &read, &conflict->bytes)) {
+                *conflict = (Conflict){ACCESS_OFM, input, read.region, conflict->bytes};
+                blockdep = i + j;
+            }
+    }
+    return blockdep;
+}
+
+int largest_blockdep(const NpuConfig *npu, const Operation *previous, const Operation *next, Conflict *conflict) {
+    Conflict unused;
+    conflict = conflict ? conflict : &unused;
+    if (uses_table(previous) && destroys_tables(npu, next)) {
+        Span table = table_span(npu, previous);
+        *conflict = (Conflict){ACCESS_TABLE, ACCESS_BUFFERS, REGION_SHRAM, {table.offset, table.offset + table.length}};
+        return 0;
+    }
+    int blockdep = blockdep_for_input(previous, next, ACCESS_IFM, LIMIT_BLOCKDEP, conflict);
+    return blockdep_for_input(previous, next, ACCESS_IFM2, blockdep, conflict);
+}
+
+int in_flight_beside(const NpuConfig *npu, const InFlight *flight, int queue, const Operation *next) {
+    int depth = queue == QUEUE_KERNELS ? LIMIT_KERNELS_IN_FLIGHT : npu->dmas_in_flight;
+    return min64(flight->count[queue], depth - (queue_of(next) == queue));
+}
+
+void in_flight_issue(const NpuConfig *npu, InFlight *flight, const Operation *operation) {
+    if (operation->kind == OPERATION_KERNEL_WAIT || operation->kind == OPERATION_DMA_WAIT) {
+        int queue = operation->kind == OPERATION_KERNEL_WAIT ? QUEUE_KERNELS : QUEUE_DMAS;
+        flight->count[queue] = min64(flight->count[queue], operation->parameter);
+    } else if (operation->kind <= OPERATION_DMA) {
+        int queue = queue_of(operation);
+        flight->count[queue] = in_flight_beside(npu, flight, queue, operation) + 1;
+        flight->operations[queue][1] = flight->operations[queue][0];
+        flight->operations[queue][0] = operation;
+    }
+}

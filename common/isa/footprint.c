@@ -1,0 +1,253 @@
+#include "common/isa/footprint.h"
+
+#include "common/base/integers.h"
+
+// The steps that one overlap search may take. Patterns that do not fold over themselves need about one for each row.
+enum { SEARCH_STEPS = 1 << 22 };
+
+// Beyond every region, and small enough to multiply by a count.
+#define FAR_AWAY (INT64_C(1) << 44)
+
+static void add_axis(Pattern *pattern, int64_t count, int64_t stride) {
+    if (count <= 1 || stride == 0)
+        return;
+    if (stride < 0) {
+        pattern->start += (count - 1) * stride;
+        stride = -stride;
+    }
+    int at = pattern->rank++;
+    for (; at > 0 && pattern->axes[at - 1].stride > stride; at--)
+        pattern->axes[at] = pattern->axes[at - 1];
+    pattern->axes[at].count = count;
+    pattern->axes[at].stride = stride;
+}
+
+// Folds each axis into the run, or into the axis below, where that describes the same bytes.
+static void merge_axes(Pattern *pattern) {
+    int rank = 0;
+    int64_t reach = pattern->length;
+    for (int i = 0; i < pattern->rank; i++) {
+        int64_t count = pattern->axes[i].count, stride = pattern->axes[i].stride;
+        reach += (count - 1) * stride;
+        if (rank == 0 && stride <= pattern->length)
+            pattern->length = reach;
+        else if (rank > 0 && stride == pattern->axes[rank - 1].count * pattern->axes[rank - 1].stride)
+            pattern->axes[rank - 1].count *= count;
+        else
+            pattern->axes[rank++] = pattern->axes[i];
+    }
+    pattern->rank = rank;
+    pattern->end = pattern->start + reach;
+}
+
+static void clear(Footprint *footprint, uint8_t region) {
+    footprint->region = region;
+    footprint->count = 0;
+    footprint->bounds = (Interval){0, 0};
+}
+
+static Pattern *begin_pattern(Footprint *footprint, int64_t start, int64_t length) {
+    Pattern *pattern = &footprint->patterns[footprint->count];
+    pattern->start = start;
+    pattern->length = length;
+    pattern->rank = 0;
+    return pattern;
+}
+
+static void end_pattern(Footprint *footprint) {
+    Pattern *pattern = &footprint->patterns[footprint->count];
+    merge_axes(pattern);
+    bool first = footprint->count++ == 0;
+    footprint->bounds.start = first ? pattern->start : min64(footprint->bounds.start, pattern->start);
+    footprint->bounds.end = first ? pattern->end : max64(footprint->bounds.end, pattern->end);
+}
+
+static int64_t column_stride(const FeatureMap *map) {
+    return map->layout == LAYOUT_NHWC ? map->stride_x : BRICK_DEPTH * map->element_bytes;
+}
+
+// Evenly spaced rows or columns.
+typedef struct {
+    int32_t first, count, step;
+} Series;
+
+// Those of a series that lie before `edge`, or from it on.
+static Series series_side(Series all, int32_t edge, bool after) {
+    int32_t before = all.first >= edge ? 0 : all.step == 1 ? edge - all.first : divide_up(edge - all.first, all.step);
+    before = min64(before, all.count);
+    return after ? (Series){all.first + before * all.step, all.count - before, all.step}
+                 : (Series){all.first, before, all.step};
+}
+
+static void add_tile(Footprint *footprint, const FeatureMap *map, Series rows, Series columns, int32_t c, int32_t end) {
+    while (c < end) {
+        int32_t channels = end - c, bricks = 1;
+        if (map->layout == LAYOUT_NHCWB16) {
+            channels = min64(channels, BRICK_DEPTH - c % BRICK_DEPTH);
+            bricks = channels == BRICK_DEPTH ? (end - c) / BRICK_DEPTH : 1;
+        }
+        Pattern *pattern = begin_pattern(footprint, element_offset(map, rows.first, columns.first, c),
+                                         (int64_t)channels * map->element_bytes);
+        add_axis(pattern, columns.count, columns.step * column_stride(map));
+        add_axis(pattern, bricks, map->stride_c);
+        add_axis(pattern, rows.count, rows.step * map->stride_y);
+        end_pattern(footprint);
+        c += channels * bricks;
+    }
+}
+
+static void add_tiles(Footprint *footprint, const FeatureMap *map, Series rows, Series columns, Box box) {
+    clear(footprint, map->region);
+    for (int right = 0; right < 2; right++) {
+        Series tile_columns = series_side(columns, map->width0, right);
+        for (int lower = 0; lower < 2 && tile_columns.count > 0; lower++) {
+            Series tile_rows = series_side(rows, right ? map->height1 : map->height0, lower);
+            if (tile_rows.count > 0)
+                add_tile(footprint, map, tile_rows, tile_columns, box.c, box.c + box.extent.depth);
+        }
+    }
+}
+
+void footprint_of_box(Footprint *footprint, const FeatureMap *map, Box box) {
+    add_tiles(footprint, map, (Series){box.y, box.extent.height, 1}, (Series){box.x, box.extent.width, 1}, box);
+}
+
+void footprint_of_grid(Footprint *footprint, const FeatureMap *map, Box box, int32_t step_y, int32_t step_x) {
+    add_tiles(footprint, map, (Series){box.y, divide_up(box.extent.height, step_y), step_y},
+              (Series){box.x, divide_up(box.extent.width, step_x), step_x}, box);
+}
+
+void footprint_of_write(Footprint *footprint, const FeatureMap *map, Box box) {
+    if (map->layout == LAYOUT_NHCWB16 && box.c + box.extent.depth == map->extent.depth)
+        box.extent.depth = round_up(map->extent.depth, BRICK_DEPTH) - box.c;
+    footprint_of_box(footprint, map, box);
+}
+
+void footprint_of_span(Footprint *footprint, Span span) {
+    clear(footprint, span.region);
+    if (span.length <= 0)
+        return;
+    begin_pattern(footprint, span.offset, span.length);
+    end_pattern(footprint);
+}
+
+void footprint_of_transfer(Footprint *footprint, const Transfer *transfer, bool destination) {
+    Span span = destination ? transfer->destination : transfer->source;
+    clear(footprint, span.region);
+    if (span.length <= 0)
+        return;
+    Pattern *pattern = begin_pattern(footprint, span.offset, span.length);
+    int64_t row = span.length + transfer->skips[0];
+    if (transfer->dimensions >= 2)
+        add_axis(pattern, transfer->sizes[0], row);
+    if (transfer->dimensions >= 3)
+        add_axis(pattern, transfer->sizes[1], min64(transfer->sizes[0] * row, FAR_AWAY) + transfer->skips[1]);
+    end_pattern(footprint);
+}
+
+typedef struct {
+    int64_t steps_left;
+    Interval shared;
+} Search;
+
+// A pattern's lowest `rank` axes, moved to `start`.
+typedef struct {
+    const Pattern *pattern;
+    int rank;
+    int64_t start, reach;
+} Slice;
+
+static Slice inner_slice(Slice slice) {
+    slice.rank--;
+    slice.reach -= (slice.pattern->axes[slice.rank].count - 1) * slice.pattern->axes[slice.rank].stride;
+    return slice;
+}
+
+static int64_t outer_stride(Slice slice) {
+    return slice.rank > 0 ? slice.pattern->axes[slice.rank - 1].stride : 0;
+}
+
+static int64_t divide_down(int64_t value, int64_t divisor) {
+    return value / divisor - (value % divisor < 0);
+}
+
+// Peels off the axis with the largest stride, and tries only those of its indices that can reach the other slice.
+// NOLINTNEXTLINE(misc-no-recursion): at most 2 * PATTERN_AXES deep
+static bool slices_overlap(Slice a, Slice b, Search *search) {
+    Interval both = {max64(a.start, b.start), min64(a.start + a.reach, b.start + b.reach)};
+    if (both.start >= both.end)
+        return false;
+    if (a.rank + b.rank == 0 || --search->steps_left < 0) {
+        search->shared = both;
+        return true;
+    }
+    if (outer_stride(a) < outer_stride(b)) {
+        Slice other = a;
+        a = b;
+        b = other;
+    }
+    int64_t stride = outer_stride(a), lowest = 0, highest = a.pattern->axes[a.rank - 1].count - 1;
+    // With equal strides only the difference between the two indices matters, so both axes go in one step.
+    if (outer_stride(b) == stride) {
+        lowest = 1 - b.pattern->axes[b.rank - 1].count;
+        b = inner_slice(b);
+    }
+    a = inner_slice(a);
+    lowest = max64(lowest, divide_down(b.start - a.start - a.reach, stride) + 1);
+    highest = min64(highest, divide_down(b.start + b.reach - 1 - a.start, stride));
+    for (int64_t index = lowest; index <= highest; index++) {
+        Slice moved_a = a, moved_b = b;
+        moved_a.start += max64(index, 0) * stride;
+        moved_b.start += max64(-index, 0) * stride;
+        if (slices_overlap(moved_a, moved_b, search))
+            return true;
+    }
+    return false;
+}
+
+static Slice whole_slice(const Pattern *pattern) {
+    return (Slice){pattern, pattern->rank, pattern->start, pattern->end - pattern->start};
+}
+
+bool footprints_overlap(const Footprint *a, const Footprint *b, Interval *shared) {
+    if (a->region != b->region || !intervals_meet(a->bounds, b->bounds))
+        return false;
+    Search search = {.steps_left = SEARCH_STEPS};
+    for (int i = 0; i < a->count; i++)
+        for (int j = 0; j < b->count; j++)
+            if (slices_overlap(whole_slice(&a->patterns[i]), whole_slice(&b->patterns[j]), &search)) {
+                if (shared)
+                    *shared = search.shared;
+                return true;
+            }
+    return false;
+}
+
+int64_t footprint_bytes(const Footprint *footprint) {
+    int64_t total = 0;
+    for (int i = 0; i < footprint->count; i++) {
+        int64_t bytes = footprint->patterns[i].length;
+        for (int axis = 0; axis < footprint->patterns[i].rank; axis++)
+            bytes *= footprint->patterns[i].axes[axis].count;
+        total += bytes;
+    }
+    return total;
+}
+
+bool footprint_each_run(const Footprint *footprint, bool (*visit)(void *context, Interval run), void *context) {
+    for (const Pattern *pattern = footprint->patterns; pattern < footprint->patterns + footprint->count; pattern++) {
+        int64_t counts[PATTERN_AXES] = {1, 1, 1}, strides[PATTERN_AXES] = {0};
+        for (int axis = 0; axis < pattern->rank; axis++) {
+            counts[axis] = pattern->axes[axis].count;
+            strides[axis] = pattern->axes[axis].stride;
+        }
+        for (int64_t k = 0; k < counts[2]; k++)
+            for (int64_t j = 0; j < counts[1]; j++)
+                for (int64_t i = 0; i < counts[0]; i++) {
+                    int64_t start = pattern->start + k * strides[2] + j * strides[1] + i * strides[0];
+                    if (!visit(context, (Interval){start, start + pattern->length}))
+                        return false;
+                }
+    }
+    return true;
+}

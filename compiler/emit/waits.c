@@ -1,0 +1,45 @@
+#include "compiler/emit/waits.h"
+
+// The parameter of the wait that `next` needs on this queue, or -1. Each queue finishes in order, so the newest
+// conflict decides.
+static int wait_needed(const NpuConfig *npu, const InFlight *flight, int queue, const Operation *next) {
+    int count = in_flight_beside(npu, flight, queue, next);
+    for (int age = 0; age < count; age++)
+        if (needs_wait(npu, flight->operations[queue][age], next, NULL))
+            return age;
+    return -1;
+}
+
+static void append_waits(Arena *arena, const NpuConfig *npu, InFlight *flight, const Operation *next,
+                         OperationList *result) {
+    for (int queue = 0; queue < QUEUE_COUNT; queue++) {
+        int allowed = wait_needed(npu, flight, queue, next);
+        if (allowed < 0)
+            continue;
+        OperationKind kind = queue == QUEUE_KERNELS ? OPERATION_KERNEL_WAIT : OPERATION_DMA_WAIT;
+        PUSH(arena, result, (Operation){.kind = kind, .parameter = allowed});
+        in_flight_issue(npu, flight, &result->items[result->count - 1]);
+    }
+}
+
+OperationList insert_waits(Arena *arena, const NpuConfig *npu, const OperationList *operations) {
+    // A DMA rarely brings more than two waits with it, so the list seldom has to move.
+    OperationList result = {.capacity = operations->count + 1};
+    FOR_EACH(operation, operations)
+        result.capacity += operation->kind == OPERATION_DMA ? 2 : 0;
+    result.items = NEW_ARRAY(arena, Operation, result.capacity);
+
+    InFlight flight = {0};
+    FOR_EACH(operation, operations) {
+        if (operation->kind <= OPERATION_DMA)
+            append_waits(arena, npu, &flight, operation, &result);
+        PUSH(arena, &result, *operation);
+        if (is_kernel_operation(operation->kind))
+            result.items[result.count - 1].blockdep =
+                flight.count[QUEUE_KERNELS] > 0
+                    ? largest_blockdep(npu, flight.operations[QUEUE_KERNELS][0], operation, NULL)
+                    : LIMIT_BLOCKDEP;
+        in_flight_issue(npu, &flight, operation);
+    }
+    return result;
+}
