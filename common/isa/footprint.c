@@ -177,18 +177,18 @@ static bool slices_overlap(Slice a, Slice b, Search *search) {
     Interval both = {max64(a.start, b.start), min64(a.start + a.reach, b.start + b.reach)};
     if (both.start >= both.end)
         return false;
-    if (a.rank + b.rank == 0 || --search->steps_left < 0) {
-        search->shared = both;
-        return true;
-    }
     if (outer_stride(a) < outer_stride(b)) {
         Slice other = a;
         a = b;
         b = other;
     }
+    if (a.rank <= 0 || --search->steps_left < 0) {
+        search->shared = both;
+        return true;
+    }
     int64_t stride = outer_stride(a), lowest = 0, highest = a.pattern->axes[a.rank - 1].count - 1;
     // With equal strides only the difference between the two indices matters, so both axes go in one step.
-    if (outer_stride(b) == stride) {
+    if (b.rank > 0 && outer_stride(b) == stride) {
         lowest = 1 - b.pattern->axes[b.rank - 1].count;
         b = inner_slice(b);
     }

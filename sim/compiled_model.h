@@ -1,0 +1,96 @@
+// A compiled file of any kind, in one form: a graph in which `ethos-u` operators stand for decoded command streams, and
+// a plan of the memory that they run in. It never changes once loaded, so threads may share one.
+#pragma once
+
+#include "common/formats/load.h"
+#include "common/isa/operation.h"
+#include "common/isa/source_map.h"
+
+#define NPU_CUSTOM_CODE "ethos-u"
+#define ARENA_PLAN_METADATA "OfflineMemoryAllocation"
+
+// The inputs of an `ethos-u` operator. The real ones start at NPU_FIRST_INPUT.
+enum { NPU_PAYLOAD, NPU_CONSTANTS, NPU_ARENA, NPU_CACHE, NPU_FIRST_INPUT };
+
+enum { NO_STORE = -1, NO_STREAM = -1 };
+
+// A stretch of memory that shares no byte with any other.
+typedef struct {
+    const char *name; // "arena", "cache", "constants", "region 3"
+    int64_t size;
+    const uint8_t *contents; // all of it at the start, or NULL if it starts out undefined
+    bool read_only;
+} Store;
+
+typedef struct {
+    int store; // or NO_STORE
+    int64_t offset, size;
+} Place;
+
+typedef struct {
+    int operator_index; // in the graph
+    const uint32_t *words;
+    int word_count;
+    OperationList operations;
+    const char *fault; // why decoding ended early, or NULL. Such a stream can be listed but not run
+    Place regions[REGION_COUNT];
+    // For each operation, its source operator or NO_SOURCE; a wait has that of what follows it. NULL without a map.
+    const int *sources;
+} Stream;
+
+typedef enum { COMPILED_TFLITE, COMPILED_RAW, COMPILED_PAYLOAD } CompiledFormat;
+
+typedef struct {
+    CompiledFormat format;
+    const NpuConfig *npu;
+    bool cop2, separate_io_regions;
+
+    // A raw file or a bare payload gets a graph of one operator. A bare payload's has no inputs or outputs.
+    const Model *model;
+    const Graph *graph;
+    LIST(Stream) streams;
+    const int *operator_streams; // for each operator of the graph, its stream or NO_STREAM
+
+    LIST(Store) stores;
+    const Place *places; // for each tensor; NO_STORE for constants and for what the file leaves to the runtime
+    int arena_store, cache_store; // the cache is the dedicated SRAM: NO_STORE unless a stream uses one
+    int64_t arena_bytes, cache_bytes, constant_bytes, command_bytes;
+
+    SourceMap source_map;        // its list of operators is empty if the file has no usable map
+    const int *operator_sources; // for each operator of the graph: a CPU operator's source, or NO_SOURCE
+} CompiledModel;
+
+// Zeroed, it asks for nothing.
+typedef struct {
+    const NpuConfig *npu; // the NPU that the user asked for: a file for another one is refused
+    // For a file that names no NPU, which is a bare payload without a configuration word or a model with no NPU
+    // operator. If both are NULL, ethos-u55-128.
+    const NpuConfig *default_npu;
+    // For a bare payload: what each region holds at the start. One without data is not mapped. Region 0 is read-only.
+    Bytes regions[REGION_COUNT];
+} CompiledRequest;
+
+bool is_npu_operator(const Operator *op);
+
+// Whether a compiler made it, as opposed to its being a source network.
+bool model_is_compiled(const Model *model);
+bool file_is_compiled(const LoadedFile *file);
+
+// The result lives in `arena` and points into what `file` and `request` point to. `request` may be NULL.
+bool compiled_model_load(Arena *arena, const LoadedFile *file, const CompiledRequest *request, CompiledModel *compiled,
+                         Error *error);
+
+// The same for a model in memory, such as Compilation.model. All of its operators may be CPU operators.
+bool compiled_model_from_model(Arena *arena, const Model *model, const CompiledRequest *request,
+                               CompiledModel *compiled, Error *error);
+
+// The source operator of an operation, or NO_SOURCE.
+int operation_source(const CompiledModel *compiled, int stream, int operation);
+
+// The position of the command that issues an operation, in words from the stream's start.
+static inline int operation_word(const Operation *operation) {
+    return operation->end_word - 1;
+}
+
+// For messages: "CONV at word 57", with its stream if there are several and its source operator if that is known.
+const char *operation_label(Arena *arena, const CompiledModel *compiled, int stream, int operation);
