@@ -56,3 +56,14 @@ typedef struct Program {
     // no two of the graph's inputs and outputs do.
     IntList tensor_buffers;
 } Program;
+
+// The first and one past the last byte that a view touches.
+void view_bounds(const View *view, int64_t *first, int64_t *end);
+
+// Checks bounds, the order of writes and reads, the hardware's limits, and that no part uses a construct whose
+// behaviour is not publicly known. A failure is an ERROR_CHECK that names the part and its source operator.
+bool program_validate(const Program *program, Error *error);
+
+// For people: a listing with a line for each buffer and part, and a Graphviz graph of the same.
+const char *program_text(Arena *arena, const Program *program);
+const char *program_graphviz(Arena *arena, const Program *program);

@@ -37,6 +37,10 @@ int add_buffer(Builder *builder, const char *name, int64_t bytes) {
     return add_constant(builder, name, NULL, bytes);
 }
 
+int add_scratch(Builder *builder, int64_t bytes) {
+    return add_buffer(builder, arena_printf(builder->arena, "scratch of operator %d", builder->source), bytes);
+}
+
 View dense_view(int buffer, Extent extent, DataType type, int32_t zero_point) {
     int64_t pixel = (int64_t)extent.depth * type_bytes(type);
     return (View){buffer, 0, pixel * extent.width, pixel, extent, type, zero_point};
@@ -44,8 +48,7 @@ View dense_view(int buffer, Extent extent, DataType type, int32_t zero_point) {
 
 View temporary_view(Builder *builder, Extent extent, DataType type, int32_t zero_point) {
     View view = dense_view(NO_BUFFER, extent, type, zero_point);
-    const char *name = arena_printf(builder->arena, "scratch of operator %d", builder->source);
-    view.buffer = add_buffer(builder, name, view.stride_y * extent.height);
+    view.buffer = add_scratch(builder, view.stride_y * extent.height);
     return view;
 }
 

@@ -8,6 +8,7 @@ enum { NO_OPERATOR = -1 };
 
 typedef struct Builder {
     Arena *arena;
+    Arena *scratch; // freed after each pass
     const CompileOptions *options;
     Program *program;
     Graph *graph; // the program's
@@ -15,7 +16,7 @@ typedef struct Builder {
     // While operators are lowered
     int source;                     // of the one in hand; new parts inherit it
     const char *reason;             // why it was given up
-    const int *producers;           // for each tensor, the operator that writes it, or NO_OPERATOR
+    int *producers;                 // for each tensor, the operator that writes it, or NO_OPERATOR
     const int *readers;             // for each tensor, how many operator inputs and graph outputs name it
     struct ByteFunction *functions; // for each tensor; see lower_table.c
 } Builder;
@@ -38,6 +39,7 @@ void builder_roll_back(Builder *builder, Checkpoint checkpoint);
 const Operator *tensor_producer(const Builder *builder, int tensor);
 
 int add_buffer(Builder *builder, const char *name, int64_t bytes);
+int add_scratch(Builder *builder, int64_t bytes); // a buffer named after the operator in hand
 int add_constant(Builder *builder, const char *name, const void *data, int64_t bytes); // `data` is not copied
 
 View dense_view(int buffer, Extent extent, DataType type, int32_t zero_point);

@@ -31,3 +31,6 @@ const Lowering *lowering_for(OpCode code); // NULL if there is none
 
 // Turns every operator into parts, in order.
 void lower_operators(Builder *builder);
+
+// Each is in the file of its pass.
+LowerFunction lower_reshape;

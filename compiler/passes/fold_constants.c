@@ -1,0 +1,57 @@
+// An operator whose inputs are all known is computed by the reference interpreter, and its outputs become constants.
+#include "common/ref/interpreter.h"
+#include "compiler/passes/array.h"
+#include "compiler/passes/optimisations.h"
+
+// A result much larger than what it is made from, as of a TILE, is cheaper to compute than to store.
+enum { MOST_GROWTH = 4, SMALL_BYTES = 4096 };
+
+static bool is_worth_folding(const Graph *graph, const Operator *op) {
+    bool needs_data = op->code != OP_SHAPE && op->code != OP_RANK && op->code != OP_ZEROS_LIKE;
+    int64_t read = 0, written = 0;
+    for (int i = 0; needs_data && i < op->inputs.count; i++) {
+        const Tensor *input = operator_input(graph, op, i);
+        if (input && !input->data)
+            return false;
+        read += input ? tensor_bytes(input) : 0;
+    }
+    for (int i = 0; i < op->outputs.count; i++)
+        written += tensor_bytes(operator_output(graph, op, i));
+    return written <= SMALL_BYTES + MOST_GROWTH * read;
+}
+
+static bool is_graph_output(const Graph *graph, int tensor) {
+    FOR_EACH (output, &graph->outputs)
+        if (*output == tensor)
+            return true;
+    return false;
+}
+
+static void make_constant(Builder *builder, int index, const void *data) {
+    Tensor *tensor = &builder->graph->tensors.items[index];
+    Array array = tensor_array(builder, index);
+    if (is_graph_output(builder->graph, index)) { // firmware looks for it in the arena
+        Array constant = array;
+        constant.buffer = add_constant(builder, tensor->name, data, tensor_bytes(tensor));
+        add_copy(builder, constant, array);
+        return;
+    }
+    tensor->data = builder->program->buffers.items[array.buffer].constant = data;
+    builder->producers[index] = NO_OPERATOR;
+}
+
+bool fold_constants(Builder *builder, const Operator *op) {
+    const Graph *graph = builder->graph;
+    Error ignored; // what cannot be folded is lowered like any other operator
+    if (!is_worth_folding(graph, op) || !pass_enabled(builder->options, "fold-constants") ||
+        !reference_is_pure(graph, op) || !reference_supports(graph, op, &ignored))
+        return false;
+    void **outputs = NEW_ARRAY(builder->arena, void *, op->outputs.count);
+    for (int i = 0; i < op->outputs.count; i++)
+        outputs[i] = arena_alloc(builder->arena, (size_t)tensor_bytes(operator_output(graph, op, i)));
+    if (!reference_evaluate(graph, op, NULL, outputs, &ignored))
+        return false;
+    for (int i = 0; i < op->outputs.count; i++)
+        make_constant(builder, op->outputs.items[i], outputs[i]);
+    return true;
+}

@@ -1,0 +1,113 @@
+// The walk through the graph that hands each operator to its lowering, or leaves it to the CPU with the reason.
+#include "compiler/passes/lowerings.h"
+#include "compiler/passes/optimisations.h"
+
+#include <strings.h>
+
+static void index_tensors(Builder *builder) {
+    const Graph *graph = builder->graph;
+    int *producers = NEW_ARRAY(builder->arena, int, graph->tensors.count);
+    int *readers = NEW_ARRAY(builder->arena, int, graph->tensors.count);
+    FOR_EACH (tensor, &graph->tensors) {
+        producers[tensor - graph->tensors.items] = NO_OPERATOR;
+        int buffer =
+            add_constant(builder, tensor->name, tensor->is_variable ? NULL : tensor->data, tensor_bytes(tensor));
+        PUSH(builder->arena, &builder->program->tensor_buffers, buffer);
+    }
+    FOR_EACH (op, &graph->operators) {
+        FOR_EACH (input, &op->inputs)
+            if (*input != NO_TENSOR)
+                readers[*input]++;
+        FOR_EACH (output, &op->outputs)
+            producers[*output] = (int)(op - graph->operators.items);
+    }
+    FOR_EACH (output, &graph->outputs)
+        readers[*output]++;
+    builder->producers = producers;
+    builder->readers = readers;
+}
+
+static bool is_float(const Tensor *tensor) {
+    return tensor->type == TYPE_FLOAT32 || tensor->type == TYPE_FLOAT16;
+}
+
+static bool is_empty(const Tensor *tensor) {
+    return shape_elements(&tensor->shape) == 0;
+}
+
+static bool is_packed(const Tensor *tensor) {
+    return tensor->packed.data;
+}
+
+static bool any_tensor(const Graph *graph, const IntList *tensors, bool (*test)(const Tensor *)) {
+    FOR_EACH (index, tensors)
+        if (*index != NO_TENSOR && test(&graph->tensors.items[*index]))
+            return true;
+    return false;
+}
+
+static bool explain_float(Builder *builder, const Operator *op) {
+    if (op->code == OP_QUANTIZE || op->code == OP_DEQUANTIZE || op->code == OP_CAST)
+        return GIVE_UP(builder, "it converts to or from floating point, which the NPU lacks; to avoid it, quantise the "
+                                "whole model with integer inputs and outputs");
+    return GIVE_UP(builder, "it works in floating point, which the NPU lacks; the model must be quantised to int8, "
+                            "or to int16 with int8 weights");
+}
+
+static bool explain_missing(Builder *builder, const Operator *op) {
+    switch (op->code) {
+    case OP_VAR_HANDLE:
+    case OP_READ_VARIABLE:
+    case OP_ASSIGN_VARIABLE:
+    case OP_CALL_ONCE:
+        return GIVE_UP(builder, "resource variables belong to the runtime; to avoid them, pass the state as an input "
+                                "and an output of the model");
+    default:
+        return GIVE_UP(builder, "the NPU has no exact way to compute %s; build it from supported operators",
+                       op_code_name(op->code));
+    }
+}
+
+static bool is_allowed(Builder *builder, const Operator *op) {
+    const Graph *graph = builder->graph;
+    FOR_EACH (name, &builder->options->ignored_operators)
+        if (strcasecmp(*name, op_code_name(op->code)) == 0)
+            return GIVE_UP(builder, "--ignore-ops names it; take it off that list");
+    if (op->code == OP_CUSTOM)
+        return GIVE_UP(builder,
+                       "only the firmware knows what a custom operator does; build it from built-in operators");
+    if (any_tensor(graph, &op->inputs, is_float) || any_tensor(graph, &op->outputs, is_float))
+        return explain_float(builder, op);
+    if (any_tensor(graph, &op->inputs, is_packed))
+        return GIVE_UP(builder, "it reads a sparse, 4-bit or string constant; store it as plain int8");
+    const Lowering *lowering = lowering_for(op->code);
+    if (!lowering)
+        return explain_missing(builder, op);
+    if (!pass_enabled(builder->options, lowering->pass))
+        return GIVE_UP(builder, "the pass %s is disabled; enable it", lowering->pass);
+    const Tensor *data = operator_input(graph, op, lowering->data_input);
+    if (!(lowering->types >> data->type & 1))
+        return GIVE_UP(builder, "the NPU cannot compute it exactly in %s; quantise it to int8", type_name(data->type));
+    if ((is_empty(data) && op->code != OP_CONCATENATION) || any_tensor(graph, &op->outputs, is_empty))
+        return GIVE_UP(builder, "one of its tensors has no elements; remove the operator");
+    return true;
+}
+
+static bool lower_operator(Builder *builder, const Operator *op) {
+    if (fold_constants(builder, op))
+        return true;
+    return is_allowed(builder, op) && lowering_for(op->code)->lower(builder, op);
+}
+
+void lower_operators(Builder *builder) {
+    index_tensors(builder);
+    for (int index = 0; index < builder->graph->operators.count; index++) {
+        const Operator *op = &builder->graph->operators.items[index];
+        Checkpoint checkpoint = builder_checkpoint(builder);
+        builder->source = op->source;
+        if (lower_operator(builder, op))
+            continue;
+        builder_roll_back(builder, checkpoint);
+        add_part(builder, &(Part){.on_cpu = true, .cpu_operator = index, .cpu_reason = builder->reason});
+    }
+}

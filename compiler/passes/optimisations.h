@@ -1,0 +1,11 @@
+// The optimisations that any operator's parts may gain from. Each is in the file of its name.
+#pragma once
+
+#include "compiler/passes/builder.h"
+
+// While operators are lowered. True if that has dealt with `op`.
+bool fold_constants(Builder *builder, const Operator *op);
+
+// On the finished list of parts.
+void remove_dead_parts(Builder *builder);
+void remove_identity(Builder *builder);

@@ -1,0 +1,75 @@
+#include "compiler/passes/passes.h"
+
+#include "compiler/passes/lowerings.h"
+#include "compiler/passes/optimisations.h"
+#include "compiler/passes/uses.h"
+
+// clang-format off
+const Pass program_passes[] = {
+    {"fold-constants", PASS_OPTIMISATION, NULL, "Computes the operators whose inputs are known when compiling"},
+    {"lower-reshape", PASS_LOWERING, NULL, "RESHAPE, SQUEEZE and EXPAND_DIMS as identity copies"},
+
+    {"remove-dead-parts", PASS_OPTIMISATION, remove_dead_parts, "Drops the parts whose results nothing reads"},
+    {"remove-identity", PASS_OPTIMISATION, remove_identity, "Lets the two sides of an identity copy share one buffer"},
+};
+// clang-format on
+
+const int program_pass_count = COUNT_OF(program_passes);
+
+// The passes may change tensors and operators, so the program has lists of its own.
+static Graph copy_graph(Arena *arena, const Graph *graph) {
+    Graph copy = {.name = graph->name, .inputs = graph->inputs, .outputs = graph->outputs};
+    FOR_EACH (tensor, &graph->tensors)
+        PUSH(arena, &copy.tensors, *tensor);
+    FOR_EACH (op, &graph->operators) {
+        PUSH(arena, &copy.operators, *op);
+        copy.operators.items[copy.operators.count - 1].source = copy.operators.count - 1;
+    }
+    return copy;
+}
+
+static void drop_unused_buffers(Builder *builder) {
+    Program *program = builder->program;
+    const BufferUses *uses = find_uses(builder->scratch, program);
+    int *renumbered = NEW_ARRAY(builder->scratch, int, program->buffers.count), kept = 0;
+    for (int i = 0; i < program->buffers.count; i++) {
+        bool used = is_pinned(&uses[i]) || uses[i].readers.count || uses[i].writers.count;
+        renumbered[i] = used ? kept : NO_BUFFER;
+        if (used)
+            program->buffers.items[kept++] = program->buffers.items[i];
+        FOR_EACH (use, &uses[i].readers)
+            use_view(program, *use)->buffer = renumbered[i];
+        FOR_EACH (use, &uses[i].writers)
+            use_view(program, *use)->buffer = renumbered[i];
+    }
+    program->buffers.count = kept;
+    FOR_EACH (buffer, &program->tensor_buffers)
+        *buffer = *buffer == NO_BUFFER ? NO_BUFFER : renumbered[*buffer];
+}
+
+static bool run_pass(Builder *builder, const char *name, void (*run)(Builder *), Error *error) {
+    run(builder);
+    drop_unused_buffers(builder);
+    arena_free(builder->scratch);
+    if (!program_validate(builder->program, error))
+        return FAIL_IN(error, "a fault in the compiler (try --disable on the pass), after %s", name);
+    return true;
+}
+
+bool program_build(Arena *arena, const Graph *graph, const CompileOptions *options, Program *program, Error *error) {
+    Arena scratch = {0};
+    *program = (Program){.graph = copy_graph(arena, graph)};
+    Builder builder = {
+        .arena = arena, .scratch = &scratch, .options = options, .program = program, .graph = &program->graph};
+    if (!run_pass(&builder, "lowering", lower_operators, error))
+        return false;
+    for (const Pass *pass = program_passes; pass < program_passes + program_pass_count; pass++) {
+        if (!pass_enabled(options, pass->name))
+            continue;
+        if (pass->run && !run_pass(&builder, pass->name, pass->run, error))
+            return false;
+        if (options->after_pass)
+            options->after_pass(options->context, pass->name, program);
+    }
+    return true;
+}

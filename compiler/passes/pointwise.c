@@ -1,0 +1,289 @@
+// Maps an elementwise job on arrays of any rank to parts, each of which has three axes and unit stride in depth.
+#include "common/base/integers.h"
+#include "compiler/passes/array.h"
+
+#include <stdlib.h>
+
+enum { OUTPUT, INPUT, INPUT2, OPERAND_COUNT };
+enum { HEIGHT, WIDTH, DEPTH, PART_AXES };
+
+// For copy_cost: what starting a part takes, and a burst on a bus that waits for each.
+enum { PART_CYCLES = 120, BURST_CYCLES = 4, BYTES_PER_CYCLE = 4 };
+
+typedef struct {
+    int64_t length, strides[OPERAND_COUNT];
+} Axis;
+
+typedef struct {
+    Array operands[OPERAND_COUNT]; // of which only the buffers, offsets, types and zero points count
+    Axis part[PART_AXES];          // what one part covers, up to LIMIT_EXTENT
+    Axis loops[MAX_AXES];          // what takes a part for each index
+    int loop_count;
+} Plan;
+
+static const Axis unit_axis = {.length = 1};
+
+static Axis axis_of(const Array *operands, int axis) {
+    Axis result = {.length = operands[OUTPUT].dims[axis]};
+    for (int i = 0; i < OPERAND_COUNT; i++)
+        result.strides[i] = operands[i].strides[axis];
+    return result;
+}
+
+// Makes `inner` cover `outer` too, if one stride serves for both.
+static bool absorb(Axis *inner, const Axis *outer) {
+    if (inner->length == 1)
+        *inner = *outer;
+    else if (outer->length > 1) {
+        for (int i = 0; i < OPERAND_COUNT; i++)
+            if (outer->strides[i] != inner->strides[i] * inner->length)
+                return false;
+        inner->length *= outer->length;
+    }
+    return true;
+}
+
+static bool can_be_depth(const Array *operands, const Axis *axis) {
+    int64_t input_bytes = type_bytes(operands[INPUT].type);
+    return axis->length == 1 ||
+           (axis->strides[OUTPUT] == type_bytes(operands[OUTPUT].type) && axis->strides[INPUT] == input_bytes &&
+            (axis->strides[INPUT2] == 0 || axis->strides[INPUT2] == input_bytes));
+}
+
+static Plan empty_plan(const Array *operands) {
+    return (Plan){.operands = {operands[0], operands[1], operands[2]}, .part = {unit_axis, unit_axis, unit_axis}};
+}
+
+static int64_t part_count(const Plan *plan) {
+    int64_t count = 1;
+    for (int i = 0; i < plan->loop_count; i++)
+        count *= plan->loops[i].length;
+    for (int i = 0; i < PART_AXES; i++)
+        count *= divide_up(plan->part[i].length, LIMIT_EXTENT);
+    return count;
+}
+
+// The arrays' last three axes as they are, which lets the scheduler brick and cascade their buffers.
+static bool plan_own_axes(const Array *operands, Plan *plan) {
+    *plan = empty_plan(operands);
+    int axis = operands[OUTPUT].rank - 1;
+    for (int slot = DEPTH; slot >= HEIGHT && axis >= 0; slot--)
+        plan->part[slot] = axis_of(operands, axis--);
+    for (; axis >= 0; axis--) {
+        Axis outer = axis_of(operands, axis);
+        if (!absorb(&plan->part[HEIGHT], &outer))
+            plan->loops[plan->loop_count++] = outer;
+    }
+    return can_be_depth(operands, &plan->part[DEPTH]);
+}
+
+static int compare_output_strides(const void *left, const void *right) {
+    int64_t a = llabs(((const Axis *)left)->strides[OUTPUT]), b = llabs(((const Axis *)right)->strides[OUTPUT]);
+    return (a > b) - (a < b);
+}
+
+// The fewest axes that say the same, innermost first.
+static int merged_axes(const Array *operands, Axis *axes) {
+    int count = 0, merged = 0;
+    for (int axis = 0; axis < operands[OUTPUT].rank; axis++)
+        if (operands[OUTPUT].dims[axis] > 1)
+            axes[count++] = axis_of(operands, axis);
+    qsort(axes, (size_t)count, sizeof *axes, compare_output_strides);
+    for (int i = 0; i < count; i++)
+        if (merged == 0 || !absorb(&axes[merged - 1], &axes[i]))
+            axes[merged++] = axes[i];
+    return merged;
+}
+
+// Hands a factor of an axis that is too long to a free one.
+static void spread(Axis *crowded, Axis *free_axis) {
+    if (crowded->length <= LIMIT_EXTENT || free_axis->length > 1)
+        return;
+    int64_t inner = LIMIT_EXTENT;
+    while (crowded->length % inner)
+        inner--;
+    if (inner < BRICK_DEPTH)
+        return;
+    free_axis->length = crowded->length / inner;
+    for (int i = 0; i < OPERAND_COUNT; i++)
+        free_axis->strides[i] = crowded->strides[i] * inner;
+    crowded->length = inner;
+}
+
+static Plan plan_merged_axes(const Array *operands) {
+    Plan plan = empty_plan(operands);
+    Axis axes[MAX_AXES];
+    int count = merged_axes(operands, axes), first = 0;
+    if (count > 0 && can_be_depth(operands, &axes[0]))
+        plan.part[DEPTH] = axes[first++];
+    // The two longest of the rest go into the part, in their order.
+    int longest = -1, second = -1;
+    for (int i = first; i < count; i++) {
+        if (longest < 0 || axes[i].length > axes[longest].length) {
+            second = longest;
+            longest = i;
+        } else if (second < 0 || axes[i].length > axes[second].length)
+            second = i;
+    }
+    for (int i = first, slot = WIDTH; i < count; i++) {
+        if (i == longest || i == second)
+            plan.part[slot--] = axes[i];
+        else
+            plan.loops[plan.loop_count++] = axes[i];
+    }
+    spread(&plan.part[DEPTH], &plan.part[WIDTH]);
+    spread(&plan.part[DEPTH], &plan.part[HEIGHT]);
+    spread(&plan.part[WIDTH], &plan.part[HEIGHT]);
+    return plan;
+}
+
+static Plan best_plan(const Array *operands) {
+    Plan own, merged = plan_merged_axes(operands);
+    return plan_own_axes(operands, &own) && part_count(&own) <= part_count(&merged) ? own : merged;
+}
+
+static View plan_view(const Plan *plan, int operand, int64_t offset, const int64_t *start) {
+    const Array *array = &plan->operands[operand];
+    int32_t lengths[PART_AXES];
+    for (int i = 0; i < PART_AXES; i++) {
+        const Axis *axis = &plan->part[i];
+        bool broadcast = operand == INPUT2 && axis->strides[operand] == 0;
+        lengths[i] = broadcast ? 1 : (int32_t)min64(axis->length - start[i], LIMIT_EXTENT);
+        offset += start[i] * axis->strides[operand];
+    }
+    Extent extent = {lengths[HEIGHT], lengths[WIDTH], lengths[DEPTH]};
+    View view = dense_view(array->buffer, extent, array->type, array->zero_point);
+    view.offset = array->offset + offset;
+    // The stride of an axis of length 1 is free, but the array's own tells the scheduler most.
+    if (extent.width > 1 || plan->part[WIDTH].strides[operand] >= view.stride_x)
+        view.stride_x = plan->part[WIDTH].strides[operand];
+    view.stride_y = llabs(view.stride_x) * extent.width;
+    if (extent.height > 1 || plan->part[HEIGHT].strides[operand] >= view.stride_y)
+        view.stride_y = plan->part[HEIGHT].strides[operand];
+    return view;
+}
+
+static void add_planned_parts(Builder *builder, Part part, const Plan *plan) {
+    for (int64_t index = 0, count = part_count(plan); index < count; index++) {
+        int64_t rest = index, start[PART_AXES], offsets[OPERAND_COUNT] = {0};
+        for (int i = DEPTH; i >= HEIGHT; i--) {
+            int64_t pieces = divide_up(plan->part[i].length, LIMIT_EXTENT);
+            start[i] = rest % pieces * LIMIT_EXTENT;
+            rest /= pieces;
+        }
+        for (int i = 0; i < plan->loop_count; i++) {
+            for (int operand = 0; operand < OPERAND_COUNT; operand++)
+                offsets[operand] += rest % plan->loops[i].length * plan->loops[i].strides[operand];
+            rest /= plan->loops[i].length;
+        }
+        part.output = plan_view(plan, OUTPUT, offsets[OUTPUT], start);
+        part.input = plan_view(plan, INPUT, offsets[INPUT], start);
+        part.input2 = plan_view(plan, INPUT2, offsets[INPUT2], start);
+        add_part(builder, &part);
+    }
+}
+
+// Only the second input can be broadcast in depth, and it is the cheaper one to broadcast on any axis.
+static bool is_better_second(const Array *a, const Array *b) {
+    for (int axis = a->rank - 1; axis >= 0; axis--)
+        if (a->dims[axis] > 1 && (a->strides[axis] == 0) != (b->strides[axis] == 0))
+            return a->strides[axis] == 0;
+    return false;
+}
+
+void add_pointwise(Builder *builder, const Part *model, Array input, const Array *input2, Array output) {
+    Part part = *model;
+    Array operands[OPERAND_COUNT] = {
+        output, array_broadcast(input, &output), {.buffer = NO_BUFFER, .type = input.type}};
+    if (input2 && part.arithmetic.uses_scalar) {
+        operands[INPUT2].type = input2->type;
+        operands[INPUT2].zero_point = input2->zero_point;
+    } else if (input2) {
+        operands[INPUT2] = array_broadcast(*input2, &output);
+        if (is_better_second(&operands[INPUT], &operands[INPUT2])) {
+            Array first = operands[INPUT];
+            operands[INPUT] = operands[INPUT2];
+            operands[INPUT2] = first;
+            part.arithmetic.swap_operands = !part.arithmetic.swap_operands;
+        }
+    }
+    Plan plan = best_plan(operands);
+    add_planned_parts(builder, part, &plan);
+}
+
+// The same bytes in a type that a pool passes through.
+static Array as_poolable(Array array) {
+    int halves = type_bytes(array.type) / 2, last = array.rank - 1;
+    array.zero_point = 0;
+    if (array.type == TYPE_BOOL)
+        array.type = TYPE_INT8;
+    if (halves == 0 || array.type == TYPE_INT16)
+        return array;
+    array.type = TYPE_INT16;
+    array = array_insert_axis(array, last + 1, halves);
+    array.strides[last + 1] = 2;
+    return array;
+}
+
+static Plan plan_copy(Array from, Array to) {
+    from.type = to.type;
+    Array operands[OPERAND_COUNT] = {as_poolable(to), as_poolable(array_broadcast(from, &to)), {.buffer = NO_BUFFER}};
+    operands[INPUT2].type = operands[INPUT].type;
+    // The halves of wide elements join the depth where they can.
+    int last = operands[OUTPUT].rank - 1;
+    if (last == to.rank && last > 0) {
+        Axis halves = axis_of(operands, last), depth = axis_of(operands, last - 1);
+        bool joined = absorb(&halves, &depth);
+        for (int i = OUTPUT; joined && i <= INPUT; i++) {
+            operands[i] = array_drop_axis(operands[i], last - 1);
+            operands[i].dims[last - 1] = halves.length;
+        }
+    }
+    return best_plan(operands);
+}
+
+int64_t copy_cost(Array from, Array to) {
+    Plan plan = plan_copy(from, to);
+    int64_t bytes = array_elements(&to) * type_bytes(to.type);
+    int64_t run = plan.part[DEPTH].length * type_bytes(plan.operands[OUTPUT].type);
+    return part_count(&plan) * PART_CYCLES + max64(bytes / run * BURST_CYCLES, bytes / BYTES_PER_CYCLE);
+}
+
+// A max pool has the fastest path through the output unit.
+void add_copy(Builder *builder, Array from, Array to) {
+    if (array_elements(&to) == 0)
+        return;
+    Plan plan = plan_copy(from, to);
+    View typed = {.type = plan.operands[OUTPUT].type};
+    add_planned_parts(builder, new_part(OPERATION_MAX_POOL, typed, typed), &plan);
+}
+
+// Every part must read something. Constants come from slow memory, so a large fill stages its row in the arena.
+void add_fill(Builder *builder, Array to, int64_t value) {
+    enum { MOST_DIRECT_READS = 4, LONGEST_ROW = 256 };
+    int64_t elements = array_elements(&to);
+    if (elements == 0)
+        return;
+    if (to.rank == 0)
+        to = array_insert_axis(to, 0, 1);
+    int last = to.rank - 1;
+    int64_t depth = to.dims[last];
+    if (depth > LONGEST_ROW) {
+        int64_t whole = depth / LONGEST_ROW * LONGEST_ROW;
+        add_fill(builder, array_split_axis(array_slice(to, last, 0, whole, 1), last, LONGEST_ROW), value);
+        add_fill(builder, array_slice(to, last, whole, depth - whole, 1), value);
+        return;
+    }
+    int64_t bytes = depth * type_bytes(to.type);
+    void *values = arena_alloc(builder->arena, (size_t)bytes);
+    for (int64_t i = 0; i < depth; i++)
+        integer_store(values, to.type, i, value);
+    Array row =
+        array_reshape((Array){.buffer = add_constant(builder, "fill", values, bytes), .type = to.type}, 1, &depth);
+    if (elements / depth > MOST_DIRECT_READS) {
+        Array staged = temporary_array(builder, &row, to.type, 0);
+        add_copy(builder, row, staged);
+        row = staged;
+    }
+    add_copy(builder, row, to);
+}

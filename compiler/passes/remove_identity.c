@@ -1,0 +1,36 @@
+// A copy of one whole buffer to another need not exist: the two can be one buffer. It stays between an input and an
+// output of the graph, which firmware expects apart, and wherever a variable could change under its reader.
+#include "compiler/passes/optimisations.h"
+#include "compiler/passes/uses.h"
+
+static bool can_share(const Program *program, const BufferUses *uses, int from, int to) {
+    if (uses[from].is_variable || uses[to].is_variable)
+        return false;
+    if (program->buffers.items[from].constant)
+        return !is_pinned(&uses[to]);
+    return !uses[from].is_interface || !uses[to].is_interface;
+}
+
+void remove_identity(Builder *builder) {
+    Program *program = builder->program;
+    BufferUses *uses = find_uses(builder->scratch, program);
+    int *homes = NEW_ARRAY(builder->scratch, int, program->buffers.count);
+    for (int buffer = 0; buffer < program->buffers.count; buffer++)
+        homes[buffer] = buffer;
+    FOR_EACH (part, &program->parts) {
+        for (Slot slot = SLOT_INPUT; !part->on_cpu && slot <= SLOT_INPUT2; slot++) {
+            View *view = part_view(part, slot);
+            view->buffer = view->buffer == NO_BUFFER ? NO_BUFFER : homes[view->buffer];
+        }
+        int from = part->input.buffer, to = part->output.buffer;
+        if (!is_copy(part) || !view_is_whole(program, &part->input) || !view_is_whole(program, &part->output) ||
+            !can_share(program, uses, from, to))
+            continue;
+        homes[to] = from;
+        uses[from].is_interface |= uses[to].is_interface;
+        remove_part(part);
+    }
+    FOR_EACH (buffer, &program->tensor_buffers)
+        *buffer = *buffer == NO_BUFFER ? NO_BUFFER : homes[*buffer];
+    sweep_parts(program);
+}
