@@ -5,7 +5,7 @@
 
 #define MAX_FILE_BYTES INT64_C(0x7FFFFFFF)     // also the limit of the FlatBuffers format
 #define MAX_TENSOR_BYTES (INT64_C(1) << 30)    // so an element count or a byte offset fits an int32_t
-#define MAX_GRAPH_BYTES (INT64_C(1) << 33)     // the computed tensors of one graph together
+#define MAX_GRAPH_BYTES (INT64_C(1) << 36)     // the computed tensors of one graph together
 #define MAX_JSON_BYTES (INT64_C(1) << 26)      // a JSON or .ini file
 #define MAX_GENERATED_BYTES (INT64_C(1) << 28) // the weights that a JSON network asks to have made up
 
@@ -13,7 +13,8 @@ enum {
     MAX_OPERATORS = 1000000, // in one graph
     MAX_TENSORS = 4000000,   // in one graph
     MAX_GRAPHS = 4096,
-    MAX_WINDOW = 1 << 20, // a stride, a dilation, or a window's extent after dilation
+    MAX_FILE_TABLES = 1 << 24, // FlatBuffers tables in one file
+    MAX_WINDOW = 1 << 20,      // a stride, a dilation, or a window's extent after dilation
     MAX_ARCHIVE_ARRAYS = 4096,
     MAX_INHERIT_DEPTH = 64,
 };

@@ -38,7 +38,7 @@ typedef struct {
     const char *custom_code; // OP_CUSTOM
     Bytes custom_options;
     int source;               // the index of the source model's operator that this one came from
-    const FlatRecord *record; // or NULL; its options count only while `code` is what the file gave
+    const FlatRecord *record; // or NULL; clear it when changing `code`
 } Operator;
 
 typedef struct {
@@ -83,3 +83,6 @@ const Metadata *model_metadata(const Model *model, const char *name);
 // Checks meaning as well as structure, so that later layers can trust indices, order, shapes, types, quantisation
 // and options. The message names the tensor or operator.
 bool graph_validate(const Graph *graph, Error *error);
+
+// The same for every graph, and for the signatures and the calls between graphs.
+bool model_validate(const Model *model, Error *error);

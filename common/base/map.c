@@ -1,0 +1,43 @@
+#include "common/base/map.h"
+
+struct MapEntry {
+    Bytes key; // no data if the entry is free
+    int value;
+};
+
+// The entry with this key, or the free one where it would go.
+static struct MapEntry *probe(const Map *map, Bytes key) {
+    uint64_t hash = 0xCBF29CE484222325U; // FNV-1a
+    for (size_t i = 0; i < key.size; i++)
+        hash = (hash ^ key.data[i]) * 0x100000001B3U;
+    for (size_t i = hash ^ (hash >> 32);; i++) {
+        struct MapEntry *entry = &map->entries[i & (map->capacity - 1)];
+        if (!entry->key.data || (entry->key.size == key.size && memcmp(entry->key.data, key.data, key.size) == 0))
+            return entry;
+    }
+}
+
+static void grow(Arena *arena, Map *map) {
+    Map old = *map;
+    map->capacity = old.capacity ? 2 * old.capacity : 16;
+    map->entries = NEW_ARRAY(arena, struct MapEntry, map->capacity);
+    for (size_t i = 0; i < old.capacity; i++)
+        if (old.entries[i].key.data)
+            *probe(map, old.entries[i].key) = old.entries[i];
+}
+
+int *map_slot(Arena *arena, Map *map, Bytes key) {
+    if (2 * map->count >= map->capacity)
+        grow(arena, map);
+    struct MapEntry *entry = probe(map, key);
+    if (!entry->key.data) {
+        *entry = (struct MapEntry){{arena_copy(arena, key.data, key.size), key.size}, -1};
+        map->count++;
+    }
+    return &entry->value;
+}
+
+int map_find(const Map *map, Bytes key) {
+    const struct MapEntry *entry = map->count ? probe(map, key) : NULL;
+    return entry && entry->key.data ? entry->value : -1;
+}

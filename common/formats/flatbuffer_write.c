@@ -1,0 +1,125 @@
+// Parents come before their children, since offsets point forwards. A first pass only measures.
+#include "common/base/integers.h"
+#include "common/base/limits.h"
+#include "common/formats/flatbuffer.h"
+
+#include <string.h>
+
+enum { MOST_FIELDS = 22, REMEMBERED_VTABLES = 251 };
+
+typedef struct {
+    uint16_t size, table_size, offsets[MOST_FIELDS];
+} Vtable;
+
+typedef struct {
+    uint8_t *out; // NULL while measuring
+    int64_t end;
+    struct {
+        Vtable vtable;
+        int64_t at;
+    } written[REMEMBERED_VTABLES];
+} Writer;
+
+static void store(Writer *writer, int64_t at, const void *data, int64_t size) {
+    if (writer->out && size)
+        memcpy(writer->out + at, data, (size_t)size);
+}
+
+static void store_word(Writer *writer, int64_t at, int64_t value) {
+    store(writer, at, &(uint32_t){(uint32_t)value}, 4);
+}
+
+// Makes room for a word and then `size` bytes that are aligned as asked. Returns where the word is.
+static int64_t reserve(Writer *writer, int alignment, int64_t size) {
+    int64_t at = round_up(writer->end + 4, max64(alignment, 4)) - 4;
+    writer->end = at + 4 + size;
+    return at;
+}
+
+static int inline_bytes(char kind) {
+    return kind <= '8' ? kind - '0' : 4;
+}
+
+// The widest fields go first, so that none needs padding.
+static Vtable lay_out(const FlatRecord *record, int count, int *alignment) {
+    Vtable vtable = {.size = 4, .table_size = 4};
+    *alignment = 4;
+    for (int width = 8; width; width /= 2)
+        for (int i = 0; i < count; i++)
+            if (record->fields[i].present && inline_bytes(record->layout->fields[i]) == width) {
+                vtable.offsets[i] = vtable.table_size;
+                vtable.table_size += width;
+                vtable.size = (uint16_t)max64(vtable.size, 6 + 2 * i);
+                *alignment = (int)max64(*alignment, width);
+            }
+    return vtable;
+}
+
+static int64_t write_vtable(Writer *writer, const Vtable *vtable) {
+    unsigned hash = 0;
+    for (int i = 0; i < vtable->size / 2 - 2; i++)
+        hash = hash * 31 + vtable->offsets[i] + 1;
+    unsigned slot = hash % REMEMBERED_VTABLES;
+    if (memcmp(&writer->written[slot].vtable, vtable, sizeof *vtable) != 0) {
+        writer->written[slot].vtable = *vtable;
+        writer->written[slot].at = round_up(writer->end, 2);
+        writer->end = writer->written[slot].at + vtable->size;
+        store(writer, writer->written[slot].at, vtable, vtable->size);
+    }
+    return writer->written[slot].at;
+}
+
+static int64_t write_table(Writer *writer, const FlatRecord *record);
+
+static int64_t write_vector(Writer *writer, char kind, const FlatField *field) {
+    int element = flat_element_bytes(kind);
+    int64_t size = (int64_t)field->count * element;
+    int64_t at = reserve(writer, kind == 'a' ? 16 : element, size + (kind == 's'));
+    store_word(writer, at, field->count);
+    if (kind != 'V')
+        store(writer, at + 4, field->data, size);
+    for (int64_t i = 0, slot = at + 4; kind == 'V' && i < field->count; i++, slot += 4)
+        store_word(writer, slot, write_table(writer, (const FlatRecord *)field->data + i) - slot);
+    return at;
+}
+
+static int64_t write_table(Writer *writer, const FlatRecord *record) {
+    int count = record->layout->fields ? (int)strlen(record->layout->fields) : 0, alignment;
+    Vtable vtable = lay_out(record, count, &alignment);
+    int64_t vtable_at = write_vtable(writer, &vtable);
+    int64_t at = reserve(writer, alignment, vtable.table_size - 4);
+    store_word(writer, at, at - vtable_at);
+    for (int i = 0; i < count; i++) {
+        const FlatField *field = &record->fields[i];
+        char kind = record->layout->fields[i];
+        int64_t slot = at + vtable.offsets[i];
+        if (!field->present)
+            continue;
+        if (kind <= '8')
+            store(writer, slot, &field->bits, kind - '0');
+        else if (kind == 'T' || kind == 'U')
+            store_word(writer, slot, write_table(writer, field->data) - slot);
+        else
+            store_word(writer, slot, write_vector(writer, kind, field) - slot);
+    }
+    return at;
+}
+
+static int64_t write_file(uint8_t *out, const FlatRecord *root, const char identifier[4]) {
+    Writer writer = {.end = 8};
+    writer.out = out;
+    store(&writer, 4, identifier, 4);
+    store_word(&writer, 0, write_table(&writer, root));
+    return round_up(writer.end, 16);
+}
+
+bool flat_write(Arena *arena, const FlatRecord *root, const char identifier[4], Bytes *file, Error *error) {
+    int64_t size = write_file(NULL, root, identifier);
+    if (size > MAX_FILE_BYTES)
+        return FAIL(error, "the file would have %lld bytes, past the format's limit of 2 GiB", (long long)size);
+    uint8_t *out = arena_try_alloc(arena, (size_t)size);
+    if (!out)
+        return FAIL(error, "there is not enough memory for a file of %lld bytes", (long long)size);
+    *file = (Bytes){out, (size_t)write_file(out, root, identifier)};
+    return true;
+}
