@@ -4,6 +4,8 @@
 
 #include "common/isa/npu_config.h"
 
+#define TIMING_FOREVER INT64_MAX
+
 typedef enum {
     UNIT_CONTROL,
     UNIT_INPUT, // the DMA channel that fills the input buffers

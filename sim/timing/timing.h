@@ -11,8 +11,6 @@
 #include "sim/timing/state.h"
 #include "sim/timing/timeline.h"
 
-#define TIMING_FOREVER INT64_MAX
-
 // The total for a list of operations, which need not end in STOP. Gives up, with some value above `limit`, as soon as
 // the total is known to exceed it.
 int64_t timing_cycles(const NpuConfig *npu, const Platform *platform, const Operation *operations, int count,

@@ -1,0 +1,25 @@
+// Rates are real numbers and events fall on whole cycles. These are plain IEEE operations, alike on every host.
+#pragma once
+
+#include "common/base/integers.h"
+
+// A fraction of a cycle this small is the error of floating point, and must not cost a whole cycle.
+#define ROUNDING_NOISE 1e-4
+
+// Unlike fmin and fmax, these compile to one instruction.
+static inline double smaller(double a, double b) {
+    return a < b ? a : b;
+}
+
+static inline double larger(double a, double b) {
+    return a > b ? a : b;
+}
+
+static inline int64_t whole_cycles(double cycles) {
+    return (int64_t)(cycles + (1 - ROUNDING_NOISE));
+}
+
+// For a `power` of two.
+static inline int64_t pieces_of(int64_t value, int power) {
+    return (value + power - 1) >> __builtin_ctz(power);
+}

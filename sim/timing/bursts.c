@@ -1,0 +1,101 @@
+#include "sim/timing/bursts.h"
+
+#include "sim/timing/arithmetic.h"
+
+typedef struct {
+    int64_t count, stride;
+} Repeat;
+
+static void add_traffic(Traffic *sum, Traffic more, int64_t times) {
+    sum->beats += more.beats * times;
+    sum->bursts += more.bursts * times;
+}
+
+Traffic run_traffic(Bus bus, int64_t offset, int64_t bytes) {
+    if (bytes <= 0)
+        return (Traffic){0};
+    return (Traffic){pieces_of((offset & (bus.beat_bytes - 1)) + bytes, bus.beat_bytes),
+                     pieces_of((offset & (bus.burst_bytes - 1)) + bytes, bus.burst_bytes)};
+}
+
+// Alignment within a burst comes round again after a power of two steps. This is its logarithm.
+static int alignment_period(Bus bus, Repeat repeat) {
+    return __builtin_ctz(bus.burst_bytes) - __builtin_ctzll(repeat.stride | bus.burst_bytes);
+}
+
+static int64_t times_aligned_like(Repeat repeat, int period, int64_t step) {
+    return ((repeat.count - 1 - step) >> period) + 1;
+}
+
+static Traffic grid_traffic(Bus bus, int64_t offset, int64_t bytes, Repeat outer, Repeat inner) {
+    int outer_period = alignment_period(bus, outer), inner_period = alignment_period(bus, inner);
+    Traffic sum = {0};
+    for (int64_t i = 0; i < min64(outer.count, 1 << outer_period); i++)
+        for (int64_t j = 0; j < min64(inner.count, 1 << inner_period); j++)
+            add_traffic(&sum, run_traffic(bus, offset + i * outer.stride + j * inner.stride, bytes),
+                        times_aligned_like(outer, outer_period, i) * times_aligned_like(inner, inner_period, j));
+    return sum;
+}
+
+static Traffic brick_traffic(Bus bus, const FeatureMap *map, const Box *box, int64_t offset, bool writes) {
+    (void)writes;
+    int skipped = box->c % BRICK_DEPTH;
+    Repeat rows = {box->extent.height, map->stride_y};
+    Repeat bricks = {divide_up(skipped + box->extent.depth, BRICK_DEPTH), map->stride_c};
+    int64_t row_bytes = (int64_t)box->extent.width * BRICK_DEPTH * map->element_bytes;
+    return grid_traffic(bus, offset - skipped * map->element_bytes, row_bytes, rows, bricks);
+}
+
+static Traffic pixel_traffic(Bus bus, const FeatureMap *map, const Box *box, int64_t offset, bool writes) {
+    (void)writes;
+    Repeat rows = {box->extent.height, map->stride_y}, pixels = {box->extent.width, map->stride_x};
+    int64_t pixel_bytes = (int64_t)box->extent.depth * map->element_bytes;
+    if (pixel_bytes == map->stride_x)
+        return grid_traffic(bus, offset, pixel_bytes * pixels.count, rows, (Repeat){1, 0});
+    return grid_traffic(bus, offset, pixel_bytes, rows, pixels);
+}
+
+static Traffic tile_traffic(Bus bus, const FeatureMap *map, const Box *box, bool writes, PatternCache *cache) {
+    int64_t offset = element_offset(map, box->y, box->x, box->c);
+    uint64_t key = (uint64_t)box->extent.height << 48 | (uint64_t)box->extent.width << 32 |
+                   (uint64_t)box->extent.depth << 16 | (box->c & (BRICK_DEPTH - 1)) << 12 |
+                   (offset & (bus.burst_bytes - 1));
+    __typeof__(&cache->entries[0]) entry = &cache->entries[(key * 0x9E3779B97F4A7C15U >> 40) % PATTERN_CACHE_SIZE];
+    if (entry->key != key) {
+        Traffic traffic = map->layout == LAYOUT_NHCWB16 ? brick_traffic(bus, map, box, offset, writes)
+                                                        : pixel_traffic(bus, map, box, offset, writes);
+        entry->key = key;
+        entry->beats = traffic.beats;
+        entry->bursts = traffic.bursts;
+    }
+    return (Traffic){entry->beats, entry->bursts};
+}
+
+// A box that lies on one side of the boundary between the left and right tiles.
+static Traffic column_traffic(Bus bus, const FeatureMap *map, const Box *box, bool writes, PatternCache *cache) {
+    int32_t above = (box->x < map->width0 ? map->height0 : map->height1) - box->y;
+    if (above <= 0 || above >= box->extent.height)
+        return tile_traffic(bus, map, box, writes, cache);
+    Box upper = *box, lower = *box;
+    upper.extent.height = above;
+    lower.y += above;
+    lower.extent.height -= above;
+    Traffic sum = tile_traffic(bus, map, &upper, writes, cache);
+    add_traffic(&sum, tile_traffic(bus, map, &lower, writes, cache), 1);
+    return sum;
+}
+
+Traffic box_traffic(Bus bus, const FeatureMap *map, const Box *box, bool writes, PatternCache *cache) {
+    if (box->extent.height <= 0 || box->extent.width <= 0)
+        return (Traffic){0};
+    int32_t before = map->width0 - box->x;
+    if (before <= 0 || before >= box->extent.width)
+        return column_traffic(bus, map, box, writes, cache);
+    Box left = *box, right = *box;
+    left.extent.width = before;
+    right.x += before;
+    right.extent.width -= before;
+    Traffic sum = column_traffic(bus, map, &left, writes, cache);
+    add_traffic(&sum, column_traffic(bus, map, &right, writes, cache), 1);
+    return sum;
+}

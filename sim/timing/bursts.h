@@ -1,0 +1,24 @@
+// How a box of a feature map, or a run of bytes, becomes bursts on a port.
+#pragma once
+
+#include "common/isa/operation.h"
+#include "sim/timing/port.h"
+
+typedef struct {
+    int beat_bytes, burst_bytes; // powers of two; no burst crosses a multiple of burst_bytes
+} Bus;
+
+// Boxes of one shape and alignment have one pattern, which is counted once. A cache serves one map; zeroed, it is
+// empty.
+enum { PATTERN_CACHE_SIZE = 16 };
+typedef struct {
+    struct {
+        uint64_t key;
+        int32_t beats, bursts;
+    } entries[PATTERN_CACHE_SIZE];
+} PatternCache;
+
+Traffic run_traffic(Bus bus, int64_t offset, int64_t bytes);
+
+// `box` is no larger than a job's.
+Traffic box_traffic(Bus bus, const FeatureMap *map, const Box *box, bool writes, PatternCache *cache);

@@ -1,0 +1,160 @@
+// Central control: parses commands, issues operations to the queues, waits, and retires what has finished.
+#include "sim/timing/units.h"
+
+enum { WORD_BYTES = 4, USUAL_KERNEL_WORDS = 36, USUAL_COPY_WORDS = 7 };
+
+static int64_t command_bytes(const Operation *operation) {
+    if (operation->end_word > 0)
+        return (int64_t)(operation->end_word - operation->first_word) * WORD_BYTES;
+    if (is_kernel_operation(operation->kind))
+        return USUAL_KERNEL_WORDS * WORD_BYTES;
+    return operation->kind == OPERATION_DMA ? USUAL_COPY_WORDS * WORD_BYTES : WORD_BYTES;
+}
+
+void control_init(Timing *timing) {
+    int64_t bytes = 0;
+    for (int i = 0; i < timing->count; i++)
+        bytes += command_bytes(&timing->operations[i]);
+    timing->control.commands = stretch_of(&timing->machine, timing->machine.command_port, 0, bytes, 1);
+    if (timing->count == 0) {
+        timing->control.phase = CONTROL_ENDED;
+        return;
+    }
+    timing->control.parsed = delay(timing, PARAMETER_START_CYCLES);
+    timing->units[UNIT_CONTROL].cause = CAUSE_CONTROL;
+    wake(timing, ACTOR_CONTROL, timing->control.parsed);
+}
+
+static void retire(Timing *timing) {
+    while (timing->kernels_finished < timing->kernels_issued) {
+        QueuedKernel *kernel = kernel_at(timing, timing->kernels_finished);
+        if (!has_come(timing, ACTOR_CONTROL, kernel->done))
+            break;
+        finish_record(timing, kernel->index, &kernel->record);
+        timing->kernels_finished++;
+    }
+    CopyUnit *copy = &timing->copy;
+    while (copy->finished < copy->issued) {
+        QueuedCopy *queued = &copy->queue[copy->finished % PAIR];
+        if (!has_come(timing, ACTOR_CONTROL, queued->done))
+            break;
+        finish_record(timing, queued->index, &queued->record);
+        if (++copy->finished == copy->issued)
+            set_idle(timing, UNIT_COPY);
+    }
+}
+
+static bool waits_for(Timing *timing, Cause cause) {
+    set_state(timing, UNIT_CONTROL, cause, min64(timing->control.next, timing->count - 1), 0);
+    return false;
+}
+
+static bool kernels_at_most(Timing *timing, int limit) {
+    return timing->kernels_issued - timing->kernels_finished <= limit || waits_for(timing, CAUSE_KERNEL);
+}
+
+static bool copies_at_most(Timing *timing, int limit) {
+    return timing->copy.issued - timing->copy.finished <= limit || waits_for(timing, CAUSE_COPY);
+}
+
+static bool may_issue(Timing *timing, const Operation *operation) {
+    switch (operation->kind) {
+    case OPERATION_DMA:
+        return copies_at_most(timing, timing->machine.npu->dmas_in_flight - 1);
+    case OPERATION_DMA_WAIT:
+        return copies_at_most(timing, max64(operation->parameter, 0));
+    case OPERATION_KERNEL_WAIT:
+        return kernels_at_most(timing, max64(operation->parameter, 0));
+    case OPERATION_STOP:
+        return kernels_at_most(timing, 0) && copies_at_most(timing, 0);
+    case OPERATION_IRQ:
+    case OPERATION_PMU_MASK:
+        return true;
+    default:
+        return kernels_at_most(timing, LIMIT_KERNELS_IN_FLIGHT - 1);
+    }
+}
+
+static void issue_kernel(Timing *timing, const Operation *operation) {
+    const KernelPlan *previous = &kernel_at(timing, timing->kernels_issued - 1)->plan;
+    QueuedKernel *kernel = kernel_at(timing, timing->kernels_issued++);
+    kernel->plan = plan_kernel(&timing->machine, operation, previous->weights.end, previous->scales.end);
+    kernel->index = timing->control.next;
+    kernel->ready = timing->now + delay(timing, PARAMETER_KERNEL_SETUP);
+    kernel->done = TIMING_FOREVER;
+    kernel->blocks_written = 0;
+    kernel->left_input_buffers = kernel->left_accumulators = false;
+    kernel->record = timing->control.record;
+    kernel->record.issue = timing->now;
+    prefetch_step(timing, CHANNEL_WEIGHTS);
+    prefetch_step(timing, CHANNEL_SCALES);
+    wake(timing, ACTOR_INPUT, timing->now);
+}
+
+static void issue_copy(Timing *timing) {
+    QueuedCopy *queued = &timing->copy.queue[timing->copy.issued++ % PAIR];
+    *queued = (QueuedCopy){timing->control.next, timing->now + delay(timing, PARAMETER_COPY_SETUP), TIMING_FOREVER,
+                           timing->control.record};
+    queued->record.issue = timing->now;
+    wake(timing, ACTOR_COPY, timing->now);
+}
+
+static void issue(Timing *timing, const Operation *operation) {
+    if (is_kernel_operation(operation->kind))
+        issue_kernel(timing, operation);
+    else if (operation->kind == OPERATION_DMA)
+        issue_copy(timing);
+    else
+        finish_record(timing, timing->control.next, &timing->control.record);
+    timing->control.record = (OperationTiming){0};
+    timing->control.next++;
+}
+
+static bool start_parsing(Timing *timing, const Operation *operation) {
+    ControlUnit *control = &timing->control;
+    if (!has_come(timing, ACTOR_CONTROL, control->parsed))
+        return false;
+    int64_t bytes = command_bytes(operation);
+    prefetch_up_to(timing, CHANNEL_COMMANDS, timing->streams[CHANNEL_COMMANDS].wanted + bytes);
+    int64_t cycles = whole_cycles(parameter(&timing->machine, PARAMETER_WORD_CYCLES) * (double)bytes / WORD_BYTES);
+    control->parsed = timing->now + cycles;
+    count_busy(timing, &control->record, UNIT_CONTROL, cycles);
+    return true;
+}
+
+static bool finish_parsing(Timing *timing) {
+    if (!has_come(timing, ACTOR_CONTROL, timing->control.parsed))
+        return waits_for(timing, CAUSE_CONTROL);
+    if (!has_come(timing, ACTOR_CONTROL, prefetch_last_arrival(timing, CHANNEL_COMMANDS)))
+        return waits_for(timing, CAUSE_COMMAND_READ);
+    timing->control.record.issue = timing->now;
+    return true;
+}
+
+// Returns whether control got any further.
+static bool advance(Timing *timing) {
+    ControlUnit *control = &timing->control;
+    if (control->next == timing->count) {
+        if (kernels_at_most(timing, 0) && copies_at_most(timing, 0)) {
+            set_idle(timing, UNIT_CONTROL);
+            control->phase = CONTROL_ENDED;
+        }
+        return false;
+    }
+    const Operation *operation = &timing->operations[control->next];
+    if (control->phase == CONTROL_NEXT && start_parsing(timing, operation))
+        control->phase = CONTROL_PARSING;
+    if (control->phase == CONTROL_PARSING && finish_parsing(timing))
+        control->phase = CONTROL_ISSUING;
+    if (control->phase != CONTROL_ISSUING || !may_issue(timing, operation))
+        return false;
+    issue(timing, operation);
+    control->phase = CONTROL_NEXT;
+    return true;
+}
+
+void control_step(Timing *timing) {
+    retire(timing);
+    while (advance(timing))
+        continue;
+}

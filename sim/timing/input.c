@@ -1,0 +1,150 @@
+// The DMA channel that fills the two input buffers, one job at a time, as BLOCKDEP and the SHRAM's layout allow.
+#include "sim/timing/units.h"
+
+#include <string.h>
+
+Request input_request(const TimingMachine *machine, const FeatureMap *map, const Box *box, PatternCache *cache) {
+    Request request = {box_traffic(machine->bus, map, box, false, cache), parameter(machine, PARAMETER_IFM_BURSTS), 0};
+    request.min_cycles = request.traffic.beats + parameter(machine, PARAMETER_INPUT_JOB_CYCLES);
+    return request;
+}
+
+// Blocks that differ only in depth read the same input. If that is no more than the two buffers hold, it stays there.
+bool input_stays_loaded(const KernelPlan *plan) {
+    return reads_all_channels(plan->operation->kind) && plan->grid.jobs_per_block <= PAIR;
+}
+
+static bool waits_for(Timing *timing, const QueuedKernel *kernel, Cause cause) {
+    set_state(timing, UNIT_INPUT, cause, kernel->index, timing->input.job.index);
+    return false;
+}
+
+// Job i may start once no more than BLOCKDEP - i blocks of the previous operation are unwritten.
+static int64_t blockdep_time(const QueuedKernel *previous, int blockdep, int64_t job) {
+    int64_t needed = previous->plan.grid.block_count - max64(min64(blockdep, LIMIT_BLOCKDEP) - job, 0);
+    if (needed <= 0)
+        return 0;
+    return needed > previous->blocks_written ? TIMING_FOREVER : previous->write_times[(needed - 1) % WRITE_HISTORY];
+}
+
+static bool shram_is_free(const QueuedKernel *previous, const Operation *operation) {
+    const Operation *before = previous->plan.operation;
+    if (!is_elementwise(before->kind) && operation->ib_end > before->ab_start && !previous->left_accumulators)
+        return false;
+    return true;
+}
+
+static bool previous_allows(Timing *timing, const QueuedKernel *kernel) {
+    const InputUnit *input = &timing->input;
+    if (input->job.index > LIMIT_BLOCKDEP || input->kernel == timing->kernels_finished)
+        return true;
+    const QueuedKernel *previous = kernel_at(timing, input->kernel - 1);
+    const Operation *operation = kernel->plan.operation;
+    if (!has_come(timing, ACTOR_INPUT, blockdep_time(previous, operation->blockdep, input->job.index)))
+        return waits_for(timing, kernel, CAUSE_BLOCKDEP);
+    return shram_is_free(previous, operation) || waits_for(timing, kernel, CAUSE_SHRAM);
+}
+
+static void hand_over(Timing *timing, const QueuedKernel *kernel) {
+    InputUnit *input = &timing->input;
+    const Operation *operation = kernel->plan.operation;
+    JobBuffer *buffer = slot(timing->inputs, input->filled);
+    *buffer = (JobBuffer){input->kernel, input->arrival, input->job};
+    if (input->filled++ == input->released)
+        wake(timing, is_elementwise(operation->kind) ? ACTOR_OUTPUT : ACTOR_MAC, timing->now);
+    input->reading_ifm2 = false;
+    if (input->job.index + 1 < kernel->plan.grid.job_count) {
+        job_advance(operation, &kernel->plan.grid, &input->job);
+    } else {
+        input->kernel++;
+        input->has_job = false;
+    }
+}
+
+// Returns whether there was anything to read.
+static bool read_box(Timing *timing, const QueuedKernel *kernel, const FeatureMap *map, Box box, PatternCache *cache) {
+    Request request = input_request(&timing->machine, map, &box, cache);
+    if (request.traffic.bursts == 0)
+        return false;
+    int64_t job = timing->input.job.index;
+    dma_send(timing, CHANNEL_IFM, timing->machine.region_port[map->region], &request, kernel->index, job);
+    set_state(timing, UNIT_INPUT, CAUSE_IFM_READ, kernel->index, job);
+    return true;
+}
+
+static bool read_ifm(Timing *timing, const QueuedKernel *kernel) {
+    InputUnit *input = &timing->input;
+    const Operation *operation = kernel->plan.operation;
+    if (input->job.block.c > 0 && input_stays_loaded(&kernel->plan))
+        return false;
+    return read_box(timing, kernel, &operation->ifm, job_input(operation, &input->job), &input->ifm_patterns);
+}
+
+static bool read_ifm2(Timing *timing, const QueuedKernel *kernel) {
+    InputUnit *input = &timing->input;
+    const Operation *operation = kernel->plan.operation;
+    if (input->reading_ifm2 || !reads_ifm2(operation))
+        return false;
+    input->reading_ifm2 = true;
+    return read_box(timing, kernel, &operation->ifm2, box_input2(operation, input->job.block), &input->ifm2_patterns);
+}
+
+static void begin_operation(InputUnit *input, const KernelPlan *plan) {
+    input->job = job_at(plan->operation, &plan->grid, 0);
+    input->has_job = true;
+    input->ifm_patterns = (PatternCache){0};
+    if (reads_ifm2(plan->operation))
+        input->ifm2_patterns = (PatternCache){0};
+}
+
+// Returns whether a job was done with at once, so that the next may follow.
+static bool start_job(Timing *timing) {
+    InputUnit *input = &timing->input;
+    if (input->kernel == timing->kernels_issued) {
+        set_idle(timing, UNIT_INPUT);
+        return false;
+    }
+    const QueuedKernel *kernel = kernel_at(timing, input->kernel);
+    if (!input->has_job)
+        begin_operation(input, &kernel->plan);
+    if (!has_come(timing, ACTOR_INPUT, kernel->ready))
+        return waits_for(timing, kernel, CAUSE_CONTROL);
+    if (input->filled - input->released == PAIR) {
+        const QueuedKernel *holder = kernel_at(timing, slot(timing->inputs, input->released)->kernel);
+        return waits_for(timing, kernel, is_elementwise(holder->plan.operation->kind) ? CAUSE_OUTPUT : CAUSE_MAC);
+    }
+    if (!previous_allows(timing, kernel))
+        return false;
+    input->arrival = timing->now;
+    if (read_ifm(timing, kernel) || read_ifm2(timing, kernel))
+        return false;
+    hand_over(timing, kernel);
+    return true;
+}
+
+void input_step(Timing *timing) {
+    while (!timing->sending[CHANNEL_IFM].active && start_job(timing))
+        continue;
+}
+
+void input_sent(Timing *timing, int64_t arrival) {
+    QueuedKernel *kernel = kernel_at(timing, timing->input.kernel);
+    count_train(timing, CHANNEL_IFM, &kernel->record, arrival);
+    count_busy(timing, &kernel->record, UNIT_INPUT, timing->now - timing->sending[CHANNEL_IFM].start);
+    timing->input.arrival = max64(timing->input.arrival, arrival);
+    if (read_ifm2(timing, kernel))
+        return;
+    hand_over(timing, kernel);
+    input_step(timing);
+}
+
+void input_release(Timing *timing) {
+    const JobBuffer *buffer = slot(timing->inputs, timing->input.released++);
+    QueuedKernel *kernel = kernel_at(timing, buffer->kernel);
+    kernel->left_input_buffers = buffer->job.index + 1 == kernel->plan.grid.job_count;
+    if (kernel->left_input_buffers) {
+        wake(timing, ACTOR_MAC, timing->now);
+        wake(timing, ACTOR_OUTPUT, timing->now);
+    }
+    input_step(timing);
+}

@@ -1,0 +1,123 @@
+// What one operation asks of each unit, summed over the few shapes that its jobs come in.
+#include "sim/timing/timing.h"
+#include "sim/timing/units.h"
+
+typedef struct {
+    TimingMachine machine;
+    Port ports[PORT_COUNT];
+    KernelPlan plan;
+    PatternCache ifm_patterns, ifm2_patterns, ofm_patterns;
+
+    double mac, decoder, mac_and_decoder, output;
+    double channel_cycles[CHANNEL_COUNT];
+    double port_cycles[PORT_COUNT][2], port_beats[PORT_COUNT];
+} Tally;
+
+static void add_trains(Tally *tally, Channel channel, int port, Request request, double count) {
+    bool writes = channel_writes(channel);
+    tally->channel_cycles[channel] += count * port_open_cycles(&tally->ports[port], writes, &request);
+    Request unhindered = {request.traffic, tally->ports[port].directions[writes].open_bursts, 0};
+    tally->port_cycles[port][writes] += count * port_open_cycles(&tally->ports[port], writes, &unhindered);
+    tally->port_beats[port] += count * request.traffic.beats;
+}
+
+static void add_reads(Tally *tally, const FeatureMap *map, Box box, PatternCache *cache, double count) {
+    add_trains(tally, CHANNEL_IFM, tally->machine.region_port[map->region],
+               input_request(&tally->machine, map, &box, cache), count);
+}
+
+static void add_jobs(Tally *tally, const Job *job, double count) {
+    const KernelPlan *plan = &tally->plan;
+    const Operation *operation = plan->operation;
+    double reads = input_stays_loaded(plan) ? count / plan->grid.blocks.depth : count;
+    add_reads(tally, &operation->ifm, job_input(operation, job), &tally->ifm_patterns, reads);
+    if (reads_ifm2(operation))
+        add_reads(tally, &operation->ifm2, box_input2(operation, job->block), &tally->ifm2_patterns, count);
+    if (is_elementwise(operation->kind))
+        return;
+    double mac = mac_job_cycles(&tally->machine, plan, job), decoder = 0;
+    if (has_weights(operation->kind))
+        decoder = decoder_cycles(&tally->machine, plan, decoder_job_weights(&tally->machine, plan, job));
+    tally->mac += count * mac;
+    tally->decoder += count * decoder;
+    tally->mac_and_decoder += count * larger(mac, decoder);
+}
+
+static void add_blocks(Tally *tally, Box block, double count) {
+    const KernelPlan *plan = &tally->plan;
+    const Operation *operation = plan->operation;
+    Request writes = output_request(&tally->machine, plan, &block, &tally->ofm_patterns);
+    add_trains(tally, CHANNEL_OFM, tally->machine.region_port[operation->ofm.region], writes, count);
+    tally->output += count * writes.min_cycles;
+
+    Cut slices = {1, {{block.c, block.extent.depth}}, {1}};
+    if (reads_all_channels(operation->kind))
+        slices = cut(operation->ifm.extent.depth, plan->grid.slice_depth);
+    Cut rows = cut(operation->arithmetic.y.taps, plan->grid.sub_taps_y);
+    Cut columns = cut(operation->arithmetic.x.taps, plan->grid.sub_taps_x);
+    for (int s = 0; s < slices.kinds; s++)
+        for (int r = 0; r < rows.kinds; r++)
+            for (int c = 0; c < columns.kinds; c++) {
+                Job job = {.block = block,
+                           .channels = slices.ranges[s],
+                           .taps_y = rows.ranges[r],
+                           .taps_x = columns.ranges[c]};
+                add_jobs(tally, &job, count * slices.counts[s] * rows.counts[r] * columns.counts[c]);
+            }
+}
+
+static void add_stretch(Tally *tally, Channel channel, const Stretch *stretch) {
+    int64_t bytes = stretch->end - stretch->start;
+    Request request = {{bytes / tally->machine.bus.beat_bytes, (int64_t)(bytes * stretch->bursts_per_byte)},
+                       larger(prefetch_buffer_bytes(&tally->machine, channel) * stretch->bursts_per_byte, 1),
+                       0};
+    add_trains(tally, channel, stretch->port, request, 1);
+}
+
+static void add_kernel(Tally *tally, const Operation *operation) {
+    tally->plan = plan_kernel(&tally->machine, operation, 0, 0);
+    add_stretch(tally, CHANNEL_WEIGHTS, &tally->plan.weights);
+    add_stretch(tally, CHANNEL_SCALES, &tally->plan.scales);
+    Cut ys = cut(operation->ofm.extent.height, operation->block.height);
+    Cut xs = cut(operation->ofm.extent.width, operation->block.width);
+    Cut cs = cut(operation->ofm.extent.depth, operation->block.depth);
+    for (int y = 0; y < ys.kinds; y++)
+        for (int x = 0; x < xs.kinds; x++)
+            for (int c = 0; c < cs.kinds; c++) {
+                Extent extent = {ys.ranges[y].count, xs.ranges[x].count, cs.ranges[c].count};
+                Box block = {ys.ranges[y].first, xs.ranges[x].first, cs.ranges[c].first, extent};
+                add_blocks(tally, block, (double)ys.counts[y] * xs.counts[x] * cs.counts[c]);
+            }
+}
+
+static void add_copy(Tally *tally, const Transfer *transfer) {
+    Request read, write;
+    copy_requests(&tally->machine, transfer, &read, &write);
+    add_trains(tally, CHANNEL_COPY_READ, tally->machine.region_port[transfer->source.region], read, 1);
+    if (write.traffic.bursts > 0)
+        add_trains(tally, CHANNEL_COPY_WRITE, tally->machine.region_port[transfer->destination.region], write, 1);
+}
+
+static int64_t to_cycles(double cycles) {
+    return (int64_t)smaller(cycles, 0x1p60);
+}
+
+OperationLoad operation_load(const NpuConfig *npu, const Platform *platform, const Operation *operation) {
+    Tally tally = {0};
+    machine_init(&tally.machine, tally.ports, npu, platform);
+    if (is_kernel_operation(operation->kind))
+        add_kernel(&tally, operation);
+    else if (operation->kind == OPERATION_DMA)
+        add_copy(&tally, &operation->dma);
+
+    OperationLoad load = {to_cycles(tally.mac), to_cycles(tally.decoder), to_cycles(tally.output),
+                          .bound = to_cycles(tally.mac_and_decoder)};
+    for (int port = 0; port < PORT_COUNT; port++) {
+        double open_cycles = larger(tally.port_cycles[port][false], tally.port_cycles[port][true]);
+        load.ports[port] = to_cycles(port_gated_cycles(&tally.ports[port], open_cycles, tally.port_beats[port]));
+        load.bound = max64(load.bound, load.ports[port]);
+    }
+    for (int channel = 0; channel < CHANNEL_COUNT; channel++)
+        load.bound = max64(load.bound, to_cycles(tally.channel_cycles[channel]));
+    return load;
+}

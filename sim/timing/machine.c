@@ -1,0 +1,49 @@
+// What can be worked out before time starts to run: for the NPU and its platform, and for each operation.
+#include "sim/timing/units.h"
+
+void machine_init(TimingMachine *machine, Port ports[PORT_COUNT], const NpuConfig *npu, const Platform *platform) {
+    machine->npu = npu;
+    machine->bus = (Bus){npu->beat_bytes, platform->burst_bytes};
+    machine->command_port = platform->command_port;
+    for (int i = 0; i < REGION_COUNT; i++)
+        machine->region_port[i] = platform->region_port[i];
+    for (int i = 0; i < PARAMETER_COUNT; i++) {
+        double scale = platform->parameter_scales[i];
+        machine->parameters[i] = parameter_rows[i].values[npu - npu_configs] * (scale > 0 ? scale : 1);
+    }
+    // The driver leaves the AXI_LIMIT registers at their largest values.
+    int open_reads = npu->product == PRODUCT_U55 ? 32 : 64;
+    PortLimits limits = {platform->burst_bytes / npu->beat_bytes, open_reads, open_reads / 2,
+                         parameter(machine, PARAMETER_BUS_LATENCY)};
+    for (int i = 0; i < PORT_COUNT; i++)
+        port_init(&ports[i], &platform->ports[i], &limits);
+}
+
+Stretch stretch_of(const TimingMachine *machine, int port, int64_t start, int64_t pass_bytes, int64_t passes) {
+    double bursts_per_byte = pass_bytes ? (double)pieces_of(pass_bytes, machine->bus.burst_bytes) / pass_bytes : 0;
+    // No stream that could ever finish reaches the limit, which keeps positions from overflowing.
+    int64_t bytes = (int64_t)smaller((double)pass_bytes * passes, 0x1p44);
+    return (Stretch){start, start + bytes, pass_bytes, bursts_per_byte, port};
+}
+
+static Stretch stretch_of_spans(const TimingMachine *machine, const Span spans[MAX_CORES], const JobGrid *grid,
+                                int64_t start) {
+    int64_t bytes = 0;
+    for (int core = 0; core < MAX_CORES; core++)
+        bytes += round_up(spans[core].length, ADDRESS_ALIGNMENT);
+    int64_t positions = (int64_t)grid->blocks.height * grid->blocks.width;
+    return stretch_of(machine, machine->region_port[spans[0].region], start, bytes, positions);
+}
+
+KernelPlan plan_kernel(const TimingMachine *machine, const Operation *operation, int64_t weights_start,
+                       int64_t scales_start) {
+    static const Span none[MAX_CORES];
+    KernelPlan plan = {operation, job_grid(operation), .cores = clamp64(operation->cores, 1, machine->npu->cores)};
+    plan.weights =
+        stretch_of_spans(machine, has_weights(operation->kind) ? operation->weights : none, &plan.grid, weights_start);
+    plan.scales = stretch_of_spans(machine, operation->scales, &plan.grid, scales_start);
+    if (has_weights(operation->kind))
+        plan.bytes_per_weight = (double)plan.weights.pass_bytes / decoder_pass_weights(machine, &plan);
+    plan.output_cycles_per_element = output_cycles_per_element(machine, operation, plan.cores);
+    return plan;
+}

@@ -1,0 +1,172 @@
+// The output unit: scales and activates a block of accumulators, or does an elementwise operation on an input buffer.
+// A block leaves through the output buffers as it is made, so it is one train of writes that this unit paces.
+#include "sim/timing/units.h"
+
+typedef enum {
+    WORK_MAX_POOL,
+    WORK_PLAIN,
+    WORK_WIDE,
+    WORK_MULTIPLY_32,
+    WORK_SIMPLE_ADD,
+    WORK_SCALED_ADD,
+    WORK_UNARY_32,
+    WORK_BINARY_32,
+    WORK_CLAMP,
+    WORK_FUNCTION,
+    WORK_COUNT,
+} Work;
+
+// Cycles for each element on one core, for 32, 64, 128 and 256 MACs.
+static const float work_cycles[WORK_COUNT][4] = {
+    [WORK_MAX_POOL] = {1, 0.5F, 0.25F, 0.125F}, [WORK_PLAIN] = {2, 1, 0.5F, 0.25F},
+    [WORK_WIDE] = {3, 1.5F, 0.75F, 0.375F},     [WORK_MULTIPLY_32] = {3, 1.5F, 0.75F, 0.5F},
+    [WORK_SIMPLE_ADD] = {4, 2, 1, 0.5F},        [WORK_SCALED_ADD] = {6, 3, 1.5F, 0.75F},
+    [WORK_UNARY_32] = {2, 1, 0.75F, 0.625F},    [WORK_BINARY_32] = {3, 1.5F, 1.25F, 1.125F},
+    [WORK_CLAMP] = {1, 1, 0.5F, 0.25F},         [WORK_FUNCTION] = {1, 1, 1, 1},
+};
+
+static Work operation_work(const Operation *operation) {
+    if (operation->kind == OPERATION_MAX_POOL)
+        return WORK_MAX_POOL;
+    if (!is_elementwise(operation->kind))
+        return operation->arithmetic.accumulator == ACCUMULATOR_INT40 ? WORK_WIDE : WORK_PLAIN;
+    if (operation->ifm.element_bytes == 4)
+        return is_binary(operation->kind) ? WORK_BINARY_32 : WORK_UNARY_32;
+    if (operation->kind == OPERATION_MUL)
+        return operation->ofm.element_bytes == 4 ? WORK_MULTIPLY_32 : WORK_WIDE;
+    if (operation->kind == OPERATION_ADD || operation->kind == OPERATION_SUB)
+        return operation->arithmetic.operand_scaling == SCALE_BOTH_16 ? WORK_SIMPLE_ADD : WORK_SCALED_ADD;
+    return WORK_PLAIN;
+}
+
+double output_cycles_per_element(const TimingMachine *machine, const Operation *operation, int cores) {
+    int size = __builtin_ctz(machine->npu->macs / machine->npu->cores / 32);
+    Work activation = operation->arithmetic.function == FUNCTION_NONE ? WORK_CLAMP : WORK_FUNCTION;
+    double cycles = larger(work_cycles[operation_work(operation)][size], work_cycles[activation][size]);
+    return cycles * parameter(machine, PARAMETER_OUTPUT_SLOWNESS) / cores;
+}
+
+Request output_request(const TimingMachine *machine, const KernelPlan *plan, const Box *block, PatternCache *cache) {
+    int micro_depth = machine->npu->micro_block.depth * plan->cores;
+    int64_t elements =
+        block->extent.height * block->extent.width * pieces_of(block->extent.depth, micro_depth) * micro_depth;
+    return (Request){box_traffic(machine->bus, &plan->operation->ofm, block, true, cache),
+                     parameter(machine, PARAMETER_OFM_BURSTS),
+                     elements * plan->output_cycles_per_element + parameter(machine, PARAMETER_OUTPUT_BLOCK_CYCLES)};
+}
+
+static void fetch_scales(Timing *timing, const KernelPlan *plan, const Job *job) {
+    OutputUnit *output = &timing->output;
+    if (job->block_index == 0)
+        output->pass_start = plan->scales.start;
+    int32_t channels = job->block.c + job->block.extent.depth, depth = plan->operation->ofm.extent.depth;
+    int64_t position = output->pass_start + plan->scales.pass_bytes * channels / depth;
+    if (channels == depth)
+        output->pass_start = position;
+    prefetch_up_to(timing, CHANNEL_SCALES, min64(position, plan->scales.end));
+}
+
+static void start_block(Timing *timing, const JobBuffer *buffer) {
+    OutputUnit *output = &timing->output;
+    QueuedKernel *kernel = kernel_at(timing, buffer->kernel);
+    const Operation *operation = kernel->plan.operation;
+    const Job *job = &buffer->job;
+    if (job->block_index == 0)
+        output->patterns = (PatternCache){0};
+    if (kernel->plan.scales.pass_bytes > 0)
+        fetch_scales(timing, &kernel->plan, job);
+    Request request = output_request(&timing->machine, &kernel->plan, &job->block, &output->patterns);
+    dma_send(timing, CHANNEL_OFM, timing->machine.region_port[operation->ofm.region], &request, kernel->index,
+             job->block_index);
+    int64_t cycles = whole_cycles(request.min_cycles);
+    output->running = true;
+    output->kernel = buffer->kernel;
+    output->start = timing->now;
+    output->end = timing->now + cycles;
+    count_busy(timing, &kernel->record, UNIT_OUTPUT, cycles);
+    timing->counters.output_cycles_by_width[operation->ifm.element_bytes / 2] += cycles;
+    set_state(timing, UNIT_OUTPUT, CAUSE_OUTPUT, kernel->index, job->block_index);
+    wake(timing, ACTOR_OUTPUT, output->end);
+}
+
+static bool waits_for(Timing *timing, const JobBuffer *buffer, Cause cause) {
+    set_state(timing, UNIT_OUTPUT, cause, kernel_at(timing, buffer->kernel)->index, buffer->job.block_index);
+    return false;
+}
+
+static const JobBuffer *source(Timing *timing) {
+    return timing->output.from_accumulators ? slot(timing->accumulators, timing->mac.drained)
+                                            : slot(timing->inputs, timing->input.released);
+}
+
+static void note_written(Timing *timing, QueuedKernel *kernel) {
+    int64_t written = timing->now + timing->latencies[timing->sending[CHANNEL_OFM].port][true];
+    kernel->write_times[kernel->blocks_written++ % WRITE_HISTORY] = written;
+    int64_t blocks_left = kernel->plan.grid.block_count - kernel->blocks_written;
+    if (blocks_left <= LIMIT_BLOCKDEP)
+        wake(timing, ACTOR_INPUT, timing->now);
+    if (blocks_left == 0) {
+        kernel->left_accumulators = true;
+        kernel->done = kernel->record.output.end = written;
+        wake(timing, ACTOR_CONTROL, written);
+    }
+}
+
+static bool finish_block(Timing *timing) {
+    OutputUnit *output = &timing->output;
+    const JobBuffer *buffer = source(timing);
+    QueuedKernel *kernel = kernel_at(timing, buffer->kernel);
+    if (!has_come(timing, ACTOR_OUTPUT, output->end))
+        return false;
+    if (kernel->plan.scales.pass_bytes > 0 &&
+        !has_come(timing, ACTOR_OUTPUT, prefetch_last_arrival(timing, CHANNEL_SCALES)))
+        return waits_for(timing, buffer, CAUSE_SCALE_READ);
+    if (timing->sending[CHANNEL_OFM].active)
+        return waits_for(timing, buffer, CAUSE_OFM_WRITE);
+    if (timing->observer)
+        tell_work(timing, UNIT_OUTPUT, output->start);
+    output->running = false;
+    note_written(timing, kernel);
+    if (!output->from_accumulators) {
+        input_release(timing);
+    } else {
+        timing->mac.drained++;
+        if (!timing->mac.running)
+            wake(timing, ACTOR_MAC, timing->now);
+    }
+    return true;
+}
+
+static bool has_elementwise_input(Timing *timing) {
+    return timing->input.released < timing->input.filled &&
+           is_elementwise(
+               kernel_at(timing, slot(timing->inputs, timing->input.released)->kernel)->plan.operation->kind);
+}
+
+static void wait_for_work(Timing *timing) {
+    const QueuedKernel *last = kernel_at(timing, timing->output.kernel);
+    if (timing->kernels_issued == 0 || last->left_accumulators || last->blocks_written == 0)
+        set_idle(timing, UNIT_OUTPUT);
+    else
+        set_state(timing, UNIT_OUTPUT, is_elementwise(last->plan.operation->kind) ? CAUSE_IFM_READ : CAUSE_MAC,
+                  last->index, last->blocks_written);
+}
+
+void output_step(Timing *timing) {
+    OutputUnit *output = &timing->output;
+    if (output->running && !finish_block(timing))
+        return;
+    output->from_accumulators = timing->mac.drained < timing->mac.filled;
+    if (!output->from_accumulators && !has_elementwise_input(timing)) {
+        wait_for_work(timing);
+        return;
+    }
+    const JobBuffer *buffer = source(timing);
+    if (!has_come(timing, ACTOR_OUTPUT, buffer->ready))
+        waits_for(timing, buffer, output->from_accumulators ? CAUSE_MAC : CAUSE_IFM_READ);
+    else if (kernel_at(timing, buffer->kernel)->plan.scales.pass_bytes > 0 &&
+             !has_come(timing, ACTOR_OUTPUT, prefetch_first_arrival(timing, CHANNEL_SCALES)))
+        waits_for(timing, buffer, CAUSE_SCALE_READ);
+    else
+        start_block(timing, buffer);
+}

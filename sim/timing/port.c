@@ -1,0 +1,204 @@
+#include "sim/timing/port.h"
+
+#include "sim/timing/arithmetic.h"
+
+#include <math.h>
+
+enum { READ_CHANNELS = (1 << CHANNEL_OFM) - 1, WRITE_CHANNELS = (1 << CHANNEL_COUNT) - 1 - READ_CHANNELS };
+
+#define FOR_CHANNELS(channel, mask) \
+    for (unsigned rest = (mask), channel; rest && ((channel) = __builtin_ctz(rest), true); rest &= rest - 1)
+
+static double open_limit(int own, int adapter, int shared) {
+    return smaller(own, smaller(adapter ? adapter : own, shared ? shared : own));
+}
+
+// Reads that are short of slots leave in rounds. The last round to start in a pulse runs on into the pause.
+static double open_window(const Direction *reads, const PortTiming *adapter, int burst_beats) {
+    double round_trip = reads->latency + burst_beats;
+    if (round_trip <= reads->open_bursts * burst_beats)
+        return adapter->pulse_on;
+    return smaller(ceil(adapter->pulse_on / round_trip) * round_trip, adapter->pulse_on + adapter->pulse_off);
+}
+
+void port_init(Port *port, const PortTiming *adapter, const PortLimits *limits) {
+    double read_latency = adapter->rlatency + limits->latency, write_latency = adapter->wlatency + limits->latency;
+    *port = (Port){
+        .directions = {{read_latency, open_limit(limits->open_reads, adapter->maxr, adapter->maxrw), read_latency},
+                       {write_latency, open_limit(limits->open_writes, adapter->maxw, adapter->maxrw), write_latency}},
+        .shared_bursts = adapter->maxrw,
+    };
+    if (adapter->pulse_on == 0)
+        return;
+    port->period = adapter->pulse_on + adapter->pulse_off;
+    port->window = open_window(&port->directions[0], adapter, limits->burst_beats);
+    // The adapter looks at its cap before each burst, so the last one overshoots.
+    port->cap = adapter->bwcap ? (double)round_up(adapter->bwcap, limits->burst_beats) : INFINITY;
+}
+
+// How many of the next `cycles` cycles of a window pass before the cap is reached.
+static double within_cap(const Port *port, double cycles, double beats_so_far) {
+    double room = port->cap - beats_so_far;
+    return cycles * port->beat_rate <= room ? cycles : larger(room, 0) / port->beat_rate;
+}
+
+static double open_in_period(const Port *port, int64_t from, int64_t to) {
+    double cycles = smaller(to - port->period_start, port->window) - (from - port->period_start);
+    return within_cap(port, larger(cycles, 0), port->period_beats);
+}
+
+// Moves the gate on to `now`, and returns how long it was open.
+static double pass_gate(Port *port, int64_t now) {
+    if (port->period == 0)
+        return now - port->updated;
+    double open = open_in_period(port, port->updated, now), in_last_period = open;
+    int64_t elapsed = now - port->period_start;
+    if (elapsed >= port->period) {
+        int64_t periods = elapsed / port->period;
+        port->period_start += periods * port->period;
+        port->period_beats = 0;
+        in_last_period = open_in_period(port, port->period_start, now);
+        open += (periods - 1) * within_cap(port, port->window, 0) + in_last_period;
+    }
+    port->period_beats += in_last_period * port->beat_rate;
+    return open;
+}
+
+// The first cycle by which the gate has been open for that long.
+static int64_t time_when_open_for(const Port *port, double cycles) {
+    if (port->period == 0)
+        return port->updated + whole_cycles(cycles);
+    double later = cycles - open_in_period(port, port->updated, port->period_start + port->period);
+    if (later <= ROUNDING_NOISE)
+        return port->updated + whole_cycles(cycles);
+    double each_period = within_cap(port, port->window, 0);
+    int64_t whole_periods = (int64_t)((later - ROUNDING_NOISE) / each_period);
+    return port->period_start + (whole_periods + 1) * port->period + whole_cycles(later - whole_periods * each_period);
+}
+
+static void advance(Port *port, int64_t now) {
+    if (now == port->updated)
+        return;
+    double open = pass_gate(port, now);
+    FOR_CHANNELS (channel, port->active)
+        port->trains[channel].left -= open / port->trains[channel].cycles;
+    port->updated = now;
+}
+
+// A burst holds its slot for the latency and its own beats. If that makes slots scarcer than beats, this is how much.
+static double slot_wait(const Direction *direction, const Traffic *traffic, double open_bursts) {
+    double round_trips = traffic->bursts * direction->latency + traffic->beats;
+    return round_trips <= traffic->beats * open_bursts ? 0 : round_trips / open_bursts - traffic->beats;
+}
+
+double port_open_cycles(const Port *port, bool writes, const Request *request) {
+    const Direction *direction = &port->directions[writes];
+    double open_bursts = smaller(direction->open_bursts, request->open_bursts);
+    return larger(request->traffic.beats + slot_wait(direction, &request->traffic, open_bursts), request->min_cycles);
+}
+
+double port_gated_cycles(const Port *port, double open_cycles, double beats) {
+    return port->period ? larger(open_cycles / port->window, beats / port->cap) * port->period : open_cycles;
+}
+
+static unsigned same_direction(Channel channel) {
+    return channel_writes(channel) ? WRITE_CHANNELS : READ_CHANNELS;
+}
+
+// After a pause the first round of bursts finds its slots free. Returns how much of `wait` that saves.
+static double spend_slack(Direction *direction, int64_t now, double wait, double open_bursts, double bursts) {
+    double one_round = wait * open_bursts / bursts;
+    double slack = smaller(direction->slack + (now - direction->idle_since), one_round);
+    double saved = smaller(slack, wait);
+    direction->slack = slack - saved;
+    return saved;
+}
+
+void port_send(Port *port, int64_t now, Channel channel, const Request *request) {
+    advance(port, now);
+    Direction *direction = &port->directions[channel_writes(channel)];
+    const Traffic *traffic = &request->traffic;
+    double open_bursts = smaller(direction->open_bursts, request->open_bursts);
+    double port_wait = slot_wait(direction, traffic, direction->open_bursts);
+    double wait = open_bursts < direction->open_bursts ? slot_wait(direction, traffic, open_bursts) : port_wait;
+    if (wait > 0 && !(port->active & same_direction(channel)))
+        wait -= spend_slack(direction, now, wait, open_bursts, traffic->bursts);
+    port->trains[channel] = (Train){
+        .beats = traffic->beats,
+        .bursts = traffic->bursts,
+        .port_cycles = traffic->beats + smaller(port_wait, wait),
+        .lone_cycles = larger(traffic->beats + wait, request->min_cycles),
+        .left = 1,
+    };
+    port->active |= 1U << channel;
+}
+
+unsigned port_take_sent(Port *port, int64_t now) {
+    advance(port, now);
+    unsigned sent = 0;
+    FOR_CHANNELS (channel, port->active)
+        if (port->trains[channel].left * port->trains[channel].cycles <= 4 * ROUNDING_NOISE) {
+            sent |= 1U << channel;
+            port->directions[channel_writes(channel)].idle_since = now;
+        }
+    port->active &= ~sent;
+    return sent;
+}
+
+// Each train sends one burst in each turn. One that cannot keep up leaves its share to the others.
+static void take_turns(Port *port, unsigned channels) {
+    double free_share = 1;
+    while (channels & (channels - 1)) {
+        double turn = 0;
+        FOR_CHANNELS (channel, channels)
+            turn += port->trains[channel].port_cycles / port->trains[channel].bursts;
+        turn /= free_share;
+        unsigned slow = 0;
+        FOR_CHANNELS (channel, channels) {
+            Train *train = &port->trains[channel];
+            train->cycles = larger(turn * train->bursts, train->lone_cycles);
+            if (train->lone_cycles > turn * train->bursts) {
+                slow |= 1U << channel;
+                free_share -= train->port_cycles / train->cycles;
+            }
+        }
+        if (!slow)
+            return;
+        channels &= ~slow;
+    }
+    if (channels) {
+        Train *train = &port->trains[__builtin_ctz(channels)];
+        train->cycles =
+            free_share < 1 ? larger(train->port_cycles / free_share, train->lone_cycles) : train->lone_cycles;
+    }
+}
+
+static void respect_shared_limit(Port *port) {
+    double open_bursts = 0;
+    FOR_CHANNELS (channel, port->active) {
+        const Train *train = &port->trains[channel];
+        double latency = port->directions[channel_writes(channel)].latency;
+        open_bursts +=
+            smaller((train->bursts * latency + train->beats), train->port_cycles * port->shared_bursts) / train->cycles;
+    }
+    if (open_bursts > port->shared_bursts)
+        FOR_CHANNELS (channel, port->active)
+            port->trains[channel].cycles *= open_bursts / port->shared_bursts;
+}
+
+int64_t port_plan(Port *port) {
+    port->beat_rate = 0;
+    if (!port->active)
+        return TIMING_FOREVER;
+    take_turns(port, port->active & READ_CHANNELS);
+    take_turns(port, port->active & WRITE_CHANNELS);
+    if (port->shared_bursts > 0)
+        respect_shared_limit(port);
+    double soonest = INFINITY;
+    FOR_CHANNELS (channel, port->active) {
+        const Train *train = &port->trains[channel];
+        port->beat_rate += train->beats / train->cycles;
+        soonest = smaller(soonest, train->left * train->cycles);
+    }
+    return max64(time_when_open_for(port, soonest), port->updated + 1);
+}

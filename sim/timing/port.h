@@ -1,0 +1,66 @@
+// An AXI port and the timing adapter behind it.
+//
+// A channel hands the port a train of bursts. Trains in one direction take turns burst by burst, so between the start
+// of one train and the end of another each moves at a steady rate, and the port advances in closed form. The adapter's
+// pulses and bandwidth cap act as a gate: trains move only in the cycles in which it is open.
+#pragma once
+
+#include "common/formats/platform.h"
+#include "sim/timing/timeline.h"
+
+typedef struct {
+    int64_t beats, bursts;
+} Traffic;
+
+// What a channel asks for.
+typedef struct {
+    Traffic traffic;
+    double open_bursts; // the most that the channel has room for
+    double min_cycles;  // the time that the unit at its other end takes anyway
+} Request;
+
+typedef struct {
+    double beats, bursts;
+    double port_cycles; // of the port's open time that all of it takes up
+    double lone_cycles; // its length with the port to itself
+    double cycles;      // its length at its present share
+    double left;        // the part still to send
+} Train;
+
+// Reads and writes have their own data wires and their own limits.
+typedef struct {
+    double latency, open_bursts;
+    double slack; // cycles by which bursts can go sooner than at the sustained rate, because slots stand free
+    int64_t idle_since;
+} Direction;
+
+typedef struct {
+    Direction directions[2]; // by channel_writes
+    double shared_bursts;    // open in both directions together, or 0
+    int64_t period;          // of the gate; 0 if it never closes
+    double window, cap;      // open cycles and beats in each period
+
+    Train trains[CHANNEL_COUNT];
+    unsigned active; // a bit for each channel
+    int64_t updated, period_start;
+    double period_beats; // sent so far in this period
+    double beat_rate;    // of all trains, for each open cycle
+} Port;
+
+typedef struct {
+    int burst_beats, open_reads, open_writes;
+    double latency; // of the bus alone
+} PortLimits;
+
+void port_init(Port *port, const PortTiming *adapter, const PortLimits *limits);
+
+// Both change the set of trains, so port_plan must follow before time moves on.
+void port_send(Port *port, int64_t now, Channel channel, const Request *request);
+unsigned port_take_sent(Port *port, int64_t now); // the channels whose last burst has been accepted
+
+// Shares the port out, and returns the cycle at which the next train will have been sent.
+int64_t port_plan(Port *port);
+
+// The time that traffic takes in a long run: with the gate open, and as the gate allows.
+double port_open_cycles(const Port *port, bool writes, const Request *request);
+double port_gated_cycles(const Port *port, double open_cycles, double beats);

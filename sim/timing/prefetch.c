@@ -1,0 +1,108 @@
+// The DMA channels that read a stream in order, ahead of its consumer: commands, weights, and scales.
+//
+// A consumer says how far its present piece of work reaches. The channel sends one train up to there, and then fills
+// its buffer beyond, running on into the next operation's stream once control has issued that.
+#include "sim/timing/units.h"
+
+static const Actor consumers[] = {
+    [CHANNEL_COMMANDS] = ACTOR_CONTROL, [CHANNEL_WEIGHTS] = ACTOR_MAC, [CHANNEL_SCALES] = ACTOR_OUTPUT};
+
+double prefetch_buffer_bytes(const TimingMachine *machine, Channel channel) {
+    if (channel == CHANNEL_COMMANDS)
+        return parameter(machine, PARAMETER_COMMAND_BUFFER);
+    Parameter each_core = channel == CHANNEL_WEIGHTS ? PARAMETER_WEIGHT_BUFFER : PARAMETER_SCALE_BUFFER;
+    return parameter(machine, each_core) * machine->npu->cores;
+}
+
+void prefetch_init(Timing *timing) {
+    static const Channel channels[] = {CHANNEL_COMMANDS, CHANNEL_WEIGHTS, CHANNEL_SCALES};
+    for (int i = 0; i < COUNT_OF(channels); i++) {
+        Prefetcher *stream = &timing->streams[channels[i]];
+        int64_t bytes = (int64_t)prefetch_buffer_bytes(&timing->machine, channels[i]);
+        stream->buffer_bytes = round_up(max64(bytes, 1), ADDRESS_ALIGNMENT);
+        stream->train_bytes = min64(timing->machine.bus.burst_bytes, stream->buffer_bytes);
+    }
+}
+
+static const Stretch *kernel_stretch(const QueuedKernel *kernel, Channel channel) {
+    return channel == CHANNEL_WEIGHTS ? &kernel->plan.weights : &kernel->plan.scales;
+}
+
+// The issued operation whose share of the stream holds the byte at `position`, or NULL.
+static QueuedKernel *kernel_holding(Timing *timing, Channel channel, int64_t position) {
+    for (int64_t number = timing->kernels_finished; number < timing->kernels_issued; number++)
+        if (position < kernel_stretch(kernel_at(timing, number), channel)->end)
+            return kernel_at(timing, number);
+    return NULL;
+}
+
+static void send_next(Timing *timing, Channel channel, const Stretch *stretch, int operation) {
+    Prefetcher *stream = &timing->streams[channel];
+    int64_t room_end = stream->wanted + stream->buffer_bytes;
+    int64_t end = min64(max64(stream->wanted, stream->requested + stream->train_bytes), stretch->end);
+    if (end <= stream->requested || end > room_end)
+        return;
+    int64_t bytes = end - stream->requested;
+    bytes = min64(round_up(bytes, min64(timing->machine.bus.burst_bytes, stream->buffer_bytes)),
+                  stretch->end - stream->requested);
+    Request request = {
+        .traffic = {pieces_of(bytes, timing->machine.bus.beat_bytes),
+                    max64((int64_t)(bytes * stretch->bursts_per_byte + 0.5), 1)},
+        .open_bursts = larger(stream->buffer_bytes * stretch->bursts_per_byte, 1),
+    };
+    stream->requested += bytes;
+    stream->first_arrival = timing->now + timing->latencies[stretch->port][false];
+    dma_send(timing, channel, stretch->port, &request, operation, 0);
+}
+
+void prefetch_step(Timing *timing, Channel channel) {
+    if (timing->sending[channel].active)
+        return;
+    if (channel == CHANNEL_COMMANDS) {
+        send_next(timing, channel, &timing->control.commands, min64(timing->control.next, timing->count - 1));
+        return;
+    }
+    const QueuedKernel *kernel = kernel_holding(timing, channel, timing->streams[channel].requested);
+    if (kernel)
+        send_next(timing, channel, kernel_stretch(kernel, channel), kernel->index);
+}
+
+void prefetch_up_to(Timing *timing, Channel channel, int64_t position) {
+    Prefetcher *stream = &timing->streams[channel];
+    // Trains as long as the consumer's pieces of work let each piece see its own bytes arrive.
+    stream->train_bytes = clamp64(position - stream->wanted, stream->buffer_bytes / 4, stream->buffer_bytes);
+    stream->wanted = position;
+    prefetch_step(timing, channel);
+}
+
+void prefetch_sent(Timing *timing, Channel channel, int64_t arrival) {
+    Prefetcher *stream = &timing->streams[channel];
+    OperationTiming *record = &timing->control.record;
+    if (channel != CHANNEL_COMMANDS)
+        record = &kernel_holding(timing, channel, stream->requested - 1)->record;
+    count_train(timing, channel, record, arrival);
+
+    if (stream->arrivals[0].position < stream->wanted)
+        wake(timing, consumers[channel], arrival);
+    for (int i = ARRIVAL_HISTORY - 1; i > 0; i--)
+        stream->arrivals[i] = stream->arrivals[i - 1];
+    stream->arrivals[0].position = stream->requested;
+    stream->arrivals[0].time = max64(arrival, stream->arrivals[1].time);
+    prefetch_step(timing, channel);
+}
+
+int64_t prefetch_first_arrival(const Timing *timing, Channel channel) {
+    const Prefetcher *stream = &timing->streams[channel];
+    if (stream->arrivals[1].position > stream->wanted || stream->requested <= stream->wanted)
+        return 0;
+    bool is_in_latest_train = !timing->sending[channel].active || stream->arrivals[0].position <= stream->wanted;
+    return is_in_latest_train ? stream->first_arrival : 0;
+}
+
+int64_t prefetch_last_arrival(const Timing *timing, Channel channel) {
+    const Prefetcher *stream = &timing->streams[channel];
+    int64_t time = TIMING_FOREVER;
+    for (int i = 0; i < ARRIVAL_HISTORY && stream->arrivals[i].position >= stream->wanted; i++)
+        time = stream->arrivals[i].time;
+    return time;
+}
