@@ -1,0 +1,35 @@
+#include "common/formats/load.h"
+#include "viz/cli/commands.h"
+#include "viz/cli/reference.h"
+#include "viz/cli/save.h"
+
+static bool ref(Arena *arena, const Arguments *arguments, Error *error) {
+    const char *path = arguments->files.items[0];
+    Model model;
+    Samples inputs, outputs;
+    if (!load_model(arena, path, &model, error) ||
+        !samples_read_inputs(arena, arguments, model.graphs.items, &inputs, error))
+        return false;
+    if (!reference_run_samples(arena, arguments, &model, &inputs, arguments->repeat, &outputs, error))
+        return FAIL_IN(error, "%s", path);
+    if (!samples_save_outputs(arena, arguments, &outputs, error))
+        return false;
+    samples_print_outputs(arena, arguments->results, &outputs);
+    cJSON *report = report_create(arguments);
+    samples_report(report, &inputs, &outputs);
+    return save_json(arguments, report, error);
+}
+
+const Command ref_command = {
+    .name = "ref",
+    .bit = FOR_REF,
+    .operands = "MODEL",
+    .least_operands = 1,
+    .most_operands = 1,
+    .summary = "Run the reference interpreter",
+    .description = "Computes what a network should give, by the rules of TensorFlow Lite's reference kernels. No NPU "
+                   "is involved.",
+    .examples = {{"models/kws.json --output-dir expected", "Save the outputs for seeded random input"},
+                 {"model.tflite --input images.npy --dequantise --output-dir scores", "Real scores for a data set"}},
+    .run = ref,
+};
