@@ -182,6 +182,17 @@ typedef struct {
 
 typedef LIST(Operation) OperationList;
 
+// The products that go into the OFM's own elements. Lanes of a block that lie beyond the OFM are not counted.
+static inline int64_t operation_macs(const Operation *operation) {
+    if (!has_weights(operation->kind))
+        return 0;
+    const Extent *ofm = &operation->ofm.extent;
+    int64_t taps = (int64_t)operation->arithmetic.y.taps * operation->arithmetic.x.taps;
+    int64_t inputs = operation->kind == OPERATION_CONV ? operation->ifm.extent.depth : 1;
+    int64_t macs; // a damaged stream can ask for more than fits
+    return __builtin_mul_overflow((int64_t)ofm->height * ofm->width * ofm->depth, taps * inputs, &macs) ? 0 : macs;
+}
+
 static inline bool is_padded(const Arithmetic *arithmetic) {
     return arithmetic->y.pad_before || arithmetic->y.pad_after || arithmetic->x.pad_before || arithmetic->x.pad_after;
 }

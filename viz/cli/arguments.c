@@ -148,6 +148,19 @@ static const char *const *null_terminated(Arena *arena, StringList *list) {
     return list->items;
 }
 
+static bool take_regions(Arena *arena, Arguments *arguments, Error *error) {
+    const char **files = arguments->options.region_files;
+    FOR_EACH (item, &arguments->regions) {
+        const char *text = *item;
+        int region = text[0] - '0';
+        if (region < 0 || region >= COUNT_OF(arguments->options.region_files) || text[1] != '=' || !text[2])
+            return FAIL(error, "--region: '%s' is not N=FILE with a region from 0 to 7", text);
+        files[region] = text + 2;
+        PUSH(arena, &arguments->input_files, files[region]);
+    }
+    return true;
+}
+
 static bool complete_library_options(Arena *arena, Arguments *arguments, Error *error) {
     NpusimOptions *options = &arguments->options;
     options->configs = null_terminated(arena, &arguments->configs);
@@ -158,7 +171,7 @@ static bool complete_library_options(Arena *arena, Arguments *arguments, Error *
     options->cop2 = arguments->cop_format && strcmp(arguments->cop_format, "COP2") == 0;
     if (options->separate_io_regions && arguments->cop_format && !options->cop2)
         return FAIL(error, "--separate-io-regions needs --cop-format COP2");
-    return true;
+    return take_regions(arena, arguments, error);
 }
 
 bool arguments_parse(Arena *arena, const Command *command, char **words, Arguments *arguments, Error *error) {
@@ -171,10 +184,8 @@ bool arguments_parse(Arena *arena, const Command *command, char **words, Argumen
         return false;
     FOR_EACH (file, &arguments->files)
         PUSH(arena, &arguments->input_files, *file);
-    FOR_EACH (region, &arguments->regions)
-        if (strchr(*region, '='))
-            PUSH(arena, &arguments->input_files, strchr(*region, '=') + 1);
-    return arguments->help ||
+    arguments->list_platforms = arguments->options.platform && strcmp(arguments->options.platform, "list") == 0;
+    return arguments->help || arguments->list_platforms ||
            (check_operands(arguments, error) && share_out_outputs(arena, &options, arguments, error) &&
             complete_library_options(arena, arguments, error));
 }

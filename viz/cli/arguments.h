@@ -9,9 +9,9 @@
 // Each option fills one member. Members are zero unless the option's row gives a default.
 typedef struct {
     const struct Command *command;
-    StringList files; // the operands
-    char **words;     // the command line as typed, from the command's name on, ending with NULL
-    bool help;
+    StringList files;          // the operands
+    char **words;              // the command line as typed, from the command's name on, ending with NULL
+    bool help, list_platforms; // either takes the place of the command
 
     // Filled from the options of the same names. Its lists are the next three.
     NpusimOptions options;
@@ -21,7 +21,7 @@ typedef struct {
     StringList inputs, regions;
     int64_t seed;
     int repeat;
-    bool dequantise;
+    bool show_cpu_operations, dequantise, timing_only, no_timing;
     const char *output_dir, *json, *csv, *html, *trace;
 
     // verify, profile and view

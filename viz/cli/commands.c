@@ -2,17 +2,26 @@
 
 #include "common/base/text.h"
 #include "viz/cli/help.h"
+#include "viz/cli/listings.h"
 #include "viz/report/terminal.h"
 
 #include <errno.h>
 #include <signal.h>
 #include <string.h>
 
+extern const Command run_command;
+extern const Command ref_command;
+extern const Command compile_command;
+extern const Command passes_command;
 extern const Command help_command;
 
 // In the order that help lists them.
 const Command *const commands[] = {
     // clang-format off
+    &run_command,
+    &ref_command,
+    &compile_command,
+    &passes_command,
     &help_command,
     // clang-format on
 };
@@ -39,7 +48,7 @@ static bool parse_and_run(Arena *arena, const Command *command, char **words, Er
         return false;
     if (arguments.help)
         help_print_command(arena, stdout, command);
-    else if (!command->run(arena, &arguments, error))
+    else if (!(arguments.list_platforms ? list_platforms : command->run)(arena, &arguments, error))
         return false;
     return (fflush(stdout) == 0 && !ferror(stdout)) || FAIL(error, "standard output: %s", strerror(errno));
 }

@@ -29,10 +29,14 @@ static const Option own_options[] = {
     {"each-pass", NULL, OPTION_FLAG, AT(each_pass), FOR_VERIFY, "Check after every pass, and without each in turn"},
     {"each-pass", NULL, OPTION_FLAG, AT(each_pass), FOR_PROFILE, "Tabulate what each pass saves on this model"},
 
-    {"timing-only", NULL, OPTION_FLAG, AT(options.timing_only), FOR_RUN, "Count cycles, and compute no values"},
-    {"no-timing", NULL, OPTION_FLAG, AT(options.no_timing), FOR_RUN, "Compute values, and count no cycles"},
+    {"timing-only", NULL, OPTION_FLAG, AT(timing_only), FOR_RUN, "Count cycles, and compute no values"},
+    {"no-timing", NULL, OPTION_FLAG, AT(no_timing), FOR_RUN, "Compute values, and count no cycles"},
     {"repeat", "N", OPTION_INTEGER, AT(repeat), FOR_RUN | FOR_REF, "Do the whole inference N times, for benchmarks",
      .fallback = "1", .least = 1},
+
+    {"kernels", "KIND", OPTION_TEXT, AT(options.kernels), FOR_RUN,
+     "The host's vector code, for benchmarks: avx512, avx2, portable or plain. All give the same bytes",
+     .choices = "best avx512 avx2 portable plain", .fallback = "best"},
 
     {"script", "FILE", OPTION_TEXT, AT(script), FOR_VIEW, "Drive the window with the commands in FILE", ROLE_INPUT},
     {"screenshot", "FILE.png", OPTION_TEXT, AT(screenshot), FOR_VIEW, "Save the window and exit", ROLE_OUTPUT},
@@ -53,6 +57,8 @@ static const Option output_options[] = {
     {"output-dir", "DIR", OPTION_TEXT, AT(output_dir), FOR_COMPILE | FOR_EXPORT, "Where to write the files",
      ROLE_FOLDER, .fallback = "output"},
     {"dequantise", NULL, OPTION_FLAG, AT(dequantise), FOR_RUN | FOR_REF, "Write quantised outputs as float32"},
+    {"show-cpu-operations", NULL, OPTION_FLAG, AT(show_cpu_operations), FOR_RUN | FOR_COMPILE,
+     "List every operator that is left on the CPU, with the reason"},
     {"json", "FILE", OPTION_TEXT, AT(json), REPORTING, "Write the full report; - is standard output", ROLE_OUTPUT},
     {"csv", "FILE", OPTION_TEXT, AT(csv), FOR_PROFILE | FOR_SWEEP, "Write the table as CSV", ROLE_OUTPUT},
     {"html", "FILE", OPTION_TEXT, AT(html), FOR_PROFILE, "Write one self-contained page", ROLE_OUTPUT},

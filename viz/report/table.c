@@ -79,7 +79,8 @@ void table_print(FILE *stream, const Table *table) {
                 widths[column] = (int)max64(widths[column], max64(terminal_width(text), terminal_width(title)));
         }
     }
-    for (int row = -1; rows && row < rows; row++) {
+    bool titled = rows && !(table->columns[0].title && !*table->columns[0].title);
+    for (int row = titled ? -1 : 0; row < rows; row++) {
         int spaces = 0;
         for (int column = 0; column < columns; column++) {
             if (!widths[column])

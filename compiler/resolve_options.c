@@ -1,0 +1,74 @@
+// From the options that a user writes to those that the compiler reads.
+#include "common/base/text.h"
+#include "compiler/handles.h"
+#include "compiler/passes/passes.h"
+
+static StringList list_of(Arena *arena, const char *const *names) {
+    StringList list = {0};
+    for (; names && *names; names++)
+        PUSH(arena, &list, *names);
+    return list;
+}
+
+// Puts each word in the spelling that `known` has for it.
+static bool respell(Arena *arena, StringList *words, const StringList *known, const char *noun, Error *error) {
+    FOR_EACH (word, words) {
+        const char *match = NULL;
+        FOR_EACH (name, known)
+            if (text_same_name(*name, *word))
+                match = *name;
+        if (!match)
+            return FAIL(error, "there is no %s '%s'; %s", noun, *word,
+                        text_suggestion(arena, *word, known->items, known->count));
+        *word = match;
+    }
+    return true;
+}
+
+static bool check_names(Arena *arena, CompileOptions *options, Error *error) {
+    StringList passes = {0}, operators = {0};
+    for (int i = 0; i < program_pass_count; i++)
+        PUSH(arena, &passes, program_passes[i].name);
+    for (int code = 0; code < OP_CODE_COUNT; code++)
+        PUSH(arena, &operators, op_code_name((OpCode)code));
+    return respell(arena, &options->disabled_passes, &passes, "pass", error) &&
+           respell(arena, &options->ignored_operators, &operators, "operator", error);
+}
+
+static bool resolve_target(Arena *arena, const NpusimOptions *options, Target *target, Error *error) {
+    TargetOptions wanted = {.accelerator = options->accelerator_config,
+                            .config_files = list_of(arena, options->configs),
+                            .system_config = options->system_config,
+                            .memory_mode = options->memory_mode,
+                            .has_arena_cache_size = options->has_arena_cache_size,
+                            .arena_cache_size = options->arena_cache_size};
+    return target_resolve(arena, &wanted, target, error) &&
+           (!options->platform || platform_load(arena, options->platform, target->npu, &target->platform, error));
+}
+
+bool options_resolve(Arena *arena, const NpusimOptions *options, CompileOptions *resolved, Error *error) {
+    static const NpusimOptions defaults;
+    options = options ? options : &defaults;
+    *resolved = (CompileOptions){.optimise = options->optimise_size ? OPTIMISE_SIZE : OPTIMISE_PERFORMANCE,
+                                 .effort = options->effort,
+                                 .threads = options->threads,
+                                 .disabled_passes = list_of(arena, options->disabled_passes),
+                                 .ignored_operators = list_of(arena, options->ignored_operators),
+                                 .cop2 = options->cop2 || options->separate_io_regions,
+                                 .separate_io_regions = options->separate_io_regions,
+                                 .omit_source_map = options->no_source_map,
+                                 .cpu_tensor_alignment = options->cpu_tensor_alignment};
+    int alignment = options->cpu_tensor_alignment;
+    if (alignment && (alignment < ADDRESS_ALIGNMENT || (alignment & (alignment - 1))))
+        return FAIL(error, "the CPU tensor alignment is %d, but must be a power of two from 16 up", alignment);
+    if (options->effort < 0 || options->effort > 3)
+        return FAIL(error, "the effort is %d, but must be from 0 to 3", options->effort);
+    if (options->has_arena_cache_size && options->arena_cache_size < 0)
+        return FAIL(error, "the arena cache size is negative");
+    if (!check_names(arena, resolved, error) || !resolve_target(arena, options, &resolved->target, error))
+        return false;
+    // A model keeps its target after the caller's options are gone.
+    Platform *platform = &resolved->target.platform;
+    platform->name = arena_printf(arena, "%s", platform->name);
+    return true;
+}

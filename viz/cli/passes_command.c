@@ -1,0 +1,29 @@
+#include "compiler/passes/passes.h"
+#include "viz/cli/commands.h"
+#include "viz/cli/save.h"
+
+static bool list_passes(Arena *arena, const Arguments *arguments, Error *error) {
+    static const Column columns[] = {
+        {"", "name", COLUMN_TEXT}, {"", "kind", COLUMN_TEXT}, {"", "description", COLUMN_TEXT}};
+    Table table = TABLE(arena, columns);
+    for (const Pass *pass = program_passes; pass < program_passes + program_pass_count; pass++) {
+        table_text(&table, pass->name);
+        table_text(&table, pass->kind == PASS_LOWERING ? "lowering" : "optimisation");
+        table_text(&table, pass->description);
+    }
+    table_print(arguments->results, &table);
+    cJSON *report = report_create(arguments);
+    cJSON_AddItemToObject(report, "passes", table_json(&table));
+    return save_json(arguments, report, error);
+}
+
+const Command passes_command = {
+    .name = "passes",
+    .bit = FOR_PASSES,
+    .operands = "",
+    .summary = "List the compiler's passes",
+    .description = "Lists the passes that --disable can switch off, in the order they run. Without an optimisation, "
+                   "only cycles and memory change. Without a lowering, its operators go to the CPU.",
+    .examples = {{"", "One pass a line, name first"}},
+    .run = list_passes,
+};

@@ -1,0 +1,86 @@
+#include "viz/cli/subject.h"
+
+#include "viz/cli/summary.h"
+#include "viz/report/terminal.h"
+
+// Makes the model last as long as the command.
+static const NpusimModel *keep(Arena *arena, NpusimModel *model) {
+    arena_adopt(arena, &model->arena);
+    return model;
+}
+
+static void take_compiled(Subject *subject, const NpusimModel *model) {
+    subject->model = model;
+    subject->compiled = &model->compiled;
+    subject->target = &model->target;
+    subject->compilation = model->compilation;
+}
+
+static bool load(Arena *arena, const Arguments *arguments, const char *path, Subject *subject, Error *error) {
+    NpusimError failure;
+    NpusimModel *model = npusim_load(path, &arguments->options, &failure);
+    if (!model)
+        return FROM_LIBRARY(error, &failure);
+    *subject = (Subject){.path = path, .loaded = keep(arena, model)};
+    if (model->is_compiled) {
+        take_compiled(subject, model);
+        return true;
+    }
+    subject->source = &model->file.model;
+    return options_resolve(arena, &arguments->options, &subject->options, error);
+}
+
+bool subject_open_source(Arena *arena, const Arguments *arguments, const char *path, Subject *subject, Error *error) {
+    if (!load(arena, arguments, path, subject, error))
+        return false;
+    return subject->source || FAIL(error, "%s: it is compiled already, for the %s; give the source network", path,
+                                   subject->compiled->npu->name);
+}
+
+bool subject_compile(Arena *arena, Subject *subject, Error *error) {
+    NpusimModel *model = model_compile(subject->loaded, &subject->options, error);
+    if (model)
+        take_compiled(subject, keep(arena, model));
+    return model != NULL;
+}
+
+bool subject_open(Arena *arena, const Arguments *arguments, const char *path, Subject *subject, Error *error) {
+    static const char *const compiler_only[] = {"optimise", "effort", "disable", "ignore-ops", "arena-cache-size"};
+    if (!load(arena, arguments, path, subject, error))
+        return false;
+    if (subject->source)
+        return subject_compile(arena, subject, error);
+    for (int i = 0; i < COUNT_OF(compiler_only); i++)
+        if (arguments_given(arguments, compiler_only[i]))
+            say_note("--%s has no effect on %s, which is compiled already", compiler_only[i], path);
+    return true;
+}
+
+static void report_cpu_operators(cJSON *report, const Subject *subject) {
+    Arena arena = {0};
+    cJSON *array = cJSON_AddArrayToObject(report, "cpu_operators");
+    CpuOperatorLines lines = summary_cpu_operators(&arena, subject);
+    FOR_EACH (line, &lines) {
+        cJSON *object = json_append_object(array);
+        json_add_text(object, "operator", line->kind);
+        json_add_text(object, "name", line->name);
+        json_add_text(object, "reason", line->reason);
+    }
+    arena_free(&arena);
+}
+
+void subject_report(cJSON *report, const Subject *subject) {
+    const CompiledModel *compiled = subject->compiled;
+    json_add_text(report, "npu", compiled->npu->name);
+    json_add_text(report, "system_config", subject->target->system_config);
+    json_add_text(report, "memory_mode", subject->target->memory_mode);
+    json_add_text(report, "platform", subject->target->platform.name);
+    cJSON_AddNumberToObject(report, "clock_mhz", subject->target->platform.clock_mhz);
+    cJSON *memory = cJSON_AddObjectToObject(report, "memory");
+    json_add_integer(memory, "arena_bytes", compiled->arena_bytes);
+    json_add_integer(memory, "cache_bytes", compiled->cache_bytes);
+    json_add_integer(memory, "constant_bytes", compiled->constant_bytes);
+    json_add_integer(memory, "command_bytes", compiled->command_bytes);
+    json_add_integer(memory, "file_bytes", (int64_t)subject->model->file.bytes.size);
+    report_cpu_operators(report, subject);
+}

@@ -1,0 +1,144 @@
+#include "viz/cli/summary.h"
+
+#include "viz/report/escape.h"
+#include "viz/report/terminal.h"
+
+enum { CPU_OPERATORS_SHOWN = 5, FINDINGS_SHOWN = 10 };
+
+static CpuOperatorLine line_of(const Graph *graph, const Operator *op, const char *reason) {
+    const Tensor *output = operator_output(graph, op, 0);
+    return (CpuOperatorLine){op->code == OP_CUSTOM ? op->custom_code : op_code_name(op->code),
+                             output ? output->name : "", reason};
+}
+
+CpuOperatorLines summary_cpu_operators(Arena *arena, const Subject *subject) {
+    CpuOperatorLines lines = {0};
+    if (subject->compilation) {
+        const Graph *source = subject->source->graphs.items;
+        FOR_EACH (left, &subject->compilation->cpu_operators)
+            PUSH(arena, &lines, line_of(source, &source->operators.items[left->source], left->reason));
+        return lines;
+    }
+    FOR_EACH (op, &subject->compiled->graph->operators)
+        if (!is_npu_operator(op))
+            PUSH(arena, &lines, line_of(subject->compiled->graph, op, NULL));
+    return lines;
+}
+
+int64_t summary_macs(const CompiledModel *compiled) {
+    int64_t macs = 0;
+    FOR_EACH (stream, &compiled->streams)
+        FOR_EACH (operation, &stream->operations)
+            macs += operation_macs(operation);
+    return macs;
+}
+
+static double seconds_of(const Subject *subject, int64_t cycles) {
+    return (double)cycles / (subject->target->platform.clock_mhz * 1e6);
+}
+
+static double mac_use(const CompiledModel *compiled, int64_t cycles) {
+    return cycles ? (double)summary_macs(compiled) / ((double)cycles * compiled->npu->macs) : 0;
+}
+
+static void print_time(Arena *arena, FILE *stream, const Subject *subject, int64_t cycles) {
+    double seconds = seconds_of(subject, cycles);
+    say(stream, "Cycles    ");
+    say_styled(stream, STYLE_HEADING, "%s", count_text(arena, cycles));
+    say(stream, " (%s at %g MHz)\n", seconds_text(arena, seconds), subject->target->platform.clock_mhz);
+    say(stream, "MAC use   %.1f%% (%s)\n", 100 * mac_use(subject->compiled, cycles),
+        counted_text(arena, summary_macs(subject->compiled), "MAC"));
+}
+
+static void print_memory(Arena *arena, FILE *stream, const Subject *subject) {
+    const CompiledModel *compiled = subject->compiled;
+    if (compiled->format == COMPILED_PAYLOAD)
+        return;
+    const char *arena_size = bytes_text(arena, compiled->arena_bytes);
+    if (compiled->cache_bytes || subject->target->dedicated_cache)
+        say(stream, "SRAM      %s of cache, beside an arena of %s in external memory\n",
+            bytes_text(arena, compiled->cache_bytes), arena_size);
+    else
+        say(stream, "SRAM      %s of arena\n", arena_size);
+    say(stream, "Flash     %s (%s of NPU constants, %s of commands)\n",
+        bytes_text(arena, (int64_t)subject->model->file.bytes.size), bytes_text(arena, compiled->constant_bytes),
+        bytes_text(arena, compiled->command_bytes));
+}
+
+static void print_cpu_operators(Arena *arena, FILE *stream, const Subject *subject, bool every_one) {
+    CpuOperatorLines lines = summary_cpu_operators(arena, subject);
+    if (!lines.count) {
+        say(stream, "CPU       no operators; all the work is on the NPU\n");
+        return;
+    }
+    say(stream, "CPU       ");
+    say_styled(stream, STYLE_WARNING, "%s", counted_text(arena, lines.count, "operator"));
+    say(stream, ", whose time is not counted\n");
+    for (int i = 0; i < lines.count && (every_one || i < CPU_OPERATORS_SHOWN); i++) {
+        const CpuOperatorLine *line = &lines.items[i];
+        const char *text = arena_printf(arena, "          %s '%s'%s%s", line->kind, line->name,
+                                        line->reason ? ": " : "", line->reason ? line->reason : "");
+        escape_terminal(stream, text, false);
+        putc('\n', stream);
+    }
+    if (!every_one && lines.count > CPU_OPERATORS_SHOWN)
+        say(stream, "          and %d more, which --show-cpu-operations lists\n", lines.count - CPU_OPERATORS_SHOWN);
+}
+
+void summary_print(Arena *arena, FILE *stream, const Subject *subject, const TimingCounters *counters,
+                   bool every_cpu_operator) {
+    say(stream, "Model     %s\n", subject->path);
+    say(stream, "Target    %s", subject->compiled->npu->name);
+    if (subject->source)
+        say(stream, ", memory mode %s", subject->target->memory_mode);
+    say(stream, ", timing of %s\n", subject->target->platform.name);
+    if (counters)
+        print_time(arena, stream, subject, counters->cycles);
+    print_memory(arena, stream, subject);
+    print_cpu_operators(arena, stream, subject, every_cpu_operator);
+}
+
+void summary_report_timing(cJSON *report, const Subject *subject, const TimingCounters *counters) {
+    json_add_integer(report, "cycles", counters->cycles);
+    cJSON_AddNumberToObject(report, "seconds", seconds_of(subject, counters->cycles));
+    json_add_integer(report, "macs", summary_macs(subject->compiled));
+    cJSON_AddNumberToObject(report, "mac_use", mac_use(subject->compiled, counters->cycles));
+    PmuCounter values[PMU_COUNTER_COUNT];
+    pmu_counters(counters, values);
+    cJSON *object = cJSON_AddObjectToObject(report, "counters");
+    for (int i = 0; i < PMU_COUNTER_COUNT; i++)
+        json_add_integer(object, values[i].key, values[i].value);
+}
+
+static void report_list(cJSON *array, const CompiledModel *compiled, const FindingList *findings) {
+    FOR_EACH (finding, findings) {
+        cJSON *object = json_append_object(array);
+        json_add_text(object, "kind", finding_kind_name(finding->kind));
+        json_add_text(object, "message", finding->message);
+        if (finding->stream == NO_STREAM || finding->operation == NO_OPERATION)
+            continue;
+        json_add_integer(object, "stream", finding->stream);
+        const OperationList *operations = &compiled->streams.items[finding->stream].operations;
+        json_add_integer(object, "word", operation_word(&operations->items[finding->operation]));
+    }
+}
+
+void summary_report_findings(cJSON *report, const CompiledModel *compiled, const Findings *findings) {
+    report_list(cJSON_AddArrayToObject(report, "hazards"), compiled, &findings->hazards);
+    report_list(cJSON_AddArrayToObject(report, "warnings"), compiled, &findings->warnings);
+    json_add_integer(report, "findings_omitted", findings->omitted);
+}
+
+static void tell(const char *path, const FindingList *findings, Style style, const char *label) {
+    for (int i = 0; i < findings->count && i < FINDINGS_SHOWN; i++)
+        say_message(style, label, "%s: %s", path, findings->items[i].message);
+    if (findings->count > FINDINGS_SHOWN)
+        say_note("there are more %ss, which --json lists", label);
+}
+
+bool summary_judge_findings(const char *path, const Findings *findings, Error *error) {
+    tell(path, &findings->warnings, STYLE_WARNING, "warning");
+    tell(path, &findings->hazards, STYLE_BAD, "hazard");
+    return !findings->hazards.count || FAIL_CHECK(error, "%s: the stream is not safe to run; the first hazard is '%s'",
+                                                  path, finding_kind_name(findings->hazards.items[0].kind));
+}

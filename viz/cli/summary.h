@@ -1,0 +1,29 @@
+// The few lines with which run and compile describe a model, and the same figures as JSON.
+#pragma once
+
+#include "viz/cli/subject.h"
+
+typedef struct {
+    const char *kind, *name;
+    const char *reason; // NULL unless the model was compiled here
+} CpuOperatorLine;
+
+typedef LIST(CpuOperatorLine) CpuOperatorLines;
+
+CpuOperatorLines summary_cpu_operators(Arena *arena, const Subject *subject);
+
+// The multiply-accumulates of one inference's convolutions, as the command streams ask for them.
+int64_t summary_macs(const CompiledModel *compiled);
+
+// `counters` is NULL without timing. Unless `every_cpu_operator` is set, only the first few are listed.
+void summary_print(Arena *arena, FILE *stream, const Subject *subject, const TimingCounters *counters,
+                   bool every_cpu_operator);
+
+// Adds "cycles", "seconds", "macs", "mac_use" and "counters". Without timing, "cycles" is 0.
+void summary_report_timing(cJSON *report, const Subject *subject, const TimingCounters *counters);
+
+// Adds "hazards" and "warnings".
+void summary_report_findings(cJSON *report, const CompiledModel *compiled, const Findings *findings);
+
+// Tells them on standard error, and fails with ERROR_CHECK if there is a hazard.
+bool summary_judge_findings(const char *path, const Findings *findings, Error *error);
