@@ -61,7 +61,7 @@ test:
 	@$(MAKE) $(AGAIN) run-tests
 
 run-tests: $(BUILD)/npusim-tests programs
-	$< $(TEST_FLAGS)
+	NPUSIM_BIN=$(BUILD) $< $(TEST_FLAGS)
 
 clean:
 	rm -rf $(BUILD)
