@@ -3,14 +3,24 @@
 #include "compiler/passes/lowerings.h"
 #include "compiler/passes/optimisations.h"
 #include "compiler/passes/uses.h"
+#include "compiler/passes/windows/operators.h"
 
 // clang-format off
 const Pass program_passes[] = {
     {"fold-constants", PASS_OPTIMISATION, NULL, "Computes the operators whose inputs are known when compiling"},
+    {"lower-convolution", PASS_LOWERING, NULL, "Convolutions of any size, stride, dilation, grouping or direction"},
+    {"lower-matmul", PASS_LOWERING, NULL, "FULLY_CONNECTED and BATCH_MATMUL, with constant or computed weights"},
+    {"lower-pool", PASS_LOWERING, NULL, "Maximum and average pools, the averages without hardware padding"},
+    {"lower-pad", PASS_LOWERING, NULL, "PAD, PADV2 and MIRROR_PAD of any size, on any axis"},
+    {"lower-reduce", PASS_LOWERING, NULL, "MEAN, SUM, REDUCE_MAX, REDUCE_MIN, ARG_MAX and ARG_MIN as pools"},
+    {"lower-resize", PASS_LOWERING, NULL, "Nearest-neighbour and bilinear resizes at any ratio"},
+    {"fold-pad", PASS_OPTIMISATION, NULL, "Turns a PAD before a convolution or a pool into hardware padding"},
+    {"pack-pixels", PASS_OPTIMISATION, NULL, "Lets fold-stride compute neighbouring pixels of a thin output as channels"},
     {"lower-reshape", PASS_LOWERING, NULL, "RESHAPE, SQUEEZE and EXPAND_DIMS as identity copies"},
 
     {"remove-dead-parts", PASS_OPTIMISATION, remove_dead_parts, "Drops the parts whose results nothing reads"},
     {"remove-identity", PASS_OPTIMISATION, remove_identity, "Lets the two sides of an identity copy share one buffer"},
+    {"fold-stride", PASS_OPTIMISATION, fold_strides, "Folds width into channels, for large strides and thin layers"},
 };
 // clang-format on
 

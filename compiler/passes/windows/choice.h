@@ -1,0 +1,16 @@
+// Choosing between ways of computing the same thing, by the scheduler's estimate of their cycles.
+#pragma once
+
+#include "compiler/passes/builder.h"
+
+// Adds the parts for one way of doing `job`. False if that way does not apply; what it added is then taken back.
+typedef bool Route(Builder *builder, const void *job, int variant);
+
+// Tries the variants below `count` and keeps the one with the fewest cycles; of equals, the first. False if none
+// applies.
+bool add_cheapest(Builder *builder, Route *route, const void *job, int count);
+
+int64_t parts_cycles(const Builder *builder, const Part *parts, int count);
+
+// Passes each part in turn to `rewrite`, which either adds parts to take its place or returns false to keep it.
+void rewrite_parts(Builder *builder, bool (*rewrite)(Builder *builder, const Part *part));

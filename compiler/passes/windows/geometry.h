@@ -1,0 +1,47 @@
+// Views and windows along either spatial axis, so that what holds for both is written once.
+#pragma once
+
+#include "compiler/passes/array.h"
+
+typedef enum { AXIS_Y, AXIS_X, AXIS_COUNT } Axis;
+
+// `count` positions, `step` apart.
+typedef struct {
+    int32_t first, count, step;
+} Run;
+
+int64_t greatest_common_divisor(int64_t a, int64_t b);
+
+int32_t view_length(const View *view, Axis axis);
+View view_along(View view, Axis axis, Run run);
+View view_channels(View view, int32_t first, int32_t count);
+View view_swapped(View view);
+
+// Whether each pixel of a row starts where the last one ends.
+bool view_rows_are_dense(const View *view);
+
+// The first image of a batch: the array's last three axes.
+View first_image(const Array *images);
+
+Window *part_window(Part *part, Axis axis);
+
+// The window of a SAME or VALID operator.
+Window sliding_window(PaddingMode mode, int32_t inputs, int32_t outputs, int32_t taps, int32_t stride,
+                      int32_t dilation);
+
+// The same computation for only some of the outputs. pad_before may turn negative; add_window sees to that.
+Part part_along(Part part, Axis axis, Run outputs);
+
+// The same computation with height and width exchanged.
+Part part_swapped(Arena *arena, Part part);
+
+// Drops the taps that meet only padding and the inputs that no tap meets, and works out pad_after. A part that reads
+// nothing at all becomes one of zero weights.
+void part_tighten(Arena *arena, Part *part);
+
+bool part_is_padded(const Part *part);
+bool part_is_pointwise(const Part *part); // each output pixel comes from the input pixel at the same place
+
+// The parts added since `start` compute one image. This adds the same for the others, with scratch buffers of their
+// own.
+void repeat_for_batch(Builder *builder, Checkpoint start, const Array *inputs, const Array *outputs);

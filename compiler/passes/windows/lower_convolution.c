@@ -1,0 +1,139 @@
+// lower-convolution: CONV_2D, DEPTHWISE_CONV_2D and TRANSPOSE_CONV.
+#include "common/base/integers.h"
+#include "compiler/passes/windows/filters.h"
+#include "compiler/passes/windows/operators.h"
+#include "compiler/passes/windows/pad.h"
+#include "compiler/passes/windows/weighted.h"
+#include "compiler/passes/windows/window.h"
+
+// The hardware pads with the input's zero point. Another value can take its place if the bias makes up the difference.
+static void move_zero_point(Arena *arena, Part *part, int32_t zero_point) {
+    int32_t channels = part->filter->outputs;
+    ChannelScale *scales = arena_copy(arena, part->scales, sizeof *scales * channels);
+    for (int32_t c = 0; c < channels; c++) {
+        WeightSums sums = filter_sums(part->filter, c);
+        scales[c].bias += (zero_point - part->input.zero_point) * (sums.positive + sums.negative);
+    }
+    part->scales = scales;
+    part->input.zero_point = zero_point;
+}
+
+// Sets the part's input and windows, and returns the batch that the input is the first image of.
+static Array set_input(Builder *builder, const Operator *op, Part *part, const Array *weights) {
+    const Options *options = &op->options;
+    Array whole = tensor_array(builder, op->inputs.items[0]);
+    Window *y = &part->arithmetic.y, *x = &part->arithmetic.x;
+    *y = sliding_window(options->padding, whole.dims[1], part->output.extent.height, weights->dims[1],
+                        options->stride_h, options->dilation_h);
+    *x = sliding_window(options->padding, whole.dims[2], part->output.extent.width, weights->dims[2], options->stride_w,
+                        options->dilation_w);
+    PaddedImages padded = read_past_pads(builder, op->inputs.items[0]);
+    bool other_value = has_borders(&padded) && padded.value != whole.zero_point;
+    bool pads_too = options->padding == PADDING_SAME && (y->taps > 1 || x->taps > 1);
+    if (other_value && (pads_too || !part->filter)) {
+        part->input = first_image(&whole);
+        return whole;
+    }
+    part->input = first_image(&padded.images);
+    y->pad_before += padded.before[AXIS_Y];
+    x->pad_before += padded.before[AXIS_X];
+    if (other_value)
+        move_zero_point(builder->arena, part, padded.value);
+    return padded.images;
+}
+
+static bool add_computed_convolution(Builder *builder, Part part, Array weights, int32_t groups) {
+    if (groups > 1)
+        return GIVE_UP(builder, "it has groups of channels and computed weights; make the weights constant");
+    for (Axis axis = AXIS_Y; axis < AXIS_COUNT; axis++) {
+        Window *window = part_window(&part, axis);
+        int32_t covered = window_inputs(window, view_length(&part.output, axis));
+        window->pad_after = (int32_t)max64(0, covered - view_length(&part.input, axis));
+    }
+    Array taps = gather_taps(builder, &part);
+    int64_t pixels = taps.dims[0] * taps.dims[1], depth = array_elements(&taps) / pixels, channels = weights.dims[0];
+    return add_computed_product(builder, &part, array_reshape(taps, 2, (int64_t[]){pixels, depth}),
+                                array_reshape(weights, 2, (int64_t[]){channels, depth}),
+                                array_reshape(view_array(part.output), 2, (int64_t[]){pixels, channels}));
+}
+
+bool lower_convolution(Builder *builder, const Operator *op) {
+    Array weights = tensor_array(builder, op->inputs.items[1]), outputs = tensor_array(builder, op->outputs.items[0]);
+    if (op->code == OP_DEPTHWISE_CONV_2D)
+        weights = array_permute(weights, (int[]){3, 1, 2, 0});
+    WeightedOperands operands = {op->inputs.items[0], op->inputs.items[1], optional_input(op, 2), weights.dims[0]};
+    Part part;
+    if (!weighted_part(builder, op, operands, &part))
+        return false;
+    bool is_constant = operator_input(builder->graph, op, 1)->data;
+    if (is_constant && !part_load_filter(builder, op, &weights, &part))
+        return false;
+    part.output = first_image(&outputs);
+    Array inputs = set_input(builder, op, &part, &weights);
+    int32_t groups = (int32_t)(inputs.dims[3] / weights.dims[3]);
+
+    // Without a window down the height, a batch is one tall image.
+    const Window *y = &part.arithmetic.y;
+    if (y->taps == 1 && y->stride == 1 && inputs.dims[1] == outputs.dims[1]) {
+        part.input.extent.height = part.output.extent.height = (int32_t)(outputs.dims[0] * outputs.dims[1]);
+        outputs.dims[0] = 1;
+    }
+    Checkpoint start = builder_checkpoint(builder);
+    if (!(is_constant ? add_grouped_window(builder, &part, groups)
+                      : add_computed_convolution(builder, part, weights, groups)))
+        return false;
+    repeat_for_batch(builder, start, &inputs, &outputs);
+    return true;
+}
+
+// A transposed convolution adds input i times tap k to output i*stride + k - pad. So the outputs of one remainder
+// modulo the stride meet only the taps of one remainder, and those, reversed, are an ordinary convolution's. Unlike
+// inserting zeros between the inputs, this multiplies nothing by zero.
+static void select_phase(Arena *arena, Part *part, Axis axis, Window forward, int32_t phase) {
+    int32_t first_tap = (phase + forward.pad_before) % forward.stride;
+    int32_t taps = (int32_t)divide_up(max64(0, forward.taps - first_tap), forward.stride);
+    int32_t outputs = (int32_t)divide_up(view_length(&part->output, axis) - phase, forward.stride);
+    part->output = view_along(part->output, axis, (Run){phase, outputs, forward.stride});
+    Window *window = part_window(part, axis);
+    if (taps == 0) {
+        window->pad_before = outputs; // every window is padding, which leaves the bias
+        return;
+    }
+    Run reversed = {first_tap + (taps - 1) * forward.stride, taps, -forward.stride};
+    part->filter = filter_along(arena, part->filter, axis, reversed);
+    window->taps = taps;
+    window->pad_before = taps - 1 - (phase + forward.pad_before) / forward.stride;
+}
+
+// TFLite pads as the convolution that this one is the transpose of.
+static Window forward_window(PaddingMode mode, int32_t outputs, int32_t taps, int32_t stride) {
+    return sliding_window(mode, outputs, (int32_t)divide_up(outputs, stride), taps, stride, 1);
+}
+
+bool lower_transpose_convolution(Builder *builder, const Operator *op) {
+    if (!operator_input(builder->graph, op, 1)->data)
+        return GIVE_UP(builder, "its weights are computed while the network runs; make them constant");
+    Array weights = tensor_array(builder, op->inputs.items[1]), inputs = tensor_array(builder, op->inputs.items[2]);
+    Array outputs = tensor_array(builder, op->outputs.items[0]);
+    WeightedOperands operands = {op->inputs.items[2], op->inputs.items[1], optional_input(op, 3), weights.dims[0]};
+    Part whole;
+    if (!weighted_part(builder, op, operands, &whole) || !part_load_filter(builder, op, &weights, &whole))
+        return false;
+    whole.input = first_image(&inputs);
+    whole.output = first_image(&outputs);
+    Window y = forward_window(op->options.padding, outputs.dims[1], weights.dims[1], op->options.stride_h);
+    Window x = forward_window(op->options.padding, outputs.dims[2], weights.dims[2], op->options.stride_w);
+
+    Checkpoint start = builder_checkpoint(builder);
+    for (int32_t row = 0; row < min64(y.stride, outputs.dims[1]); row++) {
+        for (int32_t column = 0; column < min64(x.stride, outputs.dims[2]); column++) {
+            Part part = whole;
+            select_phase(builder->arena, &part, AXIS_Y, y, row);
+            select_phase(builder->arena, &part, AXIS_X, x, column);
+            if (!add_window(builder, &part))
+                return false;
+        }
+    }
+    repeat_for_batch(builder, start, &inputs, &outputs);
+    return true;
+}

@@ -1,0 +1,277 @@
+// lower-reduce: MEAN, SUM, REDUCE_MAX, REDUCE_MIN, ARG_MAX and ARG_MIN, over any axes.
+#include "common/base/integers.h"
+#include "compiler/passes/scaling.h"
+#include "compiler/passes/windows/filters.h"
+#include "compiler/passes/windows/integer_math.h"
+#include "compiler/passes/windows/operators.h"
+#include "compiler/passes/windows/window.h"
+
+enum { MOST_TAPS = 32768 }; // in one pool: within its limit, and no sum of as many int16 values overflows
+
+// A dense array of outer x count x inner elements, to be reduced along the middle.
+typedef struct {
+    Array values;
+    int64_t outer, count, inner;
+} Reduction;
+
+static bool reduced_axes(Builder *builder, const Operator *op, int rank, unsigned *mask) {
+    const Tensor *axes = operator_input(builder->graph, op, 1);
+    if (!axes->data)
+        return GIVE_UP(builder, "its axes are computed while the network runs; make them constant");
+    *mask = 0;
+    for (int64_t i = 0; rank > 0 && i < shape_elements(&axes->shape); i++)
+        *mask |= 1U << (integer_load(axes->data, axes->type, i) + rank) % rank;
+    return true;
+}
+
+// Reduced axes with others between them are brought together by a copy.
+static bool describe_reduction(Builder *builder, const Operator *op, Reduction *reduction) {
+    Array values = tensor_array(builder, op->inputs.items[0]);
+    unsigned mask;
+    if (!reduced_axes(builder, op, values.rank, &mask))
+        return false;
+    int end = values.rank, order[MAX_AXES], placed = 0;
+    while (end > 0 && !(mask >> (end - 1) & 1))
+        end--;
+    *reduction = (Reduction){values, 1, 1, 1};
+    bool scattered = false;
+    for (int axis = 0; axis < values.rank; axis++) {
+        bool reduced = mask >> axis & 1;
+        scattered |= !reduced && axis < end && values.dims[axis] > 1 && reduction->count > 1;
+        *(reduced ? &reduction->count : axis < end ? &reduction->outer : &reduction->inner) *= values.dims[axis];
+        if (!reduced && axis < end)
+            order[placed++] = axis;
+    }
+    for (int axis = 0; axis < values.rank; axis++)
+        if (mask >> axis & 1 || axis >= end)
+            order[placed++] = axis;
+    if (scattered) {
+        values = array_permute(values, order);
+        reduction->values = temporary_array(builder, &values, values.type, values.zero_point);
+        add_copy(builder, values, reduction->values);
+    }
+    return true;
+}
+
+static View dense_as(const Array *array, int64_t height, int64_t width, int64_t depth) {
+    return dense_view(array->buffer, (Extent){height, width, depth}, array->type, array->zero_point);
+}
+
+// The array's own height, width and depth.
+static Extent own_extent(const Array *array) {
+    Shape shape = {.rank = array->rank};
+    for (int axis = 0; axis < array->rank; axis++)
+        shape.dims[axis] = (int32_t)array->dims[axis];
+    return shape_extent(&shape);
+}
+
+// A sum along the channels is a convolution with weights of 1.
+static Part channel_sum(Arena *arena, const Reduction *reduction, Part part, const Array *output) {
+    Extent own = own_extent(&reduction->values);
+    int64_t width = own.depth == reduction->count ? own.width : reduction->outer;
+    part.input = dense_as(&reduction->values, reduction->outer / width, width, reduction->count);
+    part.output = dense_as(output, reduction->outer / width, width, 1);
+    part_set_depthwise(arena, &part, filter_of_value(arena, (Filter){1, 1, 1, reduction->count, NULL}, 1), 0);
+    part.kind = OPERATION_CONV;
+    return part;
+}
+
+// One pool, on the array's own shape where the window allows.
+static Part pool_of(const Reduction *reduction, Part part, const Array *output) {
+    Extent own = own_extent(&reduction->values);
+    Window *y = &part.arithmetic.y, *x = &part.arithmetic.x;
+    if (reduction->outer == 1 && (reduction->inner == own.depth || reduction->count == own.height)) {
+        y->taps = own.height;
+        x->taps = (int32_t)(reduction->count / own.height);
+    } else {
+        own = (Extent){reduction->outer, reduction->count, reduction->inner};
+        x->taps = own.width;
+    }
+    part.input = dense_as(&reduction->values, own.height, own.width, own.depth);
+    part.output = dense_as(output, own.height / y->taps, own.width / x->taps, own.depth);
+    return part;
+}
+
+// More taps than one pool takes: pools of a share each, combined element by element.
+static bool add_long_reduction(Builder *builder, const Reduction *reduction, const Part *model, Array output) {
+    bool is_sum = model->kind == OPERATION_AVERAGE_POOL;
+    View values = dense_as(&reduction->values, reduction->outer, reduction->count, reduction->inner);
+    output = view_array(dense_as(&output, reduction->outer, 1, reduction->inner));
+    Array total = {0};
+    for (int32_t first = 0; first < reduction->count; first += MOST_TAPS) {
+        Run taps = {first, (int32_t)min64(MOST_TAPS, reduction->count - first), 1};
+        Array share = temporary_array(builder, &output, is_sum ? TYPE_INT32 : output.type, 0);
+        Part part = new_part(model->kind, view_along(values, AXIS_X, taps), first_image(&share));
+        part.arithmetic.x.taps = taps.count;
+        if (!add_window(builder, &part))
+            return false;
+        if (first == 0) {
+            total = share;
+            continue;
+        }
+        Part combine = new_part(is_sum ? OPERATION_ADD : OPERATION_MAX, part.output, part.output);
+        Array next = temporary_array(builder, &share, share.type, 0);
+        add_pointwise(builder, &combine, total, &share, next);
+        total = next;
+    }
+    Scale scale = model->arithmetic.scale;
+    if (is_sum)
+        int32_finish(builder, OPERATION_MUL, total, int32_constant(builder, (int32_t)scale.multiplier), scale.shift,
+                     &model->arithmetic, output);
+    else
+        add_copy(builder, total, output);
+    return true;
+}
+
+// `kind` is a pool's, and `output` is dense.
+static bool add_reduction(Builder *builder, const Reduction *reduction, OperationKind kind, Scale scale, Array output) {
+    Part part = new_part(kind, (View){.type = reduction->values.type}, (View){.type = output.type});
+    part.arithmetic.scale = scale;
+    if (reduction->count > MOST_TAPS)
+        return add_long_reduction(builder, reduction, &part, output);
+    if (kind == OPERATION_AVERAGE_POOL && reduction->inner == 1)
+        part = channel_sum(builder->arena, reduction, part, &output);
+    else
+        part = pool_of(reduction, part, &output);
+    return add_window(builder, &part);
+}
+
+static bool add_maximum(Builder *builder, Reduction reduction, Array output) {
+    reduction.values.zero_point = output.zero_point = 0;
+    return add_reduction(builder, &reduction, OPERATION_MAX_POOL, UNIT_SCALE, output);
+}
+
+// TFLite folds the division into the multiplier, and shifts first to keep what precision it can.
+static Scale mean_scale(Scale scale, int64_t count) {
+    int extra = (int)min64(63 - __builtin_clzll((uint64_t)count), 62 - scale.shift);
+    return (Scale){(uint32_t)(((int64_t)scale.multiplier << extra) / count), (uint8_t)(scale.shift + extra)};
+}
+
+// An average pool is only a sum and a multiplier, so with TFLite's multiplier and rounding it is TFLite's MEAN.
+bool lower_sum(Builder *builder, const Operator *op) {
+    const Tensor *input = operator_input(builder->graph, op, 0), *output = operator_output(builder->graph, op, 0);
+    if (input->type != output->type || !input->quantisation.count || !output->quantisation.count)
+        return GIVE_UP(builder, "its input and output are not both quantised to one type; quantise the whole network");
+    Reduction reduction;
+    if (!describe_reduction(builder, op, &reduction))
+        return false;
+    Scale scale = scale_from_real((double)tensor_scale(input) / tensor_scale(output));
+    if (op->code == OP_MEAN)
+        scale = mean_scale(scale, reduction.count);
+    return add_reduction(builder, &reduction, OPERATION_AVERAGE_POOL, scale,
+                         tensor_array(builder, op->outputs.items[0]));
+}
+
+// Reverses the order of the stored values: the lowest becomes the highest.
+static void add_complement(Builder *builder, Array from, Array to) {
+    from.zero_point = to.zero_point = 0;
+    Part model = new_part(OPERATION_SUB, (View){.type = from.type}, (View){.type = to.type});
+    model.arithmetic.uses_scalar = model.arithmetic.swap_operands = true;
+    model.arithmetic.scalar = (int32_t)(type_min(from.type) + type_max(from.type));
+    add_pointwise(builder, &model, from, &from, to);
+}
+
+// There is no minimum pool, so a minimum is the maximum of the complements.
+static void complement_values(Builder *builder, Reduction *reduction) {
+    Array complements = temporary_array(builder, &reduction->values, reduction->values.type, 0);
+    add_complement(builder, reduction->values, complements);
+    reduction->values = complements;
+}
+
+bool lower_extreme(Builder *builder, const Operator *op) {
+    Array output = tensor_array(builder, op->outputs.items[0]);
+    Reduction reduction;
+    if (!describe_reduction(builder, op, &reduction))
+        return false;
+    if (output.type != reduction.values.type)
+        return GIVE_UP(builder, "its input and output differ in type; put a QUANTIZE after it");
+    if (op->code == OP_REDUCE_MAX)
+        return add_maximum(builder, reduction, output);
+    complement_values(builder, &reduction);
+    Array maxima = temporary_array(builder, &output, output.type, 0);
+    if (!add_maximum(builder, reduction, maxima))
+        return false;
+    add_complement(builder, maxima, output);
+    return true;
+}
+
+static Array three_axes(const Reduction *reduction, Array dense, int64_t count) {
+    return array_reshape(dense, 3, (int64_t[]){reduction->outer, count, reduction->inner});
+}
+
+// The highest value of `type` and those below it, along the reduced axis.
+static Array countdown(Builder *builder, const Reduction *reduction, DataType type) {
+    int64_t bytes = reduction->count * type_bytes(type);
+    void *values = arena_alloc(builder->arena, (size_t)bytes);
+    for (int64_t i = 0; i < reduction->count; i++)
+        integer_store(values, type, i, type_max(type) - i);
+    int buffer = add_constant(builder, "countdown", values, bytes);
+    return (Array){buffer, .type = type, .rank = 2, .dims = {reduction->count, 1}, .strides = {type_bytes(type)}};
+}
+
+// Keys whose high byte is the value and whose low byte counts down, so that of equal values the first is the largest.
+static void add_byte_keys(Builder *builder, const Reduction *reduction, bool lowest, Array keys) {
+    Array values = three_axes(reduction, reduction->values, reduction->count);
+    Array places = countdown(builder, reduction, values.type);
+    places.zero_point = (int32_t)type_min(values.type);
+    values.zero_point = places.zero_point + (lowest ? 127 : 128);
+    Part model =
+        new_part(lowest ? OPERATION_SUB : OPERATION_ADD, (View){.type = values.type}, (View){.type = keys.type});
+    model.arithmetic.swap_operands = true;
+    model.arithmetic.b_scale.multiplier = 256;
+    add_pointwise(builder, &model, values, &places, keys);
+}
+
+// Where value and place do not fit one key: keys that count down where the maximum is, and are lowest elsewhere.
+static bool add_place_keys(Builder *builder, Reduction reduction, bool lowest, Array keys) {
+    if (lowest)
+        complement_values(builder, &reduction);
+    Array values = three_axes(&reduction, reduction.values, reduction.count), first = array_slice(values, 1, 0, 1, 1);
+    Array maxima = temporary_array(builder, &first, values.type, 0);
+    if (!add_maximum(builder, reduction, maxima))
+        return false;
+    values.zero_point = 0;
+    Array equal = temporary_array(builder, &values, TYPE_INT16, 0);
+    Part compare = new_part(OPERATION_SUB, (View){.type = values.type}, (View){.type = TYPE_INT16});
+    compare.arithmetic.scale.multiplier = 1 << 15; // any shortfall saturates
+    add_pointwise(builder, &compare, values, &maxima, equal);
+    Array places = countdown(builder, &reduction, TYPE_INT16);
+    Part add = new_part(OPERATION_ADD, (View){.type = TYPE_INT16}, (View){.type = TYPE_INT16});
+    add_pointwise(builder, &add, equal, &places, keys);
+    return true;
+}
+
+// The place is the countdown's start less its value. As a convolution, this also writes the zero half of an int64.
+static bool add_places(Builder *builder, const Array *best_keys, DataType counted_in, const Array *output) {
+    int64_t width = output->rank ? output->dims[output->rank - 1] : 1, height = array_elements(output) / width;
+    int32_t words = type_bytes(output->type) / type_bytes(TYPE_INT32);
+    Part part = new_part(OPERATION_CONV, dense_as(best_keys, height, width, 1),
+                         dense_view(output->buffer, (Extent){height, width, words}, TYPE_INT32, 0));
+    part.input.type = counted_in;
+    int16_t *weights;
+    part.filter = filter_new(builder->arena, (Filter){words, 1, 1, 1, NULL}, &weights);
+    weights[0] = -1;
+    const ChannelScale scales[] = {{type_max(counted_in), UNIT_SCALE}, {0, UNIT_SCALE}};
+    part.scales = arena_copy(builder->arena, scales, sizeof scales);
+    part.arithmetic.global_scale = false;
+    return add_window(builder, &part);
+}
+
+bool lower_arg_extreme(Builder *builder, const Operator *op) {
+    Array output = tensor_array(builder, op->outputs.items[0]);
+    Reduction reduction;
+    if (!describe_reduction(builder, op, &reduction))
+        return false;
+    if (reduction.count > -INT16_MIN)
+        return GIVE_UP(builder, "it searches more than %d values; search them in pieces", -INT16_MIN);
+    bool lowest = op->code == OP_ARG_MIN, in_bytes = type_bytes(reduction.values.type) == 1 && reduction.count <= 256;
+    Array keys = temporary_array(builder, &reduction.values, TYPE_INT16, 0);
+    if (in_bytes)
+        add_byte_keys(builder, &reduction, lowest, three_axes(&reduction, keys, reduction.count));
+    else if (!add_place_keys(builder, reduction, lowest, three_axes(&reduction, keys, reduction.count)))
+        return false;
+    reduction.values = keys;
+    Array best_keys = temporary_array(builder, &output, TYPE_INT16, 0);
+    return add_maximum(builder, reduction, best_keys) &&
+           add_places(builder, &best_keys, in_bytes ? TYPE_UINT8 : TYPE_INT16, &output);
+}

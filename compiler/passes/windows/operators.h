@@ -1,0 +1,19 @@
+// The lowerings and optimisations of operators that have a window or a sum.
+#pragma once
+
+#include "compiler/passes/lowerings.h"
+
+LowerFunction lower_convolution; // CONV_2D and DEPTHWISE_CONV_2D
+LowerFunction lower_transpose_convolution;
+LowerFunction lower_fully_connected;
+LowerFunction lower_batch_matmul;
+LowerFunction lower_average_pool;
+LowerFunction lower_max_pool;
+LowerFunction lower_pad;
+LowerFunction lower_mirror_pad;
+LowerFunction lower_sum;     // and MEAN
+LowerFunction lower_extreme; // REDUCE_MAX and REDUCE_MIN
+LowerFunction lower_arg_extreme;
+LowerFunction lower_resize; // RESIZE_NEAREST_NEIGHBOR and RESIZE_BILINEAR
+
+void fold_strides(Builder *builder);

@@ -1,0 +1,23 @@
+// What convolutions and matrix products share: sums of inputs times weights, plus a bias, rescaled for each channel.
+#pragma once
+
+#include "compiler/passes/windows/geometry.h"
+
+typedef struct {
+    int input, weights, bias; // tensors; the bias may be NO_TENSOR
+    int32_t channels;
+} WeightedOperands;
+
+// The tensor at that position among the operator's inputs, or NO_TENSOR.
+int optional_input(const Operator *op, int position);
+
+// A CONV part with the operator's scale records, rounding and clamp, but no views, windows or filter yet.
+bool weighted_part(Builder *builder, const Operator *op, WeightedOperands operands, Part *part);
+
+// Gives the part the operator's constant weights, seen as outputs, height, width and inputs, and the narrowest
+// accumulator that no input can overflow.
+bool part_load_filter(Builder *builder, const Operator *op, const Array *weights, Part *part);
+
+// output[m][n] from the sum over k of rows[m][k] * weights[n][k], for weights that only the running network knows.
+// `model` comes from weighted_part.
+bool add_computed_product(Builder *builder, const Part *model, Array rows, Array weights, Array output);

@@ -1,0 +1,88 @@
+#include "compiler/passes/windows/window.h"
+
+#include "common/base/integers.h"
+#include "compiler/passes/windows/choice.h"
+#include "compiler/passes/windows/filters.h"
+
+// Trades dilation for taps of zero, and keeps a dilation of 2 where it can.
+static bool add_spread_window(Builder *builder, const Part *dilated) {
+    Part part = *dilated;
+    for (Axis axis = AXIS_Y; axis < AXIS_COUNT; axis++) {
+        Window *window = part_window(&part, axis);
+        if (window->dilation <= LIMIT_DILATION)
+            continue;
+        if ((int64_t)window_span(&part.arithmetic.y) * window_span(&part.arithmetic.x) > LIMIT_CONV_KERNEL_AREA)
+            return false;
+        int32_t kept = window->dilation % 2 ? 1 : 2, factor = window->dilation / kept;
+        part.filter = filter_spread(builder->arena, part.filter, axis, factor);
+        window->taps = (window->taps - 1) * factor + 1;
+        window->dilation = kept;
+    }
+    return part.filter != dilated->filter && add_split_window(builder, &part);
+}
+
+enum { ROUTE_SPLIT, ROUTE_SPREAD, ROUTE_GATHER, ROUTE_FOLD };
+
+static bool window_route(Builder *builder, const void *job, int variant) {
+    const Part *part = job;
+    switch (variant) {
+    case ROUTE_SPLIT:
+        return add_split_window(builder, part);
+    case ROUTE_SPREAD:
+        return add_spread_window(builder, part);
+    case ROUTE_GATHER:
+        return add_gathered_window(builder, part);
+    default:
+        return pass_enabled(builder->options, "fold-stride") && add_folded_window(builder, part, variant - ROUTE_FOLD);
+    }
+}
+
+bool add_window(Builder *builder, const Part *part) {
+    Part tight = *part;
+    part_tighten(builder->arena, &tight);
+    if (part_fits_hardware(&tight)) {
+        add_part(builder, &tight);
+        return true;
+    }
+    if (add_cheapest(builder, window_route, &tight, ROUTE_FOLD + FOLD_VARIANTS))
+        return true;
+    return GIVE_UP(builder, "its window of %d x %d on %d channels is too large for the NPU; use several smaller layers",
+                   tight.arithmetic.y.taps, tight.arithmetic.x.taps, tight.input.extent.depth);
+}
+
+typedef struct {
+    const Part *part;
+    int32_t groups;
+} GroupedJob;
+
+// The MAC array takes 8 to 32 input channels at a time however few are real, so small groups share a convolution whose
+// weights between different groups are zero.
+static bool grouped_route(Builder *builder, const void *job, int variant) {
+    const GroupedJob *grouped = job;
+    const Part *whole = grouped->part;
+    int32_t inputs = whole->filter->inputs, outputs = whole->filter->outputs / grouped->groups;
+    int32_t bundle = (int32_t)clamp64((8 << variant) / inputs, 1, grouped->groups);
+    for (int32_t first = 0; first < grouped->groups; first += bundle) {
+        int32_t count = (int32_t)min64(bundle, grouped->groups - first);
+        Part part = *whole;
+        part.input = view_channels(whole->input, first * inputs, count * inputs);
+        part.output = view_channels(whole->output, first * outputs, count * outputs);
+        part.filter = filter_outputs(builder->arena, whole->filter, first * outputs, count * outputs);
+        part.filter = filter_ungrouped(builder->arena, part.filter, count);
+        part.scales += first * outputs;
+        if (!add_window(builder, &part))
+            return false;
+    }
+    return true;
+}
+
+bool add_grouped_window(Builder *builder, const Part *part, int32_t groups) {
+    if (groups == 1)
+        return add_window(builder, part);
+    if (groups == part->filter->outputs && part->filter->inputs == 1) {
+        Part depthwise = *part;
+        depthwise.kind = OPERATION_DEPTHWISE;
+        return add_window(builder, &depthwise);
+    }
+    return add_cheapest(builder, grouped_route, &(GroupedJob){part, groups}, 3);
+}
