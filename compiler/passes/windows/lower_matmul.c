@@ -82,7 +82,7 @@ static Array as_matrix(Array dense, int64_t columns) {
 
 bool lower_fully_connected(Builder *builder, const Operator *op) {
     Array weights = tensor_array(builder, op->inputs.items[1]);
-    WeightedOperands operands = {op->inputs.items[0], op->inputs.items[1], optional_input(op, 2), weights.dims[0]};
+    WeightedOperands operands = {op->inputs.items[0], op->inputs.items[1], input_or_none(op, 2), weights.dims[0]};
     Part model;
     return weighted_part(builder, op, operands, &model) &&
            add_product(builder, op, &model, as_matrix(tensor_array(builder, op->inputs.items[0]), weights.dims[1]),

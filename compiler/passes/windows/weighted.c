@@ -5,7 +5,7 @@
 
 #include <math.h>
 
-int optional_input(const Operator *op, int position) {
+int input_or_none(const Operator *op, int position) {
     return position < op->inputs.count ? op->inputs.items[position] : NO_TENSOR;
 }
 

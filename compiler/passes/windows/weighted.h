@@ -9,7 +9,7 @@ typedef struct {
 } WeightedOperands;
 
 // The tensor at that position among the operator's inputs, or NO_TENSOR.
-int optional_input(const Operator *op, int position);
+int input_or_none(const Operator *op, int position);
 
 // A CONV part with the operator's scale records, rounding and clamp, but no views, windows or filter yet.
 bool weighted_part(Builder *builder, const Operator *op, WeightedOperands operands, Part *part);
