@@ -26,14 +26,16 @@ static int16_t double_point(double start, double middle, double end) {
     return to_point(round(start) - round(error / 2));
 }
 
+// TensorFlow Lite's own tables depend on the host. Compilers for Arm processors, the devices among them, fuse the
+// multiply and add that give each sample's position, and so does this. On x86 a few points may be one step away.
 void curve_of_operator(const Operator *op, const Tensor *input, const Tensor *output, Curve *curve) {
     float low = real_of(input, INT16_MIN), high = real_of(input, INT16_MAX), step = (high - low) / CURVE_SEGMENTS;
     float gain = 65536 / (real_of(output, INT16_MAX) - real_of(output, INT16_MIN));
     for (int i = 0; i < CURVE_SEGMENTS; i++) {
-        float x = low + (float)i * step;
+        float x = fmaf((float)i, step, low);
         curve->points[i] =
             single_point(bounded_function(op, output, x) * gain, bounded_function(op, output, x + step / 2) * gain,
-                         bounded_function(op, output, low + (float)(i + 1) * step) * gain);
+                         bounded_function(op, output, fmaf((float)(i + 1), step, low)) * gain);
     }
     curve->points[CURVE_SEGMENTS] = to_point(roundf(bounded_function(op, output, high) * gain));
 }
