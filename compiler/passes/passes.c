@@ -21,6 +21,14 @@ const Pass program_passes[] = {
     {"remove-dead-parts", PASS_OPTIMISATION, remove_dead_parts, "Drops the parts whose results nothing reads"},
     {"remove-identity", PASS_OPTIMISATION, remove_identity, "Lets the two sides of an identity copy share one buffer"},
     {"fold-stride", PASS_OPTIMISATION, fold_strides, "Folds width into channels, for large strides and thin layers"},
+
+    // The scheduler's choices
+    {"reorder", PASS_OPTIMISATION, NULL, "Orders the parts for a low memory peak and few switches to the CPU"},
+    {"brick-layout", PASS_OPTIMISATION, NULL, "Keeps feature maps in bricks of 16 channels where that is faster"},
+    {"cascade", PASS_OPTIMISATION, NULL, "Runs parts together, stripe by stripe, through rolling buffers"},
+    {"reuse-inputs", PASS_OPTIMISATION, NULL, "Lets an output take over its input's space, at once or by stripes"},
+    {"tune-blocks", PASS_OPTIMISATION, NULL, "Decides among the best blocks and traversals by simulating them"},
+    {"prefetch-weights", PASS_OPTIMISATION, NULL, "Loads weights into free SRAM, any number of operations ahead"},
 };
 // clang-format on
 

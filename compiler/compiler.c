@@ -1,0 +1,33 @@
+#include "compiler/compiler.h"
+
+#include "common/formats/tflite.h"
+#include "compiler/emit/container.h"
+#include "compiler/passes/passes.h"
+#include "compiler/schedule/schedule.h"
+
+static void summarise(Arena *arena, const Program *program, const Schedule *schedule, Compilation *result) {
+    FOR_EACH (part, &program->parts)
+        if (part->on_cpu)
+            PUSH(arena, &result->cpu_operators, (CpuOperator){part->source, part->cpu_reason});
+    FOR_EACH (stream, &schedule->streams)
+        result->command_bytes += stream->words.count * (int64_t)sizeof(uint32_t);
+    result->npu_operators = schedule->streams.count;
+    result->arena_bytes = schedule->region_bytes[REGION_ARENA];
+    result->cache_bytes = schedule->region_bytes[REGION_CACHE];
+    result->constant_bytes = (int64_t)schedule->constants.size;
+    result->raw_weight_bytes = schedule->raw_weight_bytes;
+    result->encoded_weight_bytes = schedule->encoded_weight_bytes;
+}
+
+bool compile(Arena *arena, const Model *source, const CompileOptions *options, Compilation *result, Error *error) {
+    Program program;
+    Schedule schedule;
+    *result = (Compilation){0};
+    bool compiled = program_build(arena, &source->graphs.items[0], options, &program, error) &&
+                    schedule_program(arena, &program, options, &schedule, error) &&
+                    build_container(arena, source, &schedule, options, &result->model, error) &&
+                    tflite_write(arena, &result->model, &result->file, error);
+    if (compiled)
+        summarise(arena, &program, &schedule, result);
+    return compiled;
+}

@@ -1,0 +1,183 @@
+// Items are placed one by one, each as near as it can get to the bottom or the top of the goal. An item that ends up
+// past the goal is moved forward in the order, or it or a neighbour changes ends, and all are placed again.
+#include "compiler/schedule/allocate.h"
+
+#include "common/base/integers.h"
+#include "common/base/random.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+// In visits to a neighbour, at effort 0: a few milliseconds.
+enum { SEARCH_WORK = 300000, MAX_ROUNDS = 2000 };
+
+typedef struct {
+    int64_t low, high; // both excluded
+} Forbidden;
+
+typedef struct {
+    int item;
+    bool from_top;
+    int64_t key;
+} Turn;
+
+typedef struct {
+    Item *items;
+    int count;
+    IntList *neighbours;
+    Forbidden *forbidden;
+    int64_t *offsets; // -1 until placed
+    int64_t work;
+} Packing;
+
+static int by_key(const void *a, const void *b) {
+    const Turn *x = a, *y = b;
+    return x->key != y->key ? (x->key > y->key) - (x->key < y->key) : x->item - y->item;
+}
+
+static int by_low(const void *a, const void *b) {
+    const Forbidden *x = a, *y = b;
+    return (x->low > y->low) - (x->low < y->low);
+}
+
+static void find_neighbours(Arena *arena, Packing *packing, const Turn *by_birth) {
+    for (int i = 0; i < packing->count; i++) {
+        int a = by_birth[i].item;
+        for (int j = i + 1; j < packing->count && by_birth[j].key <= packing->items[a].last; j++) {
+            PUSH(arena, &packing->neighbours[a], by_birth[j].item);
+            PUSH(arena, &packing->neighbours[by_birth[j].item], a);
+        }
+    }
+}
+
+// Where `item` may not start, given where `other` is. Returns the number of ranges.
+static int forbid(const Packing *packing, int item, int other, Forbidden *out) {
+    const Item *mine = &packing->items[item], *theirs = &packing->items[other];
+    int64_t at = packing->offsets[other];
+    out[0] = (Forbidden){at - mine->bytes, at + theirs->bytes};
+    if (mine->giver != other && theirs->giver != item)
+        return 1;
+    const Item *taker = mine->giver == other ? mine : theirs;
+    if (taker->in_place) {
+        out[1] = (Forbidden){at, out[0].high};
+        out[0].high = at;
+        return 2;
+    }
+    int64_t below = taker == mine ? taker->lead_below : taker->lead_above + mine->bytes - theirs->bytes;
+    int64_t above = taker == mine ? taker->lead_above + theirs->bytes - mine->bytes : taker->lead_below;
+    out[0] = (Forbidden){max64(out[0].low, at - below), min64(out[0].high, at + above)};
+    return out[0].low < out[0].high;
+}
+
+static int64_t place(Packing *packing, Turn turn, int64_t goal) {
+    const Item *item = &packing->items[turn.item];
+    int count = 0;
+    FOR_EACH (other, &packing->neighbours[turn.item])
+        if (packing->offsets[*other] >= 0)
+            count += forbid(packing, turn.item, *other, packing->forbidden + count);
+    packing->work += packing->neighbours[turn.item].count + 1;
+    qsort(packing->forbidden, count, sizeof *packing->forbidden, by_low);
+    int64_t highest = -1, start = 0;
+    for (int i = 0; i <= count; i++) {
+        int64_t end = i < count ? packing->forbidden[i].low : INT64_MAX;
+        if (start <= end) { // a gap
+            if (start + item->bytes > goal || !turn.from_top)
+                return highest >= 0 ? highest : start;
+            highest = min64(end, goal - item->bytes) / item->alignment * item->alignment;
+        }
+        if (i < count)
+            start = max64(start, round_up(max64(packing->forbidden[i].high, 0), item->alignment));
+    }
+    return highest;
+}
+
+// Returns the bytes used, and in `excess` by how much all items together pass the goal.
+static int64_t place_all(Packing *packing, const Turn *turns, int64_t goal, int64_t *excess) {
+    int64_t used = *excess = 0;
+    for (int i = 0; i < packing->count; i++)
+        packing->offsets[i] = -1;
+    for (int i = 0; i < packing->count; i++) {
+        int item = turns[i].item;
+        packing->offsets[item] = place(packing, turns[i], goal);
+        int64_t end = packing->offsets[item] + packing->items[item].bytes;
+        used = max64(used, end);
+        *excess += max64(end - goal, 0);
+    }
+    return used;
+}
+
+// Changes the turn of one item at or near the peak.
+static void mutate(const Packing *packing, const int64_t *offsets, Turn *turns, int64_t goal, Random *random) {
+    int item = 0;
+    for (int i = 0, seen = 0; i < packing->count; i++)
+        if (offsets[i] + packing->items[i].bytes > goal && random_between(random, 0, seen++) == 0)
+            item = i;
+    for (int64_t hops = random_between(random, 0, 3); hops > 0 && packing->neighbours[item].count; hops--)
+        item = packing->neighbours[item].items[random_between(random, 0, packing->neighbours[item].count - 1)];
+    int from = 0;
+    while (turns[from].item != item)
+        from++;
+    Turn turn = turns[from];
+    int64_t change = random_between(random, 0, 2);
+    int to = change == 0 ? from : (int)random_between(random, 0, from);
+    turn.from_top ^= change != 1;
+    memmove(turns + to + 1, turns + to, (size_t)(from - to) * sizeof *turns);
+    turns[to] = turn;
+}
+
+typedef struct {
+    Turn *turns;
+    int64_t *offsets;
+    int64_t excess, least_used;
+} Best;
+
+static void attempt(Packing *packing, const Turn *turns, int64_t goal, Best *best) {
+    int64_t excess, used = place_all(packing, turns, goal, &excess);
+    if (used < best->least_used) {
+        best->least_used = used;
+        for (int i = 0; i < packing->count; i++)
+            packing->items[i].offset = packing->offsets[i];
+    }
+    if (excess <= best->excess) {
+        best->excess = excess;
+        memcpy(best->turns, turns, (size_t)packing->count * sizeof *turns);
+        memcpy(best->offsets, packing->offsets, (size_t)packing->count * sizeof *best->offsets);
+    }
+}
+
+int64_t allocate(Item *items, int count, int64_t goal, int effort) {
+    Arena arena = {0};
+    Packing packing = {.items = items,
+                       .count = count,
+                       .neighbours = NEW_ARRAY(&arena, IntList, count),
+                       .forbidden = NEW_ARRAY(&arena, Forbidden, 2 * count),
+                       .offsets = NEW_ARRAY(&arena, int64_t, count)};
+    Best best = {NEW_ARRAY(&arena, Turn, count), NEW_ARRAY(&arena, int64_t, count), INT64_MAX, INT64_MAX};
+    Turn *turns = NEW_ARRAY(&arena, Turn, count);
+    for (int i = 0; i < count; i++)
+        turns[i] = (Turn){i, false, items[i].first};
+    qsort(turns, count, sizeof *turns, by_key);
+    find_neighbours(&arena, &packing, turns);
+
+    // A chain packs perfectly in order of birth from alternate ends, and most else does with the largest first.
+    for (int i = 0; i < count; i++)
+        turns[i].from_top = i > 0 && turns[i - 1].from_top == items[turns[i].item].in_place;
+    attempt(&packing, turns, goal, &best);
+    for (int i = 0; i < count; i++)
+        turns[i].key = -items[turns[i].item].bytes;
+    qsort(turns, count, sizeof *turns, by_key);
+    attempt(&packing, turns, goal, &best);
+    for (int i = 0; i < count; i++)
+        turns[i].from_top = false;
+    attempt(&packing, turns, goal, &best);
+
+    Random random = {1};
+    for (int round = 0; best.excess && round < MAX_ROUNDS << effort && packing.work < SEARCH_WORK << effort; round++) {
+        memcpy(turns, best.turns, (size_t)count * sizeof *turns);
+        for (int changes = 1 + round % 3; changes > 0; changes--)
+            mutate(&packing, best.offsets, turns, goal, &random);
+        attempt(&packing, turns, goal, &best);
+    }
+    arena_free(&arena);
+    return best.least_used;
+}

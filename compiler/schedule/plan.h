@@ -1,0 +1,53 @@
+// A plan says which parts run together and in what stripes, and where every computed buffer lies.
+#pragma once
+
+#include "compiler/schedule/cost.h"
+#include "compiler/schedule/occupancy.h"
+
+typedef struct {
+    Group group;
+    int64_t bytes;          // of the fast region, for feature maps
+    int64_t constant_bytes; // and for the staged constants that its cycles count on
+    uint32_t staged;        // bit n: those of its part n
+} PlannedGroup;
+
+typedef struct {
+    LIST(PlannedGroup) groups;
+    Storage *storage;    // for each buffer
+    int64_t cycles;      // estimated
+    int64_t peak;        // the most bytes that a group needs
+    int64_t least_limit; // of the smallest plan: its feature maps, and the constants that it counts on staging
+    int64_t region_bytes[REGION_COUNT];
+} Plan;
+
+typedef struct {
+    Arena *arena;
+    const CompileOptions *options;
+    const Flow *flow;
+    CostModel *costs;
+    Storage *storage;     // each buffer's region, and its layout while no memory is spent on padding bricks
+    int64_t *brick_gains; // for each buffer, the cycles that padded bricks would save
+    struct Candidates *candidates;
+} Planner;
+
+static inline Occupancy planner_occupancy(Arena *arena, const Planner *planner, const Storage *storage) {
+    return occupancy_of(arena, planner->flow, storage, planner->costs->fast_region,
+                        pass_enabled(planner->options, "reuse-inputs"));
+}
+
+// layout.c
+Planner planner_create(Arena *arena, const CompileOptions *options, const Flow *flow, CostModel *costs);
+// Spends what the plan leaves of `limit` on padded bricks.
+void pad_bricks(const Planner *planner, Plan *plan, int64_t limit);
+
+// search.c
+// The fewest cycles with at most `limit` bytes of the fast region. False if there is no such plan.
+bool plan_within(Planner *planner, int64_t limit, Plan *plan);
+// The least bytes, among plans whose slowness the effort allows.
+Plan plan_smallest(Planner *planner);
+
+// place.c
+// Gives every buffer its offset, and every cascade its direction. It tries to stay within `goal`.
+void place_plan(const Planner *planner, Plan *plan, int64_t goal);
+// The index of each part's group. It also has entries at -1 and at `part_count`, for the caller.
+int *groups_of_parts(Arena *arena, const Plan *plan, int part_count);

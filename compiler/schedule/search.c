@@ -1,0 +1,138 @@
+// Cuts the parts into groups. Under a limit the groups are independent, so the best cut is a shortest path.
+#include "compiler/schedule/candidates.h"
+
+#include "common/base/integers.h"
+
+#define UNREACHED INT64_MAX
+
+// How many times the cycles of the unstriped network the smallest plan may take, for each effort. Past the first, the
+// last few percent of memory come from reading all weights again for every row.
+static const double allowed_slowdown[] = {1.5, 3, 10, 1e6};
+
+// A dedicated SRAM is no hard limit for feature maps: those that do not fit go to the arena, there and back again.
+static int64_t spill_cycles(const Planner *planner, int index, int64_t excess) {
+    const Part *part = &planner->flow->program->parts.items[index];
+    const Occupancy *occupancy = &planner->candidates->occupancy;
+    int64_t operand = part->on_cpu ? 0
+                                   : max64(occupied_bytes(occupancy, part->input.buffer),
+                                           occupied_bytes(occupancy, part->output.buffer));
+    return load_cycles(planner->costs, 2 * max64(excess, operand));
+}
+
+static bool shortest_path(Planner *planner, int64_t limit, bool may_spill, Plan *plan) {
+    Arena scratch = {0};
+    int count = planner->flow->program->parts.count;
+    int64_t *remaining = NEW_ARRAY(&scratch, int64_t, count + 1); // cycles from each part to the end
+    PlannedGroup *next = NEW_ARRAY(&scratch, PlannedGroup, count);
+    for (int p = count - 1; p >= 0; p--) {
+        remaining[p] = UNREACHED;
+        FOR_EACH (candidate, &planner->candidates->lists[p]) {
+            int64_t after = remaining[p + candidate->group.count], excess = candidate->bytes - limit;
+            if (after == UNREACHED || (excess > 0 && (candidate->group.stripe || !may_spill)))
+                continue;
+            PlannedGroup planned;
+            int64_t cycles =
+                after + cost_candidate(planner, candidate, excess > 0 ? candidate->bytes + limit / 2 : limit, &planned);
+            cycles += excess > 0 ? spill_cycles(planner, p, excess) : 0;
+            if (cycles < remaining[p]) {
+                remaining[p] = cycles;
+                next[p] = planned;
+            }
+        }
+    }
+    bool found = remaining[0] != UNREACHED;
+    *plan = (Plan){.cycles = remaining[0]};
+    for (int p = 0; found && p < count; p += next[p].group.count) {
+        PUSH(planner->arena, &plan->groups, next[p]);
+        plan->peak = max64(plan->peak, next[p].bytes);
+    }
+    arena_free(&scratch);
+    return found;
+}
+
+static Storage *copy_storage(const Planner *planner) {
+    return arena_copy(planner->arena, planner->storage, planner->flow->program->buffers.count * sizeof(Storage));
+}
+
+// Moves buffers that live at this part to the arena until the rest fit: first those that wait there the longest.
+static void spill_at(Planner *planner, int part, int64_t limit) {
+    const Flow *flow = planner->flow;
+    const Occupancy *occupancy = &planner->candidates->occupancy;
+    for (;;) {
+        int64_t live = 0, most = 0;
+        int chosen = NO_BUFFER;
+        for (int b = 0; b < flow->program->buffers.count; b++) {
+            const BufferUse *use = &flow->uses[b];
+            int64_t bytes = use->first <= part && part <= use->last ? occupied_bytes(occupancy, b) : 0;
+            int64_t relief = bytes ? bytes * (use->last - use->first + 1) / (use->readers.count + 1) : 0;
+            live += bytes;
+            if (relief > most) {
+                most = relief;
+                chosen = b;
+            }
+        }
+        if (live <= limit || chosen == NO_BUFFER)
+            return;
+        planner->storage[chosen].region = REGION_ARENA;
+    }
+}
+
+static void plan_with_spills(Planner *planner, int64_t limit, Plan *plan) {
+    Storage *unspilt = copy_storage(planner);
+    for (;;) {
+        list_candidates(planner, limit - limit / 4);
+        shortest_path(planner, limit, true, plan);
+        if (plan->peak <= limit)
+            break;
+        FOR_EACH (planned, &plan->groups)
+            if (planned->bytes > limit)
+                spill_at(planner, planned->group.first, limit);
+        planner->candidates = NULL;
+    }
+    plan->storage = planner->storage;
+    planner->storage = unspilt;
+    planner->candidates = NULL;
+}
+
+bool plan_within(Planner *planner, int64_t limit, Plan *plan) {
+    if (planner->options->target.dedicated_cache) {
+        plan_with_spills(planner, limit, plan);
+        return true;
+    }
+    // Where a part alone nearly fills the limit, stripes may pay for themselves by making room for weights.
+    list_candidates(planner, limit - limit / 4);
+    if (!shortest_path(planner, limit, false, plan))
+        return false;
+    plan->storage = copy_storage(planner);
+    return true;
+}
+
+// The caller's tensors are kept whole, so no plan needs less than they do.
+static int64_t least_conceivable(const Planner *planner) {
+    const Occupancy *occupancy = &planner->candidates->occupancy;
+    int parts = planner->flow->program->parts.count;
+    return max64(occupancy->born[0], occupancy->born[parts] - occupancy->dead[parts]);
+}
+
+Plan plan_smallest(Planner *planner) {
+    list_candidates(planner, INT64_MAX);
+    int64_t fits = 0, too_few = least_conceivable(planner) - 1;
+    for (int p = 0; p < planner->flow->program->parts.count; p++)
+        fits = max64(fits, planner->candidates->lists[p].items[0].bytes);
+    list_candidates(planner, max64(too_few, fits / 16));
+    Plan plan;
+    shortest_path(planner, fits, false, &plan);
+    double most_cycles = (double)plan.cycles * allowed_slowdown[clamp64(planner->options->effort, 0, 3)];
+    while (fits - too_few > max64(ADDRESS_ALIGNMENT, fits / 512)) {
+        int64_t limit = too_few + (fits - too_few) / 2;
+        Plan smaller;
+        if (shortest_path(planner, limit, false, &smaller) && (double)smaller.cycles <= most_cycles) {
+            plan = smaller;
+            fits = limit;
+        } else {
+            too_few = limit;
+        }
+    }
+    plan.storage = copy_storage(planner);
+    return plan;
+}

@@ -1,0 +1,50 @@
+#include "compiler/schedule/skyline.h"
+
+#include "common/base/integers.h"
+
+#include <string.h>
+
+// Returns the index of the stretch that starts at `address`.
+static int split_at(Arena *arena, Skyline *skyline, int64_t address) {
+    int at = skyline->count;
+    while (skyline->items[at - 1].start > address)
+        at--;
+    if (skyline->items[at - 1].start == address)
+        return at - 1;
+    PUSH(arena, skyline, (Stretch){0});
+    memmove(skyline->items + at + 1, skyline->items + at, (size_t)(skyline->count - 1 - at) * sizeof(Stretch));
+    skyline->items[at] = (Stretch){address, skyline->items[at - 1].free_from};
+    return at;
+}
+
+void skyline_raise(Arena *arena, Skyline *skyline, int64_t start, int64_t end, int free_from) {
+    if (!skyline->count)
+        PUSH(arena, skyline, (Stretch){0, -1});
+    int first = split_at(arena, skyline, start), last = split_at(arena, skyline, end);
+    for (int i = first; i < last; i++)
+        skyline->items[i].free_from = (int)max64(skyline->items[i].free_from, free_from);
+}
+
+void skyline_level(Skyline *skyline, int step) {
+    int kept = 0;
+    FOR_EACH (stretch, skyline) {
+        stretch->free_from = (int)max64(stretch->free_from, step);
+        if (!kept || skyline->items[kept - 1].free_from != stretch->free_from)
+            skyline->items[kept++] = *stretch;
+    }
+    skyline->count = kept;
+}
+
+bool skyline_find(const Skyline *skyline, int64_t bytes, int64_t limit, int latest, Stretch *place) {
+    *place = (Stretch){-1, latest + 1};
+    for (int i = 0; i < skyline->count && skyline->items[i].start + bytes <= limit; i++) {
+        Stretch window = skyline->items[i];
+        for (int j = i + 1; j < skyline->count && window.free_from < place->free_from &&
+                            skyline->items[j].start < window.start + bytes;
+             j++)
+            window.free_from = (int)max64(window.free_from, skyline->items[j].free_from);
+        if (window.free_from < place->free_from)
+            *place = window;
+    }
+    return place->start >= 0;
+}

@@ -1,0 +1,20 @@
+// For each address of a memory, the step from which it is free.
+#pragma once
+
+#include "common/base/list.h"
+
+typedef struct {
+    int64_t start; // it ends where the next one starts, and the last never does
+    int free_from;
+} Stretch;
+
+typedef LIST(Stretch) Skyline;
+
+// Keeps bytes [start, end) taken until at least step `free_from`. A zeroed skyline is free everywhere from step -1.
+void skyline_raise(Arena *arena, Skyline *skyline, int64_t start, int64_t end, int free_from);
+
+// Joins all that is free by `step`, which then counts as free from that step. It keeps the list short.
+void skyline_level(Skyline *skyline, int step);
+
+// The lowest place for `bytes` below `limit` among those that are free soonest. False if none is free by `latest`.
+bool skyline_find(const Skyline *skyline, int64_t bytes, int64_t limit, int latest, Stretch *place);

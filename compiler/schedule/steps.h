@@ -1,0 +1,27 @@
+// A plan unrolled: one step for each kernel operation or CPU operator, in order.
+#pragma once
+
+#include "compiler/emit/constants.h"
+#include "compiler/schedule/plan.h"
+
+typedef enum { ROLE_INPUT, ROLE_INPUT2, ROLE_WEIGHTS, ROLE_TABLE, ROLE_COUNT } Role;
+
+typedef struct {
+    int part;
+    bool on_cpu;
+    bool has_room;              // the plan left room for its constants
+    Operation operation;        // without its block, and with constant operands at offset 0
+    BlockChoice staged, direct; // with its constants in the fast region, and where they are stored
+    int chunks[ROLE_COUNT];
+    Role stageable; // the role whose chunk `staged` stands for; it may have none
+} Step;
+
+typedef struct {
+    LIST(Step) steps;
+    Constants constants;
+    int slices; // how many steps there are because weights were sliced
+} Steps;
+
+// A part that runs whole is cut along its depth into slices of about `slice_bytes` of weights, if it has room to stage
+// them under `limit`, so that one slice can load while another is used.
+Steps unroll_plan(Arena *arena, const Planner *planner, const Plan *plan, int64_t limit, int64_t slice_bytes);

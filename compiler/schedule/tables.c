@@ -1,0 +1,71 @@
+// Keeps look-up tables in the SHRAM's last two banks, and replaces those used longest ago.
+#include "compiler/schedule/loads.h"
+
+#include "common/base/integers.h"
+#include "common/isa/jobs.h"
+
+enum { PLACE_BYTES = 256, PLACES = TABLE_BANKS * BANK_BYTES / PLACE_BYTES, STEPS_AHEAD = 2 };
+
+typedef struct {
+    int chunk; // if one starts here
+    int size;  // in places
+    int free_from;
+} TablePlace;
+
+static void clear_places(TablePlace *places, int free_from) {
+    for (int i = 0; i < PLACES; i++)
+        places[i] = (TablePlace){NO_CHUNK, 0, free_from};
+}
+
+static int least_recent_place(const TablePlace *places, int size, int *free_from) {
+    int best = 0;
+    *free_from = INT32_MAX;
+    for (int at = 0; at < PLACES; at += size) {
+        int from = -1;
+        for (int i = at; i < at + size; i++)
+            from = (int)max64(from, places[i].free_from);
+        if (from < *free_from) {
+            *free_from = from;
+            best = at;
+        }
+    }
+    return best;
+}
+
+static bool works_in_table_banks(const NpuConfig *npu, const Step *step) {
+    Operation operation = step->operation;
+    operation.block = step->direct.block;
+    return shram_layout(npu, &operation).top > npu->banks - TABLE_BANKS;
+}
+
+void load_tables(Arena *arena, const NpuConfig *npu, const Steps *steps, Loads *loads) {
+    TablePlace places[PLACES];
+    clear_places(places, -1);
+    loads->table_indices = NEW_ARRAY(arena, uint8_t, steps->steps.count);
+    for (int s = 0, earliest = -1; s < steps->steps.count; s++) {
+        const Step *step = &steps->steps.items[s];
+        int chunk = step->chunks[ROLE_TABLE];
+        if (chunk == NO_CHUNK) {
+            if (step->on_cpu || works_in_table_banks(npu, step))
+                clear_places(places, step->on_cpu ? s : s + 1);
+            continue;
+        }
+        int64_t bytes = steps->constants.chunks.items[chunk].bytes;
+        int at = 0, size = (int)(bytes / PLACE_BYTES);
+        while (at < PLACES && places[at].chunk != chunk)
+            at++;
+        if (at == PLACES) {
+            int free_from;
+            at = least_recent_place(places, size, &free_from);
+            for (int i = 0; i < at + size; i++)
+                places[i].chunk = i + places[i].size > at ? NO_CHUNK : places[i].chunk;
+            places[at] = (TablePlace){chunk, size, 0};
+            earliest = (int)clamp64(max64(free_from, s - STEPS_AHEAD), earliest, s - 1);
+            int64_t address = (npu->banks - TABLE_BANKS) * BANK_BYTES + at * PLACE_BYTES;
+            PUSH(arena, &loads->tables, (Load){earliest, s, chunk, 0, bytes, REGION_SHRAM, address});
+        }
+        for (int i = at; i < at + size; i++)
+            places[i].free_from = s + 1;
+        loads->table_indices[s] = (uint8_t)at;
+    }
+}
