@@ -21,7 +21,7 @@ static void measure_bytes(CascadePort *port, const Cascade *cascade, const View 
     Axis axis = cascade->group.axis;
     if (cascade->storage[view->buffer].layout == LAYOUT_NHCWB16) {
         int64_t row = use->extent.width * round_up(use->extent.depth, BRICK_DEPTH) * use->element_bytes;
-        port->low = view_box(use, view).y * row;
+        port->low = box_in_grid(use, view).y * row;
         port->high = port->low + view->extent.height * row;
         port->line_bytes = axis == AXIS_Y ? row : 0;
         return;
@@ -38,7 +38,7 @@ static CascadePort port_of(Cascade *cascade, const View *view) {
         return port;
     const BufferUse *use = &cascade->flow->uses[view->buffer];
     if (has_lines(use, cascade->group.axis)) {
-        Box box = view_box(use, view);
+        Box box = box_in_grid(use, view);
         port.first_line = *origin_along(&box, cascade->group.axis);
     }
     measure_bytes(&port, cascade, view);

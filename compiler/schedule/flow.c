@@ -31,7 +31,7 @@ void part_buffers(Arena *arena, const Program *program, const Part *part, IntLis
     PUSH(arena, writes, part->output.buffer);
 }
 
-Box view_box(const BufferUse *use, const View *view) {
+Box box_in_grid(const BufferUse *use, const View *view) {
     int64_t pixel = (int64_t)use->extent.depth * use->element_bytes;
     int64_t row = pixel * use->extent.width;
     return (Box){view->offset / row, view->offset % row / pixel, view->offset % pixel / use->element_bytes,
@@ -76,10 +76,10 @@ static bool can_brick(const Program *program, const BufferUse *use, const ViewLi
     if (use->grid != GRID_BOXES || use->exposed || use->spans_cpu)
         return false;
     FOR_EACH (view, views)
-        if (view_box(use, *view).c % BRICK_DEPTH)
+        if (box_in_grid(use, *view).c % BRICK_DEPTH)
             return false;
     FOR_EACH (writer, &use->writers) {
-        Box box = view_box(use, &program->parts.items[*writer].output);
+        Box box = box_in_grid(use, &program->parts.items[*writer].output);
         if (box.extent.depth % BRICK_DEPTH && box.c + box.extent.depth != use->extent.depth)
             return false;
     }

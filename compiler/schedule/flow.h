@@ -36,7 +36,7 @@ static inline bool is_computed(const Flow *flow, int buffer) {
 }
 
 // Where a view lies in a buffer that has a grid.
-Box view_box(const BufferUse *use, const View *view);
+Box box_in_grid(const BufferUse *use, const View *view);
 
 // Stores the views that an NPU part reads, and returns how many there are.
 int part_inputs(const Part *part, const View *views[2]);

@@ -39,7 +39,7 @@ static void wrap_around(FeatureMap *map, const Storage *storage, int32_t first_l
 }
 
 static void place_in_grid(FeatureMap *map, const BufferUse *use, const View *view, Box box, const Storage *storage) {
-    Box at = view_box(use, view);
+    Box at = box_in_grid(use, view);
     Extent stored = stored_extent(use, storage);
     int64_t pixel = (int64_t)stored.depth * use->element_bytes;
     at.y += box.y;
