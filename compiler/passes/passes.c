@@ -20,6 +20,9 @@ const Pass program_passes[] = {
 
     {"remove-dead-parts", PASS_OPTIMISATION, remove_dead_parts, "Drops the parts whose results nothing reads"},
     {"remove-identity", PASS_OPTIMISATION, remove_identity, "Lets the two sides of an identity copy share one buffer"},
+    {"fold-constant-channels", PASS_OPTIMISATION, fold_constant_channels, "Moves channels that never vary into biases"},
+    {"drop-dead-channels", PASS_OPTIMISATION, drop_dead_channels, "Leaves out the channels that no output depends on"},
+    {"trim-taps", PASS_OPTIMISATION, trim_taps, "Drops the outer rows and columns of a filter that are all zero"},
     {"fold-stride", PASS_OPTIMISATION, fold_strides, "Folds width into channels, for large strides and thin layers"},
 
     // The scheduler's choices

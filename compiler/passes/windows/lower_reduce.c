@@ -147,6 +147,17 @@ static Scale mean_scale(Scale scale, int64_t count) {
     return (Scale){(uint32_t)(((int64_t)scale.multiplier << extra) / count), (uint8_t)(scale.shift + extra)};
 }
 
+// TFLite's int16 SUM adds the stored values and keeps the low half of the total.
+static bool add_wrapping_sum(Builder *builder, Reduction reduction, Array output) {
+    Array totals = temporary_array(builder, &output, TYPE_INT32, 0);
+    reduction.values.zero_point = 0;
+    if (!add_reduction(builder, &reduction, OPERATION_AVERAGE_POOL, UNIT_SCALE, totals))
+        return false;
+    totals.type = TYPE_INT16;
+    add_copy(builder, totals, output);
+    return true;
+}
+
 // An average pool is only a sum and a multiplier, so with TFLite's multiplier and rounding it is TFLite's MEAN.
 bool lower_sum(Builder *builder, const Operator *op) {
     const Tensor *input = operator_input(builder->graph, op, 0), *output = operator_output(builder->graph, op, 0);
@@ -156,6 +167,9 @@ bool lower_sum(Builder *builder, const Operator *op) {
     if (!describe_reduction(builder, op, &reduction))
         return false;
     Scale scale = scale_from_real((double)tensor_scale(input) / tensor_scale(output));
+    if (op->code == OP_SUM && input->type == TYPE_INT16 && tensor_scale(input) == tensor_scale(output) &&
+        tensor_zero_point(input) == tensor_zero_point(output))
+        return add_wrapping_sum(builder, reduction, tensor_array(builder, op->outputs.items[0]));
     if (op->code == OP_MEAN)
         scale = mean_scale(scale, reduction.count);
     return add_reduction(builder, &reduction, OPERATION_AVERAGE_POOL, scale,

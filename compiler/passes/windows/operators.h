@@ -16,4 +16,8 @@ LowerFunction lower_extreme; // REDUCE_MAX and REDUCE_MIN
 LowerFunction lower_arg_extreme;
 LowerFunction lower_resize; // RESIZE_NEAREST_NEIGHBOR and RESIZE_BILINEAR
 
+// On the finished list of parts. Each is in a file of about its name.
+void fold_constant_channels(Builder *builder);
+void drop_dead_channels(Builder *builder);
+void trim_taps(Builder *builder);
 void fold_strides(Builder *builder);

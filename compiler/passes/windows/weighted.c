@@ -4,6 +4,7 @@
 #include "compiler/passes/windows/filters.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 int input_or_none(const Operator *op, int position) {
     return position < op->inputs.count ? op->inputs.items[position] : NO_TENSOR;
@@ -108,19 +109,31 @@ static const Filter *filter_from_array(Builder *builder, const Array *weights, c
     return filter;
 }
 
+// Whether sums of up to this size stay within the 32 bits in which TFLite adds the bias and shifts left.
+static bool fits_32_bits(ChannelScale record, int64_t sum) {
+    return sum + llabs(record.bias) <= INT32_MAX >> (record.scale.shift < 31 ? 31 - record.scale.shift : 0);
+}
+
 bool part_load_filter(Builder *builder, const Operator *op, const Array *weights, Part *part) {
     const Filter *filter = filter_from_array(builder, weights, operator_input(builder->graph, op, 1));
-    // The narrow accumulator leaves the output unit faster and more room for blocks.
-    int64_t narrow_limit = part->input.type == TYPE_INT16 ? INT32_MAX / -INT16_MIN : LIMIT_WEIGHT_SUM;
     part->filter = filter;
-    if (filter_row_size(filter) * UINT8_MAX <= narrow_limit)
-        return true;
+    bool in_bytes = part->input.type != TYPE_INT16;
+    int64_t largest_input = in_bytes ? UINT8_MAX : -INT16_MIN, heaviest = filter_row_size(filter) * UINT8_MAX;
     for (int32_t output = 0; output < filter->outputs; output++) {
+        if (heaviest <= LIMIT_WEIGHT_SUM && fits_32_bits(part->scales[output], heaviest * largest_input))
+            continue;
         WeightSums sums = filter_sums(filter, output);
-        if (sums.positive - sums.negative > LIMIT_WEIGHT_SUM)
+        int64_t weight = sums.positive - sums.negative;
+        if (weight > LIMIT_WEIGHT_SUM)
             return GIVE_UP(builder, "the weights of channel %d could overflow the accumulator; split the layer in two",
                            output);
-        if (sums.positive - sums.negative > narrow_limit)
+        if (in_bytes && weight > 0 && !fits_32_bits(part->scales[output], weight * largest_input))
+            return GIVE_UP(builder,
+                           "channel %d could overflow TFLite's 32-bit sums; give its weights a larger scale, "
+                           "or its output a coarser one",
+                           output);
+        // The narrow accumulator leaves the output unit faster, and more room for blocks.
+        if (weight * largest_input > INT32_MAX)
             part->arithmetic.accumulator = ACCUMULATOR_INT40;
     }
     return true;
