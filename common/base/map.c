@@ -5,11 +5,16 @@ struct MapEntry {
     int value;
 };
 
+uint64_t hash_bytes(Bytes bytes) {
+    uint64_t hash = 0xCBF29CE484222325U; // FNV-1a
+    for (size_t i = 0; i < bytes.size; i++)
+        hash = (hash ^ bytes.data[i]) * 0x100000001B3U;
+    return hash;
+}
+
 // The entry with this key, or the free one where it would go.
 static struct MapEntry *probe(const Map *map, Bytes key) {
-    uint64_t hash = 0xCBF29CE484222325U; // FNV-1a
-    for (size_t i = 0; i < key.size; i++)
-        hash = (hash ^ key.data[i]) * 0x100000001B3U;
+    uint64_t hash = hash_bytes(key);
     for (size_t i = hash ^ (hash >> 32);; i++) {
         struct MapEntry *entry = &map->entries[i & (map->capacity - 1)];
         if (!entry->key.data || (entry->key.size == key.size && memcmp(entry->key.data, key.data, key.size) == 0))

@@ -16,6 +16,9 @@ int *map_slot(Arena *arena, Map *map, Bytes key) __attribute__((returns_nonnull)
 // -1 if the key is not there.
 int map_find(const Map *map, Bytes key);
 
+// The same on every host and in every release.
+uint64_t hash_bytes(Bytes bytes);
+
 static inline Bytes map_text_key(const char *text) {
     return (Bytes){(const uint8_t *)text, strlen(text)};
 }

@@ -66,8 +66,11 @@ static bool take_option(Arena *arena, const Option *option, const char *text, Ar
     PUSH(arena, &arguments->given, option->name);
     if (option->role != ROLE_NONE && !*text)
         return FAIL(error, "--%s has an empty path", option->name);
-    if (option->role == ROLE_INPUT)
-        PUSH(arena, &arguments->input_files, text);
+    if (option->role == ROLE_INPUT) {
+        StringList paths = split_words(arena, text, option->kind == OPTION_WORDS ? "," : "");
+        FOR_EACH (path, &paths)
+            PUSH(arena, &arguments->input_files, *path);
+    }
     return store_value(arena, option, text, arguments, error) || FAIL_IN(error, "--%s", option->name);
 }
 
@@ -175,7 +178,7 @@ static bool complete_library_options(Arena *arena, Arguments *arguments, Error *
 }
 
 bool arguments_parse(Arena *arena, const Command *command, char **words, Arguments *arguments, Error *error) {
-    *arguments = (Arguments){.command = command, .words = words, .results = stdout};
+    *arguments = (Arguments){.command = command, .words = words, .sweep.job = -1, .results = stdout};
     OptionList options = options_of(arena, command);
     FOR_EACH (option, &options)
         if ((*option)->fallback && !store_value(arena, *option, (*option)->fallback, arguments, error))

@@ -6,6 +6,13 @@
 
 #include <stdio.h>
 
+typedef struct {
+    StringList npus, system_configs, memory_modes, platforms, goals, budgets;
+    const char *max_latency, *max_sram, *plot;
+    bool print_jobs, merge;
+    int job; // -1 unless it was given
+} SweepArguments;
+
 // Each option fills one member. Members are zero unless the option's row gives a default.
 typedef struct {
     const struct Command *command;
@@ -27,6 +34,8 @@ typedef struct {
     // verify, profile and view
     const char *compiled, *script, *screenshot;
     bool each_pass;
+
+    SweepArguments sweep;
 
     // Every file that the command line names for reading. No output may replace one of them.
     StringList input_files;

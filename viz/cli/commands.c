@@ -12,6 +12,7 @@
 extern const Command run_command;
 extern const Command ref_command;
 extern const Command compile_command;
+extern const Command sweep_command;
 extern const Command passes_command;
 extern const Command help_command;
 
@@ -21,6 +22,7 @@ const Command *const commands[] = {
     &run_command,
     &ref_command,
     &compile_command,
+    &sweep_command,
     &passes_command,
     &help_command,
     // clang-format on

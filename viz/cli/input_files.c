@@ -63,8 +63,10 @@ static bool read_series(Arena *arena, const char *path, Bytes file, Series *seri
         series->data = (uint8_t *)file.data;
         if ((int64_t)file.size == tensor_bytes(tensor))
             return true;
-        return FAIL(error, "it is not a .npy file, and as raw data it has %zu bytes, but %s, which takes %" PRId64
-                    "; save the array with numpy.save", file.size, wanted, tensor_bytes(tensor));
+        return FAIL(error,
+                    "it is not a .npy file, and as raw data it has %zu bytes, but %s, which takes %" PRId64
+                    "; save the array with numpy.save",
+                    file.size, wanted, tensor_bytes(tensor));
     }
     Tensor array;
     if (!npy_read(arena, file, &array, error))

@@ -42,6 +42,32 @@ static const Option own_options[] = {
     {"screenshot", "FILE.png", OPTION_TEXT, AT(screenshot), FOR_VIEW, "Save the window and exit", ROLE_OUTPUT},
 };
 
+static const Option sweep_options[] = {
+    {"accelerator-config", "NPU,...", OPTION_WORDS, AT(sweep.npus), FOR_SWEEP, "The NPUs to try; by default, all six",
+     .suggestions = NPUS},
+    {"system-config", "NAME,...", OPTION_WORDS, AT(sweep.system_configs), FOR_SWEEP, "The system configs to try",
+     .suggestions = SYSTEM_CONFIGS},
+    {"memory-mode", "NAME,...", OPTION_WORDS, AT(sweep.memory_modes), FOR_SWEEP, "The memory modes to try",
+     .suggestions = MEMORY_MODES},
+    {"platform", "NAME|FILE,...", OPTION_WORDS, AT(sweep.platforms), FOR_SWEEP, "The memory timings to try",
+     ROLE_INPUT},
+    {"optimise", "GOAL,...", OPTION_WORDS, AT(sweep.goals), FOR_SWEEP, "Performance (the default), Size or both",
+     .suggestions = "Performance Size Performance,Size"},
+    {"arena-cache-size", "BYTES,...", OPTION_WORDS, AT(sweep.budgets), FOR_SWEEP,
+     "The SRAM budgets to try; by default --max-sram, or else the memory mode's"},
+    {"max-latency", "TIME", OPTION_TEXT, AT(sweep.max_latency), FOR_SWEEP,
+     "Name the smallest NPU that takes no longer, such as 10ms"},
+    {"max-sram", "BYTES", OPTION_TEXT, AT(sweep.max_sram), FOR_SWEEP,
+     "Name the smallest NPU that needs no more, such as 256K"},
+    {"plot", "FILE.svg", OPTION_TEXT, AT(sweep.plot), FOR_SWEEP, "Plot time against SRAM", ROLE_OUTPUT},
+    {"output-dir", "DIR", OPTION_TEXT, AT(output_dir), FOR_SWEEP, "Where each point's result is kept", ROLE_FOLDER,
+     .fallback = "output/sweep"},
+    {"print-jobs", NULL, OPTION_FLAG, AT(sweep.print_jobs), FOR_SWEEP,
+     "Print one independent command for each point, and run none"},
+    {"job", "N", OPTION_INTEGER, AT(sweep.job), FOR_SWEEP, "Run only point N, from 0, and report nothing"},
+    {"merge", NULL, OPTION_FLAG, AT(sweep.merge), FOR_SWEEP, "Report on the results of the jobs, and run none"},
+};
+
 static const Option input_options[] = {
     {"input", "FILE", OPTION_LIST, AT(inputs), FEEDING,
      "Once for each model input, in order: .npy or raw bytes. Without it, inputs are seeded random data", ROLE_INPUT},
@@ -111,8 +137,9 @@ static const Option general_options[] = {
     { title, options, COUNT_OF(options) }
 
 const OptionSection option_sections[] = {
-    SECTION("Options", own_options),   SECTION("Inputs", input_options),      SECTION("Outputs", output_options),
-    SECTION("Target", target_options), SECTION("Compiler", compiler_options), SECTION("General", general_options),
+    SECTION("Options", own_options),     SECTION("Sweep", sweep_options),   SECTION("Inputs", input_options),
+    SECTION("Outputs", output_options),  SECTION("Target", target_options), SECTION("Compiler", compiler_options),
+    SECTION("General", general_options),
 };
 const int option_section_count = COUNT_OF(option_sections);
 

@@ -139,8 +139,8 @@ int samples_workers(const Arguments *arguments, const Samples *samples) {
 
 bool samples_for_each(const Arguments *arguments, const Samples *samples, SampleTask *task, void *context,
                       Error *error) {
-    Batch batch = {task, context, progress_start("samples", samples->count), PTHREAD_MUTEX_INITIALIZER, samples->count,
-                   error};
+    Batch batch = {task,           context, progress_start("samples", samples->count), PTHREAD_MUTEX_INITIALIZER,
+                   samples->count, error};
     parallel_for(samples_workers(arguments, samples), samples->count, run_sample, &batch);
     progress_clear(&batch.progress);
     if (batch.first_failed == samples->count)

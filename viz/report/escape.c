@@ -96,6 +96,18 @@ void escape_c_string(FILE *stream, const char *text) {
     putc('"', stream);
 }
 
+void escape_shell(FILE *stream, const char *text) {
+    static const char plain[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_-+=,./:";
+    const char *quote = *text && !text[strspn(text, plain)] ? "" : "'";
+    fputs(quote, stream);
+    for (; *text; text++) {
+        if (*text == '\'')
+            fputs("'\\'", stream);
+        putc(*text, stream);
+    }
+    fputs(quote, stream);
+}
+
 void escape_json_document(FILE *stream, const char *json) {
     const char *pending = json;
     while (*json) {

@@ -20,5 +20,8 @@ void escape_markup(FILE *stream, const char *text);
 // A C string literal with its quotes, in ASCII. It is also safe inside either kind of comment.
 void escape_c_string(FILE *stream, const char *text);
 
+// One word for a POSIX shell, quoted if need be.
+void escape_shell(FILE *stream, const char *text);
+
 // For text that is JSON already: makes it valid UTF-8 that is safe on a terminal and inside an HTML <script>.
 void escape_json_document(FILE *stream, const char *json);

@@ -1,0 +1,234 @@
+#include "viz/cli/commands.h"
+#include "viz/cli/save.h"
+#include "viz/cli/sweep/plot.h"
+#include "viz/cli/sweep/results.h"
+#include "viz/report/escape.h"
+
+#include <errno.h>
+#include <math.h>
+#include <string.h>
+
+static void print_jobs(const Sweep *sweep) {
+    for (int job = 0; job < sweep->points.count; job++) {
+        escape_shell(stdout, program_invocation_name);
+        printf(" sweep --job %d", job);
+        for (char **word = sweep->arguments->words + 1; *word; word++) {
+            putchar(' ');
+            escape_shell(stdout, *word);
+        }
+        putchar('\n');
+    }
+}
+
+static bool dominates(const Point *a, const Point *b) {
+    // The table of NPUs runs from the smallest to the largest.
+    const NpuConfig *a_npu = a->options.target.npu, *b_npu = b->options.target.npu;
+    double a_time = point_seconds(a), b_time = point_seconds(b);
+    int64_t a_sram = a->result.sram_bytes, b_sram = b->result.sram_bytes;
+    return a->result.status == POINT_OK && a_npu <= b_npu && a_time <= b_time && a_sram <= b_sram &&
+           (a_npu < b_npu || a_time < b_time || a_sram < b_sram);
+}
+
+static void mark_best(Sweep *sweep) {
+    Point *end = sweep->points.items + sweep->points.count;
+    for (Point *first = sweep->points.items, *last; first < end; first = last) {
+        for (last = first; last < end && last->model == first->model && last->hardware == first->hardware;)
+            last++;
+        for (Point *point = first; point < last; point++) {
+            point->best = point->result.status == POINT_OK;
+            for (const Point *other = first; point->best && other < last; other++)
+                point->best = !dominates(other, point);
+        }
+    }
+}
+
+static bool meets_limits(const Sweep *sweep, const Point *point) {
+    return point->result.status == POINT_OK && point_seconds(point) <= sweep->max_seconds &&
+           (double)point->result.sram_bytes <= sweep->max_sram;
+}
+
+static bool has_limits(const Sweep *sweep) {
+    return isfinite(sweep->max_seconds) || isfinite(sweep->max_sram);
+}
+
+static void add_figures(Table *table, const Point *point) {
+    const PointResult *result = &point->result;
+    const double figures[] = {(double)result->cycles,
+                              point_seconds(point),
+                              100.0 * (double)result->macs / (double)result->cycles / point->options.target.npu->macs,
+                              (double)result->sram_bytes,
+                              (double)result->arena_bytes,
+                              (double)result->flash_bytes,
+                              (double)result->cpu_operators};
+    for (int i = 0; i < COUNT_OF(figures); i++)
+        table_real(table, result->status == POINT_OK ? figures[i] : NAN);
+}
+
+// On a terminal, a column of choices appears only where there was a choice.
+static Table make_table(Arena *arena, const Sweep *sweep) {
+    const Arguments *arguments = sweep->arguments;
+    const SweepArguments *given = &arguments->sweep;
+    const Column columns[] = {{arguments->files.count > 1 ? "Model" : NULL, "model", COLUMN_TEXT},
+                              {"NPU", "npu", COLUMN_TEXT},
+                              {given->system_configs.count > 1 ? "System" : NULL, "system_config", COLUMN_TEXT},
+                              {given->platforms.count > 1 ? "Platform" : NULL, "platform", COLUMN_TEXT},
+                              {"Memory mode", "memory_mode", COLUMN_TEXT},
+                              {given->goals.count > 1 ? "Goal" : NULL, "optimise", COLUMN_TEXT},
+                              {given->budgets.count > 1 ? "Budget" : NULL, "budget_bytes", COLUMN_BYTES},
+                              {"Cycles", "cycles", COLUMN_COUNT},
+                              {"Time", "seconds", COLUMN_SECONDS},
+                              {"MAC use", "mac_use_percent", COLUMN_PERCENT},
+                              {"SRAM", "sram_bytes", COLUMN_BYTES},
+                              {NULL, "arena_bytes", COLUMN_BYTES},
+                              {"Flash", "flash_bytes", COLUMN_BYTES},
+                              {"On CPU", "cpu_operators", COLUMN_COUNT},
+                              {NULL, "best", COLUMN_COUNT},
+                              {NULL, "within_limits", COLUMN_COUNT},
+                              {NULL, "status", COLUMN_TEXT},
+                              {NULL, "message", COLUMN_TEXT},
+                              {"", NULL, COLUMN_TEXT}};
+    Table table = {.arena = arena, .columns = arena_copy(arena, columns, sizeof columns), COUNT_OF(columns)};
+    FOR_EACH (point, &sweep->points) {
+        const Target *target = &point->options.target;
+        bool ok = point->result.status == POINT_OK, within = meets_limits(sweep, point);
+        table_text(&table, arguments->files.items[point->model]);
+        table_text(&table, target->npu->name);
+        table_text(&table, target->system_config);
+        table_text(&table, target->platform.name);
+        table_text(&table, target->memory_mode);
+        table_text(&table, point->request.optimise_size ? "Size" : "Performance");
+        table_real(&table, target->has_arena_cache_size ? (double)target->arena_cache_size : NAN);
+        add_figures(&table, point);
+        table_integer(&table, point->best);
+        table_integer(&table, within);
+        table_text(&table, point_status_name(point->result.status));
+        table_text(&table, point->result.message);
+        table_text(&table, !ok           ? point_status_name(point->result.status)
+                           : !within     ? "over a limit"
+                           : point->best ? "*"
+                                         : NULL);
+        table_style(&table, within ? STYLE_GOOD : STYLE_WARNING);
+    }
+    return table;
+}
+
+// For each model, the fastest point of the smallest NPU that meets the limits, or NULL.
+static const Point **choose_smallest(Arena *arena, const Sweep *sweep) {
+    const Point **chosen = NEW_ARRAY(arena, const Point *, sweep->arguments->files.count);
+    FOR_EACH (point, &sweep->points) {
+        const Point *best = chosen[point->model];
+        const NpuConfig *npu = point->options.target.npu;
+        if (meets_limits(sweep, point) &&
+            (!best || npu < best->options.target.npu ||
+             (npu == best->options.target.npu && point_seconds(point) < point_seconds(best))))
+            chosen[point->model] = point;
+    }
+    return chosen;
+}
+
+static void tell_smallest(Arena *arena, const Sweep *sweep, const Point *const *chosen, cJSON *report) {
+    FILE *stream = sweep->arguments->results;
+    cJSON *array = cJSON_AddArrayToObject(report, "smallest");
+    for (int model = 0; model < sweep->arguments->files.count; model++) {
+        const Point *point = chosen[model];
+        const char *path = sweep->arguments->files.items[model];
+        cJSON *object = json_append_object(array);
+        json_add_text(object, "model", path);
+        json_add_text(object, "npu", point ? point->options.target.npu->name : NULL);
+        if (!point)
+            continue;
+        json_add_integer(object, "point", point - sweep->points.items);
+        say(stream, "The smallest NPU within the limits for %s is the ", path);
+        say_styled(stream, STYLE_GOOD, "%s", point->options.target.npu->name);
+        say(stream, ": %s%s, %s of SRAM.\n", seconds_text(arena, point_seconds(point)),
+            point->result.cpu_operators ? " and the CPU's time" : "", bytes_text(arena, point->result.sram_bytes));
+    }
+}
+
+static bool save_plot(Arena *arena, const Sweep *sweep, Error *error) {
+    OutputFile output;
+    if (!sweep->arguments->sweep.plot)
+        return true;
+    if (!save_start(sweep->arguments, sweep->arguments->sweep.plot, &output, error))
+        return false;
+    sweep_write_plot(arena, output.stream, sweep);
+    return save_finish(&output, error);
+}
+
+static bool judge(const Sweep *sweep, const Point *const *chosen, Error *error) {
+    FOR_EACH (point, &sweep->points)
+        if (point->result.status == POINT_FAILED)
+            return FAIL_CHECK(error, "on the %s: %s", point->options.target.npu->name, point->result.message);
+    for (int model = 0; model < sweep->arguments->files.count; model++)
+        if (!chosen[model])
+            return FAIL_CHECK(error, "%s: no point %s; '--optimise Size' with no budget shows the least SRAM",
+                              sweep->arguments->files.items[model], has_limits(sweep) ? "meets the limits" : "fits");
+    return true;
+}
+
+static bool report_sweep(Arena *arena, Sweep *sweep, Error *error) {
+    const Arguments *arguments = sweep->arguments;
+    mark_best(sweep);
+    Table table = make_table(arena, sweep);
+    table_print(arguments->results, &table);
+    say_styled(arguments->results, STYLE_FAINT, "* A best trade-off of NPU size, time and SRAM.\n");
+    const Point **chosen = choose_smallest(arena, sweep);
+    cJSON *report = report_create(arguments);
+    cJSON_AddItemToObject(report, "points", table_json(&table));
+    if (has_limits(sweep))
+        tell_smallest(arena, sweep, chosen, report);
+    return save_json(arguments, report, error) && save_csv(arguments, &table, error) &&
+           save_plot(arena, sweep, error) && judge(sweep, chosen, error);
+}
+
+static bool run_job(Arena *arena, const Sweep *sweep, int job, Error *error) {
+    if (job >= sweep->points.count)
+        return FAIL(error, "--job: this sweep has jobs 0 to %d", sweep->points.count - 1);
+    point_recall(arena, sweep, &sweep->points.items[job], false);
+    return points_compute(arena, sweep, &sweep->points.items[job], 1, error);
+}
+
+static bool run_sweep(Arena *arena, const Arguments *arguments, Error *error) {
+    const SweepArguments *given = &arguments->sweep;
+    Sweep sweep;
+    if (!sweep_plan(arena, arguments, &sweep, error))
+        return false;
+    // A printed job repeats the whole command line, --print-jobs included.
+    if (given->job >= 0)
+        return run_job(arena, &sweep, given->job, error);
+    if (given->print_jobs) {
+        print_jobs(&sweep);
+        return true;
+    }
+    int done = 0;
+    FOR_EACH (point, &sweep.points) {
+        point_recall(arena, &sweep, point, given->merge);
+        done += point->result.status != POINT_PENDING;
+    }
+    if (given->merge && done < sweep.points.count)
+        return FAIL(error,
+                    "%s has the results of only %d of the %d jobs; run the rest, or drop --merge to run them here",
+                    arguments->output_dir, done, sweep.points.count);
+    if (done && !given->merge)
+        say_note("%d of the %d points are done already, in %s", done, sweep.points.count, arguments->output_dir);
+    return points_compute(arena, &sweep, sweep.points.items, sweep.points.count, error) &&
+           report_sweep(arena, &sweep, error);
+}
+
+const Command sweep_command = {
+    .name = "sweep",
+    .bit = FOR_SWEEP,
+    .operands = "MODEL...",
+    .least_operands = 1,
+    .most_operands = ANY_NUMBER,
+    .summary = "Compare NPU sizes, platforms and budgets",
+    .description = "Compiles and simulates each model for every combination of the lists below, on all cores, and "
+                   "marks the best trade-offs. Each result is saved as it comes, so the same command resumes a sweep "
+                   "that was interrupted. The time of CPU operators is not counted.",
+    .examples = {{"models/kws.json --max-latency 200us --max-sram 32K", "The smallest NPU that will do"},
+                 {"model.tflite --arena-cache-size 64K,128K,256K --csv sweep.csv --plot sweep.svg",
+                  "What more SRAM buys"},
+                 {"model.tflite --print-jobs | parallel", "Let GNU parallel share the work out"},
+                 {"model.tflite --merge", "Then report on its results"}},
+    .run = run_sweep,
+};
