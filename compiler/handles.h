@@ -31,5 +31,8 @@ bool options_resolve(Arena *arena, const NpusimOptions *options, CompileOptions 
 // npusim_compile for options that are resolved already, and perhaps changed since. They must outlive the result.
 NpusimModel *model_compile(const NpusimModel *source, const CompileOptions *options, Error *error);
 
+// All zero before the first inference, and for NULL.
+const RunResult *simulation_latest_result(const NpusimSimulation *simulation);
+
 // For `return FROM_LIBRARY(error, &failure)` after a call to npusim.h has failed.
 #define FROM_LIBRARY(error, failure) (error_set(error, (ErrorKind)(failure)->status, "%s", (failure)->message), false)

@@ -290,13 +290,13 @@ bool npusim_step(NpusimSimulation *simulation, NpusimStep *step, NpusimError *er
     return ran || simulation_failed(simulation->model, &cause, error);
 }
 
-static const RunResult *result_of(const NpusimSimulation *simulation) {
+const RunResult *simulation_latest_result(const NpusimSimulation *simulation) {
     static const RunResult nothing_yet;
-    return simulation->has_result ? simulator_result(simulation->simulator) : &nothing_yet;
+    return simulation && simulation->has_result ? simulator_result(simulation->simulator) : &nothing_yet;
 }
 
 int64_t npusim_counter(const NpusimSimulation *simulation, const char *name) {
-    const TimingCounters *totals = &result_of(simulation)->counters;
+    const TimingCounters *totals = &simulation_latest_result(simulation)->counters;
     PmuCounter counters[PMU_COUNTER_COUNT];
     pmu_counters(totals, counters);
     for (int i = 0; i < PMU_COUNTER_COUNT; i++)
@@ -312,11 +312,11 @@ const char *npusim_counter_name(int index) {
 }
 
 const char *npusim_hazard(const NpusimSimulation *simulation, int index) {
-    const FindingList *hazards = &result_of(simulation)->findings.hazards;
+    const FindingList *hazards = &simulation_latest_result(simulation)->findings.hazards;
     return within(index, hazards->count) ? hazards->items[index].message : NULL;
 }
 
 const char *npusim_warning(const NpusimSimulation *simulation, int index) {
-    const FindingList *warnings = &result_of(simulation)->findings.warnings;
+    const FindingList *warnings = &simulation_latest_result(simulation)->findings.warnings;
     return within(index, warnings->count) ? warnings->items[index].message : NULL;
 }

@@ -35,6 +35,10 @@ typedef struct {
     const char *compiled, *script, *screenshot;
     bool each_pass;
 
+    // export
+    const char *symbol, *section;
+    int alignment;
+
     SweepArguments sweep;
 
     // Every file that the command line names for reading. No output may replace one of them.

@@ -13,6 +13,7 @@ extern const Command run_command;
 extern const Command ref_command;
 extern const Command compile_command;
 extern const Command sweep_command;
+extern const Command export_command;
 extern const Command passes_command;
 extern const Command help_command;
 
@@ -23,6 +24,7 @@ const Command *const commands[] = {
     &ref_command,
     &compile_command,
     &sweep_command,
+    &export_command,
     &passes_command,
     &help_command,
     // clang-format on

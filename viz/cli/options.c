@@ -38,6 +38,12 @@ static const Option own_options[] = {
      "The host's vector code, for benchmarks: avx512, avx2, portable or plain. All give the same bytes",
      .choices = "best avx512 avx2 portable plain", .fallback = "best"},
 
+    {"symbol", "NAME", OPTION_TEXT, AT(symbol), FOR_EXPORT,
+     "The prefix of the files' and the C names; by default, FILE's stem"},
+    {"section", "NAME", OPTION_TEXT, AT(section), FOR_EXPORT, "The linker section for the model's array"},
+    {"alignment", "BYTES", OPTION_INTEGER, AT(alignment), FOR_EXPORT, "The array's alignment", .fallback = "16",
+     .least = 16, .most = 1 << 20},
+
     {"script", "FILE", OPTION_TEXT, AT(script), FOR_VIEW, "Drive the window with the commands in FILE", ROLE_INPUT},
     {"screenshot", "FILE.png", OPTION_TEXT, AT(screenshot), FOR_VIEW, "Save the window and exit", ROLE_OUTPUT},
 };

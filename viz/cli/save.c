@@ -16,6 +16,20 @@ bool save_finish(OutputFile *output, Error *error) {
     return output->stream == stdout || output_commit(output, error);
 }
 
+bool save_finish_together(OutputFile *outputs, int count, bool wanted, Error *error) {
+    // Committing a file whose stream has failed discards it, and gives the message.
+    for (int i = 0; wanted && i < count; i++)
+        if (fflush(outputs[i].stream) != 0 || ferror(outputs[i].stream))
+            wanted = output_commit(&outputs[i], error);
+    for (int i = 0; i < count; i++) {
+        if (wanted)
+            wanted = output_commit(&outputs[i], error);
+        else
+            output_discard(&outputs[i]);
+    }
+    return wanted;
+}
+
 bool save_bytes(const Arguments *arguments, const char *path, Bytes contents, Error *error) {
     OutputFile output;
     if (!save_start(arguments, path, &output, error))

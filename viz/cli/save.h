@@ -10,6 +10,9 @@
 bool save_start(const Arguments *arguments, const char *path, OutputFile *output, Error *error);
 bool save_finish(OutputFile *output, Error *error);
 
+// For files that belong together. If `wanted` is false or one of them cannot be written out, none of them appears.
+bool save_finish_together(OutputFile *outputs, int count, bool wanted, Error *error);
+
 bool save_bytes(const Arguments *arguments, const char *path, Bytes contents, Error *error);
 
 // Writes `report` where --json says, if it was given, and frees it either way.

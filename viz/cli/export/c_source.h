@@ -1,0 +1,21 @@
+// A compiled model as source code that is valid as both C and C++.
+#pragma once
+
+#include "viz/cli/export/runtime.h"
+#include "viz/cli/samples.h"
+#include "viz/cli/subject.h"
+
+typedef struct {
+    const Subject *subject;
+    const char *symbol, *macro; // the prefixes of all names: "kws" and "KWS"
+    const char *section;        // or NULL
+    int alignment;
+    RuntimeArena arena;
+    ResolverEntries operators;
+    Samples inputs, outputs; // the test vector is their first sample
+    bool has_test_vector;
+} Export;
+
+void export_write_header(Arena *arena, FILE *stream, const Export *export);
+void export_write_model(Arena *arena, FILE *stream, const Export *export);
+void export_write_test_vector(Arena *arena, FILE *stream, const Export *export);

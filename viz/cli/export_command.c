@@ -1,0 +1,116 @@
+#include "viz/cli/commands.h"
+#include "viz/cli/export/c_source.h"
+#include "viz/cli/save.h"
+#include "viz/cli/simulation.h"
+#include "viz/cli/summary.h"
+
+#include <ctype.h>
+#include <string.h>
+
+static bool choose_names(Arena *arena, const Arguments *arguments, Export *export, Error *error) {
+    const char *wanted = arguments->symbol ? arguments->symbol : path_stem(arena, export->subject->path);
+    char *symbol = arena_printf(arena, "%s%s", isalpha((unsigned char)*wanted) ? "" : "model_", wanted);
+    char *macro = arena_printf(arena, "%s", symbol);
+    for (size_t i = 0; symbol[i]; i++) {
+        symbol[i] = isalnum((unsigned char)symbol[i]) ? symbol[i] : '_';
+        macro[i] = (char)toupper((unsigned char)symbol[i]);
+    }
+    export->symbol = symbol;
+    export->macro = macro;
+    return !arguments->symbol || strcmp(symbol, wanted) == 0 ||
+           FAIL(error, "--symbol: '%s' is not a C identifier that starts with a letter; try '%s'", wanted, symbol);
+}
+
+// Only a CPU operator that npusim cannot compute is an excuse for having no test vector.
+static bool make_test_vector(Arena *arena, const Arguments *arguments, Export *export, Error *error) {
+    Simulation simulation;
+    Error cause;
+    if (!samples_read_inputs(arena, arguments, export->subject->compiled->graph, &export->inputs, error))
+        return false;
+    if (export->inputs.count > 1)
+        return FAIL(error, "--input holds %d samples, and a test vector is one", export->inputs.count);
+    export->has_test_vector = simulation_run(arena, arguments, export->subject, &export->inputs, &simulation, &cause) &&
+                              simulation_judge(&simulation, &cause);
+    export->outputs = simulation.outputs;
+    simulation_free(&simulation);
+    if (!export->has_test_vector && cause.kind == ERROR_CHECK)
+        return FAIL_CHECK(error, "%s", cause.message);
+    if (!export->has_test_vector)
+        say_warning("there is no test vector: %s", cause.message);
+    return true;
+}
+
+static bool save_sources(Arena *arena, const Arguments *arguments, const Export *export, Error *error) {
+    static const struct {
+        const char *ending;
+        void (*write)(Arena *arena, FILE *stream, const Export *export);
+    } files[] = {{".h", export_write_header}, {".c", export_write_model}, {"_test.c", export_write_test_vector}};
+    OutputFile outputs[COUNT_OF(files)];
+    const char *paths = "";
+    int count = export->has_test_vector ? 3 : 2, started = 0;
+    for (; started < count; started++) {
+        const char *name = arena_printf(arena, "%s%s", export->symbol, files[started].ending);
+        const char *path = path_join(arena, arguments->output_dir, name);
+        if (!save_start(arguments, path, &outputs[started], error))
+            break;
+        files[started].write(arena, outputs[started].stream, export);
+        paths = arena_printf(arena, "%s%s%s", paths, started ? ", " : "", path);
+    }
+    if (!save_finish_together(outputs, started, started == count, error))
+        return false;
+    summary_print(arena, arguments->results, export->subject, NULL, false);
+    say(arguments->results, "Arena     %s is enough for TensorFlow Lite Micro\nWrote     %s\n",
+        bytes_text(arena, export->arena.total), paths);
+    return true;
+}
+
+static cJSON *make_report(const Arguments *arguments, const Export *export) {
+    cJSON *report = report_create(arguments);
+    subject_report(report, export->subject);
+    json_add_text(report, "symbol", export->symbol);
+    json_add_integer(report, "runtime_arena_bytes", export->arena.total);
+    cJSON *array = cJSON_AddArrayToObject(report, "resolver");
+    FOR_EACH (entry, &export->operators) {
+        cJSON *object = json_append_object(array);
+        json_add_text(object, "operator", entry->kind);
+        json_add_text(object, "method", entry->method);
+    }
+    return report;
+}
+
+static bool export_model(Arena *arena, const Arguments *arguments, Error *error) {
+    Subject subject;
+    Export export = {.subject = &subject, .section = arguments->section, .alignment = arguments->alignment};
+    if (export.alignment & (export.alignment - 1))
+        return FAIL(error, "--alignment: %d is not a power of two", export.alignment);
+    if (!subject_open(arena, arguments, arguments->files.items[0], &subject, error) ||
+        !choose_names(arena, arguments, &export, error))
+        return false;
+    if (subject.compiled->format != COMPILED_TFLITE)
+        return FAIL(error, "%s: TensorFlow Lite Micro cannot load raw output or a bare payload; give a .tflite",
+                    subject.path);
+    export.arena = runtime_arena(subject.compiled);
+    export.operators = runtime_resolver_entries(arena, subject.compiled->model);
+    FOR_EACH (entry, &export.operators)
+        if (!entry->method)
+            say_warning("%s: TensorFlow Lite Micro has no kernel for %s, so the firmware must bring its own",
+                        subject.path, entry->kind);
+    return make_test_vector(arena, arguments, &export, error) && save_sources(arena, arguments, &export, error) &&
+           save_json(arguments, make_report(arguments, &export), error);
+}
+
+const Command export_command = {
+    .name = "export",
+    .bit = FOR_EXPORT,
+    .operands = "FILE",
+    .least_operands = 1,
+    .most_operands = 1,
+    .summary = "Write a model as C source for firmware",
+    .description = "Writes <symbol>.c with the compiled model as an aligned array, <symbol>.h with the arena's size, "
+                   "the operator resolver's calls and the inputs' and outputs' quantisation, and <symbol>_test.c with "
+                   "a test vector. All three compile as C and as C++.",
+    .examples = {{"models/kws.json --accelerator-config ethos-u55-128", "Write output/kws.c and its companions"},
+                 {"model_vela.tflite --symbol detector --section .nn_model --input frame.npy",
+                  "A file that is compiled already, with a test vector of your own"}},
+    .run = export_model,
+};
