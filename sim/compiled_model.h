@@ -34,6 +34,9 @@ typedef struct {
     OperationList operations;
     const char *fault; // why decoding ended early, or NULL. Such a stream can be listed but not run
     Place regions[REGION_COUNT];
+    // The operations again, with every address moved to the first region that maps its store. There it is an offset in
+    // the store, and two accesses can meet only if they name the same region.
+    const Operation *unaliased;
     // For each operation, its source operator or NO_SOURCE; a wait has that of what follows it. NULL without a map.
     const int *sources;
 } Stream;
@@ -83,6 +86,17 @@ bool compiled_model_load(Arena *arena, const LoadedFile *file, const CompiledReq
 // The same for a model in memory, such as Compilation.model. All of its operators may be CPU operators.
 bool compiled_model_from_model(Arena *arena, const Model *model, const CompiledRequest *request,
                                CompiledModel *compiled, Error *error);
+
+// The first region that maps a store, or -1.
+int region_of_store(const Stream *stream, int store);
+
+// When a tensor holds a value, as indices of operators. The graph's inputs and variables start at -1, and its outputs
+// and variables last until the number of operators. A tensor that nothing writes starts after its end.
+typedef struct {
+    int first, last_write, last;
+} TensorSpan;
+
+TensorSpan *tensor_spans(Arena *arena, const Graph *graph);
 
 // The source operator of an operation, or NO_SOURCE.
 int operation_source(const CompiledModel *compiled, int stream, int operation);

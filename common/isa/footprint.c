@@ -137,11 +137,10 @@ void footprint_of_transfer(Footprint *footprint, const Transfer *transfer, bool 
     if (span.length <= 0)
         return;
     Pattern *pattern = begin_pattern(footprint, span.offset, span.length);
-    int64_t row = span.length + transfer->skips[0];
-    if (transfer->dimensions >= 2)
-        add_axis(pattern, transfer->sizes[0], row);
-    if (transfer->dimensions >= 3)
-        add_axis(pattern, transfer->sizes[1], min64(transfer->sizes[0] * row, FAR_AWAY) + transfer->skips[1]);
+    bool has_gaps = transfer->source_has_gaps != destination;
+    int64_t plane = min64(span.length * transfer_rows(transfer), FAR_AWAY);
+    add_axis(pattern, transfer_rows(transfer), span.length + (has_gaps ? transfer->skips[0] : 0));
+    add_axis(pattern, transfer_planes(transfer), plane + (has_gaps ? transfer->skips[1] : 0));
     end_pattern(footprint);
 }
 

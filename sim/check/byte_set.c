@@ -1,0 +1,156 @@
+#include "sim/check/byte_set.h"
+
+#include "common/base/integers.h"
+
+#include <string.h>
+
+#define ALL_BITS (~UINT64_C(0))
+enum { WORD_BITS = 64, NOT_FOUND = -1 };
+
+bool byte_set_create(Arena *arena, ByteSet *set, int64_t size) {
+    *set = (ByteSet){.words = arena_try_alloc(arena, (size_t)(size / WORD_BITS + 1) * sizeof(uint64_t))};
+    return set->words;
+}
+
+void byte_set_clear(ByteSet *set) {
+    int64_t first = set->hull.start / WORD_BITS;
+    memset(set->words + first, 0, (size_t)(divide_up(set->hull.end, WORD_BITS) - first) * sizeof(uint64_t));
+    set->hull = set->solid = (Interval){0, 0};
+}
+
+// The bytes of a range that a repeating mask picks. A row of part-filled bricks is one strip, and not a run per pixel.
+typedef struct {
+    Interval range;
+    uint64_t mask;
+} Strip;
+
+typedef enum { ADD, REMOVE, FIND_MEMBER, FIND_OTHER } Action;
+
+// Returns the first byte found, or NOT_FOUND.
+static inline int64_t apply_to_strip(uint64_t *words, Strip strip, Action action) {
+    uint64_t start = strip.range.start, last_byte = strip.range.end - 1, last = last_byte / WORD_BITS;
+    uint64_t mask = strip.mask & ALL_BITS << start % WORD_BITS;
+    for (uint64_t at = start / WORD_BITS; at <= last; at++, mask = strip.mask) {
+        if (at == last)
+            mask &= ALL_BITS >> (WORD_BITS - 1 - last_byte % WORD_BITS);
+        if (action == ADD)
+            words[at] |= mask;
+        else if (action == REMOVE)
+            words[at] &= ~mask;
+        else if ((mask &= action == FIND_MEMBER ? words[at] : ~words[at]))
+            return (int64_t)at * WORD_BITS + __builtin_ctzll(mask);
+    }
+    return NOT_FOUND;
+}
+
+static uint64_t repeating_mask(int64_t start, int64_t length, int64_t period) {
+    uint64_t mask = (UINT64_C(1) << length) - 1;
+    for (int64_t width = period; width < WORD_BITS; width *= 2)
+        mask |= mask << width;
+    int turn = (int)(start % WORD_BITS);
+    return mask << turn | mask >> (-turn & (WORD_BITS - 1));
+}
+
+// On finding a byte, `found` runs from it to the end of its run.
+static inline bool apply_to_pattern(uint64_t *words, const Pattern *pattern, Action action, Interval *found) {
+    int64_t counts[PATTERN_AXES] = {1, 1, 1}, strides[PATTERN_AXES] = {0};
+    for (int axis = 0; axis < pattern->rank; axis++) {
+        counts[axis] = pattern->axes[axis].count;
+        strides[axis] = pattern->axes[axis].stride;
+    }
+    bool repeats = pattern->rank > 0 && strides[0] <= WORD_BITS && (strides[0] & (strides[0] - 1)) == 0;
+    int64_t reach = pattern->length + (repeats ? (counts[0] - 1) * strides[0] : 0);
+    for (int64_t k = 0; k < counts[2]; k++)
+        for (int64_t j = 0; j < counts[1]; j++)
+            for (int64_t i = 0; i < (repeats ? 1 : counts[0]); i++) {
+                int64_t start = pattern->start + k * strides[2] + j * strides[1] + i * strides[0];
+                uint64_t mask = repeats ? repeating_mask(start, pattern->length, strides[0]) : ALL_BITS;
+                int64_t byte = apply_to_strip(words, (Strip){{start, start + reach}, mask}, action);
+                if (byte == NOT_FOUND)
+                    continue;
+                *found = (Interval){byte, byte + pattern->length - (byte - start) % (repeats ? strides[0] : reach)};
+                return true;
+            }
+    return false;
+}
+
+static bool is_within(const Pattern *pattern, Interval interval) {
+    return pattern->start >= interval.start && pattern->end <= interval.end;
+}
+
+static Interval span_of(const Pattern *pattern) {
+    return (Interval){pattern->start, pattern->end};
+}
+
+static Interval joined(Interval a, Interval b) {
+    return a.start == a.end ? b : (Interval){min64(a.start, b.start), max64(a.end, b.end)};
+}
+
+static void note_solid(ByteSet *set, Interval run) {
+    if (run.start <= set->solid.end && set->solid.start <= run.end)
+        set->solid = joined(set->solid, run);
+    else if (run.end - run.start > set->solid.end - set->solid.start)
+        set->solid = run;
+}
+
+static void add_pattern(ByteSet *set, const Pattern *pattern) {
+    if (is_within(pattern, set->solid))
+        return;
+    apply_to_pattern(set->words, pattern, ADD, NULL);
+    set->hull = joined(set->hull, span_of(pattern));
+    if (pattern->rank == 0)
+        note_solid(set, span_of(pattern));
+}
+
+static void remove_pattern(ByteSet *set, const Pattern *pattern) {
+    if (!intervals_meet(span_of(pattern), set->hull))
+        return;
+    apply_to_pattern(set->words, pattern, REMOVE, NULL);
+    if (intervals_meet(span_of(pattern), set->solid))
+        set->solid = (Interval){0, 0};
+    if (pattern->rank == 0 && pattern->start <= set->hull.start)
+        set->hull.start = min64(pattern->end, set->hull.end);
+    else if (pattern->rank == 0 && pattern->end >= set->hull.end)
+        set->hull.end = pattern->start;
+    if (set->hull.start == set->hull.end)
+        set->hull = (Interval){0, 0};
+}
+
+void byte_set_add(ByteSet *set, const Footprint *bytes) {
+    for (int i = 0; i < bytes->count; i++)
+        add_pattern(set, &bytes->patterns[i]);
+}
+
+void byte_set_remove(ByteSet *set, const Footprint *bytes) {
+    for (int i = 0; i < bytes->count; i++)
+        remove_pattern(set, &bytes->patterns[i]);
+}
+
+// The first byte of the range with this membership, or the range's end.
+static int64_t next_with(const ByteSet *set, Interval range, bool member) {
+    int64_t byte = apply_to_strip(set->words, (Strip){range, ALL_BITS}, member ? FIND_MEMBER : FIND_OTHER);
+    return byte == NOT_FOUND ? range.end : byte;
+}
+
+bool byte_set_find(const ByteSet *set, const Footprint *bytes, bool members, Interval *found) {
+    for (const Pattern *pattern = bytes->patterns; pattern < bytes->patterns + bytes->count; pattern++) {
+        bool hit = members ? intervals_meet(span_of(pattern), set->hull) &&
+                                 apply_to_pattern(set->words, pattern, FIND_MEMBER, found)
+                           : !is_within(pattern, set->solid) && apply_to_pattern(set->words, pattern, FIND_OTHER, found);
+        if (hit) {
+            found->end = next_with(set, *found, !members);
+            return true;
+        }
+    }
+    return false;
+}
+
+void byte_set_copy(ByteSet *target, int64_t to, const ByteSet *source, int64_t from, int64_t length) {
+    for (int64_t at = from, end = from + length; at < end;) {
+        bool member = source->words[at / WORD_BITS] >> at % WORD_BITS & 1;
+        int64_t stop = next_with(source, (Interval){at, end}, !member);
+        Pattern run = {.start = to + at - from, .length = stop - at, .end = to + stop - from};
+        (member ? add_pattern : remove_pattern)(target, &run);
+        at = stop;
+    }
+}

@@ -1,0 +1,21 @@
+// Does for command streams what a sanitizer does for C. It looks at addresses and times, and never at values.
+#pragma once
+
+#include "common/formats/platform.h"
+#include "sim/check/finding.h"
+
+// The most that a model's streams may ask for together, in about the effort of one multiply-accumulate.
+#define MAX_STREAM_WORK 0x1p39
+
+// Whether the streams can be simulated at all. An undecodable stream or an access outside a region is a hazard and an
+// ERROR_CHECK; too much work is an ERROR_REQUEST. All else here and in the simulator counts on it.
+bool guard_streams(const Reporter *reporter, double work_limit, Error *error);
+
+// Scratch memory for checking one model. It remembers nothing from one check to the next.
+typedef struct Checker Checker;
+
+Checker *checker_create(Arena *arena, const CompiledModel *compiled, Error *error);
+
+// Checks limits, memory and order. A stream that breaks a rule of order is timed on `platform`, to tell a hazard from
+// luck; a clean one needs no timing.
+void check_streams(Checker *checker, const Reporter *reporter, const Platform *platform);

@@ -1,0 +1,21 @@
+// The checker's three parts. Each looks at the reporter's stream.
+#pragma once
+
+#include "common/formats/platform.h"
+#include "sim/check/finding.h"
+
+// Each operation on its own: the hardware's limits, and constructs whose behaviour is not publicly known.
+void check_limits(const Reporter *reporter);
+
+// The operations in stream order: what is read was written, outputs are written, and other tensors are left alone.
+// Streams must be checked in order, starting from the first.
+typedef struct MemoryCheck MemoryCheck;
+MemoryCheck *memory_check_create(Arena *arena, const CompiledModel *compiled, Error *error);
+void check_memory(MemoryCheck *check, const Reporter *reporter);
+
+// The operations as they overlap in time.
+void check_order(const Reporter *reporter, const Platform *platform);
+
+static inline const Stream *checked_stream(const Reporter *reporter) {
+    return &reporter->compiled->streams.items[reporter->stream];
+}

@@ -1,0 +1,68 @@
+#include "sim/check/finding.h"
+
+#include <inttypes.h>
+#include <stdarg.h>
+#include <stdio.h>
+
+const char *finding_kind_name(FindingKind kind) {
+    static const char *const names[FINDING_KIND_COUNT] = {
+        [FINDING_ILLEGAL] = "illegal",
+        [FINDING_LIMIT] = "limit",
+        [FINDING_SHRAM_LAYOUT] = "shram-layout",
+        [FINDING_UNSPECIFIED] = "unspecified",
+        [FINDING_OUT_OF_BOUNDS] = "out-of-bounds",
+        [FINDING_WRITES_CONSTANTS] = "writes-constants",
+        [FINDING_UNDEFINED_READ] = "undefined-read",
+        [FINDING_UNWRITTEN_OUTPUT] = "unwritten-output",
+        [FINDING_OVERWRITES_LIVE] = "overwrites-live",
+        [FINDING_SELF_OVERLAP] = "self-overlap",
+        [FINDING_MISSING_WAIT] = "missing-wait",
+        [FINDING_BLOCKDEP] = "blockdep",
+    };
+    return names[kind];
+}
+
+static FindingList *list_for(const Reporter *reporter, Severity severity) {
+    return severity == HAZARD ? &reporter->findings->hazards : &reporter->findings->warnings;
+}
+
+bool report_wanted(const Reporter *reporter, Severity severity) {
+    bool wanted = list_for(reporter, severity)->count < MAX_FINDINGS;
+    reporter->findings->omitted += !wanted;
+    return wanted;
+}
+
+void report(const Reporter *reporter, Severity severity, Finding finding, const char *format, ...) {
+    if (!report_wanted(reporter, severity))
+        return;
+    char text[sizeof(Error)];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    finding.stream = reporter->stream;
+    finding.message = arena_printf(reporter->arena, "%s: %s", label_of(reporter, finding.operation), text);
+    PUSH(reporter->arena, list_for(reporter, severity), finding);
+}
+
+const char *label_of(const Reporter *reporter, int operation) {
+    if (operation == NO_OPERATION)
+        return arena_printf(reporter->arena, "stream %d", reporter->stream);
+    return operation_label(reporter->arena, reporter->compiled, reporter->stream, operation);
+}
+
+static const char *offset_text(Arena *arena, int64_t offset) {
+    return arena_printf(arena, "%s0x%" PRIx64, offset < 0 ? "-" : "", (uint64_t)(offset < 0 ? -offset : offset));
+}
+
+const char *bytes_text(const Reporter *reporter, uint8_t region, Interval bytes) {
+    Arena *arena = reporter->arena;
+    const char *range =
+        arena_printf(arena, "bytes %s..%s", offset_text(arena, bytes.start), offset_text(arena, bytes.end - 1));
+    if (region == REGION_SHRAM)
+        return arena_printf(arena, "%s of SHRAM", range);
+    int store = reporter->compiled->streams.items[reporter->stream].regions[region].store;
+    if (store == NO_STORE)
+        return arena_printf(arena, "%s of region %d", range, region);
+    return arena_printf(arena, "%s of region %d (%s)", range, region, reporter->compiled->stores.items[store].name);
+}

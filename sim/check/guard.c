@@ -1,0 +1,98 @@
+// Keeps a stream within its regions and within a bounded amount of work.
+#include "sim/check/checker.h"
+
+#include "common/base/integers.h"
+#include "common/isa/dependency.h"
+#include "common/isa/jobs.h"
+
+#include <inttypes.h>
+
+// What each thing costs the simulator, against one multiply-accumulate.
+enum { WORK_PER_TAP = 8, WORK_PER_ELEMENT = 32, WORK_PER_JOB = 4096, WORK_PER_ROW = 1024 };
+
+static double elements(Extent extent) {
+    return (double)extent.height * extent.width * extent.depth;
+}
+
+static double operation_work(const Operation *operation) {
+    if (operation->kind == OPERATION_DMA)
+        return ((double)operation->dma.source.length * WORK_PER_TAP + WORK_PER_ROW) * transfer_rows(&operation->dma) *
+               transfer_planes(&operation->dma);
+    if (!is_kernel_operation(operation->kind))
+        return 0;
+    JobGrid grid = job_grid(operation);
+    double taps = (double)operation->arithmetic.y.taps * operation->arithmetic.x.taps;
+    double per_tap = reads_all_channels(operation->kind) ? round_up(operation->ifm.extent.depth, 8) : WORK_PER_TAP;
+    double stream_bytes = 0;
+    for (int core = 0; core < MAX_CORES; core++)
+        stream_bytes += (double)(operation->weights[core].length + operation->scales[core].length);
+    return elements(operation->ofm.extent) * (taps * per_tap + WORK_PER_ELEMENT) +
+           elements(operation->ifm.extent) * WORK_PER_ELEMENT + (double)grid.job_count * WORK_PER_JOB +
+           stream_bytes * grid.blocks.height * grid.blocks.width;
+}
+
+static void report_outside(const Reporter *reporter, int index, Access access, const Footprint *touched, int64_t size) {
+    const Stream *stream = &reporter->compiled->streams.items[reporter->stream];
+    if (!report_wanted(reporter, HAZARD))
+        return;
+    Finding finding = about_bytes(FINDING_OUT_OF_BOUNDS, index, NO_OPERATION, touched->region, touched->bounds);
+    const char *what = arena_printf(reporter->arena, "it %s its %s at %s", access_writes(access) ? "writes" : "reads",
+                                    access_name(access), bytes_text(reporter, touched->region, touched->bounds));
+    if (touched->region == REGION_SHRAM || stream->regions[touched->region].store != NO_STORE)
+        report(reporter, HAZARD, finding,
+               "%s, which has only %" PRId64 " (0x%" PRIx64 ") bytes; correct the base, strides or length, or enlarge "
+               "the region", what, size, (uint64_t)size);
+    else if (reporter->compiled->format == COMPILED_PAYLOAD)
+        report(reporter, HAZARD, finding, "%s, which is not mapped; give its contents with --region %d=FILE", what,
+               touched->region);
+    else
+        report(reporter, HAZARD, finding, "%s, which is not mapped; correct the region number", what);
+}
+
+static bool guard_access(const Reporter *reporter, int index, Access access) {
+    const CompiledModel *compiled = reporter->compiled;
+    const Stream *stream = &compiled->streams.items[reporter->stream];
+    const Operation *operation = &stream->operations.items[index];
+    Footprint touched;
+    if (!access_footprint(compiled->npu, operation, access, &touched))
+        return true;
+    bool in_shram = touched.region == REGION_SHRAM;
+    Place place = in_shram ? (Place){NO_STORE, 0, compiled->npu->banks * BANK_BYTES} : stream->regions[touched.region];
+    if (access_writes(access) && place.store != NO_STORE && compiled->stores.items[place.store].read_only) {
+        if (report_wanted(reporter, HAZARD))
+            report(reporter, HAZARD,
+                   about_bytes(FINDING_WRITES_CONSTANTS, index, NO_OPERATION, touched.region, touched.bounds),
+                   "it writes its %s at %s, which is read-only; write to the arena", access_name(access),
+                   bytes_text(reporter, touched.region, touched.bounds));
+        return false;
+    }
+    if (touched.bounds.start >= 0 && touched.bounds.end <= place.size)
+        return true;
+    report_outside(reporter, index, access, &touched, place.size);
+    return false;
+}
+
+bool guard_streams(const Reporter *reporter, double work_limit, Error *error) {
+    const CompiledModel *compiled = reporter->compiled;
+    Reporter local = *reporter;
+    double work = 0;
+    bool safe = true;
+    for (local.stream = 0; local.stream < compiled->streams.count; local.stream++) {
+        const Stream *stream = &compiled->streams.items[local.stream];
+        for (int i = 0; i < stream->operations.count; i++) {
+            if (stream->operations.items[i].kind > OPERATION_DMA)
+                continue;
+            for (Access access = 0; access < ACCESS_COUNT; access++)
+                safe &= guard_access(&local, i, access);
+            work += operation_work(&stream->operations.items[i]);
+            if (safe && work > work_limit)
+                return FAIL(error,
+                            "%s: by here the streams ask for the work of %.3g multiply-accumulates, and npusim "
+                            "simulates at most %.3g", label_of(&local, i), work, work_limit);
+        }
+        if (stream->fault)
+            report(&local, HAZARD, about(FINDING_ILLEGAL, NO_OPERATION), "%s", stream->fault);
+        safe &= !stream->fault;
+    }
+    return safe || FAIL_CHECK(error, "%s", reporter->findings->hazards.items[0].message);
+}

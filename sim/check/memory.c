@@ -1,0 +1,314 @@
+// Follows which bytes hold something as a stream runs in order. Each stream starts afresh, with only its operator's
+// inputs and the variables defined, so that what other operators left in the arena cannot hide a fault.
+#include "sim/check/checks.h"
+
+#include "common/base/integers.h"
+#include "common/isa/dependency.h"
+#include "common/isa/jobs.h"
+#include "sim/check/byte_set.h"
+
+typedef struct {
+    ByteSet defined;
+    ByteSet spoiled;  // the unused channels of a last brick, which the hardware fills with anything
+    ByteSet borrowed; // tensors that are alive across the stream and none of its business
+} Shadow;
+
+struct MemoryCheck {
+    Shadow *stores; // read-only ones need none
+    Shadow shram;
+    TensorSpan *lives;
+    IntList variables;
+    IntList by_birth, alive; // tensors with a place; those alive at the current stream
+    int born;                // how many of by_birth have been seen
+
+    const Reporter *reporter;
+    const Stream *stream;
+    Shadow *regions[REGION_COUNT + 1]; // NULL for one that is read-only or not mapped
+};
+
+static bool create_shadow(Arena *arena, Shadow *shadow, int64_t size) {
+    return byte_set_create(arena, &shadow->defined, size) && byte_set_create(arena, &shadow->spoiled, size) &&
+           byte_set_create(arena, &shadow->borrowed, size);
+}
+
+static void list_tensors(Arena *arena, const CompiledModel *compiled, MemoryCheck *check) {
+    const Graph *graph = compiled->graph;
+    for (int i = 0; i < graph->tensors.count; i++)
+        if (graph->tensors.items[i].is_variable && compiled->places[i].store != NO_STORE)
+            PUSH(arena, &check->variables, i);
+    for (int i = -1; i < graph->operators.count; i++)
+        FOR_EACH(tensor, i < 0 ? &graph->inputs : &graph->operators.items[i].outputs)
+            if (*tensor != NO_TENSOR && compiled->places[*tensor].store != NO_STORE && check->lives[*tensor].first == i)
+                PUSH(arena, &check->by_birth, *tensor);
+    check->alive.items = NEW_ARRAY(arena, int, check->by_birth.count);
+}
+
+MemoryCheck *memory_check_create(Arena *arena, const CompiledModel *compiled, Error *error) {
+    MemoryCheck *check = NEW(arena, MemoryCheck);
+    check->stores = NEW_ARRAY(arena, Shadow, compiled->stores.count);
+    bool created = create_shadow(arena, &check->shram, compiled->npu->banks * BANK_BYTES);
+    for (int i = 0; i < compiled->stores.count && created; i++)
+        created = compiled->stores.items[i].read_only ||
+                  create_shadow(arena, &check->stores[i], compiled->stores.items[i].size);
+    if (!created) {
+        error_set(error, ERROR_REQUEST, "there is not enough memory to check its streams");
+        return NULL;
+    }
+    check->lives = tensor_spans(arena, compiled->graph);
+    list_tensors(arena, compiled, check);
+    return check;
+}
+
+// False if the stream has no region that reaches the tensor.
+static bool tensor_footprint(const MemoryCheck *check, int tensor, Footprint *footprint) {
+    Place place = tensor == NO_TENSOR ? (Place){.store = NO_STORE} : check->reporter->compiled->places[tensor];
+    int region = region_of_store(check->stream, place.store);
+    if (region < 0 || !check->regions[region])
+        return false;
+    footprint_of_span(footprint, (Span){(uint8_t)region, place.offset, place.size});
+    return true;
+}
+
+static void define_tensor(MemoryCheck *check, int tensor) {
+    Footprint bytes;
+    if (tensor_footprint(check, tensor, &bytes))
+        byte_set_add(&check->regions[bytes.region]->defined, &bytes);
+}
+
+static void borrow_living_tensors(MemoryCheck *check, const Operator *op) {
+    int now = check->stream->operator_index, kept = 0;
+    if (check->reporter->stream == 0)
+        check->born = check->alive.count = 0;
+    for (; check->born < check->by_birth.count && check->lives[check->by_birth.items[check->born]].first < now;)
+        check->alive.items[check->alive.count++] = check->by_birth.items[check->born++];
+    Footprint bytes;
+    FOR_EACH(tensor, &check->alive) {
+        if (check->lives[*tensor].last <= now)
+            continue;
+        check->alive.items[kept++] = *tensor;
+        if (tensor_footprint(check, *tensor, &bytes) &&
+            !check->reporter->compiled->graph->tensors.items[*tensor].is_variable)
+            byte_set_add(&check->regions[bytes.region]->borrowed, &bytes);
+    }
+    check->alive.count = kept;
+    // Several operators may each fill a part of one tensor.
+    FOR_EACH(output, &op->outputs)
+        if (check->lives[*output].first < now && tensor_footprint(check, *output, &bytes)) {
+            byte_set_remove(&check->regions[bytes.region]->borrowed, &bytes);
+            byte_set_add(&check->regions[bytes.region]->defined, &bytes);
+        }
+}
+
+static void begin_stream(MemoryCheck *check, const Operator *op) {
+    const CompiledModel *compiled = check->reporter->compiled;
+    for (int region = 0; region <= REGION_COUNT; region++) {
+        int index = region < REGION_COUNT ? check->stream->regions[region].store : NO_STORE;
+        const Store *store = index == NO_STORE ? NULL : &compiled->stores.items[index];
+        Shadow *shadow = region == REGION_SHRAM ? &check->shram : store && !store->read_only ? &check->stores[index] : NULL;
+        check->regions[region] = shadow;
+        if (!shadow)
+            continue;
+        byte_set_clear(&shadow->defined);
+        byte_set_clear(&shadow->spoiled);
+        byte_set_clear(&shadow->borrowed);
+        Footprint all;
+        footprint_of_span(&all, (Span){(uint8_t)region, 0, store && store->contents ? store->size : 0});
+        byte_set_add(&shadow->defined, &all);
+    }
+    for (int i = NPU_FIRST_INPUT; i < op->inputs.count; i++)
+        define_tensor(check, op->inputs.items[i]);
+    FOR_EACH(variable, &check->variables)
+        define_tensor(check, *variable);
+    borrow_living_tensors(check, op);
+}
+
+// The last operation before `index` that wrote any of these bytes, or NO_OPERATION. Only findings pay for the search.
+static int last_writer(const MemoryCheck *check, int index, uint8_t region, Interval bytes) {
+    Footprint wanted, written;
+    footprint_of_span(&wanted, (Span){region, bytes.start, bytes.end - bytes.start});
+    while (--index >= 0)
+        for (Access access = ACCESS_OFM; access < ACCESS_COUNT; access++)
+            if (access_footprint(check->reporter->compiled->npu, &check->stream->unaliased[index], access, &written) &&
+                footprints_overlap(&wanted, &written, NULL))
+                return index;
+    return NO_OPERATION;
+}
+
+// Outputs of one axis, as positions of the IFM: `count` of them, `step` apart.
+typedef struct {
+    int32_t first, count, step;
+} Positions;
+
+static bool windows_skip(const Window *window, int32_t outputs) {
+    return (window->dilation > 1 && (outputs == 1 || window->stride > 1)) || (outputs > 1 && window->stride > window->taps);
+}
+
+// What one tap reads or, on an axis where the windows skip nothing, the whole axis.
+static Positions tap_positions(const Window *window, int32_t outputs, int32_t stored, int tap) {
+    if (!windows_skip(window, outputs))
+        return (Positions){0, stored, 1};
+    int64_t origin = (int64_t)tap * window->dilation - window->pad_before;
+    int64_t first = origin < 0 ? divide_up(-origin, window->stride) : 0;
+    int64_t end = origin < stored ? min64(outputs, divide_up(stored - origin, window->stride)) : 0;
+    return (Positions){(int32_t)(origin + first * window->stride), (int32_t)max64(end - first, 0), window->stride};
+}
+
+// Like byte_set_find on the IFM, but without the rows and columns that strides and dilation step over.
+static bool find_in_taps(const ByteSet *set, const Operation *operation, bool members, Interval *found) {
+    const Window *y = &operation->arithmetic.y, *x = &operation->arithmetic.x;
+    const Extent in = operation->ifm.extent, out = operation->ofm.extent;
+    int tap_rows = windows_skip(y, out.height) ? y->taps : 1, tap_columns = windows_skip(x, out.width) ? x->taps : 1;
+    for (int row = 0; row < tap_rows; row++)
+        for (int column = 0; column < tap_columns; column++) {
+            Positions rows = tap_positions(y, out.height, in.height, row);
+            Positions columns = tap_positions(x, out.width, in.width, column);
+            if (rows.count == 0 || columns.count == 0)
+                continue;
+            Extent extent = {(rows.count - 1) * rows.step + 1, (columns.count - 1) * columns.step + 1, in.depth};
+            Footprint read;
+            footprint_of_grid(&read, &operation->ifm, (Box){rows.first, columns.first, 0, extent}, rows.step,
+                              columns.step);
+            if (byte_set_find(set, &read, members, found))
+                return true;
+        }
+    return false;
+}
+
+static bool read_finds(const ByteSet *set, const Operation *operation, Access access, const Footprint *read,
+                       bool members, Interval *found) {
+    return byte_set_find(set, read, members, found) &&
+           (access != ACCESS_IFM || operation->arithmetic.upscale != UPSCALE_NONE ||
+            find_in_taps(set, operation, members, found));
+}
+
+static void report_undefined(const MemoryCheck *check, int index, Access access, uint8_t region, Interval bytes) {
+    const Reporter *reporter = check->reporter;
+    int writer = last_writer(check, index, region, bytes);
+    const char *why = "which nothing has written; correct the address, or write them first";
+    if (writer != NO_OPERATION && check->stream->unaliased[writer].kind == OPERATION_DMA)
+        why = arena_printf(reporter->arena, "which %s copied from bytes that nothing had written; correct its source",
+                           label_of(reporter, writer));
+    else if (writer != NO_OPERATION)
+        why = arena_printf(reporter->arena, "which %s has since used for its own buffers; load the table again",
+                           label_of(reporter, writer));
+    report(reporter, HAZARD, about_bytes(FINDING_UNDEFINED_READ, index, writer, region, bytes),
+           "it reads its %s from %s, %s", access_name(access), bytes_text(reporter, region, bytes), why);
+}
+
+static void report_spoiled(const MemoryCheck *check, int index, const char *use, uint8_t region, Interval bytes) {
+    const Reporter *reporter = check->reporter;
+    int writer = last_writer(check, index, region, bytes);
+    report(reporter, WARNING, about_bytes(FINDING_OVERWRITES_LIVE, index, writer, region, bytes),
+           "%s %s, which were unused channels of a last brick for %s; the hardware overwrites those, so keep no data "
+           "there", use, bytes_text(reporter, region, bytes), label_of(reporter, writer));
+}
+
+static void check_read(const MemoryCheck *check, int index, Access access) {
+    const Operation *operation = &check->stream->unaliased[index];
+    int region = access_region(operation, access);
+    const Shadow *shadow = region < 0 ? NULL : check->regions[region];
+    Footprint read;
+    Interval bytes;
+    if (!shadow || !access_footprint(check->reporter->compiled->npu, operation, access, &read))
+        return;
+    if (read_finds(&shadow->defined, operation, access, &read, false, &bytes)) {
+        if (report_wanted(check->reporter, HAZARD))
+            report_undefined(check, index, access, read.region, bytes);
+    } else if (read_finds(&shadow->spoiled, operation, access, &read, true, &bytes)) {
+        if (report_wanted(check->reporter, WARNING))
+            report_spoiled(check, index, "it reads", read.region, bytes);
+    }
+}
+
+static void check_borrowed(const MemoryCheck *check, int index, Access access, const Footprint *written) {
+    const Reporter *reporter = check->reporter;
+    Interval bytes;
+    if (!byte_set_find(&check->regions[written->region]->borrowed, written, true, &bytes) ||
+        !report_wanted(reporter, HAZARD))
+        return;
+    const char *name = "";
+    Footprint held;
+    FOR_EACH(tensor, &check->alive)
+        if (tensor_footprint(check, *tensor, &held) && held.region == written->region &&
+            intervals_meet(held.bounds, bytes))
+            name = reporter->compiled->graph->tensors.items[*tensor].name;
+    report(reporter, HAZARD, about_bytes(FINDING_OVERWRITES_LIVE, index, NO_OPERATION, written->region, bytes),
+           "its %s overwrites %s, which hold tensor '%s', and that is needed after this stream; move one of the two",
+           access_name(access), bytes_text(reporter, written->region, bytes), name);
+}
+
+static void write_bytes(const MemoryCheck *check, const Footprint *written) {
+    Shadow *shadow = check->regions[written->region];
+    byte_set_add(&shadow->defined, written);
+    byte_set_remove(&shadow->spoiled, written);
+}
+
+static void follow_kernel(const MemoryCheck *check, int index) {
+    const NpuConfig *npu = check->reporter->compiled->npu;
+    const Operation *operation = &check->stream->unaliased[index];
+    for (Access access = 0; access <= ACCESS_TABLE; access++)
+        check_read(check, index, access);
+
+    Footprint written;
+    access_footprint(npu, operation, ACCESS_BUFFERS, &written);
+    byte_set_remove(&check->regions[REGION_SHRAM]->defined, &written);
+    access_footprint(npu, operation, ACCESS_OFM, &written);
+    check_borrowed(check, index, ACCESS_OFM, &written);
+    write_bytes(check, &written);
+
+    const FeatureMap *ofm = &operation->ofm;
+    int32_t unused = -ofm->extent.depth & (BRICK_DEPTH - 1);
+    if (ofm->layout == LAYOUT_NHCWB16 && unused > 0) {
+        footprint_of_box(&written, ofm, (Box){0, 0, ofm->extent.depth, {ofm->extent.height, ofm->extent.width, unused}});
+        byte_set_add(&check->regions[ofm->region]->spoiled, &written);
+    }
+}
+
+// A copy may carry undefined bytes along, as when its length is rounded up. Only their use is a fault.
+static void follow_transfer(const MemoryCheck *check, int index) {
+    const Transfer *dma = &check->stream->unaliased[index].dma;
+    Footprint written;
+    footprint_of_transfer(&written, dma, true);
+    if (written.count == 0)
+        return;
+    check_borrowed(check, index, ACCESS_DMA_DESTINATION, &written);
+    Shadow *source = check->regions[dma->source.region], *target = check->regions[written.region];
+    if (!source || dma->dimensions > 1) {
+        write_bytes(check, &written);
+        return;
+    }
+    byte_set_copy(&target->defined, dma->destination.offset, &source->defined, dma->source.offset, dma->source.length);
+    byte_set_copy(&target->spoiled, dma->destination.offset, &source->spoiled, dma->source.offset, dma->source.length);
+}
+
+static void check_output(const MemoryCheck *check, int tensor) {
+    const Reporter *reporter = check->reporter;
+    const char *name = reporter->compiled->graph->tensors.items[tensor].name;
+    int end = check->stream->operations.count - 1;
+    Footprint output;
+    Interval bytes;
+    if (!tensor_footprint(check, tensor, &output) || check->lives[tensor].last_write > check->stream->operator_index)
+        return;
+    if (byte_set_find(&check->regions[output.region]->defined, &output, false, &bytes))
+        report(reporter, HAZARD, about_bytes(FINDING_UNWRITTEN_OUTPUT, end, NO_OPERATION, output.region, bytes),
+               "the stream ends without having written %s, which belong to its output '%s'; check the last OFM's "
+               "region and base against where the output is placed", bytes_text(reporter, output.region, bytes), name);
+    else if (byte_set_find(&check->regions[output.region]->spoiled, &output, true, &bytes) &&
+             report_wanted(reporter, WARNING))
+        report_spoiled(check, end, arena_printf(reporter->arena, "its output '%s' includes", name), output.region, bytes);
+}
+
+void check_memory(MemoryCheck *check, const Reporter *reporter) {
+    check->reporter = reporter;
+    check->stream = checked_stream(reporter);
+    const Operator *op = &reporter->compiled->graph->operators.items[check->stream->operator_index];
+    begin_stream(check, op);
+    for (int i = 0; i < check->stream->operations.count; i++) {
+        if (is_kernel_operation(check->stream->unaliased[i].kind))
+            follow_kernel(check, i);
+        else if (check->stream->unaliased[i].kind == OPERATION_DMA)
+            follow_transfer(check, i);
+    }
+    FOR_EACH(output, &op->outputs)
+        check_output(check, *output);
+}

@@ -1,0 +1,134 @@
+// Finds where a stream breaks the rules of common/isa/dependency.h, and words the timeline's verdict on each.
+#include "sim/check/checks.h"
+
+#include "common/isa/jobs.h"
+#include "sim/check/timeline.h"
+
+#include <inttypes.h>
+
+typedef struct {
+    Arena arena;
+    const NpuConfig *npu;
+    const Operation *operations;
+    LIST(Race) races;
+} Search;
+
+static void add_race(Search *search, FindingKind kind, const Operation *earlier, const Operation *later,
+                     Conflict conflict, int fix) {
+    PUSH(&search->arena, &search->races,
+         (Race){kind, (int)(earlier - search->operations), (int)(later - search->operations), conflict, .fix = fix});
+}
+
+static void find_missing_waits(Search *search, const InFlight *flight, const Operation *next) {
+    Conflict conflict;
+    for (int queue = 0; queue < QUEUE_COUNT; queue++)
+        for (int age = 0; age < in_flight_beside(search->npu, flight, queue, next); age++)
+            if (needs_wait(search->npu, flight->operations[queue][age], next, &conflict))
+                add_race(search, FINDING_MISSING_WAIT, flight->operations[queue][age], next, conflict, age);
+}
+
+static void find_large_blockdep(Search *search, const InFlight *flight, const Operation *next) {
+    if (next->blockdep == 0 || flight->count[QUEUE_KERNELS] == 0)
+        return;
+    const Operation *previous = flight->operations[QUEUE_KERNELS][0];
+    Conflict conflict;
+    int largest = largest_blockdep(search->npu, previous, next, &conflict);
+    if (next->blockdep > largest)
+        add_race(search, FINDING_BLOCKDEP, previous, next, conflict, largest);
+}
+
+// Addresses are linear within a tile and a brick, so maps that agree around each such edge agree everywhere.
+static bool same_addresses(const FeatureMap *a, const FeatureMap *b) {
+    const Extent extent = b->extent;
+    if (a->extent.height != extent.height || a->extent.width != extent.width || a->extent.depth != extent.depth ||
+        a->element_bytes != b->element_bytes)
+        return false;
+    const int32_t rows[] = {0, 1, a->height0, a->height1, b->height0, b->height1, extent.height - 1};
+    const int32_t columns[] = {0, 1, a->width0, b->width0, extent.width - 1};
+    const int32_t channels[] = {0, BRICK_DEPTH};
+    for (const int32_t *y = rows; y < rows + COUNT_OF(rows); y++)
+        for (const int32_t *x = columns; x < columns + COUNT_OF(columns) && *y < extent.height; x++)
+            for (const int32_t *c = channels; c < channels + COUNT_OF(channels) && *x < extent.width; c++)
+                if (*c < extent.depth && element_offset(a, *y, *x, *c) != element_offset(b, *y, *x, *c))
+                    return false;
+    return true;
+}
+
+// Whether each element of the input is read only by the block that overwrites it.
+static bool is_in_place(const Operation *operation, const FeatureMap *input) {
+    const Arithmetic *arithmetic = &operation->arithmetic;
+    if (arithmetic->y.taps > 1 || arithmetic->x.taps > 1 || is_padded(arithmetic) ||
+        (reads_all_channels(operation->kind) && operation->block.depth < operation->ofm.extent.depth))
+        return false;
+    return same_addresses(input, &operation->ofm);
+}
+
+static void find_self_overlap(Search *search, const Operation *operation) {
+    Access write = operation->kind == OPERATION_DMA ? ACCESS_DMA_DESTINATION : ACCESS_OFM;
+    Footprint written, read;
+    Interval shared;
+    if (!access_footprint(search->npu, operation, write, &written))
+        return;
+    for (Access access = 0; !access_writes(access); access++) {
+        if (access_region(operation, access) != written.region ||
+            !access_footprint(search->npu, operation, access, &read) || !footprints_overlap(&read, &written, &shared))
+            continue;
+        bool is_harmless = access == ACCESS_IFM    ? is_in_place(operation, &operation->ifm)
+                           : access == ACCESS_IFM2 ? is_in_place(operation, &operation->ifm2)
+                                                   : access == ACCESS_DMA_SOURCE && operation->dma.dimensions <= 1 &&
+                                                         read.bounds.start == written.bounds.start;
+        if (!is_harmless)
+            add_race(search, FINDING_SELF_OVERLAP, operation, operation,
+                     (Conflict){access, write, written.region, shared}, 0);
+    }
+}
+
+static const char *fix_text(const Reporter *reporter, const Race *race) {
+    const Operation *operations = checked_stream(reporter)->operations.items;
+    if (race->kind == FINDING_SELF_OVERLAP)
+        return "Move the output, which may overlap its input only element for element";
+    if (race->kind == FINDING_BLOCKDEP)
+        return arena_printf(reporter->arena, "Lower its BLOCKDEP from %d to %d", operations[race->later].blockdep,
+                            race->fix);
+    return arena_printf(reporter->arena, "Put %s %d before it",
+                        operations[race->earlier].kind == OPERATION_DMA ? "DMA_WAIT" : "KERNEL_WAIT", race->fix);
+}
+
+static void report_race(const Reporter *reporter, const Race *race) {
+    const Conflict *conflict = &race->conflict;
+    Severity severity = race->happens ? HAZARD : WARNING;
+    if (!report_wanted(reporter, severity))
+        return;
+    bool alone = race->earlier == race->later;
+    const char *verdict = "On this timeline the order happens to hold, so it is safe only by luck";
+    if (race->happens)
+        verdict = arena_printf(reporter->arena, "The first starts at cycle %" PRId64 ", and the second lasts until %" PRId64,
+                               race->later_start, race->earlier_end);
+    report(reporter, severity,
+           about_bytes(race->kind, race->later, alone ? NO_OPERATION : race->earlier, conflict->region, conflict->bytes),
+           "it %s %s as its %s while %s may still be %s them as its %s. %s. %s",
+           access_writes(conflict->later) ? "writes" : "reads", bytes_text(reporter, conflict->region, conflict->bytes),
+           access_name(conflict->later), alone ? "it" : label_of(reporter, race->earlier),
+           access_writes(conflict->earlier) ? "writing" : "reading", access_name(conflict->earlier), verdict,
+           fix_text(reporter, race));
+}
+
+void check_order(const Reporter *reporter, const Platform *platform) {
+    const Stream *stream = checked_stream(reporter);
+    Search search = {.npu = reporter->compiled->npu, .operations = stream->unaliased};
+    InFlight flight = {0};
+    for (const Operation *next = search.operations; next < search.operations + stream->operations.count; next++) {
+        if (next->kind <= OPERATION_DMA) {
+            find_missing_waits(&search, &flight, next);
+            find_self_overlap(&search, next);
+        }
+        if (is_kernel_operation(next->kind))
+            find_large_blockdep(&search, &flight, next);
+        in_flight_issue(search.npu, &flight, next);
+    }
+    if (search.races.count > 0)
+        judge_races(search.npu, platform, stream, search.races.items, search.races.count);
+    FOR_EACH(race, &search.races)
+        report_race(reporter, race);
+    arena_free(&search.arena);
+}

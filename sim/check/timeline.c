@@ -1,0 +1,127 @@
+#include "sim/check/timeline.h"
+
+#include "common/base/integers.h"
+#include "common/isa/jobs.h"
+#include "sim/timing/timing.h"
+
+// The pairs of pieces that one stream's races may compare. Past that, a race stays a warning.
+enum { MAX_COMPARISONS = 1 << 25, MAX_PIECES = 1 << 20 };
+
+// When one job's input was read, or one block was written; for other accesses, when the whole was.
+typedef struct {
+    int64_t index;
+    Period period;
+} Piece;
+
+typedef LIST(Piece) PieceList;
+
+typedef struct {
+    bool wanted;
+    PieceList reads, writes;
+} OperationPieces;
+
+typedef struct {
+    Arena arena;
+    const NpuConfig *npu;
+    const Operation *operations;
+    OperationPieces *pieces;
+    OperationTiming *records;
+    int64_t pieces_left, comparisons_left;
+} Timeline;
+
+static void collect(void *context, const TimingEvent *event) {
+    Timeline *timeline = context;
+    if (event->kind != EVENT_TRAIN || (event->channel != CHANNEL_IFM && event->channel != CHANNEL_OFM))
+        return;
+    OperationPieces *pieces = &timeline->pieces[event->operation];
+    PieceList *list = event->channel == CHANNEL_IFM ? &pieces->reads : &pieces->writes;
+    Piece *last = list->count > 0 ? &list->items[list->count - 1] : NULL;
+    if (last && last->index == event->index)
+        last->period = (Period){min64(last->period.start, event->start), max64(last->period.end, event->end)};
+    else if (pieces->wanted && timeline->pieces_left-- > 0)
+        PUSH(&timeline->arena, list, (Piece){event->index, {event->start, event->end}});
+}
+
+// One party to a race.
+typedef struct {
+    const Operation *operation;
+    Access access;
+    JobGrid grid;
+    PieceList pieces;
+} Party;
+
+static Party party_of(Timeline *timeline, int index, Access access) {
+    const OperationTiming *record = &timeline->records[index];
+    Party party = {.operation = &timeline->operations[index], .access = access};
+    if (access == ACCESS_IFM || access == ACCESS_IFM2 || access == ACCESS_OFM) {
+        party.grid = job_grid(party.operation);
+        party.pieces = access == ACCESS_OFM ? timeline->pieces[index].writes : timeline->pieces[index].reads;
+        return party;
+    }
+    Period period = access == ACCESS_DMA_SOURCE                                  ? record->input
+                    : access == ACCESS_TABLE || access == ACCESS_DMA_DESTINATION ? record->output
+                    : access == ACCESS_BUFFERS                                   ? (Period){record->start, record->end}
+                                                                                 : record->constants;
+    PUSH(&timeline->arena, &party.pieces, (Piece){0, period.end > 0 ? period : (Period){record->start, record->end}});
+    return party;
+}
+
+static void piece_footprint(const Timeline *timeline, const Party *party, const Piece *piece, Footprint *footprint) {
+    const Operation *operation = party->operation;
+    if (party->access == ACCESS_OFM) {
+        footprint_of_write(footprint, &operation->ofm, block_at(operation, &party->grid, piece->index));
+    } else if (party->access == ACCESS_IFM) {
+        Job job = job_at(operation, &party->grid, piece->index);
+        footprint_of_box(footprint, &operation->ifm, job_input(operation, &job));
+    } else if (party->access == ACCESS_IFM2) {
+        footprint_of_box(footprint, &operation->ifm2,
+                         box_input2(operation, block_at(operation, &party->grid, piece->index)));
+    } else {
+        access_footprint(timeline->npu, operation, party->access, footprint);
+    }
+}
+
+// Looks for a piece of the later access that starts before a piece of the earlier one, with bytes in common, has ended.
+static void judge(Timeline *timeline, Race *race) {
+    Party earlier = party_of(timeline, race->earlier, race->conflict.earlier);
+    Party later = party_of(timeline, race->later, race->conflict.later);
+    Footprint first, second;
+    FOR_EACH(a, &earlier.pieces) {
+        if (later.pieces.count == 0 || a->period.end <= later.pieces.items[0].period.start)
+            continue;
+        piece_footprint(timeline, &earlier, a, &first);
+        FOR_EACH(b, &later.pieces) {
+            if (b->period.start >= a->period.end || --timeline->comparisons_left < 0)
+                break;
+            piece_footprint(timeline, &later, b, &second);
+            if (footprints_overlap(&first, &second, &race->conflict.bytes)) {
+                race->happens = true;
+                race->earlier_end = a->period.end;
+                race->later_start = b->period.start;
+                return;
+            }
+        }
+    }
+}
+
+void judge_races(const NpuConfig *npu, const Platform *platform, const Stream *stream, Race *races, int count) {
+    Timeline timeline = {.npu = npu,
+                         .operations = stream->unaliased,
+                         .pieces_left = MAX_PIECES,
+                         .comparisons_left = MAX_COMPARISONS};
+    timeline.pieces = NEW_ARRAY(&timeline.arena, OperationPieces, stream->operations.count);
+    timeline.records = NEW_ARRAY(&timeline.arena, OperationTiming, stream->operations.count);
+    for (int i = 0; i < count; i++)
+        timeline.pieces[races[i].earlier].wanted = timeline.pieces[races[i].later].wanted = true;
+
+    Timing *timing = NEW(&timeline.arena, Timing);
+    timing_start(timing, npu, platform, stream->operations.items, stream->operations.count);
+    timing->records = timeline.records;
+    timing->observer = collect;
+    timing->observer_context = &timeline;
+    timing_run(timing, TIMING_FOREVER);
+
+    for (int i = 0; i < count; i++)
+        judge(&timeline, &races[i]);
+    arena_free(&timeline.arena);
+}
