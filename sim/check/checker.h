@@ -2,7 +2,7 @@
 #pragma once
 
 #include "common/formats/platform.h"
-#include "sim/check/finding.h"
+#include "sim/check/reporter.h"
 
 // The most that a model's streams may ask for together, in about the effort of one multiply-accumulate.
 #define MAX_STREAM_WORK 0x1p39

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "common/formats/platform.h"
-#include "sim/check/finding.h"
+#include "sim/check/reporter.h"
 
 // Each operation on its own: the hardware's limits, and constructs whose behaviour is not publicly known.
 void check_limits(const Reporter *reporter);

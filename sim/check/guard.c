@@ -37,11 +37,12 @@ static void report_outside(const Reporter *reporter, int index, Access access, c
         return;
     Finding finding = about_bytes(FINDING_OUT_OF_BOUNDS, index, NO_OPERATION, touched->region, touched->bounds);
     const char *what = arena_printf(reporter->arena, "it %s its %s at %s", access_writes(access) ? "writes" : "reads",
-                                    access_name(access), bytes_text(reporter, touched->region, touched->bounds));
+                                    access_name(access), range_text(reporter, touched->region, touched->bounds));
     if (touched->region == REGION_SHRAM || stream->regions[touched->region].store != NO_STORE)
         report(reporter, HAZARD, finding,
                "%s, which has only %" PRId64 " (0x%" PRIx64 ") bytes; correct the base, strides or length, or enlarge "
-               "the region", what, size, (uint64_t)size);
+               "the region",
+               what, size, (uint64_t)size);
     else if (reporter->compiled->format == COMPILED_PAYLOAD)
         report(reporter, HAZARD, finding, "%s, which is not mapped; give its contents with --region %d=FILE", what,
                touched->region);
@@ -63,7 +64,7 @@ static bool guard_access(const Reporter *reporter, int index, Access access) {
             report(reporter, HAZARD,
                    about_bytes(FINDING_WRITES_CONSTANTS, index, NO_OPERATION, touched.region, touched.bounds),
                    "it writes its %s at %s, which is read-only; write to the arena", access_name(access),
-                   bytes_text(reporter, touched.region, touched.bounds));
+                   range_text(reporter, touched.region, touched.bounds));
         return false;
     }
     if (touched.bounds.start >= 0 && touched.bounds.end <= place.size)
@@ -88,7 +89,8 @@ bool guard_streams(const Reporter *reporter, double work_limit, Error *error) {
             if (safe && work > work_limit)
                 return FAIL(error,
                             "%s: by here the streams ask for the work of %.3g multiply-accumulates, and npusim "
-                            "simulates at most %.3g", label_of(&local, i), work, work_limit);
+                            "simulates at most %.3g",
+                            label_of(&local, i), work, work_limit);
         }
         if (stream->fault)
             report(&local, HAZARD, about(FINDING_ILLEGAL, NO_OPERATION), "%s", stream->fault);

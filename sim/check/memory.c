@@ -37,7 +37,7 @@ static void list_tensors(Arena *arena, const CompiledModel *compiled, MemoryChec
         if (graph->tensors.items[i].is_variable && compiled->places[i].store != NO_STORE)
             PUSH(arena, &check->variables, i);
     for (int i = -1; i < graph->operators.count; i++)
-        FOR_EACH(tensor, i < 0 ? &graph->inputs : &graph->operators.items[i].outputs)
+        FOR_EACH (tensor, i < 0 ? &graph->inputs : &graph->operators.items[i].outputs)
             if (*tensor != NO_TENSOR && compiled->places[*tensor].store != NO_STORE && check->lives[*tensor].first == i)
                 PUSH(arena, &check->by_birth, *tensor);
     check->alive.items = NEW_ARRAY(arena, int, check->by_birth.count);
@@ -82,7 +82,7 @@ static void borrow_living_tensors(MemoryCheck *check, const Operator *op) {
     for (; check->born < check->by_birth.count && check->lives[check->by_birth.items[check->born]].first < now;)
         check->alive.items[check->alive.count++] = check->by_birth.items[check->born++];
     Footprint bytes;
-    FOR_EACH(tensor, &check->alive) {
+    FOR_EACH (tensor, &check->alive) {
         if (check->lives[*tensor].last <= now)
             continue;
         check->alive.items[kept++] = *tensor;
@@ -92,7 +92,7 @@ static void borrow_living_tensors(MemoryCheck *check, const Operator *op) {
     }
     check->alive.count = kept;
     // Several operators may each fill a part of one tensor.
-    FOR_EACH(output, &op->outputs)
+    FOR_EACH (output, &op->outputs)
         if (check->lives[*output].first < now && tensor_footprint(check, *output, &bytes)) {
             byte_set_remove(&check->regions[bytes.region]->borrowed, &bytes);
             byte_set_add(&check->regions[bytes.region]->defined, &bytes);
@@ -104,7 +104,9 @@ static void begin_stream(MemoryCheck *check, const Operator *op) {
     for (int region = 0; region <= REGION_COUNT; region++) {
         int index = region < REGION_COUNT ? check->stream->regions[region].store : NO_STORE;
         const Store *store = index == NO_STORE ? NULL : &compiled->stores.items[index];
-        Shadow *shadow = region == REGION_SHRAM ? &check->shram : store && !store->read_only ? &check->stores[index] : NULL;
+        Shadow *shadow = region == REGION_SHRAM       ? &check->shram
+                         : store && !store->read_only ? &check->stores[index]
+                                                      : NULL;
         check->regions[region] = shadow;
         if (!shadow)
             continue;
@@ -117,7 +119,7 @@ static void begin_stream(MemoryCheck *check, const Operator *op) {
     }
     for (int i = NPU_FIRST_INPUT; i < op->inputs.count; i++)
         define_tensor(check, op->inputs.items[i]);
-    FOR_EACH(variable, &check->variables)
+    FOR_EACH (variable, &check->variables)
         define_tensor(check, *variable);
     borrow_living_tensors(check, op);
 }
@@ -140,7 +142,8 @@ typedef struct {
 } Positions;
 
 static bool windows_skip(const Window *window, int32_t outputs) {
-    return (window->dilation > 1 && (outputs == 1 || window->stride > 1)) || (outputs > 1 && window->stride > window->taps);
+    return (window->dilation > 1 && (outputs == 1 || window->stride > 1)) ||
+           (outputs > 1 && window->stride > window->taps);
 }
 
 // What one tap reads or, on an axis where the windows skip nothing, the whole axis.
@@ -192,7 +195,7 @@ static void report_undefined(const MemoryCheck *check, int index, Access access,
         why = arena_printf(reporter->arena, "which %s has since used for its own buffers; load the table again",
                            label_of(reporter, writer));
     report(reporter, HAZARD, about_bytes(FINDING_UNDEFINED_READ, index, writer, region, bytes),
-           "it reads its %s from %s, %s", access_name(access), bytes_text(reporter, region, bytes), why);
+           "it reads its %s from %s, %s", access_name(access), range_text(reporter, region, bytes), why);
 }
 
 static void report_spoiled(const MemoryCheck *check, int index, const char *use, uint8_t region, Interval bytes) {
@@ -200,7 +203,8 @@ static void report_spoiled(const MemoryCheck *check, int index, const char *use,
     int writer = last_writer(check, index, region, bytes);
     report(reporter, WARNING, about_bytes(FINDING_OVERWRITES_LIVE, index, writer, region, bytes),
            "%s %s, which were unused channels of a last brick for %s; the hardware overwrites those, so keep no data "
-           "there", use, bytes_text(reporter, region, bytes), label_of(reporter, writer));
+           "there",
+           use, range_text(reporter, region, bytes), label_of(reporter, writer));
 }
 
 static void check_read(const MemoryCheck *check, int index, Access access) {
@@ -228,13 +232,13 @@ static void check_borrowed(const MemoryCheck *check, int index, Access access, c
         return;
     const char *name = "";
     Footprint held;
-    FOR_EACH(tensor, &check->alive)
+    FOR_EACH (tensor, &check->alive)
         if (tensor_footprint(check, *tensor, &held) && held.region == written->region &&
             intervals_meet(held.bounds, bytes))
             name = reporter->compiled->graph->tensors.items[*tensor].name;
     report(reporter, HAZARD, about_bytes(FINDING_OVERWRITES_LIVE, index, NO_OPERATION, written->region, bytes),
            "its %s overwrites %s, which hold tensor '%s', and that is needed after this stream; move one of the two",
-           access_name(access), bytes_text(reporter, written->region, bytes), name);
+           access_name(access), range_text(reporter, written->region, bytes), name);
 }
 
 static void write_bytes(const MemoryCheck *check, const Footprint *written) {
@@ -259,7 +263,8 @@ static void follow_kernel(const MemoryCheck *check, int index) {
     const FeatureMap *ofm = &operation->ofm;
     int32_t unused = -ofm->extent.depth & (BRICK_DEPTH - 1);
     if (ofm->layout == LAYOUT_NHCWB16 && unused > 0) {
-        footprint_of_box(&written, ofm, (Box){0, 0, ofm->extent.depth, {ofm->extent.height, ofm->extent.width, unused}});
+        footprint_of_box(&written, ofm,
+                         (Box){0, 0, ofm->extent.depth, {ofm->extent.height, ofm->extent.width, unused}});
         byte_set_add(&check->regions[ofm->region]->spoiled, &written);
     }
 }
@@ -292,10 +297,12 @@ static void check_output(const MemoryCheck *check, int tensor) {
     if (byte_set_find(&check->regions[output.region]->defined, &output, false, &bytes))
         report(reporter, HAZARD, about_bytes(FINDING_UNWRITTEN_OUTPUT, end, NO_OPERATION, output.region, bytes),
                "the stream ends without having written %s, which belong to its output '%s'; check the last OFM's "
-               "region and base against where the output is placed", bytes_text(reporter, output.region, bytes), name);
+               "region and base against where the output is placed",
+               range_text(reporter, output.region, bytes), name);
     else if (byte_set_find(&check->regions[output.region]->spoiled, &output, true, &bytes) &&
              report_wanted(reporter, WARNING))
-        report_spoiled(check, end, arena_printf(reporter->arena, "its output '%s' includes", name), output.region, bytes);
+        report_spoiled(check, end, arena_printf(reporter->arena, "its output '%s' includes", name), output.region,
+                       bytes);
 }
 
 void check_memory(MemoryCheck *check, const Reporter *reporter) {
@@ -309,6 +316,6 @@ void check_memory(MemoryCheck *check, const Reporter *reporter) {
         else if (check->stream->unaliased[i].kind == OPERATION_DMA)
             follow_transfer(check, i);
     }
-    FOR_EACH(output, &op->outputs)
+    FOR_EACH (output, &op->outputs)
         check_output(check, *output);
 }

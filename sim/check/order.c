@@ -102,15 +102,17 @@ static void report_race(const Reporter *reporter, const Race *race) {
     bool alone = race->earlier == race->later;
     const char *verdict = "On this timeline the order happens to hold, so it is safe only by luck";
     if (race->happens)
-        verdict = arena_printf(reporter->arena, "The first starts at cycle %" PRId64 ", and the second lasts until %" PRId64,
-                               race->later_start, race->earlier_end);
-    report(reporter, severity,
-           about_bytes(race->kind, race->later, alone ? NO_OPERATION : race->earlier, conflict->region, conflict->bytes),
-           "it %s %s as its %s while %s may still be %s them as its %s. %s. %s",
-           access_writes(conflict->later) ? "writes" : "reads", bytes_text(reporter, conflict->region, conflict->bytes),
-           access_name(conflict->later), alone ? "it" : label_of(reporter, race->earlier),
-           access_writes(conflict->earlier) ? "writing" : "reading", access_name(conflict->earlier), verdict,
-           fix_text(reporter, race));
+        verdict =
+            arena_printf(reporter->arena, "The first starts at cycle %" PRId64 ", and the second lasts until %" PRId64,
+                         race->later_start, race->earlier_end);
+    report(
+        reporter, severity,
+        about_bytes(race->kind, race->later, alone ? NO_OPERATION : race->earlier, conflict->region, conflict->bytes),
+        "it %s %s as its %s while %s may still be %s them as its %s. %s. %s",
+        access_writes(conflict->later) ? "writes" : "reads", range_text(reporter, conflict->region, conflict->bytes),
+        access_name(conflict->later), alone ? "it" : label_of(reporter, race->earlier),
+        access_writes(conflict->earlier) ? "writing" : "reading", access_name(conflict->earlier), verdict,
+        fix_text(reporter, race));
 }
 
 void check_order(const Reporter *reporter, const Platform *platform) {
@@ -128,7 +130,7 @@ void check_order(const Reporter *reporter, const Platform *platform) {
     }
     if (search.races.count > 0)
         judge_races(search.npu, platform, stream, search.races.items, search.races.count);
-    FOR_EACH(race, &search.races)
+    FOR_EACH (race, &search.races)
         report_race(reporter, race);
     arena_free(&search.arena);
 }

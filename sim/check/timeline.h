@@ -3,7 +3,7 @@
 
 #include "common/formats/platform.h"
 #include "common/isa/dependency.h"
-#include "sim/check/finding.h"
+#include "sim/check/reporter.h"
 
 typedef struct {
     FindingKind kind;

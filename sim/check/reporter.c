@@ -1,4 +1,4 @@
-#include "sim/check/finding.h"
+#include "sim/check/reporter.h"
 
 #include <inttypes.h>
 #include <stdarg.h>
@@ -55,7 +55,7 @@ static const char *offset_text(Arena *arena, int64_t offset) {
     return arena_printf(arena, "%s0x%" PRIx64, offset < 0 ? "-" : "", (uint64_t)(offset < 0 ? -offset : offset));
 }
 
-const char *bytes_text(const Reporter *reporter, uint8_t region, Interval bytes) {
+const char *range_text(const Reporter *reporter, uint8_t region, Interval bytes) {
     Arena *arena = reporter->arena;
     const char *range =
         arena_printf(arena, "bytes %s..%s", offset_text(arena, bytes.start), offset_text(arena, bytes.end - 1));

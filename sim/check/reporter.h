@@ -1,0 +1,32 @@
+// Records and words findings, for the checker and the simulator.
+#pragma once
+
+#include "sim/check/finding.h"
+#include "sim/compiled_model.h"
+
+typedef struct {
+    Arena *arena;
+    const CompiledModel *compiled;
+    int stream;
+    Findings *findings;
+} Reporter;
+
+typedef enum { WARNING, HAZARD } Severity;
+
+static inline Finding about(FindingKind kind, int operation) {
+    return (Finding){.kind = kind, .operation = operation, .other = NO_OPERATION};
+}
+
+static inline Finding about_bytes(FindingKind kind, int operation, int other, uint8_t region, Interval bytes) {
+    return (Finding){.kind = kind, .operation = operation, .other = other, .region = region, .bytes = bytes};
+}
+
+// Whether a finding of this severity would still be listed. If not, it is counted as omitted, and needs no wording.
+bool report_wanted(const Reporter *reporter, Severity severity);
+
+// The message is the operation's label, a colon, and then this text.
+void report(const Reporter *reporter, Severity severity, Finding finding, const char *format, ...) PRINTF_LIKE(4);
+
+const char *label_of(const Reporter *reporter, int operation);
+const char *range_text(const Reporter *reporter, uint8_t region,
+                       Interval bytes); // "bytes 0x10..0x1f of region 1 (arena)"
