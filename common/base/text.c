@@ -68,6 +68,13 @@ bool text_same_name(const char *a, const char *b) {
     return !*a && !*b;
 }
 
+int text_index(const char *word, const char *const *names, int count) {
+    for (int i = 0; i < count; i++)
+        if (text_same_name(word, names[i]))
+            return i;
+    return -1;
+}
+
 enum { LONGEST_NAME = 96 };
 
 // How many letters must be added, removed, changed or swapped with a neighbour.

@@ -14,6 +14,9 @@ bool text_to_real(const char *text, double *value);     // finite
 // Equal but for the case of ASCII letters, and for '-' or ' ' in place of '_'.
 bool text_same_name(const char *a, const char *b);
 
+// Where `word` is among `names`, by text_same_name, or -1.
+int text_index(const char *word, const char *const *names, int count);
+
 // The name that `word` is most likely a misspelling of, or NULL if none is close.
 const char *text_closest(const char *word, const char *const *names, int count);
 

@@ -69,13 +69,6 @@ const cJSON *json_get(const cJSON *object, const char *key) {
     return cJSON_IsNull(item) ? NULL : item;
 }
 
-static int index_of(const char *word, const char *const *names, int count) {
-    for (int i = 0; i < count; i++)
-        if (text_same_name(word, names[i]))
-            return i;
-    return -1;
-}
-
 static bool fail_unknown(const char *what, const char *word, const char *const *names, int count, Error *error) {
     Arena arena = {0};
     error_set(error, ERROR_REQUEST, "unknown %s '%.100s'; %s", what, word, text_suggestion(&arena, word, names, count));
@@ -95,7 +88,7 @@ bool json_check_keys(const cJSON *object, const char *const *keys, int count, Er
     for (const cJSON *item = object->child; item; item = item->next) {
         if (text_same_name(item->string, "comment"))
             continue;
-        if (index_of(item->string, keys, count) < 0)
+        if (text_index(item->string, keys, count) < 0)
             return fail_unknown("key", item->string, keys, count, error);
         if (first_with_key(object, item->string) != item)
             return FAIL(error, "\"%s\" is given twice; keep one", item->string);
@@ -159,7 +152,7 @@ bool json_choice(const cJSON *item, const char *const *names, int count, int *in
         return true;
     if (!cJSON_IsString(item))
         return fail_expected(item, "a string", error);
-    int found = index_of(item->valuestring, names, count);
+    int found = text_index(item->valuestring, names, count);
     if (found < 0)
         return fail_unknown(item->string ? item->string : "name", item->valuestring, names, count, error);
     *index = found;

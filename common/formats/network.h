@@ -6,5 +6,5 @@
 // Makes up whatever the text leaves out, the same on every run, and validates the result.
 bool network_read(Arena *arena, Bytes text, Model *model, Error *error);
 
-// Writes the first graph with nothing left out, so that network_read gives the same graph back.
+// Leaves nothing to be made up, so that network_read gives the same graphs back. Metadata and signatures are dropped.
 bool network_write(Arena *arena, const Model *model, Bytes *text, Error *error);

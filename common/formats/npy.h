@@ -10,11 +10,12 @@ bool is_npy(Bytes file);
 bool is_npz(Bytes file);
 
 // Takes every version, either byte order and Fortran order, and gives the host's byte order and C order.
-// The array may point into `file`, which must outlive it.
+// Byte strings come as uint8, with their length as a last dimension. If the elements are not numbers, it fails and
+// leaves the type as TYPE_VARIANT. The array may point into `file`, which must outlive it.
 bool npy_read(Arena *arena, Bytes file, Tensor *array, Error *error);
 bool npy_write(Arena *arena, const Tensor *array, Bytes *file, Error *error);
 
-// Names have no ".npy". Arrays keep the order of the archive.
+// Names have no ".npy". Arrays keep the order of the archive. Those that hold Python objects or text are left out.
 bool npz_read(Arena *arena, Bytes file, TensorList *arrays, Error *error);
 bool npz_write(Arena *arena, const TensorList *arrays, Bytes *file, Error *error);
 

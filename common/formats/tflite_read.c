@@ -1,5 +1,6 @@
 #include "common/base/integers.h"
 #include "common/base/limits.h"
+#include "common/formats/flexbuffer.h"
 #include "common/formats/options.h"
 #include "common/formats/tflite.h"
 #include "common/graph/rules.h"
@@ -182,6 +183,23 @@ static void complete_shapes(Graph *graph, const Operator *op) {
     }
 }
 
+// The detection operator's outputs often have no shapes, which its kernel derives from its options.
+static void complete_detections(Graph *graph, const Operator *op) {
+    double detections, classes;
+    if (op->code != OP_CUSTOM || strcmp(op->custom_code, "TFLite_Detection_PostProcess") != 0 ||
+        op->outputs.count != 4 || !flexbuffer_number(op->custom_options, "max_detections", &detections) ||
+        !flexbuffer_number(op->custom_options, "max_classes_per_detection", &classes) ||
+        !(detections * classes >= 1 && detections * classes <= MAX_TENSOR_BYTES / 16.0))
+        return;
+    int32_t count = (int32_t)(detections * classes);
+    const Shape shapes[] = {{3, {1, count, 4}}, {2, {1, count}}, {2, {1, count}}, {1, {1}}};
+    for (int i = 0; i < COUNT_OF(shapes); i++) {
+        Tensor *output = &graph->tensors.items[op->outputs.items[i]];
+        if (output->shape.rank == 0 && !output->data && output->type == TYPE_FLOAT32)
+            output->shape = shapes[i];
+    }
+}
+
 // Converters have left this option at 0 or worse, so runtimes go by the shapes.
 static void complete_depth_multiplier(const Graph *graph, Operator *op) {
     const Tensor *input = operator_input(graph, op, 0), *weights = operator_input(graph, op, 1);
@@ -211,6 +229,7 @@ static bool read_graph(Reader *reader, const FlatRecord *record, Graph *graph) {
         op->source = i;
         mark_empty_constants(graph, op);
         complete_depth_multiplier(graph, op);
+        complete_detections(graph, op);
         complete_shapes(graph, op);
     }
     return true;

@@ -17,6 +17,7 @@ typedef enum {
     TYPE_FLOAT64 = 10,
     TYPE_UINT64 = 12,
     TYPE_RESOURCE = 13,
+    TYPE_VARIANT = 14,
     TYPE_UINT32 = 15,
     TYPE_UINT16 = 16,
     TYPE_COUNT = 23, // the types without a name here pass through unread

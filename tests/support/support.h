@@ -4,10 +4,13 @@
 #include "common/formats/target.h"
 #include "common/graph/graph.h"
 
+#include <string.h>
+
 // JSON as it stands, without escapes: JSON({"inputs": [{"shape": [1, 8, 8, 3]}], "layers": [{"op": "RELU"}]})
 #define JSON(...) #__VA_ARGS__
 
 Bytes test_bytes(const char *text);
+Bytes test_json(Arena *arena, const char *json); // with " in place of each '
 
 // A JSON network (docs/networks.md). In all three, ' stands for ", which keeps ordinary C strings readable.
 Model test_model(Arena *arena, const char *json);

@@ -1,0 +1,83 @@
+#include "tests/support/support.h"
+
+#include "common/base/file.h"
+#include "common/formats/network.h"
+
+#include <criterion/criterion.h>
+#include <ftw.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+
+Bytes test_bytes(const char *text) {
+    return (Bytes){(const uint8_t *)text, strlen(text)};
+}
+
+Bytes test_json(Arena *arena, const char *json) {
+    char *text = arena_printf(arena, "%s", json);
+    for (char *quote = text; (quote = strchr(quote, '\''));)
+        *quote = '"';
+    return test_bytes(text);
+}
+
+Model test_model(Arena *arena, const char *json) {
+    Model model;
+    Error error;
+    cr_assert(network_read(arena, test_json(arena, json), &model, &error), "%s\nin %.2000s", error.message, json);
+    return model;
+}
+
+Model test_model_printf(Arena *arena, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    char *json;
+    int length = vasprintf(&json, format, arguments);
+    va_end(arguments);
+    cr_assert_geq(length, 0);
+    Model model = test_model(arena, json);
+    free(json);
+    return model;
+}
+
+Graph *test_graph(Arena *arena, const char *json) {
+    return test_model(arena, json).graphs.items;
+}
+
+int test_tensor(const Graph *graph, const char *name) {
+    int index = 0;
+    while (index < graph->tensors.count && strcmp(graph->tensors.items[index].name, name) != 0)
+        index++;
+    cr_assert_lt(index, graph->tensors.count, "no tensor is named '%s'", name);
+    return index;
+}
+
+Target test_target(Arena *arena, const char *accelerator, const char *system_config, const char *memory_mode) {
+    TargetOptions options = {.accelerator = accelerator, .system_config = system_config, .memory_mode = memory_mode};
+    Target target;
+    Error error;
+    cr_assert(target_resolve(arena, &options, &target, &error), "%s", error.message);
+    return target;
+}
+
+const char *test_folder(Arena *arena) {
+    const char *parent = getenv("TMPDIR");
+    char *folder = arena_printf(arena, "%s/npusim-test-XXXXXX", parent ? parent : "/tmp");
+    cr_assert_not_null(mkdtemp(folder));
+    return folder;
+}
+
+static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *walk) {
+    (void)status, (void)kind, (void)walk;
+    return remove(path);
+}
+
+void test_folder_remove(const char *folder) {
+    cr_assert_eq(nftw(folder, remove_entry, 16, FTW_DEPTH | FTW_PHYS), 0);
+}
+
+const char *test_file(Arena *arena, const char *folder, const char *name, Bytes contents) {
+    const char *path = path_join(arena, folder, name);
+    Error error;
+    cr_assert(file_write(path, contents, NULL, &error), "%s", error.message);
+    return path;
+}
