@@ -68,8 +68,8 @@ bool reserve_values(Draft *draft, Tensor *tensor, void **values);
 bool add_tensor(Draft *draft, const Tensor *tensor, const char *fallback_name, int *index);
 bool find_tensor(Draft *draft, const cJSON *name, int *index);
 // Adds a constant with made-up values if need be, or a variable. Its default quantisation is `like`, if not NULL.
-bool add_constant(Draft *draft, Description *description, const Quantisation *like, const char *fallback_name,
-                  int *index);
+bool add_constant_tensor(Draft *draft, Description *description, const Quantisation *like, const char *fallback_name,
+                         int *index);
 bool add_input(Draft *draft, const cJSON *item);
 
 // weights.c: these make up what `item` leaves out of the next operand of `op`.

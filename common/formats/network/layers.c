@@ -215,7 +215,7 @@ static bool add_literal_operand(Layer *layer, const cJSON *item, OperandRole rol
         cover_range(layer->draft, &description, -0.1, 0.5);
         description.has_scale = true;
     }
-    return add_constant(layer->draft, &description, follows ? &like : NULL, name, index);
+    return add_constant_tensor(layer->draft, &description, follows ? &like : NULL, name, index);
 }
 
 static bool add_operand(Layer *layer, int position, const cJSON *item) {

@@ -12,7 +12,7 @@ static bool add_named_constant(Draft *draft, const cJSON *item) {
     int index;
     if (!json_get(item, "name"))
         return FAIL(draft->error, "it needs a \"name\"");
-    return describe_tensor(draft, item, &description) && add_constant(draft, &description, NULL, NULL, &index);
+    return describe_tensor(draft, item, &description) && add_constant_tensor(draft, &description, NULL, NULL, &index);
 }
 
 static bool add_output(Draft *draft, const cJSON *item) {

@@ -198,8 +198,8 @@ static bool make_up_values(Draft *draft, Tensor *tensor) {
     return true;
 }
 
-bool add_constant(Draft *draft, Description *description, const Quantisation *like, const char *fallback_name,
-                  int *index) {
+bool add_constant_tensor(Draft *draft, Description *description, const Quantisation *like, const char *fallback_name,
+                         int *index) {
     Tensor *tensor = &description->tensor;
     if (!description->has_shape)
         return FAIL(draft->error, "a constant needs a \"shape\" or \"values\"");
