@@ -136,26 +136,32 @@ bool npy_read(Arena *arena, Bytes file, Tensor *array, Error *error) {
     return true;
 }
 
-bool npy_write(Arena *arena, const Tensor *array, Bytes *file, Error *error) {
-    const char *code = NULL, *dims = "";
-    for (int i = 0; i < COUNT_OF(element_types); i++)
-        code = element_types[i].type == array->type ? element_types[i].code : code;
-    if (!code)
-        return FAIL(error, "an .npy file cannot hold elements of %s", type_name(array->type));
-    for (int i = 0; i < array->shape.rank; i++)
-        dims = arena_printf(arena, "%s%s%d", dims, i ? ", " : "", array->shape.dims[i]);
-    const char *header =
-        arena_printf(arena, "{'descr': '%c%s', 'fortran_order': False, 'shape': (%s%s), }",
-                     type_bytes(array->type) > 1 ? '<' : '|', code, dims, array->shape.rank == 1 ? "," : "");
-    size_t prefix = MAGIC_BYTES + 4, start = (size_t)round_up((int64_t)(prefix + strlen(header) + 1), HEADER_ALIGNMENT);
-    size_t size = (size_t)tensor_bytes(array);
-    uint8_t *out = arena_try_alloc(arena, start + size + 1);
+bool npy_wrap(Arena *arena, const char *descr, const Shape *shape, Bytes elements, Bytes *file, Error *error) {
+    const char *dims = "";
+    for (int i = 0; i < shape->rank; i++)
+        dims = arena_printf(arena, "%s%s%d", dims, i ? ", " : "", shape->dims[i]);
+    const char *header = arena_printf(arena, "{'descr': '%s', 'fortran_order': False, 'shape': (%s%s), }", descr, dims,
+                                      shape->rank == 1 ? "," : "");
+    int prefix = MAGIC_BYTES + 4,
+        length = (int)round_up(prefix + (int64_t)strlen(header) + 1, HEADER_ALIGNMENT) - prefix;
+    size_t start = (size_t)prefix + (size_t)length;
+    uint8_t *out = arena_try_alloc(arena, start + elements.size + 1);
     if (!out)
-        return FAIL(error, "there is not enough memory for an .npy file of %zu bytes", size);
-    snprintf((char *)out, start + 1, MAGIC "\x01%c%c%c%-*s\n", 0, (int)((start - prefix) & 0xFF),
-             (int)((start - prefix) >> 8), (int)(start - prefix - 1), header);
-    if (size)
-        memcpy(out + start, array->data, size);
-    *file = (Bytes){out, start + size};
+        return FAIL(error, "there is not enough memory for an .npy file of %zu bytes", elements.size);
+    snprintf((char *)out, start + 1, MAGIC "\x01%c%c%c%-*s\n", 0, length & 0xFF, length >> 8, length - 1, header);
+    if (elements.size)
+        memcpy(out + start, elements.data, elements.size);
+    *file = (Bytes){out, start + elements.size};
     return true;
+}
+
+bool npy_write(Arena *arena, const Tensor *array, Bytes *file, Error *error) {
+    for (int i = 0; i < COUNT_OF(element_types); i++)
+        if (element_types[i].type == array->type) {
+            const char *descr =
+                arena_printf(arena, "%c%s", type_bytes(array->type) > 1 ? '<' : '|', element_types[i].code);
+            return npy_wrap(arena, descr, &array->shape, (Bytes){array->data, (size_t)tensor_bytes(array)}, file,
+                            error);
+        }
+    return FAIL(error, "an .npy file cannot hold elements of %s", type_name(array->type));
 }

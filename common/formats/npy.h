@@ -19,5 +19,9 @@ bool npy_write(Arena *arena, const Tensor *array, Bytes *file, Error *error);
 bool npz_read(Arena *arena, Bytes file, TensorList *arrays, Error *error);
 bool npz_write(Arena *arena, const TensorList *arrays, Bytes *file, Error *error);
 
+// The same two writers for elements that no Tensor describes. `descr` is NumPy's name of their type, such as "|S16".
+bool npy_wrap(Arena *arena, const char *descr, const Shape *shape, Bytes elements, Bytes *file, Error *error);
+bool npz_pack(Arena *arena, const char *const *names, const Bytes *npy_files, int count, Bytes *file, Error *error);
+
 // NULL if there is no such array.
 const Tensor *npz_find(const TensorList *arrays, const char *name);

@@ -75,18 +75,15 @@ bool npz_read(Arena *arena, Bytes file, TensorList *arrays, Error *error) {
     return ok;
 }
 
-static bool add_member(Arena *scratch, zip_t *archive, const Tensor *array, Error *error) {
+static bool add_member(Arena *scratch, zip_t *archive, const char *name, Bytes contents, Error *error) {
     enum { FIRST_DOS_DATE = 1 << 5 | 1 }; // so that the same arrays give the same file
-    Bytes contents;
-    if (!npy_write(scratch, array, &contents, error))
-        return FAIL_IN(error, "%.200s", array->name);
     zip_source_t *source = zip_source_buffer(archive, contents.data, contents.size, 0);
-    zip_int64_t index = source ? zip_file_add(archive, arena_printf(scratch, "%s.npy", array->name), source, 0) : -1;
+    zip_int64_t index = source ? zip_file_add(archive, arena_printf(scratch, "%s.npy", name), source, 0) : -1;
     if (index < 0)
         zip_source_free(source);
     if (index < 0 || zip_set_file_compression(archive, (zip_uint64_t)index, ZIP_CM_STORE, 0) != 0 ||
         zip_file_set_dostime(archive, (zip_uint64_t)index, 0, FIRST_DOS_DATE, 0) != 0)
-        return FAIL(error, "cannot add '%.200s' to the archive: %s", array->name, zip_strerror(archive));
+        return FAIL(error, "cannot add '%.200s' to the archive: %s", name, zip_strerror(archive));
     return true;
 }
 
@@ -101,7 +98,7 @@ static bool copy_out(Arena *arena, zip_source_t *source, Bytes *file) {
     return ok;
 }
 
-bool npz_write(Arena *arena, const TensorList *arrays, Bytes *file, Error *error) {
+bool npz_pack(Arena *arena, const char *const *names, const Bytes *npy_files, int count, Bytes *file, Error *error) {
     zip_source_t *source = zip_source_buffer_create(NULL, 0, 0, NULL);
     zip_t *archive = open_archive(source, ZIP_TRUNCATE, error);
     if (!archive)
@@ -109,13 +106,27 @@ bool npz_write(Arena *arena, const TensorList *arrays, Bytes *file, Error *error
     zip_source_keep(source);
     Arena scratch = {0};
     bool ok = true;
-    FOR_EACH (array, arrays)
-        ok = ok && add_member(&scratch, archive, array, error);
+    for (int i = 0; ok && i < count; i++)
+        ok = add_member(&scratch, archive, names[i], npy_files[i], error);
     ok = ok && (zip_close(archive) == 0 || FAIL(error, "cannot make the archive: %s", zip_strerror(archive)));
     if (!ok)
         zip_discard(archive);
     ok = ok && (copy_out(arena, source, file) || FAIL(error, "cannot make the archive"));
     zip_source_free(source);
+    arena_free(&scratch);
+    return ok;
+}
+
+bool npz_write(Arena *arena, const TensorList *arrays, Bytes *file, Error *error) {
+    Arena scratch = {0};
+    const char **names = NEW_ARRAY(&scratch, const char *, arrays->count);
+    Bytes *members = NEW_ARRAY(&scratch, Bytes, arrays->count);
+    bool ok = true;
+    for (int i = 0; ok && i < arrays->count; i++) {
+        names[i] = arrays->items[i].name;
+        ok = npy_write(&scratch, &arrays->items[i], &members[i], error) || FAIL_IN(error, "%.200s", names[i]);
+    }
+    ok = ok && npz_pack(arena, names, members, arrays->count, file, error);
     arena_free(&scratch);
     return ok;
 }

@@ -49,6 +49,16 @@ static bool add_file(Config *config, const char *path) {
            ini_add(config->arena, &config->files, path, contents, config->error);
 }
 
+bool config_sections(Arena *arena, const char *path, StringList *names, Error *error) {
+    Config config = {.arena = arena, .error = error};
+    *names = (StringList){0};
+    if (!add_file(&config, path))
+        return false;
+    FOR_EACH (section, &config.files.sections)
+        PUSH(arena, names, section->name);
+    return true;
+}
+
 // `name` starts as what was asked for, if anything, and ends as the section's own.
 static bool open_section(Config *config, const char *prefix, const char *option, const char *fallback,
                          const char **name, IniEntries *entries) {

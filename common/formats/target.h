@@ -39,4 +39,7 @@ typedef struct {
 
 bool target_resolve(Arena *arena, const TargetOptions *options, Target *target, Error *error);
 
+// The names of the sections in one --config file, such as "Memory_Mode.Shared_Sram", in order.
+bool config_sections(Arena *arena, const char *path, StringList *names, Error *error);
+
 const char *memory_kind_name(MemoryKind kind); // as in an .ini file: "Sram", "OffChipFlash"
