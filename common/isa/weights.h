@@ -30,6 +30,9 @@ Bytes weights_encode(Arena *arena, const WeightOrder *order, const int16_t *weig
 // or too short is an ERROR_CHECK.
 bool weights_decode(const WeightOrder *order, Bytes stream, int core, int16_t *weights, Error *error);
 
+// Refuses a stream that is too short whatever it holds, so that a caller need not allocate its weights to find out.
+bool weights_check_size(const WeightOrder *order, size_t stream_size, int core, Error *error);
+
 // What the size estimate needs to know about a filter.
 typedef struct {
     float zero_share;

@@ -1,0 +1,51 @@
+// The size of a stream, without making it.
+#include "common/isa/weights.h"
+
+#include "common/base/integers.h"
+#include "common/base/random.h"
+#include "common/isa/weights/search.h"
+
+#include <math.h>
+
+enum { MAX_SAMPLES = 4096 };
+
+// For each code, leaving out the codebook itself.
+static float mean_bits(const Histogram *histogram, int64_t count, Codebook *codebook) {
+    int64_t bits;
+    *codebook = choose_codebook(histogram, &bits);
+    return count ? (float)(bits - codebook_bits(codebook)) / (float)count : 0;
+}
+
+WeightStatistics weights_measure(const int16_t *weights, int64_t count) {
+    Histogram histogram = {0};
+    Random random = {0};
+    int64_t samples = min64(count, MAX_SAMPLES);
+    for (int64_t i = 0; i < samples; i++)
+        histogram.counts[code_of_weight(weights[samples == count ? i : random_between(&random, 0, count - 1)])]++;
+
+    Codebook codebook;
+    int32_t zeros = histogram.counts[0];
+    WeightStatistics statistics = {.zero_share = samples ? (float)zeros / (float)samples : 0};
+    statistics.bits_with_zeros = mean_bits(&histogram, samples, &codebook);
+    // A zero has the shortest code, which is about two bits shorter than the mean.
+    statistics.bits_of_a_zero = fmaxf(1, statistics.bits_with_zeros - 1.5F);
+    histogram.counts[0] = 0;
+    statistics.bits_without_zeros = mean_bits(&histogram, samples - zeros, &codebook);
+    return statistics;
+}
+
+int64_t weights_estimate_bytes(const WeightStatistics *statistics, const WeightOrder *order, int core) {
+    float length = (float)weight_order_length(order, core);
+    if (length == 0)
+        return 0;
+    float real = (float)core_channels(order->outputs, order->cores, core) * (float)order->height * (float)order->width *
+                 (float)order->inputs;
+    float coded = real * (1 - statistics->zero_share), zeros = length - coded;
+    float bits = real * statistics->bits_with_zeros + (length - real) * statistics->bits_of_a_zero;
+    for (int zdiv = 0; zdiv <= MAX_ZDIV; zdiv++) {
+        // The remainders take up part of each run: on average a little under half of their range.
+        float quotients = fmaxf(0, zeros - coded * 0.4F * (float)((1 << zdiv) - 1)) / (float)(1 << zdiv);
+        bits = fminf(bits, coded * (statistics->bits_without_zeros + 1 + (float)zdiv) + quotients);
+    }
+    return round_up((int64_t)(bits + SLICE_HEADER_BITS + CODEBOOK_HEADER_BITS) / 8 + 1, ADDRESS_ALIGNMENT);
+}

@@ -1,0 +1,192 @@
+// The order in which the MAC array takes its weights.
+#include "common/isa/weights.h"
+
+#include "common/base/integers.h"
+#include "common/isa/weights/stream.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { INPUT_GROUP = 8 };
+
+WeightOrder weight_order_of(const NpuConfig *npu, const Operation *operation) {
+    const Arithmetic *arithmetic = &operation->arithmetic;
+    bool depthwise = operation->kind == OPERATION_DEPTHWISE;
+    int sub_kernel = operation->small_sub_kernels ? SUB_KERNEL_SIZE / 2 : SUB_KERNEL_SIZE;
+    return (WeightOrder){
+        .outputs = operation->ofm.extent.depth,
+        .height = arithmetic->y.taps,
+        .width = arithmetic->x.taps,
+        .inputs = depthwise ? 1 : operation->ifm.extent.depth,
+        .block_depth = operation->block.depth,
+        .micro_block_depth = npu->micro_block.depth,
+        .cores = operation->cores,
+        .sub_kernel_height = sub_kernel / arithmetic->y.dilation,
+        .sub_kernel_width = sub_kernel / arithmetic->x.dilation,
+        .input_bytes = operation->ifm.element_bytes,
+        .traversal = depthwise                      ? TRAVERSE_DEPTHWISE
+                     : operation->part_kernel_first ? TRAVERSE_PART_KERNEL_FIRST
+                                                    : TRAVERSE_DEPTH_FIRST,
+    };
+}
+
+// The sizes that one core's stream is cut and padded to.
+typedef struct {
+    int32_t channels, block_depth;
+    int32_t input_step; // input channels that are finished before the next ones start
+    int32_t tap_inputs; // input channels that each tap has in a row, padding included
+    int32_t group;      // input channels of one output channel that lie side by side
+    int32_t tap_multiple;
+} Cuts;
+
+static Cuts cuts_of(const WeightOrder *order, int core) {
+    bool wide = order->input_bytes > 1;
+    Cuts cuts = {core_channels(order->outputs, order->cores, core),
+                 (int32_t)max64(1, core_channels(order->block_depth, order->cores, core)),
+                 1,
+                 1,
+                 1,
+                 4};
+    if (order->traversal == TRAVERSE_DEPTH_FIRST) {
+        cuts.input_step = cuts.tap_inputs = wide ? 16 : 32;
+        cuts.group = INPUT_GROUP;
+        cuts.tap_multiple = 1;
+    } else if (order->traversal == TRAVERSE_PART_KERNEL_FIRST) {
+        cuts.input_step = 16;
+        cuts.tap_inputs = cuts.group = INPUT_GROUP;
+        cuts.tap_multiple = wide ? 2 : 4;
+    }
+    return cuts;
+}
+
+int64_t weight_order_length(const WeightOrder *order, int core) {
+    Cuts cuts = cuts_of(order, core);
+    int64_t channels = cuts.channels / cuts.block_depth * round_up(cuts.block_depth, order->micro_block_depth) +
+                       round_up(cuts.channels % cuts.block_depth, order->micro_block_depth);
+    // Sub-kernels are whole or cut short on each axis.
+    int64_t heights[2] = {order->sub_kernel_height, order->height % order->sub_kernel_height};
+    int64_t widths[2] = {order->sub_kernel_width, order->width % order->sub_kernel_width};
+    int64_t down[2] = {order->height / order->sub_kernel_height, 1};
+    int64_t across[2] = {order->width / order->sub_kernel_width, 1};
+    int64_t taps = 0, length;
+    for (int i = 0; i < 4; i++)
+        taps += down[i / 2] * across[i % 2] * round_up(heights[i / 2] * widths[i % 2], cuts.tap_multiple);
+    return __builtin_mul_overflow(channels * round_up(order->inputs, cuts.tap_inputs), taps, &length) ? INT64_MAX
+                                                                                                      : length;
+}
+
+// A walk copies between the stream's order and OHWI, in either direction. It steps over padding.
+typedef struct {
+    const WeightOrder *order;
+    Cuts cuts;
+    bool to_stream;
+    int16_t *stream, *filter; // `filter` is at the core's first channel
+    int64_t channel_pitch;    // between the core's channels
+} Walk;
+
+typedef struct {
+    int32_t y, x, height, width;
+} SubKernel;
+
+// One group of input channels, for each output channel of a micro-block.
+static inline void copy_groups(Walk *walk, int16_t *filter, int32_t channels, int32_t inputs) {
+    int32_t group = walk->cuts.group;
+    int16_t *to = walk->to_stream ? walk->stream : filter, *from = walk->to_stream ? filter : walk->stream;
+    int64_t to_pitch = walk->to_stream ? group : walk->channel_pitch;
+    int64_t from_pitch = walk->to_stream ? walk->channel_pitch : group;
+    if (inputs >= INPUT_GROUP)
+        for (int32_t c = 0; c < channels; c++)
+            memcpy(to + c * to_pitch, from + c * from_pitch, INPUT_GROUP * sizeof *to);
+    else
+        for (int32_t i = 0; i < inputs; i++)
+            for (int32_t c = 0; c < channels; c++)
+                to[c * to_pitch + i] = from[c * from_pitch + i];
+}
+
+static void walk_micro_block(Walk *walk, int32_t channel, int32_t channels, SubKernel part, int32_t first_input) {
+    const WeightOrder *order = walk->order;
+    const Cuts *cuts = &walk->cuts;
+    for (int32_t y = part.y; y < part.y + part.height; y++)
+        for (int32_t x = part.x; x < part.x + part.width; x++) {
+            int16_t *tap =
+                walk->filter + channel * walk->channel_pitch + ((int64_t)y * order->width + x) * order->inputs;
+            for (int32_t input = first_input; input < first_input + cuts->tap_inputs; input += cuts->group) {
+                if (input < order->inputs)
+                    copy_groups(walk, tap + input, channels, order->inputs - input);
+                walk->stream += order->micro_block_depth * cuts->group;
+            }
+        }
+    int32_t taps = part.height * part.width;
+    walk->stream += (-taps & (cuts->tap_multiple - 1)) * order->micro_block_depth * cuts->tap_inputs;
+}
+
+static void walk_input_step(Walk *walk, int32_t block, int32_t step) {
+    const WeightOrder *order = walk->order;
+    const Cuts *cuts = &walk->cuts;
+    int32_t block_end = (int32_t)min64(block + cuts->block_depth, cuts->channels);
+    int32_t step_end = (int32_t)min64(step + cuts->input_step, order->inputs);
+    for (int32_t y = 0; y < order->height; y += order->sub_kernel_height)
+        for (int32_t x = 0; x < order->width; x += order->sub_kernel_width) {
+            SubKernel part = {y, x, (int32_t)min64(order->sub_kernel_height, order->height - y),
+                              (int32_t)min64(order->sub_kernel_width, order->width - x)};
+            for (int32_t input = step; input < step_end; input += cuts->tap_inputs)
+                for (int32_t channel = block; channel < block_end; channel += order->micro_block_depth)
+                    walk_micro_block(walk, channel, (int32_t)min64(order->micro_block_depth, block_end - channel), part,
+                                     input);
+        }
+}
+
+static int64_t channel_weights(const WeightOrder *order) {
+    return (int64_t)order->height * order->width * order->inputs;
+}
+
+static void reorder(const WeightOrder *order, int core, int16_t *filter, int16_t *stream, bool to_stream) {
+    Walk walk = {order,
+                 cuts_of(order, core),
+                 to_stream,
+                 stream,
+                 filter + core * channel_weights(order),
+                 order->cores * channel_weights(order)};
+    for (int32_t block = 0; block < walk.cuts.channels; block += walk.cuts.block_depth)
+        for (int32_t step = 0; step < order->inputs; step += walk.cuts.input_step)
+            walk_input_step(&walk, block, step);
+}
+
+Bytes weights_encode(Arena *arena, const WeightOrder *order, const int16_t *weights, int32_t first, int core) {
+    int64_t length = weight_order_length(order, core);
+    if (length == 0)
+        return (Bytes){0};
+    Arena scratch = {0};
+    int16_t *ordered = NEW_ARRAY(&scratch, int16_t, length);
+    reorder(order, core, (int16_t *)weights + first * channel_weights(order), ordered, true);
+    Bytes stream = stream_encode(arena, ordered, length);
+    arena_free(&scratch);
+    return stream;
+}
+
+bool weights_check_size(const WeightOrder *order, size_t stream_size, int core, Error *error) {
+    int64_t length = weight_order_length(order, core);
+    if (length / MAX_WEIGHTS_PER_BIT / 8 <= (int64_t)stream_size && (stream_size || !length))
+        return true;
+    return FAIL_CHECK(error,
+                      "the weight stream is too short: %zu bytes cannot hold the %" PRId64
+                      " weights that the operation takes, so the NPU would wait for ever",
+                      stream_size, length);
+}
+
+bool weights_decode(const WeightOrder *order, Bytes stream, int core, int16_t *weights, Error *error) {
+    int64_t length = weight_order_length(order, core);
+    if (length == 0)
+        return true;
+    if (!weights_check_size(order, stream.size, core, error))
+        return false;
+    int16_t *ordered = calloc(length + STREAM_DECODE_SLACK, sizeof *ordered);
+    if (!ordered)
+        return FAIL(error, "there is not enough memory for %" PRId64 " weights", length);
+    bool decoded = stream_decode(stream, ordered, length, error);
+    if (decoded)
+        reorder(order, core, weights, ordered, false);
+    free(ordered);
+    return decoded;
+}
