@@ -1,0 +1,141 @@
+#include "sim/datapath/arithmetic.h"
+
+#include "sim/datapath/datapath.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+int32_t taps_inside(const Window *window, int32_t inputs, int32_t output) {
+    int32_t start = output * window->stride - window->pad_before;
+    int64_t before = divide_up(max64(0, -start), window->dilation);
+    int64_t up_to_end = min64(window->taps, divide_up(max64(0, inputs - start), window->dilation));
+    return (int32_t)max64(0, up_to_end - before);
+}
+
+Scale global_scale_of(const Operation *operation) {
+    const Arithmetic *arithmetic = &operation->arithmetic;
+    OperationKind kind = operation->kind;
+    bool unscaled = kind == OPERATION_MIN || kind == OPERATION_MAX || kind >= OPERATION_CLZ ||
+                    (kind == OPERATION_AVERAGE_POOL && is_padded(arithmetic));
+    if (unscaled || !arithmetic->global_scale)
+        return (Scale){1, 0};
+    if (is_elementwise(kind) && operation->ifm.element_bytes == 4)
+        return (Scale){1, arithmetic->scale.shift};
+    return arithmetic->scale;
+}
+
+int64_t accumulator_limit(const Operation *operation) {
+    return operation->arithmetic.accumulator == ACCUMULATOR_INT40 ? (1LL << 39) - 1 : INT32_MAX;
+}
+
+static double logistic(double point) {
+    return 65536 / (1 + exp(-point / 24));
+}
+
+void fill_sigmoid_curve(uint16_t curve[CURVE_POINTS]) {
+    // Each point is moved by half of the error that interpolation would make in the middle of its interval.
+    for (int i = 0; i < CURVE_POINTS - 1; i++) {
+        double error = logistic(i + 0.5) - (logistic(i) + logistic(i + 1)) / 2;
+        curve[i] = (uint16_t)lround(logistic(i) + error / 2);
+    }
+    curve[CURVE_POINTS - 1] = UINT16_MAX;
+}
+
+static inline int32_t follow_curve(const uint16_t *curve, int32_t result, int fraction_bits, int32_t top) {
+    int64_t point = llabs(result) >> fraction_bits;
+    int32_t fraction = (int32_t)(llabs(result) & ((1 << fraction_bits) - 1));
+    if (point >= CURVE_POINTS - 1)
+        return top << fraction_bits;
+    return (curve[point] << fraction_bits) + fraction * (curve[point + 1] - curve[point]);
+}
+
+static inline int32_t built_in_tanh(const uint16_t *curve, int32_t result) {
+    int32_t above_zero = follow_curve(curve, result, 8, 65535) - (1 << 23);
+    return (result >= 0 ? above_zero + 128 : 127 - above_zero) >> 8;
+}
+
+static inline int32_t built_in_sigmoid(const uint16_t *curve, int32_t result) {
+    int32_t height = follow_curve(curve, result, 9, 65534);
+    return (result >= 0 ? height + 512 : (1 << 25) + 511 - height) >> 10;
+}
+
+static inline int32_t look_up(const OutputStage *stage, int32_t index) {
+    int32_t word;
+    int16_t half;
+    if (stage->element_bytes == 4)
+        return memcpy(&word, stage->table + 4 * index, sizeof word), word;
+    if (stage->element_bytes == 2)
+        return memcpy(&half, stage->table + 2 * index, sizeof half), half;
+    return stage->table[index];
+}
+
+static inline int32_t interpolate(const OutputStage *stage, int32_t index) {
+    struct {
+        int16_t base, slope;
+    } entry;
+    memcpy(&entry, stage->table + sizeof entry * (index >> 7), sizeof entry);
+    return entry.base + ((entry.slope * (index & 127) + 64) >> 7);
+}
+
+static inline int32_t output_of_kind(const OutputStage *stage, OutputKind kind, int32_t result) {
+    if (kind == OUTPUT_TANH)
+        result = built_in_tanh(stage->curve, result);
+    else if (kind == OUTPUT_SIGMOID)
+        result = built_in_sigmoid(stage->curve, result);
+    int32_t value = (int32_t)clamp64(result, stage->low, stage->high) + stage->offset;
+    return kind == OUTPUT_TABLE                ? look_up(stage, value)
+           : kind == OUTPUT_INTERPOLATED_TABLE ? interpolate(stage, value)
+                                               : value;
+}
+
+int32_t output_value(const OutputStage *stage, int32_t result) {
+    return output_of_kind(stage, stage->kind, result);
+}
+
+void output_values(const OutputStage *shared, int32_t *results, int count) {
+    const OutputStage stage = *shared; // which the stores cannot alias
+    if (stage.kind == OUTPUT_INTERPOLATED_TABLE)
+        for (int i = 0; i < count; i++)
+            results[i] = output_of_kind(&stage, OUTPUT_INTERPOLATED_TABLE, results[i]);
+    else if (stage.kind == OUTPUT_TABLE)
+        for (int i = 0; i < count; i++)
+            results[i] = output_of_kind(&stage, OUTPUT_TABLE, results[i]);
+    else
+        for (int i = 0; i < count; i++)
+            results[i] = output_of_kind(&stage, stage.kind, results[i]);
+}
+
+static bool find_table(const Operation *operation, int index_bytes, const uint8_t *tables, OutputStage *stage,
+                       Error *error) {
+    if (index_bytes == 4)
+        return FAIL_CHECK(error, "a table with a 32-bit OFM needs ACTIVATION to clip to 8 or 16 bits");
+    int start = operation->table_index * TABLE_SLOT_BYTES;
+    int size = index_bytes == 2 ? TABLE_AREA_BYTES : 256 * stage->element_bytes;
+    if (start + size > TABLE_AREA_BYTES)
+        return FAIL_CHECK(error, "table %d has %d bytes, so it runs past the end of SHRAM", operation->table_index,
+                          size);
+    stage->kind = index_bytes == 2 ? OUTPUT_INTERPOLATED_TABLE : OUTPUT_TABLE;
+    stage->table = tables + start;
+    return true;
+}
+
+bool output_stage_of(const Operation *operation, const uint8_t *tables, const uint16_t *curve, OutputStage *stage,
+                     Error *error) {
+    const Arithmetic *arithmetic = &operation->arithmetic;
+    const FeatureMap *ofm = &operation->ofm;
+    int clip_bytes = arithmetic->clip == CLIP_OFM ? ofm->element_bytes : arithmetic->clip == CLIP_INT16 ? 2 : 1;
+    Range type = type_range(clip_bytes, clamp_is_signed(arithmetic->clip, ofm->is_signed));
+    *stage = (OutputStage){.element_bytes = ofm->element_bytes, .low = INT32_MIN, .high = INT32_MAX, .curve = curve};
+    if (arithmetic->function == FUNCTION_TANH || arithmetic->function == FUNCTION_SIGMOID)
+        stage->kind = arithmetic->function == FUNCTION_TANH ? OUTPUT_TANH : OUTPUT_SIGMOID;
+    if (clip_bytes < 4) {
+        stage->offset = stage->kind == OUTPUT_CLAMP ? ofm->zero_point : 0;
+        stage->low = (int32_t)clamp64(arithmetic->min, type.min, type.max) - stage->offset;
+        stage->high = (int32_t)clamp64(arithmetic->max, type.min, type.max) - stage->offset;
+    }
+    if (arithmetic->function != FUNCTION_TABLE)
+        return true;
+    stage->offset -= clip_bytes < 4 ? (int32_t)type.min : 0;
+    return find_table(operation, clip_bytes, tables, stage, error);
+}

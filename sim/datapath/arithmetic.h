@@ -1,0 +1,92 @@
+// Rounding and the output stage, one value at a time. This is the definition that the vector kernels must equal.
+#pragma once
+
+#include "common/base/integers.h"
+#include "common/isa/operation.h"
+
+// A 40-bit sum times a 32-bit multiplier needs more than 64 bits.
+__extension__ typedef __int128 Product128;
+
+enum { DOUBLE_ROUNDING_SHIFT = 31 }; // past this shift, double rounding differs from natural rounding
+
+static inline int32_t saturate32(int64_t value) {
+    return (int32_t)clamp64(value, INT32_MIN, INT32_MAX);
+}
+
+// value * multiplier / 2^shift, saturated to 48 bits, which no later step can tell from the exact result.
+static inline int64_t scale_value(int64_t value, uint32_t multiplier, int shift, Rounding rounding) {
+    Product128 product = (Product128)value * multiplier, one = (Product128)1 << shift;
+    if (rounding == ROUND_TRUNCATE)
+        product += product < 0 ? one - 1 : 0;
+    else
+        product += one >> 1;
+    if (rounding == ROUND_DOUBLE && shift > DOUBLE_ROUNDING_SHIFT)
+        product += value < 0 ? -(1 << 30) : 1 << 30;
+    product >>= shift;
+    const int64_t limit = 1LL << 47;
+    return product > limit ? limit : product < -limit ? -limit : (int64_t)product;
+}
+
+typedef struct {
+    int64_t min, max;
+} Range;
+
+static inline Range type_range(int bytes, bool is_signed) {
+    int64_t values = 1LL << 8 * bytes;
+    return is_signed ? (Range){-values / 2, values / 2 - 1} : (Range){0, values - 1};
+}
+
+// The most that an element can be, either way, once its zero point is taken off.
+static inline int64_t largest_input(const FeatureMap *map) {
+    Range range = type_range(map->element_bytes, map->is_signed);
+    return max64(range.max - map->zero_point, map->zero_point - range.min);
+}
+
+// How far ADD and SUB shift their operands left when one of them has a 32-bit scale.
+static inline int operand_headroom(const Operation *operation) {
+    return operation->ifm.element_bytes == 1 ? 20 : 15;
+}
+
+static inline int leading_zeros(int32_t value) {
+    return value ? __builtin_clz((uint32_t)value) : 32;
+}
+
+// The divider of a padded average rounds to nearest, with ties away from zero.
+static inline int64_t padded_average(int64_t sum, int64_t count) {
+    return count ? (sum + (sum < 0 ? -count : count) / 2) / count : 0;
+}
+
+// How many taps of an output's window are not padding. `inputs` is from window_inputs().
+int32_t taps_inside(const Window *window, int32_t inputs, int32_t output);
+
+// The scale that applies to the whole of an operation without scale records: a unit scale if it scales nothing.
+Scale global_scale_of(const Operation *operation);
+
+int64_t accumulator_limit(const Operation *operation);
+
+enum { CURVE_POINTS = 256 };
+
+// The logistic function, as the built-in tanh and sigmoid hold it.
+void fill_sigmoid_curve(uint16_t curve[CURVE_POINTS]);
+
+typedef enum { OUTPUT_CLAMP, OUTPUT_TABLE, OUTPUT_INTERPOLATED_TABLE, OUTPUT_TANH, OUTPUT_SIGMOID } OutputKind;
+
+// From a scaled result to the stored value.
+typedef struct {
+    OutputKind kind;
+    int element_bytes;
+    int32_t low, high; // the clamp, before `offset` is added
+    int32_t offset;    // the zero point or, before a table, what makes the value an index
+    const uint8_t *table;
+    const uint16_t *curve;
+} OutputStage;
+
+// `tables` is the table area. A table that does not lie within it is an ERROR_CHECK.
+bool output_stage_of(const Operation *operation, const uint8_t *tables, const uint16_t *curve, OutputStage *stage,
+                     Error *error);
+
+// Only the low `element_bytes` of the value count.
+int32_t output_value(const OutputStage *stage, int32_t result);
+
+// The same for many, in place.
+void output_values(const OutputStage *stage, int32_t *results, int count);

@@ -1,0 +1,29 @@
+// What has been worked out from weight and scale streams. An entry is found by the very bytes that it was made from,
+// wherever they lie now, so it survives a DMA and cannot outlive a change.
+#pragma once
+
+#include "common/isa/operation.h"
+
+// The settings that the work depends on, then each core's stream.
+typedef struct {
+    Bytes parts[1 + MAX_CORES];
+} CacheKey;
+
+// A zeroed one is empty.
+typedef struct {
+    Arena arena;
+    size_t bytes;
+    struct CacheEntry **buckets;
+    size_t bucket_count, entry_count;
+} Cache;
+
+// NULL if there is no such entry.
+const void *cache_find(const Cache *cache, const CacheKey *key);
+
+// `value` must be from cache_alloc().
+void cache_add(Cache *cache, const CacheKey *key, const void *value);
+
+// Zeroed and aligned to a cache line. NULL if the host has no memory left.
+void *cache_alloc(Cache *cache, size_t size);
+
+void cache_clear(Cache *cache);

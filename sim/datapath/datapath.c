@@ -1,0 +1,93 @@
+#include "sim/datapath/task.h"
+
+#include <stdlib.h>
+
+// Streams that are computed at run time could otherwise fill the cache without end.
+static const size_t cache_limit = (size_t)1 << 29;
+
+const char *kernels_name(KernelChoice choice) {
+    static const char *const names[KERNELS_COUNT] = {"best", "plain", "portable", "avx2", "avx512"};
+    return names[choice];
+}
+
+bool kernels_available(KernelChoice choice) {
+    return choice <= KERNELS_PLAIN;
+}
+
+Datapath *datapath_create(const NpuConfig *npu, KernelChoice choice) {
+    (void)choice;
+    Datapath *datapath = calloc(1, sizeof *datapath);
+    if (!datapath)
+        abort();
+    datapath->npu = npu;
+    fill_sigmoid_curve(datapath->curve);
+    return datapath;
+}
+
+void datapath_destroy(Datapath *datapath) {
+    if (!datapath)
+        return;
+    cache_clear(&datapath->cache);
+    free(datapath->weights.data);
+    free(datapath->patch.data);
+    free(datapath->taps.data);
+    free(datapath);
+}
+
+void *scratch_reserve(Scratch *scratch, size_t size, Error *error) {
+    if (size <= scratch->size)
+        return scratch->data;
+    free(scratch->data);
+    scratch->data = calloc(size, 1);
+    scratch->size = scratch->data ? size : 0;
+    if (!scratch->data)
+        error_set(error, ERROR_REQUEST, "there is not enough memory for the %zu bytes that the operation needs", size);
+    return scratch->data;
+}
+
+static bool check_task(Task *task, Error *error) {
+    const Operation *operation = task->operation;
+    const Arithmetic *arithmetic = &operation->arithmetic;
+    const Memory *memory = task->memory;
+    if ((int64_t)arithmetic->y.taps * arithmetic->x.taps > LIMIT_POOL_KERNEL_AREA)
+        return FAIL_CHECK(error, "the kernel is %dx%d, but no operation supports more than %d taps", arithmetic->y.taps,
+                          arithmetic->x.taps, LIMIT_POOL_KERNEL_AREA);
+    if (has_weights(operation->kind) && operation->ifm.element_bytes == 4)
+        return FAIL_CHECK(error, "the IFM has 32-bit elements, but a convolution takes 8 or 16 bits");
+    bool reads_ifm2 = is_binary(operation->kind) && !arithmetic->uses_scalar;
+    return check_map(memory, &operation->ifm, "IFM", false, error) &&
+           (!reads_ifm2 || check_map(memory, &operation->ifm2, "IFM2", false, error)) &&
+           check_map(memory, &operation->ofm, "OFM", true, error) &&
+           (!has_weights(operation->kind) || find_weight_streams(operation, memory, task->weight_streams, error)) &&
+           (!reads_scale_records(operation) || find_scale_streams(operation, memory, task->scale_streams, error)) &&
+           output_stage_of(operation, memory->tables, task->datapath->curve, &task->stage, error);
+}
+
+// False if nothing is left.
+static bool clip_axis(int32_t *start, int32_t *length, int32_t limit) {
+    int64_t end = min64((int64_t)*start + *length, limit);
+    *start = (int32_t)max64(*start, 0);
+    *length = (int32_t)max64(end - *start, 0);
+    return *length > 0;
+}
+
+bool datapath_run_box(Datapath *datapath, const Operation *operation, Box box, Memory *memory, bool *overflowed,
+                      Error *error) {
+    Extent whole = operation->ofm.extent;
+    if (!is_kernel_operation(operation->kind) || !clip_axis(&box.y, &box.extent.height, whole.height) ||
+        !clip_axis(&box.x, &box.extent.width, whole.width) || !clip_axis(&box.c, &box.extent.depth, whole.depth))
+        return true;
+    if (datapath->cache.bytes > cache_limit)
+        cache_clear(&datapath->cache);
+    Task task = {.datapath = datapath, .operation = operation, .memory = memory, .box = box};
+    if (!check_task(&task, error) || !run_plain(&task, error))
+        return false;
+    *overflowed |= task.overflowed;
+    return true;
+}
+
+bool datapath_run(Datapath *datapath, const Operation *operation, Memory *memory, bool *overflowed, Error *error) {
+    if (operation->kind == OPERATION_DMA)
+        return run_transfer(datapath->npu, &operation->dma, memory, error);
+    return datapath_run_box(datapath, operation, (Box){.extent = operation->ofm.extent}, memory, overflowed, error);
+}

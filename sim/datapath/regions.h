@@ -1,0 +1,33 @@
+// Access to the regions. Each check is made once for a whole operation, so that its loops need none.
+#pragma once
+
+#include "sim/datapath/datapath.h"
+
+// In these, `what` names the operand for the ERROR_CHECK.
+bool check_map(const Memory *memory, const FeatureMap *map, const char *what, bool written, Error *error);
+bool read_span(const Memory *memory, Span span, const char *what, Bytes *bytes, Error *error);
+
+// How many bytes of the region follow the map's last element.
+int64_t room_after_map(const Memory *memory, const FeatureMap *map);
+
+static inline uint8_t *element_address(const Memory *memory, const FeatureMap *map, int32_t y, int32_t x, int32_t c) {
+    return memory->regions[map->region].data + element_offset(map, y, x, c);
+}
+
+// Within a tile, both layouts are bricks of 16 channels that lie these many bytes apart.
+static inline int64_t pixel_pitch(const FeatureMap *map) {
+    return map->layout == LAYOUT_NHWC ? map->stride_x : BRICK_DEPTH * map->element_bytes;
+}
+
+static inline int64_t brick_pitch(const FeatureMap *map) {
+    return map->layout == LAYOUT_NHWC ? BRICK_DEPTH * map->element_bytes : map->stride_c;
+}
+
+// Where the columns from `x` on stop being evenly spaced: at the tile's edge, or else at `end`.
+static inline int32_t tile_end(const FeatureMap *map, int32_t x, int32_t end) {
+    return x < map->width0 && map->width0 < end ? map->width0 : end;
+}
+
+int64_t load_element(const uint8_t *address, int bytes, bool is_signed);
+
+bool run_transfer(const NpuConfig *npu, const Transfer *dma, Memory *memory, Error *error);

@@ -1,0 +1,46 @@
+// What the datapath's files share: its state, and one box of one operation that has passed the checks.
+#pragma once
+
+#include "common/isa/weights.h"
+#include "sim/datapath/arithmetic.h"
+#include "sim/datapath/cache.h"
+#include "sim/datapath/regions.h"
+
+// Memory that only grows, and keeps nothing when it does.
+typedef struct {
+    void *data;
+    size_t size;
+} Scratch;
+
+// NULL, with the error set, if the host has no memory left.
+void *scratch_reserve(Scratch *scratch, size_t size, Error *error);
+
+struct Datapath {
+    const NpuConfig *npu;
+    const struct Kernels *kernels; // NULL for the plain loop
+    Cache cache;
+    Scratch weights, patch, taps;
+    struct Batch *batch;
+    uint16_t curve[CURVE_POINTS];
+};
+
+typedef struct {
+    Datapath *datapath;
+    const Operation *operation;
+    Memory *memory;
+    Box box;
+    OutputStage stage;
+    Bytes weight_streams[MAX_CORES], scale_streams[MAX_CORES];
+    bool overflowed;
+} Task;
+
+bool find_weight_streams(const Operation *operation, const Memory *memory, Bytes streams[MAX_CORES], Error *error);
+bool find_scale_streams(const Operation *operation, const Memory *memory, Bytes streams[MAX_CORES], Error *error);
+
+// The operation's weights as OHWI, in scratch memory. NULL on failure.
+const int16_t *task_weights(Task *task, Error *error);
+
+// From the channel's record, or else the global scale without a bias.
+ChannelScale task_channel_scale(const Task *task, int32_t channel);
+
+bool run_plain(Task *task, Error *error);
