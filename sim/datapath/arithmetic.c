@@ -120,8 +120,8 @@ static bool find_table(const Operation *operation, int index_bytes, const uint8_
     return true;
 }
 
-bool output_stage_of(const Operation *operation, const uint8_t *tables, const uint16_t *curve, OutputStage *stage,
-                     Error *error) {
+bool prepare_output_stage(const Operation *operation, const uint8_t *tables, const uint16_t *curve, OutputStage *stage,
+                          Error *error) {
     const Arithmetic *arithmetic = &operation->arithmetic;
     const FeatureMap *ofm = &operation->ofm;
     int clip_bytes = arithmetic->clip == CLIP_OFM ? ofm->element_bytes : arithmetic->clip == CLIP_INT16 ? 2 : 1;

@@ -82,8 +82,8 @@ typedef struct {
 } OutputStage;
 
 // `tables` is the table area. A table that does not lie within it is an ERROR_CHECK.
-bool output_stage_of(const Operation *operation, const uint8_t *tables, const uint16_t *curve, OutputStage *stage,
-                     Error *error);
+bool prepare_output_stage(const Operation *operation, const uint8_t *tables, const uint16_t *curve, OutputStage *stage,
+                          Error *error);
 
 // Only the low `element_bytes` of the value count.
 int32_t output_value(const OutputStage *stage, int32_t result);

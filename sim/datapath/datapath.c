@@ -60,7 +60,7 @@ static bool check_task(Task *task, Error *error) {
            check_map(memory, &operation->ofm, "OFM", true, error) &&
            (!has_weights(operation->kind) || find_weight_streams(operation, memory, task->weight_streams, error)) &&
            (!reads_scale_records(operation) || find_scale_streams(operation, memory, task->scale_streams, error)) &&
-           output_stage_of(operation, memory->tables, task->datapath->curve, &task->stage, error);
+           prepare_output_stage(operation, memory->tables, task->datapath->curve, &task->stage, error);
 }
 
 // False if nothing is left.
