@@ -29,7 +29,7 @@ static void enter_section(Parser *parser, const char *name) {
 }
 
 // Hands inih one line without its indentation or comment. Headings are noted here, since inih cuts their names at
-// 49 letters, which vendors exceed, and says nothing of sections that are empty.
+// 49 letters, and says nothing of sections that are empty.
 static char *next_line(char *line, int room, void *context) {
     Parser *parser = context;
     if (!*parser->rest || parser->fault)
