@@ -2,6 +2,8 @@
 
 #include "sim/timing/arithmetic.h"
 
+enum { LONGEST_PIXEL_WRITE = 64 };
+
 typedef struct {
     int64_t count, stride;
 } Repeat;
@@ -37,8 +39,8 @@ static Traffic grid_traffic(Bus bus, int64_t offset, int64_t bytes, Repeat outer
     return sum;
 }
 
-static Traffic brick_traffic(Bus bus, const FeatureMap *map, const Box *box, int64_t offset, bool writes) {
-    (void)writes;
+// Bricks move whole, unused channels and all.
+static Traffic brick_traffic(Bus bus, const FeatureMap *map, const Box *box, int64_t offset) {
     int skipped = box->c % BRICK_DEPTH;
     Repeat rows = {box->extent.height, map->stride_y};
     Repeat bricks = {divide_up(skipped + box->extent.depth, BRICK_DEPTH), map->stride_c};
@@ -46,13 +48,17 @@ static Traffic brick_traffic(Bus bus, const FeatureMap *map, const Box *box, int
     return grid_traffic(bus, offset - skipped * map->element_bytes, row_bytes, rows, bricks);
 }
 
+// The output unit makes a few channels of every pixel before it goes on to the next few, so it writes short runs.
 static Traffic pixel_traffic(Bus bus, const FeatureMap *map, const Box *box, int64_t offset, bool writes) {
-    (void)writes;
     Repeat rows = {box->extent.height, map->stride_y}, pixels = {box->extent.width, map->stride_x};
     int64_t pixel_bytes = (int64_t)box->extent.depth * map->element_bytes;
-    if (pixel_bytes == map->stride_x)
+    int64_t run_bytes = writes ? min64(bus.write_channels * map->element_bytes, LONGEST_PIXEL_WRITE) : pixel_bytes;
+    if (pixel_bytes == map->stride_x && pixel_bytes <= run_bytes)
         return grid_traffic(bus, offset, pixel_bytes * pixels.count, rows, (Repeat){1, 0});
-    return grid_traffic(bus, offset, pixel_bytes, rows, pixels);
+    Traffic sum = {0};
+    for (int64_t done = 0; done < pixel_bytes; done += run_bytes)
+        add_traffic(&sum, grid_traffic(bus, offset + done, min64(run_bytes, pixel_bytes - done), rows, pixels), 1);
+    return sum;
 }
 
 static Traffic tile_traffic(Bus bus, const FeatureMap *map, const Box *box, bool writes, PatternCache *cache) {
@@ -62,7 +68,7 @@ static Traffic tile_traffic(Bus bus, const FeatureMap *map, const Box *box, bool
                    (offset & (bus.burst_bytes - 1));
     __typeof__(&cache->entries[0]) entry = &cache->entries[(key * 0x9E3779B97F4A7C15U >> 40) % PATTERN_CACHE_SIZE];
     if (entry->key != key) {
-        Traffic traffic = map->layout == LAYOUT_NHCWB16 ? brick_traffic(bus, map, box, offset, writes)
+        Traffic traffic = map->layout == LAYOUT_NHCWB16 ? brick_traffic(bus, map, box, offset)
                                                         : pixel_traffic(bus, map, box, offset, writes);
         entry->key = key;
         entry->beats = traffic.beats;

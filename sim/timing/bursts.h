@@ -6,6 +6,7 @@
 
 typedef struct {
     int beat_bytes, burst_bytes; // powers of two; no burst crosses a multiple of burst_bytes
+    int write_channels; // of an NHWC pixel, in one run
 } Bus;
 
 // Boxes of one shape and alignment have one pattern, which is counted once. A cache serves one map; zeroed, it is

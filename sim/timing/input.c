@@ -9,9 +9,9 @@ Request input_request(const TimingMachine *machine, const FeatureMap *map, const
     return request;
 }
 
-// Blocks that differ only in depth read the same input. If that is no more than the two buffers hold, it stays there.
+// Blocks that differ only in depth read the same input. If that is one or two slices, it stays in the buffers.
 bool input_stays_loaded(const KernelPlan *plan) {
-    return reads_all_channels(plan->operation->kind) && plan->grid.jobs_per_block <= PAIR;
+    return reads_all_channels(plan->operation->kind) && plan->grid.jobs_per_step == 1 && plan->grid.slices <= PAIR;
 }
 
 static bool waits_for(Timing *timing, const QueuedKernel *kernel, Cause cause) {

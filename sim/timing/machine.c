@@ -3,7 +3,7 @@
 
 void machine_init(TimingMachine *machine, Port ports[PORT_COUNT], const NpuConfig *npu, const Platform *platform) {
     machine->npu = npu;
-    machine->bus = (Bus){npu->beat_bytes, platform->burst_bytes};
+    machine->bus = (Bus){npu->beat_bytes, platform->burst_bytes, BRICK_DEPTH * npu->cores};
     machine->command_port = platform->command_port;
     for (int i = 0; i < REGION_COUNT; i++)
         machine->region_port[i] = platform->region_port[i];
