@@ -6,6 +6,9 @@
 // A fraction of a cycle this small is the error of floating point, and must not cost a whole cycle.
 #define ROUNDING_NOISE 1e-4
 
+// Counts of jobs, bytes or beats stop here, so that sums cannot overflow. Nothing that could ever finish gets near it.
+#define LARGEST_COUNT ((int64_t)1 << 44)
+
 // Unlike fmin and fmax, these compile to one instruction.
 static inline double smaller(double a, double b) {
     return a < b ? a : b;

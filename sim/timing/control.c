@@ -16,6 +16,7 @@ void control_init(Timing *timing) {
     for (int i = 0; i < timing->count; i++)
         bytes += command_bytes(&timing->operations[i]);
     timing->control.commands = stretch_of(&timing->machine, timing->machine.command_port, 0, bytes, 1);
+    timing->control.job_queue = (int64_t)(parameter(&timing->machine, PARAMETER_JOB_QUEUE) + 0.5);
     if (timing->count == 0) {
         timing->control.phase = CONTROL_ENDED;
         return;
@@ -57,6 +58,12 @@ static bool copies_at_most(Timing *timing, int limit) {
     return timing->copy.issued - timing->copy.finished <= limit || waits_for(timing, CAUSE_COPY);
 }
 
+// Control cuts up one operation at a time, so it takes the next only once the last job is in the queue.
+static bool has_queued_all_jobs(Timing *timing) {
+    return timing->control.jobs - timing->input.released <= timing->control.job_queue ||
+           waits_for(timing, CAUSE_KERNEL);
+}
+
 static bool may_issue(Timing *timing, const Operation *operation) {
     switch (operation->kind) {
     case OPERATION_DMA:
@@ -71,7 +78,7 @@ static bool may_issue(Timing *timing, const Operation *operation) {
     case OPERATION_PMU_MASK:
         return true;
     default:
-        return kernels_at_most(timing, LIMIT_KERNELS_IN_FLIGHT - 1);
+        return kernels_at_most(timing, LIMIT_KERNELS_IN_FLIGHT - 1) && has_queued_all_jobs(timing);
     }
 }
 
@@ -79,6 +86,7 @@ static void issue_kernel(Timing *timing, const Operation *operation) {
     const KernelPlan *previous = &kernel_at(timing, timing->kernels_issued - 1)->plan;
     QueuedKernel *kernel = kernel_at(timing, timing->kernels_issued++);
     kernel->plan = plan_kernel(&timing->machine, operation, previous->weights.end, previous->scales.end);
+    timing->control.jobs += min64(kernel->plan.grid.job_count, LARGEST_COUNT);
     kernel->index = timing->control.next;
     kernel->ready = timing->now + delay(timing, PARAMETER_KERNEL_SETUP);
     kernel->done = TIMING_FOREVER;

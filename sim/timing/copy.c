@@ -6,8 +6,7 @@ static Traffic side_traffic(Bus bus, const Transfer *transfer, int64_t offset) {
     int64_t rows = 1;
     for (int i = 0; i < transfer->dimensions - 1; i++)
         rows *= max64(transfer->sizes[i], 1);
-    // The limit keeps a transfer that could never finish from overflowing.
-    rows = min64(rows, ((int64_t)1 << 44) / max64(row.beats, 1));
+    rows = min64(rows, LARGEST_COUNT / max64(row.beats, 1));
     return (Traffic){row.beats * rows, row.bursts * rows};
 }
 
@@ -46,12 +45,12 @@ void copy_step(Timing *timing) {
     }
     int from = timing->machine.region_port[transfer->source.region];
     if (write.traffic.bursts > 0) {
-        // The buffer between the two sides is small, so the slower one sets the pace of both.
+        // The buffer between the two sides is small, so the slower one sets the pace of both, once its first round
+        // of bursts is under way.
         int to = timing->machine.region_port[transfer->destination.region];
-        read.min_cycles = write.min_cycles = larger(port_open_cycles(&timing->ports[from], false, &read),
-                                                    port_open_cycles(&timing->ports[to], true, &write));
-        read.min_cycles = port_open_cycles(&timing->ports[to], true, &(Request){write.traffic, write.open_bursts, 0});
-        write.min_cycles = larger(write.min_cycles - timing->latencies[from][false], 0);
+        double reading = port_open_cycles(&timing->ports[from], false, &read);
+        read.min_cycles = port_open_cycles(&timing->ports[to], true, &write) - timing->latencies[to][true];
+        write.min_cycles = reading - timing->latencies[from][false];
         dma_send(timing, CHANNEL_COPY_WRITE, to, &write, queued->index, 0);
         copy->trains_open++;
     }

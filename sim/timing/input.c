@@ -1,11 +1,12 @@
 // The DMA channel that fills the two input buffers, one job at a time, as BLOCKDEP and the SHRAM's layout allow.
 #include "sim/timing/units.h"
 
-#include <string.h>
-
 Request input_request(const TimingMachine *machine, const FeatureMap *map, const Box *box, PatternCache *cache) {
     Request request = {box_traffic(machine->bus, map, box, false, cache), parameter(machine, PARAMETER_IFM_BURSTS), 0};
-    request.min_cycles = request.traffic.beats + parameter(machine, PARAMETER_INPUT_JOB_CYCLES);
+    int64_t words = (int64_t)box->extent.height * box->extent.width *
+                    pieces_of(box->extent.depth * map->element_bytes, SHRAM_WORD_BYTES);
+    double filling = (double)words * SHRAM_WORD_BYTES / parameter(machine, PARAMETER_INPUT_FILL_RATE);
+    request.min_cycles = larger(request.traffic.beats, filling) + parameter(machine, PARAMETER_INPUT_JOB_CYCLES);
     return request;
 }
 
@@ -27,11 +28,12 @@ static int64_t blockdep_time(const QueuedKernel *previous, int blockdep, int64_t
     return needed > previous->blocks_written ? TIMING_FOREVER : previous->write_times[(needed - 1) % WRITE_HISTORY];
 }
 
+// New input buffers wait for the old accumulators that they overlap, and for old input buffers that lie otherwise.
 static bool shram_is_free(const QueuedKernel *previous, const Operation *operation) {
     const Operation *before = previous->plan.operation;
-    if (!is_elementwise(before->kind) && operation->ib_end > before->ab_start && !previous->left_accumulators)
-        return false;
-    return true;
+    if (!is_elementwise(before->kind) && operation->ib_end > before->ab_start)
+        return previous->left_accumulators;
+    return operation->ib_end == before->ib_end || previous->left_input_buffers;
 }
 
 static bool previous_allows(Timing *timing, const QueuedKernel *kernel) {
@@ -142,6 +144,8 @@ void input_release(Timing *timing) {
     const JobBuffer *buffer = slot(timing->inputs, timing->input.released++);
     QueuedKernel *kernel = kernel_at(timing, buffer->kernel);
     kernel->left_input_buffers = buffer->job.index + 1 == kernel->plan.grid.job_count;
+    if (timing->control.jobs - timing->input.released == timing->control.job_queue)
+        wake(timing, ACTOR_CONTROL, timing->now);
     if (kernel->left_input_buffers) {
         wake(timing, ACTOR_MAC, timing->now);
         wake(timing, ACTOR_OUTPUT, timing->now);

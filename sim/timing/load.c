@@ -37,7 +37,7 @@ static void add_jobs(Tally *tally, const Job *job, double count) {
         return;
     double mac = mac_job_cycles(&tally->machine, plan, job), decoder = 0;
     if (has_weights(operation->kind))
-        decoder = decoder_cycles(&tally->machine, plan, decoder_job_weights(&tally->machine, plan, job));
+        decoder = decoder_job_weights(&tally->machine, plan, job) * plan->cycles_per_weight;
     tally->mac += count * mac;
     tally->decoder += count * decoder;
     tally->mac_and_decoder += count * larger(mac, decoder);

@@ -55,7 +55,7 @@ static int64_t start_decoding(Timing *timing, const KernelPlan *plan, const Job 
         mac->pass_weights = 0;
     }
     prefetch_up_to(timing, CHANNEL_WEIGHTS, min64(position, plan->weights.end));
-    return whole_cycles(decoder_cycles(&timing->machine, plan, weights));
+    return whole_cycles(weights * plan->cycles_per_weight);
 }
 
 static void start_job(Timing *timing, QueuedKernel *kernel, const Job *job) {
@@ -91,6 +91,10 @@ static bool waits_for(Timing *timing, const QueuedKernel *kernel, const Job *job
 static bool may_start(Timing *timing, const QueuedKernel *kernel, const JobBuffer *buffer) {
     const MacUnit *mac = &timing->mac;
     if (!mac->within_block && mac->filled - mac->drained == PAIR)
+        return waits_for(timing, kernel, &buffer->job, CAUSE_OUTPUT);
+    // Accumulators that start at another bank overlap both of the old ones.
+    if (buffer->job.index == 0 && mac->filled > mac->drained &&
+        kernel_at(timing, buffer->kernel - 1)->plan.operation->ab_start != kernel->plan.operation->ab_start)
         return waits_for(timing, kernel, &buffer->job, CAUSE_OUTPUT);
     if (!has_come(timing, ACTOR_MAC, buffer->ready))
         return waits_for(timing, kernel, &buffer->job, CAUSE_IFM_READ);

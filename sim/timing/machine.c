@@ -21,8 +21,7 @@ void machine_init(TimingMachine *machine, Port ports[PORT_COUNT], const NpuConfi
 
 Stretch stretch_of(const TimingMachine *machine, int port, int64_t start, int64_t pass_bytes, int64_t passes) {
     double bursts_per_byte = pass_bytes ? (double)pieces_of(pass_bytes, machine->bus.burst_bytes) / pass_bytes : 0;
-    // No stream that could ever finish reaches the limit, which keeps positions from overflowing.
-    int64_t bytes = (int64_t)smaller((double)pass_bytes * passes, 0x1p44);
+    int64_t bytes = (int64_t)smaller((double)pass_bytes * passes, LARGEST_COUNT);
     return (Stretch){start, start + bytes, pass_bytes, bursts_per_byte, port};
 }
 
@@ -42,8 +41,10 @@ KernelPlan plan_kernel(const TimingMachine *machine, const Operation *operation,
     plan.weights =
         stretch_of_spans(machine, has_weights(operation->kind) ? operation->weights : none, &plan.grid, weights_start);
     plan.scales = stretch_of_spans(machine, operation->scales, &plan.grid, scales_start);
-    if (has_weights(operation->kind))
+    if (has_weights(operation->kind)) {
         plan.bytes_per_weight = (double)plan.weights.pass_bytes / decoder_pass_weights(machine, &plan);
+        plan.cycles_per_weight = decoder_cycles_per_weight(machine, &plan);
+    }
     plan.output_cycles_per_element = output_cycles_per_element(machine, operation, plan.cores);
     return plan;
 }

@@ -2,48 +2,28 @@
 // A block leaves through the output buffers as it is made, so it is one train of writes that this unit paces.
 #include "sim/timing/units.h"
 
-typedef enum {
-    WORK_MAX_POOL,
-    WORK_PLAIN,
-    WORK_WIDE,
-    WORK_MULTIPLY_32,
-    WORK_SIMPLE_ADD,
-    WORK_SCALED_ADD,
-    WORK_UNARY_32,
-    WORK_BINARY_32,
-    WORK_CLAMP,
-    WORK_FUNCTION,
-    WORK_COUNT,
-} Work;
-
-// Cycles for each element on one core, for 32, 64, 128 and 256 MACs.
-static const float work_cycles[WORK_COUNT][4] = {
-    [WORK_MAX_POOL] = {1, 0.5F, 0.25F, 0.125F}, [WORK_PLAIN] = {2, 1, 0.5F, 0.25F},
-    [WORK_WIDE] = {3, 1.5F, 0.75F, 0.375F},     [WORK_MULTIPLY_32] = {3, 1.5F, 0.75F, 0.5F},
-    [WORK_SIMPLE_ADD] = {4, 2, 1, 0.5F},        [WORK_SCALED_ADD] = {6, 3, 1.5F, 0.75F},
-    [WORK_UNARY_32] = {2, 1, 0.75F, 0.625F},    [WORK_BINARY_32] = {3, 1.5F, 1.25F, 1.125F},
-    [WORK_CLAMP] = {1, 1, 0.5F, 0.25F},         [WORK_FUNCTION] = {1, 1, 1, 1},
-};
-
-static Work operation_work(const Operation *operation) {
+// How many times an element goes through one of the unit's lanes.
+static int lane_passes(const Operation *operation) {
     if (operation->kind == OPERATION_MAX_POOL)
-        return WORK_MAX_POOL;
+        return 1;
     if (!is_elementwise(operation->kind))
-        return operation->arithmetic.accumulator == ACCUMULATOR_INT40 ? WORK_WIDE : WORK_PLAIN;
+        return operation->arithmetic.accumulator == ACCUMULATOR_INT40 ? 3 : 2;
     if (operation->ifm.element_bytes == 4)
-        return is_binary(operation->kind) ? WORK_BINARY_32 : WORK_UNARY_32;
-    if (operation->kind == OPERATION_MUL)
-        return operation->ofm.element_bytes == 4 ? WORK_MULTIPLY_32 : WORK_WIDE;
+        return is_binary(operation->kind) ? 3 : 2;
     if (operation->kind == OPERATION_ADD || operation->kind == OPERATION_SUB)
-        return operation->arithmetic.operand_scaling == SCALE_BOTH_16 ? WORK_SIMPLE_ADD : WORK_SCALED_ADD;
-    return WORK_PLAIN;
+        return operation->arithmetic.operand_scaling == SCALE_BOTH_16 ? 4 : 6;
+    return operation->kind == OPERATION_MUL ? 3 : 2;
 }
 
+// The slowest of the lanes, the activation, and the ports to the SHRAM sets the pace.
 double output_cycles_per_element(const TimingMachine *machine, const Operation *operation, int cores) {
-    int size = __builtin_ctz(machine->npu->macs / machine->npu->cores / 32);
-    Work activation = operation->arithmetic.function == FUNCTION_NONE ? WORK_CLAMP : WORK_FUNCTION;
-    double cycles = larger(work_cycles[operation_work(operation)][size], work_cycles[activation][size]);
-    return cycles * parameter(machine, PARAMETER_OUTPUT_SLOWNESS) / cores;
+    double pass = 1 / parameter(machine, PARAMETER_OUTPUT_LANES);
+    double activation = operation->arithmetic.function == FUNCTION_NONE ? smaller(2 * pass, 1)
+                                                                        : 1 / parameter(machine, PARAMETER_TABLE_RATE);
+    double writing = (double)operation->ofm.element_bytes / SHRAM_WORD_BYTES, reading = 0;
+    if (is_elementwise(operation->kind) && operation->ifm.element_bytes == 4)
+        reading = (is_binary(operation->kind) ? 8.0 : 4.0) / SHRAM_WORD_BYTES + pass;
+    return larger(larger(lane_passes(operation) * pass, activation), larger(reading, writing)) / cores;
 }
 
 Request output_request(const TimingMachine *machine, const KernelPlan *plan, const Box *block, PatternCache *cache) {

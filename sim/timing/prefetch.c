@@ -19,8 +19,10 @@ void prefetch_init(Timing *timing) {
     for (int i = 0; i < COUNT_OF(channels); i++) {
         Prefetcher *stream = &timing->streams[channels[i]];
         int64_t bytes = (int64_t)prefetch_buffer_bytes(&timing->machine, channels[i]);
-        stream->buffer_bytes = round_up(max64(bytes, 1), ADDRESS_ALIGNMENT);
-        stream->train_bytes = min64(timing->machine.bus.burst_bytes, stream->buffer_bytes);
+        stream->granule = timing->machine.bus.burst_bytes;
+        stream->buffer_bytes = max64(bytes, stream->granule);
+        stream->least_train_bytes = max64(stream->buffer_bytes / ARRIVAL_HISTORY & -stream->granule, stream->granule);
+        stream->train_bytes = stream->least_train_bytes;
     }
 }
 
@@ -36,15 +38,23 @@ static QueuedKernel *kernel_holding(Timing *timing, Channel channel, int64_t pos
     return NULL;
 }
 
+// How much to ask for now. Trains are whole bursts, but for the last of a stretch.
+static int64_t next_train_bytes(const Prefetcher *stream, const Stretch *stretch) {
+    int64_t left = stretch->end - stream->requested, missing = stream->wanted - stream->requested;
+    int64_t room = missing + stream->buffer_bytes;
+    int64_t ahead = min64(stream->train_bytes, room) & -stream->granule;
+    if (missing > 0)
+        return min64(max64(pieces_of(missing, stream->granule) * stream->granule, ahead), left);
+    if (left <= min64(stream->train_bytes, room))
+        return left;
+    return ahead >= stream->least_train_bytes ? ahead : 0;
+}
+
 static void send_next(Timing *timing, Channel channel, const Stretch *stretch, int operation) {
     Prefetcher *stream = &timing->streams[channel];
-    int64_t room_end = stream->wanted + stream->buffer_bytes;
-    int64_t end = min64(max64(stream->wanted, stream->requested + stream->train_bytes), stretch->end);
-    if (end <= stream->requested || end > room_end)
+    int64_t bytes = next_train_bytes(stream, stretch);
+    if (bytes <= 0)
         return;
-    int64_t bytes = end - stream->requested;
-    bytes = min64(round_up(bytes, min64(timing->machine.bus.burst_bytes, stream->buffer_bytes)),
-                  stretch->end - stream->requested);
     Request request = {
         .traffic = {pieces_of(bytes, timing->machine.bus.beat_bytes),
                     max64((int64_t)(bytes * stretch->bursts_per_byte + 0.5), 1)},
@@ -70,7 +80,7 @@ void prefetch_step(Timing *timing, Channel channel) {
 void prefetch_up_to(Timing *timing, Channel channel, int64_t position) {
     Prefetcher *stream = &timing->streams[channel];
     // Trains as long as the consumer's pieces of work let each piece see its own bytes arrive.
-    stream->train_bytes = clamp64(position - stream->wanted, stream->buffer_bytes / 4, stream->buffer_bytes);
+    stream->train_bytes = clamp64(position - stream->wanted, stream->least_train_bytes, stream->buffer_bytes);
     stream->wanted = position;
     prefetch_step(timing, channel);
 }

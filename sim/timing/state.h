@@ -27,7 +27,8 @@ typedef struct {
 typedef struct {
     int64_t wanted;    // the consumer is working its way up to here
     int64_t requested; // the end of the latest train
-    int64_t buffer_bytes, train_bytes;
+    int64_t buffer_bytes, train_bytes, least_train_bytes;
+    int granule;
     int64_t first_arrival; // of the latest train's first burst, at the soonest
     struct {
         int64_t position, time;
@@ -40,7 +41,7 @@ typedef struct {
     JobGrid grid;
     int cores;
     Stretch weights, scales;
-    double bytes_per_weight, output_cycles_per_element;
+    double bytes_per_weight, cycles_per_weight, output_cycles_per_element;
 } KernelPlan;
 
 typedef struct {
@@ -68,8 +69,9 @@ typedef enum { CONTROL_NEXT, CONTROL_PARSING, CONTROL_ISSUING, CONTROL_ENDED } C
 
 typedef struct {
     ControlPhase phase;
-    int next; // operation
-    int64_t parsed;
+    int next;                // operation
+    int64_t parsed;          // when the words of `next` will have been
+    int64_t jobs, job_queue; // of all issued operations; how many of those may be unfinished at the next issue
     Stretch commands;
     OperationTiming record;
 } ControlUnit;

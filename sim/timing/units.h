@@ -5,6 +5,9 @@
 #include "sim/timing/arithmetic.h"
 #include "sim/timing/state.h"
 
+// Units reach the SHRAM through ports of this width, and a pixel in an input buffer takes whole words.
+enum { SHRAM_WORD_BYTES = 8 };
+
 static inline double parameter(const TimingMachine *machine, Parameter which) {
     return machine->parameters[which];
 }
@@ -96,7 +99,7 @@ void copy_sent(Timing *timing, Channel channel, int64_t arrival);
 // weight_decoder.c
 int64_t decoder_job_weights(const TimingMachine *machine, const KernelPlan *plan, const Job *job);
 int64_t decoder_pass_weights(const TimingMachine *machine, const KernelPlan *plan);
-double decoder_cycles(const TimingMachine *machine, const KernelPlan *plan, int64_t weights);
+double decoder_cycles_per_weight(const TimingMachine *machine, const KernelPlan *plan);
 
 // mac.c
 int64_t mac_job_cycles(const TimingMachine *machine, const KernelPlan *plan, const Job *job);

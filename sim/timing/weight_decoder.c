@@ -37,7 +37,8 @@ int64_t decoder_pass_weights(const TimingMachine *machine, const KernelPlan *pla
     return (int64_t)smaller(weights, 0x1p60);
 }
 
-double decoder_cycles(const TimingMachine *machine, const KernelPlan *plan, int64_t weights) {
-    return larger(weights / parameter(machine, PARAMETER_DECODER_RATE),
-                  weights * plan->bytes_per_weight / (parameter(machine, PARAMETER_DECODER_INPUT) * plan->cores));
+double decoder_cycles_per_weight(const TimingMachine *machine, const KernelPlan *plan) {
+    Parameter rate = plan->operation->kind == OPERATION_DEPTHWISE ? PARAMETER_DEPTHWISE_RATE : PARAMETER_DECODER_RATE;
+    return larger(1 / parameter(machine, rate),
+                  plan->bytes_per_weight / (parameter(machine, PARAMETER_DECODER_INPUT_RATE) * plan->cores));
 }
