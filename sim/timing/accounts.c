@@ -1,7 +1,7 @@
 // Keeps the counters and the operations' records, and tells the observer. Nothing here affects time.
 #include "sim/timing/units.h"
 
-void close_state(Timing *timing, Unit unit) {
+void accounts_tell_state(Timing *timing, Unit unit) {
     const UnitState *state = &timing->units[unit];
     if (state->cause == CAUSE_IDLE || state->since == timing->now)
         return;
@@ -10,7 +10,7 @@ void close_state(Timing *timing, Unit unit) {
     timing->observer(timing->observer_context, &event);
 }
 
-void tell_work(const Timing *timing, Unit unit, int64_t start) {
+void accounts_tell_work(const Timing *timing, Unit unit, int64_t start) {
     const UnitState *state = &timing->units[unit];
     TimingEvent event = {
         unit == UNIT_MAC ? EVENT_JOB : EVENT_BLOCK,          start, timing->now, state->operation, state->index, unit,
@@ -28,7 +28,7 @@ static void add_train(PortTraffic *sum, bool writes, Traffic traffic) {
     *(writes ? &sum->write_bursts : &sum->read_bursts) += traffic.bursts;
 }
 
-void count_train(Timing *timing, Channel channel, OperationTiming *record, int64_t end) {
+void accounts_add_train(Timing *timing, Channel channel, OperationTiming *record, int64_t end) {
     const Sending *train = &timing->sending[channel];
     bool writes = channel_writes(channel);
     Unit unit = UNIT_AXI0 + train->port;
@@ -48,7 +48,7 @@ void count_train(Timing *timing, Channel channel, OperationTiming *record, int64
     }
 }
 
-void finish_record(Timing *timing, int index, OperationTiming *record) {
+void accounts_finish(Timing *timing, int index, OperationTiming *record) {
     Period whole = {0};
     const Period *parts[] = {&record->input, &record->constants, &record->output};
     for (int i = 0; i < COUNT_OF(parts); i++)
@@ -81,7 +81,7 @@ static Cause kernel_cause(const Timing *timing, const QueuedKernel *kernel) {
     return is_elementwise(kernel->plan.operation->kind) ? CAUSE_IFM_READ : CAUSE_MAC;
 }
 
-void charge_cycles(Timing *timing, int64_t cycles) {
+void accounts_charge(Timing *timing, int64_t cycles) {
     OperationTiming *record = &timing->control.record;
     Cause cause = timing->units[UNIT_CONTROL].cause;
     if (timing->kernels_finished < timing->kernels_issued) {

@@ -13,7 +13,7 @@ static void add_traffic(Traffic *sum, Traffic more, int64_t times) {
     sum->bursts += more.bursts * times;
 }
 
-Traffic run_traffic(Bus bus, int64_t offset, int64_t bytes) {
+Traffic bursts_of_run(Bus bus, int64_t offset, int64_t bytes) {
     if (bytes <= 0)
         return (Traffic){0};
     return (Traffic){pieces_of((offset & (bus.beat_bytes - 1)) + bytes, bus.beat_bytes),
@@ -34,7 +34,7 @@ static Traffic grid_traffic(Bus bus, int64_t offset, int64_t bytes, Repeat outer
     Traffic sum = {0};
     for (int64_t i = 0; i < min64(outer.count, 1 << outer_period); i++)
         for (int64_t j = 0; j < min64(inner.count, 1 << inner_period); j++)
-            add_traffic(&sum, run_traffic(bus, offset + i * outer.stride + j * inner.stride, bytes),
+            add_traffic(&sum, bursts_of_run(bus, offset + i * outer.stride + j * inner.stride, bytes),
                         times_aligned_like(outer, outer_period, i) * times_aligned_like(inner, inner_period, j));
     return sum;
 }
@@ -91,7 +91,7 @@ static Traffic column_traffic(Bus bus, const FeatureMap *map, const Box *box, bo
     return sum;
 }
 
-Traffic box_traffic(Bus bus, const FeatureMap *map, const Box *box, bool writes, PatternCache *cache) {
+Traffic bursts_of_box(Bus bus, const FeatureMap *map, const Box *box, bool writes, PatternCache *cache) {
     if (box->extent.height <= 0 || box->extent.width <= 0)
         return (Traffic){0};
     int32_t before = map->width0 - box->x;

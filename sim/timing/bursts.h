@@ -6,7 +6,7 @@
 
 typedef struct {
     int beat_bytes, burst_bytes; // powers of two; no burst crosses a multiple of burst_bytes
-    int write_channels; // of an NHWC pixel, in one run
+    int write_channels;          // of an NHWC pixel, in one run
 } Bus;
 
 // Boxes of one shape and alignment have one pattern, which is counted once. A cache serves one map; zeroed, it is
@@ -19,7 +19,7 @@ typedef struct {
     } entries[PATTERN_CACHE_SIZE];
 } PatternCache;
 
-Traffic run_traffic(Bus bus, int64_t offset, int64_t bytes);
+Traffic bursts_of_run(Bus bus, int64_t offset, int64_t bytes);
 
 // `box` is no larger than a job's.
-Traffic box_traffic(Bus bus, const FeatureMap *map, const Box *box, bool writes, PatternCache *cache);
+Traffic bursts_of_box(Bus bus, const FeatureMap *map, const Box *box, bool writes, PatternCache *cache);

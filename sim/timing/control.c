@@ -15,7 +15,7 @@ void control_init(Timing *timing) {
     int64_t bytes = 0;
     for (int i = 0; i < timing->count; i++)
         bytes += command_bytes(&timing->operations[i]);
-    timing->control.commands = stretch_of(&timing->machine, timing->machine.command_port, 0, bytes, 1);
+    timing->control.commands = machine_stretch(&timing->machine, timing->machine.command_port, 0, bytes, 1);
     timing->control.job_queue = (int64_t)(parameter(&timing->machine, PARAMETER_JOB_QUEUE) + 0.5);
     if (timing->count == 0) {
         timing->control.phase = CONTROL_ENDED;
@@ -31,7 +31,7 @@ static void retire(Timing *timing) {
         QueuedKernel *kernel = kernel_at(timing, timing->kernels_finished);
         if (!has_come(timing, ACTOR_CONTROL, kernel->done))
             break;
-        finish_record(timing, kernel->index, &kernel->record);
+        accounts_finish(timing, kernel->index, &kernel->record);
         timing->kernels_finished++;
     }
     CopyUnit *copy = &timing->copy;
@@ -39,7 +39,7 @@ static void retire(Timing *timing) {
         QueuedCopy *queued = &copy->queue[copy->finished % PAIR];
         if (!has_come(timing, ACTOR_CONTROL, queued->done))
             break;
-        finish_record(timing, queued->index, &queued->record);
+        accounts_finish(timing, queued->index, &queued->record);
         if (++copy->finished == copy->issued)
             set_idle(timing, UNIT_COPY);
     }
@@ -85,7 +85,7 @@ static bool may_issue(Timing *timing, const Operation *operation) {
 static void issue_kernel(Timing *timing, const Operation *operation) {
     const KernelPlan *previous = &kernel_at(timing, timing->kernels_issued - 1)->plan;
     QueuedKernel *kernel = kernel_at(timing, timing->kernels_issued++);
-    kernel->plan = plan_kernel(&timing->machine, operation, previous->weights.end, previous->scales.end);
+    kernel->plan = machine_plan(&timing->machine, operation, previous->weights.end, previous->scales.end);
     timing->control.jobs += min64(kernel->plan.grid.job_count, LARGEST_COUNT);
     kernel->index = timing->control.next;
     kernel->ready = timing->now + delay(timing, PARAMETER_KERNEL_SETUP);
@@ -113,7 +113,7 @@ static void issue(Timing *timing, const Operation *operation) {
     else if (operation->kind == OPERATION_DMA)
         issue_copy(timing);
     else
-        finish_record(timing, timing->control.next, &timing->control.record);
+        accounts_finish(timing, timing->control.next, &timing->control.record);
     timing->control.record = (OperationTiming){0};
     timing->control.next++;
 }

@@ -2,7 +2,7 @@
 #include "sim/timing/units.h"
 
 static Traffic side_traffic(Bus bus, const Transfer *transfer, int64_t offset) {
-    Traffic row = run_traffic(bus, offset, transfer->source.length);
+    Traffic row = bursts_of_run(bus, offset, transfer->source.length);
     int64_t rows = 1;
     for (int i = 0; i < transfer->dimensions - 1; i++)
         rows *= max64(transfer->sizes[i], 1);
@@ -61,7 +61,7 @@ void copy_step(Timing *timing) {
 void copy_sent(Timing *timing, Channel channel, int64_t arrival) {
     CopyUnit *copy = &timing->copy;
     QueuedCopy *queued = &copy->queue[copy->started % PAIR];
-    count_train(timing, channel, &queued->record, arrival);
+    accounts_add_train(timing, channel, &queued->record, arrival);
     if (--copy->trains_open > 0)
         return;
     count_busy(timing, &queued->record, UNIT_COPY, timing->now - timing->sending[channel].start);

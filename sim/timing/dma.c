@@ -15,7 +15,7 @@ static void train_sent(Timing *timing, Channel channel, int port) {
         input_sent(timing, arrival);
         break;
     case CHANNEL_OFM:
-        count_train(timing, channel, &kernel_at(timing, timing->output.kernel)->record, arrival);
+        accounts_add_train(timing, channel, &kernel_at(timing, timing->output.kernel)->record, arrival);
         output_step(timing);
         break;
     case CHANNEL_COPY_READ:

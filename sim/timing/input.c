@@ -2,7 +2,8 @@
 #include "sim/timing/units.h"
 
 Request input_request(const TimingMachine *machine, const FeatureMap *map, const Box *box, PatternCache *cache) {
-    Request request = {box_traffic(machine->bus, map, box, false, cache), parameter(machine, PARAMETER_IFM_BURSTS), 0};
+    Request request = {bursts_of_box(machine->bus, map, box, false, cache), parameter(machine, PARAMETER_IFM_BURSTS),
+                       0};
     int64_t words = (int64_t)box->extent.height * box->extent.width *
                     pieces_of(box->extent.depth * map->element_bytes, SHRAM_WORD_BYTES);
     double filling = (double)words * SHRAM_WORD_BYTES / parameter(machine, PARAMETER_INPUT_FILL_RATE);
@@ -131,7 +132,7 @@ void input_step(Timing *timing) {
 
 void input_sent(Timing *timing, int64_t arrival) {
     QueuedKernel *kernel = kernel_at(timing, timing->input.kernel);
-    count_train(timing, CHANNEL_IFM, &kernel->record, arrival);
+    accounts_add_train(timing, CHANNEL_IFM, &kernel->record, arrival);
     count_busy(timing, &kernel->record, UNIT_INPUT, timing->now - timing->sending[CHANNEL_IFM].start);
     timing->input.arrival = max64(timing->input.arrival, arrival);
     if (read_ifm2(timing, kernel))

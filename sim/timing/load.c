@@ -37,7 +37,7 @@ static void add_jobs(Tally *tally, const Job *job, double count) {
         return;
     double mac = mac_job_cycles(&tally->machine, plan, job), decoder = 0;
     if (has_weights(operation->kind))
-        decoder = decoder_job_weights(&tally->machine, plan, job) * plan->cycles_per_weight;
+        decoder = weight_decoder_job_weights(&tally->machine, plan, job) * plan->cycles_per_weight;
     tally->mac += count * mac;
     tally->decoder += count * decoder;
     tally->mac_and_decoder += count * larger(mac, decoder);
@@ -75,7 +75,7 @@ static void add_stretch(Tally *tally, Channel channel, const Stretch *stretch) {
 }
 
 static void add_kernel(Tally *tally, const Operation *operation) {
-    tally->plan = plan_kernel(&tally->machine, operation, 0, 0);
+    tally->plan = machine_plan(&tally->machine, operation, 0, 0);
     add_stretch(tally, CHANNEL_WEIGHTS, &tally->plan.weights);
     add_stretch(tally, CHANNEL_SCALES, &tally->plan.scales);
     Cut ys = cut(operation->ofm.extent.height, operation->block.height);

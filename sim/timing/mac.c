@@ -47,7 +47,7 @@ static int64_t start_decoding(Timing *timing, const KernelPlan *plan, const Job 
     MacUnit *mac = &timing->mac;
     if (job->index == 0)
         mac->pass_start = plan->weights.start;
-    int64_t weights = decoder_job_weights(&timing->machine, plan, job);
+    int64_t weights = weight_decoder_job_weights(&timing->machine, plan, job);
     mac->pass_weights += weights;
     int64_t position = mac->pass_start + (int64_t)(mac->pass_weights * plan->bytes_per_weight);
     if (is_last_in_depth(plan->operation, job)) {
@@ -116,7 +116,7 @@ static bool finish_job(Timing *timing) {
             return waits_for(timing, kernel, &buffer->job, CAUSE_WEIGHT_READ);
     }
     if (timing->observer)
-        tell_work(timing, UNIT_MAC, mac->start);
+        accounts_tell_work(timing, UNIT_MAC, mac->start);
     mac->running = false;
     if (buffer->job.ends_block) {
         int64_t ready = timing->now + delay(timing, PARAMETER_MAC_PIPELINE);

@@ -19,7 +19,7 @@ void machine_init(TimingMachine *machine, Port ports[PORT_COUNT], const NpuConfi
         port_init(&ports[i], &platform->ports[i], &limits);
 }
 
-Stretch stretch_of(const TimingMachine *machine, int port, int64_t start, int64_t pass_bytes, int64_t passes) {
+Stretch machine_stretch(const TimingMachine *machine, int port, int64_t start, int64_t pass_bytes, int64_t passes) {
     double bursts_per_byte = pass_bytes ? (double)pieces_of(pass_bytes, machine->bus.burst_bytes) / pass_bytes : 0;
     int64_t bytes = (int64_t)smaller((double)pass_bytes * passes, LARGEST_COUNT);
     return (Stretch){start, start + bytes, pass_bytes, bursts_per_byte, port};
@@ -31,19 +31,19 @@ static Stretch stretch_of_spans(const TimingMachine *machine, const Span spans[M
     for (int core = 0; core < MAX_CORES; core++)
         bytes += round_up(spans[core].length, ADDRESS_ALIGNMENT);
     int64_t positions = (int64_t)grid->blocks.height * grid->blocks.width;
-    return stretch_of(machine, machine->region_port[spans[0].region], start, bytes, positions);
+    return machine_stretch(machine, machine->region_port[spans[0].region], start, bytes, positions);
 }
 
-KernelPlan plan_kernel(const TimingMachine *machine, const Operation *operation, int64_t weights_start,
-                       int64_t scales_start) {
+KernelPlan machine_plan(const TimingMachine *machine, const Operation *operation, int64_t weights_start,
+                        int64_t scales_start) {
     static const Span none[MAX_CORES];
     KernelPlan plan = {operation, job_grid(operation), .cores = clamp64(operation->cores, 1, machine->npu->cores)};
     plan.weights =
         stretch_of_spans(machine, has_weights(operation->kind) ? operation->weights : none, &plan.grid, weights_start);
     plan.scales = stretch_of_spans(machine, operation->scales, &plan.grid, scales_start);
     if (has_weights(operation->kind)) {
-        plan.bytes_per_weight = (double)plan.weights.pass_bytes / decoder_pass_weights(machine, &plan);
-        plan.cycles_per_weight = decoder_cycles_per_weight(machine, &plan);
+        plan.bytes_per_weight = (double)plan.weights.pass_bytes / weight_decoder_pass_weights(machine, &plan);
+        plan.cycles_per_weight = weight_decoder_cycles_per_weight(machine, &plan);
     }
     plan.output_cycles_per_element = output_cycles_per_element(machine, operation, plan.cores);
     return plan;

@@ -30,7 +30,7 @@ Request output_request(const TimingMachine *machine, const KernelPlan *plan, con
     int micro_depth = machine->npu->micro_block.depth * plan->cores;
     int64_t elements =
         block->extent.height * block->extent.width * pieces_of(block->extent.depth, micro_depth) * micro_depth;
-    return (Request){box_traffic(machine->bus, &plan->operation->ofm, block, true, cache),
+    return (Request){bursts_of_box(machine->bus, &plan->operation->ofm, block, true, cache),
                      parameter(machine, PARAMETER_OFM_BURSTS),
                      elements * plan->output_cycles_per_element + parameter(machine, PARAMETER_OUTPUT_BLOCK_CYCLES)};
 }
@@ -104,7 +104,7 @@ static bool finish_block(Timing *timing) {
     if (timing->sending[CHANNEL_OFM].active)
         return waits_for(timing, buffer, CAUSE_OFM_WRITE);
     if (timing->observer)
-        tell_work(timing, UNIT_OUTPUT, output->start);
+        accounts_tell_work(timing, UNIT_OUTPUT, output->start);
     output->running = false;
     note_written(timing, kernel);
     if (!output->from_accumulators) {

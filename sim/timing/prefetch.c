@@ -90,7 +90,7 @@ void prefetch_sent(Timing *timing, Channel channel, int64_t arrival) {
     OperationTiming *record = &timing->control.record;
     if (channel != CHANNEL_COMMANDS)
         record = &kernel_holding(timing, channel, stream->requested - 1)->record;
-    count_train(timing, channel, record, arrival);
+    accounts_add_train(timing, channel, record, arrival);
 
     if (stream->arrivals[0].position < stream->wanted)
         wake(timing, consumers[channel], arrival);

@@ -57,7 +57,7 @@ static void step_due_actors(Timing *timing) {
 bool timing_run(Timing *timing, int64_t until) {
     for (int64_t next; (next = timing_next_event(timing)) <= until && next != TIMING_FOREVER;) {
         if (timing->records)
-            charge_cycles(timing, next - timing->now);
+            accounts_charge(timing, next - timing->now);
         timing->now = next;
         step_due_actors(timing);
     }

@@ -37,21 +37,21 @@ static inline JobBuffer *slot(JobBuffer pair[PAIR], int64_t number) {
 
 // machine.c: the fixed facts of a run and of an operation.
 void machine_init(TimingMachine *machine, Port ports[PORT_COUNT], const NpuConfig *npu, const Platform *platform);
-Stretch stretch_of(const TimingMachine *machine, int port, int64_t start, int64_t pass_bytes, int64_t passes);
-KernelPlan plan_kernel(const TimingMachine *machine, const Operation *operation, int64_t weights_start,
-                       int64_t scales_start);
+Stretch machine_stretch(const TimingMachine *machine, int port, int64_t start, int64_t pass_bytes, int64_t passes);
+KernelPlan machine_plan(const TimingMachine *machine, const Operation *operation, int64_t weights_start,
+                        int64_t scales_start);
 
 // accounts.c: who did what, for the counters, the records and the observer.
-void close_state(Timing *timing, Unit unit);
-void charge_cycles(Timing *timing, int64_t cycles);
-void count_train(Timing *timing, Channel channel, OperationTiming *record, int64_t end);
-void tell_work(const Timing *timing, Unit unit, int64_t start);
-void finish_record(Timing *timing, int index, OperationTiming *record);
+void accounts_tell_state(Timing *timing, Unit unit);
+void accounts_charge(Timing *timing, int64_t cycles);
+void accounts_add_train(Timing *timing, Channel channel, OperationTiming *record, int64_t end);
+void accounts_tell_work(const Timing *timing, Unit unit, int64_t start);
+void accounts_finish(Timing *timing, int index, OperationTiming *record);
 
 static inline void set_state(Timing *timing, Unit unit, Cause cause, int operation, int64_t index) {
     UnitState *state = &timing->units[unit];
     if (timing->observer)
-        close_state(timing, unit);
+        accounts_tell_state(timing, unit);
     timing->counters.unit_cycles[unit][state->cause] += timing->now - state->since;
     *state = (UnitState){cause, operation, index, timing->now};
 }
@@ -97,9 +97,9 @@ void copy_step(Timing *timing);
 void copy_sent(Timing *timing, Channel channel, int64_t arrival);
 
 // weight_decoder.c
-int64_t decoder_job_weights(const TimingMachine *machine, const KernelPlan *plan, const Job *job);
-int64_t decoder_pass_weights(const TimingMachine *machine, const KernelPlan *plan);
-double decoder_cycles_per_weight(const TimingMachine *machine, const KernelPlan *plan);
+int64_t weight_decoder_job_weights(const TimingMachine *machine, const KernelPlan *plan, const Job *job);
+int64_t weight_decoder_pass_weights(const TimingMachine *machine, const KernelPlan *plan);
+double weight_decoder_cycles_per_weight(const TimingMachine *machine, const KernelPlan *plan);
 
 // mac.c
 int64_t mac_job_cycles(const TimingMachine *machine, const KernelPlan *plan, const Job *job);

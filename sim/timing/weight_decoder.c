@@ -3,7 +3,7 @@
 #include "sim/timing/units.h"
 
 // For one core, with the zeros that pad the stream.
-int64_t decoder_job_weights(const TimingMachine *machine, const KernelPlan *plan, const Job *job) {
+int64_t weight_decoder_job_weights(const TimingMachine *machine, const KernelPlan *plan, const Job *job) {
     const Operation *operation = plan->operation;
     int micro_depth = machine->npu->micro_block.depth;
     int64_t outputs = pieces_of(job->block.extent.depth, micro_depth * plan->cores) * micro_depth;
@@ -16,7 +16,7 @@ int64_t decoder_job_weights(const TimingMachine *machine, const KernelPlan *plan
     return outputs * taps * round_up(job->channels.count, 8);
 }
 
-int64_t decoder_pass_weights(const TimingMachine *machine, const KernelPlan *plan) {
+int64_t weight_decoder_pass_weights(const TimingMachine *machine, const KernelPlan *plan) {
     const Operation *operation = plan->operation;
     Cut depths = cut(operation->ofm.extent.depth, operation->block.depth);
     Cut slices = cut(operation->kind == OPERATION_CONV ? operation->ifm.extent.depth : 1, plan->grid.slice_depth);
@@ -31,13 +31,13 @@ int64_t decoder_pass_weights(const TimingMachine *machine, const KernelPlan *pla
                                .channels = slices.ranges[s],
                                .taps_y = rows.ranges[r],
                                .taps_x = columns.ranges[c]};
-                    weights += (double)decoder_job_weights(machine, plan, &job) * depths.counts[d] * slices.counts[s] *
-                               rows.counts[r] * columns.counts[c];
+                    weights += (double)weight_decoder_job_weights(machine, plan, &job) * depths.counts[d] *
+                               slices.counts[s] * rows.counts[r] * columns.counts[c];
                 }
     return (int64_t)smaller(weights, 0x1p60);
 }
 
-double decoder_cycles_per_weight(const TimingMachine *machine, const KernelPlan *plan) {
+double weight_decoder_cycles_per_weight(const TimingMachine *machine, const KernelPlan *plan) {
     Parameter rate = plan->operation->kind == OPERATION_DEPTHWISE ? PARAMETER_DEPTHWISE_RATE : PARAMETER_DECODER_RATE;
     return larger(1 / parameter(machine, rate),
                   plan->bytes_per_weight / (parameter(machine, PARAMETER_DECODER_INPUT_RATE) * plan->cores));
