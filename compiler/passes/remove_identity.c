@@ -8,6 +8,9 @@ static bool can_share(const Program *program, const BufferUses *uses, int from, 
         return false;
     if (program->buffers.items[from].constant)
         return !is_pinned(&uses[to]);
+    // Each tensor that the CPU or the caller sees needs an operator that writes it, and only the NPU's can claim two.
+    if (!uses[from].writers.count && is_pinned(&uses[to]))
+        return false;
     return !uses[from].is_interface || !uses[to].is_interface;
 }
 
