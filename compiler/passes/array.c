@@ -36,6 +36,12 @@ Array temporary_array(Builder *builder, const Array *like, DataType type, int32_
     return array_reshape((Array){.buffer = buffer, .type = type, .zero_point = zero_point}, like->rank, like->dims);
 }
 
+Array scalar_array(Builder *builder, DataType type, int32_t value) {
+    void *data = NEW(builder->arena, int64_t);
+    integer_store(data, type, 0, value);
+    return (Array){.buffer = add_constant(builder, "constant", data, type_bytes(type)), .type = type};
+}
+
 int64_t array_elements(const Array *array) {
     int64_t elements = 1;
     for (int axis = 0; axis < array->rank; axis++)

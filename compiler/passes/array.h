@@ -6,7 +6,7 @@
 enum { MAX_AXES = 2 * MAX_RANK + 2 }; // room to split every axis of a tensor in two
 
 // The element with indices i is at byte offset + sum(i[axis] * strides[axis]) of the buffer.
-typedef struct {
+typedef struct Array {
     int buffer;
     int64_t offset;
     DataType type;
@@ -18,6 +18,7 @@ typedef struct {
 Array tensor_array(const Builder *builder, int tensor);
 Array view_array(View view);
 Array temporary_array(Builder *builder, const Array *like, DataType type, int32_t zero_point); // dense, in a new buffer
+Array scalar_array(Builder *builder, DataType type, int32_t value);                            // a constant of rank 0
 int64_t array_elements(const Array *array);
 
 // These only change how the same bytes are addressed.
@@ -29,9 +30,13 @@ Array array_insert_axis(Array array, int axis, int64_t repeats); // of stride 0
 Array array_drop_axis(Array array, int axis);                    // keeps index 0
 Array array_broadcast(Array array, const Array *like);           // as NumPy does
 
+// new_part for add_pointwise.
+Part pointwise_model(OperationKind kind, DataType output);
+
 // Covers `output` with as few and as cheap copies of `model` as the strides and the hardware's extents allow. The
 // model has one tap, and its views are ignored. The inputs are broadcast to the output's shape. `input2` is NULL for
-// a unary operation; with uses_scalar, it only gives the scalar's type and zero point. Views keep the arrays' own last
+// a unary operation; with uses_scalar, it only gives the scalar's type and zero point. A narrow constant that
+// holds one value becomes a scalar. Views keep the arrays' own last
 // three axes where that costs no extra part.
 void add_pointwise(Builder *builder, const Part *model, Array input, const Array *input2, Array output);
 

@@ -14,11 +14,12 @@ typedef struct Builder {
     Graph *graph; // the program's
 
     // While operators are lowered
-    int source;                     // of the one in hand; new parts inherit it
-    const char *reason;             // why it was given up
-    int *producers;                 // for each tensor, the operator that writes it, or NO_OPERATOR
-    const int *readers;             // for each tensor, how many operator inputs and graph outputs name it
-    struct ByteFunction *functions; // for each tensor; see lower_table.c
+    int source;                      // of the one in hand; new parts inherit it
+    const char *reason;              // why it was given up
+    int *producers;                  // for each tensor, the operator that writes it, or NO_OPERATOR
+    const int *readers;              // for each tensor, how many operator inputs and graph outputs name it
+    struct ByteFunction **functions; // for each tensor, what merge-functions knows of it, or NULL
+    struct Array **origins;          // for each tensor, where compose-moves can read its elements instead, or NULL
 } Builder;
 
 // For `return GIVE_UP(builder, ...)` in a lowering: whatever it added is taken back, and the operator goes to the CPU.

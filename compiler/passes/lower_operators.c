@@ -1,5 +1,7 @@
 // The walk through the graph that hands each operator to its lowering, or leaves it to the CPU with the reason.
+#include "common/ref/interpreter.h"
 #include "compiler/passes/lowerings.h"
+#include "compiler/passes/moves/moves.h"
 #include "compiler/passes/optimisations.h"
 
 #include <strings.h>
@@ -25,14 +27,12 @@ static void index_tensors(Builder *builder) {
         readers[*output]++;
     builder->producers = producers;
     builder->readers = readers;
+    builder->functions = NEW_ARRAY(builder->scratch, struct ByteFunction *, graph->tensors.count);
+    find_composable_moves(builder);
 }
 
 static bool is_float(const Tensor *tensor) {
     return tensor->type == TYPE_FLOAT32 || tensor->type == TYPE_FLOAT16;
-}
-
-static bool is_empty(const Tensor *tensor) {
-    return shape_elements(&tensor->shape) == 0;
 }
 
 static bool is_packed(const Tensor *tensor) {
@@ -88,15 +88,16 @@ static bool is_allowed(Builder *builder, const Operator *op) {
     const Tensor *data = operator_input(graph, op, lowering->data_input);
     if (!(lowering->types >> data->type & 1))
         return GIVE_UP(builder, "the NPU cannot compute it exactly in %s; quantise it to int8", type_name(data->type));
-    if ((is_empty(data) && op->code != OP_CONCATENATION) || any_tensor(graph, &op->outputs, is_empty))
-        return GIVE_UP(builder, "one of its tensors has no elements; remove the operator");
+    Error error;
+    if (!reference_supports(graph, op, &error))
+        return GIVE_UP(builder, "%s", error.message);
     return true;
 }
 
 static bool lower_operator(Builder *builder, const Operator *op) {
     if (fold_constants(builder, op))
         return true;
-    return is_allowed(builder, op) && lowering_for(op->code)->lower(builder, op);
+    return is_allowed(builder, op) && (merge_functions(builder, op) || lowering_for(op->code)->lower(builder, op));
 }
 
 void lower_operators(Builder *builder) {

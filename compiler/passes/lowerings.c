@@ -1,5 +1,7 @@
 #include "compiler/passes/lowerings.h"
 
+#include "compiler/passes/elementwise/operators.h"
+#include "compiler/passes/moves/operators.h"
 #include "compiler/passes/windows/operators.h"
 
 // clang-format off
@@ -31,6 +33,53 @@ const Lowering lowerings[] = {
     {OP_RESHAPE, "lower-reshape", lower_reshape, TYPES_MOVABLE, "", 0},
     {OP_SQUEEZE, "lower-reshape", lower_reshape, TYPES_MOVABLE, "", 0},
     {OP_EXPAND_DIMS, "lower-reshape", lower_reshape, TYPES_MOVABLE, "", 0},
+    {OP_TRANSPOSE, "lower-transpose", lower_transpose, TYPES_MOVABLE, "The permutation is constant.", 0},
+    {OP_CONCATENATION, "lower-join", lower_concatenation, TYPES_MOVABLE,
+     "In int16, the inputs are quantised as the output is.", 0},
+    {OP_PACK, "lower-join", lower_pack, TYPES_MOVABLE, "", 0},
+    {OP_SLICE, "lower-slice", lower_slice, TYPES_MOVABLE, "The start and the size are constant.", 0},
+    {OP_STRIDED_SLICE, "lower-slice", lower_strided_slice, TYPES_MOVABLE, "The bounds and the strides are constant.", 0},
+    {OP_SPLIT, "lower-slice", lower_split, TYPES_MOVABLE, "The axis is constant.", 1},
+    {OP_SPLIT_V, "lower-slice", lower_split, TYPES_MOVABLE, "The axis and the sizes are constant.", 0},
+    {OP_UNPACK, "lower-slice", lower_unpack, TYPES_MOVABLE, "", 0},
+    {OP_REVERSE_V2, "lower-slice", lower_reverse, TYPES_MOVABLE, "The axes are constant.", 0},
+    {OP_TILE, "lower-tile", lower_tile, TYPES_MOVABLE, "The multiples are constant.", 0},
+    {OP_BROADCAST_TO, "lower-tile", lower_broadcast_to, TYPES_MOVABLE, "The shape is constant.", 0},
+    {OP_SPACE_TO_DEPTH, "lower-blocks", lower_depth_blocks, TYPES_MOVABLE, "", 0},
+    {OP_DEPTH_TO_SPACE, "lower-blocks", lower_depth_blocks, TYPES_MOVABLE, "", 0},
+    {OP_SPACE_TO_BATCH_ND, "lower-blocks", lower_batch_blocks, TYPES_MOVABLE,
+     "The block shape and the margins are constant.", 0},
+    {OP_BATCH_TO_SPACE_ND, "lower-blocks", lower_batch_blocks, TYPES_MOVABLE,
+     "The block shape and the margins are constant.", 0},
+    {OP_GATHER, "lower-gather", lower_gather, TYPES_MOVABLE, "The indices are constant.", 0},
+    {OP_GATHER_ND, "lower-gather", lower_gather_nd, TYPES_MOVABLE, "The indices are constant.", 0},
+    {OP_ADD, "lower-arithmetic", lower_add, TYPES_INTEGER, "8- and 16-bit tensors are quantised.", 0},
+    {OP_SUB, "lower-arithmetic", lower_add, TYPES_INTEGER, "8- and 16-bit tensors are quantised.", 0},
+    {OP_MUL, "lower-arithmetic", lower_mul, TYPES_INTEGER, "8- and 16-bit tensors are quantised.", 0},
+    {OP_SQUARED_DIFFERENCE, "lower-arithmetic", lower_squared_difference, TYPES_INTEGER, "", 0},
+    {OP_MINIMUM, "lower-arithmetic", lower_min_max, TYPES_INTEGER, "", 0},
+    {OP_MAXIMUM, "lower-arithmetic", lower_min_max, TYPES_INTEGER, "", 0},
+    {OP_NEG, "lower-arithmetic", lower_integer, TYPES_INT32, "", 0},
+    {OP_QUANTIZE, "lower-conversion", lower_quantize, TYPES_INTEGER,
+     "The input is an integer tensor. An int32 tensor has zero point 0.", 0},
+    {OP_CAST, "lower-conversion", lower_cast, TYPES_MOVABLE, "Between integer types.", 0},
+    {OP_RELU, "lower-activation", lower_activation, TYPES_QUANTISED, "", 0},
+    {OP_RELU6, "lower-activation", lower_activation, TYPES_QUANTISED, "", 0},
+    {OP_RELU_N1_TO_1, "lower-activation", lower_activation, TYPES_QUANTISED, "", 0},
+    {OP_RELU_0_TO_1, "lower-activation", lower_activation, TYPES_QUANTISED, "", 0},
+    {OP_LEAKY_RELU, "lower-activation", lower_activation, TYPES_QUANTISED, "", 0},
+    {OP_LOGISTIC, "lower-activation", lower_activation, TYPES_QUANTISED, "", 0},
+    {OP_TANH, "lower-activation", lower_activation, TYPES_QUANTISED, "", 0},
+    {OP_EXP, "lower-activation", lower_activation, TYPES_QUANTISED, "", 0},
+    {OP_LOG, "lower-activation", lower_activation, TYPES_QUANTISED, "", 0},
+    {OP_RSQRT, "lower-activation", lower_activation, TYPES_QUANTISED, "", 0},
+    {OP_GELU, "lower-activation", lower_activation, TYPES_QUANTISED, "", 0},
+    {OP_HARD_SWISH, "lower-activation", lower_activation, TYPES_8_BIT, "", 0},
+    {OP_ELU, "lower-activation", lower_activation, TYPES_8_BIT, "", 0},
+    {OP_ABS, "lower-activation", lower_activation, TYPES_INTEGER, "8- and 16-bit tensors are quantised.", 0},
+    {OP_PRELU, "lower-prelu", lower_prelu, TYPES_QUANTISED, "", 0},
+    {OP_SOFTMAX, "lower-softmax", lower_softmax, TYPES_QUANTISED,
+     "A row has at most 65536 elements, or 4095 from 8 bits to int16.", 0},
 };
 // clang-format on
 

@@ -3,15 +3,16 @@
 
 #include "compiler/passes/builder.h"
 
-// Adds the parts that compute `op`, or returns GIVE_UP(builder, ...). It is only called for an operator that has no
-// floating-point or empty tensor, and whose data input has one of its row's types.
+// Adds the parts that compute `op`, or returns GIVE_UP(builder, ...). It is only called for an operator that the
+// reference interpreter supports, that has no floating-point tensor, and whose data input has one of its row's types.
 typedef bool LowerFunction(Builder *builder, const Operator *op);
 
 // Sets of element types.
 enum {
     TYPES_8_BIT = 1 << TYPE_INT8 | 1 << TYPE_UINT8,
     TYPES_QUANTISED = TYPES_8_BIT | 1 << TYPE_INT16,
-    TYPES_INTEGER = TYPES_QUANTISED | 1 << TYPE_INT32,
+    TYPES_INT32 = 1 << TYPE_INT32,
+    TYPES_INTEGER = TYPES_QUANTISED | TYPES_INT32,
     TYPES_MOVABLE = TYPES_INTEGER | 1 << TYPE_INT64 | 1 << TYPE_BOOL,
 };
 
@@ -31,6 +32,3 @@ const Lowering *lowering_for(OpCode code); // NULL if there is none
 
 // Turns every operator into parts, in order.
 void lower_operators(Builder *builder);
-
-// Each is in the file of its pass.
-LowerFunction lower_reshape;

@@ -3,6 +3,7 @@
 #include "compiler/passes/array.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 enum { OUTPUT, INPUT, INPUT2, OPERAND_COUNT };
 enum { HEIGHT, WIDTH, DEPTH, PART_AXES };
@@ -191,23 +192,37 @@ static bool is_better_second(const Array *a, const Array *b) {
     return false;
 }
 
+static bool is_scalar(const Builder *builder, const Array *array) {
+    const Buffer *buffer = &builder->program->buffers.items[array->buffer];
+    size_t bytes = (size_t)type_bytes(array->type);
+    return buffer->constant && array->type != TYPE_INT32 &&
+           memcmp(buffer->constant, (const char *)buffer->constant + bytes, (size_t)buffer->bytes - bytes) == 0;
+}
+
+Part pointwise_model(OperationKind kind, DataType output) {
+    return new_part(kind, (View){0}, (View){.type = output});
+}
+
 void add_pointwise(Builder *builder, const Part *model, Array input, const Array *input2, Array output) {
     Part part = *model;
-    Array operands[OPERAND_COUNT] = {
-        output, array_broadcast(input, &output), {.buffer = NO_BUFFER, .type = input.type}};
-    if (input2 && part.arithmetic.uses_scalar) {
-        operands[INPUT2].type = input2->type;
-        operands[INPUT2].zero_point = input2->zero_point;
-    } else if (input2) {
-        operands[INPUT2] = array_broadcast(*input2, &output);
-        if (is_better_second(&operands[INPUT], &operands[INPUT2])) {
-            Array first = operands[INPUT];
-            operands[INPUT] = operands[INPUT2];
-            operands[INPUT2] = first;
-            part.arithmetic.swap_operands = !part.arithmetic.swap_operands;
+    Arithmetic *arithmetic = &part.arithmetic;
+    Array first = array_broadcast(input, &output), second = input2 ? *input2 : input;
+    if (input2 && !arithmetic->uses_scalar) {
+        second = array_broadcast(second, &output);
+        if (!is_scalar(builder, &second) && (is_scalar(builder, &first) || is_better_second(&first, &second))) {
+            Array other = first;
+            first = second;
+            second = other;
+            arithmetic->swap_operands = !arithmetic->swap_operands;
         }
+        arithmetic->uses_scalar = is_scalar(builder, &second);
+        if (arithmetic->uses_scalar)
+            arithmetic->scalar =
+                (int32_t)integer_load(builder->program->buffers.items[second.buffer].constant, second.type, 0);
     }
-    Plan plan = best_plan(operands);
+    if (!input2 || arithmetic->uses_scalar)
+        second = (Array){.buffer = NO_BUFFER, .type = second.type, .zero_point = input2 ? second.zero_point : 0};
+    Plan plan = best_plan((Array[]){output, first, second});
     add_planned_parts(builder, part, &plan);
 }
 
@@ -254,8 +269,7 @@ void add_copy(Builder *builder, Array from, Array to) {
     if (array_elements(&to) == 0)
         return;
     Plan plan = plan_copy(from, to);
-    View typed = {.type = plan.operands[OUTPUT].type};
-    add_planned_parts(builder, new_part(OPERATION_MAX_POOL, typed, typed), &plan);
+    add_planned_parts(builder, pointwise_model(OPERATION_MAX_POOL, plan.operands[OUTPUT].type), &plan);
 }
 
 // Every part must read something. Constants come from slow memory, so a large fill stages its row in the arena.

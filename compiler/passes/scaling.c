@@ -33,22 +33,41 @@ int64_t scale_apply(int64_t value, Scale scale) {
     return (int64_t)((product + nudge) >> scale.shift);
 }
 
+int64_t largest_offset(DataType type, int32_t zero_point) {
+    return max64(type_max(type) - zero_point, zero_point - type_min(type));
+}
+
+bool scale_overflows(Scale scale, int64_t largest_magnitude) {
+    return scale.shift < 31 && largest_magnitude > INT32_MAX >> (31 - scale.shift);
+}
+
+bool scale_exponent(float scale, int *exponent) {
+    float logarithm = logf(scale) * (1 / logf(2));
+    *exponent = (int)lroundf(logarithm);
+    return fabsf(logarithm - (float)*exponent) < 1e-3F;
+}
+
 static int32_t quantise_bound(float real, const Tensor *output, const Arithmetic *range) {
     float scale = output->quantisation.count ? tensor_scale(output) : 1;
     double stored = tensor_zero_point(output) + (double)roundf(real / scale);
     return (int32_t)fmin(fmax(stored, range->min), range->max);
 }
 
-bool set_activation_range(Arithmetic *arithmetic, FusedActivation activation, const Tensor *output) {
+void set_real_range(Arithmetic *arithmetic, float low, float high, const Tensor *output) {
     DataType type = output->type == TYPE_INT32 ? TYPE_INT16 : output->type;
     arithmetic->min = (int32_t)type_min(type);
     arithmetic->max = (int32_t)type_max(type);
-    if (activation == FUSED_NONE)
-        return true;
+    arithmetic->max = quantise_bound(high, output, arithmetic);
+    arithmetic->min = quantise_bound(low, output, arithmetic);
+}
+
+bool set_activation_range(Arithmetic *arithmetic, FusedActivation activation, const Tensor *output) {
+    static const float ranges[][2] = {[FUSED_NONE] = {-INFINITY, INFINITY},
+                                      [FUSED_RELU] = {0, INFINITY},
+                                      [FUSED_RELU_N1_TO_1] = {-1, 1},
+                                      [FUSED_RELU6] = {0, 6}};
     if (activation > FUSED_RELU6)
         return false;
-    if (activation != FUSED_RELU)
-        arithmetic->max = quantise_bound(activation == FUSED_RELU6 ? 6 : 1, output, arithmetic);
-    arithmetic->min = quantise_bound(activation == FUSED_RELU_N1_TO_1 ? -1 : 0, output, arithmetic);
+    set_real_range(arithmetic, ranges[activation][0], ranges[activation][1], output);
     return true;
 }

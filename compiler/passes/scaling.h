@@ -15,5 +15,17 @@ Scale scale_to_15_bits(Scale scale);
 // What the output unit makes of a value under ROUND_DOUBLE. The product must fit 63 bits.
 int64_t scale_apply(int64_t value, Scale scale);
 
+// The furthest that a stored value can be from the zero point.
+int64_t largest_offset(DataType type, int32_t zero_point);
+
+// TFLite shifts left before it multiplies by a factor above 1, and wraps where the NPU would saturate.
+bool scale_overflows(Scale scale, int64_t largest_magnitude);
+
+// Whether `scale` is a power of two within TFLite's tolerance. Either way `exponent` gets the nearest.
+bool scale_exponent(float scale, int *exponent);
+
+// Sets min and max to the real bounds, which may be infinite.
+void set_real_range(Arithmetic *arithmetic, float low, float high, const Tensor *output);
+
 // Sets min and max for a fused activation. False for one that is no clamp.
 bool set_activation_range(Arithmetic *arithmetic, FusedActivation activation, const Tensor *output);

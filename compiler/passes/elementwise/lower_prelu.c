@@ -1,0 +1,152 @@
+// PRELU, and LEAKY_RELU in int16. Each is one line above the zero point and another below it. Where one line is on top
+// wherever it counts, the result is their maximum, or minimum. Otherwise it is the sum of the two halves.
+#include "common/base/integers.h"
+#include "compiler/passes/array.h"
+#include "compiler/passes/elementwise/operators.h"
+#include "compiler/passes/scaling.h"
+
+#include <math.h>
+
+typedef struct {
+    Array input, slopes, output;
+    Scale above, below; // `below` applies to input * slope
+} Lines;
+
+// What the slopes allow.
+typedef struct {
+    bool maximum, minimum, never_negative;
+} Shortcuts;
+
+static int64_t stored(const Lines *lines, int64_t value, Scale scale) {
+    DataType type = lines->output.type;
+    return clamp64(scale_apply(value, scale) + lines->output.zero_point, type_min(type), type_max(type));
+}
+
+static void try_slope(const Lines *lines, int64_t slope, Shortcuts *shortcuts) {
+    const Array *input = &lines->input;
+    shortcuts->never_negative &= slope >= 0;
+    for (int64_t x = type_min(input->type) - input->zero_point; x <= type_max(input->type) - input->zero_point; x++) {
+        int64_t lead = stored(lines, x, lines->above) - stored(lines, x * slope, lines->below);
+        lead = x < 0 ? -lead : lead; // of the line that counts
+        shortcuts->maximum &= lead >= 0;
+        shortcuts->minimum &= lead <= 0;
+    }
+}
+
+// Each line moves one way as the slope grows, so the least and the greatest slope decide.
+static Shortcuts find_shortcuts(const Builder *builder, const Lines *lines) {
+    const void *slopes = builder->program->buffers.items[lines->slopes.buffer].constant;
+    if (!slopes)
+        return (Shortcuts){0};
+    int64_t least = INT64_MAX, greatest = INT64_MIN;
+    for (int64_t i = 0, count = array_elements(&lines->slopes); i < count; i++) {
+        least = min64(least, integer_load(slopes, lines->slopes.type, i));
+        greatest = max64(greatest, integer_load(slopes, lines->slopes.type, i));
+    }
+    Shortcuts shortcuts = {true, true, true};
+    try_slope(lines, least - lines->slopes.zero_point, &shortcuts);
+    try_slope(lines, greatest - lines->slopes.zero_point, &shortcuts);
+    return shortcuts;
+}
+
+static bool is_unit(Scale scale) {
+    return scale.multiplier == UINT64_C(1) << scale.shift;
+}
+
+static Array upper_line(Builder *builder, const Lines *lines, bool only_its_half) {
+    if (!only_its_half && is_unit(lines->above) && lines->input.zero_point == lines->output.zero_point)
+        return lines->input;
+    Array line = temporary_array(builder, &lines->input, lines->output.type, lines->output.zero_point);
+    Part model = pointwise_model(OPERATION_AVERAGE_POOL, line.type);
+    model.arithmetic.scale = lines->above;
+    model.arithmetic.min = only_its_half ? line.zero_point : model.arithmetic.min;
+    add_pointwise(builder, &model, lines->input, NULL, line);
+    return line;
+}
+
+// A 1x1 depthwise convolution has a faster way through the output unit than MUL, and its weights can be prefetched.
+static bool multiply_channels(Builder *builder, const Lines *lines, Array input, Part *model, Array line) {
+    const void *slopes = builder->program->buffers.items[lines->slopes.buffer].constant;
+    int64_t depth = array_elements(&lines->slopes);
+    if (!slopes || type_bytes(input.type) > 1 || depth == 1 || depth > LIMIT_EXTENT ||
+        lines->slopes.dims[lines->slopes.rank - 1] != depth || array_elements(&input) != array_elements(&line))
+        return false;
+    int16_t *weights = NEW_ARRAY(builder->arena, int16_t, depth);
+    ChannelScale *scales = NEW_ARRAY(builder->arena, ChannelScale, depth);
+    for (int64_t c = 0; c < depth; c++) {
+        weights[c] = (int16_t)(integer_load(slopes, lines->slopes.type, c) - lines->slopes.zero_point);
+        scales[c].scale = lines->below;
+    }
+    Checkpoint before = builder_checkpoint(builder);
+    Part depthwise = *model;
+    depthwise.kind = OPERATION_DEPTHWISE;
+    depthwise.arithmetic.global_scale = false;
+    depthwise.filter = arena_copy(builder->arena, &(Filter){(int32_t)depth, 1, 1, 1, weights}, sizeof(Filter));
+    depthwise.scales = scales;
+    add_pointwise(builder, &depthwise, input, NULL, line);
+    if (builder->program->parts.items[before.parts].output.extent.depth == depth)
+        return true;
+    builder_roll_back(builder, before); // a very wide tensor was cut up another way
+    return false;
+}
+
+static Array lower_line(Builder *builder, const Lines *lines, Array input, bool only_below_zero) {
+    Array line = temporary_array(builder, &lines->output, lines->output.type, lines->output.zero_point);
+    Part model = pointwise_model(OPERATION_MUL, line.type);
+    model.arithmetic.scale = lines->below;
+    model.arithmetic.max = only_below_zero ? line.zero_point : model.arithmetic.max;
+    if (!multiply_channels(builder, lines, input, &model, line))
+        add_pointwise(builder, &model, input, &lines->slopes, line);
+    return line;
+}
+
+static Array lower_half(Builder *builder, Array input) {
+    Array half = temporary_array(builder, &input, input.type, input.zero_point);
+    Part model = pointwise_model(OPERATION_MAX_POOL, input.type);
+    model.arithmetic.max = input.zero_point;
+    add_pointwise(builder, &model, input, NULL, half);
+    return half;
+}
+
+static bool add_lines(Builder *builder, const Lines *lines, int64_t steepest) {
+    int64_t widest = largest_offset(lines->input.type, lines->input.zero_point);
+    if (scale_overflows(lines->above, widest) || scale_overflows(lines->below, widest * steepest))
+        return GIVE_UP_ON_SCALE(builder);
+    Shortcuts shortcuts = find_shortcuts(builder, lines);
+    bool is_sum = !shortcuts.maximum && !shortcuts.minimum;
+    Array source = is_sum && !shortcuts.never_negative ? lower_half(builder, lines->input) : lines->input;
+    Array below = lower_line(builder, lines, source, is_sum && shortcuts.never_negative);
+    Array above = upper_line(builder, lines, is_sum);
+    Part model = pointwise_model(is_sum              ? OPERATION_ADD
+                                 : shortcuts.maximum ? OPERATION_MAX
+                                                     : OPERATION_MIN,
+                                 lines->output.type);
+    add_pointwise(builder, &model, above, &below, lines->output);
+    return true;
+}
+
+static Lines lines_of(Builder *builder, const Operator *op, Array slopes, float slope_scale) {
+    float input = tensor_scale(operator_input(builder->graph, op, 0)),
+          output = tensor_scale(operator_output(builder->graph, op, 0));
+    return (Lines){tensor_array(builder, op->inputs.items[0]), slopes, tensor_array(builder, op->outputs.items[0]),
+                   scale_from_real(input / output), scale_from_real(input * slope_scale / output)};
+}
+
+bool lower_prelu(Builder *builder, const Operator *op) {
+    float slope_scale = tensor_scale(operator_input(builder->graph, op, 1));
+    if (slope_scale < 0)
+        return GIVE_UP(builder, "the scale of its slopes is negative; quantise the model again");
+    Lines lines = lines_of(builder, op, tensor_array(builder, op->inputs.items[1]), slope_scale);
+    return add_lines(builder, &lines, largest_offset(lines.slopes.type, lines.slopes.zero_point));
+}
+
+bool lower_leaky_relu(Builder *builder, const Operator *op) {
+    float alpha = op->options.alpha;
+    Lines lines = lines_of(builder, op, scalar_array(builder, TYPE_INT16, alpha < 0 ? -1 : 1), fabsf(alpha));
+    if (alpha < 0 || !is_unit(lines.above) || lines.below.shift < 31)
+        return add_lines(builder, &lines, 1);
+    Part model = pointwise_model(OPERATION_LRELU, lines.output.type);
+    model.arithmetic.scale = lines.below;
+    add_pointwise(builder, &model, lines.input, NULL, lines.output);
+    return true;
+}

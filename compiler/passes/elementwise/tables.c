@@ -1,0 +1,53 @@
+#include "compiler/passes/elementwise/tables.h"
+
+#include "common/ref/interpreter.h"
+
+const uint8_t *tabulate(Builder *builder, const Operator *op, const uint8_t *const *inputs) {
+    enum { MOST_INPUTS = 2 };
+    Tensor tensors[MOST_INPUTS + 1];
+    int indices[] = {0, 1, 2}, count = op->inputs.count;
+    uint8_t values[MOST_INPUTS][BYTE_VALUES], *results = arena_alloc(builder->arena, BYTE_VALUES);
+    const void *data[MOST_INPUTS] = {0};
+    for (int i = 0; i <= count && i <= MOST_INPUTS; i++) {
+        tensors[i] = *(i < count ? operator_input(builder->graph, op, i) : operator_output(builder->graph, op, 0));
+        tensors[i].shape = (Shape){1, {BYTE_VALUES}};
+    }
+    for (int i = 0; i < count && i < MOST_INPUTS; i++) {
+        const uint8_t *constant = count > 1 ? tensors[i].data : NULL;
+        for (int x = 0; x < BYTE_VALUES; x++)
+            values[i][x] = constant ? *constant : (uint8_t)(x + type_min(tensors[i].type));
+        data[i] = inputs && inputs[i] ? inputs[i] : values[i];
+    }
+    Graph graph = {.tensors = {tensors, count + 1, 0}};
+    Operator vector_op = *op;
+    vector_op.inputs = (IntList){indices, count, 0};
+    vector_op.outputs = (IntList){indices + count, 1, 0};
+    Error error;
+    if (reference_evaluate(&graph, &vector_op, data, (void *[]){results}, &error))
+        return results;
+    builder_set_reason(builder, "%s", error.message);
+    return NULL;
+}
+
+void add_byte_table(Builder *builder, Array input, const uint8_t *table, Array output) {
+    Part model = pointwise_model(OPERATION_AVERAGE_POOL, output.type);
+    model.arithmetic.function = FUNCTION_TABLE;
+    model.table = (Bytes){table, BYTE_VALUES};
+    input.zero_point = 0;
+    output.zero_point = (int32_t)(type_min(output.type) - type_min(input.type));
+    add_pointwise(builder, &model, input, NULL, output);
+}
+
+bool set_curve(Builder *builder, Part *part, const Curve *curve) {
+    int16_t *entries = NEW_ARRAY(builder->arena, int16_t, 2 * CURVE_SEGMENTS);
+    for (int i = 0; i < CURVE_SEGMENTS; i++) {
+        entries[2 * i] = curve->points[i];
+        entries[2 * i + 1] = (int16_t)(curve->points[i + 1] - curve->points[i]);
+        // TFLite's difference wraps in 16 bits too, but then so does its sum, where the NPU's behaviour is not known.
+        if (entries[2 * i + 1] != curve->points[i + 1] - curve->points[i])
+            return GIVE_UP(builder, "its function is too steep for an int16 table; give its input a finer scale");
+    }
+    part->arithmetic.function = FUNCTION_TABLE;
+    part->table = (Bytes){(const uint8_t *)entries, sizeof(int16_t[2 * CURVE_SEGMENTS])};
+    return true;
+}
