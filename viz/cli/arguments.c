@@ -1,6 +1,7 @@
 #include "viz/cli/arguments.h"
 
 #include "common/base/text.h"
+#include "viz/cli/listings.h"
 #include "viz/cli/options.h"
 #include "viz/cli/quantity.h"
 #include "viz/report/terminal.h"
@@ -188,7 +189,7 @@ bool arguments_parse(Arena *arena, const Command *command, char **words, Argumen
     FOR_EACH (file, &arguments->files)
         PUSH(arena, &arguments->input_files, *file);
     arguments->list_platforms = arguments->options.platform && strcmp(arguments->options.platform, "list") == 0;
-    return arguments->help || arguments->list_platforms ||
+    return listing_asked_for(arguments) ||
            (check_operands(arguments, error) && share_out_outputs(arena, &options, arguments, error) &&
             complete_library_options(arena, arguments, error));
 }

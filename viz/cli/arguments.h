@@ -13,12 +13,22 @@ typedef struct {
     int job; // -1 unless it was given
 } SweepArguments;
 
+// Several of Vela's switches share a member.
+typedef struct {
+    const char *output_format;
+    bool verbose_all, verbose_config, verbose_graph, verbose_tensors, verbose_commands, verbose_weights;
+    bool verbose_performance, disable_cascading, disable_buffering, disable_ifm_reuse;
+} VelaArguments;
+
 // Each option fills one member. Members are zero unless the option's row gives a default.
 typedef struct {
     const struct Command *command;
-    StringList files;          // the operands
-    char **words;              // the command line as typed, from the command's name on, ending with NULL
-    bool help, list_platforms; // either takes the place of the command
+    StringList files; // the operands
+    char **words;     // the command line as typed, from the command's name on, ending with NULL
+
+    // Each of these takes the place of the command's work.
+    bool help, version, list_platforms, list_config_files;
+    const char *list_configs;
 
     // Filled from the options of the same names. Its lists are the next three.
     NpusimOptions options;
@@ -35,6 +45,10 @@ typedef struct {
     const char *compiled, *script, *screenshot;
     bool each_pass;
 
+    // compile
+    StringList dump_after;
+    VelaArguments vela;
+
     // export
     const char *symbol, *section;
     int alignment;
@@ -48,7 +62,7 @@ typedef struct {
     StringList given; // the names of the options that were typed
 } Arguments;
 
-// `words` starts with the command's name. With --help, operands are not checked.
+// `words` starts with the command's name. With --help and the like, operands are not checked.
 bool arguments_parse(Arena *arena, const struct Command *command, char **words, Arguments *arguments, Error *error);
 
 // Whether the command line has this option, which is named without its dashes.

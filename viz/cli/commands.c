@@ -1,7 +1,6 @@
 #include "viz/cli/commands.h"
 
 #include "common/base/text.h"
-#include "viz/cli/help.h"
 #include "viz/cli/listings.h"
 #include "viz/report/terminal.h"
 
@@ -50,9 +49,8 @@ static bool parse_and_run(Arena *arena, const Command *command, char **words, Er
     Arguments arguments;
     if (!arguments_parse(arena, command, words, &arguments, error))
         return false;
-    if (arguments.help)
-        help_print_command(arena, stdout, command);
-    else if (!(arguments.list_platforms ? list_platforms : command->run)(arena, &arguments, error))
+    Action *listing = listing_asked_for(&arguments);
+    if (!(listing ? listing : command->run)(arena, &arguments, error))
         return false;
     return (fflush(stdout) == 0 && !ferror(stdout)) || FAIL(error, "standard output: %s", strerror(errno));
 }

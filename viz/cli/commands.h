@@ -27,6 +27,9 @@ typedef struct {
     const char *purpose;
 } Example;
 
+// After a failure, command_main prints the message and returns the error's kind. It frees the arena.
+typedef bool Action(Arena *arena, const Arguments *arguments, Error *error);
+
 typedef struct Command {
     const char *name;
     CommandBit bit;
@@ -35,8 +38,7 @@ typedef struct Command {
     const char *summary;     // one line, with no full stop
     const char *description; // a paragraph; help wraps it
     Example examples[MAX_EXAMPLES];
-    // After a failure, main() prints the message and exits with the error's kind. It frees the arena.
-    bool (*run)(Arena *arena, const Arguments *arguments, Error *error);
+    Action *run;
 } Command;
 
 extern const Command *const commands[];

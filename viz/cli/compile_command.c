@@ -1,18 +1,76 @@
 #include "viz/cli/commands.h"
 #include "viz/cli/save.h"
 #include "viz/cli/summary.h"
+#include "viz/cli/vela/raw_output.h"
+#include "viz/cli/vela/summary_csv.h"
+#include "viz/cli/vela/verbose.h"
+
+#include <string.h>
+
+static void disable_passes(Arena *arena, const VelaArguments *vela, CompileOptions *options) {
+    if (vela->disable_cascading)
+        PUSH(arena, &options->disabled_passes, "cascade");
+    if (vela->disable_buffering)
+        PUSH(arena, &options->disabled_passes, "prefetch-weights");
+    if (vela->disable_ifm_reuse)
+        PUSH(arena, &options->disabled_passes, "reuse-inputs");
+}
+
+// A section's name comes from a user's file, and must not lead out of the folder.
+static const char *summary_path(Arena *arena, const char *stem, const Target *target) {
+    char *name = arena_printf(arena, "%s", target->system_config);
+    for (char *slash = name; (slash = strchr(slash, '/'));)
+        *slash = '_';
+    return arena_printf(arena, "%s_summary_%s.csv", stem, name);
+}
+
+static bool save_compiled(Arena *arena, const Arguments *arguments, const Subject *subject, const char *const paths[2],
+                          const Measurement *measurement, Error *error) {
+    Bytes file = subject->compilation->file;
+    if (path_has_extension(paths[0], ".npz") && !raw_output_make(arena, subject->compiled, &file, error))
+        return FAIL_IN(error, "%s", subject->path);
+    OutputFile outputs[2];
+    if (!save_start(arguments, paths[0], &outputs[0], error))
+        return false;
+    if (!save_start(arguments, paths[1], &outputs[1], error))
+        return save_finish_together(outputs, 1, false, error);
+    fwrite(file.data, 1, file.size, outputs[0].stream);
+    summary_csv_write(arena, outputs[1].stream, subject, measurement);
+    return save_finish_together(outputs, 2, true, error);
+}
+
+static bool compile_and_dump(Arena *arena, const Arguments *arguments, const char *stem, Subject *subject,
+                             Verbose *verbose, Error *error) {
+    if (!subject_open_source(arena, arguments, arguments->files.items[0], subject, error) ||
+        !verbose_start(arena, arguments, subject, verbose, error))
+        return false;
+    disable_passes(arena, &arguments->vela, &subject->options);
+    bool compiled = subject_compile(arena, subject, error);
+    return verbose_save_dumps(verbose, stem, error) && compiled;
+}
 
 static bool compile_model(Arena *arena, const Arguments *arguments, Error *error) {
+    const char *stem = path_join(arena, arguments->output_dir, path_stem(arena, arguments->files.items[0]));
     Subject subject;
-    if (!subject_open_source(arena, arguments, arguments->files.items[0], &subject, error) ||
-        !subject_compile(arena, &subject, error))
+    Verbose verbose;
+    Measurement measurement;
+    if (!compile_and_dump(arena, arguments, stem, &subject, &verbose, error) ||
+        !measure_compiled(&subject, &measurement, error))
         return false;
-    const char *stem = path_join(arena, arguments->output_dir, path_stem(arena, subject.path));
-    if (!save_bytes(arguments, arena_printf(arena, "%s_vela.tflite", stem), subject.compilation->file, error))
+    bool raw = strcmp(arguments->vela.output_format, "raw") == 0;
+    const char *paths[] = {arena_printf(arena, "%s_vela.%s", stem, raw ? "npz" : "tflite"),
+                           summary_path(arena, stem, subject.target)};
+    if (!save_compiled(arena, arguments, &subject, paths, &measurement, error) ||
+        !verbose_print(&verbose, &subject, stem, paths[0], error))
         return false;
-    summary_print(arena, arguments->results, &subject, NULL, arguments->show_cpu_operations);
+    summary_print(arena, arguments->results, &subject, &measurement.counters, arguments->show_cpu_operations);
+    say(arguments->results, "Wrote     %s\n", paths[0]);
+
     cJSON *report = report_create(arguments);
+    json_add_text(report, "compiled", paths[0]);
+    json_add_text(report, "summary", paths[1]);
     subject_report(report, &subject);
+    summary_report_timing(report, &subject, &measurement.counters);
     return save_json(arguments, report, error);
 }
 

@@ -1,9 +1,37 @@
 #include "viz/cli/listings.h"
 
 #include "compiler/handles.h"
-#include "viz/report/table.h"
+#include "viz/cli/help.h"
+#include "viz/report/terminal.h"
 
-bool list_platforms(Arena *arena, const Arguments *arguments, Error *error) {
+static bool show_help(Arena *arena, const Arguments *arguments, Error *error) {
+    (void)error;
+    help_print_command(arena, stdout, arguments->command);
+    return true;
+}
+
+static bool show_version(Arena *arena, const Arguments *arguments, Error *error) {
+    (void)arena, (void)arguments, (void)error;
+    printf("npusim %s\n", npusim_version());
+    return true;
+}
+
+static bool list_config_files(Arena *arena, const Arguments *arguments, Error *error) {
+    (void)arena, (void)arguments, (void)error;
+    puts("Arm/vela.ini");
+    return true;
+}
+
+static bool list_configs(Arena *arena, const Arguments *arguments, Error *error) {
+    StringList names = {0};
+    if (!config_sections(arena, arguments->list_configs, &names, error))
+        return false;
+    FOR_EACH (name, &names)
+        say(stdout, "%s\n", *name);
+    return true;
+}
+
+static bool list_platforms(Arena *arena, const Arguments *arguments, Error *error) {
     NpusimOptions options = {.accelerator_config = arguments->options.accelerator_config};
     CompileOptions resolved;
     if (!options_resolve(arena, &options, &resolved, error))
@@ -18,4 +46,12 @@ bool list_platforms(Arena *arena, const Arguments *arguments, Error *error) {
             platform.checked ? platform.checked : "no measurement");
     }
     return true;
+}
+
+Action *listing_asked_for(const Arguments *arguments) {
+    if (arguments->help || arguments->version)
+        return arguments->help ? show_help : show_version;
+    if (arguments->list_config_files || arguments->list_configs)
+        return arguments->list_configs ? list_configs : list_config_files;
+    return arguments->list_platforms ? list_platforms : NULL;
 }

@@ -1,6 +1,7 @@
-// Lists that an option asks for in place of a command's work.
+// What an option such as --help or --platform list asks for in place of a command's work.
 #pragma once
 
-#include "viz/cli/arguments.h"
+#include "viz/cli/commands.h"
 
-bool list_platforms(Arena *arena, const Arguments *arguments, Error *error);
+// NULL if the command should run.
+Action *listing_asked_for(const Arguments *arguments);

@@ -38,6 +38,11 @@ static const Option own_options[] = {
      "The host's vector code, for benchmarks: avx512, avx2, portable or plain. All give the same bytes",
      .choices = "best avx512 avx2 portable plain", .fallback = "best"},
 
+    {"output-format", "FORMAT", OPTION_TEXT, AT(vela.output_format), FOR_COMPILE,
+     "tflite, or raw for an .npz that other runtimes load", .choices = "tflite raw", .fallback = "tflite"},
+    {"dump-after", "PASS", OPTION_WORDS, AT(dump_after), FOR_COMPILE,
+     "Write the program after this pass, or after 'all', as <stem>_<pass>.txt and as Graphviz"},
+
     {"symbol", "NAME", OPTION_TEXT, AT(symbol), FOR_EXPORT,
      "The prefix of the files' and the C names; by default, FILE's stem"},
     {"section", "NAME", OPTION_TEXT, AT(section), FOR_EXPORT, "The linker section for the model's array"},
@@ -133,18 +138,73 @@ static const Option compiler_options[] = {
      "Leave out the metadata that ties commands to source operators"},
 };
 
+#define VELA_FLAG(name, member, help) \
+    { name, NULL, OPTION_FLAG, AT(member), FOR_COMPILE, help }
+
+static const Option vela_options[] = {
+    VELA_FLAG("list-config-files", list_config_files, "List the built-in configuration files"),
+    {"list-configs", "FILE.ini", OPTION_TEXT, AT(list_configs), FOR_COMPILE, "List a configuration file's sections",
+     ROLE_INPUT},
+    VELA_FLAG("verbose-all", vela.verbose_all, "All of the --verbose options"),
+    VELA_FLAG("verbose-config", vela.verbose_config, "Show the system config and the memory mode in force"),
+    VELA_FLAG("verbose-graph", vela.verbose_graph, "Show the program after the last pass"),
+    VELA_FLAG("verbose-operators", vela.verbose_graph, "The same as --verbose-graph"),
+    VELA_FLAG("verbose-allocation", vela.verbose_tensors, "Show what 'npusim inspect' does"),
+    VELA_FLAG("verbose-quantization", vela.verbose_tensors, "The same as --verbose-allocation"),
+    VELA_FLAG("show-subgraph-io-summary", vela.verbose_tensors, "The same as --verbose-allocation"),
+    VELA_FLAG("verbose-schedule", vela.verbose_commands, "Show what 'npusim disasm' does"),
+    VELA_FLAG("verbose-high-level-command-stream", vela.verbose_commands, "The same as --verbose-schedule"),
+    VELA_FLAG("verbose-register-command-stream", vela.verbose_commands, "The same as --verbose-schedule"),
+    VELA_FLAG("verbose-tensor-format", vela.verbose_commands, "The same as --verbose-schedule"),
+    VELA_FLAG("verbose-weights", vela.verbose_weights, "Show the weights' size before and after encoding"),
+    VELA_FLAG("verbose-performance", vela.verbose_performance,
+              "Show what 'npusim profile' does, and write its table as <stem>_per-layer.csv"),
+    VELA_FLAG("disable-cascading", vela.disable_cascading, "The same as --disable cascade"),
+    VELA_FLAG("disable-buffering", vela.disable_buffering, "The same as --disable prefetch-weights"),
+    VELA_FLAG("disable-ifm-reuse", vela.disable_ifm_reuse, "The same as --disable reuse-inputs"),
+};
+
+#define VELA_IGNORED(name, value, why) \
+    { name, value, OPTION_IGNORED, {0}, FOR_COMPILE, why }
+
+static const Option ignored_options[] = {
+    VELA_IGNORED("verbose-cycle-estimate", NULL, "the summary always has the simulated cycles"),
+    VELA_IGNORED("verbose-packing", NULL, "--dump-after shows what each pass does"),
+    VELA_IGNORED("verbose-tensor-purpose", NULL, "--verbose-graph lists the buffers"),
+    VELA_IGNORED("verbose-progress", NULL, "npusim reports no stages"),
+    VELA_IGNORED("timing", NULL, "npusim does not time its stages"),
+    VELA_IGNORED("enable-debug-db", NULL, "the compiled file has a source map, which 'npusim profile' reads"),
+    VELA_IGNORED("debug-force-legacy-core", NULL, "npusim has one compiler"),
+    VELA_IGNORED("debug-force-regor", NULL, "npusim has one compiler"),
+    VELA_IGNORED("disable-chaining", NULL, "it is for the Ethos-U85"),
+    VELA_IGNORED("disable-fwd", NULL, "it is for the Ethos-U85"),
+    VELA_IGNORED("tensor-allocator", "NAME", "npusim has one allocator"),
+    VELA_IGNORED("hillclimb-max-iterations", "N", "npusim has one allocator"),
+    VELA_IGNORED("recursion-limit", "N", "it is a setting of Python's"),
+    VELA_IGNORED("max-block-dependency", "N", "each operation gets the largest that is safe"),
+    VELA_IGNORED("force-symmetric-int-weights", NULL, "npusim never changes what a network computes"),
+    VELA_IGNORED("experimental-softmax-int16-neg-exp-range", "RANGE", "npusim never changes what a network computes"),
+};
+
 static const Option general_options[] = {
     {"threads", "N", OPTION_INTEGER, AT(options.threads), COMPILING | FOR_REF | FOR_SWEEP | FOR_FUZZ,
      "Use at most N threads; by default, one for each core. Results do not depend on it"},
     {"help", NULL, OPTION_FLAG, AT(help), EVERY_COMMAND, "Show this help"},
+    {"version", NULL, OPTION_FLAG, AT(version), EVERY_COMMAND, "Show npusim's version"},
 };
 
 #define SECTION(title, options) \
     { title, options, COUNT_OF(options) }
 
 const OptionSection option_sections[] = {
-    SECTION("Options", own_options),     SECTION("Sweep", sweep_options),   SECTION("Inputs", input_options),
-    SECTION("Outputs", output_options),  SECTION("Target", target_options), SECTION("Compiler", compiler_options),
+    SECTION("Options", own_options),
+    SECTION("Sweep", sweep_options),
+    SECTION("Inputs", input_options),
+    SECTION("Outputs", output_options),
+    SECTION("Target", target_options),
+    SECTION("Compiler", compiler_options),
+    SECTION("Vela's switches", vela_options),
+    SECTION("Vela's options that are accepted with a note, and have no effect", ignored_options),
     SECTION("General", general_options),
 };
 const int option_section_count = COUNT_OF(option_sections);

@@ -1,0 +1,169 @@
+#include "viz/cli/vela/summary_csv.h"
+
+#include "common/base/file.h"
+#include "viz/cli/summary.h"
+#include "viz/report/escape.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+
+// In the order of MemoryKind, which is also that of the columns.
+static const char *const memory_keys[] = {"sram", "dram", "on_chip_flash", "off_chip_flash"};
+static const char *const memory_titles[] = {"SRAM", "DRAM", "On-chip Flash", "Off-chip Flash"};
+
+typedef struct {
+    const CompiledModel *compiled;
+    PortUse *ports;
+} Tally;
+
+static void tally_train(void *context, int stream, const TimingEvent *event) {
+    const Tally *tally = context;
+    if (event->kind != EVENT_TRAIN || event->channel == CHANNEL_COMMANDS)
+        return;
+    const Operation *operation = &tally->compiled->streams.items[stream].operations.items[event->operation];
+    bool weights = event->channel == CHANNEL_WEIGHTS || event->channel == CHANNEL_SCALES ||
+                   (operation->kind == OPERATION_DMA && operation->dma.source.region == REGION_CONSTANTS);
+    PortUse *port = &tally->ports[event->port];
+    int64_t *reads = weights ? &port->weight_reads : &port->map_reads;
+    int64_t *writes = weights ? &port->weight_writes : &port->map_writes;
+    *(channel_writes(event->channel) ? writes : reads) += event->beats * tally->compiled->npu->beat_bytes;
+}
+
+bool measure_compiled(const Subject *subject, Measurement *measurement, Error *error) {
+    *measurement = (Measurement){0};
+    Tally tally = {subject->compiled, measurement->ports};
+    SimulatorOptions options = {
+        .platform = &subject->target->platform, .skip_values = true, .observer = tally_train, .context = &tally};
+    Simulator *simulator = simulator_create(subject->compiled, &options, error);
+    bool safe = (simulator && simulator_run(simulator, error)) || FAIL_IN(error, "%s", subject->path);
+    if (safe) {
+        measurement->counters = simulator_result(simulator)->counters;
+        safe = summary_judge_findings(subject->path, &simulator_result(simulator)->findings, error);
+    }
+    if (simulator)
+        simulator_destroy(simulator);
+    return safe;
+}
+
+typedef struct {
+    Arena *arena;
+    StringList keys, values;
+} Row;
+
+static void add_text(Row *row, const char *key, const char *text) {
+    PUSH(row->arena, &row->keys, key);
+    PUSH(row->arena, &row->values, text);
+}
+
+static void add_integer(Row *row, const char *key, int64_t value) {
+    add_text(row, key, arena_printf(row->arena, "%" PRId64, value));
+}
+
+// A whole number keeps its ".0", so that a reader that guesses types makes the same guess as with Vela's file.
+static void add_real(Row *row, const char *key, double value) {
+    add_text(row, key, arena_printf(row->arena, value == floor(value) ? "%.1f" : "%.15g", value));
+}
+
+static const char *key_for(const Row *row, MemoryKind kind, const char *what) {
+    return arena_printf(row->arena, "%s_%s", memory_keys[kind], what);
+}
+
+// With everything in SRAM, Vela still counts the constants apart, as on-chip flash.
+static MemoryKind constants_memory(const Target *target) {
+    MemoryKind kind = target->memories[target->constants_port].kind;
+    return kind == MEMORY_SRAM ? MEMORY_ON_CHIP_FLASH : kind;
+}
+
+static void add_target(Row *row, const Target *target) {
+    const NpuConfig *npu = target->npu;
+    add_text(row, "accelerator_configuration",
+             arena_printf(row->arena, "Ethos_U%.2s_%d", npu->name + strlen("ethos-u"), npu->macs));
+    add_text(row, "system_config", target->system_config);
+    add_text(row, "memory_mode", target->memory_mode);
+    add_real(row, "core_clock", target->platform.clock_mhz * 1e6);
+    add_real(row, "arena_cache_size", (double)target->arena_cache_size / 1024);
+    for (MemoryKind kind = 0; kind < MEMORY_KIND_COUNT; kind++) {
+        double scale = 1;
+        for (const PortMemory *memory = target->memories; memory < target->memories + PORT_COUNT; memory++)
+            scale = memory->kind == kind ? memory->clock_scale : scale;
+        add_real(row, key_for(row, kind, "bandwidth"), target->core_clock * npu->beat_bytes * scale / 0x1p30);
+    }
+    add_text(row, "weights_storage_area", memory_titles[constants_memory(target)]);
+    add_text(row, "feature_map_storage_area", memory_titles[target->memories[target->arena_port].kind]);
+}
+
+static void add_memory_use(Row *row, const Subject *subject) {
+    const Target *target = subject->target;
+    int64_t used[MEMORY_KIND_COUNT] = {0};
+    used[constants_memory(target)] += subject->compiled->constant_bytes;
+    used[target->memories[target->arena_port].kind] += subject->compiled->arena_bytes;
+    used[target->memories[target->cache_port].kind] += subject->compiled->cache_bytes;
+    for (MemoryKind kind = 0; kind < MEMORY_KIND_COUNT; kind++)
+        add_real(row, key_for(row, kind, "memory_used"), (double)used[kind] / 1024);
+    add_integer(row, "total_original_weights", subject->compilation->raw_weight_bytes);
+    add_integer(row, "total_npu_encoded_weights", subject->compilation->encoded_weight_bytes);
+}
+
+static void add_traffic(Row *row, const Subject *subject, const Measurement *measurement, MemoryKind kind) {
+    static const char *const keys[] = {"feature_map_read_bytes", "feature_map_write_bytes", "weight_read_bytes",
+                                       "weight_write_bytes", "total_bytes"};
+    int64_t sums[COUNT_OF(keys)] = {0};
+    for (int port = 0; port < PORT_COUNT; port++) {
+        const PortUse *use = &measurement->ports[port];
+        const PortTraffic *all = &measurement->counters.ports[port];
+        const int64_t bytes[] = {use->map_reads, use->map_writes, use->weight_reads, use->weight_writes,
+                                 (all->read_beats + all->write_beats) * subject->compiled->npu->beat_bytes};
+        for (int i = 0; subject->target->memories[port].kind == kind && i < COUNT_OF(keys); i++)
+            sums[i] += bytes[i];
+    }
+    for (int i = 0; i < COUNT_OF(keys); i++)
+        add_integer(row, key_for(row, kind, keys[i]), sums[i]);
+}
+
+static void add_cycles(Row *row, const Target *target, const TimingCounters *counters) {
+    add_integer(row, "cycles_npu", counters->cycles);
+    for (MemoryKind kind = 0; kind < MEMORY_KIND_COUNT; kind++) {
+        int64_t busy = 0;
+        for (int port = 0; port < PORT_COUNT; port++)
+            busy += target->memories[port].kind == kind ? counters->busy[UNIT_AXI0 + port] : 0;
+        add_integer(row, arena_printf(row->arena, "cycles_%s_access", memory_keys[kind]), busy);
+    }
+    add_integer(row, "cycles_total", counters->cycles);
+}
+
+static void write_line(FILE *stream, const StringList *fields) {
+    FOR_EACH (field, fields) {
+        fputs(field == fields->items ? "" : ",", stream);
+        escape_csv(stream, *field);
+    }
+    fputs("\r\n", stream);
+}
+
+void summary_csv_write(Arena *arena, FILE *stream, const Subject *subject, const Measurement *measurement) {
+    const CompiledModel *compiled = subject->compiled;
+    double seconds = (double)measurement->counters.cycles / (subject->target->platform.clock_mhz * 1e6);
+    double rate = seconds > 0 ? 1 / seconds : NAN;
+    int64_t passes = compiled->graph->operators.count - compiled->streams.count, macs = summary_macs(compiled);
+    FOR_EACH (commands, &compiled->streams)
+        FOR_EACH (operation, &commands->operations)
+            passes += is_kernel_operation(operation->kind);
+
+    Row row = {.arena = arena};
+    add_text(&row, "experiment", "default");
+    add_text(&row, "network", path_stem(arena, subject->path));
+    add_target(&row, subject->target);
+    add_real(&row, "inferences_per_second", rate);
+    add_integer(&row, "batch_size", 1);
+    add_real(&row, "inference_time", seconds);
+    add_integer(&row, "passes_before_fusing", subject->source->graphs.items->operators.count);
+    add_integer(&row, "passes_after_fusing", passes);
+    add_memory_use(&row, subject);
+    for (MemoryKind kind = 0; kind < MEMORY_KIND_COUNT; kind++)
+        add_traffic(&row, subject, measurement, kind);
+    add_integer(&row, "nn_macs", macs);
+    add_real(&row, "nn_tops", 2 * (double)macs * rate / 1e12);
+    add_cycles(&row, subject->target, &measurement->counters);
+    write_line(stream, &row.keys);
+    write_line(stream, &row.values);
+}

@@ -1,0 +1,19 @@
+// The summary that build scripts read from Vela: the same columns, with simulated figures in place of estimates.
+#pragma once
+
+#include "viz/cli/subject.h"
+
+// Bytes on one port.
+typedef struct {
+    int64_t map_reads, map_writes, weight_reads, weight_writes;
+} PortUse;
+
+typedef struct {
+    TimingCounters counters;
+    PortUse ports[PORT_COUNT];
+} Measurement;
+
+// Times a model that was compiled here. A hazard is an ERROR_CHECK, so that no unsafe stream is ever written.
+bool measure_compiled(const Subject *subject, Measurement *measurement, Error *error);
+
+void summary_csv_write(Arena *arena, FILE *stream, const Subject *subject, const Measurement *measurement);
