@@ -26,6 +26,7 @@ test-tsan:
 	@$(call sanitized,sh tests/threads.sh $(BUILD)/tsan/npusim)
 
 test-docs: all
+	$(call need,$(TEST_PACKAGES) groff-base:groff shellcheck:shellcheck)
 	@MAKE='$(MAKE)' BUILD='$(BUILD)' bash tests/installed.sh
 
 coverage:
