@@ -1,6 +1,7 @@
 #include "tests/viz/cli/drive.h"
 
 #include "common/base/file.h"
+#include "common/formats/npy.h"
 
 #include <spawn.h>
 #include <stdarg.h>
@@ -131,4 +132,24 @@ const char *text_at(const cJSON *root, const char *path) {
     const cJSON *item = json_at(root, path);
     cr_assert(cJSON_IsString(item), "%s is not a string", path);
     return item->valuestring;
+}
+
+void sandbox_open_with_network(void) {
+    sandbox_open();
+    sandbox_write_network("net.json", SMALL_NETWORK);
+}
+
+void sandbox_write_array(const char *name, DataType type, Shape shape, const void *data) {
+    Bytes file;
+    Error error;
+    cr_assert(npy_write(&arena, &(Tensor){.type = type, .shape = shape, .data = data}, &file, &error), "%s",
+              error.message);
+    sandbox_write(name, file);
+}
+
+Tensor sandbox_read_array(const char *name) {
+    Tensor array;
+    Error error;
+    cr_assert(npy_read(&arena, sandbox_read(name), &array, &error), "%s: %s", name, error.message);
+    return array;
 }

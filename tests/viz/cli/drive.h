@@ -40,3 +40,17 @@ const cJSON *parse_json(const char *text);
 const cJSON *json_at(const cJSON *root, const char *path);
 double number_at(const cJSON *root, const char *path);
 const char *text_at(const cJSON *root, const char *path);
+
+// A network that compiles in no time: x is int8 [1,8,8,3] with scale 0.5 and zero point -3, and y is int8 [1,10].
+// --ignore-ops MAX_POOL_2D puts a CPU operator between two runs of NPU work.
+#define SMALL_NETWORK                                                                                              \
+    "{'inputs': [{'name': 'x', 'shape': [1, 8, 8, 3], 'scale': 0.5, 'zero_point': -3}], 'layers': ["               \
+    "{'op': 'CONV_2D', 'filters': 16, 'kernel': [3, 3]}, {'op': 'MAX_POOL_2D', 'name': 'pool', 'kernel': [2, 2], " \
+    "'stride': 2},"                                                                                                \
+    "{'op': 'RESHAPE', 'shape': [1, -1]}, {'op': 'FULLY_CONNECTED', 'name': 'y', 'units': 10}]}"
+
+// sandbox_open, with SMALL_NETWORK as net.json.
+void sandbox_open_with_network(void);
+
+void sandbox_write_array(const char *name, DataType type, Shape shape, const void *data);
+Tensor sandbox_read_array(const char *name);

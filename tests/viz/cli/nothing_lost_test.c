@@ -1,0 +1,68 @@
+#include "tests/viz/cli/drive.h"
+
+TestSuite(nothing_lost, .init = sandbox_open_with_network, .fini = sandbox_close);
+
+Test(nothing_lost, no_output_replaces_an_input_by_any_name) {
+    static const char *const attempts[] = {
+        "run net.json --json net.json",
+        "ref net.json --json ./link.json",
+        "run net.json --platform board.json --json hard.json",
+        "sweep net.json --accelerator-config ethos-u55-32 --platform corstone-300,board.json --csv board.json",
+        "run echo.json --input out/output_0.npy --output-dir out",
+        "export net.c --output-dir .",
+    };
+    sandbox_write_network("board.json", "{'axi0': {}}");
+    sandbox_write_network("echo.json", "{'inputs': [{'shape': [1, 4]}], 'layers': [{'op': 'RELU'}]}");
+    succeed("ln -s net.json link.json && ln board.json hard.json && npusim ref echo.json --output-dir out && "
+            "npusim export net.json --output-dir . && cksum *.json net* out/* >before");
+    for (int i = 0; i < COUNT_OF(attempts); i++)
+        assert_contains(fail_with(2, "npusim %s", attempts[i]), "input");
+    succeed("cksum *.json net* out/* | cmp - before");
+}
+
+// A limit on file size stands in for a full disk.
+Test(nothing_lost, a_full_disk_leaves_the_old_files_and_nothing_else) {
+    succeed("npusim compile net.json && npusim export net.json && cksum output/* >before");
+    assert_contains(fail_with(2, "ulimit -f 4; npusim compile net.json --accelerator-config ethos-u55-32"),
+                    "net_vela.tflite");
+    assert_contains(fail_with(2, "ulimit -f 8; npusim export net.json --accelerator-config ethos-u55-32"), "net.c");
+    succeed("cksum output/* | cmp - before && test $(ls -A output | wc -l) = 5");
+    assert_contains(fail_with(2, "npusim run net.json --json - >/dev/full"), "standard output");
+}
+
+// The summary is a pipe that nobody reads, so the command waits there with the model's file open.
+Test(nothing_lost, an_interrupt_leaves_the_old_files_and_nothing_else) {
+    succeed("mkdir output && echo old >output/net_vela.tflite && mkfifo "
+            "output/net_summary_Ethos_U55_High_End_Embedded.csv");
+    succeed("npusim compile net.json & until ls -l /proc/$!/fd | grep -q /output/; do kill -0 $! || exit; sleep 0.01; "
+            "done; kill -KILL $!");
+    cr_assert_str_eq(sandbox_text("output/net_vela.tflite"), "old\n");
+    cr_assert_str_eq(succeed("ls -A output | wc -l").out, "2\n");
+}
+
+Test(nothing_lost, names_stay_text_in_every_output) {
+    static const char *const lines[] = {"run",
+                                        "ref",
+                                        "compile --verbose-all",
+                                        "verify",
+                                        "inspect",
+                                        "disasm",
+                                        "export",
+                                        "profile --csv out.csv --trace trace.json",
+                                        "sweep --plot out.svg --csv sweep.csv"};
+    const char *name = "=1+1\\\",<b>*/\\u001b[2J\\n#error?\\\\";
+    sandbox_write_network("=<b>\033.json", arena_printf(sandbox_arena(),
+                                                        "{'inputs': [{'name': '%s!', 'shape': [1, 4, 4, 8]}], "
+                                                        "'layers': [{'op': 'CONV_2D', 'name': '%s?', 'filters': 8},"
+                                                        "{'op': 'TANH', 'name': '%s'}]}",
+                                                        name, name, name));
+    for (int i = 0; i < COUNT_OF(lines); i++) {
+        Outcome outcome = succeed("npusim %s =* --json report.json %s", lines[i], i == 1 ? "" : "--ignore-ops TANH");
+        cr_assert(!strchr(outcome.out, '\033') && !strchr(outcome.err, '\033'), "%s let an escape code through",
+                  lines[i]);
+        parse_json(sandbox_text("report.json"));
+    }
+    parse_json(sandbox_text("trace.json"));
+    succeed("! grep -E '(^|,)\"?=' *.csv output/*.csv && ! grep '<b>' out.svg");
+    succeed("cc -Wall -Werror -trigraphs -fsyntax-only output/*.c");
+}

@@ -1,0 +1,66 @@
+#include "tests/viz/cli/drive.h"
+
+#define SWEEP "npusim sweep net.json --accelerator-config ethos-u55-32,ethos-u55-128 --optimise Performance,Size"
+
+TestSuite(sweep, .init = sandbox_open_with_network, .fini = sandbox_close);
+
+Test(sweep, each_point_is_what_run_gives_and_the_best_are_unbeaten) {
+    const cJSON *points =
+        json_at(parse_json(succeed("npusim sweep net.json --optimise Performance,Size --json -").out), "points");
+    const cJSON *run =
+        parse_json(succeed("npusim run net.json --accelerator-config ethos-u55-64 --optimise Size --json -").out);
+    cr_assert_eq(cJSON_GetArraySize(points), 12);
+    cr_assert_eq(number_at(points, "3.cycles"), number_at(run, "cycles"));
+    cr_assert_eq(number_at(points, "3.sram_bytes"), number_at(run, "memory.arena_bytes"));
+    for (int i = 0; i < 12; i++) {
+        const cJSON *point = cJSON_GetArrayItem(points, i);
+        bool beaten = false;
+        for (int j = 0; j <= (i | 1); j++) {
+            double time = number_at(cJSON_GetArrayItem(points, j), "seconds") - number_at(point, "seconds");
+            double sram = number_at(cJSON_GetArrayItem(points, j), "sram_bytes") - number_at(point, "sram_bytes");
+            beaten |= time <= 0 && sram <= 0 && (time < 0 || sram < 0 || j / 2 < i / 2);
+        }
+        cr_assert_eq(number_at(point, "best"), !beaten, "point %d", i);
+    }
+}
+
+Test(sweep, names_the_smallest_npu_within_the_limits) {
+    const cJSON *points = json_at(parse_json(succeed(SWEEP " --json -").out), "points");
+    double slow = number_at(points, "0.seconds"), fast = number_at(points, "2.seconds");
+    cr_assert_lt(fast, slow);
+    assert_contains(succeed(SWEEP " --max-latency %gs --max-sram 1M", 2 * slow).out, "is the ethos-u55-32:");
+    const cJSON *report = parse_json(succeed(SWEEP " --max-latency %gus --json -", (slow + fast) / 2 * 1e6).out);
+    cr_assert_str_eq(text_at(report, "smallest.0.npu"), "ethos-u55-128");
+    assert_contains(fail_with(1, SWEEP " --max-sram 64"), "no point meets the limits");
+    assert_contains(sandbox_text(".stdout"), "does not fit");
+    assert_contains(fail_with(2, SWEEP " --max-latency 10"), "with a unit");
+    assert_contains(fail_with(2, SWEEP " --memory-mode Shared_Sram,Shard_Sram"), "Shard_Sram");
+}
+
+Test(sweep, resumes_and_never_reuses_a_stale_result) {
+    succeed(SWEEP " --csv whole.csv && set -- output/sweep/* && test $# = 4 && rm $1 && echo '{\"cycles\": 1' >$2");
+    assert_contains(succeed(SWEEP " --csv resumed.csv").err, "2 of the 4 points are done already");
+    succeed("cmp whole.csv resumed.csv");
+    cr_assert_str_empty(succeed(SWEEP " --disable cascade").err);
+    cr_assert_str_empty(succeed("sed -i s/16/24/ net.json && " SWEEP).err);
+    sandbox_write_network("board.json", "{'axi0': {'rlatency': 10}}");
+    cr_assert_str_empty(
+        succeed(SWEEP " --platform board.json && sed -i s/10/20/ board.json && " SWEEP " --platform board.json").err);
+}
+
+Test(sweep, gnu_parallel_runs_the_jobs_and_they_merge) {
+    const char *sweep = SWEEP " \"it's a net.json\"";
+    succeed("sed s/16/8/ net.json >\"it's a net.json\" && %s --output-dir here --csv whole.csv", sweep);
+    succeed("%s --print-jobs >jobs && test $(wc -l <jobs) = 8 && head -n 1 jobs | sh", sweep);
+    assert_contains(fail_with(2, "%s --merge", sweep), "only 1 of the 8 jobs");
+    succeed("HOME=. parallel --will-cite --jobs 2 <jobs && %s --merge --csv merged.csv && cmp whole.csv merged.csv",
+            sweep);
+    assert_contains(fail_with(2, "%s --job 8", sweep), "jobs 0 to 7");
+}
+
+Test(sweep, plots_every_point) {
+    succeed(SWEEP " --max-latency 1ms --max-sram 8K --plot plot.svg");
+    cr_assert_str_eq(succeed("grep -c 'circle.*Shared_Sram' plot.svg").out, "4\n");
+    cr_assert_str_eq(succeed("grep -c dasharray plot.svg").out, "2\n");
+    succeed("! grep -E 'nan|inf' plot.svg");
+}
