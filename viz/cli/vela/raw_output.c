@@ -11,11 +11,17 @@ enum { RAW_RANK = 6 }; // shapes are padded with leading ones
 typedef struct {
     Arena *arena;
     const CompiledModel *compiled;
-    ArchiveMembers members;
+    StringList names;
+    LIST(Bytes) members;
+    bool failed;
+    Error *error;
 } Archive;
 
 static void add_member(Archive *archive, const char *name, const char *dtype, Shape shape, Bytes data) {
-    PUSH(archive->arena, &archive->members, (ArchiveMember){name, npy_wrap(archive->arena, dtype, &shape, data)});
+    Bytes member = {0};
+    archive->failed |= !npy_wrap(archive->arena, dtype, &shape, data, &member, archive->error);
+    PUSH(archive->arena, &archive->names, name);
+    PUSH(archive->arena, &archive->members, member);
 }
 
 static void add_bytes(Archive *archive, const char *name, const Tensor *tensor) {
@@ -132,7 +138,7 @@ bool raw_output_make(Arena *arena, const CompiledModel *compiled, Bytes *file, E
         const IntList *tensors;
     } groups[] = {{"input", &graph->inputs}, {"output", &graph->outputs}, {"variable", &variables}};
 
-    Archive archive = {.arena = arena, .compiled = compiled};
+    Archive archive = {.arena = arena, .compiled = compiled, .error = error};
     add_bytes(&archive, "cmd_data", operator_input(graph, op, NPU_PAYLOAD));
     add_bytes(&archive, "weight_data", operator_input(graph, op, NPU_CONSTANTS));
     add_integers(&archive, "weight_region", (Shape){0}, &(int64_t){REGION_CONSTANTS});
@@ -142,5 +148,6 @@ bool raw_output_make(Arena *arena, const CompiledModel *compiled, Bytes *file, E
         add_places(&archive, groups[i].kind, groups[i].tensors);
     for (int i = 0; i < COUNT_OF(groups); i++)
         add_quantisations(&archive, groups[i].kind, groups[i].tensors);
-    return npz_pack(arena, &archive.members, file, error);
+    return !archive.failed &&
+           npz_pack(arena, archive.names.items, archive.members.items, archive.members.count, file, error);
 }
