@@ -14,8 +14,6 @@ WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvl
 PROJECT_FLAGS := -std=c11 -D_GNU_SOURCE -I. -I$(BUILD) -ffp-contract=off -pthread -ftree-vectorize -fPIC \
                  -fvisibility=hidden $(WARNINGS)
 LIBRARIES := -lcjson -linih -lzip -lm -pthread
-# Until every declared function is defined.
-LDFLAGS += -Wl,--unresolved-symbols=ignore-all,-z,lazy,--export-dynamic
 
 # Each is a Debian package, then the program, header, pkg-config module or path that shows it to be there.
 BUILD_PACKAGES := gcc:$(firstword $(CC)) libc6-dev:stdio.h pkg-config:pkg-config libcjson-dev:libcjson.pc \

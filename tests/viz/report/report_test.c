@@ -30,11 +30,11 @@ static const char *take(void) {
     return text;
 }
 
-#define assert_writes(call, expected)                           \
-    do {                                                        \
-        call;                                                   \
-        const char *text = take();                              \
-        cr_assert_str_eq(text, expected, "wrote \"%s\"", text); \
+#define assert_writes(call, expected)                             \
+    do {                                                          \
+        call;                                                     \
+        const char *taken = take();                               \
+        cr_assert_str_eq(taken, expected, "wrote \"%s\"", taken); \
     } while (0)
 
 TestSuite(escape, .init = set_up, .fini = tear_down);
