@@ -11,7 +11,8 @@ typedef struct Builder {
     Arena *scratch; // freed after each pass
     const CompileOptions *options;
     Program *program;
-    Graph *graph; // the program's
+    Graph *graph;            // the program's
+    struct CostModel *costs; // made when a pass first needs it
 
     // While operators are lowered
     int source;                      // of the one in hand; new parts inherit it

@@ -36,8 +36,10 @@ const Pass program_passes[] = {
     {"remove-identity", PASS_OPTIMISATION, remove_identity, "Lets the two sides of an identity copy share one buffer"},
     {"fold-constant-channels", PASS_OPTIMISATION, fold_constant_channels, "Moves channels that never vary into biases"},
     {"drop-dead-channels", PASS_OPTIMISATION, drop_dead_channels, "Leaves out the channels that no output depends on"},
+    {"order-channels", PASS_OPTIMISATION, order_channels, "Puts channels with weights of like size together, to compress"},
     {"trim-taps", PASS_OPTIMISATION, trim_taps, "Drops the outer rows and columns of a filter that are all zero"},
     {"fold-stride", PASS_OPTIMISATION, fold_strides, "Folds width into channels, for large strides and thin layers"},
+    {"swap-axes", PASS_OPTIMISATION, swap_axes, "Exchanges height and width where that fills the MAC array better"},
 
     // The scheduler's choices
     {"reorder", PASS_OPTIMISATION, NULL, "Orders the parts for a low memory peak and few switches to the CPU"},

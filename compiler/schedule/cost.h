@@ -12,7 +12,7 @@ typedef struct {
     int64_t cycles;
 } BlockChoice;
 
-typedef struct {
+typedef struct CostModel {
     Arena *arena;
     const NpuConfig *npu;
     const Platform *platform;

@@ -2,6 +2,7 @@
 
 #include "compiler/passes/uses.h"
 #include "compiler/passes/windows/filters.h"
+#include "compiler/passes/windows/sets.h"
 
 #include <string.h>
 
@@ -30,12 +31,6 @@ int32_t *buffer_depths(Arena *scratch, const Program *program) {
     return depths;
 }
 
-static int root_of(int *parents, int buffer) {
-    while (parents[buffer] != buffer)
-        buffer = parents[buffer] = parents[parents[buffer]];
-    return buffer;
-}
-
 static bool is_constant_pixel(const Program *program, const View *view) {
     return program->buffers.items[view->buffer].constant && (view->extent.height == 1 || view->stride_y == 0) &&
            (view->extent.width == 1 || view->stride_x == 0);
@@ -48,23 +43,21 @@ static bool follows_output_channels(const Part *part, const View *view) {
 
 Families find_families(Arena *scratch, const Program *program) {
     int32_t *depths = buffer_depths(scratch, program);
-    int count = program->buffers.count, *parents = NEW_ARRAY(scratch, int, count);
-    for (int buffer = 0; buffer < count; buffer++)
-        parents[buffer] = buffer;
+    int count = program->buffers.count, *parents = sets_new(scratch, count);
     FOR_EACH (part, &program->parts) {
         if (!part->on_cpu && part->kind == OPERATION_REDUCE_SUM)
             depths[part->input.buffer] = 0;
         for (Slot slot = SLOT_INPUT; slot <= SLOT_INPUT2 && !part->on_cpu; slot++) {
             const View *view = part_view(part, slot);
             if (follows_output_channels(part, view) && !is_constant_pixel(program, view))
-                parents[root_of(parents, view->buffer)] = root_of(parents, part->output.buffer);
+                sets_join(parents, view->buffer, part->output.buffer);
         }
     }
     Family *families = NEW_ARRAY(scratch, Family, count);
     for (int buffer = 0; buffer < count; buffer++)
         families[buffer].depth = depths[buffer];
     for (int buffer = 0; buffer < count; buffer++) {
-        parents[buffer] = root_of(parents, buffer);
+        parents[buffer] = sets_find(parents, buffer);
         if (depths[buffer] == 0)
             families[parents[buffer]].depth = 0;
     }

@@ -1,13 +1,15 @@
 #include "compiler/passes/windows/choice.h"
 
+#include "compiler/schedule/cost.h"
+
 #include <string.h>
 
-static int64_t part_cycles(const Builder *builder, const Part *part) {
-    (void)builder;
-    Extent e = part->output.extent;
-    int64_t taps = part->arithmetic.y.taps * part->arithmetic.x.taps;
-    int64_t steps = (taps + 3) / 4 * (part->kind == OPERATION_CONV ? (part->input.extent.depth + 7) / 8 : 1);
-    return 300 + (int64_t)e.height * ((e.width + 1) / 2) * ((e.depth + 7) / 8) * 4 * (steps < 2 ? 2 : steps);
+static int64_t part_cycles(Builder *builder, const Part *part) {
+    if (!builder->costs) {
+        builder->costs = NEW(builder->arena, CostModel);
+        *builder->costs = cost_model(builder->arena, builder->options);
+    }
+    return estimate_part_cycles(builder->costs, part);
 }
 
 // Whether two parts differ in little but their addresses, as the many pieces of a split part do.
@@ -17,7 +19,7 @@ static bool alike(const Part *a, const Part *b) {
            memcmp(&a->output.extent, &b->output.extent, sizeof(Extent)) == 0;
 }
 
-static int64_t cycles_up_to(const Builder *builder, const Part *parts, int count, int64_t enough) {
+static int64_t cycles_up_to(Builder *builder, const Part *parts, int count, int64_t enough) {
     int64_t total = 0, each = 0;
     for (int i = 0; i < count && total < enough; i++) {
         if (i == 0 || !alike(&parts[i - 1], &parts[i]))
@@ -27,7 +29,7 @@ static int64_t cycles_up_to(const Builder *builder, const Part *parts, int count
     return total;
 }
 
-int64_t parts_cycles(const Builder *builder, const Part *parts, int count) {
+int64_t parts_cycles(Builder *builder, const Part *parts, int count) {
     return cycles_up_to(builder, parts, count, INT64_MAX);
 }
 

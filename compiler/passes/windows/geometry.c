@@ -13,7 +13,7 @@ int64_t greatest_common_divisor(int64_t a, int64_t b) {
 }
 
 int32_t view_length(const View *view, Axis axis) {
-    return axis == AXIS_Y ? view->extent.height : view->extent.width;
+    return lines_of(view->extent, axis);
 }
 
 View view_along(View view, Axis axis, Run run) {
@@ -21,7 +21,7 @@ View view_along(View view, Axis axis, Run run) {
     view.offset += run.first * *stride;
     if (run.count > 1)
         *stride *= run.step;
-    *(axis == AXIS_Y ? &view.extent.height : &view.extent.width) = run.count;
+    *extent_along(&view.extent, axis) = run.count;
     return view;
 }
 

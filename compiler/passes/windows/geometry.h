@@ -2,8 +2,9 @@
 #pragma once
 
 #include "compiler/passes/array.h"
+#include "compiler/schedule/flow.h"
 
-typedef enum { AXIS_Y, AXIS_X, AXIS_COUNT } Axis;
+enum { SPATIAL_AXES = AXIS_X + 1 };
 
 // `count` positions, `step` apart.
 typedef struct {

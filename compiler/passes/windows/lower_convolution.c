@@ -45,7 +45,7 @@ static Array set_input(Builder *builder, const Operator *op, Part *part, const A
 static bool add_computed_convolution(Builder *builder, Part part, Array weights, int32_t groups) {
     if (groups > 1)
         return GIVE_UP(builder, "it has groups of channels and computed weights; make the weights constant");
-    for (Axis axis = AXIS_Y; axis < AXIS_COUNT; axis++) {
+    for (Axis axis = AXIS_Y; axis <= AXIS_X; axis++) {
         Window *window = part_window(&part, axis);
         int32_t covered = window_inputs(window, view_length(&part.output, axis));
         window->pad_after = (int32_t)max64(0, covered - view_length(&part.input, axis));

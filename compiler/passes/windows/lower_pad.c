@@ -44,7 +44,7 @@ static bool add_identity_depthwise(Builder *builder, const Array *from, const Ar
             return false;
     Part part = new_part(OPERATION_DEPTHWISE, first_image(from), first_image(to));
     part.input.zero_point = part.output.zero_point = (int32_t)borders->value;
-    for (Axis axis = AXIS_Y; axis < AXIS_COUNT; axis++) {
+    for (Axis axis = AXIS_Y; axis <= AXIS_X; axis++) {
         part_window(&part, axis)->pad_before = (int32_t)borders->before[rank - 3 + axis];
         part_window(&part, axis)->pad_after = (int32_t)borders->after[rank - 3 + axis];
     }

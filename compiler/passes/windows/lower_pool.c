@@ -49,7 +49,7 @@ static Reach reach_of(const Pool *pool, Axis axis, int32_t output) {
 
 static Part pool_without_borders(const Pool *pool) {
     Part part = pool->part;
-    for (Axis axis = AXIS_Y; axis < AXIS_COUNT; axis++)
+    for (Axis axis = AXIS_Y; axis <= AXIS_X; axis++)
         part_window(&part, axis)->pad_before += pool->input.before[axis];
     return part;
 }
@@ -74,7 +74,7 @@ static bool add_max_pool(Builder *builder, const Pool *pool) {
     Part part = pool_without_borders(pool);
     if (!has_borders(&pool->input) || pool->input.value <= part.arithmetic.min)
         return add_window(builder, &part);
-    for (Axis axis = AXIS_Y; axis < AXIS_COUNT; axis++) {
+    for (Axis axis = AXIS_Y; axis <= AXIS_X; axis++) {
         Run inner = inner_outputs(pool, axis);
         Part edge = part;
         edge.arithmetic.min = (int32_t)min64(pool->input.value, part.arithmetic.max);
@@ -89,7 +89,7 @@ static bool add_max_pool(Builder *builder, const Pool *pool) {
 }
 
 static bool has_window_of_borders(const Pool *pool) {
-    for (Axis axis = AXIS_Y; axis < AXIS_COUNT; axis++) {
+    for (Axis axis = AXIS_Y; axis <= AXIS_X; axis++) {
         int32_t last = view_length(&pool->part.output, axis) - 1;
         if (reach_of(pool, axis, 0).end <= 0 ||
             reach_of(pool, axis, last).begin >= view_length(&pool->part.input, axis))
@@ -137,7 +137,7 @@ static void sum_with_padding(Arena *arena, Part *part, int32_t value, int64_t co
 static bool add_average_area(Builder *builder, const Pool *pool, const Run *outputs) {
     Part part = pool->part;
     bool meets_border = false;
-    for (Axis axis = AXIS_Y; axis < AXIS_COUNT; axis++) {
+    for (Axis axis = AXIS_Y; axis <= AXIS_X; axis++) {
         Reach first = reach_of(pool, axis, outputs[axis].first);
         Reach last = reach_of(pool, axis, outputs[axis].first + outputs[axis].count - 1);
         part.output = view_along(part.output, axis, outputs[axis]);
@@ -157,7 +157,7 @@ static bool add_average_area(Builder *builder, const Pool *pool, const Run *outp
 // The hardware's own padded average rounds in a way that is not published. So each area of outputs with the same
 // number of taps is pooled without padding, and divided by a multiplier of its own.
 static bool add_average_areas(Builder *builder, const Pool *pool) {
-    Run outputs[AXIS_COUNT];
+    Run outputs[SPATIAL_AXES];
     for (int32_t y = 0; y < pool->part.output.extent.height; y += outputs[AXIS_Y].count) {
         outputs[AXIS_Y] = equal_windows(pool, AXIS_Y, y);
         for (int32_t x = 0; x < pool->part.output.extent.width; x += outputs[AXIS_X].count) {
@@ -174,7 +174,7 @@ static bool add_sums_and_reciprocals(Builder *builder, const Pool *pool) {
     Part part = pool->part;
     Extent extent = part.output.extent;
     int64_t most = (int64_t)part.arithmetic.y.taps * part.arithmetic.x.taps, fewest = 1;
-    for (Axis axis = AXIS_Y; axis < AXIS_COUNT; axis++)
+    for (Axis axis = AXIS_Y; axis <= AXIS_X; axis++)
         fewest *= min64(taps_counted(pool, axis, 0), taps_counted(pool, axis, view_length(&part.output, axis) - 1));
     int shift = 30 + 63 - __builtin_clzll((uint64_t)fewest);
     if (has_borders(&pool->input) || most > LIMIT_CONV_KERNEL_AREA ||

@@ -12,7 +12,7 @@ enum { MOST_PARTS = 1024, MOST_WEIGHTS = 3, SPLIT_BITS = 10 };
 
 typedef struct {
     View input, output;
-    Sampling sampling[AXIS_COUNT];
+    Sampling sampling[SPATIAL_AXES];
     int32_t input_gain, output_gain; // between two passes, values are stored times the first one's denominator
 } Resize;
 
@@ -48,7 +48,7 @@ static StripList track_strips(Arena *arena, const Sampling *sampling) {
 
 static bool add_patch(Builder *builder, const Resize *resize, const Strip *strips, Upscale upscale) {
     Part part = new_part(OPERATION_AVERAGE_POOL, resize->input, resize->output);
-    for (Axis axis = AXIS_Y; axis < AXIS_COUNT; axis++) {
+    for (Axis axis = AXIS_Y; axis <= AXIS_X; axis++) {
         part.input = view_along(part.input, axis, strips[axis].inputs);
         part.output = view_along(part.output, axis, strips[axis].outputs);
         part_window(&part, axis)->taps = strips[axis].taps;
@@ -138,7 +138,7 @@ static bool doubled_strips(Arena *arena, const Sampling *sampling, StripList *st
 }
 
 static bool add_doubled(Builder *builder, const Resize *resize) {
-    StripList strips[AXIS_COUNT] = {0};
+    StripList strips[SPATIAL_AXES] = {0};
     return doubled_strips(builder->arena, &resize->sampling[AXIS_Y], &strips[AXIS_Y]) &&
            doubled_strips(builder->arena, &resize->sampling[AXIS_X], &strips[AXIS_X]) &&
            add_patches(builder, resize, strips, UPSCALE_NEAREST);
@@ -201,7 +201,7 @@ static void add_elementwise(Builder *builder, const Resize *resize) {
         finish_in_limbs(builder, resize, values, &last);
         return;
     }
-    for (Axis axis = AXIS_Y; axis < AXIS_COUNT; axis++)
+    for (Axis axis = AXIS_Y; axis <= AXIS_X; axis++)
         values = interpolate(builder, values, axis, &resize->sampling[axis], resize->sampling[axis].denominator);
     Scale scale = dividing_scale(total, 31);
     int32_finish(builder, OPERATION_MUL, values, int32_constant(builder, (int32_t)scale.multiplier), scale.shift, &last,
@@ -238,7 +238,7 @@ bool lower_resize(Builder *builder, const Operator *op) {
     inputs.zero_point = outputs.zero_point = 0;
     Resize resize = {.input = first_image(&inputs), .output = first_image(&outputs), .input_gain = 1, .output_gain = 1};
     bool bilinear = op->code == OP_RESIZE_BILINEAR;
-    for (Axis axis = AXIS_Y; axis < AXIS_COUNT; axis++) {
+    for (Axis axis = AXIS_Y; axis <= AXIS_X; axis++) {
         int32_t from = view_length(&resize.input, axis), to = view_length(&resize.output, axis);
         resize.sampling[axis] = bilinear ? bilinear_sampling(builder->arena, from, to, &op->options, inputs.type)
                                          : nearest_sampling(builder->arena, from, to, &op->options);

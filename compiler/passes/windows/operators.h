@@ -19,5 +19,7 @@ LowerFunction lower_resize; // RESIZE_NEAREST_NEIGHBOR and RESIZE_BILINEAR
 // On the finished list of parts. Each is in a file of about its name.
 void fold_constant_channels(Builder *builder);
 void drop_dead_channels(Builder *builder);
+void order_channels(Builder *builder);
 void trim_taps(Builder *builder);
 void fold_strides(Builder *builder);
+void swap_axes(Builder *builder);

@@ -18,7 +18,7 @@ void add_bordered_copy(Builder *builder, Array from, Array to, const int64_t *be
 // A batch of feature maps, seen as smaller ones with borders above, below, left and right.
 typedef struct {
     Array images;
-    int32_t before[AXIS_COUNT], after[AXIS_COUNT];
+    int32_t before[SPATIAL_AXES], after[SPATIAL_AXES];
     int32_t value;
 } PaddedImages;
 

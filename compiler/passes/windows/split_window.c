@@ -93,7 +93,7 @@ static bool add_channel_pieces(Builder *builder, const Part *whole) {
 // Deals with every limit but those on stride and dilation.
 static bool add_piece(Builder *builder, Part part) {
     part_tighten(builder->arena, &part);
-    for (Axis axis = AXIS_Y; axis < AXIS_COUNT; axis++)
+    for (Axis axis = AXIS_Y; axis <= AXIS_X; axis++)
         skip_unmet_inputs(builder->arena, &part, axis);
     if (!kernel_fits(part.kind, &part.arithmetic.y, &part.arithmetic.x)) {
         if (!kernel_fits(part.kind, &part.arithmetic.x, &part.arithmetic.y))
@@ -104,7 +104,7 @@ static bool add_piece(Builder *builder, Part part) {
         const Margins limit = {LIMIT_PAD_BEFORE, LIMIT_PAD_AFTER};
         part_store_padding(builder, &part, limit, limit);
     }
-    for (Axis axis = AXIS_Y; axis < AXIS_COUNT; axis++)
+    for (Axis axis = AXIS_Y; axis <= AXIS_X; axis++)
         if (!length_fits(&part, axis))
             return add_halves(builder, &part, axis);
     if (part.output.extent.depth > LIMIT_EXTENT)
@@ -133,10 +133,10 @@ bool add_split_window(Builder *builder, const Part *part) {
 }
 
 void part_store_padding(Builder *builder, Part *part, Margins y, Margins x) {
-    const Margins kept[AXIS_COUNT] = {y, x};
+    const Margins kept[SPATIAL_AXES] = {y, x};
     Array from = view_array(part->input), size = from;
     int64_t before[3] = {0};
-    for (Axis axis = AXIS_Y; axis < AXIS_COUNT; axis++) {
+    for (Axis axis = AXIS_Y; axis <= AXIS_X; axis++) {
         Window *window = part_window(part, axis);
         int32_t after = (int32_t)max64(0, window->pad_after - kept[axis].after);
         before[axis] = max64(0, window->pad_before - kept[axis].before);

@@ -22,7 +22,7 @@ static bool trim_part(Builder *builder, const Part *original) {
     if (!original->filter || original->arithmetic.upscale != UPSCALE_NONE)
         return false;
     Part part = *original;
-    for (Axis axis = AXIS_Y; axis < AXIS_COUNT; axis++) {
+    for (Axis axis = AXIS_Y; axis <= AXIS_X; axis++) {
         Window *window = part_window(&part, axis);
         int32_t first = 0, end = window->taps;
         while (first + 1 < end && line_is_zero(part.filter, axis, first))

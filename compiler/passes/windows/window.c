@@ -7,7 +7,7 @@
 // Trades dilation for taps of zero, and keeps a dilation of 2 where it can.
 static bool add_spread_window(Builder *builder, const Part *dilated) {
     Part part = *dilated;
-    for (Axis axis = AXIS_Y; axis < AXIS_COUNT; axis++) {
+    for (Axis axis = AXIS_Y; axis <= AXIS_X; axis++) {
         Window *window = part_window(&part, axis);
         if (window->dilation <= LIMIT_DILATION)
             continue;
