@@ -60,12 +60,12 @@ __attribute__((constructor)) static void index_commands(void) {
         commands_by_code[command_words(id) - 1][command_table[id].code % OPCODE_COUNT] = (uint8_t)id;
 }
 
-bool command_read(const uint32_t *words, int word_count, int position, Command *command, Error *error) {
+bool command_read(const uint32_t *words, int word_count, int position, StreamCommand *command, Error *error) {
     uint32_t word = words[position];
     CommandId id = commands_by_code[(word & PAYLOAD_FLAG) != 0][word % OPCODE_COUNT];
     if (command_table[id].code != (word & 0xFFFF))
         return FAIL_CHECK(error, "word %d: 0x%08" PRIx32 " is not an Ethos-U55 or U65 command", position, word);
-    *command = (Command){.id = id, .words = command_words(id), .raw = word >> 16};
+    *command = (StreamCommand){.id = id, .words = command_words(id), .raw = word >> 16};
     if (command->words == 1)
         return true;
     if (position + 1 >= word_count)
@@ -84,7 +84,7 @@ void command_write(CommandId id, uint64_t raw, uint32_t *words) {
 }
 
 void registers_replay(RegisterFile *registers, const uint32_t *words, int word_count, int from, int to) {
-    Command command;
+    StreamCommand command;
     Error unreadable;
     for (int at = from; at < to && at < word_count; at += command.words) {
         if (!command_read(words, word_count, at, &command, &unreadable))

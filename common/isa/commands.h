@@ -128,14 +128,14 @@ typedef struct {
     CommandId id;
     int words; // 1 or 2
     uint64_t raw;
-} Command;
+} StreamCommand;
 
 static inline int command_words(CommandId id) {
     return command_table[id].code & PAYLOAD_FLAG ? 2 : 1;
 }
 
 // Reads the command that starts at word `position`. One that is unknown or cut short is an ERROR_CHECK.
-bool command_read(const uint32_t *words, int word_count, int position, Command *command, Error *error);
+bool command_read(const uint32_t *words, int word_count, int position, StreamCommand *command, Error *error);
 
 // Stores command_words(id) words.
 void command_write(CommandId id, uint64_t raw, uint32_t *words);
@@ -153,7 +153,7 @@ typedef struct {
     int32_t set_at[CMD_COUNT]; // one more than the position of the last write; 0 if there was none
 } RegisterFile;
 
-static inline void registers_apply(RegisterFile *registers, const Command *command, int position) {
+static inline void registers_apply(RegisterFile *registers, const StreamCommand *command, int position) {
     registers->raw[command->id] = command->raw;
     registers->set_at[command->id] = position + 1;
 }

@@ -5,7 +5,7 @@
 // Operations are large, so the list is sized once.
 static int count_operations(const uint32_t *words, int word_count) {
     int count = 0;
-    Command command;
+    StreamCommand command;
     Error unreadable;
     for (int at = 0; at < word_count && command_read(words, word_count, at, &command, &unreadable);
          at += command.words) {
@@ -24,7 +24,7 @@ bool decode_stream(Arena *arena, const NpuConfig *npu, const uint32_t *words, in
         return FAIL(error, "there is not enough memory for the stream's %d operations", count);
 
     RegisterFile registers = {0};
-    Command command;
+    StreamCommand command;
     for (int at = 0, first_word = 0; at < word_count; at += command.words) {
         if (!command_read(words, word_count, at, &command, error))
             return false;

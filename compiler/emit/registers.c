@@ -4,7 +4,7 @@
 #include "common/isa/decoder.h"
 
 static void emit_command(Arena *arena, RegisterFile *registers, CommandId id, uint64_t raw, WordList *words) {
-    Command command = {.id = id, .words = command_words(id), .raw = raw};
+    StreamCommand command = {.id = id, .words = command_words(id), .raw = raw};
     uint32_t encoded[2] = {0};
     registers_apply(registers, &command, words->count);
     command_write(id, raw, encoded);

@@ -49,6 +49,10 @@ typedef struct {
     StringList dump_after;
     VelaArguments vela;
 
+    // disasm
+    bool operations_only;
+    const char *status, *qread;
+
     // export
     const char *symbol, *section;
     int alignment;

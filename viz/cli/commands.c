@@ -11,6 +11,8 @@
 extern const Command run_command;
 extern const Command ref_command;
 extern const Command compile_command;
+extern const Command inspect_command;
+extern const Command disasm_command;
 extern const Command sweep_command;
 extern const Command export_command;
 extern const Command passes_command;
@@ -22,6 +24,8 @@ const Command *const commands[] = {
     &run_command,
     &ref_command,
     &compile_command,
+    &inspect_command,
+    &disasm_command,
     &sweep_command,
     &export_command,
     &passes_command,

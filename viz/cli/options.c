@@ -29,6 +29,10 @@ static const Option own_options[] = {
     {"each-pass", NULL, OPTION_FLAG, AT(each_pass), FOR_VERIFY, "Check after every pass, and without each in turn"},
     {"each-pass", NULL, OPTION_FLAG, AT(each_pass), FOR_PROFILE, "Tabulate what each pass saves on this model"},
 
+    {"operations", NULL, OPTION_FLAG, AT(operations_only), FOR_DISASM, "List operations, and not their commands"},
+    {"status", "WORD", OPTION_TEXT, AT(status), FOR_DISASM, "Explain this value of a device's STATUS register"},
+    {"qread", "BYTES", OPTION_TEXT, AT(qread), FOR_DISASM, "Show where a device with this QREAD had got to"},
+
     {"timing-only", NULL, OPTION_FLAG, AT(timing_only), FOR_RUN, "Count cycles, and compute no values"},
     {"no-timing", NULL, OPTION_FLAG, AT(no_timing), FOR_RUN, "Compute values, and count no cycles"},
     {"repeat", "N", OPTION_INTEGER, AT(repeat), FOR_RUN | FOR_REF, "Do the whole inference N times, for benchmarks",
@@ -84,7 +88,7 @@ static const Option input_options[] = {
      "Once for each model input, in order: .npy or raw bytes. Without it, inputs are seeded random data", ROLE_INPUT},
     {"seed", "N", OPTION_INTEGER, AT(seed), FEEDING | FOR_FUZZ, "The seed of random data", .fallback = "1",
      .most = INT64_MAX},
-    {"region", "N=FILE", OPTION_LIST, AT(regions), FOR_RUN | FOR_PROFILE | FOR_VIEW,
+    {"region", "N=FILE", OPTION_LIST, AT(regions), FOR_RUN | FOR_INSPECT | FOR_PROFILE | FOR_VIEW,
      "For a bare driver payload: what region N holds at the start"},
 };
 

@@ -1,0 +1,107 @@
+#include "viz/cli/device_fault.h"
+
+#include "common/base/text.h"
+#include "common/isa/dependency.h"
+#include "viz/cli/save.h"
+#include "viz/report/operation_text.h"
+
+// The fields of the STATUS register.
+enum { STATUS_BUS_FAULT = 2, STATUS_PORT = 11, STATUS_CHANNEL = 12, STATUS_CHANNEL_MASK = 15 };
+
+static const char *const status_bits[] = {
+    "the NPU is still running",
+    "an interrupt is raised",
+    NULL, // the bus fault
+    "a reset is under way",
+    "a command could not be parsed: the stream is damaged, or the NPU sees other bytes than the CPU wrote",
+    "the end of the command queue was reached",
+    "the PMU raised an interrupt",
+    "the weight decoder met a damaged stream: check region 0's base address, and that the file is for this NPU",
+    "an internal RAM had an ECC error",
+};
+
+static const char *const channels[STATUS_CHANNEL_MASK + 1] = {
+    "reading commands",  "reading an IFM",       "reading weights",   "reading scales",
+    "reading for a DMA", [8] = "writing an OFM", "writing for a DMA",
+};
+
+static void add_status(Arena *arena, StringList *lines, int64_t status) {
+    for (int bit = 0; bit < COUNT_OF(status_bits); bit++) {
+        if (!(status >> bit & 1))
+            continue;
+        const char *channel = channels[status >> STATUS_CHANNEL & STATUS_CHANNEL_MASK];
+        const char *meaning =
+            bit != STATUS_BUS_FAULT
+                ? status_bits[bit]
+                : arena_printf(arena,
+                               "a bus fault on AXI%d while %s: check that this port reaches that memory, at that "
+                               "address and with the NPU's security and privilege",
+                               (int)(status >> STATUS_PORT & 1), channel ? channel : "using an unknown channel");
+        PUSH(arena, lines, arena_printf(arena, "STATUS bit %d: %s", bit, meaning));
+    }
+    if (lines->count == 0)
+        PUSH(arena, lines, "STATUS: the NPU is stopped, and reports no fault");
+}
+
+static const char *described(Arena *arena, const CompiledModel *compiled, int stream, int index) {
+    return arena_printf(arena, "%s: %s", operation_label(arena, compiled, stream, index),
+                        operation_text(arena, &compiled->streams.items[stream].operations.items[index]));
+}
+
+// Parsing runs ahead of the work, so a fault in a data access belongs to one of the operations still in flight.
+static void add_position(Arena *arena, StringList *lines, const CompiledModel *compiled, int stream, int word) {
+    const OperationList *operations = &compiled->streams.items[stream].operations;
+    InFlight flight = {0};
+    int next = 0;
+    for (; next < operations->count && operations->items[next].end_word <= word; next++)
+        in_flight_issue(compiled->npu, &flight, &operations->items[next]);
+    if (word == 0)
+        PUSH(arena, lines, "QREAD is 0, so no command had been read");
+    else if (next == operations->count)
+        PUSH(arena, lines,
+             arena_printf(arena, "QREAD is word %d, after the last operation of stream %d", word, stream));
+    else
+        PUSH(arena, lines,
+             arena_printf(arena, "QREAD is word %d, among the commands for %s", word,
+                          described(arena, compiled, stream, next)));
+    for (int queue = 0; queue < QUEUE_COUNT; queue++)
+        for (int age = flight.count[queue] - 1; age >= 0; age--) {
+            int index = (int)(flight.operations[queue][age] - operations->items);
+            PUSH(arena, lines,
+                 arena_printf(arena, "  perhaps unfinished: %s", described(arena, compiled, stream, index)));
+        }
+}
+
+static bool read_register(const char *option, const char *text, int64_t *value, Error *error) {
+    return (text_to_integer(text, value) && *value >= 0 && *value <= UINT32_MAX) ||
+           FAIL(error, "--%s: '%s' is not a 32-bit number; write hexadecimal as 0x804", option, text);
+}
+
+static bool add_positions(Arena *arena, StringList *lines, const CompiledModel *compiled, int64_t offset,
+                          Error *error) {
+    int before = lines->count;
+    for (int i = 0; i < compiled->streams.count && !(offset == 0 && i > 0); i++)
+        if (offset / 4 <= compiled->streams.items[i].word_count)
+            add_position(arena, lines, compiled, i, (int)(offset / 4));
+    return lines->count > before ||
+           FAIL(error, "--qread: no stream of this file has %lld bytes; is it the one that ran?", (long long)offset);
+}
+
+bool explain_device_fault(Arena *arena, const Arguments *arguments, const CompiledModel *compiled, Error *error) {
+    StringList lines = {0};
+    int64_t value;
+    if (arguments->status) {
+        if (!read_register("status", arguments->status, &value, error))
+            return false;
+        add_status(arena, &lines, value);
+    }
+    if (arguments->qread && !(read_register("qread", arguments->qread, &value, error) &&
+                              add_positions(arena, &lines, compiled, value, error)))
+        return false;
+    cJSON *report = report_create(arguments), *array = cJSON_AddArrayToObject(report, "explanation");
+    FOR_EACH (line, &lines) {
+        say(arguments->results, "%s\n", *line);
+        cJSON_AddItemToArray(array, cJSON_CreateString(*line));
+    }
+    return save_json(arguments, report, error);
+}

@@ -1,0 +1,8 @@
+// Explains the two numbers that the NPU's driver prints when an inference fails: STATUS and QREAD.
+#pragma once
+
+#include "sim/compiled_model.h"
+#include "viz/cli/arguments.h"
+
+// Reads --status and --qread, either of which may be missing.
+bool explain_device_fault(Arena *arena, const Arguments *arguments, const CompiledModel *compiled, Error *error);

@@ -1,0 +1,139 @@
+#include "common/isa/decoder.h"
+#include "sim/analysis/layers.h"
+#include "viz/cli/commands.h"
+#include "viz/cli/device_fault.h"
+#include "viz/cli/save.h"
+#include "viz/cli/subject.h"
+#include "viz/report/operation_text.h"
+
+typedef struct {
+    const CompiledModel *compiled;
+    const Stream *stream;
+    Layers layers;
+    FILE *text;
+    bool with_commands;
+    RegisterFile registers; // as at the end of the operation that is being listed
+} Listing;
+
+static void print_command(const Listing *listing, const StreamCommand *command, int position) {
+    const uint32_t *words = &listing->stream->words[position];
+    char fields[COMMAND_TEXT_SIZE], payload[16] = "";
+    if (command->words > 1)
+        snprintf(payload, sizeof payload, "%08x", words[1]);
+    command_text(listing->compiled->npu, &listing->registers, command->id, command->raw, fields);
+    fprintf(listing->text, "%8d  %08x %8s  %-*s%s\n", position, words[0], payload, *fields ? 18 : 0,
+            command_table[command->id].name, fields);
+}
+
+static void report_command(cJSON *object, const Listing *listing, const StreamCommand *command, int position) {
+    json_add_integer(object, "word", position);
+    json_add_text(object, "name", command_table[command->id].name);
+    json_add_integer(object, "raw", (int64_t)command->raw);
+    cJSON *fields = cJSON_AddObjectToObject(object, "fields");
+    FieldValue values[MAX_FIELDS];
+    int count = command_fields(listing->compiled->npu, &listing->registers, command->id, command->raw, values);
+    for (const FieldValue *field = values; field < values + count; field++) {
+        if (field->choice)
+            json_add_text(fields, field->name, field->choice);
+        else
+            json_add_integer(fields, field->name, field->value);
+    }
+}
+
+// `array` is NULL without --json.
+static void list_commands(Listing *listing, int from, int to, cJSON *array) {
+    const Stream *stream = listing->stream;
+    registers_replay(&listing->registers, stream->words, stream->word_count, from, to);
+    StreamCommand command;
+    Error unreadable;
+    for (int at = from; at < to && command_read(stream->words, stream->word_count, at, &command, &unreadable);
+         at += command.words) {
+        if (listing->with_commands)
+            print_command(listing, &command, at);
+        if (array)
+            report_command(json_append_object(array), listing, &command, at);
+    }
+}
+
+static void list_operation(Listing *listing, int index, cJSON *object) {
+    const Stream *stream = listing->stream;
+    const Operation *operation = &stream->operations.items[index];
+    Arena arena = {0};
+    const char *summary = operation_text(&arena, operation);
+    const int *layer = &listing->layers.step_layers[step_of(&listing->layers, stream, index)];
+    if (stream->sources && (index == 0 || layer[0] != layer[-1]))
+        say_styled(listing->text, STYLE_HEADING, "operator %s\n", layer_label(&arena, &listing->layers, *layer));
+    if (object) {
+        json_add_integer(object, "word", operation_word(operation));
+        if (stream->sources)
+            json_add_integer(object, "source", stream->sources[index]);
+        operation_report(object, operation);
+        json_add_text(object, "summary", summary);
+    }
+    list_commands(listing, operation->first_word, operation->end_word,
+                  object ? cJSON_AddArrayToObject(object, "commands") : NULL);
+    if (listing->with_commands)
+        say_styled(listing->text, STYLE_GOOD, "          = %s %s\n", operation_name(operation->kind), summary);
+    else
+        say(listing->text, "%8d  %-12s %s\n", operation_word(operation), operation_name(operation->kind), summary);
+    arena_free(&arena);
+}
+
+static void list_stream(Listing *listing, int index, cJSON *object) {
+    const Stream *stream = listing->stream = &listing->compiled->streams.items[index];
+    const OperationList *operations = &stream->operations;
+    listing->registers = (RegisterFile){0};
+    say_styled(listing->text, STYLE_HEADING, "%sStream %d for %s: %d words, %d operations\n", index ? "\n" : "", index,
+               listing->compiled->npu->name, stream->word_count, operations->count);
+    cJSON *array = object ? cJSON_AddArrayToObject(object, "operations") : NULL;
+    for (int i = 0; i < operations->count; i++)
+        list_operation(listing, i, array ? json_append_object(array) : NULL);
+    if (object) {
+        json_add_integer(object, "words", stream->word_count);
+        json_add_text(object, "fault", stream->fault);
+    }
+    if (stream->fault)
+        list_commands(listing, operations->count ? operations->items[operations->count - 1].end_word : 0,
+                      stream->word_count, object ? cJSON_AddArrayToObject(object, "undecoded") : NULL);
+}
+
+static bool disassemble(Arena *arena, const Arguments *arguments, Error *error) {
+    Subject subject;
+    if (!subject_open(arena, arguments, arguments->files.items[0], &subject, error))
+        return false;
+    const CompiledModel *compiled = subject.compiled;
+    if (arguments->status || arguments->qread)
+        return explain_device_fault(arena, arguments, compiled, error);
+
+    Listing listing = {compiled, .layers = layers_of(arena, compiled), arguments->results, !arguments->operations_only};
+    cJSON *report = report_create(arguments);
+    json_add_text(report, "npu", compiled->npu->name);
+    cJSON *streams = cJSON_AddArrayToObject(report, "streams");
+    for (int i = 0; i < compiled->streams.count; i++)
+        list_stream(&listing, i, arguments->json ? json_append_object(streams) : NULL);
+    if (compiled->streams.count == 0)
+        say(arguments->results, "It has no command stream: all of its operators are on the CPU.\n");
+    if (!save_json(arguments, report, error))
+        return false;
+    FOR_EACH (stream, &compiled->streams)
+        if (stream->fault)
+            return FAIL_CHECK(error, "%s: stream %d: %s", subject.path, (int)(stream - compiled->streams.items),
+                              stream->fault);
+    return true;
+}
+
+const Command disasm_command = {
+    .name = "disasm",
+    .bit = FOR_DISASM,
+    .operands = "FILE",
+    .least_operands = 1,
+    .most_operands = 1,
+    .summary = "List the commands of each stream",
+    .description = "Lists each command with its position, its words and its fields in real units, and sums up each "
+                   "operation in a line. Shapes are height x width x depth, and addresses are @region:offset. With "
+                   "--status or --qread it explains a fault that a device reported.",
+    .examples = {{"model_vela.tflite --operations", "One line for each operation"},
+                 {"model_vela.tflite --json commands.json", "Every field, for a script"},
+                 {"model_vela.tflite --status 0x804 --qread 0x1a0", "What a driver's error message means"}},
+    .run = disassemble,
+};

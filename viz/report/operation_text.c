@@ -1,0 +1,167 @@
+#include "viz/report/operation_text.h"
+
+#include "common/isa/decoder.h"
+#include "common/isa/jobs.h"
+
+#include <inttypes.h>
+
+const char *extent_text(Arena *arena, Extent extent) {
+    return arena_printf(arena, "%dx%dx%d", extent.height, extent.width, extent.depth);
+}
+
+static const char *element_name(const FeatureMap *map) {
+    static const char *const names[2][3] = {{"uint8", "uint16", "uint32"}, {"int8", "int16", "int32"}};
+    return names[map->is_signed][map->element_bytes / 2];
+}
+
+static const char *address_text(Arena *arena, uint8_t region, int64_t offset) {
+    if (region == REGION_SHRAM)
+        return arena_printf(arena, "@SHRAM:0x%" PRIx64, (uint64_t)offset);
+    return arena_printf(arena, "@%d:0x%" PRIx64, region, (uint64_t)offset);
+}
+
+static bool is_tiled(const FeatureMap *map) {
+    return map->width0 < map->extent.width || map->height0 < map->extent.height;
+}
+
+static const char *map_text(Arena *arena, const FeatureMap *map) {
+    return arena_printf(arena, "%s %s%s%s %s", element_name(map), extent_text(arena, map->extent),
+                        map->layout == LAYOUT_NHCWB16 ? " bricks" : "", is_tiled(map) ? " tiled" : "",
+                        address_text(arena, map->region, map->base[0]));
+}
+
+static const char *window_text(Arena *arena, const Arithmetic *arithmetic) {
+    const Window *y = &arithmetic->y, *x = &arithmetic->x;
+    const char *text = arena_printf(arena, ", kernel %dx%d", y->taps, x->taps);
+    if (y->stride > 1 || x->stride > 1)
+        text = arena_printf(arena, "%s, stride %dx%d", text, y->stride, x->stride);
+    if (y->dilation > 1 || x->dilation > 1)
+        text = arena_printf(arena, "%s, dilation %dx%d", text, y->dilation, x->dilation);
+    if (is_padded(arithmetic))
+        text = arena_printf(arena, "%s, pad t%d l%d b%d r%d", text, y->pad_before, x->pad_before, y->pad_after,
+                            x->pad_after);
+    return text;
+}
+
+static const char *const upscale_names[] = {"none", "nearest", "zeros"};
+
+static const char *function_name(OutputFunction function) {
+    return function == FUNCTION_TABLE     ? "table"
+           : function == FUNCTION_TANH    ? "tanh"
+           : function == FUNCTION_SIGMOID ? "sigmoid"
+                                          : "none";
+}
+
+static const char *inputs_text(Arena *arena, const Operation *operation) {
+    const char *first = map_text(arena, &operation->ifm);
+    if (!is_binary(operation->kind))
+        return first;
+    const char *second = reads_ifm2(operation) ? map_text(arena, &operation->ifm2)
+                                               : arena_printf(arena, "scalar %d", operation->arithmetic.scalar);
+    bool swap = operation->arithmetic.swap_operands;
+    return arena_printf(arena, "%s, %s", swap ? second : first, swap ? first : second);
+}
+
+static const char *kernel_text(Arena *arena, const Operation *operation) {
+    const Arithmetic *arithmetic = &operation->arithmetic;
+    const char *text =
+        arena_printf(arena, "%s -> %s%s", inputs_text(arena, operation), map_text(arena, &operation->ofm),
+                     is_elementwise(operation->kind) ? "" : window_text(arena, arithmetic));
+    if (arithmetic->upscale != UPSCALE_NONE)
+        text = arena_printf(arena, "%s, upscale %s", text, upscale_names[arithmetic->upscale]);
+    if (has_weights(operation->kind))
+        text = arena_printf(arena, "%s, weights %" PRId64 " B %s", text,
+                            operation->weights[0].length + operation->weights[1].length,
+                            address_text(arena, operation->weights[0].region, operation->weights[0].offset));
+    if (arithmetic->function != FUNCTION_NONE)
+        text = arena_printf(arena, "%s, %s", text, function_name(arithmetic->function));
+    if (arithmetic->function == FUNCTION_TABLE)
+        text = arena_printf(arena, "%s %d", text, operation->table_index);
+    return arena_printf(arena, "%s, block %s, blockdep %d", text, extent_text(arena, operation->block),
+                        operation->blockdep);
+}
+
+const char *operation_text(Arena *arena, const Operation *operation) {
+    const Transfer *dma = &operation->dma;
+    if (is_kernel_operation(operation->kind))
+        return kernel_text(arena, operation);
+    if (operation->kind == OPERATION_DMA) {
+        const char *rows =
+            dma->dimensions > 1 ? arena_printf(arena, "%dx%d rows of ", transfer_planes(dma), transfer_rows(dma)) : "";
+        return arena_printf(arena, "%s%" PRId64 " B %s -> %s", rows, dma->source.length,
+                            address_text(arena, dma->source.region, dma->source.offset),
+                            address_text(arena, dma->destination.region, dma->destination.offset));
+    }
+    if (operation->kind == OPERATION_DMA_WAIT || operation->kind == OPERATION_KERNEL_WAIT)
+        return arena_printf(arena, "until at most %d are unfinished", operation->parameter);
+    return arena_printf(arena, "mask 0x%04x", (unsigned)operation->parameter);
+}
+
+static void add_integers(cJSON *object, const char *key, const int64_t *values, int count) {
+    cJSON *array = cJSON_AddArrayToObject(object, key);
+    for (int i = 0; i < count; i++)
+        cJSON_AddItemToArray(array, cJSON_CreateNumber((double)values[i]));
+}
+
+static void add_extent(cJSON *object, const char *key, Extent extent) {
+    add_integers(object, key, (int64_t[]){extent.height, extent.width, extent.depth}, 3);
+}
+
+static void add_map(cJSON *parent, const char *key, const FeatureMap *map) {
+    cJSON *object = cJSON_AddObjectToObject(parent, key);
+    json_add_text(object, "type", element_name(map));
+    add_extent(object, "shape", map->extent);
+    json_add_text(object, "layout", map->layout == LAYOUT_NHWC ? "NHWC" : "NHCWB16");
+    json_add_integer(object, "zero_point", map->zero_point);
+    json_add_integer(object, "region", map->region);
+    add_integers(object, "bases", map->base, is_tiled(map) ? COUNT_OF(map->base) : 1);
+    add_integers(object, "strides", (int64_t[]){map->stride_y, map->stride_x, map->stride_c}, 3);
+}
+
+static void report_span(cJSON *object, Span span) {
+    if (span.region == REGION_SHRAM)
+        json_add_text(object, "region", "SHRAM");
+    else
+        json_add_integer(object, "region", span.region);
+    json_add_integer(object, "offset", span.offset);
+    json_add_integer(object, "length", span.length);
+}
+
+static void add_streams(cJSON *object, const char *key, const Span spans[MAX_CORES]) {
+    cJSON *array = cJSON_AddArrayToObject(object, key);
+    for (int core = 0; core < MAX_CORES && spans[core].length > 0; core++)
+        report_span(json_append_object(array), spans[core]);
+}
+
+static void report_kernel(cJSON *object, const Operation *operation) {
+    const Arithmetic *arithmetic = &operation->arithmetic;
+    const Window *y = &arithmetic->y, *x = &arithmetic->x;
+    add_map(object, "ifm", &operation->ifm);
+    if (reads_ifm2(operation))
+        add_map(object, "ifm2", &operation->ifm2);
+    else if (is_binary(operation->kind))
+        json_add_integer(object, "scalar", arithmetic->scalar);
+    add_map(object, "ofm", &operation->ofm);
+    add_integers(object, "kernel", (int64_t[]){y->taps, x->taps}, 2);
+    add_integers(object, "stride", (int64_t[]){y->stride, x->stride}, 2);
+    add_integers(object, "dilation", (int64_t[]){y->dilation, x->dilation}, 2);
+    add_integers(object, "padding", (int64_t[]){y->pad_before, x->pad_before, y->pad_after, x->pad_after}, 4);
+    json_add_text(object, "upscale", upscale_names[arithmetic->upscale]);
+    json_add_text(object, "function", function_name(arithmetic->function));
+    add_extent(object, "block", operation->block);
+    json_add_integer(object, "blockdep", operation->blockdep);
+    add_streams(object, "weights", operation->weights);
+    add_streams(object, "scales", operation->scales);
+}
+
+void operation_report(cJSON *object, const Operation *operation) {
+    json_add_text(object, "kind", operation_name(operation->kind));
+    if (is_kernel_operation(operation->kind)) {
+        report_kernel(object, operation);
+    } else if (operation->kind == OPERATION_DMA) {
+        report_span(cJSON_AddObjectToObject(object, "from"), operation->dma.source);
+        report_span(cJSON_AddObjectToObject(object, "to"), operation->dma.destination);
+    } else {
+        json_add_integer(object, "parameter", operation->parameter);
+    }
+}
