@@ -145,7 +145,8 @@ static void show_peaks(const Inspection *inspection) {
     Layers layers = layers_of(inspection->arena, compiled);
     Liveness liveness;
     Error cause;
-    if (!guard_streams(&(Reporter){inspection->arena, compiled, 0, &(Findings){0}}, MAX_STREAM_WORK, &cause) ||
+    Findings findings = {0};
+    if (!guard_streams(&(Reporter){inspection->arena, compiled, 0, &findings}, MAX_STREAM_WORK, &cause) ||
         !liveness_of(inspection->arena, compiled, &layers, &liveness, &cause)) {
         say_warning("the memory peak is not known: %s", cause.message);
         return;
