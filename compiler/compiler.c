@@ -21,7 +21,7 @@ static void summarise(Arena *arena, const Program *program, const Schedule *sche
 
 bool compile(Arena *arena, const Model *source, const CompileOptions *options, Compilation *result, Error *error) {
     Program program;
-    Schedule schedule;
+    Schedule schedule = {0};
     *result = (Compilation){0};
     bool compiled = program_build(arena, &source->graphs.items[0], options, &program, error) &&
                     schedule_program(arena, &program, options, &schedule, error) &&
@@ -29,5 +29,6 @@ bool compile(Arena *arena, const Model *source, const CompileOptions *options, C
                     tflite_write(arena, &result->model, &result->file, error);
     if (compiled)
         summarise(arena, &program, &schedule, result);
+    result->least_bytes = schedule.least_bytes;
     return compiled;
 }

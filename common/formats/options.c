@@ -43,6 +43,7 @@ static const OptionSet option_sets[OP_CODE_COUNT] = {
     SET(CONCATENATION, FIELD(0, axis, INT), FUSED(1)),
     SET(PACK, FIELD(0, count, INT), FIELD(1, axis, INT)),
     SET(UNPACK, FIELD(0, count, INT), FIELD(1, axis, INT)),
+    SET(ONE_HOT, FIELD(0, axis, INT)),
     SET(SPLIT, FIELD(0, count, INT)),
     SET(SPLIT_V, FIELD(0, count, INT)),
     SET(RESHAPE, FIELD(0, dims, DIMS)),

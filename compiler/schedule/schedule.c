@@ -99,8 +99,10 @@ static bool choose_draft(Planner *planner, Draft *best, Error *error) {
             return true;
         }
     }
-    if (!place_within(planner, limit, &plan, error))
+    if (!place_within(planner, limit, &plan, error)) {
+        best->bytes = plan.region_bytes[planner->costs->fast_region];
         return false;
+    }
     draft_plan(planner, &plan, limit, best);
     return true;
 }
@@ -137,7 +139,9 @@ bool schedule_program(Arena *arena, Program *program, const CompileOptions *opti
     CostModel costs = cost_model(arena, options);
     Planner planner = planner_create(arena, options, &flow, &costs);
     Draft best = {0};
-    bool ok = choose_draft(&planner, &best, error) && finish_draft(arena, &planner, &best, schedule, error);
+    bool fits = choose_draft(&planner, &best, error);
+    bool ok = fits && finish_draft(arena, &planner, &best, schedule, error);
+    schedule->least_bytes = fits ? 0 : best.bytes;
     arena_free(&best.arena);
     return ok;
 }

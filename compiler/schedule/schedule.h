@@ -20,6 +20,7 @@ typedef struct {
     int64_t region_bytes[REGION_COUNT];
     int64_t cycles;
     int64_t raw_weight_bytes, encoded_weight_bytes;
+    int64_t least_bytes; // only when the budget cannot be met: the least that can
 } Schedule;
 
 // It may put the program's parts in another order. A budget that cannot be met is an ERROR_CHECK.

@@ -45,6 +45,14 @@ typedef struct {
     const char *compiled, *script, *screenshot;
     bool each_pass;
 
+    // verify and fuzz
+    int verify_count;
+    struct {
+        int64_t count;
+        int max_failures;
+        bool no_shrink;
+    } fuzz;
+
     // compile
     StringList dump_after;
     VelaArguments vela;

@@ -11,6 +11,8 @@
 extern const Command run_command;
 extern const Command ref_command;
 extern const Command compile_command;
+extern const Command verify_command;
+extern const Command fuzz_command;
 extern const Command inspect_command;
 extern const Command disasm_command;
 extern const Command sweep_command;
@@ -24,11 +26,13 @@ const Command *const commands[] = {
     &run_command,
     &ref_command,
     &compile_command,
+    &verify_command,
     &inspect_command,
     &disasm_command,
     &sweep_command,
     &export_command,
     &passes_command,
+    &fuzz_command,
     &help_command,
     // clang-format on
 };

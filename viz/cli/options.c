@@ -27,6 +27,13 @@ static const Option own_options[] = {
     {"compiled", "FILE", OPTION_TEXT, AT(compiled), FOR_VERIFY,
      "Check this compiled file, npusim's or Vela's, instead of compiling the model", ROLE_INPUT},
     {"each-pass", NULL, OPTION_FLAG, AT(each_pass), FOR_VERIFY, "Check after every pass, and without each in turn"},
+    {"count", "N", OPTION_INTEGER, AT(verify_count), FOR_VERIFY,
+     "How many random inputs to try without --input, besides four extreme ones", .fallback = "8", .most = 100000},
+    {"count", "N", OPTION_INTEGER, AT(fuzz.count), FOR_FUZZ, "How many networks to try", .fallback = "1000", .least = 1,
+     .most = INT64_MAX},
+    {"max-failures", "N", OPTION_INTEGER, AT(fuzz.max_failures), FOR_FUZZ, "Stop after so many failures",
+     .fallback = "5", .least = 1},
+    {"no-shrink", NULL, OPTION_FLAG, AT(fuzz.no_shrink), FOR_FUZZ, "Save failing networks as they are"},
     {"each-pass", NULL, OPTION_FLAG, AT(each_pass), FOR_PROFILE, "Tabulate what each pass saves on this model"},
 
     {"operations", NULL, OPTION_FLAG, AT(operations_only), FOR_DISASM, "List operations, and not their commands"},
@@ -95,7 +102,7 @@ static const Option input_options[] = {
 static const Option output_options[] = {
     {"output-dir", "DIR", OPTION_TEXT, AT(output_dir), FOR_RUN | FOR_REF,
      "Write output_0.npy and so on there, or a payload's region_N.bin", ROLE_FOLDER},
-    {"output-dir", "DIR", OPTION_TEXT, AT(output_dir), FOR_COMPILE | FOR_EXPORT, "Where to write the files",
+    {"output-dir", "DIR", OPTION_TEXT, AT(output_dir), FOR_COMPILE | FOR_EXPORT | FOR_FUZZ, "Where to write the files",
      ROLE_FOLDER, .fallback = "output"},
     {"dequantise", NULL, OPTION_FLAG, AT(dequantise), FOR_RUN | FOR_REF, "Write quantised outputs as float32"},
     {"show-cpu-operations", NULL, OPTION_FLAG, AT(show_cpu_operations), FOR_RUN | FOR_COMPILE,

@@ -1,0 +1,100 @@
+#include "compiler/verify/counterparts.h"
+
+#include "common/base/map.h"
+#include "compiler/verify/matching.h"
+
+static const char *list_difference(Arena *arena, const char *noun, const Graph *source, const IntList *expected,
+                                   const CompiledModel *compiled, const IntList *actual) {
+    if (expected->count != actual->count)
+        return arena_printf(arena, "the number of %ss is %d, where the source has %d", noun, actual->count,
+                            expected->count);
+    for (int i = 0; i < expected->count; i++) {
+        const Tensor *want = &source->tensors.items[expected->items[i]],
+                     *got = &compiled->graph->tensors.items[actual->items[i]];
+        // A raw file keeps only the sizes.
+        bool same = compiled->format == COMPILED_TFLITE
+                        ? want->type == got->type && shape_equal(&want->shape, &got->shape)
+                        : tensor_bytes(want) == tensor_bytes(got);
+        if (!same)
+            return arena_printf(arena, "%s %d ('%s') is %s %s, where the source has %s %s", noun, i, want->name,
+                                type_name(got->type), shape_text(arena, &got->shape), type_name(want->type),
+                                shape_text(arena, &want->shape));
+    }
+    return NULL;
+}
+
+const char *interface_difference(Arena *arena, const Graph *source, const CompiledModel *compiled) {
+    const char *inputs = list_difference(arena, "input", source, &source->inputs, compiled, &compiled->graph->inputs);
+    return inputs ? inputs
+                  : list_difference(arena, "output", source, &source->outputs, compiled, &compiled->graph->outputs);
+}
+
+static void link_operators(Arena *arena, Counterparts *source) {
+    const Graph *graph = source->graph;
+    for (int i = 0; i < graph->tensors.count; i++) {
+        source->producers[i] = NO_SOURCE;
+        source->varies[i] = !graph->tensors.items[i].data;
+    }
+    for (int i = 0; i < graph->operators.count; i++) {
+        const Operator *op = &graph->operators.items[i];
+        bool varies = op->code == OP_VAR_HANDLE;
+        FOR_EACH (input, &op->inputs)
+            if (*input != NO_TENSOR && source->varies[*input] && op->code != OP_SHAPE) {
+                PUSH(arena, &source->readers[*input], i);
+                varies = true;
+            }
+        FOR_EACH (output, &op->outputs) {
+            source->producers[*output] = i;
+            source->varies[*output] = varies;
+        }
+    }
+}
+
+static void link_names(Arena *arena, Counterparts *source, const Graph *compiled) {
+    enum { AMBIGUOUS = -2 };
+    const Graph *graph = source->graph;
+    Map names = {0};
+    for (int i = 0; i < graph->tensors.count; i++) {
+        int *slot = map_slot(arena, &names, map_text_key(graph->tensors.items[i].name));
+        *slot = *slot == -1 ? i : AMBIGUOUS;
+    }
+    for (int i = 0; i < compiled->tensors.count; i++) {
+        const Tensor *tensor = &compiled->tensors.items[i];
+        int same = *tensor->name ? map_find(&names, map_text_key(tensor->name)) : -1;
+        bool fits = same >= 0 && source->producers[same] != NO_SOURCE && tensor->type != TYPE_RESOURCE &&
+                    graph->tensors.items[same].type == tensor->type &&
+                    tensor_bytes(&graph->tensors.items[same]) == tensor_bytes(tensor);
+        source->of_compiled[i] = fits ? same : NO_TENSOR;
+    }
+    for (int i = 0; i < graph->outputs.count; i++)
+        source->of_compiled[compiled->outputs.items[i]] = graph->outputs.items[i];
+    for (int i = 0; i < graph->inputs.count; i++)
+        source->of_compiled[compiled->inputs.items[i]] = graph->inputs.items[i];
+}
+
+Counterparts counterparts_find(Arena *arena, const Graph *source, const CompiledModel *compiled) {
+    int count = source->tensors.count;
+    Counterparts found = {source, NEW_ARRAY(arena, int, count), NEW_ARRAY(arena, IntList, count),
+                          NEW_ARRAY(arena, bool, count), NEW_ARRAY(arena, int, compiled->graph->tensors.count)};
+    link_operators(arena, &found);
+    link_names(arena, &found, compiled->graph);
+    return found;
+}
+
+IntList operators_upstream(Arena *arena, const Counterparts *source, int tensor, const bool *known) {
+    const Graph *graph = source->graph;
+    int last = source->producers[tensor];
+    bool *reached = NEW_ARRAY(arena, bool, graph->operators.count);
+    for (int i = last; i >= 0; i--)
+        FOR_EACH (input, &graph->operators.items[i].inputs)
+            if ((i == last || reached[i]) && *input != NO_TENSOR && source->varies[*input] && !known[*input] &&
+                source->producers[*input] != NO_SOURCE)
+                reached[source->producers[*input]] = true;
+    IntList upstream = {0};
+    for (int i = 0; i < last; i++) {
+        OpCode code = graph->operators.items[i].code;
+        if (reached[i] && code != OP_RESHAPE && code != OP_SQUEEZE && code != OP_EXPAND_DIMS && code != OP_VAR_HANDLE)
+            PUSH(arena, &upstream, i);
+    }
+    return upstream;
+}

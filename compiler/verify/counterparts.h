@@ -1,0 +1,19 @@
+// The source graph as matching needs it: who makes and reads each tensor, and which of them a compiled model names.
+#pragma once
+
+#include "sim/compiled_model.h"
+
+typedef struct {
+    const Graph *graph;
+    int *producers;   // for each tensor: an operator, or NO_SOURCE
+    IntList *readers; // for each tensor
+    bool *varies;     // for each tensor: whether it depends on an input or a variable
+    int *of_compiled; // for each tensor of the compiled graph: the same one in the source, or NO_TENSOR
+} Counterparts;
+
+// Inputs and outputs correspond by position, and other tensors by a name that only one has.
+Counterparts counterparts_find(Arena *arena, const Graph *source, const CompiledModel *compiled);
+
+// The operators upstream of a tensor's own, as far back as the tensors marked in `known`, in order. Those that only
+// relabel a tensor are left out.
+IntList operators_upstream(Arena *arena, const Counterparts *source, int tensor, const bool *known);

@@ -1,0 +1,67 @@
+// Finds the pass that breaks a model, by compiling it with more and more of them and then without each.
+#include "compiler/passes/passes.h"
+#include "compiler/verify/verify.h"
+
+typedef struct {
+    Arena *arena;
+    const Model *source;
+    const CompileOptions *compile_options;
+    const VerifyOptions *options;
+    const PassVerdicts *verdicts;
+} Experiment;
+
+// With passes [first, end) of the list switched off.
+static bool verify_without(const Experiment *experiment, int first, int end, Verdict *verdict, Error *error) {
+    CompileOptions options = *experiment->compile_options;
+    options.disabled_passes = (StringList){0};
+    FOR_EACH (name, &experiment->compile_options->disabled_passes)
+        PUSH(experiment->arena, &options.disabled_passes, *name);
+    for (int i = first; i < end; i++)
+        PUSH(experiment->arena, &options.disabled_passes, experiment->verdicts->passes.items[i].name);
+    if (verify_compilation(experiment->arena, experiment->source, &options, experiment->options, verdict, error))
+        return true;
+    if (!verdict->least_bytes || first == end)
+        return false;
+    options.target.arena_cache_size = verdict->least_bytes;
+    return verify_compilation(experiment->arena, experiment->source, &options, experiment->options, verdict, error);
+}
+
+// A pass that a later one happens to make good still counts, but one that spoils the final result comes first.
+static void find_culprit(PassVerdicts *verdicts) {
+    const Verdict *previous = &verdicts->before;
+    verdicts->failure = previous->kind != VERDICT_EXACT ? previous : NULL;
+    FOR_EACH (pass, &verdicts->passes) {
+        if (pass->after.kind != VERDICT_EXACT && previous->kind == VERDICT_EXACT) {
+            verdicts->failure = &pass->after;
+            verdicts->culprit = pass->name;
+        }
+        previous = &pass->after;
+    }
+    FOR_EACH (pass, &verdicts->passes)
+        if (!verdicts->failure && pass->without.kind != VERDICT_EXACT) {
+            verdicts->failure = &pass->without;
+            verdicts->culprit = pass->name;
+            verdicts->needed = true;
+        }
+}
+
+bool verify_each_pass(Arena *arena, const Model *source, const CompileOptions *compile_options,
+                      const VerifyOptions *options, PassVerdicts *verdicts, Error *error) {
+    *verdicts = (PassVerdicts){0};
+    for (int i = 0; i < program_pass_count; i++)
+        if (pass_enabled(compile_options, program_passes[i].name))
+            PUSH(arena, &verdicts->passes, (PassVerdict){.name = program_passes[i].name});
+    Experiment experiment = {arena, source, compile_options, options, verdicts};
+    int count = verdicts->passes.count;
+    // Backwards, so that a request that cannot be met is refused at once.
+    for (int i = count - 1; i >= 0; i--) {
+        PassVerdict *pass = &verdicts->passes.items[i];
+        if (!verify_without(&experiment, i + 1, count, &pass->after, error) ||
+            !verify_without(&experiment, i, i + 1, &pass->without, error))
+            return false;
+    }
+    if (!verify_without(&experiment, 0, count, &verdicts->before, error))
+        return false;
+    find_culprit(verdicts);
+    return true;
+}

@@ -1,0 +1,24 @@
+// Differential testing: a random network, compiled with random options, must equal the reference and draw no finding.
+#pragma once
+
+#include "compiler/verify/verify.h"
+
+typedef struct {
+    bool shrink;
+    // As in CompileOptions, for a test that damages the compiler.
+    void (*after_pass)(void *context, const char *pass, struct Program *program);
+    void *context;
+} FuzzOptions;
+
+typedef struct {
+    const char *fault; // what went wrong, or NULL
+    // Of the case, or of what it shrank to
+    int operators, cpu_operators;
+    uint64_t operator_kinds[(OP_CODE_COUNT + 63) / 64]; // a bit for each OpCode
+    // With a fault: the network as JSON, and the options of `npusim verify` that show it
+    Bytes network;
+    const char *options;
+} FuzzResult;
+
+// Tries the case that `seed` stands for. It is the same on every host, within one release.
+bool fuzz_case(Arena *arena, uint64_t seed, const FuzzOptions *options, FuzzResult *result, Error *error);

@@ -1,0 +1,316 @@
+#include "compiler/verify/matching.h"
+
+#include "common/graph/values.h"
+#include "compiler/verify/counterparts.h"
+#include "compiler/verify/search.h"
+#include "compiler/verify/writers.h"
+
+#include <string.h>
+
+enum { MOST_ORIGINS = 6, MOST_CANDIDATES = 24, MOST_HOPS = 6 };
+
+// Whatever wrote some bytes: an operation, or a tensor that came from outside the streams. Its index is its writer.
+typedef struct {
+    int stream, operation;
+    IntList sources;
+    IntList origins; // the source tensors that its data is, or was last seen as
+    Sighting sighting;
+    bool in_output; // it wrote a tensor that the compiled graph names, so its place is beyond doubt
+    bool suspect;   // a wrong element may have come from it
+} Node;
+
+typedef struct {
+    Arena *arena, *result_arena;
+    const Interpreter *reference;
+    const CompiledModel *compiled;
+    Simulator *simulator;
+    Counterparts source;
+    Writers writers;
+    LIST(Node) nodes;
+    // For each source tensor
+    uint8_t **taken;
+    bool *confirmed; // some of it has been seen to be right
+    int *listed_for; // the node whose candidates it was last among
+    bool found;
+    Mismatch mismatch;
+} Tracer;
+
+int64_t first_difference(const Tensor *tensor, const void *a, const void *b) {
+    const uint8_t *left = a, *right = b;
+    if (memcmp(a, b, (size_t)tensor_bytes(tensor)) == 0)
+        return -1;
+    int64_t byte = 0;
+    while (left[byte] == right[byte])
+        byte++;
+    return byte / type_bytes(tensor->type);
+}
+
+static double stored_value(const Tensor *tensor, const void *data, int64_t element) {
+    return tensor_real_value(&(Tensor){.type = tensor->type}, data, element);
+}
+
+static const Tensor *source_tensor(const Tracer *tracer, int index) {
+    return &tracer->source.graph->tensors.items[index];
+}
+
+static void add_origin(Arena *arena, IntList *origins, int tensor) {
+    FOR_EACH (origin, origins)
+        if (*origin == tensor)
+            return;
+    if (origins->count < MOST_ORIGINS)
+        PUSH(arena, origins, tensor);
+}
+
+static void add_candidate(Tracer *tracer, Arena *scratch, CandidateList *candidates, int index) {
+    const Tensor *tensor = source_tensor(tracer, index);
+    if (tracer->listed_for[index] == tracer->nodes.count || candidates->count >= MOST_CANDIDATES)
+        return;
+    tracer->listed_for[index] = tracer->nodes.count;
+    if (!tracer->taken[index])
+        tracer->taken[index] = arena_alloc(tracer->arena, (size_t)shape_elements(&tensor->shape));
+    PUSH(scratch, candidates,
+         (Candidate){index, tensor, interpreter_tensor(tracer->reference, index), tracer->taken[index]});
+}
+
+static void add_outputs(Tracer *tracer, Arena *scratch, CandidateList *candidates, int operator_index) {
+    FOR_EACH (output, &tracer->source.graph->operators.items[operator_index].outputs)
+        add_candidate(tracer, scratch, candidates, *output);
+}
+
+static void add_next_tensors(Tracer *tracer, Arena *scratch, CandidateList *candidates, int tensor) {
+    const IntList *readers = &tracer->source.readers[tensor];
+    for (int i = 0; i < readers->count && candidates->count < MOST_CANDIDATES; i++)
+        add_outputs(tracer, scratch, candidates, readers->items[i]);
+}
+
+// The output of the operator that the source map names, if any; then what follows the origins, nearest first.
+static CandidateList candidates_for(Tracer *tracer, Arena *scratch, const Node *node) {
+    CandidateList candidates = {0};
+    int named = operation_source(tracer->compiled, node->stream, node->operation);
+    if (named != NO_SOURCE && named < tracer->source.graph->operators.count)
+        add_outputs(tracer, scratch, &candidates, named);
+    FOR_EACH (origin, &node->origins)
+        add_next_tensors(tracer, scratch, &candidates, *origin);
+    for (int hop = 1, done = 0; hop < MOST_HOPS; hop++)
+        for (int end = candidates.count; done < end; done++)
+            add_next_tensors(tracer, scratch, &candidates, candidates.items[done].index);
+    return candidates;
+}
+
+static void take(Tracer *tracer, const Match *match, Extent extent) {
+    for (int32_t y = 0; y < extent.height; y++)
+        for (int32_t x = 0; x < extent.width; x++)
+            memset(tracer->taken[match->tensor] + match_element(match, y, x, 0), true, (size_t)extent.depth);
+}
+
+static void trace_operation(Tracer *tracer, Step step) {
+    const Stream *stream = &tracer->compiled->streams.items[step.stream];
+    const Operation *operation = &stream->operations.items[step.operation];
+    if (operation->kind > OPERATION_DMA)
+        return;
+    Node node = {.stream = step.stream, .operation = step.operation};
+    writers_follow(tracer->arena, &tracer->writers, stream, operation, tracer->nodes.count, &node.sources);
+    FOR_EACH (source, &node.sources)
+        FOR_EACH (origin, &tracer->nodes.items[*source].origins)
+            add_origin(tracer->arena, &node.origins, *origin);
+    if (is_kernel_operation(operation->kind)) {
+        Arena scratch = {0};
+        CandidateList candidates = candidates_for(tracer, &scratch, &node);
+        node.sighting =
+            find_output(&scratch, &operation->ofm, simulator_memory(tracer->simulator, step.stream), &candidates);
+        arena_free(&scratch);
+    }
+    const Match *match = &node.sighting.match;
+    if (match->kind != MATCH_NONE) {
+        take(tracer, match, operation->ofm.extent);
+        IntList before = node.sighting.certain ? (IntList){0} : node.origins;
+        node.origins = (IntList){0};
+        add_origin(tracer->arena, &node.origins, match->tensor);
+        FOR_EACH (origin, &before)
+            add_origin(tracer->arena, &node.origins, *origin);
+        tracer->confirmed[match->tensor] |= match->kind == MATCH_EXACT;
+    }
+    PUSH(tracer->arena, &tracer->nodes, node);
+}
+
+// From here on the tensor's bytes count as coming from outside the streams.
+static void trace_tensor(Tracer *tracer, int tensor) {
+    int *writers = writers_of_tensor(&tracer->writers, tensor), counterpart = tracer->source.of_compiled[tensor];
+    Node node = {.stream = NO_STREAM, .operation = NO_OPERATION};
+    if (counterpart != NO_TENSOR)
+        add_origin(tracer->arena, &node.origins, counterpart);
+    for (int64_t i = 0; writers && i < tracer->compiled->places[tensor].size; i++)
+        writers[i] = tracer->nodes.count;
+    PUSH(tracer->arena, &tracer->nodes, node);
+}
+
+// Gives each operation that wrote a named tensor the place that its addresses say.
+static void place_by_address(Tracer *tracer, int tensor, const int *writers) {
+    Place place = tracer->compiled->places[tensor];
+    int counterpart = tracer->source.of_compiled[tensor], bytes = type_bytes(source_tensor(tracer, counterpart)->type);
+    int64_t count = shape_elements(&source_tensor(tracer, counterpart)->shape);
+    for (int64_t i = 0; i < place.size; i++) {
+        Node *node = &tracer->nodes.items[writers[i]];
+        if (node->stream == NO_STREAM || node->in_output)
+            continue;
+        node->in_output = true;
+        const Stream *stream = &tracer->compiled->streams.items[node->stream];
+        const Operation *operation = &stream->operations.items[node->operation];
+        const FeatureMap *ofm = &operation->ofm;
+        if (!is_kernel_operation(operation->kind) || ofm->layout != LAYOUT_NHWC || ofm->element_bytes != bytes)
+            continue;
+        int64_t start = stream->regions[ofm->region].offset - place.offset;
+        Match match = {MATCH_EXACT, counterpart, (start + ofm->base[0]) / bytes, ofm->stride_y / bytes,
+                       ofm->stride_x / bytes};
+        bool inside = true;
+        for (int corner = 0; corner < 4; corner++) {
+            int32_t y = corner / 2 * (ofm->extent.height - 1), x = corner % 2 * (ofm->extent.width - 1);
+            int64_t element = match_element(&match, y, x, 0);
+            inside &= element >= 0 && element + ofm->extent.depth <= count &&
+                      element * bytes == start + element_offset(ofm, y, x, 0);
+        }
+        if (inside)
+            node->sighting = (Sighting){.match = match};
+    }
+}
+
+// Walks back from the suspects, as far as results that are certainly right, and returns the earliest that differs.
+static const Node *spread_suspicion(Tracer *tracer) {
+    const Node *earliest = NULL;
+    for (Node *node = tracer->nodes.items + tracer->nodes.count - 1; node > tracer->nodes.items; node--) {
+        if (!node->suspect)
+            continue;
+        FOR_EACH (source, &node->sources)
+            tracer->nodes.items[*source].suspect |= !tracer->nodes.items[*source].sighting.certain;
+        if (node->sighting.match.kind == MATCH_DIFFERS && !node->in_output)
+            earliest = node;
+    }
+    return earliest;
+}
+
+static void blame(Tracer *tracer, int tensor, int64_t element, double actual, const Node *writer) {
+    tracer->found = true;
+    tracer->mismatch = (Mismatch){
+        .tensor = tensor,
+        .operator_index = tracer->source.producers[tensor],
+        .element = element,
+        .expected = stored_value(source_tensor(tracer, tensor), interpreter_tensor(tracer->reference, tensor), element),
+        .actual = actual,
+        .stream = writer ? writer->stream : NO_STREAM,
+        .operation = writer ? writer->operation : NO_OPERATION,
+        .never_written = writer == tracer->nodes.items,
+        .unchecked = operators_upstream(tracer->result_arena, &tracer->source, tensor, tracer->confirmed),
+    };
+}
+
+// Compares a tensor of the compiled graph with its counterpart, and traces the first that is wrong to its cause.
+static void check_tensor(Tracer *tracer, int tensor) {
+    int counterpart = tensor == NO_TENSOR ? NO_TENSOR : tracer->source.of_compiled[tensor];
+    const uint8_t *got = counterpart == NO_TENSOR ? NULL : simulator_tensor(tracer->simulator, tensor);
+    if (!got)
+        return;
+    const Tensor *source = source_tensor(tracer, counterpart);
+    const uint8_t *want = interpreter_tensor(tracer->reference, counterpart);
+    const int *writers = writers_of_tensor(&tracer->writers, tensor);
+    if (writers)
+        place_by_address(tracer, tensor, writers);
+    int64_t element = first_difference(source, want, got), bytes = type_bytes(source->type);
+    tracer->confirmed[counterpart] |= element < 0;
+    for (int64_t i = element * bytes; element >= 0 && writers && i < tensor_bytes(source); i++) {
+        Node *node = &tracer->nodes.items[writers[i]];
+        node->suspect |= want[i] != got[i];
+        if (want[i] != got[i] && node->sighting.match.kind != MATCH_NONE)
+            node->sighting.match.kind = MATCH_DIFFERS;
+    }
+    if (element < 0 || tracer->found)
+        return;
+    const Node *earliest = spread_suspicion(tracer);
+    if (earliest && earliest->sighting.match.tensor != counterpart)
+        blame(tracer, earliest->sighting.match.tensor, earliest->sighting.wrong_element, earliest->sighting.wrong_value,
+              earliest);
+    else
+        blame(tracer, counterpart, element, stored_value(source, got, element),
+              writers ? &tracer->nodes.items[writers[element * bytes]] : NULL);
+}
+
+static bool trace_operator(Tracer *tracer, int index, Error *error) {
+    const Operator *op = &tracer->compiled->graph->operators.items[index];
+    bool on_npu = tracer->compiled->operator_streams[index] != NO_STREAM;
+    // A tensor that was right when it was made may have been overwritten since.
+    for (int i = on_npu ? NPU_FIRST_INPUT : 0; i < op->inputs.count; i++)
+        check_tensor(tracer, op->inputs.items[i]);
+    while (!simulator_finished(tracer->simulator) && simulator_next_step(tracer->simulator).operator_index == index) {
+        Step step = simulator_next_step(tracer->simulator);
+        if (!simulator_step(tracer->simulator, error))
+            return false;
+        if (on_npu)
+            trace_operation(tracer, step);
+    }
+    FOR_EACH (output, &op->outputs) {
+        if (on_npu)
+            check_tensor(tracer, *output);
+        trace_tensor(tracer, *output);
+        if (!on_npu)
+            check_tensor(tracer, *output);
+    }
+    return true;
+}
+
+static void collect_matches(Tracer *tracer, Matching *matching) {
+    const CompiledModel *compiled = tracer->compiled;
+    matching->streams = NEW_ARRAY(tracer->result_arena, Match *, compiled->streams.count);
+    for (int i = 0; i < compiled->streams.count; i++)
+        matching->streams[i] = NEW_ARRAY(tracer->result_arena, Match, compiled->streams.items[i].operations.count);
+    spread_suspicion(tracer);
+    // A step inside an operator can resemble its result, and counts only if something wrong came of it.
+    FOR_EACH (node, &tracer->nodes)
+        if (node->stream != NO_STREAM && (node->sighting.match.kind != MATCH_DIFFERS || node->suspect))
+            matching->streams[node->stream][node->operation] = node->sighting.match;
+}
+
+static bool trace(Tracer *tracer, Matching *matching, Error *error) {
+    const Graph *graph = tracer->compiled->graph, *source = tracer->source.graph;
+    if (!writers_create(tracer->arena, tracer->compiled, &tracer->writers, error) ||
+        !simulator_start(tracer->simulator, error))
+        return false;
+    PUSH(tracer->arena, &tracer->nodes, (Node){.stream = NO_STREAM, .operation = NO_OPERATION}); // NO_WRITER
+    FOR_EACH (input, &graph->inputs)
+        trace_tensor(tracer, *input);
+    for (int i = 0; i < graph->operators.count; i++)
+        if (!trace_operator(tracer, i, error))
+            return false;
+    *matching = (Matching){0};
+    for (int i = 0; i < source->outputs.count; i++) {
+        int output = source->outputs.items[i];
+        const void *got = simulator_output(tracer->simulator, i);
+        int64_t element =
+            first_difference(source_tensor(tracer, output), interpreter_tensor(tracer->reference, output), got);
+        if (element < 0)
+            continue;
+        matching->differs = true;
+        check_tensor(tracer, graph->outputs.items[i]);
+        if (!tracer->found) // the compiled graph gives one tensor for two outputs
+            blame(tracer, output, element, stored_value(source_tensor(tracer, output), got, element), NULL);
+    }
+    matching->first = tracer->mismatch;
+    collect_matches(tracer, matching);
+    return true;
+}
+
+bool match_operations(Arena *arena, const Model *source, const Interpreter *reference, const CompiledModel *compiled,
+                      Simulator *simulator, Matching *matching, Error *error) {
+    Arena working = {0};
+    int count = source->graphs.items->tensors.count;
+    Tracer tracer = {.arena = &working,
+                     .result_arena = arena,
+                     .reference = reference,
+                     .compiled = compiled,
+                     .simulator = simulator,
+                     .source = counterparts_find(&working, source->graphs.items, compiled),
+                     .taken = NEW_ARRAY(&working, uint8_t *, count),
+                     .confirmed = NEW_ARRAY(&working, bool, count),
+                     .listed_for = NEW_ARRAY(&working, int, count)};
+    bool ok = trace(&tracer, matching, error);
+    arena_free(&working);
+    return ok;
+}

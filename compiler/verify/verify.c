@@ -1,0 +1,244 @@
+#include "compiler/verify/verify.h"
+
+#include "common/base/integers.h"
+#include "common/base/parallel.h"
+#include "common/formats/tflite.h"
+
+#include <stdatomic.h>
+#include <string.h>
+
+enum { INFERENCES_WITH_STATE = 3 };
+
+// A reference and a simulation side by side.
+typedef struct {
+    Arena arena;
+    Interpreter *reference;
+    Simulator *simulator;
+    Findings findings; // the longest list that a trial has drawn
+    int compared;
+    // The earliest trial of this worker's that went wrong, if `kind` or the error's says that one did
+    int trial, inference;
+    VerdictKind kind;
+    Error error;
+} Bench;
+
+typedef struct {
+    const Model *source;
+    const CompiledModel *compiled;
+    const Platform *platform;
+    const TrialList *trials;
+    int inferences;
+    Bench *benches;
+    atomic_int first_failure; // no later trial need start
+} Verifier;
+
+const char *source_operator_label(Arena *arena, const Graph *graph, int index) {
+    const Operator *op = &graph->operators.items[index];
+    const Tensor *output = operator_output(graph, op, 0);
+    return arena_printf(arena, "operator %d (%s '%s')", index, op_code_name(op->code), output ? output->name : "");
+}
+
+const char *element_label(Arena *arena, const Shape *shape, int64_t element) {
+    Shape position = *shape;
+    for (int axis = shape->rank - 1; axis >= 0; axis--) {
+        position.dims[axis] = (int32_t)(element % shape->dims[axis]);
+        element /= shape->dims[axis];
+    }
+    return shape_text(arena, &position);
+}
+
+static bool has_state(const Graph *graph) {
+    FOR_EACH (op, &graph->operators)
+        if (!reference_is_pure(graph, op))
+            return true;
+    return false;
+}
+
+static bool open_bench(const Verifier *verifier, Bench *bench) {
+    SimulatorOptions options = {.platform = verifier->platform, .skip_timing = true};
+    return bench->simulator ||
+           ((bench->reference = interpreter_create(&bench->arena, verifier->source, NULL, &bench->error)) &&
+            (bench->simulator = simulator_create(verifier->compiled, &options, &bench->error)));
+}
+
+static void start_trial(const Verifier *verifier, Bench *bench, int trial) {
+    const Graph *graph = verifier->source->graphs.items;
+    interpreter_reset(bench->reference);
+    simulator_reset(bench->simulator);
+    for (int i = 0; i < graph->inputs.count; i++) {
+        size_t bytes = (size_t)tensor_bytes(&graph->tensors.items[graph->inputs.items[i]]);
+        memcpy(interpreter_tensor(bench->reference, graph->inputs.items[i]), verifier->trials->items[trial].inputs[i],
+               bytes);
+        memcpy(simulator_input(bench->simulator, i), verifier->trials->items[trial].inputs[i], bytes);
+    }
+}
+
+static FindingList copy_findings(Arena *arena, const FindingList *findings) {
+    FindingList copy = {0};
+    FOR_EACH (finding, findings) {
+        PUSH(arena, &copy, *finding);
+        copy.items[copy.count - 1].message = arena_printf(arena, "%s", finding->message);
+    }
+    return copy;
+}
+
+// Only overflows depend on the values, so a longer list holds all that a shorter one does.
+static void keep_findings(Arena *arena, Findings *kept, const Findings *findings) {
+    if (findings->hazards.count + findings->warnings.count > kept->hazards.count + kept->warnings.count)
+        *kept = (Findings){copy_findings(arena, &findings->hazards), copy_findings(arena, &findings->warnings),
+                           findings->omitted};
+}
+
+static VerdictKind simulate_and_compare(const Verifier *verifier, Bench *bench) {
+    const Graph *graph = verifier->source->graphs.items;
+    bool ran = simulator_run(bench->simulator, &bench->error);
+    keep_findings(&bench->arena, &bench->findings, &simulator_result(bench->simulator)->findings);
+    for (int i = 0; ran && i < graph->outputs.count; i++) {
+        int output = graph->outputs.items[i];
+        if (first_difference(&graph->tensors.items[output], interpreter_tensor(bench->reference, output),
+                             simulator_output(bench->simulator, i)) >= 0)
+            return VERDICT_MISMATCH;
+    }
+    return ran ? VERDICT_EXACT : VERDICT_BROKEN;
+}
+
+static bool passes_trial(const Verifier *verifier, Bench *bench, int trial) {
+    if (!open_bench(verifier, bench))
+        return false;
+    start_trial(verifier, bench, trial);
+    for (bench->inference = 0; bench->inference < verifier->inferences; bench->inference++) {
+        if (!interpreter_run(bench->reference, &bench->error))
+            return verifier->trials->items[trial].made_up ||
+                   FAIL_IN(&bench->error, "on %s", verifier->trials->items[trial].label);
+        if ((bench->kind = simulate_and_compare(verifier, bench)) != VERDICT_EXACT)
+            return false;
+    }
+    bench->compared++;
+    return true;
+}
+
+static void run_trial(void *context, int trial, int worker) {
+    Verifier *verifier = context;
+    Bench *bench = &verifier->benches[worker];
+    int first = verifier->first_failure;
+    if (trial > first || passes_trial(verifier, bench, trial))
+        return;
+    bench->trial = trial;
+    while (trial < first && !atomic_compare_exchange_weak(&verifier->first_failure, &first, trial))
+        continue;
+}
+
+static const char *describe_mismatch(Arena *arena, const Verifier *verifier, const Verdict *verdict) {
+    const Graph *graph = verifier->source->graphs.items;
+    const Mismatch *mismatch = &verdict->mismatch;
+    const Tensor *tensor = &graph->tensors.items[mismatch->tensor];
+    const char *subject = mismatch->operator_index == NO_SOURCE
+                              ? arena_printf(arena, "tensor '%s'", tensor->name)
+                              : source_operator_label(arena, graph, mismatch->operator_index);
+    const char *writer = mismatch->never_written ? "; nothing writes it" : "";
+    if (mismatch->stream != NO_STREAM)
+        writer = arena_printf(arena, "; it was written by %s",
+                              operation_label(arena, verifier->compiled, mismatch->stream, mismatch->operation));
+    return arena_printf(arena, "on %s%s, %s has %.9g at %s, where the reference has %.9g%s",
+                        verifier->trials->items[verdict->trial].label,
+                        verdict->inference ? arena_printf(arena, ", in inference %d", verdict->inference + 1) : "",
+                        subject, mismatch->actual, element_label(arena, &tensor->shape, mismatch->element),
+                        mismatch->expected, writer);
+}
+
+// Runs the failed trial again, and traces its last inference.
+static bool locate(Arena *arena, const Verifier *verifier, Bench *bench, Verdict *verdict, Error *error) {
+    start_trial(verifier, bench, bench->trial);
+    for (int i = 0; i <= bench->inference; i++)
+        if (!interpreter_run(bench->reference, error) ||
+            (i < bench->inference && !simulator_run(bench->simulator, error)))
+            return false;
+    Matching matching;
+    if (!match_operations(arena, verifier->source, bench->reference, verifier->compiled, bench->simulator, &matching,
+                          error))
+        return false;
+    verdict->trial = bench->trial;
+    verdict->inference = bench->inference;
+    verdict->mismatch = matching.first;
+    if (!matching.differs) {
+        verdict->kind = VERDICT_BROKEN;
+        verdict->message = "its outputs depend on what earlier inferences left in memory";
+    } else {
+        verdict->message = describe_mismatch(arena, verifier, verdict);
+    }
+    return true;
+}
+
+static bool conclude(Arena *arena, const Verifier *verifier, int workers, Verdict *verdict, Error *error) {
+    Bench *failed = NULL;
+    for (Bench *bench = verifier->benches; bench < verifier->benches + workers; bench++) {
+        verdict->compared += bench->compared;
+        keep_findings(arena, &verdict->findings, &bench->findings);
+        if (bench->trial == verifier->first_failure)
+            failed = bench;
+    }
+    if (failed && failed->kind == VERDICT_EXACT) {
+        *error = failed->error;
+        return false;
+    }
+    if (failed) {
+        verdict->kind = failed->kind;
+        verdict->compared = (int)min64(verdict->compared, failed->trial);
+        verdict->message = arena_printf(arena, "%s", failed->error.message);
+        return failed->kind != VERDICT_MISMATCH || locate(arena, verifier, failed, verdict, error);
+    }
+    if (verdict->findings.hazards.count) {
+        verdict->kind = VERDICT_HAZARD;
+        verdict->message = verdict->findings.hazards.items[0].message;
+    }
+    for (int i = 0; i < workers && !verdict->compared; i++)
+        if (verifier->benches[i].error.kind != ERROR_NONE)
+            return FAIL(error, "no made-up input suits the network, so give one with --input: %s",
+                        verifier->benches[i].error.message);
+    return true;
+}
+
+bool verify_compiled(Arena *arena, const Model *source, const CompiledModel *compiled, const Platform *platform,
+                     const VerifyOptions *options, Verdict *verdict, Error *error) {
+    *verdict = (Verdict){.inferences = has_state(source->graphs.items) ? INFERENCES_WITH_STATE : 1};
+    if ((verdict->message = interface_difference(arena, source->graphs.items, compiled))) {
+        verdict->kind = VERDICT_INTERFACE;
+        return true;
+    }
+    Arena working = {0};
+    int workers = parallel_workers(options->threads), count = options->trials.count;
+    Verifier verifier = {
+        source, compiled, platform, &options->trials, verdict->inferences, NEW_ARRAY(&working, Bench, workers), count};
+    for (int i = 0; i < workers; i++)
+        verifier.benches[i].trial = -1;
+    parallel_for(options->threads, count, run_trial, &verifier);
+    bool ok = conclude(arena, &verifier, workers, verdict, error);
+    for (int i = 0; i < workers; i++) {
+        if (verifier.benches[i].simulator)
+            simulator_destroy(verifier.benches[i].simulator);
+        arena_free(&verifier.benches[i].arena);
+    }
+    arena_free(&working);
+    return ok;
+}
+
+bool verify_compilation(Arena *arena, const Model *source, const CompileOptions *compile_options,
+                        const VerifyOptions *options, Verdict *verdict, Error *error) {
+    Arena working = {0};
+    Compilation compilation = {0};
+    Model model;
+    CompiledModel compiled;
+    CompiledRequest request = {.npu = compile_options->target.npu};
+    bool made = compile(&working, source, compile_options, &compilation, error), ok;
+    if (made && tflite_read(&working, compilation.file, &model, error) &&
+        compiled_model_from_model(&working, &model, &request, &compiled, error)) {
+        ok = verify_compiled(arena, source, &compiled, &compile_options->target.platform, options, verdict, error);
+        verdict->cpu_operators = compilation.cpu_operators.count;
+    } else {
+        ok = made || (error->kind == ERROR_CHECK && !compilation.least_bytes);
+        *verdict = (Verdict){.kind = VERDICT_BROKEN, .message = arena_printf(arena, "%s", error->message)};
+        verdict->least_bytes = compilation.least_bytes;
+    }
+    arena_free(&working);
+    return ok;
+}

@@ -1,0 +1,65 @@
+// Proves a compiled model against its source: the same outputs on every trial, and no hazard.
+#pragma once
+
+#include "compiler/compiler.h"
+#include "compiler/verify/matching.h"
+#include "compiler/verify/trials.h"
+
+typedef struct {
+    TrialList trials;
+    int threads; // 0: one per core
+} VerifyOptions;
+
+typedef enum {
+    VERDICT_EXACT,
+    VERDICT_INTERFACE, // the inputs or outputs are not the source's
+    VERDICT_BROKEN,    // it did not compile, or could not be run to the end
+    VERDICT_MISMATCH,
+    VERDICT_HAZARD, // the values are right in order, but not with the overlap that the stream allows
+} VerdictKind;
+
+typedef struct {
+    VerdictKind kind;
+    const char *message; // a sentence on what is wrong, or NULL
+    int compared;        // trials; the rest are made-up ones that the reference refused
+    int inferences;      // for each trial: more than one if the network has state
+    Findings findings;
+    int cpu_operators;   // if it was compiled here
+    int64_t least_bytes; // if the budget could not be met: the least that can
+    // With VERDICT_MISMATCH: the earliest trial, and the inference of it, that went wrong
+    int trial, inference;
+    Mismatch mismatch;
+} Verdict;
+
+// It fails only if there can be no verdict, as when the reference lacks an operator. `platform` may be NULL.
+bool verify_compiled(Arena *arena, const Model *source, const CompiledModel *compiled, const Platform *platform,
+                     const VerifyOptions *options, Verdict *verdict, Error *error);
+
+// Compiles first, and verifies what reading the file back gives. A budget that cannot be met is a failure with
+// ERROR_CHECK, and no verdict.
+bool verify_compilation(Arena *arena, const Model *source, const CompileOptions *compile_options,
+                        const VerifyOptions *options, Verdict *verdict, Error *error);
+
+// "operator 3 (CONV_2D 'block1/conv')"
+const char *source_operator_label(Arena *arena, const Graph *graph, int index);
+
+// "[0,4,7,12]"
+const char *element_label(Arena *arena, const Shape *shape, int64_t element);
+
+typedef struct {
+    const char *name;
+    Verdict after;   // with the passes up to this one, and no later ones
+    Verdict without; // with all the others
+} PassVerdict;
+
+typedef struct {
+    Verdict before; // with every pass off
+    LIST(PassVerdict) passes;
+    const Verdict *failure; // the one that tells most, or NULL if all are exact
+    const char *culprit;    // the pass that this points to, or NULL
+    bool needed;            // the model breaks without that pass, and not with it
+} PassVerdicts;
+
+// Passes that `compile_options` disables stay off. Where a pass is needed to meet the budget, the budget is raised.
+bool verify_each_pass(Arena *arena, const Model *source, const CompileOptions *compile_options,
+                      const VerifyOptions *options, PassVerdicts *verdicts, Error *error);

@@ -1,0 +1,76 @@
+#include "compiler/verify/writers.h"
+
+#include "common/base/integers.h"
+
+bool writers_create(Arena *arena, const CompiledModel *compiled, Writers *writers, Error *error) {
+    *writers = (Writers){compiled, NEW_ARRAY(arena, int *, compiled->stores.count)};
+    for (int i = 0; i < compiled->stores.count; i++) {
+        const Store *store = &compiled->stores.items[i];
+        if (!store->read_only && !(writers->stores[i] = arena_try_alloc(arena, (size_t)store->size * sizeof(int))))
+            return FAIL(error, "there is not enough memory to trace the %s", store->name);
+    }
+    return true;
+}
+
+static int *writers_at(const Writers *writers, Place place) {
+    return place.store == NO_STORE || !writers->stores[place.store] ? NULL
+                                                                    : writers->stores[place.store] + place.offset;
+}
+
+int *writers_of_tensor(const Writers *writers, int tensor) {
+    return writers_at(writers, writers->compiled->places[tensor]);
+}
+
+// One pass over some bytes, which either collects their writers or replaces them.
+typedef struct {
+    Arena *arena;
+    const Writers *writers;
+    const Stream *stream;
+    IntList *sources; // NULL when writing
+    int writer, latest;
+} Visit;
+
+static void collect(Visit *visit, int writer) {
+    if (writer == visit->latest || writer == NO_WRITER)
+        return;
+    visit->latest = writer;
+    for (int i = visit->sources->count - 1; i >= 0; i--)
+        if (visit->sources->items[i] == writer)
+            return;
+    PUSH(visit->arena, visit->sources, writer);
+}
+
+static void visit_span(Visit *visit, Span span) {
+    int *bytes = span.region < REGION_COUNT ? writers_at(visit->writers, visit->stream->regions[span.region]) : NULL;
+    int64_t end = bytes ? min64(span.offset + span.length, visit->stream->regions[span.region].size) : 0;
+    for (int64_t i = max64(span.offset, 0); i < end; i++) {
+        if (visit->sources)
+            collect(visit, bytes[i]);
+        else
+            bytes[i] = visit->writer;
+    }
+}
+
+static void visit_map(Visit *visit, const FeatureMap *map) {
+    int32_t run = map->layout == LAYOUT_NHWC ? map->extent.depth : BRICK_DEPTH;
+    for (int32_t y = 0; y < map->extent.height; y++)
+        for (int32_t x = 0; x < map->extent.width; x++)
+            for (int32_t c = 0; c < map->extent.depth; c += run)
+                visit_span(visit, (Span){map->region, element_offset(map, y, x, c),
+                                         min64(run, map->extent.depth - c) * map->element_bytes});
+}
+
+void writers_follow(Arena *arena, Writers *writers, const Stream *stream, const Operation *operation, int writer,
+                    IntList *sources) {
+    Visit reading = {arena, writers, stream, sources, writer, NO_WRITER}, writing = reading;
+    writing.sources = NULL;
+    if (operation->kind == OPERATION_DMA) {
+        visit_span(&reading, operation->dma.source);
+        visit_span(&writing, operation->dma.destination);
+        return;
+    }
+    visit_map(&reading, &operation->ifm);
+    if (is_binary(operation->kind) && !operation->arithmetic.uses_scalar)
+        visit_map(&reading, &operation->ifm2);
+    visit_map(&writing, &operation->ofm);
+}

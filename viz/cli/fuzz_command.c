@@ -1,0 +1,168 @@
+#include "common/base/integers.h"
+#include "common/base/parallel.h"
+#include "compiler/verify/fuzz/fuzz.h"
+#include "viz/cli/commands.h"
+#include "viz/cli/save.h"
+#include "viz/report/progress.h"
+
+#include <inttypes.h>
+#include <signal.h>
+#include <string.h>
+#include <unistd.h>
+
+// Cases run in batches, so that what is reported does not depend on the threads.
+enum { BATCH = 256 };
+
+typedef struct {
+    Arena arena; // empty unless the case failed
+    FuzzResult result;
+    Error error;
+    bool tried;
+} Slot;
+
+typedef struct {
+    const Arguments *arguments;
+    uint64_t first_seed; // of the batch
+    Slot *slots;
+    Progress progress;
+    int64_t cases, operators, cpu_operators;
+    int failures;
+    bool kinds[OP_CODE_COUNT];
+    cJSON *failure_reports;
+} Campaign;
+
+// A crash is a finding too, and is worth nothing without its seed.
+static _Thread_local char crash_note[96];
+
+static void tell_crash(int signal_number) {
+    ssize_t written = write(STDERR_FILENO, crash_note, strlen(crash_note));
+    (void)written;
+    signal(signal_number, SIG_DFL);
+    raise(signal_number);
+}
+
+static void watch_for_crashes(void) {
+    static const int signals[] = {SIGSEGV, SIGBUS, SIGFPE, SIGABRT};
+    for (int i = 0; i < COUNT_OF(signals); i++) {
+        // A sanitizer's handler says more.
+        struct sigaction before;
+        if (sigaction(signals[i], NULL, &before) == 0 && before.sa_handler == SIG_DFL)
+            signal(signals[i], tell_crash);
+    }
+}
+
+static void try_case(Slot *slot, uint64_t seed, bool shrink) {
+    snprintf(crash_note, sizeof crash_note, "npusim: error: crashed in 'npusim fuzz --seed %" PRIu64 " --count 1'\n",
+             seed);
+    slot->tried = fuzz_case(&slot->arena, seed, &(FuzzOptions){.shrink = shrink}, &slot->result, &slot->error);
+    crash_note[0] = '\0';
+}
+
+static void try_slot(void *context, int index, int worker) {
+    (void)worker;
+    Campaign *campaign = context;
+    Slot *slot = &campaign->slots[index];
+    try_case(slot, campaign->first_seed + (uint64_t)index, false);
+    if (!slot->tried || !slot->result.fault)
+        arena_free(&slot->arena);
+    progress_advance(&campaign->progress);
+}
+
+static bool report_failure(Campaign *campaign, Slot *slot, uint64_t seed, Error *error) {
+    const Arguments *arguments = campaign->arguments;
+    if (!arguments->fuzz.no_shrink)
+        try_case(slot, seed, true);
+    if (!slot->tried) {
+        *error = slot->error;
+        return false;
+    }
+    const FuzzResult *result = &slot->result;
+    const char *path =
+        path_join(&slot->arena, arguments->output_dir, arena_printf(&slot->arena, "fuzz_%" PRIu64 ".json", seed));
+    progress_clear(&campaign->progress);
+    say_styled(arguments->results, STYLE_BAD, "Seed %" PRIu64, seed);
+    say(arguments->results, ": %s\n    npusim verify %s %s\n", result->fault, path, result->options);
+    fflush(arguments->results);
+    cJSON *report = json_append_object(campaign->failure_reports);
+    json_add_integer(report, "seed", (int64_t)seed);
+    json_add_text(report, "fault", result->fault);
+    json_add_text(report, "network", path);
+    json_add_text(report, "options", result->options);
+    campaign->failures++;
+    return save_bytes(arguments, path, result->network, error);
+}
+
+static bool is_over(const Campaign *campaign) {
+    return campaign->cases == campaign->arguments->fuzz.count ||
+           campaign->failures == campaign->arguments->fuzz.max_failures;
+}
+
+static bool run_batch(Campaign *campaign, Error *error) {
+    int count = (int)min64(BATCH, campaign->arguments->fuzz.count - campaign->cases);
+    parallel_for(campaign->arguments->options.threads, count, try_slot, campaign);
+    bool ok = true;
+    for (int i = 0; i < count; i++) {
+        Slot *slot = &campaign->slots[i];
+        if (ok && !is_over(campaign)) {
+            campaign->cases++;
+            campaign->operators += slot->result.operators;
+            campaign->cpu_operators += slot->result.cpu_operators;
+            for (int code = 0; code < OP_CODE_COUNT; code++)
+                campaign->kinds[code] |= slot->result.operator_kinds[code / 64] >> code % 64 & 1;
+            if (!slot->tried || slot->result.fault)
+                ok = report_failure(campaign, slot, campaign->first_seed + (uint64_t)i, error);
+        }
+        arena_free(&slot->arena);
+    }
+    campaign->first_seed += (uint64_t)count;
+    return ok;
+}
+
+static bool fuzz(Arena *arena, const Arguments *arguments, Error *error) {
+    cJSON *report = report_create(arguments);
+    Campaign campaign = {.arguments = arguments,
+                         .first_seed = (uint64_t)arguments->seed,
+                         .slots = NEW_ARRAY(arena, Slot, BATCH),
+                         .progress = progress_start("Fuzzing", arguments->fuzz.count),
+                         .failure_reports = cJSON_AddArrayToObject(report, "failures")};
+    watch_for_crashes();
+    bool ok = true;
+    while (ok && !is_over(&campaign))
+        ok = run_batch(&campaign, error);
+    progress_clear(&campaign.progress);
+    if (!ok) {
+        cJSON_Delete(report);
+        return false;
+    }
+    int kinds = 0;
+    for (int code = 0; code < OP_CODE_COUNT; code++)
+        kinds += campaign.kinds[code];
+    say(arguments->results,
+        "%s with %s of %d kinds, %s of them left to the CPU, in %s: ", counted_text(arena, campaign.cases, "network"),
+        counted_text(arena, campaign.operators, "operator"), kinds, count_text(arena, campaign.cpu_operators),
+        seconds_text(arena, seconds_now() - campaign.progress.start));
+    say_styled(arguments->results, campaign.failures ? STYLE_BAD : STYLE_GOOD, "%s\n",
+               counted_text(arena, campaign.failures, "failure"));
+    json_add_integer(report, "seed", arguments->seed);
+    json_add_integer(report, "networks", campaign.cases);
+    json_add_integer(report, "operators", campaign.operators);
+    json_add_integer(report, "operator_kinds", kinds);
+    json_add_integer(report, "cpu_operators", campaign.cpu_operators);
+    return save_json(arguments, report, error) &&
+           (!campaign.failures ||
+            FAIL_CHECK(error, "the compiler or the simulator is at fault; the networks that show it are in %s",
+                       arguments->output_dir));
+}
+
+const Command fuzz_command = {
+    .name = "fuzz",
+    .bit = FOR_FUZZ,
+    .operands = "",
+    .summary = "Test the compiler and simulator on random networks",
+    .description =
+        "Makes up networks that lean on the hardware's limits, and compiles each for a random NPU, memory mode, "
+        "budget and set of disabled passes. Each must equal the reference and draw no finding. A network "
+        "that fails is shrunk and saved as JSON. The networks are those of --seed and the seeds after it.",
+    .examples = {{"--count 100000", "A long run"}, {"--seed 4711 --count 1", "One network again"}},
+    .run = fuzz,
+};
