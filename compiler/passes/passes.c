@@ -15,7 +15,6 @@ const Pass program_passes[] = {
     {"lower-reduce", PASS_LOWERING, NULL, "MEAN, SUM, REDUCE_MAX, REDUCE_MIN, ARG_MAX and ARG_MIN as pools"},
     {"lower-resize", PASS_LOWERING, NULL, "Nearest-neighbour and bilinear resizes at any ratio"},
     {"fold-pad", PASS_OPTIMISATION, NULL, "Turns a PAD before a convolution or a pool into hardware padding"},
-    {"pack-pixels", PASS_OPTIMISATION, NULL, "Lets fold-stride compute neighbouring pixels of a thin output as channels"},
     {"lower-reshape", PASS_LOWERING, NULL, "RESHAPE, SQUEEZE and EXPAND_DIMS as identity copies"},
     {"lower-transpose", PASS_LOWERING, NULL, "TRANSPOSE of any rank as 1x1 pools that write through swapped strides"},
     {"lower-join", PASS_LOWERING, NULL, "CONCATENATION and PACK as copies into boxes of the output"},
@@ -39,6 +38,7 @@ const Pass program_passes[] = {
     {"order-channels", PASS_OPTIMISATION, order_channels, "Puts channels with weights of like size together, to compress"},
     {"trim-taps", PASS_OPTIMISATION, trim_taps, "Drops the outer rows and columns of a filter that are all zero"},
     {"fold-stride", PASS_OPTIMISATION, fold_strides, "Folds width into channels, for large strides and thin layers"},
+    {"pack-pixels", PASS_OPTIMISATION, pack_pixels, "Computes neighbouring pixels of a thin output as channels"},
     {"swap-axes", PASS_OPTIMISATION, swap_axes, "Exchanges height and width where that fills the MAC array better"},
 
     // The scheduler's choices

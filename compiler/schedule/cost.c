@@ -159,5 +159,5 @@ int64_t estimate_part_cycles(CostModel *model, const Part *part) {
     BlockChoice choice = choose_block(model, part, &operation, (BlockRequest){.staged = true});
     apply_block(model->npu, &operation, &choice);
     int64_t weight_bytes = estimate_weights(model, part, &operation);
-    return max64(choice.cycles, model->can_stage ? load_cycles(model, weight_bytes) : 0);
+    return choice.cycles + (model->can_stage && weight_bytes ? load_cycles(model, weight_bytes) : 0);
 }

@@ -54,6 +54,7 @@ static inline int64_t load_cycles(const CostModel *model, int64_t bytes) {
     return model->dma_cycles + (int64_t)(model->cycles_per_byte * (double)bytes);
 }
 
-// For a pass that weighs one lowering against another: the cycles of a part alone, or of fetching its weights if that
-// takes longer. Views with a pixel stride of their own depth are taken to lie in bricks where that is faster.
+// For a pass that weighs one lowering against another: the cycles of a part alone, plus those of fetching its weights,
+// which prefetching hides only if the port has time to spare. Dense views are taken to lie in bricks where that is
+// faster.
 int64_t estimate_part_cycles(CostModel *model, const Part *part);

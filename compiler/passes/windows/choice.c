@@ -53,12 +53,12 @@ bool add_cheapest(Builder *builder, Route *route, const void *job, int count) {
     return best >= 0 && route(builder, job, best);
 }
 
-void rewrite_parts(Builder *builder, bool (*rewrite)(Builder *builder, const Part *part)) {
+void rewrite_parts(Builder *builder, Rewrite *rewrite, const void *context) {
     __auto_type old = builder->program->parts;
     memset(&builder->program->parts, 0, sizeof old);
     FOR_EACH (part, &old) {
         builder->source = part->source;
-        if (part->on_cpu || !rewrite(builder, part))
+        if (part->on_cpu || !rewrite(builder, part, context))
             add_part(builder, part);
     }
 }

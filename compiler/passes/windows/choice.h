@@ -13,4 +13,5 @@ bool add_cheapest(Builder *builder, Route *route, const void *job, int count);
 int64_t parts_cycles(Builder *builder, const Part *parts, int count);
 
 // Passes each part in turn to `rewrite`, which either adds parts to take its place or returns false to keep it.
-void rewrite_parts(Builder *builder, bool (*rewrite)(Builder *builder, const Part *part));
+typedef bool Rewrite(Builder *builder, const Part *part, const void *context);
+void rewrite_parts(Builder *builder, Rewrite *rewrite, const void *context);

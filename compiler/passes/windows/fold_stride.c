@@ -11,8 +11,6 @@
 
 #include <string.h>
 
-enum { CHANNEL_GROUP = 8 }; // what the MAC array takes and gives at a time
-
 typedef struct {
     int32_t inputs, outputs; // how many pixels become one
 } Fold;
@@ -33,12 +31,6 @@ static const Filter *folded_filter(Arena *arena, const Part *part, Fold fold, in
                        sizeof *weights * from->inputs);
     }
     return filter;
-}
-
-static View folded_view(View view, int32_t pixels, int32_t width) {
-    view.extent = (Extent){view.extent.height, width, view.extent.depth * pixels};
-    view.stride_x = (int64_t)view.extent.depth * type_bytes(view.type);
-    return view;
 }
 
 static const ChannelScale *repeated_scales(Arena *arena, const Part *part, int32_t times) {
@@ -78,9 +70,9 @@ static bool add_fold(Builder *builder, const Part *part, Fold fold, bool ragged)
     if (taps > LIMIT_CONV_KERNEL_AREA || (int64_t)part->input.extent.depth * fold.inputs > LIMIT_EXTENT)
         return false;
     Part folded = *part;
-    folded.input = folded_view(part->input, fold.inputs, width / fold.inputs);
+    folded.input = view_folded(part->input, fold.inputs, width / fold.inputs);
     if (fold.outputs > 1) {
-        folded.output = folded_view(part->output, fold.outputs, folded_outputs);
+        folded.output = view_folded(part->output, fold.outputs, folded_outputs);
         folded.scales = repeated_scales(builder->arena, part, fold.outputs);
     }
     folded.output.extent.width = folded_outputs;
@@ -110,7 +102,7 @@ static bool add_overlapped(Builder *builder, const Part *part) {
     part_store_padding(builder, &padded, (Margins){INT32_MAX, INT32_MAX}, (Margins){0});
     if (window->dilation > 1 || !view_rows_are_dense(&padded.input))
         return false;
-    View rows = folded_view(padded.input, window->taps, part->output.extent.width);
+    View rows = view_folded(padded.input, window->taps, part->output.extent.width);
     rows.stride_x = padded.input.stride_x * window->stride;
     return add_on_tap_rows(builder, padded, rows);
 }
@@ -192,14 +184,14 @@ static bool faster_route(Builder *builder, const void *job, int variant) {
     return add_variant(builder, job, variant - 1, builder->options->optimise != OPTIMISE_SIZE);
 }
 
-static bool fold_if_faster(Builder *builder, const Part *part) {
-    int32_t inputs = part->input.extent.depth, outputs = part->output.extent.depth;
-    bool is_thin = (inputs % CHANNEL_GROUP && inputs < 2 * CHANNEL_GROUP) ||
-                   (outputs % CHANNEL_GROUP && outputs < 2 * CHANNEL_GROUP && inputs <= 4 * CHANNEL_GROUP);
-    return has_weights(part->kind) && part->arithmetic.upscale == UPSCALE_NONE && is_thin &&
+static bool fold_if_faster(Builder *builder, const Part *part, const void *context) {
+    (void)context;
+    int32_t inputs = part->input.extent.depth;
+    return has_weights(part->kind) && part->arithmetic.upscale == UPSCALE_NONE &&
+           (is_thin(inputs) || (is_thin(part->output.extent.depth) && inputs <= 4 * CHANNEL_GROUP)) &&
            add_cheapest(builder, faster_route, part, 1 + FOLD_VARIANTS);
 }
 
 void fold_strides(Builder *builder) {
-    rewrite_parts(builder, fold_if_faster);
+    rewrite_parts(builder, fold_if_faster, NULL);
 }

@@ -37,6 +37,12 @@ View view_swapped(View view) {
     return swapped;
 }
 
+View view_folded(View view, int32_t pixels, int32_t width) {
+    view.extent = (Extent){view.extent.height, width, view.extent.depth * pixels};
+    view.stride_x = (int64_t)view.extent.depth * type_bytes(view.type);
+    return view;
+}
+
 bool view_rows_are_dense(const View *view) {
     return view->extent.width == 1 || view->stride_x == (int64_t)view->extent.depth * type_bytes(view->type);
 }
@@ -129,12 +135,6 @@ void part_tighten(Arena *arena, Part *part) {
 bool part_is_padded(const Part *part) {
     const Window *y = &part->arithmetic.y, *x = &part->arithmetic.x;
     return y->pad_before > 0 || y->pad_after > 0 || x->pad_before > 0 || x->pad_after > 0;
-}
-
-bool part_is_pointwise(const Part *part) {
-    const Window *y = &part->arithmetic.y, *x = &part->arithmetic.x;
-    return y->taps == 1 && x->taps == 1 && y->stride == 1 && x->stride == 1 && !part_is_padded(part) &&
-           part->arithmetic.upscale == UPSCALE_NONE;
 }
 
 void repeat_for_batch(Builder *builder, Checkpoint start, const Array *inputs, const Array *outputs) {

@@ -6,6 +6,13 @@
 
 enum { SPATIAL_AXES = AXIS_X + 1 };
 
+enum { CHANNEL_GROUP = 8 }; // what the MAC array and the output unit work on at a time
+
+// Whether so few channels leave a large share of the last group idle.
+static inline bool is_thin(int32_t depth) {
+    return depth % CHANNEL_GROUP && depth < 2 * CHANNEL_GROUP;
+}
+
 // `count` positions, `step` apart.
 typedef struct {
     int32_t first, count, step;
@@ -17,6 +24,7 @@ int32_t view_length(const View *view, Axis axis);
 View view_along(View view, Axis axis, Run run);
 View view_channels(View view, int32_t first, int32_t count);
 View view_swapped(View view);
+View view_folded(View view, int32_t pixels, int32_t width); // dense rows, with that many pixels as one
 
 // Whether each pixel of a row starts where the last one ends.
 bool view_rows_are_dense(const View *view);
@@ -41,7 +49,6 @@ Part part_swapped(Arena *arena, Part part);
 void part_tighten(Arena *arena, Part *part);
 
 bool part_is_padded(const Part *part);
-bool part_is_pointwise(const Part *part); // each output pixel comes from the input pixel at the same place
 
 // The parts added since `start` compute one image. This adds the same for the others, with scratch buffers of their
 // own.

@@ -22,4 +22,5 @@ void drop_dead_channels(Builder *builder);
 void order_channels(Builder *builder);
 void trim_taps(Builder *builder);
 void fold_strides(Builder *builder);
+void pack_pixels(Builder *builder);
 void swap_axes(Builder *builder);

@@ -18,7 +18,8 @@ static bool line_is_zero(const Filter *filter, Axis axis, int32_t line) {
     return true;
 }
 
-static bool trim_part(Builder *builder, const Part *original) {
+static bool trim_part(Builder *builder, const Part *original, const void *context) {
+    (void)context;
     if (!original->filter || original->arithmetic.upscale != UPSCALE_NONE)
         return false;
     Part part = *original;
@@ -37,5 +38,5 @@ static bool trim_part(Builder *builder, const Part *original) {
 }
 
 void trim_taps(Builder *builder) {
-    rewrite_parts(builder, trim_part);
+    rewrite_parts(builder, trim_part, NULL);
 }
