@@ -11,6 +11,7 @@ static void summarise(Arena *arena, const Program *program, const Schedule *sche
             PUSH(arena, &result->cpu_operators, (CpuOperator){part->source, part->cpu_reason});
     FOR_EACH (stream, &schedule->streams)
         result->command_bytes += stream->words.count * (int64_t)sizeof(uint32_t);
+    result->schedule_text = schedule->text;
     result->npu_operators = schedule->streams.count;
     result->arena_bytes = schedule->region_bytes[REGION_ARENA];
     result->cache_bytes = schedule->region_bytes[REGION_CACHE];

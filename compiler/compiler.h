@@ -19,7 +19,8 @@ typedef struct {
     int64_t constant_bytes;           // encoded weights, scale records, tables and constant operands
     int64_t command_bytes;
     int64_t raw_weight_bytes, encoded_weight_bytes;
-    int64_t least_bytes; // only when the budget cannot be met: the least that can
+    const char *schedule_text; // if asked for
+    int64_t least_bytes;       // only when the budget cannot be met: the least that can
 } Compilation;
 
 // The result lives in `arena` and may point into `source`. A budget that cannot be met is an ERROR_CHECK, whose message

@@ -19,6 +19,7 @@ typedef struct {
     bool cop2;
     bool separate_io_regions;
     bool omit_source_map;
+    bool describe_schedule;   // fills Compilation.schedule_text
     int cpu_tensor_alignment; // 0: 16 bytes
 
     // Called after each pass that ran, to dump the program or, in a test, to damage it.

@@ -6,6 +6,7 @@
 #include "compiler/schedule/assemble.h"
 #include "compiler/schedule/budget.h"
 #include "compiler/schedule/order.h"
+#include "compiler/schedule/plan_text.h"
 
 // In bytes of weights; 0 leaves them whole.
 static const int64_t slice_sizes[] = {16384, 0, 4096};
@@ -35,6 +36,8 @@ static bool realise(Arena *arena, const Planner *planner, const Draft *draft, Pr
     for (int region = 0; region < REGION_COUNT; region++)
         schedule->region_bytes[region] =
             max64(draft->plan.region_bytes[region], region == planner->costs->fast_region ? loads.end : 0);
+    if (planner->options->describe_schedule)
+        schedule->text = plan_text(arena, planner->flow, &draft->plan, &draft->steps, &loads);
     return assemble(arena, planner, &draft->steps, &loads, schedule, error);
 }
 

@@ -20,6 +20,7 @@ typedef struct {
     int64_t region_bytes[REGION_COUNT];
     int64_t cycles;
     int64_t raw_weight_bytes, encoded_weight_bytes;
+    const char *text;    // with describe_schedule
     int64_t least_bytes; // only when the budget cannot be met: the least that can
 } Schedule;
 

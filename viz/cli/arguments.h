@@ -16,7 +16,8 @@ typedef struct {
 // Several of Vela's switches share a member.
 typedef struct {
     const char *output_format;
-    bool verbose_all, verbose_config, verbose_graph, verbose_tensors, verbose_commands, verbose_weights;
+    bool verbose_all, verbose_config, verbose_graph, verbose_tensors, verbose_commands, verbose_schedule,
+        verbose_weights;
     bool verbose_performance, disable_cascading, disable_buffering, disable_ifm_reuse;
 } VelaArguments;
 

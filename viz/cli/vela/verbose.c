@@ -26,6 +26,7 @@ static void keep_dump(void *context, const char *pass, Program *program) {
 
 bool verbose_start(Arena *arena, const Arguments *arguments, Subject *subject, Verbose *verbose, Error *error) {
     *verbose = (Verbose){.arena = arena, .arguments = arguments};
+    subject->options.describe_schedule = wants(arguments, arguments->vela.verbose_schedule);
     StringList names = {0};
     PUSH(arena, &names, "all");
     for (int i = 0; i < program_pass_count; i++)
@@ -96,6 +97,8 @@ bool verbose_print(const Verbose *verbose, const Subject *subject, const char *s
         print_config(arena, arguments->results, subject->target);
     if (verbose->last_text)
         say(arguments->results, "%s\n", verbose->last_text);
+    if (subject->compilation->schedule_text)
+        say(arguments->results, "%s\n", subject->compilation->schedule_text);
     if (wants(arguments, vela->verbose_weights))
         say(arguments->results, "Weights   %s, encoded as %s\n\n",
             bytes_text(arena, subject->compilation->raw_weight_bytes),

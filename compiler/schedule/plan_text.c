@@ -1,0 +1,75 @@
+#include "compiler/schedule/plan_text.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+typedef struct {
+    int count, staged;
+    int64_t cycles;
+    BlockChoice block; // of the slowest step
+} PartTally;
+
+static PartTally *tally_parts(Arena *arena, int part_count, const Steps *steps, const Loads *loads) {
+    PartTally *tallies = NEW_ARRAY(arena, PartTally, part_count);
+    for (int s = 0; s < steps->steps.count; s++) {
+        const Step *step = &steps->steps.items[s];
+        PartTally *tally = &tallies[step->part];
+        bool staged = loads->addresses[s] != NOT_STAGED;
+        const BlockChoice *block = staged ? &step->staged : &step->direct;
+        tally->count++;
+        tally->staged += staged;
+        tally->cycles += block->cycles;
+        tally->block = block->cycles > tally->block.cycles ? *block : tally->block;
+    }
+    return tallies;
+}
+
+static void print_group(FILE *out, const PlannedGroup *planned) {
+    static const char *const line_names[] = {"rows", "columns", "channels"};
+    const Group *group = &planned->group;
+    if (group->stripe)
+        fprintf(out, "%d parts in stripes of %d %s%s", group->count, group->stripe, line_names[group->axis],
+                group->backwards ? ", backwards" : "");
+    else
+        fputs("1 part, whole", out);
+    fprintf(out, ": %" PRId64 " bytes of maps, %" PRId64 " kept for constants\n", planned->bytes,
+            planned->constant_bytes);
+}
+
+static void print_part(FILE *out, const Flow *flow, const Plan *plan, int index, const PartTally *tally) {
+    const Part *part = &flow->program->parts.items[index];
+    fprintf(out, "  part %d, %s #%d", index, op_code_name(flow->program->graph.operators.items[part->source].code),
+            part->source);
+    if (part->on_cpu) {
+        fputs(" on the CPU\n", out);
+        return;
+    }
+    const Storage *storage = &plan->storage[part->output.buffer];
+    Extent extent = part->output.extent, block = tally->block.block;
+    fprintf(out, ": %dx%dx%d to %s at %" PRId64, extent.height, extent.width, extent.depth,
+            storage->layout == LAYOUT_NHWC ? "NHWC" : "bricks", storage->offset);
+    if (storage->ring_lines)
+        fprintf(out, " rolling by %d", storage->ring_lines);
+    fprintf(out, "; %d steps, %d staged, block %dx%dx%d%s, %" PRId64 " cycles alone\n", tally->count, tally->staged,
+            block.height, block.width, block.depth, tally->block.part_kernel_first ? " kernel first" : "",
+            tally->cycles);
+}
+
+const char *plan_text(Arena *arena, const Flow *flow, const Plan *plan, const Steps *steps, const Loads *loads) {
+    const PartTally *tallies = tally_parts(arena, flow->program->parts.count, steps, loads);
+    char *text = NULL;
+    size_t size = 0;
+    FILE *out = open_memstream(&text, &size);
+    if (!out)
+        return "";
+    FOR_EACH (planned, &plan->groups) {
+        print_group(out, planned);
+        for (int p = planned->group.first; p < planned->group.first + planned->group.count; p++)
+            print_part(out, flow, plan, p, &tallies[p]);
+    }
+    fclose(out);
+    const char *copy = arena_copy(arena, text, size + 1);
+    free(text);
+    return copy;
+}
