@@ -126,11 +126,15 @@ static bool read_platform(Arena *arena, const cJSON *root, const NpuConfig *npu,
     if (!json_check_version(root, FORMAT_VERSION, error) || !json_check_keys(root, keys, COUNT_OF(keys), error) ||
         !read_section(arena, root, platform, error))
         return false;
-    const char *product = npu->product == PRODUCT_U55 ? "u55" : "u65";
-    const cJSON *section = json_get(root, product);
-    if (section &&
-        (!json_check_keys(section, keys, SECTION_KEY_COUNT, error) || !read_section(arena, section, platform, error)))
-        return FAIL_IN(error, "%s", product);
+    static const char *const products[] = {[PRODUCT_U55] = "u55", [PRODUCT_U65] = "u65"};
+    for (int product = 0; product < COUNT_OF(products); product++) {
+        // The other product's section is read too, so that a fault in it shows at once.
+        Platform unused = *platform, *target = product == (int)npu->product ? platform : &unused;
+        const cJSON *section = json_get(root, products[product]);
+        if (section &&
+            (!json_check_keys(section, keys, SECTION_KEY_COUNT, error) || !read_section(arena, section, target, error)))
+            return FAIL_IN(error, "%s", products[product]);
+    }
     return true;
 }
 

@@ -13,12 +13,13 @@ static double open_limit(int own, int adapter, int shared) {
     return smaller(own, smaller(adapter ? adapter : own, shared ? shared : own));
 }
 
-// Reads that are short of slots leave in rounds. The last round to start in a pulse runs on into the pause.
+// Reads that are short of slots leave in rounds. A round that starts late in a pulse runs on into the pause, so the
+// gate counts as open for as long as the bursts of one pulse would take at their sustained rate.
 static double open_window(const Direction *reads, const PortTiming *adapter, int burst_beats) {
-    double round_trip = reads->latency + burst_beats;
-    if (round_trip <= reads->open_bursts * burst_beats)
-        return adapter->pulse_on;
-    return smaller(ceil(adapter->pulse_on / round_trip) * round_trip, adapter->pulse_on + adapter->pulse_off);
+    double round_trip = larger(reads->latency + burst_beats, reads->open_bursts * burst_beats);
+    double rounds = floor(adapter->pulse_on / round_trip);
+    double in_last_round = smaller(ceil((adapter->pulse_on - rounds * round_trip) / burst_beats), reads->open_bursts);
+    return smaller((rounds + in_last_round / reads->open_bursts) * round_trip, adapter->pulse_on + adapter->pulse_off);
 }
 
 void port_init(Port *port, const PortTiming *adapter, const PortLimits *limits) {

@@ -37,7 +37,7 @@ TimingCounters timing_counters(const Timing *timing);
 // What one operation asks of each unit, from the engine's own rates, in time that does not depend on its size.
 typedef struct {
     int64_t mac, decoder, output;
-    int64_t ports[PORT_COUNT]; // at the port's sustained rate; alignment is taken from sample blocks
+    int64_t ports[PORT_COUNT]; // at the port's sustained rate; one block stands for all of its size, so not exact
     int64_t bound;             // the operation's pace if its units overlap perfectly: no less than any of the above
 } OperationLoad;
 
