@@ -75,6 +75,12 @@ static MemoryKind constants_memory(const Target *target) {
     return kind == MEMORY_SRAM ? MEMORY_ON_CHIP_FLASH : kind;
 }
 
+// With everything in one memory, the constants still go through the other port.
+static MemoryKind memory_on(const Target *target, int port) {
+    bool own = port == target->constants_port || port == target->cache_port;
+    return target->memories[own ? port : target->arena_port].kind;
+}
+
 static void add_target(Row *row, const Target *target) {
     const NpuConfig *npu = target->npu;
     add_text(row, "accelerator_configuration",
@@ -114,7 +120,7 @@ static void add_traffic(Row *row, const Subject *subject, const Measurement *mea
         const PortTraffic *all = &measurement->counters.ports[port];
         const int64_t bytes[] = {use->map_reads, use->map_writes, use->weight_reads, use->weight_writes,
                                  (all->read_beats + all->write_beats) * subject->compiled->npu->beat_bytes};
-        for (int i = 0; subject->target->memories[port].kind == kind && i < COUNT_OF(keys); i++)
+        for (int i = 0; memory_on(subject->target, port) == kind && i < COUNT_OF(keys); i++)
             sums[i] += bytes[i];
     }
     for (int i = 0; i < COUNT_OF(keys); i++)
@@ -126,7 +132,7 @@ static void add_cycles(Row *row, const Target *target, const TimingCounters *cou
     for (MemoryKind kind = 0; kind < MEMORY_KIND_COUNT; kind++) {
         int64_t busy = 0;
         for (int port = 0; port < PORT_COUNT; port++)
-            busy += target->memories[port].kind == kind ? counters->busy[UNIT_AXI0 + port] : 0;
+            busy += memory_on(target, port) == kind ? counters->busy[UNIT_AXI0 + port] : 0;
         add_integer(row, arena_printf(row->arena, "cycles_%s_access", memory_keys[kind]), busy);
     }
     add_integer(row, "cycles_total", counters->cycles);
