@@ -1,0 +1,62 @@
+#include "tests/bench/measure.h"
+
+#include "viz/cli/options.h"
+
+#include <fcntl.h>
+#include <math.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <time.h>
+#include <unistd.h>
+
+enum { MOST_TRIES = 20, MOST_PROCESS_SECONDS = 120 };
+static const double ENOUGH_SECONDS = 0.15;
+
+static double seconds_of(struct timeval time) {
+    return (double)time.tv_sec + (double)time.tv_usec * 1e-6;
+}
+
+static Cost run_once(char *const *words, const char *log) {
+    pid_t child = fork();
+    if (child == 0) {
+        int file = open(log, O_WRONLY | O_CREAT | O_TRUNC, 0644);
+        dup2(file, STDOUT_FILENO);
+        dup2(file, STDERR_FILENO);
+        setrlimit(RLIMIT_CPU, &(struct rlimit){MOST_PROCESS_SECONDS, MOST_PROCESS_SECONDS});
+        execvp(words[0], words);
+        _exit(127);
+    }
+    int status;
+    struct rusage usage;
+    if (child < 0 || wait4(child, &status, 0, &usage) != child || status != 0)
+        return (Cost){NAN, NAN};
+    return (Cost){seconds_of(usage.ru_utime) + seconds_of(usage.ru_stime), (double)usage.ru_maxrss * 1024};
+}
+
+Cost measure_process(const char *line, const char *log) {
+    Arena arena = {0};
+    StringList words = split_words(&arena, line, "\n");
+    PUSH(&arena, &words, NULL);
+    Cost best = run_once((char *const *)words.items, log);
+    for (int tries = 1; tries < MOST_TRIES && tries * best.seconds < ENOUGH_SECONDS; tries++)
+        best.seconds = fmin(best.seconds, run_once((char *const *)words.items, log).seconds);
+    arena_free(&arena);
+    return best;
+}
+
+static double processor_seconds(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &now);
+    return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
+}
+
+double measure_call(bool (*call)(void *context), void *context) {
+    double best = INFINITY;
+    for (int tries = 0; tries < 1 || (tries < MOST_TRIES && tries * best < ENOUGH_SECONDS); tries++) {
+        double start = processor_seconds();
+        if (!call(context))
+            return NAN;
+        best = fmin(best, processor_seconds() - start);
+    }
+    return best;
+}

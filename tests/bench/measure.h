@@ -1,0 +1,14 @@
+// Processor time, which other work on the machine disturbs less than it does the clock. Each figure is the best of
+// as many tries as fit in a short while. NAN means that the thing failed or is not installed.
+#pragma once
+
+#include "common/base/arena.h"
+
+typedef struct {
+    double seconds, peak_bytes;
+} Cost;
+
+// Runs a command line, whose words are separated by '\n', with its output in the file `log`.
+Cost measure_process(const char *line, const char *log);
+
+double measure_call(bool (*call)(void *context), void *context);
