@@ -26,9 +26,9 @@ def seconds(lite: Any, model: str, resolver: str) -> float:
             values = np.random.default_rng(1).integers(-128, 128, detail["shape"])
             interpreter.set_tensor(detail["index"], values.astype(detail["dtype"]))
         while len(times) < 20 and sum(times) < 0.3:
-            start = time.process_time()
+            start = time.thread_time()
             interpreter.invoke()
-            times.append(time.process_time() - start)
+            times.append(time.thread_time() - start)
     except (RuntimeError, ValueError):
         return math.nan
     return min(times)

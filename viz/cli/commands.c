@@ -17,6 +17,7 @@ extern const Command inspect_command;
 extern const Command disasm_command;
 extern const Command sweep_command;
 extern const Command export_command;
+extern const Command view_command;
 extern const Command passes_command;
 extern const Command help_command;
 
@@ -31,6 +32,7 @@ const Command *const commands[] = {
     &disasm_command,
     &sweep_command,
     &export_command,
+    &view_command,
     &passes_command,
     &fuzz_command,
     &help_command,

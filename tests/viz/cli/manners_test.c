@@ -85,3 +85,10 @@ Test(manners, odd_paths_and_locales_make_no_difference) {
     cr_assert_eq(number_at(parse_json(succeed("%s", odd).out), "seconds"),
                  number_at(parse_json(succeed("POSIXLY_CORRECT=1 npusim run net.json --json -").out), "seconds"));
 }
+
+Test(manners, view_starts_the_viewer_beside_it_or_says_how_to_get_one) {
+    succeed("cp \"$(command -v npusim)\" .");
+    assert_contains(fail_with(2, "./npusim view net.json"), "profile --html");
+    succeed("printf '#!/bin/sh\\necho \"$@\"\\n' >npusim-view && chmod +x npusim-view");
+    cr_assert_str_eq(succeed("./npusim view net.json --script=keys").out, "net.json --script=keys\n");
+}
