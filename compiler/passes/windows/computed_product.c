@@ -171,6 +171,8 @@ bool add_computed_product(Builder *builder, const Part *model, Array rows, Array
     int64_t bias = 0, multiplier = 0;
     bool one_scale = true;
     for (int64_t c = 0; c < output.dims[1]; c++) {
+        if (!rescales_without_wrapping(model, (int32_t)c, terms * largest))
+            return GIVE_UP(builder, "it could overflow TFLite's 32-bit sums; give its output a coarser scale");
         bias = max64(bias, llabs(records[c].bias));
         multiplier = max64(multiplier, records[c].scale.multiplier);
         one_scale &= records[c].scale.multiplier == records[0].scale.multiplier &&

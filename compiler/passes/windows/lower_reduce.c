@@ -172,6 +172,8 @@ bool lower_sum(Builder *builder, const Operator *op) {
         return add_wrapping_sum(builder, reduction, tensor_array(builder, op->outputs.items[0]));
     if (op->code == OP_MEAN)
         scale = mean_scale(scale, reduction.count);
+    if (scale_overflows(scale, reduction.count * largest_offset(input->type, tensor_zero_point(input))))
+        return GIVE_UP(builder, "it could overflow TFLite's 32-bit sums; give its output a coarser scale");
     return add_reduction(builder, &reduction, OPERATION_AVERAGE_POOL, scale,
                          tensor_array(builder, op->outputs.items[0]));
 }

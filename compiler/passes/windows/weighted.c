@@ -109,25 +109,30 @@ static const Filter *filter_from_array(Builder *builder, const Array *weights, c
     return filter;
 }
 
-// Whether sums of up to this size stay within the 32 bits in which TFLite adds the bias and shifts left.
-static bool fits_32_bits(ChannelScale record, int64_t sum) {
-    return sum + llabs(record.bias) <= INT32_MAX >> (record.scale.shift < 31 ? 31 - record.scale.shift : 0);
+bool rescales_without_wrapping(const Part *part, int32_t channel, int64_t sum) {
+    ChannelScale record = part->scales[channel];
+    int64_t total = sum + (record.bias < 0 ? -record.bias - 1 : record.bias); // there is one more value below 0
+    if (part->arithmetic.rounding == ROUND_DOUBLE)
+        return total <= INT32_MAX && !scale_overflows(record.scale, total);
+    // With 64-bit sums it is the result that is cut to 32 bits, and a factor must be below 128.
+    return record.scale.shift >= 8 && ldexp((double)total * record.scale.multiplier, -record.scale.shift) < INT32_MAX;
 }
 
 bool part_load_filter(Builder *builder, const Operator *op, const Array *weights, Part *part) {
     const Filter *filter = filter_from_array(builder, weights, operator_input(builder->graph, op, 1));
     part->filter = filter;
-    bool in_bytes = part->input.type != TYPE_INT16;
-    int64_t largest_input = in_bytes ? UINT8_MAX : -INT16_MIN, heaviest = filter_row_size(filter) * UINT8_MAX;
+    int64_t largest_input = largest_offset(part->input.type, part->input.zero_point);
+    int64_t heaviest = filter_row_size(filter) * UINT8_MAX;
     for (int32_t output = 0; output < filter->outputs; output++) {
-        if (heaviest <= LIMIT_WEIGHT_SUM && fits_32_bits(part->scales[output], heaviest * largest_input))
+        if (heaviest <= LIMIT_WEIGHT_SUM && heaviest * largest_input <= INT32_MAX &&
+            rescales_without_wrapping(part, output, heaviest * largest_input))
             continue;
         WeightSums sums = filter_sums(filter, output);
         int64_t weight = sums.positive - sums.negative;
         if (weight > LIMIT_WEIGHT_SUM)
             return GIVE_UP(builder, "the weights of channel %d could overflow the accumulator; split the layer in two",
                            output);
-        if (in_bytes && weight > 0 && !fits_32_bits(part->scales[output], weight * largest_input))
+        if (!rescales_without_wrapping(part, output, weight * largest_input))
             return GIVE_UP(builder,
                            "channel %d could overflow TFLite's 32-bit sums; give its weights a larger scale, "
                            "or its output a coarser one",

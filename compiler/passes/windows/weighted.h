@@ -14,6 +14,9 @@ int input_or_none(const Operator *op, int position);
 // A CONV part with the operator's scale records, rounding and clamp, but no views, windows or filter yet.
 bool weighted_part(Builder *builder, const Operator *op, WeightedOperands operands, Part *part);
 
+// Whether TFLite, which wraps at 32 bits where the NPU saturates, copes with the channel's bias and sums up to `sum`.
+bool rescales_without_wrapping(const Part *part, int32_t channel, int64_t sum);
+
 // Gives the part the operator's constant weights, seen as outputs, height, width and inputs, and the narrowest
 // accumulator that no input can overflow.
 bool part_load_filter(Builder *builder, const Operator *op, const Array *weights, Part *part);
