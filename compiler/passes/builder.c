@@ -28,6 +28,11 @@ const Operator *tensor_producer(const Builder *builder, int tensor) {
     return producer == NO_OPERATOR ? NULL : &builder->graph->operators.items[producer];
 }
 
+int64_t spare_arena_bytes(const Builder *builder, const Operator *op) {
+    int64_t budget = builder->options->optimise == OPTIMISE_SIZE ? 0 : builder->options->target.arena_cache_size;
+    return budget - builder->live_bytes[op - builder->graph->operators.items];
+}
+
 int add_constant(Builder *builder, const char *name, const void *data, int64_t bytes) {
     PUSH(builder->arena, &builder->program->buffers, (Buffer){.name = name, .bytes = bytes, .constant = data});
     return builder->program->buffers.count - 1;

@@ -19,6 +19,7 @@ typedef struct Builder {
     const char *reason;              // why it was given up
     int *producers;                  // for each tensor, the operator that writes it, or NO_OPERATOR
     const int *readers;              // for each tensor, how many operator inputs and graph outputs name it
+    const int64_t *live_bytes;       // for each operator, of the computed tensors that are alive while it runs
     struct ByteFunction **functions; // for each tensor, what merge-functions knows of it, or NULL
     struct Array **origins;          // for each tensor, where compose-moves can read its elements instead, or NULL
 } Builder;
@@ -39,6 +40,10 @@ void builder_roll_back(Builder *builder, Checkpoint checkpoint);
 // NULL for an input, a constant or a variable. A lowering may read past the producer, to that one's own inputs: parts
 // whose output nobody reads are dropped later.
 const Operator *tensor_producer(const Builder *builder, int tensor);
+
+// What the budget leaves for an operator's scratch buffers, beside the tensors that are alive meanwhile. It is 0 or
+// less under --optimise Size.
+int64_t spare_arena_bytes(const Builder *builder, const Operator *op);
 
 int add_buffer(Builder *builder, const char *name, int64_t bytes);
 int add_scratch(Builder *builder, int64_t bytes); // a buffer named after the operator in hand

@@ -1,4 +1,5 @@
 // The walk through the graph that hands each operator to its lowering, or leaves it to the CPU with the reason.
+#include "common/base/integers.h"
 #include "common/ref/interpreter.h"
 #include "compiler/passes/lowerings.h"
 #include "compiler/passes/moves/moves.h"
@@ -29,6 +30,28 @@ static void index_tensors(Builder *builder) {
     builder->readers = readers;
     builder->functions = NEW_ARRAY(builder->scratch, struct ByteFunction *, graph->tensors.count);
     find_composable_moves(builder);
+}
+
+// With the operators in the graph's own order, and each tensor whole.
+static void count_live_bytes(Builder *builder) {
+    const Graph *graph = builder->graph;
+    int count = graph->operators.count, *ends = NEW_ARRAY(builder->scratch, int, graph->tensors.count);
+    int64_t *bytes = NEW_ARRAY(builder->scratch, int64_t, count + 1);
+    for (int index = 0; index < count; index++)
+        FOR_EACH (input, &graph->operators.items[index].inputs)
+            if (*input != NO_TENSOR)
+                ends[*input] = index + 1;
+    FOR_EACH (output, &graph->outputs)
+        ends[*output] = count;
+    for (int index = 0; index < graph->tensors.count; index++) {
+        const Tensor *tensor = &graph->tensors.items[index];
+        int64_t size = tensor->data && !tensor->is_variable ? 0 : round_up(tensor_bytes(tensor), ADDRESS_ALIGNMENT);
+        bytes[max64(builder->producers[index], 0)] += size;
+        bytes[tensor->is_variable ? count : max64(ends[index], builder->producers[index] + 1)] -= size;
+    }
+    for (int index = 1; index < count; index++)
+        bytes[index] += bytes[index - 1];
+    builder->live_bytes = bytes;
 }
 
 static bool is_float(const Tensor *tensor) {
@@ -102,6 +125,7 @@ static bool lower_operator(Builder *builder, const Operator *op) {
 
 void lower_operators(Builder *builder) {
     index_tensors(builder);
+    count_live_bytes(builder);
     for (int index = 0; index < builder->graph->operators.count; index++) {
         const Operator *op = &builder->graph->operators.items[index];
         Checkpoint checkpoint = builder_checkpoint(builder);

@@ -11,6 +11,7 @@ typedef bool LowerFunction(Builder *builder, const Operator *op);
 enum {
     TYPES_8_BIT = 1 << TYPE_INT8 | 1 << TYPE_UINT8,
     TYPES_QUANTISED = TYPES_8_BIT | 1 << TYPE_INT16,
+    TYPES_SIGNED = 1 << TYPE_INT8 | 1 << TYPE_INT16,
     TYPES_INT32 = 1 << TYPE_INT32,
     TYPES_INTEGER = TYPES_QUANTISED | TYPES_INT32,
     TYPES_MOVABLE = TYPES_INTEGER | 1 << TYPE_INT64 | 1 << TYPE_BOOL,

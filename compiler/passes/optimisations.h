@@ -10,3 +10,7 @@ bool merge_functions(Builder *builder, const Operator *op);
 // On the finished list of parts.
 void remove_dead_parts(Builder *builder);
 void remove_identity(Builder *builder);
+void read_in_place(Builder *builder);
+void write_in_place(Builder *builder);
+void fuse_activations(Builder *builder);
+void simplify_tables(Builder *builder);

@@ -6,6 +6,10 @@
 
 #define UNIT_SCALE ((Scale){1, 0})
 
+static inline bool scale_is_unit(Scale scale) {
+    return scale.multiplier == UINT64_C(1) << scale.shift;
+}
+
 // TFLite's 31-bit multiplier for a factor that is not negative. With ROUND_DOUBLE the NPU rounds as TFLite does.
 Scale scale_from_real(double factor);
 

@@ -1,5 +1,7 @@
 #include "compiler/passes/uses.h"
 
+#include "compiler/passes/scaling.h"
+
 View *part_view(Part *part, Slot slot) {
     return slot == SLOT_INPUT ? &part->input : slot == SLOT_INPUT2 ? &part->input2 : &part->output;
 }
@@ -83,15 +85,18 @@ bool has_one_tap(const Part *part) {
     return is_one_tap(&arithmetic->y) && is_one_tap(&arithmetic->x) && arithmetic->upscale == UPSCALE_NONE;
 }
 
-bool is_copy(const Part *part) {
+bool is_unscaled_pool(const Part *part) {
     const Arithmetic *arithmetic = &part->arithmetic;
     if (part->on_cpu || is_removed(part) || (part->kind != OPERATION_MAX_POOL && part->kind != OPERATION_AVERAGE_POOL))
         return false;
-    bool unscaled = !part->scales && (!arithmetic->global_scale ||
-                                      arithmetic->scale.multiplier == UINT64_C(1) << arithmetic->scale.shift);
-    return has_one_tap(part) && unscaled && arithmetic->function == FUNCTION_NONE &&
-           part->input.type == part->output.type && part->input.zero_point == part->output.zero_point &&
-           arithmetic->min <= type_min(part->output.type) && arithmetic->max >= type_max(part->output.type);
+    return has_one_tap(part) && !part->scales && (!arithmetic->global_scale || scale_is_unit(arithmetic->scale));
+}
+
+bool is_copy(const Part *part) {
+    const Arithmetic *arithmetic = &part->arithmetic;
+    return is_unscaled_pool(part) && arithmetic->function == FUNCTION_NONE && part->input.type == part->output.type &&
+           part->input.zero_point == part->output.zero_point && arithmetic->min <= type_min(part->output.type) &&
+           arithmetic->max >= type_max(part->output.type);
 }
 
 int64_t view_bytes(const View *view) {

@@ -38,8 +38,9 @@ void sweep_parts(Program *program);
 // Says that these buffers no longer hold their tensors' bytes. `changed` has a flag for each buffer.
 void forget_tensors(Program *program, const bool *changed);
 
-bool has_one_tap(const Part *part); // no stride, padding or upscaling either
-bool is_copy(const Part *part);     // it moves elements unchanged
+bool has_one_tap(const Part *part);      // no stride, padding or upscaling either
+bool is_unscaled_pool(const Part *part); // with one tap, so all that it can do is shift, clamp or look up
+bool is_copy(const Part *part);          // it moves elements unchanged
 
 int64_t view_bytes(const View *view);
 bool view_is_dense(const View *view);                         // its elements follow each other in order

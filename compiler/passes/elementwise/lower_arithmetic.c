@@ -2,7 +2,7 @@
 #include "common/base/integers.h"
 #include "compiler/passes/elementwise/operators.h"
 #include "compiler/passes/elementwise/simplify_add.h"
-#include "compiler/passes/elementwise/wide.h"
+#include "compiler/passes/int32.h"
 #include "compiler/passes/scaling.h"
 
 #include <math.h>
@@ -135,8 +135,8 @@ bool lower_squared_difference(Builder *builder, const Operator *op) {
     Part subtract = pointwise_model(OPERATION_SUB, type);
     add_pointwise(builder, &subtract, a, &b, difference);
     if (type == TYPE_INT32) {
-        difference = wide_step(builder, OPERATION_MUL, difference, difference, 0);
-        factor = wide_constant(builder, (int32_t)scale.multiplier);
+        difference = int32_compute(builder, OPERATION_MUL, difference, difference, 0);
+        factor = int32_constant(builder, (int32_t)scale.multiplier);
         scale.multiplier = 1;
     }
     square.model.arithmetic.scale = scale;

@@ -1,6 +1,6 @@
 // QUANTIZE and CAST between integer types.
 #include "compiler/passes/elementwise/operators.h"
-#include "compiler/passes/elementwise/wide.h"
+#include "compiler/passes/int32.h"
 #include "compiler/passes/scaling.h"
 
 bool lower_quantize(Builder *builder, const Operator *op) {
@@ -13,29 +13,20 @@ bool lower_quantize(Builder *builder, const Operator *op) {
         return GIVE_UP_ON_SCALE(builder);
     bool is_wide = from.type == TYPE_INT32; // pools take no such input, and MUL then applies only the shift
     Part model = pointwise_model(is_wide ? OPERATION_MUL : OPERATION_AVERAGE_POOL, to.type);
-    Array multiplier = wide_constant(builder, (int32_t)scale.multiplier);
+    Array multiplier = int32_constant(builder, (int32_t)scale.multiplier);
     model.arithmetic.scale = (Scale){is_wide ? 1 : scale.multiplier, scale.shift};
     add_pointwise(builder, &model, from, is_wide ? &multiplier : NULL, to);
     return true;
 }
 
-static Array widened(Builder *builder, Array from, DataType type) {
-    Array to = temporary_array(builder, &from, type, 0);
-    Part model = pointwise_model(OPERATION_AVERAGE_POOL, type);
-    from.zero_point = 0;
-    from.type = from.type == TYPE_BOOL ? TYPE_UINT8 : from.type;
-    add_pointwise(builder, &model, from, NULL, to);
-    return to;
-}
-
 // Each int64 is the int32 and then its sign, which is what is left of a negative part that is too large to round away.
 static void add_extension(Builder *builder, Array from, Array to) {
-    Array saturated =
-        wide_step(builder, OPERATION_MUL, wide_negative_part(builder, from), wide_constant(builder, INT32_MAX), 0);
+    Array saturated = int32_compute(builder, OPERATION_MUL, int32_negative_part(builder, from),
+                                    int32_constant(builder, INT32_MAX), 0);
     to.type = TYPE_INT32;
     add_copy(builder, from, to);
     to.offset += type_bytes(TYPE_INT32);
-    add_copy(builder, wide_shift_right(builder, saturated, 31), to);
+    add_copy(builder, int32_shift_right(builder, saturated, 31), to);
 }
 
 // A narrower type keeps the low bytes.
@@ -43,6 +34,8 @@ bool lower_cast(Builder *builder, const Operator *op) {
     Array from = tensor_array(builder, op->inputs.items[0]), to = tensor_array(builder, op->outputs.items[0]);
     if (to.type == TYPE_BOOL || !(TYPES_MOVABLE >> to.type & 1))
         return GIVE_UP(builder, "the NPU cannot convert to %s; use an integer type", type_name(to.type));
+    from.zero_point = 0;
+    from.type = from.type == TYPE_BOOL ? TYPE_UINT8 : from.type;
     if (type_bytes(from.type) < type_bytes(to.type) && from.type != TYPE_INT32)
         from = widened(builder, from, to.type == TYPE_INT64 ? TYPE_INT32 : to.type);
     if (type_bytes(from.type) < type_bytes(to.type))

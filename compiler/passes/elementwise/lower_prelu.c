@@ -49,12 +49,8 @@ static Shortcuts find_shortcuts(const Builder *builder, const Lines *lines) {
     return shortcuts;
 }
 
-static bool is_unit(Scale scale) {
-    return scale.multiplier == UINT64_C(1) << scale.shift;
-}
-
 static Array upper_line(Builder *builder, const Lines *lines, bool only_its_half) {
-    if (!only_its_half && is_unit(lines->above) && lines->input.zero_point == lines->output.zero_point)
+    if (!only_its_half && scale_is_unit(lines->above) && lines->input.zero_point == lines->output.zero_point)
         return lines->input;
     Array line = temporary_array(builder, &lines->input, lines->output.type, lines->output.zero_point);
     Part model = pointwise_model(OPERATION_AVERAGE_POOL, line.type);
@@ -143,7 +139,7 @@ bool lower_prelu(Builder *builder, const Operator *op) {
 bool lower_leaky_relu(Builder *builder, const Operator *op) {
     float alpha = op->options.alpha;
     Lines lines = lines_of(builder, op, scalar_array(builder, TYPE_INT16, alpha < 0 ? -1 : 1), fabsf(alpha));
-    if (alpha < 0 || !is_unit(lines.above) || lines.below.shift < 31)
+    if (alpha < 0 || !scale_is_unit(lines.above) || lines.below.shift < 31)
         return add_lines(builder, &lines, 1);
     Part model = pointwise_model(OPERATION_LRELU, lines.output.type);
     model.arithmetic.scale = lines.below;

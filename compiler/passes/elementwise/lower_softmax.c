@@ -1,12 +1,12 @@
 // SOFTMAX, step by step as TFLite rounds it. Its output's quantisation is fixed by its type.
 #include "compiler/passes/elementwise/operators.h"
 #include "compiler/passes/elementwise/rows.h"
-#include "compiler/passes/elementwise/wide.h"
+#include "compiler/passes/int32.h"
 
 // 2^(the leading zeros of each sum). One product with it normalises the sum, and another scales the results back.
 static Array normalisers(Builder *builder, Array sums) {
-    return wide_step(builder, OPERATION_SHL, wide_constant(builder, 1),
-                     wide_step(builder, OPERATION_CLZ, sums, sums, 0), 0);
+    return int32_compute(builder, OPERATION_SHL, int32_constant(builder, 1),
+                         int32_compute(builder, OPERATION_CLZ, sums, sums, 0), 0);
 }
 
 static void add_results(Builder *builder, Array shares, Array powers, int shift, Array output) {
@@ -20,8 +20,8 @@ static void add_results(Builder *builder, Array shares, Array powers, int shift,
 static void add_byte_softmax(Builder *builder, Array input, const Distances *distances, Array output) {
     Array exps = byte_exps(builder, input, row_maxima(builder, input), distances);
     Array sums = sum_of_exps(builder, exps), powers = normalisers(builder, sums);
-    Array half = newton_reciprocal(builder, wide_step(builder, OPERATION_MUL, sums, powers, 1));
-    Array shares = wide_fraction(builder, exps, as_column(wide_add(builder, half, half)));
+    Array half = newton_reciprocal(builder, int32_compute(builder, OPERATION_MUL, sums, powers, 1));
+    Array shares = int32_fraction(builder, exps, as_column(int32_add(builder, half, half)));
     output.zero_point = (int32_t)type_min(output.type);
     add_results(builder, shares, powers, 43 - 8 * type_bytes(output.type), output);
 }
@@ -43,7 +43,8 @@ static bool add_int16_softmax(Builder *builder, Array input, float real_step, Ar
 
     // Each sum becomes a mantissa from 1 to 2, with 16 bits after the point, and is centred on the second table.
     Array sums = row_sums(builder, exps, LIMIT_EXTENT), powers = normalisers(builder, sums);
-    Array mantissas = wide_step(builder, OPERATION_MUL, sums, powers, 15), centre = wide_constant(builder, 3 << 15);
+    Array mantissas = int32_compute(builder, OPERATION_MUL, sums, powers, 15),
+          centre = int32_constant(builder, 3 << 15);
     Part invert = pointwise_model(OPERATION_SUB, TYPE_INT16);
     curve_of_softmax_reciprocal(&curve);
     set_curve(builder, &invert, &curve);

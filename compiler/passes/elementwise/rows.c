@@ -2,7 +2,7 @@
 
 #include "common/base/integers.h"
 #include "common/ref/fixed_point.h"
-#include "compiler/passes/elementwise/wide.h"
+#include "compiler/passes/int32.h"
 
 #include <math.h>
 
@@ -61,7 +61,7 @@ Array row_sums(Builder *builder, Array matrix, int64_t most_terms) {
                      new_part(OPERATION_REDUCE_SUM, input, dense_view(sums.buffer, (Extent){1, 1, 1}, TYPE_INT32, 0)),
                      &terms, &sums);
         sums = array_drop_axis(sums, 1);
-        total = first ? wide_add(builder, total, sums) : sums;
+        total = first ? int32_add(builder, total, sums) : sums;
     }
     return total;
 }
@@ -99,17 +99,18 @@ Array byte_exps(Builder *builder, Array matrix, Array maxima, const Distances *d
 
 Array sum_of_exps(Builder *builder, Array exps) {
     enum { MOST_TERMS = 4095 }; // each is at most 2^19
-    return row_sums(builder, wide_shift_right(builder, exps, 12), MOST_TERMS);
+    return row_sums(builder, int32_shift_right(builder, exps, 12), MOST_TERMS);
 }
 
 // Three steps from the line 48/17 - 32/17 d.
 Array newton_reciprocal(Builder *builder, Array d) {
-    Array one = wide_constant(builder, 1 << 29), two_bits = wide_constant(builder, 2);
-    Array x = wide_add(builder, wide_fraction(builder, d, wide_constant(builder, -1010580540)),
-                       wide_constant(builder, 1515870810));
+    Array one = int32_constant(builder, 1 << 29), two_bits = int32_constant(builder, 2);
+    Array x = int32_add(builder, int32_fraction(builder, d, int32_constant(builder, -1010580540)),
+                        int32_constant(builder, 1515870810));
     for (int step = 0; step < 3; step++) {
-        Array error = wide_sub(builder, one, wide_fraction(builder, d, x));
-        x = wide_add(builder, wide_step(builder, OPERATION_SHL, wide_fraction(builder, error, x), two_bits, 0), x);
+        Array error = int32_sub(builder, one, int32_fraction(builder, d, x));
+        x = int32_add(builder, int32_compute(builder, OPERATION_SHL, int32_fraction(builder, error, x), two_bits, 0),
+                      x);
     }
     return x;
 }

@@ -4,12 +4,16 @@
 
 #include <string.h>
 
-static int64_t part_cycles(Builder *builder, const Part *part) {
+static CostModel *builder_costs(Builder *builder) {
     if (!builder->costs) {
         builder->costs = NEW(builder->arena, CostModel);
         *builder->costs = cost_model(builder->arena, builder->options);
     }
-    return estimate_part_cycles(builder->costs, part);
+    return builder->costs;
+}
+
+int64_t constant_load_cycles(Builder *builder, int64_t bytes) {
+    return load_cycles(builder_costs(builder), bytes);
 }
 
 // Whether two parts differ in little but their addresses, as the many pieces of a split part do.
@@ -23,7 +27,7 @@ static int64_t cycles_up_to(Builder *builder, const Part *parts, int count, int6
     int64_t total = 0, each = 0;
     for (int i = 0; i < count && total < enough; i++) {
         if (i == 0 || !alike(&parts[i - 1], &parts[i]))
-            each = part_cycles(builder, &parts[i]);
+            each = estimate_part_cycles(builder_costs(builder), &parts[i]);
         total += each;
     }
     return total;

@@ -1,20 +1,7 @@
-// Elementwise arithmetic on int32 arrays, for sums that a single operation cannot hold or rescale.
+// Division and splitting of int32 arrays, for sums that a single operation cannot hold or rescale.
 #pragma once
 
-#include "compiler/passes/array.h"
-
-Array int32_constant(Builder *builder, int32_t value);
-Array int32_vector(Builder *builder, const int32_t *values, int64_t count); // `values` is not copied
-
-// The values less their zero point, in a new array of a wider type.
-Array widened(Builder *builder, Array values, DataType type);
-
-// `a` and `b` combined, divided by 2^shift with ties rounded up, and saturated. `b` is broadcast to the shape of `a`.
-Array int32_compute(Builder *builder, OperationKind kind, Array a, Array b, int shift);
-
-// The same into an array of any type, with the rounding and the clamp of `last`.
-void int32_finish(Builder *builder, OperationKind kind, Array a, Array b, int shift, const Arithmetic *last,
-                  Array output);
+#include "compiler/passes/int32.h"
 
 // Divides by 2^bits and rounds down.
 Array int32_floor_shift(Builder *builder, Array values, int bits);

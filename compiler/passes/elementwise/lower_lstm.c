@@ -1,0 +1,235 @@
+// UNIDIRECTIONAL_SEQUENCE_LSTM in TFLite Micro's arithmetic. The gates' weights are stacked into one matrix for the
+// input and one for the hidden state. The input's products do not wait for the state, so many steps share one part.
+#include "common/base/integers.h"
+#include "common/graph/rules.h"
+#include "common/ref/curves.h"
+#include "compiler/passes/elementwise/operators.h"
+#include "compiler/passes/scaling.h"
+#include "compiler/passes/windows/filters.h"
+#include "compiler/passes/windows/weighted.h"
+
+#include <math.h>
+#include <string.h>
+
+// In the order of the operands.
+typedef enum { INPUT_GATE, FORGET_GATE, CELL_GATE, OUTPUT_GATE, GATE_COUNT } Gate;
+
+// The gates that take a sigmoid stand together. A coupled LSTM starts one later.
+static const Gate stacking[GATE_COUNT] = {INPUT_GATE, FORGET_GATE, OUTPUT_GATE, CELL_GATE};
+
+// Gates that share their two matrix products.
+typedef struct {
+    int first, end; // in `stacking`
+    Part forward, recurrent;
+    Array projections; // of the input: steps x batches x channels
+} Stack;
+
+typedef struct {
+    const Operator *op;
+    Array input, output; // steps x batches x depth
+    Array hidden, cell;  // batches x units
+    int64_t steps, batches, units;
+    Stack stacks[GATE_COUNT];
+    int stack_count;
+    int64_t steps_at_once;
+    Scale admit, emit, cell_to_tanh;
+    int32_t cell_limit;
+} Lstm;
+
+// The matrix products give int16 in units of 2^-12. This adds a tensor that says so.
+static int add_gate_tensor(Builder *builder) {
+    static const float scale = 0x1p-12F;
+    static const int32_t zero_point = 0;
+    Tensor gate = {.name = "gate", .type = TYPE_INT16, .quantisation = {1, 0, &scale, &zero_point}};
+    PUSH(builder->arena, &builder->graph->tensors, gate);
+    PUSH(builder->arena, &builder->program->tensor_buffers, NO_BUFFER);
+    return builder->graph->tensors.count - 1;
+}
+
+// Each gate's product is a FULLY_CONNECTED in all but name.
+static bool stack_products(Builder *builder, const Lstm *lstm, const Stack *stack, bool recurrent, int gate_tensor,
+                           Part *part) {
+    const int *operands = lstm->op->inputs.items;
+    int32_t units = (int32_t)lstm->units, depth = recurrent ? units : (int32_t)lstm->input.dims[2];
+    int32_t outputs = (stack->end - stack->first) * units;
+    int16_t *weights;
+    const Filter *filter = filter_new(builder->arena, (Filter){outputs, 1, 1, depth, NULL}, &weights);
+    ChannelScale *scales = NEW_ARRAY(builder->arena, ChannelScale, outputs);
+    Accumulator accumulator = ACCUMULATOR_INT32;
+    for (int i = 0; i < stack->end - stack->first; i++) {
+        Gate gate = stacking[stack->first + i];
+        int inputs[] = {operands[recurrent ? LSTM_OPERAND_HIDDEN : 0],
+                        operands[(recurrent ? LSTM_OPERAND_RECURRENT : LSTM_OPERAND_WEIGHTS) + gate]};
+        Operator product = {.code = OP_FULLY_CONNECTED, .inputs = {inputs, 2, 0}, .outputs = {&gate_tensor, 1, 0}};
+        int bias = recurrent ? NO_TENSOR : operands[LSTM_OPERAND_BIASES + gate];
+        Array matrix = array_reshape(tensor_array(builder, inputs[1]), 4, (int64_t[]){units, 1, 1, depth});
+        if (!operator_input(builder->graph, &product, 1)->data)
+            return GIVE_UP(builder, "its weights are computed while the network runs; make them constant");
+        if (!weighted_part(builder, &product, (WeightedOperands){inputs[0], inputs[1], bias, units}, part) ||
+            !part_load_filter(builder, &product, &matrix, part))
+            return false;
+        memcpy(weights + (int64_t)i * units * depth, part->filter->weights,
+               sizeof *weights * (size_t)units * (size_t)depth);
+        memcpy(scales + i * units, part->scales, sizeof *scales * (size_t)units);
+        accumulator = part->arithmetic.accumulator == ACCUMULATOR_INT40 ? ACCUMULATOR_INT40 : accumulator;
+    }
+    part->filter = filter;
+    part->scales = scales;
+    part->arithmetic.accumulator = accumulator;
+    return true;
+}
+
+// The rows of steps x batches x depth as pixels. Those of a single batch lie side by side, which fills micro-blocks.
+static View rows_view(Array rows) {
+    bool single = rows.dims[1] == 1;
+    Extent extent = {single ? 1 : (int32_t)rows.dims[0], (int32_t)rows.dims[!single], (int32_t)rows.dims[2]};
+    int64_t stride_x = rows.strides[!single];
+    return (View){rows.buffer, rows.offset,    single ? stride_x * extent.width : rows.strides[0], stride_x, extent,
+                  rows.type,   rows.zero_point};
+}
+
+static Array add_product(Builder *builder, Part product, Array rows) {
+    Array shape = rows;
+    shape.dims[2] = product.filter->outputs;
+    Array result = temporary_array(builder, &shape, TYPE_INT16, 0);
+    product.input = rows_view(rows);
+    product.output = rows_view(result);
+    add_part(builder, &product);
+    return result;
+}
+
+static Array add_binary(Builder *builder, const Part *model, Array a, Array b) {
+    Array result = temporary_array(builder, &b, TYPE_INT16, 0);
+    add_pointwise(builder, model, a, &b, result);
+    return result;
+}
+
+static Array add_scaled_product(Builder *builder, Array a, Array b, Scale scale) {
+    Part multiply = pointwise_model(OPERATION_MUL, TYPE_INT16);
+    multiply.arithmetic.scale = scale;
+    return add_binary(builder, &multiply, a, b);
+}
+
+// TFLite Micro saturates the sum to 16 bits before the function, which the NPU does not. Both functions only rise, so
+// a clamp to their values at the two ends of that range does the same.
+static Array add_activation(Builder *builder, Array forward, Array recurrent, OutputFunction function) {
+    Part sum = pointwise_model(OPERATION_ADD, TYPE_INT16);
+    sum.arithmetic.scale = (Scale){3, 0};
+    sum.arithmetic.function = function;
+    Sigmoid curve;
+    sigmoid_tabulate(&curve);
+    int32_t (*evaluate)(const Sigmoid *, int32_t) = function == FUNCTION_TANH ? sigmoid_tanh : sigmoid_logistic;
+    sum.arithmetic.min = evaluate(&curve, 3 * INT16_MIN);
+    sum.arithmetic.max = evaluate(&curve, 3 * INT16_MAX);
+    return add_binary(builder, &sum, forward, recurrent);
+}
+
+static Array channels(const Lstm *lstm, Array stacked, int first, int count) {
+    return array_slice(stacked, 2, first * lstm->units, count * lstm->units, 1);
+}
+
+static void add_gates(Builder *builder, Lstm *lstm, Stack *stack, int64_t step, Array *gates) {
+    int64_t phase = step % lstm->steps_at_once;
+    if (phase == 0)
+        stack->projections =
+            add_product(builder, stack->forward,
+                        array_slice(lstm->input, 0, step, min64(lstm->steps_at_once, lstm->steps - step), 1));
+    Array forward = array_slice(stack->projections, 0, phase, 1, 1);
+    Array recurrent =
+        add_product(builder, stack->recurrent, step ? array_slice(lstm->output, 0, step - 1, 1, 1) : lstm->hidden);
+    int count = stack->end - stack->first, sigmoids = count - (stack->end == GATE_COUNT);
+    if (sigmoids > 0) {
+        Array all = add_activation(builder, channels(lstm, forward, 0, sigmoids),
+                                   channels(lstm, recurrent, 0, sigmoids), FUNCTION_SIGMOID);
+        for (int i = 0; i < sigmoids; i++)
+            gates[stacking[stack->first + i]] = channels(lstm, all, i, 1);
+    }
+    if (sigmoids < count)
+        gates[CELL_GATE] = add_activation(builder, channels(lstm, forward, sigmoids, 1),
+                                          channels(lstm, recurrent, sigmoids, 1), FUNCTION_TANH);
+}
+
+static void add_step(Builder *builder, Lstm *lstm, int64_t step) {
+    Array gates[GATE_COUNT] = {0};
+    for (int i = 0; i < lstm->stack_count; i++)
+        add_gates(builder, lstm, &lstm->stacks[i], step, gates);
+    if (stacking[lstm->stacks[0].first] != INPUT_GATE) {
+        Part complement = pointwise_model(OPERATION_SUB, TYPE_INT16);
+        gates[INPUT_GATE] =
+            add_binary(builder, &complement, scalar_array(builder, TYPE_INT16, INT16_MAX), gates[FORGET_GATE]);
+    }
+    Array kept = add_scaled_product(builder, gates[FORGET_GATE], lstm->cell, scale_from_real(0x1p-15));
+    Array admitted = add_scaled_product(builder, gates[INPUT_GATE], gates[CELL_GATE], lstm->admit);
+    Part update = pointwise_model(OPERATION_ADD, TYPE_INT16);
+    update.arithmetic.min = -lstm->cell_limit;
+    update.arithmetic.max = (int32_t)min64(lstm->cell_limit, INT16_MAX);
+    add_pointwise(builder, &update, kept, &admitted, lstm->cell);
+
+    Array squashed = temporary_array(builder, &lstm->cell, TYPE_INT16, 0);
+    Part squash = pointwise_model(OPERATION_AVERAGE_POOL, TYPE_INT16),
+         emit = pointwise_model(OPERATION_MUL, lstm->output.type);
+    squash.arithmetic.scale = lstm->cell_to_tanh;
+    squash.arithmetic.rounding = ROUND_NATURAL;
+    squash.arithmetic.function = FUNCTION_TANH;
+    add_pointwise(builder, &squash, lstm->cell, NULL, squashed);
+    emit.arithmetic.scale = lstm->emit;
+    add_pointwise(builder, &emit, squashed, &gates[OUTPUT_GATE], array_slice(lstm->output, 0, step, 1, 1));
+}
+
+static bool read_lstm(Builder *builder, const Operator *op, Lstm *lstm) {
+    const int order[] = {!op->options.time_major, op->options.time_major, 2};
+    *lstm = (Lstm){.op = op,
+                   .input = array_permute(tensor_array(builder, op->inputs.items[0]), order),
+                   .output = array_permute(tensor_array(builder, op->outputs.items[0]), order)};
+    lstm->steps = lstm->input.dims[0];
+    lstm->batches = lstm->input.dims[1];
+    lstm->units = lstm->output.dims[2];
+    const int64_t state[] = {1, lstm->batches, lstm->units};
+    lstm->hidden = array_reshape(tensor_array(builder, op->inputs.items[LSTM_OPERAND_HIDDEN]), 3, state);
+    lstm->cell = array_reshape(tensor_array(builder, op->inputs.items[LSTM_OPERAND_CELL]), 3, state);
+    lstm->output.zero_point = lstm->hidden.zero_point;
+    lstm->cell.zero_point = 0;
+    if (max64(max64(GATE_COUNT * lstm->units, lstm->batches), lstm->input.dims[2]) > LIMIT_EXTENT)
+        return GIVE_UP(builder, "it has more than 16384 units, or 65536 features or batches; split it");
+
+    double cell_scale = tensor_scale(operator_input(builder->graph, op, LSTM_OPERAND_CELL));
+    int exponent;
+    scale_exponent((float)cell_scale, &exponent);
+    int bits = (int)clamp64(exponent + 12, -31, 14);
+    lstm->cell_to_tanh = bits >= 0 ? (Scale){3U << bits, 0} : (Scale){3, (uint8_t)-bits};
+    lstm->cell_limit =
+        op->options.cell_clip > 0 ? (int32_t)fmin(op->options.cell_clip / cell_scale, INT16_MAX) : -INT16_MIN;
+    lstm->admit = scale_from_real(0x1p-30 / cell_scale);
+    lstm->emit = scale_from_real(0x1p-30 / tensor_scale(operator_input(builder->graph, op, LSTM_OPERAND_HIDDEN)));
+    return (!scale_overflows(lstm->admit, 1 << 30) && !scale_overflows(lstm->emit, 1 << 30)) ||
+           GIVE_UP_ON_SCALE(builder);
+}
+
+// Stacking all the gates takes the fewest parts, and projecting many steps at once the fewest reads of the weights.
+// Both take memory. Where that is short, the gates go one by one.
+static void plan_memory(const Builder *builder, Lstm *lstm) {
+    int first = lstm->op->inputs.items[LSTM_OPERAND_WEIGHTS] == NO_TENSOR;
+    int64_t gate_bytes = round_up(lstm->batches * lstm->units * type_bytes(TYPE_INT16), ADDRESS_ALIGNMENT);
+    int64_t step_bytes = (GATE_COUNT - first) * gate_bytes;
+    int64_t affordable = (spare_arena_bytes(builder, lstm->op) - 2 * step_bytes) / step_bytes;
+    lstm->steps_at_once = pass_enabled(builder->options, "batch-lstm-steps") ? clamp64(affordable, 1, LIMIT_EXTENT) : 1;
+    int stacked = affordable >= 1 ? GATE_COUNT : 1;
+    for (; first < GATE_COUNT; first += stacked)
+        lstm->stacks[lstm->stack_count++] = (Stack){.first = first, .end = (int)min64(first + stacked, GATE_COUNT)};
+}
+
+bool lower_lstm(Builder *builder, const Operator *op) {
+    Lstm lstm;
+    if (!read_lstm(builder, op, &lstm))
+        return false;
+    plan_memory(builder, &lstm);
+    int gate_tensor = add_gate_tensor(builder);
+    for (Stack *stack = lstm.stacks; stack < lstm.stacks + lstm.stack_count; stack++)
+        if (!stack_products(builder, &lstm, stack, false, gate_tensor, &stack->forward) ||
+            !stack_products(builder, &lstm, stack, true, gate_tensor, &stack->recurrent))
+            return false;
+    for (int64_t step = 0; step < lstm.steps; step++)
+        add_step(builder, &lstm, step);
+    add_copy(builder, array_slice(lstm.output, 0, lstm.steps - 1, 1, 1), lstm.hidden);
+    return true;
+}
