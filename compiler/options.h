@@ -6,6 +6,8 @@
 
 typedef enum { OPTIMISE_PERFORMANCE, OPTIMISE_SIZE } Optimise;
 
+enum { MAX_EFFORT = 3 };
+
 struct Program;
 
 typedef struct {

@@ -205,7 +205,13 @@ static PortTiming port_timing(const PortMemory *memory) {
     return timing;
 }
 
-static Platform platform_of(Arena *arena, const Target *target) {
+// Arm's two high-end system configs describe the Corstone-300, whose timing adapters are known more exactly.
+static bool is_evaluation_kit(const Target *target, bool built_in) {
+    const char *name = target->npu->product == PRODUCT_U55 ? "Ethos_U55_High_End_Embedded" : "Ethos_U65_High_End";
+    return built_in && strcmp(target->system_config, name) == 0;
+}
+
+static Platform platform_of(Arena *arena, const Target *target, bool built_in) {
     Platform platform = platform_default(target->npu);
     platform.name = target->system_config;
     platform.description =
@@ -214,6 +220,8 @@ static Platform platform_of(Arena *arena, const Target *target) {
     platform.clock_mhz = target->core_clock / 1e6;
     for (int port = 0; port < PORT_COUNT; port++)
         platform.ports[port] = port_timing(&target->memories[port]);
+    if (is_evaluation_kit(target, built_in))
+        memcpy(platform.ports, platform_default(target->npu).ports, sizeof platform.ports);
     // With everything in one memory, firmware still fetches constants through the other port.
     int constants_port = target->constants_port;
     if (constants_port == target->arena_port && constants_port == target->cache_port) {
@@ -246,6 +254,9 @@ bool target_resolve(Arena *arena, const TargetOptions *options, Target *target, 
         target->arena_cache_size = options->arena_cache_size;
     }
     target->dedicated_cache = target->cache_port != target->arena_port;
-    target->platform = platform_of(arena, target);
+    bool built_in = true;
+    FOR_EACH (path, &options->config_files)
+        built_in &= strcmp(*path, BUILT_IN_CONFIG) == 0;
+    target->platform = platform_of(arena, target, built_in);
     return true;
 }

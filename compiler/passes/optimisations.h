@@ -14,3 +14,4 @@ void read_in_place(Builder *builder);
 void write_in_place(Builder *builder);
 void fuse_activations(Builder *builder);
 void simplify_tables(Builder *builder);
+void reorder_parts(Builder *builder);

@@ -43,21 +43,23 @@ const Pass program_passes[] = {
     {"drop-dead-channels", PASS_OPTIMISATION, drop_dead_channels, "Leaves out the channels that no output depends on"},
     {"order-channels", PASS_OPTIMISATION, order_channels, "Puts channels with weights of like size together, to compress"},
     {"trim-taps", PASS_OPTIMISATION, trim_taps, "Drops the outer rows and columns of a filter that are all zero"},
-    {"fold-stride", PASS_OPTIMISATION, fold_strides, "Folds width into channels, for large strides and thin layers"},
-    {"pack-pixels", PASS_OPTIMISATION, pack_pixels, "Computes neighbouring pixels of a thin output as channels"},
-    {"swap-axes", PASS_OPTIMISATION, swap_axes, "Exchanges height and width where that fills the MAC array better"},
+    {"fold-stride", PASS_TRIAL, fold_strides, "Folds width into channels, for large strides and thin layers"},
+    {"pack-pixels", PASS_TRIAL, pack_pixels, "Computes neighbouring pixels of a thin output as channels"},
+    {"swap-axes", PASS_TRIAL, swap_axes, "Exchanges height and width where that fills the MAC array better"},
+    {"reorder", PASS_TRIAL, reorder_parts, "Orders the parts for a low memory peak and few switches to the CPU"},
 
     // The scheduler's choices
-    {"reorder", PASS_OPTIMISATION, NULL, "Orders the parts for a low memory peak and few switches to the CPU"},
     {"brick-layout", PASS_OPTIMISATION, NULL, "Keeps feature maps in bricks of 16 channels where that is faster"},
     {"cascade", PASS_OPTIMISATION, NULL, "Runs parts together, stripe by stripe, through rolling buffers"},
     {"reuse-inputs", PASS_OPTIMISATION, NULL, "Lets an output take over its input's space, at once or by stripes"},
     {"tune-blocks", PASS_OPTIMISATION, NULL, "Decides among the best blocks and traversals by simulating them"},
     {"prefetch-weights", PASS_OPTIMISATION, NULL, "Loads weights into free SRAM, any number of operations ahead"},
+    {"try-variants", PASS_OPTIMISATION, NULL, "Also drafts the network without each pass that may cost more than it saves"},
 };
 // clang-format on
 
 const int program_pass_count = COUNT_OF(program_passes);
+_Static_assert(COUNT_OF(program_passes) <= MAX_PASSES, "raise MAX_PASSES");
 
 // The passes may change tensors and operators, so the program has lists of its own.
 static Graph copy_graph(Arena *arena, const Graph *graph) {

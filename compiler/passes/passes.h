@@ -9,6 +9,7 @@ struct Builder;
 typedef enum {
     PASS_LOWERING,     // without it, its operators go to the CPU
     PASS_OPTIMISATION, // without it, only cycles and memory change
+    PASS_TRIAL,        // an optimisation that is kept only where the whole network gains by it
 } PassKind;
 
 typedef struct {
@@ -19,6 +20,7 @@ typedef struct {
     const char *description;
 } Pass;
 
+enum { MAX_PASSES = 64 };
 extern const Pass program_passes[];
 extern const int program_pass_count;
 

@@ -21,9 +21,9 @@ static void add_stripe_heights(Planner *planner, Cascade *cascade, int64_t unstr
     Group *group = &cascade->group;
     int32_t granule = group->axis == AXIS_C ? BRICK_DEPTH : 1;
     int32_t lines = cascade->parts[group->count - 1].lines;
-    for (int64_t pieces = 2, previous = lines; previous > granule; pieces += (pieces + 1) / 2) {
+    for (int64_t pieces = 2, previous = lines; previous > granule; pieces += (pieces + 2) / 3) {
         int64_t stripe = divide_up(lines, pieces);
-        stripe = round_up(stripe, stripe > 2 ? max64(granule, 2) : granule); // whole micro-blocks
+        stripe = round_up(stripe, stripe > 3 ? max64(granule, 2) : granule); // whole micro-blocks
         if (stripe >= previous)
             continue;
         previous = group->stripe = (int32_t)stripe;

@@ -77,16 +77,20 @@ static void note_ring_write(Walk *walk, const CascadePort *port, Lines lines) {
     walk->needs->ring_lines[slot] = (int32_t)max64(walk->needs->ring_lines[slot], held);
 }
 
+static int64_t lead_of_stripe(const Walk *walk, int p, int32_t end) {
+    const CascadePart *part = &walk->cascade->parts[p];
+    Lines lines = oriented(walk, (Lines){walk->done[p], end}, part->lines);
+    return distance(walk, &part->output, lines, true) - first_unread(walk, walk->cascade->giver, true);
+}
+
 static void run_stripe(Walk *walk, int p, int32_t end) {
     const Cascade *cascade = walk->cascade;
     const CascadePart *part = &cascade->parts[p];
     Stripe stripe = {cascade->group.first + p, oriented(walk, (Lines){walk->done[p], end}, part->lines), {0}};
     if (cascade->slots[part->output.slot].rolls)
         note_ring_write(walk, &part->output, stripe.lines);
-    if (part->output.slot == cascade->taker) {
-        int64_t reach = distance(walk, &part->output, stripe.lines, true);
-        walk->needs->lead = max64(walk->needs->lead, reach - first_unread(walk, cascade->giver, true));
-    }
+    if (part->output.slot == cascade->taker)
+        walk->needs->lead = max64(walk->needs->lead, lead_of_stripe(walk, p, end));
     walk->done[p] = end;
     walk->needs->stripe_counts[p]++;
     stripe.ring_origins[OPERAND_OUTPUT] = walk->ring_origins[part->output.slot];
@@ -143,8 +147,28 @@ static int furthest_behind(const Walk *walk) {
     return behind;
 }
 
+// An output that is smaller or larger than its input is close behind it at one end only, so elsewhere the same lead
+// allows taller stripes, and each stripe saved is a pass over the weights saved.
+static void walk_alone(Walk *walk) {
+    const Cascade *cascade = walk->cascade;
+    const CascadePart *part = &cascade->parts[0];
+    int64_t lead = 0;
+    for (int32_t end; walk->done[0] < part->lines; walk->done[0] = end) {
+        end = next_cut(walk, part, walk->done[0] + cascade->group.stripe);
+        lead = max64(lead, lead_of_stripe(walk, 0, end));
+    }
+    for (walk->done[0] = 0; walk->done[0] < part->lines;) {
+        int32_t end = next_cut(walk, part, walk->done[0] + cascade->group.stripe);
+        while (end < part->lines && lead_of_stripe(walk, 0, next_cut(walk, part, end + cascade->group.stripe)) <= lead)
+            end = next_cut(walk, part, end + cascade->group.stripe);
+        run_stripe(walk, 0, end);
+    }
+}
+
 void cascade_walk(const Cascade *cascade, CascadeNeeds *needs, Arena *arena, StripeList *stripes) {
     Walk walk = {.cascade = cascade, .needs = needs, .arena = arena, .stripes = stripes};
+    if (cascade->group.count == 1 && cascade->taker >= 0)
+        walk_alone(&walk);
     for (int p; (p = furthest_behind(&walk)) >= 0;)
         advance(&walk, p, walk.done[p] + cascade->group.stripe, true);
     // Lines that no part here asked for are still wanted if their buffer outlives the cascade.

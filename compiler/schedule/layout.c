@@ -47,8 +47,9 @@ static int64_t cycles_around(const Planner *planner, int buffer, Layout layout) 
     return cycles_of_parts(planner, &use->writers) + cycles_of_parts(planner, &use->readers);
 }
 
-static bool needs_padding(const BufferUse *use) {
-    return use->extent.depth % BRICK_DEPTH != 0;
+// Bricks cost memory where they pad the channels, and in a map of one row, whose columns then cannot be taken over.
+static bool bricks_cost_memory(const BufferUse *use) {
+    return use->extent.depth % BRICK_DEPTH != 0 || (use->extent.height == 1 && use->extent.width > 1);
 }
 
 static void choose_layouts(const Planner *planner) {
@@ -61,10 +62,10 @@ static void choose_layouts(const Planner *planner) {
             continue;
         int64_t gain = cycles_around(planner, b, LAYOUT_NHWC) - cycles_around(planner, b, LAYOUT_NHCWB16);
         planner->storage[b].layout = gain > 0 ? LAYOUT_NHCWB16 : LAYOUT_NHWC;
-        planner->brick_gains[b] = needs_padding(&uses[b]) ? gain : 0;
+        planner->brick_gains[b] = bricks_cost_memory(&uses[b]) ? gain : 0;
     }
     for (int b = 0; b < count; b++)
-        if (needs_padding(&uses[b]))
+        if (bricks_cost_memory(&uses[b]))
             planner->storage[b].layout = LAYOUT_NHWC;
 }
 

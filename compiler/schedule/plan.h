@@ -16,7 +16,7 @@ typedef struct {
     Storage *storage;    // for each buffer
     int64_t cycles;      // estimated
     int64_t peak;        // the most bytes that a group needs
-    int64_t least_limit; // of the smallest plan: its feature maps, and the constants that it counts on staging
+    int64_t least_limit; // the same with the constants that they count on staging
     int64_t region_bytes[REGION_COUNT];
 } Plan;
 
@@ -43,7 +43,7 @@ void pad_bricks(const Planner *planner, Plan *plan, int64_t limit);
 // search.c
 // The fewest cycles with at most `limit` bytes of the fast region. False if there is no such plan.
 bool plan_within(Planner *planner, int64_t limit, Plan *plan);
-// The least bytes, among plans whose slowness the effort allows.
+// The least bytes, among the plans that the effort admits.
 Plan plan_smallest(Planner *planner);
 
 // place.c

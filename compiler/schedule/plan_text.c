@@ -4,6 +4,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+enum { NAMED_BUFFERS = 4 };
+
 typedef struct {
     int count, staged;
     int64_t cycles;
@@ -72,4 +74,31 @@ const char *plan_text(Arena *arena, const Flow *flow, const Plan *plan, const St
     const char *copy = arena_copy(arena, text, size + 1);
     free(text);
     return copy;
+}
+
+const char *plan_peak_text(Arena *arena, const Flow *flow, const Plan *plan) {
+    const PlannedGroup *peak = plan->groups.items;
+    FOR_EACH (planned, &plan->groups)
+        peak = planned->bytes > peak->bytes ? planned : peak;
+    int first = peak ? peak->group.first : -1, end = peak ? first + peak->group.count : 1;
+    bool *named = NEW_ARRAY(arena, bool, flow->program->buffers.count);
+    const char *text = "";
+    for (int n = 0; n <= NAMED_BUFFERS; n++) {
+        int largest = NO_BUFFER;
+        int64_t most = 0;
+        for (int b = 0; b < flow->program->buffers.count; b++) {
+            bool lives = is_computed(flow, b) && flow->uses[b].first < end && flow->uses[b].last >= first;
+            if (lives && !named[b] && storage_bytes(flow, b, &plan->storage[b]) > most)
+                most = storage_bytes(flow, largest = b, &plan->storage[b]);
+        }
+        if (largest == NO_BUFFER)
+            break;
+        if (n == NAMED_BUFFERS)
+            return arena_printf(arena, "%s and smaller ones", text);
+        named[largest] = true;
+        text = arena_printf(arena, "%s%s'%.100s' (%" PRId64 " bytes%s)", text, n ? ", " : "",
+                            flow->program->buffers.items[largest].name, most,
+                            plan->storage[largest].ring_lines ? ", rolling" : "");
+    }
+    return text;
 }

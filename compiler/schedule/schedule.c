@@ -5,7 +5,6 @@
 #include "common/base/integers.h"
 #include "compiler/schedule/assemble.h"
 #include "compiler/schedule/budget.h"
-#include "compiler/schedule/order.h"
 #include "compiler/schedule/plan_text.h"
 
 // In bytes of weights; 0 leaves them whole.
@@ -19,13 +18,13 @@ static const PrefetchPolicy policies[] = {{.eager = true, .pace = 1},
 // Memory is given up for as long as that costs no more than one cycle in this many.
 enum { NEGLIGIBLE = 400 };
 
-typedef struct {
-    Arena arena; // holds the steps
+struct Draft {
+    Planner *planner;
     Plan plan;
     Steps steps;
     PrefetchPolicy policy;
     int64_t cycles, bytes;
-} Draft;
+};
 
 static bool realise(Arena *arena, const Planner *planner, const Draft *draft, PrefetchPolicy policy, Schedule *schedule,
                     Error *error) {
@@ -62,22 +61,27 @@ static void try_policies(const Planner *planner, Draft *draft, int64_t limit, in
         try_policy(planner, draft, (PrefetchPolicy){limit, policies[i].eager, policies[i].pace}, draft->cycles);
 }
 
-// Replaces `best` with the plan's best draft if that is faster.
-static void draft_plan(const Planner *planner, const Plan *plan, int64_t limit, Draft *best) {
-    for (int i = 0, previous_slices = -1; i < COUNT_OF(slice_sizes); i++) {
-        Draft draft = {.plan = *plan, .policy = {limit, true, 1}};
-        draft.steps = unroll_plan(&draft.arena, planner, plan, limit, slice_sizes[i]);
-        bool is_new = i == 0 || draft.steps.slices != previous_slices;
-        previous_slices = i == 0 ? draft.steps.slices : previous_slices;
+static Draft *draft_plan(Planner *planner, const Plan *plan, int64_t limit) {
+    Draft *best = NEW(planner->arena, Draft);
+    Arena kept = {0};
+    for (int i = 0, slices = -1; i < COUNT_OF(slice_sizes); i++) {
+        Arena arena = {0};
+        Draft draft = {planner,          *plan, unroll_plan(&arena, planner, plan, limit, slice_sizes[i]),
+                       {limit, true, 1}, 0,     0};
+        bool is_new = draft.steps.slices != slices;
         if (is_new)
             try_policies(planner, &draft, limit, slice_sizes[i] ? 1 : 2);
-        if (is_new && (!best->plan.storage || draft.cycles < best->cycles)) {
-            arena_free(&best->arena);
+        slices = i == 0 ? draft.steps.slices : slices;
+        if (i == 0 || (is_new && draft.cycles < best->cycles)) {
             *best = draft;
-        } else {
-            arena_free(&draft.arena);
+            arena_free(&kept);
+            arena_adopt(&kept, &arena);
         }
+        arena_free(&arena);
     }
+    arena_adopt(planner->arena, &kept);
+    best->steps.constants.arena = planner->arena;
+    return best;
 }
 
 static void give_up_idle_memory(const Planner *planner, Draft *draft) {
@@ -91,23 +95,29 @@ static void give_up_idle_memory(const Planner *planner, Draft *draft) {
     }
 }
 
-static bool choose_draft(Planner *planner, Draft *best, Error *error) {
-    const CompileOptions *options = planner->options;
+Draft *schedule_draft(Arena *arena, const Program *program, const CompileOptions *options) {
+    Flow *flow = NEW(arena, Flow);
+    CostModel *costs = NEW(arena, CostModel);
+    Planner *planner = NEW(arena, Planner);
+    *flow = flow_analyse(arena, program);
+    *costs = cost_model(arena, options);
+    *planner = planner_create(arena, options, flow, costs);
     int64_t limit = options->target.arena_cache_size;
     Plan plan;
     if (options->optimise == OPTIMISE_SIZE) {
         plan = place_smallest(planner);
-        if (plan.least_limit <= limit) {
-            draft_plan(planner, &plan, plan.least_limit, best);
-            return true;
-        }
+        if (plan.least_limit <= limit || !options->target.dedicated_cache)
+            return draft_plan(planner, &plan, plan.least_limit);
     }
-    if (!place_within(planner, limit, &plan, error)) {
-        best->bytes = plan.region_bytes[planner->costs->fast_region];
-        return false;
-    }
-    draft_plan(planner, &plan, limit, best);
-    return true;
+    return place_within(planner, limit, &plan) ? draft_plan(planner, &plan, limit) : NULL;
+}
+
+DraftFigures draft_figures(const Draft *draft) {
+    return (DraftFigures){draft->cycles, draft->bytes};
+}
+
+const char *draft_peak_text(const Draft *draft) {
+    return plan_peak_text(draft->planner->arena, draft->planner->flow, &draft->plan);
 }
 
 static void count_weights(const Constants *constants, Schedule *schedule) {
@@ -120,9 +130,10 @@ static void count_weights(const Constants *constants, Schedule *schedule) {
     }
 }
 
-static bool finish_draft(Arena *arena, const Planner *planner, Draft *draft, Schedule *schedule, Error *error) {
+bool schedule_finish(Draft *draft, Schedule *schedule, Error *error) {
+    const Planner *planner = draft->planner;
+    Arena *arena = planner->arena;
     Constants *constants = &draft->steps.constants;
-    constants->arena = &draft->arena;
     if (!constants_encode(constants, planner->options->threads, error))
         return false;
     try_policies(planner, draft, draft->policy.limit, COUNT_OF(policies));
@@ -133,18 +144,4 @@ static bool finish_draft(Arena *arena, const Planner *planner, Draft *draft, Sch
     schedule->constants = constants_image(arena, constants);
     count_weights(constants, schedule);
     return true;
-}
-
-bool schedule_program(Arena *arena, Program *program, const CompileOptions *options, Schedule *schedule, Error *error) {
-    if (pass_enabled(options, "reorder"))
-        order_parts(arena, program);
-    Flow flow = flow_analyse(arena, program);
-    CostModel costs = cost_model(arena, options);
-    Planner planner = planner_create(arena, options, &flow, &costs);
-    Draft best = {0};
-    bool fits = choose_draft(&planner, &best, error);
-    bool ok = fits && finish_draft(arena, &planner, &best, schedule, error);
-    schedule->least_bytes = fits ? 0 : best.bytes;
-    arena_free(&best.arena);
-    return ok;
 }

@@ -20,9 +20,22 @@ typedef struct {
     int64_t region_bytes[REGION_COUNT];
     int64_t cycles;
     int64_t raw_weight_bytes, encoded_weight_bytes;
-    const char *text;    // with describe_schedule
-    int64_t least_bytes; // only when the budget cannot be met: the least that can
+    const char *text; // with describe_schedule
 } Schedule;
 
-// It may put the program's parts in another order. A budget that cannot be met is an ERROR_CHECK.
-bool schedule_program(Arena *arena, Program *program, const CompileOptions *options, Schedule *schedule, Error *error);
+// A schedule whose weights are not encoded yet, so that it is cheap to make and throw away.
+typedef struct Draft Draft;
+
+typedef struct {
+    int64_t cycles, bytes; // of the fast region
+} DraftFigures;
+
+// NULL if --optimise Performance finds no plan within the budget. Size takes no notice of the arena's budget.
+Draft *schedule_draft(Arena *arena, const Program *program, const CompileOptions *options);
+DraftFigures draft_figures(const Draft *draft);
+
+// The schedule points into the draft's arena.
+bool schedule_finish(Draft *draft, Schedule *schedule, Error *error);
+
+// The largest buffers at the memory peak, in words.
+const char *draft_peak_text(const Draft *draft);

@@ -3,11 +3,13 @@
 
 #include "common/base/integers.h"
 
+#include <math.h>
+
 #define UNREACHED INT64_MAX
 
-// How many times the cycles of the unstriped network the smallest plan may take, for each effort. Past the first, the
-// last few percent of memory come from reading all weights again for every row.
-static const double allowed_slowdown[] = {1.5, 3, 10, 1e6};
+// The last few percent of memory come from reading all the weights again for every row. Plans count only down to where
+// saving one more percent of memory would cost this many percent of cycles, for each effort.
+static const double worst_trade[MAX_EFFORT + 1] = {5, 10, 30, 1e6};
 
 // A dedicated SRAM is no hard limit for feature maps: those that do not fit go to the arena, there and back again.
 static int64_t spill_cycles(const Planner *planner, int index, int64_t excess) {
@@ -45,6 +47,7 @@ static bool shortest_path(Planner *planner, int64_t limit, bool may_spill, Plan 
     for (int p = 0; found && p < count; p += next[p].group.count) {
         PUSH(planner->arena, &plan->groups, next[p]);
         plan->peak = max64(plan->peak, next[p].bytes);
+        plan->least_limit = max64(plan->least_limit, next[p].bytes + next[p].constant_bytes);
     }
     arena_free(&scratch);
     return found;
@@ -94,6 +97,48 @@ static void plan_with_spills(Planner *planner, int64_t limit, Plan *plan) {
     planner->candidates = NULL;
 }
 
+static int64_t unstriped_peak(const Planner *planner) {
+    int64_t peak = 0;
+    for (int p = 0; p < planner->flow->program->parts.count; p++)
+        peak = max64(peak, planner->candidates->lists[p].items[0].bytes);
+    return peak;
+}
+
+// The caller's tensors are kept whole, so no plan needs less than they do.
+static int64_t least_conceivable(const Planner *planner) {
+    const Occupancy *occupancy = &planner->candidates->occupancy;
+    int parts = planner->flow->program->parts.count;
+    return max64(occupancy->born[0], occupancy->born[parts] - occupancy->dead[parts]);
+}
+
+static double burden(const Planner *planner, int64_t bytes, int64_t cycles) {
+    return (double)bytes * pow((double)cycles + 1, 1 / worst_trade[clamp64(planner->options->effort, 0, MAX_EFFORT)]);
+}
+
+// Follows the curve of cycles against memory down from the plan that needs no stripes.
+Plan plan_smallest(Planner *planner) {
+    list_candidates(planner, INT64_MAX);
+    int64_t limit = unstriped_peak(planner), floor = least_conceivable(planner);
+    list_candidates(planner, max64(floor, limit / 16));
+    Plan best, plan;
+    shortest_path(planner, limit, false, &best);
+    for (plan = best; burden(planner, floor, plan.cycles) < burden(planner, best.least_limit, best.cycles);) {
+        // Steps are coarse while memory is cheap, and fine at the end.
+        int64_t fine = plan.least_limit - max64(plan.least_limit / 256, 1),
+                coarse = plan.least_limit - plan.least_limit / 16;
+        Plan far;
+        if (coarse < fine && shortest_path(planner, coarse, false, &far) &&
+            burden(planner, fine, plan.cycles) > burden(planner, far.least_limit, far.cycles) * 1.03)
+            plan = far;
+        else if (!shortest_path(planner, fine, false, &plan))
+            break;
+        if (burden(planner, plan.least_limit, plan.cycles) < burden(planner, best.least_limit, best.cycles))
+            best = plan;
+    }
+    best.storage = copy_storage(planner);
+    return best;
+}
+
 bool plan_within(Planner *planner, int64_t limit, Plan *plan) {
     if (planner->options->target.dedicated_cache) {
         plan_with_spills(planner, limit, plan);
@@ -104,35 +149,9 @@ bool plan_within(Planner *planner, int64_t limit, Plan *plan) {
     if (!shortest_path(planner, limit, false, plan))
         return false;
     plan->storage = copy_storage(planner);
-    return true;
-}
-
-// The caller's tensors are kept whole, so no plan needs less than they do.
-static int64_t least_conceivable(const Planner *planner) {
-    const Occupancy *occupancy = &planner->candidates->occupancy;
-    int parts = planner->flow->program->parts.count;
-    return max64(occupancy->born[0], occupancy->born[parts] - occupancy->dead[parts]);
-}
-
-Plan plan_smallest(Planner *planner) {
-    list_candidates(planner, INT64_MAX);
-    int64_t fits = 0, too_few = least_conceivable(planner) - 1;
-    for (int p = 0; p < planner->flow->program->parts.count; p++)
-        fits = max64(fits, planner->candidates->lists[p].items[0].bytes);
-    list_candidates(planner, max64(too_few, fits / 16));
-    Plan plan;
-    shortest_path(planner, fits, false, &plan);
-    double most_cycles = (double)plan.cycles * allowed_slowdown[clamp64(planner->options->effort, 0, 3)];
-    while (fits - too_few > max64(ADDRESS_ALIGNMENT, fits / 512)) {
-        int64_t limit = too_few + (fits - too_few) / 2;
-        Plan smaller;
-        if (shortest_path(planner, limit, false, &smaller) && (double)smaller.cycles <= most_cycles) {
-            plan = smaller;
-            fits = limit;
-        } else {
-            too_few = limit;
-        }
-    }
-    plan.storage = copy_storage(planner);
-    return plan;
+    Plan unstriped;
+    if (limit >= unstriped_peak(planner) || !shortest_path(planner, unstriped_peak(planner), false, &unstriped))
+        return true;
+    // A plan that has paid noticeably for its memory may lie past the end of the curve.
+    return plan->cycles <= unstriped.cycles + unstriped.cycles / 32 || limit >= plan_smallest(planner).least_limit;
 }

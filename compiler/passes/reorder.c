@@ -1,11 +1,9 @@
-// Tries a few orders that respect every dependency, and keeps the best. CPU operators keep their own order, since they
-// may share state that no tensor shows.
-#include "compiler/schedule/order.h"
+// reorder: tries a few orders that respect every dependency, and keeps the best. CPU operators keep their own order,
+// since they may share state that no tensor shows.
+#include "compiler/passes/optimisations.h"
 
 #include "common/base/integers.h"
 #include "compiler/schedule/flow.h"
-
-#include <string.h>
 
 typedef struct {
     const Program *program;
@@ -133,27 +131,27 @@ static double burden(Arena *arena, const Dependencies *graph, const int *order) 
     return ((double)peak + mean / 4) * (1 + switches / 8.0);
 }
 
-void order_parts(Arena *arena, Program *program) {
-    Arena scratch = {0};
+void reorder_parts(Builder *builder) {
+    Program *program = builder->program;
+    Arena *scratch = builder->scratch;
     int count = program->parts.count;
-    Dependencies graph = find_dependencies(&scratch, program);
-    int *given = NEW_ARRAY(&scratch, int, count);
+    Dependencies graph = find_dependencies(scratch, program);
+    int *given = NEW_ARRAY(scratch, int, count);
     for (int i = 0; i < count; i++)
         given[i] = i;
-    const int *bases[] = {given, demand_order(&scratch, &graph, false), demand_order(&scratch, &graph, true)};
+    const int *bases[] = {given, demand_order(scratch, &graph, false), demand_order(scratch, &graph, true)};
     const int *best = given;
-    double least = burden(&scratch, &graph, given);
+    double least = burden(scratch, &graph, given);
     for (int i = 0; i < 3 * COUNT_OF(bases); i++) {
-        const int *order = i % 3 ? group_by_processor(&scratch, &graph, bases[i / 3], i % 3 == 1) : bases[i / 3];
-        double weight = burden(&scratch, &graph, order);
+        const int *order = i % 3 ? group_by_processor(scratch, &graph, bases[i / 3], i % 3 == 1) : bases[i / 3];
+        double weight = burden(scratch, &graph, order);
         if (weight < least) {
             least = weight;
             best = order;
         }
     }
     const Part *parts = program->parts.items;
-    program->parts.items = NEW_ARRAY(arena, Part, program->parts.capacity = count);
+    program->parts.items = NEW_ARRAY(builder->arena, Part, program->parts.capacity = count);
     for (int i = 0; i < count; i++)
         program->parts.items[i] = parts[best[i]];
-    arena_free(&scratch);
 }

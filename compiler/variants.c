@@ -1,0 +1,129 @@
+#include "compiler/variants.h"
+
+#include "common/base/random.h"
+#include "compiler/passes/passes.h"
+
+#include <string.h>
+
+// Arenas this close count as equal, and then the cycles decide.
+enum { SAME_SIZE = 100 };
+
+static uint64_t mix(uint64_t hash, int64_t value) {
+    return random_next(&(Random){hash ^ (uint64_t)value});
+}
+
+// Tells programs apart as far as the scheduler would.
+static uint64_t fingerprint(const Program *program) {
+    uint64_t hash = 0;
+    FOR_EACH (part, &program->parts) {
+        const View *views[] = {&part->input, &part->input2, &part->output};
+        hash = mix(hash, (int64_t)part->kind << 8 | part->arithmetic.function);
+        for (int i = 0; i < COUNT_OF(views) && !part->on_cpu; i++) {
+            const View *view = views[i];
+            hash = mix(mix(mix(hash, view->buffer), view->offset), view->stride_y << 24 ^ view->stride_x);
+            hash = mix(mix(hash, (int64_t)view->extent.height << 32 | view->extent.width), view->extent.depth);
+        }
+    }
+    return hash;
+}
+
+typedef struct {
+    uint64_t last;
+    bool *idle; // for each pass: it ran on its own and changed nothing
+} Watch;
+
+static void watch_pass(void *context, const char *name, Program *program) {
+    Watch *watch = context;
+    int index = 0;
+    while (strcmp(program_passes[index].name, name) != 0)
+        index++;
+    if (!program_passes[index].run && watch->last)
+        return;
+    uint64_t now = fingerprint(program);
+    watch->idle[index] = now == watch->last;
+    watch->last = now;
+}
+
+// The arena lies in its own memory, so that it keeps its address when the variant is moved.
+void variant_free(Variant *variant) {
+    Arena last = *variant->arena;
+    arena_free(&last);
+}
+
+static bool build(const Graph *graph, CompileOptions options, const char *without, Variant *variant, Error *error) {
+    Arena first = {0};
+    Arena *arena = variant->arena = NEW(&first, Arena);
+    *arena = first;
+    StringList disabled = {0};
+    FOR_EACH (name, &options.disabled_passes)
+        PUSH(arena, &disabled, *name);
+    if (without)
+        PUSH(arena, &disabled, without);
+    options.disabled_passes = disabled;
+    variant->options = arena_copy(arena, &options, sizeof options);
+    variant->program = NEW(arena, Program);
+    return program_build(arena, graph, variant->options, variant->program, error);
+}
+
+static int parts_on_cpu(const Program *program) {
+    int count = 0;
+    FOR_EACH (part, &program->parts)
+        count += part->on_cpu;
+    return count;
+}
+
+static bool is_better(const Variant *variant, const Variant *best) {
+    if (!variant->draft || !best->draft)
+        return variant->draft != NULL;
+    DraftFigures new = draft_figures(variant->draft), old = draft_figures(best->draft);
+    if (best->options->optimise == OPTIMISE_SIZE &&
+        (new.bytes < old.bytes - old.bytes / SAME_SIZE || new.bytes > old.bytes + old.bytes / SAME_SIZE))
+        return new.bytes < old.bytes;
+    return new.cycles < old.cycles;
+}
+
+static void try_without(const Graph *graph, const Pass *pass, Variant *best) {
+    Variant variant = {0};
+    Error ignored; // the best so far stands
+    CompileOptions options = *best->options;
+    options.after_pass = NULL;
+    if (build(graph, options, pass->name, &variant, &ignored) &&
+        parts_on_cpu(variant.program) <= parts_on_cpu(best->program) &&
+        fingerprint(variant.program) != fingerprint(best->program))
+        variant.draft = schedule_draft(variant.arena, variant.program, variant.options);
+    if (is_better(&variant, best)) {
+        Variant old = *best;
+        *best = variant;
+        variant = old;
+    }
+    variant_free(&variant);
+}
+
+bool choose_variant(const Graph *graph, const CompileOptions *options, Variant *best, Error *error) {
+    bool idle[MAX_PASSES] = {0};
+    Watch watch = {0, idle};
+    CompileOptions watched = *options;
+    watched.after_pass = watch_pass;
+    watched.context = &watch;
+    *best = (Variant){0};
+    if (!build(graph, watched, NULL, best, error))
+        return false;
+    best->draft = schedule_draft(best->arena, best->program, best->options);
+    for (int i = program_pass_count - 1; i >= 0 && pass_enabled(options, "try-variants"); i--)
+        if (program_passes[i].kind == PASS_TRIAL && !idle[i] && pass_enabled(options, program_passes[i].name))
+            try_without(graph, &program_passes[i], best);
+    if (!options->after_pass)
+        return true;
+
+    // Whoever watches the passes sees those that were chosen, once.
+    Variant chosen = *best;
+    watched.disabled_passes = chosen.options->disabled_passes;
+    watched.after_pass = options->after_pass;
+    watched.context = options->context;
+    *best = (Variant){0};
+    bool built = build(graph, watched, NULL, best, error);
+    variant_free(&chosen);
+    if (built)
+        best->draft = schedule_draft(best->arena, best->program, best->options);
+    return built;
+}

@@ -1,0 +1,16 @@
+// Some passes judge a rewrite by its own parts, and cannot see what it does to layouts, cascades and the memory peak.
+// So the network is also drafted without each of those, and the better draft is kept.
+#pragma once
+
+#include "compiler/schedule/schedule.h"
+
+typedef struct {
+    Arena *arena; // holds all the rest, some of which points back at it
+    CompileOptions *options;
+    Program *program;
+    Draft *draft; // NULL if it does not fit the budget
+} Variant;
+
+// The caller frees the result, also after a failure.
+bool choose_variant(const Graph *graph, const CompileOptions *options, Variant *best, Error *error);
+void variant_free(Variant *variant);
