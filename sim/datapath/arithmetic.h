@@ -4,6 +4,8 @@
 #include "common/base/integers.h"
 #include "common/isa/operation.h"
 
+#include <string.h>
+
 // A 40-bit sum times a 32-bit multiplier needs more than 64 bits.
 __extension__ typedef __int128 Product128;
 
@@ -34,6 +36,19 @@ typedef struct {
 static inline Range type_range(int bytes, bool is_signed) {
     int64_t values = 1LL << 8 * bytes;
     return is_signed ? (Range){-values / 2, values / 2 - 1} : (Range){0, values - 1};
+}
+
+static inline int64_t load_element(const uint8_t *address, int bytes, bool is_signed) {
+    if (bytes == 1)
+        return is_signed ? (int8_t)*address : *address;
+    if (bytes == 2) {
+        uint16_t half;
+        memcpy(&half, address, sizeof half);
+        return is_signed ? (int16_t)half : half;
+    }
+    uint32_t word;
+    memcpy(&word, address, sizeof word);
+    return is_signed ? (int64_t)(int32_t)word : (int64_t)word;
 }
 
 // The most that an element can be, either way, once its zero point is taken off.

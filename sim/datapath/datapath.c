@@ -1,4 +1,4 @@
-#include "sim/datapath/task.h"
+#include "sim/datapath/window_plan.h"
 
 #include <stdlib.h>
 
@@ -10,16 +10,33 @@ const char *kernels_name(KernelChoice choice) {
     return names[choice];
 }
 
+static const Kernels *kernels_for(KernelChoice choice) {
+    switch (choice) {
+    case KERNELS_BEST:
+        return avx512_kernels() ? avx512_kernels() : avx2_kernels() ? avx2_kernels() : portable_kernels();
+    case KERNELS_PORTABLE:
+        return portable_kernels();
+    case KERNELS_AVX2:
+        return avx2_kernels();
+    case KERNELS_AVX512:
+        return avx512_kernels();
+    default:
+        return NULL;
+    }
+}
+
 bool kernels_available(KernelChoice choice) {
-    return choice <= KERNELS_PLAIN;
+    return choice == KERNELS_PLAIN || kernels_for(choice);
 }
 
 Datapath *datapath_create(const NpuConfig *npu, KernelChoice choice) {
-    (void)choice;
     Datapath *datapath = calloc(1, sizeof *datapath);
-    if (!datapath)
+    Batch *batch = aligned_alloc(_Alignof(Batch), sizeof *batch);
+    if (!datapath || !batch)
         abort();
     datapath->npu = npu;
+    datapath->kernels = kernels_for(choice);
+    datapath->batch = memset(batch, 0, sizeof *batch);
     fill_sigmoid_curve(datapath->curve);
     return datapath;
 }
@@ -31,6 +48,7 @@ void datapath_destroy(Datapath *datapath) {
     free(datapath->weights.data);
     free(datapath->patch.data);
     free(datapath->taps.data);
+    free(datapath->batch);
     free(datapath);
 }
 
@@ -63,6 +81,19 @@ static bool check_task(Task *task, Error *error) {
            prepare_output_stage(operation, memory->tables, task->datapath->curve, &task->stage, error);
 }
 
+static bool run_task(Task *task, Error *error) {
+    const Operation *operation = task->operation;
+    if (task->datapath->kernels && task->box.c % BRICK_DEPTH == 0) {
+        if (can_run_pointwise(operation)) {
+            run_pointwise(task);
+            return true;
+        }
+        if (operation->kind <= OPERATION_AVERAGE_POOL && can_plan_windows(operation))
+            return run_windows(task, error);
+    }
+    return run_plain(task, error);
+}
+
 // False if nothing is left.
 static bool clip_axis(int32_t *start, int32_t *length, int32_t limit) {
     int64_t end = min64((int64_t)*start + *length, limit);
@@ -80,7 +111,7 @@ bool datapath_run_box(Datapath *datapath, const Operation *operation, Box box, M
     if (datapath->cache.bytes > cache_limit)
         cache_clear(&datapath->cache);
     Task task = {.datapath = datapath, .operation = operation, .memory = memory, .box = box};
-    if (!check_task(&task, error) || !run_plain(&task, error))
+    if (!check_task(&task, error) || !run_task(&task, error))
         return false;
     *overflowed |= task.overflowed;
     return true;

@@ -7,8 +7,9 @@
 bool check_map(const Memory *memory, const FeatureMap *map, const char *what, bool written, Error *error);
 bool read_span(const Memory *memory, Span span, const char *what, Bytes *bytes, Error *error);
 
-// How many bytes of the region follow the map's last element.
-int64_t room_after_map(const Memory *memory, const FeatureMap *map);
+static inline const uint8_t *region_end(const Memory *memory, const FeatureMap *map) {
+    return memory->regions[map->region].data + memory->regions[map->region].size;
+}
 
 static inline uint8_t *element_address(const Memory *memory, const FeatureMap *map, int32_t y, int32_t x, int32_t c) {
     return memory->regions[map->region].data + element_offset(map, y, x, c);
@@ -27,7 +28,5 @@ static inline int64_t brick_pitch(const FeatureMap *map) {
 static inline int32_t tile_end(const FeatureMap *map, int32_t x, int32_t end) {
     return x < map->width0 && map->width0 < end ? map->width0 : end;
 }
-
-int64_t load_element(const uint8_t *address, int bytes, bool is_signed);
 
 bool run_transfer(const NpuConfig *npu, const Transfer *dma, Memory *memory, Error *error);

@@ -43,4 +43,8 @@ const int16_t *task_weights(Task *task, Error *error);
 // From the channel's record, or else the global scale without a bias.
 ChannelScale task_channel_scale(const Task *task, int32_t channel);
 
+// The ways to compute a task. The plain loop takes any; the others need kernels, and a box that starts at a brick.
 bool run_plain(Task *task, Error *error);
+bool run_windows(Task *task, Error *error); // convolutions and pools that can_plan_windows()
+bool can_run_pointwise(const Operation *operation);
+void run_pointwise(Task *task);

@@ -1,0 +1,122 @@
+// The vector operations of portable.c for AVX-512 with VNNI, where a cell is one register.
+#include "sim/datapath/kernels/kernels.h"
+
+#include <string.h>
+
+#ifdef __x86_64__
+#include <immintrin.h>
+
+#define KERNEL static __attribute__((target("avx512f,avx512bw,avx512vl,avx512dq,avx512cd,avx512vnni,bmi2")))
+#define INLINE KERNEL inline __attribute__((always_inline))
+
+enum { TILE_PIXELS = 8, TILE_BRICKS = 3, MULTIPLIES_BYTES = true };
+
+// Not __m512i, whose 64-bit lanes make GCC copy every sum on its way to and from the 32-bit instructions.
+typedef int32_t Vector __attribute__((vector_size(64)));
+
+#define BINARY(name, intrinsic)                           \
+    INLINE Vector name(Vector a, Vector b) {              \
+        return (Vector)intrinsic((__m512i)a, (__m512i)b); \
+    }
+
+BINARY(add, _mm512_add_epi32)
+BINARY(subtract, _mm512_sub_epi32)
+BINARY(multiply, _mm512_mullo_epi32)
+BINARY(minimum, _mm512_min_epi32)
+BINARY(maximum, _mm512_max_epi32)
+BINARY(shift_left, _mm512_sllv_epi32)
+BINARY(shift_right, _mm512_srav_epi32)
+BINARY(shift_right_unsigned, _mm512_srlv_epi32)
+
+INLINE Vector splat(int32_t value) {
+    return (Vector)_mm512_set1_epi32(value);
+}
+
+INLINE Vector load_cell(const Cell *cell) {
+    return (Vector)_mm512_load_si512(cell);
+}
+
+INLINE void store_cell(Cell *cell, Vector vector) {
+    _mm512_store_si512(cell, (__m512i)vector);
+}
+
+INLINE Vector load_elements(const uint8_t *from, int bytes, bool is_signed) {
+    if (bytes == 1) {
+        __m128i elements = _mm_loadu_si128((const void *)from);
+        return (Vector)(is_signed ? _mm512_cvtepi8_epi32(elements) : _mm512_cvtepu8_epi32(elements));
+    }
+    if (bytes == 2) {
+        __m256i elements = _mm256_loadu_si256((const void *)from);
+        return (Vector)(is_signed ? _mm512_cvtepi16_epi32(elements) : _mm512_cvtepu16_epi32(elements));
+    }
+    return (Vector)_mm512_loadu_si512(from);
+}
+
+INLINE void store_elements(uint8_t *to, Vector vector, int bytes, int lanes) {
+    __mmask16 mask = (__mmask16)((1 << lanes) - 1);
+    if (bytes == 1)
+        _mm_mask_storeu_epi8(to, mask, _mm512_cvtepi32_epi8((__m512i)vector));
+    else if (bytes == 2)
+        _mm256_mask_storeu_epi16(to, mask, _mm512_cvtepi32_epi16((__m512i)vector));
+    else
+        _mm512_mask_storeu_epi32(to, mask, (__m512i)vector);
+}
+
+INLINE void widen_bytes(const uint8_t *from, uint8_t *to) {
+    _mm256_storeu_si256((void *)to, _mm256_cvtepu8_epi16(_mm_loadu_si128((const void *)from)));
+}
+
+INLINE Vector add_products(Vector sums, Vector inputs, Vector weights, int element_bytes) {
+    return (Vector)(element_bytes == 1 ? _mm512_dpbusd_epi32((__m512i)sums, (__m512i)inputs, (__m512i)weights)
+                                       : _mm512_dpwssd_epi32((__m512i)sums, (__m512i)inputs, (__m512i)weights));
+}
+
+INLINE Vector add_low_products(Vector sums, Vector inputs, Vector weights) {
+    return add_products(sums, inputs, weights, 2);
+}
+
+// The multiplier takes the even lanes and the odd ones separately, as 64 bits each.
+typedef struct {
+    __m512i even, odd, even_nudge, odd_nudge;
+} Factor;
+
+INLINE Factor prepare_factor(Vector multiplier, Vector nudge) {
+    return (Factor){(__m512i)multiplier, _mm512_srli_epi64((__m512i)multiplier, 32),
+                    _mm512_maskz_mov_epi32(0x5555, (__m512i)nudge), _mm512_srli_epi64((__m512i)nudge, 32)};
+}
+
+INLINE Vector multiply_high(Vector a, const Factor *factor) {
+    __m512i even = _mm512_add_epi64(_mm512_mul_epi32((__m512i)a, factor->even), factor->even_nudge);
+    __m512i odd = _mm512_add_epi64(_mm512_mul_epi32(_mm512_srli_epi64((__m512i)a, 32), factor->odd), factor->odd_nudge);
+    return (Vector)_mm512_mask_blend_epi32(0xAAAA, _mm512_srli_epi64(even, 31), _mm512_add_epi64(odd, odd));
+}
+
+typedef struct {
+    __m512i quarters[4];
+} ByteTable;
+
+INLINE ByteTable prepare_table(const uint8_t *entries) {
+    return (ByteTable){{_mm512_loadu_si512(entries), _mm512_loadu_si512(entries + 64),
+                        _mm512_loadu_si512(entries + 128), _mm512_loadu_si512(entries + 192)}};
+}
+
+// Picks the word that holds each entry, and rotates the entry to its low byte.
+INLINE Vector look_up_bytes(const ByteTable *table, Vector indices) {
+    __m512i words = (__m512i)(indices >> 2);
+    __m512i lower = _mm512_permutex2var_epi32(table->quarters[0], words, table->quarters[1]);
+    __m512i upper = _mm512_permutex2var_epi32(table->quarters[2], words, table->quarters[3]);
+    __mmask16 in_upper = _mm512_test_epi32_mask((__m512i)indices, (__m512i)splat(128));
+    return (Vector)_mm512_rorv_epi32(_mm512_mask_blend_epi32(in_upper, lower, upper), (__m512i)(indices << 3));
+}
+
+#include "sim/datapath/kernels/all.inc"
+
+const Kernels *avx512_kernels(void) {
+    // Every processor with VNNI and byte instructions has the other extensions too.
+    return __builtin_cpu_supports("avx512vnni") && __builtin_cpu_supports("avx512bw") ? &kernels : NULL;
+}
+#else
+const Kernels *avx512_kernels(void) {
+    return NULL;
+}
+#endif

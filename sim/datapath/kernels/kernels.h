@@ -1,0 +1,109 @@
+// The hot loops. They work on batches of cells, where a cell is 16 channels of one pixel, and know nothing of
+// operations. They are written once, in the *.inc files, and compiled for each instruction set.
+#pragma once
+
+#include "sim/datapath/arithmetic.h"
+
+enum { LANES = BRICK_DEPTH, BATCH_CELLS = 64, BATCH_BRICKS = 3 };
+
+typedef struct {
+    _Alignas(64) int32_t lane[LANES];
+} Cell;
+
+typedef struct {
+    _Alignas(64) int64_t lane[LANES];
+} WideCell;
+
+// Scaling in 32-bit lanes, where v is the sum plus the bias:
+//     q = ((v << left) * multiplier + nudge) >> 31
+//     result = (q + half - ((unsigned)v >> sign_shift)) >> right
+typedef struct {
+    Cell bias, left, multiplier, nudge, half, sign_shift, right;
+    bool is_unit;          // only the bias counts
+    bool large_multiplier; // one of them has its top bit set
+} NarrowScale;
+
+// And in 64-bit lanes: result = (v * multiplier + half + (v < 0 ? -nudge : nudge)) >> shift, saturated to 32 bits.
+typedef struct {
+    WideCell bias, multiplier, half, nudge, shift;
+} WideScale;
+
+// Copies one row of pixels into a patch, where each has its channels side by side. In a patch, 8-bit elements are
+// unsigned and 16-bit ones signed, which `flip` sees to. Up to 16 elements after the last pixel are overwritten.
+typedef struct {
+    const uint8_t *from, *region_end;
+    int64_t pixel_pitch, brick_pitch;
+    int32_t depth;
+    int from_bytes, to_bytes;
+    uint16_t flip;
+    bool doubles; // output pixel i is source pixel (first + i) / 2
+} RowCopy;
+
+// Part of a window: `steps` places in the patch, from `offset` bytes after the window's first element.
+typedef struct {
+    int64_t offset;
+    int32_t steps;
+} TapRun;
+
+// A batch of windows in a patch. Each step takes the next cell of `weights`.
+typedef struct {
+    const uint8_t *const *origins;
+    int count;
+    int element_bytes;
+    const TapRun *runs;
+    int run_count;
+    int64_t step_bytes;
+    const Cell *weights;
+    int64_t brick_weights; // cells from one brick's weights to the next one's
+} WindowBatch;
+
+typedef enum { REDUCE_WEIGHTED, REDUCE_SUM, REDUCE_MAX } Reduction;
+
+// An operand's cells in memory. Each lane gets (element - zero_point) * factor.
+typedef struct {
+    const uint8_t *const *addresses;
+    const uint8_t *region_end;
+    int element_bytes;
+    bool is_signed;
+    bool repeats; // the first element stands for all lanes
+    int32_t zero_point, factor;
+} Source;
+
+// The first `lanes` of cell i go to addresses[i] + offset.
+typedef struct {
+    uint8_t *const *addresses;
+    int64_t offset;
+    int lanes;
+} Destination;
+
+typedef struct Kernels {
+    bool multiplies_bytes; // convolve() takes 8-bit patches and weights as well as 16-bit ones
+
+    void (*copy_row)(const RowCopy *copy, int32_t first, int32_t pixels, uint8_t *to);
+
+    // A step is four bytes of the patch, times the four bytes in each lane of the weights.
+    void (*convolve)(const WindowBatch *batch, int bricks, Cell sums[][BATCH_CELLS]);
+    // A step is 16 channels of the patch, `offset` bytes further on. A weight is the low half of its lane.
+    void (*reduce_windows)(const WindowBatch *batch, Reduction reduction, int64_t offset, Cell *sums);
+
+    void (*load)(const Source *source, int count, Cell *cells);
+    void (*fill)(int32_t value, int count, Cell *cells);
+    int64_t (*sum_lanes)(const Cell *cells, int lanes); // which may run on through several cells
+    // In these, `b` is ignored by a unary operation, and by LRELU it is `a` scaled.
+    void (*combine)(OperationKind kind, Cell *a, const Cell *b, int count);
+    void (*combine_wide)(OperationKind kind, Rounding rounding, const Cell *a, const Cell *b, int count,
+                         WideCell *results);
+    // Adds to `totals`, which start from `start` if it is not NULL.
+    void (*accumulate_wide)(const Cell *sums, const WideCell *start, int count, WideCell *totals);
+
+    void (*scale)(const NarrowScale *scale, const Cell *sums, int count, Cell *results);
+    void (*scale_wide)(const WideScale *scale, const WideCell *sums, int count, Cell *results);
+    // Scales, clamps and stores. The stage is OUTPUT_CLAMP, or OUTPUT_TABLE with 8-bit entries.
+    void (*store)(const NarrowScale *scale, const OutputStage *stage, const Cell *sums, int count,
+                  const Destination *destination);
+} Kernels;
+
+// Each gives NULL if this host cannot run them.
+const Kernels *portable_kernels(void);
+const Kernels *avx2_kernels(void);
+const Kernels *avx512_kernels(void);

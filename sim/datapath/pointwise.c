@@ -1,0 +1,337 @@
+// Operations without a window, with vector kernels: the elementwise ones, REDUCE_SUM, and pools of one tap, which are
+// how streams copy, rescale and apply tables.
+#include "sim/datapath/results.h"
+
+#include <stdlib.h>
+
+enum { A, B, OUTPUT, MAP_COUNT };
+
+typedef struct {
+    Task *task;
+    OperationKind kind;
+    Box box;
+    FeatureMap maps[MAP_COUNT]; // on a broadcast axis, an operand's extent is 1
+    bool is_read[MAP_COUNT];
+    Source sources[2];
+    int32_t scalar;     // as a loaded operand
+    int scalar_operand; // A, B or -1
+    int scaled_operand; // which one has the 32-bit scale, or -1
+    bool is_wide;       // the operands combine in 64 bits
+    BrickScale *operand_scale, *scale;
+    int count, lanes; // of the batch so far
+} Pointwise;
+
+static bool has_one_tap(const Window *window) {
+    return window->taps == 1 && window->stride == 1 && !window->pad_before && !window->pad_after;
+}
+
+static bool loads_as_int32(const FeatureMap *map) {
+    return map->element_bytes < 4 || (map->is_signed && map->zero_point == 0);
+}
+
+// What an operand is multiplied by as it is loaded.
+static int32_t operand_factor(const Operation *operation, int operand) {
+    const Arithmetic *arithmetic = &operation->arithmetic;
+    if ((operation->kind != OPERATION_ADD && operation->kind != OPERATION_SUB) || operation->ifm.element_bytes == 4)
+        return 1;
+    if (arithmetic->operand_scaling == SCALE_BOTH_16)
+        return (int32_t)((operand == A ? arithmetic->a_scale : arithmetic->b_scale).multiplier & UINT16_MAX);
+    bool is_scaled = arithmetic->operand_scaling == (operand == A ? SCALE_A_32 : SCALE_B_32);
+    return 1 << (operand_headroom(operation) - !is_scaled);
+}
+
+static int scaled_operand_of(const Operation *operation) {
+    bool adds = operation->kind == OPERATION_ADD || operation->kind == OPERATION_SUB;
+    OperandScaling scaling = operation->arithmetic.operand_scaling;
+    return !adds || operation->ifm.element_bytes == 4 || scaling == SCALE_BOTH_16 ? -1 : scaling == SCALE_A_32 ? A : B;
+}
+
+static Scale operand_scale_of(const Operation *operation) {
+    Scale scale = operation->arithmetic.a_scale;
+    return (Scale){scale.multiplier, (uint8_t)(scale.shift + operand_headroom(operation))};
+}
+
+static bool is_second(const Operation *operation, int operand) {
+    return (operand == B) != (is_binary(operation->kind) && operation->arithmetic.swap_operands);
+}
+
+static int64_t loaded_bound(const Operation *operation, int operand) {
+    if (operand == B && !is_binary(operation->kind))
+        return 0;
+    int64_t largest = !is_second(operation, operand) ? largest_input(&operation->ifm)
+                      : !operation->arithmetic.uses_scalar
+                          ? largest_input(&operation->ifm2)
+                          : llabs(operation->arithmetic.scalar - operation->ifm2.zero_point);
+    return largest * operand_factor(operation, operand);
+}
+
+static int64_t operand_bound(const Operation *operation, int operand) {
+    Scale scale = operand_scale_of(operation);
+    int64_t bound = loaded_bound(operation, operand);
+    return operand == scaled_operand_of(operation)
+               ? scale_value(bound, scale.multiplier, scale.shift, ROUND_NATURAL) + 1
+               : bound;
+}
+
+bool can_run_pointwise(const Operation *operation) {
+    const Arithmetic *arithmetic = &operation->arithmetic;
+    if (has_weights(operation->kind) || !has_one_tap(&arithmetic->y) || !has_one_tap(&arithmetic->x) ||
+        arithmetic->upscale != UPSCALE_NONE || reads_scale_records(operation) || !loads_as_int32(&operation->ifm))
+        return false;
+    if (operation->kind == OPERATION_REDUCE_SUM)
+        return operation->ofm.extent.depth == 1;
+    if (is_binary(operation->kind) && !loads_as_int32(&operation->ifm2))
+        return false;
+    if (operation->kind != OPERATION_ADD && operation->kind != OPERATION_SUB)
+        return true;
+    // Scaled operands are held in 32 bits.
+    int64_t limit = operation->ifm.element_bytes == 4 ? INT64_MAX : INT32_MAX;
+    return max64(loaded_bound(operation, A), loaded_bound(operation, B)) <= limit &&
+           max64(operand_bound(operation, A), operand_bound(operation, B)) <= limit;
+}
+
+static int64_t result_bound(const Operation *operation) {
+    int64_t a = operand_bound(operation, A), b = operand_bound(operation, B);
+    switch (operation->kind) {
+    case OPERATION_MUL:
+        return a * b;
+    case OPERATION_ADD:
+    case OPERATION_SUB:
+        return a + b;
+    case OPERATION_REDUCE_SUM:
+        return a * operation->ifm.extent.depth;
+    default:
+        return operation->kind >= OPERATION_CLZ ? -(int64_t)INT32_MIN : max64(a, b);
+    }
+}
+
+static void plan_operand(Pointwise *pointwise, int operand) {
+    const Task *task = pointwise->task;
+    const Operation *operation = task->operation;
+    FeatureMap *map = &pointwise->maps[operand];
+    bool second = is_second(operation, operand);
+    int32_t factor = operand_factor(operation, operand);
+    if (second && operation->arithmetic.uses_scalar) {
+        pointwise->scalar_operand = operand;
+        pointwise->scalar = (operation->arithmetic.scalar - operation->ifm2.zero_point) * factor;
+        return;
+    }
+    *map = second ? operation->ifm2 : operation->ifm;
+    pointwise->is_read[operand] = true;
+    pointwise->sources[operand] = (Source){
+        .addresses = task->datapath->batch->inputs[operand],
+        .region_end = region_end(task->memory, map),
+        .element_bytes = map->element_bytes,
+        .is_signed = map->is_signed,
+        .repeats = map->extent.depth < operation->ofm.extent.depth,
+        .zero_point = map->zero_point,
+        .factor = factor,
+    };
+}
+
+static void plan_scales(Pointwise *pointwise) {
+    const Operation *operation = pointwise->task->operation;
+    const Arithmetic *arithmetic = &operation->arithmetic;
+    pointwise->scaled_operand = scaled_operand_of(operation);
+    if (pointwise->scaled_operand >= 0)
+        plan_brick_scale(&(LanePlan){.bound = loaded_bound(operation, pointwise->scaled_operand),
+                                     .channel.scale = operand_scale_of(operation)},
+                         1, arithmetic->operand_rounding, TIER_NARROW, pointwise->operand_scale);
+    LanePlan result = {.bound = result_bound(operation), .channel.scale = global_scale_of(operation)};
+    pointwise->is_wide = result.bound > INT32_MAX || operation->kind == OPERATION_REDUCE_SUM;
+    plan_brick_scale(&result, 1, arithmetic->rounding, pointwise->is_wide ? TIER_WIDE : TIER_NARROW, pointwise->scale);
+}
+
+static void run_batch(Pointwise *pointwise) {
+    const Task *task = pointwise->task;
+    const Kernels *kernels = task->datapath->kernels;
+    Batch *batch = task->datapath->batch;
+    int count = pointwise->count;
+    Destination destination = {batch->outputs, 0, pointwise->lanes};
+    pointwise->count = 0;
+    for (int operand = A; operand <= B; operand++) {
+        Cell *cells = batch->sums[operand];
+        if (pointwise->is_read[operand])
+            kernels->load(&pointwise->sources[operand], count, cells);
+        else if (operand == pointwise->scalar_operand)
+            kernels->fill(pointwise->scalar, count, cells);
+        if (operand == pointwise->scaled_operand)
+            scale_sums(task, pointwise->operand_scale, cells, count, cells);
+    }
+    Cell *a = batch->sums[A], *b = batch->sums[B];
+    if (pointwise->kind == OPERATION_LRELU) {
+        scale_sums(task, pointwise->scale, a, count, b);
+        kernels->combine(OPERATION_LRELU, a, b, count);
+        store_results(task, a, count, &destination);
+    } else if (pointwise->is_wide) {
+        kernels->combine_wide(pointwise->kind, task->operation->arithmetic.rounding, a, b, count, batch->wide[0]);
+        store_wide_sums(task, pointwise->scale, batch->wide[0], count, &destination);
+    } else {
+        kernels->combine(pointwise->kind, a, b, count);
+        store_sums(task, pointwise->scale, a, count, &destination);
+    }
+}
+
+// Cells that are evenly spaced in every map.
+typedef struct {
+    uint8_t *starts[MAP_COUNT];
+    int64_t pitches[MAP_COUNT];
+} Line;
+
+static void add_line(Pointwise *pointwise, const Line *line, int32_t length) {
+    Batch *batch = pointwise->task->datapath->batch;
+    for (int32_t done = 0, part; done < length; done += part) {
+        part = (int32_t)min64(length - done, BATCH_CELLS - pointwise->count);
+        for (int operand = A; operand <= B; operand++)
+            for (int i = 0; pointwise->is_read[operand] && i < part; i++)
+                batch->inputs[operand][pointwise->count + i] =
+                    line->starts[operand] + (done + i) * line->pitches[operand];
+        for (int i = 0; i < part; i++)
+            batch->outputs[pointwise->count + i] = line->starts[OUTPUT] + (done + i) * line->pitches[OUTPUT];
+        pointwise->count += part;
+        if (pointwise->count == BATCH_CELLS)
+            run_batch(pointwise);
+    }
+}
+
+// Adds the cells of columns [x, end) of a row, which cross no tile's edge, in lines along the longer axis.
+static void add_columns(Pointwise *pointwise, int32_t y, int32_t x, int32_t end, int32_t channel, int32_t bricks) {
+    bool along_row = end - x > bricks;
+    Line line = {0};
+    int64_t between_lines[MAP_COUNT] = {0};
+    for (int m = 0; m < MAP_COUNT; m++) {
+        const FeatureMap *map = &pointwise->maps[m];
+        if (!pointwise->is_read[m])
+            continue;
+        bool tall = map->extent.height > 1, wide = map->extent.width > 1, deep = map->extent.depth > 1;
+        int64_t pixels_apart = wide ? pixel_pitch(map) : 0, bricks_apart = deep ? brick_pitch(map) : 0;
+        line.starts[m] = element_address(pointwise->task->memory, map, tall ? y : 0, wide ? x : 0, deep ? channel : 0);
+        line.pitches[m] = along_row ? pixels_apart : bricks_apart;
+        between_lines[m] = along_row ? bricks_apart : pixels_apart;
+    }
+    for (int32_t i = 0; i < (along_row ? bricks : end - x); i++) {
+        for (int m = 0; i > 0 && m < MAP_COUNT; m++)
+            line.starts[m] = pointwise->is_read[m] ? line.starts[m] + between_lines[m] : NULL;
+        add_line(pointwise, &line, along_row ? end - x : bricks);
+    }
+}
+
+static void run_bricks(Pointwise *pointwise, int32_t channel, int32_t bricks, int lanes) {
+    Box box = pointwise->box;
+    pointwise->lanes = lanes;
+    for (int32_t y = box.y; y < box.y + box.extent.height; y++)
+        for (int32_t x = box.x, end; x < box.x + box.extent.width; x = end) {
+            end = box.x + box.extent.width;
+            for (int m = 0; m < MAP_COUNT; m++)
+                if (pointwise->is_read[m] && pointwise->maps[m].extent.width > 1)
+                    end = tile_end(&pointwise->maps[m], x, end);
+            add_columns(pointwise, y, x, end, channel, bricks);
+        }
+    if (pointwise->count)
+        run_batch(pointwise);
+}
+
+static bool is_one_element(const FeatureMap *map) {
+    return map->extent.height == 1 && map->extent.width == 1 && map->extent.depth == 1;
+}
+
+// Whether each pixel's channels run on into the next pixel's, so that a row can be taken as one deep pixel.
+static bool has_dense_rows(const FeatureMap *map, Extent whole) {
+    bool adjoin = map->layout == LAYOUT_NHWC || whole.depth <= BRICK_DEPTH;
+    return map->extent.width == whole.width && map->extent.depth == whole.depth && adjoin &&
+           (whole.width == 1 ||
+            (map->width0 >= whole.width && pixel_pitch(map) == (int64_t)whole.depth * map->element_bytes));
+}
+
+// Turns each row into one pixel, and the rows into columns, if all the maps allow it. Thin maps then fill their cells.
+static bool fold_rows(Pointwise *pointwise) {
+    Extent whole = pointwise->box.extent;
+    if ((int64_t)whole.width * whole.depth > INT32_MAX / 2)
+        return false;
+    for (int m = 0; m < MAP_COUNT; m++) {
+        const FeatureMap *map = &pointwise->maps[m];
+        if (pointwise->is_read[m] && !is_one_element(map) &&
+            !(has_dense_rows(map, whole) && map->height0 >= map->extent.height))
+            return false;
+    }
+    pointwise->box.extent = (Extent){1, whole.height, whole.width * whole.depth};
+    for (int m = 0; m < MAP_COUNT; m++) {
+        FeatureMap *map = &pointwise->maps[m];
+        if (!pointwise->is_read[m])
+            continue;
+        map->extent = (Extent){1, map->extent.height, map->extent.width * map->extent.depth};
+        map->layout = LAYOUT_NHWC;
+        map->stride_x = map->stride_y;
+        map->width0 = map->extent.width;
+        if (m != OUTPUT)
+            pointwise->sources[m].repeats = map->extent.depth < pointwise->box.extent.depth;
+    }
+    return true;
+}
+
+static void run_elementwise(Pointwise *pointwise) {
+    Extent whole = pointwise->task->operation->ofm.extent, part = pointwise->box.extent;
+    if (part.height == whole.height && part.width == whole.width && part.depth == whole.depth && fold_rows(pointwise))
+        fold_rows(pointwise);
+    int32_t channel = pointwise->box.c, depth = pointwise->box.extent.depth;
+    if (depth >= LANES)
+        run_bricks(pointwise, channel, depth / LANES, LANES);
+    if (depth % LANES)
+        run_bricks(pointwise, channel + depth / LANES * LANES, 1, depth % LANES);
+}
+
+static int64_t sum_channels(const Pointwise *pointwise, int32_t y, int32_t x) {
+    const Task *task = pointwise->task;
+    const FeatureMap *ifm = &task->operation->ifm;
+    Batch *batch = task->datapath->batch;
+    const uint8_t *pixel = element_address(task->memory, ifm, y, x, 0);
+    int64_t sum = 0;
+    for (int32_t first = 0; first < ifm->extent.depth; first += BATCH_CELLS * LANES) {
+        int32_t channels = (int32_t)min64(ifm->extent.depth - first, BATCH_CELLS * LANES);
+        int cells = (int)divide_up(channels, LANES);
+        for (int i = 0; i < cells; i++)
+            batch->inputs[A][i] = pixel + (first / LANES + i) * brick_pitch(ifm);
+        task->datapath->kernels->load(&pointwise->sources[A], cells, batch->sums[A]);
+        sum += task->datapath->kernels->sum_lanes(batch->sums[A], channels);
+    }
+    return sum;
+}
+
+static void run_reduce_sum(Pointwise *pointwise) {
+    Task *task = pointwise->task;
+    Batch *batch = task->datapath->batch;
+    Box box = pointwise->box;
+    int64_t left = (int64_t)box.extent.height * box.extent.width;
+    for (int32_t y = box.y; y < box.y + box.extent.height; y++)
+        for (int32_t x = box.x; x < box.x + box.extent.width; x++) {
+            batch->wide[0][pointwise->count] = (WideCell){{sum_channels(pointwise, y, x)}};
+            batch->outputs[pointwise->count++] = element_address(task->memory, &task->operation->ofm, y, x, 0);
+            if (--left > 0 && pointwise->count < BATCH_CELLS)
+                continue;
+            check_overflow(task, batch->wide[0], pointwise->count, 1);
+            store_wide_sums(task, pointwise->scale, batch->wide[0], pointwise->count,
+                            &(Destination){batch->outputs, 0, 1});
+            pointwise->count = 0;
+        }
+}
+
+void run_pointwise(Task *task) {
+    const Operation *operation = task->operation;
+    BrickScale scales[2];
+    Pointwise pointwise = {.task = task,
+                           .kind = operation->kind,
+                           .box = task->box,
+                           .scalar_operand = -1,
+                           .maps[OUTPUT] = operation->ofm,
+                           .is_read[OUTPUT] = true,
+                           .operand_scale = &scales[0],
+                           .scale = &scales[1]};
+    plan_operand(&pointwise, A);
+    if (is_binary(operation->kind))
+        plan_operand(&pointwise, B);
+    plan_scales(&pointwise);
+    if (operation->kind == OPERATION_REDUCE_SUM)
+        run_reduce_sum(&pointwise);
+    else
+        run_elementwise(&pointwise);
+}

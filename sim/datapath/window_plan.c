@@ -1,0 +1,218 @@
+#include "sim/datapath/window_plan.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+typedef struct {
+    int64_t plain, absolute;
+} WeightSums;
+
+// One brick after another, each with a cell for every step of a window.
+typedef struct {
+    int patch_bytes;
+    int32_t segments, segment_steps;
+    Cell *cells;
+    WeightSums *sums; // by channel, and 0 up to a whole brick
+    int64_t largest_sum;
+} PackedWeights;
+
+static int32_t patch_zero(const FeatureMap *ifm) {
+    return (int32_t)(ifm->zero_point + patch_range(ifm).min - type_range(ifm->element_bytes, ifm->is_signed).min);
+}
+
+bool can_plan_windows(const Operation *operation) {
+    int32_t zero = patch_zero(&operation->ifm);
+    return operation->ifm.element_bytes < 4 && zero >= INT16_MIN && zero <= INT16_MAX;
+}
+
+static int narrowest_patch(const FeatureMap *ifm) {
+    return ifm->element_bytes == 1 && patch_zero(ifm) >= 0 && patch_zero(ifm) <= UINT8_MAX ? 1 : 2;
+}
+
+static bool out_of_memory(Error *error) {
+    return FAIL(error, "there is not enough memory for the operation's weights and scales");
+}
+
+// Returns whether all of them fit a byte.
+static bool sum_weights(const int16_t *weights, int64_t count, WeightSums *sums) {
+    uint16_t beyond_byte = 0;
+    for (int64_t first = 0; first < count; first += SAFE_STEPS) {
+        // This many 9-bit weights add up within 16 bits, which is twice as fast as 32.
+        int16_t plain = 0, absolute = 0;
+        int length = (int)min64(SAFE_STEPS, count - first);
+        for (int i = 0; i < length; i++) {
+            int16_t weight = weights[first + i];
+            plain = (int16_t)(plain + weight);
+            absolute = (int16_t)(absolute + (weight < 0 ? -weight : weight));
+            beyond_byte |= (uint16_t)(weight - INT8_MIN);
+        }
+        sums->plain += plain;
+        sums->absolute += absolute;
+    }
+    return beyond_byte <= UINT8_MAX;
+}
+
+// Fills one lane of a segment's cells, with `per_step` weights in each.
+static void pack_segment(const int16_t *weights, int64_t count, int per_step, Cell *cells, int lane) {
+    int64_t whole = count / per_step;
+    if (per_step == 4)
+        for (int64_t step = 0; step < whole; step++) {
+            uint64_t four;
+            memcpy(&four, weights + 4 * step, sizeof four);
+            four &= 0x00FF00FF00FF00FF;
+            four |= four >> 8;
+            cells[step].lane[lane] = (int32_t)((four & 0xFFFF) | (four >> 16 & 0xFFFF0000));
+        }
+    else if (per_step == 2)
+        for (int64_t step = 0; step < whole; step++)
+            memcpy(&cells[step].lane[lane], weights + 2 * step, sizeof(int32_t));
+    else
+        for (int64_t step = 0; step < whole; step++)
+            cells[step].lane[lane] = (uint16_t)weights[step];
+    int bytes = per_step == 4 ? 1 : 2;
+    for (int64_t i = whole * per_step; i < count; i++)
+        memcpy((uint8_t *)&cells[whole].lane[lane] + i % per_step * bytes, &weights[i], bytes);
+}
+
+typedef struct {
+    WeightOrder order;
+    int32_t narrowest_patch;
+} WeightsKey;
+
+static const PackedWeights *pack_weights(Task *task, const WeightsKey *key, const int16_t *weights) {
+    const WeightOrder *order = &key->order;
+    Cache *cache = &task->datapath->cache;
+    int64_t lanes = round_up(order->outputs, LANES), count = (int64_t)order->height * order->width * order->inputs;
+    PackedWeights *packed = cache_alloc(cache, sizeof *packed);
+    WeightSums *sums = cache_alloc(cache, lanes * sizeof *sums);
+    if (!packed || !sums)
+        return NULL;
+    bool fit_bytes = true, depthwise = order->traversal == TRAVERSE_DEPTHWISE;
+    for (int32_t c = 0; c < order->outputs; c++) {
+        fit_bytes &= sum_weights(weights + c * count, count, &sums[c]);
+        packed->largest_sum = max64(packed->largest_sum, sums[c].absolute);
+    }
+    packed->sums = sums;
+    packed->patch_bytes = depthwise || fit_bytes ? key->narrowest_patch : 2;
+    // With dilation, a convolution's taps are not next to each other in the patch.
+    packed->segments = order->height * (depthwise || task->operation->arithmetic.x.dilation == 1 ? 1 : order->width);
+    int per_step = depthwise ? 1 : 4 / packed->patch_bytes;
+    int64_t length = count / packed->segments;
+    if (length > INT32_MAX)
+        return NULL;
+    packed->segment_steps = (int32_t)divide_up(length, per_step);
+    packed->cells = cache_alloc(cache, lanes / LANES * packed->segments * packed->segment_steps * sizeof(Cell));
+    for (int64_t c = 0; packed->cells && c < order->outputs; c++)
+        for (int64_t segment = 0; segment < packed->segments; segment++)
+            pack_segment(weights + c * count + segment * length, length, per_step,
+                         packed->cells + (c / LANES * packed->segments + segment) * packed->segment_steps, c % LANES);
+    return packed->cells ? packed : NULL;
+}
+
+static CacheKey key_of(const void *settings, size_t size, const Bytes streams[MAX_CORES]) {
+    return (CacheKey){{{settings, size}, streams[0], streams[1]}};
+}
+
+static const PackedWeights *packed_weights(Task *task, Error *error) {
+    const Operation *operation = task->operation;
+    Datapath *datapath = task->datapath;
+    bool needs_halves = operation->kind == OPERATION_CONV && !datapath->kernels->multiplies_bytes;
+    struct {
+        WeightsKey weights;
+        int32_t dilation;
+    } settings = {{weight_order_of(datapath->npu, operation), needs_halves ? 2 : narrowest_patch(&operation->ifm)},
+                  operation->arithmetic.x.dilation};
+    CacheKey key = key_of(&settings, sizeof settings, task->weight_streams);
+    const PackedWeights *packed = cache_find(&datapath->cache, &key);
+    if (packed)
+        return packed;
+    const int16_t *weights = task_weights(task, error);
+    if (!weights)
+        return NULL;
+    packed = pack_weights(task, &settings.weights, weights);
+    if (packed)
+        cache_add(&datapath->cache, &key, packed);
+    else
+        out_of_memory(error);
+    return packed;
+}
+
+static LanePlan plan_lane(const Task *task, const WindowPlan *plan, WeightSums sums, int32_t channel) {
+    const Operation *operation = task->operation;
+    bool exists = channel < operation->ofm.extent.depth;
+    return (LanePlan){.correction = -plan->zero * sums.plain,
+                      .bound = largest_input(&operation->ifm) * sums.absolute,
+                      .channel = exists ? task_channel_scale(task, channel) : (ChannelScale){0}};
+}
+
+static Tier least_tier(const WindowPlan *plan) {
+    return plan->in_pieces || plan->may_overflow ? TIER_WIDE : TIER_NARROW;
+}
+
+// `packed` is NULL for a pool, whose channels all have `pool_sums`.
+static const BrickScale *brick_scales(Task *task, const WindowPlan *plan, const PackedWeights *packed,
+                                      WeightSums pool_sums) {
+    const Operation *operation = task->operation;
+    Cache *cache = &task->datapath->cache;
+    Scale global = reads_scale_records(operation) ? (Scale){0} : global_scale_of(operation);
+    int32_t depth = operation->ofm.extent.depth;
+    const int64_t settings[] = {(intptr_t)packed,
+                                pool_sums.plain,
+                                plan->zero,
+                                largest_input(&operation->ifm),
+                                least_tier(plan),
+                                operation->arithmetic.rounding,
+                                depth,
+                                operation->cores,
+                                global.multiplier,
+                                global.shift};
+    CacheKey key = key_of(settings, sizeof settings, task->scale_streams);
+    const BrickScale *found = cache_find(cache, &key);
+    if (found)
+        return found;
+    BrickScale *scales = cache_alloc(cache, divide_up(depth, LANES) * sizeof *scales);
+    if (!scales)
+        return NULL;
+    for (int32_t first = 0; first < depth; first += LANES) {
+        LanePlan lanes[LANES];
+        for (int32_t c = first; c < first + LANES; c++)
+            lanes[c - first] = plan_lane(task, plan, packed ? packed->sums[c] : pool_sums, c);
+        plan_brick_scale(lanes, LANES, operation->arithmetic.rounding, least_tier(plan), &scales[first / LANES]);
+    }
+    cache_add(cache, &key, scales);
+    return scales;
+}
+
+bool plan_windows(Task *task, WindowPlan *plan, BrickScale *spare, Error *error) {
+    const Operation *operation = task->operation;
+    const Arithmetic *arithmetic = &operation->arithmetic;
+    *plan = (WindowPlan){.patch_bytes = narrowest_patch(&operation->ifm),
+                         .zero = patch_zero(&operation->ifm),
+                         .segments = arithmetic->y.taps,
+                         .segment_steps = arithmetic->x.taps};
+    int64_t pooled = operation->kind == OPERATION_MAX_POOL ? 1 : (int64_t)arithmetic->y.taps * arithmetic->x.taps;
+    int64_t largest_sum = pooled;
+    const PackedWeights *packed = NULL;
+    if (has_weights(operation->kind)) {
+        packed = packed_weights(task, error);
+        if (!packed)
+            return false;
+        plan->patch_bytes = packed->patch_bytes;
+        plan->segments = packed->segments;
+        plan->segment_steps = packed->segment_steps;
+        plan->weights = packed->cells;
+        largest_sum = packed->largest_sum;
+    }
+    int64_t largest_element = max64(llabs(plan->zero), operation->ifm.element_bytes == 1 ? UINT8_MAX : -INT16_MIN);
+    plan->in_pieces = largest_sum * largest_element > INT32_MAX;
+    plan->may_overflow = largest_sum * largest_input(&operation->ifm) > accumulator_limit(operation);
+
+    plan->scales_alike = !packed && !reads_scale_records(operation);
+    if (plan->scales_alike) {
+        LanePlan lane = plan_lane(task, plan, (WeightSums){pooled, pooled}, 0);
+        bool divides = operation->kind == OPERATION_AVERAGE_POOL && is_padded(arithmetic);
+        plan_brick_scale(&lane, 1, arithmetic->rounding, divides ? TIER_WIDE : least_tier(plan), spare);
+    }
+    plan->scales = plan->scales_alike ? spare : brick_scales(task, plan, packed, (WeightSums){pooled, pooled});
+    return plan->scales || out_of_memory(error);
+}

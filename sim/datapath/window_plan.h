@@ -1,0 +1,36 @@
+// What a convolution or pool needs before its loops start: weights as the kernels read them, and scales by brick.
+#pragma once
+
+#include "sim/datapath/results.h"
+
+// Even with the largest inputs and weights, this many steps cannot overflow a 32-bit sum.
+enum { SAFE_STEPS = 128 };
+
+typedef struct {
+    int patch_bytes; // of an element in the patch
+    int32_t zero;    // the zero point, as the patch holds it
+
+    // A window is `segments` stretches of `segment_steps` steps: whole rows of taps where they lie side by side.
+    int32_t segments, segment_steps;
+    const Cell *weights; // NULL for a pool
+
+    const BrickScale *scales;
+    bool scales_alike; // so that there is only one
+    bool in_pieces;    // 32-bit sums could overflow, so they are added up in 64 bits every SAFE_STEPS
+    bool may_overflow; // the NPU's accumulator
+} WindowPlan;
+
+// What turns an element of the IFM into one of the patch.
+static inline uint16_t patch_flip(const FeatureMap *ifm) {
+    return ifm->element_bytes == 1 ? (ifm->is_signed ? 0x80 : 0) : (ifm->is_signed ? 0 : 0x8000);
+}
+
+static inline Range patch_range(const FeatureMap *ifm) {
+    return type_range(ifm->element_bytes, ifm->element_bytes == 2);
+}
+
+// Whether the kernels can pad this IFM, whose zero point may lie outside its type.
+bool can_plan_windows(const Operation *operation);
+
+// `spare` holds the scale if there is only one.
+bool plan_windows(Task *task, WindowPlan *plan, BrickScale *spare, Error *error);

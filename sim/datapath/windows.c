@@ -1,0 +1,184 @@
+// Convolutions and pools with vector kernels: patch by patch, then batch by batch of pixels, then brick by brick.
+#include "sim/datapath/patch.h"
+
+enum { MAX_PATCH_DEPTH = 512 }; // where channels are independent
+
+typedef struct {
+    Task *task;
+    WindowPlan plan;
+    Patch patch;
+    WindowBatch windows;
+    Box box;             // what the patch holds the inputs of
+    int32_t first_pixel; // of the batch, counted row by row within `box`
+} Sweep;
+
+static bool list_tap_runs(Sweep *sweep, Error *error) {
+    const Arithmetic *arithmetic = &sweep->task->operation->arithmetic;
+    const WindowPlan *plan = &sweep->plan;
+    int64_t tap_pitch = arithmetic->x.dilation * sweep->patch.pixel_bytes;
+    int64_t row_pitch = arithmetic->y.dilation * sweep->patch.row_bytes;
+    int64_t step_bytes = sweep->task->operation->kind == OPERATION_CONV ? 4 : tap_pitch;
+    int32_t longest = plan->in_pieces ? SAFE_STEPS : plan->segment_steps;
+    size_t most = plan->segments * (plan->in_pieces ? divide_up(plan->segment_steps, SAFE_STEPS) : 1);
+    TapRun *runs = scratch_reserve(&sweep->task->datapath->taps, most * sizeof *runs, error);
+    if (!runs)
+        return false;
+    int count = 0;
+    int32_t segments_in_row = plan->segments == arithmetic->y.taps ? 1 : arithmetic->x.taps;
+    for (int32_t y = 0; y < arithmetic->y.taps; y++)
+        for (int32_t x = 0; x < segments_in_row; x++)
+            for (int32_t step = 0; step < plan->segment_steps; step += longest)
+                runs[count++] = (TapRun){y * row_pitch + x * tap_pitch + step * step_bytes,
+                                         (int32_t)min64(longest, plan->segment_steps - step)};
+    sweep->windows = (WindowBatch){.origins = sweep->task->datapath->batch->inputs[0],
+                                   .element_bytes = plan->patch_bytes,
+                                   .runs = runs,
+                                   .run_count = count,
+                                   .step_bytes = step_bytes,
+                                   .brick_weights = (int64_t)plan->segments * plan->segment_steps};
+    return true;
+}
+
+// Fills the batch's sums. Only a convolution does several bricks at once.
+static void compute_sums(const Sweep *sweep, const WindowBatch *windows, int32_t channel, int bricks) {
+    const Datapath *datapath = sweep->task->datapath;
+    OperationKind kind = sweep->task->operation->kind;
+    Reduction reduction = kind == OPERATION_DEPTHWISE  ? REDUCE_WEIGHTED
+                          : kind == OPERATION_MAX_POOL ? REDUCE_MAX
+                                                       : REDUCE_SUM;
+    if (kind == OPERATION_CONV)
+        datapath->kernels->convolve(windows, bricks, datapath->batch->sums);
+    else
+        datapath->kernels->reduce_windows(
+            windows, reduction, (int64_t)(channel - sweep->box.c) * windows->element_bytes, datapath->batch->sums[0]);
+}
+
+static const BrickScale *scale_at(const Sweep *sweep, int32_t channel) {
+    return &sweep->plan.scales[sweep->plan.scales_alike ? 0 : channel / LANES];
+}
+
+// Fills the batch's wide sums, one run of taps at a time.
+static void compute_in_pieces(const Sweep *sweep, int32_t channel, int bricks) {
+    const Datapath *datapath = sweep->task->datapath;
+    WindowBatch piece = sweep->windows;
+    piece.run_count = 1;
+    for (int run = 0; run < sweep->windows.run_count; run++, piece.runs++) {
+        compute_sums(sweep, &piece, channel, bricks);
+        for (int b = 0; b < bricks; b++)
+            datapath->kernels->accumulate_wide(datapath->batch->sums[b],
+                                               run ? NULL : &scale_at(sweep, channel + b * LANES)->correction,
+                                               piece.count, datapath->batch->wide[b]);
+        if (piece.weights)
+            piece.weights += piece.runs->steps;
+    }
+}
+
+static void store_padded_averages(const Sweep *sweep, const WideCell *sums, const Destination *destination) {
+    const Operation *operation = sweep->task->operation;
+    const Window *down = &operation->arithmetic.y, *across = &operation->arithmetic.x;
+    int32_t rows = window_inputs(down, operation->ofm.extent.height);
+    int32_t columns = window_inputs(across, operation->ofm.extent.width);
+    Cell *results = sweep->task->datapath->batch->sums[0];
+    for (int i = 0; i < sweep->windows.count; i++) {
+        int32_t pixel = sweep->first_pixel + i, width = sweep->box.extent.width;
+        int32_t taps = taps_inside(down, rows, sweep->box.y + pixel / width) *
+                       taps_inside(across, columns, sweep->box.x + pixel % width);
+        for (int lane = 0; lane < destination->lanes; lane++)
+            results[i].lane[lane] = (int32_t)padded_average(sums[i].lane[lane], taps);
+    }
+    store_results(sweep->task, results, sweep->windows.count, destination);
+}
+
+static void store_brick(const Sweep *sweep, int32_t channel, int brick) {
+    Task *task = sweep->task;
+    const Operation *operation = task->operation;
+    Batch *batch = task->datapath->batch;
+    const BrickScale *scale = scale_at(sweep, channel);
+    int count = sweep->windows.count;
+    Destination destination = {batch->outputs, channel / LANES * brick_pitch(&operation->ofm),
+                               (int)min64(LANES, sweep->box.c + sweep->box.extent.depth - channel)};
+    if (scale->tier == TIER_NARROW) {
+        store_sums(task, scale, batch->sums[brick], count, &destination);
+        return;
+    }
+    if (!sweep->plan.in_pieces)
+        task->datapath->kernels->accumulate_wide(batch->sums[brick], &scale->correction, count, batch->wide[brick]);
+    if (sweep->plan.may_overflow)
+        check_overflow(task, batch->wide[brick], count, destination.lanes);
+    if (operation->kind == OPERATION_AVERAGE_POOL && is_padded(&operation->arithmetic))
+        store_padded_averages(sweep, batch->wide[brick], &destination);
+    else
+        store_wide_sums(task, scale, batch->wide[brick], count, &destination);
+}
+
+static void run_batch(Sweep *sweep) {
+    int32_t end = sweep->box.c + sweep->box.extent.depth;
+    int most = sweep->task->operation->kind == OPERATION_CONV ? BATCH_BRICKS : 1;
+    for (int32_t channel = sweep->box.c, bricks; channel < end; channel += bricks * LANES) {
+        int32_t left = (end - channel + LANES - 1) / LANES;
+        bricks = (int32_t)min64(most, left == 4 ? 2 : left); // a lone brick makes poor use of the multipliers
+        if (sweep->plan.weights)
+            sweep->windows.weights = sweep->plan.weights + channel / LANES * sweep->windows.brick_weights;
+        if (sweep->plan.in_pieces)
+            compute_in_pieces(sweep, channel, bricks);
+        else
+            compute_sums(sweep, &sweep->windows, channel, bricks);
+        for (int brick = 0; brick < bricks; brick++)
+            store_brick(sweep, channel + brick * LANES, brick);
+    }
+    sweep->first_pixel += sweep->windows.count;
+    sweep->windows.count = 0;
+}
+
+static void run_patch(Sweep *sweep) {
+    const Task *task = sweep->task;
+    const FeatureMap *ofm = &task->operation->ofm;
+    Batch *batch = task->datapath->batch;
+    Box box = sweep->box;
+    int64_t input_pitch = task->operation->arithmetic.x.stride * sweep->patch.pixel_bytes,
+            output_pitch = pixel_pitch(ofm);
+    patch_fill(task, &sweep->plan, &sweep->patch, box);
+    sweep->first_pixel = 0;
+    for (int32_t y = 0; y < box.extent.height; y++) {
+        const uint8_t *row = sweep->patch.data + y * task->operation->arithmetic.y.stride * sweep->patch.row_bytes;
+        for (int32_t x = box.x, end = box.x + box.extent.width, length; x < end; x += length) {
+            int count = sweep->windows.count;
+            length = (int32_t)min64(tile_end(ofm, x, end) - x, BATCH_CELLS - count);
+            uint8_t *output = element_address(task->memory, ofm, box.y + y, x, 0);
+            for (int i = 0; i < length; i++) {
+                batch->inputs[0][count + i] = row + (x - box.x + i) * input_pitch;
+                batch->outputs[count + i] = output + i * output_pitch;
+            }
+            sweep->windows.count += length;
+            if (sweep->windows.count == BATCH_CELLS)
+                run_batch(sweep);
+        }
+    }
+    if (sweep->windows.count)
+        run_batch(sweep);
+}
+
+bool run_windows(Task *task, Error *error) {
+    Sweep sweep = {.task = task};
+    BrickScale spare;
+    if (!plan_windows(task, &sweep.plan, &spare, error))
+        return false;
+    Box all = task->box;
+    int32_t most = task->operation->kind == OPERATION_CONV ? LIMIT_EXTENT : MAX_PATCH_DEPTH;
+    for (int32_t c = 0; c < all.extent.depth; c += most) {
+        if (!patch_start(task, &sweep.plan, (int32_t)min64(most, all.extent.depth - c), &sweep.patch, error) ||
+            !list_tap_runs(&sweep, error))
+            return false;
+        Extent step = sweep.patch.outputs;
+        for (int32_t y = 0; y < all.extent.height; y += step.height)
+            for (int32_t x = 0; x < all.extent.width; x += step.width) {
+                sweep.box = (Box){all.y + y,
+                                  all.x + x,
+                                  all.c + c,
+                                  {(int32_t)min64(step.height, all.extent.height - y),
+                                   (int32_t)min64(step.width, all.extent.width - x), step.depth}};
+                run_patch(&sweep);
+            }
+    }
+    return true;
+}

@@ -1,0 +1,120 @@
+// Every set of vector kernels against the plain loop.
+#include "common/isa/decoder.h"
+#include "tests/sim/datapath/rig.h"
+
+#include <criterion/criterion.h>
+#include <stdlib.h>
+#include <string.h>
+
+typedef struct {
+    const uint8_t *ofm;
+    bool overflowed;
+} Outcome;
+
+// Leaves the rig as it was. With `step`, it goes box by box.
+static Outcome run_with(Rig *rig, KernelChoice choice, const Extent *step) {
+    Memory memory = rig->memory;
+    Region *ofm = &memory.regions[RIG_OFM];
+    ofm->data = arena_copy(&rig->arena, ofm->data, ofm->size);
+    Datapath *datapath = datapath_create(rig->npu, choice);
+    Outcome outcome = {.ofm = ofm->data};
+    Extent whole = rig->operation.ofm.extent;
+    step = step ? step : &whole;
+    Error error;
+    for (int32_t y = 0; y < whole.height; y += step->height)
+        for (int32_t x = 0; x < whole.width; x += step->width)
+            for (int32_t c = 0; c < whole.depth; c += step->depth)
+                cr_assert(datapath_run_box(datapath, &rig->operation, (Box){y, x, c, *step}, &memory,
+                                           &outcome.overflowed, &error),
+                          "%s", error.message);
+    datapath_destroy(datapath);
+    return outcome;
+}
+
+// Frees the rig. Returns whether a sum overflowed.
+static bool compare_kernels(Rig *rig, const Extent *step, int label) {
+    Outcome plain = run_with(rig, KERNELS_PLAIN, NULL);
+    for (KernelChoice choice = KERNELS_PORTABLE; choice < KERNELS_COUNT; choice++) {
+        if (!kernels_available(choice))
+            continue;
+        Outcome fast = run_with(rig, choice, step);
+        cr_assert(memcmp(plain.ofm, fast.ofm, rig->memory.regions[RIG_OFM].size) == 0, "case %d, %s: %s differs", label,
+                  operation_name(rig->operation.kind), kernels_name(choice));
+        cr_assert_eq(plain.overflowed, fast.overflowed, "case %d, %s", label, kernels_name(choice));
+    }
+    arena_free(&rig->arena);
+    return plain.overflowed;
+}
+
+// NPUSIM_KERNEL_CASES asks for a longer search.
+Test(kernels, equal_the_plain_loop_on_random_operations) {
+    const char *wanted = getenv("NPUSIM_KERNEL_CASES");
+    int cases = wanted ? (int)strtol(wanted, NULL, 10) : 2500, overflows = 0;
+    for (int seed = 0; seed < cases; seed++) {
+        Rig rig = rig_random(&(Random){seed});
+        overflows += compare_kernels(&rig, NULL, seed);
+    }
+    cr_assert_gt(overflows, 0);
+}
+
+Test(kernels, give_the_same_box_by_box) {
+    for (int seed = 0; seed < 300; seed++) {
+        Random random = {~(uint64_t)seed};
+        Rig rig = rig_random(&random);
+        Extent step = {(int32_t)random_between(&random, 2, 5), (int32_t)random_between(&random, 2, 5),
+                       8 * (int32_t)random_between(&random, 1, 4)};
+        compare_kernels(&rig, &step, seed);
+    }
+}
+
+static void fill_inputs(Rig *rig, Random *random) {
+    rig_lay_out(rig);
+    for (int region = RIG_IFM; region <= RIG_IFM2; region++)
+        for (size_t i = 0; i < rig->memory.regions[region].size; i++)
+            rig->memory.regions[region].data[i] = (uint8_t)random_next(random);
+}
+
+Test(kernels, cut_large_maps_into_patches) {
+    Random random = {1};
+    const Extent shapes[] = {{70, 60, 20}, {2, 4000, 17}, {9, 9, 1100}};
+    for (int i = 0; i < COUNT_OF(shapes); i++) {
+        Rig rig = rig_start(OPERATION_MAX_POOL, shapes[i], 2, 2);
+        rig.operation.arithmetic.y = (Window){2, 1, 1, 1, 0};
+        rig.operation.arithmetic.x = (Window){2, 2, 1, 0, 1};
+        fill_inputs(&rig, &random);
+        compare_kernels(&rig, NULL, i);
+    }
+}
+
+Test(kernels, add_up_sums_that_pass_32_bits) {
+    enum { INPUTS = 700, OUTPUTS = 19, PIXELS = 2 };
+    static int16_t weights[OUTPUTS * INPUTS];
+    static int32_t inputs[PIXELS * INPUTS];
+    for (int i = 0; i < COUNT_OF(weights); i++)
+        weights[i] = (int16_t)(255 - i % 7);
+    for (int i = 0; i < COUNT_OF(inputs); i++)
+        inputs[i] = i < INPUTS ? INT16_MIN : INT16_MAX - i;
+    for (Accumulator accumulator = ACCUMULATOR_INT32; accumulator <= ACCUMULATOR_INT40; accumulator++) {
+        Rig rig = rig_start(OPERATION_CONV, (Extent){1, PIXELS, OUTPUTS}, 2, 4);
+        rig.operation.ifm.extent.depth = INPUTS;
+        rig.operation.arithmetic.accumulator = accumulator;
+        rig.operation.arithmetic.scale = (Scale){12345, 17};
+        rig_lay_out(&rig);
+        rig_write(&rig, &rig.operation.ifm, inputs);
+        rig_set_streams(&rig, weights, NULL);
+        cr_assert_eq(compare_kernels(&rig, NULL, accumulator), accumulator == ACCUMULATOR_INT32);
+    }
+}
+
+Test(kernels, run_long_elementwise_rows_and_sums) {
+    Random random = {2};
+    Rig rig = rig_start(OPERATION_MUL, (Extent){30, 50, 3}, 1, 1);
+    rig.operation.arithmetic.scale = (Scale){1 << 30, 37};
+    fill_inputs(&rig, &random);
+    compare_kernels(&rig, NULL, 0);
+
+    rig = rig_start(OPERATION_REDUCE_SUM, (Extent){3, 30, 1}, 2, 4);
+    rig.operation.ifm.extent.depth = 1500;
+    fill_inputs(&rig, &random);
+    compare_kernels(&rig, NULL, 1);
+}
