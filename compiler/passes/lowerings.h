@@ -31,5 +31,8 @@ extern const int lowering_count;
 
 const Lowering *lowering_for(OpCode code); // NULL if there is none
 
+// docs/operators.md, as it must be.
+const char *lowerings_page(Arena *arena);
+
 // Turns every operator into parts, in order.
 void lower_operators(Builder *builder);

@@ -9,7 +9,7 @@ enum { OUTPUT, INPUT, INPUT2, OPERAND_COUNT };
 enum { HEIGHT, WIDTH, DEPTH, PART_AXES };
 
 // For copy_cost: what starting a part takes, and a burst on a bus that waits for each.
-enum { PART_CYCLES = 120, BURST_CYCLES = 4, BYTES_PER_CYCLE = 4 };
+enum { PART_CYCLES = 200, BURST_CYCLES = 4, BYTES_PER_CYCLE = 4 };
 
 typedef struct {
     int64_t length, strides[OPERAND_COUNT];
