@@ -13,6 +13,7 @@ extern const Command ref_command;
 extern const Command compile_command;
 extern const Command verify_command;
 extern const Command fuzz_command;
+extern const Command profile_command;
 extern const Command inspect_command;
 extern const Command disasm_command;
 extern const Command sweep_command;
@@ -28,6 +29,7 @@ const Command *const commands[] = {
     &ref_command,
     &compile_command,
     &verify_command,
+    &profile_command,
     &inspect_command,
     &disasm_command,
     &sweep_command,

@@ -1,0 +1,168 @@
+#include "viz/cli/variants.h"
+
+#include "common/base/integers.h"
+#include "common/base/parallel.h"
+#include "compiler/passes/passes.h"
+#include "sim/timing/timing.h"
+#include "viz/report/progress.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+enum { CURVE_BUDGETS = 8 };
+
+typedef struct {
+    int64_t cycles, sram, flash;
+    int cpu_operators;
+} Figures;
+
+typedef struct {
+    CompileOptions options;
+    bool compiled;
+    Figures figures;
+    Error error;
+} Variant;
+
+typedef struct {
+    const Subject *subject;
+    Variant *variants;
+    Progress progress;
+} Batch;
+
+static Figures figures_of(const NpusimModel *model, int64_t cycles) {
+    const CompiledModel *compiled = &model->compiled;
+    return (Figures){cycles, model->target.dedicated_cache ? compiled->cache_bytes : compiled->arena_bytes,
+                     (int64_t)model->file.bytes.size, compiled->graph->operators.count - compiled->streams.count};
+}
+
+static void measure(void *context, int index, int worker) {
+    (void)worker;
+    Batch *batch = context;
+    Variant *variant = &batch->variants[index];
+    NpusimModel *model = model_compile(batch->subject->loaded, &variant->options, &variant->error);
+    if (model) {
+        int64_t cycles = 0;
+        FOR_EACH (stream, &model->compiled.streams)
+            cycles += timing_cycles(model->compiled.npu, &model->target.platform, stream->operations.items,
+                                    stream->operations.count, TIMING_FOREVER);
+        variant->figures = figures_of(model, cycles);
+        variant->compiled = true;
+    }
+    npusim_model_free(model);
+    progress_advance(&batch->progress);
+}
+
+static void measure_all(const Subject *subject, Variant *variants, int count) {
+    Batch batch = {subject, variants, progress_start("Compiling", count)};
+    parallel_for(subject->options.threads, count, measure, &batch);
+    progress_clear(&batch.progress);
+}
+
+static Variant *new_variants(Arena *arena, const Subject *subject, int count) {
+    Variant *variants = NEW_ARRAY(arena, Variant, count);
+    for (int i = 0; i < count; i++) {
+        variants[i].options = subject->options;
+        variants[i].options.threads = 1;
+    }
+    return variants;
+}
+
+static void add_savings(Table *table, const Variant *without, Figures with) {
+    // Cycles that moved to the CPU are not counted, so the difference would mislead.
+    int moved = without->figures.cpu_operators - with.cpu_operators;
+    if (without->compiled && moved == 0) {
+        int64_t saved = without->figures.cycles - with.cycles;
+        table_integer(table, saved);
+        table_real(table, 100.0 * (double)saved / (double)max64(without->figures.cycles, 1));
+    } else {
+        table_blank(table);
+        table_blank(table);
+    }
+    if (without->compiled) {
+        table_integer(table, without->figures.sram - with.sram);
+        table_integer(table, without->figures.flash - with.flash);
+        table_integer(table, moved);
+    } else {
+        for (int i = 0; i < 3; i++)
+            table_blank(table);
+    }
+    table_text(table, !without->compiled ? without->error.message
+                      : moved != 0       ? arena_printf(table->arena, "without it, %s more on the CPU",
+                                                        counted_text(table->arena, moved, "operator"))
+                                         : NULL);
+}
+
+Table variants_without_each_pass(Arena *arena, const Subject *subject, int64_t cycles) {
+    static const Column columns[] = {
+        {"Pass", "pass", COLUMN_TEXT},
+        {"Cycles saved", "cycles_saved", COLUMN_COUNT},
+        {"Share", "share_saved", COLUMN_PERCENT},
+        {"SRAM saved (B)", "sram_bytes_saved", COLUMN_COUNT},
+        {"Flash saved (B)", "flash_bytes_saved", COLUMN_COUNT},
+        {NULL, "cpu_operators_saved", COLUMN_COUNT},
+        {"Note", "note", COLUMN_TEXT},
+    };
+    Variant *variants = new_variants(arena, subject, program_pass_count);
+    StringList names = {0};
+    for (const Pass *pass = program_passes; pass < program_passes + program_pass_count; pass++) {
+        if (!pass_enabled(&subject->options, pass->name))
+            continue;
+        StringList disabled = {0};
+        FOR_EACH (name, &subject->options.disabled_passes)
+            PUSH(arena, &disabled, *name);
+        PUSH(arena, &disabled, pass->name);
+        variants[names.count].options.disabled_passes = disabled;
+        PUSH(arena, &names, pass->name);
+    }
+    measure_all(subject, variants, names.count);
+
+    Table table = TABLE(arena, columns);
+    for (int i = 0; i < names.count; i++) {
+        table_text(&table, names.items[i]);
+        add_savings(&table, &variants[i], figures_of(subject->model, cycles));
+    }
+    return table;
+}
+
+static void set_budget(Variant *variant, Optimise goal, int64_t bytes) {
+    variant->options.optimise = goal;
+    variant->options.target.has_arena_cache_size = true;
+    variant->options.target.arena_cache_size = bytes;
+}
+
+static int by_sram(const void *a, const void *b) {
+    const Figures *first = &((const Variant *)a)->figures, *second = &((const Variant *)b)->figures;
+    int64_t difference = first->sram != second->sram ? first->sram - second->sram : first->cycles - second->cycles;
+    return (difference > 0) - (difference < 0);
+}
+
+Table variants_sram_curve(Arena *arena, const Subject *subject, int64_t cycles) {
+    static const Column columns[] = {{"SRAM", "sram_bytes", COLUMN_BYTES}, {"Cycles", "cycles", COLUMN_COUNT}};
+    enum { SMALLEST, FASTEST, GIVEN, BETWEEN, COUNT = BETWEEN + CURVE_BUDGETS };
+    Variant *variants = new_variants(arena, subject, COUNT);
+    variants[GIVEN].figures = figures_of(subject->model, cycles);
+    variants[GIVEN].compiled = true;
+    set_budget(&variants[SMALLEST], OPTIMISE_SIZE, INT32_MAX);
+    set_budget(&variants[FASTEST], OPTIMISE_PERFORMANCE, INT32_MAX);
+    measure_all(subject, variants, GIVEN);
+
+    // Budgets grow by a constant factor, since the first bytes help the most.
+    double most = (double)variants[FASTEST].figures.sram;
+    double least = fmax((double)variants[SMALLEST].figures.sram, most / 64);
+    for (int i = 0; i < CURVE_BUDGETS && most > least; i++)
+        set_budget(&variants[BETWEEN + i], OPTIMISE_PERFORMANCE,
+                   (int64_t)(least * pow(most / least, (i + 1.0) / (CURVE_BUDGETS + 1))));
+    if (most > least)
+        measure_all(subject, &variants[BETWEEN], CURVE_BUDGETS);
+
+    qsort(variants, COUNT, sizeof *variants, by_sram);
+    Table table = TABLE(arena, columns);
+    int64_t best = INT64_MAX;
+    for (const Variant *variant = variants; variant < variants + COUNT; variant++)
+        if (variant->compiled && variant->figures.cycles < best) {
+            best = variant->figures.cycles;
+            table_integer(&table, variant->figures.sram);
+            table_integer(&table, best);
+        }
+    return table;
+}

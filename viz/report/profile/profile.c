@@ -1,0 +1,225 @@
+#include "viz/report/profile/profile.h"
+
+#include "common/base/integers.h"
+
+#include <math.h>
+
+// A port that carries this much of what it can is short of bandwidth. Below it, waiting is down to latency.
+#define SATURATED 0.7
+
+double profile_port_rate(const Profile *profile, int port) {
+    const PortTiming *timing = &profile->platform->ports[port];
+    double period = (double)timing->pulse_on + timing->pulse_off;
+    if (timing->pulse_on == 0)
+        return 1;
+    return fmin(timing->pulse_on, timing->bwcap > 0 ? timing->bwcap : period) / period;
+}
+
+// A span of time in slots, which need not be whole.
+typedef struct {
+    double start, end;
+} Stretch;
+
+static Stretch stretch_of(const Profile *profile, const StreamTiming *stream, const OperationTiming *timing) {
+    double per_cycle = LANE_SLOTS / (double)max64(profile->counters.cycles, 1);
+    return (Stretch){(double)(stream->start + timing->start) * per_cycle,
+                     (double)(stream->start + max64(timing->end, timing->start + 1)) * per_cycle};
+}
+
+static double share_of_slot(Stretch stretch, int slot) {
+    return fmin(stretch.end, slot + 1) - fmax(stretch.start, slot);
+}
+
+static void add_to_lanes(Profile *profile, const StreamTiming *stream, const OperationTiming *timing) {
+    double work[LANE_COUNT] = {(double)timing->busy[UNIT_MAC], (double)timing->busy[UNIT_DECODER],
+                               (double)timing->busy[UNIT_OUTPUT]};
+    for (int port = 0; port < PORT_COUNT; port++) {
+        // Reads and writes have their own wires, and share the cap on bandwidth.
+        double reads = (double)timing->ports[port].read_beats, writes = (double)timing->ports[port].write_beats;
+        work[LANE_PORTS + port] = profile->platform->ports[port].bwcap > 0
+                                      ? (reads + writes) / profile_port_rate(profile, port)
+                                      : fmax(reads, writes) / profile_port_rate(profile, port);
+    }
+    Stretch stretch = stretch_of(profile, stream, timing);
+    double cycles = (double)max64(timing->end - timing->start, 1);
+    for (int slot = (int)stretch.start; slot < stretch.end && slot < LANE_SLOTS; slot++)
+        for (int lane = 0; lane < LANE_COUNT; lane++)
+            profile->lanes[lane][slot] += work[lane] / cycles * share_of_slot(stretch, slot);
+}
+
+static double mean_load(const double *lane, Stretch stretch) {
+    double sum = 0;
+    for (int slot = (int)stretch.start; slot < stretch.end && slot < LANE_SLOTS; slot++)
+        sum += lane[slot] * share_of_slot(stretch, slot);
+    return sum / (stretch.end - stretch.start);
+}
+
+// Of two regions' ports, the external one, which is the slower.
+static int slower_port(const Platform *platform, int region, int other) {
+    return (int)max64(platform->region_port[region], other < REGION_COUNT ? platform->region_port[other] : 0);
+}
+
+// The port that an operation waits for, or -1 if the cause is not a port.
+static int port_behind(const Platform *platform, const Operation *operation, Cause cause) {
+    switch (cause) {
+    case CAUSE_COMMAND_READ:
+        return platform->command_port;
+    case CAUSE_IFM_READ:
+        return slower_port(platform, operation->ifm.region,
+                           is_binary(operation->kind) && !operation->arithmetic.uses_scalar ? operation->ifm2.region
+                                                                                            : REGION_COUNT);
+    case CAUSE_WEIGHT_READ:
+        return platform->region_port[operation->weights[0].region];
+    case CAUSE_SCALE_READ:
+        return platform->region_port[operation->scales[0].region];
+    case CAUSE_OFM_WRITE:
+        return platform->region_port[operation->ofm.region];
+    case CAUSE_COPY:
+        return slower_port(platform, operation->dma.source.region, operation->dma.destination.region);
+    default:
+        return -1;
+    }
+}
+
+static Bound bound_of(const Profile *profile, const Operation *operation, Stretch stretch, Cause cause) {
+    int port = port_behind(profile->platform, operation, cause);
+    if (port >= 0)
+        return port_bound(port, mean_load(profile->lanes[LANE_PORTS + port], stretch) < SATURATED);
+    return cause == CAUSE_MAC       ? BOUND_MAC
+           : cause == CAUSE_DECODER ? BOUND_DECODER
+           : cause == CAUSE_OUTPUT  ? BOUND_OUTPUT
+                                    : BOUND_CONTROL;
+}
+
+static void note_padding(Cost *cost, int depth, int padded_to) {
+    if (padded_to > depth && (int64_t)padded_to * cost->padded_depth >= (int64_t)cost->padded_to * depth) {
+        cost->padded_depth = depth;
+        cost->padded_to = padded_to;
+    }
+}
+
+static void add_padding(Cost *cost, const NpuConfig *npu, const Operation *operation) {
+    const Extent ofm = operation->ofm.extent;
+    int stored = operation->ofm.layout == LAYOUT_NHCWB16 ? (int)round_up(ofm.depth, BRICK_DEPTH) : ofm.depth;
+    int64_t pixels = (int64_t)ofm.height * ofm.width;
+    cost->written_bytes += pixels * stored * operation->ofm.element_bytes;
+    cost->padding_bytes += pixels * (stored - ofm.depth) * operation->ofm.element_bytes;
+    note_padding(cost, ofm.depth, stored);
+    if (!has_weights(operation->kind))
+        return;
+
+    int outputs = (int)round_up(ofm.depth, npu->micro_block.depth * operation->cores), inputs = 1;
+    note_padding(cost, ofm.depth, outputs);
+    if (operation->kind == OPERATION_CONV) {
+        int group = operation->part_kernel_first ? 8 : 32 / operation->ifm.element_bytes;
+        inputs = (int)round_up(operation->ifm.extent.depth, group);
+        note_padding(cost, operation->ifm.extent.depth, inputs);
+    }
+    int64_t taps = (int64_t)operation->arithmetic.y.taps * operation->arithmetic.x.taps;
+    cost->padding_macs += pixels * outputs * inputs * taps - operation_macs(operation);
+}
+
+static void add_cost(Cost *cost, const Profile *profile, const Operation *operation, const OperationTiming *timing,
+                     Stretch stretch) {
+    const NpuConfig *npu = profile->compiled->npu;
+    cost->cycles += timing->cycles;
+    cost->dma_wait += timing->by_cause[CAUSE_COPY];
+    for (Cause cause = 0; cause < CAUSE_COUNT; cause++)
+        if (timing->by_cause[cause] > 0)
+            cost->by_bound[bound_of(profile, operation, stretch, cause)] += timing->by_cause[cause];
+    for (int port = 0; port < PORT_COUNT; port++) {
+        cost->read_bytes[port] += timing->ports[port].read_beats * npu->beat_bytes;
+        cost->write_bytes[port] += timing->ports[port].write_beats * npu->beat_bytes;
+    }
+    if (!is_kernel_operation(operation->kind))
+        return;
+    cost->macs += operation_macs(operation);
+    add_padding(cost, npu, operation);
+}
+
+static void add_streams(Profile *profile, const RunResult *result) {
+    const CompiledModel *compiled = profile->compiled;
+    for (int i = 0; i < compiled->streams.count; i++)
+        for (int j = 0; j < compiled->streams.items[i].operations.count; j++)
+            add_to_lanes(profile, &result->streams[i], &result->streams[i].operations[j]);
+    for (int i = 0; i < compiled->streams.count; i++) {
+        const Stream *stream = &compiled->streams.items[i];
+        for (int j = 0; j < stream->operations.count; j++) {
+            const OperationTiming *timing = &result->streams[i].operations[j];
+            Stretch stretch = stretch_of(profile, &result->streams[i], timing);
+            int step = step_of(&profile->layers, stream, j);
+            Cost *cost = &profile->costs[profile->layers.step_layers[step]];
+            add_cost(cost, profile, &stream->operations.items[j], timing, stretch);
+            add_cost(&profile->total, profile, &stream->operations.items[j], timing, stretch);
+            profile->step_cycles[step + 1] = timing->cycles;
+        }
+    }
+    for (int step = 0; step < profile->layers.step_count; step++)
+        profile->step_cycles[step + 1] += profile->step_cycles[step];
+}
+
+// A DMA that fetches weights early is not its layer's time to run, so only kernel operations count, if there are any.
+static void add_live_sram(Arena *arena, Profile *profile) {
+    const CompiledModel *compiled = profile->compiled;
+    const Layers *layers = &profile->layers;
+    const int64_t *live = live_bytes(arena, &profile->liveness, sram_store(compiled));
+    int64_t *of_any_step = NEW_ARRAY(arena, int64_t, layers->list.count);
+    for (int step = 0; step < layers->step_count; step++) {
+        of_any_step[layers->step_layers[step]] = max64(of_any_step[layers->step_layers[step]], live[step]);
+        profile->total.live_sram = max64(profile->total.live_sram, live[step]);
+    }
+    FOR_EACH (stream, &compiled->streams)
+        for (int i = 0; i < stream->operations.count; i++) {
+            int step = step_of(layers, stream, i);
+            Cost *cost = &profile->costs[layers->step_layers[step]];
+            if (is_kernel_operation(stream->operations.items[i].kind))
+                cost->live_sram = max64(cost->live_sram, live[step]);
+        }
+    for (int i = 0; i < layers->list.count; i++)
+        if (profile->costs[i].live_sram == 0)
+            profile->costs[i].live_sram = of_any_step[i];
+}
+
+static FindingList copy_findings(Arena *arena, const FindingList *findings) {
+    FindingList copies = {0};
+    FOR_EACH (finding, findings) {
+        PUSH(arena, &copies, *finding);
+        copies.items[copies.count - 1].message = arena_printf(arena, "%s", finding->message);
+    }
+    return copies;
+}
+
+static Profile *summarise(Arena *arena, const CompiledModel *compiled, const Platform *platform,
+                          const RunResult *result, Error *error) {
+    Profile *profile = NEW(arena, Profile);
+    profile->compiled = compiled;
+    profile->platform = platform;
+    profile->counters = result->counters;
+    profile->findings = (Findings){copy_findings(arena, &result->findings.hazards),
+                                   copy_findings(arena, &result->findings.warnings), result->findings.omitted};
+    profile->layers = layers_of(arena, compiled);
+    if (!liveness_of(arena, compiled, &profile->layers, &profile->liveness, error))
+        return NULL;
+    profile->costs = NEW_ARRAY(arena, Cost, profile->layers.list.count);
+    profile->step_cycles = NEW_ARRAY(arena, int64_t, profile->layers.step_count + 1);
+    add_streams(profile, result);
+    add_live_sram(arena, profile);
+    return profile;
+}
+
+Profile *profile_create(Arena *arena, const CompiledModel *compiled, const Platform *platform, Error *error) {
+    SimulatorOptions options = {.platform = platform, .skip_values = true, .record_operations = true};
+    Simulator *simulator = simulator_create(compiled, &options, error);
+    Profile *profile = NULL;
+    if (simulator && simulator_run(simulator, error))
+        profile = summarise(arena, compiled, platform, simulator_result(simulator), error);
+    simulator_destroy(simulator);
+    return profile;
+}
+
+Bound profile_main_bound(const Cost *cost) {
+    Bound main = 0;
+    for (Bound bound = 1; bound < BOUND_COUNT; bound++)
+        main = cost->by_bound[bound] > cost->by_bound[main] ? bound : main;
+    return main;
+}
