@@ -48,10 +48,21 @@ static double open_in_period(const Port *port, int64_t from, int64_t to) {
     return within_cap(port, larger(cycles, 0), port->period_beats);
 }
 
+// The usual case, and a short cut only.
+static bool stays_open(const Port *port, double cycles) {
+    return port->updated - port->period_start + cycles < port->window &&
+           port->period_beats + cycles * port->beat_rate <= port->cap;
+}
+
 // Moves the gate on to `now`, and returns how long it was open.
 static double pass_gate(Port *port, int64_t now) {
+    double cycles = now - port->updated;
     if (port->period == 0)
-        return now - port->updated;
+        return cycles;
+    if (stays_open(port, cycles)) {
+        port->period_beats += cycles * port->beat_rate;
+        return cycles;
+    }
     double open = open_in_period(port, port->updated, now), in_last_period = open;
     int64_t elapsed = now - port->period_start;
     if (elapsed >= port->period) {
@@ -67,7 +78,7 @@ static double pass_gate(Port *port, int64_t now) {
 
 // The first cycle by which the gate has been open for that long.
 static int64_t time_when_open_for(const Port *port, double cycles) {
-    if (port->period == 0)
+    if (port->period == 0 || stays_open(port, cycles))
         return port->updated + whole_cycles(cycles);
     double later = cycles - open_in_period(port, port->updated, port->period_start + port->period);
     if (later <= ROUNDING_NOISE)
@@ -82,7 +93,7 @@ static void advance(Port *port, int64_t now) {
         return;
     double open = pass_gate(port, now);
     FOR_CHANNELS (channel, port->active)
-        port->trains[channel].left -= open / port->trains[channel].cycles;
+        port->trains[channel].left -= open * port->trains[channel].rate;
     port->updated = now;
 }
 
@@ -124,10 +135,12 @@ void port_send(Port *port, int64_t now, Channel channel, const Request *request)
     double wait = open_bursts < direction->open_bursts ? slot_wait(direction, traffic, open_bursts) : port_wait;
     if (wait > 0 && !(port->active & same_direction(channel)))
         wait -= spend_slack(direction, now, wait, open_bursts, traffic->bursts);
+    double port_cycles = traffic->beats + smaller(port_wait, wait);
     port->trains[channel] = (Train){
         .beats = traffic->beats,
         .bursts = traffic->bursts,
-        .port_cycles = traffic->beats + smaller(port_wait, wait),
+        .port_cycles = port_cycles,
+        .turn_cycles = port_cycles / traffic->bursts,
         .lone_cycles = larger(traffic->beats + wait, request->min_cycles),
         .left = 1,
     };
@@ -152,8 +165,9 @@ static void take_turns(Port *port, unsigned channels) {
     while (channels & (channels - 1)) {
         double turn = 0;
         FOR_CHANNELS (channel, channels)
-            turn += port->trains[channel].port_cycles / port->trains[channel].bursts;
-        turn /= free_share;
+            turn += port->trains[channel].turn_cycles;
+        if (free_share < 1)
+            turn /= free_share;
         unsigned slow = 0;
         FOR_CHANNELS (channel, channels) {
             Train *train = &port->trains[channel];
@@ -195,11 +209,13 @@ int64_t port_plan(Port *port) {
     take_turns(port, port->active & WRITE_CHANNELS);
     if (port->shared_bursts > 0)
         respect_shared_limit(port);
-    double soonest = INFINITY;
+    double soonest = INFINITY, beat_rate = 0;
     FOR_CHANNELS (channel, port->active) {
-        const Train *train = &port->trains[channel];
-        port->beat_rate += train->beats / train->cycles;
+        Train *train = &port->trains[channel];
+        train->rate = 1 / train->cycles;
+        beat_rate += train->beats * train->rate;
         soonest = smaller(soonest, train->left * train->cycles);
     }
+    port->beat_rate = beat_rate;
     return max64(time_when_open_for(port, soonest), port->updated + 1);
 }

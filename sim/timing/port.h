@@ -24,6 +24,8 @@ typedef struct {
     double port_cycles; // of the port's open time that all of it takes up
     double lone_cycles; // its length with the port to itself
     double cycles;      // its length at its present share
+    double rate;        // the inverse of that
+    double turn_cycles; // port_cycles of one burst
     double left;        // the part still to send
 } Train;
 
