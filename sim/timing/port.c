@@ -22,11 +22,16 @@ static double open_window(const Direction *reads, const PortTiming *adapter, int
     return smaller((rounds + in_last_round / reads->open_bursts) * round_trip, adapter->pulse_on + adapter->pulse_off);
 }
 
+static Direction idle_direction(double latency, double open_bursts) {
+    return (Direction){latency, open_bursts, .slack = latency};
+}
+
 void port_init(Port *port, const PortTiming *adapter, const PortLimits *limits) {
-    double read_latency = adapter->rlatency + limits->latency, write_latency = adapter->wlatency + limits->latency;
     *port = (Port){
-        .directions = {{read_latency, open_limit(limits->open_reads, adapter->maxr, adapter->maxrw), read_latency},
-                       {write_latency, open_limit(limits->open_writes, adapter->maxw, adapter->maxrw), write_latency}},
+        .directions = {idle_direction(adapter->rlatency + limits->latency,
+                                      open_limit(limits->open_reads, adapter->maxr, adapter->maxrw)),
+                       idle_direction(adapter->wlatency + limits->latency,
+                                      open_limit(limits->open_writes, adapter->maxw, adapter->maxrw))},
         .shared_bursts = adapter->maxrw,
     };
     if (adapter->pulse_on == 0)
@@ -39,8 +44,8 @@ void port_init(Port *port, const PortTiming *adapter, const PortLimits *limits) 
 
 // How many of the next `cycles` cycles of a window pass before the cap is reached.
 static double within_cap(const Port *port, double cycles, double beats_so_far) {
-    double room = port->cap - beats_so_far;
-    return cycles * port->beat_rate <= room ? cycles : larger(room, 0) / port->beat_rate;
+    double room = larger(port->cap - beats_so_far, 0);
+    return cycles * port->beat_rate <= room ? cycles : room / port->beat_rate;
 }
 
 static double open_in_period(const Port *port, int64_t from, int64_t to) {

@@ -19,9 +19,10 @@ void prefetch_init(Timing *timing) {
     for (int i = 0; i < COUNT_OF(channels); i++) {
         Prefetcher *stream = &timing->streams[channels[i]];
         int64_t bytes = (int64_t)prefetch_buffer_bytes(&timing->machine, channels[i]);
-        stream->granule = timing->machine.bus.burst_bytes;
-        stream->buffer_bytes = max64(bytes, stream->granule);
-        stream->least_train_bytes = max64(stream->buffer_bytes / ARRIVAL_HISTORY & -stream->granule, stream->granule);
+        stream->burst_bytes = timing->machine.bus.burst_bytes;
+        stream->buffer_bytes = max64(bytes, stream->burst_bytes);
+        stream->least_train_bytes =
+            max64(stream->buffer_bytes / ARRIVAL_HISTORY & -stream->burst_bytes, stream->burst_bytes);
         stream->train_bytes = stream->least_train_bytes;
     }
 }
@@ -42,9 +43,9 @@ static QueuedKernel *kernel_holding(Timing *timing, Channel channel, int64_t pos
 static int64_t next_train_bytes(const Prefetcher *stream, const Stretch *stretch) {
     int64_t left = stretch->end - stream->requested, missing = stream->wanted - stream->requested;
     int64_t room = missing + stream->buffer_bytes;
-    int64_t ahead = min64(stream->train_bytes, room) & -stream->granule;
+    int64_t ahead = min64(stream->train_bytes, room) & -stream->burst_bytes;
     if (missing > 0)
-        return min64(max64(pieces_of(missing, stream->granule) * stream->granule, ahead), left);
+        return min64(max64(pieces_of(missing, stream->burst_bytes) * stream->burst_bytes, ahead), left);
     if (left <= min64(stream->train_bytes, room))
         return left;
     return ahead >= stream->least_train_bytes ? ahead : 0;

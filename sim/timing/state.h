@@ -25,10 +25,10 @@ typedef struct {
 
 // A channel that reads ahead of its consumer into a buffer. Positions count bytes from the start of the run.
 typedef struct {
-    int64_t wanted;    // the consumer is working its way up to here
-    int64_t requested; // the end of the latest train
-    int64_t buffer_bytes, train_bytes, least_train_bytes;
-    int granule;
+    int64_t wanted;                                       // the consumer is working its way up to here
+    int64_t requested;                                    // the end of the latest train
+    int64_t buffer_bytes, train_bytes, least_train_bytes; // the last two for reading ahead
+    int burst_bytes;
     int64_t first_arrival; // of the latest train's first burst, at the soonest
     struct {
         int64_t position, time;
@@ -46,7 +46,7 @@ typedef struct {
 
 typedef struct {
     KernelPlan plan;
-    int index;
+    int index;           // in the list of operations
     int64_t ready, done; // when its first job may start; when its last write is answered
     int64_t blocks_written, write_times[WRITE_HISTORY];
     bool left_input_buffers, left_accumulators;
@@ -70,7 +70,7 @@ typedef enum { CONTROL_NEXT, CONTROL_PARSING, CONTROL_ISSUING, CONTROL_ENDED } C
 typedef struct {
     ControlPhase phase;
     int next;                // operation
-    int64_t parsed;          // when the words of `next` will have been
+    int64_t parsed;          // when its words will have been parsed
     int64_t jobs, job_queue; // of all issued operations; how many of those may be unfinished at the next issue
     Stretch commands;
     OperationTiming record;
@@ -80,28 +80,29 @@ typedef struct {
     int64_t kernel, filled, released; // the last two count jobs
     Job job;
     bool has_job, reading_ifm2;
-    Box held[PAIR];
-    int64_t arrival;
+    int64_t arrival; // of what has been read for `job`
     PatternCache ifm_patterns, ifm2_patterns;
 } InputUnit;
 
 typedef struct {
     int64_t issued, started, finished;
     int trains_open;
-    int64_t landed;
+    int64_t landed; // when the latest transfer ends, which the next must not precede
     QueuedCopy queue[PAIR];
 } CopyUnit;
 
 typedef struct {
     bool running, within_block;
-    int64_t start, end, tail;
+    int64_t start, end;               // of the job, if its weights come in time
+    int64_t tail;                     // the work that follows the arrival of its last weights
     int64_t pass_start, pass_weights; // the stream's position at this block position, and the weights decoded since
     int64_t filled, drained;          // accumulator buffers
 } MacUnit;
 
 typedef struct {
     bool running, from_accumulators;
-    int64_t start, end, pass_start, kernel;
+    int64_t start, end; // of the block, if scales and the port keep up
+    int64_t kernel, pass_start;
     PatternCache patterns;
 } OutputUnit;
 
@@ -146,7 +147,7 @@ typedef struct {
 
     ControlUnit control;
     int64_t kernels_issued, kernels_finished;
-    QueuedKernel kernels[PAIR];
+    QueuedKernel kernels[PAIR]; // the units' `kernel` fields count these from the start of the run
     JobBuffer inputs[PAIR], accumulators[PAIR];
     InputUnit input;
     CopyUnit copy;

@@ -21,7 +21,7 @@ Operation sample_kernel(const NpuConfig *npu, OperationKind kind, Extent ofm, in
     Operation operation = {kind,
                            .ifm = sample_map(ifm, LAYOUT_NHCWB16, 1),
                            .ofm = sample_map(ofm, LAYOUT_NHCWB16, 1),
-                           .arithmetic = {window, window},
+                           .arithmetic = {.y = window, .x = window},
                            .block = block,
                            .cores = npu->cores};
     operation.ifm2 = operation.ifm;
