@@ -33,11 +33,12 @@ enter_new_folder() {
 }
 
 # Runs the lines of standard input that call npusim. One that ends in "# exits with N" must do that. Those that need a
-# variable or a person at the window are left out.
+# variable or a person at the window are left out, and long fuzzing runs are cut short.
 check_examples() {
     enter_new_folder
     sed -e ':join' -e '/\\$/{N;s/\\\n//;b join' -e '}' | sed -nE 's/^ *(\$ )?((build\/)?npusim [a-z]+( .*)?)$/\2/p' |
-        { grep -vE '\$[A-Z{]|\b(FILE|MODEL)\b' || true; } | awk '$2 != "view" || /--screenshot/' >"$work/lines"
+        { grep -vE '\$[A-Z{]|\b(FILE|MODEL)\b' || true; } | awk '$2 != "view" || /--screenshot/' |
+        sed -E '/npusim fuzz/s/ *(#.*)?$/ --count 20/' >"$work/lines"
     while read -r line; do
         [[ $line =~ \#\ exits\ with\ ([0-9]) ]] && status=${BASH_REMATCH[1]} || status=0
         check "$status" "$line"
