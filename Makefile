@@ -102,4 +102,4 @@ $(BUILD)/libnpusim.a: $(BUILD)/libnpusim.o
 $(BUILD)/$(SONAME): $(BUILD)/libnpusim.o
 	$(CC) $(CFLAGS) $(LDFLAGS) -shared -Wl,-soname,$(SONAME) $< $(LIBRARIES) -o $@
 
--include $(shell find $(BUILD) -name '*.d' 2>/dev/null)
+-include $(shell find $(BUILD) -type f -name '*.d' 2>/dev/null)
