@@ -13,7 +13,7 @@ static CpuOperatorLine line_of(const Graph *graph, const Operator *op, const cha
 
 CpuOperatorLines summary_cpu_operators(Arena *arena, const Subject *subject) {
     CpuOperatorLines lines = {0};
-    if (subject->compilation) {
+    if (subject->source && subject->compilation) {
         const Graph *source = subject->source->graphs.items;
         FOR_EACH (left, &subject->compilation->cpu_operators)
             PUSH(arena, &lines, line_of(source, &source->operators.items[left->source], left->reason));

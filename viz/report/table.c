@@ -53,11 +53,11 @@ const char *table_cell_text(const Table *table, int row, int column) {
 
 // Spaces are held back until something follows them, so that no line ends in any.
 static void print_cell(FILE *stream, const char *text, Style style, ColumnKind kind, int width, int *spaces) {
-    int padding = width - terminal_width(text);
-    if (!*text) {
+    if (!text || !*text) {
         *spaces += width + 2;
         return;
     }
+    int padding = width - terminal_width(text);
     fprintf(stream, "%*s", *spaces + (kind == COLUMN_TEXT ? 0 : padding), "");
     if (style != STYLE_PLAIN)
         set_style(stream, style);
