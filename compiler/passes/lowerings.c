@@ -7,9 +7,9 @@
 // clang-format off
 const Lowering lowerings[] = {
     {OP_CONV_2D, "lower-convolution", lower_convolution, TYPES_QUANTISED,
-     "The bias is constant. So are the weights, if there are groups.", 0},
+     "The bias is constant.", 0},
     {OP_DEPTHWISE_CONV_2D, "lower-convolution", lower_convolution, TYPES_QUANTISED,
-     "The weights and bias are constant, with at most 4096 taps.", 0},
+     "The bias is constant. Constant weights have at most 4096 taps.", 0},
     {OP_TRANSPOSE_CONV, "lower-convolution", lower_transpose_convolution, TYPES_QUANTISED,
      "The weights and bias are constant.", 2},
     {OP_FULLY_CONNECTED, "lower-matmul", lower_fully_connected, TYPES_QUANTISED, "The bias is constant.", 0},
@@ -17,7 +17,7 @@ const Lowering lowerings[] = {
      "With two computed operands, a sum has at most 32768 terms.", 0},
     {OP_AVERAGE_POOL_2D, "lower-pool", lower_average_pool, TYPES_QUANTISED,
      "A window has at most 65536 taps, or 32767 in int16.", 0},
-    {OP_MAX_POOL_2D, "lower-pool", lower_max_pool, TYPES_QUANTISED, "A window has at most 65536 taps.", 0},
+    {OP_MAX_POOL_2D, "lower-pool", lower_max_pool, TYPES_QUANTISED, "A window is at most 65536 taps on a side.", 0},
     {OP_PAD, "lower-pad", lower_pad, TYPES_MOVABLE, "The amounts are constant.", 0},
     {OP_PADV2, "lower-pad", lower_pad, TYPES_MOVABLE, "The amounts and the value are constant.", 0},
     {OP_MIRROR_PAD, "lower-pad", lower_mirror_pad, TYPES_MOVABLE, "The amounts are constant.", 0},

@@ -1,6 +1,7 @@
 // Matrix products whose weights are computed. The MAC array only takes weights that were compressed beforehand, so the
 // output unit multiplies element by element, and the MAC array only adds up.
 #include "common/base/integers.h"
+#include "compiler/passes/moves/moves.h"
 #include "compiler/passes/windows/filters.h"
 #include "compiler/passes/windows/integer_math.h"
 #include "compiler/passes/windows/weighted.h"
@@ -33,7 +34,7 @@ static Array prepare_operand(Builder *builder, Array operand, DataType other) {
     if (operand.strides[1] == type_bytes(operand.type))
         return operand;
     Array dense = temporary_array(builder, &operand, operand.type, operand.zero_point);
-    add_copy(builder, operand, dense);
+    add_permuting_copy(builder, operand, dense);
     return dense;
 }
 

@@ -52,10 +52,14 @@ static bool add_gathered_columns(Builder *builder, Part part, Array taps) {
     return true;
 }
 
-bool add_gathered_window(Builder *builder, const Part *part) {
+bool can_gather_taps(const Part *part) {
     Extent outputs = part->output.extent;
     double taps = (double)part->arithmetic.y.taps * part->arithmetic.x.taps;
-    if (taps * outputs.height * outputs.width * part->input.extent.depth * type_bytes(part->input.type) > INT32_MAX)
+    return taps * outputs.height * outputs.width * part->input.extent.depth * type_bytes(part->input.type) <= INT32_MAX;
+}
+
+bool add_gathered_window(Builder *builder, const Part *part) {
+    if (!can_gather_taps(part))
         return false;
     Array gathered = gather_taps(builder, part);
     Part plain = *part;

@@ -99,7 +99,7 @@ static bool tighten_axis(Arena *arena, Part *part, Axis axis) {
     int64_t last_start = (int64_t)(outputs - 1) * window->stride - window->pad_before;
     int64_t first_tap = divide_up(max64(0, -last_start), window->dilation);
     int64_t end_tap = min64(window->taps, divide_up(max64(0, inputs + window->pad_before), window->dilation));
-    if (first_tap >= end_tap)
+    if (first_tap >= end_tap || inputs == 0)
         return false;
     if (part->filter)
         part->filter = filter_along(arena, part->filter, axis, (Run){first_tap, end_tap - first_tap, 1});

@@ -42,19 +42,32 @@ static Array set_input(Builder *builder, const Operator *op, Part *part, const A
     return padded.images;
 }
 
-static bool add_computed_convolution(Builder *builder, Part part, Array weights, int32_t groups) {
-    if (groups > 1)
-        return GIVE_UP(builder, "it has groups of channels and computed weights; make the weights constant");
+// Each group is a matrix product of its gathered taps and its weights.
+static bool add_computed_convolution(Builder *builder, Part whole, Array weights, int32_t groups) {
     for (Axis axis = AXIS_Y; axis <= AXIS_X; axis++) {
-        Window *window = part_window(&part, axis);
-        int32_t covered = window_inputs(window, view_length(&part.output, axis));
-        window->pad_after = (int32_t)max64(0, covered - view_length(&part.input, axis));
+        Window *window = part_window(&whole, axis);
+        int32_t covered = window_inputs(window, view_length(&whole.output, axis));
+        window->pad_after = (int32_t)max64(0, covered - view_length(&whole.input, axis));
     }
-    Array taps = gather_taps(builder, &part);
-    int64_t pixels = taps.dims[0] * taps.dims[1], depth = array_elements(&taps) / pixels, channels = weights.dims[0];
-    return add_computed_product(builder, &part, array_reshape(taps, 2, (int64_t[]){pixels, depth}),
-                                array_reshape(weights, 2, (int64_t[]){channels, depth}),
-                                array_reshape(view_array(part.output), 2, (int64_t[]){pixels, channels}));
+    if (!can_gather_taps(&whole))
+        return GIVE_UP(builder, "its weights are computed and its windows too many to copy; make the weights constant");
+    part_store_padding(builder, &whole, (Margins){0}, (Margins){0});
+    Array dense = temporary_array(builder, &weights, weights.type, weights.zero_point);
+    add_copy(builder, weights, dense);
+    int64_t pixels = (int64_t)whole.output.extent.height * whole.output.extent.width;
+    int64_t channels = weights.dims[0] / groups, depth = array_elements(&weights) / weights.dims[0];
+    Array filters = array_reshape(dense, 2, (int64_t[]){weights.dims[0], depth});
+    Array outputs = array_reshape(view_array(whole.output), 2, (int64_t[]){pixels, weights.dims[0]});
+    for (int32_t group = 0; group < groups; group++) {
+        Part part = whole;
+        part.input = view_channels(whole.input, group * weights.dims[3], weights.dims[3]);
+        part.scales += group * channels;
+        Array taps = array_reshape(gather_taps(builder, &part), 2, (int64_t[]){pixels, depth});
+        if (!add_computed_product(builder, &part, taps, array_slice(filters, 0, group * channels, channels, 1),
+                                  array_slice(outputs, 1, group * channels, channels, 1)))
+            return false;
+    }
+    return true;
 }
 
 bool lower_convolution(Builder *builder, const Operator *op) {

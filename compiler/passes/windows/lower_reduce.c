@@ -1,5 +1,6 @@
 // lower-reduce: MEAN, SUM, REDUCE_MAX, REDUCE_MIN, ARG_MAX and ARG_MIN, over any axes.
 #include "common/base/integers.h"
+#include "compiler/passes/moves/moves.h"
 #include "compiler/passes/scaling.h"
 #include "compiler/passes/windows/filters.h"
 #include "compiler/passes/windows/integer_math.h"
@@ -16,8 +17,8 @@ typedef struct {
 
 static bool reduced_axes(Builder *builder, const Operator *op, int rank, unsigned *mask) {
     const Tensor *axes = operator_input(builder->graph, op, 1);
-    if (!axes->data)
-        return GIVE_UP(builder, "its axes are computed while the network runs; make them constant");
+    if (!require_constant(builder, op, 1, "axes are"))
+        return false;
     *mask = 0;
     for (int64_t i = 0; rank > 0 && i < shape_elements(&axes->shape); i++)
         *mask |= 1U << (integer_load(axes->data, axes->type, i) + rank) % rank;
@@ -48,7 +49,7 @@ static bool describe_reduction(Builder *builder, const Operator *op, Reduction *
     if (scattered) {
         values = array_permute(values, order);
         reduction->values = temporary_array(builder, &values, values.type, values.zero_point);
-        add_copy(builder, values, reduction->values);
+        add_permuting_copy(builder, values, reduction->values);
     }
     return true;
 }

@@ -135,7 +135,7 @@ bool part_load_filter(Builder *builder, const Operator *op, const Array *weights
         if (!rescales_without_wrapping(part, output, weight * largest_input))
             return GIVE_UP(builder,
                            "channel %d could overflow TFLite's 32-bit sums; give its weights a larger scale, "
-                           "or its output a coarser one",
+                           "its output a coarser one or, in int16, the layer an int64 bias",
                            output);
         // The narrow accumulator leaves the output unit faster, and more room for blocks.
         if (weight * largest_input > INT32_MAX)

@@ -24,6 +24,7 @@ bool add_gathered_window(Builder *builder, const Part *part);
 
 // That copy: a dense array of output rows, output columns, tap rows, tap columns and channels.
 Array gather_taps(Builder *builder, const Part *part);
+bool can_gather_taps(const Part *part); // it fits a buffer
 
 // Moves width into channels. See fold_stride.c.
 enum { FOLD_VARIANTS = 14 };
