@@ -1,0 +1,54 @@
+#include "tests/compiler/passes/windows/sampler.h"
+
+static Arena arena;
+
+static void release(void) {
+    arena_free(&arena);
+}
+
+TestSuite(matmul, .fini = release);
+
+Test(matmul, fully_connected_is_exact_for_any_number_of_rows) {
+    static const int rows[] = {1, 2, 7, 64, 130, 131};
+    for (int round = 0; round < 3 * COUNT_OF(rows); round++)
+        lower_exactly(setup_in_turn(&arena, round),
+                      NETWORK("%s", "%d, 19", "{'op': 'FULLY_CONNECTED', 'units': 11, 'activation': 'relu'}"),
+                      type_in_turn(round), rows[round / 3]);
+}
+
+Test(matmul, transposes_and_broadcasts_either_operand) {
+    static const char *const batches[][2] = {{"", ""}, {"3, ", ""}, {"2, 1, ", "1, 2, "}};
+    for (int round = 0; round < 24; round++) {
+        bool adj_x = round & 1, adj_y = round & 2, is_constant = round & 4;
+        const char *type = round % 3 ? "int8" : "int16";
+        const char *left = arena_printf(&arena, "{'name': 'a', 'type': '%s', 'shape': [%s%s]}", type,
+                                        batches[round / 8][0], adj_x ? "9, 4" : "4, 9");
+        const char *right = arena_printf(&arena, "{'name': 'b', 'type': '%s', 'shape': [%s%s]}", type,
+                                         batches[round / 8][1], adj_y ? "5, 9" : "9, 5");
+        lower_exactly(setup_in_turn(&arena, round),
+                      "{'inputs': [%s%s%s], 'layers': [{'op': 'BATCH_MATMUL', 'inputs': ['a', 'b'], 'adj_x': %s, "
+                      "'adj_y': %s}]}",
+                      left, is_constant ? "], 'constants': [" : ", ", right, adj_x ? "true" : "false",
+                      adj_y ? "true" : "false");
+    }
+}
+
+// Each scale takes another number of limbs.
+Test(matmul, sums_int16_products_beyond_32_bits) {
+    for (int bits = 6; bits <= 24; bits += 3)
+        lower_exactly((Setup){.arena = &arena},
+                      "{'inputs': [{'name': 'a', 'type': 'int16', 'shape': [6, 40], 'scale': 1},"
+                      " {'name': 'b', 'type': 'int16', 'shape': [40, 7], 'scale': 1}],"
+                      " 'layers': [{'op': 'BATCH_MATMUL', 'inputs': ['a', 'b'], 'scale': %d.3}]}",
+                      1 << bits);
+}
+
+Test(matmul, adds_the_bias_to_products_of_computed_weights) {
+    for (int round = 0; round < 6; round++)
+        lower_exactly(setup_in_turn(&arena, round),
+                      "{'inputs': [{'name': 'x', 'type': '%s', 'shape': [3, %d]},"
+                      " {'name': 'w', 'type': '%s', 'shape': [20, %d], 'scale': 0.004}],"
+                      " 'layers': [{'op': 'FULLY_CONNECTED', 'input': 'x', 'weights': 'w', 'activation': 'relu'}]}",
+                      type_in_turn(round), round < 3 ? 12 : 700, round % 3 == 1 ? "uint8" : "int8",
+                      round < 3 ? 12 : 700);
+}
