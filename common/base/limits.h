@@ -3,11 +3,18 @@
 
 #include <stdint.h>
 
-#define MAX_FILE_BYTES INT64_C(0x7FFFFFFF)     // also the limit of the FlatBuffers format
-#define MAX_TENSOR_BYTES (INT64_C(1) << 30)    // so an element count or a byte offset fits an int32_t
-#define MAX_GRAPH_BYTES (INT64_C(1) << 36)     // the computed tensors of one graph together
-#define MAX_JSON_BYTES (INT64_C(1) << 26)      // a JSON or .ini file
-#define MAX_GENERATED_BYTES (INT64_C(1) << 28) // the weights that a JSON network asks to have made up
+#define MAX_FILE_BYTES INT64_C(0x7FFFFFFF)  // also the limit of the FlatBuffers format
+#define MAX_TENSOR_BYTES (INT64_C(1) << 30) // so an element count or a byte offset fits an int32_t
+#define MAX_GRAPH_BYTES (INT64_C(1) << 36)  // the computed tensors of one graph together
+#define MAX_JSON_BYTES (INT64_C(1) << 26)   // a JSON or .ini file
+
+// The constants of a JSON network. A few letters can ask for all of it, which would leave a fuzzer no time for the
+// rest.
+#ifdef FUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION
+#define MAX_GENERATED_BYTES (INT64_C(1) << 16)
+#else
+#define MAX_GENERATED_BYTES (INT64_C(1) << 28)
+#endif
 
 enum {
     MAX_OPERATORS = 1000000, // in one graph

@@ -159,6 +159,11 @@ bool json_choice(const cJSON *item, const char *const *names, int count, int *in
     return true;
 }
 
+bool json_list(const cJSON *item, const cJSON **first, Error *error) {
+    *first = item ? item->child : NULL;
+    return !item || cJSON_IsArray(item) || fail_expected(item, "a list, in [ ]", error);
+}
+
 bool json_check_version(const cJSON *object, int newest, Error *error) {
     int version = 1;
     if (!json_int(json_get(object, "version"), 1, INT32_MAX, &version, error))

@@ -22,5 +22,8 @@ bool json_bool(const cJSON *item, bool *value, Error *error);
 bool json_string(Arena *arena, const cJSON *item, const char **value, Error *error);
 bool json_choice(const cJSON *item, const char *const *names, int count, int *index, Error *error);
 
+// Gives the first element, or NULL if there is none or `item` is NULL.
+bool json_list(const cJSON *item, const cJSON **first, Error *error);
+
 // Refuses a file whose "version" is above `newest`.
 bool json_check_version(const cJSON *object, int newest, Error *error);

@@ -90,7 +90,7 @@ static bool read_option(const FlatRecord *table, const OptionField *field, void 
 bool options_from_record(const FlatRecord *record, Operator *op, Error *error) {
     const OptionSet *set = option_set(op->code);
     const FlatRecord *table = flat_table(record, OPERATOR_OPTIONS);
-    if (table && table->layout != &option_layouts[set->table])
+    if (table && table->layout != &tflite_option_layouts[set->table])
         table = NULL;
     op->options = (Options){.stride_h = 1, .stride_w = 1, .dilation_h = 1, .dilation_w = 1};
     if (op->code == OP_FULLY_CONNECTED && flat_integer(table, FULLY_CONNECTED_WEIGHTS_FORMAT, 0) != 0)
@@ -118,7 +118,7 @@ static void write_option(FlatRecord *table, const OptionField *field, const void
 
 void options_to_record(Arena *arena, const Operator *op, FlatRecord *record) {
     const OptionSet *set = option_set(op->code);
-    const FlatLayout *layout = &option_layouts[set->table];
+    const FlatLayout *layout = &tflite_option_layouts[set->table];
     const FlatRecord *original = flat_table(record, OPERATOR_OPTIONS);
     // An empty table would tell a runtime that RESHAPE's result is a scalar.
     if (set->table == OPTIONS_NONE || (op->code == OP_RESHAPE && op->options.dims.rank == 0))

@@ -267,7 +267,7 @@ bool tflite_read(Arena *arena, Bytes file, Model *model, Error *error) {
     if (!is_tflite(file))
         return FAIL(error, "this is not a TensorFlow Lite model: bytes 4 to 7 are not \"" TFLITE_IDENTIFIER "\"");
     Reader reader = {.arena = arena, .file = file, .error = error};
-    if (!flat_read(arena, file, &model_layout, &reader.root, error) || !read_buffers(&reader))
+    if (!flat_read(arena, file, &tflite_model_layout, &reader.root, error) || !read_buffers(&reader))
         return false;
     int64_t version = flat_integer(&reader.root, MODEL_VERSION, 0);
     if (version != TFLITE_VERSION)

@@ -7,7 +7,7 @@
 #define ANY_OF(layouts) {layouts, COUNT_OF(layouts)}
 #define OPTION_TABLE_LAYOUT(name, letters) {.fields = (letters)},
 
-const FlatLayout option_layouts[OPTION_TABLE_COUNT] = {OPTION_TABLES(OPTION_TABLE_LAYOUT)};
+const FlatLayout tflite_option_layouts[OPTION_TABLE_COUNT] = {OPTION_TABLES(OPTION_TABLE_LAYOUT)};
 
 // The BuiltinOptions2 union, which serves the StableHLO operators.
 static const FlatLayout option2_layouts[] = {
@@ -24,14 +24,14 @@ static const FlatLayout sparse_dimension = {"141U1U", {ANY_OF(sparse_indices), A
 static const FlatLayout sparsity = {"iiV", {ONE(sparse_dimension)}};
 static const FlatLayout variant_type = {.fields = "i11"};
 
-const FlatLayout quantisation_layout = {"iiil1U4", {ANY_OF(quantisation_details)}};
-const FlatLayout tensor_layout = {"i14sT1Ti1V4", {ONE(quantisation_layout), ONE(sparsity), ONE(variant_type)}};
-const FlatLayout code_layout = {.fields = "1s44"};
-const FlatLayout operator_layout = {"4ii1Ub1bi881U4", {ANY_OF(option_layouts), ANY_OF(option2_layouts)}};
-const FlatLayout graph_layout = {"ViiVs", {ONE(tensor_layout), ONE(operator_layout)}};
-const FlatLayout buffer_layout = {.fields = "a88"};
-const FlatLayout entry_layout = {.fields = "s4"};
-const FlatLayout signature_layout = {"VVss4", {ONE(entry_layout), ONE(entry_layout)}};
-const FlatLayout model_layout = {
-    "4VVsViVV", {ONE(code_layout), ONE(graph_layout), ONE(buffer_layout), ONE(entry_layout), ONE(signature_layout)}};
+const FlatLayout tflite_quantisation_layout = {"iiil1U4", {ANY_OF(quantisation_details)}};
+const FlatLayout tflite_tensor_layout = {"i14sT1Ti1V4", {ONE(tflite_quantisation_layout), ONE(sparsity), ONE(variant_type)}};
+const FlatLayout tflite_code_layout = {.fields = "1s44"};
+const FlatLayout tflite_operator_layout = {"4ii1Ub1bi881U4", {ANY_OF(tflite_option_layouts), ANY_OF(option2_layouts)}};
+const FlatLayout tflite_graph_layout = {"ViiVs", {ONE(tflite_tensor_layout), ONE(tflite_operator_layout)}};
+const FlatLayout tflite_buffer_layout = {.fields = "a88"};
+const FlatLayout tflite_entry_layout = {.fields = "s4"};
+const FlatLayout tflite_signature_layout = {"VVss4", {ONE(tflite_entry_layout), ONE(tflite_entry_layout)}};
+const FlatLayout tflite_model_layout = {
+    "4VVsViVV", {ONE(tflite_code_layout), ONE(tflite_graph_layout), ONE(tflite_buffer_layout), ONE(tflite_entry_layout), ONE(tflite_signature_layout)}};
 // clang-format on

@@ -54,5 +54,6 @@ enum { FULLY_CONNECTED_WEIGHTS_FORMAT = 1 };
 typedef enum { OPTION_TABLES(OPTION_TABLE_ENUMERATOR) OPTION_TABLE_COUNT } OptionTable;
 #undef OPTION_TABLE_ENUMERATOR
 
-extern const FlatLayout model_layout, code_layout, graph_layout, tensor_layout, quantisation_layout, operator_layout,
-    buffer_layout, entry_layout, signature_layout, option_layouts[OPTION_TABLE_COUNT];
+extern const FlatLayout tflite_model_layout, tflite_code_layout, tflite_graph_layout, tflite_tensor_layout,
+    tflite_quantisation_layout, tflite_operator_layout, tflite_buffer_layout, tflite_entry_layout,
+    tflite_signature_layout, tflite_option_layouts[OPTION_TABLE_COUNT];

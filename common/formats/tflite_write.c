@@ -28,7 +28,7 @@ static int add_buffer(Writer *writer, Bytes bytes) {
         return 0;
     int *index = map_slot(&writer->scratch, &writer->buffer_indices, (Bytes){(const uint8_t *)&bytes, sizeof bytes});
     if (*index < 0) {
-        FlatRecord record = flat_record(&writer->scratch, &buffer_layout, NULL);
+        FlatRecord record = flat_record(&writer->scratch, &tflite_buffer_layout, NULL);
         flat_set_vector(&record, BUFFER_DATA, bytes.data, bytes.size);
         *index = writer->buffers.count;
         PUSH(&writer->scratch, &writer->buffers, record);
@@ -42,7 +42,7 @@ static int add_code(Writer *writer, const Operator *op) {
     const char *key = arena_printf(&writer->scratch, "%d %d %s", op->code, version, custom ? custom : "");
     int *index = map_slot(&writer->scratch, &writer->code_indices, map_text_key(key));
     if (*index < 0) {
-        FlatRecord record = flat_record(&writer->scratch, &code_layout, NULL);
+        FlatRecord record = flat_record(&writer->scratch, &tflite_code_layout, NULL);
         flat_set_integer(&record, CODE_SHORT, min64(op->code, OP_PLACEHOLDER_FOR_GREATER_OP_CODES), 0);
         flat_set_integer(&record, CODE_BUILTIN, op->code, 0);
         flat_set_integer(&record, CODE_VERSION, version, 1);
@@ -57,7 +57,7 @@ static void set_quantisation(Writer *writer, FlatRecord *tensor, const Quantisat
     const FlatRecord *original = flat_table(tensor, TENSOR_QUANTISATION);
     if (!original && quantisation->count == 0)
         return;
-    FlatRecord record = flat_record(&writer->scratch, &quantisation_layout, original);
+    FlatRecord record = flat_record(&writer->scratch, &tflite_quantisation_layout, original);
     size_t count = (size_t)quantisation->count;
     int64_t *zero_points = count ? NEW_ARRAY(&writer->scratch, int64_t, count) : NULL;
     for (size_t i = 0; i < count; i++)
@@ -76,7 +76,8 @@ static bool record_fits(const Tensor *tensor) {
 }
 
 static FlatRecord tensor_record(Writer *writer, const Tensor *tensor) {
-    FlatRecord record = flat_record(&writer->scratch, &tensor_layout, record_fits(tensor) ? tensor->record : NULL);
+    FlatRecord record =
+        flat_record(&writer->scratch, &tflite_tensor_layout, record_fits(tensor) ? tensor->record : NULL);
     Bytes contents = tensor->data ? (Bytes){tensor->data, (size_t)tensor_bytes(tensor)} : tensor->packed;
     flat_set_vector(&record, TENSOR_SHAPE, tensor->shape.dims, (size_t)tensor->shape.rank);
     flat_set_integer(&record, TENSOR_TYPE, tensor->type, 0);
@@ -94,7 +95,7 @@ static bool has_unknown_options(const Operator *op) {
 }
 
 static FlatRecord operator_record(Writer *writer, const Operator *op) {
-    FlatRecord record = flat_record(&writer->scratch, &operator_layout, op->record);
+    FlatRecord record = flat_record(&writer->scratch, &tflite_operator_layout, op->record);
     flat_set_integer(&record, OPERATOR_CODE, add_code(writer, op), 0);
     set_required(&record, OPERATOR_INPUTS, op->inputs.items, op->inputs.count);
     set_required(&record, OPERATOR_OUTPUTS, op->outputs.items, op->outputs.count);
@@ -116,7 +117,7 @@ static bool add_graph(Writer *writer, const Graph *graph, RecordList *graphs, Er
                         op->source, op_code_name(op->code));
         PUSH(&writer->scratch, &operators, operator_record(writer, op));
     }
-    FlatRecord record = flat_record(&writer->scratch, &graph_layout, NULL);
+    FlatRecord record = flat_record(&writer->scratch, &tflite_graph_layout, NULL);
     set_required(&record, GRAPH_TENSORS, tensors.items, tensors.count);
     set_required(&record, GRAPH_OPERATORS, operators.items, operators.count);
     set_required(&record, GRAPH_INPUTS, graph->inputs.items, graph->inputs.count);
@@ -127,7 +128,7 @@ static bool add_graph(Writer *writer, const Graph *graph, RecordList *graphs, Er
 }
 
 static void add_entry(Writer *writer, RecordList *entries, const char *name, int index) {
-    FlatRecord record = flat_record(&writer->scratch, &entry_layout, NULL);
+    FlatRecord record = flat_record(&writer->scratch, &tflite_entry_layout, NULL);
     flat_set_string(&record, ENTRY_NAME, name);
     flat_set_integer(&record, ENTRY_INDEX, index, 0);
     PUSH(&writer->scratch, entries, record);
@@ -139,7 +140,7 @@ static FlatRecord signature_record(Writer *writer, const Signature *signature) {
         add_entry(writer, &inputs, entry->name, entry->tensor);
     FOR_EACH (entry, &signature->outputs)
         add_entry(writer, &outputs, entry->name, entry->tensor);
-    FlatRecord record = flat_record(&writer->scratch, &signature_layout, NULL);
+    FlatRecord record = flat_record(&writer->scratch, &tflite_signature_layout, NULL);
     set_required(&record, SIGNATURE_INPUTS, inputs.items, inputs.count);
     set_required(&record, SIGNATURE_OUTPUTS, outputs.items, outputs.count);
     flat_set_string(&record, SIGNATURE_KEY, signature->key);
@@ -157,7 +158,7 @@ static bool model_record(Writer *writer, const Model *model, FlatRecord *root, E
         add_entry(writer, &metadata, entry->name, add_buffer(writer, entry->value));
     FOR_EACH (signature, &model->signatures)
         PUSH(&writer->scratch, &signatures, signature_record(writer, signature));
-    *root = flat_record(&writer->scratch, &model_layout, NULL);
+    *root = flat_record(&writer->scratch, &tflite_model_layout, NULL);
     flat_set_integer(root, MODEL_VERSION, TFLITE_VERSION, 0);
     flat_set_string(root, MODEL_DESCRIPTION, model->description);
     set_required(root, MODEL_CODES, writer->codes.items, writer->codes.count);

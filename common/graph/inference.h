@@ -22,23 +22,23 @@ static inline const Tensor *operand(const Inference *inference, int position) {
 }
 
 // An element of a constant index operand, kept within 33 bits so that sums of a few cannot overflow.
-int64_t index_at(const Tensor *indices, int64_t position);
+int64_t rule_index_at(const Tensor *indices, int64_t position);
 
 // If the operand is computed, says that the shapes are not known and returns true.
-bool is_computed(Inference *inference, int position);
+bool rule_is_computed(Inference *inference, int position);
 
-bool expect_rank(Inference *inference, int position, int least, int most);
-bool expect_elements(Inference *inference, int position, int64_t count);
+bool rule_expect_rank(Inference *inference, int position, int least, int most);
+bool rule_expect_elements(Inference *inference, int position, int64_t count);
 
 // Turns an axis that may count from the end into one below `rank`.
-bool resolve_axis(Inference *inference, int64_t given, int rank, int *axis);
+bool rule_resolve_axis(Inference *inference, int64_t given, int rank, int *axis);
 
 // Both refuse an extent below 1 or past 32 bits.
-bool set_extent(Inference *inference, int axis, int64_t extent);
-bool append_extent(Inference *inference, int64_t extent);
+bool rule_set_extent(Inference *inference, int axis, int64_t extent);
+bool rule_append_extent(Inference *inference, int64_t extent);
 
 // Broadcasts `other` into the output's shape.
-bool broadcast_with(Inference *inference, const Shape *other);
+bool rule_broadcast_with(Inference *inference, const Shape *other);
 
 typedef bool ShapeRule(Inference *inference);
 

@@ -9,7 +9,7 @@ static bool listed_shape(Inference *inference, int position, Shape *shape) {
         return REFUSE(inference, "its output would have more than the limit of %d dimensions", MAX_RANK);
     shape->rank = (int)shape_elements(&list->shape);
     for (int i = 0; i < shape->rank; i++)
-        shape->dims[i] = (int32_t)min64(index_at(list, i), INT32_MAX);
+        shape->dims[i] = (int32_t)min64(rule_index_at(list, i), INT32_MAX);
     return true;
 }
 
@@ -18,7 +18,7 @@ bool infer_reshape(Inference *inference) {
     const Tensor *listed = operand(inference, 1);
     Shape wanted = inference->options->dims;
     if (listed && listed->shape.rank == 1) {
-        if (is_computed(inference, 1))
+        if (rule_is_computed(inference, 1))
             return true;
         if (!listed_shape(inference, 1, &wanted))
             return false;
@@ -57,7 +57,7 @@ bool infer_squeeze(Inference *inference) {
     for (int i = 0; listed->rank == 0 && i < in->rank; i++)
         axes |= (unsigned)(in->dims[i] == 1) << i;
     for (int i = 0, axis; i < listed->rank; i++) {
-        if (!resolve_axis(inference, listed->dims[i], in->rank, &axis))
+        if (!rule_resolve_axis(inference, listed->dims[i], in->rank, &axis))
             return false;
         if (in->dims[axis] != 1)
             return REFUSE(inference, "axis %d of %s is not 1, so it cannot be squeezed", axis,
@@ -70,16 +70,16 @@ bool infer_squeeze(Inference *inference) {
 
 bool infer_expand_dims(Inference *inference) {
     int axis;
-    if (!expect_elements(inference, 1, 1))
+    if (!rule_expect_elements(inference, 1, 1))
         return false;
-    if (is_computed(inference, 1))
+    if (rule_is_computed(inference, 1))
         return true;
-    if (!resolve_axis(inference, index_at(operand(inference, 1), 0), inference->in->rank + 1, &axis) ||
-        !append_extent(inference, 1))
+    if (!rule_resolve_axis(inference, rule_index_at(operand(inference, 1), 0), inference->in->rank + 1, &axis) ||
+        !rule_append_extent(inference, 1))
         return false;
     for (int i = axis; i < inference->in->rank; i++)
         inference->out->dims[i + 1] = inference->in->dims[i];
-    return set_extent(inference, axis, 1);
+    return rule_set_extent(inference, axis, 1);
 }
 
 // The set of axes that operand 1 lists, as bits.
@@ -91,7 +91,7 @@ static bool listed_axes(Inference *inference, unsigned *axes) {
                       SHAPE_TEXT(inference, inference->in));
     *axes = 0;
     for (int i = 0, axis; i < count; i++) {
-        if (!resolve_axis(inference, index_at(list, i), inference->in->rank, &axis))
+        if (!rule_resolve_axis(inference, rule_index_at(list, i), inference->in->rank, &axis))
             return false;
         *axes |= 1U << axis;
     }
@@ -101,16 +101,16 @@ static bool listed_axes(Inference *inference, unsigned *axes) {
 bool infer_transpose(Inference *inference) {
     int rank = inference->in->rank;
     unsigned axes;
-    if (!expect_elements(inference, 1, rank))
+    if (!rule_expect_elements(inference, 1, rank))
         return false;
-    if (is_computed(inference, 1))
+    if (rule_is_computed(inference, 1))
         return true;
     if (!listed_axes(inference, &axes))
         return false;
     if (axes != (1U << rank) - 1)
         return REFUSE(inference, "its perm names an axis twice");
     for (int i = 0; i < rank; i++)
-        inference->out->dims[i] = inference->in->dims[(index_at(operand(inference, 1), i) + rank) % rank];
+        inference->out->dims[i] = inference->in->dims[(rule_index_at(operand(inference, 1), i) + rank) % rank];
     return true;
 }
 
@@ -121,7 +121,7 @@ bool infer_reverse(Inference *inference) {
 
 bool infer_reduce(Inference *inference) {
     unsigned axes;
-    if (is_computed(inference, 1))
+    if (rule_is_computed(inference, 1))
         return true;
     if (!listed_axes(inference, &axes))
         return false;
@@ -130,29 +130,29 @@ bool infer_reduce(Inference *inference) {
 }
 
 bool infer_arg_extreme(Inference *inference) {
-    return expect_elements(inference, 1, 1) && infer_reduce(inference);
+    return rule_expect_elements(inference, 1, 1) && infer_reduce(inference);
 }
 
 // Reads the amounts before and after `axis` from a constant operand of such pairs.
 static bool margins(Inference *inference, int position, int axis, int64_t *before, int64_t *after) {
-    *before = index_at(operand(inference, position), 2 * axis);
-    *after = index_at(operand(inference, position), 2 * axis + 1);
+    *before = rule_index_at(operand(inference, position), 2 * axis);
+    *after = rule_index_at(operand(inference, position), 2 * axis + 1);
     return (*before >= 0 && *after >= 0) ||
            REFUSE(inference, "the amounts %lld and %lld must not be negative", (long long)*before, (long long)*after);
 }
 
 bool infer_pad(Inference *inference) {
-    if (!expect_elements(inference, 1, 2 * inference->in->rank) || !expect_elements(inference, 2, 1))
+    if (!rule_expect_elements(inference, 1, 2 * inference->in->rank) || !rule_expect_elements(inference, 2, 1))
         return false;
     bool mirrored = inference->op->code == OP_MIRROR_PAD;
     MirrorMode mode = inference->options->mirror_mode;
     if (mirrored && mode != MIRROR_REFLECT && mode != MIRROR_SYMMETRIC)
         return REFUSE(inference, "its mode, number %d, is unknown", (int)mode);
-    if (is_computed(inference, 1))
+    if (rule_is_computed(inference, 1))
         return true;
     for (int i = 0; i < inference->in->rank; i++) {
         int64_t before, after, extent = inference->in->dims[i];
-        if (!margins(inference, 1, i, &before, &after) || !set_extent(inference, i, before + extent + after))
+        if (!margins(inference, 1, i, &before, &after) || !rule_set_extent(inference, i, before + extent + after))
             return false;
         if (mirrored && max64(before, after) > extent - (mode == MIRROR_REFLECT))
             return REFUSE(inference, "axis %d has %lld elements, too few to mirror %lld", i, (long long)extent,
@@ -162,19 +162,19 @@ bool infer_pad(Inference *inference) {
 }
 
 bool infer_tile(Inference *inference) {
-    if (!expect_elements(inference, 1, inference->in->rank))
+    if (!rule_expect_elements(inference, 1, inference->in->rank))
         return false;
-    for (int i = 0; i < inference->in->rank && !is_computed(inference, 1); i++)
-        if (!set_extent(inference, i, inference->in->dims[i] * index_at(operand(inference, 1), i)))
+    for (int i = 0; i < inference->in->rank && !rule_is_computed(inference, 1); i++)
+        if (!rule_set_extent(inference, i, inference->in->dims[i] * rule_index_at(operand(inference, 1), i)))
             return false;
     return true;
 }
 
 bool infer_broadcast_to(Inference *inference) {
     Shape wanted;
-    if (is_computed(inference, 1))
+    if (rule_is_computed(inference, 1))
         return true;
-    if (!listed_shape(inference, 1, &wanted) || !broadcast_with(inference, &wanted))
+    if (!listed_shape(inference, 1, &wanted) || !rule_broadcast_with(inference, &wanted))
         return false;
     return shape_equal(inference->out, &wanted) ||
            REFUSE(inference, "%s cannot be broadcast to %s", SHAPE_TEXT(inference, inference->in),
@@ -187,54 +187,54 @@ bool infer_shape(Inference *inference) {
 }
 
 bool infer_resize(Inference *inference) {
-    if (!expect_rank(inference, 0, 4, 4) || !expect_elements(inference, 1, 2))
+    if (!rule_expect_rank(inference, 0, 4, 4) || !rule_expect_elements(inference, 1, 2))
         return false;
     const Options *options = inference->options;
     if (inference->op->code == OP_RESIZE_BILINEAR && options->align_corners && options->half_pixel_centers)
         return REFUSE(inference, "align_corners and half_pixel_centers cannot both be set");
     const Tensor *size = operand(inference, 1);
-    return is_computed(inference, 1) ||
-           (set_extent(inference, 1, index_at(size, 0)) && set_extent(inference, 2, index_at(size, 1)));
+    return rule_is_computed(inference, 1) || (rule_set_extent(inference, 1, rule_index_at(size, 0)) &&
+                                              rule_set_extent(inference, 2, rule_index_at(size, 1)));
 }
 
 static bool divide_extent(Inference *inference, int axis, int64_t extent, int64_t block) {
     if (block < 1 || extent % block != 0)
         return REFUSE(inference, "the %lld elements of axis %d do not divide into blocks of %lld", (long long)extent,
                       axis, (long long)block);
-    return set_extent(inference, axis, extent / block);
+    return rule_set_extent(inference, axis, extent / block);
 }
 
 bool infer_space_to_depth(Inference *inference) {
     const int32_t *in = inference->in->dims;
     int64_t block = inference->options->block_size;
-    return expect_rank(inference, 0, 4, 4) && divide_extent(inference, 1, in[1], block) &&
-           divide_extent(inference, 2, in[2], block) && set_extent(inference, 3, in[3] * block * block);
+    return rule_expect_rank(inference, 0, 4, 4) && divide_extent(inference, 1, in[1], block) &&
+           divide_extent(inference, 2, in[2], block) && rule_set_extent(inference, 3, in[3] * block * block);
 }
 
 bool infer_depth_to_space(Inference *inference) {
     const int32_t *in = inference->in->dims;
     int64_t block = inference->options->block_size;
-    return expect_rank(inference, 0, 4, 4) && divide_extent(inference, 3, in[3], block * block) &&
-           set_extent(inference, 1, in[1] * block) && set_extent(inference, 2, in[2] * block);
+    return rule_expect_rank(inference, 0, 4, 4) && divide_extent(inference, 3, in[3], block * block) &&
+           rule_set_extent(inference, 1, in[1] * block) && rule_set_extent(inference, 2, in[2] * block);
 }
 
 // Moves blocks of the spatial axes into the batch, or out of it.
 static bool move_blocks(Inference *inference, bool into_batch) {
     int spatial = inference->in->rank - 2;
-    if (!expect_rank(inference, 0, 3, 4) || !expect_elements(inference, 1, spatial) ||
-        !expect_elements(inference, 2, 2 * spatial))
+    if (!rule_expect_rank(inference, 0, 3, 4) || !rule_expect_elements(inference, 1, spatial) ||
+        !rule_expect_elements(inference, 2, 2 * spatial))
         return false;
-    if (is_computed(inference, 1) || is_computed(inference, 2))
+    if (rule_is_computed(inference, 1) || rule_is_computed(inference, 2))
         return true;
     for (int i = 0; i < spatial; i++) {
-        int64_t before, after, block = index_at(operand(inference, 1), i);
+        int64_t before, after, block = rule_index_at(operand(inference, 1), i);
         int64_t extent = inference->in->dims[i + 1], batch = inference->out->dims[0];
         if (!margins(inference, 2, i, &before, &after))
             return false;
         bool ok = into_batch ? divide_extent(inference, i + 1, before + extent + after, block) &&
-                                   set_extent(inference, 0, batch * block)
+                                   rule_set_extent(inference, 0, batch * block)
                              : divide_extent(inference, 0, batch, block) &&
-                                   set_extent(inference, i + 1, extent * block - before - after);
+                                   rule_set_extent(inference, i + 1, extent * block - before - after);
         if (!ok)
             return false;
     }

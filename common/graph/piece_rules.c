@@ -16,14 +16,14 @@ static bool expect_count(Inference *inference, const char *what, int64_t actual)
 // Appends the extents of axes `first` up to `end`.
 static bool append_axes(Inference *inference, const Shape *shape, int first, int end) {
     for (int i = first; i < end; i++)
-        if (!append_extent(inference, shape->dims[i]))
+        if (!rule_append_extent(inference, shape->dims[i]))
             return false;
     return true;
 }
 
 bool infer_concatenation(Inference *inference) {
     int axis;
-    if (!resolve_axis(inference, inference->options->axis, inference->in->rank, &axis))
+    if (!rule_resolve_axis(inference, inference->options->axis, inference->in->rank, &axis))
         return false;
     int64_t total = 0;
     for (int i = 0; i < inference->op->inputs.count; i++) {
@@ -33,26 +33,26 @@ bool infer_concatenation(Inference *inference) {
         if (!shape_equal(&piece, inference->in))
             return refuse_mismatch(inference, i);
     }
-    return set_extent(inference, axis, total);
+    return rule_set_extent(inference, axis, total);
 }
 
 bool infer_pack(Inference *inference) {
     const Shape *in = inference->in;
     int axis, count = inference->op->inputs.count;
     if (!expect_count(inference, "inputs", count) ||
-        !resolve_axis(inference, inference->options->axis, in->rank + 1, &axis))
+        !rule_resolve_axis(inference, inference->options->axis, in->rank + 1, &axis))
         return false;
     for (int i = 1; i < count; i++)
         if (!shape_equal(&operand(inference, i)->shape, in))
             return refuse_mismatch(inference, i);
     inference->out->rank = axis;
-    return append_extent(inference, count) && append_axes(inference, in, axis, in->rank);
+    return rule_append_extent(inference, count) && append_axes(inference, in, axis, in->rank);
 }
 
 bool infer_unpack(Inference *inference) {
     const Shape *in = inference->in;
     int axis;
-    if (!resolve_axis(inference, inference->options->axis, in->rank, &axis) ||
+    if (!rule_resolve_axis(inference, inference->options->axis, in->rank, &axis) ||
         !expect_count(inference, "elements along its axis", in->dims[axis]) ||
         !expect_count(inference, "outputs", inference->op->outputs.count))
         return false;
@@ -63,11 +63,11 @@ bool infer_unpack(Inference *inference) {
 // Leaves the axis in the result, if it is constant.
 static bool check_split(Inference *inference, int axis_position) {
     if (!expect_count(inference, "outputs", inference->op->outputs.count) ||
-        !expect_elements(inference, axis_position, 1))
+        !rule_expect_elements(inference, axis_position, 1))
         return false;
-    return is_computed(inference, axis_position) ||
-           resolve_axis(inference, index_at(operand(inference, axis_position), 0), inference->in->rank,
-                        &inference->result->axis);
+    return rule_is_computed(inference, axis_position) ||
+           rule_resolve_axis(inference, rule_index_at(operand(inference, axis_position), 0), inference->in->rank,
+                             &inference->result->axis);
 }
 
 bool infer_split(Inference *inference) {
@@ -79,20 +79,20 @@ bool infer_split(Inference *inference) {
     if (inference->in->dims[axis] % count != 0)
         return REFUSE(inference, "axis %d of %s does not split into %d equal pieces", axis,
                       SHAPE_TEXT(inference, inference->in), count);
-    return set_extent(inference, axis, inference->in->dims[axis] / count);
+    return rule_set_extent(inference, axis, inference->in->dims[axis] / count);
 }
 
 bool infer_split_v(Inference *inference) {
     OutputShapes *result = inference->result;
-    if (!check_split(inference, 2) || !expect_elements(inference, 1, inference->options->count))
+    if (!check_split(inference, 2) || !rule_expect_elements(inference, 1, inference->options->count))
         return false;
-    if (!result->known || is_computed(inference, 1))
+    if (!result->known || rule_is_computed(inference, 1))
         return true;
     result->sizes = operand(inference, 1);
     int64_t rest = inference->in->dims[result->axis];
     int open = 0;
     for (int i = 0; i < inference->options->count; i++) {
-        int64_t size = index_at(result->sizes, i);
+        int64_t size = rule_index_at(result->sizes, i);
         if (size < 1 && (size != -1 || open++))
             return REFUSE(inference, "its sizes must be positive, apart from one -1");
         rest -= max64(size, 0);
@@ -106,12 +106,12 @@ bool infer_split_v(Inference *inference) {
 
 bool infer_slice(Inference *inference) {
     const Shape *in = inference->in;
-    if (!expect_elements(inference, 1, in->rank) || !expect_elements(inference, 2, in->rank))
+    if (!rule_expect_elements(inference, 1, in->rank) || !rule_expect_elements(inference, 2, in->rank))
         return false;
-    if (is_computed(inference, 1) || is_computed(inference, 2))
+    if (rule_is_computed(inference, 1) || rule_is_computed(inference, 2))
         return true;
     for (int i = 0; i < in->rank; i++) {
-        int64_t begin = index_at(operand(inference, 1), i), size = index_at(operand(inference, 2), i);
+        int64_t begin = rule_index_at(operand(inference, 1), i), size = rule_index_at(operand(inference, 2), i);
         if (size == -1)
             size = in->dims[i] - begin;
         if (begin < 0 || size < 1 || begin + size > in->dims[i])
@@ -129,8 +129,8 @@ static bool has_bit(int32_t mask, int bit) {
 // Applies entry `entry` of the begin, end and strides to an axis of `extent` elements, as Python's slices do.
 static bool slice_axis(Inference *inference, int entry, int64_t extent) {
     const Options *options = inference->options;
-    int64_t begin = index_at(operand(inference, 1), entry), end = index_at(operand(inference, 2), entry);
-    int64_t stride = index_at(operand(inference, 3), entry);
+    int64_t begin = rule_index_at(operand(inference, 1), entry), end = rule_index_at(operand(inference, 2), entry);
+    int64_t stride = rule_index_at(operand(inference, 3), entry);
     if (stride == 0)
         return REFUSE(inference, "entry %d of its strides is 0", entry);
     int64_t low = stride > 0 ? 0 : -1, high = low + extent;
@@ -146,21 +146,21 @@ static bool slice_axis(Inference *inference, int entry, int64_t extent) {
     end = has_bit(options->end_mask, entry) ? (stride > 0 ? high : low)
                                             : clamp64(end < 0 ? end + extent : end, low, high);
     int64_t distance = stride > 0 ? end - begin : begin - end;
-    return append_extent(inference, divide_up(max64(distance, 0), max64(stride, -stride)));
+    return rule_append_extent(inference, divide_up(max64(distance, 0), max64(stride, -stride)));
 }
 
 bool infer_strided_slice(Inference *inference) {
     const Options *options = inference->options;
     const Shape *in = inference->in;
     int entries = (int)shape_elements(&operand(inference, 1)->shape);
-    if (!expect_elements(inference, 2, entries) || !expect_elements(inference, 3, entries))
+    if (!rule_expect_elements(inference, 2, entries) || !rule_expect_elements(inference, 3, entries))
         return false;
     uint32_t listed = entries < 32 ? (1U << entries) - 1 : 0, ellipses = (uint32_t)options->ellipsis_mask & listed;
     int skipped = in->rank - entries + __builtin_popcount(ellipses | ((uint32_t)options->new_axis_mask & listed));
     if (skipped < 0 || entries > MAX_RANK || __builtin_popcount(ellipses) > 1)
         return REFUSE(inference, "its %d entries and their masks do not go with an input of %s", entries,
                       SHAPE_TEXT(inference, in));
-    if (is_computed(inference, 1) || is_computed(inference, 2) || is_computed(inference, 3))
+    if (rule_is_computed(inference, 1) || rule_is_computed(inference, 2) || rule_is_computed(inference, 3))
         return true;
     inference->out->rank = 0;
     int axis = 0;
@@ -170,7 +170,7 @@ bool infer_strided_slice(Inference *inference) {
             ok = append_axes(inference, in, axis, axis + skipped);
             axis += skipped;
         } else if (has_bit(options->new_axis_mask, entry)) {
-            ok = append_extent(inference, 1);
+            ok = rule_append_extent(inference, 1);
         } else {
             ok = slice_axis(inference, entry, in->dims[axis++]);
         }
@@ -185,16 +185,16 @@ static bool check_indices(Inference *inference, const int32_t *extents, int coun
     const Tensor *indices = operand(inference, 1);
     int64_t total = indices->data ? shape_elements(&indices->shape) : 0;
     for (int64_t i = 0; i < total; i++)
-        if (index_at(indices, i) < 0 || index_at(indices, i) >= extents[i % count])
+        if (rule_index_at(indices, i) < 0 || rule_index_at(indices, i) >= extents[i % count])
             return REFUSE(inference, "its index %lld lies outside an axis of %d elements",
-                          (long long)index_at(indices, i), extents[i % count]);
+                          (long long)rule_index_at(indices, i), extents[i % count]);
     return true;
 }
 
 bool infer_gather(Inference *inference) {
     const Shape *in = inference->in, *indices = &operand(inference, 1)->shape;
     int axis;
-    if (!resolve_axis(inference, inference->options->axis, in->rank, &axis))
+    if (!rule_resolve_axis(inference, inference->options->axis, in->rank, &axis))
         return false;
     int batch = inference->options->batch_dims + (inference->options->batch_dims < 0 ? indices->rank : 0);
     if (batch < 0 || batch > axis || batch > indices->rank)
@@ -210,7 +210,7 @@ bool infer_gather(Inference *inference) {
 
 bool infer_gather_nd(Inference *inference) {
     const Shape *in = inference->in, *indices = &operand(inference, 1)->shape;
-    if (!expect_rank(inference, 1, 1, MAX_RANK))
+    if (!rule_expect_rank(inference, 1, 1, MAX_RANK))
         return false;
     int depth = indices->dims[indices->rank - 1];
     if (depth < 1 || depth > in->rank)

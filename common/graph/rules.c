@@ -6,12 +6,12 @@ static bool infer_same(Inference *inference) {
 }
 
 static bool infer_along_rows(Inference *inference) {
-    return expect_rank(inference, 0, 1, MAX_RANK);
+    return rule_expect_rank(inference, 0, 1, MAX_RANK);
 }
 
 static bool infer_broadcast(Inference *inference) {
     for (int i = 0; i < inference->op->inputs.count; i++)
-        if (!broadcast_with(inference, &operand(inference, i)->shape))
+        if (!rule_broadcast_with(inference, &operand(inference, i)->shape))
             return false;
     return true;
 }
@@ -175,7 +175,7 @@ bool operator_infer(const Graph *graph, const Operator *op, OutputShapes *shapes
 Shape output_shape(const OutputShapes *shapes, int position) {
     Shape shape = shapes->shape;
     if (shapes->sizes) {
-        int64_t size = index_at(shapes->sizes, position);
+        int64_t size = rule_index_at(shapes->sizes, position);
         shape.dims[shapes->axis] = size < 0 ? shapes->rest : (int32_t)size;
     }
     return shape;

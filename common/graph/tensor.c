@@ -51,6 +51,10 @@ bool type_is_integer(DataType type) {
     return facts(type)->max > 1;
 }
 
+bool type_needs_scale(DataType type) {
+    return type == TYPE_INT8 || type == TYPE_UINT8 || type == TYPE_INT16;
+}
+
 int64_t type_min(DataType type) {
     return facts(type)->min;
 }

@@ -56,6 +56,7 @@ typedef struct {
 int type_bytes(DataType type);        // 0 if an element is not a fixed number of whole bytes
 const char *type_name(DataType type); // "int8"
 bool type_is_integer(DataType type);  // bool is not
+bool type_needs_scale(DataType type); // int8, uint8 and int16, whose arithmetic is always quantised
 int64_t type_min(DataType type);
 int64_t type_max(DataType type);
 

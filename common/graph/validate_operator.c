@@ -46,12 +46,8 @@ static bool check_shapes(const Graph *graph, const Operator *op, Error *error) {
     return true;
 }
 
-static bool is_narrow(DataType type) {
-    return type == TYPE_INT8 || type == TYPE_UINT8 || type == TYPE_INT16;
-}
-
 static bool check_quantised(const Tensor *tensor, bool per_channel, Error *error) {
-    if (is_narrow(tensor->type) && tensor->quantisation.count == 0)
+    if (type_needs_scale(tensor->type) && tensor->quantisation.count == 0)
         return FAIL(error, "'%.200s' is %s but has no scale", tensor->name, type_name(tensor->type));
     if (tensor->quantisation.count > 1 && !per_channel)
         return FAIL(error, "'%.200s' has %d scales, and only weights may have more than one", tensor->name,
@@ -69,7 +65,7 @@ static bool check_operand_type(const OperatorRule *rule, OperandRole role, const
     bool rescales = rule->flags & RULE_RESCALES;
     if (role == ROLE_DATA)
         return check_same_type(input, tensor, error) && (!rescales || check_quantised(tensor, false, error));
-    if (!rescales || !is_narrow(input->type))
+    if (!rescales || !type_needs_scale(input->type))
         return true;
     if (role == ROLE_BIAS && tensor->type != TYPE_INT32 && (tensor->type != TYPE_INT64 || input->type != TYPE_INT16))
         return FAIL(error, "its bias is %s, which does not go with %s data", type_name(tensor->type),

@@ -27,8 +27,8 @@ static bool slide(Inference *inference, int64_t height, int64_t width) {
     if (height > in[1] || width > in[2])
         return REFUSE(inference, "its %lldx%lld window does not fit an input of %s without padding", (long long)height,
                       (long long)width, SHAPE_TEXT(inference, inference->in));
-    return set_extent(inference, 1, (in[1] - height) / options->stride_h + 1) &&
-           set_extent(inference, 2, (in[2] - width) / options->stride_w + 1);
+    return rule_set_extent(inference, 1, (in[1] - height) / options->stride_h + 1) &&
+           rule_set_extent(inference, 2, (in[2] - width) / options->stride_w + 1);
 }
 
 static bool slide_filter(Inference *inference, const Shape *filter) {
@@ -49,13 +49,13 @@ static bool set_channels(Inference *inference, int axis, int bias_position) {
     if (weights->quantisation.count > 1 && weights->quantisation.axis != axis)
         return REFUSE(inference, "its weights have scales along axis %d, but the output channels are axis %d",
                       weights->quantisation.axis, axis);
-    return expect_elements(inference, bias_position, weights->shape.dims[axis]) &&
-           set_extent(inference, inference->out->rank - 1, weights->shape.dims[axis]);
+    return rule_expect_elements(inference, bias_position, weights->shape.dims[axis]) &&
+           rule_set_extent(inference, inference->out->rank - 1, weights->shape.dims[axis]);
 }
 
 bool infer_conv(Inference *inference) {
     const Shape *filter = &operand(inference, 1)->shape;
-    if (!expect_rank(inference, 0, 4, 4) || !expect_rank(inference, 1, 4, 4))
+    if (!rule_expect_rank(inference, 0, 4, 4) || !rule_expect_rank(inference, 1, 4, 4))
         return false;
     int32_t depth = inference->in->dims[3];
     if (depth % filter->dims[3] != 0 || filter->dims[0] % (depth / filter->dims[3]) != 0)
@@ -65,7 +65,7 @@ bool infer_conv(Inference *inference) {
 
 bool infer_depthwise(Inference *inference) {
     const Shape *filter = &operand(inference, 1)->shape;
-    if (!expect_rank(inference, 0, 4, 4) || !expect_rank(inference, 1, 4, 4))
+    if (!rule_expect_rank(inference, 0, 4, 4) || !rule_expect_rank(inference, 1, 4, 4))
         return false;
     if (filter->dims[0] != 1 ||
         filter->dims[3] != (int64_t)inference->in->dims[3] * inference->options->depth_multiplier)
@@ -75,9 +75,9 @@ bool infer_depthwise(Inference *inference) {
 
 bool infer_transpose_conv(Inference *inference) {
     const Shape *filter = &operand(inference, 1)->shape;
-    if (!expect_rank(inference, 2, 4, 4) || !expect_rank(inference, 1, 4, 4) || !expect_elements(inference, 0, 4) ||
-        !check_sliding(inference) || !check_window(inference, "window", filter->dims[1], filter->dims[2]) ||
-        !set_channels(inference, 0, 3))
+    if (!rule_expect_rank(inference, 2, 4, 4) || !rule_expect_rank(inference, 1, 4, 4) ||
+        !rule_expect_elements(inference, 0, 4) || !check_sliding(inference) ||
+        !check_window(inference, "window", filter->dims[1], filter->dims[2]) || !set_channels(inference, 0, 3))
         return false;
     if (filter->dims[3] != inference->in->dims[3])
         return refuse_weights(inference);
@@ -85,21 +85,22 @@ bool infer_transpose_conv(Inference *inference) {
         inference->in->dims[2] * (int64_t)inference->options->stride_w > INT32_MAX / 2)
         return REFUSE(inference, "its stride spreads the input past the limit on a tensor's size");
     const Tensor *shape = operand(inference, 0);
-    if (is_computed(inference, 0))
+    if (rule_is_computed(inference, 0))
         return true;
-    if (index_at(shape, 0) != inference->in->dims[0] || index_at(shape, 3) != filter->dims[0])
+    if (rule_index_at(shape, 0) != inference->in->dims[0] || rule_index_at(shape, 3) != filter->dims[0])
         return REFUSE(inference, "its shape must have a batch of %d and %d channels", inference->in->dims[0],
                       filter->dims[0]);
-    return set_extent(inference, 1, index_at(shape, 1)) && set_extent(inference, 2, index_at(shape, 2));
+    return rule_set_extent(inference, 1, rule_index_at(shape, 1)) &&
+           rule_set_extent(inference, 2, rule_index_at(shape, 2));
 }
 
 bool infer_pool(Inference *inference) {
-    return expect_rank(inference, 0, 4, 4) &&
+    return rule_expect_rank(inference, 0, 4, 4) &&
            slide(inference, inference->options->filter_h, inference->options->filter_w);
 }
 
 bool infer_fully_connected(Inference *inference) {
-    if (!expect_rank(inference, 0, 1, MAX_RANK) || !expect_rank(inference, 1, 2, 2))
+    if (!rule_expect_rank(inference, 0, 1, MAX_RANK) || !rule_expect_rank(inference, 1, 2, 2))
         return false;
     const Shape *in = inference->in;
     int32_t depth = operand(inference, 1)->shape.dims[1];
@@ -111,7 +112,7 @@ bool infer_fully_connected(Inference *inference) {
 }
 
 bool infer_matmul(Inference *inference) {
-    if (!expect_rank(inference, 0, 2, MAX_RANK) || !expect_rank(inference, 1, 2, MAX_RANK))
+    if (!rule_expect_rank(inference, 0, 2, MAX_RANK) || !rule_expect_rank(inference, 1, 2, MAX_RANK))
         return false;
     Shape right_batch = operand(inference, 1)->shape;
     right_batch.rank -= 2;
@@ -121,8 +122,8 @@ bool infer_matmul(Inference *inference) {
     if (left[!adj_x] != right[adj_y])
         return REFUSE(inference, "rows of %d elements cannot be multiplied by columns of %d", left[!adj_x],
                       right[adj_y]);
-    return broadcast_with(inference, &right_batch) && append_extent(inference, left[adj_x]) &&
-           append_extent(inference, right[!adj_y]);
+    return rule_broadcast_with(inference, &right_batch) && rule_append_extent(inference, left[adj_x]) &&
+           rule_append_extent(inference, right[!adj_y]);
 }
 
 static bool expect_matrix(Inference *inference, int position, int32_t rows, int32_t columns) {
@@ -142,9 +143,9 @@ static bool check_gate(Inference *inference, int gate, int32_t cells, int32_t ou
         return REFUSE(inference, "gate %d lacks its weights, its recurrent weights or its bias", gate);
     return expect_matrix(inference, LSTM_OPERAND_WEIGHTS + gate, cells, inference->in->dims[2]) &&
            expect_matrix(inference, LSTM_OPERAND_RECURRENT + gate, cells, outputs) &&
-           expect_elements(inference, LSTM_OPERAND_BIASES + gate, cells) &&
-           expect_elements(inference, LSTM_OPERAND_NORMS + gate, cells) &&
-           (gate == 3 || expect_elements(inference, LSTM_OPERAND_PEEPHOLES + gate, cells));
+           rule_expect_elements(inference, LSTM_OPERAND_BIASES + gate, cells) &&
+           rule_expect_elements(inference, LSTM_OPERAND_NORMS + gate, cells) &&
+           (gate == 3 || rule_expect_elements(inference, LSTM_OPERAND_PEEPHOLES + gate, cells));
 }
 
 bool infer_lstm(Inference *inference) {
@@ -155,7 +156,7 @@ bool infer_lstm(Inference *inference) {
     if (!hidden || !cell || !hidden->is_variable || !cell->is_variable || hidden == cell)
         return REFUSE(inference, "inputs %d and %d, its states, must be two variables", LSTM_OPERAND_HIDDEN,
                       LSTM_OPERAND_CELL);
-    if (!expect_rank(inference, 0, 3, 3))
+    if (!rule_expect_rank(inference, 0, 3, 3))
         return false;
     int64_t batch = inference->in->dims[inference->options->time_major];
     int32_t cells = (int32_t)divide_up(shape_elements(&cell->shape), batch), outputs = cells;
@@ -164,8 +165,9 @@ bool infer_lstm(Inference *inference) {
     for (int gate = 0; gate < 4; gate++)
         if (!check_gate(inference, gate, cells, outputs))
             return false;
-    return expect_elements(inference, LSTM_OPERAND_CELL, batch * cells) &&
-           expect_elements(inference, LSTM_OPERAND_HIDDEN, batch * outputs) &&
+    return rule_expect_elements(inference, LSTM_OPERAND_CELL, batch * cells) &&
+           rule_expect_elements(inference, LSTM_OPERAND_HIDDEN, batch * outputs) &&
            expect_matrix(inference, LSTM_OPERAND_PROJECTION, outputs, cells) &&
-           expect_elements(inference, LSTM_OPERAND_PROJECTION_BIAS, outputs) && set_extent(inference, 2, outputs);
+           rule_expect_elements(inference, LSTM_OPERAND_PROJECTION_BIAS, outputs) &&
+           rule_set_extent(inference, 2, outputs);
 }

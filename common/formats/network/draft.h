@@ -8,6 +8,7 @@
 #include "common/base/random.h"
 #include "common/formats/json.h"
 #include "common/graph/rules.h"
+#include "common/graph/values.h"
 
 enum { NETWORK_VERSION = 1, SAMPLE_COUNT = 64 };
 
@@ -56,48 +57,47 @@ static inline Estimate *draft_estimate(const Draft *draft, int index) {
 }
 
 // tensors.c
-bool read_type(const cJSON *item, DataType *type, Error *error);
-bool can_be_constant(DataType type);
-bool read_shape(const cJSON *item, int least, Shape *shape, Error *error);
-bool describe_quantisation(Draft *draft, const cJSON *object, Description *description);
+bool draft_read_type(const cJSON *item, DataType *type, Error *error);
+bool draft_can_be_constant(DataType type);
+bool draft_read_shape(const cJSON *item, int least, Shape *shape, Error *error);
+bool draft_describe_quantisation(Draft *draft, const cJSON *object, Description *description);
 // `item` is an object, bare values, or NULL for nothing but the defaults.
-bool describe_tensor(Draft *draft, const cJSON *item, Description *description);
+bool draft_describe_tensor(Draft *draft, const cJSON *item, Description *description);
 // Checks the tensor and makes room for values that the text does not give.
-bool reserve_values(Draft *draft, Tensor *tensor, void **values);
+bool draft_reserve_values(Draft *draft, Tensor *tensor, void **values);
 // A tensor without a name gets `fallback_name`, by which the text cannot refer to it.
-bool add_tensor(Draft *draft, const Tensor *tensor, const char *fallback_name, int *index);
-bool find_tensor(Draft *draft, const cJSON *name, int *index);
+bool draft_add_tensor(Draft *draft, const Tensor *tensor, const char *fallback_name, int *index);
+bool draft_find_tensor(Draft *draft, const cJSON *name, int *index);
 // Adds a constant with made-up values if need be, or a variable. Its default quantisation is `like`, if not NULL.
 bool add_constant_tensor(Draft *draft, Description *description, const Quantisation *like, const char *fallback_name,
                          int *index);
-bool add_input(Draft *draft, const cJSON *item);
+bool draft_add_input(Draft *draft, const cJSON *item);
 
 // weights.c: these make up what `item` leaves out of the next operand of `op`.
-bool add_weights(Draft *draft, const cJSON *layer, const cJSON *item, const Operator *op, const char *name, int *index);
-bool add_bias(Draft *draft, const cJSON *item, const Operator *op, const char *name, int *index);
-bool add_lstm_operands(Draft *draft, const cJSON *layer, Operator *op, const char *name);
-void quantise_biases(Draft *draft);
+bool draft_add_weights(Draft *draft, const cJSON *layer, const cJSON *item, const Operator *op, const char *name,
+                       int *index);
+bool draft_add_bias(Draft *draft, const cJSON *item, const Operator *op, const char *name, int *index);
+bool draft_add_lstm_operands(Draft *draft, const cJSON *layer, Operator *op, const char *name);
+void draft_quantise_biases(Draft *draft);
 // What a convolution or a fully connected layer with constant weights gives, before its activation.
-Moments weighted_moments(const Draft *draft, const Operator *op, double *steady);
+Moments draft_weighted_moments(const Draft *draft, const Operator *op, double *steady);
 
 // estimates.c
-Moments moments_of(const Estimate *estimate);
+Moments estimate_moments(const Estimate *estimate);
 void estimate_stored(Draft *draft, int tensor); // from a constant's values, or from the range of any other
 void estimate_output(Draft *draft, const Operator *op, int tensor);
 
 // scales.c
-bool needs_scale(DataType type);
-int32_t middle_of(DataType type);
-double real_value(const Tensor *tensor, int64_t element, int64_t channel);
-Quantisation per_tensor(Arena *arena, double scale, int32_t zero_point);
+int32_t draft_default_zero_point(DataType type);
+Quantisation draft_per_tensor(Arena *arena, double scale, int32_t zero_point);
 // Completes the description's quantisation so that it covers the range, keeping what was given.
-void cover_range(Draft *draft, Description *description, double low, double high);
-void choose_output_scale(Draft *draft, const Operator *op, Description *description, int tensor);
-void settle_scales(Draft *draft);
+void draft_cover_range(Draft *draft, Description *description, double low, double high);
+void draft_choose_output_scale(Draft *draft, const Operator *op, Description *description, int tensor);
+void draft_settle_scales(Draft *draft);
 
 // layers.c
-bool add_layer(Draft *draft, const cJSON *layer);
-bool read_pair(const cJSON *item, int32_t *height, int32_t *width, Error *error);
+bool draft_add_layer(Draft *draft, const cJSON *layer);
+bool draft_read_pair(const cJSON *item, int32_t *height, int32_t *width, Error *error);
 
 // The names of an enum option's values, or NULL if the option is of another kind.
-const char *const *option_choices(int kind, int *count);
+const char *const *draft_option_choices(int kind, int *count);

@@ -6,7 +6,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-Moments moments_of(const Estimate *estimate) {
+Moments estimate_moments(const Estimate *estimate) {
     double sum = 0, squares = 0;
     for (int i = 0; i < SAMPLE_COUNT; i++) {
         sum += estimate->samples[i];
@@ -38,7 +38,7 @@ static void set_range(Estimate *estimate, double margin) {
         estimate->low = fmin(estimate->low, estimate->samples[i]);
         estimate->high = fmax(estimate->high, estimate->samples[i]);
     }
-    double reach = margin * sqrt(moments_of(estimate).variance);
+    double reach = margin * sqrt(estimate_moments(estimate).variance);
     estimate->low -= estimate->low < 0 ? reach : 0;
     estimate->high += estimate->high > 0 ? reach : 0;
 }
@@ -53,7 +53,7 @@ void estimate_stored(Draft *draft, int tensor) {
         high = ((double)type_max(stored->type) - tensor_zero_point(stored)) * tensor_scale(stored);
     }
     for (int i = 0; i < SAMPLE_COUNT; i++)
-        estimate->samples[i] = bounded(elements ? real_value(stored, elements * i / SAMPLE_COUNT, 0)
+        estimate->samples[i] = bounded(elements ? tensor_real_value(stored, stored->data, elements * i / SAMPLE_COUNT)
                                                 : low + (high - low) * i / (SAMPLE_COUNT - 1));
     estimate->steady = stored->data && stored->shape.rank <= 1;
     set_range(estimate, 0);
@@ -142,7 +142,7 @@ static void apply_activation(Estimate *estimate, FusedActivation activation) {
 }
 
 static void average(Random *random, Estimate *estimate, double count, double factor) {
-    Moments moments = moments_of(estimate);
+    Moments moments = estimate_moments(estimate);
     // Neighbours are somewhat alike, so they count as fewer.
     double kept = estimate->steady + (1 - estimate->steady) / pow(count, 0.8);
     if (count > 1)
@@ -178,7 +178,7 @@ static void normalise(Estimate *estimate, const Operator *op, double count) {
 }
 
 static Moments product_moments(const Estimate *left, const Estimate *right, double terms) {
-    Moments a = moments_of(left), b = moments_of(right);
+    Moments a = estimate_moments(left), b = estimate_moments(right);
     double variance = (a.variance + a.mean * a.mean) * (b.variance + b.mean * b.mean) - pow(a.mean * b.mean, 2);
     return (Moments){terms * a.mean * b.mean, terms * fmax(variance, 0)};
 }
@@ -191,7 +191,7 @@ static void estimate_weighted(Draft *draft, const Operator *op, Estimate *estima
         terms = shape->dims[shape->rank - 2 + op->options.adj_y];
     set_bell(&draft->random, estimate,
              weights->data && op->code != OP_BATCH_MATMUL
-                 ? weighted_moments(draft, op, &estimate->steady)
+                 ? draft_weighted_moments(draft, op, &estimate->steady)
                  : product_moments(estimate, draft_estimate(draft, op->inputs.items[1]), terms));
 }
 
@@ -201,7 +201,7 @@ static double estimate_elementwise(Draft *draft, const Operator *op, Estimate *e
     bool binary =
         rule && rule->required == 2 && operand_role(rule, 0) == ROLE_DATA && operand_role(rule, 1) == ROLE_DATA;
     const Estimate *other = binary ? draft_estimate(draft, op->inputs.items[1]) : estimate;
-    double own = moments_of(estimate).variance + 1e-30, others = moments_of(other).variance;
+    double own = estimate_moments(estimate).variance + 1e-30, others = estimate_moments(other).variance;
     estimate->steady = (estimate->steady * own + other->steady * others) / (own + others);
     for (int i = 0; i < SAMPLE_COUNT; i++)
         estimate->samples[i] = bounded(apply(op, estimate->samples[i], other->samples[i]));

@@ -76,7 +76,7 @@ static bool read_code(Layer *layer) {
     return true;
 }
 
-bool read_pair(const cJSON *item, int32_t *height, int32_t *width, Error *error) {
+bool draft_read_pair(const cJSON *item, int32_t *height, int32_t *width, Error *error) {
     if (!cJSON_IsArray(item))
         return json_int(item, 1, MAX_WINDOW, height, error) && json_int(item, 1, MAX_WINDOW, width, error);
     if (cJSON_GetArraySize(item) != 2)
@@ -86,7 +86,7 @@ bool read_pair(const cJSON *item, int32_t *height, int32_t *width, Error *error)
            FAIL_IN(error, "\"%s\"", item->string);
 }
 
-const char *const *option_choices(int kind, int *count) {
+const char *const *draft_option_choices(int kind, int *count) {
     static const char *const paddings[] = {"same", "valid"}, *const mirrors[] = {"reflect", "symmetric"};
     static const char *const activations[] = {"none", "relu", "relu_n1_to_1", "relu6", "tanh"};
     *count = kind == OPTION_ACTIVATION ? COUNT_OF(activations) : 2;
@@ -99,12 +99,12 @@ const char *const *option_choices(int kind, int *count) {
 static bool read_option(Draft *draft, const cJSON *item, OptionKind kind, void *member) {
     double real = 0;
     int count;
-    const char *const *choices = option_choices(kind, &count);
+    const char *const *choices = draft_option_choices(kind, &count);
     switch (kind) {
     case OPTION_INT:
         return json_int(item, INT32_MIN, INT32_MAX, member, draft->error);
     case OPTION_TYPE:
-        return read_type(item, member, draft->error);
+        return draft_read_type(item, member, draft->error);
     case OPTION_FLOAT:
         if (!json_real(item, &real, draft->error))
             return false;
@@ -113,7 +113,7 @@ static bool read_option(Draft *draft, const cJSON *item, OptionKind kind, void *
     case OPTION_BOOL:
         return json_bool(item, member, draft->error);
     case OPTION_DIMS:
-        return read_shape(item, INT32_MIN, member, draft->error);
+        return draft_read_shape(item, INT32_MIN, member, draft->error);
     case OPTION_STRING:
         return json_string(draft->arena, item, member, draft->error);
     default:
@@ -143,10 +143,10 @@ static bool read_options(Layer *layer) {
     Error *error = layer->draft->error;
     *options = default_options(layer->op.code);
     const cJSON *pool_kernel = is_pool(layer->op.code) ? json_get(layer->json, "kernel") : NULL;
-    if (!read_pair(pool_kernel, &options->filter_h, &options->filter_w, error) ||
-        !read_pair(pool_kernel, &options->stride_h, &options->stride_w, error) ||
-        !read_pair(json_get(layer->json, "stride"), &options->stride_h, &options->stride_w, error) ||
-        !read_pair(json_get(layer->json, "dilation"), &options->dilation_h, &options->dilation_w, error))
+    if (!draft_read_pair(pool_kernel, &options->filter_h, &options->filter_w, error) ||
+        !draft_read_pair(pool_kernel, &options->stride_h, &options->stride_w, error) ||
+        !draft_read_pair(json_get(layer->json, "stride"), &options->stride_h, &options->stride_w, error) ||
+        !draft_read_pair(json_get(layer->json, "dilation"), &options->dilation_h, &options->dilation_w, error))
         return false;
     for (const OptionField *field = option_set(layer->op.code)->fields; field->name; field++) {
         const cJSON *item = json_get(layer->json, field->name);
@@ -162,7 +162,7 @@ static bool read_custom(Layer *layer) {
     layer->op.custom_code = "";
     if (!json_string(layer->draft->arena, json_get(layer->json, "custom_code"), &layer->op.custom_code,
                      layer->draft->error) ||
-        !describe_tensor(layer->draft, bytes, &description))
+        !draft_describe_tensor(layer->draft, bytes, &description))
         return false;
     if (description.tensor.data)
         layer->op.custom_options = (Bytes){description.tensor.data, (size_t)tensor_bytes(&description.tensor)};
@@ -178,7 +178,7 @@ static bool add_indices(Layer *layer, const int32_t *values, int count, const ch
     Tensor tensor = {.type = TYPE_INT32,
                      .shape = {1, {count}},
                      .data = arena_copy(layer->draft->arena, values, (size_t)count * sizeof *values)};
-    return add_tensor(layer->draft, &tensor, name, index);
+    return draft_add_tensor(layer->draft, &tensor, name, index);
 }
 
 // The output that the forward convolution maps back to the input, as in Keras.
@@ -208,11 +208,11 @@ static bool add_literal_operand(Layer *layer, const cJSON *item, OperandRole rol
     const Tensor *input = data_operand(layer);
     Description description = {.tensor.type = role == ROLE_INDEX ? TYPE_INT32 : input ? input->type : TYPE_INT8};
     Quantisation like = input ? input->quantisation : (Quantisation){0};
-    if (!describe_tensor(layer->draft, item, &description))
+    if (!draft_describe_tensor(layer->draft, item, &description))
         return false;
     bool follows = input && role == ROLE_DATA && !(layer->rule->flags & RULE_RESCALES) && like.count == 1;
     if (layer->op.code == OP_PRELU && !description.has_scale) {
-        cover_range(layer->draft, &description, -0.1, 0.5);
+        draft_cover_range(layer->draft, &description, -0.1, 0.5);
         description.has_scale = true;
     }
     return add_constant_tensor(layer->draft, &description, follows ? &like : NULL, name, index);
@@ -231,13 +231,13 @@ static bool add_operand(Layer *layer, int position, const cJSON *item) {
     if (cJSON_IsNull(item) || cJSON_IsFalse(item))
         *index = NO_TENSOR;
     else if (cJSON_IsString(item))
-        ok = find_tensor(draft, item, index);
+        ok = draft_find_tensor(draft, item, index);
     else if (!item && position == operator_data_position(op->code))
         *index = draft->previous;
     else if (has_weights(op->code) && role == ROLE_WEIGHTS && data_operand(layer))
-        ok = add_weights(draft, layer->json, item, op, name, index);
+        ok = draft_add_weights(draft, layer->json, item, op, name, index);
     else if (role == ROLE_BIAS && data_operand(layer) && op->inputs.items[1] != NO_TENSOR)
-        ok = add_bias(draft, item, op, name, index);
+        ok = draft_add_bias(draft, item, op, name, index);
     else if (item)
         ok = add_literal_operand(layer, item, role, name, index);
     else if (role == ROLE_INDEX && data_operand(layer))
@@ -251,8 +251,6 @@ typedef LIST(const cJSON *) ItemList;
 static bool gather_operands(const Layer *layer, ItemList *items) {
     const cJSON *listed = json_get(layer->json, "inputs");
     Draft *draft = layer->draft;
-    if (listed && !cJSON_IsArray(listed))
-        return FAIL(draft->error, "\"inputs\" must be a list");
     while (cJSON_GetArraySize(listed) == 1 && items->count < operator_data_position(layer->op.code))
         PUSH(draft->scratch, items, NULL);
     for (const cJSON *item = listed ? listed->child : NULL; item; item = item->next)
@@ -291,7 +289,7 @@ static bool add_operands(Layer *layer) {
         !(layer->rule->flags & RULE_MANY_INPUTS))
         op->inputs.count--;
     if (op->code == OP_UNIDIRECTIONAL_SEQUENCE_LSTM && op->inputs.count == 1 && data_operand(layer))
-        return add_lstm_operands(layer->draft, layer->json, op, layer->name);
+        return draft_add_lstm_operands(layer->draft, layer->json, op, layer->name);
     return true;
 }
 
@@ -299,7 +297,7 @@ static bool add_intermediates(Layer *layer) {
     const cJSON *listed = json_get(layer->json, "intermediates");
     for (const cJSON *item = listed ? listed->child : NULL; item; item = item->next) {
         int index;
-        if (!find_tensor(layer->draft, item, &index))
+        if (!draft_find_tensor(layer->draft, item, &index))
             return FAIL_IN(layer->draft->error, "its intermediates");
         PUSH(layer->draft->arena, &layer->op.intermediates, index);
     }
@@ -375,12 +373,12 @@ static bool describe_output(Layer *layer, const cJSON *item, int position, Descr
                                   ? arena_printf(draft->arena, "%s:%d", layer->name, position)
                               : position ? NULL
                                          : arena_printf(draft->arena, "%s", layer->name);
-    if (!read_type(json_get(layer->json, "type"), &output->tensor.type, draft->error))
+    if (!draft_read_type(json_get(layer->json, "type"), &output->tensor.type, draft->error))
         return false;
-    if (item && !(cJSON_IsObject(item) ? describe_tensor(draft, item, output)
+    if (item && !(cJSON_IsObject(item) ? draft_describe_tensor(draft, item, output)
                                        : json_string(draft->arena, item, &output->tensor.name, draft->error)))
         return false;
-    if (!output->has_scale && !output->has_zero_point && !describe_quantisation(draft, layer->json, output))
+    if (!output->has_scale && !output->has_zero_point && !draft_describe_quantisation(draft, layer->json, output))
         return false;
     const Tensor *hidden = operator_input(&draft->graph, &layer->op, LSTM_OPERAND_HIDDEN);
     if (layer->op.code == OP_UNIDIRECTIONAL_SEQUENCE_LSTM && hidden && !output->has_scale) {
@@ -413,29 +411,38 @@ static bool add_outputs(Layer *layer) {
         if (layer->rule && !shapes.known && !output.has_shape && op->code != OP_VAR_HANDLE)
             return FAIL(draft->error,
                         "its output's shape does not follow from constants; give \"outputs\": [{\"shape\": [...]}]");
-        if (!add_tensor(draft, &output.tensor, i ? arena_printf(draft->scratch, "%s:%d", layer->name, i) : layer->name,
-                        &index))
+        if (!draft_add_tensor(draft, &output.tensor,
+                              i ? arena_printf(draft->scratch, "%s:%d", layer->name, i) : layer->name, &index))
             return FAIL_IN(draft->error, "its output");
         PUSH(draft->arena, &op->outputs, index);
         estimate_output(draft, op, index);
-        choose_output_scale(draft, op, &output, index);
+        draft_choose_output_scale(draft, op, &output, index);
     }
     if (count > 0 && has_option(op->code, "output_type"))
         op->options.output_type = operator_output(&draft->graph, op, 0)->type;
     return true;
 }
 
+static bool check_lists(const Layer *layer) {
+    static const char *const keys[] = {"inputs", "outputs", "intermediates"};
+    const cJSON *first;
+    for (int i = 0; i < COUNT_OF(keys); i++)
+        if (!json_list(json_get(layer->json, keys[i]), &first, layer->draft->error))
+            return false;
+    return true;
+}
+
 static bool build_operator(Layer *layer) {
     Draft *draft = layer->draft;
-    if (!check_keys(layer) || !json_string(draft->scratch, json_get(layer->json, "name"), &layer->name, draft->error) ||
-        !read_options(layer) || (layer->op.code == OP_CUSTOM && !read_custom(layer)) || !add_operands(layer) ||
-        !add_intermediates(layer))
+    if (!json_string(draft->scratch, json_get(layer->json, "name"), &layer->name, draft->error) || !check_keys(layer) ||
+        !check_lists(layer) || !read_options(layer) || (layer->op.code == OP_CUSTOM && !read_custom(layer)) ||
+        !add_operands(layer) || !add_intermediates(layer))
         return false;
     complete_options(layer);
     return add_outputs(layer) && operator_validate(&draft->graph, &layer->op, draft->error);
 }
 
-bool add_layer(Draft *draft, const cJSON *json) {
+bool draft_add_layer(Draft *draft, const cJSON *json) {
     Layer layer = {.draft = draft, .json = json, .op.source = draft->graph.operators.count};
     if (!read_code(&layer))
         return FAIL_IN(draft->error, "layer %d", layer.op.source);

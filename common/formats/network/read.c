@@ -1,23 +1,18 @@
 #include "common/formats/network.h"
 #include "common/formats/network/draft.h"
 
-static bool read_list(const cJSON *graph, const char *key, const cJSON **first, Error *error) {
-    const cJSON *list = json_get(graph, key);
-    *first = list ? list->child : NULL;
-    return !list || cJSON_IsArray(list) || FAIL(error, "\"%s\" must be a list, in [ ]", key);
-}
-
 static bool add_named_constant(Draft *draft, const cJSON *item) {
     Description description = {.tensor.type = TYPE_INT8};
     int index;
     if (!json_get(item, "name"))
         return FAIL(draft->error, "it needs a \"name\"");
-    return describe_tensor(draft, item, &description) && add_constant_tensor(draft, &description, NULL, NULL, &index);
+    return draft_describe_tensor(draft, item, &description) &&
+           add_constant_tensor(draft, &description, NULL, NULL, &index);
 }
 
 static bool add_output(Draft *draft, const cJSON *item) {
     int index;
-    if (!find_tensor(draft, item, &index))
+    if (!draft_find_tensor(draft, item, &index))
         return false;
     PUSH(draft->arena, &draft->graph.outputs, index);
     return true;
@@ -27,13 +22,13 @@ static bool add_output(Draft *draft, const cJSON *item) {
 static bool add_each(Draft *draft, const cJSON *graph, const char *key, uint64_t seed,
                      bool (*add)(Draft *, const cJSON *)) {
     const cJSON *item;
-    if (!read_list(graph, key, &item, draft->error))
+    if (!json_list(json_get(graph, key), &item, draft->error))
         return false;
     Random seeds = {seed * 256 + (uint8_t)key[0]};
     for (int i = 0; item; item = item->next, i++) {
         draft->random = (Random){random_next(&seeds)};
         if (!add(draft, item))
-            return add == add_layer ? false : FAIL_IN(draft->error, "entry %d of \"%s\"", i, key);
+            return add == draft_add_layer ? false : FAIL_IN(draft->error, "entry %d of \"%s\"", i, key);
     }
     return true;
 }
@@ -50,16 +45,16 @@ static bool read_graph(Draft *draft, const cJSON *json, uint64_t seed) {
         return FAIL(draft->error, "a network needs a list of \"layers\"");
     if (!json_string(draft->arena, json_get(json, "name"), &draft->graph.name, draft->error) ||
         !graph_validate_size(0, cJSON_GetArraySize(json_get(json, "layers")), draft->error) ||
-        !add_each(draft, json, "inputs", seed, add_input) ||
+        !add_each(draft, json, "inputs", seed, draft_add_input) ||
         !add_each(draft, json, "constants", seed, add_named_constant))
         return false;
     draft->previous = draft->graph.inputs.count ? draft->graph.inputs.items[0] : NO_TENSOR;
-    if (!add_each(draft, json, "layers", seed, add_layer) || !add_each(draft, json, "outputs", seed, add_output))
+    if (!add_each(draft, json, "layers", seed, draft_add_layer) || !add_each(draft, json, "outputs", seed, add_output))
         return false;
     if (!json_get(json, "outputs"))
         add_default_outputs(draft);
-    settle_scales(draft);
-    quantise_biases(draft);
+    draft_settle_scales(draft);
+    draft_quantise_biases(draft);
     return true;
 }
 
@@ -84,7 +79,7 @@ static bool read_model(Arena *arena, const cJSON *root, Model *model, Error *err
     if (!json_check_version(root, NETWORK_VERSION, error) || !json_check_keys(root, keys, COUNT_OF(keys), error) ||
         !json_integer(json_get(root, "seed"), 0, INT64_MAX, &seed, error) ||
         !json_string(arena, json_get(root, "description"), &model->description, error) ||
-        !read_list(root, "subgraphs", &subgraph, error) || !add_graph(shared, root, seed, model))
+        !json_list(json_get(root, "subgraphs"), &subgraph, error) || !add_graph(shared, root, seed, model))
         return false;
     for (int i = 1; subgraph; subgraph = subgraph->next, i++)
         if (!json_check_keys(subgraph, keys, GRAPH_KEYS, error) || !add_graph(shared, subgraph, seed, model))

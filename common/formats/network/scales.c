@@ -3,26 +3,11 @@
 
 #include <math.h>
 
-bool needs_scale(DataType type) {
-    return type == TYPE_INT8 || type == TYPE_UINT8 || type == TYPE_INT16;
-}
-
-int32_t middle_of(DataType type) {
+int32_t draft_default_zero_point(DataType type) {
     return type == TYPE_UINT8 ? 128 : 0;
 }
 
-double real_value(const Tensor *tensor, int64_t element, int64_t channel) {
-    if (tensor->type == TYPE_FLOAT32)
-        return ((const float *)tensor->data)[element];
-    const Quantisation *quantisation = &tensor->quantisation;
-    double stored = (double)integer_load(tensor->data, tensor->type, element);
-    if (quantisation->count == 0)
-        return stored;
-    channel %= quantisation->count;
-    return (stored - quantisation->zero_points[channel]) * quantisation->scales[channel];
-}
-
-Quantisation per_tensor(Arena *arena, double scale, int32_t zero_point) {
+Quantisation draft_per_tensor(Arena *arena, double scale, int32_t zero_point) {
     float narrow = (float)fmin(fmax(scale, 1e-20), 1e20);
     return (Quantisation){1, 0, arena_copy(arena, &narrow, sizeof narrow),
                           arena_copy(arena, &zero_point, sizeof zero_point)};
@@ -37,18 +22,18 @@ static Quantisation covering(Arena *arena, DataType type, double low, double hig
         high = 1;
     if (!given_zero_point && type_bytes(type) == 1) {
         double scale = (high - low) / (most - least);
-        return per_tensor(arena, scale, (int32_t)fmin(most, least + round(-low / scale)));
+        return draft_per_tensor(arena, scale, (int32_t)fmin(most, least + round(-low / scale)));
     }
     double zero_point = given_zero_point ? *given_zero_point : 0;
     double above = most - zero_point, below = zero_point - least;
     // A zero point at or near one end of the type says that the values beyond it do not matter.
     double scale = fmax(above > below / 8 ? high / above : 0, below > above / 8 ? -low / below : 0);
-    return per_tensor(arena, scale > 0 ? scale : (high - low) / (most - least), (int32_t)zero_point);
+    return draft_per_tensor(arena, scale > 0 ? scale : (high - low) / (most - least), (int32_t)zero_point);
 }
 
-void cover_range(Draft *draft, Description *description, double low, double high) {
+void draft_cover_range(Draft *draft, Description *description, double low, double high) {
     Tensor *tensor = &description->tensor;
-    if (!description->has_scale && needs_scale(tensor->type))
+    if (!description->has_scale && type_needs_scale(tensor->type))
         tensor->quantisation = covering(draft->arena, tensor->type, low, high,
                                         description->has_zero_point ? &description->zero_point : NULL);
 }
@@ -56,16 +41,16 @@ void cover_range(Draft *draft, Description *description, double low, double high
 // The scales that runtimes insist on. The count is 0 for other operators.
 static Quantisation prescribed(Arena *arena, OpCode code, DataType input, DataType type) {
     bool wide = type == TYPE_INT16;
-    if (!needs_scale(type))
+    if (!type_needs_scale(type))
         return (Quantisation){0};
     if (code == OP_SOFTMAX && wide && input != type)
-        return per_tensor(arena, 0x1p-16, INT16_MIN);
+        return draft_per_tensor(arena, 0x1p-16, INT16_MIN);
     if (code == OP_SOFTMAX || code == OP_LOGISTIC)
-        return per_tensor(arena, wide ? 0x1p-15 : 0x1p-8, wide ? 0 : (int32_t)type_min(type));
+        return draft_per_tensor(arena, wide ? 0x1p-15 : 0x1p-8, wide ? 0 : (int32_t)type_min(type));
     if (code == OP_TANH || code == OP_L2_NORMALIZATION)
-        return per_tensor(arena, wide ? 0x1p-15 : 0x1p-7, middle_of(type));
+        return draft_per_tensor(arena, wide ? 0x1p-15 : 0x1p-7, draft_default_zero_point(type));
     if (code == OP_LOG_SOFTMAX && !wide)
-        return per_tensor(arena, 0x1p-4, (int32_t)type_max(type));
+        return draft_per_tensor(arena, 0x1p-4, (int32_t)type_max(type));
     return (Quantisation){0};
 }
 
@@ -99,7 +84,7 @@ static void clip_samples(Estimate *estimate, const Tensor *tensor) {
         estimate->samples[i] = (float)fmin(fmax(estimate->samples[i], low), high);
 }
 
-void choose_output_scale(Draft *draft, const Operator *op, Description *description, int tensor) {
+void draft_choose_output_scale(Draft *draft, const Operator *op, Description *description, int tensor) {
     const OperatorRule *rule = operator_rule(op->code);
     const Tensor *input = operator_input(&draft->graph, op, operator_data_position(op->code));
     Tensor *output = draft_tensor(draft, tensor);
@@ -114,7 +99,7 @@ void choose_output_scale(Draft *draft, const Operator *op, Description *descript
     } else if (moves && input->quantisation.count <= 1 && !estimate->fixed) {
         output->quantisation = input->quantisation;
         estimate->low = estimate->high = 0; // it holds nothing that its inputs do not
-    } else if (needs_scale(output->type) || (op->code == OP_QUANTIZE && type_is_integer(output->type))) {
+    } else if (type_needs_scale(output->type) || (op->code == OP_QUANTIZE && type_is_integer(output->type))) {
         output->quantisation = covering(draft->arena, output->type, estimate->low, estimate->high,
                                         description->has_zero_point ? &description->zero_point : NULL);
     }
@@ -132,7 +117,7 @@ void choose_output_scale(Draft *draft, const Operator *op, Description *descript
     }
 }
 
-void settle_scales(Draft *draft) {
+void draft_settle_scales(Draft *draft) {
     for (int i = 0; i < draft->graph.tensors.count; i++) {
         const Estimate *estimate = draft_estimate(draft, i);
         Tensor *tensor = draft_tensor(draft, i);

@@ -6,7 +6,7 @@
 
 #include <math.h>
 
-bool read_type(const cJSON *item, DataType *type, Error *error) {
+bool draft_read_type(const cJSON *item, DataType *type, Error *error) {
     const char *names[TYPE_COUNT];
     for (int i = 0; i < TYPE_COUNT; i++)
         names[i] = type_name((DataType)i);
@@ -16,7 +16,7 @@ bool read_type(const cJSON *item, DataType *type, Error *error) {
     return ok;
 }
 
-bool read_shape(const cJSON *item, int least, Shape *shape, Error *error) {
+bool draft_read_shape(const cJSON *item, int least, Shape *shape, Error *error) {
     if (!item)
         return true;
     if (!cJSON_IsArray(item) || cJSON_GetArraySize(item) > MAX_RANK)
@@ -45,14 +45,14 @@ static const cJSON *list_start(const cJSON *item) {
     return cJSON_IsArray(item) ? item->child : item;
 }
 
-bool describe_quantisation(Draft *draft, const cJSON *object, Description *description) {
+bool draft_describe_quantisation(Draft *draft, const cJSON *object, Description *description) {
     const cJSON *scale = json_get(object, "scale"), *point = json_get(object, "zero_point");
     int count = list_length(scale), points = list_length(point);
     if (points > 1 && points != count)
         return FAIL(draft->error, "there are %d zero points for %d scales", points, count);
     description->has_scale = scale;
     description->has_zero_point = points > 0;
-    description->zero_point = middle_of(description->tensor.type);
+    description->zero_point = draft_default_zero_point(description->tensor.type);
     scale = list_start(scale);
     point = list_start(point);
     if (!json_int(point, INT32_MIN, INT32_MAX, &description->zero_point, draft->error))
@@ -71,15 +71,15 @@ bool describe_quantisation(Draft *draft, const cJSON *object, Description *descr
     return true;
 }
 
-bool can_be_constant(DataType type) {
+bool draft_can_be_constant(DataType type) {
     return type_is_integer(type) || type == TYPE_FLOAT32 || type == TYPE_BOOL;
 }
 
-bool reserve_values(Draft *draft, Tensor *tensor, void **values) {
+bool draft_reserve_values(Draft *draft, Tensor *tensor, void **values) {
     Tensor plain = {.type = tensor->type, .shape = tensor->shape};
     if (!tensor_validate(&plain, draft->error))
         return false;
-    if (!can_be_constant(tensor->type))
+    if (!draft_can_be_constant(tensor->type))
         return FAIL(draft->error, "a constant cannot be %s", type_name(tensor->type));
     *draft->made_up_bytes += tensor_bytes(tensor);
     if (*draft->made_up_bytes > MAX_GENERATED_BYTES)
@@ -126,7 +126,7 @@ static bool read_values(Draft *draft, const cJSON *item, Description *descriptio
     description->has_shape = true;
     void *values;
     int64_t count = 0, elements = shape_elements(&tensor->shape);
-    if (!reserve_values(draft, tensor, &values) || !store_values(item, tensor, values, &count, draft->error))
+    if (!draft_reserve_values(draft, tensor, &values) || !store_values(item, tensor, values, &count, draft->error))
         return false;
     size_t size = (size_t)type_bytes(tensor->type);
     for (; !cJSON_IsArray(item) && count < elements; count++)
@@ -135,7 +135,7 @@ static bool read_values(Draft *draft, const cJSON *item, Description *descriptio
                                      shape_text(draft->scratch, &tensor->shape));
 }
 
-bool describe_tensor(Draft *draft, const cJSON *item, Description *description) {
+bool draft_describe_tensor(Draft *draft, const cJSON *item, Description *description) {
     static const char *const keys[] = {"name", "type", "shape", "scale", "zero_point", "axis", "values", "variable"};
     Tensor *tensor = &description->tensor;
     Error *error = draft->error;
@@ -144,14 +144,15 @@ bool describe_tensor(Draft *draft, const cJSON *item, Description *description) 
     const cJSON *values = cJSON_IsObject(item) ? json_get(item, "values") : item;
     description->has_shape = json_get(item, "shape");
     return json_string(draft->arena, json_get(item, "name"), &tensor->name, error) &&
-           read_type(json_get(item, "type"), &tensor->type, error) &&
-           read_shape(json_get(item, "shape"), 0, &tensor->shape, error) &&
+           draft_read_type(json_get(item, "type"), &tensor->type, error) &&
+           draft_read_shape(json_get(item, "shape"), 0, &tensor->shape, error) &&
            json_int(json_get(item, "axis"), 0, MAX_RANK - 1, &tensor->quantisation.axis, error) &&
            json_bool(json_get(item, "variable"), &tensor->is_variable, error) &&
-           describe_quantisation(draft, item, description) && (!values || read_values(draft, values, description));
+           draft_describe_quantisation(draft, item, description) &&
+           (!values || read_values(draft, values, description));
 }
 
-bool add_tensor(Draft *draft, const Tensor *tensor, const char *fallback_name, int *index) {
+bool draft_add_tensor(Draft *draft, const Tensor *tensor, const char *fallback_name, int *index) {
     *index = draft->graph.tensors.count;
     if (!graph_validate_size(*index + 1, 0, draft->error) || !tensor_validate(tensor, draft->error))
         return false;
@@ -168,7 +169,7 @@ bool add_tensor(Draft *draft, const Tensor *tensor, const char *fallback_name, i
     return true;
 }
 
-bool find_tensor(Draft *draft, const cJSON *name, int *index) {
+bool draft_find_tensor(Draft *draft, const cJSON *name, int *index) {
     if (!cJSON_IsString(name))
         return FAIL(draft->error, "expected the name of a tensor");
     *index = map_find(&draft->names, map_text_key(name->valuestring));
@@ -185,7 +186,7 @@ bool find_tensor(Draft *draft, const cJSON *name, int *index) {
 static bool make_up_values(Draft *draft, Tensor *tensor) {
     enum { WIDE_BOUND = 1000 }; // leaves room for sums and products of int32
     void *values;
-    if (!reserve_values(draft, tensor, &values))
+    if (!draft_reserve_values(draft, tensor, &values))
         return false;
     int64_t high = type_bytes(tensor->type) > 2 ? WIDE_BOUND : type_max(tensor->type);
     int64_t low = max64(type_min(tensor->type), -high), count = shape_elements(&tensor->shape);
@@ -212,26 +213,26 @@ bool add_constant_tensor(Draft *draft, Description *description, const Quantisat
         tensor->quantisation = *like;
     } else {
         description->has_zero_point = true;
-        cover_range(draft, description, -2, 2);
+        draft_cover_range(draft, description, -2, 2);
     }
-    if (!add_tensor(draft, tensor, fallback_name, index))
+    if (!draft_add_tensor(draft, tensor, fallback_name, index))
         return false;
     draft_estimate(draft, *index)->fixed = !follows;
     estimate_stored(draft, *index);
     return true;
 }
 
-bool add_input(Draft *draft, const cJSON *item) {
+bool draft_add_input(Draft *draft, const cJSON *item) {
     Description description = {.tensor.type = TYPE_INT8};
     if (!cJSON_IsObject(item) || !json_get(item, "shape") || json_get(item, "values"))
         return FAIL(draft->error, "an input is an object with a \"shape\" and no \"values\"");
-    if (!describe_tensor(draft, item, &description))
+    if (!draft_describe_tensor(draft, item, &description))
         return false;
-    cover_range(draft, &description, -3, 4);
+    draft_cover_range(draft, &description, -3, 4);
     int index, position = draft->graph.inputs.count;
     if (!description.tensor.name)
         description.tensor.name = position ? arena_printf(draft->arena, "input_%d", position) : "input";
-    if (!add_tensor(draft, &description.tensor, NULL, &index))
+    if (!draft_add_tensor(draft, &description.tensor, NULL, &index))
         return false;
     estimate_stored(draft, index);
     PUSH(draft->arena, &draft->graph.inputs, index);

@@ -22,13 +22,19 @@ static Channels channels_of(const Shape *shape, OpCode code) {
 }
 
 static Sums channel_sums(const Tensor *weights, const Channels *layout, int64_t channel) {
+    const Quantisation *quantisation = &weights->quantisation;
+    double scale = quantisation->count ? quantisation->scales[channel % quantisation->count] : 1;
+    double zero_point = quantisation->count ? quantisation->zero_points[channel % quantisation->count] : 0;
     Sums sums = {0};
-    for (int64_t i = 0; weights->data && i < layout->terms; i++) {
-        double weight = real_value(weights, channel * layout->channel_stride + i * layout->term_stride, channel);
+    for (int64_t i = 0, at = channel * layout->channel_stride; weights->data && i < layout->terms;
+         i++, at += layout->term_stride) {
+        double weight = weights->type == TYPE_FLOAT32
+                            ? ((const float *)weights->data)[at]
+                            : (double)integer_load(weights->data, weights->type, at) - zero_point;
         sums.sum += weight;
         sums.squares += weight * weight;
     }
-    return sums;
+    return (Sums){sums.sum * scale, sums.squares * scale * scale};
 }
 
 // About 0 with a deviation of about 1, and tails heavier than a normal's. Integer arithmetic keeps it the same
@@ -92,7 +98,7 @@ static void choose_weight_scales(Draft *draft, Description *description, const C
     int count = recipe->per_channel ? (int)layout->channels : 1;
     float *scales = NEW_ARRAY(draft->arena, float, count);
     int32_t *zero_points = NEW_ARRAY(draft->arena, int32_t, count);
-    weights->quantisation = per_tensor(draft->scratch, 1, description->zero_point);
+    weights->quantisation = draft_per_tensor(draft->scratch, 1, description->zero_point);
     for (int i = 0; i < count; i++) {
         double squares = 0;
         for (int64_t channel = i; channel < layout->channels; channel += count)
@@ -113,16 +119,16 @@ static bool complete_weights(Draft *draft, Description *description, const Recip
         description->zero_point = (int32_t)random_between(&draft->random, 112, 144);
     if (!weights->data) {
         void *values;
-        if (!reserve_values(draft, weights, &values))
+        if (!draft_reserve_values(draft, weights, &values))
             return false;
         for (int64_t channel = 0; layout.terms && channel < layout.channels; channel++) {
             double peak = recipe->per_channel || channel == 0 ? 127 : 127 * (0.5 + 0.5 * random_unit(&draft->random));
             make_up_channel(draft, weights, values, &layout, channel, peak, recipe->sparsity, description->zero_point);
         }
     }
-    if (!description->has_scale && needs_scale(weights->type) && layout.terms)
+    if (!description->has_scale && type_needs_scale(weights->type) && layout.terms)
         choose_weight_scales(draft, description, &layout, recipe);
-    if (!add_tensor(draft, weights, name, index))
+    if (!draft_add_tensor(draft, weights, name, index))
         return false;
     estimate_stored(draft, *index);
     return true;
@@ -134,7 +140,7 @@ static DataType weight_type(DataType input) {
 
 static bool weights_shape(const cJSON *layer, const Operator *op, const Shape *in, Shape *shape, Error *error) {
     int32_t depth = in->rank ? in->dims[in->rank - 1] : 1, height = 3, width = 3, channels = depth, groups = 1;
-    if (!read_pair(json_get(layer, "kernel"), &height, &width, error) ||
+    if (!draft_read_pair(json_get(layer, "kernel"), &height, &width, error) ||
         !json_int(json_get(layer, "filters"), 1, INT32_MAX, &channels, error) ||
         !json_int(json_get(layer, "units"), 1, INT32_MAX, &channels, error) ||
         !json_int(json_get(layer, "groups"), 1, INT32_MAX, &groups, error))
@@ -152,8 +158,8 @@ static bool weights_shape(const cJSON *layer, const Operator *op, const Shape *i
     return true;
 }
 
-bool add_weights(Draft *draft, const cJSON *layer, const cJSON *item, const Operator *op, const char *name,
-                 int *index) {
+bool draft_add_weights(Draft *draft, const cJSON *layer, const cJSON *item, const Operator *op, const char *name,
+                       int *index) {
     int input = op->inputs.items[operator_data_position(op->code)];
     DataType type = draft_tensor(draft, input)->type;
     Description description = {
@@ -162,12 +168,12 @@ bool add_weights(Draft *draft, const cJSON *layer, const cJSON *item, const Oper
     if (!weights_shape(layer, op, &draft_tensor(draft, input)->shape, &description.tensor.shape, draft->error) ||
         !json_bool(json_get(layer, "per_channel"), &recipe.per_channel, draft->error) ||
         !json_real(json_get(layer, "sparsity"), &recipe.sparsity, draft->error) ||
-        !describe_tensor(draft, item, &description))
+        !draft_describe_tensor(draft, item, &description))
         return false;
     if (recipe.sparsity < 0 || recipe.sparsity > 1)
         return FAIL(draft->error, "\"sparsity\" must be from 0 to 1");
     // The bias takes out the input's mean, but not at padded edges and not if there is none.
-    Moments moments = moments_of(draft_estimate(draft, input));
+    Moments moments = estimate_moments(draft_estimate(draft, input));
     double share = share_used(draft, op, input, &description.tensor.shape);
     double mean_left = cJSON_IsFalse(json_get(layer, "bias")) ? 1 : 1 - share;
     recipe.input_power = share * (moments.variance + moments.mean * moments.mean * fmax(mean_left, 0.01));
@@ -198,7 +204,7 @@ static void quantise_bias(Draft *draft, const PendingBias *pending) {
     }
 }
 
-void quantise_biases(Draft *draft) {
+void draft_quantise_biases(Draft *draft) {
     FOR_EACH (pending, &draft->biases)
         quantise_bias(draft, pending);
 }
@@ -212,14 +218,14 @@ static bool complete_bias(Draft *draft, const cJSON *item, const Operator *op, P
         .tensor = {.type = input == TYPE_FLOAT32 ? input : TYPE_INT32, .shape = {1, {(int32_t)layout.channels}}}};
     if (input == TYPE_INT16 && op->options.bias_type != TYPE_INT32 && op->code != OP_UNIDIRECTIONAL_SEQUENCE_LSTM)
         description.tensor.type = TYPE_INT64;
-    if (!describe_tensor(draft, item, &description))
+    if (!draft_describe_tensor(draft, item, &description))
         return false;
     if (!description.tensor.data) {
         void *values;
-        if (!reserve_values(draft, &description.tensor, &values))
+        if (!draft_reserve_values(draft, &description.tensor, &values))
             return false;
         int64_t count = shape_elements(&description.tensor.shape);
-        double mean = moments_of(draft_estimate(draft, pending.input)).mean *
+        double mean = estimate_moments(draft_estimate(draft, pending.input)).mean *
                       share_used(draft, op, pending.input, &weights.shape);
         double *real = NEW_ARRAY(draft->scratch, double, count);
         for (int64_t i = 0; i < count && i < layout.channels; i++) {
@@ -228,7 +234,7 @@ static bool complete_bias(Draft *draft, const cJSON *item, const Operator *op, P
         }
         pending.real = real;
     }
-    if (!add_tensor(draft, &description.tensor, name, index))
+    if (!draft_add_tensor(draft, &description.tensor, name, index))
         return false;
     pending.tensor = *index;
     if (pending.real || !description.has_scale) {
@@ -238,23 +244,23 @@ static bool complete_bias(Draft *draft, const cJSON *item, const Operator *op, P
     return true;
 }
 
-bool add_bias(Draft *draft, const cJSON *item, const Operator *op, const char *name, int *index) {
+bool draft_add_bias(Draft *draft, const cJSON *item, const Operator *op, const char *name, int *index) {
     PendingBias pending = {.input = op->inputs.items[operator_data_position(op->code)], .weights = op->inputs.items[1]};
     return complete_bias(draft, item, op, pending, name, index);
 }
 
-Moments weighted_moments(const Draft *draft, const Operator *op, double *steady) {
+Moments draft_weighted_moments(const Draft *draft, const Operator *op, double *steady) {
     int position = operator_data_position(op->code), input = op->inputs.items[position];
     const Tensor *weights = operator_input(&draft->graph, op, 1),
                  *bias = operator_input(&draft->graph, op, position ? 3 : 2);
     Channels layout = channels_of(&weights->shape, op->code);
-    Moments in = moments_of(draft_estimate(draft, input));
+    Moments in = estimate_moments(draft_estimate(draft, input));
     double share = share_used(draft, op, input, &weights->shape), sum = 0, squares = 0, within = 0;
     for (int64_t channel = 0; channel < layout.channels; channel++) {
         Sums sums = channel_sums(weights, &layout, channel);
         double mean = in.mean * share * sums.sum;
         if (bias && bias->data && (bias->quantisation.count || bias->type == TYPE_FLOAT32))
-            mean += real_value(bias, channel, channel);
+            mean += tensor_real_value(bias, bias->data, channel);
         sum += mean;
         squares += mean * mean;
         within += sums.squares * share * (in.variance + in.mean * in.mean * (1 - share));
@@ -266,9 +272,9 @@ Moments weighted_moments(const Draft *draft, const Operator *op, double *steady)
 }
 
 static bool add_state(Draft *draft, Tensor state, const char *name, const char *part, int *index) {
-    if (!needs_scale(state.type))
+    if (!type_needs_scale(state.type))
         state.quantisation = (Quantisation){0};
-    return add_tensor(draft, &state, arena_printf(draft->scratch, "%s/%s", name, part), index);
+    return draft_add_tensor(draft, &state, arena_printf(draft->scratch, "%s/%s", name, part), index);
 }
 
 static bool add_gate(Draft *draft, Operator *op, int gate, int32_t units, const char *name) {
@@ -277,7 +283,7 @@ static bool add_gate(Draft *draft, Operator *op, int gate, int32_t units, const 
     Tensor input = *draft_tensor(draft, operands[0]);
     Description forward = {.tensor = {.type = weight_type(input.type), .shape = {2, {units, input.shape.dims[2]}}}};
     Description recurrent = {.tensor = {.type = forward.tensor.type, .shape = {2, {units, units}}}};
-    Recipe from_input = {op->code, .input_power = moments_of(draft_estimate(draft, operands[0])).variance};
+    Recipe from_input = {op->code, .input_power = estimate_moments(draft_estimate(draft, operands[0])).variance};
     Recipe from_state = {op->code, .input_power = 0.15};
     name = arena_printf(draft->scratch, "%s/%s", name, gates[gate]);
     return complete_weights(draft, &forward, &from_input, arena_printf(draft->scratch, "%s_weights", name),
@@ -289,7 +295,7 @@ static bool add_gate(Draft *draft, Operator *op, int gate, int32_t units, const 
                          arena_printf(draft->scratch, "%s_bias", name), &operands[LSTM_OPERAND_BIASES + gate]);
 }
 
-bool add_lstm_operands(Draft *draft, const cJSON *layer, Operator *op, const char *name) {
+bool draft_add_lstm_operands(Draft *draft, const cJSON *layer, Operator *op, const char *name) {
     Tensor input = *draft_tensor(draft, op->inputs.items[0]);
     if (input.shape.rank != 3)
         return FAIL(draft->error, "its input must have 3 dimensions, not the shape %s",
@@ -299,7 +305,7 @@ bool add_lstm_operands(Draft *draft, const cJSON *layer, Operator *op, const cha
     Description hidden = {.tensor = {.type = input.type, .is_variable = true}};
     if (!json_int(json_get(layer, "units"), 1, INT32_MAX, &units, draft->error) ||
         !json_bool(json_get(layer, "coupled_gates"), &coupled, draft->error) ||
-        !describe_quantisation(draft, layer, &hidden))
+        !draft_describe_quantisation(draft, layer, &hidden))
         return false;
     while (op->inputs.count < LSTM_OPERAND_COUNT)
         PUSH(draft->arena, &op->inputs, NO_TENSOR);
@@ -307,15 +313,15 @@ bool add_lstm_operands(Draft *draft, const cJSON *layer, Operator *op, const cha
         if (!add_gate(draft, op, gate, units, name))
             return false;
     hidden.tensor.shape = (Shape){2, {input.shape.dims[op->options.time_major], units}};
-    cover_range(draft, &hidden, -0.9, 1);
+    draft_cover_range(draft, &hidden, -0.9, 1);
     Tensor cell = hidden.tensor;
-    cell.type = needs_scale(input.type) ? TYPE_INT16 : input.type;
-    cell.quantisation = per_tensor(draft->arena, 0x1p-12, 0);
+    cell.type = type_needs_scale(input.type) ? TYPE_INT16 : input.type;
+    cell.quantisation = draft_per_tensor(draft->arena, 0x1p-12, 0);
     if (!add_state(draft, hidden.tensor, name, "hidden", &op->inputs.items[LSTM_OPERAND_HIDDEN]) ||
         !add_state(draft, cell, name, "cell", &op->inputs.items[LSTM_OPERAND_CELL]))
         return false;
     // The intermediates only carry quantisation: that of each gate, then that of the hidden state.
-    for (int i = 0, index; needs_scale(input.type) && i < 5; i++) {
+    for (int i = 0, index; type_needs_scale(input.type) && i < 5; i++) {
         const Tensor *like = i < 4 ? &cell : &hidden.tensor;
         Tensor carrier = {.type = like->type, .shape = {1, {0}}, .quantisation = like->quantisation};
         if (!add_state(draft, carrier, name, arena_printf(draft->scratch, "intermediate_%d", i), &index))

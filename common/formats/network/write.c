@@ -51,7 +51,7 @@ static cJSON *tensor_item(const Writer *writer, int index) {
     if (quantisation->count == 1) {
         cJSON_AddItemToObject(item, "scale", float_item(tensor_scale(tensor)));
         cJSON_AddNumberToObject(item, "zero_point", tensor_zero_point(tensor));
-    } else if (quantisation->count || needs_scale(tensor->type) || !tensor->data) {
+    } else if (quantisation->count || type_needs_scale(tensor->type) || !tensor->data) {
         cJSON_AddItemToObject(item, "scale", list_item(quantisation->scales, TYPE_FLOAT32, quantisation->count));
     }
     if (quantisation->count > 1) {
@@ -61,14 +61,14 @@ static cJSON *tensor_item(const Writer *writer, int index) {
     }
     if (tensor->is_variable)
         cJSON_AddTrueToObject(item, "variable");
-    if (tensor->data)
+    if (tensor->data && shape_elements(&tensor->shape) > 0)
         cJSON_AddItemToObject(item, "values", list_item(tensor->data, tensor->type, shape_elements(&tensor->shape)));
     return item;
 }
 
 static cJSON *option_item(OptionKind kind, const void *member) {
     int count;
-    const char *const *choices = option_choices(kind, &count);
+    const char *const *choices = draft_option_choices(kind, &count);
     switch (kind) {
     case OPTION_INT:
         return cJSON_CreateNumber(*(const int32_t *)member);
@@ -192,7 +192,7 @@ static bool has_text_form(const Tensor *tensor) {
     for (int64_t i = 0; i < floats; i++)
         if (!isfinite(((const float *)tensor->data)[i]))
             return false;
-    return !tensor->packed.size && (!tensor->data || can_be_constant(tensor->type));
+    return !tensor->packed.size && (!tensor->data || draft_can_be_constant(tensor->type));
 }
 
 static bool check_expressible(const Graph *graph, Error *error) {

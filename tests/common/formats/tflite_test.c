@@ -1,0 +1,196 @@
+#include "common/formats/network.h"
+#include "common/formats/tflite.h"
+#include "common/formats/tflite_schema.h"
+#include "tests/support/support.h"
+
+#include <criterion/criterion.h>
+
+// The tests edit a written file as a tree, to get what other converters make.
+static Arena arena;
+static Error error;
+static FlatRecord root;
+static Model model;
+
+enum { INPUT, WEIGHTS, BIAS, CONVOLVED, RESULT };
+
+static Bytes written(const Model *source) {
+    Bytes file;
+    cr_assert(tflite_write(&arena, source, &file, &error), "%s", error.message);
+    return file;
+}
+
+static void open_tree(Bytes file) {
+    cr_assert(flat_read(&arena, file, &tflite_model_layout, &root, &error), "%s", error.message);
+}
+
+static void start(void) {
+    model =
+        test_model(&arena, "{'inputs':[{'shape':[1,4,4,2]}],'layers':[{'op':'DEPTHWISE_CONV_2D'},{'op':'CUMSUM'}]}");
+    open_tree(written(&model));
+}
+
+static void free_arena(void) {
+    arena_free(&arena);
+}
+
+TestSuite(tflite, .init = start, .fini = free_arena);
+
+static FlatRecord *child(const FlatRecord *parent, int field, int index) {
+    return (FlatRecord *)flat_vector(parent, field).data + index;
+}
+
+static FlatRecord *tensor_record(int index) {
+    return child(child(&root, MODEL_GRAPHS, 0), GRAPH_TENSORS, index);
+}
+
+static FlatRecord *operator_record(int index) {
+    return child(child(&root, MODEL_GRAPHS, 0), GRAPH_OPERATORS, index);
+}
+
+static Bytes edited_file(void) {
+    Bytes file;
+    cr_assert(flat_write(&arena, &root, TFLITE_IDENTIFIER, &file, &error));
+    return file;
+}
+
+static Graph *accepted(void) {
+    cr_assert(tflite_read(&arena, edited_file(), &model, &error), "%s", error.message);
+    return model.graphs.items;
+}
+
+static void assert_refused(const char *part) {
+    cr_assert_not(tflite_read(&arena, edited_file(), &model, &error));
+    assert_contains(error.message, part);
+    start();
+}
+
+static void set_options(FlatRecord *op, int type, const FlatLayout *layout, int field, int value) {
+    FlatRecord options = flat_record(&arena, layout, NULL);
+    flat_set_integer(&options, field, value, 0);
+    flat_set_integer(op, OPERATOR_OPTIONS_TYPE, type, 0);
+    flat_set_table(&arena, op, OPERATOR_OPTIONS, options);
+}
+
+Test(tflite, what_npusim_has_no_use_for_survives) {
+    set_options(operator_record(1), OPTIONS_CUMSUM, &tflite_option_layouts[OPTIONS_CUMSUM], 1, true);
+    flat_set_vector(tensor_record(INPUT), TENSOR_SHAPE_SIGNATURE, (int32_t[]){-1, 4, 4, 2}, 4);
+    flat_set_vector(child(tensor_record(INPUT), TENSOR_QUANTISATION, 0), 0, &(float){-3}, 1);
+    accepted();
+    Bytes text;
+    cr_assert_not(network_write(&arena, &model, &text, &error));
+    assert_contains(error.message, "options of CUMSUM");
+    open_tree(written(&model));
+    cr_assert_eq(flat_integer(operator_record(1), OPERATOR_OPTIONS_TYPE, 0), OPTIONS_CUMSUM);
+    cr_assert_eq(flat_integer(flat_table(operator_record(1), OPERATOR_OPTIONS), 1, 0), 1);
+    cr_assert_eq(*(const int32_t *)flat_vector(tensor_record(INPUT), TENSOR_SHAPE_SIGNATURE).data, -1);
+    cr_assert_eq(*(const float *)flat_vector(flat_table(tensor_record(INPUT), TENSOR_QUANTISATION), 0).data, -3);
+}
+
+Test(tflite, options_from_a_newer_schema_are_not_dropped_in_silence) {
+    set_options(operator_record(1), 250, &tflite_option_layouts[OPTIONS_CUMSUM], 0, true);
+    accepted();
+    Bytes file;
+    cr_assert_not(tflite_write(&arena, &model, &file, &error));
+    assert_contains(error.message, "operator 1 (CUMSUM) has options that are newer");
+}
+
+Test(tflite, signatures_metadata_and_subgraphs_survive) {
+    Graph copy = model.graphs.items[0];
+    Signature signature = {.key = "serve", .graph = 1};
+    PUSH(&arena, &signature.inputs, (SignatureEntry){"in", INPUT});
+    PUSH(&arena, &signature.outputs, (SignatureEntry){"out", RESULT});
+    PUSH(&arena, &model.graphs, copy);
+    PUSH(&arena, &model.signatures, signature);
+    PUSH(&arena, &model.metadata, (Metadata){"labels", test_bytes("yes no")});
+    Bytes file = written(&model);
+    cr_assert(tflite_read(&arena, file, &model, &error), "%s", error.message);
+    cr_assert_arr_eq(model_metadata(&model, "labels")->value.data, "yes no", 6);
+    cr_assert_null(model_metadata(&model, "other"));
+    cr_assert_eq(model.signatures.items->graph, 1);
+    cr_assert_eq(model.signatures.items->outputs.items->tensor, RESULT);
+    const uint8_t *weights = model.graphs.items[0].tensors.items[WEIGHTS].data;
+    cr_assert_eq(weights, model.graphs.items[1].tensors.items[WEIGHTS].data, "shared weights are stored once");
+    cr_assert_eq((weights - file.data) % 16, 0);
+    model.signatures.items->inputs.items->tensor = 99;
+    cr_assert_not(model_validate(&model, &error));
+}
+
+Test(tflite, takes_the_quirks_of_real_converters) {
+    flat_set_integer(child(tensor_record(BIAS), TENSOR_QUANTISATION, 0), QUANTISATION_AXIS, 3, 0);
+    flat_set_vector(child(tensor_record(WEIGHTS), TENSOR_QUANTISATION, 0), QUANTISATION_ZERO_POINTS, &(int64_t){0}, 1);
+    flat_set_vector(child(tensor_record(RESULT), TENSOR_QUANTISATION, 0), QUANTISATION_SCALES, &(float){0}, 1);
+    flat_set_vector(child(&root, MODEL_BUFFERS, 0), BUFFER_DATA, "", 0);
+    flat_set_vector(tensor_record(CONVOLVED), TENSOR_SHAPE, NULL, 0);
+    flat_set_integer(child(operator_record(0), OPERATOR_OPTIONS, 0), 3, 0, 0); // the depth multiplier
+    const Graph *graph = accepted();
+    cr_assert_eq(graph->tensors.items[BIAS].quantisation.axis, 0);
+    cr_assert_eq(graph->tensors.items[RESULT].quantisation.count, 0);
+    cr_assert_null(graph->tensors.items[INPUT].data);
+    cr_assert_str_eq(shape_text(&arena, &graph->tensors.items[CONVOLVED].shape), "[1,4,4,2]");
+    cr_assert_eq(graph->operators.items[0].options.depth_multiplier, 1);
+}
+
+Test(tflite, reads_a_buffer_that_is_named_by_its_offset) {
+    FlatRecord *buffer = child(&root, MODEL_BUFFERS, (int)flat_integer(tensor_record(BIAS), TENSOR_BUFFER, 0));
+    flat_set_vector(buffer, BUFFER_DATA, NULL, 0);
+    flat_set_integer(buffer, BUFFER_OFFSET, 5, 0);
+    flat_set_integer(buffer, BUFFER_SIZE, 8, 0);
+    const void *bias = accepted()->tensors.items[BIAS].data;
+    cr_assert_arr_eq(bias, "FL3", 3);
+    cr_assert_eq((uintptr_t)bias % 4, 0);
+    flat_set_integer(buffer, BUFFER_SIZE, 1 << 20, 0);
+    assert_refused("past the end");
+}
+
+Test(tflite, keeps_packed_constants_as_they_are) {
+    flat_set_integer(tensor_record(WEIGHTS), TENSOR_TYPE, 17, 0); // int4
+    cr_assert_null(accepted()->tensors.items[WEIGHTS].data);
+    open_tree(written(&model));
+    cr_assert_eq(accepted()->tensors.items[WEIGHTS].packed.size, 18);
+}
+
+Test(tflite, refuses_what_does_not_add_up) {
+    flat_set_vector(tensor_record(BIAS), TENSOR_SHAPE, &(int32_t){3}, 1);
+    assert_refused("needs 12 bytes, and its buffer has 8");
+    flat_set_vector(tensor_record(WEIGHTS), TENSOR_SHAPE, (int32_t[]){1, 1, 1, 2}, 4);
+    assert_refused("only 2 of its buffer's 18 bytes");
+    flat_set_vector(tensor_record(INPUT), TENSOR_SHAPE, (int32_t[9]){0}, 9);
+    assert_refused("9 dimensions");
+    flat_set_integer(tensor_record(BIAS), TENSOR_BUFFER, 40, 0);
+    assert_refused("names buffer 40");
+    flat_set_integer(tensor_record(BIAS), TENSOR_EXTERNAL_BUFFER, 1, 0);
+    assert_refused("in another file");
+    flat_set_vector(child(tensor_record(BIAS), TENSOR_QUANTISATION, 0), QUANTISATION_ZERO_POINTS, (int64_t[3]){0}, 3);
+    assert_refused("2 scales but 3 zero points");
+    flat_set_integer(operator_record(1), OPERATOR_CODE, 7, 0);
+    assert_refused("operator 1: it names operator code 7");
+    flat_set_integer(child(&root, MODEL_CODES, 0), CODE_BUILTIN, 999, 0);
+    assert_refused("number 999");
+    flat_set_integer(&root, MODEL_VERSION, 2, 0);
+    assert_refused("schema version 2");
+    flat_set_vector(&root, MODEL_GRAPHS, NULL, 0);
+    assert_refused("no graph");
+}
+
+Test(tflite, refuses_a_file_cut_at_any_byte) {
+    Bytes file = written(&model);
+    for (size_t size = 0; size + 16 < file.size; size++) { // the last few bytes may be padding
+        cr_assert_not(tflite_read(&arena, (Bytes){arena_copy(&arena, file.data, size), size}, &model, &error));
+        assert_contains(error.message, size < 8 ? "not a TensorFlow Lite model" : "cut short");
+    }
+}
+
+Test(tflite, refuses_a_small_file_that_describes_a_huge_one) {
+    // A root table whose subgraphs are all one table, whose tensors are all one empty table.
+    enum { FAN = 2000, ROOT = 5, GRAPH = ROOT + 3 + FAN, TENSOR = GRAPH + 3 + FAN };
+    uint32_t *words = NEW_ARRAY(&arena, uint32_t, TENSOR + 4);
+    memcpy(words, (uint32_t[]){4 * ROOT, 0x334C4654, 10 | 8 << 16, 0, 4, 4 * (ROOT - 2), 4, FAN}, 32);
+    memcpy(words + GRAPH, (uint32_t[]){(uint32_t)(4 * (GRAPH - TENSOR - 1)), 4, FAN}, 12);
+    memcpy(words + TENSOR, (uint32_t[]){(uint32_t)-12, 6 | 8 << 16, 4, 4 | 4 << 16}, 16);
+    for (int i = 0; i < FAN; i++) {
+        words[ROOT + 3 + i] = 4 * (FAN - i);
+        words[GRAPH + 3 + i] = 4 * (FAN - i);
+    }
+    cr_assert_not(tflite_read(&arena, (Bytes){(uint8_t *)words, 4 * (size_t)(TENSOR + 4)}, &model, &error));
+    assert_contains(error.message, "far more than it holds");
+}
