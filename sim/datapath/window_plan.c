@@ -22,7 +22,9 @@ static int32_t patch_zero(const FeatureMap *ifm) {
 
 bool can_plan_windows(const Operation *operation) {
     int32_t zero = patch_zero(&operation->ifm);
-    return operation->ifm.element_bytes < 4 && zero >= INT16_MIN && zero <= INT16_MAX;
+    // A maximum is padded with the lowest element, so an inserted zero must not be lower still.
+    int32_t lowest = operation->kind == OPERATION_MAX_POOL ? (int32_t)patch_range(&operation->ifm).min : INT16_MIN;
+    return operation->ifm.element_bytes < 4 && zero >= lowest && zero <= INT16_MAX;
 }
 
 static int narrowest_patch(const FeatureMap *ifm) {
