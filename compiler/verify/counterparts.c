@@ -81,20 +81,13 @@ Counterparts counterparts_find(Arena *arena, const Graph *source, const Compiled
     return found;
 }
 
-IntList operators_upstream(Arena *arena, const Counterparts *source, int tensor, const bool *known) {
+void counterparts_mark_upstream(const Counterparts *source, int tensor, const bool *known, bool *reached) {
     const Graph *graph = source->graph;
     int last = source->producers[tensor];
-    bool *reached = NEW_ARRAY(arena, bool, graph->operators.count);
+
     for (int i = last; i >= 0; i--)
         FOR_EACH (input, &graph->operators.items[i].inputs)
             if ((i == last || reached[i]) && *input != NO_TENSOR && source->varies[*input] && !known[*input] &&
                 source->producers[*input] != NO_SOURCE)
                 reached[source->producers[*input]] = true;
-    IntList upstream = {0};
-    for (int i = 0; i < last; i++) {
-        OpCode code = graph->operators.items[i].code;
-        if (reached[i] && code != OP_RESHAPE && code != OP_SQUEEZE && code != OP_EXPAND_DIMS && code != OP_VAR_HANDLE)
-            PUSH(arena, &upstream, i);
-    }
-    return upstream;
 }

@@ -14,6 +14,5 @@ typedef struct {
 // Inputs and outputs correspond by position, and other tensors by a name that only one has.
 Counterparts counterparts_find(Arena *arena, const Graph *source, const CompiledModel *compiled);
 
-// The operators upstream of a tensor's own, as far back as the tensors marked in `known`, in order. Those that only
-// relabel a tensor are left out.
-IntList operators_upstream(Arena *arena, const Counterparts *source, int tensor, const bool *known);
+// Marks the operators upstream of a tensor's own, as far back as the tensors that are `known`.
+void counterparts_mark_upstream(const Counterparts *source, int tensor, const bool *known, bool *reached);

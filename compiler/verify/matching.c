@@ -15,6 +15,7 @@ typedef struct {
     IntList sources;
     IntList origins; // the source tensors that its data is, or was last seen as
     Sighting sighting;
+    bool is_kernel;
     bool in_output; // it wrote a tensor that the compiled graph names, so its place is beyond doubt
     bool suspect;   // a wrong element may have come from it
 } Node;
@@ -61,46 +62,62 @@ static void add_origin(Arena *arena, IntList *origins, int tensor) {
         PUSH(arena, origins, tensor);
 }
 
-static void add_candidate(Tracer *tracer, Arena *scratch, CandidateList *candidates, int index) {
-    const Tensor *tensor = source_tensor(tracer, index);
-    if (tracer->listed_for[index] == tracer->nodes.count || candidates->count >= MOST_CANDIDATES)
-        return;
-    tracer->listed_for[index] = tracer->nodes.count;
-    if (!tracer->taken[index])
-        tracer->taken[index] = arena_alloc(tracer->arena, (size_t)shape_elements(&tensor->shape));
-    PUSH(scratch, candidates,
-         (Candidate){index, tensor, interpreter_tensor(tracer->reference, index), tracer->taken[index]});
+// `from` is the candidate that it follows, or one with only `likely` set.
+static void add_outputs(Tracer *tracer, Arena *scratch, CandidateList *candidates, int operator_index, Candidate from) {
+    const Operator *op = &tracer->source.graph->operators.items[operator_index];
+    bool sums = op->code == OP_CONV_2D || op->code == OP_DEPTHWISE_CONV_2D || op->code == OP_TRANSPOSE_CONV ||
+                op->code == OP_FULLY_CONNECTED || op->code == OP_BATCH_MATMUL;
+    FOR_EACH (output, &op->outputs) {
+        const Tensor *tensor = source_tensor(tracer, *output);
+        if (tracer->listed_for[*output] == tracer->nodes.count || candidates->count >= MOST_CANDIDATES)
+            continue;
+        tracer->listed_for[*output] = tracer->nodes.count;
+        if (!tracer->taken[*output])
+            tracer->taken[*output] = arena_alloc(tracer->arena, (size_t)shape_elements(&tensor->shape));
+        // No operation computes two convolutions at once.
+        PUSH(scratch, candidates,
+             (Candidate){*output, tensor, interpreter_tensor(tracer->reference, *output), sums, from.sums + sums,
+                         from.likely && from.sums + sums <= 1, tracer->taken[*output]});
+    }
 }
 
-static void add_outputs(Tracer *tracer, Arena *scratch, CandidateList *candidates, int operator_index) {
-    FOR_EACH (output, &tracer->source.graph->operators.items[operator_index].outputs)
-        add_candidate(tracer, scratch, candidates, *output);
-}
-
-static void add_next_tensors(Tracer *tracer, Arena *scratch, CandidateList *candidates, int tensor) {
-    const IntList *readers = &tracer->source.readers[tensor];
+static void add_next_tensors(Tracer *tracer, Arena *scratch, CandidateList *candidates, Candidate from) {
+    const IntList *readers = &tracer->source.readers[from.index];
     for (int i = 0; i < readers->count && candidates->count < MOST_CANDIDATES; i++)
-        add_outputs(tracer, scratch, candidates, readers->items[i]);
+        add_outputs(tracer, scratch, candidates, readers->items[i], from);
 }
 
-// The output of the operator that the source map names, if any; then what follows the origins, nearest first.
+static void add_followers(Tracer *tracer, Arena *scratch, CandidateList *candidates, int first, int hops) {
+    for (; hops > 0; hops--)
+        for (int end = candidates->count; first < end; first++)
+            add_next_tensors(tracer, scratch, candidates, candidates->items[first]);
+}
+
+// The source operator according to the compiled model's map, if it has one.
+static int named_operator(const Tracer *tracer, const Node *node) {
+    int named = operation_source(tracer->compiled, node->stream, node->operation);
+    return named < tracer->source.graph->operators.count ? named : NO_SOURCE;
+}
+
+// The named operator's output and what may be fused with it; then what follows the origins, nearest first.
 static CandidateList candidates_for(Tracer *tracer, Arena *scratch, const Node *node) {
     CandidateList candidates = {0};
-    int named = operation_source(tracer->compiled, node->stream, node->operation);
-    if (named != NO_SOURCE && named < tracer->source.graph->operators.count)
-        add_outputs(tracer, scratch, &candidates, named);
+    int named = named_operator(tracer, node);
+    if (named != NO_SOURCE)
+        add_outputs(tracer, scratch, &candidates, named, (Candidate){.likely = true});
+    add_followers(tracer, scratch, &candidates, 0, MOST_HOPS / 2);
+    int first = candidates.count;
     FOR_EACH (origin, &node->origins)
-        add_next_tensors(tracer, scratch, &candidates, *origin);
-    for (int hop = 1, done = 0; hop < MOST_HOPS; hop++)
-        for (int end = candidates.count; done < end; done++)
-            add_next_tensors(tracer, scratch, &candidates, candidates.items[done].index);
+        add_next_tensors(tracer, scratch, &candidates, (Candidate){.index = *origin, .likely = named == NO_SOURCE});
+    add_followers(tracer, scratch, &candidates, first, MOST_HOPS - 1);
     return candidates;
 }
 
 static void take(Tracer *tracer, const Match *match, Extent extent) {
     for (int32_t y = 0; y < extent.height; y++)
         for (int32_t x = 0; x < extent.width; x++)
-            memset(tracer->taken[match->tensor] + match_element(match, y, x, 0), true, (size_t)extent.depth);
+            for (int32_t c = 0; c < extent.depth; c++)
+                tracer->taken[match->tensor][match_element(match, y, x, c)] = true;
 }
 
 static void trace_operation(Tracer *tracer, Step step) {
@@ -108,16 +125,16 @@ static void trace_operation(Tracer *tracer, Step step) {
     const Operation *operation = &stream->operations.items[step.operation];
     if (operation->kind > OPERATION_DMA)
         return;
-    Node node = {.stream = step.stream, .operation = step.operation};
+    Node node = {.stream = step.stream, .operation = step.operation, .is_kernel = is_kernel_operation(operation->kind)};
     writers_follow(tracer->arena, &tracer->writers, stream, operation, tracer->nodes.count, &node.sources);
     FOR_EACH (source, &node.sources)
         FOR_EACH (origin, &tracer->nodes.items[*source].origins)
             add_origin(tracer->arena, &node.origins, *origin);
-    if (is_kernel_operation(operation->kind)) {
+    if (node.is_kernel) {
         Arena scratch = {0};
         CandidateList candidates = candidates_for(tracer, &scratch, &node);
         node.sighting =
-            find_output(&scratch, &operation->ofm, simulator_memory(tracer->simulator, step.stream), &candidates);
+            find_output(tracer->result_arena, operation, simulator_memory(tracer->simulator, step.stream), &candidates);
         arena_free(&scratch);
     }
     const Match *match = &node.sighting.match;
@@ -160,8 +177,8 @@ static void place_by_address(Tracer *tracer, int tensor, const int *writers) {
         if (!is_kernel_operation(operation->kind) || ofm->layout != LAYOUT_NHWC || ofm->element_bytes != bytes)
             continue;
         int64_t start = stream->regions[ofm->region].offset - place.offset;
-        Match match = {MATCH_EXACT, counterpart, (start + ofm->base[0]) / bytes, ofm->stride_y / bytes,
-                       ofm->stride_x / bytes};
+        Match match = {MATCH_EXACT,           counterpart,           (start + ofm->base[0]) / bytes,
+                       ofm->stride_y / bytes, ofm->stride_x / bytes, NULL};
         bool inside = true;
         for (int corner = 0; corner < 4; corner++) {
             int32_t y = corner / 2 * (ofm->extent.height - 1), x = corner % 2 * (ofm->extent.width - 1);
@@ -188,6 +205,29 @@ static const Node *spread_suspicion(Tracer *tracer) {
     return earliest;
 }
 
+// Those upstream that were never seen to be right, and those of the suspects that could not be matched.
+static IntList unchecked_operators(const Tracer *tracer, int tensor, const Node *writer) {
+    bool *doubtful = NEW_ARRAY(tracer->arena, bool, tracer->source.graph->operators.count);
+    counterparts_mark_upstream(&tracer->source, tensor, tracer->confirmed, doubtful);
+    for (const Node *node = tracer->nodes.items; writer && node < writer; node++) {
+        if (!node->suspect || !node->is_kernel || node->sighting.match.kind != MATCH_NONE)
+            continue;
+        if (named_operator(tracer, node) != NO_SOURCE)
+            doubtful[named_operator(tracer, node)] = true;
+        else
+            FOR_EACH (origin, &node->origins)
+                FOR_EACH (reader, &tracer->source.readers[*origin])
+                    doubtful[*reader] = true;
+    }
+    IntList unchecked = {0};
+    for (int i = 0; i < tracer->source.producers[tensor]; i++) {
+        OpCode code = tracer->source.graph->operators.items[i].code;
+        if (doubtful[i] && code != OP_RESHAPE && code != OP_SQUEEZE && code != OP_EXPAND_DIMS && code != OP_VAR_HANDLE)
+            PUSH(tracer->result_arena, &unchecked, i);
+    }
+    return unchecked;
+}
+
 static void blame(Tracer *tracer, int tensor, int64_t element, double actual, const Node *writer) {
     tracer->found = true;
     tracer->mismatch = (Mismatch){
@@ -199,7 +239,8 @@ static void blame(Tracer *tracer, int tensor, int64_t element, double actual, co
         .stream = writer ? writer->stream : NO_STREAM,
         .operation = writer ? writer->operation : NO_OPERATION,
         .never_written = writer == tracer->nodes.items,
-        .unchecked = operators_upstream(tracer->result_arena, &tracer->source, tensor, tracer->confirmed),
+        .by_shape = writer && writer->sighting.by_shape && !writer->in_output,
+        .unchecked = unchecked_operators(tracer, tensor, writer),
     };
 }
 
@@ -287,11 +328,12 @@ static bool trace(Tracer *tracer, Matching *matching, Error *error) {
             first_difference(source_tensor(tracer, output), interpreter_tensor(tracer->reference, output), got);
         if (element < 0)
             continue;
-        matching->differs = true;
+
         check_tensor(tracer, graph->outputs.items[i]);
         if (!tracer->found) // the compiled graph gives one tensor for two outputs
             blame(tracer, output, element, stored_value(source_tensor(tracer, output), got, element), NULL);
     }
+    matching->differs = tracer->found;
     matching->first = tracer->mismatch;
     collect_matches(tracer, matching);
     return true;

@@ -18,10 +18,11 @@ typedef struct {
     MatchKind kind;
     int tensor;
     int64_t first, step_y, step_x;
+    const int32_t *channels; // where each channel of the OFM lies, if a compiler has reordered or dropped some; or NULL
 } Match;
 
 static inline int64_t match_element(const Match *match, int32_t y, int32_t x, int32_t c) {
-    return match->first + y * match->step_y + x * match->step_x + c;
+    return match->first + y * match->step_y + x * match->step_x + (match->channels ? match->channels[c] : c);
 }
 
 typedef struct {
@@ -32,6 +33,7 @@ typedef struct {
     // The operation that wrote the element. NO_STREAM if a CPU operator did, or nothing.
     int stream, operation;
     bool never_written;
+    bool by_shape; // the writer's output is so unlike the reference that only its shape tells which element is which
     // Earlier operators whose results the compiled model never shows, since they were fused with others or could not be
     // matched. The fault may lie in any of them.
     IntList unchecked;
@@ -39,7 +41,7 @@ typedef struct {
 
 typedef struct {
     Match **streams; // for each stream, a match for each operation
-    bool differs;    // an output of the graph is wrong
+    bool differs;    // an output is wrong, or a tensor that passes between the NPU and the CPU
     Mismatch first;  // if so
 } Matching;
 

@@ -5,7 +5,7 @@
 
 #include <stdlib.h>
 
-enum { PROBES = 48, LEAST_CHANGES = 6, LAYOUTS = 4 };
+enum { PROBES = 48, LEAST_CHANGES = 6, LAYOUTS = 6 };
 
 typedef struct {
     int32_t y, x, c, value;
@@ -13,20 +13,13 @@ typedef struct {
 
 typedef struct {
     const FeatureMap *ofm;
+    bool has_table;
     int32_t *values; // dense, as the OFM stores them
     Probe probes[PROBES];
     int64_t work_left; // comparisons; this keeps the search in step with the operation's size
     Match closest;
     int64_t least_distance; // over the probes
 } Search;
-
-// A copy may treat bytes as signed that the tensor has as unsigned, or the other way round.
-static int32_t as_type(int32_t value, DataType type) {
-    return type == TYPE_INT8    ? (int8_t)value
-           : type == TYPE_UINT8 ? (uint8_t)value
-           : type == TYPE_INT16 ? (int16_t)value
-                                : value;
-}
 
 static int64_t distance(const Candidate *candidate, int64_t element, int32_t value) {
     DataType type = candidate->tensor->type;
@@ -51,13 +44,16 @@ static Sighting compare(Search *search, const Candidate *candidate, Match match)
     return sighting;
 }
 
-// Operations that only move or pick values often leave the zero point at 0.
-static bool has_its_zero_point(const Search *search, const Candidate *candidate) {
+// Whether an inexact output could be meant for this tensor. Operations that only move or pick values often leave the
+// zero point at 0, and with a look-up table the zero point is that of the table's input.
+static bool could_be_meant(const Search *search, const Candidate *candidate) {
+    if (!candidate->likely || search->has_table)
+        return candidate->likely && !candidate->ends_in_sum;
     return search->ofm->zero_point == 0 || search->ofm->zero_point == tensor_zero_point(candidate->tensor);
 }
 
 static bool is_exact_at(Search *search, const Candidate *candidate, Match match) {
-    bool may_be_close = !candidate->taken[match.first] && has_its_zero_point(search, candidate);
+    bool may_be_close = !candidate->taken[match.first] && could_be_meant(search, candidate);
     int64_t sum = 0, limit = may_be_close ? max64(search->least_distance, 1) : 1;
     for (const Probe *probe = search->probes; probe < search->probes + PROBES && sum < limit;
          probe++, search->work_left--)
@@ -69,20 +65,20 @@ static bool is_exact_at(Search *search, const Candidate *candidate, Match match)
     return sum == 0 && compare(search, candidate, match).match.kind == MATCH_EXACT;
 }
 
-static int64_t last_offset(const Match *match, Extent extent) {
-    return match_element(match, extent.height - 1, extent.width - 1, extent.depth - 1) - match->first;
-}
-
-// Tries each place at which the output would be a box of the tensor, seen with the steps of `match`.
-static bool slide(Search *search, const Candidate *candidate, bool taken, Match *match) {
-    Extent extent = search->ofm->extent;
+Places places_for(Extent extent, const Candidate *candidate, const Match *match) {
     bool swapped = match->step_x > match->step_y && extent.height > 1;
     int64_t pixel = swapped ? match->step_y : match->step_x, pixels = swapped ? extent.height : extent.width;
     int64_t row = max64(swapped ? match->step_x : match->step_y, pixel * pixels);
-    int64_t end = shape_elements(&candidate->tensor->shape) - last_offset(match, extent);
-    for (int64_t y = 0; y < end && pixel >= extent.depth; y += row)
-        for (int64_t x = 0; x + pixel * pixels <= row; x += pixel)
-            for (int64_t c = 0; c + extent.depth <= pixel && y + x + c < end; c++) {
+    int64_t span = (extent.height - 1) * match->step_y + (extent.width - 1) * match->step_x + extent.depth - 1;
+    return (Places){row, pixel, row / pixel - pixels + 1, shape_elements(&candidate->tensor->shape) - span};
+}
+
+static bool slide(Search *search, const Candidate *candidate, bool taken, Match *match) {
+    Extent extent = search->ofm->extent;
+    Places places = places_for(extent, candidate, match);
+    for (int64_t y = 0; y < places.end && places.pixel >= extent.depth; y += places.row)
+        for (int64_t x = 0; x < places.shifts * places.pixel && y + x < places.end; x += places.pixel)
+            for (int64_t c = 0; c + extent.depth <= places.pixel && y + x + c < places.end; c++) {
                 match->first = y + x + c;
                 if (--search->work_left < 0)
                     return false;
@@ -96,22 +92,24 @@ static int64_t axis_from_end(const Tensor *tensor, int count) {
     return tensor->shape.rank >= count ? tensor->shape.dims[tensor->shape.rank - count] : 1;
 }
 
-// The ways in which compilers see a tensor: in its own shape, with its channels, with the strides that the operation
-// writes memory with, or in the operation's shape. False for one that is no different from an earlier one.
+// The ways in which compilers see a tensor. False for one that is no different from an earlier one.
 static bool layout_of(const FeatureMap *ofm, const Candidate *candidate, int layout, Match *match) {
-    int64_t depth = axis_from_end(candidate->tensor, 1), bytes = ofm->element_bytes;
+    int64_t depth = axis_from_end(candidate->tensor, 1), row = axis_from_end(candidate->tensor, 2) * depth;
+    int64_t bytes = ofm->element_bytes, width = ofm->extent.width;
     bool bricks = ofm->layout == LAYOUT_NHCWB16;
     const int64_t steps[LAYOUTS][2] = {
-        {axis_from_end(candidate->tensor, 2) * depth, depth},
-        {ofm->extent.width * depth, depth},
+        {row, depth},                                       // in its own shape
+        {width * depth, depth},                             // with its pixels in other rows
+        {row, row % (width * depth) ? depth : row / width}, // with neighbouring pixels as one
+        {depth, row},                                       // with height and width exchanged
         {bricks ? ofm->stride_c / (BRICK_DEPTH * bytes) * depth : ofm->stride_y / bytes,
-         bricks ? depth : ofm->stride_x / bytes},
-        {(int64_t)ofm->extent.width * ofm->extent.depth, ofm->extent.depth},
+         bricks ? depth : ofm->stride_x / bytes},       // as in memory
+        {width * ofm->extent.depth, ofm->extent.depth}, // in the operation's shape
     };
     for (int earlier = 0; earlier < layout; earlier++)
         if (steps[earlier][0] == steps[layout][0] && steps[earlier][1] == steps[layout][1])
             return false;
-    *match = (Match){MATCH_EXACT, candidate->index, 0, steps[layout][0], steps[layout][1]};
+    *match = (Match){MATCH_EXACT, candidate->index, 0, steps[layout][0], steps[layout][1], NULL};
     return match->step_y > 0 && match->step_x > 0 && match->step_y <= INT32_MAX && match->step_x <= INT32_MAX;
 }
 
@@ -130,15 +128,44 @@ static bool find_exact(Search *search, const CandidateList *candidates, Match *m
     return false;
 }
 
+// The closest place with the channels in any order.
+static Sighting find_shuffled(Arena *arena, Search *search, const CandidateList *candidates) {
+    Output output = {search->ofm->extent, search->values};
+    double best = 0.4;
+    const Candidate *chosen = NULL;
+    Match match, closest = {0};
+    for (int layout = 0; layout < LAYOUTS; layout++)
+        FOR_EACH (candidate, candidates) {
+            if (best == 0 || !has_its_type(search->ofm, candidate) || !could_be_meant(search, candidate) ||
+                !layout_of(search->ofm, candidate, layout, &match))
+                continue;
+            double distance = shuffled_place(&output, candidate, best, &match, &search->work_left);
+            if (distance < best && (!chosen || output.extent.height > 1 || output.extent.width > 1)) {
+                best = distance;
+                chosen = candidate;
+                closest = match;
+            }
+        }
+    if (!chosen)
+        return (Sighting){0};
+    closest.channels = shuffled_channels(arena, &output, chosen, &closest);
+    Sighting sighting = compare(search, chosen, closest);
+    // A single pixel with channels to spare could be paired with equal values by luck.
+    bool has_spare = output.extent.depth < places_for(output.extent, chosen, &closest).pixel;
+    sighting.certain =
+        sighting.match.kind == MATCH_EXACT && (output.extent.height > 1 || output.extent.width > 1 || !has_spare);
+    return sighting;
+}
+
 // Stripes and depth slices are computed in order, so the first free element is where the next one starts.
 static bool find_by_shape(const Search *search, const Candidate *candidate, Match *match) {
     Extent extent = search->ofm->extent;
-    if (!has_its_type(search->ofm, candidate) || !has_its_zero_point(search, candidate) ||
+    if (!has_its_type(search->ofm, candidate) || !could_be_meant(search, candidate) ||
         !layout_of(search->ofm, candidate, 0, match) || match->step_y != extent.width * match->step_x)
         return false;
-    int64_t end = shape_elements(&candidate->tensor->shape) - last_offset(match, extent);
-    for (int64_t row = 0; row < end; row += match->step_y)
-        for (match->first = row; match->first + extent.depth <= row + match->step_x && match->first < end;
+    Places places = places_for(extent, candidate, match);
+    for (int64_t row = 0; row < places.end; row += places.row)
+        for (match->first = row; match->first + extent.depth <= row + places.pixel && match->first < places.end;
              match->first++)
             if (!candidate->taken[match->first])
                 return true;
@@ -173,25 +200,39 @@ static void choose_probes(Search *search, int64_t count) {
     search->least_distance = spread / 2;
 }
 
-Sighting find_output(Arena *scratch, const FeatureMap *ofm, const Memory *memory, const CandidateList *candidates) {
+static Sighting find_by_values(Arena *arena, Search *search, const CandidateList *candidates, int64_t count) {
+    Match match;
+    choose_probes(search, count);
+    search->work_left = 200000 + 32 * count;
+    if (find_exact(search, candidates, &match))
+        return (Sighting){.match = match, .certain = true};
+    search->work_left = 4000000 + 64 * count;
+    Sighting shuffled = find_shuffled(arena, search, candidates);
+    FOR_EACH (candidate, candidates)
+        if (!shuffled.certain && search->closest.kind != MATCH_NONE && candidate->index == search->closest.tensor)
+            return compare(search, candidate, search->closest);
+    return shuffled;
+}
+
+Sighting find_output(Arena *arena, const Operation *operation, const Memory *memory, const CandidateList *candidates) {
+    const FeatureMap *ofm = &operation->ofm;
     int64_t count = (int64_t)ofm->extent.height * ofm->extent.width * ofm->extent.depth;
     bool could_fit = false;
     FOR_EACH (candidate, candidates)
         could_fit |= has_its_type(ofm, candidate) && count <= shape_elements(&candidate->tensor->shape);
-    Search search = {.ofm = ofm, .work_left = 200000 + 32 * count};
-    if (!could_fit || !(search.values = arena_try_alloc(scratch, (size_t)count * sizeof *search.values)))
-        return (Sighting){0};
+    Arena scratch = {0};
+    Search search = {.ofm = ofm, .has_table = operation->arithmetic.function != FUNCTION_NONE};
+    Sighting sighting = {0};
+    if (!could_fit || !(search.values = arena_try_alloc(&scratch, (size_t)count * sizeof *search.values)))
+        return sighting;
+    if (read_output(&search, memory) >= LEAST_CHANGES)
+        sighting = find_by_values(arena, &search, candidates, count);
     Match match;
-    if (read_output(&search, memory) >= LEAST_CHANGES) {
-        choose_probes(&search, count);
-        if (find_exact(&search, candidates, &match))
-            return (Sighting){.match = match, .certain = true};
-        FOR_EACH (candidate, candidates)
-            if (search.closest.kind != MATCH_NONE && candidate->index == search.closest.tensor)
-                return compare(&search, candidate, search.closest);
-    }
     FOR_EACH (candidate, candidates)
-        if (find_by_shape(&search, candidate, &match))
-            return compare(&search, candidate, match);
-    return (Sighting){0};
+        if (sighting.match.kind == MATCH_NONE && find_by_shape(&search, candidate, &match)) {
+            sighting = compare(&search, candidate, match);
+            sighting.by_shape = true;
+        }
+    arena_free(&scratch);
+    return sighting;
 }

@@ -146,19 +146,19 @@ static const char *describe_mismatch(Arena *arena, const Verifier *verifier, con
                         mismatch->expected, writer);
 }
 
-// Runs the failed trial again, and traces its last inference.
+// Runs the failed trial again under the tracer. The fault may have gone into a variable before it reached an output.
 static bool locate(Arena *arena, const Verifier *verifier, Bench *bench, Verdict *verdict, Error *error) {
+    Matching matching = {0};
     start_trial(verifier, bench, bench->trial);
-    for (int i = 0; i <= bench->inference; i++)
+    for (int i = 0; i <= bench->inference && !matching.differs; i++) {
+        verdict->inference = i;
         if (!interpreter_run(bench->reference, error) ||
-            (i < bench->inference && !simulator_run(bench->simulator, error)))
+            !match_operations(arena, verifier->source, bench->reference, verifier->compiled, bench->simulator,
+                              &matching, error))
             return false;
-    Matching matching;
-    if (!match_operations(arena, verifier->source, bench->reference, verifier->compiled, bench->simulator, &matching,
-                          error))
-        return false;
+    }
     verdict->trial = bench->trial;
-    verdict->inference = bench->inference;
+
     verdict->mismatch = matching.first;
     if (!matching.differs) {
         verdict->kind = VERDICT_BROKEN;

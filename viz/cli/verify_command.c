@@ -73,6 +73,8 @@ static void print_mismatch(const Request *request, const Verdict *verdict) {
             operation_label(arena, request->compiled.compiled, mismatch->stream, mismatch->operation),
             writer->first_word, operation_word(writer));
     }
+    if (mismatch->by_shape)
+        say(out, "          Its output is nothing like the reference's, so the element is told by shape alone\n");
     print_unchecked(request, mismatch);
 }
 

@@ -160,7 +160,7 @@ int maker_add_weights(Maker *maker, DataType input, Shape shape, int axis) {
     float *scales = NEW_ARRAY(maker->arena, float, count);
     Random random = {(uint64_t)maker_choose(maker, 64)};
     // Trained networks have dead channels with tiny scales, and signs folded in from batch normalisation.
-    bool odd = one_in(maker, 10);
+    bool odd = one_in(maker, 10) && count > 1;
     for (int i = 0; i < count; i++) {
         scales[i] = format.scale * (float)(0.3 + random_unit(&random));
         if (odd && random_next(&random) % 3 == 0)

@@ -64,6 +64,8 @@ static int with_span(Maker *maker, int input, double span) {
 void random_unary(Maker *maker, OpCode code, int input) {
     bool curved = code == OP_LOGISTIC || code == OP_TANH || code == OP_EXP || code == OP_GELU || code == OP_HARD_SWISH;
     input = curved ? with_span(maker, input, 12) : input;
+    if (code == OP_NEG)
+        input = ADD_OPERATOR(maker, OP_CAST, (Options){.output_type = TYPE_INT32}, (Format){.type = TYPE_INT32}, input);
     Format from = maker_format_of(maker, input), format = from;
     Options options = {0};
     if (code == OP_LEAKY_RELU)

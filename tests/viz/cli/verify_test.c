@@ -1,0 +1,54 @@
+#include "tests/viz/cli/drive.h"
+
+TestSuite(verify_command, .init = sandbox_open, .fini = sandbox_close);
+
+static void write_network(const char *name, double alpha) {
+    sandbox_write_network(name, arena_printf(sandbox_arena(),
+                                             "{'inputs': [{'shape': [1, 6, 6, 8]}], 'layers': [{'op': 'CONV_2D'}, "
+                                             "{'op': 'LEAKY_RELU', 'name': 'leak', 'alpha': %g, 'scale': 0.03},"
+                                             " {'op': 'MAX_POOL_2D', 'kernel': 2}]}",
+                                             alpha));
+}
+
+Test(verify_command, proves_a_network_and_each_pass) {
+    write_network("net.json", 0.2);
+    assert_contains(succeed("npusim verify net.json --count 3").out,
+                    "bit-exact against the reference, on 7 random or extreme inputs");
+    const cJSON *report = parse_json(succeed("npusim verify net.json --count 1 --each-pass --json -").out);
+    cr_assert_str_eq(text_at(report, "verdict"), "exact");
+    cr_assert_str_eq(text_at(report, "passes.0.without"), "exact");
+    assert_contains(fail_with(1, "npusim verify net.json --each-pass --arena-cache-size 16"), "the least that fits");
+}
+
+Test(verify_command, names_the_operator_element_values_and_commands) {
+    write_network("net.json", 0.2);
+    write_network("other.json", 0.5);
+    succeed("npusim compile other.json --output-dir . && head -c 288 models/kws.json > x.bin");
+    assert_contains(succeed("npusim verify other.json --compiled other_vela.tflite --input x.bin").out,
+                    "1 given input");
+    Outcome outcome = shell("npusim verify net.json --compiled other_vela.tflite --json report.json");
+    cr_assert_eq(outcome.status, 1);
+    assert_contains(outcome.out, "First at  operator 1 (LEAKY_RELU 'leak')");
+    assert_contains(outcome.out, "operator 0 (CONV_2D");
+    assert_contains(outcome.err, "other_vela.tflite does not compute net.json");
+    const cJSON *report = parse_json(sandbox_text("report.json"));
+    cr_assert_str_eq(text_at(report, "mismatch.tensor"), "leak");
+    cr_assert_lt(number_at(report, "mismatch.actual"), number_at(report, "mismatch.expected"));
+    cr_assert_lt(number_at(report, "mismatch.writer.first_word"), number_at(report, "mismatch.writer.last_word"));
+}
+
+Test(verify_command, refuses_files_in_the_wrong_places) {
+    write_network("net.json", 0.2);
+    succeed("npusim compile net.json --output-dir .");
+    assert_contains(fail_with(2, "npusim verify net_vela.tflite"), "give the source network");
+    assert_contains(fail_with(2, "npusim verify net.json --compiled net.json"), "has no command stream");
+    assert_contains(fail_with(2, "npusim verify net.json --compiled net_vela.tflite --each-pass"), "cannot go with");
+    assert_contains(fail_with(1, "npusim verify models/kws.json --compiled net_vela.tflite"), "where the source has");
+}
+
+Test(verify_command, fuzz_does_not_depend_on_threads) {
+    const cJSON *one = parse_json(succeed("npusim fuzz --seed 500 --count 12 --threads 1 --json -").out);
+    const cJSON *three = parse_json(succeed("npusim fuzz --seed 500 --count 12 --threads 3 --json -").out);
+    cr_assert_eq(number_at(one, "networks"), 12);
+    cr_assert(cJSON_Compare(one, three, true));
+}
