@@ -1,7 +1,10 @@
 #include "viz/cli/listings.h"
 
+#include "common/base/map.h"
 #include "compiler/handles.h"
+#include "compiler/passes/lowerings.h"
 #include "viz/cli/help.h"
+#include "viz/cli/save.h"
 #include "viz/report/terminal.h"
 
 static bool show_help(Arena *arena, const Arguments *arguments, Error *error) {
@@ -13,6 +16,14 @@ static bool show_help(Arena *arena, const Arguments *arguments, Error *error) {
 static bool show_version(Arena *arena, const Arguments *arguments, Error *error) {
     (void)arena, (void)arguments, (void)error;
     printf("npusim %s\n", npusim_version());
+    return true;
+}
+
+static bool save_supported_operators(Arena *arena, const Arguments *arguments, Error *error) {
+    const char *path = "SUPPORTED_OPS.md";
+    if (!save_bytes(arguments, path, map_text_key(lowerings_page(arena)), error))
+        return false;
+    say(stdout, "Wrote %s\n", path);
     return true;
 }
 
@@ -51,6 +62,8 @@ static bool list_platforms(Arena *arena, const Arguments *arguments, Error *erro
 Action *listing_asked_for(const Arguments *arguments) {
     if (arguments->help || arguments->version)
         return arguments->help ? show_help : show_version;
+    if (arguments->supported_ops_report)
+        return save_supported_operators;
     if (arguments->list_config_files || arguments->list_configs)
         return arguments->list_configs ? list_configs : list_config_files;
     return arguments->list_platforms ? list_platforms : NULL;

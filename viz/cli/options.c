@@ -153,6 +153,7 @@ static const Option compiler_options[] = {
     { name, NULL, OPTION_FLAG, AT(member), FOR_COMPILE, help }
 
 static const Option vela_options[] = {
+    VELA_FLAG("supported-ops-report", supported_ops_report, "Write SUPPORTED_OPS.md in the current folder"),
     VELA_FLAG("list-config-files", list_config_files, "List the built-in configuration files"),
     {"list-configs", "FILE.ini", OPTION_TEXT, AT(list_configs), FOR_COMPILE, "List a configuration file's sections",
      ROLE_INPUT},

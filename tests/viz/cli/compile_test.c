@@ -65,6 +65,7 @@ Test(compile_command, velas_switches_are_mapped_or_get_a_note) {
     succeed("npusim compile net.json --disable-cascading --disable-buffering --disable-ifm-reuse --output-dir a && "
             "npusim compile net.json --disable cascade,prefetch-weights --disable reuse-inputs --output-dir b && "
             "cmp a/net_vela.tflite b/net_vela.tflite");
+    succeed("npusim compile --supported-ops-report && grep -q CONV_2D SUPPORTED_OPS.md");
     cr_assert_str_eq(succeed("npusim compile --list-config-files").out, "Arm/vela.ini\n");
     assert_contains(succeed("npusim compile --list-configs Arm/vela.ini").out, "Memory_Mode.Shared_Sram\n");
     assert_contains(fail_with(2, "npusim compile net.json --cop-format COP1 --separate-io-regions"), "COP2");
