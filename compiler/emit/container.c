@@ -88,7 +88,14 @@ static int tensor_for(Container *container, int buffer) {
     return container->stand_ins[buffer];
 }
 
-// A buffer that several streams fill is the output of the last of them.
+static bool is_written_by(const BufferUse *use, const ScheduledStream *stream) {
+    FOR_EACH (writer, &use->writers)
+        if (*writer >= stream->first_part && *writer < stream->end_part)
+            return true;
+    return false;
+}
+
+// A buffer that several streams fill is an output of each of them.
 static void list_buffer(Container *container, const ScheduledStream *stream, int buffer, Operator *op) {
     const Flow *flow = &container->schedule->flow;
     const BufferUse *use = &flow->uses[buffer];
@@ -96,10 +103,9 @@ static void list_buffer(Container *container, const ScheduledStream *stream, int
         container->listed_by[buffer] == stream->end_part)
         return;
     container->listed_by[buffer] = stream->end_part;
-    int last_writer = use->writers.count && !use->variable ? use->writers.items[use->writers.count - 1] : -1;
-    if (last_writer < stream->first_part) {
+    if (use->variable || !is_written_by(use, stream)) {
         PUSH(container->arena, &op->inputs, tensor_for(container, buffer));
-    } else if (last_writer < stream->end_part) {
+    } else {
         PUSH(container->arena, &op->outputs, tensor_for(container, buffer));
         for (int i = 1; i < container->seen_as[buffer].count; i++)
             PUSH(container->arena, &op->outputs, keep_tensor(container, container->seen_as[buffer].items[i]));

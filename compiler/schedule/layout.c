@@ -36,7 +36,8 @@ static int64_t cycles_of_parts(const Planner *planner, const IntList *parts) {
         operand_storage(part, planner->storage, operands);
         Operation operation =
             describe_operation(planner->costs->npu, planner->flow, part, whole_output(part), operands);
-        cycles += choose_block(planner->costs, part, &operation, (BlockRequest){.staged = true}).cycles;
+        cycles +=
+            choose_block(planner->costs, part, &operation, (BlockRequest){.staged = true, .simulate = true}).cycles;
     }
     return cycles;
 }
