@@ -57,10 +57,18 @@ Test(folding, a_sequence_down_the_height_turns_to_run_along_the_width) {
 }
 
 Test(folding, a_narrow_map_is_kept_transposed) {
-    assert_saves("swap-axes",
-                 NETWORK("int8", "1, 40, 3, 32",
-                         "{'op': 'CONV_2D', 'kernel': [3, 2], 'name': 'a'}, {'op': 'CONV_2D', 'name': 'b'},"
-                         "{'op': 'ADD', 'inputs': ['a', 'b']}, {'op': 'MEAN', 'axes': [1, 2]}"));
+    assert_saves(
+        "swap-axes",
+        NETWORK(
+            "int8", "1, 40, 3, 8",
+            "{'op': 'CONV_2D', 'filters': 32, 'kernel': [3, 2], 'name': 'a'},"
+            "{'op': 'DEPTHWISE_CONV_2D', 'kernel': [7, 3]}, {'op': 'DEPTHWISE_CONV_2D', 'kernel': [5, 3], 'name': 'b'},"
+            "{'op': 'ADD', 'inputs': ['a', 'b']}, {'op': 'MEAN', 'axes': [1, 2]}"));
+}
+
+Test(folding, sixteen_channels_become_twice_the_taps) {
+    Lowered lowered = assert_saves("fold-stride", NETWORK("int8", "1, 32, 32, 16", "{'op': 'CONV_2D'}"));
+    cr_assert_eq(part_at(&lowered, 0)->arithmetic.x.taps, 6);
 }
 
 Test(folding, taps_of_zero_are_trimmed) {
