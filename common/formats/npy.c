@@ -91,7 +91,7 @@ static bool read_header(Arena *arena, Bytes file, Tensor *array, Storage *storag
 
 // Copies the elements into C order and the host's byte order.
 static void rearrange(const uint8_t *from, uint8_t *to, const Shape *shape, int64_t size, const Storage *storage) {
-    int64_t strides[MAX_RANK], position[MAX_RANK] = {0}, count = shape_elements(shape), source = 0, stride = size;
+    int64_t strides[MAX_RANK] = {0}, position[MAX_RANK] = {0}, count = shape_elements(shape), source = 0, stride = size;
     for (int i = 0; i < shape->rank; i++) {
         int axis = storage->fortran_order ? i : shape->rank - 1 - i;
         strides[axis] = stride;

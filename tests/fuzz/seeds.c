@@ -28,9 +28,8 @@ static Compilation sample_compilation(Arena *arena, int index) {
     TargetOptions wanted = {.accelerator = npu_configs[index % NPU_CONFIG_COUNT].name};
     Compilation compilation;
     Error error;
-    fuzz_require(target_resolve(arena, &wanted, &options.target, &error) &&
-                     compile(arena, &model, &options, &compilation, &error),
-                 sample_networks[index].layers, &error);
+    fuzz_require(target_resolve(arena, &wanted, &options.target, &error), "a target", &error);
+    fuzz_require(compile(arena, &model, &options, &compilation, &error), sample_networks[index].layers, &error);
     return compilation;
 }
 

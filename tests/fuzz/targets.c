@@ -9,19 +9,10 @@
 #include "compiler/compiler.h"
 #include "sim/simulator.h"
 
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 // Larger inputs are read and validated but not run, which keeps the fuzzers quick.
 enum { MOST_BYTES_RUN = 1 << 15, MOST_STORE_BYTES = 1 << 20, MOST_WINDOW = 1 << 12, MOST_WORK = 1 << 24 };
-
-void fuzz_require(bool condition, const char *what, const Error *error) {
-    if (condition)
-        return;
-    fprintf(stderr, "%s: %s\n", what, error ? error->message : "");
-    abort();
-}
 
 static bool is_small(const Model *model) {
     int64_t bytes = 0;

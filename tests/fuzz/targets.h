@@ -5,6 +5,9 @@
 #include "common/base/list.h"
 #include "common/isa/weights.h"
 
+#include <stdio.h>
+#include <stdlib.h>
+
 typedef LIST(Bytes) Seeds;
 
 typedef struct {
@@ -30,4 +33,10 @@ void seed_weights(Arena *arena, Seeds *seeds);
 enum { FUZZ_CONSTANT_BYTES = 1024, FUZZ_ORDER_BYTES = 6 };
 
 WeightOrder fuzz_weight_order(const uint8_t *bytes);
-void fuzz_require(bool condition, const char *what, const Error *error);
+
+static inline void fuzz_require(bool condition, const char *what, const Error *error) {
+    if (condition)
+        return;
+    fprintf(stderr, "%s: %s\n", what, error ? error->message : "");
+    abort();
+}

@@ -97,6 +97,8 @@ void draft_settle_scales(Draft *draft);
 
 // layers.c
 bool draft_add_layer(Draft *draft, const cJSON *layer);
+
+// layer_options.c
 bool draft_read_pair(const cJSON *item, int32_t *height, int32_t *width, Error *error);
 
 // The names of an enum option's values, or NULL if the option is of another kind.

@@ -63,7 +63,7 @@ static bool add_graph(Draft shared, const cJSON *json, int64_t seed, Model *mode
     Draft draft = shared;
     draft.scratch = &scratch;
     draft.graph.name = model->graphs.count ? arena_printf(draft.arena, "subgraph_%d", model->graphs.count) : "main";
-    bool ok = read_graph(&draft, json, (uint64_t)seed + ((uint64_t)model->graphs.count << 40));
+    bool ok = read_graph(&draft, json, (uint64_t)seed + (uint64_t)model->graphs.count * (UINT64_C(1) << 40));
     PUSH(draft.arena, &model->graphs, draft.graph);
     arena_free(&scratch);
     return ok;
