@@ -8,13 +8,9 @@
 
 #include <string.h>
 
-bool is_npu_operator(const Operator *op) {
-    return op->code == OP_CUSTOM && op->custom_code && strcmp(op->custom_code, NPU_CUSTOM_CODE) == 0;
-}
-
 bool model_is_compiled(const Model *model) {
-    FOR_EACH(graph, &model->graphs)
-        FOR_EACH(op, &graph->operators)
+    FOR_EACH (graph, &model->graphs)
+        FOR_EACH (op, &graph->operators)
             if (is_npu_operator(op))
                 return true;
     return model_metadata(model, ARENA_PLAN_METADATA) || model_metadata(model, SOURCE_MAP_METADATA);
@@ -25,7 +21,7 @@ bool file_is_compiled(const LoadedFile *file) {
 }
 
 static bool read_payloads(Arena *arena, const CompiledRequest *request, CompiledModel *compiled, Error *error) {
-    FOR_EACH(stream, &compiled->streams) {
+    FOR_EACH (stream, &compiled->streams) {
         const Operator *op = &compiled->graph->operators.items[stream->operator_index];
         const Tensor *tensor = operator_input(compiled->graph, op, NPU_PAYLOAD);
         Payload payload;
@@ -53,7 +49,7 @@ static bool read_payloads(Arena *arena, const CompiledRequest *request, Compiled
 
 static unsigned regions_used(const Stream *stream) {
     unsigned used = 0;
-    FOR_EACH(operation, &stream->operations)
+    FOR_EACH (operation, &stream->operations)
         for (Access access = 0; access < ACCESS_COUNT; access++) {
             int region = access_region(operation, access);
             used |= region >= 0 && region < REGION_COUNT ? 1U << region : 0;
@@ -102,7 +98,7 @@ static const Operation *unaliased_operations(Arena *arena, const Stream *stream,
 
 static bool decode_streams(Arena *arena, CompiledModel *compiled, Error *error) {
     bool uses_cache = false;
-    FOR_EACH(stream, &compiled->streams) {
+    FOR_EACH (stream, &compiled->streams) {
         Error fault;
         if (!decode_stream(arena, compiled->npu, stream->words, stream->word_count, &stream->operations, &fault)) {
             if (fault.kind != ERROR_CHECK)
@@ -125,7 +121,7 @@ static bool map_fits(const CompiledModel *compiled, const SourceMap *map) {
         return false;
     for (int i = 0; i < map->streams.count; i++) {
         int mapped = 0;
-        FOR_EACH(operation, &compiled->streams.items[i].operations)
+        FOR_EACH (operation, &compiled->streams.items[i].operations)
             mapped += operation->kind <= OPERATION_DMA;
         if (mapped != map->streams.items[i].count)
             return false;
@@ -172,7 +168,7 @@ static bool finish(Arena *arena, const CompiledRequest *request, CompiledModel *
     attach_sources(arena, compiled);
     compiled->arena_bytes = whole_store(compiled, compiled->arena_store).size;
     compiled->cache_bytes = whole_store(compiled, compiled->cache_store).size;
-    FOR_EACH(store, &compiled->stores)
+    FOR_EACH (store, &compiled->stores)
         compiled->constant_bytes += store->read_only ? store->size : 0;
     if (compiled->format == COMPILED_RAW)
         infer_raw_types(compiled);
@@ -212,16 +208,16 @@ TensorSpan *tensor_spans(Arena *arena, const Graph *graph) {
     TensorSpan *spans = NEW_ARRAY(arena, TensorSpan, graph->tensors.count);
     for (int i = 0; i < graph->tensors.count; i++)
         spans[i] = graph->tensors.items[i].is_variable ? (TensorSpan){-1, -1, end} : (TensorSpan){end + 1, -1, -1};
-    FOR_EACH(input, &graph->inputs)
+    FOR_EACH (input, &graph->inputs)
         spans[*input].first = -1;
     for (int i = 0; i < end; i++) {
-        FOR_EACH(input, &graph->operators.items[i].inputs)
+        FOR_EACH (input, &graph->operators.items[i].inputs)
             if (*input != NO_TENSOR)
                 spans[*input].last = (int)max64(spans[*input].last, i);
-        FOR_EACH(output, &graph->operators.items[i].outputs)
+        FOR_EACH (output, &graph->operators.items[i].outputs)
             spans[*output] = (TensorSpan){(int)min64(spans[*output].first, i), i, (int)max64(spans[*output].last, i)};
     }
-    FOR_EACH(output, &graph->outputs)
+    FOR_EACH (output, &graph->outputs)
         spans[*output].last = end;
     return spans;
 }

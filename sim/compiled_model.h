@@ -3,14 +3,9 @@
 #pragma once
 
 #include "common/formats/load.h"
+#include "common/graph/npu_operator.h"
 #include "common/isa/operation.h"
 #include "common/isa/source_map.h"
-
-#define NPU_CUSTOM_CODE "ethos-u"
-#define ARENA_PLAN_METADATA "OfflineMemoryAllocation"
-
-// The inputs of an `ethos-u` operator. The real ones start at NPU_FIRST_INPUT.
-enum { NPU_PAYLOAD, NPU_CONSTANTS, NPU_ARENA, NPU_CACHE, NPU_FIRST_INPUT };
 
 enum { NO_STORE = -1, NO_STREAM = -1 };
 
@@ -55,7 +50,7 @@ typedef struct {
     const int *operator_streams; // for each operator of the graph, its stream or NO_STREAM
 
     LIST(Store) stores;
-    const Place *places; // for each tensor; NO_STORE for constants and for what the file leaves to the runtime
+    const Place *places;          // for each tensor; NO_STORE for constants and for what the file leaves to the runtime
     int arena_store, cache_store; // the cache is the dedicated SRAM: NO_STORE unless a stream uses one
     int64_t arena_bytes, cache_bytes, constant_bytes, command_bytes;
 
@@ -72,8 +67,6 @@ typedef struct {
     // For a bare payload: what each region holds at the start. One without data is not mapped. Region 0 is read-only.
     Bytes regions[REGION_COUNT];
 } CompiledRequest;
-
-bool is_npu_operator(const Operator *op);
 
 // Whether a compiler made it, as opposed to its being a source network.
 bool model_is_compiled(const Model *model);

@@ -1,5 +1,6 @@
 // Whether tensors, graphs and models make sense. The work is linear, since it is repeated after every pass.
 #include "common/base/limits.h"
+#include "common/graph/npu_operator.h"
 #include "common/graph/rules.h"
 
 #include <math.h>
@@ -90,6 +91,9 @@ static bool note_outputs(const Graph *graph, int index, int *origins, Error *err
         int origin = origins[*output];
         if (tensor->is_variable)
             continue;
+        if (origin >= 0 && is_npu_operator(&graph->operators.items[origin]) &&
+            is_npu_operator(&graph->operators.items[index]))
+            continue; // each fills a part of it
         if (origin >= 0)
             return FAIL(error, "it writes '%.200s', which operator %d has written already", tensor->name, origin);
         if (origin != FROM_NOWHERE)

@@ -1,9 +1,9 @@
 #include "compiler/emit/container.h"
 
 #include "common/base/integers.h"
+#include "common/graph/npu_operator.h"
 #include "common/isa/payload.h"
 #include "common/isa/source_map.h"
-#include "sim/compiled_model.h"
 
 #include <inttypes.h>
 #include <string.h>

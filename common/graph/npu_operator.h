@@ -1,0 +1,16 @@
+// How a compiled model hands work to the NPU.
+#pragma once
+
+#include "common/graph/graph.h"
+
+#include <string.h>
+
+#define NPU_CUSTOM_CODE "ethos-u"
+#define ARENA_PLAN_METADATA "OfflineMemoryAllocation"
+
+// The inputs of an `ethos-u` operator. The real ones start at NPU_FIRST_INPUT.
+enum { NPU_PAYLOAD, NPU_CONSTANTS, NPU_ARENA, NPU_CACHE, NPU_FIRST_INPUT };
+
+static inline bool is_npu_operator(const Operator *op) {
+    return op->code == OP_CUSTOM && op->custom_code && strcmp(op->custom_code, NPU_CUSTOM_CODE) == 0;
+}
