@@ -29,6 +29,7 @@ const Pass program_passes[] = {
     {"lower-softmax", PASS_LOWERING, NULL, "SOFTMAX and LOG_SOFTMAX in TFLite's fixed-point arithmetic"},
     {"lower-lstm", PASS_LOWERING, NULL, "An LSTM step by step, in TFLite Micro's arithmetic"},
     {"batch-lstm-steps", PASS_OPTIMISATION, NULL, "Projects an LSTM's input for as many steps at once as memory allows"},
+    {"shorten-softmax", PASS_OPTIMISATION, NULL, "Looks a SOFTMAX of two classes up by their difference"},
     {"compose-moves", PASS_OPTIMISATION, NULL, "Makes one copy of a chain of transposes, reshapes and slices"},
     {"merge-functions", PASS_OPTIMISATION, NULL, "Makes one table of any arithmetic on a single 8-bit tensor"},
     {"simplify-add", PASS_OPTIMISATION, NULL, "Gives ADD and SUB the faster 16-bit operand scales where they are exact"},

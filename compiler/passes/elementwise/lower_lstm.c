@@ -24,13 +24,24 @@ typedef struct {
     Array projections; // of the input: steps x batches x channels
 } Stack;
 
+// Units that go through a step together.
+typedef struct {
+    int64_t first, units;
+    Stack stacks[GATE_COUNT];
+    int stack_count;
+} Share;
+
+// How many of each are computed at once.
+typedef struct {
+    int gates;
+    int64_t units;
+} Grouping;
+
 typedef struct {
     const Operator *op;
     Array input, output; // steps x batches x depth
     Array hidden, cell;  // batches x units
     int64_t steps, batches, units;
-    Stack stacks[GATE_COUNT];
-    int stack_count;
     int64_t steps_at_once;
     Scale admit, emit, cell_to_tanh;
     int32_t cell_limit;
@@ -47,11 +58,11 @@ static int add_gate_tensor(Builder *builder) {
 }
 
 // Each gate's product is a FULLY_CONNECTED in all but name.
-static bool stack_products(Builder *builder, const Lstm *lstm, const Stack *stack, bool recurrent, int gate_tensor,
-                           Part *part) {
+static bool stack_products(Builder *builder, const Lstm *lstm, const Share *share, Stack *stack, bool recurrent, int gate_tensor) {
+    Part *part = recurrent ? &stack->recurrent : &stack->forward;
     const int *operands = lstm->op->inputs.items;
     int32_t units = (int32_t)lstm->units, depth = recurrent ? units : (int32_t)lstm->input.dims[2];
-    int32_t outputs = (stack->end - stack->first) * units;
+    int32_t outputs = (stack->end - stack->first) * (int32_t)share->units;
     int16_t *weights;
     const Filter *filter = filter_new(builder->arena, (Filter){outputs, 1, 1, depth, NULL}, &weights);
     ChannelScale *scales = NEW_ARRAY(builder->arena, ChannelScale, outputs);
@@ -68,9 +79,8 @@ static bool stack_products(Builder *builder, const Lstm *lstm, const Stack *stac
         if (!weighted_part(builder, &product, (WeightedOperands){inputs[0], inputs[1], bias, units}, part) ||
             !part_load_filter(builder, &product, &matrix, part))
             return false;
-        memcpy(weights + (int64_t)i * units * depth, part->filter->weights,
-               sizeof *weights * (size_t)units * (size_t)depth);
-        memcpy(scales + i * units, part->scales, sizeof *scales * (size_t)units);
+        memcpy(weights + i * share->units * depth, part->filter->weights + share->first * depth, sizeof *weights * (size_t)(share->units * depth));
+        memcpy(scales + i * share->units, part->scales + share->first, sizeof *scales * (size_t)share->units);
         accumulator = part->arithmetic.accumulator == ACCUMULATOR_INT40 ? ACCUMULATOR_INT40 : accumulator;
     }
     part->filter = filter;
@@ -124,11 +134,11 @@ static Array add_activation(Builder *builder, Array forward, Array recurrent, Ou
     return add_binary(builder, &sum, forward, recurrent);
 }
 
-static Array channels(const Lstm *lstm, Array stacked, int first, int count) {
-    return array_slice(stacked, 2, first * lstm->units, count * lstm->units, 1);
+static Array channels(const Share *share, Array stacked, int first, int count) {
+    return array_slice(stacked, 2, first * share->units, count * share->units, 1);
 }
 
-static void add_gates(Builder *builder, Lstm *lstm, Stack *stack, int64_t step, Array *gates) {
+static void add_gates(Builder *builder, const Lstm *lstm, const Share *share, Stack *stack, int64_t step, Array *gates) {
     int64_t phase = step % lstm->steps_at_once;
     if (phase == 0)
         stack->projections =
@@ -139,41 +149,42 @@ static void add_gates(Builder *builder, Lstm *lstm, Stack *stack, int64_t step, 
         add_product(builder, stack->recurrent, step ? array_slice(lstm->output, 0, step - 1, 1, 1) : lstm->hidden);
     int count = stack->end - stack->first, sigmoids = count - (stack->end == GATE_COUNT);
     if (sigmoids > 0) {
-        Array all = add_activation(builder, channels(lstm, forward, 0, sigmoids),
-                                   channels(lstm, recurrent, 0, sigmoids), FUNCTION_SIGMOID);
+        Array all = add_activation(builder, channels(share, forward, 0, sigmoids),
+                                   channels(share, recurrent, 0, sigmoids), FUNCTION_SIGMOID);
         for (int i = 0; i < sigmoids; i++)
-            gates[stacking[stack->first + i]] = channels(lstm, all, i, 1);
+            gates[stacking[stack->first + i]] = channels(share, all, i, 1);
     }
     if (sigmoids < count)
-        gates[CELL_GATE] = add_activation(builder, channels(lstm, forward, sigmoids, 1),
-                                          channels(lstm, recurrent, sigmoids, 1), FUNCTION_TANH);
+        gates[CELL_GATE] = add_activation(builder, channels(share, forward, sigmoids, 1),
+                                          channels(share, recurrent, sigmoids, 1), FUNCTION_TANH);
 }
 
-static void add_step(Builder *builder, Lstm *lstm, int64_t step) {
-    Array gates[GATE_COUNT] = {0};
-    for (int i = 0; i < lstm->stack_count; i++)
-        add_gates(builder, lstm, &lstm->stacks[i], step, gates);
-    if (stacking[lstm->stacks[0].first] != INPUT_GATE) {
+static void add_step(Builder *builder, const Lstm *lstm, Share *share, int64_t step) {
+    Array gates[GATE_COUNT] = {0}, cell = array_slice(lstm->cell, 2, share->first, share->units, 1);
+    Array result = array_slice(array_slice(lstm->output, 0, step, 1, 1), 2, share->first, share->units, 1);
+    for (int i = 0; i < share->stack_count; i++)
+        add_gates(builder, lstm, share, &share->stacks[i], step, gates);
+    if (stacking[share->stacks[0].first] != INPUT_GATE) {
         Part complement = pointwise_model(OPERATION_SUB, TYPE_INT16);
         gates[INPUT_GATE] =
             add_binary(builder, &complement, scalar_array(builder, TYPE_INT16, INT16_MAX), gates[FORGET_GATE]);
     }
-    Array kept = add_scaled_product(builder, gates[FORGET_GATE], lstm->cell, scale_from_real(0x1p-15));
+    Array kept = add_scaled_product(builder, gates[FORGET_GATE], cell, scale_from_real(0x1p-15));
     Array admitted = add_scaled_product(builder, gates[INPUT_GATE], gates[CELL_GATE], lstm->admit);
     Part update = pointwise_model(OPERATION_ADD, TYPE_INT16);
     update.arithmetic.min = -lstm->cell_limit;
     update.arithmetic.max = (int32_t)min64(lstm->cell_limit, INT16_MAX);
-    add_pointwise(builder, &update, kept, &admitted, lstm->cell);
+    add_pointwise(builder, &update, kept, &admitted, cell);
 
-    Array squashed = temporary_array(builder, &lstm->cell, TYPE_INT16, 0);
+    Array squashed = temporary_array(builder, &cell, TYPE_INT16, 0);
     Part squash = pointwise_model(OPERATION_AVERAGE_POOL, TYPE_INT16),
          emit = pointwise_model(OPERATION_MUL, lstm->output.type);
     squash.arithmetic.scale = lstm->cell_to_tanh;
     squash.arithmetic.rounding = ROUND_NATURAL;
     squash.arithmetic.function = FUNCTION_TANH;
-    add_pointwise(builder, &squash, lstm->cell, NULL, squashed);
+    add_pointwise(builder, &squash, cell, NULL, squashed);
     emit.arithmetic.scale = lstm->emit;
-    add_pointwise(builder, &emit, squashed, &gates[OUTPUT_GATE], array_slice(lstm->output, 0, step, 1, 1));
+    add_pointwise(builder, &emit, squashed, &gates[OUTPUT_GATE], result);
 }
 
 static bool read_lstm(Builder *builder, const Operator *op, Lstm *lstm) {
@@ -205,31 +216,69 @@ static bool read_lstm(Builder *builder, const Operator *op, Lstm *lstm) {
            GIVE_UP_ON_SCALE(builder);
 }
 
+// Each step's result can take the place of input that has been used up, if nothing else reads that. Only an input of
+// the graph is sure not to share its buffer with another tensor.
+static bool can_overwrite_input(const Builder *builder, const Lstm *lstm) {
+    int input = lstm->op->inputs.items[0];
+    const Tensor *tensor = operator_input(builder->graph, lstm->op, 0);
+    return !tensor_producer(builder, input) && !tensor->data && !tensor->is_variable && builder->readers[input] == 1 &&
+           lstm->steps > 1 && lstm->units <= lstm->input.dims[2] && (lstm->batches == 1 || lstm->op->options.time_major) &&
+           !builder->options->separate_io_regions && pass_enabled(builder->options, "reuse-inputs");
+}
+
 // Stacking all the gates takes the fewest parts, and projecting many steps at once the fewest reads of the weights.
-// Both take memory. Where that is short, the gates go one by one.
-static void plan_memory(const Builder *builder, Lstm *lstm) {
-    int first = lstm->op->inputs.items[LSTM_OPERAND_WEIGHTS] == NO_TENSOR;
+// Both take memory. Where that is short, the gates go one by one, and then a share of the units at a time.
+static Grouping plan_memory(const Builder *builder, Lstm *lstm) {
+    enum { LEAST_UNITS = 32, MOST_SHARES = 4, GATES_ALIVE = 3, RECORD_BYTES = 10 };
     int64_t gate_bytes = round_up(lstm->batches * lstm->units * type_bytes(TYPE_INT16), ADDRESS_ALIGNMENT);
-    int64_t step_bytes = (GATE_COUNT - first) * gate_bytes;
-    int64_t affordable = (spare_arena_bytes(builder, lstm->op) - 2 * step_bytes) / step_bytes;
+    int64_t step_bytes = round_up(GATE_COUNT * lstm->batches * lstm->units * type_bytes(TYPE_INT16), ADDRESS_ALIGNMENT);
+    int64_t spare = spare_arena_bytes(builder, lstm->op) - 2 * step_bytes - ADDRESS_ALIGNMENT;
+    if (spare < lstm->steps * step_bytes && can_overwrite_input(builder, lstm)) {
+        spare += array_elements(&lstm->output) * type_bytes(lstm->output.type);
+        lstm->output.buffer = lstm->input.buffer;
+    }
+    // Every step reads the recurrent weights, so room for them saves more than another step's projections.
+    int64_t recurrent_bytes = GATE_COUNT * lstm->units * (lstm->units * 9 / 8 + RECORD_BYTES);
+    int64_t affordable = (spare >= recurrent_bytes + 2 * step_bytes ? spare - recurrent_bytes : spare) / step_bytes;
     lstm->steps_at_once = pass_enabled(builder->options, "batch-lstm-steps") ? clamp64(affordable, 1, LIMIT_EXTENT) : 1;
-    int stacked = affordable >= 1 ? GATE_COUNT : 1;
-    for (; first < GATE_COUNT; first += stacked)
-        lstm->stacks[lstm->stack_count++] = (Stack){.first = first, .end = (int)min64(first + stacked, GATE_COUNT)};
+    if (affordable >= 1)
+        return (Grouping){GATE_COUNT, lstm->units};
+    if (spare + 2 * step_bytes >= GATES_ALIVE * gate_bytes || lstm->output.buffer == lstm->input.buffer)
+        return (Grouping){1, lstm->units};
+    return (Grouping){1, max64(LEAST_UNITS, round_up(divide_up(lstm->units, MOST_SHARES), BRICK_DEPTH))};
+}
+
+static bool prepare_share(Builder *builder, const Lstm *lstm, int gates_at_once, int gate_tensor, Share *share) {
+    int first = lstm->op->inputs.items[LSTM_OPERAND_WEIGHTS] == NO_TENSOR;
+    for (; first < GATE_COUNT; first += gates_at_once) {
+        Stack *stack = &share->stacks[share->stack_count++];
+        *stack = (Stack){.first = first, .end = (int)min64(first + gates_at_once, GATE_COUNT)};
+        if (!stack_products(builder, lstm, share, stack, false, gate_tensor) ||
+            !stack_products(builder, lstm, share, stack, true, gate_tensor))
+            return false;
+    }
+    return true;
 }
 
 bool lower_lstm(Builder *builder, const Operator *op) {
     Lstm lstm;
     if (!read_lstm(builder, op, &lstm))
         return false;
-    plan_memory(builder, &lstm);
-    int gate_tensor = add_gate_tensor(builder);
-    for (Stack *stack = lstm.stacks; stack < lstm.stacks + lstm.stack_count; stack++)
-        if (!stack_products(builder, &lstm, stack, false, gate_tensor, &stack->forward) ||
-            !stack_products(builder, &lstm, stack, true, gate_tensor, &stack->recurrent))
+    Array output = lstm.output;
+    Grouping grouping = plan_memory(builder, &lstm);
+    int gate_tensor = add_gate_tensor(builder), count = (int)divide_up(lstm.units, grouping.units);
+    Share *shares = NEW_ARRAY(builder->scratch, Share, count);
+    for (int i = 0; i < count; i++) {
+        shares[i].first = i * grouping.units;
+        shares[i].units = min64(grouping.units, lstm.units - shares[i].first);
+        if (!prepare_share(builder, &lstm, grouping.gates, gate_tensor, &shares[i]))
             return false;
+    }
     for (int64_t step = 0; step < lstm.steps; step++)
-        add_step(builder, &lstm, step);
+        for (int i = 0; i < count; i++)
+            add_step(builder, &lstm, &shares[i], step);
     add_copy(builder, array_slice(lstm.output, 0, lstm.steps - 1, 1, 1), lstm.hidden);
+    if (lstm.output.buffer != output.buffer)
+        add_copy(builder, lstm.output, output);
     return true;
 }

@@ -1,7 +1,11 @@
 // SOFTMAX, step by step as TFLite rounds it. Its output's quantisation is fixed by its type.
+#include "common/ref/interpreter.h"
 #include "compiler/passes/elementwise/operators.h"
 #include "compiler/passes/elementwise/rows.h"
 #include "compiler/passes/int32.h"
+
+#include <stdlib.h>
+#include <string.h>
 
 // 2^(the leading zeros of each sum). One product with it normalises the sum, and another scales the results back.
 static Array normalisers(Builder *builder, Array sums) {
@@ -58,6 +62,56 @@ static bool add_int16_softmax(Builder *builder, Array input, float real_step, Ar
     return true;
 }
 
+// What the reference gives the greater and the lesser of two classes, for each distance between them.
+static bool tabulate_pairs(const Builder *builder, const Operator *op, uint8_t results[BYTE_VALUES][2]) {
+    Tensor tensors[] = {*operator_input(builder->graph, op, 0), *operator_output(builder->graph, op, 0)};
+    tensors[0].shape = tensors[1].shape = (Shape){2, {BYTE_VALUES, 2}};
+    uint8_t pairs[BYTE_VALUES][2];
+    for (int distance = 0; distance < BYTE_VALUES; distance++) {
+        pairs[distance][0] = (uint8_t)type_max(tensors[0].type);
+        pairs[distance][1] = (uint8_t)(pairs[distance][0] - distance);
+    }
+    Operator alone = {.code = op->code, .options = op->options, .inputs = {(int[]){0}, 1, 0}, .outputs = {(int[]){1}, 1, 0}};
+    Error error;
+    return reference_evaluate(&(Graph){.tensors = {tensors, 2, 0}}, &alone, (const void *[]){pairs}, (void *[]){results}, &error);
+}
+
+// Looks up each element's lead over the other in its row, for the 256 leads from `least` up.
+static void look_up_leads(Builder *builder, Array input, uint8_t results[BYTE_VALUES][2], int least, Array output) {
+    uint8_t *table = arena_alloc(builder->arena, BYTE_VALUES);
+    for (int lead = least; lead < least + BYTE_VALUES; lead++)
+        table[lead - least] = results[abs(lead)][lead < 0];
+    Part model = pointwise_model(OPERATION_SUB, output.type);
+    model.arithmetic.function = FUNCTION_TABLE;
+    model.table = (Bytes){table, BYTE_VALUES};
+    output.zero_point = (int32_t)type_min(output.type) - least;
+    Array other = array_slice(input, 1, 1, 2, -1);
+    add_pointwise(builder, &model, input, &other, output);
+}
+
+// With two classes, the result depends on their difference alone. That takes one table if the result has stopped
+// changing by half of the range. Otherwise it takes one for each sign, of which the other gives the value for a tie.
+static bool add_two_classes(Builder *builder, const Operator *op, Array input, Array output) {
+    uint8_t results[BYTE_VALUES][2];
+    if (input.dims[1] != 2 || type_bytes(output.type) > 1 || !pass_enabled(builder->options, "shorten-softmax") || !tabulate_pairs(builder, op, results))
+        return false;
+    bool settles = true;
+    for (int distance = INT8_MAX; distance < BYTE_VALUES; distance++)
+        settles &= memcmp(results[distance], results[INT8_MAX], 2) == 0;
+    if (settles) {
+        look_up_leads(builder, input, results, INT8_MIN, output);
+        return true;
+    }
+    output.zero_point = (int32_t)integer_load(results[0], output.type, 0);
+    Array ahead = temporary_array(builder, &output, output.type, output.zero_point);
+    Array behind = temporary_array(builder, &output, output.type, output.zero_point);
+    look_up_leads(builder, input, results, 0, ahead);
+    look_up_leads(builder, input, results, 1 - BYTE_VALUES, behind);
+    Part sum = pointwise_model(OPERATION_ADD, output.type);
+    add_pointwise(builder, &sum, ahead, &behind, output);
+    return true;
+}
+
 bool lower_softmax(Builder *builder, const Operator *op) {
     Array input = as_matrix(tensor_array(builder, op->inputs.items[0])),
           output = as_matrix(tensor_array(builder, op->outputs.items[0]));
@@ -73,7 +127,7 @@ bool lower_softmax(Builder *builder, const Operator *op) {
     Distances distances = byte_distances((double)beta * scale);
     if (input.dims[1] == 1)
         add_fill(builder, output, type_max(output.type));
-    else
+    else if (!add_two_classes(builder, op, input, output))
         add_byte_softmax(builder, input, &distances, output);
     return true;
 }
