@@ -2,7 +2,8 @@
 //
 // A program is a list of parts that run in order on buffers of plain bytes. A part is one NPU operation within the
 // hardware's limits on windows and extents, or one operator left to the CPU. It says nothing of blocks, stripes,
-// layouts or addresses. Each byte is written once, before it is read; only a variable's buffer is written again.
+// layouts or addresses. Each byte is written once, before it is read; only a variable's buffer is written again,
+// and an input's, by parts that depend on every reader of the bytes that they replace.
 #pragma once
 
 #include "common/graph/graph.h"

@@ -95,7 +95,8 @@ static bool is_written_by(const BufferUse *use, const ScheduledStream *stream) {
     return false;
 }
 
-// A buffer that several streams fill is an output of each of them.
+// A buffer that several streams fill is an output of each of them. An input of the graph stays an input, even
+// where a stream reuses its bytes.
 static void list_buffer(Container *container, const ScheduledStream *stream, int buffer, Operator *op) {
     const Flow *flow = &container->schedule->flow;
     const BufferUse *use = &flow->uses[buffer];
@@ -103,7 +104,7 @@ static void list_buffer(Container *container, const ScheduledStream *stream, int
         container->listed_by[buffer] == stream->end_part)
         return;
     container->listed_by[buffer] = stream->end_part;
-    if (use->variable || !is_written_by(use, stream)) {
+    if (use->variable || use->first < 0 || !is_written_by(use, stream)) {
         PUSH(container->arena, &op->inputs, tensor_for(container, buffer));
     } else {
         PUSH(container->arena, &op->outputs, tensor_for(container, buffer));
