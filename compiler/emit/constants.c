@@ -29,11 +29,23 @@ int constants_add_plain(Constants *constants, Bytes bytes) {
     return *known;
 }
 
+static void expect_streams(const Constants *constants, Chunk *chunk, const Operation *operation) {
+    if (chunk->filter)
+        chunk->order = weight_order_of(constants->npu, operation);
+    for (int core = 0; core < constants->npu->cores; core++) {
+        chunk->scale_streams[core].size = (size_t)operation->scales[core].length;
+        chunk->weight_streams[core].size = (size_t)operation->weights[core].length;
+    }
+}
+
+void constants_reorder(Constants *constants, int chunk, const Operation *operation) {
+    expect_streams(constants, &constants->chunks.items[chunk], operation);
+}
+
 int constants_add_weights(Constants *constants, const Part *part, int32_t first, const Operation *operation) {
     Chunk chunk = {
         .filter = part->filter, .scales = part->scales, .first = first, .channels = operation->ofm.extent.depth};
-    if (part->filter)
-        chunk.order = weight_order_of(constants->npu, operation);
+    expect_streams(constants, &chunk, operation);
     struct {
         const void *weights, *scales;
         int32_t range[2];
@@ -46,13 +58,8 @@ int constants_add_weights(Constants *constants, const Part *part, int32_t first,
     key.range[1] = chunk.channels;
     key.order = chunk.order;
     int *known = map_slot(constants->arena, &constants->by_address, (Bytes){(const uint8_t *)&key, sizeof key});
-    if (*known < 0) {
-        for (int core = 0; core < constants->npu->cores; core++) {
-            chunk.scale_streams[core].size = (size_t)operation->scales[core].length;
-            chunk.weight_streams[core].size = (size_t)operation->weights[core].length;
-        }
+    if (*known < 0)
         *known = add_chunk(constants, chunk);
-    }
     return *known;
 }
 

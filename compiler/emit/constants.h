@@ -32,6 +32,9 @@ int constants_add_plain(Constants *constants, Bytes bytes);
 // For an operation on the part's channels from `first`, with its block and expected lengths set.
 int constants_add_weights(Constants *constants, const Part *part, int32_t first, const Operation *operation);
 
+// Has the chunk encoded for another block depth or traversal. No chunk may be added afterwards.
+void constants_reorder(Constants *constants, int chunk, const Operation *operation);
+
 // Encodes all weights and scale records, which settles every chunk's size and offset.
 bool constants_encode(Constants *constants, int threads, Error *error);
 

@@ -1,6 +1,7 @@
 #include "compiler/schedule/assemble.h"
 
 #include "compiler/emit/waits.h"
+#include "compiler/schedule/partition.h"
 #include "sim/timing/timing.h"
 
 typedef struct {
@@ -32,32 +33,14 @@ static void add_loads(Assembly *assembly, const LoadList *list, int *next, int a
 }
 
 static void add_step(Assembly *assembly, int s) {
-    const Step *step = &assembly->steps->steps.items[s];
-    const Constants *constants = &assembly->steps->constants;
-    const CostModel *costs = assembly->planner->costs;
-    int64_t address = assembly->loads->addresses[s];
-    Operation operation = step->operation;
+    Operation operation = step_operation(assembly->planner->costs, assembly->steps, s, assembly->loads->addresses[s]);
     operation.table_index = assembly->loads->table_indices[s];
-    apply_block(costs->npu, &operation, address == NOT_STAGED ? &step->direct : &step->staged);
-    for (Role role = ROLE_INPUT; role <= ROLE_WEIGHTS; role++) {
-        if (step->chunks[role] == NO_CHUNK)
-            continue;
-        bool staged = role == step->stageable && address != NOT_STAGED;
-        uint8_t region = staged ? costs->fast_region : REGION_CONSTANTS;
-        int64_t offset = staged ? address : constants->chunks.items[step->chunks[role]].offset;
-        if (role == ROLE_WEIGHTS) {
-            bind_weights(constants, step->chunks[role], region, offset, &operation);
-        } else {
-            FeatureMap *map = role == ROLE_INPUT ? &operation.ifm : &operation.ifm2;
-            map->region = region;
-            map->base[0] += offset;
-        }
-    }
     add_operation(assembly, &operation, s);
 }
 
 static bool finish_stream(Assembly *assembly, Schedule *schedule, Error *error) {
     const CostModel *costs = assembly->planner->costs;
+    share_shram_partitions(costs->npu, assembly->operations.items, assembly->operations.count);
     OperationList operations = insert_waits(assembly->scratch, costs->npu, &assembly->operations);
     PUSH(assembly->scratch, &operations, (Operation){OPERATION_STOP, .parameter = UINT16_MAX});
     if (!emit_registers(assembly->arena, costs->npu, &operations, &assembly->stream.words, error))

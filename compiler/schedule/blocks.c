@@ -9,7 +9,7 @@
 enum { MAX_FINALISTS = 48, MAX_SIZES = 64, WIDTHS_TRIED = 2, SAMPLE_JOBS = 96 };
 
 typedef struct {
-    BlockChoice best[MAX_FINALISTS]; // in order
+    BlockChoice *best; // in order
     int count, capacity;
 } Ranking;
 
@@ -115,9 +115,9 @@ static int64_t simulate(const BlockSearch *search, Operation operation, const Bl
     return (int64_t)(scale * (double)timing_cycles(search->npu, search->platform, &operation, 1, TIMING_FOREVER));
 }
 
-BlockChoice search_blocks(const BlockSearch *search, const Operation *operation) {
+int rank_blocks(const BlockSearch *search, const Operation *operation, BlockChoice *best, int capacity) {
     Operation trial = *operation;
-    Ranking ranking = {.capacity = (int)clamp64(search->simulations, 1, MAX_FINALISTS)};
+    Ranking ranking = {best, 0, capacity};
     int32_t depths[MAX_SIZES];
     int depth_count = depths_to_try(search, trial.ofm.extent.depth, depths);
     for (int part_kernel = 0; part_kernel <= (trial.kind == OPERATION_CONV); part_kernel++) {
@@ -130,15 +130,20 @@ BlockChoice search_blocks(const BlockSearch *search, const Operation *operation)
             rank_planes(search, &trial, &ranking);
         }
     }
-    if (!ranking.count) // then emitting it says what is wrong
+    return ranking.count;
+}
+
+BlockChoice search_blocks(const BlockSearch *search, const Operation *operation) {
+    BlockChoice finalists[MAX_FINALISTS];
+    int count = rank_blocks(search, operation, finalists, (int)clamp64(search->simulations, 1, MAX_FINALISTS));
+    if (!count) // then emitting it says what is wrong
         return (BlockChoice){search->npu->micro_block, false, search->start_cycles};
     if (!search->simulations)
-        return ranking.best[0];
+        return finalists[0];
     BlockChoice best = {.cycles = TIMING_FOREVER};
-    for (int i = 0; i < ranking.count && (!i || ranking.best[i].cycles * 4 / 5 < best.cycles); i++) {
-        BlockChoice choice = ranking.best[i];
-        choice.cycles = simulate(search, *operation, &choice, best.cycles);
-        best = choice.cycles < best.cycles ? choice : best;
+    for (int i = 0; i < count && (!i || finalists[i].cycles * 4 / 5 < best.cycles); i++) {
+        finalists[i].cycles = simulate(search, *operation, &finalists[i], best.cycles);
+        best = finalists[i].cycles < best.cycles ? finalists[i] : best;
     }
     return best;
 }

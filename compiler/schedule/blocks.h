@@ -15,6 +15,9 @@ typedef struct {
     int simulations; // how many of the best candidates to simulate
 } BlockSearch;
 
+// The best blocks by the loads on the units, in order. Returns how many it stored.
+int rank_blocks(const BlockSearch *search, const Operation *operation, BlockChoice *best, int capacity);
+
 BlockChoice search_blocks(const BlockSearch *search, const Operation *operation);
 
 // Sets the lengths of weights and scales for the operation's block, and returns their sum.

@@ -1,10 +1,13 @@
 #include "compiler/schedule/cost.h"
 
 #include "common/base/integers.h"
+#include "common/isa/jobs.h"
 #include "compiler/schedule/blocks.h"
 #include "sim/timing/timing.h"
 
 #include <string.h>
+
+enum { FINALISTS = 6, FINALISTS_IN_ONE_ORDER = 2 }; // how many blocks are simulated
 
 static int64_t transfer_cycles(const CostModel *model, int64_t bytes) {
     Operation dma = {.kind = OPERATION_DMA,
@@ -105,17 +108,14 @@ static ChoiceKey choice_key(const BlockSearch *search, const Operation *operatio
     return key;
 }
 
-BlockChoice choose_block(CostModel *model, const Part *part, const Operation *operation, BlockRequest request) {
-    Operation trial = *operation;
-    request.simulate &= model->simulates;
+// Also points the operation's constants at the region that the request asks about.
+static BlockSearch prepare_search(CostModel *model, const Part *part, Operation *operation, BlockRequest request) {
     uint8_t constants = request.staged ? model->fast_region : REGION_CONSTANTS;
     for (int core = 0; core < MAX_CORES; core++)
-        trial.weights[core].region = trial.scales[core].region = constants;
+        operation->weights[core].region = operation->scales[core].region = constants;
     if (!part->filter && !part->scales) {
-        FeatureMap *operand =
-            part->input2.buffer != NO_BUFFER && is_binary(part->kind) && trial.ifm2.region == REGION_CONSTANTS
-                ? &trial.ifm2
-                : &trial.ifm;
+        bool second = reads_ifm2(operation) && operation->ifm2.region == REGION_CONSTANTS;
+        FeatureMap *operand = second ? &operation->ifm2 : &operation->ifm;
         operand->region = operand->region == REGION_CONSTANTS ? constants : operand->region;
     }
     BlockSearch search = {.npu = model->npu,
@@ -123,14 +123,26 @@ BlockChoice choose_block(CostModel *model, const Part *part, const Operation *op
                           .statistics = statistics_of(model, part),
                           .has_scales = part->scales != NULL,
                           .start_cycles = model->start_cycles,
-                          .max_depth = request.max_depth,
-                          .simulations = !request.simulate    ? 0
-                                         : request.same_order ? 2 << model->effort
-                                                              : 6 << model->effort};
+                          .max_depth = request.max_depth};
+    if (request.simulate && model->simulates)
+        search.simulations = (request.same_order ? FINALISTS_IN_ONE_ORDER : FINALISTS) << model->effort;
     if (request.same_order && part->filter) {
         search.depth = request.same_order->block.depth;
         search.part_kernel_first = request.same_order->part_kernel_first;
     }
+    return search;
+}
+
+int list_blocks(CostModel *model, const Part *part, const Operation *operation, BlockRequest request, BlockChoice *best,
+                int capacity) {
+    Operation trial = *operation;
+    BlockSearch search = prepare_search(model, part, &trial, request);
+    return rank_blocks(&search, &trial, best, capacity);
+}
+
+BlockChoice choose_block(CostModel *model, const Part *part, const Operation *operation, BlockRequest request) {
+    Operation trial = *operation;
+    BlockSearch search = prepare_search(model, part, &trial, request);
     ChoiceKey key = choice_key(&search, &trial, request);
     int *index = map_slot(model->arena, &model->choice_index, (Bytes){(const uint8_t *)&key, sizeof key});
     if (*index < 0) {

@@ -42,6 +42,10 @@ typedef struct {
 // `operation` is what describe_operation() gave for a box of the part. Operations of one shape are judged once.
 BlockChoice choose_block(CostModel *model, const Part *part, const Operation *operation, BlockRequest request);
 
+// The best few by loads alone, in order. Returns how many it stored.
+int list_blocks(CostModel *model, const Part *part, const Operation *operation, BlockRequest request, BlockChoice *best,
+                int capacity);
+
 void apply_block(const NpuConfig *npu, Operation *operation, const BlockChoice *choice);
 
 // Gives an operation whose block is set the weight and scale lengths to expect, and returns their sum.

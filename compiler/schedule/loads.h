@@ -15,8 +15,6 @@ typedef struct {
 
 typedef LIST(Load) LoadList;
 
-enum { NOT_STAGED = -1 };
-
 typedef struct {
     LoadList tables, constants; // each in the order of issue
     uint8_t *table_indices;     // for each step

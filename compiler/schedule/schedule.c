@@ -6,6 +6,7 @@
 #include "compiler/schedule/assemble.h"
 #include "compiler/schedule/budget.h"
 #include "compiler/schedule/plan_text.h"
+#include "compiler/schedule/refine.h"
 
 // In bytes of weights; 0 leaves them whole.
 static const int64_t slice_sizes[] = {16384, 0, 4096};
@@ -26,11 +27,16 @@ struct Draft {
     int64_t cycles, bytes;
 };
 
+static Loads plan_loads(Arena *arena, const Draft *draft, PrefetchPolicy policy) {
+    Loads loads = {0};
+    load_tables(arena, draft->planner->costs->npu, &draft->steps, &loads);
+    prefetch_constants(arena, draft->planner, &draft->plan, &draft->steps, policy, &loads);
+    return loads;
+}
+
 static bool realise(Arena *arena, const Planner *planner, const Draft *draft, PrefetchPolicy policy, Schedule *schedule,
                     Error *error) {
-    Loads loads = {0};
-    load_tables(arena, planner->costs->npu, &draft->steps, &loads);
-    prefetch_constants(arena, planner, &draft->plan, &draft->steps, policy, &loads);
+    Loads loads = plan_loads(arena, draft, policy);
     *schedule = (Schedule){.flow = *planner->flow, .storage = draft->plan.storage};
     for (int region = 0; region < REGION_COUNT; region++)
         schedule->region_bytes[region] =
@@ -134,6 +140,10 @@ bool schedule_finish(Draft *draft, Schedule *schedule, Error *error) {
     const Planner *planner = draft->planner;
     Arena *arena = planner->arena;
     Constants *constants = &draft->steps.constants;
+    if (planner->costs->simulates) {
+        Loads loads = plan_loads(arena, draft, draft->policy);
+        refine_blocks(planner, &draft->steps, &loads);
+    }
     if (!constants_encode(constants, planner->options->threads, error))
         return false;
     try_policies(planner, draft, draft->policy.limit, COUNT_OF(policies));

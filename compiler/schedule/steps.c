@@ -152,3 +152,40 @@ Steps unroll_plan(Arena *arena, const Planner *planner, const Plan *plan, int64_
     }
     return steps;
 }
+
+Operation step_operation(const CostModel *costs, const Steps *steps, int index, int64_t address) {
+    const Step *step = &steps->steps.items[index];
+    Operation operation = step->operation;
+    apply_block(costs->npu, &operation, address == NOT_STAGED ? &step->direct : &step->staged);
+    for (Role role = ROLE_INPUT; role <= ROLE_WEIGHTS; role++) {
+        if (step->chunks[role] == NO_CHUNK)
+            continue;
+        bool staged = role == step->stageable && address != NOT_STAGED;
+        uint8_t region = staged ? costs->fast_region : REGION_CONSTANTS;
+        int64_t offset = staged ? address : steps->constants.chunks.items[step->chunks[role]].offset;
+        if (role == ROLE_WEIGHTS) {
+            bind_weights(&steps->constants, step->chunks[role], region, offset, &operation);
+        } else {
+            FeatureMap *map = role == ROLE_INPUT ? &operation.ifm : &operation.ifm2;
+            map->region = region;
+            map->base[0] += offset;
+        }
+    }
+    return operation;
+}
+
+void step_change_block(const Planner *planner, Steps *steps, int index, bool staged, const BlockChoice *choice) {
+    Step *step = &steps->steps.items[index];
+    const Part *part = &planner->flow->program->parts.items[step->part];
+    BlockChoice *own = staged ? &step->staged : &step->direct, *other = staged ? &step->direct : &step->staged;
+    bool reorders = part->filter &&
+                    (choice->block.depth != own->block.depth || choice->part_kernel_first != own->part_kernel_first);
+    *own = *choice;
+    if (!reorders)
+        return;
+    *other = choose_block(planner->costs, part, &step->operation, (BlockRequest){!staged, true, 0, choice});
+    Operation operation = step->operation;
+    apply_block(planner->costs->npu, &operation, choice);
+    estimate_weights(planner->costs, part, &operation);
+    constants_reorder(&steps->constants, step->chunks[ROLE_WEIGHTS], &operation);
+}

@@ -25,3 +25,12 @@ typedef struct {
 // A part that runs whole is cut along its depth into slices of about `slice_bytes` of weights, if it has room to stage
 // them under `limit`, so that one slice can load while another is used.
 Steps unroll_plan(Arena *arena, const Planner *planner, const Plan *plan, int64_t limit, int64_t slice_bytes);
+
+enum { NOT_STAGED = -1 };
+
+// The step's operation but for its table and BLOCKDEP, with its stageable chunk at `address` of the fast region.
+Operation step_operation(const CostModel *costs, const Steps *steps, int step, int64_t address);
+
+// Replaces the staged or the direct block. Another depth or traversal is only for a step that has its weights to
+// itself.
+void step_change_block(const Planner *planner, Steps *steps, int step, bool staged, const BlockChoice *choice);

@@ -1,0 +1,119 @@
+#include "compiler/schedule/refine.h"
+
+#include "common/isa/dependency.h"
+#include "common/isa/jobs.h"
+#include "compiler/schedule/partition.h"
+#include "sim/timing/timing.h"
+
+#include <string.h>
+
+// In longer operations the borders count for too little. The second limit bounds the time that all of this takes.
+enum { MOST_JOBS = 400, TOTAL_JOBS = 400000, ALTERNATIVES = 12 };
+
+enum { BEFORE, MIDDLE, AFTER, WINDOW };
+
+typedef struct {
+    Arena *scratch;
+    const Planner *planner;
+    Steps *steps;
+    const Loads *loads;
+    int *chunk_users;
+    int64_t jobs_left;
+    Map seen; // stripes come in the same threes again and again
+    LIST(BlockChoice) answers;
+} Refiner;
+
+static bool is_kernel_step(const Steps *steps, int s) {
+    return s >= 0 && s < steps->steps.count && !steps->steps.items[s].on_cpu;
+}
+
+static int64_t window_cycles(Refiner *refiner, const Operation *window, int first, int end, int64_t limit) {
+    const CostModel *costs = refiner->planner->costs;
+    Operation operations[WINDOW];
+    memcpy(operations, window, sizeof operations);
+    share_shram_partitions(costs->npu, operations + first, end - first);
+    for (int i = first; i < end; i++) {
+        operations[i].blockdep = i > first ? largest_blockdep(costs->npu, &operations[i - 1], &operations[i], NULL) : 0;
+        refiner->jobs_left -= job_grid(&operations[i]).job_count;
+    }
+    return timing_cycles(costs->npu, costs->platform, operations + first, end - first, limit);
+}
+
+static BlockChoice best_in_window(Refiner *refiner, int s, BlockChoice current, bool staged) {
+    const Steps *steps = refiner->steps;
+    const Step *step = &steps->steps.items[s];
+    const Part *part = &refiner->planner->flow->program->parts.items[step->part];
+    CostModel *costs = refiner->planner->costs;
+    int first = is_kernel_step(steps, s - 1) ? BEFORE : MIDDLE, end = is_kernel_step(steps, s + 1) ? WINDOW : AFTER;
+    Operation window[WINDOW] = {0};
+    for (int i = first; i < end; i++)
+        window[i] = step_operation(costs, steps, s + i - MIDDLE, refiner->loads->addresses[s + i - MIDDLE]);
+    if (job_grid(&window[MIDDLE]).job_count > MOST_JOBS)
+        return current;
+    if (first == BEFORE && job_grid(&window[BEFORE]).job_count > 4 * MOST_JOBS)
+        first = MIDDLE;
+    if (end == WINDOW && job_grid(&window[AFTER]).job_count > 4 * MOST_JOBS)
+        end = AFTER;
+
+    int chunk = step->chunks[ROLE_WEIGHTS];
+    bool shares_weights = chunk != NO_CHUNK && refiner->chunk_users[chunk] > 1;
+    BlockChoice alternatives[ALTERNATIVES], best = current;
+    int count =
+        list_blocks(costs, part, &step->operation,
+                    (BlockRequest){staged, .same_order = shares_weights ? &current : NULL}, alternatives, ALTERNATIVES);
+    if (count < 2)
+        return current;
+    estimate_weights(costs, part, &window[MIDDLE]);
+    int64_t before = window_cycles(refiner, window, first, end, TIMING_FOREVER), fewest = before;
+    for (int i = 0; i < count && alternatives[i].cycles * 3 / 4 < current.cycles; i++) {
+        apply_block(costs->npu, &window[MIDDLE], &alternatives[i]);
+        estimate_weights(costs, part, &window[MIDDLE]);
+        int64_t cycles = window_cycles(refiner, window, first, end, fewest);
+        if (cycles < fewest) {
+            fewest = cycles;
+            best = alternatives[i];
+            best.cycles = current.cycles;
+        }
+    }
+    return best;
+}
+
+static void refine_step(Refiner *refiner, int s) {
+    Steps *steps = refiner->steps;
+    Step *step = &steps->steps.items[s];
+    bool staged = refiner->loads->addresses[s] != NOT_STAGED;
+    struct {
+        int32_t parts[WINDOW], staged, chunk;
+        Extent outputs[WINDOW];
+    } key = {.staged = staged, .chunk = step->chunks[ROLE_WEIGHTS]};
+    for (int i = 0; i < WINDOW; i++)
+        if (is_kernel_step(steps, s + i - MIDDLE)) {
+            key.parts[i] = step[i - MIDDLE].part;
+            key.outputs[i] = step[i - MIDDLE].operation.ofm.extent;
+        }
+    int *index = map_slot(refiner->scratch, &refiner->seen, (Bytes){(const uint8_t *)&key, sizeof key});
+    if (*index < 0 && refiner->jobs_left > 0) {
+        *index = refiner->answers.count;
+        PUSH(refiner->scratch, &refiner->answers,
+             best_in_window(refiner, s, staged ? step->staged : step->direct, staged));
+    }
+    if (*index >= 0)
+        step_change_block(refiner->planner, steps, s, staged, &refiner->answers.items[*index]);
+}
+
+void refine_blocks(const Planner *planner, Steps *steps, const Loads *loads) {
+    Arena scratch = {0};
+    Refiner refiner = {&scratch,
+                       planner,
+                       steps,
+                       loads,
+                       NEW_ARRAY(&scratch, int, steps->constants.chunks.count),
+                       .jobs_left = (int64_t)TOTAL_JOBS << planner->options->effort};
+    FOR_EACH (step, &steps->steps)
+        if (step->chunks[ROLE_WEIGHTS] != NO_CHUNK)
+            refiner.chunk_users[step->chunks[ROLE_WEIGHTS]]++;
+    for (int s = 0; s < steps->steps.count; s++)
+        if (is_kernel_step(steps, s))
+            refine_step(&refiner, s);
+    arena_free(&scratch);
+}
