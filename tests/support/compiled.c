@@ -36,8 +36,7 @@ int count_parts(const Program *program, OperationKind kind) {
     return count;
 }
 
-// NULL if the model is exact.
-static const char *find_fault(Arena *arena, const Model *model, const CompileOptions *options) {
+const char *find_fault(Arena *arena, const Model *model, const CompileOptions *options) {
     VerifyOptions verify = {.threads = 1};
     Verdict verdict;
     Error error;

@@ -16,8 +16,11 @@ int count_parts(const Program *program, OperationKind kind); // on the NPU
 // Compiles, simulates and compares with the reference, on random and on extreme inputs. CPU operators are allowed.
 void assert_exact(Arena *arena, const Model *model, const CompileOptions *options);
 
-// The same for a JSON network given as to test_model_printf, all of which must run on the default NPU. Both return the
-// number of parts.
+// What assert_exact would fail with, or NULL.
+const char *find_fault(Arena *arena, const Model *model, const CompileOptions *options);
+
+// assert_exact for a JSON network given as to test_model_printf, all of which must run on the default NPU. Both return
+// the number of parts.
 int assert_on_npu(const char *format, ...) PRINTF_LIKE(1);
 int assert_on_npu_without(const char *disabled_pass, const char *format, ...) PRINTF_LIKE(2);
 

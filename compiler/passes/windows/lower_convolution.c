@@ -74,9 +74,8 @@ bool lower_convolution(Builder *builder, const Operator *op) {
     Array weights = tensor_array(builder, op->inputs.items[1]), outputs = tensor_array(builder, op->outputs.items[0]);
     if (op->code == OP_DEPTHWISE_CONV_2D)
         weights = array_permute(weights, (int[]){3, 1, 2, 0});
-    WeightedOperands operands = {op->inputs.items[0], op->inputs.items[1], input_or_none(op, 2), weights.dims[0]};
     Part part;
-    if (!weighted_part(builder, op, operands, &part))
+    if (!weighted_part(builder, op, weights.dims[0], &part))
         return false;
     bool is_constant = operator_input(builder->graph, op, 1)->data;
     if (is_constant && !part_load_filter(builder, op, &weights, &part))
@@ -128,9 +127,8 @@ bool lower_transpose_convolution(Builder *builder, const Operator *op) {
         return GIVE_UP(builder, "its weights are computed while the network runs; make them constant");
     Array weights = tensor_array(builder, op->inputs.items[1]), inputs = tensor_array(builder, op->inputs.items[2]);
     Array outputs = tensor_array(builder, op->outputs.items[0]);
-    WeightedOperands operands = {op->inputs.items[2], op->inputs.items[1], input_or_none(op, 3), weights.dims[0]};
     Part whole;
-    if (!weighted_part(builder, op, operands, &whole) || !part_load_filter(builder, op, &weights, &whole))
+    if (!weighted_part(builder, op, weights.dims[0], &whole) || !part_load_filter(builder, op, &weights, &whole))
         return false;
     whole.input = first_image(&inputs);
     whole.output = first_image(&outputs);

@@ -82,9 +82,8 @@ static Array as_matrix(Array dense, int64_t columns) {
 
 bool lower_fully_connected(Builder *builder, const Operator *op) {
     Array weights = tensor_array(builder, op->inputs.items[1]);
-    WeightedOperands operands = {op->inputs.items[0], op->inputs.items[1], input_or_none(op, 2), weights.dims[0]};
     Part model;
-    return weighted_part(builder, op, operands, &model) &&
+    return weighted_part(builder, op, weights.dims[0], &model) &&
            add_product(builder, op, &model, as_matrix(tensor_array(builder, op->inputs.items[0]), weights.dims[1]),
                        weights, as_matrix(tensor_array(builder, op->outputs.items[0]), weights.dims[0]));
 }
@@ -117,8 +116,7 @@ bool lower_batch_matmul(Builder *builder, const Operator *op) {
     Array output = tensor_array(builder, op->outputs.items[0]);
     int64_t columns = output.dims[output.rank - 1];
     Part model;
-    if (!weighted_part(builder, op, (WeightedOperands){op->inputs.items[0], op->inputs.items[1], NO_TENSOR, columns},
-                       &model))
+    if (!weighted_part(builder, op, columns, &model))
         return false;
     if (array_elements(&right) == right.dims[right.rank - 2] * right.dims[right.rank - 1] && !op->options.adj_x) {
         // With one right matrix, the whole batch is one tall left matrix.

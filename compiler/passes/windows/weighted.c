@@ -6,10 +6,6 @@
 #include <math.h>
 #include <stdlib.h>
 
-int input_or_none(const Operator *op, int position) {
-    return position < op->inputs.count ? op->inputs.items[position] : NO_TENSOR;
-}
-
 static bool is_convolution(const Operator *op) {
     return op->code != OP_FULLY_CONNECTED && op->code != OP_BATCH_MATMUL;
 }
@@ -49,21 +45,24 @@ static double channel_factor(const Operator *op, const Tensor *input, const Tens
     return product / tensor_scale(output);
 }
 
-bool weighted_part(Builder *builder, const Operator *op, WeightedOperands operands, Part *part) {
-    const Tensor *tensors = builder->graph->tensors.items, *output = &tensors[op->outputs.items[0]];
-    const Tensor *input = &tensors[operands.input], *weights = &tensors[operands.weights];
-    const Tensor *bias = operands.bias == NO_TENSOR ? NULL : &tensors[operands.bias];
+bool weighted_part(Builder *builder, const Operator *op, int32_t channels, Part *part) {
+    int position = op->code == OP_TRANSPOSE_CONV ? 2 : 0;
+    const Tensor *input = operator_input(builder->graph, op, position),
+                 *weights = operator_input(builder->graph, op, 1);
+    const Tensor *output = operator_output(builder->graph, op, 0);
+    const Tensor *bias = operator_input(builder->graph, op, op->code == OP_TRANSPOSE_CONV ? 3 : 2);
     if (!check_types(builder, op, input, weights))
         return false;
     if (bias && !bias->data)
         return GIVE_UP(builder, "its bias is computed while the network runs; make it constant, or use an ADD");
-    *part = new_part(OPERATION_CONV, tensor_view(builder, operands.input), tensor_view(builder, op->outputs.items[0]));
+    *part = new_part(OPERATION_CONV, tensor_view(builder, op->inputs.items[position]),
+                     tensor_view(builder, op->outputs.items[0]));
     if (!set_activation_range(&part->arithmetic, op->options.activation, output))
         return GIVE_UP(builder, "its fused activation is no clamp; make that an operator of its own");
 
     bool sums_64_bits = input->type == TYPE_INT16 && (bias ? bias->type : op->options.bias_type) != TYPE_INT32;
-    ChannelScale *scales = NEW_ARRAY(builder->arena, ChannelScale, operands.channels);
-    for (int32_t c = 0; c < operands.channels; c++) {
+    ChannelScale *scales = NEW_ARRAY(builder->arena, ChannelScale, channels);
+    for (int32_t c = 0; c < channels; c++) {
         double factor = channel_factor(op, input, weights, output, c);
         Scale scale = scale_from_real(fabs(factor));
         scales[c].scale = sums_64_bits ? scale_to_15_bits(scale) : scale;

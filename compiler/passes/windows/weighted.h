@@ -3,16 +3,8 @@
 
 #include "compiler/passes/windows/geometry.h"
 
-typedef struct {
-    int input, weights, bias; // tensors; the bias may be NO_TENSOR
-    int32_t channels;
-} WeightedOperands;
-
-// The tensor at that position among the operator's inputs, or NO_TENSOR.
-int input_or_none(const Operator *op, int position);
-
 // A CONV part with the operator's scale records, rounding and clamp, but no views, windows or filter yet.
-bool weighted_part(Builder *builder, const Operator *op, WeightedOperands operands, Part *part);
+bool weighted_part(Builder *builder, const Operator *op, int32_t channels, Part *part);
 
 // Whether TFLite, which wraps at 32 bits where the NPU saturates, copes with the channel's bias and sums up to `sum`.
 bool rescales_without_wrapping(const Part *part, int32_t channel, int64_t sum);

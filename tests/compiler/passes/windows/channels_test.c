@@ -65,12 +65,14 @@ Test(channels, in_order_of_size_compress_better) {
         weights = arena_printf(&arena, "%s%s%s", weights, output ? "," : "", row);
     }
     int64_t bytes[2];
-    for (int off = 0; off < 2; off++)
-        bytes[off] = lower_exactly((Setup){.arena = &arena, .disabled = off ? "order-channels" : NULL},
-                                   NETWORK("int8", "1, 8",
-                                           "{'op': 'FULLY_CONNECTED', 'units': %d},"
-                                           "{'op': 'FULLY_CONNECTED', 'weights': {'shape': [%d, %d], 'values': [%s]}}"),
-                                   DEPTH, OUTPUTS, DEPTH, weights)
-                         .file_bytes;
+    for (int off = 0; off < 2; off++) {
+        Lowered lowered =
+            lower_exactly((Setup){.arena = &arena, .disabled = off ? "order-channels" : NULL},
+                          NETWORK("int8", "1, 8",
+                                  "{'op': 'FULLY_CONNECTED', 'units': %d},"
+                                  "{'op': 'FULLY_CONNECTED', 'weights': {'shape': [%d, %d], 'values': [%s]}}"),
+                          DEPTH, OUTPUTS, DEPTH, weights);
+        bytes[off] = lowered_weight_bytes(&lowered);
+    }
     cr_assert_lt(bytes[0], bytes[1]);
 }

@@ -103,8 +103,6 @@ Test(convolution, says_why_it_stays_on_the_cpu) {
          " 'layers': [{'op': 'FULLY_CONNECTED', 'input': 'x', 'units': 2, 'bias': 'b'}]}",
          "bias is computed"},
     };
-    for (int i = 0; i < COUNT_OF(cases); i++) {
-        const char *reason = cpu_reason_of(&arena, "%s", cases[i][0]);
-        assert_contains(reason, cases[i][1]);
-    }
+    for (int i = 0; i < COUNT_OF(cases); i++)
+        assert_on_cpu(cases[i][1], "%s", cases[i][0]);
 }

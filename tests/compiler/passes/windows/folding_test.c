@@ -13,7 +13,7 @@ TestSuite(folding, .fini = release);
 static Lowered assert_saves(const char *pass, const char *network) {
     Lowered with = lower_exactly((Setup){.arena = &arena}, "%s", network);
     Lowered without = lower_exactly((Setup){.arena = &arena, .disabled = pass}, "%s", network);
-    cr_assert_lt(with.cycles, without.cycles, "%s on %s", pass, network);
+    cr_assert_lt(lowered_cycles(&with), lowered_cycles(&without), "%s on %s", pass, network);
     return with;
 }
 

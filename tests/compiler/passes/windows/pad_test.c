@@ -53,7 +53,7 @@ Test(padding, folds_into_each_kind_of_window) {
         const Window *y = &part_at(&folded, 0)->arithmetic.y;
         cr_assert(y->pad_before == 1 && y->pad_after == 0);
         Lowered apart = lower_exactly((Setup){.arena = &arena, .disabled = "fold-pad"}, PAD_AND_WINDOW, windows[i]);
-        cr_assert_lt(folded.cycles, apart.cycles);
+        cr_assert_lt(lowered_cycles(&folded), lowered_cycles(&apart));
     }
 }
 

@@ -50,6 +50,5 @@ Test(resizing, a_large_factor_takes_one_axis_at_a_time) {
 
 Test(resizing, uint8_needs_a_ratio_that_floats_round_exactly) {
     lower_exactly((Setup){.arena = &arena}, RESIZE, "uint8", 1, 5, 4, 8, "BILINEAR", 15, 20, "");
-    const char *reason = cpu_reason_of(&arena, RESIZE, "uint8", 1, 5, 4, 8, "BILINEAR", 30, 24, "");
-    assert_contains(reason, "quantise to int8");
+    assert_on_cpu("quantise to int8", RESIZE, "uint8", 1, 5, 4, 8, "BILINEAR", 30, 24, "");
 }

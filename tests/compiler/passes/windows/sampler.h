@@ -2,12 +2,32 @@
 #pragma once
 
 #include "common/base/random.h"
-#include "tests/support/lowered.h"
+#include "tests/support/compiled.h"
 
 #include <criterion/criterion.h>
 
 // A network of one input. The arguments are JSON text, and may hold printf's conversions.
 #define NETWORK(type, shape, layers) "{'inputs': [{'type': '" type "', 'shape': [" shape "]}], 'layers': [" layers "]}"
+
+typedef struct {
+    Arena *arena;
+    const char *accelerator; // NULL for the Ethos-U55-128
+    const char *disabled;    // a pass, or NULL
+    Optimise optimise;
+} Setup;
+
+typedef struct {
+    Arena *arena;
+    Model model;
+    CompileOptions options;
+    Program program;
+} Lowered;
+
+// Fails the test unless the network is wholly on the NPU and exact there.
+Lowered lower_exactly(Setup setup, const char *format, ...) PRINTF_LIKE(2);
+
+int64_t lowered_cycles(const Lowered *lowered);
+int64_t lowered_weight_bytes(const Lowered *lowered);
 
 static inline int draw(Random *random, int low, int high) {
     return (int)random_between(random, low, high);
