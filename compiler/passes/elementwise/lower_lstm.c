@@ -70,13 +70,13 @@ static bool stack_products(Builder *builder, const Lstm *lstm, const Share *shar
     for (int i = 0; i < stack->end - stack->first; i++) {
         Gate gate = stacking[stack->first + i];
         int inputs[] = {operands[recurrent ? LSTM_OPERAND_HIDDEN : 0],
-                        operands[(recurrent ? LSTM_OPERAND_RECURRENT : LSTM_OPERAND_WEIGHTS) + gate]};
-        Operator product = {.code = OP_FULLY_CONNECTED, .inputs = {inputs, 2, 0}, .outputs = {&gate_tensor, 1, 0}};
-        int bias = recurrent ? NO_TENSOR : operands[LSTM_OPERAND_BIASES + gate];
+                        operands[(recurrent ? LSTM_OPERAND_RECURRENT : LSTM_OPERAND_WEIGHTS) + gate],
+                        recurrent ? NO_TENSOR : operands[LSTM_OPERAND_BIASES + gate]};
+        Operator product = {.code = OP_FULLY_CONNECTED, .inputs = {inputs, 3, 0}, .outputs = {&gate_tensor, 1, 0}};
         Array matrix = array_reshape(tensor_array(builder, inputs[1]), 4, (int64_t[]){units, 1, 1, depth});
         if (!operator_input(builder->graph, &product, 1)->data)
             return GIVE_UP(builder, "its weights are computed while the network runs; make them constant");
-        if (!weighted_part(builder, &product, (WeightedOperands){inputs[0], inputs[1], bias, units}, part) ||
+        if (!weighted_part(builder, &product, units, part) ||
             !part_load_filter(builder, &product, &matrix, part))
             return false;
         memcpy(weights + i * share->units * depth, part->filter->weights + share->first * depth, sizeof *weights * (size_t)(share->units * depth));

@@ -21,7 +21,28 @@ static bool add_spread_window(Builder *builder, const Part *dilated) {
     return part.filter != dilated->filter && add_split_window(builder, &part);
 }
 
-enum { ROUTE_SPLIT, ROUTE_SPREAD, ROUTE_GATHER, ROUTE_FOLD };
+// With large strides on both axes, splitting leaves a part for each pixel. This slides along the width by a divisor of
+// the stride that the hardware has, and then copies out the columns that are wanted.
+static bool add_oversampled_window(Builder *builder, const Part *strided) {
+    Part part = *strided;
+    Window *x = &part.arithmetic.x;
+    if (x->stride <= LIMIT_STRIDE || part.arithmetic.y.stride <= LIMIT_STRIDE)
+        return false;
+    int32_t stride = LIMIT_STRIDE;
+    while (x->stride % stride)
+        stride--;
+    Run wanted = {0, part.output.extent.width, x->stride / stride};
+    Extent extent = part.output.extent;
+    extent.width = (wanted.count - 1) * wanted.step + 1;
+    x->stride = stride;
+    part.output = temporary_view(builder, extent, part.output.type, part.output.zero_point);
+    if (!add_split_window(builder, &part))
+        return false;
+    add_copy(builder, view_array(view_along(part.output, AXIS_X, wanted)), view_array(strided->output));
+    return true;
+}
+
+enum { ROUTE_SPLIT, ROUTE_SPREAD, ROUTE_OVERSAMPLE, ROUTE_GATHER, ROUTE_FOLD };
 
 static bool window_route(Builder *builder, const void *job, int variant) {
     const Part *part = job;
@@ -30,6 +51,8 @@ static bool window_route(Builder *builder, const void *job, int variant) {
         return add_split_window(builder, part);
     case ROUTE_SPREAD:
         return add_spread_window(builder, part);
+    case ROUTE_OVERSAMPLE:
+        return add_oversampled_window(builder, part);
     case ROUTE_GATHER:
         return add_gathered_window(builder, part);
     default:
