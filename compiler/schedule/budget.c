@@ -42,3 +42,10 @@ bool place_within(Planner *planner, int64_t limit, Plan *plan) {
     }
     return false;
 }
+
+bool place_lean(Planner *planner, int64_t share, int64_t limit, Plan *plan) {
+    if (!plan_lean(planner, share, limit, plan))
+        return false;
+    place_under(planner, plan, share);
+    return fast_bytes(planner, plan) <= limit;
+}

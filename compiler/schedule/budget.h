@@ -7,3 +7,7 @@ Plan place_smallest(Planner *planner);
 
 // The fastest plan whose feature maps take at most `limit` bytes of the fast region, if there is one.
 bool place_within(Planner *planner, int64_t limit, Plan *plan);
+
+// A plan whose feature maps need only `share` of the limit, or in places as little more as they can. False if stripes
+// are of no help, or the plan cannot be placed.
+bool place_lean(Planner *planner, int64_t share, int64_t limit, Plan *plan);

@@ -22,10 +22,19 @@ typedef struct {
     int64_t end;                // of the highest load in the fast region
 } Loads;
 
+// Ways to differ from what the prefetcher would do for a step.
+typedef enum {
+    NUDGE_FROM_TOP = 1, // take the highest place, not the lowest
+    NUDGE_OVERRULE = 2, // stage what it would not, or the other way round
+    NUDGE_SOONER = 4,   // issue the load a step sooner, even if the port is still busy
+    NUDGE_LATER = 8,
+} Nudge;
+
 typedef struct {
     int64_t limit; // of the fast region
     bool eager;    // stage whatever can start early, even if that step alone would finish sooner reading in place
     double pace;   // how much longer than expected to suppose that a transfer takes
+    const uint8_t *nudges; // for each step, or NULL
 } PrefetchPolicy;
 
 // tables.c

@@ -43,6 +43,8 @@ void pad_bricks(const Planner *planner, Plan *plan, int64_t limit);
 // search.c
 // The fewest cycles with at most `limit` bytes of the fast region. False if there is no such plan.
 bool plan_within(Planner *planner, int64_t limit, Plan *plan);
+// The same, but each byte of feature maps above `share` is charged as if a byte of weights had to wait for it.
+bool plan_lean(Planner *planner, int64_t share, int64_t limit, Plan *plan);
 // The least bytes, among the plans that the effort admits.
 Plan plan_smallest(Planner *planner);
 

@@ -35,6 +35,7 @@ typedef struct {
     int64_t *idle;     // for each step so far, the cycles in which the port has nothing else to do
     bool *loads_table; // for each step, whether a table's load is issued behind it
     Cursor cursor;
+    int stream_start;
 } Prefetcher;
 
 static void find_occupants(Prefetcher *prefetcher, const Planner *planner, const Plan *plan) {
@@ -86,6 +87,10 @@ static int64_t transfer_cycles(const Prefetcher *prefetcher, int64_t bytes) {
     return (int64_t)(prefetcher->policy.pace * (double)load_cycles(prefetcher->costs, bytes));
 }
 
+static bool is_nudged(const Prefetcher *prefetcher, int step, Nudge nudge) {
+    return prefetcher->policy.nudges && prefetcher->policy.nudges[step] & nudge;
+}
+
 // A place that is free from `first` or sooner until `last`.
 static bool find_place(Prefetcher *prefetcher, int64_t bytes, int first, int last, Stretch *place) {
     const Skyline *skyline = &prefetcher->skyline;
@@ -102,7 +107,8 @@ static bool find_place(Prefetcher *prefetcher, int64_t bytes, int first, int las
         skyline_raise(prefetcher->scratch, &prefetcher->trial, occupant->start, occupant->end, INT_MAX);
         skyline_level(&prefetcher->trial, -1);
     }
-    return skyline_find(skyline, bytes, prefetcher->policy.limit, first, place);
+    int64_t limit = prefetcher->policy.limit / ADDRESS_ALIGNMENT * ADDRESS_ALIGNMENT;
+    return skyline_find(skyline, bytes, limit, first, is_nudged(prefetcher, first, NUDGE_FROM_TOP), place);
 }
 
 // Moves the cursor past a transfer, and returns how many of its cycles are left when `user` could start. If `load` is
@@ -135,6 +141,15 @@ static int64_t pass_transfer(Prefetcher *prefetcher, Cursor *cursor, int64_t cyc
     return left;
 }
 
+// Loads are issued in order, within their user's stream and before it.
+static int issue_step(const Prefetcher *prefetcher, int start, int free_from, int user) {
+    const LoadList *issued = &prefetcher->loads->constants;
+    int64_t earliest = max64(prefetcher->stream_start - 1, issued->count ? issued->items[issued->count - 1].after : -1);
+    start +=
+        is_nudged(prefetcher, user, NUDGE_LATER) - (is_nudged(prefetcher, user, NUDGE_SOONER) && start > free_from);
+    return (int)clamp64(start, earliest, user - 1);
+}
+
 // Stages the chunk for the steps from `first` to `last` that use it, if there is room and it pays.
 static bool try_staging(Prefetcher *prefetcher, int first, int last) {
     const Step *steps = prefetcher->steps->steps.items;
@@ -150,11 +165,17 @@ static bool try_staging(Prefetcher *prefetcher, int first, int last) {
     int64_t stall = pass_transfer(prefetcher, &(Cursor){start.step, start.used}, cycles, first, NULL);
     int64_t commands = (int64_t)(prefetcher->costs->cycles_per_byte * COMMAND_BYTES / 2);
     bool hides_enough = cycles - stall > 4 * (prefetcher->costs->dma_cycles + commands);
-    if (saving <= stall + commands && !(prefetcher->policy.eager && hides_enough))
+    bool pays = saving > stall + commands || (prefetcher->policy.eager && hides_enough);
+    if (pays == is_nudged(prefetcher, first, NUDGE_OVERRULE))
         return false;
 
-    Load load = {(int)min64(start.step, first - 1), first,      chunk, 0, bytes,
-                 prefetcher->costs->fast_region,    place.start};
+    Load load = {issue_step(prefetcher, start.step, place.free_from, first),
+                 first,
+                 chunk,
+                 0,
+                 bytes,
+                 prefetcher->costs->fast_region,
+                 place.start};
     prefetcher->cursor = start;
     pass_transfer(prefetcher, &prefetcher->cursor, cycles, first, &load);
     skyline_raise(prefetcher->scratch, &prefetcher->skyline, place.start, place.start + bytes, last + 1);
@@ -234,6 +255,7 @@ void prefetch_constants(Arena *arena, const Planner *planner, const Plan *plan, 
     for (int s = 0; s < count; s++) {
         if (steps->steps.items[s].on_cpu) {
             prefetcher.cursor = (Cursor){s, 0};
+            prefetcher.stream_start = s + 1;
             continue;
         }
         stage_step(&prefetcher, s, refused_until);

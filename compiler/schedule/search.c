@@ -21,7 +21,19 @@ static int64_t spill_cycles(const Planner *planner, int index, int64_t excess) {
     return load_cycles(planner->costs, 2 * max64(excess, operand));
 }
 
-static bool shortest_path(Planner *planner, int64_t limit, bool may_spill, Plan *plan) {
+typedef struct {
+    int64_t limit;
+    int64_t share; // see plan_lean()
+    bool may_spill;
+} Room;
+
+// While a group runs, as many bytes of later weights can arrive as it has both time and room for.
+static int64_t crowding_cycles(const Planner *planner, const Candidate *candidate, int64_t cycles, int64_t share) {
+    return min64(cycles, (int64_t)(planner->costs->cycles_per_byte * (double)max64(candidate->bytes - share, 0))) / 2;
+}
+
+static bool shortest_path(Planner *planner, Room room, Plan *plan) {
+    int64_t limit = room.limit;
     Arena scratch = {0};
     int count = planner->flow->program->parts.count;
     int64_t *remaining = NEW_ARRAY(&scratch, int64_t, count + 1); // cycles from each part to the end
@@ -30,11 +42,12 @@ static bool shortest_path(Planner *planner, int64_t limit, bool may_spill, Plan 
         remaining[p] = UNREACHED;
         FOR_EACH (candidate, &planner->candidates->lists[p]) {
             int64_t after = remaining[p + candidate->group.count], excess = candidate->bytes - limit;
-            if (after == UNREACHED || (excess > 0 && (candidate->group.stripe || !may_spill)))
+            if (after == UNREACHED || (excess > 0 && (candidate->group.stripe || !room.may_spill)))
                 continue;
             PlannedGroup planned;
             int64_t cycles =
                 after + cost_candidate(planner, candidate, excess > 0 ? candidate->bytes + limit / 2 : limit, &planned);
+            cycles += crowding_cycles(planner, candidate, cycles - after, room.share);
             cycles += excess > 0 ? spill_cycles(planner, p, excess) : 0;
             if (cycles < remaining[p]) {
                 remaining[p] = cycles;
@@ -84,7 +97,7 @@ static void plan_with_spills(Planner *planner, int64_t limit, Plan *plan) {
     Storage *unspilt = copy_storage(planner);
     for (;;) {
         list_candidates(planner, limit - limit / 4);
-        shortest_path(planner, limit, true, plan);
+        shortest_path(planner, (Room){limit, INT64_MAX, true}, plan);
         if (plan->peak <= limit)
             break;
         FOR_EACH (planned, &plan->groups)
@@ -121,16 +134,16 @@ Plan plan_smallest(Planner *planner) {
     int64_t limit = unstriped_peak(planner), floor = least_conceivable(planner);
     list_candidates(planner, max64(floor, limit / 16));
     Plan best, plan;
-    shortest_path(planner, limit, false, &best);
+    shortest_path(planner, (Room){limit, INT64_MAX, false}, &best);
     for (plan = best; burden(planner, floor, plan.cycles) < burden(planner, best.least_limit, best.cycles);) {
         // Steps are coarse while memory is cheap, and fine at the end.
         int64_t fine = plan.least_limit - max64(plan.least_limit / 256, 1),
                 coarse = plan.least_limit - plan.least_limit / 16;
         Plan far;
-        if (coarse < fine && shortest_path(planner, coarse, false, &far) &&
+        if (coarse < fine && shortest_path(planner, (Room){coarse, INT64_MAX, false}, &far) &&
             burden(planner, fine, plan.cycles) > burden(planner, far.least_limit, far.cycles) * 1.03)
             plan = far;
-        else if (!shortest_path(planner, fine, false, &plan))
+        else if (!shortest_path(planner, (Room){fine, INT64_MAX, false}, &plan))
             break;
         if (burden(planner, plan.least_limit, plan.cycles) < burden(planner, best.least_limit, best.cycles))
             best = plan;
@@ -146,12 +159,21 @@ bool plan_within(Planner *planner, int64_t limit, Plan *plan) {
     }
     // Where a part alone nearly fills the limit, stripes may pay for themselves by making room for weights.
     list_candidates(planner, limit - limit / 4);
-    if (!shortest_path(planner, limit, false, plan))
+    if (!shortest_path(planner, (Room){limit, INT64_MAX, false}, plan))
         return false;
     plan->storage = copy_storage(planner);
     Plan unstriped;
-    if (limit >= unstriped_peak(planner) || !shortest_path(planner, unstriped_peak(planner), false, &unstriped))
+    if (limit >= unstriped_peak(planner) ||
+        !shortest_path(planner, (Room){unstriped_peak(planner), INT64_MAX, false}, &unstriped))
         return true;
     // A plan that has paid noticeably for its memory may lie past the end of the curve.
     return plan->cycles <= unstriped.cycles + unstriped.cycles / 32 || limit >= plan_smallest(planner).least_limit;
+}
+
+bool plan_lean(Planner *planner, int64_t share, int64_t limit, Plan *plan) {
+    list_candidates(planner, share);
+    if (!shortest_path(planner, (Room){limit, share, false}, plan))
+        return false;
+    plan->storage = copy_storage(planner);
+    return true;
 }

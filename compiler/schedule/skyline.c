@@ -35,16 +35,20 @@ void skyline_level(Skyline *skyline, int step) {
     skyline->count = kept;
 }
 
-bool skyline_find(const Skyline *skyline, int64_t bytes, int64_t limit, int latest, Stretch *place) {
+bool skyline_find(const Skyline *skyline, int64_t bytes, int64_t limit, int latest, bool from_top, Stretch *place) {
     *place = (Stretch){-1, latest + 1};
     for (int i = 0; i < skyline->count && skyline->items[i].start + bytes <= limit; i++) {
         Stretch window = skyline->items[i];
-        for (int j = i + 1; j < skyline->count && window.free_from < place->free_from &&
-                            skyline->items[j].start < window.start + bytes;
-             j++)
-            window.free_from = (int)max64(window.free_from, skyline->items[j].free_from);
-        if (window.free_from < place->free_from)
-            *place = window;
+        int next = i + 1;
+        for (; next < skyline->count && window.free_from <= place->free_from &&
+               skyline->items[next].start < window.start + bytes;
+             next++)
+            window.free_from = (int)max64(window.free_from, skyline->items[next].free_from);
+        if (window.free_from > min64(place->free_from - !from_top, latest))
+            continue;
+        if (from_top)
+            window.start = (next < skyline->count ? min64(skyline->items[next].start, limit) : limit) - bytes;
+        *place = window;
     }
     return place->start >= 0;
 }

@@ -16,5 +16,5 @@ void skyline_raise(Arena *arena, Skyline *skyline, int64_t start, int64_t end, i
 // Joins all that is free by `step`, which then counts as free from that step. It keeps the list short.
 void skyline_level(Skyline *skyline, int step);
 
-// The lowest place for `bytes` below `limit` among those that are free soonest. False if none is free by `latest`.
-bool skyline_find(const Skyline *skyline, int64_t bytes, int64_t limit, int latest, Stretch *place);
+// The lowest or highest place for `bytes` below `limit` among those free soonest. False if none is free by `latest`.
+bool skyline_find(const Skyline *skyline, int64_t bytes, int64_t limit, int latest, bool from_top, Stretch *place);

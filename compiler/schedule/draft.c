@@ -1,0 +1,139 @@
+#include "compiler/schedule/draft.h"
+
+#include "common/base/integers.h"
+#include "common/isa/jobs.h"
+#include "compiler/schedule/assemble.h"
+#include "compiler/schedule/plan_text.h"
+
+// In bytes of weights; 0 leaves them whole.
+static const int64_t slice_sizes[] = {16384, 0, 4096};
+
+static const PrefetchPolicy policies[] = {{.eager = true, .pace = 1},
+                                          {.eager = false, .pace = 1},
+                                          {.eager = true, .pace = 0.8},
+                                          {.eager = true, .pace = 1.25}};
+
+// One cycle in this many is not worth memory, and is no sign that a nudge did any good.
+enum { NEGLIGIBLE = 400, NOISE = 2000 };
+
+// What may be spent on nudges at effort 0, in jobs simulated: about 15 ms. Emitting a step costs as much as a few jobs.
+enum { NUDGE_JOBS = 150000, JOBS_PER_STEP = 16 };
+
+Loads draft_loads(Arena *arena, const Draft *draft, PrefetchPolicy policy) {
+    Loads loads = {0};
+    load_tables(arena, draft->planner->costs->npu, &draft->steps, &loads);
+    prefetch_constants(arena, draft->planner, &draft->plan, &draft->steps, policy, &loads);
+    return loads;
+}
+
+bool draft_realise(Arena *arena, const Draft *draft, PrefetchPolicy policy, Schedule *schedule, Error *error) {
+    const Planner *planner = draft->planner;
+    Loads loads = draft_loads(arena, draft, policy);
+    *schedule = (Schedule){.flow = *planner->flow, .storage = draft->plan.storage};
+    for (int region = 0; region < REGION_COUNT; region++)
+        schedule->region_bytes[region] =
+            max64(draft->plan.region_bytes[region], region == planner->costs->fast_region ? loads.end : 0);
+    if (planner->options->describe_schedule)
+        schedule->text = plan_text(arena, planner->flow, &draft->plan, &draft->steps, &loads);
+    return assemble(arena, planner, &draft->steps, &loads, schedule, error);
+}
+
+// The draft takes on the policy if that needs fewer cycles than `to_beat`.
+static bool try_policy(Draft *draft, PrefetchPolicy policy, int64_t to_beat) {
+    Arena scratch = {0};
+    Schedule schedule;
+    Error ignored; // it comes up again when the schedule is made for good
+    bool wins = draft_realise(&scratch, draft, policy, &schedule, &ignored) && schedule.cycles < to_beat;
+    if (wins) {
+        draft->policy = policy;
+        draft->cycles = schedule.cycles;
+        draft->bytes = schedule.region_bytes[draft->planner->costs->fast_region];
+    }
+    arena_free(&scratch);
+    return wins;
+}
+
+static void try_policies(Draft *draft, int count) {
+    draft->cycles = INT64_MAX;
+    for (int i = 0; i < (draft->planner->costs->can_stage ? count : 1); i++) {
+        PrefetchPolicy policy = policies[i];
+        policy.limit = draft->policy.limit;
+        try_policy(draft, policy, draft->cycles);
+    }
+}
+
+Draft *draft_plan(Planner *planner, const Plan *plan, int64_t limit) {
+    Draft *best = NEW(planner->arena, Draft);
+    Arena kept = {0};
+    for (int i = 0, slices = -1; i < COUNT_OF(slice_sizes); i++) {
+        Arena arena = {0};
+        Draft draft = {planner, *plan, .policy = {.limit = limit, .pace = 1}};
+        draft.steps = unroll_plan(&arena, planner, plan, limit, slice_sizes[i]);
+        bool is_new = draft.steps.slices != slices;
+        if (is_new)
+            try_policies(&draft, slice_sizes[i] ? 1 : 2);
+        slices = i == 0 ? draft.steps.slices : slices;
+        if (i == 0 || (is_new && draft.cycles < best->cycles)) {
+            *best = draft;
+            arena_free(&kept);
+            arena_adopt(&kept, &arena);
+        }
+        arena_free(&arena);
+    }
+    arena_adopt(planner->arena, &kept);
+    best->steps.constants.arena = planner->arena;
+    return best;
+}
+
+static void give_up_idle_memory(Draft *draft) {
+    int64_t needed = draft->plan.region_bytes[draft->planner->costs->fast_region];
+    int64_t allowed = draft->cycles + draft->cycles / NEGLIGIBLE + 1;
+    for (int64_t too_few = needed - 1; draft->bytes - too_few > draft->bytes / 8 + ADDRESS_ALIGNMENT;) {
+        PrefetchPolicy policy = draft->policy;
+        policy.limit = too_few + (draft->bytes - too_few + 1) / 2;
+        if (!try_policy(draft, policy, allowed))
+            too_few = policy.limit;
+    }
+}
+
+static int64_t jobs_to_simulate(const Draft *draft) {
+    int64_t jobs = 1;
+    for (int s = 0; s < draft->steps.steps.count; s++)
+        if (!draft->steps.steps.items[s].on_cpu) {
+            Operation operation = step_operation(draft->planner->costs, &draft->steps, s, NOT_STAGED);
+            jobs += JOBS_PER_STEP + job_grid(&operation).job_count;
+        }
+    return jobs;
+}
+
+// The prefetcher decides greedily, on estimates. A short stream is cheap enough to simulate with each decision changed.
+static void try_nudges(Draft *draft) {
+    static const Nudge kinds[] = {NUDGE_FROM_TOP, NUDGE_OVERRULE, NUDGE_SOONER, NUDGE_LATER};
+    const Steps *steps = &draft->steps;
+    int64_t trials = ((int64_t)NUDGE_JOBS << draft->planner->options->effort) / jobs_to_simulate(draft);
+    uint8_t *nudges = NEW_ARRAY(draft->planner->arena, uint8_t, steps->steps.count);
+    draft->policy.nudges = nudges;
+    for (int k = 0; k < COUNT_OF(kinds); k++)
+        for (int s = 0; s < steps->steps.count && trials > 0; s++) {
+            int chunk = steps->steps.items[s].chunks[steps->steps.items[s].stageable];
+            if (chunk == NO_CHUNK ||
+                load_cycles(draft->planner->costs, steps->constants.chunks.items[chunk].bytes) < draft->cycles / 200)
+                continue;
+            trials--;
+            nudges[s] ^= kinds[k];
+            if (!try_policy(draft, draft->policy, draft->cycles - draft->cycles / NOISE))
+                nudges[s] ^= kinds[k];
+        }
+}
+
+void draft_tune_prefetching(Draft *draft) {
+    const Planner *planner = draft->planner;
+    if (!planner->costs->can_stage)
+        return;
+    try_policies(draft, COUNT_OF(policies));
+    if (draft->cycles == INT64_MAX)
+        return;
+    if (!planner->options->target.dedicated_cache)
+        give_up_idle_memory(draft);
+    try_nudges(draft);
+}
