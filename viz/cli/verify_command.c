@@ -92,7 +92,8 @@ static void print_verdict(const Request *request, const Verdict *verdict) {
         say(out, " against the reference, on %s",
             counted_text(arena, verdict->compared,
                          request->arguments->inputs.count ? "given input" : "random or extreme input"));
-        say(out, verdict->inferences > 1 ? ", %d inferences in a row each" : "", verdict->inferences);
+        if (verdict->inferences > 1)
+            say(out, ", %d inferences in a row each", verdict->inferences);
         say(out, refused ? "; the network refused %d more\n" : "\n", refused);
     }
     if (verdict->kind != VERDICT_INTERFACE)

@@ -66,3 +66,28 @@ Test(fuzz, a_failure_shrinks_to_a_small_network_that_can_be_read_back) {
     cr_assert(network_read(proof_arena(), result.network, &model, &error), "%s", error.message);
     cr_assert_eq(model.graphs.items->operators.count, result.operators);
 }
+
+// What the fuzzer has found, as networks, since a seed means another one once the generator changes.
+Test(fuzz, lstm_state_is_kept_with_separate_io_regions) {
+    Proof *proof =
+        proof_of("ethos-u55-128",
+                 "{'inputs': [{'shape': [1, 2, 4]}], 'layers': [{'op': 'UNIDIRECTIONAL_SEQUENCE_LSTM', 'units': 3}]}");
+    proof->options.cop2 = proof->options.separate_io_regions = true;
+    proof_holds(proof, 0);
+}
+
+Test(fuzz, what_would_wrap_in_32_bits_stays_on_the_cpu) {
+    static const char *const networks[][2] = {
+        {"int8", "'op': 'MEAN', 'axes': [1, 2], 'scale': 1e-10"},
+        {"int8", "'op': 'CONV_2D', 'weights': {'values': 0}, 'bias': {'values': -5000}, 'scale': 1e-12"},
+        {"int16", "'op': 'CONV_2D', 'scale': 1e-10"},
+        {"int16", "'op': 'CONV_2D', 'kernel': 9, 'weights': {'values': 127}, 'bias': {'type': 'int32'}"},
+        {"int16", "'op': 'BATCH_MATMUL', 'other': 'input', 'adj_y': true, 'scale': 1e-10"},
+    };
+    for (int i = 0; i < COUNT_OF(networks); i++)
+        proof_holds(proof_of("ethos-u55-128",
+                             arena_printf(proof_arena(),
+                                          "{'inputs': [{'shape': [1, 9, 9, 8], 'type': '%s'}], 'layers': [{%s}]}",
+                                          networks[i][0], networks[i][1])),
+                    1);
+}
