@@ -72,7 +72,7 @@ typedef struct {
 } Series;
 
 // Those of a series that lie before `edge`, or from it on.
-static Series series_side(Series all, int32_t edge, bool after) {
+static inline __attribute__((always_inline)) Series series_side(Series all, int32_t edge, bool after) {
     int32_t before = all.first >= edge ? 0 : all.step == 1 ? edge - all.first : divide_up(edge - all.first, all.step);
     before = min64(before, all.count);
     return after ? (Series){all.first + before * all.step, all.count - before, all.step}
@@ -98,6 +98,11 @@ static void add_tile(Footprint *footprint, const FeatureMap *map, Series rows, S
 
 static void add_tiles(Footprint *footprint, const FeatureMap *map, Series rows, Series columns, Box box) {
     clear(footprint, map->region);
+    if (box.x + box.extent.width <= map->width0 && box.y + box.extent.height <= map->height0) { // as nearly all do
+        if (rows.count > 0 && columns.count > 0)
+            add_tile(footprint, map, rows, columns, box.c, box.c + box.extent.depth);
+        return;
+    }
     for (int right = 0; right < 2; right++) {
         Series tile_columns = series_side(columns, map->width0, right);
         for (int lower = 0; lower < 2 && tile_columns.count > 0; lower++) {
