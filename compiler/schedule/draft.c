@@ -133,7 +133,9 @@ void draft_tune_prefetching(Draft *draft) {
     try_policies(draft, COUNT_OF(policies));
     if (draft->cycles == INT64_MAX)
         return;
-    if (!planner->options->target.dedicated_cache)
+    const Target *target = &planner->options->target;
+    if (!target->dedicated_cache || !target->has_arena_cache_size) // or else nothing else could use it
         give_up_idle_memory(draft);
+    draft->policy.limit = min64(draft->policy.limit, draft->bytes + draft->bytes / 8);
     try_nudges(draft);
 }
