@@ -41,3 +41,6 @@ typedef struct {
 } Findings;
 
 enum { MAX_FINDINGS = 100 };
+
+// To keep findings beyond the run that made them.
+Findings findings_copy(Arena *arena, const Findings *findings);

@@ -4,24 +4,6 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-const char *finding_kind_name(FindingKind kind) {
-    static const char *const names[FINDING_KIND_COUNT] = {
-        [FINDING_ILLEGAL] = "illegal",
-        [FINDING_LIMIT] = "limit",
-        [FINDING_SHRAM_LAYOUT] = "shram-layout",
-        [FINDING_UNSPECIFIED] = "unspecified",
-        [FINDING_OUT_OF_BOUNDS] = "out-of-bounds",
-        [FINDING_WRITES_CONSTANTS] = "writes-constants",
-        [FINDING_UNDEFINED_READ] = "undefined-read",
-        [FINDING_UNWRITTEN_OUTPUT] = "unwritten-output",
-        [FINDING_OVERWRITES_LIVE] = "overwrites-live",
-        [FINDING_SELF_OVERLAP] = "self-overlap",
-        [FINDING_MISSING_WAIT] = "missing-wait",
-        [FINDING_BLOCKDEP] = "blockdep",
-    };
-    return names[kind];
-}
-
 static FindingList *list_for(const Reporter *reporter, Severity severity) {
     return severity == HAZARD ? &reporter->findings->hazards : &reporter->findings->warnings;
 }

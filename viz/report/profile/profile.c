@@ -180,23 +180,13 @@ static void add_live_sram(Arena *arena, Profile *profile) {
             profile->costs[i].live_sram = of_any_step[i];
 }
 
-static FindingList copy_findings(Arena *arena, const FindingList *findings) {
-    FindingList copies = {0};
-    FOR_EACH (finding, findings) {
-        PUSH(arena, &copies, *finding);
-        copies.items[copies.count - 1].message = arena_printf(arena, "%s", finding->message);
-    }
-    return copies;
-}
-
 static Profile *summarise(Arena *arena, const CompiledModel *compiled, const Platform *platform,
                           const RunResult *result, Error *error) {
     Profile *profile = NEW(arena, Profile);
     profile->compiled = compiled;
     profile->platform = platform;
     profile->counters = result->counters;
-    profile->findings = (Findings){copy_findings(arena, &result->findings.hazards),
-                                   copy_findings(arena, &result->findings.warnings), result->findings.omitted};
+    profile->findings = findings_copy(arena, &result->findings);
     profile->layers = layers_of(arena, compiled);
     if (!liveness_of(arena, compiled, &profile->layers, &profile->liveness, error))
         return NULL;

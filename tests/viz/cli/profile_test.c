@@ -1,0 +1,111 @@
+#include "tests/viz/cli/drive.h"
+
+#include <math.h>
+
+TestSuite(profile, .init = sandbox_open, .fini = sandbox_close);
+
+static const cJSON *profile_of(const char *arguments) {
+    return parse_json(succeed("npusim profile %s --json -", arguments).out);
+}
+
+static double sum_of(const cJSON *rows, const char *key) {
+    double sum = 0;
+    const cJSON *row;
+    cJSON_ArrayForEach(row, rows) sum += cJSON_IsNumber(json_at(row, key)) ? number_at(row, key) : 0;
+    return sum;
+}
+
+Test(profile, operators_and_bounds_add_up_to_what_run_counts) {
+    const char *arguments = "models/resnet.json --accelerator-config ethos-u65-512 --ignore-ops ADD";
+    const cJSON *report = profile_of(arguments), *operators = json_at(report, "operators");
+    const cJSON *run = parse_json(succeed("npusim run %s --timing-only --json -", arguments).out);
+    double cycles = number_at(run, "cycles");
+    cr_assert_eq(sum_of(operators, "cycles"), cycles);
+    cr_assert_eq(sum_of(json_at(report, "bounds"), "cycles"), cycles);
+    cr_assert_eq(number_at(report, "pmu.NPU_ACTIVE"), cycles);
+    cr_assert_eq(sum_of(operators, "axi1_bytes"),
+                 16 * (number_at(run, "counters.axi1_rd_beats") + number_at(run, "counters.axi1_wr_beats")));
+    const char *text = succeed("npusim profile %s --csv table.csv", arguments).out;
+    assert_contains(text, "on the CPU: not timed");
+    assert_contains(text, "3 operators on the CPU is not included");
+    assert_contains(sandbox_text("table.csv"), "operator,kind,name,cycles,share");
+}
+
+Test(profile, the_verdict_follows_the_bottleneck) {
+    sandbox_write_network("dense.json",
+                          "{'inputs': [{'shape': [1, 256]}], 'layers': [{'op': 'FULLY_CONNECTED', 'units': 256}]}");
+    const cJSON *report = profile_of("dense.json --platform corstone-300");
+    assert_contains(text_at(report, "verdict.0"), "waiting for flash, so a larger NPU will not help");
+    assert_contains(text_at(report, "operators.0.bound"), "flash bandwidth");
+
+    sandbox_write("slow.json", test_bytes(JSON({"axi0" : {}, "axi1" : {"maxr" : 1, "rlatency" : 500}})));
+    assert_contains(text_at(profile_of("dense.json --platform slow.json"), "operators.0.bound"), "flash latency");
+    sandbox_write("free.json", test_bytes(JSON({"axi0" : {}, "axi1" : {}})));
+    assert_contains(text_at(profile_of("dense.json --platform free.json"), "verdict.0"), "weight decoder");
+
+    sandbox_write_network("conv.json",
+                          "{'inputs': [{'shape': [1, 32, 32, 32]}], 'layers': [{'op': 'CONV_2D', 'filters': 32}]}");
+    assert_contains(text_at(profile_of("conv.json"), "verdict.0"), "the MAC array sets the pace");
+}
+
+static const cJSON *three_convolutions(int channels) {
+    const char *layer = arena_printf(sandbox_arena(), "{'op': 'CONV_2D', 'filters': %d}", channels);
+    sandbox_write_network("net.json", arena_printf(sandbox_arena(),
+                                                   "{'inputs': [{'shape': [1, 32, 32, 16]}], "
+                                                   "'layers': [%s, %s, %s]}",
+                                                   layer, layer, layer));
+    return profile_of("net.json --accelerator-config ethos-u55-128 --disable pack-pixels");
+}
+
+Test(profile, explains_the_cliff_from_16_channels_to_17) {
+    const cJSON *even = three_convolutions(16), *odd = three_convolutions(17);
+    cr_assert_eq(number_at(even, "total.padding_macs") + number_at(even, "total.padding_bytes"), 0);
+    cr_assert_geq(number_at(odd, "operators.1.padding_macs"), 32 * 32 * 9 * (24 * 24 - 17 * 17));
+    assert_contains(text_at(odd, "verdict.2"), "pads 17 channels to ");
+}
+
+Test(profile, slices_on_a_track_of_the_trace_follow_one_another) {
+    const cJSON *report = profile_of("models/kws.json --ignore-ops AVERAGE_POOL_2D --trace trace.json"), *event;
+    double ends[64] = {0}, last = 0;
+    bool ordered = true;
+    cJSON_ArrayForEach(event, json_at(parse_json(sandbox_text("trace.json")), "traceEvents")) {
+        if (!cJSON_HasObjectItem(event, "ts"))
+            continue;
+        double *end = &ends[cJSON_GetObjectItem(event, "tid")->valueint];
+        double start = cJSON_GetObjectItem(event, "ts")->valuedouble;
+        ordered &= start > *end - 1e-6;
+        *end = start + cJSON_GetObjectItem(event, "dur")->valuedouble;
+        last = fmax(last, *end);
+    }
+    cr_assert(ordered);
+    cr_assert_float_eq(last, 1e6 * number_at(report, "seconds"), 0.5);
+    assert_contains(sandbox_text("trace.json"), "\"weight decoder\"");
+}
+
+Test(profile, the_page_stands_alone_and_keeps_names_as_text) {
+    sandbox_write_network("net.json",
+                          "{'inputs': [{'shape': [1, 32, 32, 8]}], 'layers': [{'op': 'CONV_2D', 'filters': 64, "
+                          "'name': '</script><img>'}, {'op': 'CONV_2D', 'filters': 8}]}");
+    const cJSON *curve = json_at(profile_of("net.json --html page.html"), "sram_curve");
+    cr_assert_lt(number_at(curve, "0.sram_bytes"), number_at(curve, "1.sram_bytes"));
+    cr_assert_gt(number_at(curve, "0.cycles"), number_at(curve, "1.cycles"));
+    const char *page = sandbox_text("page.html");
+    assert_contains(page, "\"rectangles\":[[");
+    cr_assert(!strstr(page, "<img") && !strstr(page, "src=") && !strstr(page, "href="));
+}
+
+Test(profile, each_pass_compares_with_compiling_without_it) {
+    sandbox_write_network("net.json",
+                          "{'inputs': [{'shape': [1, 16, 16, 16]}], 'layers': [{'op': 'PAD', 'paddings': "
+                          "[[0, 0], [1, 1], [1, 1], [0, 0]]}, {'op': 'CONV_2D', 'filters': 16, 'padding': 'valid'}]}");
+    const cJSON *report = profile_of("net.json --each-pass"), *row;
+    double saved = 0;
+    cJSON_ArrayForEach(row, json_at(report, "passes")) {
+        if (strcmp(text_at(row, "pass"), "fold-pad") == 0)
+            saved = number_at(row, "cycles_saved");
+    }
+    cr_assert_gt(saved, 0);
+    cr_assert_eq(saved, number_at(profile_of("net.json --disable fold-pad"), "cycles") - number_at(report, "cycles"));
+    succeed("npusim compile net.json");
+    assert_contains(fail_with(2, "npusim profile output/net_vela.tflite --each-pass"), "give the source network");
+}
