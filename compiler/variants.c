@@ -20,7 +20,7 @@ static uint64_t fingerprint(const Program *program) {
         hash = mix(hash, (int64_t)part->kind << 8 | part->arithmetic.function);
         for (int i = 0; i < COUNT_OF(views) && !part->on_cpu; i++) {
             const View *view = views[i];
-            hash = mix(mix(mix(hash, view->buffer), view->offset), view->stride_y << 24 ^ view->stride_x);
+            hash = mix(mix(mix(mix(hash, view->buffer), view->offset), view->stride_y), view->stride_x);
             hash = mix(mix(hash, (int64_t)view->extent.height << 32 | view->extent.width), view->extent.depth);
         }
     }

@@ -9,6 +9,11 @@
 #include <string.h>
 
 static const char *likely_cause(const char *text, const char *fault) {
+    int depth = 0;
+    for (const char *at = text; at < fault; at++)
+        depth += (*at == '[' || *at == '{') - (*at == ']' || *at == '}');
+    if (depth >= CJSON_NESTING_LIMIT)
+        return "it nests deeper than the limit";
     const char *before = fault;
     while (before > text && strchr(" \t\r\n]}", before[-1]))
         before--;

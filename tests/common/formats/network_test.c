@@ -204,6 +204,12 @@ Test(network, says_what_is_wrong_with_the_file) {
     }
 }
 
+Test(network, refuses_deep_nesting) {
+    Model model;
+    cr_assert_not(network_read(&arena, (Bytes){memset(arena_alloc(&arena, 5000), '[', 5000), 5000}, &model, &error));
+    assert_contains(error.message, "deeper than the limit");
+}
+
 Test(network, says_what_is_wrong_with_a_layer) {
     static const char *const cases[][2] = {
         {"{'op':'CONV2D'}", "did you mean 'CONV_2D'?"},
