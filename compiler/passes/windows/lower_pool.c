@@ -165,9 +165,11 @@ static bool add_average_area(Builder *builder, const Pool *pool, const Run *outp
         meets_border |= first.begin < 0 || last.end > view_length(&part.input, axis);
     }
     int64_t count = (int64_t)part.arithmetic.y.taps * part.arithmetic.x.taps;
-    if (part.input.type == TYPE_INT16 && count > INT16_MAX)
-        return GIVE_UP(builder, "it averages more than %d int16 values; use MEAN, or two smaller pools", INT16_MAX);
-    part.arithmetic.scale = dividing_scale(count, 32);
+    int bits = count > LIMIT_POOL_KERNEL_AREA ? 31 : 32;
+    int64_t most = (INT64_C(1) << (bits - 2)) / (type_max(part.input.type) + 1) - 1;
+    if (count > most)
+        return GIVE_UP(builder, "it averages too many values to divide exactly; use MEAN, or two smaller pools");
+    part.arithmetic.scale = dividing_scale(count, bits);
     if (meets_border)
         sum_with_padding(builder->arena, &part, pool->input.value, count);
     return add_window(builder, &part);

@@ -3,11 +3,8 @@
 #include "compiler/passes/moves/moves.h"
 #include "compiler/passes/scaling.h"
 #include "compiler/passes/windows/filters.h"
-#include "compiler/passes/windows/integer_math.h"
 #include "compiler/passes/windows/operators.h"
 #include "compiler/passes/windows/window.h"
-
-enum { MOST_TAPS = 32768 }; // in one pool: within its limit, and no sum of as many int16 values overflows
 
 // A dense array of outer x count x inner elements, to be reduced along the middle.
 typedef struct {
@@ -93,44 +90,11 @@ static Part pool_of(const Reduction *reduction, Part part, const Array *output) 
     return part;
 }
 
-// More taps than one pool takes: pools of a share each, combined element by element.
-static bool add_long_reduction(Builder *builder, const Reduction *reduction, const Part *model, Array output) {
-    bool is_sum = model->kind == OPERATION_AVERAGE_POOL;
-    View values = dense_as(&reduction->values, reduction->outer, reduction->count, reduction->inner);
-    output = view_array(dense_as(&output, reduction->outer, 1, reduction->inner));
-    Array total = {0};
-    for (int32_t first = 0; first < reduction->count; first += MOST_TAPS) {
-        Run taps = {first, (int32_t)min64(MOST_TAPS, reduction->count - first), 1};
-        Array share = temporary_array(builder, &output, is_sum ? TYPE_INT32 : output.type, 0);
-        Part part = new_part(model->kind, view_along(values, AXIS_X, taps), first_image(&share));
-        part.arithmetic.x.taps = taps.count;
-        if (!add_window(builder, &part))
-            return false;
-        if (first == 0) {
-            total = share;
-            continue;
-        }
-        Part combine = new_part(is_sum ? OPERATION_ADD : OPERATION_MAX, part.output, part.output);
-        Array next = temporary_array(builder, &share, share.type, 0);
-        add_pointwise(builder, &combine, total, &share, next);
-        total = next;
-    }
-    Scale scale = model->arithmetic.scale;
-    if (is_sum)
-        int32_finish(builder, OPERATION_MUL, total, int32_constant(builder, (int32_t)scale.multiplier), scale.shift,
-                     &model->arithmetic, output);
-    else
-        add_copy(builder, total, output);
-    return true;
-}
-
 // `kind` is a pool's, and `output` is dense.
 static bool add_reduction(Builder *builder, const Reduction *reduction, OperationKind kind, Scale scale, Array output) {
     Part part = new_part(kind, (View){.type = reduction->values.type}, (View){.type = output.type});
     part.arithmetic.scale = scale;
-    if (reduction->count > MOST_TAPS)
-        return add_long_reduction(builder, reduction, &part, output);
-    if (kind == OPERATION_AVERAGE_POOL && reduction->inner == 1)
+    if (kind == OPERATION_AVERAGE_POOL && reduction->inner == 1 && reduction->count <= LIMIT_EXTENT)
         part = channel_sum(builder->arena, reduction, part, &output);
     else
         part = pool_of(reduction, part, &output);
@@ -152,6 +116,8 @@ static Scale mean_scale(Scale scale, int64_t count) {
 static bool add_wrapping_sum(Builder *builder, Reduction reduction, Array output) {
     Array totals = temporary_array(builder, &output, TYPE_INT32, 0);
     reduction.values.zero_point = 0;
+    if (reduction.count > LIMIT_POOL_KERNEL_AREA)
+        return GIVE_UP(builder, "it sums more than %d int16 values; reduce fewer at once", LIMIT_POOL_KERNEL_AREA);
     if (!add_reduction(builder, &reduction, OPERATION_AVERAGE_POOL, UNIT_SCALE, totals))
         return false;
     totals.type = TYPE_INT16;
@@ -173,8 +139,11 @@ bool lower_sum(Builder *builder, const Operator *op) {
         return add_wrapping_sum(builder, reduction, tensor_array(builder, op->outputs.items[0]));
     if (op->code == OP_MEAN)
         scale = mean_scale(scale, reduction.count);
-    if (scale_overflows(scale, reduction.count * largest_offset(input->type, tensor_zero_point(input))))
-        return GIVE_UP(builder, "it could overflow TFLite's 32-bit sums; give its output a coarser scale");
+    int64_t largest = reduction.count * largest_offset(input->type, tensor_zero_point(input));
+    if (largest > -(int64_t)INT32_MIN || scale_overflows(scale, largest))
+        return GIVE_UP(
+            builder,
+            "it could overflow TFLite's 32-bit sums; give its output a coarser scale, or reduce fewer values at once");
     return add_reduction(builder, &reduction, OPERATION_AVERAGE_POOL, scale,
                          tensor_array(builder, op->outputs.items[0]));
 }

@@ -8,6 +8,8 @@
 #include "compiler/passes/windows/pad.h"
 #include "compiler/passes/windows/window.h"
 
+#include <string.h>
+
 enum { MOST_PHASES = 4096 }; // beyond this the commands outweigh any copy that would spare them
 
 static bool steps_fit(const Window *window) {
@@ -120,15 +122,57 @@ static Part phase_of(Part part, Axis axis, int32_t phase, int32_t phases) {
     return part_along(part, axis, (Run){phase, count, phases});
 }
 
+static bool same_but_for_offset(const View *a, const View *b, Axis free_axis) {
+    View first = view_along(*a, free_axis, (Run){0, 1, 1});
+    int64_t across = free_axis == AXIS_Y ? a->stride_x - b->stride_x : a->stride_y - b->stride_y;
+    return a->buffer == b->buffer && across == 0 && memcmp(&first.extent, &b->extent, sizeof(Extent)) == 0;
+}
+
+// Makes `next` one more line of `view`, if it lies where that would be.
+static bool append_line(View *view, const View *next, Axis axis) {
+    int64_t *stride = axis == AXIS_Y ? &view->stride_y : &view->stride_x, distance = next->offset - view->offset;
+    int32_t *length = extent_along(&view->extent, axis);
+    if (!same_but_for_offset(view, next, axis) || *length == LIMIT_EXTENT ||
+        (*length > 1 && distance != *length * *stride))
+        return false;
+    *stride = distance / (*length)++;
+    return true;
+}
+
+// A sequence leaves one axis free. Phases with the same windows stack along it, into one part.
+static bool stack_phase(Part *stack, Part *phase) {
+    if (stack->kind != phase->kind || stack->filter != phase->filter || stack->scales != phase->scales ||
+        memcmp(&stack->arithmetic.y, &phase->arithmetic.y, sizeof(Window)) != 0 ||
+        memcmp(&stack->arithmetic.x, &phase->arithmetic.x, sizeof(Window)) != 0)
+        return false;
+    for (Axis axis = AXIS_Y; axis <= AXIS_X; axis++) {
+        Part taller = *stack;
+        if (part_window(phase, axis)->taps == 1 && append_line(&taller.input, &phase->input, axis) &&
+            append_line(&taller.output, &phase->output, axis)) {
+            *stack = taller;
+            return true;
+        }
+    }
+    return false;
+}
+
 bool add_split_window(Builder *builder, const Part *part) {
     int32_t rows = phase_count(&part->arithmetic.y, part->output.extent.height);
     int32_t columns = phase_count(&part->arithmetic.x, part->output.extent.width);
-    if ((int64_t)rows * columns > MOST_PHASES)
+    bool may_stack = (rows == 1 || columns == 1) && (part->arithmetic.y.taps == 1 || part->arithmetic.x.taps == 1);
+    if ((int64_t)rows * columns > MOST_PHASES && !may_stack)
         return false;
-    for (int32_t row = 0; row < rows; row++)
-        for (int32_t column = 0; column < columns; column++)
+    __auto_type parts = &builder->program->parts;
+    int start = parts->count;
+    for (int32_t row = 0; row < rows; row++) {
+        for (int32_t column = 0; column < columns; column++) {
+            int last = parts->count - 1;
             if (!add_piece(builder, phase_of(phase_of(*part, AXIS_Y, row, rows), AXIS_X, column, columns)))
                 return false;
+            if (last >= start && parts->count == last + 2 && stack_phase(&parts->items[last], &parts->items[last + 1]))
+                parts->count--;
+        }
+    }
     return true;
 }
 

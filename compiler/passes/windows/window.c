@@ -1,6 +1,7 @@
 #include "compiler/passes/windows/window.h"
 
 #include "common/base/integers.h"
+#include "compiler/passes/int32.h"
 #include "compiler/passes/windows/choice.h"
 #include "compiler/passes/windows/filters.h"
 
@@ -42,7 +43,44 @@ static bool add_oversampled_window(Builder *builder, const Part *strided) {
     return true;
 }
 
-enum { ROUTE_SPLIT, ROUTE_SPREAD, ROUTE_OVERSAMPLE, ROUTE_GATHER, ROUTE_FOLD };
+// A pool with more taps than the hardware takes: pools of a share each, combined element by element. The multiplier of
+// a sum must have at most 31 bits.
+static bool add_pool_in_shares(Builder *builder, const Part *pool) {
+    Part whole = *pool;
+    bool is_sum = pool->kind == OPERATION_AVERAGE_POOL;
+    Axis axis = pool->arithmetic.y.taps > pool->arithmetic.x.taps ? AXIS_Y : AXIS_X;
+    int64_t taps = part_window(&whole, axis)->taps, area = (int64_t)pool->arithmetic.y.taps * pool->arithmetic.x.taps;
+    int64_t most = min64(LIMIT_POOL_KERNEL_AREA * taps / area, area == taps ? LIMIT_EXTENT : LIMIT_POOL_KERNEL_HEIGHT);
+    if (has_weights(pool->kind) || part_is_padded(pool) || area <= LIMIT_POOL_KERNEL_AREA || most == 0)
+        return false;
+    Array output = view_array(pool->output), total = output;
+    for (int64_t first = 0; first < taps; first += most) {
+        Array share = temporary_array(builder, &output, is_sum ? TYPE_INT32 : output.type, 0);
+        Part part = new_part(pool->kind, pool->input, first_image(&share));
+        part.arithmetic.y = pool->arithmetic.y;
+        part.arithmetic.x = pool->arithmetic.x;
+        part_window(&part, axis)->taps = (int32_t)min64(most, taps - first);
+        part_window(&part, axis)->pad_before = (int32_t)-first;
+        if (!add_window(builder, &part))
+            return false;
+        Array combined = first == 0 ? share : temporary_array(builder, &share, share.type, 0);
+        Part combine = new_part(is_sum ? OPERATION_ADD : OPERATION_MAX, part.output, part.output);
+        if (first > 0)
+            add_pointwise(builder, &combine, total, &share, combined);
+        total = combined;
+    }
+    Scale scale = pool->arithmetic.scale;
+    if (is_sum) {
+        int32_finish(builder, OPERATION_MUL, total, int32_constant(builder, (int32_t)scale.multiplier), scale.shift,
+                     &pool->arithmetic, output);
+        return true;
+    }
+    whole.input = first_image(&total);
+    whole.arithmetic.y = whole.arithmetic.x = (Window){.taps = 1, .stride = 1, .dilation = 1};
+    return add_window(builder, &whole);
+}
+
+enum { ROUTE_SPLIT, ROUTE_SPREAD, ROUTE_OVERSAMPLE, ROUTE_SHARES, ROUTE_GATHER, ROUTE_FOLD };
 
 static bool window_route(Builder *builder, const void *job, int variant) {
     const Part *part = job;
@@ -53,6 +91,8 @@ static bool window_route(Builder *builder, const void *job, int variant) {
         return add_spread_window(builder, part);
     case ROUTE_OVERSAMPLE:
         return add_oversampled_window(builder, part);
+    case ROUTE_SHARES:
+        return add_pool_in_shares(builder, part);
     case ROUTE_GATHER:
         return add_gathered_window(builder, part);
     default:

@@ -17,6 +17,8 @@ Test(convolution, is_exact_at_any_stride_dilation_and_grouping) {
             stride[axis] = draw(&random, 1, draw(&random, 0, 1) ? 3 : 9);
             dilation[axis] = draw(&random, 0, 2) ? 1 : draw(&random, 2, 7);
             size[axis] = (kernel[axis] - 1) * dilation[axis] + draw(&random, 1, 18);
+            if (round % 7 == axis) // a sequence
+                size[axis] = kernel[axis] = 1;
         }
         const char *layer = round % 4
                                 ? arena_printf(&arena, "'op': 'CONV_2D', 'groups': %d, 'filters': %d", groups,
@@ -105,4 +107,14 @@ Test(convolution, says_why_it_stays_on_the_cpu) {
     };
     for (int i = 0; i < COUNT_OF(cases); i++)
         assert_on_cpu(cases[i][1], "%s", cases[i][0]);
+}
+
+Test(convolution, a_sequence_with_a_large_dilation_or_stride_needs_no_copy) {
+    static const char *const windows[] = {"'dilation': [1, 64]", "'stride': [1, 7], 'padding': 'valid'"};
+    for (int i = 0; i < COUNT_OF(windows); i++) {
+        Lowered lowered = lower_exactly(
+            (Setup){.arena = &arena},
+            NETWORK("int8", "1, 1, 512, 16", "{'op': 'DEPTHWISE_CONV_2D', 'kernel': [1, 3], %s}"), windows[i]);
+        cr_assert_eq(lowered.program.parts.count, 1);
+    }
 }

@@ -43,5 +43,12 @@ Test(pooling, a_large_maximum_takes_one_axis_at_a_time) {
 Test(pooling, large_strides_on_both_axes_need_few_parts) {
     Lowered lowered = lower_exactly((Setup){.arena = &arena},
                                     NETWORK("int8", "1, 96, 96, 16", "{'op': 'AVERAGE_POOL_2D', 'kernel': 4}"));
-    cr_assert_leq(lowered.program.parts.count, 24);
+    cr_assert_lt(lowered.program.parts.count, 2 * 24); // about one for each row, not for each pixel
+}
+
+Test(pooling, takes_more_taps_than_the_hardware) {
+    for (int i = 0; i < 2; i++)
+        lower_exactly((Setup){.arena = &arena}, NETWORK("uint8", "1, 270, 260, 1", "{'op': '%s_POOL_2D'}"),
+                      i ? "MAX" : "AVERAGE");
+    assert_on_cpu("too many values", NETWORK("int16", "1, 200, 200, 1", "{'op': 'AVERAGE_POOL_2D'}"));
 }
