@@ -7,7 +7,7 @@ typedef struct {
     int64_t plain, absolute;
 } WeightSums;
 
-// One brick after another, each with a cell for every step of a window.
+// One brick after another, in the kernels' WeightLayout.
 typedef struct {
     int patch_bytes;
     int32_t segments, segment_steps;
@@ -54,8 +54,8 @@ static bool sum_weights(const int16_t *weights, int64_t count, WeightSums *sums)
     return beyond_byte <= UINT8_MAX;
 }
 
-// Fills one lane of a segment's cells, with `per_step` weights in each.
-static void pack_segment(const int16_t *weights, int64_t count, int per_step, Cell *cells, int lane) {
+// Packs one channel's weights for a segment, `per_step` of them in each four bytes, which lie `pitch` bytes apart.
+static void pack_segment(const int16_t *weights, int64_t count, int per_step, uint8_t *to, int64_t pitch) {
     int64_t whole = count / per_step;
     if (per_step == 4)
         for (int64_t step = 0; step < whole; step++) {
@@ -63,17 +63,18 @@ static void pack_segment(const int16_t *weights, int64_t count, int per_step, Ce
             memcpy(&four, weights + 4 * step, sizeof four);
             four &= 0x00FF00FF00FF00FF;
             four |= four >> 8;
-            cells[step].lane[lane] = (int32_t)((four & 0xFFFF) | (four >> 16 & 0xFFFF0000));
+            four = (four & 0xFFFF) | four >> 32 << 16;
+            memcpy(to + step * pitch, &four, 4);
         }
     else if (per_step == 2)
         for (int64_t step = 0; step < whole; step++)
-            memcpy(&cells[step].lane[lane], weights + 2 * step, sizeof(int32_t));
+            memcpy(to + step * pitch, weights + 2 * step, 4);
     else
         for (int64_t step = 0; step < whole; step++)
-            cells[step].lane[lane] = (uint16_t)weights[step];
+            memcpy(to + step * pitch, weights + step, 2);
     int bytes = per_step == 4 ? 1 : 2;
     for (int64_t i = whole * per_step; i < count; i++)
-        memcpy((uint8_t *)&cells[whole].lane[lane] + i % per_step * bytes, &weights[i], bytes);
+        memcpy(to + whole * pitch + i % per_step * bytes, &weights[i], bytes);
 }
 
 typedef struct {
@@ -102,12 +103,17 @@ static const PackedWeights *pack_weights(Task *task, const WeightsKey *key, cons
     int64_t length = count / packed->segments;
     if (length > INT32_MAX)
         return NULL;
-    packed->segment_steps = (int32_t)divide_up(length, per_step);
-    packed->cells = cache_alloc(cache, lanes / LANES * packed->segments * packed->segment_steps * sizeof(Cell));
-    for (int64_t c = 0; packed->cells && c < order->outputs; c++)
+    bool in_rows = !depthwise && task->datapath->kernels->weight_layout == WEIGHTS_IN_ROWS;
+    packed->segment_steps = (int32_t)round_up(divide_up(length, per_step), in_rows ? ROW_STEPS : 1);
+    int64_t steps = (int64_t)packed->segments * packed->segment_steps;
+    int64_t step_pitch = in_rows ? 4 : sizeof(Cell), lane_pitch = in_rows ? 4 * steps : 4;
+    packed->cells = cache_alloc(cache, lanes / LANES * steps * sizeof(Cell));
+    for (int64_t c = 0; packed->cells && c < order->outputs; c++) {
+        uint8_t *channel = (uint8_t *)&packed->cells[c / LANES * steps] + c % LANES * lane_pitch;
         for (int64_t segment = 0; segment < packed->segments; segment++)
             pack_segment(weights + c * count + segment * length, length, per_step,
-                         packed->cells + (c / LANES * packed->segments + segment) * packed->segment_steps, c % LANES);
+                         channel + segment * packed->segment_steps * step_pitch, step_pitch);
+    }
     return packed->cells ? packed : NULL;
 }
 
@@ -118,7 +124,8 @@ static CacheKey key_of(const void *settings, size_t size, const Bytes streams[MA
 static const PackedWeights *packed_weights(Task *task, Error *error) {
     const Operation *operation = task->operation;
     Datapath *datapath = task->datapath;
-    bool needs_halves = operation->kind == OPERATION_CONV && !datapath->kernels->multiplies_bytes;
+    bool needs_halves =
+        operation->kind == OPERATION_CONV && datapath->kernels->weight_layout != WEIGHTS_IN_LANES_OF_BYTES;
     struct {
         WeightsKey weights;
         int32_t dilation;

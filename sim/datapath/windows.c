@@ -68,8 +68,7 @@ static void compute_in_pieces(const Sweep *sweep, int32_t channel, int bricks) {
             datapath->kernels->accumulate_wide(datapath->batch->sums[b],
                                                run ? NULL : &scale_at(sweep, channel + b * LANES)->correction,
                                                piece.count, datapath->batch->wide[b]);
-        if (piece.weights)
-            piece.weights += piece.runs->steps;
+        piece.first_step += piece.runs->steps;
     }
 }
 

@@ -1,4 +1,4 @@
-// The vector operations of portable.c for AVX2, where a cell is two registers.
+// The vector operations of avx512.c for AVX2, where a cell is two registers.
 #include "sim/datapath/kernels/kernels.h"
 
 #include <string.h>
@@ -9,8 +9,8 @@
 #define KERNEL static __attribute__((target("avx2")))
 #define INLINE KERNEL inline __attribute__((always_inline))
 
-// AVX2's multiplication of bytes saturates, so it is no use.
-enum { TILE_PIXELS = 5, TILE_BRICKS = 1, MULTIPLIES_BYTES = false };
+enum { TILE_PIXELS = 5, TILE_BRICKS = 1 };
+#define WEIGHT_LAYOUT WEIGHTS_IN_LANES // the multiplication of bytes saturates, so it is no use
 
 // Not __m256i, whose 64-bit lanes make GCC copy every sum on its way to and from the 32-bit instructions.
 typedef int32_t Half __attribute__((vector_size(32)));
@@ -143,7 +143,9 @@ INLINE Vector look_up_bytes(const ByteTable *table, Vector indices) {
     return shift_right(words, (Vector){(indices.low & 3) << 3, (indices.high & 3) << 3});
 }
 
-#include "sim/datapath/kernels/all.inc"
+#include "sim/datapath/kernels/vector.inc"
+
+#include "sim/datapath/kernels/shared.inc"
 
 const Kernels *avx2_kernels(void) {
     return __builtin_cpu_supports("avx2") ? &kernels : NULL;

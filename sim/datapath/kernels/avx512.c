@@ -1,4 +1,4 @@
-// The vector operations of portable.c for AVX-512 with VNNI, where a cell is one register.
+// The vector operations for AVX-512 with VNNI, where a cell is one register.
 #include "sim/datapath/kernels/kernels.h"
 
 #include <string.h>
@@ -9,7 +9,8 @@
 #define KERNEL static __attribute__((target("avx512f,avx512bw,avx512vl,avx512dq,avx512cd,avx512vnni,bmi2")))
 #define INLINE KERNEL inline __attribute__((always_inline))
 
-enum { TILE_PIXELS = 8, TILE_BRICKS = 3, MULTIPLIES_BYTES = true };
+enum { TILE_PIXELS = 8, TILE_BRICKS = 3 };
+#define WEIGHT_LAYOUT WEIGHTS_IN_LANES_OF_BYTES
 
 // Not __m512i, whose 64-bit lanes make GCC copy every sum on its way to and from the 32-bit instructions.
 typedef int32_t Vector __attribute__((vector_size(64)));
@@ -52,6 +53,7 @@ INLINE Vector load_elements(const uint8_t *from, int bytes, bool is_signed) {
     return (Vector)_mm512_loadu_si512(from);
 }
 
+// The low `bytes` of each of the first lanes.
 INLINE void store_elements(uint8_t *to, Vector vector, int bytes, int lanes) {
     __mmask16 mask = (__mmask16)((1 << lanes) - 1);
     if (bytes == 1)
@@ -62,15 +64,18 @@ INLINE void store_elements(uint8_t *to, Vector vector, int bytes, int lanes) {
         _mm512_mask_storeu_epi32(to, mask, (__m512i)vector);
 }
 
+// 16 unsigned bytes to 16 bits each.
 INLINE void widen_bytes(const uint8_t *from, uint8_t *to) {
     _mm256_storeu_si256((void *)to, _mm256_cvtepu8_epi16(_mm_loadu_si128((const void *)from)));
 }
 
+// Adds the products of each lane's two signed halves, or of its four bytes, of which the inputs' are unsigned.
 INLINE Vector add_products(Vector sums, Vector inputs, Vector weights, int element_bytes) {
     return (Vector)(element_bytes == 1 ? _mm512_dpbusd_epi32((__m512i)sums, (__m512i)inputs, (__m512i)weights)
                                        : _mm512_dpwssd_epi32((__m512i)sums, (__m512i)inputs, (__m512i)weights));
 }
 
+// The same where the weights' high halves are 0.
 INLINE Vector add_low_products(Vector sums, Vector inputs, Vector weights) {
     return add_products(sums, inputs, weights, 2);
 }
@@ -85,6 +90,7 @@ INLINE Factor prepare_factor(Vector multiplier, Vector nudge) {
                     _mm512_maskz_mov_epi32(0x5555, (__m512i)nudge), _mm512_srli_epi64((__m512i)nudge, 32)};
 }
 
+// (a * multiplier + nudge) >> 31
 INLINE Vector multiply_high(Vector a, const Factor *factor) {
     __m512i even = _mm512_add_epi64(_mm512_mul_epi32((__m512i)a, factor->even), factor->even_nudge);
     __m512i odd = _mm512_add_epi64(_mm512_mul_epi32(_mm512_srli_epi64((__m512i)a, 32), factor->odd), factor->odd_nudge);
@@ -100,7 +106,7 @@ INLINE ByteTable prepare_table(const uint8_t *entries) {
                         _mm512_loadu_si512(entries + 128), _mm512_loadu_si512(entries + 192)}};
 }
 
-// Picks the word that holds each entry, and rotates the entry to its low byte.
+// Picks the word that holds each entry, and rotates the entry to its low byte, which is all that counts.
 INLINE Vector look_up_bytes(const ByteTable *table, Vector indices) {
     __m512i words = (__m512i)(indices >> 2);
     __m512i lower = _mm512_permutex2var_epi32(table->quarters[0], words, table->quarters[1]);
@@ -109,7 +115,9 @@ INLINE Vector look_up_bytes(const ByteTable *table, Vector indices) {
     return (Vector)_mm512_rorv_epi32(_mm512_mask_blend_epi32(in_upper, lower, upper), (__m512i)(indices << 3));
 }
 
-#include "sim/datapath/kernels/all.inc"
+#include "sim/datapath/kernels/vector.inc"
+
+#include "sim/datapath/kernels/shared.inc"
 
 const Kernels *avx512_kernels(void) {
     // Every processor with VNNI and byte instructions has the other extensions too.

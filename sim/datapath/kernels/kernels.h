@@ -1,5 +1,5 @@
 // The hot loops. They work on batches of cells, where a cell is 16 channels of one pixel, and know nothing of
-// operations. They are written once, in the *.inc files, and compiled for each instruction set.
+// operations. Each instruction set compiles its own copy of the *.inc files.
 #pragma once
 
 #include "sim/datapath/arithmetic.h"
@@ -45,7 +45,7 @@ typedef struct {
     int32_t steps;
 } TapRun;
 
-// A batch of windows in a patch. Each step takes the next cell of `weights`.
+// A batch of windows in a patch. Its steps take the weights in order, from `first_step` on.
 typedef struct {
     const uint8_t *const *origins;
     int count;
@@ -54,7 +54,8 @@ typedef struct {
     int run_count;
     int64_t step_bytes;
     const Cell *weights;
-    int64_t brick_weights; // cells from one brick's weights to the next one's
+    int64_t first_step;
+    int64_t brick_weights; // the steps of a whole window, which is the cells from one brick's weights to the next's
 } WindowBatch;
 
 typedef enum { REDUCE_WEIGHTED, REDUCE_SUM, REDUCE_MAX } Reduction;
@@ -76,12 +77,21 @@ typedef struct {
     int lanes;
 } Destination;
 
+// How a convolution's weights for one brick are stored. A step is always four bytes of one channel's weights.
+typedef enum {
+    WEIGHTS_IN_LANES,          // a cell for each step, with two 16-bit weights in a lane
+    WEIGHTS_IN_LANES_OF_BYTES, // the same, or four 8-bit weights where they and the patch allow it
+    WEIGHTS_IN_ROWS,           // 16 bits each, one channel after another; runs are multiples of ROW_STEPS long
+} WeightLayout;
+
+enum { ROW_STEPS = 4 };
+
 typedef struct Kernels {
-    bool multiplies_bytes; // convolve() takes 8-bit patches and weights as well as 16-bit ones
+    WeightLayout weight_layout;
 
     void (*copy_row)(const RowCopy *copy, int32_t first, int32_t pixels, uint8_t *to);
 
-    // A step is four bytes of the patch, times the four bytes in each lane of the weights.
+    // A step is four bytes of the patch, times four bytes of each channel's weights.
     void (*convolve)(const WindowBatch *batch, int bricks, Cell sums[][BATCH_CELLS]);
     // A step is 16 channels of the patch, `offset` bytes further on. A weight is the low half of its lane.
     void (*reduce_windows)(const WindowBatch *batch, Reduction reduction, int64_t offset, Cell *sums);
@@ -102,6 +112,16 @@ typedef struct Kernels {
     void (*store)(const NarrowScale *scale, const OutputStage *stage, const Cell *sums, int count,
                   const Destination *destination);
 } Kernels;
+
+#define UNROLLED _Pragma("GCC unroll 8")
+
+// Returns `from`, or a copy of the rest of the region if fewer than `size` bytes are left.
+static inline const uint8_t *readable(const uint8_t *from, int size, const uint8_t *region_end, Cell *spare) {
+    if (__builtin_expect(region_end - from >= size, 1))
+        return from;
+    *spare = (Cell){0};
+    return memcpy(spare, from, region_end - from);
+}
 
 // Each gives NULL if this host cannot run them.
 const Kernels *portable_kernels(void);

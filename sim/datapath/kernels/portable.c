@@ -1,59 +1,12 @@
-// The vector operations as loops over lanes, for any host. Arithmetic wraps around, as the instructions' does.
+// The kernels for any host, as loops in the shapes that compilers vectorise best.
 #include "sim/datapath/kernels/kernels.h"
-
-#include <string.h>
 
 #define KERNEL static
 #define INLINE static inline __attribute__((always_inline))
+#define WEIGHT_LAYOUT WEIGHTS_IN_ROWS // a dot product is the one multiply-and-add that compilers know
 
-enum { TILE_PIXELS = 2, TILE_BRICKS = 1, MULTIPLIES_BYTES = false };
+enum { TILE_PIXELS = 4, TILE_CHANNELS = 2 };
 
-typedef struct {
-    int32_t lane[LANES];
-} Vector;
-
-#define LANEWISE(expression)                    \
-    Vector result;                              \
-    for (int i = 0; i < LANES; i++)             \
-        result.lane[i] = (int32_t)(expression); \
-    return result
-
-// clang-format off
-INLINE Vector splat(int32_t value) { LANEWISE(value); }
-INLINE Vector load_cell(const Cell *cell) { LANEWISE(cell->lane[i]); }
-INLINE Vector add(Vector a, Vector b) { LANEWISE((uint32_t)a.lane[i] + (uint32_t)b.lane[i]); }
-INLINE Vector subtract(Vector a, Vector b) { LANEWISE((uint32_t)a.lane[i] - (uint32_t)b.lane[i]); }
-INLINE Vector multiply(Vector a, Vector b) { LANEWISE((uint32_t)a.lane[i] * (uint32_t)b.lane[i]); }
-INLINE Vector minimum(Vector a, Vector b) { LANEWISE(a.lane[i] < b.lane[i] ? a.lane[i] : b.lane[i]); }
-INLINE Vector maximum(Vector a, Vector b) { LANEWISE(a.lane[i] > b.lane[i] ? a.lane[i] : b.lane[i]); }
-INLINE Vector shift_left(Vector a, Vector b) { LANEWISE((uint32_t)a.lane[i] << b.lane[i]); }
-INLINE Vector shift_right(Vector a, Vector b) { LANEWISE(a.lane[i] >> b.lane[i]); }
-// By up to 32.
-INLINE Vector shift_right_unsigned(Vector a, Vector b) { LANEWISE((uint64_t)(uint32_t)a.lane[i] >> b.lane[i]); }
-// clang-format on
-
-INLINE void store_cell(Cell *cell, Vector vector) {
-    memcpy(cell, &vector, sizeof vector);
-}
-
-INLINE Vector load_elements(const uint8_t *from, int bytes, bool is_signed) {
-    LANEWISE(load_element(from + i * bytes, bytes, is_signed));
-}
-
-// The low `bytes` of each of the first lanes.
-INLINE void store_elements(uint8_t *to, Vector vector, int bytes, int lanes) {
-    uint8_t narrow[LANES];
-    uint16_t halves[LANES];
-    for (int i = 0; i < LANES; i++)
-        narrow[i] = (uint8_t)(halves[i] = (uint16_t)vector.lane[i]);
-    const void *elements = bytes == 1 ? (void *)narrow : bytes == 2 ? (void *)halves : (void *)vector.lane;
-    if (lanes == LANES)
-        memcpy(to, elements, (size_t)LANES * bytes);
-    else
-        memcpy(to, elements, (size_t)lanes * bytes);
-}
-
-// 16 unsigned bytes to 16 bits each.
 INLINE void widen_bytes(const uint8_t *from, uint8_t *to) {
     uint16_t halves[LANES];
     for (int i = 0; i < LANES; i++)
@@ -61,44 +14,137 @@ INLINE void widen_bytes(const uint8_t *from, uint8_t *to) {
     memcpy(to, halves, sizeof halves);
 }
 
-// Adds the products of each lane's two signed halves or, with MULTIPLIES_BYTES, of its four bytes.
-INLINE Vector add_products(Vector sums, Vector inputs, Vector weights, int element_bytes) {
-    (void)element_bytes;
-    LANEWISE((uint32_t)sums.lane[i] + (uint32_t)((int16_t)inputs.lane[i] * (int16_t)weights.lane[i] +
-                                                 (int16_t)(inputs.lane[i] >> 16) * (int16_t)(weights.lane[i] >> 16)));
+// `pixels` and `channels` are constants, with a product of at most eight.
+INLINE void convolve_tile(const WindowBatch *batch, int first, const Cell *brick, int lane, Cell *sums, int pixels,
+                          int channels) {
+    const int64_t row = 2 * batch->brick_weights;
+    const int16_t *weights = (const int16_t *)brick + lane * row + 2 * batch->first_step;
+    int32_t totals[TILE_PIXELS * TILE_CHANNELS] = {0};
+    for (const TapRun *run = batch->runs; run < batch->runs + batch->run_count; run++) {
+        const int16_t *inputs[TILE_PIXELS];
+        UNROLLED for (int p = 0; p < pixels; p++) inputs[p] =
+            (const int16_t *)(batch->origins[first + p] + run->offset);
+        size_t length = (size_t)run->steps / ROW_STEPS * (2 * ROW_STEPS); // so that no scalar tail is compiled
+        for (size_t i = 0; i < length; i++)
+            UNROLLED for (int t = 0; t < pixels * channels; t++) totals[t] +=
+                inputs[t / channels][i] * (weights + t % channels * row)[i];
+        weights += length;
+    }
+    UNROLLED for (int t = 0; t < pixels * channels; t++) sums[first + t / channels].lane[lane + t % channels] =
+        totals[t];
 }
 
-// The same where the weights' high halves are 0.
-INLINE Vector add_low_products(Vector sums, Vector inputs, Vector weights) {
-    LANEWISE((uint32_t)sums.lane[i] + (uint32_t)((int16_t)inputs.lane[i] * (int16_t)weights.lane[i]));
+KERNEL void convolve(const WindowBatch *batch, int bricks, Cell sums[][BATCH_CELLS]) {
+    for (int b = 0; b < bricks; b++) {
+        const Cell *brick = batch->weights + b * batch->brick_weights;
+        int done = 0;
+        for (; done + TILE_PIXELS <= batch->count; done += TILE_PIXELS)
+            for (int lane = 0; lane < LANES; lane += TILE_CHANNELS)
+                convolve_tile(batch, done, brick, lane, sums[b], TILE_PIXELS, TILE_CHANNELS);
+        for (; done < batch->count; done++)
+            for (int lane = 0; lane < LANES; lane += TILE_PIXELS)
+                convolve_tile(batch, done, brick, lane, sums[b], 1, TILE_PIXELS);
+    }
 }
 
+// One tap of every window.
+INLINE void reduce_tap(const WindowBatch *batch, int64_t at, const int16_t *restrict weights, Cell *restrict sums,
+                       Reduction reduction, int element_bytes) {
+    for (int p = 0; p < batch->count; p++) {
+        const uint8_t *restrict from = batch->origins[p] + at;
+        int32_t *totals = sums[p].lane;
+        for (int i = 0; i < LANES; i++) {
+            int16_t input = element_bytes == 1 ? from[i] : ((const int16_t *)from)[i];
+            totals[i] = reduction == REDUCE_WEIGHTED ? totals[i] + input * weights[i]
+                        : reduction == REDUCE_SUM    ? totals[i] + input
+                        : input > totals[i]          ? input
+                                                     : totals[i];
+        }
+    }
+}
+
+INLINE void reduce_elements(const WindowBatch *batch, int64_t offset, Cell *sums, Reduction reduction,
+                            int element_bytes) {
+    for (int p = 0; p < batch->count; p++)
+        for (int i = 0; i < LANES; i++)
+            sums[p].lane[i] = reduction == REDUCE_MAX ? INT32_MIN : 0;
+    int64_t step = batch->first_step;
+    for (const TapRun *run = batch->runs; run < batch->runs + batch->run_count; run++)
+        for (int32_t tap = 0; tap < run->steps; tap++, step++) {
+            int16_t weights[LANES] = {0};
+            for (int i = 0; reduction == REDUCE_WEIGHTED && i < LANES; i++)
+                weights[i] = (int16_t)batch->weights[step].lane[i];
+            reduce_tap(batch, offset + run->offset + tap * batch->step_bytes, weights, sums, reduction, element_bytes);
+        }
+}
+
+INLINE void load_as(Source source, int count, Cell *restrict cells, int element_bytes, bool is_signed) {
+    Cell spare;
+    for (int c = 0; c < count; c++) {
+        int32_t *lanes = cells[c].lane;
+        if (source.repeats) {
+            int32_t element = (int32_t)load_element(source.addresses[c], element_bytes, is_signed);
+            for (int i = 0; i < LANES; i++)
+                lanes[i] = element - source.zero_point;
+        } else {
+            const uint8_t *from = readable(source.addresses[c], LANES * element_bytes, source.region_end, &spare);
+            for (int i = 0; i < LANES; i++)
+                lanes[i] =
+                    (int32_t)load_element(from + i * element_bytes, element_bytes, is_signed) - source.zero_point;
+        }
+        for (int i = 0; source.factor != 1 && i < LANES; i++)
+            lanes[i] *= source.factor;
+    }
+}
+
+// One lane of a NarrowScale, as a single step in 64 bits.
 typedef struct {
-    Vector multiplier, nudge;
-} Factor;
+    uint32_t bias;
+    int64_t multiplier, rounding, if_negative;
+    int shift;
+} LaneScale;
 
-INLINE Factor prepare_factor(Vector multiplier, Vector nudge) {
-    return (Factor){multiplier, nudge};
+INLINE LaneScale lane_scale(const NarrowScale *scale, int i) {
+    return (LaneScale){.bias = (uint32_t)scale->bias.lane[i],
+                       .multiplier = (int64_t)(uint32_t)scale->multiplier.lane[i] << scale->left.lane[i],
+                       .rounding = scale->nudge.lane[i] + ((int64_t)scale->half.lane[i] << 31),
+                       .if_negative = scale->sign_shift.lane[i] == 31 ? INT32_MIN : 0,
+                       .shift = 31 + scale->right.lane[i]};
 }
 
-INLINE Vector multiply_high(Vector a, const Factor *factor) {
-    LANEWISE(((int64_t)a.lane[i] * factor->multiplier.lane[i] + factor->nudge.lane[i]) >> 31);
+INLINE int32_t scale_lane(LaneScale scale, int32_t sum, bool is_unit) {
+    int64_t value = (int32_t)((uint32_t)sum + scale.bias);
+    return (int32_t)(is_unit ? value
+                             : (value * scale.multiplier + scale.rounding + (value >> 63 & scale.if_negative)) >>
+                                   scale.shift);
 }
 
-typedef struct {
-    const uint8_t *entries;
-} ByteTable;
-
-INLINE ByteTable prepare_table(const uint8_t *entries) {
-    return (ByteTable){entries};
+KERNEL void scale(const NarrowScale *narrow, const Cell *sums, int count, Cell *results) {
+    for (int i = 0; i < LANES; i++) {
+        LaneScale lane = lane_scale(narrow, i);
+        for (int c = 0; c < count; c++)
+            results[c].lane[i] = scale_lane(lane, sums[c].lane[i], narrow->is_unit);
+    }
 }
 
-// Only the low byte of each result counts.
-INLINE Vector look_up_bytes(const ByteTable *table, Vector indices) {
-    LANEWISE(table->entries[indices.lane[i]]);
+// Lane by lane, so that the scale stays in registers and unused lanes cost nothing.
+INLINE void store_as(const NarrowScale *narrow, const OutputStage *shared, const Cell *sums, int count,
+                     Destination destination, bool is_unit, int element_bytes, bool has_table) {
+    const OutputStage stage = *shared;
+    for (int i = 0; i < destination.lanes; i++) {
+        LaneScale lane = lane_scale(narrow, i);
+        int64_t offset = destination.offset + i * element_bytes;
+        for (int c = 0; c < count; c++) {
+            int32_t value = scale_lane(lane, sums[c].lane[i], is_unit);
+            value = value < stage.low ? stage.low : value;
+            value = (value > stage.high ? stage.high : value) + stage.offset;
+            value = has_table ? stage.table[value] : value;
+            memcpy(destination.addresses[c] + offset, &value, element_bytes);
+        }
+    }
 }
 
-#include "sim/datapath/kernels/all.inc"
+#include "sim/datapath/kernels/shared.inc"
 
 const Kernels *portable_kernels(void) {
     return &kernels;

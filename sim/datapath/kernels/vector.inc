@@ -1,64 +1,6 @@
-// The kernels that fill a patch and run windows over it. See all.inc.
-
-// 16 elements.
-INLINE void copy_elements(const uint8_t *from, uint8_t *to, int from_bytes, int to_bytes, uint16_t flip) {
-    typedef uint8_t Narrow __attribute__((vector_size(LANES)));
-    typedef uint16_t Wide __attribute__((vector_size(2 * LANES)));
-    Narrow narrow;
-    Wide wide;
-    if (from_bytes == 1) {
-        memcpy(&narrow, from, sizeof narrow);
-        narrow ^= (uint8_t)flip;
-        if (to_bytes == 1)
-            memcpy(to, &narrow, sizeof narrow);
-        else
-            widen_bytes((const uint8_t *)&narrow, to);
-    } else {
-        memcpy(&wide, from, sizeof wide);
-        wide ^= flip;
-        memcpy(to, &wide, sizeof wide);
-    }
-}
-
-// Returns `from`, or a copy of the rest of the region if fewer than `size` bytes are left.
-INLINE const uint8_t *readable(const uint8_t *from, int size, const uint8_t *region_end, Cell *spare) {
-    if (__builtin_expect(region_end - from >= size, 1))
-        return from;
-    *spare = (Cell){0};
-    return memcpy(spare, from, region_end - from);
-}
-
-INLINE void copy_pixels(RowCopy copy, int32_t first, int32_t pixels, uint8_t *to, int from_bytes, int to_bytes) {
-    int64_t depth = copy.depth;
-    bool channels_adjoin = depth <= LANES || copy.brick_pitch == LANES * from_bytes;
-    if (channels_adjoin && copy.pixel_pitch == depth * from_bytes && !copy.doubles) {
-        copy.from += first * copy.pixel_pitch;
-        copy.brick_pitch = LANES * from_bytes;
-        depth *= pixels;
-        first = 0;
-        pixels = 1;
-    }
-    Cell spare;
-    int64_t whole = depth / LANES;
-    for (int32_t i = first; i < first + pixels; i++, to += depth * to_bytes) {
-        const uint8_t *from = copy.from + (i >> copy.doubles) * copy.pixel_pitch;
-        for (int64_t brick = 0; brick < whole; brick++)
-            copy_elements(from + brick * copy.brick_pitch, to + brick * LANES * to_bytes, from_bytes, to_bytes,
-                          copy.flip);
-        if (depth % LANES)
-            copy_elements(readable(from + whole * copy.brick_pitch, LANES * from_bytes, copy.region_end, &spare),
-                          to + whole * LANES * to_bytes, from_bytes, to_bytes, copy.flip);
-    }
-}
-
-KERNEL void copy_row(const RowCopy *copy, int32_t first, int32_t pixels, uint8_t *to) {
-    if (copy->to_bytes == 1)
-        copy_pixels(*copy, first, pixels, to, 1, 1);
-    else if (copy->from_bytes == 1)
-        copy_pixels(*copy, first, pixels, to, 1, 2);
-    else
-        copy_pixels(*copy, first, pixels, to, 2, 2);
-}
+// The kernels that keep cells in registers. Before including this, a file defines KERNEL, INLINE and WEIGHT_LAYOUT (see
+// shared.inc); TILE_PIXELS and TILE_BRICKS (1 or BATCH_BRICKS), the sums that fit its registers; and Vector, which is
+// one cell, with the operations on it that avx512.c explains.
 
 // `pixels`, `bricks` and `element_bytes` are constants, so that the sums stay in registers.
 INLINE void convolve_tile(const WindowBatch *batch, int first, const Cell *weights, Cell sums[][BATCH_CELLS],
@@ -70,6 +12,7 @@ INLINE void convolve_tile(const WindowBatch *batch, int first, const Cell *weigh
         UNROLLED for (int b = 0; b < bricks; b++) totals[p][b] = splat(0);
     }
     const int64_t brick_weights = batch->brick_weights;
+    weights += batch->first_step;
     for (const TapRun *run = batch->runs; run < batch->runs + batch->run_count; run++)
         for (int64_t at = run->offset, end = at + 4LL * run->steps; at < end; at += 4, weights++) {
             Vector factors[TILE_BRICKS];
@@ -107,7 +50,7 @@ INLINE void convolve_elements(const WindowBatch *batch, int bricks, Cell sums[][
 }
 
 KERNEL void convolve(const WindowBatch *batch, int bricks, Cell sums[][BATCH_CELLS]) {
-    if (MULTIPLIES_BYTES && batch->element_bytes == 1)
+    if (WEIGHT_LAYOUT == WEIGHTS_IN_LANES_OF_BYTES && batch->element_bytes == 1)
         convolve_elements(batch, bricks, sums, 1);
     else
         convolve_elements(batch, bricks, sums, 2);
@@ -121,7 +64,7 @@ INLINE void reduce_tile(const WindowBatch *batch, int first, int64_t offset, Cel
         origins[p] = batch->origins[first + p];
         totals[p] = splat(reduction == REDUCE_MAX ? INT32_MIN : 0);
     }
-    const Cell *weights = batch->weights;
+    const Cell *weights = reduction == REDUCE_WEIGHTED ? batch->weights + batch->first_step : NULL;
     const int64_t step = batch->step_bytes;
     for (const TapRun *run = batch->runs; run < batch->runs + batch->run_count; run++)
         for (int64_t at = offset + run->offset, end = at + step * run->steps; at < end; at += step) {
@@ -145,18 +88,63 @@ INLINE void reduce_elements(const WindowBatch *batch, int64_t offset, Cell *sums
         reduce_tile(batch, done, offset, sums, 1, reduction, element_bytes);
 }
 
-INLINE void reduce_as(const WindowBatch *batch, int64_t offset, Cell *sums, Reduction reduction) {
-    if (batch->element_bytes == 1)
-        reduce_elements(batch, offset, sums, reduction, 1);
-    else
-        reduce_elements(batch, offset, sums, reduction, 2);
+INLINE void load_as(Source source, int count, Cell *cells, int element_bytes, bool is_signed) {
+    Cell spare;
+    Vector zero_point = splat(source.zero_point), factor = splat(source.factor);
+    for (int i = 0; i < count; i++) {
+        const uint8_t *from = source.addresses[i];
+        Vector elements = source.repeats
+                              ? splat((int32_t)load_element(from, element_bytes, is_signed))
+                              : load_elements(readable(from, LANES * element_bytes, source.region_end, &spare),
+                                              element_bytes, is_signed);
+        elements = subtract(elements, zero_point);
+        store_cell(&cells[i], source.factor == 1 ? elements : multiply(elements, factor));
+    }
 }
 
-KERNEL void reduce_windows(const WindowBatch *batch, Reduction reduction, int64_t offset, Cell *sums) {
-    if (reduction == REDUCE_WEIGHTED)
-        reduce_as(batch, offset, sums, REDUCE_WEIGHTED);
-    else if (reduction == REDUCE_SUM)
-        reduce_as(batch, offset, sums, REDUCE_SUM);
-    else
-        reduce_as(batch, offset, sums, REDUCE_MAX);
+typedef struct {
+    Vector bias, left, multiplier, half, sign_shift, right;
+    Factor factor;
+    bool large_multiplier;
+} LoadedScale;
+
+INLINE LoadedScale load_scale(const NarrowScale *scale) {
+    return (LoadedScale){load_cell(&scale->bias),
+                         load_cell(&scale->left),
+                         load_cell(&scale->multiplier),
+                         load_cell(&scale->half),
+                         load_cell(&scale->sign_shift),
+                         load_cell(&scale->right),
+                         prepare_factor(load_cell(&scale->multiplier), load_cell(&scale->nudge)),
+                         scale->large_multiplier};
+}
+
+INLINE Vector scale_vector(const LoadedScale *scale, Vector sums, bool is_unit) {
+    Vector value = add(sums, scale->bias);
+    if (is_unit)
+        return value;
+    Vector shifted = shift_left(value, scale->left), high = multiply_high(shifted, &scale->factor);
+    // The multiplication is signed, so a multiplier with its top bit set has lost 2^32.
+    if (__builtin_expect(scale->large_multiplier, 0))
+        high = add(high, multiply(add(shifted, shifted), shift_right_unsigned(scale->multiplier, splat(31))));
+    return shift_right(subtract(add(high, scale->half), shift_right_unsigned(value, scale->sign_shift)), scale->right);
+}
+
+KERNEL void scale(const NarrowScale *narrow, const Cell *sums, int count, Cell *results) {
+    LoadedScale loaded = load_scale(narrow);
+    for (int i = 0; i < count; i++)
+        store_cell(&results[i], scale_vector(&loaded, load_cell(&sums[i]), narrow->is_unit));
+}
+
+INLINE void store_as(const NarrowScale *narrow, const OutputStage *stage, const Cell *sums, int count,
+                     Destination destination, bool is_unit, int element_bytes, bool has_table) {
+    LoadedScale loaded = load_scale(narrow);
+    Vector low = splat(stage->low), high = splat(stage->high), offset = splat(stage->offset);
+    ByteTable table = has_table ? prepare_table(stage->table) : (ByteTable){0};
+    for (int i = 0; i < count; i++) {
+        Vector results = scale_vector(&loaded, load_cell(&sums[i]), is_unit);
+        results = add(minimum(maximum(results, low), high), offset);
+        store_elements(destination.addresses[i] + destination.offset,
+                       has_table ? look_up_bytes(&table, results) : results, element_bytes, destination.lanes);
+    }
 }

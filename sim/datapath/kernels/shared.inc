@@ -1,0 +1,233 @@
+// The kernels that are plain loops, which the compiler vectorises for each instruction set, and the table of them all.
+// Before including this, a file defines:
+//
+// - KERNEL and INLINE, which declare functions for its instruction set, and WEIGHT_LAYOUT;
+// - widen_bytes(), convolve() and scale();
+// - reduce_elements(), load_as() and store_as(), which are called with constants so that each case gets its own loop.
+//
+// Lanes past an operation's last channel hold whatever was in memory, but always a value of the operand's type.
+
+// 16 elements.
+INLINE void copy_elements(const uint8_t *from, uint8_t *to, int from_bytes, int to_bytes, uint16_t flip) {
+    typedef uint8_t Narrow __attribute__((vector_size(LANES)));
+    typedef uint16_t Wide __attribute__((vector_size(2 * LANES)));
+    Narrow narrow;
+    Wide wide;
+    if (from_bytes == 1) {
+        memcpy(&narrow, from, sizeof narrow);
+        narrow ^= (uint8_t)flip;
+        if (to_bytes == 1)
+            memcpy(to, &narrow, sizeof narrow);
+        else
+            widen_bytes((const uint8_t *)&narrow, to);
+    } else {
+        memcpy(&wide, from, sizeof wide);
+        wide ^= flip;
+        memcpy(to, &wide, sizeof wide);
+    }
+}
+
+INLINE void copy_pixels(RowCopy copy, int32_t first, int32_t pixels, uint8_t *to, int from_bytes, int to_bytes) {
+    int64_t depth = copy.depth;
+    bool channels_adjoin = depth <= LANES || copy.brick_pitch == LANES * from_bytes;
+    if (channels_adjoin && copy.pixel_pitch == depth * from_bytes && !copy.doubles) {
+        copy.from += first * copy.pixel_pitch;
+        copy.brick_pitch = LANES * from_bytes;
+        depth *= pixels;
+        first = 0;
+        pixels = 1;
+    }
+    Cell spare;
+    int64_t whole = depth / LANES;
+    for (int32_t i = first; i < first + pixels; i++, to += depth * to_bytes) {
+        const uint8_t *from = copy.from + (i >> copy.doubles) * copy.pixel_pitch;
+        for (int64_t brick = 0; brick < whole; brick++)
+            copy_elements(from + brick * copy.brick_pitch, to + brick * LANES * to_bytes, from_bytes, to_bytes,
+                          copy.flip);
+        if (depth % LANES)
+            copy_elements(readable(from + whole * copy.brick_pitch, LANES * from_bytes, copy.region_end, &spare),
+                          to + whole * LANES * to_bytes, from_bytes, to_bytes, copy.flip);
+    }
+}
+
+KERNEL void copy_row(const RowCopy *copy, int32_t first, int32_t pixels, uint8_t *to) {
+    if (copy->to_bytes == 1)
+        copy_pixels(*copy, first, pixels, to, 1, 1);
+    else if (copy->from_bytes == 1)
+        copy_pixels(*copy, first, pixels, to, 1, 2);
+    else
+        copy_pixels(*copy, first, pixels, to, 2, 2);
+}
+
+INLINE void reduce_as(const WindowBatch *batch, int64_t offset, Cell *sums, Reduction reduction) {
+    if (batch->element_bytes == 1)
+        reduce_elements(batch, offset, sums, reduction, 1);
+    else
+        reduce_elements(batch, offset, sums, reduction, 2);
+}
+
+KERNEL void reduce_windows(const WindowBatch *batch, Reduction reduction, int64_t offset, Cell *sums) {
+    if (reduction == REDUCE_WEIGHTED)
+        reduce_as(batch, offset, sums, REDUCE_WEIGHTED);
+    else if (reduction == REDUCE_SUM)
+        reduce_as(batch, offset, sums, REDUCE_SUM);
+    else
+        reduce_as(batch, offset, sums, REDUCE_MAX);
+}
+
+KERNEL void load(const Source *source, int count, Cell *cells) {
+    if (source->element_bytes == 4)
+        load_as(*source, count, cells, 4, true);
+    else if (source->element_bytes == 2 && source->is_signed)
+        load_as(*source, count, cells, 2, true);
+    else if (source->element_bytes == 2)
+        load_as(*source, count, cells, 2, false);
+    else if (source->is_signed)
+        load_as(*source, count, cells, 1, true);
+    else
+        load_as(*source, count, cells, 1, false);
+}
+
+KERNEL void fill(int32_t value, int count, Cell *cells) {
+    for (int i = 0; i < count; i++)
+        for (int lane = 0; lane < LANES; lane++)
+            cells[i].lane[lane] = value;
+}
+
+KERNEL int64_t sum_lanes(const Cell *cells, int lanes) {
+    int64_t sum = 0;
+    for (int i = 0; i < lanes / LANES; i++)
+        for (int lane = 0; lane < LANES; lane++)
+            sum += cells[i].lane[lane];
+    for (int lane = 0; lane < lanes % LANES; lane++)
+        sum += cells[lanes / LANES].lane[lane];
+    return sum;
+}
+
+// NOLINTBEGIN(bugprone-macro-parentheses): `results` is indexed
+#define FOR_EACH_LANE(results, expression)                                                     \
+    for (int i = 0; i < count; i++)                                                            \
+        for (int lane = 0; lane < LANES; lane++) {                                             \
+            __typeof__(results->lane[0]) a = a_cells[i].lane[lane], b = b_cells[i].lane[lane]; \
+            (void)b;                                                                           \
+            results[i].lane[lane] = (expression);                                              \
+        }                                                                                      \
+    break
+// NOLINTEND(bugprone-macro-parentheses)
+
+// The caller has seen to it that the results fit.
+KERNEL void combine(OperationKind kind, Cell *restrict a_cells, const Cell *restrict b_cells, int count) {
+    switch (kind) {
+    case OPERATION_MUL:
+        FOR_EACH_LANE(a_cells, a * b);
+    case OPERATION_ADD:
+        FOR_EACH_LANE(a_cells, a + b);
+    case OPERATION_SUB:
+        FOR_EACH_LANE(a_cells, a - b);
+    case OPERATION_MIN:
+        FOR_EACH_LANE(a_cells, a < b ? a : b);
+    case OPERATION_MAX:
+        FOR_EACH_LANE(a_cells, a > b ? a : b);
+    case OPERATION_LRELU:
+        FOR_EACH_LANE(a_cells, a < 0 ? b : a);
+    case OPERATION_ABS:
+        FOR_EACH_LANE(a_cells, a < 0 ? -a : a);
+    default:
+        break;
+    }
+}
+
+INLINE int64_t shift_right_rounding(int64_t value, int64_t shift, bool doubles, bool truncates) {
+    int64_t below = (int64_t)((1ULL << shift) - 1);
+    int64_t nudge = doubles && shift > DOUBLE_ROUNDING_SHIFT ? 1 << 30 : 0;
+    int64_t half = truncates ? 0 : (int64_t)(1ULL << shift >> 1);
+    return (value + half + (value >= 0 ? nudge : truncates ? below : -nudge)) >> shift;
+}
+
+KERNEL void combine_wide(OperationKind kind, Rounding rounding, const Cell *restrict a_cells,
+                         const Cell *restrict b_cells, int count, WideCell *restrict results) {
+    switch (kind) {
+    case OPERATION_MUL:
+        FOR_EACH_LANE(results, a * b);
+    case OPERATION_ADD:
+        FOR_EACH_LANE(results, a + b);
+    case OPERATION_SUB:
+        FOR_EACH_LANE(results, a - b);
+    case OPERATION_MIN:
+        FOR_EACH_LANE(results, a < b ? a : b);
+    case OPERATION_MAX:
+        FOR_EACH_LANE(results, a > b ? a : b);
+    case OPERATION_ABS:
+        FOR_EACH_LANE(results, a < 0 ? -a : a);
+    case OPERATION_CLZ:
+        FOR_EACH_LANE(results, leading_zeros((int32_t)a));
+    case OPERATION_SHL:
+        FOR_EACH_LANE(results, (int32_t)((uint32_t)a << (b & 31)));
+    case OPERATION_SHR:
+        if (rounding == ROUND_TRUNCATE) {
+            FOR_EACH_LANE(results, shift_right_rounding(a, b & 63, false, true));
+        }
+        if (rounding == ROUND_DOUBLE) {
+            FOR_EACH_LANE(results, shift_right_rounding(a, b & 63, true, false));
+        }
+        FOR_EACH_LANE(results, shift_right_rounding(a, b & 63, false, false));
+    default:
+        FOR_EACH_LANE(results, a);
+    }
+}
+
+KERNEL void accumulate_wide(const Cell *restrict sums, const WideCell *restrict start, int count,
+                            WideCell *restrict totals) {
+    for (int i = 0; start && i < count; i++)
+        for (int lane = 0; lane < LANES; lane++)
+            totals[i].lane[lane] = start->lane[lane] + sums[i].lane[lane];
+    for (int i = 0; !start && i < count; i++)
+        for (int lane = 0; lane < LANES; lane++)
+            totals[i].lane[lane] += sums[i].lane[lane];
+}
+
+KERNEL void scale_wide(const WideScale *restrict wide, const WideCell *restrict sums, int count,
+                       Cell *restrict results) {
+    for (int i = 0; i < count; i++)
+        for (int lane = 0; lane < LANES; lane++) {
+            int64_t value = sums[i].lane[lane] + wide->bias.lane[lane], nudge = wide->nudge.lane[lane];
+            int64_t product = value * wide->multiplier.lane[lane] + wide->half.lane[lane];
+            results[i].lane[lane] = saturate32((product + (value < 0 ? -nudge : nudge)) >> wide->shift.lane[lane]);
+        }
+}
+
+INLINE void store_scaled(const NarrowScale *narrow, const OutputStage *stage, const Cell *sums, int count,
+                         Destination destination, bool is_unit) {
+    if (stage->kind == OUTPUT_TABLE)
+        store_as(narrow, stage, sums, count, destination, is_unit, 1, true);
+    else if (stage->element_bytes == 1)
+        store_as(narrow, stage, sums, count, destination, is_unit, 1, false);
+    else if (stage->element_bytes == 2)
+        store_as(narrow, stage, sums, count, destination, is_unit, 2, false);
+    else
+        store_as(narrow, stage, sums, count, destination, is_unit, 4, false);
+}
+
+KERNEL void store(const NarrowScale *narrow, const OutputStage *stage, const Cell *sums, int count,
+                  const Destination *destination) {
+    if (narrow->is_unit)
+        store_scaled(narrow, stage, sums, count, *destination, true);
+    else
+        store_scaled(narrow, stage, sums, count, *destination, false);
+}
+
+static const Kernels kernels = {
+    .weight_layout = WEIGHT_LAYOUT,
+    .copy_row = copy_row,
+    .convolve = convolve,
+    .reduce_windows = reduce_windows,
+    .load = load,
+    .fill = fill,
+    .sum_lanes = sum_lanes,
+    .combine = combine,
+    .combine_wide = combine_wide,
+    .accumulate_wide = accumulate_wide,
+    .scale = scale,
+    .scale_wide = scale_wide,
+    .store = store,
+};
