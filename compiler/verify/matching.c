@@ -62,11 +62,15 @@ static void add_origin(Arena *arena, IntList *origins, int tensor) {
         PUSH(arena, origins, tensor);
 }
 
+static bool has_weights_operand(const Operator *op) {
+    return op->code == OP_CONV_2D || op->code == OP_DEPTHWISE_CONV_2D || op->code == OP_TRANSPOSE_CONV ||
+           op->code == OP_FULLY_CONNECTED || op->code == OP_BATCH_MATMUL;
+}
+
 // `from` is the candidate that it follows, or one with only `likely` set.
 static void add_outputs(Tracer *tracer, Arena *scratch, CandidateList *candidates, int operator_index, Candidate from) {
     const Operator *op = &tracer->source.graph->operators.items[operator_index];
-    bool sums = op->code == OP_CONV_2D || op->code == OP_DEPTHWISE_CONV_2D || op->code == OP_TRANSPOSE_CONV ||
-                op->code == OP_FULLY_CONNECTED || op->code == OP_BATCH_MATMUL;
+    bool sums = has_weights_operand(op);
     FOR_EACH (output, &op->outputs) {
         const Tensor *tensor = source_tensor(tracer, *output);
         if (tracer->listed_for[*output] == tracer->nodes.count || candidates->count >= MOST_CANDIDATES)
@@ -205,20 +209,30 @@ static const Node *spread_suspicion(Tracer *tracer) {
     return earliest;
 }
 
+// An operation that could not be matched belongs to a reader of what it started from, or to a later stage of the
+// operator that made that, such as a transpose.
+static void mark_owners(const Tracer *tracer, const Node *node, bool *owners) {
+    int named = named_operator(tracer, node);
+    if (named != NO_SOURCE) {
+        owners[named] = true;
+        return;
+    }
+    FOR_EACH (origin, &node->origins) {
+        int producer = tracer->source.producers[*origin];
+        if (producer != NO_SOURCE && !has_weights_operand(&tracer->source.graph->operators.items[producer]))
+            owners[producer] = true;
+        FOR_EACH (reader, &tracer->source.readers[*origin])
+            owners[*reader] = true;
+    }
+}
+
 // Those upstream that were never seen to be right, and those of the suspects that could not be matched.
 static IntList unchecked_operators(const Tracer *tracer, int tensor, const Node *writer) {
     bool *doubtful = NEW_ARRAY(tracer->arena, bool, tracer->source.graph->operators.count);
     counterparts_mark_upstream(&tracer->source, tensor, tracer->confirmed, doubtful);
-    for (const Node *node = tracer->nodes.items; writer && node < writer; node++) {
-        if (!node->suspect || !node->is_kernel || node->sighting.match.kind != MATCH_NONE)
-            continue;
-        if (named_operator(tracer, node) != NO_SOURCE)
-            doubtful[named_operator(tracer, node)] = true;
-        else
-            FOR_EACH (origin, &node->origins)
-                FOR_EACH (reader, &tracer->source.readers[*origin])
-                    doubtful[*reader] = true;
-    }
+    for (const Node *node = tracer->nodes.items; writer && node < writer; node++)
+        if (node->suspect && node->is_kernel && node->sighting.match.kind == MATCH_NONE)
+            mark_owners(tracer, node, doubtful);
     IntList unchecked = {0};
     for (int i = 0; i < tracer->source.producers[tensor]; i++) {
         OpCode code = tracer->source.graph->operators.items[i].code;

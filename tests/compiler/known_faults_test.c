@@ -66,6 +66,7 @@ Test(known_faults, buffered_weights_and_a_table_load_have_their_waits) {
     Proof *proof = proof_of("ethos-u55-32", JSON({"inputs": [{"shape": [1, 16, 16, 16]}], "layers": [
         {"op": "CONV_2D", "filters": 24}, {"op": "CONV_2D", "name": "second", "filters": 24},
         {"op": "TANH", "name": "curve"}], "outputs": ["second", "curve"]}));
+    proof->options.target.platform.ports[1] = (PortTiming){.maxr = 1, .rlatency = 200}; // flash too slow to read twice
     proof_holds(proof, 0);
     cr_assert_gt(proof_count(proof, OPERATION_DMA), 1);
     cr_assert_gt(proof_count(proof, OPERATION_DMA_WAIT), 0);
@@ -183,6 +184,7 @@ Test(known_faults, weights_in_depth_slices_and_on_an_idle_core) {
     Proof *proof = proof_of("ethos-u55-256", JSON({"inputs": [{"shape": [1, 12, 12, 32]}], "layers": [
         {"op": "CONV_2D", "filters": 128}]}));
     proof->options.target.arena_cache_size = 48 * 1024;
+    proof->options.target.platform.ports[1] = (PortTiming){.maxr = 1, .rlatency = 200};
     proof_holds(proof, 0);
     cr_assert_gt(proof_count(proof, OPERATION_CONV), 1);
     cr_assert_gt(proof_count(proof, OPERATION_DMA), 1);
