@@ -1,5 +1,5 @@
-// Follows which bytes hold something as a stream runs in order. Each stream starts afresh, with only its operator's
-// inputs and the variables defined, so that what other operators left in the arena cannot hide a fault.
+// Follows which bytes hold something as the streams run in order. What one stream writes stays defined for the next,
+// since Vela passes feature maps between its operators without listing them as inputs or outputs.
 #include "sim/check/checks.h"
 
 #include "common/base/integers.h"
@@ -9,6 +9,7 @@
 
 typedef struct {
     ByteSet defined;
+    ByteSet owed;     // the stream's outputs, until it writes them: what an earlier one left there does not count
     ByteSet spoiled;  // the unused channels of a last brick, which the hardware fills with anything
     ByteSet borrowed; // tensors that are alive across the stream and none of its business
 } Shadow;
@@ -28,7 +29,7 @@ struct MemoryCheck {
 
 static bool create_shadow(Arena *arena, Shadow *shadow, int64_t size) {
     return byte_set_create(arena, &shadow->defined, size) && byte_set_create(arena, &shadow->spoiled, size) &&
-           byte_set_create(arena, &shadow->borrowed, size);
+           byte_set_create(arena, &shadow->borrowed, size) && byte_set_create(arena, &shadow->owed, size);
 }
 
 static void list_tensors(Arena *arena, const CompiledModel *compiled, MemoryCheck *check) {
@@ -69,16 +70,21 @@ static bool tensor_footprint(const MemoryCheck *check, int tensor, Footprint *fo
     return true;
 }
 
+static void write_bytes(const MemoryCheck *check, const Footprint *written) {
+    Shadow *shadow = check->regions[written->region];
+    byte_set_add(&shadow->defined, written);
+    byte_set_remove(&shadow->spoiled, written);
+    byte_set_remove(&shadow->owed, written);
+}
+
 static void define_tensor(MemoryCheck *check, int tensor) {
     Footprint bytes;
     if (tensor_footprint(check, tensor, &bytes))
-        byte_set_add(&check->regions[bytes.region]->defined, &bytes);
+        write_bytes(check, &bytes);
 }
 
-static void borrow_living_tensors(MemoryCheck *check, const Operator *op) {
+static void borrow_living_tensors(MemoryCheck *check) {
     int now = check->stream->operator_index, kept = 0;
-    if (check->reporter->stream == 0)
-        check->born = check->alive.count = 0;
     for (; check->born < check->by_birth.count && check->lives[check->by_birth.items[check->born]].first < now;)
         check->alive.items[check->alive.count++] = check->by_birth.items[check->born++];
     Footprint bytes;
@@ -91,37 +97,55 @@ static void borrow_living_tensors(MemoryCheck *check, const Operator *op) {
             byte_set_add(&check->regions[bytes.region]->borrowed, &bytes);
     }
     check->alive.count = kept;
-    // Several operators may each fill a part of one tensor.
-    FOR_EACH (output, &op->outputs)
-        if (check->lives[*output].first < now && tensor_footprint(check, *output, &bytes)) {
-            byte_set_remove(&check->regions[bytes.region]->borrowed, &bytes);
-            byte_set_add(&check->regions[bytes.region]->defined, &bytes);
-        }
+}
+
+static void forget(Shadow *shadow) {
+    byte_set_clear(&shadow->defined);
+    byte_set_clear(&shadow->spoiled);
+}
+
+static void begin_inference(MemoryCheck *check) {
+    const CompiledModel *compiled = check->reporter->compiled;
+    check->born = check->alive.count = 0;
+    for (int i = 0; i < compiled->stores.count; i++) {
+        const Store *store = &compiled->stores.items[i];
+        if (store->read_only)
+            continue;
+        forget(&check->stores[i]);
+        Footprint given;
+        footprint_of_span(&given, (Span){0, 0, store->contents ? store->size : 0});
+        byte_set_add(&check->stores[i].defined, &given);
+    }
 }
 
 static void begin_stream(MemoryCheck *check, const Operator *op) {
     const CompiledModel *compiled = check->reporter->compiled;
-    for (int region = 0; region <= REGION_COUNT; region++) {
-        int index = region < REGION_COUNT ? check->stream->regions[region].store : NO_STORE;
-        const Store *store = index == NO_STORE ? NULL : &compiled->stores.items[index];
-        Shadow *shadow = region == REGION_SHRAM       ? &check->shram
-                         : store && !store->read_only ? &check->stores[index]
-                                                      : NULL;
-        check->regions[region] = shadow;
-        if (!shadow)
+    forget(&check->shram);
+    check->regions[REGION_SHRAM] = &check->shram;
+    for (int region = 0; region < REGION_COUNT; region++) {
+        int store = check->stream->regions[region].store;
+        check->regions[region] = NULL;
+        if (store == NO_STORE || compiled->stores.items[store].read_only)
             continue;
-        byte_set_clear(&shadow->defined);
-        byte_set_clear(&shadow->spoiled);
-        byte_set_clear(&shadow->borrowed);
-        Footprint all;
-        footprint_of_span(&all, (Span){(uint8_t)region, 0, store && store->contents ? store->size : 0});
-        byte_set_add(&shadow->defined, &all);
+        check->regions[region] = &check->stores[store];
+        byte_set_clear(&check->stores[store].owed);
+        byte_set_clear(&check->stores[store].borrowed);
+    }
+    borrow_living_tensors(check);
+    Footprint bytes;
+    FOR_EACH (output, &op->outputs) {
+        if (!tensor_footprint(check, *output, &bytes))
+            continue;
+        // Several operators may each fill a part of one tensor.
+        if (check->lives[*output].first < check->stream->operator_index)
+            byte_set_remove(&check->regions[bytes.region]->borrowed, &bytes);
+        else
+            byte_set_add(&check->regions[bytes.region]->owed, &bytes);
     }
     for (int i = NPU_FIRST_INPUT; i < op->inputs.count; i++)
         define_tensor(check, op->inputs.items[i]);
     FOR_EACH (variable, &check->variables)
         define_tensor(check, *variable);
-    borrow_living_tensors(check, op);
 }
 
 // The last operation before `index` that wrote any of these bytes, or NO_OPERATION. Only findings pay for the search.
@@ -241,12 +265,6 @@ static void check_borrowed(const MemoryCheck *check, int index, Access access, c
            access_name(access), range_text(reporter, written->region, bytes), name);
 }
 
-static void write_bytes(const MemoryCheck *check, const Footprint *written) {
-    Shadow *shadow = check->regions[written->region];
-    byte_set_add(&shadow->defined, written);
-    byte_set_remove(&shadow->spoiled, written);
-}
-
 static void follow_kernel(const MemoryCheck *check, int index) {
     const NpuConfig *npu = check->reporter->compiled->npu;
     const Operation *operation = &check->stream->unaliased[index];
@@ -282,6 +300,7 @@ static void follow_transfer(const MemoryCheck *check, int index) {
         write_bytes(check, &written);
         return;
     }
+    byte_set_remove(&target->owed, &written);
     byte_set_copy(&target->defined, dma->destination.offset, &source->defined, dma->source.offset, dma->source.length);
     byte_set_copy(&target->spoiled, dma->destination.offset, &source->spoiled, dma->source.offset, dma->source.length);
 }
@@ -294,13 +313,13 @@ static void check_output(const MemoryCheck *check, int tensor) {
     Interval bytes;
     if (!tensor_footprint(check, tensor, &output) || check->lives[tensor].last_write > check->stream->operator_index)
         return;
-    if (byte_set_find(&check->regions[output.region]->defined, &output, false, &bytes))
+    const Shadow *shadow = check->regions[output.region];
+    if (byte_set_find(&shadow->owed, &output, true, &bytes) || byte_set_find(&shadow->defined, &output, false, &bytes))
         report(reporter, HAZARD, about_bytes(FINDING_UNWRITTEN_OUTPUT, end, NO_OPERATION, output.region, bytes),
                "the stream ends without having written %s, which belong to its output '%s'; check the last OFM's "
                "region and base against where the output is placed",
                range_text(reporter, output.region, bytes), name);
-    else if (byte_set_find(&check->regions[output.region]->spoiled, &output, true, &bytes) &&
-             report_wanted(reporter, WARNING))
+    else if (byte_set_find(&shadow->spoiled, &output, true, &bytes) && report_wanted(reporter, WARNING))
         report_spoiled(check, end, arena_printf(reporter->arena, "its output '%s' includes", name), output.region,
                        bytes);
 }
@@ -309,6 +328,8 @@ void check_memory(MemoryCheck *check, const Reporter *reporter) {
     check->reporter = reporter;
     check->stream = checked_stream(reporter);
     const Operator *op = &reporter->compiled->graph->operators.items[check->stream->operator_index];
+    if (reporter->stream == 0)
+        begin_inference(check);
     begin_stream(check, op);
     for (int i = 0; i < check->stream->operations.count; i++) {
         if (is_kernel_operation(check->stream->unaliased[i].kind))

@@ -144,3 +144,16 @@ Test(check_memory, an_output_may_replace_its_input_only_element_for_element) {
     output->offset = op->ofm.base[0] = SPARE + 16384; // over rows that are still to be read
     must_find(compiled, FINDING_SELF_OVERLAP, true);
 }
+
+Test(check_memory, a_stream_may_read_what_an_earlier_one_left_unlisted) {
+    CompileOptions options = test_options(&arena, NULL, NULL);
+    PUSH(&arena, &options.ignored_operators, "TANH");
+    CompiledModel *compiled = test_compiled(
+        &arena, &options,
+        "{'inputs': [{'shape': [1, 8, 8, 16]}], 'layers': [{'op': 'CONV_2D', 'name': 'c', 'filters': 16}, "
+        "{'op': 'TANH', 'name': 't'}, {'op': 'MUL', 'inputs': ['t', 'c']}]}");
+    FOR_EACH (input, &compiled->graph->operators.items[2].inputs)
+        if (*input == compiled->graph->operators.items[0].outputs.items[0])
+            *input = NO_TENSOR;
+    assert_clean(compiled);
+}
