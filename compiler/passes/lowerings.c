@@ -60,6 +60,8 @@ const Lowering lowerings[] = {
     {OP_MINIMUM, "lower-arithmetic", lower_min_max, TYPES_INTEGER, "", 0},
     {OP_MAXIMUM, "lower-arithmetic", lower_min_max, TYPES_INTEGER, "", 0},
     {OP_NEG, "lower-arithmetic", lower_integer, TYPES_INT32, "", 0},
+    {OP_FLOOR_DIV, "lower-arithmetic", lower_floor_division, TYPES_INT32, "By one constant, from 1 to 2^30.", 0},
+    {OP_FLOOR_MOD, "lower-arithmetic", lower_floor_division, TYPES_INT32, "By one constant, from 1 to 2^30.", 0},
     {OP_QUANTIZE, "lower-conversion", lower_quantize, TYPES_INTEGER,
      "The input is an integer tensor. An int32 tensor has zero point 0.", 0},
     {OP_CAST, "lower-conversion", lower_cast, TYPES_MOVABLE, "Between integer types.", 0},

@@ -7,11 +7,13 @@
 bool fold_constants(Builder *builder, const Operator *op);
 bool merge_functions(Builder *builder, const Operator *op);
 
-// On the finished list of parts.
+// On the finished list of parts; these are in rewrites/.
 void remove_dead_parts(Builder *builder);
 void remove_identity(Builder *builder);
+void shuffle_channels(Builder *builder);
 void read_in_place(Builder *builder);
 void write_in_place(Builder *builder);
 void fuse_activations(Builder *builder);
 void simplify_tables(Builder *builder);
 void reorder_parts(Builder *builder);
+void split_convolutions(Builder *builder);

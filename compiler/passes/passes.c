@@ -36,10 +36,12 @@ const Pass program_passes[] = {
 
     {"remove-dead-parts", PASS_OPTIMISATION, remove_dead_parts, "Drops the parts whose results nothing reads"},
     {"remove-identity", PASS_OPTIMISATION, remove_identity, "Lets the two sides of an identity copy share one buffer"},
+    {"shuffle-channels", PASS_OPTIMISATION, shuffle_channels, "Moves channel shuffles into the weights around them"},
     {"read-in-place", PASS_OPTIMISATION, read_in_place, "Lets parts read a slice or a transposition from its source"},
     {"write-in-place", PASS_OPTIMISATION, write_in_place, "Lets parts write straight into a concatenation or a padding"},
     {"fuse-activations", PASS_OPTIMISATION, fuse_activations, "Moves a table or a clamp into the part that feeds it"},
     {"simplify-tables", PASS_OPTIMISATION, simplify_tables, "Replaces a table that is a straight line with a scale"},
+    {"split-convolutions", PASS_OPTIMISATION, split_convolutions, "Computes each slice of a split output on its own"},
     {"fold-constant-channels", PASS_OPTIMISATION, fold_constant_channels, "Moves channels that never vary into biases"},
     {"drop-dead-channels", PASS_OPTIMISATION, drop_dead_channels, "Leaves out the channels that no output depends on"},
     {"order-channels", PASS_OPTIMISATION, order_channels, "Puts channels with weights of like size together, to compress"},

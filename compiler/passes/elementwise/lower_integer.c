@@ -2,6 +2,7 @@
 // from pieces that cannot, with the left shift, which does wrap.
 #include "compiler/passes/elementwise/operators.h"
 #include "compiler/passes/int32.h"
+#include "compiler/passes/scaling.h"
 
 // The sum keeps 33 bits until it is halved. What the halving rounded away is found from the operands' distances to it.
 static Array wrapping_add(Builder *builder, Array a, Array b) {
@@ -73,6 +74,27 @@ bool lower_integer(Builder *builder, const Operator *op) {
         result = extreme(builder, result, int32_constant(builder, activation == FUSED_RELU_N1_TO_1 ? -1 : 0), true);
     if (activation > FUSED_RELU)
         result = extreme(builder, result, int32_constant(builder, activation == FUSED_RELU6 ? 6 : 1), false);
+    add_copy(builder, result, tensor_array(builder, op->outputs.items[0]));
+    return true;
+}
+
+// The product with the reciprocal is the quotient or one more, which the sign of the remainder tells. The divisor is
+// taken off in two halves, so that no product overflows.
+bool lower_floor_division(Builder *builder, const Operator *op) {
+    const Tensor *divisors = operator_input(builder->graph, op, 1);
+    int32_t divisor = divisors->data && shape_elements(&divisors->shape) == 1 ? *(const int32_t *)divisors->data : 0;
+    if (divisor < 1 || divisor > 1 << 30)
+        return GIVE_UP(builder, "the NPU only divides by one positive constant, of at most 2^30; make the divisor that");
+    Scale reciprocal = scale_from_real(1.0 / divisor);
+    Array dividend = tensor_array(builder, op->inputs.items[0]), remainder = dividend;
+    Array quotient = int32_compute(builder, OPERATION_MUL, dividend, int32_constant(builder, (int32_t)reciprocal.multiplier), reciprocal.shift);
+    for (int32_t odd = 0; odd < 2; odd++) {
+        Array half = int32_constant(builder, (divisor + odd) / 2);
+        remainder = int32_sub(builder, remainder, int32_compute(builder, OPERATION_MUL, quotient, half, 0));
+    }
+    Array sign = int32_compute(builder, OPERATION_SUB, remainder, int32_constant(builder, 1 << 30), 31);
+    Array result = op->code == OP_FLOOR_DIV ? int32_add(builder, quotient, sign)
+        : int32_sub(builder, remainder, int32_compute(builder, OPERATION_MUL, sign, int32_constant(builder, divisor), 0));
     add_copy(builder, result, tensor_array(builder, op->outputs.items[0]));
     return true;
 }

@@ -5,6 +5,7 @@
 
 LowerFunction lower_add, lower_mul, lower_squared_difference, lower_min_max;
 LowerFunction lower_integer; // any of those, and ABS and NEG, in int32
+LowerFunction lower_floor_division;
 LowerFunction lower_quantize, lower_cast;
 LowerFunction lower_activation;
 LowerFunction lower_prelu, lower_leaky_relu;

@@ -2,7 +2,7 @@
 // can use the other side's bytes.
 #include "common/base/integers.h"
 #include "compiler/passes/optimisations.h"
-#include "compiler/passes/relocate.h"
+#include "compiler/passes/rewrites/relocate.h"
 #include "compiler/passes/uses.h"
 
 // Bounds the search of each reader among a buffer's writers.

@@ -1,8 +1,8 @@
 // A part that only clamps or looks up can be the output stage of the parts that write its input.
 #include "common/base/integers.h"
-#include "compiler/passes/byte_tables.h"
+#include "compiler/passes/rewrites/byte_tables.h"
 #include "compiler/passes/optimisations.h"
-#include "compiler/passes/relocate.h"
+#include "compiler/passes/rewrites/relocate.h"
 #include "compiler/passes/uses.h"
 #include "compiler/passes/windows/choice.h"
 

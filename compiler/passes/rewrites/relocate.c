@@ -1,4 +1,4 @@
-#include "compiler/passes/relocate.h"
+#include "compiler/passes/rewrites/relocate.h"
 
 #include "common/base/integers.h"
 
