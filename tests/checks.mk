@@ -70,6 +70,6 @@ ifneq ($(PYTHON_FILES),)
 endif
 
 $(PYTHON_TOOLS)/bin/mypy:
-	$(call need,python3-venv:/usr/share/doc/python3-venv)
+	$(call need,'python3-venv:/usr/lib*/python3*/ensurepip')
 	python3 -m venv $(PYTHON_TOOLS)
 	$(PYTHON_TOOLS)/bin/pip install --quiet ruff==0.17.8 mypy==2.5.0 numpy==2.1.3
