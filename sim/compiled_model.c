@@ -50,10 +50,8 @@ static bool read_payloads(Arena *arena, const CompiledRequest *request, Compiled
 static unsigned regions_used(const Stream *stream) {
     unsigned used = 0;
     FOR_EACH (operation, &stream->operations)
-        for (Access access = 0; access < ACCESS_COUNT; access++) {
-            int region = access_region(operation, access);
-            used |= region >= 0 && region < REGION_COUNT ? 1U << region : 0;
-        }
+        FOR_EACH_ACCESS (access, accesses_of(operation))
+            used |= 1U << access_region(operation, access);
     return used;
 }
 

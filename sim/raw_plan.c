@@ -4,7 +4,7 @@
 #include "common/base/integers.h"
 #include "common/base/limits.h"
 #include "common/formats/npy.h"
-#include "common/isa/dependency.h"
+#include "common/isa/jobs.h"
 
 #include <inttypes.h>
 
@@ -38,7 +38,8 @@ static Builder begin_graph(Arena *arena, CompiledModel *compiled, Bytes payload)
     for (int i = 0; i < NPU_FIRST_INPUT; i++) {
         Tensor tensor = {.name = "", .type = TYPE_UINT8, .shape = {1, {0}}};
         if (i == NPU_PAYLOAD)
-            tensor = (Tensor){.name = "payload", .type = TYPE_UINT8, .shape = {1, {payload.size}}, .data = payload.data};
+            tensor =
+                (Tensor){.name = "payload", .type = TYPE_UINT8, .shape = {1, {payload.size}}, .data = payload.data};
         PUSH(arena, &builder.op->inputs, add_tensor(&builder, tensor, (Place){NO_STORE, 0, 0}));
     }
     return builder;
@@ -126,7 +127,8 @@ static bool read_shape(const Builder *builder, const char *group, int index, int
         return FAIL(error, "the raw model's %s shapes have more than %d axes", group, MAX_RANK);
     tensor->shape.rank = (int)rank;
     for (int axis = 0; axis < rank; axis++) {
-        if (!read_number(builder, group, "shape", index * rank + axis, MAX_TENSOR_BYTES / max64(bytes, 1), &size, error))
+        if (!read_number(builder, group, "shape", index * rank + axis, MAX_TENSOR_BYTES / max64(bytes, 1), &size,
+                         error))
             return false;
         tensor->shape.dims[axis] = (int32_t)size;
         bytes *= max64(size, 1);
@@ -195,7 +197,7 @@ static bool is_unsigned(const Stream *stream, Place place, bool is_output) {
         if (!is_kernel_operation(operation->kind))
             continue;
         const FeatureMap *map = is_output ? &operation->ofm : &operation->ifm;
-        if (!is_output && access_region(operation, ACCESS_IFM2) >= 0 && !map_lies_in(stream, map, place))
+        if (!is_output && reads_ifm2(operation) && !map_lies_in(stream, map, place))
             map = &operation->ifm2;
         if (map_lies_in(stream, map, place))
             return !map->is_signed;
@@ -206,7 +208,7 @@ static bool is_unsigned(const Stream *stream, Place place, bool is_output) {
 void infer_raw_types(CompiledModel *compiled) {
     const Graph *graph = compiled->graph;
     for (int is_output = 0; is_output < 2; is_output++)
-        FOR_EACH(index, is_output ? &graph->outputs : &graph->inputs) {
+        FOR_EACH (index, is_output ? &graph->outputs : &graph->inputs) {
             Tensor *tensor = &graph->tensors.items[*index];
             if (tensor->type == TYPE_INT8 && is_unsigned(compiled->streams.items, compiled->places[*index], is_output))
                 tensor->type = TYPE_UINT8;

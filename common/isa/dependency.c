@@ -39,41 +39,44 @@ static Span table_span(const NpuConfig *npu, const Operation *operation) {
                   bytes == 2 ? INT16_TABLE_BYTES : ENTRIES * bytes};
 }
 
-static int span_region(Span span) {
-    return span.length > 0 ? span.region : -1;
+unsigned accesses_of(const Operation *operation) {
+    if (operation->kind == OPERATION_DMA)
+        return operation->dma.source.length > 0 ? 1U << ACCESS_DMA_SOURCE | 1U << ACCESS_DMA_DESTINATION : 0;
+    if (!is_kernel_operation(operation->kind))
+        return 0;
+    unsigned set = 1U << ACCESS_IFM | 1U << ACCESS_OFM | 1U << ACCESS_BUFFERS |
+                   (unsigned)reads_ifm2(operation) << ACCESS_IFM2 | (unsigned)uses_table(operation) << ACCESS_TABLE;
+    for (int core = 0; core < MAX_CORES; core++)
+        set |= (unsigned)(operation->weights[core].length > 0) << (ACCESS_WEIGHTS + core) |
+               (unsigned)(operation->scales[core].length > 0) << (ACCESS_SCALES + core);
+    return set;
 }
 
 int access_region(const Operation *operation, Access access) {
-    if (operation->kind == OPERATION_DMA)
-        return access == ACCESS_DMA_SOURCE        ? span_region(operation->dma.source)
-               : access == ACCESS_DMA_DESTINATION ? span_region(operation->dma.destination)
-                                                  : -1;
-    if (!is_kernel_operation(operation->kind))
-        return -1;
     switch (access) {
     case ACCESS_IFM:
         return operation->ifm.region;
     case ACCESS_IFM2:
-        return reads_ifm2(operation) ? operation->ifm2.region : -1;
+        return operation->ifm2.region;
     case ACCESS_WEIGHTS:
     case ACCESS_WEIGHTS1:
-        return span_region(operation->weights[access - ACCESS_WEIGHTS]);
+        return operation->weights[access - ACCESS_WEIGHTS].region;
     case ACCESS_SCALES:
     case ACCESS_SCALES1:
-        return span_region(operation->scales[access - ACCESS_SCALES]);
-    case ACCESS_TABLE:
-        return uses_table(operation) ? REGION_SHRAM : -1;
+        return operation->scales[access - ACCESS_SCALES].region;
     case ACCESS_OFM:
         return operation->ofm.region;
-    case ACCESS_BUFFERS:
-        return REGION_SHRAM;
+    case ACCESS_DMA_SOURCE:
+        return operation->dma.source.region;
+    case ACCESS_DMA_DESTINATION:
+        return operation->dma.destination.region;
     default:
-        return -1;
+        return REGION_SHRAM;
     }
 }
 
 bool access_footprint(const NpuConfig *npu, const Operation *operation, Access access, Footprint *footprint) {
-    if (access_region(operation, access) < 0)
+    if (!(accesses_of(operation) >> access & 1))
         return false;
     switch (access) {
     case ACCESS_IFM:
@@ -107,13 +110,7 @@ bool access_footprint(const NpuConfig *npu, const Operation *operation, Access a
     return footprint->count > 0;
 }
 
-// Sets of accesses, as bits.
-enum {
-    WRITES = 1 << ACCESS_OFM | 1 << ACCESS_BUFFERS | 1 << ACCESS_DMA_DESTINATION,
-    PARAMETERS = 1 << ACCESS_WEIGHTS | 1 << ACCESS_WEIGHTS1 | 1 << ACCESS_SCALES | 1 << ACCESS_SCALES1,
-    DMA_ACCESSES = 1 << ACCESS_DMA_SOURCE | 1 << ACCESS_DMA_DESTINATION,
-    KERNEL_ACCESSES = (1 << ACCESS_COUNT) - 1 - DMA_ACCESSES,
-};
+enum { PARAMETERS = 1 << ACCESS_WEIGHTS | 1 << ACCESS_WEIGHTS1 | 1 << ACCESS_SCALES | 1 << ACCESS_SCALES1 };
 
 // Tests one access of `a` against a set of accesses of `b`. In the conflict, `earlier` is that of `a`.
 static bool find_conflict(const NpuConfig *npu, const Operation *a, Access access, const Operation *b, unsigned others,
@@ -121,8 +118,7 @@ static bool find_conflict(const NpuConfig *npu, const Operation *a, Access acces
     int region = access_region(a, access);
     Footprint own, other;
     bool built = false;
-    for (others &= access_writes(access) ? ~0U : WRITES; others && region >= 0; others &= others - 1) {
-        Access candidate = __builtin_ctz(others);
+    FOR_EACH_ACCESS (candidate, others & accesses_of(b) & (access_writes(access) ? ~0U : WRITE_ACCESSES)) {
         if (access_region(b, candidate) != region || !access_footprint(npu, b, candidate, &other))
             continue;
         if (!built && !(built = access_footprint(npu, a, access, &own)))
@@ -143,9 +139,8 @@ bool needs_wait(const NpuConfig *npu, const Operation *earlier, const Operation 
         return find_conflict(npu, earlier, ACCESS_OFM, later, PARAMETERS, conflict);
 
     const Operation *dma = earlier->kind == OPERATION_DMA ? earlier : later, *other = dma == earlier ? later : earlier;
-    unsigned others = other->kind == OPERATION_DMA ? DMA_ACCESSES : KERNEL_ACCESSES;
-    if (!find_conflict(npu, dma, ACCESS_DMA_DESTINATION, other, others, conflict) &&
-        !find_conflict(npu, dma, ACCESS_DMA_SOURCE, other, others, conflict))
+    if (!find_conflict(npu, dma, ACCESS_DMA_DESTINATION, other, ~0U, conflict) &&
+        !find_conflict(npu, dma, ACCESS_DMA_SOURCE, other, ~0U, conflict))
         return false;
     if (dma != earlier)
         *conflict = (Conflict){conflict->later, conflict->earlier, conflict->region, conflict->bytes};
@@ -156,7 +151,7 @@ bool needs_wait(const NpuConfig *npu, const Operation *earlier, const Operation 
 static int blockdep_for_input(const Operation *previous, const Operation *next, Access input, int blockdep,
                               Conflict *conflict) {
     const FeatureMap *map = input == ACCESS_IFM ? &next->ifm : &next->ifm2;
-    if (blockdep == 0 || access_region(next, input) != previous->ofm.region)
+    if (blockdep == 0 || map->region != previous->ofm.region)
         return blockdep;
     Footprint read, written[LIMIT_BLOCKDEP];
     footprint_of_box(&read, map, whole_box(map));
@@ -189,7 +184,7 @@ int largest_blockdep(const NpuConfig *npu, const Operation *previous, const Oper
         return 0;
     }
     int blockdep = blockdep_for_input(previous, next, ACCESS_IFM, LIMIT_BLOCKDEP, conflict);
-    return blockdep_for_input(previous, next, ACCESS_IFM2, blockdep, conflict);
+    return reads_ifm2(next) ? blockdep_for_input(previous, next, ACCESS_IFM2, blockdep, conflict) : blockdep;
 }
 
 int in_flight_beside(const NpuConfig *npu, const InFlight *flight, int queue, const Operation *next) {

@@ -26,7 +26,18 @@ static inline bool access_writes(Access access) {
 
 const char *access_name(Access access); // "IFM", "weights"
 
-// The region of an access, or -1 if the operation makes no such access.
+// The accesses that an operation makes, a bit for each, and a loop over such a set.
+unsigned accesses_of(const Operation *operation);
+
+// NOLINTBEGIN(bugprone-macro-parentheses): `access` is a name
+#define FOR_EACH_ACCESS(access, set)                                                                             \
+    for (unsigned access##_left = (set), access; access##_left && (access = __builtin_ctz(access##_left), true); \
+         access##_left &= access##_left - 1)
+// NOLINTEND(bugprone-macro-parentheses)
+
+enum { WRITE_ACCESSES = 1 << ACCESS_OFM | 1 << ACCESS_BUFFERS | 1 << ACCESS_DMA_DESTINATION };
+
+// The region of an access that the operation makes.
 int access_region(const Operation *operation, Access access);
 
 // False if the operation makes no such access.

@@ -113,7 +113,24 @@ static void add_tiles(Footprint *footprint, const FeatureMap *map, Series rows, 
     }
 }
 
+// The length of the box if it is one run of bytes in the first tile, as most whole maps are, and otherwise 0.
+static int64_t dense_length(const FeatureMap *map, Box box) {
+    const Extent size = box.extent;
+    int64_t pixel = (int64_t)size.depth * map->element_bytes, row = pixel * size.width;
+    bool has_dense_rows = map->layout == LAYOUT_NHWC
+                              ? size.width == 1 || map->stride_x == pixel
+                              : (box.c | size.depth) % BRICK_DEPTH == 0 &&
+                                    (size.depth == BRICK_DEPTH || map->stride_c == size.width * column_stride(map));
+    bool in_first_tile = box.x + size.width <= map->width0 && box.y + size.height <= map->height0;
+    return in_first_tile && has_dense_rows && (size.height == 1 || map->stride_y == row) ? row * size.height : 0;
+}
+
 void footprint_of_box(Footprint *footprint, const FeatureMap *map, Box box) {
+    int64_t length = dense_length(map, box);
+    if (length > 0) {
+        footprint_of_span(footprint, (Span){map->region, element_offset(map, box.y, box.x, box.c), length});
+        return;
+    }
     add_tiles(footprint, map, (Series){box.y, box.extent.height, 1}, (Series){box.x, box.extent.width, 1}, box);
 }
 
@@ -132,8 +149,9 @@ void footprint_of_span(Footprint *footprint, Span span) {
     clear(footprint, span.region);
     if (span.length <= 0)
         return;
-    begin_pattern(footprint, span.offset, span.length);
-    end_pattern(footprint);
+    begin_pattern(footprint, span.offset, span.length)->end = span.offset + span.length;
+    footprint->bounds = (Interval){span.offset, span.offset + span.length};
+    footprint->count = 1;
 }
 
 void footprint_of_transfer(Footprint *footprint, const Transfer *transfer, bool destination) {

@@ -128,7 +128,7 @@ static void sort_kernels(Sorter *sorter) {
             continue;
         layer = source != NO_SOURCE ? source_layer(sorter, source, false) : guess_layer(sorter, operation, layer);
         sorter->stream_layers[i] = layer;
-        for (Access access = 0; access <= ACCESS_TABLE && source == NO_SOURCE; access++) {
+        FOR_EACH_ACCESS (access, source == NO_SOURCE ? accesses_of(operation) & ~WRITE_ACCESSES : 0) {
             int copy = feeding_copy(sorter, operation, access);
             if (copy >= 0 && sorter->stream_layers[copy] == NO_LAYER)
                 sorter->stream_layers[copy] = layer;

@@ -5,7 +5,7 @@
 
 #include <stdlib.h>
 
-enum { MAX_LIFETIMES = 1 << 22, EMPTY = 0 };
+enum { MIN_CELL_SHIFT = 4, MAX_CELLS = 1 << 17, MAX_LIFETIMES = 1 << 22, EMPTY = 0 };
 
 typedef struct {
     int content; // one more than its index, or EMPTY
@@ -21,6 +21,7 @@ typedef struct {
     int *layer_contents; // for each layer its result and its constants, as in a MemoryCell
     // The access under way
     int step, store, content;
+    int shift; // from a byte of that store to its cell
 } Tracker;
 
 static void close_cell(Tracker *tracker, int64_t index, int last_step) {
@@ -28,8 +29,8 @@ static void close_cell(Tracker *tracker, int64_t index, int last_step) {
     Liveness *liveness = tracker->liveness;
     if (cell->content == EMPTY || last_step < cell->first_step)
         return;
-    int64_t start = index * LIVENESS_CELL;
-    int64_t end = min64(start + LIVENESS_CELL, tracker->compiled->stores.items[tracker->store].size);
+    int64_t start = index << tracker->shift;
+    int64_t end = min64((index + 1) << tracker->shift, tracker->compiled->stores.items[tracker->store].size);
     Lifetime *last = liveness->lifetimes.count ? &liveness->lifetimes.items[liveness->lifetimes.count - 1] : NULL;
     if (last && last->bytes.end == start && last->store == tracker->store && last->content == cell->content - 1 &&
         last->first_step == cell->first_step && last->last_step == last_step)
@@ -44,7 +45,7 @@ static void close_cell(Tracker *tracker, int64_t index, int last_step) {
 static bool read_run(void *context, Interval run) {
     Tracker *tracker = context;
     MemoryCell *cells = tracker->cells[tracker->store];
-    for (int64_t i = run.start / LIVENESS_CELL; i * LIVENESS_CELL < run.end; i++)
+    for (int64_t i = run.start >> tracker->shift, last = (run.end - 1) >> tracker->shift; i <= last; i++)
         cells[i].last_step = tracker->step;
     return true;
 }
@@ -52,9 +53,9 @@ static bool read_run(void *context, Interval run) {
 static bool write_run(void *context, Interval run) {
     Tracker *tracker = context;
     MemoryCell *cells = tracker->cells[tracker->store];
-    for (int64_t i = run.start / LIVENESS_CELL; i * LIVENESS_CELL < run.end; i++) {
+    for (int64_t i = run.start >> tracker->shift, last = (run.end - 1) >> tracker->shift; i <= last; i++) {
         // Writing part of a cell that is still unread adds to it, as when narrow tensors are concatenated.
-        bool is_part = i * LIVENESS_CELL < run.start || (i + 1) * LIVENESS_CELL > run.end;
+        bool is_part = i << tracker->shift < run.start || (i + 1) << tracker->shift > run.end;
         if (is_part && cells[i].content != EMPTY && cells[i].last_step == cells[i].first_step)
             continue;
         close_cell(tracker, i, (int)min64(cells[i].last_step, tracker->step - 1));
@@ -79,9 +80,19 @@ static void write_as(Tracker *tracker, ContentKind kind) {
     tracker->content = *content;
 }
 
+static int cell_shift(const Store *store) {
+    int shift = MIN_CELL_SHIFT;
+    while (store->size >> shift > MAX_CELLS)
+        shift++;
+    return shift;
+}
+
 static bool select_store(Tracker *tracker, int store) {
+    if (store == NO_STORE || !tracker->cells[store])
+        return false;
     tracker->store = store;
-    return store != NO_STORE && tracker->cells[store];
+    tracker->shift = cell_shift(&tracker->compiled->stores.items[store]);
+    return true;
 }
 
 static void touch_tensor(Tracker *tracker, int tensor, bool (*touch)(void *context, Interval run)) {
@@ -93,9 +104,9 @@ static void touch_tensor(Tracker *tracker, int tensor, bool (*touch)(void *conte
 static void follow_operation(Tracker *tracker, const Stream *stream, const Operation *operation) {
     const CompiledModel *compiled = tracker->compiled;
     Footprint bytes;
-    for (Access access = 0; access < ACCESS_COUNT; access++) {
+    FOR_EACH_ACCESS (access, accesses_of(operation)) {
         int region = access_region(operation, access);
-        if (region < 0 || region == REGION_SHRAM || !select_store(tracker, stream->regions[region].store) ||
+        if (region == REGION_SHRAM || !select_store(tracker, stream->regions[region].store) ||
             !access_footprint(compiled->npu, operation, access, &bytes))
             continue;
         if (access_writes(access)) {
@@ -140,7 +151,7 @@ static bool begin(Tracker *tracker, Error *error) {
         if (store->read_only)
             continue;
         tracker->cells[i] =
-            arena_try_alloc(&tracker->scratch, (size_t)(store->size / LIVENESS_CELL + 1) * sizeof(MemoryCell));
+            arena_try_alloc(&tracker->scratch, (size_t)((store->size >> cell_shift(store)) + 1) * sizeof(MemoryCell));
         if (!tracker->cells[i])
             return FAIL(error, "there is not enough memory to follow what its %s holds", store->name);
         if (store->contents && select_store(tracker, i)) {
@@ -164,9 +175,12 @@ static void end(Tracker *tracker) {
     for (int i = 0; i < compiled->graph->tensors.count; i++)
         if (compiled->graph->tensors.items[i].is_variable)
             touch_tensor(tracker, i, read_run);
-    for (int store = 0; store < compiled->stores.count; store++)
-        for (int64_t i = 0; select_store(tracker, store) && i * LIVENESS_CELL < compiled->stores.items[store].size; i++)
+    for (int store = 0; store < compiled->stores.count; store++) {
+        if (!select_store(tracker, store))
+            continue;
+        for (int64_t i = 0; i << tracker->shift < compiled->stores.items[store].size; i++)
             close_cell(tracker, i, (int)min64(tracker->cells[store][i].last_step, tracker->step));
+    }
 }
 
 bool liveness_of(Arena *arena, const CompiledModel *compiled, const Layers *layers, Liveness *liveness, Error *error) {

@@ -1,11 +1,10 @@
 // Which bytes of memory are alive when, worked out from the streams' own addresses. A byte is alive from the step that
-// writes it to the last step that reads what was written. It counts in whole cells of LIVENESS_CELL bytes.
+// writes it to the last step that reads what was written. It counts in whole cells: 16 bytes in a store of up to
+// 2 MiB, and in proportion beyond that.
 #pragma once
 
 #include "common/isa/footprint.h"
 #include "sim/analysis/layers.h"
-
-enum { LIVENESS_CELL = 16 };
 
 typedef enum {
     CONTENT_TENSOR,    // an input or a variable of the graph, or what a bare payload's region starts with

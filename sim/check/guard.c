@@ -83,7 +83,7 @@ bool guard_streams(const Reporter *reporter, double work_limit, Error *error) {
         for (int i = 0; i < stream->operations.count; i++) {
             if (stream->operations.items[i].kind > OPERATION_DMA)
                 continue;
-            for (Access access = 0; access < ACCESS_COUNT; access++)
+            FOR_EACH_ACCESS (access, accesses_of(&stream->operations.items[i]) & ~(1U << ACCESS_BUFFERS))
                 safe &= guard_access(&local, i, access);
             work += operation_work(&stream->operations.items[i]);
             if (safe && work > work_limit)

@@ -126,7 +126,7 @@ static void check_output_stage(const Subject *subject) {
         operation->ofm.element_bytes == 1)
         unspecified(subject, "the built-in tanh or sigmoid with 8-bit output", "use a table");
     Footprint table;
-    if (!access_footprint(subject->npu, operation, ACCESS_TABLE, &table))
+    if (arithmetic->function != FUNCTION_TABLE || !access_footprint(subject->npu, operation, ACCESS_TABLE, &table))
         return;
     if (clamp_narrows(operation))
         unspecified(subject, "a clamp before a table", "open the clamp fully and fold it into the table");

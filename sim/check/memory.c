@@ -153,7 +153,7 @@ static int last_writer(const MemoryCheck *check, int index, uint8_t region, Inte
     Footprint wanted, written;
     footprint_of_span(&wanted, (Span){region, bytes.start, bytes.end - bytes.start});
     while (--index >= 0)
-        for (Access access = ACCESS_OFM; access < ACCESS_COUNT; access++)
+        FOR_EACH_ACCESS (access, WRITE_ACCESSES)
             if (access_footprint(check->reporter->compiled->npu, &check->stream->unaliased[index], access, &written) &&
                 footprints_overlap(&wanted, &written, NULL))
                 return index;
@@ -233,8 +233,7 @@ static void report_spoiled(const MemoryCheck *check, int index, const char *use,
 
 static void check_read(const MemoryCheck *check, int index, Access access) {
     const Operation *operation = &check->stream->unaliased[index];
-    int region = access_region(operation, access);
-    const Shadow *shadow = region < 0 ? NULL : check->regions[region];
+    const Shadow *shadow = check->regions[access_region(operation, access)];
     Footprint read;
     Interval bytes;
     if (!shadow || !access_footprint(check->reporter->compiled->npu, operation, access, &read))
@@ -268,7 +267,7 @@ static void check_borrowed(const MemoryCheck *check, int index, Access access, c
 static void follow_kernel(const MemoryCheck *check, int index) {
     const NpuConfig *npu = check->reporter->compiled->npu;
     const Operation *operation = &check->stream->unaliased[index];
-    for (Access access = 0; access <= ACCESS_TABLE; access++)
+    FOR_EACH_ACCESS (access, accesses_of(operation) & ~WRITE_ACCESSES)
         check_read(check, index, access);
 
     Footprint written;

@@ -69,7 +69,7 @@ static void find_self_overlap(Search *search, const Operation *operation) {
     Interval shared;
     if (!access_footprint(search->npu, operation, write, &written))
         return;
-    for (Access access = 0; !access_writes(access); access++) {
+    FOR_EACH_ACCESS (access, accesses_of(operation) & ~WRITE_ACCESSES) {
         if (access_region(operation, access) != written.region ||
             !access_footprint(search->npu, operation, access, &read) || !footprints_overlap(&read, &written, &shared))
             continue;
