@@ -16,12 +16,13 @@ typedef struct {
     int64_t best_bits;
 } Search;
 
+// Leaves out codes that could not even save the bits of their entry.
 static void rank_by_gain(Search *search) {
     int64_t gains[COUNT_OF(search->by_gain)];
     for (int code = 0; code <= search->largest; code++) {
         int64_t gain = (int64_t)search->counts[code] * code;
         bool full = search->gainers == COUNT_OF(gains);
-        if (gain == 0 || (full && gain <= gains[search->gainers - 1]))
+        if (gain >> search->lowest_wdiv <= bit_length(code) || (full && gain <= gains[search->gainers - 1]))
             continue;
         int place = full ? search->gainers - 1 : search->gainers++;
         for (; place > 0 && gains[place - 1] < gain; place--) {
@@ -80,13 +81,15 @@ static void keep_if_better(Search *search, const Codebook *codebook, int64_t bit
     }
 }
 
-static void try_palette(Search *search, const Codebook *codebook) {
+// Returns the length, or 0 if the format does not allow the codebook.
+static int64_t try_palette(Search *search, const Codebook *codebook) {
     if (codebook->size < 2 || search->largest + codebook->size - codebook->direct_offset >= CODE_COUNT)
-        return;
+        return 0;
     int64_t bits = INT64_MAX;
     for (int wdiv = search->lowest_wdiv; wdiv <= search->highest_wdiv; wdiv++)
         bits = min64(bits, golomb_rice_bits(search, codebook, wdiv));
     keep_if_better(search, codebook, bits);
+    return bits + codebook_bits(codebook);
 }
 
 static void try_no_palette(Search *search) {
@@ -120,15 +123,20 @@ static void try_whole_palette(Search *search) {
     keep_if_better(search, &codebook, whole_palette_bits(search, &codebook));
 }
 
-// `codebook` holds the codes below its offset.
+// `codebook` holds the codes below its offset. Once entries have twice made things worse, only a full
+// palette is still tried: that wins if the codes are few and far apart.
 static void try_further_entries(Search *search, Codebook codebook) {
-    try_palette(search, &codebook);
-    for (int i = 0, added = 0; i < search->gainers && codebook.size < MAX_PALETTE; i++) {
+    int64_t before = try_palette(search, &codebook);
+    for (int i = 0, added = 0, setbacks = 0; i < search->gainers && codebook.size < MAX_PALETTE; i++) {
         if (search->by_gain[i] < codebook.direct_offset)
             continue;
         add_entry(search, &codebook, search->by_gain[i]);
-        if (++added <= 4 || codebook.size % 8 == 0)
-            try_palette(search, &codebook);
+        bool is_last = codebook.size == MAX_PALETTE || i == search->gainers - 1;
+        if (!is_last && (setbacks >= 2 || (++added > 4 && codebook.size % 4)))
+            continue;
+        int64_t bits = try_palette(search, &codebook);
+        setbacks += before && bits > before;
+        before = bits;
     }
 }
 
@@ -154,6 +162,7 @@ Codebook choose_codebook(const Histogram *histogram, int64_t *bits) {
         try_further_entries(&search, codebook);
     }
     *bits = search.best_bits;
+    search.best.largest = search.largest;
     return search.best;
 }
 

@@ -20,6 +20,9 @@ static inline int codebook_bits(const Codebook *codebook) {
 // Only the entries of the codes that the codebook was chosen for mean anything.
 void codebook_indices(const Codebook *codebook, uint16_t index_of[CODE_COUNT]);
 
+// The bits that an index takes in such a slice, or more than any stream has if it cannot be coded there.
+int64_t index_length(const SliceHeader *slice, const Codebook *codebook, int index);
+
 // Slices start at multiples of this, which is also the group of weights that the NPU's order keeps together.
 enum { GRANULE = 8, MAX_SEARCH_CODES = GRANULE << 15 };
 

@@ -31,6 +31,18 @@ __attribute__((constructor)) static void fill_index_bits(void) {
     }
 }
 
+static int16_t uncompressed_length(const Codebook *codebook, int index) {
+    return (int16_t)(index < (codebook->size ? codebook->size : 1 << codebook->bits) ? uncompressed_bits(codebook)
+                                                                                     : IMPOSSIBLE);
+}
+
+int64_t index_length(const SliceHeader *slice, const Codebook *codebook, int index) {
+    int bits = slice->wdiv == WDIV_UNCOMPRESSED
+                   ? uncompressed_length(codebook, index)
+                   : index_bits[index].lane[slice->truncated * LANE_TRUNCATED + slice->wdiv];
+    return bits == IMPOSSIBLE ? INT32_MAX : bits;
+}
+
 // The end of the best path in one mode: its last slice.
 typedef struct {
     uint16_t start; // granule
@@ -60,11 +72,10 @@ static void start_mode(Mode *mode, const Codebook *codebook, bool sparse) {
         return;
     uint16_t index_of[CODE_COUNT];
     codebook_indices(codebook, index_of);
-    int uncompressed_indices = codebook->size ? codebook->size : 1 << codebook->bits;
-    int16_t bits = (int16_t)uncompressed_bits(codebook);
-    for (int code = 0; code < CODE_COUNT; code++) {
+    const Codebook book = *codebook; // which the stores cannot alias
+    for (int code = 0; code <= book.largest; code++) {
         mode->code_bits[code] = index_bits[index_of[code]];
-        mode->code_bits[code].lane[LANE_UNCOMPRESSED] = index_of[code] < uncompressed_indices ? bits : IMPOSSIBLE;
+        mode->code_bits[code].lane[LANE_UNCOMPRESSED] = uncompressed_length(&book, index_of[code]);
     }
     if (sparse)
         mode->code_bits[0] = (Lanes){0};

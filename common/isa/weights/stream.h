@@ -37,6 +37,7 @@ typedef struct {
     int size, direct_offset;
     int bits; // of a palette entry or, without a palette, of an uncompressed index
     uint16_t palette[MAX_PALETTE];
+    int largest; // the encoder's note of the largest code that it is for
 } Codebook;
 
 static inline uint16_t code_of_weight(int16_t weight) {

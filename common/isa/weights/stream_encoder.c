@@ -61,6 +61,32 @@ static void write_dense_section(Encoder *encoder, const uint16_t *codes, const C
     }
 }
 
+static int64_t run_bits(uint32_t run, int zdiv) {
+    return (run >> zdiv) + zdiv;
+}
+
+// The search lets a slice start among zeros, but a run is coded in the slice of the weight before it. So that weight
+// joins the later slice if it suits the run better. The bounds count coded weights.
+static void move_bounds_before_runs(const Encoder *encoder, const Codebook *codebook, SliceList slices) {
+    Slice *before = NULL;
+    FOR_EACH (slice, &slices) {
+        if (before) {
+            int32_t last = before->end - 1;
+            uint32_t run = encoder->runs[last + 1];
+            SliceHeader header = slice->start < slice->end ? slice->header : before->header;
+            header.zdiv = slice->header.zdiv;
+            int64_t saved = run_bits(run, before->header.zdiv) - run_bits(run, header.zdiv) +
+                            index_length(&before->header, codebook, encoder->indices[last]) -
+                            index_length(&header, codebook, encoder->indices[last]);
+            if (saved > (slice->start < slice->end ? 0 : SLICE_HEADER_BITS + CHUNK_SLOTS)) {
+                slice->header = header;
+                slice->start = before->end = last;
+            }
+        }
+        before = slice->start < slice->end ? slice : before;
+    }
+}
+
 static void write_sparse_section(Encoder *encoder, const uint16_t *codes, const Codebook *codebook, SliceList slices) {
     uint16_t index_of[CODE_COUNT];
     codebook_indices(codebook, index_of);
@@ -79,6 +105,7 @@ static void write_sparse_section(Encoder *encoder, const uint16_t *codes, const 
         slice->end = coded;
     }
     encoder->runs[coded] = run;
+    move_bounds_before_runs(encoder, codebook, slices);
     FOR_EACH (slice, &slices)
         write_weights(encoder, slice->header, codebook, slice->start, slice->end);
     if (coded > 0)
@@ -102,7 +129,26 @@ static void encode_section(Encoder *encoder, const uint16_t *codes, int32_t coun
                   choose_slices(&encoder->scratch, codes, count, sparse ? NULL : &codebook, sparse ? &codebook : NULL));
 }
 
+// Whether some stretch has zeros enough. At best, runs save all but a bit of each zero and cost one bit for each
+// weight.
+static bool runs_may_pay(const uint16_t *codes, int32_t count) {
+    int32_t saved = CODEBOOK_HEADER_BITS + SLICE_HEADER_BITS; // the first slice needs those anyway
+    for (int32_t first = 0; first < count; first += GRANULE) {
+        int16_t zeros = 0;
+        for (int i = 0; i < GRANULE; i++)
+            zeros += codes[first + i] == 0;
+        saved = (int32_t)max64(0, saved + zeros * (MAX_WDIV + 1) - (GRANULE - zeros));
+        if (saved > CODEBOOK_HEADER_BITS + SLICE_HEADER_BITS + CHUNK_SLOTS)
+            return true;
+    }
+    return false;
+}
+
 static void encode_window(Encoder *encoder, const uint16_t *codes, int32_t count) {
+    if (!runs_may_pay(codes, count)) {
+        encode_section(encoder, codes, count, false);
+        return;
+    }
     Histogram histogram = count_codes(codes, count);
     Codebook dense = codebook_for(&histogram, false), sparse = codebook_for(&histogram, true);
     SliceList slices = choose_slices(&encoder->scratch, codes, count, &dense, &sparse);
