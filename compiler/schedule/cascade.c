@@ -77,8 +77,8 @@ static bool add_part(Cascade *cascade, int index) {
     member->output.propagator.step = 1;
     CascadeSlot *slot = &cascade->slots[member->output.slot];
     slot->writers |= 1U << index;
-    // Stripes keep only the order from a writer to its later readers.
-    return !slot->readers && !cascade->flow->uses[slot->buffer].variable;
+    // Stripes keep only the order from a writer to its later readers, which is enough where no byte is written twice.
+    return !cascade->flow->uses[slot->buffer].variable;
 }
 
 static bool can_roll(const Cascade *cascade, const CascadeSlot *slot) {
@@ -132,7 +132,7 @@ bool cascade_init(Cascade *cascade, const Flow *flow, const Storage *storage, Gr
     for (int s = 0; s < cascade->slot_count; s++)
         cascade->slots[s].rolls = can_roll(cascade, &cascade->slots[s]);
     for (int p = 0; p < group.count; p++)
-        cascade->parts[p].sets_pace = !cascade->slots[cascade->parts[p].output.slot].readers;
+        cascade->parts[p].sets_pace = !(cascade->slots[cascade->parts[p].output.slot].readers >> p >> 1);
     choose_takeover(cascade);
     return true;
 }

@@ -9,6 +9,8 @@
 
 enum { COMMAND_BYTES = 80 }; // of a typical step, fetched through the same port
 
+enum { MOST_WAITING = 256 }; // loads that have arrived early; it keeps the search for a place short
+
 // A buffer of the fast region, in steps.
 typedef struct {
     int64_t start, end;
@@ -192,6 +194,9 @@ static void stage_step(Prefetcher *prefetcher, int s, int *refused_until) {
             break;
         skyline_raise(prefetcher->scratch, &prefetcher->skyline, occupant->start, occupant->end, occupant->last + 1);
     }
+    const LoadList *issued = &prefetcher->loads->constants;
+    if (issued->count > MOST_WAITING && issued->items[issued->count - MOST_WAITING].user > prefetcher->cursor.step)
+        prefetcher->cursor = (Cursor){issued->items[issued->count - MOST_WAITING].user, 0};
     skyline_level(&prefetcher->skyline, prefetcher->cursor.step);
     const Step *step = &prefetcher->steps->steps.items[s];
     int chunk = stageable_chunk(step);

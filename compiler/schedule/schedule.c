@@ -52,7 +52,8 @@ static int64_t cycles_with_ample_room(const Draft *draft) {
 // Stripes that the budget does not call for can still pay, by leaving more of it for weights to arrive early.
 static void try_leaner_plans(Draft *draft) {
     Planner *planner = draft->planner;
-    if (!planner->costs->can_stage || planner->options->optimise == OPTIMISE_SIZE)
+    bool room_matters = load_cycles(planner->costs, draft->plan.peak) > draft->cycles / 20;
+    if (!planner->costs->can_stage || planner->options->optimise == OPTIMISE_SIZE || !room_matters)
         return;
     for (int64_t share = draft->plan.peak, misses = 0;
          misses < 2 && draft->cycles - draft->cycles / 50 > cycles_with_ample_room(draft);) {
