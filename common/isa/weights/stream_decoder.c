@@ -58,7 +58,7 @@ typedef struct {
     Codebook codebook;
     int index_bits;                // the remainder's, which is all of an uncompressed index
     int16_t weight_of[CODE_COUNT]; // by index
-    uint32_t largest_index;        // or rather, all of them ORed together
+    bool bad_index;
     int16_t *weights;
     int64_t count, done;
 } Decoder;
@@ -88,25 +88,31 @@ static inline void read_quotients(BitReader *reader, const FourSlots *table, uin
     quotients->count = count;
 }
 
-// Always stores CHUNK_SLOTS weights, since a loop of fixed length costs no mispredicted branch.
-static inline void read_weights(Decoder *decoder, BitReader *reader, const Quotients *quotients, int count,
-                                int16_t *weights) {
-    int bits = decoder->index_bits;
-    uint32_t mask = (1U << bits) - 1, all = 0;
-    for (int half = 0; half < CHUNK_SLOTS; half += CHUNK_SLOTS / 2) {
-        uint64_t remainders = peek(&(BitReader){reader->bytes, reader->position + (uint64_t)half * bits});
-#pragma GCC unroll 6
-        for (int i = half; i < half + CHUNK_SLOTS / 2; i++) {
-            uint32_t index = (uint32_t)quotients->values[i] << bits | (remainders & mask);
-            remainders >>= bits;
-            weights[i] = decoder->weight_of[index % CODE_COUNT];
-            all |= index;
-        }
+// Joins quotients and remainders, four at a time. It always stores CHUNK_SLOTS indices, since a loop of fixed length
+// costs no mispredicted branch.
+static inline void read_indices(BitReader *reader, int bits, const Quotients *quotients, int count, int16_t *indices) {
+    const uint64_t two_fields = (1ULL << 2 * bits) - 1, one_in_each_half = ((1ULL << bits) - 1) * 0x100000001;
+#pragma GCC unroll 3
+    for (int i = 0; i < CHUNK_SLOTS; i += 4) {
+        uint64_t fields = peek(&(BitReader){reader->bytes, reader->position + (uint64_t)i * bits}), four;
+        fields = (fields & two_fields) | fields >> 2 * bits << 32;
+        fields = (fields & one_in_each_half) | (fields >> bits & one_in_each_half) << 16;
+        memcpy(&four, &quotients->values[i], sizeof four);
+        four = four << bits | fields;
+        memcpy(&indices[i], &four, sizeof four);
     }
     reader->position += (uint64_t)count * bits;
-    if (__builtin_expect(all >= CODE_COUNT, 0))
-        for (int i = 0; i < count; i++)
-            decoder->largest_index |= (uint32_t)quotients->values[i] << bits;
+}
+
+// In place.
+static void indices_to_weights(Decoder *decoder, int16_t *values, int32_t count) {
+    uint16_t all = 0;
+    for (int32_t i = 0; i < count; i++)
+        all |= (uint16_t)values[i];
+    decoder->bad_index |= all >= CODE_COUNT;
+#pragma GCC unroll 4
+    for (int32_t i = 0; all < CODE_COUNT && i < count; i++)
+        values[i] = decoder->weight_of[values[i]];
 }
 
 static inline void read_chunk_quotients(const Decoder *decoder, BitReader *reader, uint32_t first, uint32_t *carry,
@@ -119,7 +125,7 @@ static inline void read_chunk_quotients(const Decoder *decoder, BitReader *reade
 
 static bool decode_dense_slice(Decoder *decoder) {
     const int32_t count = decoder->slice.count;
-    const int first_bits = decoder->slice.wdiv == WDIV_UNCOMPRESSED ? 0 : CHUNK_SLOTS;
+    const int first_bits = decoder->slice.wdiv == WDIV_UNCOMPRESSED ? 0 : CHUNK_SLOTS, index_bits = decoder->index_bits;
     if (count > decoder->count - decoder->done)
         return false;
     BitReader reader = decoder->reader;
@@ -132,9 +138,10 @@ static bool decode_dense_slice(Decoder *decoder) {
             ended += chunks[turn].count;
         }
         int ready = (int)min64(chunks[turn ^ 1].count, count - done);
-        read_weights(decoder, &reader, &chunks[turn ^ 1], ready, weights + done);
+        read_indices(&reader, index_bits, &chunks[turn ^ 1], ready, weights + done);
         done += ready;
     }
+    indices_to_weights(decoder, weights, count);
     memset(weights + count, 0, CHUNK_SLOTS * sizeof *weights);
     decoder->reader = reader;
     decoder->done += count;
@@ -144,7 +151,7 @@ static bool decode_dense_slice(Decoder *decoder) {
 // Weights and runs arrive at different times, and wait here for each other.
 enum { QUEUE_FLUSH = 192, QUEUE_SIZE = QUEUE_FLUSH + 6 * CHUNK_SLOTS };
 typedef struct {
-    int16_t weights[QUEUE_SIZE];
+    int16_t weights[QUEUE_SIZE]; // as indices until they leave
     int64_t runs[QUEUE_SIZE];
     int weight_count, run_count;
 } Queue;
@@ -152,6 +159,7 @@ typedef struct {
 static bool flush_queue(Decoder *decoder, Queue *queue) {
     int pairs = (int)min64(queue->weight_count, queue->run_count);
     int64_t done = decoder->done;
+    indices_to_weights(decoder, queue->weights, pairs);
     for (int i = 0; i < pairs; i++) {
         if (done >= decoder->count)
             return false;
@@ -189,7 +197,7 @@ static inline void read_run_remainders(BitReader *reader, int bits, int64_t *run
 
 static bool decode_sparse_slice(Decoder *decoder) {
     const SliceHeader slice = decoder->slice;
-    const int first_bits = slice.wdiv == WDIV_UNCOMPRESSED ? 0 : CHUNK_SLOTS;
+    const int first_bits = slice.wdiv == WDIV_UNCOMPRESSED ? 0 : CHUNK_SLOTS, index_bits = decoder->index_bits;
     BitReader reader = decoder->reader;
     Quotients chunks[2] = {0};
     Queue queue;
@@ -214,7 +222,7 @@ static bool decode_sparse_slice(Decoder *decoder) {
         weights_ended += chunks[turn].count;
 
         int ready = (int)min64(chunks[turn ^ 1].count, weights_left);
-        read_weights(decoder, &reader, &chunks[turn ^ 1], ready, &queue.weights[queue.weight_count]);
+        read_indices(&reader, index_bits, &chunks[turn ^ 1], ready, &queue.weights[queue.weight_count]);
         queue.weight_count += ready;
         weights_left -= ready;
 
@@ -284,7 +292,7 @@ static bool decode_slice(Decoder *decoder, int zdiv, int previous_zdiv, Error *e
         return FAIL_CHECK(error, "it holds more than the %" PRId64 " weights that the operation takes", decoder->count);
     if (decoder->reader.position > decoder->reader.bytes.size * 8)
         return FAIL_CHECK(error, "it ends in the middle of a slice");
-    return decoder->largest_index < CODE_COUNT || FAIL_CHECK(error, "a weight's index is above %d", CODE_COUNT - 1);
+    return !decoder->bad_index || FAIL_CHECK(error, "a weight's index is above %d", CODE_COUNT - 1);
 }
 
 bool stream_decode(Bytes stream, int16_t *weights, int64_t count, Error *error) {
