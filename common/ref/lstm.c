@@ -187,12 +187,13 @@ bool run_lstm(const Call *call) {
         return FAIL(call->error, "its input must have three axes: batch, time and features");
     bool time_major = call->op->options.time_major;
     int64_t batches = dimension(lstm.input, time_major), steps = dimension(lstm.input, !time_major);
-    if (!has_consistent_sizes(&lstm, batches, steps) || (!is_real(lstm.input) && !prepare_quantised(&lstm)))
+    bool real = is_real(lstm.input);
+    if (!has_consistent_sizes(&lstm, batches, steps) || (!real && !prepare_quantised(&lstm)))
         return false;
     for (int64_t batch = 0; batch < batches; batch++)
         for (int64_t step = 0; step < steps; step++) {
             int64_t row = time_major ? step * batches + batch : batch * steps + step;
-            if (is_real(lstm.input))
+            if (real)
                 step_real(&lstm, row, batch);
             else
                 step_quantised(&lstm, row, batch);

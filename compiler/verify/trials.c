@@ -60,7 +60,8 @@ bool trials_make(Arena *arena, const Graph *graph, uint64_t seed, int random_cou
             fill(tensor, pattern, &random, data);
             inputs[i] = data;
         }
-        const char *label = n < random_count ? arena_printf(arena, "random input %d", n + 1) : extreme_labels[pattern];
+        const char *label = n < random_count ? arena_printf(arena, "random input %d", n + 1)
+                                             : extreme_labels[(n - random_count) % EXTREME_TRIALS];
         PUSH(arena, trials, (Trial){label, inputs, true});
     }
     return true;
