@@ -8,7 +8,8 @@ static int slot_of(Cascade *cascade, int buffer) {
     for (int s = 0; s < cascade->slot_count; s++)
         if (cascade->slots[s].buffer == buffer)
             return s;
-    cascade->slots[cascade->slot_count] = (CascadeSlot){.buffer = buffer};
+    cascade->slots[cascade->slot_count] =
+        (CascadeSlot){buffer, lines_of(cascade->flow->uses[buffer].extent, cascade->group.axis), 0, 0, false};
     return cascade->slot_count++;
 }
 
@@ -41,6 +42,7 @@ static CascadePort port_of(Cascade *cascade, const View *view) {
         Box box = box_in_grid(use, view);
         port.first_line = *origin_along(&box, cascade->group.axis);
     }
+    port.line_step = row_step(use, view);
     measure_bytes(&port, cascade, view);
     return port;
 }

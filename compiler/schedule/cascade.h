@@ -23,7 +23,7 @@ typedef struct {
 typedef struct {
     int slot; // -1 for a constant
     Propagator propagator;
-    int32_t first_line, lines;
+    int32_t first_line, line_step, lines; // the first two are in lines of the buffer
     // The bytes that the view covers, and how far they move with each line. 0 if they do not move up.
     int64_t low, high, line_bytes;
 } CascadePort;
@@ -37,6 +37,7 @@ typedef struct {
 
 typedef struct {
     int buffer;
+    int32_t lines;
     uint32_t readers, writers; // bit n is the cascade's part n
     bool rolls;
 } CascadeSlot;

@@ -21,14 +21,14 @@ static Lines oriented(const Walk *walk, Lines range, int32_t lines) {
     return walk->cascade->group.backwards ? (Lines){lines - range.end, lines - range.begin} : range;
 }
 
-static int32_t slot_lines(const Cascade *cascade, int slot) {
-    return lines_of(cascade->flow->uses[cascade->slots[slot].buffer].extent, cascade->group.axis);
+static Lines buffer_lines(const CascadePort *port, Lines lines) {
+    return (Lines){port->first_line + lines.begin * port->line_step,
+                   port->first_line + (lines.end - 1) * port->line_step + 1};
 }
 
 // Real lines of a view, as travelled lines of its buffer.
 static Lines in_buffer(const Walk *walk, const CascadePort *port, Lines lines) {
-    Lines shifted = {port->first_line + lines.begin, port->first_line + lines.end};
-    return oriented(walk, shifted, slot_lines(walk->cascade, port->slot));
+    return oriented(walk, buffer_lines(port, lines), walk->cascade->slots[port->slot].lines);
 }
 
 // The real lines of an input that the part has yet to read.
@@ -69,7 +69,8 @@ static void note_ring_write(Walk *walk, const CascadePort *port, Lines lines) {
     Lines written = in_buffer(walk, port, lines);
     // An empty ring starts afresh, which keeps its stripes at one address and in one tile.
     if (!(walk->full >> slot & 1))
-        walk->ring_origins[slot] = port->first_line + (walk->cascade->group.backwards ? lines.end : lines.begin);
+        walk->ring_origins[slot] =
+            walk->cascade->group.backwards ? buffer_lines(port, lines).end : buffer_lines(port, lines).begin;
     walk->full |= UINT64_C(1) << slot;
     walk->needs->full_together[slot] |= walk->full;
     walk->written[slot] = (int32_t)max64(walk->written[slot], written.end);
@@ -130,7 +131,8 @@ static void advance(Walk *walk, int p, int64_t target, bool capped) { // NOLINT(
             FOR_EACH_BIT(w, cascade->slots[port->slot].writers & ((1U << p) - 1)) {
                 const CascadePart *writer = &cascade->parts[w];
                 int32_t start = in_buffer(walk, &writer->output, (Lines){0, writer->lines}).begin;
-                advance(walk, w, needed - start, cascade->group.caps_all);
+                advance(walk, w, divide_up(max64(needed - start, 0), writer->output.line_step),
+                        cascade->group.caps_all);
             }
         }
         run_stripe(walk, p, end);

@@ -38,10 +38,15 @@ Box box_in_grid(const BufferUse *use, const View *view) {
                  view->extent};
 }
 
+int32_t row_step(const BufferUse *use, const View *view) {
+    bool skips = use->grid == GRID_ROWS && view->extent.height > 1;
+    return skips ? (int32_t)(view->stride_y / use->extent.depth) : 1;
+}
+
 static bool stays_in_rows(const View *view, int64_t row) {
     int64_t across = (view->extent.width - 1) * view->stride_x;
     int64_t start = view->offset % row;
-    return (view->extent.height == 1 || view->stride_y == row) && start + min64(across, 0) >= 0 &&
+    return (view->extent.height == 1 || view->stride_y % row == 0) && start + min64(across, 0) >= 0 &&
            start + max64(across, 0) + (int64_t)view->extent.depth * type_bytes(view->type) <= row;
 }
 
@@ -53,7 +58,7 @@ static bool is_box(const View *view, int64_t pixel, int element_bytes) {
 static void find_grid(BufferUse *use, int64_t bytes, const ViewList *views) {
     int64_t row = bytes, pixel = 0;
     FOR_EACH (view, views) {
-        row = (*view)->extent.height > 1 ? (*view)->stride_y : row;
+        row = (*view)->extent.height > 1 ? min64((*view)->stride_y, row) : row;
         pixel = (*view)->extent.width > 1 ? (*view)->stride_x : pixel;
     }
     if (!views->count || row <= 0 || row > INT32_MAX || bytes % row)
@@ -64,7 +69,8 @@ static void find_grid(BufferUse *use, int64_t bytes, const ViewList *views) {
     FOR_EACH (view, views) {
         if (!stays_in_rows(*view, row) || row % type_bytes((*view)->type))
             return;
-        boxes = boxes && is_box(*view, pixel, element_bytes);
+        boxes =
+            boxes && ((*view)->extent.height == 1 || (*view)->stride_y == row) && is_box(*view, pixel, element_bytes);
     }
     use->grid = boxes ? GRID_BOXES : GRID_ROWS;
     use->element_bytes = boxes ? element_bytes : 1;

@@ -7,7 +7,7 @@ typedef enum { AXIS_Y, AXIS_X, AXIS_C, AXIS_COUNT } Axis;
 
 typedef enum {
     GRID_NONE,  // the views disagree, so the bytes stay as they are
-    GRID_ROWS,  // they agree on the rows: it can roll by rows
+    GRID_ROWS,  // they agree on the rows, though some may skip rows: it can roll by rows
     GRID_BOXES, // each is a box of one array: it can roll along any axis
 } Grid;
 
@@ -37,6 +37,9 @@ static inline bool is_computed(const Flow *flow, int buffer) {
 
 // Where a view lies in a buffer that has a grid.
 Box box_in_grid(const BufferUse *use, const View *view);
+
+// How many rows of its buffer lie from one row of the view to the next.
+int32_t row_step(const BufferUse *use, const View *view);
 
 // Stores the views that an NPU part reads, and returns how many there are.
 int part_inputs(const Part *part, const View *views[2]);

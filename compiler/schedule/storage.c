@@ -25,13 +25,13 @@ int64_t storage_bytes(const Flow *flow, int buffer, const Storage *storage) {
 }
 
 // Lines past the end of the ring come from its start, through a second tile.
-static void wrap_around(FeatureMap *map, const Storage *storage, int32_t first_line) {
-    int32_t before_wrap = storage->ring_lines - first_line;
+static void wrap_around(FeatureMap *map, const Storage *storage, int32_t first_line, int32_t step) {
+    int32_t before_wrap = (int32_t)divide_up(storage->ring_lines - first_line, step);
     if (before_wrap >= lines_of(map->extent, storage->ring_axis))
         return;
     if (storage->ring_axis == AXIS_Y) {
         map->height0 = map->height1 = before_wrap;
-        map->base[2] = map->base[0] - first_line * map->stride_y;
+        map->base[2] = map->base[0] + before_wrap * map->stride_y - storage->ring_lines * (map->stride_y / step);
     } else {
         map->width0 = before_wrap;
         map->base[1] = map->base[0] - first_line * map->stride_x;
@@ -42,7 +42,8 @@ static void place_in_grid(FeatureMap *map, const BufferUse *use, const View *vie
     Box at = box_in_grid(use, view);
     Extent stored = stored_extent(use, storage);
     int64_t pixel = (int64_t)stored.depth * use->element_bytes;
-    at.y += box.y;
+    int32_t step = row_step(use, view);
+    at.y += box.y * step;
     map->stride_y = stored.width * pixel;
     if (use->grid == GRID_BOXES) {
         at.x += box.x;
@@ -61,8 +62,9 @@ static void place_in_grid(FeatureMap *map, const BufferUse *use, const View *vie
         channel = at.c / BRICK_DEPTH * map->stride_c;
     }
     map->base[0] = storage->offset + at.y * map->stride_y + at.x * map->stride_x + channel;
+    map->stride_y *= step;
     if (storage->ring_lines)
-        wrap_around(map, storage, *line);
+        wrap_around(map, storage, *line, step);
 }
 
 static FeatureMap feature_map(const Flow *flow, const View *view, Box box, const Storage *storage) {
