@@ -11,7 +11,7 @@ typedef struct {
     OperationKind kind;
     Box box;
     FeatureMap maps[MAP_COUNT]; // on a broadcast axis, an operand's extent is 1
-    bool is_read[MAP_COUNT];
+    bool in_memory[MAP_COUNT];
     Source sources[2];
     int32_t scalar;     // as a loaded operand
     int scalar_operand; // A, B or -1
@@ -117,7 +117,7 @@ static void plan_operand(Pointwise *pointwise, int operand) {
         return;
     }
     *map = second ? operation->ifm2 : operation->ifm;
-    pointwise->is_read[operand] = true;
+    pointwise->in_memory[operand] = true;
     pointwise->sources[operand] = (Source){
         .addresses = task->datapath->batch->inputs[operand],
         .region_end = region_end(task->memory, map),
@@ -151,7 +151,7 @@ static void run_batch(Pointwise *pointwise) {
     pointwise->count = 0;
     for (int operand = A; operand <= B; operand++) {
         Cell *cells = batch->sums[operand];
-        if (pointwise->is_read[operand])
+        if (pointwise->in_memory[operand])
             kernels->load(&pointwise->sources[operand], count, cells);
         else if (operand == pointwise->scalar_operand)
             kernels->fill(pointwise->scalar, count, cells);
@@ -182,12 +182,10 @@ static void add_line(Pointwise *pointwise, const Line *line, int32_t length) {
     Batch *batch = pointwise->task->datapath->batch;
     for (int32_t done = 0, part; done < length; done += part) {
         part = (int32_t)min64(length - done, BATCH_CELLS - pointwise->count);
-        for (int operand = A; operand <= B; operand++)
-            for (int i = 0; pointwise->is_read[operand] && i < part; i++)
-                batch->inputs[operand][pointwise->count + i] =
-                    line->starts[operand] + (done + i) * line->pitches[operand];
-        for (int i = 0; i < part; i++)
-            batch->outputs[pointwise->count + i] = line->starts[OUTPUT] + (done + i) * line->pitches[OUTPUT];
+        for (int m = 0; m < MAP_COUNT; m++)
+            if (pointwise->in_memory[m])
+                list_addresses((m == OUTPUT ? batch->outputs : batch->inputs[m]) + pointwise->count, part,
+                               line->starts[m] + done * line->pitches[m], line->pitches[m]);
         pointwise->count += part;
         if (pointwise->count == BATCH_CELLS)
             run_batch(pointwise);
@@ -201,7 +199,7 @@ static void add_columns(Pointwise *pointwise, int32_t y, int32_t x, int32_t end,
     int64_t between_lines[MAP_COUNT] = {0};
     for (int m = 0; m < MAP_COUNT; m++) {
         const FeatureMap *map = &pointwise->maps[m];
-        if (!pointwise->is_read[m])
+        if (!pointwise->in_memory[m])
             continue;
         bool tall = map->extent.height > 1, wide = map->extent.width > 1, deep = map->extent.depth > 1;
         int64_t pixels_apart = wide ? pixel_pitch(map) : 0, bricks_apart = deep ? brick_pitch(map) : 0;
@@ -211,7 +209,7 @@ static void add_columns(Pointwise *pointwise, int32_t y, int32_t x, int32_t end,
     }
     for (int32_t i = 0; i < (along_row ? bricks : end - x); i++) {
         for (int m = 0; i > 0 && m < MAP_COUNT; m++)
-            line.starts[m] = pointwise->is_read[m] ? line.starts[m] + between_lines[m] : NULL;
+            line.starts[m] = pointwise->in_memory[m] ? line.starts[m] + between_lines[m] : NULL;
         add_line(pointwise, &line, along_row ? end - x : bricks);
     }
 }
@@ -223,7 +221,7 @@ static void run_bricks(Pointwise *pointwise, int32_t channel, int32_t bricks, in
         for (int32_t x = box.x, end; x < box.x + box.extent.width; x = end) {
             end = box.x + box.extent.width;
             for (int m = 0; m < MAP_COUNT; m++)
-                if (pointwise->is_read[m] && pointwise->maps[m].extent.width > 1)
+                if (pointwise->in_memory[m] && pointwise->maps[m].extent.width > 1)
                     end = tile_end(&pointwise->maps[m], x, end);
             add_columns(pointwise, y, x, end, channel, bricks);
         }
@@ -250,14 +248,14 @@ static bool fold_rows(Pointwise *pointwise) {
         return false;
     for (int m = 0; m < MAP_COUNT; m++) {
         const FeatureMap *map = &pointwise->maps[m];
-        if (pointwise->is_read[m] && !is_one_element(map) &&
+        if (pointwise->in_memory[m] && !is_one_element(map) &&
             !(has_dense_rows(map, whole) && map->height0 >= map->extent.height))
             return false;
     }
     pointwise->box.extent = (Extent){1, whole.height, whole.width * whole.depth};
     for (int m = 0; m < MAP_COUNT; m++) {
         FeatureMap *map = &pointwise->maps[m];
-        if (!pointwise->is_read[m])
+        if (!pointwise->in_memory[m])
             continue;
         map->extent = (Extent){1, map->extent.height, map->extent.width * map->extent.depth};
         map->layout = LAYOUT_NHWC;
@@ -284,13 +282,12 @@ static int64_t sum_channels(const Pointwise *pointwise, int32_t y, int32_t x) {
     const Task *task = pointwise->task;
     const FeatureMap *ifm = &task->operation->ifm;
     Batch *batch = task->datapath->batch;
-    const uint8_t *pixel = element_address(task->memory, ifm, y, x, 0);
+    uint8_t *pixel = element_address(task->memory, ifm, y, x, 0);
     int64_t sum = 0;
     for (int32_t first = 0; first < ifm->extent.depth; first += BATCH_CELLS * LANES) {
         int32_t channels = (int32_t)min64(ifm->extent.depth - first, BATCH_CELLS * LANES);
         int cells = (int)divide_up(channels, LANES);
-        for (int i = 0; i < cells; i++)
-            batch->inputs[A][i] = pixel + (first / LANES + i) * brick_pitch(ifm);
+        list_addresses(batch->inputs[A], cells, pixel + first / LANES * brick_pitch(ifm), brick_pitch(ifm));
         task->datapath->kernels->load(&pointwise->sources[A], cells, batch->sums[A]);
         sum += task->datapath->kernels->sum_lanes(batch->sums[A], channels);
     }
@@ -323,7 +320,7 @@ void run_pointwise(Task *task) {
                            .box = task->box,
                            .scalar_operand = -1,
                            .maps[OUTPUT] = operation->ofm,
-                           .is_read[OUTPUT] = true,
+                           .in_memory[OUTPUT] = true,
                            .operand_scale = &scales[0],
                            .scale = &scales[1]};
     plan_operand(&pointwise, A);

@@ -8,9 +8,15 @@
 typedef struct Batch {
     Cell sums[BATCH_BRICKS][BATCH_CELLS];
     WideCell wide[BATCH_BRICKS][BATCH_CELLS];
-    const uint8_t *inputs[2][BATCH_CELLS];
+    uint8_t *inputs[2][BATCH_CELLS];
     uint8_t *outputs[BATCH_CELLS];
 } Batch;
+
+static inline void list_addresses(uint8_t **addresses, int count, uint8_t *first, int64_t pitch) {
+#pragma GCC unroll 4
+    for (int64_t i = 0, offset = 0; i < count; i++, offset += pitch)
+        addresses[i] = first + offset;
+}
 
 // What is known of one channel's sums before they are computed.
 typedef struct {

@@ -139,15 +139,13 @@ static void run_patch(Sweep *sweep) {
     patch_fill(task, &sweep->plan, &sweep->patch, box);
     sweep->first_pixel = 0;
     for (int32_t y = 0; y < box.extent.height; y++) {
-        const uint8_t *row = sweep->patch.data + y * task->operation->arithmetic.y.stride * sweep->patch.row_bytes;
+        uint8_t *row = sweep->patch.data + y * task->operation->arithmetic.y.stride * sweep->patch.row_bytes;
         for (int32_t x = box.x, end = box.x + box.extent.width, length; x < end; x += length) {
             int count = sweep->windows.count;
             length = (int32_t)min64(tile_end(ofm, x, end) - x, BATCH_CELLS - count);
-            uint8_t *output = element_address(task->memory, ofm, box.y + y, x, 0);
-            for (int i = 0; i < length; i++) {
-                batch->inputs[0][count + i] = row + (x - box.x + i) * input_pitch;
-                batch->outputs[count + i] = output + i * output_pitch;
-            }
+            list_addresses(batch->inputs[0] + count, length, row + (x - box.x) * input_pitch, input_pitch);
+            list_addresses(batch->outputs + count, length, element_address(task->memory, ofm, box.y + y, x, 0),
+                           output_pitch);
             sweep->windows.count += length;
             if (sweep->windows.count == BATCH_CELLS)
                 run_batch(sweep);

@@ -36,7 +36,7 @@ typedef struct {
     int32_t depth;
     int from_bytes, to_bytes;
     uint16_t flip;
-    bool doubles; // output pixel i is source pixel (first + i) / 2
+    bool doubles; // output pixel i is source pixel (first + i) / 2; otherwise `first` is 0
 } RowCopy;
 
 // Part of a window: `steps` places in the patch, from `offset` bytes after the window's first element.
@@ -47,7 +47,7 @@ typedef struct {
 
 // A batch of windows in a patch. Its steps take the weights in order, from `first_step` on.
 typedef struct {
-    const uint8_t *const *origins;
+    uint8_t *const *origins;
     int count;
     int element_bytes;
     const TapRun *runs;
@@ -62,7 +62,7 @@ typedef enum { REDUCE_WEIGHTED, REDUCE_SUM, REDUCE_MAX } Reduction;
 
 // An operand's cells in memory. Each lane gets (element - zero_point) * factor.
 typedef struct {
-    const uint8_t *const *addresses;
+    uint8_t *const *addresses;
     const uint8_t *region_end;
     int element_bytes;
     bool is_signed;

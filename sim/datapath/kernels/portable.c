@@ -114,9 +114,9 @@ INLINE LaneScale lane_scale(const NarrowScale *scale, int i) {
 
 INLINE int32_t scale_lane(LaneScale scale, int32_t sum, bool is_unit) {
     int64_t value = (int32_t)((uint32_t)sum + scale.bias);
-    return (int32_t)(is_unit ? value
-                             : (value * scale.multiplier + scale.rounding + (value >> 63 & scale.if_negative)) >>
-                                   scale.shift);
+    // Unsigned, because a lane past the last channel may break the bounds that the scale was planned for.
+    uint64_t product = (uint64_t)value * scale.multiplier + scale.rounding + (value >> 63 & scale.if_negative);
+    return (int32_t)(is_unit ? value : (int64_t)product >> scale.shift);
 }
 
 KERNEL void scale(const NarrowScale *narrow, const Cell *sums, int count, Cell *results) {

@@ -27,27 +27,43 @@ INLINE void copy_elements(const uint8_t *from, uint8_t *to, int from_bytes, int 
     }
 }
 
+// `count` bricks that are evenly spaced on both sides.
+INLINE void copy_bricks(const RowCopy *copy, const uint8_t *from, int64_t from_pitch, int32_t first, int64_t count,
+                        uint8_t *to, int64_t to_pitch, int from_bytes, int to_bytes) {
+    const uint16_t flip = copy->flip;
+    if (copy->doubles) {
+        for (int64_t i = first; i < first + count; i++, to += to_pitch)
+            copy_elements(from + i / 2 * from_pitch, to, from_bytes, to_bytes, flip);
+        return;
+    }
+    UNROLLED for (int64_t i = 0; i < count; i++)
+        copy_elements(from + i * from_pitch, to + i * to_pitch, from_bytes, to_bytes, flip);
+}
+
 INLINE void copy_pixels(RowCopy copy, int32_t first, int32_t pixels, uint8_t *to, int from_bytes, int to_bytes) {
     int64_t depth = copy.depth;
     bool channels_adjoin = depth <= LANES || copy.brick_pitch == LANES * from_bytes;
     if (channels_adjoin && copy.pixel_pitch == depth * from_bytes && !copy.doubles) {
-        copy.from += first * copy.pixel_pitch;
         copy.brick_pitch = LANES * from_bytes;
         depth *= pixels;
-        first = 0;
         pixels = 1;
     }
+    // A last, partial brick runs over into the next pixel, so those go first.
     Cell spare;
-    int64_t whole = depth / LANES;
-    for (int32_t i = first; i < first + pixels; i++, to += depth * to_bytes) {
-        const uint8_t *from = copy.from + (i >> copy.doubles) * copy.pixel_pitch;
-        for (int64_t brick = 0; brick < whole; brick++)
-            copy_elements(from + brick * copy.brick_pitch, to + brick * LANES * to_bytes, from_bytes, to_bytes,
-                          copy.flip);
-        if (depth % LANES)
-            copy_elements(readable(from + whole * copy.brick_pitch, LANES * from_bytes, copy.region_end, &spare),
-                          to + whole * LANES * to_bytes, from_bytes, to_bytes, copy.flip);
+    int64_t whole = depth / LANES, to_pitch = depth * to_bytes, brick_bytes = LANES * to_bytes;
+    for (int32_t i = 0; depth % LANES && i < pixels; i++) {
+        const uint8_t *from = copy.from + ((first + i) >> copy.doubles) * copy.pixel_pitch + whole * copy.brick_pitch;
+        copy_elements(readable(from, LANES * from_bytes, copy.region_end, &spare),
+                      to + i * to_pitch + whole * brick_bytes, from_bytes, to_bytes, copy.flip);
     }
+    if (whole > pixels && !copy.doubles)
+        for (int32_t i = 0; i < pixels; i++)
+            copy_bricks(&copy, copy.from + i * copy.pixel_pitch, copy.brick_pitch, 0, whole, to + i * to_pitch,
+                        brick_bytes, from_bytes, to_bytes);
+    else
+        for (int64_t brick = 0; brick < whole; brick++)
+            copy_bricks(&copy, copy.from + brick * copy.brick_pitch, copy.pixel_pitch, first, pixels,
+                        to + brick * brick_bytes, to_pitch, from_bytes, to_bytes);
 }
 
 KERNEL void copy_row(const RowCopy *copy, int32_t first, int32_t pixels, uint8_t *to) {
@@ -191,8 +207,9 @@ KERNEL void scale_wide(const WideScale *restrict wide, const WideCell *restrict 
     for (int i = 0; i < count; i++)
         for (int lane = 0; lane < LANES; lane++) {
             int64_t value = sums[i].lane[lane] + wide->bias.lane[lane], nudge = wide->nudge.lane[lane];
-            int64_t product = value * wide->multiplier.lane[lane] + wide->half.lane[lane];
-            results[i].lane[lane] = saturate32((product + (value < 0 ? -nudge : nudge)) >> wide->shift.lane[lane]);
+            uint64_t product = (uint64_t)value * wide->multiplier.lane[lane] + wide->half.lane[lane];
+            results[i].lane[lane] =
+                saturate32((int64_t)(product + (value < 0 ? -nudge : nudge)) >> wide->shift.lane[lane]);
         }
 }
 
