@@ -32,6 +32,7 @@ const Pass program_passes[] = {
     {"shorten-softmax", PASS_OPTIMISATION, NULL, "Looks a SOFTMAX of two classes up by their difference"},
     {"compose-moves", PASS_OPTIMISATION, NULL, "Makes one copy of a chain of transposes, reshapes and slices"},
     {"merge-functions", PASS_OPTIMISATION, NULL, "Makes one table of any arithmetic on a single 8-bit tensor"},
+    {"weigh-channels", PASS_OPTIMISATION, NULL, "Multiplies by a constant for each channel in a depthwise convolution"},
     {"simplify-add", PASS_OPTIMISATION, NULL, "Gives ADD and SUB the faster 16-bit operand scales where they are exact"},
 
     {"remove-dead-parts", PASS_OPTIMISATION, remove_dead_parts, "Drops the parts whose results nothing reads"},

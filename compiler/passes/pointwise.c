@@ -254,7 +254,14 @@ static Plan plan_copy(Array from, Array to) {
             operands[i].dims[last - 1] = halves.length;
         }
     }
-    return best_plan(operands);
+    // More writes than reads can be under way at once, so a transposition reads in order and scatters its writes.
+    Plan plan = best_plan(operands);
+    Axis height = plan.part[HEIGHT], width = plan.part[WIDTH];
+    if (height.length > 1 && width.length > 1 && height.strides[INPUT] && llabs(height.strides[INPUT]) < llabs(width.strides[INPUT])) {
+        plan.part[HEIGHT] = width;
+        plan.part[WIDTH] = height;
+    }
+    return plan;
 }
 
 int64_t copy_cost(Array from, Array to) {

@@ -112,3 +112,7 @@ bool view_is_dense(const View *view) {
 bool view_is_whole(const Program *program, const View *view) {
     return view_is_dense(view) && view_bytes(view) == program->buffers.items[view->buffer].bytes;
 }
+
+bool is_identity(const Program *program, const Part *part) {
+    return is_copy(part) && view_is_whole(program, &part->input) && view_is_whole(program, &part->output);
+}

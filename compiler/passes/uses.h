@@ -45,3 +45,5 @@ bool is_copy(const Part *part);          // it moves elements unchanged
 int64_t view_bytes(const View *view);
 bool view_is_dense(const View *view);                         // its elements follow each other in order
 bool view_is_whole(const Program *program, const View *view); // dense, and all of its buffer
+
+bool is_identity(const Program *program, const Part *part); // a copy of one whole buffer to another, in order

@@ -216,7 +216,7 @@ static bool complete_bias(Draft *draft, const cJSON *item, const Operator *op, P
     DataType input = draft_tensor(draft, pending.input)->type;
     Description description = {
         .tensor = {.type = input == TYPE_FLOAT32 ? input : TYPE_INT32, .shape = {1, {(int32_t)layout.channels}}}};
-    if (input == TYPE_INT16 && op->options.bias_type != TYPE_INT32 && op->code != OP_UNIDIRECTIONAL_SEQUENCE_LSTM)
+    if (input == TYPE_INT16 && op->options.bias_type != TYPE_INT32)
         description.tensor.type = TYPE_INT64;
     if (!draft_describe_tensor(draft, item, &description))
         return false;

@@ -1,6 +1,7 @@
 // Quantised arithmetic on two tensors. Which scales are combined in single precision follows TFLite.
 #include "common/base/integers.h"
 #include "compiler/passes/elementwise/operators.h"
+#include "compiler/passes/elementwise/product.h"
 #include "compiler/passes/elementwise/simplify_add.h"
 #include "compiler/passes/int32.h"
 #include "compiler/passes/scaling.h"
@@ -100,7 +101,7 @@ bool lower_mul(Builder *builder, const Operator *op) {
     mul.model.arithmetic.scale = scale_from_real(mul.a_scale * mul.b_scale / mul.result_scale);
     if (scale_overflows(mul.model.arithmetic.scale, mul.widest * mul.widest))
         return GIVE_UP_ON_SCALE(builder);
-    add_pointwise(builder, &mul.model, mul.a, &mul.b, mul.result);
+    add_quantised_product(builder, &mul.model, mul.a, mul.b, mul.result);
     return true;
 }
 

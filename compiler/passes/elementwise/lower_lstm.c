@@ -222,7 +222,7 @@ static bool can_overwrite_input(const Builder *builder, const Lstm *lstm) {
     int input = lstm->op->inputs.items[0];
     const Tensor *tensor = operator_input(builder->graph, lstm->op, 0);
     return !tensor_producer(builder, input) && !tensor->data && !tensor->is_variable && builder->readers[input] == 1 &&
-           lstm->steps > 1 && lstm->units <= lstm->input.dims[2] && (lstm->batches == 1 || lstm->op->options.time_major) &&
+           lstm->steps > 1 && lstm->units < lstm->input.dims[2] && (lstm->batches == 1 || lstm->op->options.time_major) &&
            !builder->options->separate_io_regions && pass_enabled(builder->options, "reuse-inputs");
 }
 

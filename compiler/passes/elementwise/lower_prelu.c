@@ -1,8 +1,8 @@
 // PRELU, and LEAKY_RELU in int16. Each is one line above the zero point and another below it. Where one line is on top
 // wherever it counts, the result is their maximum, or minimum. Otherwise it is the sum of the two halves.
 #include "common/base/integers.h"
-#include "compiler/passes/array.h"
 #include "compiler/passes/elementwise/operators.h"
+#include "compiler/passes/elementwise/product.h"
 #include "compiler/passes/scaling.h"
 
 #include <math.h>
@@ -60,39 +60,12 @@ static Array upper_line(Builder *builder, const Lines *lines, bool only_its_half
     return line;
 }
 
-// A 1x1 depthwise convolution has a faster way through the output unit than MUL, and its weights can be prefetched.
-static bool multiply_channels(Builder *builder, const Lines *lines, Array input, Part *model, Array line) {
-    const void *slopes = builder->program->buffers.items[lines->slopes.buffer].constant;
-    int64_t depth = array_elements(&lines->slopes);
-    if (!slopes || type_bytes(input.type) > 1 || depth == 1 || depth > LIMIT_EXTENT ||
-        lines->slopes.dims[lines->slopes.rank - 1] != depth || array_elements(&input) != array_elements(&line))
-        return false;
-    int16_t *weights = NEW_ARRAY(builder->arena, int16_t, depth);
-    ChannelScale *scales = NEW_ARRAY(builder->arena, ChannelScale, depth);
-    for (int64_t c = 0; c < depth; c++) {
-        weights[c] = (int16_t)(integer_load(slopes, lines->slopes.type, c) - lines->slopes.zero_point);
-        scales[c].scale = lines->below;
-    }
-    Checkpoint before = builder_checkpoint(builder);
-    Part depthwise = *model;
-    depthwise.kind = OPERATION_DEPTHWISE;
-    depthwise.arithmetic.global_scale = false;
-    depthwise.filter = arena_copy(builder->arena, &(Filter){(int32_t)depth, 1, 1, 1, weights}, sizeof(Filter));
-    depthwise.scales = scales;
-    add_pointwise(builder, &depthwise, input, NULL, line);
-    if (builder->program->parts.items[before.parts].output.extent.depth == depth)
-        return true;
-    builder_roll_back(builder, before); // a very wide tensor was cut up another way
-    return false;
-}
-
 static Array lower_line(Builder *builder, const Lines *lines, Array input, bool only_below_zero) {
     Array line = temporary_array(builder, &lines->output, lines->output.type, lines->output.zero_point);
     Part model = pointwise_model(OPERATION_MUL, line.type);
     model.arithmetic.scale = lines->below;
     model.arithmetic.max = only_below_zero ? line.zero_point : model.arithmetic.max;
-    if (!multiply_channels(builder, lines, input, &model, line))
-        add_pointwise(builder, &model, input, &lines->slopes, line);
+    add_quantised_product(builder, &model, input, lines->slopes, line);
     return line;
 }
 

@@ -1,5 +1,5 @@
 // Slices, concatenations, paddings and transpositions as addressing: a copy goes away if the parts on one side of it
-// can use the other side's bytes.
+// can use the other side's bytes. Copies of whole buffers are remove-identity's.
 #include "common/base/integers.h"
 #include "compiler/passes/optimisations.h"
 #include "compiler/passes/rewrites/relocate.h"
@@ -89,7 +89,7 @@ void read_in_place(Builder *builder) {
     Forwarding forwarding = start_forwarding(builder);
     for (int index = builder->program->parts.count - 1; index >= 0; index--) {
         const Part *part = &builder->program->parts.items[index];
-        if (is_copy(part) && part->input.buffer != part->output.buffer)
+        if (is_copy(part) && !is_identity(builder->program, part) && part->input.buffer != part->output.buffer)
             read_past(&forwarding, part->output.buffer);
     }
     finish_forwarding(&forwarding);
@@ -115,7 +115,7 @@ void write_in_place(Builder *builder) {
     for (int index = program->parts.count - 1; index >= 0; index--) {
         Part *copy = &program->parts.items[index];
         int from = copy->input.buffer, to = copy->output.buffer;
-        if (!is_copy(copy) || from == to || program->buffers.items[from].constant)
+        if (!is_copy(copy) || is_identity(program, copy) || from == to || program->buffers.items[from].constant)
             continue;
         const BufferUses *uses = &forwarding.uses[from];
         if (is_pinned(uses) || forwarding.uses[to].is_variable ||

@@ -84,6 +84,16 @@ static bool fuse_writers(Builder *builder, const Part *activation, const UseList
     return true;
 }
 
+// Those that were fused away have left their own writers at the end of the list.
+static const UseList *current_writers(const Program *program, UseList *writers) {
+    int kept = 0;
+    FOR_EACH (writer, writers)
+        if (!is_removed(&program->parts.items[writer->part]))
+            writers->items[kept++] = *writer;
+    writers->count = kept;
+    return writers;
+}
+
 void fuse_activations(Builder *builder) {
     Program *program = builder->program;
     BufferUses *uses = find_uses(builder->scratch, program);
@@ -91,16 +101,13 @@ void fuse_activations(Builder *builder) {
     FOR_EACH (part, &program->parts) {
         if (!is_unscaled_pool(part) || is_copy(part))
             continue;
-        int from = part->input.buffer, index = (int)(part - program->parts.items);
+        int from = part->input.buffer;
         BufferUses *to = &uses[part->output.buffer];
         if (is_pinned(&uses[from]) || uses[from].readers.count != 1 || uses[from].writers.count == 0 ||
-            to->is_variable || from == part->output.buffer || !fuse_writers(builder, part, &uses[from].writers))
+            to->is_variable || from == part->output.buffer || !fuse_writers(builder, part, current_writers(program, &uses[from].writers)))
             continue;
-        FOR_EACH (writer, &to->writers)
-            if (writer->part == index)
-                *writer = uses[from].writers.items[0];
-        for (int i = 1; i < uses[from].writers.count; i++)
-            PUSH(builder->scratch, &to->writers, uses[from].writers.items[i]);
+        FOR_EACH (writer, &uses[from].writers)
+            PUSH(builder->scratch, &to->writers, *writer);
         emptied[from] = true;
         remove_part(part);
     }

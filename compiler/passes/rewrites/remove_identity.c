@@ -26,7 +26,7 @@ void remove_identity(Builder *builder) {
             view->buffer = view->buffer == NO_BUFFER ? NO_BUFFER : homes[view->buffer];
         }
         int from = part->input.buffer, to = part->output.buffer;
-        if (!is_copy(part) || !view_is_whole(program, &part->input) || !view_is_whole(program, &part->output) ||
+        if (!is_identity(program, part) ||
             !can_share(program, uses, from, to))
             continue;
         homes[to] = from;

@@ -246,5 +246,6 @@ void shuffle_channels(Builder *builder) {
     replace_copies(&shuffling, search.uses);
     remove_dead_parts(builder);
     absorb_permutations(builder);
-    remove_identity(builder);
+    if (pass_enabled(builder->options, "remove-identity"))
+        remove_identity(builder);
 }

@@ -1,0 +1,43 @@
+#include "tests/support/compiled.h"
+
+#include <criterion/criterion.h>
+
+#define LSTM "{'inputs': [{'shape': %s, 'type': '%s'}], 'layers': [{'op': 'UNIDIRECTIONAL_SEQUENCE_LSTM', %s}]}"
+
+Test(lstm, variants) {
+    assert_on_npu(LSTM, "[2, 3, 7]", "int8", "'units': 9");
+    assert_on_npu(LSTM, "[3, 2, 7]", "int8", "'units': 9, 'time_major': true, 'cell_clip': 0.7");
+    assert_on_npu(LSTM, "[1, 3, 7]", "int8", "'units': 9, 'coupled_gates': true");
+    assert_on_npu(LSTM, "[1, 3, 7]", "int16", "'units': 9");
+}
+
+Test(lstm, a_step_is_eight_parts_and_the_projections_one) {
+    cr_assert_eq(assert_on_npu(LSTM, "[1, 5, 16]", "int8", "'units': 16"), 1 + 5 * 8 + 1);
+    cr_assert_eq(assert_on_npu_without("batch-lstm-steps", LSTM, "[1, 5, 16]", "int8", "'units': 16"), 5 * 9 + 1);
+}
+
+Test(lstm, every_budget_is_exact_and_a_tighter_one_takes_more_parts) {
+    Arena arena = {0};
+    Model model = test_model_printf(&arena, LSTM, "[1, 6, 24]", "int8", "'units': 16");
+    int fewest = 0;
+    for (int budget = 1500; budget >= 500; budget -= 250) {
+        CompileOptions options = test_options(&arena, NULL, NULL);
+        options.target.arena_cache_size = budget;
+        assert_exact(&arena, &model, &options);
+        int parts = test_program(&arena, &model, &options).parts.count;
+        cr_assert_geq(parts, fewest);
+        fewest = parts;
+    }
+    arena_free(&arena);
+}
+
+Test(lstm, the_least_memory_takes_the_units_in_shares) {
+    Arena arena = {0};
+    Model model = test_model_printf(&arena, LSTM, "[1, 2, 8]", "int8", "'units': 40, 'coupled_gates': true");
+    CompileOptions options = test_options(&arena, NULL, NULL);
+    options.optimise = OPTIMISE_SIZE;
+    assert_exact(&arena, &model, &options);
+    Program program = test_program(&arena, &model, &options);
+    cr_assert_eq(count_parts(&program, OPERATION_CONV), 2 * 2 * 3 * 2); // steps, shares, gates, products
+    arena_free(&arena);
+}
