@@ -25,6 +25,7 @@ static const LayerKind layer_kinds[] = {
 
     {random_binary, OP_SUB, 5}, {random_binary, OP_MAXIMUM, 2}, {random_binary, OP_MINIMUM, 2},
     {random_binary, OP_PRELU, 3}, {random_binary, OP_SQUARED_DIFFERENCE, 2},
+    {random_division, OP_FLOOR_DIV, 1}, {random_division, OP_FLOOR_MOD, 1},
     {random_unary, OP_RELU, 3}, {random_unary, OP_RELU6, 2}, {random_unary, OP_RELU_N1_TO_1, 1},
     {random_unary, OP_RELU_0_TO_1, 1}, {random_unary, OP_LEAKY_RELU, 3}, {random_unary, OP_LOGISTIC, 3},
     {random_unary, OP_TANH, 3}, {random_unary, OP_HARD_SWISH, 2}, {random_unary, OP_GELU, 1}, {random_unary, OP_ELU, 1},

@@ -61,6 +61,13 @@ static int with_span(Maker *maker, int input, double span) {
     return ADD_OPERATOR(maker, OP_RESHAPE, (Options){0}, format, input, sizes);
 }
 
+void random_division(Maker *maker, OpCode code, int input) {
+    Format integers = {.type = TYPE_INT32};
+    input = ADD_OPERATOR(maker, OP_CAST, (Options){.output_type = TYPE_INT32}, integers, input);
+    int divisor = maker_add_scalar(maker, ONE_OF(maker, 3, 1, 2, 48, 1000, -5));
+    ADD_OPERATOR(maker, code, (Options){0}, integers, input, divisor);
+}
+
 void random_unary(Maker *maker, OpCode code, int input) {
     bool curved = code == OP_LOGISTIC || code == OP_TANH || code == OP_EXP || code == OP_GELU || code == OP_HARD_SWISH;
     input = curved ? with_span(maker, input, 12) : input;
