@@ -24,6 +24,20 @@ Test(known_faults, the_shape_arithmetic_of_a_dynamic_batch_is_folded_away) {
         {"op": "FULLY_CONNECTED", "units": 4}]}));
 }
 
+Test(known_faults, a_mobilenet_v3_block_with_a_cpu_part_is_checked_on_the_host) {
+    Proof *proof = proof_of("ethos-u55-128", JSON({"inputs": [{"shape": [1, 10, 10, 8]}], "layers": [
+        {"op": "CONV_2D", "filters": 24, "kernel": 1}, {"op": "HARD_SWISH"},
+        {"op": "DEPTHWISE_CONV_2D", "kernel": 5}, {"op": "HARD_SWISH", "name": "wide"},
+        {"op": "MEAN", "axes": [1, 2], "keep_dims": true},
+        {"op": "CONV_2D", "filters": 6, "kernel": 1, "activation": "relu"}, {"op": "CONV_2D", "filters": 24, "kernel": 1},
+        {"op": "LOGISTIC"}, {"op": "MUL", "other": "wide"},
+        {"op": "CONV_2D", "filters": 8, "kernel": 1}, {"op": "ADD", "other": "input"}]}));
+    proof_holds(proof, 0);
+    PUSH(proof_arena(), &proof->options.ignored_operators, "LOGISTIC");
+    proof_holds(proof, 1);
+    cr_assert_eq(proof->compilation.npu_operators, 2);
+}
+
 // The verdict covers the order, shapes and types of the outputs.
 Test(known_faults, outputs_keep_their_order_and_shapes_after_a_last_transpose) {
     prove_everywhere(JSON({"inputs": [{"shape": [1, 5, 7, 3], "type": "uint8"}], "layers": [
@@ -191,13 +205,3 @@ Test(known_faults, weights_in_depth_slices_and_on_an_idle_core) {
     prove_everywhere(JSON({"inputs": [{"shape": [1, 6, 6, 8]}], "layers": [{"op": "CONV_2D", "filters": 1}]}));
 }
 // clang-format on
-
-Test(known_faults, a_short_weight_stream_is_an_error) {
-    Proof *proof = proof_of("ethos-u55-128", "{'inputs': [{'shape': [1, 4, 4, 16]}], 'layers': [{'op': 'CONV_2D'}]}");
-    proof_compile(proof);
-    FOR_EACH (operation, &proof->compiled.streams.items->operations)
-        operation->weights[0].length = operation->weights[0].length / 32 * 16;
-    Verdict verdict = proof_verdict(proof);
-    cr_assert_eq(verdict.kind, VERDICT_BROKEN);
-    assert_contains(verdict.message, "CONV at word");
-}

@@ -93,6 +93,6 @@ typedef void Layer(Maker *maker, OpCode code, int input);
 Layer random_convolution, random_transposed, random_pool, random_padded_window, random_resize; // window_layers.c
 Layer random_fully_connected, random_matmul, random_lstm;                                      // window_layers.c
 Layer random_binary, random_unary, random_softmax, random_conversion, random_reduction;        // value_layers.c
-Layer random_float, random_twin, random_state, random_division;                                // value_layers.c
+Layer random_integers, random_float, random_twin, random_state;                                // value_layers.c
 Layer random_pad, random_reshape, random_transpose, random_slice, random_join, random_split;   // shape_layers.c
 Layer random_repeat, random_gather, random_block;                                              // shape_layers.c

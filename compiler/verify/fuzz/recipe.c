@@ -25,15 +25,16 @@ static const LayerKind layer_kinds[] = {
 
     {random_binary, OP_SUB, 5}, {random_binary, OP_MAXIMUM, 2}, {random_binary, OP_MINIMUM, 2},
     {random_binary, OP_PRELU, 3}, {random_binary, OP_SQUARED_DIFFERENCE, 2},
-    {random_division, OP_FLOOR_DIV, 1}, {random_division, OP_FLOOR_MOD, 1},
     {random_unary, OP_RELU, 3}, {random_unary, OP_RELU6, 2}, {random_unary, OP_RELU_N1_TO_1, 1},
     {random_unary, OP_RELU_0_TO_1, 1}, {random_unary, OP_LEAKY_RELU, 3}, {random_unary, OP_LOGISTIC, 3},
     {random_unary, OP_TANH, 3}, {random_unary, OP_HARD_SWISH, 2}, {random_unary, OP_GELU, 1}, {random_unary, OP_ELU, 1},
     {random_unary, OP_EXP, 1}, {random_unary, OP_LOG, 1}, {random_unary, OP_RSQRT, 1}, {random_unary, OP_ABS, 2},
-    {random_unary, OP_NEG, 1}, {random_conversion, OP_QUANTIZE, 6}, {random_conversion, OP_CAST, 1},
+     {random_conversion, OP_QUANTIZE, 6}, {random_conversion, OP_CAST, 1},
     {random_softmax, OP_SOFTMAX, 4}, {random_softmax, OP_LOG_SOFTMAX, 1}, {random_softmax, OP_L2_NORMALIZATION, 1},
     {random_reduction, OP_MEAN, 5}, {random_reduction, OP_SUM, 3}, {random_reduction, OP_REDUCE_MAX, 2},
     {random_reduction, OP_REDUCE_MIN, 2}, {random_reduction, OP_ARG_MAX, 2}, {random_reduction, OP_ARG_MIN, 1},
+    {random_integers, OP_ADD, 2}, {random_integers, OP_NEG, 1}, {random_integers, OP_FLOOR_DIV, 1},
+    {random_integers, OP_FLOOR_MOD, 1},
     {random_float, OP_SIN, 3}, {random_twin, OP_RELU, 6}, {random_state, OP_ADD, 1},
 
     {random_pad, OP_PAD, 6}, {random_pad, OP_PADV2, 2}, {random_pad, OP_MIRROR_PAD, 2},

@@ -61,18 +61,10 @@ static int with_span(Maker *maker, int input, double span) {
     return ADD_OPERATOR(maker, OP_RESHAPE, (Options){0}, format, input, sizes);
 }
 
-void random_division(Maker *maker, OpCode code, int input) {
-    Format integers = {.type = TYPE_INT32};
-    input = ADD_OPERATOR(maker, OP_CAST, (Options){.output_type = TYPE_INT32}, integers, input);
-    int divisor = maker_add_scalar(maker, ONE_OF(maker, 3, 1, 2, 48, 1000, -5));
-    ADD_OPERATOR(maker, code, (Options){0}, integers, input, divisor);
-}
-
 void random_unary(Maker *maker, OpCode code, int input) {
     bool curved = code == OP_LOGISTIC || code == OP_TANH || code == OP_EXP || code == OP_GELU || code == OP_HARD_SWISH;
     input = curved ? with_span(maker, input, 12) : input;
-    if (code == OP_NEG)
-        input = ADD_OPERATOR(maker, OP_CAST, (Options){.output_type = TYPE_INT32}, (Format){.type = TYPE_INT32}, input);
+
     Format from = maker_format_of(maker, input), format = from;
     Options options = {0};
     if (code == OP_LEAKY_RELU)
@@ -87,6 +79,21 @@ void random_unary(Maker *maker, OpCode code, int input) {
     else if (maker_choose(maker, 2))
         format = maker_format(maker, from.type, from.scale);
     ADD_OPERATOR(maker, code, options, format, input);
+}
+
+// Arithmetic on plain integers, as in the decoding of a detector's coordinates.
+void random_integers(Maker *maker, OpCode code, int input) {
+    Format plain = {.type = TYPE_INT32};
+    if (tensor_at(maker, input)->type != TYPE_INT32)
+        input = ADD_OPERATOR(maker, OP_CAST, (Options){.output_type = TYPE_INT32}, plain, input);
+    if (code == OP_FLOOR_DIV || code == OP_FLOOR_MOD) {
+        int divisor = maker_add_scalar(maker, ONE_OF(maker, 2, 1, 3, 7, 48, 256, 1000, 65537, 1 << 30, INT32_MAX, -5));
+        ADD_OPERATOR(maker, code, (Options){0}, plain, input, divisor);
+    } else if (code == OP_NEG) {
+        ADD_OPERATOR(maker, (OpCode)ONE_OF(maker, OP_NEG, OP_ABS), (Options){0}, plain, input);
+    } else {
+        random_binary(maker, (OpCode)ONE_OF(maker, OP_ADD, OP_SUB, OP_MUL, OP_MINIMUM, OP_SQUARED_DIFFERENCE), input);
+    }
 }
 
 void random_softmax(Maker *maker, OpCode code, int input) {

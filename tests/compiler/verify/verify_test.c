@@ -200,3 +200,23 @@ Test(verify, each_pass_names_the_pass_that_was_broken_on_purpose) {
                 cr_assert(pass->after.kind == VERDICT_MISMATCH && pass->without.kind == VERDICT_EXACT);
     }
 }
+
+Test(verify, a_stream_that_cannot_run_and_a_hazard_are_verdicts_too) {
+    Proof *proof = compiled_block(OPTIMISE_PERFORMANCE);
+    Stream *stream = proof->compiled.streams.items;
+    FOR_EACH (operation, &stream->operations)
+        operation->weights[0].length = operation->weights[0].length / 32 * 16;
+    Verdict verdict = proof_verdict(proof);
+    cr_assert_eq(verdict.kind, VERDICT_BROKEN);
+    assert_contains(verdict.message, "CONV at word");
+
+    proof = proof_of("ethos-u55-128", "{'inputs': [{'shape': [1, 4, 4, 4]}], 'layers': [{'op': 'TANH'}]}");
+    proof_compile(proof);
+    stream = proof->compiled.streams.items;
+    for (int i = 0; i < stream->operations.count; i++)
+        if (stream->operations.items[i].kind == OPERATION_DMA_WAIT)
+            stream->operations.items[i].kind = ((Operation *)stream->unaliased)[i].kind = OPERATION_KERNEL_WAIT;
+    verdict = proof_verdict(proof);
+    cr_assert_eq(verdict.kind, VERDICT_HAZARD);
+    assert_contains(verdict.message, "DMA_WAIT");
+}
