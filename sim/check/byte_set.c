@@ -96,7 +96,7 @@ static void note_solid(ByteSet *set, Interval run) {
 static void add_pattern(ByteSet *set, const Pattern *pattern) {
     if (is_within(pattern, set->solid))
         return;
-    apply_to_pattern(set->words, pattern, ADD, NULL);
+    apply_to_pattern(set->words, pattern, ADD, &(Interval){0, 0});
     set->hull = joined(set->hull, span_of(pattern));
     if (pattern->rank == 0)
         note_solid(set, span_of(pattern));
@@ -105,7 +105,7 @@ static void add_pattern(ByteSet *set, const Pattern *pattern) {
 static void remove_pattern(ByteSet *set, const Pattern *pattern) {
     if (!intervals_meet(span_of(pattern), set->hull))
         return;
-    apply_to_pattern(set->words, pattern, REMOVE, NULL);
+    apply_to_pattern(set->words, pattern, REMOVE, &(Interval){0, 0});
     if (intervals_meet(span_of(pattern), set->solid))
         set->solid = (Interval){0, 0};
     if (pattern->rank == 0 && pattern->start <= set->hull.start)
@@ -134,9 +134,10 @@ static int64_t next_with(const ByteSet *set, Interval range, bool member) {
 
 bool byte_set_find(const ByteSet *set, const Footprint *bytes, bool members, Interval *found) {
     for (const Pattern *pattern = bytes->patterns; pattern < bytes->patterns + bytes->count; pattern++) {
-        bool hit = members ? intervals_meet(span_of(pattern), set->hull) &&
-                                 apply_to_pattern(set->words, pattern, FIND_MEMBER, found)
-                           : !is_within(pattern, set->solid) && apply_to_pattern(set->words, pattern, FIND_OTHER, found);
+        bool hit = members
+                       ? intervals_meet(span_of(pattern), set->hull) &&
+                             apply_to_pattern(set->words, pattern, FIND_MEMBER, found)
+                       : !is_within(pattern, set->solid) && apply_to_pattern(set->words, pattern, FIND_OTHER, found);
         if (hit) {
             found->end = next_with(set, *found, !members);
             return true;

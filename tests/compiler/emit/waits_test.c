@@ -24,7 +24,7 @@ static Operation with_table(Operation operation) {
 }
 
 static Operation load(uint8_t region, int64_t to) {
-    return (Operation){OPERATION_DMA, .dma = {{REGION_CONSTANTS, 0, 256}, {region, to, 256}}};
+    return (Operation){OPERATION_DMA, .dma = {.source = {REGION_CONSTANTS, 0, 256}, .destination = {region, to, 256}}};
 }
 
 // "DMA DMA_WAIT0 MAX_POOL3": waits with their parameter, and kernel operations with their BLOCKDEP.
