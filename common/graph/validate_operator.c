@@ -22,6 +22,16 @@ static bool only_reshapes(OpCode code) {
     return code == OP_RESHAPE || code == OP_EXPAND_DIMS || code == OP_TRANSPOSE;
 }
 
+// Vela merges a RESHAPE that adds a leading axis into a CAST that it leaves on the CPU.
+static Shape with_leading_ones(Shape shape, int rank) {
+    for (; shape.rank < rank; shape.rank++) {
+        for (int axis = shape.rank; axis > 0; axis--)
+            shape.dims[axis] = shape.dims[axis - 1];
+        shape.dims[0] = 1;
+    }
+    return shape;
+}
+
 static bool check_shapes(const Graph *graph, const Operator *op, Error *error) {
     OutputShapes shapes;
     if (!operator_infer(graph, op, &shapes, error))
@@ -33,6 +43,8 @@ static bool check_shapes(const Graph *graph, const Operator *op, Error *error) {
             const Shape *input = &operator_input(graph, op, 0)->shape;
             expected = shape_elements(input) == shape_elements(&output->shape) ? expected : *input;
         }
+        if (op->code == OP_CAST)
+            expected = with_leading_ones(expected, output->shape.rank);
         if (shape_elements(&output->shape) == 0 && op->code != OP_SHAPE)
             return FAIL(error, "its output '%.200s' has no elements", output->name);
         if (!shape_equal(&expected, &output->shape)) {

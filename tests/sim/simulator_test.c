@@ -196,3 +196,16 @@ Test(simulator, a_damaged_plan_is_refused_and_a_damaged_map_ignored) {
     cr_assert_not(compiled_model_from_model(&arena, compiled->model, NULL, &again, &error));
     assert_contains(error.message, "too few");
 }
+
+Test(simulator, a_cast_that_vela_merged_with_a_reshape_is_valid) {
+    Model model = test_model(
+        &arena, "{'inputs': [{'shape': [17], 'type': 'int16'}], 'layers': [{'op': 'CAST', 'type': 'int32'}]}");
+    Graph *graph = model.graphs.items;
+    Shape *shape = &graph->tensors.items[graph->outputs.items[0]].shape;
+    *shape = (Shape){2, {17, 1}};
+    cr_assert_not(graph_validate(graph, &error));
+    *shape = (Shape){2, {1, 17}};
+    cr_assert(graph_validate(graph, &error), "%s", error.message);
+    CompileOptions options = test_options(&arena, NULL, NULL);
+    assert_exact(&arena, &model, &options);
+}

@@ -135,7 +135,7 @@ static const char *port_sentence(Arena *arena, const Profile *profile, int port)
 
 static const char *unit_sentence(Arena *arena, const Profile *profile, Bound bound) {
     static const char *const meanings[BOUND_PORTS] = {
-        [BOUND_MAC] = "the MAC array sets the pace, which a larger NPU would quicken",
+        [BOUND_MAC] = "the MAC array sets the pace, so a larger NPU or less arithmetic would help",
         [BOUND_DECODER] = "the weight decoder sets the pace: each weight serves too few outputs, as in fully connected "
                           "layers, so more MACs will not help",
         [BOUND_OUTPUT] =
