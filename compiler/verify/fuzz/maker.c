@@ -5,8 +5,6 @@
 
 #include <math.h>
 
-enum { MOST_ELEMENTS = 150000 }; // in one tensor, which keeps a case to milliseconds
-
 int maker_choose(Maker *maker, int count) {
     if (maker->used == MOST_CHOICES || count < 1)
         return 0;
@@ -70,7 +68,7 @@ static int add_tensor(Maker *maker, const char *kind, Format format, Shape shape
     if (format.scale > 0)
         tensor.quantisation = (Quantisation){1, 0, arena_copy(arena, &format.scale, sizeof format.scale),
                                              arena_copy(arena, &format.zero_point, sizeof format.zero_point)};
-    if (shape_elements(&shape) > MOST_ELEMENTS || shape_elements(&shape) < 1) {
+    if (shape_elements(&shape) > maker->most_elements || shape_elements(&shape) < 1) {
         maker->failed = true;
         for (int axis = 0; axis < shape.rank; axis++)
             tensor.shape.dims[axis] = 1;

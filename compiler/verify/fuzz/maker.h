@@ -10,7 +10,8 @@
 typedef struct {
     Arena *arena;
     Graph *graph;
-    IntList values; // the computed tensors that a layer may read
+    IntList values;        // the computed tensors that a layer may read
+    int64_t most_elements; // in one tensor, which keeps a case to milliseconds
     Choices *choices;
     int used;
     bool failed; // the layer made something invalid or too large, and will be taken back

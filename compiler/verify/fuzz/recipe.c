@@ -83,14 +83,17 @@ static Shape choose_input_shape(Maker *maker, bool chain) {
     }
     if (chain)
         shape.dims[1] += between(maker, 0, 40);
-    // One long axis, up to and past the longest that an operation can have.
-    if (one_in(maker, 40)) {
+    // Most faults show at any size, so few networks are large. Those may have one long axis, up to and past the longest
+    // that an operation can have.
+    bool large = one_in(maker, 20);
+    maker->most_elements = large ? 150000 : 12000;
+    if (large && maker_choose(maker, 2)) {
         for (int axis = 0; axis < shape.rank; axis++)
             shape.dims[axis] = shape.dims[axis] > 20 ? 2 : 1;
         int axis = maker_axis(maker, shape.rank);
         shape.dims[axis] = ONE_OF(maker, 255, 256, 257, 300, 1025, 4097, 32769, 65536, 65537);
     }
-    for (int axis = 0; shape_elements(&shape) > 70000; axis = (axis + 1) % shape.rank)
+    for (int axis = 0; shape_elements(&shape) > maker->most_elements / 2; axis = (axis + 1) % shape.rank)
         shape.dims[axis] = (shape.dims[axis] + 1) / 2;
     return shape;
 }

@@ -4,8 +4,6 @@
 
 #include <math.h>
 
-enum { MOST_PRODUCTS = 4000000 }; // in one operator
-
 typedef struct {
     int taps, stride, dilation;
 } WindowChoice;
@@ -64,8 +62,12 @@ static int choose_weights(Maker *maker, int input, Shape shape, int axis) {
     return maker_add_input(maker, format, shape);
 }
 
+// The time to compile goes with the products, and with the batches, each of which has operations of its own.
 static void limit_work(Maker *maker, int output, double terms) {
-    maker->failed |= (double)shape_elements(&tensor_at(maker, output)->shape) * terms > MOST_PRODUCTS;
+    const Shape *shape = &tensor_at(maker, output)->shape;
+    int64_t batches = shape->rank > 3 ? shape->dims[0] : 1;
+    maker->failed |= (double)shape_elements(shape) * terms > 30.0 * (double)maker->most_elements ||
+                     batches > maker->most_elements / 2000;
 }
 
 static void add_convolution(Maker *maker, OpCode code, int input, Options options) {
@@ -192,6 +194,7 @@ void random_matmul(Maker *maker, OpCode code, int input) {
     for (int axis = 0; axis < rank - 2; axis++)
         if (one_in(maker, 4))
             other.dims[axis] = own.dims[axis] == 1 ? 2 : 1;
+    maker->failed |= shape_elements(&own) / own.dims[rank - 1] / own.dims[rank - 2] > 8;
     DataType type = tensor_at(maker, input)->type;
     int second = maker_operand(maker, maker_format(maker, type, 1 / typical_steps(type)), other);
     double scale = (double)maker_format_of(maker, input).scale * maker_format_of(maker, second).scale * 1.5 *
