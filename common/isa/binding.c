@@ -4,8 +4,8 @@
 
 #include <inttypes.h>
 
-// Every function below hands each member to a BIND macro, which stores what comes back: the register's value when
-// decoding, the member's own when emitting. So a condition may only test members that have been bound before it.
+// Every function below hands each member to a BIND macro, which stores the register's value in it when decoding, and
+// leaves it alone when emitting. So a condition may only test members that have been bound before it.
 typedef struct {
     const NpuConfig *npu;
     const RegisterFile *registers;

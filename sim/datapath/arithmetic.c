@@ -93,17 +93,17 @@ int32_t output_value(const OutputStage *stage, int32_t result) {
     return output_of_kind(stage, stage->kind, result);
 }
 
-void output_values(const OutputStage *shared, int32_t *results, int count) {
-    const OutputStage stage = *shared; // which the stores cannot alias
-    if (stage.kind == OUTPUT_INTERPOLATED_TABLE)
+void output_values(const OutputStage *stage, int32_t *results, int count) {
+    const OutputStage copy = *stage; // which the stores cannot alias
+    if (copy.kind == OUTPUT_INTERPOLATED_TABLE)
         for (int i = 0; i < count; i++)
-            results[i] = output_of_kind(&stage, OUTPUT_INTERPOLATED_TABLE, results[i]);
-    else if (stage.kind == OUTPUT_TABLE)
+            results[i] = output_of_kind(&copy, OUTPUT_INTERPOLATED_TABLE, results[i]);
+    else if (copy.kind == OUTPUT_TABLE)
         for (int i = 0; i < count; i++)
-            results[i] = output_of_kind(&stage, OUTPUT_TABLE, results[i]);
+            results[i] = output_of_kind(&copy, OUTPUT_TABLE, results[i]);
     else
         for (int i = 0; i < count; i++)
-            results[i] = output_of_kind(&stage, stage.kind, results[i]);
+            results[i] = output_of_kind(&copy, copy.kind, results[i]);
 }
 
 static bool find_table(const Operation *operation, int index_bytes, const uint8_t *tables, OutputStage *stage,

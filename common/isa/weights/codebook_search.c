@@ -18,7 +18,7 @@ typedef struct {
 
 // Leaves out codes that could not even save the bits of their entry.
 static void rank_by_gain(Search *search) {
-    int64_t gains[COUNT_OF(search->by_gain)];
+    int64_t gains[COUNT_OF(search->by_gain)] = {0};
     for (int code = 0; code <= search->largest; code++) {
         int64_t gain = (int64_t)search->counts[code] * code;
         bool full = search->gainers == COUNT_OF(gains);

@@ -75,7 +75,7 @@ static inline WeightChunk next_weight_chunk(Unary *unary, const SliceHeader *sli
     chunk.second = unary->second & low_bits(chunk.second_count);
     chunk.ended = CHUNK_SLOTS - (slice->truncated ? 0 : count_ones(chunk.second));
     unary->first >>= CHUNK_SLOTS;
-    unary->first_count -= CHUNK_SLOTS;
+    unary->first_count = (int)max64(0, unary->first_count - CHUNK_SLOTS); // the last chunk is filled up with zeros
     unary->second >>= chunk.second_count;
     unary->second_count -= chunk.second_count;
     return chunk;
@@ -87,17 +87,18 @@ typedef struct {
 } RunUnary;
 
 static inline uint32_t next_run_chunk(RunUnary *unary, const SliceHeader *slice, const uint32_t *runs) {
-    int bits = chunk_run_bits(slice);
+    uint32_t bits = chunk_run_bits(slice), chunk = low_bits(chunk_run_bits(slice));
     int32_t count = slice_runs(slice);
-    uint32_t chunk = low_bits(bits);
-    for (int64_t start = -(int64_t)unary->ones_sent;; unary->ended++) {
-        int64_t end = start + (unary->ended < count ? runs[unary->ended] >> slice->zdiv : 0);
-        if (end >= bits) {
-            unary->ones_sent = (uint32_t)(bits - start);
+    for (uint32_t at = 0;; at++) {
+        uint32_t ones = (unary->ended < count ? runs[unary->ended] >> slice->zdiv : 0) - unary->ones_sent;
+        if (ones >= bits - at) {
+            unary->ones_sent += bits - at;
             return chunk;
         }
-        chunk ^= 1U << end;
-        start = end + 1;
+        at += ones;
+        chunk ^= 1U << at;
+        unary->ones_sent = 0;
+        unary->ended++;
     }
 }
 

@@ -17,7 +17,7 @@ static inline int64_t bits_written(const BitWriter *writer) {
 
 // `runs` has slice_runs() entries, and CHUNK_SLOTS more indices than the slice has can be read.
 // The writer's buffer grows in `arena`.
-void write_slice(Arena *arena, BitWriter *writer, const SliceHeader *slice, const Codebook *codebook,
+void write_slice(Arena *arena, BitWriter *output, const SliceHeader *header, const Codebook *codebook,
                  const uint16_t *indices, const uint32_t *runs);
 
 // Adds the end marker and fills up to a multiple of 16 bytes.

@@ -110,8 +110,10 @@ static void indices_to_weights(Decoder *decoder, int16_t *values, int32_t count)
     for (int32_t i = 0; i < count; i++)
         all |= (uint16_t)values[i];
     decoder->bad_index |= all >= CODE_COUNT;
+    if (decoder->bad_index)
+        return;
 #pragma GCC unroll 4
-    for (int32_t i = 0; all < CODE_COUNT && i < count; i++)
+    for (int32_t i = 0; i < count; i++)
         values[i] = decoder->weight_of[values[i]];
 }
 
@@ -296,7 +298,7 @@ static bool decode_slice(Decoder *decoder, int zdiv, int previous_zdiv, Error *e
 }
 
 bool stream_decode(Bytes stream, int16_t *weights, int64_t count, Error *error) {
-    Decoder decoder = {.reader = {stream}, .weights = weights, .count = count};
+    Decoder decoder = {.reader.bytes = stream, .weights = weights, .count = count};
     for (int previous_zdiv = ZDIV_END; decoder.reader.position + ZDIV_BITS <= stream.size * 8;) {
         size_t start = decoder.reader.position / 8;
         int zdiv = (int)take(&decoder.reader, ZDIV_BITS);

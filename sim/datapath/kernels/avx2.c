@@ -10,7 +10,9 @@
 #define INLINE KERNEL inline __attribute__((always_inline))
 
 enum { TILE_PIXELS = 5, TILE_BRICKS = 1 };
-#define WEIGHT_LAYOUT WEIGHTS_IN_LANES // the multiplication of bytes saturates, so it is no use
+
+// The multiplication of bytes saturates, so it is no use.
+enum { WEIGHT_LAYOUT = WEIGHTS_IN_LANES };
 
 // Not __m256i, whose 64-bit lanes make GCC copy every sum on its way to and from the 32-bit instructions.
 typedef int32_t Half __attribute__((vector_size(32)));

@@ -10,7 +10,7 @@
 #define INLINE KERNEL inline __attribute__((always_inline))
 
 enum { TILE_PIXELS = 8, TILE_BRICKS = 3 };
-#define WEIGHT_LAYOUT WEIGHTS_IN_LANES_OF_BYTES
+enum { WEIGHT_LAYOUT = WEIGHTS_IN_LANES_OF_BYTES };
 
 // Not __m512i, whose 64-bit lanes make GCC copy every sum on its way to and from the 32-bit instructions.
 typedef int32_t Vector __attribute__((vector_size(64)));

@@ -3,7 +3,9 @@
 
 #define KERNEL static
 #define INLINE static inline __attribute__((always_inline))
-#define WEIGHT_LAYOUT WEIGHTS_IN_ROWS // a dot product is the one multiply-and-add that compilers know
+
+// A dot product is the one multiply-and-add that compilers know.
+enum { WEIGHT_LAYOUT = WEIGHTS_IN_ROWS };
 
 enum { TILE_PIXELS = 4, TILE_CHANNELS = 2 };
 

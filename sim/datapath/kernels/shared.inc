@@ -234,7 +234,7 @@ KERNEL void store(const NarrowScale *narrow, const OutputStage *stage, const Cel
 }
 
 static const Kernels kernels = {
-    .weight_layout = WEIGHT_LAYOUT,
+    .weight_layout = (WeightLayout)WEIGHT_LAYOUT,
     .copy_row = copy_row,
     .convolve = convolve,
     .reduce_windows = reduce_windows,

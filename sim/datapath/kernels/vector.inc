@@ -50,7 +50,7 @@ INLINE void convolve_elements(const WindowBatch *batch, int bricks, Cell sums[][
 }
 
 KERNEL void convolve(const WindowBatch *batch, int bricks, Cell sums[][BATCH_CELLS]) {
-    if (WEIGHT_LAYOUT == WEIGHTS_IN_LANES_OF_BYTES && batch->element_bytes == 1)
+    if (WEIGHT_LAYOUT != (int)WEIGHTS_IN_LANES && batch->element_bytes == 1)
         convolve_elements(batch, bricks, sums, 1);
     else
         convolve_elements(batch, bricks, sums, 2);

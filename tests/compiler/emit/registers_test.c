@@ -66,7 +66,8 @@ Test(registers, copies_and_waits_come_back) {
     Arena arena = {0};
     OperationList operations = {0};
     PUSH(&arena, &operations,
-         (Operation){.kind = OPERATION_DMA, .dma = {{0, 1LL << 35, 256}, {REGION_SHRAM, 47104, 256}, 3, 1}});
+         (Operation){.kind = OPERATION_DMA,
+                     .dma = {{0, 1LL << 35, 256}, {REGION_SHRAM, 47104, 256}, .core_mask = 3, .dimensions = 1}});
     PUSH(&arena, &operations,
          (Operation){.kind = OPERATION_DMA, .dma = {{1, 3, 5}, {2, 7, 5}, 0, 3, {2, 4}, {6, 8}, true}});
     PUSH(&arena, &operations, (Operation){.kind = OPERATION_KERNEL_WAIT, .parameter = 1});

@@ -27,6 +27,7 @@ static void expect_outputs(Rig *rig, const int32_t *expected) {
         memset(rig->memory.regions[RIG_OFM].data, 0x55, rig->memory.regions[RIG_OFM].size);
         run(rig, choice);
         for (int i = 0; i < extent.height * extent.width * extent.depth; i++)
+            // NOLINTNEXTLINE(clang-analyzer-core.*): it cannot tell that `expected` has as many values as the OFM
             cr_assert_eq(rig_output(rig, i), expected[i], "%s gives %d and not %d at %d", kernels_name(choice),
                          rig_output(rig, i), expected[i], i);
     }
