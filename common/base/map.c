@@ -46,3 +46,9 @@ int map_find(const Map *map, Bytes key) {
     const struct MapEntry *entry = map->count ? probe(map, key) : NULL;
     return entry && entry->key.data ? entry->value : -1;
 }
+
+void map_clear(Map *map) {
+    if (map->count)
+        memset(map->entries, 0, sizeof *map->entries * map->capacity);
+    map->count = 0;
+}

@@ -13,6 +13,8 @@ typedef struct {
 // Where the key's value is kept, until the next call. A new key is copied, and its value starts as -1.
 int *map_slot(Arena *arena, Map *map, Bytes key) __attribute__((returns_nonnull));
 
+void map_clear(Map *map); // keeps its room
+
 // -1 if the key is not there.
 int map_find(const Map *map, Bytes key);
 

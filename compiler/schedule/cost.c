@@ -52,6 +52,11 @@ static int statistics_index(CostModel *model, const Filter *filter) {
     return *index;
 }
 
+void cost_model_forget_filters(CostModel *model) {
+    map_clear(&model->filter_index);
+    model->statistics.count = 0;
+}
+
 static const WeightStatistics *statistics_of(CostModel *model, const Part *part) {
     if (!part->filter)
         return NULL;

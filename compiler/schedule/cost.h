@@ -58,6 +58,9 @@ static inline int64_t load_cycles(const CostModel *model, int64_t bytes) {
     return model->dma_cycles + (int64_t)(model->cycles_per_byte * (double)bytes);
 }
 
+// Filters are known by their addresses, so this must follow the freeing of any that the model has seen.
+void cost_model_forget_filters(CostModel *model);
+
 // For a pass that weighs one lowering against another: the cycles of a part alone, plus those of fetching its weights,
 // which prefetching hides only if the port has time to spare. Dense views are taken to lie in bricks where that is
 // faster.

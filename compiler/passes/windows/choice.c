@@ -37,24 +37,46 @@ int64_t parts_cycles(Builder *builder, const Part *parts, int count) {
     return cycles_up_to(builder, parts, count, INT64_MAX);
 }
 
+// Builds the route aside, in an arena of its own, since the filters of the routes that lose can be large. INT64_MAX if
+// it does not apply.
+static int64_t try_route(Builder *builder, Route *route, const void *job, int variant, int64_t enough) {
+    Arena arena = {0};
+    Program program = {.graph = builder->program->graph,
+                       .buffers = builder->program->buffers,
+                       .tensor_buffers = builder->program->tensor_buffers};
+    Builder trial = *builder;
+    trial.arena = &arena;
+    trial.program = &program;
+    trial.costs = builder_costs(builder);
+    int64_t cycles = INT64_MAX;
+    if (route(&trial, job, variant))
+        cycles = cycles_up_to(&trial, program.parts.items, program.parts.count, enough);
+    cost_model_forget_filters(trial.costs);
+    arena_free(&arena);
+    return cycles;
+}
+
 bool add_cheapest(Builder *builder, Route *route, const void *job, int count) {
+    // Trials add their buffers in the list's spare room, and would each copy a list that had none.
+    enum { SPARE_BUFFERS = 32 };
     Checkpoint start = builder_checkpoint(builder);
-    int best = -1;
+    for (int i = 0; i < SPARE_BUFFERS; i++)
+        add_buffer(builder, NULL, 0);
+    builder_roll_back(builder, start);
+
+    int best = 0;
     int64_t fewest = INT64_MAX;
     for (int variant = 0; variant < count; variant++) {
-        if (route(builder, job, variant)) {
-            const Part *parts = builder->program->parts.items + start.parts;
-            int64_t cycles = cycles_up_to(builder, parts, builder->program->parts.count - start.parts, fewest);
-            if (cycles < fewest) {
-                fewest = cycles;
-                best = variant;
-            }
+        int64_t cycles = try_route(builder, route, job, variant, fewest);
+        if (cycles < fewest) {
+            fewest = cycles;
+            best = variant;
         }
-        if (best == count - 1)
-            return true;
-        builder_roll_back(builder, start);
     }
-    return best >= 0 && route(builder, job, best);
+    if (route(builder, job, best)) // if none applies, the first says why
+        return true;
+    builder_roll_back(builder, start);
+    return false;
 }
 
 void rewrite_parts(Builder *builder, Rewrite *rewrite, const void *context) {

@@ -4,6 +4,7 @@
 #include "compiler/passes/builder.h"
 
 // Adds the parts for one way of doing `job`. False if that way does not apply; what it added is then taken back.
+// It may be called more than once, so it must change nothing else.
 typedef bool Route(Builder *builder, const void *job, int variant);
 
 // Tries the variants below `count` and keeps the one with the fewest cycles; of equals, the first. False if none
