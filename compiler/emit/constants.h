@@ -39,6 +39,6 @@ void constants_reorder(Constants *constants, int chunk, const Operation *operati
 bool constants_encode(Constants *constants, int threads, Error *error);
 
 // Points the operation at a copy of the chunk.
-void bind_weights(const Constants *constants, int chunk, uint8_t region, int64_t offset, Operation *operation);
+void bind_weights(const Constants *constants, int index, uint8_t region, int64_t offset, Operation *operation);
 
 Bytes constants_image(Arena *arena, const Constants *constants);

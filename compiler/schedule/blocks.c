@@ -67,7 +67,7 @@ static int depths_to_try(const BlockSearch *search, int32_t depth, int32_t *dept
     // Blocks start on bricks. Only one that takes all the channels may end anywhere.
     int32_t limit = search->max_depth ? (int32_t)min64(search->max_depth, LIMIT_BLOCK_DEPTH) : LIMIT_BLOCK_DEPTH;
     int count = even_sizes(depth, BRICK_DEPTH, limit, depths);
-    if (depths[0] >= depth)
+    if (count && depths[0] >= depth)
         depths[0] = (int32_t)round_up(depth, search->npu->micro_block.depth * search->npu->cores);
     return count;
 }

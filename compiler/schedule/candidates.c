@@ -91,7 +91,8 @@ void list_candidates(Planner *planner, int64_t floor) {
     all->floor = floor;
     all->lists = NEW_ARRAY(planner->arena, CandidateList, program->parts.count);
     for (int p = 0; p < program->parts.count; p++)
-        PUSH(planner->arena, &all->lists[p], (Candidate){.group = {p, 1}, .bytes = part_bytes(&all->occupancy, p)});
+        PUSH(planner->arena, &all->lists[p],
+             (Candidate){.group = {.first = p, .count = 1}, .bytes = part_bytes(&all->occupancy, p)});
     for (int p = 0; p < program->parts.count; p++)
         for (Axis axis = 0; axis < AXIS_COUNT; axis++)
             if (worth_trying(&program->parts.items[p], axis))

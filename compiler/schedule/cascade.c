@@ -60,6 +60,7 @@ static bool add_part(Cascade *cascade, int index) {
     member->granule = stripe_granule(part, axis);
     if (!member->granule || cascade->slot_count + OPERAND_COUNT > MAX_CASCADE_BUFFERS)
         return false;
+    member->earlier = (1U << index) - 1;
     member->lines = lines_of(part->output.extent, axis);
     const View *inputs[2];
     member->input_count = part_inputs(part, inputs);

@@ -32,6 +32,7 @@ typedef struct {
     CascadePort inputs[2], output;
     int input_count;
     int32_t lines, granule;
+    uint32_t earlier; // a bit for each part before it
     bool sets_pace;
 } CascadePart;
 

@@ -128,7 +128,7 @@ static void advance(Walk *walk, int p, int64_t target, bool capped) { // NOLINT(
             if (port->slot < 0 || !cascade->slots[port->slot].writers)
                 continue;
             int32_t needed = in_buffer(walk, port, propagate(&port->propagator, output).lines).end;
-            FOR_EACH_BIT(w, cascade->slots[port->slot].writers & ((1U << p) - 1)) {
+            FOR_EACH_BIT(w, cascade->slots[port->slot].writers & part->earlier) {
                 const CascadePart *writer = &cascade->parts[w];
                 int32_t start = in_buffer(walk, &writer->output, (Lines){0, writer->lines}).begin;
                 advance(walk, w, divide_up(max64(needed - start, 0), writer->output.line_step),

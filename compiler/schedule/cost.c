@@ -18,7 +18,7 @@ static int64_t transfer_cycles(const CostModel *model, int64_t bytes) {
 static int64_t smallest_operation_cycles(const CostModel *model) {
     FeatureMap map = {{1, 1, 1}, model->fast_region, .element_bytes = 1, .width0 = 1, .height0 = 1, .height1 = 1};
     Window point = {.taps = 1, .stride = 1, .dilation = 1};
-    Operation copy = {OPERATION_MAX_POOL, .ifm = map, .ofm = map, .arithmetic = {point, point},
+    Operation copy = {OPERATION_MAX_POOL, .ifm = map, .ofm = map, .arithmetic = {.y = point, .x = point},
                       .cores = model->npu->cores};
     apply_block(model->npu, &copy, &(BlockChoice){.block = model->npu->micro_block});
     return timing_cycles(model->npu, model->platform, &copy, 1, TIMING_FOREVER);

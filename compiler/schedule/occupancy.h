@@ -22,7 +22,7 @@ static inline int64_t live_bytes(const Occupancy *occupancy, int first, int coun
 }
 
 // The input that a part may overwrite element for element, or NO_BUFFER.
-int in_place_input(const Occupancy *occupancy, int part);
+int in_place_input(const Occupancy *occupancy, int index);
 
 int64_t part_bytes(const Occupancy *occupancy, int part);
 

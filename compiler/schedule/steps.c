@@ -142,7 +142,7 @@ static void add_cascade(const Unrolling *unrolling, const PlannedGroup *planned)
 }
 
 Steps unroll_plan(Arena *arena, const Planner *planner, const Plan *plan, int64_t limit, int64_t slice_bytes) {
-    Steps steps = {.constants = {arena, planner->costs->npu}};
+    Steps steps = {.constants = {.arena = arena, .npu = planner->costs->npu}};
     Unrolling unrolling = {arena, planner, plan, &steps};
     FOR_EACH (planned, &plan->groups) {
         if (planned->group.stripe)

@@ -29,8 +29,8 @@ Steps unroll_plan(Arena *arena, const Planner *planner, const Plan *plan, int64_
 enum { NOT_STAGED = -1 };
 
 // The step's operation but for its table and BLOCKDEP, with its stageable chunk at `address` of the fast region.
-Operation step_operation(const CostModel *costs, const Steps *steps, int step, int64_t address);
+Operation step_operation(const CostModel *costs, const Steps *steps, int index, int64_t address);
 
 // Replaces the staged or the direct block. Another depth or traversal is only for a step that has its weights to
 // itself.
-void step_change_block(const Planner *planner, Steps *steps, int step, bool staged, const BlockChoice *choice);
+void step_change_block(const Planner *planner, Steps *steps, int index, bool staged, const BlockChoice *choice);

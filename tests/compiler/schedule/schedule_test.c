@@ -133,8 +133,7 @@ Test(schedule, any_operation_can_sit_inside_a_cascade) {
         "{'op': 'MIRROR_PAD', 'paddings': [[0, 0], [0, 0], [1, 1], [0, 0]]}",
         "{'op': 'PAD', 'paddings': [[0, 0], [2, 3], [0, 0], [0, 4]]}, {'op': 'TANH'}",
         "{'op': 'SLICE', 'begin': [0, 3, 1, 0], 'size': [1, 18, 10, 32]}, {'op': 'DEPTHWISE_CONV_2D', 'dilation': 2}",
-        "{'op': 'MAX_POOL_2D', 'name': 'p', 'kernel': 3, 'stride': 1, 'padding': 'same'},"
-        "{'op': 'CONCATENATION', 'inputs': ['wide', 'p']}",
+        "{'op': 'DEPTHWISE_CONV_2D', 'name': 'd'}, {'op': 'CONCATENATION', 'inputs': ['wide', 'd']}",
         "{'op': 'SUB', 'inputs': [{'shape': [32]}, 'wide']}, {'op': 'DEPTHWISE_CONV_2D', 'kernel': 1, 'stride': 2}",
     };
     for (int i = 0; i < COUNT_OF(middles); i++) {
