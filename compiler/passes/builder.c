@@ -71,10 +71,10 @@ Extent shape_extent(const Shape *shape) {
     return extent;
 }
 
-View tensor_view(const Builder *builder, int index) {
-    const Tensor *tensor = &builder->graph->tensors.items[index];
-    return dense_view(builder->program->tensor_buffers.items[index], shape_extent(&tensor->shape), tensor->type,
-                      tensor->type == TYPE_INT32 ? 0 : tensor_zero_point(tensor));
+View tensor_view(const Builder *builder, int tensor) {
+    const Tensor *info = &builder->graph->tensors.items[tensor];
+    return dense_view(builder->program->tensor_buffers.items[tensor], shape_extent(&info->shape), info->type,
+                      info->type == TYPE_INT32 ? 0 : tensor_zero_point(info));
 }
 
 Part new_part(OperationKind kind, View input, View output) {

@@ -6,8 +6,23 @@
 // A result much larger than what it is made from, as of a TILE, is cheaper to compute than to store.
 enum { MOST_GROWTH = 4, SMALL_BYTES = 4096 };
 
+static bool is_zero(const Tensor *tensor) {
+    for (int64_t i = 0, count = shape_elements(&tensor->shape); tensor->data && i < count; i++)
+        if (integer_load(tensor->data, tensor->type, i) != tensor_zero_point(tensor))
+            return false;
+    return tensor->data;
+}
+
+// Such products are left where a recurrent network was exported with a constant initial state.
+static bool multiplies_by_zero(const Graph *graph, const Operator *op) {
+    return op->code == OP_MUL && type_bytes(operator_output(graph, op, 0)->type) <= 2 &&
+           operator_output(graph, op, 0)->quantisation.count &&
+           (is_zero(operator_input(graph, op, 0)) || is_zero(operator_input(graph, op, 1)));
+}
+
 static bool is_worth_folding(const Graph *graph, const Operator *op) {
-    bool needs_data = op->code != OP_SHAPE && op->code != OP_RANK && op->code != OP_ZEROS_LIKE;
+    bool needs_data =
+        op->code != OP_SHAPE && op->code != OP_RANK && op->code != OP_ZEROS_LIKE && !multiplies_by_zero(graph, op);
     int64_t read = 0, written = 0;
     for (int i = 0; needs_data && i < op->inputs.count; i++) {
         const Tensor *input = operator_input(graph, op, i);
@@ -49,7 +64,12 @@ bool fold_constants(Builder *builder, const Operator *op) {
     void **outputs = NEW_ARRAY(builder->arena, void *, op->outputs.count);
     for (int i = 0; i < op->outputs.count; i++)
         outputs[i] = arena_alloc(builder->arena, (size_t)tensor_bytes(operator_output(graph, op, i)));
-    if (!reference_evaluate(graph, op, NULL, outputs, &ignored))
+    const void *stand_ins[2] = {0}; // for a factor whose values do not matter
+    bool vanishes = multiplies_by_zero(graph, op);
+    for (int i = 0; vanishes && i < 2; i++)
+        if (!operator_input(graph, op, i)->data)
+            stand_ins[i] = arena_alloc(builder->scratch, (size_t)tensor_bytes(operator_input(graph, op, i)));
+    if (!reference_evaluate(graph, op, vanishes ? stand_ins : NULL, outputs, &ignored))
         return false;
     for (int i = 0; i < op->outputs.count; i++)
         make_constant(builder, op->outputs.items[i], outputs[i]);

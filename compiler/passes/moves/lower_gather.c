@@ -2,6 +2,9 @@
 #include "compiler/passes/moves/moves.h"
 #include "compiler/passes/moves/operators.h"
 
+// Each part takes as long to start as the CPU takes to copy a slice, and its commands fill flash.
+enum { MOST_RUNS = 16384 };
+
 // Index i along `axis` of `to` is at byte offsets[i] from the start of `from`, whose own axis counts for nothing.
 static void add_runs(Builder *builder, Array from, Array to, int axis, const int64_t *offsets, int tensor) {
     int64_t count = to.dims[axis];
@@ -20,7 +23,14 @@ static void add_runs(Builder *builder, Array from, Array to, int axis, const int
     }
 }
 
+static bool has_few_runs(Builder *builder, Checkpoint start) {
+    return builder->program->parts.count - start.parts <= MOST_RUNS ||
+           GIVE_UP(builder, "its indices fall into more than %d runs, each a part of its own; put them in order",
+                   MOST_RUNS);
+}
+
 bool lower_gather(Builder *builder, const Operator *op) {
+    Checkpoint start = builder_checkpoint(builder);
     if (!require_constant(builder, op, 1, "indices are"))
         return false;
     const Shape *indices = &operator_input(builder->graph, op, 1)->shape;
@@ -43,10 +53,11 @@ bool lower_gather(Builder *builder, const Operator *op) {
             offsets[i] = constant_at(builder, op, 1, batch * picks + i) * from.strides[axis];
         add_runs(builder, batch_from, batch_to, axis, offsets, batches == 1 ? op->outputs.items[0] : NO_TENSOR);
     }
-    return true;
+    return has_few_runs(builder, start);
 }
 
 bool lower_gather_nd(Builder *builder, const Operator *op) {
+    Checkpoint start = builder_checkpoint(builder);
     if (!require_constant(builder, op, 1, "indices are"))
         return false;
     const Shape *indices = &operator_input(builder->graph, op, 1)->shape;
@@ -61,5 +72,5 @@ bool lower_gather_nd(Builder *builder, const Operator *op) {
     from.dims[0] = picks;
     Array to = array_reshape(tensor_array(builder, op->outputs.items[0]), from.rank, from.dims);
     add_runs(builder, from, to, 0, offsets, op->outputs.items[0]);
-    return true;
+    return has_few_runs(builder, start);
 }

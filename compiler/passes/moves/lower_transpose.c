@@ -29,7 +29,7 @@ static Array laid_out(Array like, const int *order) {
 // Each stage settles at least the innermost axis that is out of place, by exchanging the axes up to it with those
 // between it and the settled ones. Returns how many arrays lie between `from` and `to`.
 static int plan_stages(const Array *from, const Array *to, Array *stages) {
-    int order[MAX_AXES], wanted[MAX_AXES], count = 0;
+    int order[MAX_AXES] = {0}, wanted[MAX_AXES] = {0}, count = 0;
     memory_order(from, order);
     memory_order(to, wanted);
     for (int open = to->rank; open > 1; open--) {

@@ -1,5 +1,6 @@
 // A convolution whose output is only ever read in slices of channels can be one convolution for each slice. A slice
-// that is merely copied on is then written in its final place, and the others need not all be alive at once.
+// that is merely copied on is then written in its final place, and the others need not all be alive at once. Channels
+// that no slice takes are not computed.
 #include "compiler/passes/optimisations.h"
 #include "compiler/passes/uses.h"
 #include "compiler/passes/windows/choice.h"
@@ -23,7 +24,8 @@ static int32_t first_channel(const View *view, const View *whole) {
     Extent extent = view->extent;
     int64_t first = view->offset / type_bytes(whole->type);
     bool has_pixels = extent.height == whole->extent.height && extent.width == whole->extent.width &&
-                      (extent.height == 1 || view->stride_y == whole->stride_y) && (extent.width == 1 || view->stride_x == whole->stride_x);
+                      (extent.height == 1 || view->stride_y == whole->stride_y) &&
+                      (extent.width == 1 || view->stride_x == whole->stride_x);
     return has_pixels && view->type == whole->type && first + extent.depth <= whole->extent.depth ? (int32_t)first : -1;
 }
 
@@ -54,7 +56,7 @@ static bool find_slices(const Program *program, const BufferUses *uses, const Pa
         bool only_copied = ++slice->readers == 1 && is_copy(consumer) && !uses[consumer->output.buffer].is_variable;
         slice->copy = only_copied ? reader->part : -1;
     }
-    return slices->count > 1;
+    return slices->count > 1 || (slices->count == 1 && slices->items[0].count < part->output.extent.depth);
 }
 
 // Its output is a dense view without a buffer, unless the slice is only copied.
@@ -63,7 +65,8 @@ static Part convolution_of(Builder *builder, const Part *whole, const Slice *sli
     Extent extent = {whole->output.extent.height, whole->output.extent.width, slice->count};
     part.filter = filter_outputs(builder->arena, whole->filter, slice->first, slice->count);
     part.scales += slice->first;
-    part.output = slice->copy < 0 ? dense_view(whole->output.buffer, extent, whole->output.type, 0) : builder->program->parts.items[slice->copy].output;
+    part.output = slice->copy < 0 ? dense_view(whole->output.buffer, extent, whole->output.type, 0)
+                                  : builder->program->parts.items[slice->copy].output;
     part.output.zero_point = whole->output.zero_point;
     return part;
 }
@@ -72,22 +75,24 @@ static Part convolution_of(Builder *builder, const Part *whole, const Slice *sli
 static bool is_better_split(Builder *builder, const Part *whole, const Slices *slices, const Part *pieces) {
     if (builder->options->optimise == OPTIMISE_SIZE && whole->output.extent.height * whole->output.extent.width == 1)
         return true;
-    int64_t saved = 0;
-    for (int i = 0; i < slices->count; i++)
-        if (slices->items[i].copy >= 0)
-            saved += parts_cycles(builder, &builder->program->parts.items[slices->items[i].copy], 1);
-    for (int i = 0; saved && i < slices->count; i++)
-        saved -= parts_cycles(builder, &pieces[i], 1) - (i ? 0 : parts_cycles(builder, whole, 1));
-    return saved > 0;
+    int64_t copying = 0, unread = whole->output.extent.depth;
+    for (const Slice *slice = slices->items; slice < slices->items + slices->count; slice++) {
+        copying += slice->copy < 0 ? 0 : parts_cycles(builder, &builder->program->parts.items[slice->copy], 1);
+        unread -= slice->count;
+    }
+    return (copying || unread) &&
+           parts_cycles(builder, pieces, slices->count) < parts_cycles(builder, whole, 1) + copying;
 }
 
-static void redirect_readers(Builder *builder, const BufferUses *uses, const Part *whole, const Slice *slice, Part *piece) {
+static void redirect_readers(Builder *builder, const BufferUses *uses, const Part *whole, const Slice *slice,
+                             Part *piece) {
     Program *program = builder->program;
     if (slice->copy >= 0) {
         remove_part(&program->parts.items[slice->copy]);
         return;
     }
-    piece->output.buffer = add_buffer(builder, program->buffers.items[whole->output.buffer].name, view_bytes(&piece->output));
+    piece->output.buffer =
+        add_buffer(builder, program->buffers.items[whole->output.buffer].name, view_bytes(&piece->output));
     FOR_EACH (reader, &uses[whole->output.buffer].readers) {
         View *view = use_view(program, *reader);
         if (view->buffer == whole->output.buffer && first_channel(view, &whole->output) == slice->first)
