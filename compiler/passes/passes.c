@@ -50,6 +50,7 @@ const Pass program_passes[] = {
     {"fold-stride", PASS_TRIAL, fold_strides, "Folds width into channels, for large strides and thin layers"},
     {"pack-pixels", PASS_TRIAL, pack_pixels, "Computes neighbouring pixels of a thin output as channels"},
     {"swap-axes", PASS_TRIAL, swap_axes, "Exchanges height and width where that fills the MAC array better"},
+    {"share-filters", PASS_OPTIMISATION, share_filters, "Stores equal filters and scale records once"},
     {"reorder", PASS_TRIAL, reorder_parts, "Orders the parts for a low memory peak and few switches to the CPU"},
 
     // The scheduler's choices

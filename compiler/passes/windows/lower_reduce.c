@@ -1,16 +1,12 @@
-// lower-reduce: MEAN, SUM, REDUCE_MAX, REDUCE_MIN, ARG_MAX and ARG_MIN, over any axes.
+// lower-reduce: MEAN, SUM, REDUCE_MAX and REDUCE_MIN, over any axes.
 #include "common/base/integers.h"
 #include "compiler/passes/moves/moves.h"
 #include "compiler/passes/scaling.h"
+#include "compiler/passes/windows/choice.h"
 #include "compiler/passes/windows/filters.h"
 #include "compiler/passes/windows/operators.h"
+#include "compiler/passes/windows/reduction.h"
 #include "compiler/passes/windows/window.h"
-
-// A dense array of outer x count x inner elements, to be reduced along the middle.
-typedef struct {
-    Array values;
-    int64_t outer, count, inner;
-} Reduction;
 
 static bool reduced_axes(Builder *builder, const Operator *op, int rank, unsigned *mask) {
     const Tensor *axes = operator_input(builder->graph, op, 1);
@@ -23,7 +19,7 @@ static bool reduced_axes(Builder *builder, const Operator *op, int rank, unsigne
 }
 
 // Reduced axes with others between them are brought together by a copy.
-static bool describe_reduction(Builder *builder, const Operator *op, Reduction *reduction) {
+bool reduction_describe(Builder *builder, const Operator *op, Reduction *reduction) {
     Array values = tensor_array(builder, op->inputs.items[0]);
     unsigned mask;
     if (!reduced_axes(builder, op, values.rank, &mask))
@@ -51,7 +47,7 @@ static bool describe_reduction(Builder *builder, const Operator *op, Reduction *
     return true;
 }
 
-static View dense_as(const Array *array, int64_t height, int64_t width, int64_t depth) {
+View array_dense_view(const Array *array, int64_t height, int64_t width, int64_t depth) {
     return dense_view(array->buffer, (Extent){height, width, depth}, array->type, array->zero_point);
 }
 
@@ -67,8 +63,8 @@ static Extent own_extent(const Array *array) {
 static Part channel_sum(Arena *arena, const Reduction *reduction, Part part, const Array *output) {
     Extent own = own_extent(&reduction->values);
     int64_t width = own.depth == reduction->count ? own.width : reduction->outer;
-    part.input = dense_as(&reduction->values, reduction->outer / width, width, reduction->count);
-    part.output = dense_as(output, reduction->outer / width, width, 1);
+    part.input = array_dense_view(&reduction->values, reduction->outer / width, width, reduction->count);
+    part.output = array_dense_view(output, reduction->outer / width, width, 1);
     part_set_depthwise(arena, &part, filter_of_value(arena, (Filter){1, 1, 1, reduction->count, NULL}, 1), 0);
     part.kind = OPERATION_CONV;
     return part;
@@ -85,8 +81,8 @@ static Part pool_of(const Reduction *reduction, Part part, const Array *output) 
         own = (Extent){reduction->outer, reduction->count, reduction->inner};
         x->taps = own.width;
     }
-    part.input = dense_as(&reduction->values, own.height, own.width, own.depth);
-    part.output = dense_as(output, own.height / y->taps, own.width / x->taps, own.depth);
+    part.input = array_dense_view(&reduction->values, own.height, own.width, own.depth);
+    part.output = array_dense_view(output, own.height / y->taps, own.width / x->taps, own.depth);
     return part;
 }
 
@@ -101,9 +97,39 @@ static bool add_reduction(Builder *builder, const Reduction *reduction, Operatio
     return add_window(builder, &part);
 }
 
-static bool add_maximum(Builder *builder, Reduction reduction, Array output) {
+typedef struct {
+    Reduction reduction;
+    Array output;
+} Maximum;
+
+// A pool along the channels sees each as a pixel of depth 1. So this first takes the maximum of runs of up to 8
+// channels, which may overlap, and leaves only one run to the slow pool.
+static bool maximum_route(Builder *builder, const void *job, int variant) {
+    const Maximum *maximum = job;
+    Reduction reduction = maximum->reduction;
+    if (variant > 0) {
+        int32_t depth = CHANNEL_GROUP + 1 - variant, step = depth;
+        if (reduction.inner > 1 || reduction.count <= CHANNEL_GROUP)
+            return false;
+        while ((reduction.count - depth) % step)
+            step--;
+        Part part =
+            new_part(OPERATION_MAX_POOL, array_dense_view(&reduction.values, reduction.outer, reduction.count, 1),
+                     temporary_view(builder, (Extent){reduction.outer, 1, depth}, reduction.values.type, 0));
+        part.arithmetic.x.taps = (int32_t)(reduction.count - depth) / step + 1;
+        part.input.extent = (Extent){reduction.outer, part.arithmetic.x.taps, depth};
+        part.input.stride_x *= step;
+        if (!add_window(builder, &part))
+            return false;
+        reduction.values = view_array(part.output);
+        reduction.count = depth;
+    }
+    return add_reduction(builder, &reduction, OPERATION_MAX_POOL, UNIT_SCALE, maximum->output);
+}
+
+bool reduction_add_maximum(Builder *builder, Reduction reduction, Array output) {
     reduction.values.zero_point = output.zero_point = 0;
-    return add_reduction(builder, &reduction, OPERATION_MAX_POOL, UNIT_SCALE, output);
+    return add_cheapest(builder, maximum_route, &(Maximum){reduction, output}, 1 + CHANNEL_GROUP / 2);
 }
 
 // TFLite folds the division into the multiplier, and shifts first to keep what precision it can.
@@ -131,7 +157,7 @@ bool lower_sum(Builder *builder, const Operator *op) {
     if (input->type != output->type || !input->quantisation.count || !output->quantisation.count)
         return GIVE_UP(builder, "its input and output are not both quantised to one type; quantise the whole network");
     Reduction reduction;
-    if (!describe_reduction(builder, op, &reduction))
+    if (!reduction_describe(builder, op, &reduction))
         return false;
     Scale scale = scale_from_real((double)tensor_scale(input) / tensor_scale(output));
     if (op->code == OP_SUM && input->type == TYPE_INT16 && tensor_scale(input) == tensor_scale(output) &&
@@ -158,7 +184,7 @@ static void add_complement(Builder *builder, Array from, Array to) {
 }
 
 // There is no minimum pool, so a minimum is the maximum of the complements.
-static void complement_values(Builder *builder, Reduction *reduction) {
+void reduction_complement(Builder *builder, Reduction *reduction) {
     Array complements = temporary_array(builder, &reduction->values, reduction->values.type, 0);
     add_complement(builder, reduction->values, complements);
     reduction->values = complements;
@@ -167,97 +193,16 @@ static void complement_values(Builder *builder, Reduction *reduction) {
 bool lower_extreme(Builder *builder, const Operator *op) {
     Array output = tensor_array(builder, op->outputs.items[0]);
     Reduction reduction;
-    if (!describe_reduction(builder, op, &reduction))
+    if (!reduction_describe(builder, op, &reduction))
         return false;
     if (output.type != reduction.values.type)
         return GIVE_UP(builder, "its input and output differ in type; put a QUANTIZE after it");
     if (op->code == OP_REDUCE_MAX)
-        return add_maximum(builder, reduction, output);
-    complement_values(builder, &reduction);
+        return reduction_add_maximum(builder, reduction, output);
+    reduction_complement(builder, &reduction);
     Array maxima = temporary_array(builder, &output, output.type, 0);
-    if (!add_maximum(builder, reduction, maxima))
+    if (!reduction_add_maximum(builder, reduction, maxima))
         return false;
     add_complement(builder, maxima, output);
     return true;
-}
-
-static Array three_axes(const Reduction *reduction, Array dense, int64_t count) {
-    return array_reshape(dense, 3, (int64_t[]){reduction->outer, count, reduction->inner});
-}
-
-// The highest value of `type` and those below it, along the reduced axis.
-static Array countdown(Builder *builder, const Reduction *reduction, DataType type) {
-    int64_t bytes = reduction->count * type_bytes(type);
-    void *values = arena_alloc(builder->arena, (size_t)bytes);
-    for (int64_t i = 0; i < reduction->count; i++)
-        integer_store(values, type, i, type_max(type) - i);
-    int buffer = add_constant(builder, "countdown", values, bytes);
-    return (Array){buffer, .type = type, .rank = 2, .dims = {reduction->count, 1}, .strides = {type_bytes(type)}};
-}
-
-// Keys whose high byte is the value and whose low byte counts down, so that of equal values the first is the largest.
-static void add_byte_keys(Builder *builder, const Reduction *reduction, bool lowest, Array keys) {
-    Array values = three_axes(reduction, reduction->values, reduction->count);
-    Array places = countdown(builder, reduction, values.type);
-    places.zero_point = (int32_t)type_min(values.type);
-    values.zero_point = places.zero_point + (lowest ? 127 : 128);
-    Part model =
-        new_part(lowest ? OPERATION_SUB : OPERATION_ADD, (View){.type = values.type}, (View){.type = keys.type});
-    model.arithmetic.swap_operands = true;
-    model.arithmetic.b_scale.multiplier = 256;
-    add_pointwise(builder, &model, values, &places, keys);
-}
-
-// Where value and place do not fit one key: keys that count down where the maximum is, and are lowest elsewhere.
-static bool add_place_keys(Builder *builder, Reduction reduction, bool lowest, Array keys) {
-    if (lowest)
-        complement_values(builder, &reduction);
-    Array values = three_axes(&reduction, reduction.values, reduction.count), first = array_slice(values, 1, 0, 1, 1);
-    Array maxima = temporary_array(builder, &first, values.type, 0);
-    if (!add_maximum(builder, reduction, maxima))
-        return false;
-    values.zero_point = 0;
-    Array equal = temporary_array(builder, &values, TYPE_INT16, 0);
-    Part compare = new_part(OPERATION_SUB, (View){.type = values.type}, (View){.type = TYPE_INT16});
-    compare.arithmetic.scale.multiplier = 1 << 15; // any shortfall saturates
-    add_pointwise(builder, &compare, values, &maxima, equal);
-    Array places = countdown(builder, &reduction, TYPE_INT16);
-    Part add = new_part(OPERATION_ADD, (View){.type = TYPE_INT16}, (View){.type = TYPE_INT16});
-    add_pointwise(builder, &add, equal, &places, keys);
-    return true;
-}
-
-// The place is the countdown's start less its value. As a convolution, this also writes the zero half of an int64.
-static bool add_places(Builder *builder, const Array *best_keys, DataType counted_in, const Array *output) {
-    int64_t width = output->rank ? output->dims[output->rank - 1] : 1, height = array_elements(output) / width;
-    int32_t words = type_bytes(output->type) / type_bytes(TYPE_INT32);
-    Part part = new_part(OPERATION_CONV, dense_as(best_keys, height, width, 1),
-                         dense_view(output->buffer, (Extent){height, width, words}, TYPE_INT32, 0));
-    part.input.type = counted_in;
-    int16_t *weights;
-    part.filter = filter_new(builder->arena, (Filter){words, 1, 1, 1, NULL}, &weights);
-    weights[0] = -1;
-    const ChannelScale scales[] = {{type_max(counted_in), UNIT_SCALE}, {0, UNIT_SCALE}};
-    part.scales = arena_copy(builder->arena, scales, sizeof scales);
-    part.arithmetic.global_scale = false;
-    return add_window(builder, &part);
-}
-
-bool lower_arg_extreme(Builder *builder, const Operator *op) {
-    Array output = tensor_array(builder, op->outputs.items[0]);
-    Reduction reduction;
-    if (!describe_reduction(builder, op, &reduction))
-        return false;
-    if (reduction.count > -INT16_MIN)
-        return GIVE_UP(builder, "it searches more than %d values; search them in pieces", -INT16_MIN);
-    bool lowest = op->code == OP_ARG_MIN, in_bytes = type_bytes(reduction.values.type) == 1 && reduction.count <= 256;
-    Array keys = temporary_array(builder, &reduction.values, TYPE_INT16, 0);
-    if (in_bytes)
-        add_byte_keys(builder, &reduction, lowest, three_axes(&reduction, keys, reduction.count));
-    else if (!add_place_keys(builder, reduction, lowest, three_axes(&reduction, keys, reduction.count)))
-        return false;
-    reduction.values = keys;
-    Array best_keys = temporary_array(builder, &output, TYPE_INT16, 0);
-    return add_maximum(builder, reduction, best_keys) &&
-           add_places(builder, &best_keys, in_bytes ? TYPE_UINT8 : TYPE_INT16, &output);
 }

@@ -24,3 +24,4 @@ void trim_taps(Builder *builder);
 void fold_strides(Builder *builder);
 void pack_pixels(Builder *builder);
 void swap_axes(Builder *builder);
+void share_filters(Builder *builder);

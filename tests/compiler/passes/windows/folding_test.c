@@ -78,3 +78,10 @@ Test(folding, taps_of_zero_are_trimmed) {
                 "{'op': 'CONV_2D', 'weights': {'shape': [1, 3, 3, 1], 'values': [0, 0, 0, 5, 9, 0, -7, 3, 0]}}"));
     cr_assert_eq(filter_row_size(part_at(&lowered, 0)->filter), 4);
 }
+
+Test(folding, the_images_of_a_batch_share_their_folded_filter) {
+    Lowered lowered = lower_exactly((Setup){.arena = &arena},
+                                    NETWORK("int8", "2, 32, 32, 3", "{'op': 'CONV_2D', 'filters': 16, 'stride': 2}"));
+    cr_assert_eq(part_at(&lowered, 0)->input.extent.depth, 6);
+    cr_assert_eq(part_at(&lowered, 0)->filter, part_at(&lowered, 1)->filter);
+}

@@ -46,3 +46,20 @@ Test(reduce, finds_the_first_extreme_along_any_axis) {
                       type_in_turn(round), shapes[round / 3 % 3], round % 2 ? "MAX" : "MIN", (round / 3 + 2) % 3,
                       round < 18 ? "int32" : "int64");
 }
+
+Test(reduce, searches_a_few_channels_of_many_pixels_by_convolution) {
+    for (int round = 0; round < 4; round++) {
+        Lowered lowered =
+            lower_exactly((Setup){.arena = &arena}, NETWORK("%s", "1, 24, 21, 5", "{'op': 'ARG_%s', 'axis': 3}"),
+                          type_in_turn(round % 2), round < 2 ? "MAX" : "MIN");
+        cr_assert_eq(part_at(&lowered, 0)->kind, OPERATION_CONV);
+    }
+}
+
+Test(reduce, takes_the_maximum_of_many_channels_in_runs) {
+    for (int depth = 61; depth <= 64; depth++) {
+        Lowered lowered = lower_exactly((Setup){.arena = &arena},
+                                        NETWORK("int8", "1, 16, 16, %d", "{'op': 'REDUCE_MAX', 'axes': [3]}"), depth);
+        cr_assert(depth < 64 || part_at(&lowered, 0)->output.extent.depth == 8);
+    }
+}
