@@ -42,7 +42,7 @@ static int choose_bias(Maker *maker, int input, int weights, int channels, doubl
     double scale = (double)from.scale * fabsf(tensor_scale(tensor_at(maker, weights))), gain = 100 * sqrt(terms);
     *output = maker_format(maker, from.type, scale * gain);
     bool wide = from.type == TYPE_INT16 && maker_choose(maker, 3) < 2;
-    if (from.type == TYPE_INT16 && !wide)
+    if (from.type == TYPE_INT16 && !wide && !options->depth_multiplier) // a depthwise convolution has no such option
         options->bias_type = TYPE_INT32;
     if (one_in(maker, 6))
         return NO_TENSOR;
