@@ -2,6 +2,7 @@
 // output unit multiplies element by element, and the MAC array only adds up.
 #include "common/base/integers.h"
 #include "compiler/passes/moves/moves.h"
+#include "compiler/passes/windows/choice.h"
 #include "compiler/passes/windows/filters.h"
 #include "compiler/passes/windows/integer_math.h"
 #include "compiler/passes/windows/weighted.h"
@@ -17,17 +18,18 @@ enum {
 
 typedef struct {
     const Part *model;
-    Array rows, weights;
+    Array rows, weights, output;
     DataType product_type;
     bool is_wide;     // the sums may need more than 32 bits
     bool scales_once; // the sum itself can rescale: there is one scale and no bias
+    bool along_taps;  // the products lie as rows x terms x columns, and not as rows x columns x terms
 } Multiplication;
 
 static int64_t largest_magnitude(const Array *array) {
     return max64(array->zero_point - type_min(array->type), type_max(array->type) - array->zero_point);
 }
 
-// Both operands of a MUL have the same element size, and the axis to be summed must be the channels.
+// Both operands of a MUL have the same element size, and the last axis must be dense.
 static Array prepare_operand(Builder *builder, Array operand, DataType other) {
     if (type_bytes(operand.type) < type_bytes(other))
         return widened(builder, operand, other);
@@ -43,14 +45,26 @@ static View column_view(Array matrix) {
     return first_image(&column);
 }
 
-static void add_channel_sum(Builder *builder, const Array *terms, Array sums, const Part *scaled_as) {
-    Part part = new_part(OPERATION_REDUCE_SUM, first_image(terms), column_view(sums));
+static Part sum_part(OperationKind kind, View terms, View sums, const Part *scaled_as) {
+    Part part = new_part(kind, terms, sums);
     if (scaled_as) {
         part.arithmetic.scale = scaled_as->scales[0].scale;
         part.arithmetic.rounding = scaled_as->arithmetic.rounding;
         part.arithmetic.min = scaled_as->arithmetic.min;
         part.arithmetic.max = scaled_as->arithmetic.max;
     }
+    return part;
+}
+
+static void add_channel_sum(Builder *builder, const Array *terms, Array sums, const Part *scaled_as) {
+    Part part = sum_part(OPERATION_REDUCE_SUM, first_image(terms), column_view(sums), scaled_as);
+    add_part(builder, &part);
+}
+
+static void add_tap_sum(Builder *builder, const Array *terms, Array sums, const Part *scaled_as) {
+    sums = array_insert_axis(sums, 1, 1);
+    Part part = sum_part(OPERATION_AVERAGE_POOL, first_image(terms), first_image(&sums), scaled_as);
+    part.arithmetic.x.taps = part.input.extent.width;
     add_part(builder, &part);
 }
 
@@ -80,16 +94,20 @@ static Array tile_of(Array matrix, Run rows, Run columns) {
 }
 
 static void add_tile(Builder *builder, const Multiplication *product, Run rows, Run columns, Limbs sums) {
-    Array a = array_insert_axis(array_slice(product->rows, 0, rows.first, rows.count, 1), 1, columns.count);
-    Array b = array_slice(product->weights, 0, columns.first, columns.count, 1);
+    Array a = array_slice(product->rows, 0, rows.first, rows.count, 1);
+    a = array_insert_axis(a, product->along_taps ? 2 : 1, columns.count);
+    Array b = array_slice(product->weights, product->along_taps, columns.first, columns.count, 1);
     Array products = temporary_array(builder, &a, product->product_type, 0);
     Part multiply = new_part(OPERATION_MUL, (View){.type = a.type}, (View){.type = products.type});
     add_pointwise(builder, &multiply, a, &b, products);
+    Limbs tile = {tile_of(sums.high, rows, columns), tile_of(sums.low, rows, columns)};
+    const Part *scaled_as = product->scales_once ? product->model : NULL;
     if (product->is_wide)
-        add_limb_sums(builder, &products, (Limbs){tile_of(sums.high, rows, columns), tile_of(sums.low, rows, columns)});
+        add_limb_sums(builder, &products, tile);
+    else if (product->along_taps)
+        add_tap_sum(builder, &products, tile.low, scaled_as);
     else
-        add_channel_sum(builder, &products, tile_of(sums.low, rows, columns),
-                        product->scales_once ? product->model : NULL);
+        add_channel_sum(builder, &products, tile.low, scaled_as);
 }
 
 static void add_sums(Builder *builder, const Multiplication *product, Limbs sums) {
@@ -142,7 +160,11 @@ static void rescale_wide(Builder *builder, const Part *model, const ChannelScale
 
 static void rescale_narrow(Builder *builder, const Part *model, const ChannelScale *records, Array sums, Array output) {
     int64_t count = output.dims[1];
-    sums = int32_compute(builder, OPERATION_ADD, sums, record_field(builder, records, count, FIELD_BIAS), 0);
+    bool has_bias = false;
+    for (int64_t i = 0; i < count; i++)
+        has_bias |= records[i].bias != 0;
+    if (has_bias)
+        sums = int32_add(builder, sums, record_field(builder, records, count, FIELD_BIAS));
     int32_finish(builder, OPERATION_MUL, sums, record_field(builder, records, count, FIELD_MULTIPLIER),
                  records[0].scale.shift, &model->arithmetic, output);
 }
@@ -163,11 +185,55 @@ static void rescale(Builder *builder, const Multiplication *product, Limbs sums,
     }
 }
 
+// Each row's sum, times `factor`.
+static Array row_sums(Builder *builder, const Array *rows, int32_t factor) {
+    Array pixels = array_insert_axis(*rows, 0, 1);
+    Part part = new_part(OPERATION_CONV, first_image(&pixels),
+                         temporary_view(builder, (Extent){1, rows->dims[0], 1}, TYPE_INT32, 0));
+    part.filter = filter_of_value(builder->arena, (Filter){1, 1, 1, rows->dims[1], NULL}, (int16_t)factor);
+    part.scales = uniform_scales(builder->arena, 1, (ChannelScale){0, part.arithmetic.scale});
+    part.arithmetic.global_scale = false;
+    add_window(builder, &part);
+    return array_reshape(view_array(part.output), 2, (int64_t[]){rows->dims[0], 1});
+}
+
+enum { ROUTE_AS_THEY_ARE, ROUTE_CENTRED, ROUTE_CENTRED_ALONG_TAPS, ROUTE_COUNT };
+
+// Products of bytes fit an int16, which halves the traffic and suits a pool, if one zero point is in the middle of its
+// type. What moving the weights' zero point there leaves out is a multiple of each row's sum.
+static bool product_route(Builder *builder, const void *job, int variant) {
+    Multiplication product = *(const Multiplication *)job;
+    int32_t moved_by = 0;
+    if (variant != ROUTE_AS_THEY_ARE && type_bytes(product.rows.type) > 1)
+        return false;
+    if (variant != ROUTE_AS_THEY_ARE && product.product_type == TYPE_INT32) {
+        moved_by = (int32_t)type_min(product.weights.type) + 128 - product.weights.zero_point;
+        product.weights.zero_point += moved_by;
+        product.product_type = TYPE_INT16;
+        product.scales_once = false;
+    }
+    product.along_taps = variant == ROUTE_CENTRED_ALONG_TAPS;
+    Array weights = product.along_taps ? array_permute(product.weights, (int[]){1, 0}) : product.weights;
+    product.weights = prepare_operand(builder, weights, product.rows.type);
+    product.rows = prepare_operand(builder, product.rows, weights.type);
+
+    Limbs sums;
+    sums.low = product.scales_once ? product.output : temporary_array(builder, &product.output, TYPE_INT32, 0);
+    sums.high = product.is_wide ? temporary_array(builder, &product.output, TYPE_INT32, 0) : sums.low;
+    add_sums(builder, &product, sums);
+    if (moved_by)
+        sums.low = int32_add(builder, sums.low, row_sums(builder, &product.rows, moved_by));
+    if (!product.scales_once)
+        rescale(builder, &product, sums, product.output);
+    return true;
+}
+
 bool add_computed_product(Builder *builder, const Part *model, Array rows, Array weights, Array output) {
     int64_t terms = rows.dims[1], largest = largest_magnitude(&rows) * largest_magnitude(&weights);
     if (terms > MOST_TERMS)
         return GIVE_UP(builder, "it sums more than %d products of computed weights; split it in two", MOST_TERMS);
-    Multiplication product = {.model = model, .product_type = largest <= INT16_MAX ? TYPE_INT16 : TYPE_INT32};
+    Multiplication product = {model, rows, weights, output,
+                              .product_type = largest <= INT16_MAX ? TYPE_INT16 : TYPE_INT32};
     const ChannelScale *records = model->scales;
     int64_t bias = 0, multiplier = 0;
     bool one_scale = true;
@@ -184,14 +250,5 @@ bool add_computed_product(Builder *builder, const Part *model, Array rows, Array
     product.scales_once = !product.is_wide && one_scale && bias == 0;
     if (product.is_wide && multiplier > INT16_MAX)
         return GIVE_UP(builder, "its output's scale is far finer than that of its products; quantise it again");
-    product.rows = prepare_operand(builder, rows, weights.type);
-    product.weights = prepare_operand(builder, weights, rows.type);
-
-    Limbs sums;
-    sums.low = product.scales_once ? output : temporary_array(builder, &output, TYPE_INT32, 0);
-    sums.high = product.is_wide ? temporary_array(builder, &output, TYPE_INT32, 0) : sums.low;
-    add_sums(builder, &product, sums);
-    if (!product.scales_once)
-        rescale(builder, &product, sums, output);
-    return true;
+    return add_cheapest(builder, product_route, &product, ROUTE_COUNT);
 }

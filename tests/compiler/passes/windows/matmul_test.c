@@ -52,3 +52,16 @@ Test(matmul, adds_the_bias_to_products_of_computed_weights) {
                       type_in_turn(round), round < 3 ? 12 : 700, round % 3 == 1 ? "uint8" : "int8",
                       round < 3 ? 12 : 700);
 }
+
+// As in attention's second product: long sums, and a right operand whose columns are its channels.
+Test(matmul, sums_narrow_products_by_a_pool) {
+    for (int zero_point = -128; zero_point <= 127; zero_point += 64) {
+        Lowered lowered =
+            lower_exactly((Setup){.arena = &arena},
+                          "{'inputs': [{'name': 'a', 'shape': [20, 49], 'scale': 0.004, 'zero_point': -128},"
+                          " {'name': 'b', 'shape': [49, 16], 'scale': 0.02, 'zero_point': %d}],"
+                          " 'layers': [{'op': 'BATCH_MATMUL', 'inputs': ['a', 'b']}]}",
+                          zero_point);
+        cr_assert_eq(count_parts(&lowered.program, OPERATION_REDUCE_SUM), 0);
+    }
+}
