@@ -98,8 +98,6 @@ static int64_t result_bound(const Operation *operation) {
     case OPERATION_ADD:
     case OPERATION_SUB:
         return a + b;
-    case OPERATION_REDUCE_SUM:
-        return a * operation->ifm.extent.depth;
     default:
         return operation->kind >= OPERATION_CLZ ? -(int64_t)INT32_MIN : max64(a, b);
     }
@@ -138,17 +136,28 @@ static void plan_scales(Pointwise *pointwise) {
                                      .channel.scale = operand_scale_of(operation)},
                          1, arithmetic->operand_rounding, TIER_NARROW, pointwise->operand_scale);
     LanePlan result = {.bound = result_bound(operation), .channel.scale = global_scale_of(operation)};
-    pointwise->is_wide = result.bound > INT32_MAX || operation->kind == OPERATION_REDUCE_SUM;
-    plan_brick_scale(&result, 1, arithmetic->rounding, pointwise->is_wide ? TIER_WIDE : TIER_NARROW, pointwise->scale);
+    pointwise->is_wide = result.bound > INT32_MAX;
+    // A REDUCE_SUM has one value in each cell, so lanes would not help it.
+    Tier least = operation->kind == OPERATION_REDUCE_SUM ? TIER_EXACT : pointwise->is_wide ? TIER_WIDE : TIER_NARROW;
+    plan_brick_scale(&result, 1, arithmetic->rounding, least, pointwise->scale);
 }
 
-static void run_batch(Pointwise *pointwise) {
+static void reduce_batch(const Pointwise *pointwise) {
+    Task *task = pointwise->task;
+    const FeatureMap *ifm = &task->operation->ifm;
+    Batch *batch = task->datapath->batch;
+    task->datapath->kernels->sum_channels(&pointwise->sources[A], pointwise->count, ifm->extent.depth, brick_pitch(ifm),
+                                          batch->wide[0]);
+    check_overflow(task, batch->wide[0], pointwise->count, 1);
+    store_wide_sums(task, pointwise->scale, batch->wide[0], pointwise->count, &(Destination){batch->outputs, 0, 1});
+}
+
+static void combine_batch(const Pointwise *pointwise) {
     const Task *task = pointwise->task;
     const Kernels *kernels = task->datapath->kernels;
     Batch *batch = task->datapath->batch;
     int count = pointwise->count;
     Destination destination = {batch->outputs, 0, pointwise->lanes};
-    pointwise->count = 0;
     for (int operand = A; operand <= B; operand++) {
         Cell *cells = batch->sums[operand];
         if (pointwise->in_memory[operand])
@@ -170,6 +179,11 @@ static void run_batch(Pointwise *pointwise) {
         kernels->combine(pointwise->kind, a, b, count);
         store_sums(task, pointwise->scale, a, count, &destination);
     }
+}
+
+static void run_batch(Pointwise *pointwise) {
+    (pointwise->kind == OPERATION_REDUCE_SUM ? reduce_batch : combine_batch)(pointwise);
+    pointwise->count = 0;
 }
 
 // Cells that are evenly spaced in every map.
@@ -278,40 +292,6 @@ static void run_elementwise(Pointwise *pointwise) {
         run_bricks(pointwise, channel + depth / LANES * LANES, 1, depth % LANES);
 }
 
-static int64_t sum_channels(const Pointwise *pointwise, int32_t y, int32_t x) {
-    const Task *task = pointwise->task;
-    const FeatureMap *ifm = &task->operation->ifm;
-    Batch *batch = task->datapath->batch;
-    uint8_t *pixel = element_address(task->memory, ifm, y, x, 0);
-    int64_t sum = 0;
-    for (int32_t first = 0; first < ifm->extent.depth; first += BATCH_CELLS * LANES) {
-        int32_t channels = (int32_t)min64(ifm->extent.depth - first, BATCH_CELLS * LANES);
-        int cells = (int)divide_up(channels, LANES);
-        list_addresses(batch->inputs[A], cells, pixel + first / LANES * brick_pitch(ifm), brick_pitch(ifm));
-        task->datapath->kernels->load(&pointwise->sources[A], cells, batch->sums[A]);
-        sum += task->datapath->kernels->sum_lanes(batch->sums[A], channels);
-    }
-    return sum;
-}
-
-static void run_reduce_sum(Pointwise *pointwise) {
-    Task *task = pointwise->task;
-    Batch *batch = task->datapath->batch;
-    Box box = pointwise->box;
-    int64_t left = (int64_t)box.extent.height * box.extent.width;
-    for (int32_t y = box.y; y < box.y + box.extent.height; y++)
-        for (int32_t x = box.x; x < box.x + box.extent.width; x++) {
-            batch->wide[0][pointwise->count] = (WideCell){{sum_channels(pointwise, y, x)}};
-            batch->outputs[pointwise->count++] = element_address(task->memory, &task->operation->ofm, y, x, 0);
-            if (--left > 0 && pointwise->count < BATCH_CELLS)
-                continue;
-            check_overflow(task, batch->wide[0], pointwise->count, 1);
-            store_wide_sums(task, pointwise->scale, batch->wide[0], pointwise->count,
-                            &(Destination){batch->outputs, 0, 1});
-            pointwise->count = 0;
-        }
-}
-
 void run_pointwise(Task *task) {
     const Operation *operation = task->operation;
     BrickScale scales[2];
@@ -328,7 +308,7 @@ void run_pointwise(Task *task) {
         plan_operand(&pointwise, B);
     plan_scales(&pointwise);
     if (operation->kind == OPERATION_REDUCE_SUM)
-        run_reduce_sum(&pointwise);
+        run_bricks(&pointwise, 0, 1, 1);
     else
         run_elementwise(&pointwise);
 }

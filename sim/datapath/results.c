@@ -6,6 +6,10 @@ typedef struct {
     int32_t bias, left, multiplier, nudge, half, sign_shift, right;
 } NarrowLane;
 
+static bool is_unit_scale(Scale scale) {
+    return scale.shift < 32 && scale.multiplier == 1U << scale.shift;
+}
+
 // Puts a scale in the form of NarrowScale. False if some step of that could overflow.
 static bool narrow_lane(const LanePlan *plan, Rounding rounding, NarrowLane *lane) {
     uint64_t multiplier = plan->channel.scale.multiplier;
@@ -55,7 +59,7 @@ static bool plan_narrow(const LanePlan *lanes, int count, Rounding rounding, Nar
             set_narrow_lanes(scale, 0, LANES, lane);
         else
             set_narrow_lanes(scale, i, i + 1, lane);
-        scale->is_unit &= lanes[i].channel.scale.multiplier == 1ULL << lanes[i].channel.scale.shift;
+        scale->is_unit &= is_unit_scale(lanes[i].channel.scale);
         scale->large_multiplier |= lane.multiplier < 0;
     }
     return true;
@@ -84,7 +88,7 @@ void plan_brick_scale(const LanePlan *lanes, int count, Rounding rounding, Tier 
     scale->tier = TIER_NARROW;
     if (least == TIER_NARROW && plan_narrow(lanes, count, rounding, &scale->narrow))
         return;
-    scale->tier = plan_wide(lanes, count, rounding, &scale->wide) ? TIER_WIDE : TIER_EXACT;
+    scale->tier = least <= TIER_WIDE && plan_wide(lanes, count, rounding, &scale->wide) ? TIER_WIDE : TIER_EXACT;
     for (int i = 0; i < LANES; i++) {
         scale->correction.lane[i] = lanes[count == 1 ? 0 : i].correction;
         if (scale->tier == TIER_EXACT)
@@ -98,12 +102,15 @@ static void scale_wide_sums(const Task *task, const BrickScale *scale, const Wid
         task->datapath->kernels->scale_wide(&scale->wide, sums, count, results);
         return;
     }
-    for (int i = 0; i < count; i++)
-        for (int lane = 0; lane < lanes; lane++) {
-            ChannelScale channel = scale->exact[lane];
-            results[i].lane[lane] = saturate32(scale_value(sums[i].lane[lane] + channel.bias, channel.scale.multiplier,
-                                                           channel.scale.shift, scale->rounding));
+    for (int lane = 0; lane < lanes; lane++) {
+        const ChannelScale channel = scale->exact[lane];
+        for (int i = 0; i < count; i++) {
+            int64_t value = sums[i].lane[lane] + channel.bias;
+            if (!is_unit_scale(channel.scale))
+                value = scale_value(value, channel.scale.multiplier, channel.scale.shift, scale->rounding);
+            results[i].lane[lane] = saturate32(value);
         }
+    }
 }
 
 void scale_sums(const Task *task, const BrickScale *scale, const Cell *sums, int count, Cell *results) {

@@ -98,7 +98,8 @@ typedef struct Kernels {
 
     void (*load)(const Source *source, int count, Cell *cells);
     void (*fill)(int32_t value, int count, Cell *cells);
-    int64_t (*sum_lanes)(const Cell *cells, int lanes); // which may run on through several cells
+    // Each address is a whole pixel, whose sum goes to lane 0.
+    void (*sum_channels)(const Source *source, int count, int32_t depth, int64_t brick_pitch, WideCell *sums);
     // In these, `b` is ignored by a unary operation, and by LRELU it is `a` scaled.
     void (*combine)(OperationKind kind, Cell *a, const Cell *b, int count);
     void (*combine_wide)(OperationKind kind, Rounding rounding, const Cell *a, const Cell *b, int count,

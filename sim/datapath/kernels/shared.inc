@@ -110,14 +110,30 @@ KERNEL void fill(int32_t value, int count, Cell *cells) {
             cells[i].lane[lane] = value;
 }
 
-KERNEL int64_t sum_lanes(const Cell *cells, int lanes) {
+INLINE int64_t sum_elements(const uint8_t *from, int32_t count, int element_bytes, bool is_signed) {
     int64_t sum = 0;
-    for (int i = 0; i < lanes / LANES; i++)
-        for (int lane = 0; lane < LANES; lane++)
-            sum += cells[i].lane[lane];
-    for (int lane = 0; lane < lanes % LANES; lane++)
-        sum += cells[lanes / LANES].lane[lane];
+    for (int64_t i = 0; i < count; i++)
+        sum += load_element(from + i * element_bytes, element_bytes, is_signed);
     return sum;
+}
+
+KERNEL void sum_channels(const Source *source, int count, int32_t depth, int64_t brick_pitch, WideCell *sums) {
+    const int bytes = source->element_bytes;
+    const int32_t adjoining = brick_pitch == LANES * bytes ? depth : LANES;
+    for (int i = 0; i < count; i++) {
+        int64_t sum = -(int64_t)source->zero_point * depth;
+        for (int32_t first = 0; first < depth; first += adjoining) {
+            const uint8_t *from = source->addresses[i] + first / LANES * brick_pitch;
+            int32_t length = (int32_t)min64(adjoining, depth - first);
+            if (bytes == 4)
+                sum += sum_elements(from, length, 4, true);
+            else if (source->is_signed)
+                sum += bytes == 2 ? sum_elements(from, length, 2, true) : sum_elements(from, length, 1, true);
+            else
+                sum += bytes == 2 ? sum_elements(from, length, 2, false) : sum_elements(from, length, 1, false);
+        }
+        sums[i].lane[0] = sum;
+    }
 }
 
 // NOLINTBEGIN(bugprone-macro-parentheses): `results` is indexed
@@ -240,7 +256,7 @@ static const Kernels kernels = {
     .reduce_windows = reduce_windows,
     .load = load,
     .fill = fill,
-    .sum_lanes = sum_lanes,
+    .sum_channels = sum_channels,
     .combine = combine,
     .combine_wide = combine_wide,
     .accumulate_wide = accumulate_wide,
