@@ -24,7 +24,7 @@ enum {
 
 // The options that make one command what it is.
 static const Option own_options[] = {
-    {"compiled", "FILE", OPTION_TEXT, AT(compiled), FOR_VERIFY,
+    {"compiled", "FILE", OPTION_TEXT, AT(compiled), FOR_VERIFY | FOR_VIEW,
      "Check this compiled file, npusim's or Vela's, instead of compiling the model", ROLE_INPUT},
     {"each-pass", NULL, OPTION_FLAG, AT(each_pass), FOR_VERIFY, "Check after every pass, and without each in turn"},
     {"count", "N", OPTION_INTEGER, AT(verify_count), FOR_VERIFY,

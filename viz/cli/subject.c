@@ -56,6 +56,16 @@ bool subject_open(Arena *arena, const Arguments *arguments, const char *path, Su
     return true;
 }
 
+bool subject_open_compiled(Arena *arena, const Arguments *arguments, const char *path, Subject *subject, Error *error) {
+    if (!subject_open(arena, arguments, path, subject, error))
+        return false;
+    if (subject->source)
+        return FAIL(error, "%s: it has no command stream; --compiled takes what a compiler made of the model", path);
+    return subject->compiled->format != COMPILED_PAYLOAD ||
+           FAIL(error, "%s: a bare payload does not say where its inputs and outputs are; give the compiled .tflite",
+                path);
+}
+
 static void report_cpu_operators(cJSON *report, const Subject *subject) {
     Arena arena = {0};
     cJSON *array = cJSON_AddArrayToObject(report, "cpu_operators");

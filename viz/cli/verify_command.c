@@ -135,13 +135,7 @@ static bool open_compiled(Request *request, Error *error) {
         request->compiled = request->source;
         return subject_compile(request->arena, &request->compiled, error);
     }
-    if (!subject_open(request->arena, request->arguments, path, &request->compiled, error))
-        return false;
-    if (request->compiled.source)
-        return FAIL(error, "%s: it has no command stream; --compiled takes what a compiler made of the model", path);
-    return request->compiled.compiled->format != COMPILED_PAYLOAD ||
-           FAIL(error, "%s: a bare payload does not say where its inputs and outputs are; give the compiled .tflite",
-                path);
+    return subject_open_compiled(request->arena, request->arguments, path, &request->compiled, error);
 }
 
 static bool verify_once(Request *request, Error *error) {

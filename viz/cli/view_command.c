@@ -30,6 +30,7 @@ const Command view_command = {
     .description = "Opens a debugger for the NPU: commands, registers, a timeline, memory and tensors, all tied to one "
                    "cursor that steps forwards and backwards. A source network is compiled first.",
     .examples = {{"models/kws.json", "Open the window"},
+                 {"model.tflite --compiled model_vela.tflite", "Compare Vela's stream with its source"},
                  {"model_vela.tflite --screenshot window.png", "Save a picture of it and exit"}},
     .run = start_viewer,
 };

@@ -1,7 +1,7 @@
 #include "viz/report/profile/trace.h"
 
 #include "common/base/integers.h"
-#include "sim/timing/timing.h"
+#include "sim/timing/progress.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -100,10 +100,7 @@ static void add_slice(Tracer *tracer, int track, Slice slice) {
 }
 
 static const char *state_name(Unit unit, Cause cause) {
-    static const Cause own_work[UNIT_AXI0] = {
-        [UNIT_CONTROL] = CAUSE_CONTROL, [UNIT_INPUT] = CAUSE_IFM_READ, [UNIT_COPY] = CAUSE_COPY,
-        [UNIT_DECODER] = CAUSE_DECODER, [UNIT_MAC] = CAUSE_MAC,        [UNIT_OUTPUT] = CAUSE_OUTPUT};
-    return cause == own_work[unit] ? "working" : cause_name(cause);
+    return unit_is_working(unit, cause) ? "working" : cause_name(cause);
 }
 
 static void observe(void *context, const TimingEvent *event) {

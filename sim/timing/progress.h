@@ -1,0 +1,31 @@
+// What a paused run has in hand, for showing it: operations in flight, the contents of buffers, and trains of bursts.
+#pragma once
+
+#include "sim/timing/timing.h"
+
+typedef struct {
+    bool present;
+    int operation;
+    int64_t index;
+} WorkItem;
+
+typedef struct {
+    WorkItem work; // the index is a job on CHANNEL_IFM and a block on CHANNEL_OFM
+    int port;
+    bool of_ifm2;
+    int64_t first_byte, end_byte; // for weights and scales: how far into the operation's stream it reads
+} TrainProgress;
+
+typedef struct {
+    int control;                 // the operation that control parses or waits to issue; `count` after the last
+    WorkItem kernels[PAIR];      // issued and unfinished; the index counts the blocks that have been written
+    WorkItem inputs[PAIR];       // the job that each input buffer holds or is being filled with
+    WorkItem accumulators[PAIR]; // the block that each accumulator buffer holds
+    WorkItem output;             // the block that passes through the output buffers
+    TrainProgress trains[CHANNEL_COUNT];
+} TimingProgress;
+
+TimingProgress timing_progress(const Timing *timing);
+
+// Whether a unit that spends a cycle on this cause is at work, as opposed to idle or held up.
+bool unit_is_working(Unit unit, Cause cause);

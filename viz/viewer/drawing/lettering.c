@@ -1,0 +1,110 @@
+// The canvas's text. Every character takes one column.
+#include "viz/viewer/drawing/canvas.h"
+
+#include "viz/report/escape.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { ELLIPSIS = 0x2026 };
+
+// A copy that is valid UTF-8 and has no control codes, but for newlines if they are kept.
+static const char *printable(Canvas *canvas, const char *text, bool keep_lines) {
+    const char *at = text;
+    while (*at >= ' ' && *at <= '~')
+        at++;
+    if (!*at)
+        return arena_copy(&canvas->arena, text, at - text + 1);
+    char *escaped = NULL;
+    size_t size = 0;
+    FILE *stream = open_memstream(&escaped, &size);
+    if (!stream)
+        abort();
+    escape_terminal(stream, text, keep_lines);
+    fclose(stream);
+    const char *copy = arena_copy(&canvas->arena, escaped, size + 1);
+    free(escaped);
+    return copy;
+}
+
+static uint32_t next_character(const char **text) {
+    uint32_t character = (uint8_t) * (*text)++;
+    if (character < 0x80)
+        return character;
+    int more = character >= 0xF0 ? 3 : character >= 0xE0 ? 2 : 1;
+    for (character &= 0x3F >> more; more > 0 && **text; more--)
+        character = character << 6 | (*(*text)++ & 0x3F);
+    return character;
+}
+
+static int length_of(const char *text) {
+    int length = 0;
+    for (; *text; length++)
+        next_character(&text);
+    return length;
+}
+
+int canvas_text_width(Canvas *canvas, const char *text) {
+    return length_of(printable(canvas, text, false)) * canvas->column;
+}
+
+static void draw_glyph(Canvas *canvas, int x, int y, Colour colour, Glyph glyph) {
+    Rect whole = {x + glyph.x, y + glyph.y, glyph.width, glyph.height}, seen = rect_meet(whole, canvas->clip);
+    for (int row = seen.y; seen.w > 0 && row < seen.y + seen.h; row++) {
+        const uint8_t *coverage = glyph.coverage + (row - whole.y) * whole.w + (seen.x - whole.x);
+        Colour *pixels = canvas->pixels + (int64_t)row * canvas->width + seen.x;
+        for (int i = 0; i < seen.w; i++)
+            if (coverage[i])
+                pixels[i] = colour_mix(pixels[i], colour, coverage[i] + 1);
+    }
+}
+
+int canvas_text(Canvas *canvas, Rect rect, Alignment alignment, Colour colour, const char *text) {
+    text = printable(canvas, text, false);
+    int length = length_of(text), room = rect.w / canvas->column, shown = length < room ? length : room;
+    int width = shown * canvas->column, height = font_metrics(canvas->font).height;
+    Rect place = {rect.x + (rect.w - width) * (int)alignment / ALIGN_RIGHT, rect.y + (rect.h - height) / 2, width,
+                  height};
+    if (shown == 0 || rect.h < height || rect_meet(place, canvas->clip).h == 0)
+        return width;
+    PUSH(&canvas->arena, &canvas->texts, (DrawnText){place, text, shown < length});
+    for (int i = 0; i < shown; i++) {
+        uint32_t character = i == shown - 1 && shown < length ? ELLIPSIS : next_character(&text);
+        draw_glyph(canvas, place.x + i * canvas->column, place.y, colour, font_glyph(canvas->font, character));
+    }
+    return width;
+}
+
+StringList canvas_wrap(Canvas *canvas, const char *text, int width) {
+    StringList lines = {0};
+    int room = width > canvas->column ? width / canvas->column : 1;
+    for (text = printable(canvas, text, true); *text;) {
+        const char *end = text, *space = NULL;
+        for (int i = 0; i < room && *end && *end != '\n'; i++) {
+            next_character(&end);
+            space = *end == ' ' ? end : space;
+        }
+        if (*end && *end != '\n' && space)
+            end = space;
+        PUSH(&canvas->arena, &lines, arena_printf(&canvas->arena, "%.*s", (int)(end - text), text));
+        text = end + (*end == ' ' || *end == '\n');
+    }
+    return lines;
+}
+
+void canvas_paragraph(Canvas *canvas, Rect *rect, int most, Colour colour, const char *text) {
+    StringList lines = canvas_wrap(canvas, text, rect->w);
+    for (int i = 0; i < lines.count && i < most; i++) {
+        const char *line = lines.items[i];
+        if (i == most - 1 && i + 1 < lines.count)
+            line = arena_printf(&canvas->arena, "%s %s", line, lines.items[i + 1]);
+        canvas_text(canvas, cut_top(rect, canvas->line), ALIGN_LEFT, colour, line);
+    }
+}
+
+const DrawnText *canvas_find(const Canvas *canvas, const char *part) {
+    for (int i = canvas->texts.count - 1; i >= 0; i--)
+        if (strstr(canvas->texts.items[i].text, part))
+            return &canvas->texts.items[i];
+    return NULL;
+}

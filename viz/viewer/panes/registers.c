@@ -1,0 +1,138 @@
+// The registers in force: first those that the current operation sets, then the others that it uses.
+#include "viz/viewer/panes/frame.h"
+
+#include "common/isa/decoder.h"
+#include "viz/viewer/stepping/listing.h"
+
+#include <string.h>
+
+enum { NAME_COLUMNS = 18, VALUE_COLUMNS = 62, WIDE_COLUMNS = 120, HELP_LINES = 2 };
+
+typedef struct {
+    CommandId id;     // CMD_COUNT for a heading
+    const char *text; // one line of the value
+    const char *was;  // on a value's last line, if it has changed
+    bool is_first, is_changed;
+} RegisterRow;
+
+typedef struct {
+    Frame *frame;
+    RegisterFile now, before, complete; // at the cursor, before the step and at its end
+    int value_width;
+    LIST(RegisterRow) rows;
+    CommandId explained;
+} RegisterList;
+
+static const char *value_of(const RegisterList *list, const RegisterFile *signs, CommandId id, uint64_t raw) {
+    return register_text(list->frame->arena, list->frame->inference->compiled->npu, signs, id, raw);
+}
+
+static bool is_set_here(const RegisterList *list, CommandId id) {
+    return list->now.set_at[id] > list->frame->step->first_word;
+}
+
+static void add_register(RegisterList *list, CommandId id) {
+    Frame *frame = list->frame;
+    const char *value = value_of(list, &list->complete, id, list->now.raw[id]);
+    StringList lines = canvas_wrap(frame->canvas, value, list->value_width);
+    bool is_changed = is_set_here(list, id) && (!list->before.set_at[id] || list->before.raw[id] != list->now.raw[id]);
+    for (int i = 0; i < lines.count; i++) {
+        bool shows_old = is_changed && list->before.set_at[id] && i == lines.count - 1;
+        PUSH(frame->arena, &list->rows,
+             (RegisterRow){id, lines.items[i],
+                           shows_old ? value_of(list, &list->before, id, list->before.raw[id]) : NULL, i == 0,
+                           is_changed});
+    }
+}
+
+static void add_group(RegisterList *list, const char *heading, bool set_here) {
+    const StepInfo *step = list->frame->step;
+    bool used[CMD_COUNT] = {0}, has_own = step->operation && step->operation->kind <= OPERATION_DMA;
+    if (has_own)
+        registers_used(list->frame->inference->compiled->npu, step->operation, used);
+    int start = list->rows.count;
+    PUSH(list->frame->arena, &list->rows, (RegisterRow){CMD_COUNT, .text = heading});
+    for (CommandId id = CMD_FIRST_REGISTER; id < CMD_COUNT; id++)
+        if (is_set_here(list, id) == set_here && list->now.set_at[id] && (set_here || used[id] || !has_own))
+            add_register(list, id);
+    list->rows.count -= list->rows.count == start + 1;
+}
+
+static void draw_register(RegisterList *list, Rect rect, const RegisterRow *row, bool is_wide) {
+    Frame *frame = list->frame;
+    if (row->id == CMD_COUNT) {
+        canvas_text(frame->canvas, rect_inset(rect, frame->column, 0), ALIGN_LEFT, INK_HEADING, row->text);
+        return;
+    }
+    int word = list->now.set_at[row->id] - 1;
+    if (frame_hovers(frame, rect) || word == frame->cursor.word)
+        canvas_fill(frame->canvas, rect, word == frame->cursor.word ? GROUND_CURRENT : GROUND_TITLE);
+    if (frame_hovers(frame, rect)) {
+        list->explained = row->id;
+        frame_offer(frame, MOUSE_CLICK, TEXT(frame, "goto word %d %d", word, frame->step->at.stream));
+        frame_offer(frame, MOUSE_RIGHT_CLICK, TEXT(frame, "break command %s", command_table[row->id].name));
+    }
+    cut_left(&rect, frame->column);
+    canvas_text(frame->canvas, cut_left(&rect, NAME_COLUMNS * frame->column), ALIGN_LEFT, INK_FAINT,
+                row->is_first ? command_table[row->id].name : "");
+    Rect value = cut_left(&rect, list->value_width);
+    frame_label(frame, &value, row->is_changed ? INK_CHANGED : INK, row->text);
+    const char *was = row->was ? TEXT(frame, "was %s", row->was) : "";
+    if (canvas_text_width(frame->canvas, was) <= value.w)
+        canvas_text(frame->canvas, value, ALIGN_LEFT, INK_FAINT, was);
+    if (is_wide && row->is_first)
+        canvas_text(frame->canvas, rect, ALIGN_LEFT, INK_FAINT, command_table[row->id].help);
+}
+
+static void draw_explanation(const RegisterList *list, Rect area) {
+    Frame *frame = list->frame;
+    CommandId id = list->explained;
+    canvas_fill(frame->canvas, area, GROUND_PLOT);
+    area = rect_inset(area, frame->column, 2 * frame->hair);
+    const char *text = id == CMD_COUNT
+                           ? "Point at a register for its meaning, and click to see where it was set."
+                           : TEXT(frame, "%s. Set at word %d.", command_table[id].help, list->now.set_at[id] - 1);
+    canvas_paragraph(frame->canvas, &area, HELP_LINES, id == CMD_COUNT ? INK_FAINT : INK, text);
+    if (id != CMD_COUNT && canvas_wrap(frame->canvas, text, area.w).count > HELP_LINES)
+        frame->tip = frame->tip ? frame->tip : text;
+}
+
+// Stepping by command brings the register that was just set into sight.
+static void follow_command(RegisterList *list, int shown) {
+    int *top = &list->frame->view->tops[PANE_REGISTERS];
+    for (int i = 0; i < list->rows.count; i++) {
+        CommandId id = list->rows.items[i].id;
+        if (id == CMD_COUNT || list->now.set_at[id] - 1 != list->frame->cursor.word)
+            continue;
+        list->explained = id;
+        if (list->frame->view->registers_follow && (i < *top || i >= *top + shown))
+            *top = i - shown / 2;
+    }
+    list->frame->view->registers_follow = false;
+}
+
+void draw_registers(Frame *frame, Rect area) {
+    Rect bar = frame_title(frame, &area, PANE_REGISTERS, "Registers");
+    if (!frame->step->stream) {
+        frame_notice(frame, area, "The NPU's registers play no part in a CPU operator.");
+        return;
+    }
+    frame_legend(frame, &bar, SWATCH_SOLID, INK_CHANGED, "changed");
+    bool is_wide = area.w > WIDE_COLUMNS * frame->column;
+    int index = frame->cursor.step;
+    RegisterList list = {frame,
+                         inference_registers(frame->inference, index, frame->cursor.word),
+                         inference_registers(frame->inference, index, frame->step->first_word - 1),
+                         inference_registers(frame->inference, index, frame->step->last_word),
+                         is_wide ? VALUE_COLUMNS * frame->column : area.w - (NAME_COLUMNS + 2) * frame->column,
+                         .explained = CMD_COUNT};
+    add_group(&list, "Set for this operation", true);
+    add_group(&list, "Still in force", false);
+    Rect footer = cut_bottom(&area, HELP_LINES * frame->line + 4 * frame->hair);
+    area = rect_inset(area, 0, 2 * frame->hair);
+    follow_command(&list, area.h / frame->line);
+    for (int row = frame_scroll(frame, &area, PANE_REGISTERS, list.rows.count);
+         row < list.rows.count && area.h >= frame->line; row++)
+        draw_register(&list, cut_top(&area, frame->line), &list.rows.items[row], is_wide);
+    draw_explanation(&list, footer);
+}

@@ -1,0 +1,245 @@
+#include "viz/viewer/stepping/inference.h"
+
+#include "common/base/integers.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { STEPS_PER_REGISTER_FILE = 32 };
+
+int command_after(const Stream *stream, int word) {
+    StreamCommand command;
+    Error unreadable;
+    bool readable =
+        word < stream->word_count && command_read(stream->words, stream->word_count, word, &command, &unreadable);
+    return word + (readable ? command.words : 1);
+}
+
+static void add_step(Inference *inference, StepInfo step) {
+    const StepInfo *before = inference->steps.count ? &inference->steps.items[inference->steps.count - 1] : NULL;
+    step.block_count = step_is_kernel(&step) ? job_grid(step.operation).block_count : 1;
+
+    step.previous_kernel = !before                  ? NO_STEP
+                           : step_is_kernel(before) ? inference->steps.count - 1
+                                                    : before->previous_kernel;
+    PUSH(inference->arena, &inference->steps, step);
+}
+
+// It ends with the first word that is no command, or else with the stream.
+static void add_undecoded(Inference *inference, const Stream *stream, Step at) {
+    int first = stream->operations.count ? stream->operations.items[stream->operations.count - 1].end_word : 0;
+    int last = first;
+    StreamCommand command;
+    Error unreadable;
+    while (last < stream->word_count && command_read(stream->words, stream->word_count, last, &command, &unreadable) &&
+           command.id >= CMD_FIRST_REGISTER && last + command.words < stream->word_count)
+        last += command.words;
+    add_step(inference, (StepInfo){at, stream, .layer = NO_LAYER_INDEX, .first_word = first, .last_word = last});
+}
+
+static void add_stream(Inference *inference, int index) {
+    const Stream *stream = &inference->compiled->streams.items[index];
+    const StreamTiming *timing = &simulator_result(inference->simulator)->streams[index];
+    inference->stream_steps[index] = inference->steps.count;
+    for (int i = 0; i < stream->operations.count; i++) {
+        const Operation *operation = &stream->operations.items[i];
+        const OperationTiming *record = &timing->operations[i];
+        const Match *match = inference->reference ? &inference->matching.streams[index][i] : NULL;
+        add_step(inference, (StepInfo){{stream->operator_index, index, i},
+                                       stream,
+                                       operation,
+                                       .layer = inference->layers.step_layers[step_of(&inference->layers, stream, i)],
+                                       .first_word = operation->first_word,
+                                       .last_word = operation_word(operation),
+                                       .issue = timing->start + record->issue,
+                                       .start = timing->start + record->start,
+                                       .end = timing->start + record->end,
+                                       .match = match && match->kind != MATCH_NONE ? match : NULL});
+    }
+    if (stream->fault)
+        add_undecoded(inference, stream, (Step){stream->operator_index, index, NO_OPERATION});
+}
+
+static void list_steps(Inference *inference) {
+    const CompiledModel *compiled = inference->compiled;
+    const Layers *layers = &inference->layers;
+    inference->stream_steps = NEW_ARRAY(inference->arena, int, compiled->streams.count);
+    int64_t cycle = 0;
+    for (int i = 0; i < compiled->graph->operators.count; i++) {
+        int stream = compiled->operator_streams[i];
+        if (stream != NO_STREAM) {
+            add_stream(inference, stream);
+            cycle += simulator_result(inference->simulator)->streams[stream].counters.cycles;
+            continue;
+        }
+        add_step(inference, (StepInfo){{i, NO_STREAM, NO_OPERATION},
+                                       .cpu = &compiled->graph->operators.items[i],
+                                       .layer = layers->step_layers[layers->first_steps[i]],
+                                       .issue = cycle,
+                                       .start = cycle,
+                                       .end = cycle});
+    }
+    if (inference->steps.count == 0)
+        add_step(inference, (StepInfo){{0, NO_STREAM, NO_OPERATION}, .layer = NO_LAYER_INDEX});
+}
+
+static void group_steps(Inference *inference) {
+    StepInfo *steps = inference->steps.items;
+    for (int i = inference->steps.count - 1, next = steps[i].layer; i >= 0; i--)
+        steps[i].heading = next = step_is_work(&steps[i]) || !steps[i].operation ? steps[i].layer : next;
+    for (int i = 0, layer = NO_LAYER_INDEX; i < inference->steps.count; i++) {
+        StepInfo *step = &steps[i];
+        if (i > 0 && step->layer != step->heading && step->first_word > 0)
+            step->heading = step[-1].heading;
+        step->row = i == 0 ? 1 : step[-1].row + 1 + (step[-1].heading != step->heading);
+        step->starts_layer = step_is_work(step) && step->layer != layer;
+        layer = step->starts_layer ? step->layer : layer;
+    }
+}
+
+static void replay_step(RegisterFile *registers, const StepInfo *step, int last_word) {
+    if (step->first_word == 0)
+        *registers = (RegisterFile){0};
+    if (step->stream)
+        registers_replay(registers, step->stream->words, step->stream->word_count, step->first_word, last_word + 1);
+}
+
+static void keep_registers(Inference *inference) {
+    inference->registers =
+        NEW_ARRAY(inference->arena, RegisterFile, divide_up(inference->steps.count, STEPS_PER_REGISTER_FILE));
+    RegisterFile registers = {0};
+    for (int i = 0; i < inference->steps.count; i++) {
+        if (i % STEPS_PER_REGISTER_FILE == 0)
+            inference->registers[i / STEPS_PER_REGISTER_FILE] = registers;
+        replay_step(&registers, &inference->steps.items[i], inference->steps.items[i].last_word);
+    }
+}
+
+RegisterFile inference_registers(const Inference *inference, int step, int word) {
+    RegisterFile registers = inference->registers[step / STEPS_PER_REGISTER_FILE];
+    for (int i = step - step % STEPS_PER_REGISTER_FILE; i <= step; i++)
+        replay_step(&registers, &inference->steps.items[i], i < step ? inference->steps.items[i].last_word : word);
+    return registers;
+}
+
+// A finding about no one operation goes to the end of its stream.
+static void place_findings(Inference *inference, const FindingList *findings, bool are_hazards) {
+    const CompiledModel *compiled = inference->compiled;
+    FOR_EACH (finding, findings) {
+        int index = inference->steps.count - 1;
+        if (finding->stream >= 0 && finding->stream < compiled->streams.count) {
+            const Stream *stream = &compiled->streams.items[finding->stream];
+            int last = stream->operations.count - !stream->fault;
+            index = inference->stream_steps[finding->stream] + (finding->operation < 0 ? last : finding->operation);
+        }
+        StepInfo *step = &inference->steps.items[index];
+        *(are_hazards ? &step->has_hazard : &step->has_warning) = true;
+        PUSH(inference->arena, &inference->findings, (PlacedFinding){finding, are_hazards, index});
+    }
+}
+
+static bool record_step(void *context, Simulator *simulator, Step step) {
+    (void)simulator;
+    history_record(((Inference *)context)->history, step);
+    return true;
+}
+
+static const char *keep_message(Inference *inference, const char *what, const Error *error) {
+    return arena_printf(inference->arena, "%s: %s", what, error->message);
+}
+
+static Interpreter *run_reference(Inference *inference, const InferenceSetup *setup) {
+    inference->uncompared =
+        "there is no source network to compare with; open the source, with --compiled for this file";
+    if (!setup->source)
+        return NULL;
+    const Graph *graph = setup->source->graphs.items;
+    Error error;
+    Interpreter *reference = interpreter_create(inference->arena, setup->source, NULL, &error);
+    for (int i = 0; reference && i < graph->inputs.count; i++) {
+        const Tensor *tensor = &graph->tensors.items[graph->inputs.items[i]];
+        if (!tensor->data)
+            memcpy(interpreter_tensor(reference, graph->inputs.items[i]), setup->inputs[i], tensor_bytes(tensor));
+    }
+    if (reference && interpreter_run(reference, &error))
+        return reference;
+    inference->uncompared = keep_message(inference, "the reference cannot run the source", &error);
+    return NULL;
+}
+
+static void run_values(Inference *inference, const InferenceSetup *setup) {
+    Error error;
+    inference->history = history_create(inference->arena, setup->compiled, inference->simulator, &error);
+    if (!inference->history) {
+        inference->trouble = keep_message(inference, "No values", &error);
+        return;
+    }
+    Interpreter *reference = run_reference(inference, setup);
+    bool ran = !reference || match_operations(inference->arena, setup->source, reference, setup->compiled,
+                                              inference->simulator, &inference->matching, &error);
+    while (ran && !simulator_finished(inference->simulator))
+        ran = simulator_step(inference->simulator, &error);
+    if (ran)
+        inference->reference = reference;
+    else
+        inference->trouble = keep_message(inference, "The values end early", &error);
+    if (!ran && reference)
+        inference->uncompared = "the run did not reach its end";
+}
+
+// Without a kernel for some CPU operator, there is still the time.
+static bool create_simulator(Inference *inference, const InferenceSetup *setup, Error *error) {
+    SimulatorOptions options = {setup->platform, .record_operations = true, .after_step = record_step,
+                                .context = inference};
+    inference->simulator = simulator_create(setup->compiled, &options, error);
+    if (!inference->simulator) {
+        inference->trouble = keep_message(inference, "No values", error);
+        options.skip_values = true;
+        inference->simulator = simulator_create(setup->compiled, &options, error);
+        return inference->simulator != NULL;
+    }
+    const Graph *graph = setup->compiled->graph;
+    for (int i = 0; i < graph->inputs.count; i++)
+        memcpy(simulator_input(inference->simulator, i), setup->inputs[i],
+               tensor_bytes(&graph->tensors.items[graph->inputs.items[i]]));
+    return true;
+}
+
+static void simulate(Inference *inference, const InferenceSetup *setup) {
+    Error error;
+    if (!simulator_start(inference->simulator, &error)) {
+        inference->trouble = keep_message(inference, "It cannot run", &error);
+        return;
+    }
+    if (!inference->trouble)
+        run_values(inference, setup);
+    if (!liveness_of(inference->arena, setup->compiled, &inference->layers, &inference->liveness, &error))
+        inference->liveness = (Liveness){0};
+}
+
+Inference *inference_create(Arena *arena, const InferenceSetup *setup, Error *error) {
+    Inference *inference = NEW(arena, Inference);
+    *inference = (Inference){arena,
+                             setup->compiled,
+                             setup->platform,
+                             .layers = layers_of(arena, setup->compiled),
+                             .source = setup->source,
+                             .uncompared = "there are no values to compare"};
+    if (!create_simulator(inference, setup, error))
+        return NULL;
+    simulate(inference, setup);
+    const RunResult *result = simulator_result(inference->simulator);
+    inference->cycles = result->counters.cycles;
+    inference->replay = replay_create(arena, setup->compiled, setup->platform, result);
+    list_steps(inference);
+    group_steps(inference);
+    keep_registers(inference);
+    place_findings(inference, &result->findings.hazards, true);
+    place_findings(inference, &result->findings.warnings, false);
+    return inference;
+}
+
+void inference_destroy(Inference *inference) {
+    if (inference)
+        simulator_destroy(inference->simulator);
+}

@@ -1,0 +1,89 @@
+// One inference of a compiled model, simulated once and laid out so that any point of it can be looked at.
+#pragma once
+
+#include "common/isa/commands.h"
+#include "compiler/verify/matching.h"
+#include "sim/analysis/liveness.h"
+#include "viz/viewer/stepping/history.h"
+#include "viz/viewer/stepping/replay.h"
+
+enum { NO_STEP = -1, NO_LAYER_INDEX = -1 };
+
+// An operation, a CPU operator, or the words of a stream that could not be decoded.
+typedef struct {
+    Step at;
+    const Stream *stream;       // NULL on the CPU
+    const Operation *operation; // NULL unless it is one
+    const Operator *cpu;        // likewise
+    int layer;                  // or NO_LAYER_INDEX
+    int first_word, last_word;  // where its first and last commands start
+    int64_t issue, start, end;  // cycles; `issue` never falls from one step to the next
+    int64_t block_count;        // 1 unless it is a kernel operation
+    int previous_kernel;        // or NO_STEP
+    int heading;       // the layer that it is listed under, which for a DMA far ahead of its use is not its own
+    int row;           // in a list that has a row for each step and for each change of heading
+    bool starts_layer; // the first kernel operation or CPU operator in a run of one layer's
+    bool has_hazard, has_warning;
+    const Match *match; // NULL unless the output has a counterpart in the source
+} StepInfo;
+
+typedef struct {
+    const Finding *finding;
+    bool is_hazard;
+    int step;
+} PlacedFinding;
+
+typedef struct {
+    const CompiledModel *compiled;
+    const Platform *platform;
+    const Model *source;       // or NULL
+    const void *const *inputs; // one for each of the graph's
+} InferenceSetup;
+
+typedef struct {
+    Arena *arena;
+    const CompiledModel *compiled;
+    const Platform *platform;
+    Simulator *simulator;
+    Layers layers;
+    LIST(StepInfo) steps; // never empty. Where there is a liveness, its steps are these
+    int *stream_steps;    // the first step of each stream
+    LIST(PlacedFinding) findings;
+    RegisterFile *registers; // before every so many steps
+
+    int64_t cycles; // 0 if the streams cannot run
+    Replay *replay;
+    Liveness liveness;
+    History *history;    // NULL without values
+    const char *trouble; // why time or values are missing or end early, or NULL
+
+    const Model *source;
+    Interpreter *reference; // NULL if nothing was compared, and then `uncompared` says why
+    const char *uncompared;
+    Matching matching;
+} Inference;
+
+// A stream that cannot be run is no failure: it has what can be known of it, and `trouble`. The inference lives in
+// `arena`, and keeps pointing at all of `setup` but the inputs.
+Inference *inference_create(Arena *arena, const InferenceSetup *setup, Error *error);
+void inference_destroy(Inference *inference);
+
+static inline bool step_is_kernel(const StepInfo *step) {
+    return step->operation && is_kernel_operation(step->operation->kind);
+}
+
+// As opposed to moving data, waiting and stopping.
+static inline bool step_is_work(const StepInfo *step) {
+    return step_is_kernel(step) || step->cpu;
+}
+
+static inline bool inference_has_values(const Inference *inference, int step) {
+    return inference->history && step < history_length(inference->history);
+}
+
+// The registers once the command that starts at `word`, and all before it, have been parsed. `word` may be one less
+// than the step's first.
+RegisterFile inference_registers(const Inference *inference, int step, int word);
+
+// Where the command after the one at `word` starts. A word that is no command counts as one.
+int command_after(const Stream *stream, int word);

@@ -1,0 +1,195 @@
+#include "viz/viewer/stepping/listing.h"
+
+#include "common/isa/decoder.h"
+#include "viz/report/operation_text.h"
+#include "viz/report/terminal.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+
+const char *step_heading(Arena *arena, const Inference *inference, int index) {
+    const StepInfo *step = &inference->steps.items[index];
+    if (step->layer != NO_LAYER_INDEX)
+        return layer_label(arena, &inference->layers, step->layer);
+    return step->stream ? "Words that cannot be decoded" : "No operators";
+}
+
+const char *step_name(const Inference *inference, int index) {
+    const StepInfo *step = &inference->steps.items[index];
+    return step->operation ? operation_name(step->operation->kind) : step->stream ? "ILLEGAL" : "CPU";
+}
+
+const char *extent_label(Arena *arena, Extent extent) {
+    return arena_printf(arena, "%d×%d×%d", extent.height, extent.width, extent.depth);
+}
+
+static const char *first_shape(Arena *arena, const Graph *graph, const IntList *tensors) {
+    bool present = tensors->count > 0 && tensors->items[0] != NO_TENSOR;
+    return present ? shape_text(arena, &graph->tensors.items[tensors->items[0]].shape) : "nothing";
+}
+
+const char *step_brief(Arena *arena, const Inference *inference, int index) {
+    const StepInfo *step = &inference->steps.items[index];
+    const Operation *operation = step->operation;
+    if (step->cpu)
+        return arena_printf(arena, "→ %s", first_shape(arena, inference->compiled->graph, &step->cpu->outputs));
+    if (step_is_kernel(step))
+        return arena_printf(arena, "→ %s", extent_label(arena, operation->ofm.extent));
+    if (operation && operation->kind == OPERATION_DMA)
+        return bytes_text(arena, operation->dma.source.length);
+    bool waits = operation && (operation->kind == OPERATION_DMA_WAIT || operation->kind == OPERATION_KERNEL_WAIT);
+    return waits ? arena_printf(arena, "%d", operation->parameter) : "";
+}
+
+const char *step_detail(Arena *arena, const Inference *inference, int index) {
+    const StepInfo *step = &inference->steps.items[index];
+    const Graph *graph = inference->compiled->graph;
+    if (step->cpu)
+        return arena_printf(arena, "%s -> %s", first_shape(arena, graph, &step->cpu->inputs),
+                            first_shape(arena, graph, &step->cpu->outputs));
+    return step->operation ? operation_text(arena, step->operation) : step->stream ? step->stream->fault : "";
+}
+
+static const char *window_explanation(Arena *arena, const Operation *operation) {
+    const Window *y = &operation->arithmetic.y, *x = &operation->arithmetic.x;
+    const char *window = arena_printf(arena, "a %d×%d window", y->taps, x->taps);
+    const char *moves =
+        y->stride * x->stride == 1 ? "" : arena_printf(arena, " The window moves by %d×%d.", y->stride, x->stride);
+    const char *channels = counted_text(arena, operation->ifm.extent.depth, "input channel");
+    switch (operation->kind) {
+    case OPERATION_CONV:
+        return arena_printf(arena, "Each output is %s of %s times the weights, summed with a bias and rescaled.%s",
+                            window, channels, moves);
+    case OPERATION_DEPTHWISE:
+        return arena_printf(arena,
+                            "Each output is %s of its own channel times the weights, summed with a bias and "
+                            "rescaled.%s",
+                            window, moves);
+    case OPERATION_REDUCE_SUM:
+        return arena_printf(arena, "Each output is the sum of %s at one place, rescaled.", channels);
+    default:
+        if (y->taps == 1 && x->taps == 1)
+            return arena_printf(arena, "A 1×1 pool copies each input, and may rescale it or look it up in a table.%s",
+                                moves);
+        return arena_printf(arena, "Each output is the %s of %s of its own channel.%s",
+                            operation->kind == OPERATION_MAX_POOL ? "largest" : "rescaled sum", window, moves);
+    }
+}
+
+const char *step_explanation(Arena *arena, const Inference *inference, int index) {
+    const StepInfo *step = &inference->steps.items[index];
+    const Operation *operation = step->operation;
+    if (!operation)
+        return step->cpu ? "This operator runs on the CPU, so it takes none of the NPU's cycles."
+                         : step_detail(arena, inference, index);
+    if (is_elementwise(operation->kind))
+        return arena_printf(
+            arena, "Each output is %s of the input at the same place%s.", operation_name(operation->kind),
+            reads_ifm2(operation)        ? " and the second input"
+            : is_binary(operation->kind) ? arena_printf(arena, " and the scalar %d", operation->arithmetic.scalar)
+                                         : "");
+    switch (operation->kind) {
+    case OPERATION_DMA:
+        return arena_printf(arena, "The DMA copies %s, while later operations go ahead.",
+                            operation_text(arena, operation));
+    case OPERATION_DMA_WAIT:
+    case OPERATION_KERNEL_WAIT:
+        return arena_printf(arena, "Control parses no further until at most %d %s unfinished.", operation->parameter,
+                            operation->kind == OPERATION_DMA_WAIT ? "DMA copies are" : "kernel operations are");
+    case OPERATION_STOP:
+        return "The stream ends: the NPU finishes its work and interrupts the CPU.";
+    case OPERATION_IRQ:
+        return "The NPU interrupts the CPU and carries on.";
+    case OPERATION_PMU_MASK:
+        return "This switches the performance counters on or off.";
+    default:
+        return window_explanation(arena, operation);
+    }
+}
+
+const char *register_text(Arena *arena, const NpuConfig *npu, const RegisterFile *registers, CommandId id,
+                          uint64_t raw) {
+    const char *name = command_table[id].name;
+    FieldValue values[MAX_FIELDS];
+    char text[COMMAND_TEXT_SIZE];
+    if (command_fields(npu, registers, id, raw, values) == 0)
+        return "";
+    int64_t value = values[0].value;
+    FieldKind kind = command_table[id].fields[0].kind;
+    if (id == CMD_OFM_SCALE || id == CMD_OPA_SCALE)
+        return arena_printf(arena, "%.4g (%" PRId64 " >> %" PRId64 ")",
+                            ldexp((double)values[SCALE_MULTIPLIER].value, -(int)values[SCALE_SHIFT].value),
+                            values[SCALE_MULTIPLIER].value, values[SCALE_SHIFT].value);
+    if (kind == FIELD_STRIDE || strstr(name, "_LEN") || strstr(name, "_SKIP"))
+        return arena_printf(arena, "%" PRId64 " B", value);
+    if (kind == FIELD_OFFSET)
+        return arena_printf(arena, "0x%" PRIx64, (uint64_t)value);
+    if (id == CMD_IB_END || id == CMD_IB2_START || id == CMD_AB_START)
+        return arena_printf(arena, "bank %" PRId64, value);
+    // The name says "minus one", and the value is not.
+    if (kind == FIELD_MINUS_ONE && !command_table[id].fields[1].name)
+        return counted_text(arena, value,
+                            strstr(name, "HEIGHT")  ? "row"
+                            : strstr(name, "WIDTH") ? "column"
+                                                    : "channel");
+    return arena_printf(arena, "%s", command_text(npu, registers, id, raw, text));
+}
+
+CommandLine command_line(Arena *arena, const Inference *inference, const Stream *stream, const RegisterFile *registers,
+                         int word) {
+    StreamCommand command;
+    Error error;
+    if (word >= stream->word_count)
+        return (CommandLine){"(end)", "", "The stream has no more words"};
+    if (!command_read(stream->words, stream->word_count, word, &command, &error))
+        return (CommandLine){"(unknown)", arena_printf(arena, "0x%08" PRIx32, stream->words[word]),
+                             arena_printf(arena, "%s", error.message)};
+    const CommandInfo *info = &command_table[command.id];
+    return (CommandLine){info->name, register_text(arena, inference->compiled->npu, registers, command.id, command.raw),
+                         info->help};
+}
+
+// A step's own text and its heading count as part of its last command.
+static bool word_matches(Arena *arena, const Inference *inference, int index, const RegisterFile *registers, int word,
+                         const char *text) {
+    const StepInfo *step = &inference->steps.items[index];
+    if (step->stream) {
+        CommandLine line = command_line(arena, inference, step->stream, registers, word);
+        if (strcasestr(arena_printf(arena, "%s %s", line.name, line.value), text))
+            return true;
+    }
+    if (word != step->last_word)
+        return false;
+    return (step->starts_layer && strcasestr(step_heading(arena, inference, index), text)) ||
+           strcasestr(arena_printf(arena, "%s %s", step_name(inference, index), step_detail(arena, inference, index)),
+                      text);
+}
+
+// The nearest word of the step that matches and lies beyond `after` in this direction, or -1.
+static int search_step(const Inference *inference, int index, int after, const char *text, int direction) {
+    const StepInfo *step = &inference->steps.items[index];
+    RegisterFile registers = inference_registers(inference, index, step->last_word);
+    Arena arena = {0};
+    int found = -1;
+    for (int word = step->first_word; word <= step->last_word && (found < 0 || direction < 0);
+         word = step->stream ? command_after(step->stream, word) : word + 1)
+        if ((direction > 0 ? word > after : word < after) &&
+            word_matches(&arena, inference, index, &registers, word, text))
+            found = word;
+    arena_free(&arena);
+    return found;
+}
+
+bool listing_search(const Inference *inference, Cursor from, const char *text, int direction, Cursor *found) {
+    int count = inference->steps.count;
+    for (int i = 0; i <= count; i++) {
+        int index = (from.step + count + i * direction) % count;
+        int word = search_step(inference, index, i == 0 ? from.word : direction > 0 ? -1 : INT32_MAX, text, direction);
+        if (word >= 0) {
+            *found = cursor_at_word(inference, index, word);
+            return true;
+        }
+    }
+    return false;
+}
