@@ -1,8 +1,10 @@
 #include "common/base/integers.h"
 #include "common/base/limits.h"
 #include "common/formats/flexbuffer.h"
+#include "common/formats/open_shapes.h"
 #include "common/formats/options.h"
 #include "common/formats/tflite.h"
+#include "common/graph/npu_operator.h"
 #include "common/graph/rules.h"
 
 #include <string.h>
@@ -207,6 +209,42 @@ static void complete_depth_multiplier(const Graph *graph, Operator *op) {
         op->options.depth_multiplier = weights->shape.dims[3] / input->shape.dims[3];
 }
 
+// The last axis that the tensor was exported with no extent for, or -1.
+static int last_open_axis(const Tensor *tensor) {
+    FlatField signature = flat_vector(tensor->record, TENSOR_SHAPE_SIGNATURE);
+    int axis = (int)signature.count - 1;
+    while (axis >= 0 && ((const int32_t *)signature.data)[axis] >= 0)
+        axis--;
+    return axis;
+}
+
+// A compiled model's memory is laid out for the shapes that it stores.
+static void complete_open_shapes(Reader *reader, Graph *graph) {
+    bool any = false, *is_open = NEW_ARRAY(reader->arena, bool, graph->tensors.count);
+    for (int i = 0; i < graph->tensors.count; i++) {
+        const Tensor *tensor = &graph->tensors.items[i];
+        any |= last_open_axis(tensor) >= 0;
+        is_open[i] = last_open_axis(tensor) >= 0 || flat_vector(tensor->record, TENSOR_SHAPE).count == 0;
+    }
+    FOR_EACH (op, &graph->operators)
+        any &= !is_npu_operator(op);
+    if (any)
+        resolve_open_shapes(graph, is_open);
+}
+
+// An open height or length is stored as 1, which few networks can work on.
+static bool blame_open_input(const Graph *graph, Error *error) {
+    FOR_EACH (index, &graph->inputs) {
+        const Tensor *input = (unsigned)*index < (unsigned)graph->tensors.count ? &graph->tensors.items[*index] : NULL;
+        int axis = input ? last_open_axis(input) : -1;
+        if (axis > 0 && axis < input->shape.rank && input->shape.dims[axis] == 1)
+            return FAIL_IN(
+                error, "dimension %d of the input '%.100s' is open and counts as 1; export the model with fixed shapes",
+                axis, input->name);
+    }
+    return false;
+}
+
 static bool read_graph(Reader *reader, const FlatRecord *record, Graph *graph) {
     uint32_t tensors = flat_vector(record, GRAPH_TENSORS).count, operators = flat_vector(record, GRAPH_OPERATORS).count;
     if (!graph_validate_size(tensors, operators, reader->error))
@@ -232,6 +270,7 @@ static bool read_graph(Reader *reader, const FlatRecord *record, Graph *graph) {
         complete_detections(graph, op);
         complete_shapes(graph, op);
     }
+    complete_open_shapes(reader, graph);
     return true;
 }
 
@@ -281,5 +320,7 @@ bool tflite_read(Arena *arena, Bytes file, Model *model, Error *error) {
         if (!read_graph(&reader, record_at(&reader.root, MODEL_GRAPHS, i), &model->graphs.items[i]))
             return i ? FAIL_IN(error, "subgraph %d", i) : false;
     read_signatures(&reader, model);
-    return read_metadata(&reader, model) && model_validate(model, error);
+    if (!read_metadata(&reader, model))
+        return false;
+    return model_validate(model, error) || (model->graphs.count && blame_open_input(model->graphs.items, error));
 }

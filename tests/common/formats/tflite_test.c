@@ -130,6 +130,39 @@ Test(tflite, takes_the_quirks_of_real_converters) {
     cr_assert_eq(graph->operators.items[0].options.depth_multiplier, 1);
 }
 
+// As the converter stores them: every computed dimension is open, and 1.
+static void open_shapes_of(const char *network) {
+    model = test_model(&arena, network);
+    const Graph *graph = model.graphs.items;
+    open_tree(written(&model));
+    FOR_EACH (tensor, &graph->tensors) {
+        static const int32_t open[] = {-1, -1, -1, -1}, ones[] = {1, 1, 1, 1};
+        int index = (int)(tensor - graph->tensors.items);
+        if (tensor->data || tensor->type == TYPE_INT32)
+            continue;
+        flat_set_vector(tensor_record(index), TENSOR_SHAPE_SIGNATURE, open, (uint32_t)tensor->shape.rank);
+        if (index != graph->inputs.items[0])
+            flat_set_vector(tensor_record(index), TENSOR_SHAPE, ones, (uint32_t)tensor->shape.rank);
+    }
+}
+
+Test(tflite, open_shapes_follow_from_the_inputs) {
+    open_shapes_of("{'inputs': [{'name': 'x', 'shape': [1, 6, 4]}], 'layers': ["
+                   "{'op': 'SPACE_TO_BATCH_ND', 'name': 'b', 'inputs': ['x', [2], [[0, 0]]]},"
+                   "{'op': 'SHAPE'}, {'op': 'REVERSE_V2', 'name': 's', 'axes': [0]},"
+                   "{'op': 'RESHAPE', 'inputs': ['b', 's'], 'outputs': [{'shape': [4, 3, 2]}]}, {'op': 'TANH'}]}");
+    const Graph *graph = accepted();
+    cr_assert_str_eq(shape_text(&arena, &graph->tensors.items[graph->outputs.items[0]].shape), "[4,3,2]");
+    cr_assert_null(operator_output(graph, &graph->operators.items[2], 0)->data);
+}
+
+Test(tflite, an_open_height_is_named_when_it_is_too_small) {
+    open_shapes_of("{'inputs': [{'shape': [1, 4, 4, 2]}], 'layers': [{'op': 'MAX_POOL_2D', 'kernel': 2}]}");
+    flat_set_vector(tensor_record(model.graphs.items->inputs.items[0]), TENSOR_SHAPE, (int32_t[]){1, 1, 1, 1}, 4);
+    cr_assert_not(tflite_read(&arena, edited_file(), &model, &error));
+    assert_contains(error.message, "is open and counts as 1");
+}
+
 Test(tflite, reads_a_buffer_that_is_named_by_its_offset) {
     FlatRecord *buffer = child(&root, MODEL_BUFFERS, (int)flat_integer(tensor_record(BIAS), TENSOR_BUFFER, 0));
     flat_set_vector(buffer, BUFFER_DATA, NULL, 0);
