@@ -15,13 +15,14 @@ typedef struct Builder {
     struct CostModel *costs; // made when a pass first needs it
 
     // While operators are lowered
-    int source;                      // of the one in hand; new parts inherit it
-    const char *reason;              // why it was given up
-    int *producers;                  // for each tensor, the operator that writes it, or NO_OPERATOR
-    const int *readers;              // for each tensor, how many operator inputs and graph outputs name it
-    const int64_t *live_bytes;       // for each operator, of the computed tensors that are alive while it runs
-    struct ByteFunction **functions; // for each tensor, what merge-functions knows of it, or NULL
-    struct Array **origins;          // for each tensor, where compose-moves can read its elements instead, or NULL
+    int source;                             // of the one in hand; new parts inherit it
+    const char *reason;                     // why it was given up
+    int *producers;                         // for each tensor, the operator that writes it, or NO_OPERATOR
+    const int *readers;                     // for each tensor, how many operator inputs and graph outputs name it
+    const int64_t *live_bytes;              // for each operator, of the computed tensors that are alive while it runs
+    struct ByteFunction **functions;        // for each tensor, what merge-functions knows of it, or NULL
+    struct FloatFunction **float_functions; // the same for tabulate-floats
+    struct Array **origins; // for each tensor, where compose-moves can read its elements instead, or NULL
 } Builder;
 
 // For `return GIVE_UP(builder, ...)` in a lowering: whatever it added is taken back, and the operator goes to the CPU.

@@ -29,6 +29,7 @@ static void index_tensors(Builder *builder) {
     builder->producers = producers;
     builder->readers = readers;
     builder->functions = NEW_ARRAY(builder->scratch, struct ByteFunction *, graph->tensors.count);
+    builder->float_functions = NEW_ARRAY(builder->scratch, struct FloatFunction *, graph->tensors.count);
     find_composable_moves(builder);
 }
 
@@ -91,11 +92,15 @@ static bool explain_missing(Builder *builder, const Operator *op) {
     }
 }
 
-static bool is_allowed(Builder *builder, const Operator *op) {
-    const Graph *graph = builder->graph;
+static bool is_wanted(Builder *builder, const Operator *op) {
     FOR_EACH (name, &builder->options->ignored_operators)
         if (strcasecmp(*name, op_code_name(op->code)) == 0)
             return GIVE_UP(builder, "--ignore-ops names it; take it off that list");
+    return true;
+}
+
+static bool is_allowed(Builder *builder, const Operator *op) {
+    const Graph *graph = builder->graph;
     if (op->code == OP_CUSTOM)
         return GIVE_UP(builder,
                        "only the firmware knows what a custom operator does; build it from built-in operators");
@@ -119,6 +124,10 @@ static bool is_allowed(Builder *builder, const Operator *op) {
 
 static bool lower_operator(Builder *builder, const Operator *op) {
     if (fold_constants(builder, op))
+        return true;
+    if (!is_wanted(builder, op))
+        return false;
+    if (tabulate_floats(builder, op))
         return true;
     return is_allowed(builder, op) && (merge_functions(builder, op) || lowering_for(op->code)->lower(builder, op));
 }

@@ -6,6 +6,7 @@
 // While operators are lowered. True if that has dealt with `op`.
 bool fold_constants(Builder *builder, const Operator *op);
 bool merge_functions(Builder *builder, const Operator *op);
+bool tabulate_floats(Builder *builder, const Operator *op);
 
 // On the finished list of parts; these are in rewrites/.
 void remove_dead_parts(Builder *builder);

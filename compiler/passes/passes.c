@@ -25,6 +25,7 @@ const Pass program_passes[] = {
     {"lower-arithmetic", PASS_LOWERING, NULL, "Elementwise arithmetic with broadcasting, quantised or in int32"},
     {"lower-conversion", PASS_LOWERING, NULL, "QUANTIZE and CAST between integer types"},
     {"lower-activation", PASS_LOWERING, NULL, "Functions of one tensor, most of them as look-up tables"},
+    {"tabulate-floats", PASS_LOWERING, NULL, "Float functions between an 8-bit DEQUANTIZE and QUANTIZE as tables"},
     {"lower-prelu", PASS_LOWERING, NULL, "PRELU in two to four passes, as its slopes allow"},
     {"lower-softmax", PASS_LOWERING, NULL, "SOFTMAX and LOG_SOFTMAX in TFLite's fixed-point arithmetic"},
     {"lower-lstm", PASS_LOWERING, NULL, "An LSTM step by step, in TFLite Micro's arithmetic"},

@@ -4,8 +4,6 @@
 #include "compiler/passes/elementwise/tables.h"
 #include "compiler/passes/optimisations.h"
 
-#include <string.h>
-
 typedef struct ByteFunction {
     int root;
     const uint8_t *values; // for each value of the root; NULL if the tensor is the root itself
@@ -20,20 +18,16 @@ static bool is_pointwise(const Operator *op) {
     return false;
 }
 
-static bool is_uniform(const Tensor *constant) {
-    return memcmp(constant->data, (const char *)constant->data + 1, (size_t)tensor_bytes(constant) - 1) == 0;
-}
-
 bool merge_functions(Builder *builder, const Operator *op) {
     const Tensor *output = operator_output(builder->graph, op, 0);
     if (type_bytes(output->type) != 1 || !is_pointwise(op) || !pass_enabled(builder->options, "merge-functions"))
         return false;
-    const uint8_t *values[2] = {0};
+    const void *values[2] = {0};
     int root = NO_TENSOR, direct = NO_TENSOR;
     for (int i = 0; i < op->inputs.count; i++) {
         int index = op->inputs.items[i];
         const Tensor *input = operator_input(builder->graph, op, i);
-        if (type_bytes(input->type) != 1 || input->is_variable || (input->data && !is_uniform(input)))
+        if (type_bytes(input->type) != 1 || input->is_variable || (input->data && !is_uniform_constant(input)))
             return false;
         if (input->data)
             continue;

@@ -2,11 +2,21 @@
 
 #include "common/ref/interpreter.h"
 
-const uint8_t *tabulate(Builder *builder, const Operator *op, const uint8_t *const *inputs) {
+#include <string.h>
+
+bool is_uniform_constant(const Tensor *tensor) {
+    size_t bytes = (size_t)type_bytes(tensor->type);
+    return tensor->data && !tensor->is_variable &&
+           memcmp(tensor->data, (const char *)tensor->data + bytes, (size_t)tensor_bytes(tensor) - bytes) == 0;
+}
+
+const void *tabulate(Builder *builder, const Operator *op, const void *const *inputs) {
     enum { MOST_INPUTS = 2 };
     Tensor tensors[MOST_INPUTS + 1];
     int indices[] = {0, 1, 2}, count = op->inputs.count;
-    uint8_t values[MOST_INPUTS][BYTE_VALUES], *results = arena_alloc(builder->arena, BYTE_VALUES);
+    _Alignas(float) uint8_t values[MOST_INPUTS][BYTE_VALUES * sizeof(float)];
+    void *results =
+        arena_alloc(builder->arena, BYTE_VALUES * (size_t)type_bytes(operator_output(builder->graph, op, 0)->type));
     const void *data[MOST_INPUTS] = {0};
     for (int i = 0; i <= count && i <= MOST_INPUTS; i++) {
         tensors[i] = *(i < count ? operator_input(builder->graph, op, i) : operator_output(builder->graph, op, 0));
@@ -14,9 +24,10 @@ const uint8_t *tabulate(Builder *builder, const Operator *op, const uint8_t *con
     }
     for (int i = 0; i < count && i < MOST_INPUTS; i++) {
         const uint8_t *constant = count > 1 ? tensors[i].data : NULL;
-        for (int x = 0; x < BYTE_VALUES; x++)
-            values[i][x] = constant ? *constant : (uint8_t)(x + type_min(tensors[i].type));
+        int bytes = type_bytes(tensors[i].type);
         data[i] = inputs && inputs[i] ? inputs[i] : values[i];
+        for (int x = 0; x < BYTE_VALUES * bytes && data[i] == values[i]; x++)
+            values[i][x] = constant ? constant[x % bytes] : (uint8_t)(x + type_min(tensors[i].type));
     }
     Graph graph = {.tensors = {tensors, count + 1, 0}};
     Operator vector_op = *op;

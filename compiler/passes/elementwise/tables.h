@@ -6,10 +6,12 @@
 
 enum { BYTE_VALUES = 256 };
 
-// What an elementwise operator on 8-bit tensors gives for each of 256 cases, or NULL after giving up. `inputs` has
+bool is_uniform_constant(const Tensor *tensor);
+
+// What an elementwise operator on bytes or floats gives for each of 256 cases, or NULL after giving up. `inputs` has
 // the values of each input, by position. Where it or an entry is NULL, a constant's first element serves, and any
 // other input runs through its type from the least value up.
-const uint8_t *tabulate(Builder *builder, const Operator *op, const uint8_t *const *inputs);
+const void *tabulate(Builder *builder, const Operator *op, const void *const *inputs);
 
 // Stores table[x - the least value of its type] for each x. Both arrays have 8-bit types.
 void add_byte_table(Builder *builder, Array input, const uint8_t *table, Array output);
