@@ -73,20 +73,10 @@ static void start_trial(const Verifier *verifier, Bench *bench, int trial) {
     }
 }
 
-static FindingList copy_findings(Arena *arena, const FindingList *findings) {
-    FindingList copy = {0};
-    FOR_EACH (finding, findings) {
-        PUSH(arena, &copy, *finding);
-        copy.items[copy.count - 1].message = arena_printf(arena, "%s", finding->message);
-    }
-    return copy;
-}
-
 // Only overflows depend on the values, so a longer list holds all that a shorter one does.
 static void keep_findings(Arena *arena, Findings *kept, const Findings *findings) {
     if (findings->hazards.count + findings->warnings.count > kept->hazards.count + kept->warnings.count)
-        *kept = (Findings){copy_findings(arena, &findings->hazards), copy_findings(arena, &findings->warnings),
-                           findings->omitted};
+        *kept = findings_copy(arena, findings);
 }
 
 static VerdictKind simulate_and_compare(const Verifier *verifier, Bench *bench) {
