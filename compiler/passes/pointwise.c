@@ -192,7 +192,11 @@ static bool is_better_second(const Array *a, const Array *b) {
     return false;
 }
 
-static bool is_scalar(const Builder *builder, const Array *array) {
+// A constant that holds one value is a scalar, unless it has the depth that the other input lacks.
+static bool is_scalar(const Builder *builder, const Array *array, const Array *other) {
+    int last = array->rank - 1;
+    if (last >= 0 && array->dims[last] > 1 && array->strides[last] && !other->strides[last])
+        return false;
     const Buffer *buffer = &builder->program->buffers.items[array->buffer];
     size_t bytes = (size_t)type_bytes(array->type);
     return buffer->constant && array->type != TYPE_INT32 &&
@@ -209,13 +213,14 @@ void add_pointwise(Builder *builder, const Part *model, Array input, const Array
     Array first = array_broadcast(input, &output), second = input2 ? *input2 : input;
     if (input2 && !arithmetic->uses_scalar) {
         second = array_broadcast(second, &output);
-        if (!is_scalar(builder, &second) && (is_scalar(builder, &first) || is_better_second(&first, &second))) {
+        if (!is_scalar(builder, &second, &first) &&
+            (is_scalar(builder, &first, &second) || is_better_second(&first, &second))) {
             Array other = first;
             first = second;
             second = other;
             arithmetic->swap_operands = !arithmetic->swap_operands;
         }
-        arithmetic->uses_scalar = is_scalar(builder, &second);
+        arithmetic->uses_scalar = is_scalar(builder, &second, &first);
         if (arithmetic->uses_scalar)
             arithmetic->scalar =
                 (int32_t)integer_load(builder->program->buffers.items[second.buffer].constant, second.type, 0);
@@ -257,7 +262,8 @@ static Plan plan_copy(Array from, Array to) {
     // More writes than reads can be under way at once, so a transposition reads in order and scatters its writes.
     Plan plan = best_plan(operands);
     Axis height = plan.part[HEIGHT], width = plan.part[WIDTH];
-    if (height.length > 1 && width.length > 1 && height.strides[INPUT] && llabs(height.strides[INPUT]) < llabs(width.strides[INPUT])) {
+    if (height.length > 1 && width.length > 1 && height.strides[INPUT] &&
+        llabs(height.strides[INPUT]) < llabs(width.strides[INPUT])) {
         plan.part[HEIGHT] = width;
         plan.part[WIDTH] = height;
     }

@@ -4,6 +4,7 @@
 #include "compiler/passes/optimisations.h"
 #include "compiler/passes/rewrites/relocate.h"
 #include "compiler/passes/uses.h"
+#include "compiler/passes/windows/geometry.h"
 
 // Bounds the search of each reader among a buffer's writers.
 enum { MOST_WRITERS = 32 };
@@ -21,7 +22,35 @@ static Forwarding start_forwarding(Builder *builder) {
                         NEW_ARRAY(builder->scratch, bool, program->buffers.count)};
 }
 
+static bool has_dense_line(const View *view) {
+    return view->extent.depth == 1 && view->extent.width > 1 && view->stride_x == type_bytes(view->type);
+}
+
+static View line_as_depth(View view) {
+    view.extent = (Extent){1, view.extent.height, view.extent.width};
+    view.stride_x = view.stride_y;
+    view.stride_y *= view.extent.width;
+    return view;
+}
+
+// Where two transpositions have cancelled, a copy of single elements can move whole lines of them. One between dense
+// views is left in the shape of its neighbours.
+static void deepen_copy(Part *copy) {
+    View from = copy->input, to = copy->output;
+    if (!has_dense_line(&from) || !has_dense_line(&to)) {
+        from = view_swapped(from);
+        to = view_swapped(to);
+    }
+    if (has_dense_line(&from) && has_dense_line(&to) && !(view_is_dense(&from) && view_is_dense(&to))) {
+        copy->input = line_as_depth(from);
+        copy->output = line_as_depth(to);
+    }
+}
+
 static void finish_forwarding(const Forwarding *forwarding) {
+    FOR_EACH (part, &forwarding->program->parts)
+        if (is_copy(part))
+            deepen_copy(part);
     forget_tensors(forwarding->program, forwarding->emptied);
     sweep_parts(forwarding->program);
 }

@@ -36,7 +36,7 @@ Test(rewrites, a_concatenation_is_written_in_place) {
 
 Test(rewrites, functions_of_one_tensor_end_up_in_its_producer) {
     const char *swish = MAP "{" POINTWISE ", 'name': 'y', 'activation': 'relu6'}, {'op': 'LOGISTIC', 'name': 's'}, "
-                                          "{'op': 'MUL', 'inputs': ['y', 's']}, {'op': 'QUANTIZE', 'type': 'uint8'}]}";
+                            "{'op': 'MUL', 'inputs': ['y', 's']}, {'op': 'QUANTIZE', 'type': 'uint8'}]}";
     assert_saves("fuse-activations", 1, 2, swish);
     cr_assert_geq(assert_on_npu_without("merge-functions", "%s", swish), 3);
     assert_saves("fuse-activations", 1, 3,
@@ -177,5 +177,19 @@ Test(rewrites, a_gate_that_is_multiplied_by_zero_is_not_computed) {
                 "{'op': 'ADD', 'inputs': ['kept', 's:1']}]}");
     cr_assert_eq(program.parts.count, 2);
     cr_assert_eq(program.parts.items[0].filter->outputs, 32);
+    arena_free(&arena);
+}
+
+Test(rewrites, no_part_moves_single_elements_where_it_could_move_lines) {
+    Arena arena = {0};
+    const char *networks[] = {
+        "{'inputs': [{'shape': [20, 1]}], 'layers': [{'op': 'MUL', 'other': {'shape': [32], 'values': 127}}]}",
+        "{'inputs': [{'shape': [1, 20, 40, 1]}], 'layers': [{'op': 'SLICE', 'begin': [0, 0, 3, 0], 'size': [1, 20, 32, "
+        "1]}]}"};
+    for (int i = 0; i < COUNT_OF(networks); i++) {
+        Program program = exact_program(&arena, networks[i]);
+        cr_assert_eq(program.parts.count, 1);
+        cr_assert_geq(program.parts.items[0].output.extent.depth, 32, "%s", program_text(&arena, &program));
+    }
     arena_free(&arena);
 }
