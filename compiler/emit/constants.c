@@ -33,8 +33,8 @@ static void expect_streams(const Constants *constants, Chunk *chunk, const Opera
     if (chunk->filter)
         chunk->order = weight_order_of(constants->npu, operation);
     for (int core = 0; core < constants->npu->cores; core++) {
-        chunk->scale_streams[core].size = (size_t)operation->scales[core].length;
-        chunk->weight_streams[core].size = (size_t)operation->weights[core].length;
+        chunk->scale_streams[core].size = chunk->scales ? (size_t)operation->scales[core].length : 0;
+        chunk->weight_streams[core].size = chunk->filter ? (size_t)operation->weights[core].length : 0;
     }
 }
 
@@ -42,9 +42,9 @@ void constants_reorder(Constants *constants, int chunk, const Operation *operati
     expect_streams(constants, &constants->chunks.items[chunk], operation);
 }
 
-int constants_add_weights(Constants *constants, const Part *part, int32_t first, const Operation *operation) {
-    Chunk chunk = {
-        .filter = part->filter, .scales = part->scales, .first = first, .channels = operation->ofm.extent.depth};
+int constants_add_weights(Constants *constants, const Filter *filter, const ChannelScale *scales, int32_t first,
+                          const Operation *operation) {
+    Chunk chunk = {.filter = filter, .scales = scales, .first = first, .channels = operation->ofm.extent.depth};
     expect_streams(constants, &chunk, operation);
     struct {
         const void *weights, *scales;
@@ -52,8 +52,8 @@ int constants_add_weights(Constants *constants, const Part *part, int32_t first,
         WeightOrder order;
     } key;
     memset(&key, 0, sizeof key);
-    key.weights = part->filter ? part->filter->weights : NULL;
-    key.scales = part->scales;
+    key.weights = filter ? filter->weights : NULL;
+    key.scales = scales;
     key.range[0] = first;
     key.range[1] = chunk.channels;
     key.order = chunk.order;
@@ -99,8 +99,10 @@ void bind_weights(const Constants *constants, int index, uint8_t region, int64_t
     for (int core = 0; core < constants->npu->cores; core++) {
         // A core without a channel has nothing to read, but its addresses still have to lie in the region.
         int64_t scales = (int64_t)chunk->scale_streams[core].size, weights = (int64_t)chunk->weight_streams[core].size;
-        operation->scales[core] = (Span){region, scales ? offset : 0, scales};
-        operation->weights[core] = (Span){region, weights ? offset + scales : 0, weights};
+        if (chunk->scales)
+            operation->scales[core] = (Span){region, scales ? offset : 0, scales};
+        if (chunk->filter)
+            operation->weights[core] = (Span){region, weights ? offset + scales : 0, weights};
         offset += scales + weights;
     }
 }

@@ -29,8 +29,10 @@ typedef struct {
 
 int constants_add_plain(Constants *constants, Bytes bytes);
 
-// For an operation on the part's channels from `first`, with its block and expected lengths set.
-int constants_add_weights(Constants *constants, const Part *part, int32_t first, const Operation *operation);
+// For an operation on the channels from `first`, with its block and expected lengths set. The filter or scales may be
+// NULL.
+int constants_add_weights(Constants *constants, const Filter *filter, const ChannelScale *scales, int32_t first,
+                          const Operation *operation);
 
 // Has the chunk encoded for another block depth or traversal. No chunk may be added afterwards.
 void constants_reorder(Constants *constants, int chunk, const Operation *operation);

@@ -8,7 +8,25 @@ typedef struct {
     const Planner *planner;
     const Plan *plan;
     Steps *steps;
+    const bool *scales_apart; // for each part
 } Unrolling;
+
+// The steps of an unrolled recurrent layer have one filter, and each has scales of its own.
+static const bool *find_scales_apart(Arena *arena, const Program *program) {
+    const Part *parts = program->parts.items;
+    bool *apart = NEW_ARRAY(arena, bool, program->parts.count);
+    Map first_users = {0};
+    for (int round = 0; round < 2; round++)
+        for (int p = 0; p < program->parts.count; p++) {
+            if (parts[p].on_cpu || !parts[p].filter || !parts[p].scales)
+                continue;
+            uintptr_t weights = (uintptr_t)parts[p].filter->weights;
+            int *first = map_slot(arena, &first_users, (Bytes){(const uint8_t *)&weights, sizeof weights});
+            *first = *first < 0 ? p : *first;
+            apart[p] = apart[*first] |= parts[p].scales != parts[*first].scales;
+        }
+    return apart;
+}
 
 static Operation describe(const Unrolling *unrolling, const Part *part, Box box, const int32_t *ring_origins) {
     Storage operands[OPERAND_COUNT];
@@ -48,7 +66,11 @@ static void add_chunks(const Unrolling *unrolling, const Part *part, Box box, St
         Operation operation = step->operation;
         apply_block(costs->npu, &operation, &step->staged);
         estimate_weights(costs, part, &operation);
-        step->chunks[ROLE_WEIGHTS] = constants_add_weights(constants, part, box.c, &operation);
+        bool apart = unrolling->scales_apart[step->part];
+        step->chunks[ROLE_WEIGHTS] =
+            constants_add_weights(constants, part->filter, apart ? NULL : part->scales, box.c, &operation);
+        if (apart)
+            step->chunks[ROLE_SCALES] = constants_add_weights(constants, NULL, part->scales, box.c, &operation);
     }
 }
 
@@ -57,7 +79,7 @@ static void add_step(const Unrolling *unrolling, int index, Box box, const int32
                      const Lead *lead) {
     const Part *part = &unrolling->planner->flow->program->parts.items[index];
     CostModel *costs = unrolling->planner->costs;
-    Step step = {index, part->on_cpu, staged, .chunks = {NO_CHUNK, NO_CHUNK, NO_CHUNK, NO_CHUNK},
+    Step step = {index, part->on_cpu, staged, .chunks = {NO_CHUNK, NO_CHUNK, NO_CHUNK, NO_CHUNK, NO_CHUNK},
                  .stageable = ROLE_WEIGHTS};
     if (!part->on_cpu) {
         step.operation = describe(unrolling, part, box, ring_origins);
@@ -143,7 +165,7 @@ static void add_cascade(const Unrolling *unrolling, const PlannedGroup *planned)
 
 Steps unroll_plan(Arena *arena, const Planner *planner, const Plan *plan, int64_t limit, int64_t slice_bytes) {
     Steps steps = {.constants = {.arena = arena, .npu = planner->costs->npu}};
-    Unrolling unrolling = {arena, planner, plan, &steps};
+    Unrolling unrolling = {arena, planner, plan, &steps, find_scales_apart(arena, planner->flow->program)};
     FOR_EACH (planned, &plan->groups) {
         if (planned->group.stripe)
             add_cascade(&unrolling, planned);
@@ -157,13 +179,13 @@ Operation step_operation(const CostModel *costs, const Steps *steps, int index, 
     const Step *step = &steps->steps.items[index];
     Operation operation = step->operation;
     apply_block(costs->npu, &operation, address == NOT_STAGED ? &step->direct : &step->staged);
-    for (Role role = ROLE_INPUT; role <= ROLE_WEIGHTS; role++) {
+    for (Role role = ROLE_INPUT; role <= ROLE_SCALES; role++) {
         if (step->chunks[role] == NO_CHUNK)
             continue;
         bool staged = role == step->stageable && address != NOT_STAGED;
         uint8_t region = staged ? costs->fast_region : REGION_CONSTANTS;
         int64_t offset = staged ? address : steps->constants.chunks.items[step->chunks[role]].offset;
-        if (role == ROLE_WEIGHTS) {
+        if (role >= ROLE_WEIGHTS) {
             bind_weights(&steps->constants, step->chunks[role], region, offset, &operation);
         } else {
             FeatureMap *map = role == ROLE_INPUT ? &operation.ifm : &operation.ifm2;

@@ -4,7 +4,8 @@
 #include "compiler/emit/constants.h"
 #include "compiler/schedule/plan.h"
 
-typedef enum { ROLE_INPUT, ROLE_INPUT2, ROLE_WEIGHTS, ROLE_TABLE, ROLE_COUNT } Role;
+// Scale records travel with their weights, unless other parts use those weights with other records.
+typedef enum { ROLE_INPUT, ROLE_INPUT2, ROLE_WEIGHTS, ROLE_SCALES, ROLE_TABLE, ROLE_COUNT } Role;
 
 typedef struct {
     int part;

@@ -214,3 +214,12 @@ Test(schedule, two_streams_fill_one_tensor_around_a_cpu_operator) {
     PUSH(&arena, &options.ignored_operators, "DEPTHWISE_CONV_2D");
     cr_assert_eq(proved(&model, options).npu_operators, 2);
 }
+
+Test(schedule, weights_shared_between_differently_scaled_layers_are_stored_once) {
+    Model model = test_model(&arena, "{'inputs': [{'shape': [1, 96]}], 'layers': ["
+                                     "{'op': 'FULLY_CONNECTED', 'units': 96, 'weights': {'name': 'w'}, 'scale': 0.02},"
+                                     "{'op': 'FULLY_CONNECTED', 'weights': 'w', 'scale': 0.03},"
+                                     "{'op': 'FULLY_CONNECTED', 'weights': 'w', 'scale': 0.05}]}");
+    Compilation result = proved(&model, shared_sram("ethos-u55-128", OPTIMISE_PERFORMANCE, NULL));
+    cr_assert_eq(result.raw_weight_bytes, 96 * 96);
+}
