@@ -7,7 +7,7 @@ typedef struct {
     const Model *source;
     const CompileOptions *compile_options;
     const VerifyOptions *options;
-    const PassVerdicts *verdicts;
+    PassVerdicts *verdicts;
 } Experiment;
 
 // With passes [first, end) of the list switched off.
@@ -45,23 +45,32 @@ static void find_culprit(PassVerdicts *verdicts) {
         }
 }
 
+// Most passes change nothing in any one network, so in this order most files are the same as the one before. The full
+// set comes first, so that a request that cannot be met is refused at once.
+static bool try_each(const Experiment *experiment, Error *error) {
+    PassVerdicts *verdicts = experiment->verdicts;
+    int count = verdicts->passes.count;
+    for (int i = count; i >= 0; i--)
+        if (!verify_without(experiment, i, count, i ? &verdicts->passes.items[i - 1].after : &verdicts->before, error))
+            return false;
+    for (int i = 0; i < count; i++)
+        if (!verify_without(experiment, i, i + 1, &verdicts->passes.items[i].without, error))
+            return false;
+    return true;
+}
+
 bool verify_each_pass(Arena *arena, const Model *source, const CompileOptions *compile_options,
                       const VerifyOptions *options, PassVerdicts *verdicts, Error *error) {
     *verdicts = (PassVerdicts){0};
     for (int i = 0; i < program_pass_count; i++)
         if (pass_enabled(compile_options, program_passes[i].name))
             PUSH(arena, &verdicts->passes, (PassVerdict){.name = program_passes[i].name});
-    Experiment experiment = {arena, source, compile_options, options, verdicts};
-    int count = verdicts->passes.count;
-    // Backwards, so that a request that cannot be met is refused at once.
-    for (int i = count - 1; i >= 0; i--) {
-        PassVerdict *pass = &verdicts->passes.items[i];
-        if (!verify_without(&experiment, i + 1, count, &pass->after, error) ||
-            !verify_without(&experiment, i, i + 1, &pass->without, error))
-            return false;
-    }
-    if (!verify_without(&experiment, 0, count, &verdicts->before, error))
-        return false;
-    find_culprit(verdicts);
-    return true;
+    ProvenFile proven = {0};
+    VerifyOptions remembering = *options;
+    remembering.proven = &proven;
+    bool ok = try_each(&(Experiment){arena, source, compile_options, &remembering, verdicts}, error);
+    arena_free(&proven.arena);
+    if (ok)
+        find_culprit(verdicts);
+    return ok;
 }

@@ -212,22 +212,43 @@ bool verify_compiled(Arena *arena, const Model *source, const CompiledModel *com
     return ok;
 }
 
+static bool verify_file(Arena *arena, const Model *source, Bytes file, const Target *target,
+                        const VerifyOptions *options, Verdict *verdict, Error *error) {
+    Arena working = {0};
+    Model model;
+    CompiledModel compiled;
+    bool ok = true;
+    if (tflite_read(&working, file, &model, error) &&
+        compiled_model_from_model(&working, &model, &(CompiledRequest){.npu = target->npu}, &compiled, error))
+        ok = verify_compiled(arena, source, &compiled, &target->platform, options, verdict, error);
+    else
+        *verdict = (Verdict){.kind = VERDICT_BROKEN, .message = arena_printf(arena, "%s", error->message)};
+    arena_free(&working);
+    return ok;
+}
+
 bool verify_compilation(Arena *arena, const Model *source, const CompileOptions *compile_options,
                         const VerifyOptions *options, Verdict *verdict, Error *error) {
     Arena working = {0};
-    Compilation compilation = {0};
-    Model model;
-    CompiledModel compiled;
-    CompiledRequest request = {.npu = compile_options->target.npu};
-    bool made = compile(&working, source, compile_options, &compilation, error), ok;
-    if (made && tflite_read(&working, compilation.file, &model, error) &&
-        compiled_model_from_model(&working, &model, &request, &compiled, error)) {
-        ok = verify_compiled(arena, source, &compiled, &compile_options->target.platform, options, verdict, error);
-        verdict->cpu_operators = compilation.cpu_operators.count;
+    Compilation made;
+    ProvenFile *proven = options->proven;
+    bool ok = true;
+    if (!compile(&working, source, compile_options, &made, error)) {
+        ok = error->kind == ERROR_CHECK && !made.least_bytes;
+        *verdict = (Verdict){.kind = VERDICT_BROKEN,
+                             .message = arena_printf(arena, "%s", error->message),
+                             .least_bytes = made.least_bytes};
+    } else if (proven && proven->file.size == made.file.size &&
+               memcmp(proven->file.data, made.file.data, made.file.size) == 0) {
+        *verdict = proven->verdict;
     } else {
-        ok = made || (error->kind == ERROR_CHECK && !compilation.least_bytes);
-        *verdict = (Verdict){.kind = VERDICT_BROKEN, .message = arena_printf(arena, "%s", error->message)};
-        verdict->least_bytes = compilation.least_bytes;
+        ok = verify_file(arena, source, made.file, &compile_options->target, options, verdict, error);
+        verdict->cpu_operators = made.cpu_operators.count;
+        if (ok && proven && verdict->kind == VERDICT_EXACT) {
+            arena_free(&proven->arena);
+            proven->file = (Bytes){arena_copy(&proven->arena, made.file.data, made.file.size), made.file.size};
+            proven->verdict = *verdict;
+        }
     }
     arena_free(&working);
     return ok;

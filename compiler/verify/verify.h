@@ -8,6 +8,8 @@
 typedef struct {
     TrialList trials;
     int threads; // 0: one per core
+    // For verify_compilation, or NULL: the last file that it found exact, which it need not try again.
+    struct ProvenFile *proven;
 } VerifyOptions;
 
 typedef enum {
@@ -30,6 +32,12 @@ typedef struct {
     int trial, inference;
     Mismatch mismatch;
 } Verdict;
+
+typedef struct ProvenFile {
+    Arena arena; // the caller frees it
+    Bytes file;
+    Verdict verdict;
+} ProvenFile;
 
 // It fails only if there can be no verdict, as when the reference lacks an operator. `platform` may be NULL.
 bool verify_compiled(Arena *arena, const Model *source, const CompiledModel *compiled, const Platform *platform,

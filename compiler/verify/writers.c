@@ -3,7 +3,7 @@
 #include "common/base/integers.h"
 
 bool writers_create(Arena *arena, const CompiledModel *compiled, Writers *writers, Error *error) {
-    *writers = (Writers){compiled, NEW_ARRAY(arena, int *, compiled->stores.count)};
+    *writers = (Writers){.compiled = compiled, .stores = NEW_ARRAY(arena, int *, compiled->stores.count)};
     for (int i = 0; i < compiled->stores.count; i++) {
         const Store *store = &compiled->stores.items[i];
         if (!store->read_only && !(writers->stores[i] = arena_try_alloc(arena, (size_t)store->size * sizeof(int))))
@@ -27,20 +27,17 @@ typedef struct {
     const Writers *writers;
     const Stream *stream;
     IntList *sources; // NULL when writing
-    int writer, latest;
+    int writer;
 } Visit;
 
-static void collect(Visit *visit, int writer) {
-    if (writer == visit->latest || writer == NO_WRITER)
-        return;
-    visit->latest = writer;
-    for (int i = visit->sources->count - 1; i >= 0; i--)
-        if (visit->sources->items[i] == writer)
-            return;
-    PUSH(visit->arena, visit->sources, writer);
+static void collect(const Visit *visit, int source) {
+    int *last_reader = &visit->writers->last_readers.items[source];
+    if (source != NO_WRITER && *last_reader != visit->writer)
+        PUSH(visit->arena, visit->sources, source);
+    *last_reader = visit->writer;
 }
 
-static void visit_span(Visit *visit, Span span) {
+static void visit_span(const Visit *visit, Span span) {
     int *bytes = span.region < REGION_COUNT ? writers_at(visit->writers, visit->stream->regions[span.region]) : NULL;
     int64_t end = bytes ? min64(span.offset + span.length, visit->stream->regions[span.region].size) : 0;
     for (int64_t i = max64(span.offset, 0); i < end; i++) {
@@ -51,7 +48,7 @@ static void visit_span(Visit *visit, Span span) {
     }
 }
 
-static void visit_map(Visit *visit, const FeatureMap *map) {
+static void visit_map(const Visit *visit, const FeatureMap *map) {
     int32_t run = map->layout == LAYOUT_NHWC ? map->extent.depth : BRICK_DEPTH;
     for (int32_t y = 0; y < map->extent.height; y++)
         for (int32_t x = 0; x < map->extent.width; x++)
@@ -62,7 +59,9 @@ static void visit_map(Visit *visit, const FeatureMap *map) {
 
 void writers_follow(Arena *arena, Writers *writers, const Stream *stream, const Operation *operation, int writer,
                     IntList *sources) {
-    Visit reading = {arena, writers, stream, sources, writer, NO_WRITER}, writing = reading;
+    while (writers->last_readers.count < writer)
+        PUSH(arena, &writers->last_readers, NO_WRITER);
+    Visit reading = {arena, writers, stream, sources, writer}, writing = reading;
     writing.sources = NULL;
     if (operation->kind == OPERATION_DMA) {
         visit_span(&reading, operation->dma.source);

@@ -1,4 +1,4 @@
-// Remembers who last wrote each byte of a compiled model's memory. A writer is any number above 0.
+// Remembers who last wrote each byte of a compiled model's memory. Writers are numbered from 1, in order.
 #pragma once
 
 #include "sim/compiled_model.h"
@@ -7,7 +7,8 @@ enum { NO_WRITER = 0 };
 
 typedef struct {
     const CompiledModel *compiled;
-    int **stores; // for each store, a writer for each byte; NULL if it is read-only
+    int **stores;         // for each store, a writer for each byte; NULL if it is read-only
+    IntList last_readers; // for each writer
 } Writers;
 
 bool writers_create(Arena *arena, const CompiledModel *compiled, Writers *writers, Error *error);

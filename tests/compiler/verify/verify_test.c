@@ -111,6 +111,7 @@ Test(verify, matches_every_stripe_of_a_cascade_to_its_elements) {
 static Verdict verdict_against(const char *compiled_layers, const char *source_layers) {
     static const char *const start = "{'inputs': [{'shape': [1, 8, 8, 8], 'scale': 0.1}], 'layers': [";
     Proof *proof = proof_of("ethos-u55-128", arena_printf(proof_arena(), "%s%s]}", start, compiled_layers));
+    PUSH(proof_arena(), &proof->options.disabled_passes, "tabulate-floats");
     proof_compile(proof);
     proof->source = test_model_printf(proof_arena(), "%s%s]}", start, source_layers);
     return proof_verdict(proof);
