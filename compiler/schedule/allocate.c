@@ -4,12 +4,15 @@
 
 #include "common/base/integers.h"
 #include "common/base/random.h"
+#include "compiler/schedule/skyline.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 // In visits to a neighbour, at effort 0: a few milliseconds.
 enum { SEARCH_WORK = 300000, MAX_ROUNDS = 2000 };
+
+enum { MOST_PAIRS = 200000, MOST_PAIRS_EACH = 32 }; // of items that live together
 
 typedef struct {
     int64_t low, high; // both excluded
@@ -38,6 +41,33 @@ static int by_key(const void *a, const void *b) {
 static int by_low(const void *a, const void *b) {
     const Forbidden *x = a, *y = b;
     return (x->low > y->low) - (x->low < y->low);
+}
+
+static bool too_crowded(const Packing *packing, const Turn *by_birth) {
+    int64_t pairs = 0, most = MOST_PAIRS + (int64_t)MOST_PAIRS_EACH * packing->count;
+    for (int i = 0; i < packing->count && pairs <= most; i++)
+        for (int j = i + 1; j < packing->count && by_birth[j].key <= packing->items[by_birth[i].item].last; j++)
+            pairs++;
+    return pairs > most;
+}
+
+// Where thousands of items live at once, there is no time to compare them pair by pair. Each takes the lowest place
+// that is free at its birth, and none takes over another's.
+static int64_t place_at_birth(Arena *arena, const Packing *packing, const Turn *by_birth) {
+    Skyline skyline = {0};
+    int64_t used = 0;
+    skyline_raise(arena, &skyline, 0, 0, -1);
+    for (int i = 0; i < packing->count; i++) {
+        Item *item = &packing->items[by_birth[i].item];
+        Stretch place;
+        skyline_level(&skyline, item->first);
+        int64_t bytes = round_up(item->bytes, item->alignment) + item->alignment - LEAST_ALIGNMENT;
+        skyline_find(&skyline, bytes, INT64_MAX, item->first, false, &place);
+        skyline_raise(arena, &skyline, place.start, place.start + bytes, item->last + 1);
+        item->offset = round_up(place.start, item->alignment);
+        used = max64(used, item->offset + item->bytes);
+    }
+    return used;
 }
 
 static void find_neighbours(Arena *arena, Packing *packing, const Turn *by_birth) {
@@ -157,6 +187,11 @@ int64_t allocate(Item *items, int count, int64_t goal, int effort) {
     for (int i = 0; i < count; i++)
         turns[i] = (Turn){i, false, items[i].first};
     qsort(turns, count, sizeof *turns, by_key);
+    if (too_crowded(&packing, turns)) {
+        int64_t used = place_at_birth(&arena, &packing, turns);
+        arena_free(&arena);
+        return used;
+    }
     find_neighbours(&arena, &packing, turns);
 
     // A chain packs perfectly in order of birth from alternate ends, and most else does with the largest first.

@@ -3,11 +3,11 @@
 
 #include "common/base/list.h"
 
-enum { NO_ITEM = -1 };
+enum { NO_ITEM = -1, LEAST_ALIGNMENT = 16 };
 
 typedef struct {
     int64_t bytes;
-    int alignment;
+    int alignment;   // both are multiples of LEAST_ALIGNMENT
     int first, last; // it lives at these times and between them
 
     // An item that dies as this one is born may share bytes with it, if this one starts at least `lead_below` bytes

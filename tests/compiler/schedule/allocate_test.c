@@ -59,3 +59,15 @@ Test(allocate, takeovers_change_direction_and_so_do_not_drift) {
     cr_assert_eq(allocate(items, COUNT_OF(items), 1760, 0), 1760);
     assert_legal(items, COUNT_OF(items), 1760);
 }
+
+Test(allocate, a_crowd_is_placed_without_a_search) {
+    static Item items[1500];
+    int64_t lasting = 0;
+    for (int i = 0; i < COUNT_OF(items); i++) {
+        items[i] = (Item){16 * (1 + i % 3), i % 50 ? 16 : 64, i, i % 2 ? i + 1 : COUNT_OF(items), .giver = NO_ITEM};
+        lasting += i % 2 ? 0 : items[i].bytes;
+    }
+    int64_t used = allocate(items, COUNT_OF(items), 0, 0);
+    assert_legal(items, COUNT_OF(items), used);
+    cr_assert_lt(used, lasting + lasting / 8);
+}
