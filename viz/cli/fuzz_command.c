@@ -8,6 +8,7 @@
 #include <inttypes.h>
 #include <signal.h>
 #include <string.h>
+#include <time.h>
 #include <unistd.h>
 
 // Cases run in batches, so that what is reported does not depend on the threads.
@@ -18,6 +19,7 @@ typedef struct {
     FuzzResult result;
     Error error;
     bool tried;
+    double seconds; // of processor time
 } Slot;
 
 typedef struct {
@@ -27,6 +29,8 @@ typedef struct {
     Progress progress;
     int64_t cases, operators, cpu_operators;
     int failures;
+    uint64_t slowest_seed;
+    double longest_seconds;
     bool kinds[OP_CODE_COUNT];
     cJSON *failure_reports;
 } Campaign;
@@ -58,11 +62,19 @@ static void try_case(Slot *slot, uint64_t seed, bool shrink) {
     crash_note[0] = '\0';
 }
 
+static double thread_seconds(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
+}
+
 static void try_slot(void *context, int index, int worker) {
     (void)worker;
     Campaign *campaign = context;
     Slot *slot = &campaign->slots[index];
+    double start = thread_seconds();
     try_case(slot, campaign->first_seed + (uint64_t)index, false);
+    slot->seconds = thread_seconds() - start;
     if (!slot->tried || !slot->result.fault)
         arena_free(&slot->arena);
     progress_advance(&campaign->progress);
@@ -97,6 +109,18 @@ static bool is_over(const Campaign *campaign) {
            campaign->failures == campaign->arguments->fuzz.max_failures;
 }
 
+static void count_case(Campaign *campaign, const Slot *slot, uint64_t seed) {
+    campaign->cases++;
+    campaign->operators += slot->result.operators;
+    campaign->cpu_operators += slot->result.cpu_operators;
+    for (int code = 0; code < OP_CODE_COUNT; code++)
+        campaign->kinds[code] |= slot->result.operator_kinds[code / 64] >> code % 64 & 1;
+    if (slot->seconds > campaign->longest_seconds) {
+        campaign->longest_seconds = slot->seconds;
+        campaign->slowest_seed = seed;
+    }
+}
+
 static bool run_batch(Campaign *campaign, Error *error) {
     int count = (int)min64(BATCH, campaign->arguments->fuzz.count - campaign->cases);
     parallel_for(campaign->arguments->options.threads, count, try_slot, campaign);
@@ -104,11 +128,7 @@ static bool run_batch(Campaign *campaign, Error *error) {
     for (int i = 0; i < count; i++) {
         Slot *slot = &campaign->slots[i];
         if (ok && !is_over(campaign)) {
-            campaign->cases++;
-            campaign->operators += slot->result.operators;
-            campaign->cpu_operators += slot->result.cpu_operators;
-            for (int code = 0; code < OP_CODE_COUNT; code++)
-                campaign->kinds[code] |= slot->result.operator_kinds[code / 64] >> code % 64 & 1;
+            count_case(campaign, slot, campaign->first_seed + (uint64_t)i);
             if (!slot->tried || slot->result.fault)
                 ok = report_failure(campaign, slot, campaign->first_seed + (uint64_t)i, error);
         }
@@ -143,6 +163,8 @@ static bool fuzz(Arena *arena, const Arguments *arguments, Error *error) {
         seconds_text(arena, seconds_now() - campaign.progress.start));
     say_styled(arguments->results, campaign.failures ? STYLE_BAD : STYLE_GOOD, "%s\n",
                counted_text(arena, campaign.failures, "failure"));
+    say(arguments->results, "The slowest was seed %" PRIu64 ", at %s\n", campaign.slowest_seed,
+        seconds_text(arena, campaign.longest_seconds));
     json_add_integer(report, "seed", arguments->seed);
     json_add_integer(report, "networks", campaign.cases);
     json_add_integer(report, "operators", campaign.operators);
