@@ -4,6 +4,8 @@
 
 // How far a cascade may reach before and after the parts that have no room alone, to find small buffers for its ends.
 enum { REACH = 4 };
+// Thinner stripes than this gives cost more in commands, and in the time to try them, than they save.
+enum { MOST_STRIPES = 1024 };
 
 static void add_cascade(Planner *planner, Cascade *cascade, int64_t *bytes_to_beat) {
     Candidates *all = planner->candidates;
@@ -21,7 +23,8 @@ static void add_stripe_heights(Planner *planner, Cascade *cascade, int64_t unstr
     Group *group = &cascade->group;
     int32_t granule = group->axis == AXIS_C ? BRICK_DEPTH : 1;
     int32_t lines = cascade->parts[group->count - 1].lines;
-    for (int64_t pieces = 2, previous = lines; previous > granule; pieces += (pieces + 2) / 3) {
+    for (int64_t pieces = 2, previous = lines; previous > granule && pieces <= MOST_STRIPES;
+         pieces += (pieces + 2) / 3) {
         int64_t stripe = divide_up(lines, pieces);
         stripe = round_up(stripe, stripe > 3 ? max64(granule, 2) : granule); // whole micro-blocks
         if (stripe >= previous)
