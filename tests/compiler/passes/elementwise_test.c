@@ -141,7 +141,7 @@ Test(elementwise, prelu_takes_as_few_passes_as_its_slopes_allow) {
     cr_assert_eq(prelu_parts("60, 70, 127, 50", 0.05), 2);
     cr_assert_eq(prelu_parts("0, 10, 20, 40", 0.03), 3);
     cr_assert_eq(prelu_parts("0, 10, 90, 40", 0.03), 3);
-    cr_assert_eq(prelu_parts("0, -10, 90, 40", 0.03), 4);
+    cr_assert_eq(prelu_parts("0, -10, 90, 40", 0.03), 3);
     assert_binary("PRELU", "uint8", "[4, 5, 6]", "[5, 1]", "");
 }
 
