@@ -111,7 +111,10 @@ static bool read_contents(Reader *reader, const FlatRecord *record, Tensor *tens
                     shape_text(reader->arena, &tensor->shape), type_name(tensor->type), (long long)tensor_bytes(tensor),
                     buffer->size);
     // Some tools pad a buffer to their alignment. More than that means that the shape is wrong.
-    if ((int64_t)buffer->size > round_up(tensor_bytes(tensor), 16))
+    // But Vela's legacy core stores a folded SHAPE as int64 under the type int32, and firmware runs such files.
+    bool is_folded_shape = tensor->type == TYPE_INT32 && tensor->shape.rank == 1 && tensor->shape.dims[0] <= MAX_RANK &&
+                           (int64_t)buffer->size == 2 * tensor_bytes(tensor);
+    if ((int64_t)buffer->size > round_up(tensor_bytes(tensor), 16) && !is_folded_shape)
         return FAIL(reader->error, "its shape %s of %s accounts for only %lld of its buffer's %zu bytes",
                     shape_text(reader->arena, &tensor->shape), type_name(tensor->type), (long long)tensor_bytes(tensor),
                     buffer->size);

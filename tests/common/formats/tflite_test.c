@@ -163,6 +163,16 @@ Test(tflite, an_open_height_is_named_when_it_is_too_small) {
     assert_contains(error.message, "is open and counts as 1");
 }
 
+Test(tflite, takes_a_shape_that_is_stored_twice_as_wide) {
+    model = test_model(&arena, "{'inputs': [{'shape': [6]}], 'layers': [{'op': 'ADD', 'inputs': ["
+                               "{'type': 'int32', 'values': [1, 2, 3]}, {'type': 'int32', 'values': [1]}]}]}");
+    int constant = model.graphs.items->operators.items->inputs.items[0];
+    open_tree(written(&model));
+    FlatRecord *buffer = child(&root, MODEL_BUFFERS, (int)flat_integer(tensor_record(constant), TENSOR_BUFFER, 0));
+    flat_set_vector(buffer, BUFFER_DATA, (int64_t[]){1, 2, 3}, sizeof(int64_t[3]));
+    cr_assert_eq(integer_load(accepted()->tensors.items[constant].data, TYPE_INT32, 2), 2);
+}
+
 Test(tflite, reads_a_buffer_that_is_named_by_its_offset) {
     FlatRecord *buffer = child(&root, MODEL_BUFFERS, (int)flat_integer(tensor_record(BIAS), TENSOR_BUFFER, 0));
     flat_set_vector(buffer, BUFFER_DATA, NULL, 0);
