@@ -15,6 +15,7 @@ const Pass program_passes[] = {
     {"lower-reduce", PASS_LOWERING, NULL, "MEAN, SUM, REDUCE_MAX, REDUCE_MIN, ARG_MAX and ARG_MIN as pools"},
     {"lower-resize", PASS_LOWERING, NULL, "Nearest-neighbour and bilinear resizes at any ratio"},
     {"fold-pad", PASS_OPTIMISATION, NULL, "Turns a PAD before a convolution or a pool into hardware padding"},
+    {"fold-dilation", PASS_OPTIMISATION, NULL, "Makes one dilated convolution of one between space-to-batch and back"},
     {"lower-reshape", PASS_LOWERING, NULL, "RESHAPE, SQUEEZE and EXPAND_DIMS as identity copies"},
     {"lower-transpose", PASS_LOWERING, NULL, "TRANSPOSE of any rank as 1x1 pools that write through swapped strides"},
     {"lower-join", PASS_LOWERING, NULL, "CONCATENATION and PACK as copies into boxes of the output"},

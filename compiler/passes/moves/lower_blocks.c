@@ -2,6 +2,7 @@
 #include "common/base/integers.h"
 #include "compiler/passes/moves/moves.h"
 #include "compiler/passes/moves/operators.h"
+#include "compiler/passes/windows/operators.h"
 
 bool lower_depth_blocks(Builder *builder, const Operator *op) {
     static const int exchange[] = {0, 1, 3, 2, 4, 5};
@@ -35,6 +36,8 @@ bool lower_batch_blocks(Builder *builder, const Operator *op) {
     if (!require_constant(builder, op, 1, "block shape is") || !require_constant(builder, op, 2, "margins are"))
         return false;
     bool to_batch = op->code == OP_SPACE_TO_BATCH_ND;
+    if (!to_batch && fold_dilation(builder, op))
+        return true;
     Array input = tensor_array(builder, op->inputs.items[0]), output = tensor_array(builder, op->outputs.items[0]);
     output.zero_point = tensor_zero_point(operator_output(builder->graph, op, 0));
     const Array *all_spatial = to_batch ? &input : &output, *all_batched = to_batch ? &output : &input;

@@ -11,9 +11,42 @@ static bool is_empty(const Borders *borders) {
     return true;
 }
 
-// Adds the borders of the PAD that makes `*tensor` to `total`, and moves on to its input.
-static bool step_past_pad(const Builder *builder, int *tensor, Borders *total) {
-    const Operator *pad = tensor_producer(builder, *tensor);
+bool is_reshape(const Operator *op) {
+    return op->code == OP_RESHAPE || op->code == OP_EXPAND_DIMS || op->code == OP_SQUEEZE;
+}
+
+bool has_unit_axis(const Shape *images, const Shape *sequences, int axis) {
+    return images->rank == IMAGE_RANK && sequences->rank == IMAGE_RANK - 1 && images->dims[axis] == 1 &&
+           images->dims[BATCH] == sequences->dims[0] && images->dims[CHANNELS] == sequences->dims[2];
+}
+
+int added_unit_axis(const Builder *builder, const Operator *op) {
+    for (int axis = HEIGHT; axis <= WIDTH && is_reshape(op); axis++)
+        if (has_unit_axis(&operator_output(builder->graph, op, 0)->shape, &operator_input(builder->graph, op, 0)->shape,
+                          axis))
+            return axis;
+    return NO_UNIT_AXIS;
+}
+
+Array as_images(Array dense, int unit_axis) {
+    if (unit_axis == NO_UNIT_AXIS)
+        return dense;
+    Array images = array_insert_axis(dense, unit_axis, 1);
+    return array_reshape(dense, IMAGE_RANK, images.dims);
+}
+
+typedef struct {
+    int tensor, unit_axis;
+    Borders borders;
+    bool has_value; // that any further borders must have
+} Walk;
+
+// Adds the borders of the PAD that makes the walk's tensor, and moves on to its input.
+static bool step_past_pad(const Builder *builder, Walk *walk) {
+    const Operator *pad = tensor_producer(builder, walk->tensor);
+    int unit_axis = walk->unit_axis;
+    if (pad && unit_axis == NO_UNIT_AXIS && (unit_axis = added_unit_axis(builder, pad)) != NO_UNIT_AXIS)
+        pad = tensor_producer(builder, pad->inputs.items[0]);
     Borders borders;
     if (!pad || (pad->code != OP_PAD && pad->code != OP_PADV2) || !pad_borders(builder, pad, &borders))
         return false;
@@ -22,27 +55,30 @@ static bool step_past_pad(const Builder *builder, int *tensor, Borders *total) {
         return false;
     if (!is_empty(&borders)) {
         // The border's value becomes a zero point, and 16-bit data is only known to work with one of 0.
-        if ((!is_empty(total) && borders.value != total->value) || (input->type == TYPE_INT16 && borders.value != 0))
+        if ((walk->has_value && borders.value != walk->borders.value) ||
+            (input->type == TYPE_INT16 && borders.value != 0))
             return false;
-        total->value = borders.value;
+        walk->borders.value = borders.value;
+        walk->has_value = true;
     }
-    for (int axis = 0; axis < IMAGE_RANK; axis++) {
-        total->before[axis] += borders.before[axis];
-        total->after[axis] += borders.after[axis];
+    for (int axis = 0; axis < input->shape.rank; axis++) {
+        int image_axis = axis + (unit_axis != NO_UNIT_AXIS && axis >= unit_axis);
+        walk->borders.before[image_axis] += borders.before[axis];
+        walk->borders.after[image_axis] += borders.after[axis];
     }
-    *tensor = pad->inputs.items[0];
+    walk->tensor = pad->inputs.items[0];
+    walk->unit_axis = unit_axis;
     return true;
 }
 
-PaddedImages read_past_pads(Builder *builder, int tensor) {
-    PaddedImages whole = {.images = tensor_array(builder, tensor)};
+static PaddedImages walk_past_pads(Builder *builder, Walk walk) {
+    PaddedImages whole = {.images = as_images(tensor_array(builder, walk.tensor), walk.unit_axis)};
     if (!pass_enabled(builder->options, "fold-pad") || !pass_enabled(builder->options, "lower-pad"))
         return whole;
-    Borders borders = {0};
-    int source = tensor;
-    while (step_past_pad(builder, &source, &borders))
+    while (step_past_pad(builder, &walk))
         ;
-    PaddedImages padded = {.images = tensor_array(builder, source),
+    Borders borders = walk.borders;
+    PaddedImages padded = {.images = as_images(tensor_array(builder, walk.tensor), walk.unit_axis),
                            .before = {(int32_t)borders.before[HEIGHT], (int32_t)borders.before[WIDTH]},
                            .after = {(int32_t)borders.after[HEIGHT], (int32_t)borders.after[WIDTH]},
                            .value = (int32_t)borders.value};
@@ -60,4 +96,12 @@ PaddedImages read_past_pads(Builder *builder, int tensor) {
         padded.images = larger;
     }
     return padded;
+}
+
+PaddedImages read_past_pads(Builder *builder, int tensor) {
+    return walk_past_pads(builder, (Walk){.tensor = tensor});
+}
+
+PaddedImages read_past_pads_of_value(Builder *builder, int tensor, int unit_axis, int32_t value) {
+    return walk_past_pads(builder, (Walk){tensor, unit_axis, {.value = value}, true});
 }

@@ -70,32 +70,56 @@ static bool add_computed_convolution(Builder *builder, Part whole, Array weights
     return true;
 }
 
-bool lower_convolution(Builder *builder, const Operator *op) {
-    Array weights = tensor_array(builder, op->inputs.items[1]), outputs = tensor_array(builder, op->outputs.items[0]);
+// All but the part's input, output and windows.
+static bool start_convolution(Builder *builder, const Operator *op, Part *part, Array *weights) {
+    *weights = tensor_array(builder, op->inputs.items[1]);
     if (op->code == OP_DEPTHWISE_CONV_2D)
-        weights = array_permute(weights, (int[]){3, 1, 2, 0});
-    Part part;
-    if (!weighted_part(builder, op, weights.dims[0], &part))
-        return false;
-    bool is_constant = operator_input(builder->graph, op, 1)->data;
-    if (is_constant && !part_load_filter(builder, op, &weights, &part))
-        return false;
-    part.output = first_image(&outputs);
-    Array inputs = set_input(builder, op, &part, &weights);
+        *weights = array_permute(*weights, (int[]){3, 1, 2, 0});
+    return weighted_part(builder, op, weights->dims[0], part) &&
+           (!operator_input(builder->graph, op, 1)->data || part_load_filter(builder, op, weights, part));
+}
+
+static bool add_convolution(Builder *builder, Part part, Array inputs, Array weights, Array outputs) {
     int32_t groups = (int32_t)(inputs.dims[3] / weights.dims[3]);
 
     // Without a window down the height, a batch is one tall image.
     const Window *y = &part.arithmetic.y;
-    if (y->taps == 1 && y->stride == 1 && inputs.dims[1] == outputs.dims[1]) {
+    if (y->taps == 1 && y->stride == 1 && y->pad_before == 0 && inputs.dims[1] == outputs.dims[1]) {
         part.input.extent.height = part.output.extent.height = (int32_t)(outputs.dims[0] * outputs.dims[1]);
         outputs.dims[0] = 1;
     }
     Checkpoint start = builder_checkpoint(builder);
-    if (!(is_constant ? add_grouped_window(builder, &part, groups)
+    if (!(part.filter ? add_grouped_window(builder, &part, groups)
                       : add_computed_convolution(builder, part, weights, groups)))
         return false;
     repeat_for_batch(builder, start, &inputs, &outputs);
     return true;
+}
+
+bool lower_convolution(Builder *builder, const Operator *op) {
+    Array weights, outputs = tensor_array(builder, op->outputs.items[0]);
+    Part part;
+    if (!start_convolution(builder, op, &part, &weights))
+        return false;
+    part.output = first_image(&outputs);
+    Array inputs = set_input(builder, op, &part, &weights);
+    return add_convolution(builder, part, inputs, weights, outputs);
+}
+
+bool add_dilated_convolution(Builder *builder, const Operator *op, const Dilation *dilation) {
+    Array weights;
+    Part part;
+    if (!start_convolution(builder, op, &part, &weights))
+        return false;
+    part.input = first_image(&dilation->input.images);
+    part.output = first_image(&dilation->outputs);
+    for (Axis axis = AXIS_Y; axis <= AXIS_X; axis++) {
+        Window *window = part_window(&part, axis);
+        window->taps = (int32_t)weights.dims[1 + axis];
+        window->dilation = dilation->factors[axis];
+        window->pad_before = dilation->pad_before[axis] + dilation->input.before[axis];
+    }
+    return add_convolution(builder, part, dilation->input.images, weights, dilation->outputs);
 }
 
 // A transposed convolution adds input i times tap k to output i*stride + k - pad. So the outputs of one remainder

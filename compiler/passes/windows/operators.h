@@ -16,6 +16,9 @@ LowerFunction lower_extreme; // REDUCE_MAX and REDUCE_MIN
 LowerFunction lower_arg_extreme;
 LowerFunction lower_resize; // RESIZE_NEAREST_NEIGHBOR and RESIZE_BILINEAR
 
+// For a BATCH_TO_SPACE_ND with constant operands. True if that has dealt with it.
+bool fold_dilation(Builder *builder, const Operator *to_space);
+
 // On the finished list of parts. Each is in a file of about its name.
 void fold_constant_channels(Builder *builder);
 void drop_dead_channels(Builder *builder);

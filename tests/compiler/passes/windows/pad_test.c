@@ -81,3 +81,49 @@ Test(padding, folds_where_every_window_misses_the_input) {
                                                     "{'op': 'PAD', 'paddings': [[0, 0], [0, 0], [1, 3], [0, 0]]},"
                                                     "{'op': 'CONV_2D', 'kernel': 1, 'stride': [1, 4]}"));
 }
+
+#define AS_IMAGE "{'op': 'EXPAND_DIMS', 'axis': %d}, {'op': '%s', 'kernel': [%d, %d], 'stride': 1, 'padding': 'valid'}"
+
+Test(padding, of_a_sequence_is_folded_past_its_reshape) {
+    for (int round = 0; round < 12; round++) {
+        int axis = 1 + round % 2;
+        Lowered lowered =
+            lower_exactly(setup_in_turn(&arena, round),
+                          NETWORK("%s", "1, 20, 16", "{'op': 'PAD', 'paddings': [[0, 0], [2, 0], [0, 0]]}, " AS_IMAGE),
+                          type_in_turn(round), axis, windows[round / 2 % 4], axis == 1 ? 1 : 3, axis == 1 ? 3 : 1);
+        cr_assert(round >= 4 || lowered.program.parts.count == 1, "round %d", round);
+    }
+}
+
+#define BLOCKS(op, input, blocks, margins) "{'op': '" op "', 'inputs': ['" input "', [" blocks "], [" margins "]]}"
+
+Test(padding, a_sequence_in_blocks_is_one_dilated_convolution) {
+    Random random = {9};
+    for (int round = 0; round < 24; round++) {
+        int axis = 1 + round % 2, block = draw(&random, 2, 5), taps = draw(&random, 1, 3);
+        int before = draw(&random, 0, 4), after = (block - (22 + before) % block) % block, crop = draw(&random, 0, 3);
+        Lowered lowered =
+            lower_exactly(setup_in_turn(&arena, round),
+                          NETWORK("%s", "%d, 20, 16",
+                                  "{'op': 'PAD', 'name': 'p', 'paddings': [[0, 0], [2, 0], [0, 0]]}, " BLOCKS(
+                                      "SPACE_TO_BATCH_ND", "p", "%d",
+                                      "[%d, %d]") ", " AS_IMAGE
+                                                  ", {'op': 'SQUEEZE', 'name': 's', 'dims': [%d]}, " BLOCKS(
+                                                      "BATCH_TO_SPACE_ND", "s", "%d", "[%d, 1]")),
+                          type_in_turn(round), 1 + (round % 5 == 0), block, before, after, axis, windows[round / 2 % 2],
+                          axis == 1 ? 1 : taps, axis == 1 ? taps : 1, axis, block, crop);
+        FOR_EACH (part, &lowered.program.parts)
+            cr_assert_eq(part->source, 3, "round %d", round);
+    }
+}
+
+Test(padding, an_image_in_blocks_is_one_dilated_convolution) {
+    const char *network = NETWORK(
+        "int8", "1, 8, 9, 16",
+        BLOCKS("SPACE_TO_BATCH_ND", "input", "2, 2",
+               "[2, 2], [2, 3]") ", {'op': 'CONV_2D', 'name': 'c', 'padding': 'valid'}, " BLOCKS("BATCH_TO_SPACE_ND",
+                                                                                                 "c", "2, 2",
+                                                                                                 "[0, 0], [0, 1]"));
+    cr_assert_eq(assert_on_npu("%s", network), 1);
+    cr_assert_gt(assert_on_npu_without("fold-dilation", "%s", network), 1);
+}
