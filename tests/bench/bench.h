@@ -1,4 +1,4 @@
-// The benchmark's three parts. All work is on one thread, for the same target.
+// The benchmark's parts. All work is on one thread, for the same target.
 #pragma once
 
 #include "tests/bench/networks.h"
@@ -18,6 +18,9 @@ const char *bench_path(const Bench *bench, const Network *network);
 // Whole processes. The first is beside Vela.
 void bench_commands(const Bench *bench);
 void bench_growth(const Bench *bench);
+
+// Opening, seeking, drawing and idling, on the networks and on both sides of each pair.
+void bench_viewer(const Bench *bench);
 
 // Calls to the library, beside TensorFlow Lite.
 void bench_library(const Bench *bench);

@@ -1,6 +1,6 @@
 // Usage: npusim-bench BUILD-FOLDER [WORD...]
-// A word is a part (commands, growth or library), the name of a network, or the path of a model to add.
-// Without any part it runs all three, and without any network all of its own.
+// A word is a part (commands, growth, viewer or library), the name of a network, or the path of a model to add.
+// Without any part it runs them all, and without any network all of its own.
 #include "common/base/file.h"
 #include "tests/bench/bench.h"
 #include "viz/report/terminal.h"
@@ -14,7 +14,8 @@
 static const struct {
     const char *name;
     void (*run)(const Bench *bench);
-} parts[] = {{"commands", bench_commands}, {"growth", bench_growth}, {"library", bench_library}};
+} parts[] = {
+    {"commands", bench_commands}, {"growth", bench_growth}, {"viewer", bench_viewer}, {"library", bench_library}};
 
 const char *bench_path(const Bench *bench, const Network *network) {
     return arena_printf(bench->arena, "%s/%s.tflite", bench->folder, network->name);
@@ -87,6 +88,7 @@ int main(int argc, char **argv) {
         puts("One thread, for the " BENCH_NPU ". A blank is something that failed, or that this machine lacks.");
     for (int part = 0; ready && part < COUNT_OF(parts); part++) {
         bool has_work = parts[part].run == bench_growth ? bench.pairs.count : bench.networks.count;
+        has_work |= parts[part].run == bench_viewer;
         if (has_work && (!chosen || chosen & 1U << part))
             parts[part].run(&bench);
     }

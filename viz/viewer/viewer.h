@@ -57,6 +57,7 @@ typedef struct {
 
     int pointer_x, pointer_y;        // negative outside the window
     const char *offers[MOUSE_COUNT]; // as of the last frame; NULL where the mouse does nothing
+    char dragged[LINE_BYTES];        // what the last click offered for dragging, without the number that ends it
 } Viewer;
 
 // Opens the file that `arguments` name, with their --input and --compiled. After a failure too, call viewer_free.

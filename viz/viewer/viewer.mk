@@ -9,7 +9,8 @@ PROGRAMS += $(BUILD)/npusim-view
 TEST_OBJECTS += $(VIEWER_OBJECTS) $(call objects,$(call sources,tests/viz/viewer))
 TEST_LIBRARIES += $(VIEWER_LIBRARIES)
 
-$(BUILD)/viz/viewer/%.o: PROJECT_FLAGS += $(patsubst -I%,-isystem %,$(shell pkg-config --cflags-only-I $(VIEWER_MODULES)))
+$(BUILD)/viz/viewer/%.o $(BUILD)/tests/viz/viewer/%.o: PROJECT_FLAGS += \
+    $(patsubst -I%,-isystem %,$(shell pkg-config --cflags-only-I $(VIEWER_MODULES)))
 
 $(BUILD)/npusim-view: $(BUILD)/viz/viewer/main.o $(VIEWER_OBJECTS) $(BUILD)/internal.a
 	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(LIBRARIES) $(VIEWER_LIBRARIES) -o $@

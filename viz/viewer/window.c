@@ -15,8 +15,7 @@ struct ViewerWindow {
     double density;    // pixels to a unit of the window's and the pointer's coordinates
     double scale;      // that the display asks for
     bool is_unseen;
-    bool is_dragging; // the button went down on something that follows the pointer
-    bool has_dragged; // and the pointer has moved since the last frame
+    bool has_dragged; // since the last frame
 };
 
 static bool sdl_failure(Error *error) {
@@ -34,13 +33,23 @@ static double desktop_scale(void) {
     return SDL_max(SDL_floor(SDL_min(dpi / PLAIN_DPI + 0.1, most) * 4) / 4, 1);
 }
 
+static bool is_set(const char *variable) {
+    const char *value = SDL_getenv(variable);
+    return value && *value;
+}
+
 static bool create(ViewerWindow *window, Error *error) {
-    bool has_video = SDL_Init(SDL_INIT_VIDEO) == 0;
-    const char *driver = has_video ? SDL_GetCurrentVideoDriver() : "", *asked = SDL_getenv("SDL_VIDEODRIVER");
+    // Left to search for a display, SDL would take over the console or settle for a window that nobody sees.
+    bool has_video =
+        (is_set("DISPLAY") || is_set("WAYLAND_DISPLAY") || is_set("SDL_VIDEODRIVER")) && SDL_Init(SDL_INIT_VIDEO) == 0;
+    const char *driver = has_video ? SDL_GetCurrentVideoDriver() : "";
     window->is_unseen = strcmp(driver, "dummy") == 0 || strcmp(driver, "offscreen") == 0;
-    if (!has_video || (window->is_unseen && !(asked && *asked)))
+    if (!has_video || (window->is_unseen && !is_set("SDL_VIDEODRIVER")))
         return FAIL(error, "there is no display to open a window on. 'npusim profile FILE --html report.html' shows "
                            "the same run in a browser, and --screenshot FILE.png saves the window without one");
+    // X11 takes pixels as they are. Passing them through OpenGL would cost 100 MB and, without a GPU, most of the time.
+    if (strcmp(driver, "x11") == 0)
+        SDL_SetHint(SDL_HINT_FRAMEBUFFER_ACCELERATION, "0");
     window->scale = desktop_scale();
     window->window = SDL_CreateWindow("npusim", SDL_WINDOWPOS_CENTERED, SDL_WINDOWPOS_CENTERED,
                                       (int)(USUAL_WIDTH * window->scale), (int)(USUAL_HEIGHT * window->scale),
@@ -159,13 +168,13 @@ static bool handle(ViewerWindow *window, Viewer *viewer, const SDL_Event *event,
         break;
     case SDL_MOUSEMOTION:
         point(window, viewer, event->motion.x, event->motion.y);
-        window->has_dragged |= window->is_dragging && (event->motion.state & SDL_BUTTON_LMASK);
+        window->has_dragged |= (event->motion.state & SDL_BUTTON_LMASK) != 0;
         break;
     case SDL_MOUSEBUTTONDOWN:
         point(window, viewer, event->button.x, event->button.y);
         if (event->button.button == SDL_BUTTON_LEFT || event->button.button == SDL_BUTTON_RIGHT)
             script_mouse(viewer, event->button.button == SDL_BUTTON_LEFT ? MOUSE_CLICK : MOUSE_RIGHT_CLICK);
-        window->is_dragging = viewer->offers[MOUSE_DRAG] != NULL;
+
         break;
     case SDL_MOUSEWHEEL:
         turn_wheel(viewer, &event->wheel);

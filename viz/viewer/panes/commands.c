@@ -161,10 +161,15 @@ static void draw_row(const CommandList *list, Rect rect, int row) {
         draw_heading(frame, rect, index);
 }
 
+// As opposed to being on an operation as a whole.
+static bool is_among_commands(const Frame *frame) {
+    return frame->cursor.word != frame->step->last_word || !frame->step->operation;
+}
+
 static void follow_cursor(const CommandList *list, int shown) {
     Frame *frame = list->frame;
     int row = frame->step->row, *top = &frame->view->tops[PANE_COMMANDS];
-    for (int i = 0; i < list->words.count && frame->cursor.word != frame->step->last_word; i++)
+    for (int i = 0; i < list->words.count && is_among_commands(frame); i++)
         row += list->words.items[i] <= frame->cursor.word;
     int below = (int)max64(MARGIN_ROWS, row == frame->step->row ? list->words.count : 0);
     if (row < *top || row >= *top + shown)
@@ -182,7 +187,7 @@ void draw_commands(Frame *frame, Rect area) {
     if (step->stream)
         frame_label(frame, &bar, INK_FAINT, TEXT(frame, "word %d of %d", frame->cursor.word, step->stream->word_count));
     CommandList list = {frame, .is_wide = area.w > WIDE_COLUMNS * frame->column};
-    if (step->stream && (frame->view->expanded || frame->cursor.word != step->last_word || !step->operation)) {
+    if (step->stream && (frame->view->expanded || is_among_commands(frame))) {
         list.registers = inference_registers(inference, frame->cursor.step, step->last_word);
         for (int word = step->first_word; word <= step->last_word; word = command_after(step->stream, word))
             PUSH(frame->arena, &list.words, word);

@@ -48,6 +48,9 @@ void frame_button(Frame *frame, Rect *row, Colour colour, const char *label, con
 typedef enum { SWATCH_SOLID, SWATCH_HATCHED, SWATCH_OUTLINE } Swatch;
 void frame_legend(Frame *frame, Rect *row, Swatch swatch, Colour colour, const char *text); // nothing if it won't fit
 
+// The first of the texts that fits, if any does, in the middle of `rect`.
+void frame_fit(Frame *frame, Rect rect, Colour colour, const char *const *texts, int count);
+
 void frame_hatch(Frame *frame, Rect rect, Colour colour);
 
 // In place of what a pane cannot show.

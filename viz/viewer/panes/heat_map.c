@@ -32,12 +32,12 @@ static void show_around(HeatAxis *axis, int32_t extent, int32_t focus, double ce
     axis->pixels = (int)clamp64((int64_t)(axis->count * cell), 1, room);
 }
 
-static void lay_out_one(const Frame *frame, HeatMap *map) {
+static void lay_out_one(const Frame *frame, HeatMap *map, int doublings) {
     Extent extent = map->volume->extent;
     double fit_y = map->area.h / (double)padded(&map->y, extent.height);
     double fit_x = map->area.w / (double)padded(&map->x, extent.width);
     double cell = fmin(fmin(fit_y, fit_x), LARGEST_CELL * frame->hair);
-    cell = fmin(ldexp(cell, map->magnification), LARGEST_MAGNIFIED_CELL * frame->hair);
+    cell = fmin(ldexp(cell, doublings), LARGEST_MAGNIFIED_CELL * frame->hair);
     // A long thin map would be a line, so its short side is stretched.
     double thin = fmax(fit_y, fit_x) > 8 * fmin(fit_y, fit_x) ? LEAST_TILED_CELL * frame->hair : 0;
     show_around(&map->y, extent.height, map->focus.y, fmax(cell, fmin(thin, fit_y)), map->area.h);
@@ -53,11 +53,10 @@ static bool lay_out_tiles(const Frame *frame, HeatMap *map) {
     int64_t height = padded(&map->y, extent.height), width = padded(&map->x, extent.width), tiles = 0;
     bool is_dot = height * width == 1;
     int least = (is_dot ? LEAST_DOT : LEAST_TILED_CELL) * frame->hair;
-    if (map->magnification > 0 && !is_dot)
-        return false;
+
     for (int cell = LARGEST_CELL * frame->hair; tiles < extent.depth; cell--) {
         tiles = arrange(frame, map, width * cell, height * cell, is_dot);
-        if (cell <= least << map->magnification)
+        if (cell <= least << (is_dot ? map->magnification : 0))
             break;
     }
     map->y = (HeatAxis){map->y.pad_before, map->y.pad_after, -map->y.pad_before, (int32_t)height, map->y.pixels};
@@ -72,8 +71,10 @@ void heat_lay_out(const Frame *frame, HeatMap *map, Rect area) {
         map->tile_count = 0;
         return;
     }
-    if (!lay_out_tiles(frame, map))
-        lay_out_one(frame, map);
+    // The first step of magnification goes from several channels to one.
+    bool is_tiled = lay_out_tiles(frame, map);
+    if (!is_tiled || (map->magnification > 0 && map->y.count * map->x.count > 1))
+        lay_out_one(frame, map, map->magnification - is_tiled);
     int32_t depth = map->volume->extent.depth;
     map->first_channel = (int32_t)clamp64(map->focus.c, 0, depth - 1) / map->tile_count * map->tile_count;
     int columns = (int)min64(map->columns, map->tile_count), rows = (int)divide_up(map->tile_count, map->columns);

@@ -11,7 +11,7 @@ typedef struct {
 
 static const Entry mouse[] = {
     {"Click, drag", "Move the cursor on the timeline, memory or command list; select a value on a heat map"},
-    {"Wheel", "Zoom time, scroll a list, or change a heat map's channel. With Shift, pan the timeline"},
+    {"Wheel", "Zoom time, scroll a list, or change a heat map's channel. Shift pans, and Ctrl magnifies"},
     {"Right click", "Break on that command or operator, or on a write to that address or output"},
     {"Hover, drop", "Anything under the pointer explains itself. A file dropped on the window opens"},
 };

@@ -7,7 +7,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-enum { NO_CONTENT = -1, MOST_RUNS = 512, SHOWN_BYTES = 8, LEAST_LABEL_COLUMNS = 6 };
+enum { NO_CONTENT = -1, MOST_RUNS = 512, SHOWN_BYTES = 8, LEAST_LABEL_COLUMNS = 3 };
 
 typedef struct {
     int content;
@@ -104,16 +104,17 @@ static MemoryPicture *paint(const Frame *frame, Arena *arena, Rect plot) {
 
 static void draw_name(Frame *frame, Rect rect, const Content *content) {
     const Layers *layers = &frame->inference->layers;
-    const char *name = content->name;
     rect = rect_inset(rect, frame->hair, -frame->hair);
-    if (content->layer >= 0 && canvas_text_width(frame->canvas, name) > rect.w) {
-        const char *word = content->kind == CONTENT_CONSTANTS ? "weights " : "";
-        int number = layer_number(layers, content->layer);
-        name = TEXT(frame, "%s%d %s", word, number, layers->list.items[content->layer].name);
-        if (canvas_text_width(frame->canvas, name) > rect.w)
-            name = content->kind == CONTENT_CONSTANTS ? TEXT(frame, "w %d", number) : TEXT(frame, "out %d", number);
+    if (content->layer < 0) {
+        canvas_text(frame->canvas, rect, ALIGN_CENTRE, INK_BRIGHT, content->name);
+        return;
     }
-    canvas_text(frame->canvas, rect, ALIGN_CENTRE, INK_BRIGHT, name);
+    const char *kind = content->kind == CONTENT_CONSTANTS ? "weights" : "output";
+    const char *number = TEXT(frame, "%d", layer_number(layers, content->layer));
+    const char *names[] = {content->name,
+                           TEXT(frame, "%s of %s '%s'", kind, number, layers->list.items[content->layer].name),
+                           TEXT(frame, "%s of %s", kind, number), TEXT(frame, "%s %s", kind, number), number};
+    frame_fit(frame, rect, INK_BRIGHT, names, COUNT_OF(names));
 }
 
 static const char *bytes_at(Frame *frame, int store, int64_t address) {
@@ -221,23 +222,17 @@ static void draw_plot(Frame *frame, Rect area) {
 
 static void draw_bank_range(Frame *frame, Rect strip, const BankRange *range) {
     static const Colour colours[] = {OKABE_YELLOW, OKABE_SKY, OKABE_BLUE, OKABE_PURPLE};
+    static const char *const brief_names[] = {"out", "in", "acc", "LUT"};
     int banks = frame->inference->compiled->npu->banks;
     int left = range->first * strip.w / banks, right = (int)min64(range->end, banks) * strip.w / banks;
     Rect rect = rect_meet((Rect){strip.x + left, strip.y, right - left - frame->hair, strip.h}, strip);
     canvas_fill(frame->canvas, rect, colour_mix(GROUND_PLOT, colours[range->use], range->occupied ? 256 : 60));
     const char *full = range->content ? TEXT(frame, "%s: %s", range->name, range->content) : range->name;
-    const char *brief = range->use == BANKS_OUTPUT   ? "out"
-                        : range->use == BANKS_INPUT  ? "in"
-                        : range->use == BANKS_TABLES ? "LUT"
-                                                     : "acc";
-    const char *labels[] = {full, TEXT(frame, "%s %s", brief, range->content ? range->content : ""), range->name,
+    const char *brief = brief_names[range->use];
+    const char *labels[] = {full, range->content ? TEXT(frame, "%s: %s", brief, range->content) : full, range->name,
                             brief};
-    for (int i = 0; i < COUNT_OF(labels); i++)
-        if ((range->content || i != 1) && canvas_text_width(frame->canvas, labels[i]) <= rect.w) {
-            Colour ink = !range->occupied ? INK : range->use == BANKS_ACCUMULATORS ? INK_BRIGHT : INK_DARK;
-            canvas_text(frame->canvas, rect, ALIGN_CENTRE, ink, labels[i]);
-            break;
-        }
+    Colour ink = !range->occupied ? INK : range->use == BANKS_ACCUMULATORS ? INK_BRIGHT : INK_DARK;
+    frame_fit(frame, rect_inset(rect, frame->hair, 0), ink, labels, COUNT_OF(labels));
     if (frame_hovers(frame, rect))
         frame->tip = TEXT(frame, "Banks %d to %d\n%s%s", range->first, range->end - 1, full,
                           range->occupied ? "" : ": not in use now");

@@ -11,7 +11,7 @@ enum { NAME_COLUMNS = 18, VALUE_COLUMNS = 62, WIDE_COLUMNS = 120, HELP_LINES = 2
 typedef struct {
     CommandId id;     // CMD_COUNT for a heading
     const char *text; // one line of the value
-    const char *was;  // on a value's last line, if it has changed
+    const char *was;  // all of the old value, if it has changed
     bool is_first, is_changed;
 } RegisterRow;
 
@@ -36,13 +36,10 @@ static void add_register(RegisterList *list, CommandId id) {
     const char *value = value_of(list, &list->complete, id, list->now.raw[id]);
     StringList lines = canvas_wrap(frame->canvas, value, list->value_width);
     bool is_changed = is_set_here(list, id) && (!list->before.set_at[id] || list->before.raw[id] != list->now.raw[id]);
-    for (int i = 0; i < lines.count; i++) {
-        bool shows_old = is_changed && list->before.set_at[id] && i == lines.count - 1;
-        PUSH(frame->arena, &list->rows,
-             (RegisterRow){id, lines.items[i],
-                           shows_old ? value_of(list, &list->before, id, list->before.raw[id]) : NULL, i == 0,
-                           is_changed});
-    }
+    const char *was =
+        is_changed && list->before.set_at[id] ? value_of(list, &list->before, id, list->before.raw[id]) : NULL;
+    for (int i = 0; i < lines.count; i++)
+        PUSH(frame->arena, &list->rows, (RegisterRow){id, lines.items[i], was, i == 0, is_changed});
 }
 
 static void add_group(RegisterList *list, const char *heading, bool set_here) {
@@ -56,6 +53,20 @@ static void add_group(RegisterList *list, const char *heading, bool set_here) {
         if (is_set_here(list, id) == set_here && list->now.set_at[id] && (set_here || used[id] || !has_own))
             add_register(list, id);
     list->rows.count -= list->rows.count == start + 1;
+}
+
+// Of a register with several fields, only those that changed stand out.
+static void draw_value(Frame *frame, Rect rect, const RegisterRow *row) {
+    if (row->was && strchr(row->text, '=')) {
+        const char *old = TEXT(frame, " %s ", row->was);
+        for (char *rest = TEXT(frame, "%s", row->text), *field; (field = strsep(&rest, " "));)
+            frame_label(frame, &rect, strstr(old, TEXT(frame, " %s ", field)) ? INK : INK_CHANGED, field);
+        return;
+    }
+    frame_label(frame, &rect, row->is_changed ? INK_CHANGED : INK, row->text);
+    const char *was = row->was && row->is_first ? TEXT(frame, "was %s", row->was) : "";
+    if (canvas_text_width(frame->canvas, was) <= rect.w)
+        canvas_text(frame->canvas, rect, ALIGN_LEFT, INK_FAINT, was);
 }
 
 static void draw_register(RegisterList *list, Rect rect, const RegisterRow *row, bool is_wide) {
@@ -75,11 +86,7 @@ static void draw_register(RegisterList *list, Rect rect, const RegisterRow *row,
     cut_left(&rect, frame->column);
     canvas_text(frame->canvas, cut_left(&rect, NAME_COLUMNS * frame->column), ALIGN_LEFT, INK_FAINT,
                 row->is_first ? command_table[row->id].name : "");
-    Rect value = cut_left(&rect, list->value_width);
-    frame_label(frame, &value, row->is_changed ? INK_CHANGED : INK, row->text);
-    const char *was = row->was ? TEXT(frame, "was %s", row->was) : "";
-    if (canvas_text_width(frame->canvas, was) <= value.w)
-        canvas_text(frame->canvas, value, ALIGN_LEFT, INK_FAINT, was);
+    draw_value(frame, cut_left(&rect, list->value_width), row);
     if (is_wide && row->is_first)
         canvas_text(frame->canvas, rect, ALIGN_LEFT, INK_FAINT, command_table[row->id].help);
 }
@@ -91,7 +98,7 @@ static void draw_explanation(const RegisterList *list, Rect area) {
     area = rect_inset(area, frame->column, 2 * frame->hair);
     const char *text = id == CMD_COUNT
                            ? "Point at a register for its meaning, and click to see where it was set."
-                           : TEXT(frame, "%s. Set at word %d.", command_table[id].help, list->now.set_at[id] - 1);
+                           : TEXT(frame, "Set at word %d. %s.", list->now.set_at[id] - 1, command_table[id].help);
     canvas_paragraph(frame->canvas, &area, HELP_LINES, id == CMD_COUNT ? INK_FAINT : INK, text);
     if (id != CMD_COUNT && canvas_wrap(frame->canvas, text, area.w).count > HELP_LINES)
         frame->tip = frame->tip ? frame->tip : text;

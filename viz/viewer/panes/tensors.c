@@ -7,7 +7,7 @@
 
 #include <inttypes.h>
 
-enum { BANNER_LINES = 3, UNWRITTEN_SHADE = 150 };
+enum { BANNER_LINES = 3, UNWRITTEN_SHADE = 176 };
 
 typedef struct {
     Frame *frame;
@@ -96,8 +96,8 @@ static void shade_unwritten(const Tensors *tensors) {
         int32_t x = next.x + (has_block ? next.extent.width : 0), y = next.y + next.extent.height;
         Box beside = {next.y, x, c, {next.extent.height, all.width - x, 1}},
             below = {y, 0, c, {all.height - y, all.width, 1}};
-        canvas_tint(tensors->frame->canvas, heat_rect(map, beside, c), GROUND_PANE, UNWRITTEN_SHADE);
-        canvas_tint(tensors->frame->canvas, heat_rect(map, below, c), GROUND_PANE, UNWRITTEN_SHADE);
+        canvas_tint(tensors->frame->canvas, heat_rect(map, beside, c), GROUND_UNWRITTEN, UNWRITTEN_SHADE);
+        canvas_tint(tensors->frame->canvas, heat_rect(map, below, c), GROUND_UNWRITTEN, UNWRITTEN_SHADE);
     }
 }
 
@@ -249,8 +249,7 @@ static void draw_legend(const Tensors *tensors, Rect row) {
     frame_legend(frame, &row, SWATCH_OUTLINE, INK_BRIGHT, "one output and its window");
     if (is_padded(&tensors->kernel->arithmetic))
         frame_legend(frame, &row, SWATCH_HATCHED, OKABE_PURPLE, "padding");
-    frame_legend(frame, &row, SWATCH_SOLID, colour_mix(OKABE_BLUE, GROUND_PANE, UNWRITTEN_SHADE),
-                 "dim: not written yet");
+    frame_legend(frame, &row, SWATCH_SOLID, GROUND_UNWRITTEN, "not written yet");
 }
 
 // Weights get less room than feature maps.

@@ -98,6 +98,19 @@ static const char *lane_tip(Frame *frame, Rect lane, Unit unit, const Activity *
     return idle >= 0.005F ? TEXT(frame, "%s\n%3.0f%% idle", tip, 100 * idle) : tip;
 }
 
+// Operations overlap, so a unit may be at work on another than the cursor's.
+static void draw_present_state(Frame *frame, Rect row, Unit unit) {
+    const Moment *moment = &frame->debugger->moment;
+    const UnitState *state = &moment->units[unit];
+    bool working = unit_is_working(unit, state->cause);
+    frame_label(frame, &row, working ? INK_BRIGHT : INK_FAINT, work_text(frame, unit, state->cause, state->index));
+    int step = frame->inference->stream_steps[moment->stream] + state->operation;
+    const char *whose = step < frame->cursor.step ? "(earlier op)" : "(later op)";
+    if (working && unit != UNIT_CONTROL && step != frame->cursor.step &&
+        canvas_text_width(frame->canvas, whose) <= row.w)
+        frame_label(frame, &row, INK_FAINT, whose);
+}
+
 static void draw_unit(Frame *frame, TimeColumns row, Unit unit, const Activity *activity) {
     static const char *const meanings[UNIT_COUNT] = {
         "Reads the commands, and hands each operation to the other units",
@@ -120,9 +133,7 @@ static void draw_unit(Frame *frame, TimeColumns row, Unit unit, const Activity *
     draw_spans(frame, lane, unit, activity);
     if (frame_hovers(frame, row.plot))
         frame->tip = lane_tip(frame, lane, unit, activity);
-    const UnitState *state = &frame->debugger->moment.units[unit];
-    canvas_text(frame->canvas, row.notes, ALIGN_LEFT, unit_is_working(unit, state->cause) ? INK_BRIGHT : INK_FAINT,
-                work_text(frame, unit, state->cause, state->index));
+    draw_present_state(frame, row.notes, unit);
 }
 
 static void draw_layer(Frame *frame, Rect lane, Rect rect, int index, int number) {
@@ -138,11 +149,7 @@ static void draw_layer(Frame *frame, Rect lane, Rect rect, int index, int number
     const char *brief = TEXT(frame, "%d", layer_number(layers, step->layer));
     const char *labels[] = {step_heading(frame->arena, frame->inference, index),
                             TEXT(frame, "%s %s", brief, layers->list.items[step->layer].kind), brief};
-    for (int i = 0; i < COUNT_OF(labels); i++)
-        if (canvas_text_width(frame->canvas, labels[i]) + frame->column / 2 <= rect.w) {
-            canvas_text(frame->canvas, rect_inset(rect, 0, -frame->hair), ALIGN_CENTRE, INK, labels[i]);
-            return;
-        }
+    frame_fit(frame, rect_inset(rect, frame->column / 4, -frame->hair), INK, labels, COUNT_OF(labels));
 }
 
 // A layer has the cycles from the end of the one before it to the end of its last kernel operation.
@@ -231,9 +238,11 @@ static void draw_legend(Frame *frame, Rect row) {
     } entries[] = {{CAUSE_MAC, "MAC"},           {CAUSE_DECODER, "decoder"},     {CAUSE_OUTPUT, "output"},
                    {CAUSE_IFM_READ, "IFM read"}, {CAUSE_WEIGHT_READ, "weights"}, {CAUSE_OFM_WRITE, "OFM write"},
                    {CAUSE_COPY, "copy"},         {CAUSE_CONTROL, "control"}};
+    frame_legend(frame, &row, SWATCH_SOLID, INK, "busy with,");
+
+    frame_legend(frame, &row, SWATCH_HATCHED, INK, "waits for:");
     for (int i = 0; i < COUNT_OF(entries); i++)
         frame_legend(frame, &row, SWATCH_SOLID, cause_colour(entries[i].cause), entries[i].name);
-    frame_legend(frame, &row, SWATCH_HATCHED, INK, "hatched: waits for what has that colour");
 }
 
 void draw_timeline(Frame *frame, Rect area) {

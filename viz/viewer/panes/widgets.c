@@ -54,6 +54,14 @@ void frame_button(Frame *frame, Rect *row, Colour colour, const char *label, con
         offer_click(frame, line, help);
 }
 
+void frame_fit(Frame *frame, Rect rect, Colour colour, const char *const *texts, int count) {
+    int i = 0;
+    while (i < count && canvas_text_width(frame->canvas, texts[i]) > rect.w)
+        i++;
+    if (i < count)
+        canvas_text(frame->canvas, rect, ALIGN_CENTRE, colour, texts[i]);
+}
+
 void frame_hatch(Frame *frame, Rect rect, Colour colour) {
     canvas_hatch(frame->canvas, rect, colour_mix(GROUND_PLOT, colour, 220), colour_mix(GROUND_PLOT, colour, 50));
 }

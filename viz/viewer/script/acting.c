@@ -58,7 +58,13 @@ void script_type(Viewer *viewer, const char *text) {
 
 void script_mouse(Viewer *viewer, MouseAction action) {
     frame_draw(viewer);
-    if (viewer->offers[action])
+    // A drag keeps to what it started on.
+    const char *drag = viewer->offers[MOUSE_DRAG] ? viewer->offers[MOUSE_DRAG] : " ";
+    char subject[LINE_BYTES];
+    snprintf(subject, sizeof subject, "%.*s", (int)(strrchr(drag, ' ') - drag), drag);
+    if (action == MOUSE_CLICK)
+        memcpy(viewer->dragged, subject, sizeof subject);
+    if (viewer->offers[action] && (action != MOUSE_DRAG || strcmp(subject, viewer->dragged) == 0))
         script_perform(viewer, viewer->offers[action]);
 }
 

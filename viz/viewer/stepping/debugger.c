@@ -20,7 +20,7 @@ static void place(Debugger *debugger, Cursor cursor, bool is_new_step) {
 }
 
 void debugger_start(Debugger *debugger, Inference *inference) {
-    double speed = pow(10, floor(log10(fmax((double)inference->cycles / USUAL_PLAYING_SECONDS, 1))));
+    double speed = pow(10, round(log10(fmax((double)inference->cycles / USUAL_PLAYING_SECONDS, 1))));
     *debugger = (Debugger){inference, .speed = speed};
     int first = 0;
     while (first < inference->steps.count && !inference->steps.items[first].starts_layer)

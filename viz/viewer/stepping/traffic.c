@@ -69,7 +69,7 @@ typedef struct {
 static void add_range(Divider *divider, BankRange range, WorkItem work) {
     range.occupied = divider->is_timed && work.present;
     if (range.occupied && work.operation != divider->step->at.operation)
-        range.content = work.operation < divider->step->at.operation ? "earlier operation" : "next operation";
+        range.content = work.operation < divider->step->at.operation ? "earlier op" : "later op";
     else if (range.occupied)
         range.content =
             arena_printf(divider->arena, "%s %" PRId64, range.use == BANKS_INPUT ? "job" : "block", work.index + 1);
