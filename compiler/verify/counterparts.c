@@ -3,6 +3,15 @@
 #include "common/base/map.h"
 #include "compiler/verify/matching.h"
 
+// Vela's legacy core gives some outputs a further axis of 1, which moves no element.
+static Shape without_ones(const Shape *shape) {
+    Shape kept = {0};
+    for (int axis = 0; axis < shape->rank; axis++)
+        if (shape->dims[axis] != 1)
+            kept.dims[kept.rank++] = shape->dims[axis];
+    return kept;
+}
+
 static const char *list_difference(Arena *arena, const char *noun, const Graph *source, const IntList *expected,
                                    const CompiledModel *compiled, const IntList *actual) {
     if (expected->count != actual->count)
@@ -11,10 +20,10 @@ static const char *list_difference(Arena *arena, const char *noun, const Graph *
     for (int i = 0; i < expected->count; i++) {
         const Tensor *want = &source->tensors.items[expected->items[i]],
                      *got = &compiled->graph->tensors.items[actual->items[i]];
+        Shape wanted = without_ones(&want->shape), given = without_ones(&got->shape);
         // A raw file keeps only the sizes.
-        bool same = compiled->format == COMPILED_TFLITE
-                        ? want->type == got->type && shape_equal(&want->shape, &got->shape)
-                        : tensor_bytes(want) == tensor_bytes(got);
+        bool same = compiled->format == COMPILED_TFLITE ? want->type == got->type && shape_equal(&wanted, &given)
+                                                        : tensor_bytes(want) == tensor_bytes(got);
         if (!same)
             return arena_printf(arena, "%s %d ('%s') is %s %s, where the source has %s %s", noun, i, want->name,
                                 type_name(got->type), shape_text(arena, &got->shape), type_name(want->type),

@@ -134,6 +134,11 @@ Test(verify, blames_a_cpu_operator) {
     cr_assert_eq(verdict.mismatch.stream, NO_STREAM);
 }
 
+Test(verify, ignores_axes_of_one) {
+    Verdict verdict = verdict_against("{'op': 'RESHAPE', 'shape': [8, 64, 1]}", "{'op': 'RESHAPE', 'shape': [8, 64]}");
+    cr_assert_eq(verdict.kind, VERDICT_EXACT, "%s", verdict.message);
+}
+
 Test(verify, refuses_outputs_of_another_shape) {
     Verdict verdict = verdict_against("{'op': 'RELU'}", "{'op': 'RESHAPE', 'shape': [8, 64]}");
     cr_assert_eq(verdict.kind, VERDICT_INTERFACE);
