@@ -83,6 +83,7 @@ const Lowering lowerings[] = {
     {OP_SOFTMAX, "lower-softmax", lower_softmax, TYPES_QUANTISED,
      "A row has at most 65536 elements, or 4095 from 8 bits to int16.", 0},
     {OP_LOG_SOFTMAX, "lower-softmax", lower_log_softmax, TYPES_8_BIT, "A row has at most 65536 elements.", 0},
+    {OP_L2_NORMALIZATION, "lower-l2", lower_l2_normalization, TYPES_8_BIT, "A row has at most 8192 elements.", 0},
     {OP_UNIDIRECTIONAL_SEQUENCE_LSTM, "lower-lstm", lower_lstm, TYPES_SIGNED,
      "Constant weights, and no peepholes, projection or layer normalisation.", 0},
 };

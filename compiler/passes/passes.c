@@ -29,6 +29,7 @@ const Pass program_passes[] = {
     {"tabulate-floats", PASS_LOWERING, NULL, "Float functions between an 8-bit DEQUANTIZE and QUANTIZE as tables"},
     {"lower-prelu", PASS_LOWERING, NULL, "PRELU in two to four passes, as its slopes allow"},
     {"lower-softmax", PASS_LOWERING, NULL, "SOFTMAX and LOG_SOFTMAX in TFLite's fixed-point arithmetic"},
+    {"lower-l2", PASS_LOWERING, NULL, "L2_NORMALIZATION in TFLite's fixed-point arithmetic"},
     {"lower-lstm", PASS_LOWERING, NULL, "An LSTM step by step, in TFLite Micro's arithmetic"},
     {"batch-lstm-steps", PASS_OPTIMISATION, NULL, "Projects an LSTM's input for as many steps at once as memory allows"},
     {"shorten-softmax", PASS_OPTIMISATION, NULL, "Looks a SOFTMAX of two classes up by their difference"},

@@ -9,7 +9,7 @@ LowerFunction lower_floor_division;
 LowerFunction lower_quantize, lower_cast;
 LowerFunction lower_activation;
 LowerFunction lower_prelu, lower_leaky_relu;
-LowerFunction lower_softmax, lower_log_softmax;
+LowerFunction lower_softmax, lower_log_softmax, lower_l2_normalization;
 LowerFunction lower_lstm;
 
 // For a lowering whose factor fails scale_overflows.

@@ -5,8 +5,10 @@
 
 #include <criterion/criterion.h>
 
-static const char network[] = "{'inputs': [{'name': 'x\\u001b\\u0022', 'shape': [1, 9, 9, 32]}], 'layers': [{'op': 'CONV_2D', 'stride': 2, 'name': 'y'},"
-                              "{'op': 'TANH', 'name': 't'}, {'op': 'ADD', 'inputs': ['y', 't'] }, {'op': 'MUL', 'other': {'shape': [5, 1]}}, {'op': 'DEQUANTIZE'}]}";
+static const char network[] = "{'inputs': [{'name': 'x\\u001b\\u0022', 'shape': [1, 9, 9, 32]}], 'layers': [{'op': "
+                              "'CONV_2D', 'stride': 2, 'name': 'y'},"
+                              "{'op': 'TANH', 'name': 't'}, {'op': 'ADD', 'inputs': ['y', 't'] }, {'op': 'MUL', "
+                              "'other': {'shape': [5, 1]}}, {'op': 'DEQUANTIZE'}]}";
 
 static Program sample(Arena *arena) {
     Model model = test_model(arena, network);
@@ -15,14 +17,14 @@ static Program sample(Arena *arena) {
 }
 
 // The sample is a convolution with a table, a product, and an operator on the CPU.
-#define ASSERT_REFUSED(damage, complaint) \
-    do { \
-        Program program = sample(&arena); \
-        Part *parts = program.parts.items; \
-        Error error; \
-        damage; \
+#define ASSERT_REFUSED(damage, complaint)                           \
+    do {                                                            \
+        Program program = sample(&arena);                           \
+        Part *parts = program.parts.items;                          \
+        Error error;                                                \
+        damage;                                                     \
         cr_assert_not(program_validate(&program, &error), #damage); \
-        assert_contains(error.message, complaint); \
+        assert_contains(error.message, complaint);                  \
     } while (0)
 
 Test(program, validation_names_each_fault) {
@@ -62,16 +64,20 @@ Test(program, dumps_show_every_part_and_keep_names_harmless) {
 }
 
 Test(program, each_reason_for_the_cpu_says_what_to_change) {
-    assert_on_cpu("the model must be quantised", "{'inputs': [{'shape': [1, 4, 4, 2], 'type': 'float32'}], 'layers': [{'op': 'CONV_2D'}]}");
+    assert_on_cpu("the model must be quantised",
+                  "{'inputs': [{'shape': [1, 4, 4, 2], 'type': 'float32'}], 'layers': [{'op': 'CONV_2D'}]}");
     assert_on_cpu("integer inputs and outputs", "{'inputs': [{'shape': [4]}], 'layers': [{'op': 'DEQUANTIZE'}]}");
-    assert_on_cpu("build it from supported operators", "{'inputs': [{'shape': [4]}], 'layers': [{'op': 'L2_NORMALIZATION'}]}");
-    assert_on_cpu("custom operator", "{'inputs': [{'shape': [4]}], 'layers': [{'op': 'CUSTOM', 'custom_code': 'mine'}]}");
+    assert_on_cpu("build it from supported operators",
+                  "{'inputs': [{'shape': [4]}], 'layers': [{'op': 'LESS', 'inputs': ['input', 'input']}]}");
+    assert_on_cpu("custom operator",
+                  "{'inputs': [{'shape': [4]}], 'layers': [{'op': 'CUSTOM', 'custom_code': 'mine'}]}");
     assert_on_cpu("in int64", "{'inputs': [{'shape': [4], 'type': 'int64'}], 'layers': [{'op': 'NEG'}]}");
 }
 
 Test(program, switches_send_operators_to_the_cpu) {
     Arena arena = {0};
-    Model model = test_model(&arena, "{'inputs': [{'shape': [4, 3]}], 'layers': [{'op': 'TRANSPOSE', 'perm': [1, 0]}, {'op': 'TANH'}]}");
+    Model model = test_model(
+        &arena, "{'inputs': [{'shape': [4, 3]}], 'layers': [{'op': 'TRANSPOSE', 'perm': [1, 0]}, {'op': 'TANH'}]}");
     CompileOptions options = test_options(&arena, NULL, "lower-transpose");
     PUSH(&arena, &options.ignored_operators, "tanh");
     Program program = test_program(&arena, &model, &options);
@@ -82,8 +88,12 @@ Test(program, switches_send_operators_to_the_cpu) {
 }
 
 Test(program, shape_arithmetic_and_constant_outputs_are_folded) {
-    cr_assert_eq(assert_on_npu("{'inputs': [{'name': 'x', 'shape': [2, 3, 16]}], 'layers': [{'op': 'SHAPE'}, {'op': 'STRIDED_SLICE', 'begin': [0], 'end': [1], 'name': 'n'},"
-        "{'op': 'CONCATENATION', 'name': 'shape', 'inputs': ['n', {'type': 'int32', 'values': [48]}]}, {'op': 'RESHAPE', 'inputs': ['x', 'shape'], 'outputs': [{'shape': [2, 48]}]}]}"), 1);
+    cr_assert_eq(
+        assert_on_npu("{'inputs': [{'name': 'x', 'shape': [2, 3, 16]}], 'layers': [{'op': 'SHAPE'}, {'op': "
+                      "'STRIDED_SLICE', 'begin': [0], 'end': [1], 'name': 'n'},"
+                      "{'op': 'CONCATENATION', 'name': 'shape', 'inputs': ['n', {'type': 'int32', 'values': [48]}]}, "
+                      "{'op': 'RESHAPE', 'inputs': ['x', 'shape'], 'outputs': [{'shape': [2, 48]}]}]}"),
+        1);
     cr_assert_eq(assert_on_npu("{'inputs': [{'shape': [2, 3, 16]}], 'layers': [{'op': 'SHAPE'}]}"), 1);
 }
 
@@ -96,7 +106,8 @@ static const char *read_page(Arena *arena, const char *path) {
 
 Test(program, the_manual_is_current) {
     Arena arena = {0};
-    cr_assert_str_eq(read_page(&arena, "docs/operators.md"), lowerings_page(&arena), "replace docs/operators.md with what `npusim compile --supported-ops-report` writes");
+    cr_assert_str_eq(read_page(&arena, "docs/operators.md"), lowerings_page(&arena),
+                     "replace docs/operators.md with what `npusim compile --supported-ops-report` writes");
     const char *passes = read_page(&arena, "docs/passes.md");
     for (int i = 0; i < program_pass_count; i++)
         assert_contains(passes, arena_printf(&arena, "| `%s` |", program_passes[i].name));

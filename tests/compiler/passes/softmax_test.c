@@ -8,7 +8,8 @@ Test(softmax, every_type_and_length_of_row) {
     const char *shapes[] = {"[5, 1]", "[2, 3, 7]", "[60, 33]", "[2, 301]"}, *types[] = {"int8", "uint8", "int16"};
     for (int shape = 0; shape < COUNT_OF(shapes); shape++)
         for (int type = 0; type < COUNT_OF(types); type++)
-            assert_on_npu(ROWS, shapes[shape], types[type], type == 2 ? 0.0002 : 0.02 * (1 + 3 * shape), "'op': 'SOFTMAX', 'beta': 0.8");
+            assert_on_npu(ROWS, shapes[shape], types[type], type == 2 ? 0.0002 : 0.02 * (1 + 3 * shape),
+                          "'op': 'SOFTMAX', 'beta': 0.8");
     assert_on_npu(ROWS, "[200, 12]", "int8", 0.03, "'op': 'SOFTMAX', 'type': 'int16'");
 }
 
@@ -28,5 +29,14 @@ Test(softmax, two_classes_are_looked_up) {
 Test(softmax, logarithms) {
     const double scales[] = {0.004, 0.06, 0.13, 0.9};
     for (int i = 0; i < COUNT_OF(scales); i++)
-        assert_on_npu(ROWS, i % 2 ? "[300, 5]" : "[30, 70]", i % 2 ? "int8" : "uint8", scales[i], "'op': 'LOG_SOFTMAX'");
+        assert_on_npu(ROWS, i % 2 ? "[300, 5]" : "[30, 70]", i % 2 ? "int8" : "uint8", scales[i],
+                      "'op': 'LOG_SOFTMAX'");
+}
+
+// Short rows reach the smallest sums of squares, 0 and 1 among them, and long ones the largest.
+Test(softmax, l2_normalization) {
+    const char *shapes[] = {"[600, 1]", "[3000, 2]", "[2, 9, 64]", "[1, 8192]"};
+    for (int i = 0; i < 2 * COUNT_OF(shapes); i++)
+        assert_on_npu(ROWS, shapes[i / 2], i % 2 ? "int8" : "uint8", 0.1, "'op': 'L2_NORMALIZATION'");
+    assert_on_cpu("more than 8192 elements", ROWS, "[1, 8193]", "int8", 0.1, "'op': 'L2_NORMALIZATION'");
 }
