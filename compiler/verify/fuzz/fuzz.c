@@ -1,5 +1,6 @@
 #include "compiler/verify/fuzz/fuzz.h"
 
+#include "common/base/random.h"
 #include "common/formats/network.h"
 #include "compiler/verify/fuzz/recipe.h"
 
@@ -79,10 +80,17 @@ static const char *options_text(Arena *arena, const FuzzCase *made) {
 }
 
 bool fuzz_case(Arena *arena, uint64_t seed, const FuzzOptions *options, FuzzResult *result, Error *error) {
-    Recipe recipe = recipe_from_seed(seed);
+    Recipe recipe;
     Outcome outcome;
-    if (!try_recipe(arena, &recipe, options, &outcome, error))
-        return FAIL_IN(error, "the generator made an invalid case from seed %" PRIu64, seed);
+    // Now and then every layer of a recipe is taken back as unfit, and another recipe stands in.
+    Random others = {seed};
+    for (uint64_t next = seed;; next = random_next(&others)) {
+        recipe = recipe_from_seed(next);
+        if (!try_recipe(arena, &recipe, options, &outcome, error))
+            return FAIL_IN(error, "the generator made an invalid case from seed %" PRIu64, seed);
+        if (outcome.made.model.graphs.items->operators.count)
+            break;
+    }
     if (outcome.fault && options->shrink) {
         recipe_shrink(&recipe, still_fails, &(Hunt){options, outcome.verdict.kind});
         if (!try_recipe(arena, &recipe, options, &outcome, error))
