@@ -1,4 +1,5 @@
 // SOFTMAX, step by step as TFLite rounds it. Its output's quantisation is fixed by its type.
+#include "common/base/integers.h"
 #include "common/ref/interpreter.h"
 #include "compiler/passes/elementwise/operators.h"
 #include "compiler/passes/elementwise/rows.h"
@@ -71,9 +72,11 @@ static bool tabulate_pairs(const Builder *builder, const Operator *op, uint8_t r
         pairs[distance][0] = (uint8_t)type_max(tensors[0].type);
         pairs[distance][1] = (uint8_t)(pairs[distance][0] - distance);
     }
-    Operator alone = {.code = op->code, .options = op->options, .inputs = {(int[]){0}, 1, 0}, .outputs = {(int[]){1}, 1, 0}};
+    Operator alone = {
+        .code = op->code, .options = op->options, .inputs = {(int[]){0}, 1, 0}, .outputs = {(int[]){1}, 1, 0}};
     Error error;
-    return reference_evaluate(&(Graph){.tensors = {tensors, 2, 0}}, &alone, (const void *[]){pairs}, (void *[]){results}, &error);
+    return reference_evaluate(&(Graph){.tensors = {tensors, 2, 0}}, &alone, (const void *[]){pairs},
+                              (void *[]){results}, &error);
 }
 
 // Looks up each element's lead over the other in its row, for the 256 leads from `least` up.
@@ -93,7 +96,8 @@ static void look_up_leads(Builder *builder, Array input, uint8_t results[BYTE_VA
 // changing by half of the range. Otherwise it takes one for each sign, of which the other gives the value for a tie.
 static bool add_two_classes(Builder *builder, const Operator *op, Array input, Array output) {
     uint8_t results[BYTE_VALUES][2];
-    if (input.dims[1] != 2 || type_bytes(output.type) > 1 || !pass_enabled(builder->options, "shorten-softmax") || !tabulate_pairs(builder, op, results))
+    if (input.dims[1] != 2 || type_bytes(output.type) > 1 || !pass_enabled(builder->options, "shorten-softmax") ||
+        !tabulate_pairs(builder, op, results))
         return false;
     bool settles = true;
     for (int distance = INT8_MAX; distance < BYTE_VALUES; distance++)
@@ -112,6 +116,15 @@ static bool add_two_classes(Builder *builder, const Operator *op, Array input, A
     return true;
 }
 
+// Two int32 copies of the rows in hand are alive at once. Where memory is short the rows go a share at a time, but each
+// share repeats some thirty parts, so none takes less memory than the input does, or than is worth saving.
+static int64_t rows_at_once(const Builder *builder, const Operator *op, const Array *input) {
+    enum { LEAST_BYTES = 16 * 1024, VECTORS_ALIVE = 4 };
+    int64_t rows = input->dims[0], row_bytes = (2 * input->dims[1] + VECTORS_ALIVE) * type_bytes(TYPE_INT32);
+    int64_t room = max64(spare_arena_bytes(builder, op), max64(LEAST_BYTES, rows * input->strides[0]));
+    return divide_up(rows, divide_up(rows * row_bytes, room));
+}
+
 bool lower_softmax(Builder *builder, const Operator *op) {
     Array input = as_matrix(tensor_array(builder, op->inputs.items[0])),
           output = as_matrix(tensor_array(builder, op->outputs.items[0]));
@@ -122,12 +135,20 @@ bool lower_softmax(Builder *builder, const Operator *op) {
         return GIVE_UP(builder, "its rows have more than %d elements; use fewer classes", (int)longest);
     if (!(beta >= 0))
         return GIVE_UP(builder, "its beta is negative; negate the input instead");
-    if (input.type == TYPE_INT16)
-        return add_int16_softmax(builder, input, scale * beta, output);
-    Distances distances = byte_distances((double)beta * scale);
-    if (input.dims[1] == 1)
+    if (input.type != TYPE_INT16 && input.dims[1] == 1) {
         add_fill(builder, output, type_max(output.type));
-    else if (!add_two_classes(builder, op, input, output))
-        add_byte_softmax(builder, input, &distances, output);
+        return true;
+    }
+    if (add_two_classes(builder, op, input, output))
+        return true;
+    Distances distances = byte_distances((double)beta * scale);
+    for (int64_t first = 0, share = rows_at_once(builder, op, &input); first < input.dims[0]; first += share) {
+        int64_t count = min64(share, input.dims[0] - first);
+        Array from = array_slice(input, 0, first, count, 1), to = array_slice(output, 0, first, count, 1);
+        if (input.type != TYPE_INT16)
+            add_byte_softmax(builder, from, &distances, to);
+        else if (!add_int16_softmax(builder, from, scale * beta, to))
+            return false;
+    }
     return true;
 }

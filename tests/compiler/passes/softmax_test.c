@@ -40,3 +40,17 @@ Test(softmax, l2_normalization) {
         assert_on_npu(ROWS, shapes[i / 2], i % 2 ? "int8" : "uint8", 0.1, "'op': 'L2_NORMALIZATION'");
     assert_on_cpu("more than 8192 elements", ROWS, "[1, 8193]", "int8", 0.1, "'op': 'L2_NORMALIZATION'");
 }
+
+Test(softmax, many_rows_go_in_shares_when_memory_is_short) {
+    for (int wide = 0; wide < 2; wide++) {
+        Arena arena = {0};
+        Model model = test_model_printf(&arena, ROWS, "[401, 16]", wide ? "int16" : "int8", 0.001, "'op': 'SOFTMAX'");
+        CompileOptions options = test_options(&arena, NULL, NULL);
+        Program whole = test_program(&arena, &model, &options);
+        options.target.arena_cache_size = 2 * tensor_bytes(model.graphs.items->tensors.items) + 17 * 1024;
+        assert_exact(&arena, &model, &options);
+        Program shared = test_program(&arena, &model, &options);
+        cr_assert_eq(count_parts(&shared, OPERATION_REDUCE_SUM), 4 * count_parts(&whole, OPERATION_REDUCE_SUM));
+        arena_free(&arena);
+    }
+}
