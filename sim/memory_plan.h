@@ -7,7 +7,8 @@
 // Afterwards input NPU_PAYLOAD of each stream's operator holds its driver payload.
 bool plan_tflite(Arena *arena, const Model *model, CompiledModel *compiled, Error *error);
 bool plan_raw(Arena *arena, Bytes npz, CompiledModel *compiled, Error *error);
-bool plan_payload(Arena *arena, Bytes payload, const Bytes regions[REGION_COUNT], CompiledModel *compiled, Error *error);
+bool plan_payload(Arena *arena, Bytes payload, const Bytes regions[REGION_COUNT], CompiledModel *compiled,
+                  Error *error);
 
 // A raw file records only the sizes of its elements. This takes their signs from the decoded stream.
 void infer_raw_types(CompiledModel *compiled);

@@ -47,9 +47,9 @@ static bool create_stores(Simulator *simulator, Error *error) {
         for (int region = 0; region < REGION_COUNT; region++) {
             Place place = compiled->streams.items[i].regions[region];
             if (place.size > 0)
-                simulator->memories[i].regions[region] = (Region){simulator->stores[place.store] + place.offset,
-                                                                  place.size,
-                                                                  compiled->stores.items[place.store].read_only};
+                simulator->memories[i].regions[region] =
+                    (Region){simulator->stores[place.store] + place.offset, place.size,
+                             compiled->stores.items[place.store].read_only};
         }
     return true;
 }
@@ -85,7 +85,8 @@ static bool create_values(Simulator *simulator, Error *error) {
 Simulator *simulator_create(const CompiledModel *compiled, const SimulatorOptions *options, Error *error) {
     Arena arena = {0};
     Simulator *simulator = NEW(&arena, Simulator);
-    *simulator = (Simulator){.arena = arena, .compiled = compiled, .options = options ? *options : (SimulatorOptions){0}};
+    *simulator =
+        (Simulator){.arena = arena, .compiled = compiled, .options = options ? *options : (SimulatorOptions){0}};
     options = &simulator->options;
     simulator->platform = options->platform ? *options->platform : platform_default(compiled->npu);
     simulator->next.operator_index = compiled->graph->operators.count;
@@ -181,8 +182,8 @@ static void load_inputs(Simulator *simulator) {
 }
 
 static Step first_step_of(const CompiledModel *compiled, int operator_index) {
-    int stream = operator_index < compiled->graph->operators.count ? compiled->operator_streams[operator_index]
-                                                                   : NO_STREAM;
+    int stream =
+        operator_index < compiled->graph->operators.count ? compiled->operator_streams[operator_index] : NO_STREAM;
     return (Step){operator_index, stream, stream == NO_STREAM ? NO_OPERATION : 0};
 }
 
@@ -243,7 +244,8 @@ static bool take_step(Simulator *simulator, bool *stop, Error *error) {
         !(step.stream == NO_STREAM ? interpreter_run_operator(simulator->interpreter, step.operator_index, error)
                                    : run_operation(simulator, step, error)))
         return false;
-    if (step.stream == NO_STREAM || ++simulator->next.operation == compiled->streams.items[step.stream].operations.count)
+    if (step.stream == NO_STREAM ||
+        ++simulator->next.operation == compiled->streams.items[step.stream].operations.count)
         simulator->next = first_step_of(compiled, step.operator_index + 1);
     if (simulator->options.after_step)
         *stop = !simulator->options.after_step(simulator->options.context, simulator, step);

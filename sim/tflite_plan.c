@@ -44,7 +44,8 @@ static bool read_offsets(Planner *planner, const Model *model, Error *error) {
         return true;
     }
     if (plan->value.size / sizeof(int32_t) < (size_t)PLAN_HEADER_WORDS + count)
-        return FAIL(error, "its " ARENA_PLAN_METADATA " metadata has %zu bytes, too few for %d tensors; compile it again",
+        return FAIL(error,
+                    "its " ARENA_PLAN_METADATA " metadata has %zu bytes, too few for %d tensors; compile it again",
                     plan->value.size, count);
     memcpy(planner->offsets, plan->value.data + PLAN_HEADER_WORDS * sizeof(int32_t), count * sizeof(int32_t));
     return true;

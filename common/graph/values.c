@@ -37,7 +37,10 @@ bool tensor_store_real(const Tensor *tensor, void *data, int64_t index, double v
     element_quantisation(tensor, index, &scale, &zero_point);
     double stored = (double)roundf((float)value / scale) + zero_point;
     int64_t least = type_min(tensor->type), most = type_max(tensor->type);
-    integer_store(data, tensor->type, index, stored >= (double)most ? most : stored > (double)least ? (int64_t)stored : least);
+    integer_store(data, tensor->type, index,
+                  stored >= (double)most   ? most
+                  : stored > (double)least ? (int64_t)stored
+                                           : least);
     return stored >= (double)least && stored <= (double)most;
 }
 

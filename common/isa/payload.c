@@ -90,7 +90,8 @@ static bool read_cop2(Bytes bytes, Payload *payload, Error *error) {
     uint64_t start = 4 * (uint64_t)COP2_METADATA_TAG + word_at(bytes, COP2_METADATA_SIZE);
     uint64_t end = 4 * (uint64_t)COP2_METADATA_SIZE + word_at(bytes, COP2_ENTRY_SIZE);
     if (start < 4 * (uint64_t)COP2_PADDING || start > end || end > bytes.size || (start | end) % 4 != 0)
-        return FAIL(error, "the COP2 payload is damaged: it puts its commands at bytes %" PRIu64 " to %" PRIu64 " of %zu",
+        return FAIL(error,
+                    "the COP2 payload is damaged: it puts its commands at bytes %" PRIu64 " to %" PRIu64 " of %zu",
                     start, end, bytes.size);
     payload->cop2 = true;
     payload->commands = (Bytes){bytes.data + start, end - start};

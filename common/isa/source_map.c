@@ -34,7 +34,7 @@ static const char *short_name(Arena *arena, const char *name) {
 
 void source_map_name_operators(Arena *arena, SourceMap *map, const Graph *source) {
     map->operators.count = 0;
-    FOR_EACH(op, &source->operators) {
+    FOR_EACH (op, &source->operators) {
         const Tensor *output = operator_output(source, op, 0);
         PUSH(arena, &map->operators, (SourceOperator){op->code, short_name(arena, output ? output->name : "")});
     }
@@ -70,7 +70,7 @@ Bytes source_map_write(Arena *arena, const SourceMap *map) {
     put(&writer, VERSION);
     put(&writer, map->operators.count);
     const char *before = "";
-    FOR_EACH(op, &map->operators) {
+    FOR_EACH (op, &map->operators) {
         size_t length = strnlen(op->name, MAX_NAME), shared = 0;
         while (shared < length && op->name[shared] == before[shared])
             shared++;
@@ -82,7 +82,7 @@ Bytes source_map_write(Arena *arena, const SourceMap *map) {
         before = op->name;
     }
     put(&writer, map->streams.count);
-    FOR_EACH(stream, &map->streams)
+    FOR_EACH (stream, &map->streams)
         put_list(&writer, stream);
     put_list(&writer, &map->cpu_operators);
     return (Bytes){writer.bytes.items, writer.bytes.count};

@@ -25,12 +25,12 @@ static void append_waits(Arena *arena, const NpuConfig *npu, InFlight *flight, c
 OperationList insert_waits(Arena *arena, const NpuConfig *npu, const OperationList *operations) {
     // A DMA rarely brings more than two waits with it, so the list seldom has to move.
     OperationList result = {.capacity = operations->count + 1};
-    FOR_EACH(operation, operations)
+    FOR_EACH (operation, operations)
         result.capacity += operation->kind == OPERATION_DMA ? 2 : 0;
     result.items = NEW_ARRAY(arena, Operation, result.capacity);
 
     InFlight flight = {0};
-    FOR_EACH(operation, operations) {
+    FOR_EACH (operation, operations) {
         if (operation->kind <= OPERATION_DMA)
             append_waits(arena, npu, &flight, operation, &result);
         PUSH(arena, &result, *operation);

@@ -86,11 +86,11 @@ static void judge(Timeline *timeline, Race *race) {
     Party earlier = party_of(timeline, race->earlier, race->conflict.earlier);
     Party later = party_of(timeline, race->later, race->conflict.later);
     Footprint first, second;
-    FOR_EACH(a, &earlier.pieces) {
+    FOR_EACH (a, &earlier.pieces) {
         if (later.pieces.count == 0 || a->period.end <= later.pieces.items[0].period.start)
             continue;
         piece_footprint(timeline, &earlier, a, &first);
-        FOR_EACH(b, &later.pieces) {
+        FOR_EACH (b, &later.pieces) {
             if (b->period.start >= a->period.end || --timeline->comparisons_left < 0)
                 break;
             piece_footprint(timeline, &later, b, &second);
@@ -105,10 +105,8 @@ static void judge(Timeline *timeline, Race *race) {
 }
 
 void judge_races(const NpuConfig *npu, const Platform *platform, const Stream *stream, Race *races, int count) {
-    Timeline timeline = {.npu = npu,
-                         .operations = stream->unaliased,
-                         .pieces_left = MAX_PIECES,
-                         .comparisons_left = MAX_COMPARISONS};
+    Timeline timeline = {
+        .npu = npu, .operations = stream->unaliased, .pieces_left = MAX_PIECES, .comparisons_left = MAX_COMPARISONS};
     timeline.pieces = NEW_ARRAY(&timeline.arena, OperationPieces, stream->operations.count);
     timeline.records = NEW_ARRAY(&timeline.arena, OperationTiming, stream->operations.count);
     for (int i = 0; i < count; i++)

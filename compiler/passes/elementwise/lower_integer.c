@@ -84,17 +84,21 @@ bool lower_floor_division(Builder *builder, const Operator *op) {
     const Tensor *divisors = operator_input(builder->graph, op, 1);
     int32_t divisor = divisors->data && shape_elements(&divisors->shape) == 1 ? *(const int32_t *)divisors->data : 0;
     if (divisor < 1 || divisor > 1 << 30)
-        return GIVE_UP(builder, "the NPU only divides by one positive constant, of at most 2^30; make the divisor that");
+        return GIVE_UP(builder,
+                       "the NPU only divides by one positive constant, of at most 2^30; make the divisor that");
     Scale reciprocal = scale_from_real(1.0 / divisor);
     Array dividend = tensor_array(builder, op->inputs.items[0]), remainder = dividend;
-    Array quotient = int32_compute(builder, OPERATION_MUL, dividend, int32_constant(builder, (int32_t)reciprocal.multiplier), reciprocal.shift);
+    Array quotient = int32_compute(builder, OPERATION_MUL, dividend,
+                                   int32_constant(builder, (int32_t)reciprocal.multiplier), reciprocal.shift);
     for (int32_t odd = 0; odd < 2; odd++) {
         Array half = int32_constant(builder, (divisor + odd) / 2);
         remainder = int32_sub(builder, remainder, int32_compute(builder, OPERATION_MUL, quotient, half, 0));
     }
     Array sign = int32_compute(builder, OPERATION_SUB, remainder, int32_constant(builder, 1 << 30), 31);
-    Array result = op->code == OP_FLOOR_DIV ? int32_add(builder, quotient, sign)
-        : int32_sub(builder, remainder, int32_compute(builder, OPERATION_MUL, sign, int32_constant(builder, divisor), 0));
+    Array result = op->code == OP_FLOOR_DIV
+                       ? int32_add(builder, quotient, sign)
+                       : int32_sub(builder, remainder,
+                                   int32_compute(builder, OPERATION_MUL, sign, int32_constant(builder, divisor), 0));
     add_copy(builder, result, tensor_array(builder, op->outputs.items[0]));
     return true;
 }

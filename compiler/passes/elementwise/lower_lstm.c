@@ -58,7 +58,8 @@ static int add_gate_tensor(Builder *builder) {
 }
 
 // Each gate's product is a FULLY_CONNECTED in all but name.
-static bool stack_products(Builder *builder, const Lstm *lstm, const Share *share, Stack *stack, bool recurrent, int gate_tensor) {
+static bool stack_products(Builder *builder, const Lstm *lstm, const Share *share, Stack *stack, bool recurrent,
+                           int gate_tensor) {
     Part *part = recurrent ? &stack->recurrent : &stack->forward;
     const int *operands = lstm->op->inputs.items;
     int32_t units = (int32_t)lstm->units, depth = recurrent ? units : (int32_t)lstm->input.dims[2];
@@ -76,10 +77,10 @@ static bool stack_products(Builder *builder, const Lstm *lstm, const Share *shar
         Array matrix = array_reshape(tensor_array(builder, inputs[1]), 4, (int64_t[]){units, 1, 1, depth});
         if (!operator_input(builder->graph, &product, 1)->data)
             return GIVE_UP(builder, "its weights are computed while the network runs; make them constant");
-        if (!weighted_part(builder, &product, units, part) ||
-            !part_load_filter(builder, &product, &matrix, part))
+        if (!weighted_part(builder, &product, units, part) || !part_load_filter(builder, &product, &matrix, part))
             return false;
-        memcpy(weights + i * share->units * depth, part->filter->weights + share->first * depth, sizeof *weights * (size_t)(share->units * depth));
+        memcpy(weights + i * share->units * depth, part->filter->weights + share->first * depth,
+               sizeof *weights * (size_t)(share->units * depth));
         memcpy(scales + i * share->units, part->scales + share->first, sizeof *scales * (size_t)share->units);
         accumulator = part->arithmetic.accumulator == ACCUMULATOR_INT40 ? ACCUMULATOR_INT40 : accumulator;
     }
@@ -138,7 +139,8 @@ static Array channels(const Share *share, Array stacked, int first, int count) {
     return array_slice(stacked, 2, first * share->units, count * share->units, 1);
 }
 
-static void add_gates(Builder *builder, const Lstm *lstm, const Share *share, Stack *stack, int64_t step, Array *gates) {
+static void add_gates(Builder *builder, const Lstm *lstm, const Share *share, Stack *stack, int64_t step,
+                      Array *gates) {
     int64_t phase = step % lstm->steps_at_once;
     if (phase == 0)
         stack->projections =
@@ -222,8 +224,9 @@ static bool can_overwrite_input(const Builder *builder, const Lstm *lstm) {
     int input = lstm->op->inputs.items[0];
     const Tensor *tensor = operator_input(builder->graph, lstm->op, 0);
     return !tensor_producer(builder, input) && !tensor->data && !tensor->is_variable && builder->readers[input] == 1 &&
-           lstm->steps > 1 && lstm->units < lstm->input.dims[2] && (lstm->batches == 1 || lstm->op->options.time_major) &&
-           !builder->options->separate_io_regions && pass_enabled(builder->options, "reuse-inputs");
+           lstm->steps > 1 && lstm->units < lstm->input.dims[2] &&
+           (lstm->batches == 1 || lstm->op->options.time_major) && !builder->options->separate_io_regions &&
+           pass_enabled(builder->options, "reuse-inputs");
 }
 
 // Stacking all the gates takes the fewest parts, and projecting many steps at once the fewest reads of the weights.

@@ -15,7 +15,8 @@ typedef struct {
 static bool is_channel_constant(const Builder *builder, const Array *factors, const Array *result) {
     int64_t depth = array_elements(factors);
     return builder->program->buffers.items[factors->buffer].constant && type_bytes(factors->type) == 1 && depth > 1 &&
-           depth <= LIMIT_EXTENT && factors->dims[factors->rank - 1] == depth && result->dims[result->rank - 1] == depth;
+           depth <= LIMIT_EXTENT && factors->dims[factors->rank - 1] == depth &&
+           result->dims[result->rank - 1] == depth;
 }
 
 static bool add_route(Builder *builder, const void *job, int route) {
@@ -40,9 +41,10 @@ static bool add_route(Builder *builder, const void *job, int route) {
 }
 
 void add_quantised_product(Builder *builder, const Part *model, Array a, Array b, Array result) {
-    Multiplication product = is_channel_constant(builder, &a, &result) ? (Multiplication){model, b, a, result} : (Multiplication){model, a, b, result};
-    if (is_channel_constant(builder, &product.factors, &result) && array_elements(&product.input) == array_elements(&result) &&
-        pass_enabled(builder->options, "weigh-channels"))
+    Multiplication product = is_channel_constant(builder, &a, &result) ? (Multiplication){model, b, a, result}
+                                                                       : (Multiplication){model, a, b, result};
+    if (is_channel_constant(builder, &product.factors, &result) &&
+        array_elements(&product.input) == array_elements(&result) && pass_enabled(builder->options, "weigh-channels"))
         add_cheapest(builder, add_route, &product, ROUTE_COUNT);
     else
         add_route(builder, &product, AS_MUL);

@@ -13,11 +13,13 @@ static int64_t pixel_bytes(const Program *program, int buffer, int64_t pixels) {
 }
 
 // Cuts the pixels off the copy's outermost axis. False if that axis does not step through them alike on both sides.
-static bool first_pixel(const Part *copy, int64_t pixels, int64_t from_pixel, int64_t to_pixel, Level *outer, Level *inner) {
+static bool first_pixel(const Part *copy, int64_t pixels, int64_t from_pixel, int64_t to_pixel, Level *outer,
+                        Level *inner) {
     const View *from = &copy->input, *to = &copy->output;
     *outer = (Level){to->extent.height, from->stride_y, to->stride_y};
     *inner = (Level){to->extent.width, from->stride_x, to->stride_x};
-    if (outer->length == 1 || (outer->from_stride == inner->from_stride * inner->length && outer->to_stride == inner->to_stride * inner->length)) {
+    if (outer->length == 1 || (outer->from_stride == inner->from_stride * inner->length &&
+                               outer->to_stride == inner->to_stride * inner->length)) {
         *outer = (Level){outer->length * inner->length, inner->from_stride, inner->to_stride};
         inner->length = 1;
     }
@@ -31,7 +33,8 @@ static bool trace_copy(OriginSearch *search, const Part *copy, int64_t pixels, D
     int source = copy->input.buffer, bytes = type_bytes(type);
     if (!is_copy(copy) || copy->input.type != type || source == copy->output.buffer || search->uses[source].is_variable)
         return false;
-    int64_t from_pixel = pixel_bytes(search->program, source, pixels), to_pixel = pixel_bytes(search->program, copy->output.buffer, pixels);
+    int64_t from_pixel = pixel_bytes(search->program, source, pixels),
+            to_pixel = pixel_bytes(search->program, copy->output.buffer, pixels);
     Level outer, inner;
     if (!from_pixel || from_pixel > LIMIT_EXTENT || !first_pixel(copy, pixels, from_pixel, to_pixel, &outer, &inner))
         return false;

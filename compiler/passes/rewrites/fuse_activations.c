@@ -1,7 +1,7 @@
 // A part that only clamps or looks up can be the output stage of the parts that write its input.
 #include "common/base/integers.h"
-#include "compiler/passes/rewrites/byte_tables.h"
 #include "compiler/passes/optimisations.h"
+#include "compiler/passes/rewrites/byte_tables.h"
 #include "compiler/passes/rewrites/relocate.h"
 #include "compiler/passes/uses.h"
 #include "compiler/passes/windows/choice.h"
@@ -104,7 +104,8 @@ void fuse_activations(Builder *builder) {
         int from = part->input.buffer;
         BufferUses *to = &uses[part->output.buffer];
         if (is_pinned(&uses[from]) || uses[from].readers.count != 1 || uses[from].writers.count == 0 ||
-            to->is_variable || from == part->output.buffer || !fuse_writers(builder, part, current_writers(program, &uses[from].writers)))
+            to->is_variable || from == part->output.buffer ||
+            !fuse_writers(builder, part, current_writers(program, &uses[from].writers)))
             continue;
         FOR_EACH (writer, &uses[from].writers)
             PUSH(builder->scratch, &to->writers, *writer);

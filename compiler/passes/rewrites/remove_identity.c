@@ -26,8 +26,7 @@ void remove_identity(Builder *builder) {
             view->buffer = view->buffer == NO_BUFFER ? NO_BUFFER : homes[view->buffer];
         }
         int from = part->input.buffer, to = part->output.buffer;
-        if (!is_identity(program, part) ||
-            !can_share(program, uses, from, to))
+        if (!is_identity(program, part) || !can_share(program, uses, from, to))
             continue;
         homes[to] = from;
         uses[from].is_interface |= uses[to].is_interface;

@@ -23,8 +23,8 @@ typedef struct {
 
 // A buffer that shuffles take channels from.
 typedef struct {
-    IntList order;   // its channels, as they are first wanted
-    int *positions;  // one more than each channel's place in `order`
+    IntList order;  // its channels, as they are first wanted
+    int *positions; // one more than each channel's place in `order`
     int32_t depth;
     View arranged; // once made: the channels in that order
     bool is_arranged;
@@ -86,13 +86,15 @@ static bool note_shuffle(Shuffling *shuffling, OriginSearch *search, View whole)
     Arena *scratch = search->scratch;
     int64_t pixels = (int64_t)whole.extent.height * whole.extent.width, pixel_bytes = pixels * type_bytes(whole.type);
     int32_t depth = whole.extent.depth;
-    const Origin *origins = pixels < LEAST_PIXELS || depth > MOST_CHANNELS ? NULL : find_origins(search, whole.buffer, pixels, whole.type);
+    const Origin *origins =
+        pixels < LEAST_PIXELS || depth > MOST_CHANNELS ? NULL : find_origins(search, whole.buffer, pixels, whole.type);
     if (!origins || !is_scattered(origins, depth))
         return false;
     for (int32_t c = 0; c < depth; c++) {
         int64_t source_depth = search->program->buffers.items[origins[c].buffer].bytes / pixel_bytes;
         const Source *source = &shuffling->sources[origins[c].buffer];
-        if (source_depth > MOST_CHANNELS || (source->depth && (source->depth != source_depth || source->arranged.type != whole.type)))
+        if (source_depth > MOST_CHANNELS ||
+            (source->depth && (source->depth != source_depth || source->arranged.type != whole.type)))
             return false;
     }
     for (int32_t c = 0; c < depth; c++) {
@@ -147,13 +149,17 @@ static void add_shuffle(Shuffling *shuffling, const Shuffle *shuffle) {
         places[pick.channel] = distinct - 1;
     }
     bool is_final = is_in_order(places, depth);
-    View runs = is_final ? shuffle->whole : temporary_view(builder, with_depth(shuffle->whole, 0, distinct).extent, shuffle->whole.type, 0);
+    View runs = is_final
+                    ? shuffle->whole
+                    : temporary_view(builder, with_depth(shuffle->whole, 0, distinct).extent, shuffle->whole.type, 0);
     for (int32_t first = 0, end; first < distinct; first = end) {
-        for (end = first + 1; end < distinct && picks[end].buffer == picks[first].buffer && picks[end].position == picks[end - 1].position + 1;)
+        for (end = first + 1; end < distinct && picks[end].buffer == picks[first].buffer &&
+                              picks[end].position == picks[end - 1].position + 1;)
             end++;
         View source = arranged(builder, &shuffling->sources[picks[first].buffer]);
         source = with_depth(runs, source.buffer, source.extent.depth);
-        add_copy(builder, view_array(view_channels(source, picks[first].position, end - first)), view_array(view_channels(runs, first, end - first)));
+        add_copy(builder, view_array(view_channels(source, picks[first].position, end - first)),
+                 view_array(view_channels(runs, first, end - first)));
     }
     if (!is_final)
         add_picking(builder, runs, shuffle->whole, places);
@@ -203,7 +209,8 @@ static void absorb_permutations(Builder *builder) {
     Families families = find_families(builder->scratch, program);
     FOR_EACH (part, &program->parts) {
         int *picks = find_permutation(builder->scratch, part), depth = part->output.extent.depth;
-        Family *input = picks ? family_of(&families, part->input.buffer) : NULL, *output = picks ? family_of(&families, part->output.buffer) : NULL;
+        Family *input = picks ? family_of(&families, part->input.buffer) : NULL,
+               *output = picks ? family_of(&families, part->output.buffer) : NULL;
         if (!picks || input->kept || output->kept || (input->depth != depth && output->depth != depth))
             continue;
         int *inverse = NEW_ARRAY(builder->scratch, int, depth);
