@@ -26,6 +26,7 @@ typedef struct {
     const CompiledModel *compiled;
     Simulator *simulator;
     Counterparts source;
+    const TensorSpan *spans; // of the compiled graph
     Writers writers;
     LIST(Node) nodes;
     // For each source tensor
@@ -293,7 +294,8 @@ static bool trace_operator(Tracer *tracer, int index, Error *error) {
     bool on_npu = tracer->compiled->operator_streams[index] != NO_STREAM;
     // A tensor that was right when it was made may have been overwritten since.
     for (int i = on_npu ? NPU_FIRST_INPUT : 0; i < op->inputs.count; i++)
-        check_tensor(tracer, op->inputs.items[i]);
+        if (op->inputs.items[i] != NO_TENSOR && tracer->spans[op->inputs.items[i]].last_write < index)
+            check_tensor(tracer, op->inputs.items[i]);
     while (!simulator_finished(tracer->simulator) && simulator_next_step(tracer->simulator).operator_index == index) {
         Step step = simulator_next_step(tracer->simulator);
         if (!simulator_step(tracer->simulator, error))
@@ -302,6 +304,8 @@ static bool trace_operator(Tracer *tracer, int index, Error *error) {
             trace_operation(tracer, step);
     }
     FOR_EACH (output, &op->outputs) {
+        if (tracer->spans[*output].last_write > index) // a later stream writes the rest of it
+            continue;
         if (on_npu)
             check_tensor(tracer, *output);
         trace_tensor(tracer, *output);
@@ -363,6 +367,7 @@ bool match_operations(Arena *arena, const Model *source, const Interpreter *refe
                      .compiled = compiled,
                      .simulator = simulator,
                      .source = counterparts_find(&working, source->graphs.items, compiled),
+                     .spans = tensor_spans(&working, compiled->graph),
                      .taken = NEW_ARRAY(&working, uint8_t *, count),
                      .confirmed = NEW_ARRAY(&working, bool, count),
                      .listed_for = NEW_ARRAY(&working, int, count)};
