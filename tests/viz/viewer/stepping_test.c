@@ -90,7 +90,7 @@ Test(stepping, memory_after_any_seek_is_the_simulators) {
         Simulator *simulator = simulate_until(index + (blocks == step->block_count));
         for (int64_t block = 0; block < blocks && blocks < step->block_count; block++) {
             JobGrid grid = job_grid(step->operation);
-            bool overflowed;
+            bool overflowed = false;
             Error error;
             cr_assert(datapath_run_box(datapath, step->operation, block_at(step->operation, &grid, block),
                                        simulator_memory(simulator, step->at.stream), &overflowed, &error));

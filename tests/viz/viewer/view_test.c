@@ -87,3 +87,15 @@ Test(view, a_bad_line_is_named_and_nothing_is_written) {
     assert_contains(fail_with(2, "npusim view net.json --compiled kws_vela.tflite --screenshot out.png"),
                     "was not compiled from");
 }
+
+Test(view, a_tensor_that_two_streams_fill_is_no_mismatch) {
+    sandbox_write_network(
+        "shared.json",
+        "{'inputs': [{'shape': [1, 4, 4, 16]}], 'layers': ["
+        "{'op': 'CONV_2D', 'name': 'a', 'filters': 16, 'scale': 0.1, 'zero_point': 0},"
+        "{'op': 'CONV_2D', 'name': 'b', 'filters': 16, 'scale': 0.1, 'zero_point': 0},"
+        "{'op': 'MAX_POOL_2D', 'name': 'c', 'inputs': ['a'], 'kernel': 3, 'stride': 1, 'padding': 'same'},"
+        "{'op': 'CONCATENATION', 'inputs': ['b', 'c'], 'axis': 3}]}");
+    sandbox_write("s.txt", test_bytes("expect ✓ equals the reference"));
+    succeed("npusim view shared.json --ignore-ops MAX_POOL_2D --script s.txt --screenshot out.png");
+}

@@ -110,7 +110,7 @@ static void draw_step(const CommandList *list, Rect row, int index) {
     const char *name = step_name(frame->inference, index), *progress = progress_of(frame, step);
     const char *summary = (list->is_wide ? step_detail : step_brief)(frame->arena, frame->inference, index);
     if (step->layer != step->heading && step->operation && step->operation->kind == OPERATION_DMA)
-        summary = TEXT(frame, "%s for %d", summary, layer_number(&frame->inference->layers, step->layer));
+        summary = TEXT(frame, "%s for operator %d", summary, layer_number(&frame->inference->layers, step->layer));
     Colour ink = is_current ? INK_BRIGHT : step_is_work(step) ? INK : INK_FAINT;
     frame_label(frame, &row, ink_for(frame, name, ink), name);
     frame_label(frame, &row, is_current ? INK : INK_FAINT, summary);

@@ -18,6 +18,7 @@ typedef struct {
 typedef struct {
     Frame *frame;
     RegisterFile now, before, complete; // at the cursor, before the step and at its end
+    int first_word;                     // of those that set the step up
     int value_width;
     LIST(RegisterRow) rows;
     CommandId explained;
@@ -28,7 +29,7 @@ static const char *value_of(const RegisterList *list, const RegisterFile *signs,
 }
 
 static bool is_set_here(const RegisterList *list, CommandId id) {
-    return list->now.set_at[id] > list->frame->step->first_word;
+    return list->now.set_at[id] > list->first_word;
 }
 
 static void add_register(RegisterList *list, CommandId id) {
@@ -118,6 +119,14 @@ static void follow_command(RegisterList *list, int shown) {
     list->frame->view->registers_follow = false;
 }
 
+// Compilers often put an operation's waits between its registers and the command that starts it.
+static int first_of_setup(const Inference *inference, int index) {
+    const StepInfo *steps = inference->steps.items;
+    while (steps[index].first_word > 0 && steps[index - 1].operation->kind > OPERATION_DMA)
+        index--;
+    return index;
+}
+
 void draw_registers(Frame *frame, Rect area) {
     Rect bar = frame_title(frame, &area, PANE_REGISTERS, "Registers");
     if (!frame->step->stream) {
@@ -126,11 +135,13 @@ void draw_registers(Frame *frame, Rect area) {
     }
     frame_legend(frame, &bar, SWATCH_SOLID, INK_CHANGED, "changed");
     bool is_wide = area.w > WIDE_COLUMNS * frame->column;
-    int index = frame->cursor.step;
+    int index = frame->cursor.step, first = first_of_setup(frame->inference, index);
+    int first_word = frame->inference->steps.items[first].first_word;
     RegisterList list = {frame,
                          inference_registers(frame->inference, index, frame->cursor.word),
-                         inference_registers(frame->inference, index, frame->step->first_word - 1),
+                         inference_registers(frame->inference, first, first_word - 1),
                          inference_registers(frame->inference, index, frame->step->last_word),
+                         first_word,
                          is_wide ? VALUE_COLUMNS * frame->column : area.w - (NAME_COLUMNS + 2) * frame->column,
                          .explained = CMD_COUNT};
     add_group(&list, "Set for this operation", true);

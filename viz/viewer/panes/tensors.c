@@ -252,15 +252,14 @@ static void draw_legend(const Tensors *tensors, Rect row) {
     frame_legend(frame, &row, SWATCH_SOLID, GROUND_UNWRITTEN, "not written yet");
 }
 
-// Weights get less room than feature maps.
 static bool share_room(Tensors *tensors, Rect area) {
     const Volume *volumes = tensors->frame->debugger->operands.volumes;
-    int shares[OPERAND_COUNT], total = 0;
+    int total = 0, width = area.w;
     for (OperandRole role = 0; role < OPERAND_COUNT; role++)
-        total += shares[role] = !volumes[role].title ? 0 : volumes[role].is_weights ? 4 : 5;
-    for (OperandRole role = 0, width = area.w; role < OPERAND_COUNT && total; role++)
-        tensors->cards[role] =
-            rect_inset(cut_left(&area, (int)width * shares[role] / total), tensors->frame->column, 0);
+        total += volumes[role].title != NULL;
+    for (OperandRole role = 0; role < OPERAND_COUNT; role++)
+        if (volumes[role].title)
+            tensors->cards[role] = rect_inset(cut_left(&area, width / total), tensors->frame->column, 0);
     return total > 0;
 }
 

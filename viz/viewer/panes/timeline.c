@@ -183,12 +183,19 @@ static void draw_mark(Frame *frame, Rect ruler, int64_t cycle, Colour colour, co
         frame->tip = tip;
 }
 
-static void draw_marks(Frame *frame, Rect ruler) {
+static void draw_marks(Frame *frame, Rect ruler, Rect legend) {
     const Inference *inference = frame->inference;
     for (int i = 0; i < inference->compiled->graph->operators.count && inference->liveness.step_count; i++)
         if (inference->compiled->operator_streams[i] == NO_STREAM)
             draw_mark(frame, ruler, inference->steps.items[inference->layers.first_steps[i]].issue, INK_BRIGHT,
                       "The CPU runs one or more operators here");
+    if (inference->compiled->graph->operators.count > inference->compiled->streams.count)
+        frame_legend(frame, &legend, SWATCH_SOLID, INK_BRIGHT, "CPU");
+    const Findings *findings = &simulator_result(inference->simulator)->findings;
+    if (findings->hazards.count)
+        frame_legend(frame, &legend, SWATCH_SOLID, INK_HAZARD, "hazard");
+    if (findings->warnings.count)
+        frame_legend(frame, &legend, SWATCH_SOLID, INK_WARNING, "warning");
     FOR_EACH (placed, &inference->findings)
         draw_mark(frame, ruler, inference->steps.items[placed->step].issue,
                   placed->is_hazard ? INK_HAZARD : INK_WARNING, placed->finding->message);
@@ -197,7 +204,7 @@ static void draw_marks(Frame *frame, Rect ruler) {
 static void draw_ruler(Frame *frame, TimeColumns row) {
     const View *view = frame->view;
     canvas_text(frame->canvas, row.labels, ALIGN_RIGHT, INK_FAINT, "cycle");
-    canvas_text(frame->canvas, row.notes, ALIGN_LEFT, INK_HEADING, "At the cursor");
+
     double least = (double)(view->to - view->from) * TICK_COLUMNS * frame->column / (double)max64(row.plot.w, 1);
     int64_t pitch = 1;
     for (int i = 0; (double)pitch < least; i++)
@@ -267,10 +274,12 @@ void draw_timeline(Frame *frame, Rect area) {
     draw_ruler(frame, ruler);
     const Activity *activity = activity_for(frame, plot);
     int pitch = area.h / (UNIT_COUNT + 1);
-    draw_layers(frame, time_columns(frame, cut_top(&area, pitch)));
+    TimeColumns layers = time_columns(frame, cut_top(&area, pitch));
+    draw_layers(frame, layers);
     for (Unit unit = 0; unit < UNIT_COUNT; unit++)
         draw_unit(frame, time_columns(frame, cut_top(&area, pitch)), unit, activity);
-    draw_marks(frame, ruler.plot);
+    draw_marks(frame, ruler.plot, ruler.notes);
+    canvas_text(frame->canvas, layers.notes, ALIGN_LEFT, INK_HEADING, "At the cursor");
     plot.h -= area.h;
     time_cursor(frame, plot);
 }

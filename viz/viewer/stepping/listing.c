@@ -55,7 +55,7 @@ static const char *window_explanation(Arena *arena, const Operation *operation) 
     const Window *y = &operation->arithmetic.y, *x = &operation->arithmetic.x;
     const char *window = arena_printf(arena, "a %d×%d window", y->taps, x->taps);
     const char *moves =
-        y->stride * x->stride == 1 ? "" : arena_printf(arena, " The window moves by %d×%d.", y->stride, x->stride);
+        y->stride * x->stride == 1 ? "" : arena_printf(arena, " The stride is %d×%d.", y->stride, x->stride);
     const char *channels = counted_text(arena, operation->ifm.extent.depth, "input channel");
     switch (operation->kind) {
     case OPERATION_CONV:
@@ -85,8 +85,8 @@ const char *step_explanation(Arena *arena, const Inference *inference, int index
                          : step_detail(arena, inference, index);
     if (is_elementwise(operation->kind))
         return arena_printf(
-            arena, "Each output is %s of the input at the same place%s.", operation_name(operation->kind),
-            reads_ifm2(operation)        ? " and the second input"
+            arena, "Each output is %s applied to the input at the same place%s.", operation_name(operation->kind),
+            reads_ifm2(operation)        ? " and the second input's"
             : is_binary(operation->kind) ? arena_printf(arena, " and the scalar %d", operation->arithmetic.scalar)
                                          : "");
     switch (operation->kind) {
