@@ -164,8 +164,8 @@ Test(elementwise, what_cannot_be_exact_says_what_to_change) {
 Test(elementwise, float_functions_between_bytes_are_one_table) {
     const char *const chains[] = {
         "{'op': 'SQUARE'}", "{'op': 'NEG'}, {'op': 'SQRT'}",
-        "{'op': 'SIN', 'name': 's'}, {'op': 'MUL', 'inputs': ['s', 'x'], 'name': 'p'}, {'op': 'SUB', 'inputs': "
-        "[{'type': 'float32', 'values': [1.5]}, 'p']}",
+        ("{'op': 'SIN', 'name': 's'}, {'op': 'MUL', 'inputs': ['s', 'x'], 'name': 'p'}, {'op': 'SUB', 'inputs': "
+         "[{'type': 'float32', 'values': [1.5]}, 'p']}"),
         "{'op': 'SPLIT', 'axis': -1, 'count': 4, 'name': 'gates'}, {'op': 'TANH', 'inputs': ['gates:2']}"};
     for (int i = 0; i < 2 * COUNT_OF(chains); i++)
         cr_assert_eq(assert_on_npu(DEQUANTISED "%s, " QUANTISED, i % 2 ? "int8" : "uint8", chains[i / 2],
