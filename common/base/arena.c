@@ -20,8 +20,7 @@ struct ArenaChunk {
     alignas(ALIGNMENT) uint8_t data[];
 };
 
-static uint8_t *add_chunk(Arena *arena, size_t size) {
-    struct ArenaChunk *chunk = size < PTRDIFF_MAX / 2 ? calloc(1, sizeof *chunk + size) : NULL;
+static uint8_t *add_chunk(Arena *arena, struct ArenaChunk *chunk) {
     if (!chunk)
         return NULL;
     chunk->next = arena->chunks;
@@ -31,17 +30,18 @@ static uint8_t *add_chunk(Arena *arena, size_t size) {
 
 void *arena_try_alloc(Arena *arena, size_t size) {
     if (size + 1 > OWN_CHUNK_BYTES || size == SIZE_MAX)
-        return add_chunk(arena, size);
+        return size < PTRDIFF_MAX / 2 ? add_chunk(arena, calloc(1, sizeof(struct ArenaChunk) + size)) : NULL;
     size = (size + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
     if (!arena->next || size > (size_t)(arena->end - arena->next)) {
-        uint8_t *data = add_chunk(arena, CHUNK_BYTES);
+        // Many arenas hold a few bytes for a moment, so a shared chunk is cleared as it is handed out.
+        uint8_t *data = add_chunk(arena, malloc(sizeof(struct ArenaChunk) + CHUNK_BYTES));
         if (!data)
             return NULL;
         arena->next = data;
         arena->end = data + CHUNK_BYTES;
     }
     arena->next += size;
-    return arena->next - size;
+    return memset(arena->next - size, 0, size);
 }
 
 void *arena_alloc(Arena *arena, size_t size) {
