@@ -50,14 +50,15 @@ static inline int32_t follow_curve(const uint16_t *curve, int32_t result, int fr
     return (curve[point] << fraction_bits) + fraction * (curve[point + 1] - curve[point]);
 }
 
+// Signs are as good as random, so a negative result mirrors the curve by a complement and not by a branch.
 static inline int32_t built_in_tanh(const uint16_t *curve, int32_t result) {
     int32_t above_zero = follow_curve(curve, result, 8, 65535) - (1 << 23);
-    return (result >= 0 ? above_zero + 128 : 127 - above_zero) >> 8;
+    return ((above_zero ^ (result >> 31)) + 128) >> 8;
 }
 
 static inline int32_t built_in_sigmoid(const uint16_t *curve, int32_t result) {
-    int32_t height = follow_curve(curve, result, 9, 65534);
-    return (result >= 0 ? height + 512 : (1 << 25) + 511 - height) >> 10;
+    int32_t height = follow_curve(curve, result, 9, 65534), sign = result >> 31;
+    return ((height ^ sign) + (sign & 1 << 25) + 512) >> 10;
 }
 
 static inline int32_t look_up(const OutputStage *stage, int32_t index) {
