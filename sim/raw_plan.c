@@ -4,8 +4,10 @@
 #include "common/base/integers.h"
 #include "common/base/limits.h"
 #include "common/formats/npy.h"
+#include "common/formats/pickle.h"
 #include "common/isa/jobs.h"
 
+#include <float.h>
 #include <inttypes.h>
 
 typedef struct {
@@ -15,6 +17,7 @@ typedef struct {
     Operator *op;
     Stream *stream;
     LIST(Place) places;
+    Bytes npz;
     TensorList arrays;
 } Builder;
 
@@ -136,10 +139,32 @@ static bool read_shape(const Builder *builder, const char *group, int index, int
     return true;
 }
 
+// One dict for each of the group's tensors, or none. Older files lack them, and the stream runs without them.
+static PickleValues quantisation_dicts(const Builder *builder, const char *group, int count) {
+    Bytes pickle;
+    PickleValues dicts;
+    const char *name = arena_printf(builder->arena, "%s_quantization", group);
+    bool found = npz_pickle(builder->arena, builder->npz, name, &pickle) &&
+                 pickle_dicts(builder->arena, pickle, &dicts) && dicts.count == count;
+    return found ? dicts : (PickleValues){0};
+}
+
+// Per-channel scales are left out, since the file does not say along which axis they run.
+static Quantisation read_quantisation(Arena *arena, const PickleValue *dict) {
+    double scale, zero_point;
+    if (!pickle_lone_number(dict, "scale", &scale) || !pickle_lone_number(dict, "zero_point", &zero_point) ||
+        !(scale >= FLT_MIN && scale <= FLT_MAX && zero_point >= INT16_MIN && zero_point <= INT16_MAX))
+        return (Quantisation){0};
+    return (Quantisation){.count = 1,
+                          .scales = arena_copy(arena, &(float){(float)scale}, sizeof(float)),
+                          .zero_points = arena_copy(arena, &(int32_t){(int32_t)zero_point}, sizeof(int32_t))};
+}
+
 // `group` is "input", "output" or "variable". The last has no list in the graph.
 static bool add_operands(Builder *builder, const char *group, IntList *of_graph, IntList *of_operator, Error *error) {
     static const DataType types[] = {[1] = TYPE_INT8, [2] = TYPE_INT16, [4] = TYPE_INT32, [8] = TYPE_INT64};
     int count = (int)min64(array_length(find_array(builder, group, "offset")), MAX_TENSORS);
+    PickleValues dicts = quantisation_dicts(builder, group, count);
     for (int i = 0; i < count; i++) {
         int64_t size, region, offset;
         if (!read_number(builder, group, "elem_size", i, COUNT_OF(types) - 1, &size, error) ||
@@ -152,6 +177,8 @@ static bool add_operands(Builder *builder, const char *group, IntList *of_graph,
                         offset);
         if (!read_shape(builder, group, i, count, &tensor, error))
             return false;
+        if (dicts.count)
+            tensor.quantisation = read_quantisation(builder->arena, dicts.items[i]);
         map_region(builder, (int)region, offset + tensor_bytes(&tensor));
         Place place = {builder->stream->regions[region].store, offset, tensor_bytes(&tensor)};
         int index = add_tensor(builder, tensor, place);
@@ -170,6 +197,7 @@ bool plan_raw(Arena *arena, Bytes npz, CompiledModel *compiled, Error *error) {
     if (!commands)
         return FAIL(error, "this .npz has no cmd_data, so it is not a compiler's raw output; give data with --input");
     Builder builder = begin_graph(arena, compiled, (Bytes){commands->data, tensor_bytes(commands)});
+    builder.npz = npz;
     builder.arrays = arrays;
     int64_t region;
     if (array_length(weights) > 0) {

@@ -113,9 +113,11 @@ static void rearrange(const uint8_t *from, uint8_t *to, const Shape *shape, int6
 bool npy_read(Arena *arena, Bytes file, Tensor *array, Error *error) {
     *array = (Tensor){.name = ""};
     Storage storage = {.string_bytes = -1};
-    Bytes elements;
-    if (!read_header(arena, file, array, &storage, &elements, error))
+    Bytes elements = {0};
+    if (!read_header(arena, file, array, &storage, &elements, error)) {
+        array->packed = elements;
         return false;
+    }
     Shape outer = array->shape;
     if ((storage.string_bytes >= 0 && !append_dimension(&array->shape, storage.string_bytes, error)) ||
         !tensor_validate(array, error))

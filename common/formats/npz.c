@@ -6,6 +6,7 @@
 #include <zip.h>
 
 enum { MOST_COMPRESSION = 1100 }; // a little more than deflate can reach
+enum { LARGEST_PICKLE = 1 << 20 };
 
 bool is_npz(Bytes file) {
     return file.size >= 4 && (memcmp(file.data, "PK\3\4", 4) == 0 || memcmp(file.data, "PK\5\6", 4) == 0);
@@ -73,6 +74,22 @@ bool npz_read(Arena *arena, Bytes file, TensorList *arrays, Error *error) {
     bool ok = read_members(arena, archive, file.size, arrays, error);
     zip_discard(archive);
     return ok;
+}
+
+bool npz_pickle(Arena *arena, Bytes file, const char *name, Bytes *pickle) {
+    Error unused;
+    zip_t *archive = open_archive(zip_source_buffer_create(file.data, file.size, 0, NULL), ZIP_RDONLY, &unused);
+    if (!archive)
+        return false;
+    zip_stat_t entry;
+    Bytes contents;
+    Tensor array = {0};
+    if (zip_stat(archive, arena_printf(arena, "%s.npy", name), 0, &entry) == 0 && entry.size <= LARGEST_PICKLE &&
+        unpack(arena, archive, &entry, &contents, &unused))
+        npy_read(arena, contents, &array, &unused);
+    zip_discard(archive);
+    *pickle = array.packed;
+    return array.type == TYPE_VARIANT;
 }
 
 static bool add_member(Arena *scratch, zip_t *archive, const char *name, Bytes contents, Error *error) {

@@ -66,6 +66,7 @@ void seed_arrays(Arena *arena, Seeds *seeds) {
     }
     fuzz_require(npz_pack(arena, types, files, COUNT_OF(files), &archive, &error), "an archive", &error);
     PUSH(arena, seeds, archive);
+    add_text(arena, seeds, "]\x94Nq\x01\x86(}(Vscale\ncnumpy\narray\n((F0.5\nlVfloat32\ntRK\x01h\x01ue.");
 }
 
 void seed_c_array(Arena *arena, Seeds *seeds) {

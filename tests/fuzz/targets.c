@@ -3,6 +3,7 @@
 #include "common/formats/ini.h"
 #include "common/formats/network.h"
 #include "common/formats/npy.h"
+#include "common/formats/pickle.h"
 #include "common/formats/tflite.h"
 #include "common/graph/values.h"
 #include "common/ref/interpreter.h"
@@ -114,6 +115,11 @@ static void run_arrays(Arena *arena, Bytes input) {
     TensorList arrays;
     if (npy_read(arena, input, &array, &error))
         check_array(arena, &array);
+    PickleValues dicts;
+    double number;
+    if (pickle_dicts(arena, input, &dicts))
+        FOR_EACH (dict, &dicts)
+            pickle_lone_number(*dict, "scale", &number);
     if (is_npz(input) && npz_read(arena, input, &arrays, &error))
         FOR_EACH (member, &arrays)
             check_array(arena, member);

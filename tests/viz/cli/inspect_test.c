@@ -66,6 +66,17 @@ Test(inspect, a_raw_file_computes_what_its_tflite_does) {
     }
 }
 
+Test(inspect, a_raw_file_keeps_its_quantisation) {
+    sandbox_write_network("net.json", "{'inputs': [{'shape': [1, 4], 'scale': 0.25, 'zero_point': -3}], 'layers': "
+                                      "[{'op': 'QUANTIZE', 'scale': 0.5, 'zero_point': 7}]}");
+    const float reals[] = {-2, 0.5F, 1, 3};
+    sandbox_write_array("x.npy", TYPE_FLOAT32, (Shape){2, {1, 4}}, reals);
+    succeed("npusim compile net.json --output-format raw");
+    assert_contains(succeed("npusim inspect output/net_vela.npz").out, "scale 0.25, zero point -3");
+    succeed("npusim run output/net_vela.npz --input x.npy --dequantise --output-dir got");
+    cr_assert_arr_eq(sandbox_read_array("got/output_0.npy").data, reals, sizeof reals);
+}
+
 // DMA0_SRC_REGION 0, DMA0_SRC 16, DMA0_DST_REGION 1, DMA0_DST 0, DMA0_LEN 16, DMA_START, then a last word.
 static void write_copy_payload(uint32_t last) {
     const uint32_t words[] = {0x130, 0x4030, 16, 0x10131, 0x4031, 0, 0x4032, 16, 0x10, last};

@@ -1,0 +1,13 @@
+// Python's pickle format, as far as NumPy uses it for an array of dicts. Nothing in a pickle is called or imported.
+#pragma once
+
+#include "common/base/list.h"
+
+typedef struct PickleValue PickleValue;
+typedef LIST(PickleValue *) PickleValues;
+
+// Gives every dict, in the order of the file. False if it is damaged or has a construct that NumPy does not write.
+bool pickle_dicts(Arena *arena, Bytes pickle, PickleValues *dicts);
+
+// Whether the dict's `key` is a float32 or int32 array of exactly one element, and that element.
+bool pickle_lone_number(const PickleValue *dict, const char *key, double *number);
