@@ -42,8 +42,18 @@ static bool resolve_target(Arena *arena, const NpusimOptions *options, Target *t
                             .memory_mode = options->memory_mode,
                             .has_arena_cache_size = options->has_arena_cache_size,
                             .arena_cache_size = options->arena_cache_size};
-    return target_resolve(arena, &wanted, target, error) &&
-           (!options->platform || platform_load(arena, options->platform, target->npu, &target->platform, error));
+    if (!options->platform)
+        return target_resolve(arena, &wanted, target, error);
+    Platform platform;
+    const NpuConfig *npu = wanted.accelerator ? npu_config_named(wanted.accelerator) : NULL;
+    if (!platform_load(arena, options->platform, npu, &platform, error))
+        return false;
+    if (!wanted.accelerator && platform.npu)
+        wanted.accelerator = platform.npu->name;
+    if (!target_resolve(arena, &wanted, target, error))
+        return false;
+    target->platform = platform;
+    return true;
 }
 
 bool options_resolve(Arena *arena, const NpusimOptions *options, CompileOptions *resolved, Error *error) {

@@ -47,6 +47,8 @@ bool file_read(Arena *arena, const char *path, Bytes *contents, Error *error) {
         return fail_errno(error, path, "open it");
     bool ok = read_stream(arena, stream, path, contents, error);
     fclose(stream);
+    if (ok && strncmp((const char *)contents->data, LFS_POINTER, strlen(LFS_POINTER)) == 0)
+        return FAIL(error, "%s: this is a Git LFS pointer, not the file itself; run `git lfs pull`", path);
     return ok;
 }
 
@@ -75,12 +77,30 @@ static const char *path_folder(Arena *arena, const char *path) {
     return slash ? arena_printf(arena, "%.*s", (int)(slash - path + 1), path) : ".";
 }
 
-static bool is_one_of(const struct stat *file, const StringList *paths) {
+static bool is_same(const struct stat *file, const char *path) {
     struct stat other;
-    FOR_EACH (path, paths)
-        if (*path && stat(*path, &other) == 0 && other.st_dev == file->st_dev && other.st_ino == file->st_ino)
-            return true;
-    return false;
+    return stat(path, &other) == 0 && other.st_dev == file->st_dev && other.st_ino == file->st_ino;
+}
+
+bool output_spares_inputs(const char *path, const StringList *inputs, Error *error) {
+    struct stat old;
+    if (!inputs || stat(path, &old) != 0 || !S_ISREG(old.st_mode))
+        return true;
+    FOR_EACH (input, inputs)
+        if (*input && is_same(&old, *input))
+            return FAIL(error, "%s: this is one of the inputs, and would be overwritten; choose another output", path);
+    return true;
+}
+
+bool path_same_file(const char *a, const char *b) {
+    struct stat status;
+    if (stat(a, &status) == 0)
+        return S_ISREG(status.st_mode) && is_same(&status, b);
+    Arena arena = {0};
+    bool same = strcmp(basename(a), basename(b)) == 0 && stat(path_folder(&arena, a), &status) == 0 &&
+                is_same(&status, path_folder(&arena, b));
+    arena_free(&arena);
+    return same;
 }
 
 // A name beside the output that no other open output has, in this process or another.
@@ -105,8 +125,8 @@ static int open_temporary(OutputFile *output) {
 static bool open_stream(OutputFile *output, const char *path, const StringList *inputs, Error *error) {
     struct stat old;
     bool exists = stat(path, &old) == 0;
-    if (exists && S_ISREG(old.st_mode) && inputs && is_one_of(&old, inputs))
-        return FAIL(error, "%s: this is one of the inputs, and would be overwritten; choose another output", path);
+    if (!output_spares_inputs(path, inputs, error))
+        return false;
     output->in_place = exists && !S_ISREG(old.st_mode);
     char *resolved = exists && !output->in_place ? realpath(path, NULL) : NULL; // keeps a symbolic link in place
     output->path = arena_printf(&output->arena, "%s", resolved ? resolved : path);

@@ -5,6 +5,8 @@
 
 #include <stdio.h>
 
+#define LFS_POINTER "version https://git-lfs" // how the stand-in for a file that was not fetched starts
+
 // Reads a file or a pipe of up to MAX_FILE_BYTES. The contents are 16-byte aligned and followed by a zero byte.
 bool file_read(Arena *arena, const char *path, Bytes *contents, Error *error);
 
@@ -23,11 +25,17 @@ bool output_open(OutputFile *output, const char *path, const StringList *inputs,
 bool output_commit(OutputFile *output, Error *error);
 void output_discard(OutputFile *output);
 
-// The three above in one call.
+// output_open's check of the inputs, to make before long work.
+bool output_spares_inputs(const char *path, const StringList *inputs, Error *error);
+
+// Opens, writes and commits.
 bool file_write(const char *path, Bytes contents, const StringList *inputs, Error *error);
 
 // Makes a folder and its parents, unless they exist.
 bool folder_make(const char *path, Error *error);
+
+// Whether writing to both would write one file, which need not exist yet.
+bool path_same_file(const char *a, const char *b);
 
 const char *path_join(Arena *arena, const char *folder, const char *name);
 const char *path_stem(Arena *arena, const char *path);            // "models/kws.v2.tflite" gives "kws.v2"

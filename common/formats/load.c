@@ -17,7 +17,7 @@ static const struct {
     int offset;
     const char *message;
 } mistakes[] = {
-    {"version https://git-lfs", 0, "a Git LFS pointer, not the model itself; run `git lfs pull`"},
+    {LFS_POINTER, 0, "a Git LFS pointer, not the model itself; run `git lfs pull`"},
     {"TOSA", 4, "a TOSA file, which npusim does not read; use the model's .tflite"},
     {"ET1", 4, "an ExecuTorch program, which npusim does not read; use a .tflite, or the driver payload inside"},
     {"\x89HDF", 0, "a Keras (HDF5) model" CONVERT},

@@ -5,6 +5,7 @@
 #include "common/base/text.h"
 #include "common/formats/json.h"
 
+#include <math.h>
 #include <unistd.h>
 
 enum { FORMAT_VERSION = 1, MAX_OPEN = 1024, MAX_LATENCY = 1 << 16, MAX_PULSE = 1 << 20, MAX_CAP = 1 << 24 };
@@ -12,6 +13,11 @@ enum { FORMAT_VERSION = 1, MAX_OPEN = 1024, MAX_LATENCY = 1 << 16, MAX_PULSE = 1
 static const EmbeddedFile built_in[] = {
 #include "models/platforms.inc"
 };
+
+double port_beat_rate(const PortTiming *port) {
+    double period = (double)port->pulse_on + port->pulse_off;
+    return port->pulse_on == 0 ? 1 : fmin(port->pulse_on, port->bwcap > 0 ? port->bwcap : period) / period;
+}
 
 Platform platform_default(const NpuConfig *npu) {
     static const Platform by_product[] = {
@@ -101,11 +107,11 @@ static bool read_clock_and_burst(const cJSON *object, Platform *platform, Error 
     return true;
 }
 
-// A section for one product takes all keys but the last three.
+// A section for one product takes all keys but the last four.
 static const char *const keys[] = {"name",    "description", "checked",      "clock_mhz",    "burst_bytes",
                                    "axi0",    "axi1",        "region_ports", "command_port", "parameter_scales",
-                                   "version", "u55",         "u65"};
-enum { SECTION_KEY_COUNT = COUNT_OF(keys) - 3 };
+                                   "version", "npu",         "u55",          "u65"};
+enum { SECTION_KEY_COUNT = COUNT_OF(keys) - 4 };
 
 static bool read_section(Arena *arena, const cJSON *object, Platform *platform, Error *error) {
     static const char *const port_keys[PORT_COUNT] = {"axi0", "axi1"};
@@ -122,9 +128,25 @@ static bool read_section(Arena *arena, const cJSON *object, Platform *platform, 
            read_port_number(json_get(object, "command_port"), &platform->command_port, error);
 }
 
+static bool read_npu(Arena *arena, const cJSON *item, const NpuConfig **npu, Error *error) {
+    const char *name = NULL;
+    if (!json_string(arena, item, &name, error))
+        return false;
+    *npu = name ? npu_config_named(name) : NULL;
+    return !name || *npu || FAIL(error, "npu is '%.100s', but must be a name such as ethos-u55-128", name);
+}
+
 static bool read_platform(Arena *arena, const cJSON *root, const NpuConfig *npu, Platform *platform, Error *error) {
+    const NpuConfig *own;
     if (!json_check_version(root, FORMAT_VERSION, error) || !json_check_keys(root, keys, COUNT_OF(keys), error) ||
-        !read_section(arena, root, platform, error))
+        !read_npu(arena, json_get(root, "npu"), &own, error))
+        return false;
+    npu = npu ? npu : own ? own : npu_configs;
+    *platform = platform_default(npu);
+    platform->npu = own;
+    platform->name = platform->description = "";
+    memset(platform->ports, 0, sizeof platform->ports);
+    if (!read_section(arena, root, platform, error))
         return false;
     static const char *const products[] = {[PRODUCT_U55] = "u55", [PRODUCT_U65] = "u65"};
     for (int product = 0; product < COUNT_OF(products); product++) {
@@ -139,9 +161,6 @@ static bool read_platform(Arena *arena, const cJSON *root, const NpuConfig *npu,
 }
 
 bool platform_parse(Arena *arena, Bytes json, const NpuConfig *npu, Platform *platform, Error *error) {
-    *platform = platform_default(npu);
-    platform->name = platform->description = "";
-    memset(platform->ports, 0, sizeof platform->ports);
     cJSON *root = json_parse(json, error);
     bool ok = root && read_platform(arena, root, npu, platform, error);
     cJSON_Delete(root);

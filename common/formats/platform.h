@@ -13,7 +13,9 @@ typedef struct {
 
 typedef struct {
     const char *name, *description;
-    const char *checked; // against which measurement, or NULL
+    const char *checked;              // against which measurement, or NULL
+    const NpuConfig *npu;             // a chip's own, or NULL
+    const char *memories[PORT_COUNT]; // "SRAM", "flash" or "DRAM", if a system config tells
     double clock_mhz;
     int burst_bytes; // a power of two
     PortTiming ports[PORT_COUNT];
@@ -21,10 +23,13 @@ typedef struct {
     float parameter_scales[PARAMETER_COUNT]; // multiply the NPU's parameters; 0 leaves one alone
 } Platform;
 
+// The most beats that a port moves in a cycle, in a long run.
+double port_beat_rate(const PortTiming *port);
+
 // The evaluation kit's defaults for this NPU, which "corstone-300" also names.
 Platform platform_default(const NpuConfig *npu);
 
-// `name` is that of a built-in platform, or the path of a file.
+// `name` is that of a built-in platform, or the path of a file. Without `npu`, it is for its own or else a U55.
 bool platform_load(Arena *arena, const char *name, const NpuConfig *npu, Platform *platform, Error *error);
 bool platform_parse(Arena *arena, Bytes json, const NpuConfig *npu, Platform *platform, Error *error);
 

@@ -218,8 +218,11 @@ static Platform platform_of(Arena *arena, const Target *target, bool built_in) {
         arena_printf(arena, "system config %s in memory mode %s", target->system_config, target->memory_mode);
     platform.checked = NULL;
     platform.clock_mhz = target->core_clock / 1e6;
-    for (int port = 0; port < PORT_COUNT; port++)
+    for (int port = 0; port < PORT_COUNT; port++) {
+        static const char *const plain_names[MEMORY_KIND_COUNT] = {"SRAM", "DRAM", "flash", "flash"};
         platform.ports[port] = port_timing(&target->memories[port]);
+        platform.memories[port] = plain_names[target->memories[port].kind];
+    }
     if (is_evaluation_kit(target, built_in))
         memcpy(platform.ports, platform_default(target->npu).ports, sizeof platform.ports);
     // With everything in one memory, firmware still fetches constants through the other port.
@@ -227,6 +230,7 @@ static Platform platform_of(Arena *arena, const Target *target, bool built_in) {
     if (constants_port == target->arena_port && constants_port == target->cache_port) {
         constants_port = !constants_port;
         platform.ports[constants_port] = platform.ports[target->arena_port];
+        platform.memories[constants_port] = platform.memories[target->arena_port];
     }
     memset(platform.region_port, target->arena_port, sizeof platform.region_port);
     platform.region_port[REGION_CACHE] = (uint8_t)target->cache_port;

@@ -15,7 +15,7 @@ enum { VERSION = 1, MAX_NAME = 32, LONG_RUN = 3, MAX_ENTRIES = 1 << 24 };
 
 // Converters write names like "model/block_3/depthwise/Relu6;model/block_3/bn/FusedBatchNorm". Of those, the middle of
 // the first path is what tells layers apart.
-static const char *short_name(Arena *arena, const char *name) {
+const char *short_tensor_name(Arena *arena, const char *name) {
     const char *start = name, *end = name + strcspn(name, ";");
     const char *first = memchr(start, '/', end - start), *last = memrchr(start, '/', end - start);
     if (first && last > first + 1) {
@@ -36,7 +36,7 @@ void source_map_name_operators(Arena *arena, SourceMap *map, const Graph *source
     map->operators.count = 0;
     FOR_EACH (op, &source->operators) {
         const Tensor *output = operator_output(source, op, 0);
-        PUSH(arena, &map->operators, (SourceOperator){op->code, short_name(arena, output ? output->name : "")});
+        PUSH(arena, &map->operators, (SourceOperator){op->code, short_tensor_name(arena, output ? output->name : "")});
     }
 }
 

@@ -21,6 +21,9 @@ typedef struct {
     IntList cpu_operators; // the source of each other operator of the compiled graph, in order
 } SourceMap;
 
+// The part of a converter's long name that tells the layer.
+const char *short_tensor_name(Arena *arena, const char *name);
+
 // Fills `operators` from the source network.
 void source_map_name_operators(Arena *arena, SourceMap *map, const Graph *source);
 

@@ -39,7 +39,8 @@ static int cpu_layer(Sorter *sorter, int index) {
     const Operator *op = &compiled->graph->operators.items[index];
     const Tensor *output = operator_output(compiled->graph, op, 0);
     const char *kind = op->code == OP_CUSTOM ? op->custom_code : op_code_name(op->code);
-    return add_layer(sorter, (Layer){NO_SOURCE, kind, output ? output->name : "", .on_cpu = true});
+    const char *name = short_tensor_name(sorter->arena, output ? output->name : "");
+    return add_layer(sorter, (Layer){NO_SOURCE, kind, name, .on_cpu = true});
 }
 
 static int unnamed_layer(Sorter *sorter, const Operation *operation) {

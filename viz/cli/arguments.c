@@ -1,5 +1,6 @@
 #include "viz/cli/arguments.h"
 
+#include "common/base/file.h"
 #include "common/base/text.h"
 #include "viz/cli/listings.h"
 #include "viz/cli/options.h"
@@ -129,17 +130,18 @@ static bool check_operands(const Arguments *arguments, Error *error) {
 
 // Two outputs in one place would lose or garble one of them.
 static bool share_out_outputs(Arena *arena, const OptionList *options, Arguments *arguments, Error *error) {
-    StringList paths = {0};
     FOR_EACH (option, options) {
         const char *path = NULL;
         if ((*option)->role == ROLE_OUTPUT)
             memcpy(&path, (const char *)arguments + (*option)->member.offset, sizeof path);
         if (!path)
             continue;
-        FOR_EACH (other, &paths)
-            if (strcmp(*other, path) == 0)
+        if (!output_spares_inputs(path, &arguments->input_files, error))
+            return false;
+        FOR_EACH (other, &arguments->output_files)
+            if (strcmp(*other, path) == 0 || path_same_file(*other, path))
                 return FAIL(error, "--%s and another option both write to '%s'", (*option)->name, path);
-        PUSH(arena, &paths, path);
+        PUSH(arena, &arguments->output_files, path);
         if (strcmp(path, "-") == 0 || strcmp(path, "/dev/stdout") == 0)
             arguments->results = stderr;
     }
@@ -190,8 +192,8 @@ bool arguments_parse(Arena *arena, const Command *command, char **words, Argumen
         PUSH(arena, &arguments->input_files, *file);
     arguments->list_platforms = arguments->options.platform && strcmp(arguments->options.platform, "list") == 0;
     return listing_asked_for(arguments) ||
-           (check_operands(arguments, error) && share_out_outputs(arena, &options, arguments, error) &&
-            complete_library_options(arena, arguments, error));
+           (check_operands(arguments, error) && complete_library_options(arena, arguments, error) &&
+            share_out_outputs(arena, &options, arguments, error));
 }
 
 bool arguments_given(const Arguments *arguments, const char *name) {

@@ -70,6 +70,7 @@ typedef struct {
 
     // Every file that the command line names for reading. No output may replace one of them.
     StringList input_files;
+    StringList output_files; // those that options name for writing
     // Where results for people go: standard output, unless an option has claimed that with "-".
     FILE *results;
     StringList given; // the names of the options that were typed

@@ -4,9 +4,12 @@
 #include "viz/cli/listings.h"
 #include "viz/report/terminal.h"
 
+#include <cjson/cJSON.h>
 #include <errno.h>
 #include <signal.h>
+#include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 extern const Command run_command;
 extern const Command ref_command;
@@ -49,7 +52,7 @@ const Command *command_named(Arena *arena, const char *name, Error *error) {
             return commands[i];
         PUSH(arena, &names, commands[i]->name);
     }
-    if (strpbrk(name, "./"))
+    if (*name == '-' || strpbrk(name, "./"))
         error_set(error, ERROR_REQUEST, "the command comes first, as in 'npusim run %s'", name);
     else
         error_set(error, ERROR_REQUEST, "there is no command '%s'; %s", name,
@@ -67,9 +70,27 @@ static bool parse_and_run(Arena *arena, const Command *command, char **words, Er
     return (fflush(stdout) == 0 && !ferror(stdout)) || FAIL(error, "standard output: %s", strerror(errno));
 }
 
+// The library aborts when even its bookkeeping finds no memory. Any other abort goes on as it would.
+static void explain_abort(int signal_number) {
+    (void)signal_number;
+    static const char message[] = "npusim: error: out of memory; allow it more, or try --threads 1\n";
+    if (errno == ENOMEM && write(STDERR_FILENO, message, sizeof message - 1))
+        _exit(ERROR_REQUEST);
+}
+
+// cJSON would leave out of a report whatever it had no memory for.
+static void *allocate_or_abort(size_t size) {
+    void *memory = malloc(size);
+    if (!memory)
+        abort();
+    return memory;
+}
+
 int command_main(const Command *command, char **words) {
     // A limit on file size should fail a write, as a full disk does, and not end the process with no message.
     signal(SIGXFSZ, SIG_IGN);
+    signal(SIGABRT, explain_abort);
+    cJSON_InitHooks(&(cJSON_Hooks){allocate_or_abort, free});
     setvbuf(stderr, NULL, _IOLBF, 0);
     Arena arena = {0};
     Error error = {.kind = ERROR_REQUEST};

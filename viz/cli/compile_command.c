@@ -64,7 +64,7 @@ static bool compile_model(Arena *arena, const Arguments *arguments, Error *error
         !verbose_print(&verbose, &subject, stem, paths[0], error))
         return false;
     summary_print(arena, arguments->results, &subject, &measurement.counters, arguments->show_cpu_operations);
-    say(arguments->results, "Wrote     %s\n", paths[0]);
+    say(arguments->results, "Wrote     %s, %s\n", paths[0], paths[1]);
 
     cJSON *report = report_create(arguments);
     json_add_text(report, "compiled", paths[0]);

@@ -58,7 +58,7 @@ static bool save_sources(Arena *arena, const Arguments *arguments, const Export 
     }
     if (!save_finish_together(outputs, started, started == count, error))
         return false;
-    summary_print(arena, arguments->results, export->subject, NULL, false);
+    summary_print(arena, arguments->results, export->subject, NULL, arguments->show_cpu_operations);
     say(arguments->results, "Arena     %s is enough for TensorFlow Lite Micro\nWrote     %s\n",
         bytes_text(arena, export->arena.total), paths);
     return true;

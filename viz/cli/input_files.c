@@ -54,12 +54,27 @@ static bool convert_reals(Arena *arena, const char *path, const Tensor *array, S
     return true;
 }
 
+// An archive gives its only array, or the one with the input's name.
+static bool read_array(Arena *arena, Bytes file, const char *name, Tensor *array, Error *error) {
+    TensorList arrays;
+    if (is_npy(file))
+        return npy_read(arena, file, array, error);
+    if (!npz_read(arena, file, &arrays, error))
+        return false;
+    const Tensor *found = arrays.count == 1 ? arrays.items : npz_find(&arrays, name);
+    if (!found)
+        return FAIL(error, "it holds %s, and none is named '%s' like the model's input; save that one with numpy.save",
+                    counted_text(arena, arrays.count, "array"), name);
+    *array = *found;
+    return true;
+}
+
 static bool read_series(Arena *arena, const char *path, Bytes file, Series *series, Samples *set, Error *error) {
     const Tensor *tensor = series->tensor;
     const char *wanted = arena_printf(arena, "the model's input '%s' is %s %s", tensor->name, type_name(tensor->type),
                                       shape_text(arena, &tensor->shape));
     *set = (Samples){.count = 1};
-    if (!is_npy(file)) {
+    if (!is_npy(file) && (!is_npz(file) || (int64_t)file.size == tensor_bytes(tensor))) {
         series->data = (uint8_t *)file.data;
         if ((int64_t)file.size == tensor_bytes(tensor))
             return true;
@@ -69,7 +84,7 @@ static bool read_series(Arena *arena, const char *path, Bytes file, Series *seri
                     file.size, wanted, tensor_bytes(tensor));
     }
     Tensor array;
-    if (!npy_read(arena, file, &array, error))
+    if (!read_array(arena, file, tensor->name, &array, error))
         return false;
     const char *given = arena_printf(arena, "it holds %s %s", type_name(array.type), shape_text(arena, &array.shape));
     if (!match_shape(&array.shape, &tensor->shape, &set->layout, &set->count))

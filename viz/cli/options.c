@@ -34,6 +34,8 @@ static const Option own_options[] = {
     {"max-failures", "N", OPTION_INTEGER, AT(fuzz.max_failures), FOR_FUZZ, "Stop after so many failures",
      .fallback = "5", .least = 1},
     {"no-shrink", NULL, OPTION_FLAG, AT(fuzz.no_shrink), FOR_FUZZ, "Save failing networks as they are"},
+    {"compiled", "FILE", OPTION_TEXT, AT(compiled), FOR_PROFILE,
+     "Profile this compiled file, such as Vela's, with the operand as its source network", ROLE_INPUT},
     {"each-pass", NULL, OPTION_FLAG, AT(each_pass), FOR_PROFILE, "Tabulate what each pass saves on this model"},
 
     {"operations", NULL, OPTION_FLAG, AT(operations_only), FOR_DISASM, "List operations, and not their commands"},
@@ -65,8 +67,8 @@ static const Option own_options[] = {
 };
 
 static const Option sweep_options[] = {
-    {"accelerator-config", "NPU,...", OPTION_WORDS, AT(sweep.npus), FOR_SWEEP, "The NPUs to try; by default, all six",
-     .suggestions = NPUS},
+    {"accelerator-config", "NPU,...", OPTION_WORDS, AT(sweep.npus), FOR_SWEEP,
+     "The NPUs to try; by default all six, or a chip's own", .suggestions = NPUS},
     {"system-config", "NAME,...", OPTION_WORDS, AT(sweep.system_configs), FOR_SWEEP, "The system configs to try",
      .suggestions = SYSTEM_CONFIGS},
     {"memory-mode", "NAME,...", OPTION_WORDS, AT(sweep.memory_modes), FOR_SWEEP, "The memory modes to try",
@@ -92,7 +94,8 @@ static const Option sweep_options[] = {
 
 static const Option input_options[] = {
     {"input", "FILE", OPTION_LIST, AT(inputs), FEEDING,
-     "Once for each model input, in order: .npy or raw bytes. Without it, inputs are seeded random data", ROLE_INPUT},
+     "Once for each model input, in order: .npy, .npz or raw bytes. Without it, inputs are seeded random data",
+     ROLE_INPUT},
     {"seed", "N", OPTION_INTEGER, AT(seed), FEEDING | FOR_FUZZ, "The seed of random data", .fallback = "1",
      .most = INT64_MAX},
     {"region", "N=FILE", OPTION_LIST, AT(regions), FOR_RUN | FOR_INSPECT | FOR_PROFILE | FOR_VIEW,
@@ -105,8 +108,8 @@ static const Option output_options[] = {
     {"output-dir", "DIR", OPTION_TEXT, AT(output_dir), FOR_COMPILE | FOR_EXPORT | FOR_FUZZ, "Where to write the files",
      ROLE_FOLDER, .fallback = "output"},
     {"dequantise", NULL, OPTION_FLAG, AT(dequantise), FOR_RUN | FOR_REF, "Write quantised outputs as float32"},
-    {"show-cpu-operations", NULL, OPTION_FLAG, AT(show_cpu_operations), FOR_RUN | FOR_COMPILE,
-     "List every operator that is left on the CPU, with the reason"},
+    {"show-cpu-operations", NULL, OPTION_FLAG, AT(show_cpu_operations),
+     FOR_RUN | FOR_COMPILE | FOR_PROFILE | FOR_EXPORT, "List every operator that is left on the CPU, with the reason"},
     {"json", "FILE", OPTION_TEXT, AT(json), REPORTING, "Write the full report; - is standard output", ROLE_OUTPUT},
     {"csv", "FILE", OPTION_TEXT, AT(csv), FOR_PROFILE | FOR_SWEEP, "Write the table as CSV", ROLE_OUTPUT},
     {"html", "FILE", OPTION_TEXT, AT(html), FOR_PROFILE, "Write one self-contained page", ROLE_OUTPUT},
@@ -115,7 +118,8 @@ static const Option output_options[] = {
 
 static const Option target_options[] = {
     {"accelerator-config", "NPU", OPTION_TEXT, AT(options.accelerator_config), COMPILING,
-     "ethos-u55-32, -64, -128 or -256 (the default), ethos-u65-256 or -512. A compiled file names its own",
+     "ethos-u55-32, -64, -128 or -256 (the default), ethos-u65-256 or -512. A compiled file or a chip's platform names "
+     "its own",
      .suggestions = NPUS},
     {"config", "FILE.ini", OPTION_LIST, AT(configs), COMPILING | FOR_SWEEP,
      "A Vela configuration file; repeatable. Arm/vela.ini is built in", ROLE_INPUT},
@@ -184,6 +188,7 @@ static const Option ignored_options[] = {
     VELA_IGNORED("verbose-packing", NULL, "--dump-after shows what each pass does"),
     VELA_IGNORED("verbose-tensor-purpose", NULL, "--verbose-graph lists the buffers"),
     VELA_IGNORED("verbose-progress", NULL, "npusim reports no stages"),
+    VELA_IGNORED("api-version", NULL, "npusim has no Python API"),
     VELA_IGNORED("timing", NULL, "npusim does not time its stages"),
     VELA_IGNORED("enable-debug-db", NULL, "the compiled file has a source map, which 'npusim profile' reads"),
     VELA_IGNORED("debug-force-legacy-core", NULL, "npusim has one compiler"),

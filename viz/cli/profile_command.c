@@ -1,3 +1,4 @@
+#include "compiler/verify/attribution.h"
 #include "viz/cli/commands.h"
 #include "viz/cli/save.h"
 #include "viz/cli/summary.h"
@@ -5,6 +6,8 @@
 #include "viz/report/escape.h"
 #include "viz/report/profile/page.h"
 #include "viz/report/profile/trace.h"
+
+#include <string.h>
 
 static void report_counters(cJSON *report, const Profile *profile) {
     PmuCounter counters[PMU_COUNTER_COUNT];
@@ -29,6 +32,8 @@ static Table bounds_table(Arena *arena, const Profile *profile) {
 
 static cJSON *build_report(Arena *arena, const Arguments *arguments, const Subject *subject, const Profile *profile) {
     cJSON *report = report_create(arguments);
+    if (arguments->compiled)
+        json_add_text(report, "compiled", arguments->compiled);
     subject_report(report, subject);
     summary_report_timing(report, subject, &profile->counters);
     report_counters(report, profile);
@@ -70,7 +75,9 @@ static void print_profile(Arena *arena, FILE *stream, const Profile *profile) {
     profile_add_total(&operators, profile);
     table_print(stream, &operators);
     if (profile->compiled->source_map.operators.count == 0)
-        say_styled(stream, STYLE_FAINT, "The file has no source map, so operators are inferred from its commands.\n");
+        say_styled(stream, STYLE_FAINT,
+                   "The file has no source map, so operators are inferred from its commands. 'npusim profile MODEL "
+                   "--compiled FILE' names them.\n");
     putc('\n', stream);
     print_counters(arena, stream, profile);
     putc('\n', stream);
@@ -107,7 +114,11 @@ static bool save_page(Arena *arena, const Arguments *arguments, const Subject *s
     OutputFile output;
     if (!save_start(arguments, arguments->html, &output, error))
         return false;
+    // The page is for other people, who need not learn the sender's folders.
+    cJSON *path = cJSON_DetachItemFromObject(report, "file");
+    json_add_text(report, "file", basename(subject->path));
     page_write(output.stream, profile, report);
+    cJSON_ReplaceItemInObject(report, "file", path);
     return save_finish(&output, error);
 }
 
@@ -122,7 +133,7 @@ static bool save_trace(const Arguments *arguments, const Profile *profile, Error
 static bool show_profile(Arena *arena, const Arguments *arguments, const Subject *subject, const Profile *profile,
                          Error *error) {
     cJSON *report = build_report(arena, arguments, subject, profile);
-    summary_print(arena, arguments->results, subject, &profile->counters, false);
+    summary_print(arena, arguments->results, subject, &profile->counters, arguments->show_cpu_operations);
     putc('\n', arguments->results);
     Table table;
     if (arguments->each_pass) {
@@ -141,14 +152,34 @@ static bool show_profile(Arena *arena, const Arguments *arguments, const Subject
     return save_json(arguments, report, error);
 }
 
-static bool profile_file(Arena *arena, const Arguments *arguments, Error *error) {
-    const char *path = arguments->files.items[0];
-    Subject subject;
-    bool opened = arguments->each_pass ? subject_open_source(arena, arguments, path, &subject, error) &&
-                                             subject_compile(arena, &subject, error)
-                                       : subject_open(arena, arguments, path, &subject, error);
-    if (!opened)
+static bool open_with_source(Arena *arena, const Arguments *arguments, Subject *subject, Error *error) {
+    if (arguments->each_pass)
+        return FAIL(error, "--each-pass compiles the model itself, so it cannot go with --compiled");
+    Subject source;
+    if (!subject_open_source(arena, arguments, arguments->files.items[0], &source, error) ||
+        !subject_open_compiled(arena, arguments, arguments->compiled, subject, error))
         return false;
+    CompiledModel *attributed = NEW(arena, CompiledModel);
+    if (!attribute_to_source(arena, source.source, subject->compiled, attributed, error))
+        return FAIL_IN(error, "%s cannot be matched to %s", subject->path, source.path);
+    subject->compiled = attributed;
+    return true;
+}
+
+static bool open_subject(Arena *arena, const Arguments *arguments, Subject *subject, Error *error) {
+    const char *path = arguments->files.items[0];
+    if (arguments->compiled)
+        return open_with_source(arena, arguments, subject, error);
+    if (arguments->each_pass)
+        return subject_open_source(arena, arguments, path, subject, error) && subject_compile(arena, subject, error);
+    return subject_open(arena, arguments, path, subject, error);
+}
+
+static bool profile_file(Arena *arena, const Arguments *arguments, Error *error) {
+    Subject subject;
+    if (!open_subject(arena, arguments, &subject, error))
+        return false;
+    const char *path = subject.path;
     const Profile *profile = profile_create(arena, subject.compiled, &subject.target->platform, error);
     if (!profile)
         return FAIL_IN(error, "%s", path);
@@ -167,7 +198,8 @@ const Command profile_command = {
                    "verdict in words. A source network is compiled first. The time of CPU operators is not included.",
     .examples = {{"models/kws.json --accelerator-config ethos-u55-128", "Find what bounds a network"},
                  {"model.tflite --html profile.html", "One page to send to a colleague"},
-                 {"model_vela.tflite --trace trace.json", "A timeline for Perfetto"},
+                 {"model.tflite --compiled model_vela.tflite --trace trace.json",
+                  "Vela's file by source operator, with a timeline for Perfetto"},
                  {"model.tflite --each-pass", "What each compiler pass saves"}},
     .run = profile_file,
 };

@@ -1,4 +1,5 @@
 #include "common/formats/load.h"
+#include "sim/compiled_model.h"
 #include "viz/cli/commands.h"
 #include "viz/cli/reference.h"
 #include "viz/cli/save.h"
@@ -7,8 +8,11 @@ static bool ref(Arena *arena, const Arguments *arguments, Error *error) {
     const char *path = arguments->files.items[0];
     Model model;
     Samples inputs, outputs;
-    if (!load_model(arena, path, &model, error) ||
-        !samples_read_inputs(arena, arguments, model.graphs.items, &inputs, error))
+    if (!load_model(arena, path, &model, error))
+        return false;
+    if (model_is_compiled(&model))
+        return FAIL(error, "%s: it is compiled already; give the source network, or use 'npusim run'", path);
+    if (!samples_read_inputs(arena, arguments, model.graphs.items, &inputs, error))
         return false;
     if (!reference_run_samples(arena, arguments, &model, &inputs, arguments->repeat, &outputs, error))
         return FAIL_IN(error, "%s", path);

@@ -68,6 +68,10 @@ static bool report_run(Arena *arena, const Simulation *simulation, Error *error)
 static bool run_file(Arena *arena, const Arguments *arguments, Error *error) {
     if (arguments->timing_only && arguments->no_timing)
         return FAIL(error, "--timing-only and --no-timing together leave nothing to simulate");
+    static const char *const for_values[] = {"input", "output-dir", "dequantise"};
+    for (int i = 0; arguments->timing_only && i < COUNT_OF(for_values); i++)
+        if (arguments_given(arguments, for_values[i]))
+            say_note("--%s has no effect with --timing-only, which computes no values", for_values[i]);
     Subject subject;
     Samples inputs;
     if (!subject_open(arena, arguments, arguments->files.items[0], &subject, error) ||

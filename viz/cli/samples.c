@@ -7,6 +7,7 @@
 #include "viz/cli/save.h"
 #include "viz/report/escape.h"
 #include "viz/report/progress.h"
+#include "viz/report/terminal.h"
 
 #include <inttypes.h>
 #include <pthread.h>
@@ -54,6 +55,8 @@ static bool save_series(Arena *arena, const Arguments *arguments, const Samples 
             reals[i] = (float)tensor_real_value(series->tensor, series->data, i);
         array.type = TYPE_FLOAT32;
         array.data = reals;
+    } else if (arguments->dequantise && type_needs_scale(array.type)) {
+        say_warning("output %d has no scale, so it stays %s", index, type_name(array.type));
     }
     Bytes file;
     const char *path = path_join(arena, arguments->output_dir, arena_printf(arena, "output_%d.npy", index));

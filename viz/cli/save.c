@@ -5,9 +5,19 @@
 #include <string.h>
 
 bool save_start(const Arguments *arguments, const char *path, OutputFile *output, Error *error) {
-    if (strcmp(path, "-") != 0)
-        return output_open(output, path, &arguments->input_files, error);
-    *output = (OutputFile){.stream = stdout};
+    if (strcmp(path, "-") == 0) {
+        *output = (OutputFile){.stream = stdout};
+        return true;
+    }
+    if (!output_open(output, path, &arguments->input_files, error))
+        return false;
+    // A name that the command makes up may be one that an option has. An option's own value is the same pointer.
+    FOR_EACH (named, &arguments->output_files) {
+        if (*named != path && path_same_file(*named, path)) {
+            output_discard(output);
+            return FAIL(error, "%s: two outputs would both be this file; choose another name for one", path);
+        }
+    }
     return true;
 }
 

@@ -16,6 +16,23 @@ static void take_compiled(Subject *subject, const NpusimModel *model) {
     subject->compilation = model->compilation;
 }
 
+// The platform decides the timing, whatever else was asked for.
+static void warn_of_platform(const Arguments *arguments, const Target *target) {
+    const Platform *platform = &target->platform;
+    if (platform->npu && platform->npu != target->npu)
+        say_warning("%s has an %s, so these cycles for an %s are not that chip's", platform->name, platform->npu->name,
+                    target->npu->name);
+    if (!arguments->options.platform || !arguments->options.memory_mode)
+        return;
+    bool arena_moved = platform->region_port[REGION_ARENA] != target->arena_port;
+    int region = arena_moved ? REGION_ARENA : REGION_CONSTANTS;
+    if (arena_moved || platform->region_port[region] != target->constants_port)
+        say_warning("%s puts the %s on AXI%d, unlike memory mode %s; to time that mode, drop --platform or give a "
+                    "platform file with region_ports",
+                    platform->name, arena_moved ? "arena" : "constants", platform->region_port[region],
+                    target->memory_mode);
+}
+
 static bool load(Arena *arena, const Arguments *arguments, const char *path, Subject *subject, Error *error) {
     NpusimError failure;
     NpusimModel *model = npusim_load(path, &arguments->options, &failure);
@@ -24,10 +41,15 @@ static bool load(Arena *arena, const Arguments *arguments, const char *path, Sub
     *subject = (Subject){.path = path, .loaded = keep(arena, model)};
     if (model->is_compiled) {
         take_compiled(subject, model);
+        warn_of_platform(arguments, subject->target);
         return true;
     }
     subject->source = &model->file.model;
-    return options_resolve(arena, &arguments->options, &subject->options, error);
+    if (!options_resolve(arena, &arguments->options, &subject->options, error))
+        return false;
+    if (!arguments->compiled)
+        warn_of_platform(arguments, &subject->options.target);
+    return true;
 }
 
 bool subject_open_source(Arena *arena, const Arguments *arguments, const char *path, Subject *subject, Error *error) {

@@ -190,6 +190,10 @@ static bool run_job(Arena *arena, const Sweep *sweep, int job, Error *error) {
 
 static bool run_sweep(Arena *arena, const Arguments *arguments, Error *error) {
     const SweepArguments *given = &arguments->sweep;
+    static const char *const other_formats[] = {".png", ".jpg", ".jpeg", ".pdf"};
+    for (int i = 0; given->plot && i < COUNT_OF(other_formats); i++)
+        if (path_has_extension(given->plot, other_formats[i]))
+            return FAIL(error, "--plot writes SVG, so '%s' should end in .svg", given->plot);
     Sweep sweep;
     if (!sweep_plan(arena, arguments, &sweep, error))
         return false;

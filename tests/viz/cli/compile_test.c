@@ -34,6 +34,8 @@ Test(compile_command, has_velas_defaults_names_and_columns) {
     cr_assert_eq(summary_number(csv, "cycles_total"), number_at(run, "cycles"));
     cr_assert_eq(summary_number(csv, "sram_memory_used") * 1024, number_at(run, "memory.arena_bytes"));
     cr_assert_eq(summary_number(csv, "off_chip_flash_total_bytes"), 8 * number_at(run, "counters.axi1_rd_beats"));
+    // This flash moves a beat in every eighth cycle.
+    cr_assert_eq(summary_number(csv, "cycles_off_chip_flash_access"), 8 * number_at(run, "counters.axi1_rd_beats"));
     cr_assert_eq(summary_number(csv, "sram_feature_map_write_bytes") + summary_number(csv, "sram_weight_write_bytes"),
                  8 * number_at(run, "counters.axi0_wr_beats"));
 }

@@ -92,3 +92,20 @@ Test(manners, view_starts_the_viewer_beside_it_or_says_how_to_get_one) {
     succeed("printf '#!/bin/sh\\necho \"$@\"\\n' >npusim-view && chmod +x npusim-view");
     cr_assert_str_eq(succeed("./npusim view net.json --script=keys").out, "net.json --script=keys\n");
 }
+
+Test(manners, a_slip_gets_advice_that_works) {
+    static const char *const slips[][2] = {
+        {"--platform list", "'npusim run --platform'"},
+        {"ref output/kws_vela.tflite", "compiled already"},
+        {"ref models/kws.json --input pointer", "git lfs pull"},
+        {"run models/kws.json --config pointer", "git lfs pull"},
+        {"sweep models/kws.json --plot plot.png", ".svg"},
+    };
+    succeed("npusim compile models/kws.json && echo 'version https://git-lfs.github.com/spec/v1' >pointer");
+    for (int i = 0; i < COUNT_OF(slips); i++)
+        assert_contains(fail_with(2, "npusim %s", slips[i][0]), slips[i][1]);
+    assert_contains(succeed("npusim run output/kws_vela.tflite --timing-only --output-dir out").err, "no effect");
+    succeed(
+        "for command in run compile profile export; do npusim $command models/kws.json --ignore-ops "
+        "CONV_2D,DEPTHWISE_CONV_2D --show-cpu-operations | grep -c 'CONV_2D .*: .*ignore' | grep -x 9 || exit; done");
+}

@@ -66,3 +66,26 @@ Test(nothing_lost, names_stay_text_in_every_output) {
     succeed("! grep -E '(^|,)\"?=' *.csv output/*.csv && ! grep '<b>' out.svg");
     succeed("cc -Wall -Werror -trigraphs -fsyntax-only output/*.c");
 }
+
+Test(nothing_lost, no_output_replaces_another_and_a_refusal_comes_before_the_work) {
+    assert_contains(fail_with(2, "npusim profile net.json --json a --csv ./a"), "both write");
+    assert_contains(fail_with(2, "npusim profile net.json --json new/a --csv new//a"), "both be this file");
+    assert_contains(fail_with(2, "npusim compile net.json --json ./output/net_vela.tflite"), "both be this file");
+    assert_contains(fail_with(2, "npusim sweep net.json --csv net.json"), "input");
+    succeed("test ! -e output/sweep");
+}
+
+#ifndef __SANITIZE_ADDRESS__ // which cannot start under such a limit
+Test(nothing_lost, running_out_of_memory_is_a_message_and_no_crash) {
+    int refused = 0;
+    for (int kibibytes = 8000; kibibytes <= 24000; kibibytes += 2000) {
+        if (shell("ulimit -v %d; npusim --version", kibibytes).status != 0)
+            continue;
+        Outcome outcome = shell("ulimit -v %d; npusim compile models/mobilenet.json --threads 1", kibibytes);
+        cr_assert(outcome.status == 0 || (outcome.status == 2 && strstr(outcome.err, "memory")), "%s", outcome.err);
+        refused += outcome.status != 0;
+    }
+    if (!refused)
+        cr_skip_test("no limit lay between what it takes to start and to compile");
+}
+#endif

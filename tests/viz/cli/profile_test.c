@@ -109,3 +109,34 @@ Test(profile, each_pass_compares_with_compiling_without_it) {
     succeed("npusim compile net.json");
     assert_contains(fail_with(2, "npusim profile output/net_vela.tflite --each-pass"), "give the source network");
 }
+
+Test(profile, a_file_without_a_map_gets_its_operators_from_the_source) {
+    sandbox_write_network("net.json", "{'inputs': [{'shape': [1, 16, 16, 8]}], 'layers': ["
+                                      "{'op': 'CONV_2D', 'name': 'first', 'filters': 32}, {'op': 'TANH'},"
+                                      "{'op': 'DEPTHWISE_CONV_2D', 'name': 'second'},"
+                                      "{'op': 'MAX_POOL_2D', 'name': 'pool', 'kernel': 2},"
+                                      "{'op': 'CONV_2D', 'name': 'third', 'filters': 8}, {'op': 'SOFTMAX'}]}");
+    const char *options = "--optimise Size --ignore-ops MAX_POOL_2D";
+    succeed("npusim compile net.json --no-source-map %s", options);
+    const cJSON *wanted = json_at(profile_of(arena_printf(sandbox_arena(), "net.json %s", options)), "operators");
+    const cJSON *got = json_at(profile_of("net.json --compiled output/net_vela.tflite"), "operators");
+    cr_assert_eq(cJSON_GetArraySize(got), 5);
+    cr_assert_eq(sum_of(got, "cycles"), sum_of(wanted, "cycles"));
+    static const char *const keys[] = {"operator", "kind", "name", "macs"};
+    for (int row = 0; row < 5; row++)
+        for (int i = 0; i < COUNT_OF(keys); i++) {
+            const char *path = arena_printf(sandbox_arena(), "%d.%s", row, keys[i]);
+            cr_assert(cJSON_Compare(json_at(got, path), json_at(wanted, path), true), "%s", path);
+        }
+    assert_contains(fail_with(2, "npusim profile models/kws.json --compiled output/net_vela.tflite"), "input 0");
+    succeed("sed 's/TANH/LOGISTIC/' net.json >other.json");
+    assert_contains(fail_with(1, "npusim profile other.json --compiled output/net_vela.tflite"), "values differ");
+}
+
+Test(profile, memories_have_the_system_configs_names_and_the_page_has_no_folders) {
+    const cJSON *report = profile_of("models/kws.json --accelerator-config ethos-u65-256 --html page.html "
+                                     "--system-config Ethos_U65_Embedded --memory-mode Shared_Sram");
+    cr_assert_str_eq(text_at(report, "bounds.6.name"), "flash bandwidth");
+    cr_assert_str_eq(text_at(report, "file"), "models/kws.json");
+    succeed("grep -q kws.json page.html && ! grep -q models/ page.html");
+}

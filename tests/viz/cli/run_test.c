@@ -1,4 +1,5 @@
 #include "common/base/random.h"
+#include "common/formats/npy.h"
 #include "tests/viz/cli/drive.h"
 
 enum { INPUT_BYTES = 8 * 8 * 3, CLASSES = 10, SAMPLES = 5 };
@@ -132,4 +133,38 @@ Test(run, inputs_of_a_data_set_agree_in_count_or_serve_every_sample) {
         number_at(parse_json(succeed("npusim run add.json --input 1.npy --input 3.npy --json -").out), "samples"), 3);
     assert_contains(fail_with(2, "npusim run add.json --input 2.npy --input 3.npy"),
                     "3 samples, but an earlier input holds 2");
+}
+
+Test(run, a_chips_platform_brings_its_npu_and_warns_of_another) {
+    Outcome outcome = succeed("npusim run net.json --platform nxp-imx93 --json -");
+    cr_assert_str_eq(text_at(parse_json(outcome.out), "npu"), "ethos-u65-256");
+    cr_assert(!strstr(outcome.err, "warning:"));
+    assert_contains(succeed("npusim run net.json --platform himax-we2 --accelerator-config ethos-u55-32").err,
+                    "himax-we2 has an ethos-u55-64");
+    assert_contains(succeed("npusim compile net.json && npusim run output/net_vela.tflite --platform himax-we2").err,
+                    "are not that chip's");
+    assert_contains(succeed("npusim run net.json --platform nxp-imx93 --memory-mode Shared_Sram").err,
+                    "puts the arena on AXI1");
+    assert_contains(succeed("echo '{\"npu\": \"ethos-u55-32\"}' | npusim run net.json --platform /dev/stdin").out,
+                    "ethos-u55-32");
+    const cJSON *points =
+        json_at(parse_json(succeed("npusim sweep net.json --platform himax-we2,nxp-imx93 --json -").out), "points");
+    cr_assert_eq(cJSON_GetArraySize(points), 2);
+    cr_assert_str_eq(text_at(points, "0.npu"), "ethos-u55-64");
+}
+
+Test(run, an_archive_gives_its_only_array_or_the_one_with_the_inputs_name) {
+    int8_t values[2][192] = {{0}, {100, -100, 50}};
+    Tensor arrays[] = {{"other", TYPE_INT8, {3, {8, 8, 3}}, .data = values[0]},
+                       {"x", TYPE_INT8, {3, {8, 8, 3}}, .data = values[1]}};
+    Bytes file;
+    Error error;
+    for (int count = 1; count <= 2; count++) {
+        cr_assert(npz_write(sandbox_arena(), &(TensorList){arrays, count, count}, &file, &error));
+        sandbox_write("x.npz", file);
+        sandbox_write("x.bin", (Bytes){(const uint8_t *)values[count - 1], sizeof *values});
+        succeed("npusim ref net.json --input x.npz --output-dir a && npusim ref net.json --input x.bin --output-dir b "
+                "&& cmp a/output_0.npy b/output_0.npy");
+    }
+    assert_contains(fail_with(2, "npusim ref models/kws.json --input x.npz"), "2 arrays, and none is named");
 }

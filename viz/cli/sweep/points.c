@@ -116,7 +116,10 @@ static bool combine(Arena *arena, Axis *axes, Sweep *sweep, Error *error) {
             axes[i].used[choice[i]] |= valid;
             axes[i].why[choice[i]] = skipped_why;
         }
-        if (!valid)
+        // A chip has one NPU, unless the user asks what another would do in its place.
+        const Target *target = &point.options.target;
+        if (!valid ||
+            (target->platform.npu && target->platform.npu != target->npu && !sweep->arguments->sweep.npus.count))
             continue;
         point.key = key_of_settings(arena, &point);
         int *slot = map_slot(arena, &seen, (Bytes){(const uint8_t *)&point.key, sizeof point.key});
@@ -131,6 +134,8 @@ static bool combine(Arena *arena, Axis *axes, Sweep *sweep, Error *error) {
             if (!axes[i].used[value])
                 return FAIL(error, "%s", axes[i].why[value]);
     }
+    if (!sweep->points.count)
+        return FAIL(error, "%s", skipped_why);
     if (skipped && sweep->arguments->sweep.job < 0)
         say_note("leaving out %s of options, such as this: %s", counted_text(arena, skipped, "combination"),
                  skipped_why);

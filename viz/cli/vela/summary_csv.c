@@ -130,10 +130,12 @@ static void add_traffic(Row *row, const Subject *subject, const Measurement *mea
 static void add_cycles(Row *row, const Target *target, const TimingCounters *counters) {
     add_integer(row, "cycles_npu", counters->cycles);
     for (MemoryKind kind = 0; kind < MEMORY_KIND_COUNT; kind++) {
-        int64_t busy = 0;
+        double busy = 0; // the least time that the memory's traffic takes at its bandwidth
         for (int port = 0; port < PORT_COUNT; port++)
-            busy += memory_on(target, port) == kind ? counters->busy[UNIT_AXI0 + port] : 0;
-        add_integer(row, arena_printf(row->arena, "cycles_%s_access", memory_keys[kind]), busy);
+            if (memory_on(target, port) == kind)
+                busy += (double)(counters->ports[port].read_beats + counters->ports[port].write_beats) /
+                        port_beat_rate(&target->platform.ports[port]);
+        add_integer(row, arena_printf(row->arena, "cycles_%s_access", memory_keys[kind]), llround(busy));
     }
     add_integer(row, "cycles_total", counters->cycles);
 }

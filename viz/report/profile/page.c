@@ -109,7 +109,7 @@ static void add_series(Arena *arena, cJSON *page, const Profile *profile) {
         cJSON *object = json_append_object(ports);
         json_add_text(object, "name", profile_port_name(profile, port));
         cJSON_AddNumberToObject(object, "bytes_per_cycle",
-                                profile_port_rate(profile, port) * profile->compiled->npu->beat_bytes);
+                                port_beat_rate(&profile->platform->ports[port]) * profile->compiled->npu->beat_bytes);
     }
     cJSON *contents = cJSON_AddArrayToObject(page, "contents");
     FOR_EACH (content, &profile->liveness.contents) {

@@ -7,14 +7,6 @@
 // A port that carries this much of what it can is short of bandwidth. Below it, waiting is down to latency.
 #define SATURATED 0.7
 
-double profile_port_rate(const Profile *profile, int port) {
-    const PortTiming *timing = &profile->platform->ports[port];
-    double period = (double)timing->pulse_on + timing->pulse_off;
-    if (timing->pulse_on == 0)
-        return 1;
-    return fmin(timing->pulse_on, timing->bwcap > 0 ? timing->bwcap : period) / period;
-}
-
 // A span of time in slots, which need not be whole.
 typedef struct {
     double start, end;
@@ -37,8 +29,8 @@ static void add_to_lanes(Profile *profile, const StreamTiming *stream, const Ope
         // Reads and writes have their own wires, and share the cap on bandwidth.
         double reads = (double)timing->ports[port].read_beats, writes = (double)timing->ports[port].write_beats;
         work[LANE_PORTS + port] = profile->platform->ports[port].bwcap > 0
-                                      ? (reads + writes) / profile_port_rate(profile, port)
-                                      : fmax(reads, writes) / profile_port_rate(profile, port);
+                                      ? (reads + writes) / port_beat_rate(&profile->platform->ports[port])
+                                      : fmax(reads, writes) / port_beat_rate(&profile->platform->ports[port]);
     }
     Stretch stretch = stretch_of(profile, stream, timing);
     double cycles = (double)max64(timing->end - timing->start, 1);

@@ -51,9 +51,6 @@ typedef struct {
 // Times and checks the model, without values. It fails as simulator_run does.
 Profile *profile_create(Arena *arena, const CompiledModel *compiled, const Platform *platform, Error *error);
 
-// The most beats that a port moves in a cycle, in a long run.
-double profile_port_rate(const Profile *profile, int port);
-
 const char *profile_port_name(const Profile *profile, int port); // "SRAM", "flash"
 const char *profile_bound_name(Arena *arena, const Profile *profile, Bound bound);
 Bound profile_main_bound(const Cost *cost);

@@ -1,14 +1,19 @@
 // A profile as a table and in words.
 #include "viz/report/profile/profile.h"
 
+#include <string.h>
+
 // Shares, in percent, below which something is not worth a sentence.
 enum { NOTABLE_BOUND = 20, NOTABLE_PADDING = 10, DECISIVE_BOUND = 60 };
 
 const char *profile_port_name(const Profile *profile, int port) {
     const PortTiming *ports = profile->platform->ports;
+    const char *const *known = profile->platform->memories;
+    if (known[port])
+        return port == 1 && strcmp(known[0], known[1]) == 0 ? "AXI1 memory" : known[port];
     if (port == 0)
         return "SRAM";
-    if (profile_port_rate(profile, 1) >= profile_port_rate(profile, 0) && ports[1].rlatency <= ports[0].rlatency)
+    if (port_beat_rate(&ports[1]) >= port_beat_rate(&ports[0]) && ports[1].rlatency <= ports[0].rlatency)
         return "AXI1 memory";
     return profile->compiled->npu->product == PRODUCT_U55 ? "flash" : "DRAM";
 }

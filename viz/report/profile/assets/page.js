@@ -39,7 +39,7 @@ function ticks(most, unit = 1) {
 const byteTicks = most => ticks(most, most >= 2 ** 21 ? 2 ** 20 : most >= 2048 ? 1024 : 1);
 
 function showSummary() {
-  document.title = report.file.split("/").pop() + ": npusim profile";
+  document.title = report.file + ": npusim profile";
   byId("title").textContent = report.file;
   byId("target").textContent =
     `${report.npu} at ${report.clock_mhz} MHz, with the memory timing of ${report.platform}. npusim ${report.npusim}`;
