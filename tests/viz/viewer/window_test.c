@@ -204,6 +204,12 @@ static void push_key(SDL_Keycode key, SDL_Keymod modifiers) {
     SDL_PushEvent(&(SDL_Event){.key = {SDL_KEYDOWN, .keysym = {SDL_GetScancodeFromKey(key), key, .mod = modifiers}}});
 }
 
+static void push_drop(const char *path) {
+    SDL_Event event = {.type = SDL_DROPFILE};
+    SDL_asprintf(&event.drop.file, "%s", path);
+    SDL_PushEvent(&event);
+}
+
 Test(window, events_reach_the_viewer) {
     Error error;
     setenv("SDL_VIDEODRIVER", "dummy", 1);
@@ -223,12 +229,12 @@ Test(window, events_reach_the_viewer) {
     cr_assert(window_run(window, &viewer, &error));
     cr_assert_gt(viewer.debugger.cursor.cycle, viewer.debugger.inference->cycles / 2);
     SDL_PushEvent(&(SDL_Event){.wheel = {SDL_MOUSEWHEEL, .y = 1}});
-    SDL_PushEvent(&(SDL_Event){.drop = {SDL_DROPFILE, .file = SDL_strdup("README.md")}});
+    push_drop("README.md");
     cr_assert(window_run(window, &viewer, &error));
     cr_assert(viewer.view.from > 0 && viewer.message_is_error);
     cr_assert_str_eq(viewer.path, "models/kws.json");
 
-    SDL_PushEvent(&(SDL_Event){.drop = {SDL_DROPFILE, .file = SDL_strdup("docs/examples/clamp.json")}});
+    push_drop("docs/examples/clamp.json");
     push_key(SDLK_q, KMOD_LCTRL);
     cr_assert(window_run(window, &viewer, &error));
     cr_assert(viewer.has_quit && viewer.debugger.breakpoints.count == 0);

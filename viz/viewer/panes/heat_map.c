@@ -5,7 +5,7 @@
 #include <math.h>
 
 // Sizes of a cell, in hairs.
-enum { LARGEST_CELL = 36, LEAST_TILED_CELL = 5, LEAST_DOT = 4, LARGEST_MAGNIFIED_CELL = 64 };
+enum { LARGEST_CELL = 36, LEAST_TILED_CELL = 5, LEAST_DOT = 4, STRETCHED_CELL = 16, LARGEST_MAGNIFIED_CELL = 64 };
 enum { LEAST_TILES = 4, SHADES = 256 };
 
 static int64_t padded(const HeatAxis *axis, int32_t extent) {
@@ -39,7 +39,7 @@ static void lay_out_one(const Frame *frame, HeatMap *map, int doublings) {
     double cell = fmin(fmin(fit_y, fit_x), LARGEST_CELL * frame->hair);
     cell = fmin(ldexp(cell, doublings), LARGEST_MAGNIFIED_CELL * frame->hair);
     // A long thin map would be a line, so its short side is stretched.
-    double thin = fmax(fit_y, fit_x) > 8 * fmin(fit_y, fit_x) ? LEAST_TILED_CELL * frame->hair : 0;
+    double thin = fmax(fit_y, fit_x) > 8 * fmin(fit_y, fit_x) ? STRETCHED_CELL * frame->hair : 0;
     show_around(&map->y, extent.height, map->focus.y, fmax(cell, fmin(thin, fit_y)), map->area.h);
     show_around(&map->x, extent.width, map->focus.x, fmax(cell, fmin(thin, fit_x)), map->area.w);
     map->columns = map->tile_count = 1;

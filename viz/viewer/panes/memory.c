@@ -162,8 +162,9 @@ static bool mark_run(void *context, Interval run) {
     RunMarker *marker = context;
     int top = address_y(marker->frame, marker->strip, marker->offset + run.start);
     int bottom = address_y(marker->frame, marker->strip, marker->offset + run.end);
+    top = (int)min64(top, marker->strip.y + marker->strip.h - marker->frame->hair);
     Rect rect = {marker->strip.x, top, marker->strip.w, (int)max64(bottom - top, 2 * marker->frame->hair)};
-    canvas_fill(marker->frame->canvas, rect, marker->colour);
+    canvas_fill(marker->frame->canvas, rect_meet(rect, marker->strip), marker->colour);
     return ++marker->runs < MOST_RUNS;
 }
 
@@ -177,12 +178,10 @@ static void draw_transit(Frame *frame, TimeColumns *columns, const Transit *tran
     const Footprint *footprint = &transit->footprint;
     Rect plot = columns->plot, row = cut_top(&columns->notes, frame->line);
     int x = time_x(frame, plot, frame->cursor.cycle);
-    RunMarker marker = {frame,
-                        {writes ? x + frame->hair : x - frame->column, plot.y, frame->column, plot.h},
-                        transit->region.offset,
-                        .colour = colour};
-    if (transit->region.store == frame->view->store && x >= plot.x && x <= plot.x + plot.w &&
-        !footprint_each_run(footprint, mark_run, &marker))
+    RunMarker marker = {
+        frame, rect_meet((Rect){writes ? x + frame->hair : x - frame->column, plot.y, frame->column, plot.h}, plot),
+        transit->region.offset, .colour = colour};
+    if (transit->region.store == frame->view->store && !footprint_each_run(footprint, mark_run, &marker))
         mark_run(&marker, footprint->bounds);
 
     const char *store = frame->inference->compiled->stores.items[transit->region.store].name;

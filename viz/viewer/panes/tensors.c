@@ -174,6 +174,15 @@ static void draw_channel_strip(const Tensors *tensors, OperandRole role, Rect st
     canvas_fill(frame->canvas, channel_part(strip, depth, map->first_channel, map->tile_count), INK);
 }
 
+static const char *caption_note(Frame *frame, const HeatMap *map, OperandRole role, int room) {
+    if (map->volume->count)
+        return role == OPERAND_OUTPUT && frame->cursor.blocks == 0 ? "not written yet" : "";
+    if (!map->volume->is_weights || map->volume->is_depthwise)
+        return map->volume->type;
+    const char *note = TEXT(frame, "for output channel %d", map->filter);
+    return canvas_text_width(frame->canvas, note) <= room ? note : TEXT(frame, "for output %d", map->filter);
+}
+
 static void draw_captions(const Tensors *tensors, OperandRole role) {
     Frame *frame = tensors->frame;
     const HeatMap *map = &tensors->maps[role];
@@ -182,9 +191,7 @@ static void draw_captions(const Tensors *tensors, OperandRole role) {
     frame_label(frame, &top, INK_BRIGHT, volume->title);
     frame_label(frame, &top, INK,
                 volume->count ? bytes_text(frame->arena, volume->count) : extent_label(frame->arena, volume->extent));
-    const char *note = volume->count                                 ? ""
-                       : volume->is_weights && !volume->is_depthwise ? TEXT(frame, "for output %d", map->filter)
-                                                                     : volume->type;
+    const char *note = caption_note(frame, map, role, top.w);
     if (canvas_text_width(frame->canvas, note) <= top.w)
         frame_label(frame, &top, INK_FAINT, note);
     int32_t first = map->first_channel, last = first + map->tile_count - 1;

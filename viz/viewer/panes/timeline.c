@@ -48,7 +48,7 @@ static void draw_stack(Frame *frame, Rect column, Unit unit, const float *shares
             if (shares[cause] == 0 || unit_is_working(unit, cause) != working)
                 continue;
             sum += shares[cause];
-            Rect part = cut_bottom(&column, (int)max64((int)(sum * (float)height + 0.5F), 1) - drawn);
+            Rect part = cut_bottom(&column, (int)max64(lroundf(sum * (float)height), 1) - drawn);
             drawn += part.h;
             if (working)
                 canvas_fill(frame->canvas, part, cause_colour(cause));
@@ -159,8 +159,9 @@ static void draw_layers(Frame *frame, TimeColumns row) {
     canvas_text(frame->canvas, row.labels, ALIGN_RIGHT, INK, "operator");
     int64_t start = 0, end = 0;
     for (int i = 0, open = NO_STEP, number = 0; i <= inference->steps.count && start <= frame->view->to; i++) {
-        const StepInfo *step = i < inference->steps.count ? &inference->steps.items[i] : NULL;
-        if (!step || step->starts_layer) {
+        const StepInfo *step = inference->steps.items + i;
+        bool is_past_last = i == inference->steps.count;
+        if (is_past_last || step->starts_layer) {
             int left = time_x(frame, lane, start), right = time_x(frame, lane, end);
             if (open != NO_STEP && right > left)
                 draw_layer(frame, lane, (Rect){left, lane.y, right - left, lane.h}, open, number);
@@ -168,7 +169,7 @@ static void draw_layers(Frame *frame, TimeColumns row) {
             number++;
             start = end;
         }
-        if (step && step_is_work(step))
+        if (!is_past_last && step_is_work(step))
             end = step->end;
     }
 }

@@ -27,10 +27,10 @@ Cursor cursor_at_end(const Inference *inference);
 Cursor cursor_at_step(const Inference *inference, int step);
 
 // At the step's command that holds `word`.
-Cursor cursor_at_word(const Inference *inference, int step, int word);
+Cursor cursor_at_word(const Inference *inference, int index, int word);
 
 // At the first cycle when the step has written this many blocks.
-Cursor cursor_at_block(const Inference *inference, int step, int64_t blocks);
+Cursor cursor_at_block(const Inference *inference, int index, int64_t blocks);
 
 // On the step `kept`, if that is under way at the cycle. Otherwise, as with NO_STEP, on the oldest unfinished kernel
 // operation or, without one, on the step that was issued last.

@@ -40,4 +40,4 @@ const Breakpoint *debugger_advance(Debugger *debugger, double seconds);
 Box debugger_block(const Debugger *debugger);
 
 // Whether that operation has written this element of its output.
-bool debugger_has_written(const Debugger *debugger, Element element);
+bool debugger_has_written(const Debugger *debugger, Element at);

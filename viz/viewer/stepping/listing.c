@@ -77,6 +77,14 @@ static const char *window_explanation(Arena *arena, const Operation *operation) 
     }
 }
 
+static const char *span_place(Arena *arena, const Inference *inference, const Stream *stream, Span span) {
+    Place place = span.region == REGION_SHRAM ? (Place){.store = NO_STORE} : stream->regions[span.region];
+    const char *name = place.store != NO_STORE       ? inference->compiled->stores.items[place.store].name
+                       : span.region == REGION_SHRAM ? "SHRAM"
+                                                     : arena_printf(arena, "region %d", span.region);
+    return arena_printf(arena, "%s 0x%" PRIx64, name, (uint64_t)(place.offset + span.offset));
+}
+
 const char *step_explanation(Arena *arena, const Inference *inference, int index) {
     const StepInfo *step = &inference->steps.items[index];
     const Operation *operation = step->operation;
@@ -91,8 +99,11 @@ const char *step_explanation(Arena *arena, const Inference *inference, int index
                                          : "");
     switch (operation->kind) {
     case OPERATION_DMA:
-        return arena_printf(arena, "The DMA copies %s, while later operations go ahead.",
-                            operation_text(arena, operation));
+        return arena_printf(arena, "The DMA copies %s%s from %s to %s, while later operations go ahead.",
+                            operation->dma.dimensions > 1 ? "rows of " : "",
+                            bytes_text(arena, operation->dma.source.length),
+                            span_place(arena, inference, step->stream, operation->dma.source),
+                            span_place(arena, inference, step->stream, operation->dma.destination));
     case OPERATION_DMA_WAIT:
     case OPERATION_KERNEL_WAIT:
         return arena_printf(arena, "Control parses no further until at most %d %s unfinished.", operation->parameter,

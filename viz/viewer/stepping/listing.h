@@ -3,13 +3,13 @@
 
 #include "viz/viewer/stepping/cursor.h"
 
-const char *step_heading(Arena *arena, const Inference *inference, int step); // its layer: "3 CONV_2D 'stem'"
-const char *step_name(const Inference *inference, int step);                  // "CONV", "DMA_WAIT", "CPU"
-const char *step_brief(Arena *arena, const Inference *inference, int step);   // "49×10×1 → 25×5×64"
-const char *step_detail(Arena *arena, const Inference *inference, int step);  // as disasm sums it up
+const char *step_heading(Arena *arena, const Inference *inference, int index); // its layer: "3 CONV_2D 'stem'"
+const char *step_name(const Inference *inference, int index);                  // "CONV", "DMA_WAIT", "CPU"
+const char *step_brief(Arena *arena, const Inference *inference, int index);   // "49×10×1 → 25×5×64"
+const char *step_detail(Arena *arena, const Inference *inference, int index);  // as disasm sums it up
 
 // What the step does, for someone who is new to the NPU.
-const char *step_explanation(Arena *arena, const Inference *inference, int step);
+const char *step_explanation(Arena *arena, const Inference *inference, int index);
 
 const char *extent_label(Arena *arena, Extent extent); // "49×10×1"
 

@@ -35,16 +35,16 @@ typedef struct {
 } Operands;
 
 // The history must be at this step. The output is what the step leaves once it has ended.
-void operands_read(Operands *operands, const Inference *inference, int step);
+void operands_read(Operands *operands, const Inference *inference, int index);
 
 // As stored, or NAN outside the volume. `filter` is the output channel whose weights are meant.
-double volume_value(const Volume *volume, int32_t filter, Element element);
+double volume_value(const Volume *volume, int32_t filter, Element at);
 
 // The reference's value for an element of a step's output, as stored and as a real number. False if it has none.
-bool reference_value(const Inference *inference, int step, Element element, double *stored, double *real);
+bool reference_value(const Inference *inference, int step, Element at, double *stored, double *real);
 
 // Where an element of a feature map lies.
-Place element_place(const StepInfo *step, const FeatureMap *map, Element element);
+Place element_place(const StepInfo *step, const FeatureMap *map, Element at);
 
 static inline bool box_holds(Box box, Element at) {
     return at.y >= box.y && at.y < box.y + box.extent.height && at.x >= box.x && at.x < box.x + box.extent.width &&

@@ -27,5 +27,5 @@ typedef struct {
 enum { MOST_BANK_RANGES = 8 };
 
 // The SHRAM as the registers of a kernel operation divide it. Returns how many ranges there are.
-int bank_ranges(Arena *arena, const Inference *inference, int step, const Moment *moment,
+int bank_ranges(Arena *arena, const Inference *inference, int index, const Moment *moment,
                 BankRange ranges[MOST_BANK_RANGES]);
