@@ -7,7 +7,7 @@ trap 'rm -rf "$work"' EXIT
 ${MAKE:-make} -s install BUILD="${BUILD:-build}" DESTDIR="$work/stage" PREFIX="$work/prefix"
 mv "$work/stage$work/prefix" "$work/prefix"
 prefix=$work/prefix manual=$work/prefix/share/doc/npusim
-export PATH=$prefix/bin:$PATH PKG_CONFIG_PATH=$prefix/lib/pkgconfig LD_LIBRARY_PATH=$prefix/lib SDL_VIDEODRIVER=dummy
+export PATH=$prefix/bin:$PATH PKG_CONFIG_PATH=$prefix/lib/pkgconfig SDL_VIDEODRIVER=dummy
 passed=0 failed=0
 
 # check STATUS LINE: an example may lack a file that stands for the reader's own, but all else in it must work.
@@ -56,8 +56,8 @@ enter_new_folder
     check 0 'cc -std=c99 -pedantic $STRICT $(pkg-config --cflags --libs npusim) && ./example model.tflite | grep cycles'
     check 0 'c++ -x c++ $STRICT $(pkg-config --cflags --libs npusim) && ./example model.tflite | grep cycles'
     check 0 'cc $STRICT $(pkg-config --static --cflags --libs npusim | sed s/-lnpusim/-l:libnpusim.a/) &&
-             LD_LIBRARY_PATH= ./example model.tflite | grep cycles'
-    check 1 'nm -gj --defined-only "$LD_LIBRARY_PATH"/libnpusim.{a,so} | grep -vE "^npusim_|^$|:$"'
+             ./example model.tflite | grep cycles'
+    check 1 'nm -gj --defined-only "$PKG_CONFIG_PATH"/../libnpusim.{a,so} | grep -vE "^npusim_|^$|:$"'
 }
 check 0 "'$prefix/libexec/npusim/vela' model.tflite && test -s output/model_vela.tflite"
 check 0 "groff -man -ww -z '$prefix/share/man/man1/npusim.1' 2>&1 | (! grep .)"

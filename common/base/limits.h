@@ -6,6 +6,7 @@
 #define MAX_FILE_BYTES INT64_C(0x7FFFFFFF)  // also the limit of the FlatBuffers format
 #define MAX_TENSOR_BYTES (INT64_C(1) << 30) // so an element count or a byte offset fits an int32_t
 #define MAX_GRAPH_BYTES (INT64_C(1) << 36)  // the computed tensors of one graph together
+#define MAX_GRAPH_MACS 0x1p39               // its convolutions, matrix products and pools together
 #define MAX_JSON_BYTES (INT64_C(1) << 26)   // a JSON or .ini file
 
 // The constants of a JSON network. A few letters can ask for all of it, which would leave a fuzzer no time for the

@@ -134,13 +134,57 @@ static bool check_flow(const Graph *graph, int *origins, Error *error) {
     return true;
 }
 
+static double extent(const Tensor *tensor, int axis) {
+    axis += axis < 0 ? tensor->shape.rank : 0;
+    return axis >= 0 && axis < tensor->shape.rank ? fmax(tensor->shape.dims[axis], 1) : 1;
+}
+
+// Of the operators whose work can far outgrow their tensors. A pool's tap counts as one.
+static double operator_macs(const Graph *graph, const Operator *op) {
+    const Tensor *first = operator_input(graph, op, 0), *second = operator_input(graph, op, 1);
+    const Tensor *third = operator_input(graph, op, 2), *output = operator_output(graph, op, 0);
+    if (!first || !output)
+        return 0;
+    double outputs = (double)shape_elements(&output->shape);
+    double weights = second ? (double)shape_elements(&second->shape) : 0;
+    switch (op->code) {
+    case OP_CONV_2D:
+    case OP_DEPTHWISE_CONV_2D:
+    case OP_FULLY_CONNECTED:
+        return outputs / extent(output, -1) * weights;
+    case OP_TRANSPOSE_CONV:
+        return third ? (double)shape_elements(&third->shape) / extent(third, -1) * weights : 0;
+    case OP_BATCH_MATMUL:
+        return outputs * extent(first, op->options.adj_x ? -2 : -1);
+    case OP_AVERAGE_POOL_2D:
+    case OP_MAX_POOL_2D:
+        return outputs * fmin(op->options.filter_h, extent(first, 1)) * fmin(op->options.filter_w, extent(first, 2));
+    default:
+        return 0;
+    }
+}
+
+static bool check_work(const Graph *graph, Error *error) {
+    double macs = 0;
+    for (int i = 0; i < graph->operators.count; i++) {
+        macs += operator_macs(graph, &graph->operators.items[i]);
+        if (macs > MAX_GRAPH_MACS) {
+            error_set(error, ERROR_REQUEST,
+                      "by here the network takes %.3g multiply-accumulates, more than the limit of %.3g", macs,
+                      MAX_GRAPH_MACS);
+            return fail_in_operator(graph, i, error);
+        }
+    }
+    return true;
+}
+
 bool graph_validate(const Graph *graph, Error *error) {
     if (!graph_validate_size(graph->tensors.count, graph->operators.count, error))
         return false;
     Arena arena = {0};
     int *origins = NEW_ARRAY(&arena, int, graph->tensors.count);
-    bool ok =
-        check_tensors(graph, origins, error) && check_ends(graph, origins, error) && check_flow(graph, origins, error);
+    bool ok = check_tensors(graph, origins, error) && check_ends(graph, origins, error) &&
+              check_flow(graph, origins, error) && check_work(graph, error);
     arena_free(&arena);
     return ok;
 }

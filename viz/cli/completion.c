@@ -1,11 +1,19 @@
 // Completion scripts for bash, zsh and fish.
 #include "viz/cli/help.h"
 
+#include "common/formats/platform.h"
+
 #include <string.h>
 
 // The words to offer for an option's value, separated by spaces, or NULL.
-static const char *values_of(const Option *option) {
-    return option->choices ? option->choices : option->suggestions;
+static const char *values_of(Arena *arena, const Option *option) {
+    if (strcmp(option->name, "platform") != 0)
+        return option->choices ? option->choices : option->suggestions;
+    const char *words = "list";
+    StringList names = platform_names(arena);
+    FOR_EACH (name, &names)
+        words = arena_printf(arena, "%s %s", words, *name);
+    return words;
 }
 
 // The start of a help text, up to anything that a shell would need quoted.
@@ -18,8 +26,8 @@ static void write_bash_command(Arena *arena, FILE *stream, const Command *comman
     OptionList options = options_of(arena, command);
     fprintf(stream, "    %s)\n        case $previous in\n", command->name);
     FOR_EACH (option, &options)
-        if (values_of(*option))
-            fprintf(stream, "        --%s) words='%s' ;;\n", (*option)->name, values_of(*option));
+        if (values_of(arena, *option))
+            fprintf(stream, "        --%s) words='%s' ;;\n", (*option)->name, values_of(arena, *option));
     fputs("        *) [[ $current == -* ]] && words='", stream);
     FOR_EACH (option, &options)
         if ((*option)->kind != OPTION_IGNORED)
@@ -64,8 +72,10 @@ void completion_write_zsh(Arena *arena, FILE *stream) {
             if (option->kind == OPTION_IGNORED)
                 continue;
             fprintf(stream, "        '*--%s%s[%s]", option->name, option->value ? "=" : "", brief(arena, option->help));
-            if (values_of(option))
-                fprintf(stream, ":value:(%s)", values_of(option));
+            if (values_of(arena, option) && option->role != ROLE_NONE)
+                fprintf(stream, ":value:{compadd %s || _files}", values_of(arena, option));
+            else if (values_of(arena, option))
+                fprintf(stream, ":value:(%s)", values_of(arena, option));
             else if (option->value)
                 fprintf(stream, ":value:%s", option->role == ROLE_NONE ? " " : "_files");
             fputs("' \\\n", stream);
@@ -87,8 +97,8 @@ void completion_write_fish(Arena *arena, FILE *stream) {
                 continue;
             fprintf(stream, "complete -c npusim -n '__fish_seen_subcommand_from %s' -l %s -d '%s'", name, option->name,
                     brief(arena, option->help));
-            if (values_of(option))
-                fprintf(stream, " -x -a '%s'", values_of(option));
+            if (values_of(arena, option))
+                fprintf(stream, " %s -a '%s'", option->role == ROLE_NONE ? "-x" : "-r", values_of(arena, option));
             else if (option->value)
                 fputs(option->role == ROLE_NONE ? " -x" : " -r", stream);
             putc('\n', stream);

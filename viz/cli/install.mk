@@ -4,6 +4,8 @@
 PREFIX ?= /usr/local
 LIBDIR ?= $(PREFIX)/lib
 SHARE = $(DESTDIR)$(PREFIX)/share
+# Outside /usr, the loader would not find the library without this or ldconfig.
+RPATH = -Wl,-rpath,$${libdir}
 PACKAGING := viz/cli/packaging
 DEB_ROOT = $(BUILD)/deb/debian/npusim
 
@@ -16,7 +18,8 @@ install: all
 	ln -sf $(SONAME) "$(DESTDIR)$(LIBDIR)/libnpusim.so"
 	install -d "$(DESTDIR)$(PREFIX)/libexec/npusim"
 	ln -sf ../../bin/npusim "$(DESTDIR)$(PREFIX)/libexec/npusim/vela"
-	sed 's|@PREFIX@|$(PREFIX)|; s|@LIBDIR@|$(LIBDIR)|; s|@VERSION@|$(VERSION)|; s|@LIBRARIES@|$(LIBRARIES)|' \
+	sed -e 's|@RPATH@|$(if $(filter /usr,$(PREFIX)),, $(RPATH))|' \
+	    -e 's|@PREFIX@|$(PREFIX)|; s|@LIBDIR@|$(LIBDIR)|; s|@VERSION@|$(VERSION)|; s|@LIBRARIES@|$(LIBRARIES)|' \
 	    $(PACKAGING)/npusim.pc.in >$(BUILD)/npusim.pc
 	install -D -m 644 -t "$(DESTDIR)$(LIBDIR)/pkgconfig" $(BUILD)/npusim.pc
 	for topic in man bash zsh fish; do $(BUILD)/npusim help $$topic >$(BUILD)/npusim.$$topic || exit; done

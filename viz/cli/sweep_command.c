@@ -140,8 +140,11 @@ static void tell_smallest(Arena *arena, const Sweep *sweep, const Point *const *
         json_add_integer(object, "point", point - sweep->points.items);
         say(stream, "The smallest NPU within the limits for %s is the ", path);
         say_styled(stream, STYLE_GOOD, "%s", point->options.target.npu->name);
-        say(stream, ": %s%s, %s of SRAM.\n", seconds_text(arena, point_seconds(point)),
+        say(stream, ": %s%s, %s of SRAM", seconds_text(arena, point_seconds(point)),
             point->result.cpu_operators ? " and the CPU's time" : "", bytes_text(arena, point->result.sram_bytes));
+        if (point->options.target.dedicated_cache)
+            say(stream, ", beside an arena of %s in external memory", bytes_text(arena, point->result.arena_bytes));
+        say(stream, ".\n");
     }
 }
 

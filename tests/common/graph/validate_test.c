@@ -159,3 +159,22 @@ Test(tensor, integers_keep_their_extremes) {
         cr_assert_eq(integer_load(storage, type, 1), type_max(type));
     }
 }
+
+Test(validate, refuses_more_work_than_can_be_simulated) {
+    static const char *const networks[][2] = {
+        {"1,8000,8000,8", "'CONV_2D','filters':8,'kernel':13"},
+        {"1,8000,8000,8", "'DEPTHWISE_CONV_2D','kernel':35"},
+        {"1,4000,4000,8", "'TRANSPOSE_CONV','filters':8,'kernel':25,'stride':1"},
+        {"1,1000,1000,8", "'MAX_POOL_2D','kernel':500,'stride':1,'padding':'same'"},
+        {"1,10000,10000", "'BATCH_MATMUL','other':'x'"},
+    };
+    for (int i = 0; i < COUNT_OF(networks); i++) {
+        char *json = arena_printf(&arena, "{'inputs':[{'name':'x','shape':[%s]}],'layers':[{'op':%s}]}", networks[i][0],
+                                  networks[i][1]);
+        for (char *quote = json; (quote = strchr(quote, '\''));)
+            *quote = '"';
+        Model model;
+        cr_assert_not(network_read(&arena, test_bytes(json), &model, &error), "%s", json);
+        assert_contains(error.message, "multiply-accumulates, more than the limit");
+    }
+}

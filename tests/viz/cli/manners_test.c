@@ -68,6 +68,7 @@ Test(manners, bash_completes_commands_options_and_values) {
     cr_assert_str_eq(succeed("%s run --timing", complete).out, "--timing-only\n");
     cr_assert_str_eq(succeed("%s compile --optimise = S", complete).out, "Size\n");
     cr_assert_str_eq(succeed("%s run --disable fold-pa", complete).out, "fold-pad\n");
+    cr_assert_str_eq(succeed("%s run --platform hi", complete).out, "himax-we2\n");
     assert_contains(succeed("npusim help zsh").out, ":value:(Performance Size)");
     assert_contains(succeed("npusim help fish").out, "-x -a 'Performance Size'");
 }

@@ -80,6 +80,7 @@ Test(profile, slices_on_a_track_of_the_trace_follow_one_another) {
     cr_assert(ordered);
     cr_assert_float_eq(last, 1e6 * number_at(report, "seconds"), 0.5);
     assert_contains(sandbox_text("trace.json"), "\"weight decoder\"");
+    assert_contains(sandbox_text("trace.json"), "\"waits for MAC array\"");
 }
 
 Test(profile, the_page_stands_alone_and_keeps_names_as_text) {

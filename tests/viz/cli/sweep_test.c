@@ -64,3 +64,8 @@ Test(sweep, plots_every_point) {
     cr_assert_str_eq(succeed("grep -c dasharray plot.svg").out, "2\n");
     succeed("! grep -E 'nan|inf' plot.svg");
 }
+
+Test(sweep, the_answer_tells_of_an_arena_outside_the_sram) {
+    assert_contains(succeed("npusim sweep net.json --accelerator-config ethos-u65-256 --max-sram 8K").out,
+                    "in external memory.");
+}

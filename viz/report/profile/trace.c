@@ -21,6 +21,7 @@ typedef struct {
     int layer;
     const char *name; // NULL: the layer's label
     int64_t beats;
+    bool waits; // for what the name says
 } Slice;
 
 typedef struct {
@@ -78,7 +79,8 @@ static void flush(Tracer *tracer, int track) {
     fprintf(tracer->file, ",\n{\"ph\":\"X\",\"pid\":1,\"tid\":%d,\"ts\":%" PRId64 ".%03d,\"dur\":%" PRId64 ".%03d,",
             track + 2, start / 1000, (int)(start % 1000), length / 1000, (int)(length % 1000));
     if (slice->name)
-        fprintf(tracer->file, "\"name\":\"%s\",\"args\":{\"operator\":%s,", slice->name, label);
+        fprintf(tracer->file, "\"name\":\"%s%s\",\"args\":{\"operator\":%s,", slice->waits ? "waits for " : "",
+                slice->name, label);
     else
         fprintf(tracer->file, "\"name\":%s,\"args\":{", label);
     if (slice->beats > 0)
@@ -99,10 +101,6 @@ static void add_slice(Tracer *tracer, int track, Slice slice) {
     *open = slice;
 }
 
-static const char *state_name(Unit unit, Cause cause) {
-    return unit_is_working(unit, cause) ? "working" : cause_name(cause);
-}
-
 static void observe(void *context, const TimingEvent *event) {
     Tracer *tracer = context;
     const Layers *layers = &tracer->profile->layers;
@@ -110,7 +108,8 @@ static void observe(void *context, const TimingEvent *event) {
     Slice slice = {tracer->origin + event->start, tracer->origin + event->end,
                    .layer = layers->step_layers[step_of(layers, tracer->stream, operation)]};
     if (event->kind == EVENT_STATE && event->unit < UNIT_AXI0) {
-        slice.name = state_name(event->unit, event->cause);
+        slice.waits = !unit_is_working(event->unit, event->cause);
+        slice.name = slice.waits ? cause_name(event->cause) : "working";
         add_slice(tracer, TRACK_UNITS + (int)event->unit, slice);
     } else if (event->kind == EVENT_TRAIN) {
         slice.name = channel_name(event->channel);
