@@ -11,6 +11,20 @@
 
 enum { NO_BUFFER = -1 };
 
+typedef enum { AXIS_Y, AXIS_X, AXIS_C, AXIS_COUNT } Axis;
+
+static inline int32_t *extent_along(Extent *extent, Axis axis) {
+    return axis == AXIS_Y ? &extent->height : axis == AXIS_X ? &extent->width : &extent->depth;
+}
+
+static inline int32_t lines_of(Extent extent, Axis axis) {
+    return *extent_along(&extent, axis);
+}
+
+static inline int32_t *origin_along(Box *box, Axis axis) {
+    return axis == AXIS_Y ? &box->y : axis == AXIS_X ? &box->x : &box->c;
+}
+
 typedef struct {
     const char *name;
     int64_t bytes;
@@ -48,6 +62,8 @@ typedef struct {
     Bytes table;                // with FUNCTION_TABLE: 256, 1024 or 2048 bytes
 } Part;
 
+typedef enum { PART_INPUT, PART_INPUT2, PART_OUTPUT, PART_OPERANDS } PartOperand;
+
 typedef struct Program {
     Graph graph; // the source graph as the graph passes left it; tensors keep their indices, and new ones follow
     LIST(Buffer) buffers;
@@ -60,6 +76,17 @@ typedef struct Program {
 
 // The first and one past the last byte that a view touches.
 void view_bounds(const View *view, int64_t *first, int64_t *end);
+int64_t view_bytes(const View *view);                         // of its elements
+bool view_is_dense(const View *view);                         // its elements follow each other in order
+bool view_is_whole(const Program *program, const View *view); // dense, and all of its buffer
+
+View *part_view(Part *part, PartOperand operand);
+
+// Stores the views that an NPU part reads, and returns how many there are.
+int part_inputs(const Part *part, const View *views[2]);
+
+// Appends the buffers that any part, on the CPU too, reads or writes.
+void part_buffers(Arena *arena, const Program *program, const Part *part, IntList *reads, IntList *writes);
 
 // Checks bounds, the order of writes and reads, the hardware's limits, and that no part uses a construct whose
 // behaviour is not publicly known. A failure is an ERROR_CHECK that names the part and its source operator.

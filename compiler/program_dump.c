@@ -27,8 +27,7 @@ static void print_view(FILE *out, const View *view) {
     if (view->offset)
         fprintf(out, "+%" PRId64, view->offset);
     fprintf(out, " %dx%dx%d %s", extent.height, extent.width, extent.depth, type_name(view->type));
-    int64_t pixel = (int64_t)extent.depth * type_bytes(view->type);
-    if ((extent.width > 1 && view->stride_x != pixel) || (extent.height > 1 && view->stride_y != pixel * extent.width))
+    if (!view_is_dense(view))
         fprintf(out, " strides %" PRId64 ",%" PRId64, view->stride_y, view->stride_x);
 }
 

@@ -41,9 +41,7 @@ static bool read_payloads(Arena *arena, const CompiledRequest *request, Compiled
         stream->word_count = (int)(payload.commands.size / sizeof(uint32_t));
     }
     if (!compiled->npu)
-        compiled->npu = request->npu ? request->npu : request->default_npu;
-    if (!compiled->npu)
-        compiled->npu = npu_config_named("ethos-u55-128");
+        compiled->npu = request->npu ? request->npu : npu_config_named("ethos-u55-128");
     return true;
 }
 

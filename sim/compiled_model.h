@@ -60,10 +60,9 @@ typedef struct {
 
 // Zeroed, it asks for nothing.
 typedef struct {
-    const NpuConfig *npu; // the NPU that the user asked for: a file for another one is refused
-    // For a file that names no NPU, which is a bare payload without a configuration word or a model with no NPU
-    // operator. If both are NULL, ethos-u55-128.
-    const NpuConfig *default_npu;
+    // The NPU that the user asked for: a file for another one is refused. If it is NULL and the file names none (a bare
+    // payload without a configuration word, or a model with no NPU operator), ethos-u55-128.
+    const NpuConfig *npu;
     // For a bare payload: what each region holds at the start. One without data is not mapped. Region 0 is read-only.
     Bytes regions[REGION_COUNT];
 } CompiledRequest;

@@ -19,17 +19,17 @@ typedef struct {
     LIST(Place) places;
     Bytes npz;
     TensorList arrays;
-} Builder;
+} RawReader;
 
-static int add_tensor(Builder *builder, Tensor tensor, Place place) {
-    PUSH(builder->arena, &builder->graph->tensors, tensor);
-    PUSH(builder->arena, &builder->places, place);
-    builder->compiled->places = builder->places.items;
-    return builder->places.count - 1;
+static int add_tensor(RawReader *reader, Tensor tensor, Place place) {
+    PUSH(reader->arena, &reader->graph->tensors, tensor);
+    PUSH(reader->arena, &reader->places, place);
+    reader->compiled->places = reader->places.items;
+    return reader->places.count - 1;
 }
 
 // A graph whose only operator runs the payload.
-static Builder begin_graph(Arena *arena, CompiledModel *compiled, Bytes payload) {
+static RawReader begin_graph(Arena *arena, CompiledModel *compiled, Bytes payload) {
     Model *model = NEW(arena, Model);
     PUSH(arena, &model->graphs, (Graph){.name = "main"});
     Graph *graph = model->graphs.items;
@@ -37,15 +37,15 @@ static Builder begin_graph(Arena *arena, CompiledModel *compiled, Bytes payload)
     PUSH(arena, &compiled->streams, unmapped_stream(0));
     compiled->model = model;
 
-    Builder builder = {arena, compiled, graph, graph->operators.items, .stream = compiled->streams.items};
+    RawReader reader = {arena, compiled, graph, graph->operators.items, .stream = compiled->streams.items};
     for (int i = 0; i < NPU_FIRST_INPUT; i++) {
         Tensor tensor = {.name = "", .type = TYPE_UINT8, .shape = {1, {0}}};
         if (i == NPU_PAYLOAD)
             tensor =
                 (Tensor){.name = "payload", .type = TYPE_UINT8, .shape = {1, {payload.size}}, .data = payload.data};
-        PUSH(arena, &builder.op->inputs, add_tensor(&builder, tensor, (Place){NO_STORE, 0, 0}));
+        PUSH(arena, &reader.op->inputs, add_tensor(&reader, tensor, (Place){NO_STORE, 0, 0}));
     }
-    return builder;
+    return reader;
 }
 
 static const char *region_name(Arena *arena, int region) {
@@ -54,11 +54,11 @@ static const char *region_name(Arena *arena, int region) {
 }
 
 // Maps the region to a store of its own, of at least this size.
-static Store *map_region(Builder *builder, int region, int64_t size) {
-    CompiledModel *compiled = builder->compiled;
-    Place *place = &builder->stream->regions[region];
+static Store *map_region(RawReader *reader, int region, int64_t size) {
+    CompiledModel *compiled = reader->compiled;
+    Place *place = &reader->stream->regions[region];
     if (place->store == NO_STORE)
-        place->store = add_store(builder->arena, compiled, (Store){.name = region_name(builder->arena, region)});
+        place->store = add_store(reader->arena, compiled, (Store){.name = region_name(reader->arena, region)});
     if (region == REGION_ARENA)
         compiled->arena_store = place->store;
     if (region == REGION_CACHE)
@@ -72,11 +72,11 @@ bool plan_payload(Arena *arena, Bytes payload, const Bytes regions[REGION_COUNT]
                   Error *error) {
     if (payload.size > INT32_MAX)
         return FAIL(error, "the driver payload is too large");
-    Builder builder = begin_graph(arena, compiled, payload);
+    RawReader reader = begin_graph(arena, compiled, payload);
     for (int region = 0; region < REGION_COUNT; region++) {
         if (!regions[region].data)
             continue;
-        Store *store = map_region(&builder, region, (int64_t)regions[region].size);
+        Store *store = map_region(&reader, region, (int64_t)regions[region].size);
         store->contents = regions[region].data;
         store->read_only = region == REGION_CONSTANTS;
     }
@@ -87,14 +87,14 @@ static int64_t array_length(const Tensor *array) {
     return array ? shape_elements(&array->shape) : 0;
 }
 
-static const Tensor *find_array(const Builder *builder, const char *group, const char *field) {
-    return npz_find(&builder->arrays, arena_printf(builder->arena, "%s_%s", group, field));
+static const Tensor *find_array(const RawReader *reader, const char *group, const char *field) {
+    return npz_find(&reader->arrays, arena_printf(reader->arena, "%s_%s", group, field));
 }
 
 // Element `index` of the array named `group`_`field`, which must lie in [0, limit].
-static bool read_number(const Builder *builder, const char *group, const char *field, int64_t index, int64_t limit,
+static bool read_number(const RawReader *reader, const char *group, const char *field, int64_t index, int64_t limit,
                         int64_t *value, Error *error) {
-    const Tensor *array = find_array(builder, group, field);
+    const Tensor *array = find_array(reader, group, field);
     if (index >= array_length(array) || (array->type != TYPE_INT64 && array->type != TYPE_INT32))
         return FAIL(error, "the raw model lacks the integer %s_%s[%" PRId64 "]", group, field, index);
     *value = integer_load(array->data, array->type, index);
@@ -104,34 +104,33 @@ static bool read_number(const Builder *builder, const char *group, const char *f
     return true;
 }
 
-static bool read_region(const Builder *builder, const char *group, int index, int64_t *region, Error *error) {
-    if (!read_number(builder, group, "region", index, REGION_COUNT - 1, region, error))
+static bool read_region(const RawReader *reader, const char *group, int index, int64_t *region, Error *error) {
+    if (!read_number(reader, group, "region", index, REGION_COUNT - 1, region, error))
         return false;
-    int store = builder->stream->regions[*region].store;
-    if (store != NO_STORE && builder->compiled->stores.items[store].read_only)
+    int store = reader->stream->regions[*region].store;
+    if (store != NO_STORE && reader->compiled->stores.items[store].read_only)
         return FAIL(error, "the raw model puts its %s in region %d, which holds its constants", group, (int)*region);
     return true;
 }
 
-static bool map_scratch(Builder *builder, const char *group, Error *error) {
+static bool map_scratch(RawReader *reader, const char *group, Error *error) {
     int64_t size, region;
-    if (!find_array(builder, group, "shape"))
+    if (!find_array(reader, group, "shape"))
         return true;
-    if (!read_number(builder, group, "shape", 0, MAX_FILE_BYTES, &size, error))
+    if (!read_number(reader, group, "shape", 0, MAX_FILE_BYTES, &size, error))
         return false;
     if (size == 0)
         return true;
-    return read_region(builder, group, 0, &region, error) && map_region(builder, (int)region, size);
+    return read_region(reader, group, 0, &region, error) && map_region(reader, (int)region, size);
 }
 
-static bool read_shape(const Builder *builder, const char *group, int index, int count, Tensor *tensor, Error *error) {
-    int64_t rank = array_length(find_array(builder, group, "shape")) / count, bytes = type_bytes(tensor->type), size;
+static bool read_shape(const RawReader *reader, const char *group, int index, int count, Tensor *tensor, Error *error) {
+    int64_t rank = array_length(find_array(reader, group, "shape")) / count, bytes = type_bytes(tensor->type), size;
     if (rank > MAX_RANK)
         return FAIL(error, "the raw model's %s shapes have more than %d axes", group, MAX_RANK);
     tensor->shape.rank = (int)rank;
     for (int axis = 0; axis < rank; axis++) {
-        if (!read_number(builder, group, "shape", index * rank + axis, MAX_TENSOR_BYTES / max64(bytes, 1), &size,
-                         error))
+        if (!read_number(reader, group, "shape", index * rank + axis, MAX_TENSOR_BYTES / max64(bytes, 1), &size, error))
             return false;
         tensor->shape.dims[axis] = (int32_t)size;
         bytes *= max64(size, 1);
@@ -140,12 +139,12 @@ static bool read_shape(const Builder *builder, const char *group, int index, int
 }
 
 // One dict for each of the group's tensors, or none. Older files lack them, and the stream runs without them.
-static PickleValues quantisation_dicts(const Builder *builder, const char *group, int count) {
+static PickleValues quantisation_dicts(const RawReader *reader, const char *group, int count) {
     Bytes pickle;
     PickleValues dicts;
-    const char *name = arena_printf(builder->arena, "%s_quantization", group);
-    bool found = npz_pickle(builder->arena, builder->npz, name, &pickle) &&
-                 pickle_dicts(builder->arena, pickle, &dicts) && dicts.count == count;
+    const char *name = arena_printf(reader->arena, "%s_quantization", group);
+    bool found = npz_pickle(reader->arena, reader->npz, name, &pickle) && pickle_dicts(reader->arena, pickle, &dicts) &&
+                 dicts.count == count;
     return found ? dicts : (PickleValues){0};
 }
 
@@ -161,30 +160,30 @@ static Quantisation read_quantisation(Arena *arena, const PickleValue *dict) {
 }
 
 // `group` is "input", "output" or "variable". The last has no list in the graph.
-static bool add_operands(Builder *builder, const char *group, IntList *of_graph, IntList *of_operator, Error *error) {
+static bool add_operands(RawReader *reader, const char *group, IntList *of_graph, IntList *of_operator, Error *error) {
     static const DataType types[] = {[1] = TYPE_INT8, [2] = TYPE_INT16, [4] = TYPE_INT32, [8] = TYPE_INT64};
-    int count = (int)min64(array_length(find_array(builder, group, "offset")), MAX_TENSORS);
-    PickleValues dicts = quantisation_dicts(builder, group, count);
+    int count = (int)min64(array_length(find_array(reader, group, "offset")), MAX_TENSORS);
+    PickleValues dicts = quantisation_dicts(reader, group, count);
     for (int i = 0; i < count; i++) {
         int64_t size, region, offset;
-        if (!read_number(builder, group, "elem_size", i, COUNT_OF(types) - 1, &size, error) ||
-            !read_number(builder, group, "offset", i, MAX_FILE_BYTES, &offset, error) ||
-            !read_region(builder, group, i, &region, error))
+        if (!read_number(reader, group, "elem_size", i, COUNT_OF(types) - 1, &size, error) ||
+            !read_number(reader, group, "offset", i, MAX_FILE_BYTES, &offset, error) ||
+            !read_region(reader, group, i, &region, error))
             return false;
-        Tensor tensor = {arena_printf(builder->arena, "%s_%d", group, i), types[size], .is_variable = !of_graph};
+        Tensor tensor = {arena_printf(reader->arena, "%s_%d", group, i), types[size], .is_variable = !of_graph};
         if (tensor.type == TYPE_FLOAT32 || offset % size != 0)
             return FAIL(error, "the raw model's %s has %d-byte elements at offset %" PRId64, tensor.name, (int)size,
                         offset);
-        if (!read_shape(builder, group, i, count, &tensor, error))
+        if (!read_shape(reader, group, i, count, &tensor, error))
             return false;
         if (dicts.count)
-            tensor.quantisation = read_quantisation(builder->arena, dicts.items[i]);
-        map_region(builder, (int)region, offset + tensor_bytes(&tensor));
-        Place place = {builder->stream->regions[region].store, offset, tensor_bytes(&tensor)};
-        int index = add_tensor(builder, tensor, place);
-        PUSH(builder->arena, of_operator, index);
+            tensor.quantisation = read_quantisation(reader->arena, dicts.items[i]);
+        map_region(reader, (int)region, offset + tensor_bytes(&tensor));
+        Place place = {reader->stream->regions[region].store, offset, tensor_bytes(&tensor)};
+        int index = add_tensor(reader, tensor, place);
+        PUSH(reader->arena, of_operator, index);
         if (of_graph)
-            PUSH(builder->arena, of_graph, index);
+            PUSH(reader->arena, of_graph, index);
     }
     return true;
 }
@@ -196,21 +195,21 @@ bool plan_raw(Arena *arena, Bytes npz, CompiledModel *compiled, Error *error) {
     const Tensor *commands = npz_find(&arrays, "cmd_data"), *weights = npz_find(&arrays, "weight_data");
     if (!commands)
         return FAIL(error, "this .npz has no cmd_data, so it is not a compiler's raw output; give data with --input");
-    Builder builder = begin_graph(arena, compiled, (Bytes){commands->data, tensor_bytes(commands)});
-    builder.npz = npz;
-    builder.arrays = arrays;
+    RawReader reader = begin_graph(arena, compiled, (Bytes){commands->data, tensor_bytes(commands)});
+    reader.npz = npz;
+    reader.arrays = arrays;
     int64_t region;
     if (array_length(weights) > 0) {
-        if (!read_region(&builder, "weight", 0, &region, error))
+        if (!read_region(&reader, "weight", 0, &region, error))
             return false;
-        Store *store = map_region(&builder, (int)region, tensor_bytes(weights));
+        Store *store = map_region(&reader, (int)region, tensor_bytes(weights));
         store->contents = weights->data;
         store->read_only = true;
     }
-    return map_scratch(&builder, "scratch", error) && map_scratch(&builder, "scratch_fast", error) &&
-           add_operands(&builder, "input", &builder.graph->inputs, &builder.op->inputs, error) &&
-           add_operands(&builder, "output", &builder.graph->outputs, &builder.op->outputs, error) &&
-           add_operands(&builder, "variable", NULL, &builder.op->inputs, error);
+    return map_scratch(&reader, "scratch", error) && map_scratch(&reader, "scratch_fast", error) &&
+           add_operands(&reader, "input", &reader.graph->inputs, &reader.op->inputs, error) &&
+           add_operands(&reader, "output", &reader.graph->outputs, &reader.op->outputs, error) &&
+           add_operands(&reader, "variable", NULL, &reader.op->inputs, error);
 }
 
 static bool map_lies_in(const Stream *stream, const FeatureMap *map, Place place) {

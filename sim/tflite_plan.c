@@ -17,7 +17,7 @@ typedef struct {
     int *constants;   // for each tensor, the read-only store that was made of it
     Place *places;
     int inputs_store, outputs_store;
-} Planner;
+} PlanReader;
 
 int add_store(Arena *arena, CompiledModel *compiled, Store store) {
     PUSH(arena, &compiled->stores, store);
@@ -35,19 +35,19 @@ Stream unmapped_stream(int operator_index) {
     return stream;
 }
 
-static bool read_offsets(Planner *planner, const Model *model, Error *error) {
-    int count = planner->graph->tensors.count;
+static bool read_offsets(PlanReader *reader, const Model *model, Error *error) {
+    int count = reader->graph->tensors.count;
     const Metadata *plan = model_metadata(model, ARENA_PLAN_METADATA);
     if (!plan) {
         for (int i = 0; i < count; i++)
-            planner->offsets[i] = UNPLACED;
+            reader->offsets[i] = UNPLACED;
         return true;
     }
     if (plan->value.size / sizeof(int32_t) < (size_t)PLAN_HEADER_WORDS + count)
         return FAIL(error,
                     "its " ARENA_PLAN_METADATA " metadata has %zu bytes, too few for %d tensors; compile it again",
                     plan->value.size, count);
-    memcpy(planner->offsets, plan->value.data + PLAN_HEADER_WORDS * sizeof(int32_t), count * sizeof(int32_t));
+    memcpy(reader->offsets, plan->value.data + PLAN_HEADER_WORDS * sizeof(int32_t), count * sizeof(int32_t));
     return true;
 }
 
@@ -61,25 +61,25 @@ static int real_operand_count(const Operator *op) {
     return op->inputs.count - NPU_FIRST_INPUT + op->outputs.count;
 }
 
-static int named_store(Planner *planner, int *store, const char *name) {
+static int named_store(PlanReader *reader, int *store, const char *name) {
     if (*store == NO_STORE)
-        *store = add_store(planner->arena, planner->compiled, (Store){.name = name});
+        *store = add_store(reader->arena, reader->compiled, (Store){.name = name});
     return *store;
 }
 
-static void separate_operands(Planner *planner, const Operator *op) {
-    int inputs = named_store(planner, &planner->inputs_store, "inputs");
-    int outputs = named_store(planner, &planner->outputs_store, "outputs");
+static void separate_operands(PlanReader *reader, const Operator *op) {
+    int inputs = named_store(reader, &reader->inputs_store, "inputs");
+    int outputs = named_store(reader, &reader->outputs_store, "outputs");
     for (int i = 0; i < real_operand_count(op); i++) {
         int tensor = real_operand(op, i);
-        if (tensor != NO_TENSOR && planner->stores[tensor] != outputs)
-            planner->stores[tensor] = i < op->inputs.count - NPU_FIRST_INPUT ? inputs : outputs;
+        if (tensor != NO_TENSOR && reader->stores[tensor] != outputs)
+            reader->stores[tensor] = i < op->inputs.count - NPU_FIRST_INPUT ? inputs : outputs;
     }
 }
 
 // Decides which store each of an `ethos-u` operator's tensors is in.
-static bool sort_operands(Planner *planner, const Operator *op, Error *error) {
-    const Graph *graph = planner->graph;
+static bool sort_operands(PlanReader *reader, const Operator *op, Error *error) {
+    const Graph *graph = reader->graph;
     for (int i = 0; i < NPU_FIRST_INPUT; i++)
         if (!operator_input(graph, op, i))
             return FAIL(error, "it lacks input %d; it needs a payload, constants, an arena and a cache", i);
@@ -89,73 +89,73 @@ static bool sort_operands(Planner *planner, const Operator *op, Error *error) {
         return false;
 
     int arena = op->inputs.items[NPU_ARENA], cache = op->inputs.items[NPU_CACHE];
-    if (planner->offsets[arena] > 0)
-        return FAIL(error, "its arena starts at offset %d, and its stream counts from 0", planner->offsets[arena]);
-    planner->offsets[arena] = planner->offsets[cache] = 0;
+    if (reader->offsets[arena] > 0)
+        return FAIL(error, "its arena starts at offset %d, and its stream counts from 0", reader->offsets[arena]);
+    reader->offsets[arena] = reader->offsets[cache] = 0;
     if (cache != arena)
-        planner->stores[cache] = named_store(planner, &planner->compiled->cache_store, "cache");
+        reader->stores[cache] = named_store(reader, &reader->compiled->cache_store, "cache");
     if (payload.separate_io_regions)
-        separate_operands(planner, op);
+        separate_operands(reader, op);
 
     // The runtime finds room for a tensor that the plan leaves out, and the stream can reach it by its region.
     for (int i = 0; i < real_operand_count(op); i++) {
         int tensor = real_operand(op, i);
-        if (tensor == NO_TENSOR || planner->offsets[tensor] >= 0 || graph->tensors.items[tensor].data)
+        if (tensor == NO_TENSOR || reader->offsets[tensor] >= 0 || graph->tensors.items[tensor].data)
             continue;
-        planner->stores[tensor] = add_store(planner->arena, planner->compiled, (Store){.name = "unplaced tensor"});
-        planner->offsets[tensor] = 0;
+        reader->stores[tensor] = add_store(reader->arena, reader->compiled, (Store){.name = "unplaced tensor"});
+        reader->offsets[tensor] = 0;
     }
     return true;
 }
 
-static bool place_tensors(Planner *planner, Error *error) {
-    for (int i = 0; i < planner->graph->tensors.count; i++) {
-        const Tensor *tensor = &planner->graph->tensors.items[i];
-        Place *place = &planner->places[i];
+static bool place_tensors(PlanReader *reader, Error *error) {
+    for (int i = 0; i < reader->graph->tensors.count; i++) {
+        const Tensor *tensor = &reader->graph->tensors.items[i];
+        Place *place = &reader->places[i];
         *place = (Place){NO_STORE, 0, 0};
-        if (planner->offsets[i] < 0 || tensor->data || tensor->type == TYPE_RESOURCE || type_bytes(tensor->type) <= 0)
+        if (reader->offsets[i] < 0 || tensor->data || tensor->type == TYPE_RESOURCE || type_bytes(tensor->type) <= 0)
             continue;
-        if (planner->offsets[i] % type_bytes(tensor->type) != 0)
+        if (reader->offsets[i] % type_bytes(tensor->type) != 0)
             return FAIL(error, "tensor %d (%s) is planned at offset %d, which is not aligned for %s", i, tensor->name,
-                        planner->offsets[i], type_name(tensor->type));
-        *place = (Place){planner->stores[i], planner->offsets[i], tensor_bytes(tensor)};
-        Store *store = &planner->compiled->stores.items[place->store];
+                        reader->offsets[i], type_name(tensor->type));
+        *place = (Place){reader->stores[i], reader->offsets[i], tensor_bytes(tensor)};
+        Store *store = &reader->compiled->stores.items[place->store];
         store->size = max64(store->size, place->offset + place->size);
     }
     return true;
 }
 
-static Place constants_place(Planner *planner, int index) {
-    const Tensor *tensor = &planner->graph->tensors.items[index];
-    if (planner->constants[index] == NO_STORE) {
+static Place constants_place(PlanReader *reader, int index) {
+    const Tensor *tensor = &reader->graph->tensors.items[index];
+    if (reader->constants[index] == NO_STORE) {
         Store store = {"constants", tensor->data ? tensor_bytes(tensor) : 0, tensor->data, .read_only = true};
-        planner->constants[index] = add_store(planner->arena, planner->compiled, store);
+        reader->constants[index] = add_store(reader->arena, reader->compiled, store);
     }
-    return whole_store(planner->compiled, planner->constants[index]);
+    return whole_store(reader->compiled, reader->constants[index]);
 }
 
-static Stream bind_regions(Planner *planner, int index) {
-    const CompiledModel *compiled = planner->compiled;
-    const Operator *op = &planner->graph->operators.items[index];
+static Stream bind_regions(PlanReader *reader, int index) {
+    const CompiledModel *compiled = reader->compiled;
+    const Operator *op = &reader->graph->operators.items[index];
     Stream stream = unmapped_stream(index);
-    stream.regions[REGION_CONSTANTS] = constants_place(planner, op->inputs.items[NPU_CONSTANTS]);
+    stream.regions[REGION_CONSTANTS] = constants_place(reader, op->inputs.items[NPU_CONSTANTS]);
     stream.regions[REGION_ARENA] = whole_store(compiled, compiled->arena_store);
-    stream.regions[REGION_CACHE] = whole_store(compiled, planner->stores[op->inputs.items[NPU_CACHE]]);
-    if (planner->inputs_store != NO_STORE) {
-        stream.regions[REGION_INPUTS] = whole_store(compiled, planner->inputs_store);
-        stream.regions[REGION_OUTPUTS] = whole_store(compiled, planner->outputs_store);
+    stream.regions[REGION_CACHE] = whole_store(compiled, reader->stores[op->inputs.items[NPU_CACHE]]);
+    if (reader->inputs_store != NO_STORE) {
+        stream.regions[REGION_INPUTS] = whole_store(compiled, reader->inputs_store);
+        stream.regions[REGION_OUTPUTS] = whole_store(compiled, reader->outputs_store);
         return stream;
     }
     for (int i = 0; i < real_operand_count(op) && REGION_INPUTS + i < REGION_COUNT; i++)
         if (real_operand(op, i) != NO_TENSOR)
-            stream.regions[REGION_INPUTS + i] = planner->places[real_operand(op, i)];
+            stream.regions[REGION_INPUTS + i] = reader->places[real_operand(op, i)];
     return stream;
 }
 
 bool plan_tflite(Arena *arena, const Model *model, CompiledModel *compiled, Error *error) {
     const Graph *graph = &model->graphs.items[0];
     int count = graph->tensors.count;
-    Planner planner = {
+    PlanReader reader = {
         .arena = arena,
         .compiled = compiled,
         .graph = graph,
@@ -167,22 +167,22 @@ bool plan_tflite(Arena *arena, const Model *model, CompiledModel *compiled, Erro
         .outputs_store = NO_STORE,
     };
     compiled->model = model;
-    compiled->places = planner.places;
+    compiled->places = reader.places;
     compiled->arena_store = add_store(arena, compiled, (Store){.name = "arena"});
     for (int i = 0; i < count; i++) {
-        planner.stores[i] = compiled->arena_store;
-        planner.constants[i] = NO_STORE;
+        reader.stores[i] = compiled->arena_store;
+        reader.constants[i] = NO_STORE;
     }
-    if (!read_offsets(&planner, model, error))
+    if (!read_offsets(&reader, model, error))
         return false;
     for (int i = 0; i < graph->operators.count; i++)
-        if (is_npu_operator(&graph->operators.items[i]) && !sort_operands(&planner, &graph->operators.items[i], error))
+        if (is_npu_operator(&graph->operators.items[i]) && !sort_operands(&reader, &graph->operators.items[i], error))
             return FAIL_IN(error, "operator %d (" NPU_CUSTOM_CODE ")", i);
-    if (!place_tensors(&planner, error))
+    if (!place_tensors(&reader, error))
         return false;
     for (int i = 0; i < graph->operators.count; i++)
         if (is_npu_operator(&graph->operators.items[i])) {
-            Stream stream = bind_regions(&planner, i);
+            Stream stream = bind_regions(&reader, i);
             PUSH(arena, &compiled->streams, stream);
         }
     return true;

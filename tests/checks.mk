@@ -2,8 +2,8 @@
 # make test-tsan   the commands that use threads, under ThreadSanitizer
 # make test-docs   the manual's examples, run from an installed copy
 # make coverage    line coverage of the tests, by folder and as build/coverage/index.html
-# make lint        clang-format, clang-tidy, shellcheck, ruff and mypy; `make format` mends the layout
-.PHONY: test-asan test-tsan test-docs coverage lint format check-format check-tidy check-scripts
+# make lint        the layering, clang-format, clang-tidy, shellcheck, ruff and mypy; `make format` mends the layout
+.PHONY: test-asan test-tsan test-docs coverage lint format check-layers check-format check-tidy check-scripts
 
 CODE = $(sort $(shell find common sim compiler viz tests docs -name '*.[ch]'))
 SCRIPTS = $(shell grep -rlE '^.!.*\b(ba)?sh$$' .ci viz tests)
@@ -42,10 +42,13 @@ coverage:
 
 lint:
 	$(call need,$(TEST_PACKAGES) clang-format:clang-format clang-tidy:clang-tidy shellcheck:shellcheck)
-	@$(MAKE) $(AGAIN) -k check-format check-scripts check-tidy
+	@$(MAKE) $(AGAIN) -k check-layers check-format check-scripts check-tidy
 
 format:
 	@clang-format -i $(CODE)
+
+check-layers:
+	@sh tests/layers.sh
 
 check-format:
 	@clang-format --dry-run -Werror $(CODE)

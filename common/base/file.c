@@ -57,7 +57,8 @@ static bool is_folder(const char *path) {
     return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
 }
 
-bool folder_make(const char *path, Error *error) {
+// Makes a folder and its parents, unless they exist.
+static bool folder_make(const char *path, Error *error) {
     Arena arena = {0};
     char *partial = arena_printf(&arena, "%s/", *path ? path : ".");
     bool ok = true;

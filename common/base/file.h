@@ -31,9 +31,6 @@ bool output_spares_inputs(const char *path, const StringList *inputs, Error *err
 // Opens, writes and commits.
 bool file_write(const char *path, Bytes contents, const StringList *inputs, Error *error);
 
-// Makes a folder and its parents, unless they exist.
-bool folder_make(const char *path, Error *error);
-
 // Whether writing to both would write one file, which need not exist yet.
 bool path_same_file(const char *a, const char *b);
 

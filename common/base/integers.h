@@ -1,6 +1,7 @@
 // Small helpers for sizes and indices.
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 
 static inline int64_t min64(int64_t a, int64_t b) {
@@ -22,4 +23,17 @@ static inline int64_t divide_up(int64_t value, int64_t divisor) {
 
 static inline int64_t round_up(int64_t value, int64_t multiple) {
     return divide_up(value, multiple) * multiple;
+}
+
+static inline int64_t greatest_common_divisor(int64_t a, int64_t b) {
+    while (b) {
+        int64_t rest = a % b;
+        a = b;
+        b = rest;
+    }
+    return a;
+}
+
+static inline bool has_bit(int32_t mask, int bit) {
+    return (uint32_t)mask >> bit & 1;
 }

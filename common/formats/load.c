@@ -6,6 +6,7 @@
 #include "common/formats/network.h"
 #include "common/formats/npy.h"
 #include "common/formats/tflite.h"
+#include "common/isa/payload.h"
 
 #include <string.h>
 
@@ -38,10 +39,6 @@ static const struct {
 
 static bool has_at(Bytes file, size_t offset, const char *mark) {
     return file.size >= offset + strlen(mark) && memcmp(file.data + offset, mark, strlen(mark)) == 0;
-}
-
-static bool is_payload(Bytes file) {
-    return has_at(file, 0, "COP1") || has_at(file, 0, "COP2");
 }
 
 // An ONNX file starts with its small version number, then the producer's name or another of its first fields.

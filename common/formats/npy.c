@@ -20,7 +20,7 @@ static const struct {
 typedef struct {
     bool big_endian, fortran_order;
     int64_t string_bytes; // of each element, if they are byte strings
-} Storage;
+} ElementFormat;
 
 bool is_npy(Bytes file) {
     return file.size >= MAGIC_BYTES && memcmp(file.data, MAGIC, MAGIC_BYTES) == 0;
@@ -33,9 +33,9 @@ static const char *value_of(const char *header, const char *key) {
     return at ? at + 1 + strspn(at + 1, " \t") : "";
 }
 
-static bool read_element_type(const char *text, Tensor *array, Storage *storage, Error *error) {
+static bool read_element_type(const char *text, Tensor *array, ElementFormat *format, Error *error) {
     text += *text == '\'' || *text == '"';
-    storage->big_endian = *text == '>';
+    format->big_endian = *text == '>';
     text += strspn(text, "<>|=");
     size_t length = strcspn(text, "'\"");
     for (int i = 0; i < COUNT_OF(element_types); i++)
@@ -44,7 +44,7 @@ static bool read_element_type(const char *text, Tensor *array, Storage *storage,
             return true;
         }
     array->type = *text == 'S' ? TYPE_UINT8 : TYPE_VARIANT;
-    storage->string_bytes = *text == 'S' ? clamp64(strtoll(text + 1, NULL, 10), 0, INT32_MAX) : -1;
+    format->string_bytes = *text == 'S' ? clamp64(strtoll(text + 1, NULL, 10), 0, INT32_MAX) : -1;
     return *text == 'S' ||
            FAIL(error, "its elements ('%.*s') are not plain numbers; save an array of integers or floats",
                 (int)min64((int64_t)length, 20), text);
@@ -69,7 +69,7 @@ static bool read_dimensions(const char *text, Shape *shape, Error *error) {
     return true;
 }
 
-static bool read_header(Arena *arena, Bytes file, Tensor *array, Storage *storage, Bytes *elements, Error *error) {
+static bool read_header(Arena *arena, Bytes file, Tensor *array, ElementFormat *format, Bytes *elements, Error *error) {
     if (!is_npy(file) || file.size < MAGIC_BYTES + 6)
         return FAIL(error, "this is not a NumPy .npy file");
     int version = file.data[MAGIC_BYTES];
@@ -81,25 +81,25 @@ static bool read_header(Arena *arena, Bytes file, Tensor *array, Storage *storag
         return FAIL(error, "its header is cut short or damaged");
     const char *header = arena_printf(arena, "%.*s", (int)length, (const char *)file.data + start);
     const char *order = value_of(header, "fortran_order");
-    storage->fortran_order = *order == 'T';
+    format->fortran_order = *order == 'T';
     if (*order != 'T' && *order != 'F')
         return FAIL(error, "its header is damaged");
     *elements = (Bytes){file.data + start + length, file.size - start - length};
-    return read_element_type(value_of(header, "descr"), array, storage, error) &&
+    return read_element_type(value_of(header, "descr"), array, format, error) &&
            read_dimensions(value_of(header, "shape"), &array->shape, error);
 }
 
 // Copies the elements into C order and the host's byte order.
-static void rearrange(const uint8_t *from, uint8_t *to, const Shape *shape, int64_t size, const Storage *storage) {
+static void rearrange(const uint8_t *from, uint8_t *to, const Shape *shape, int64_t size, const ElementFormat *format) {
     int64_t strides[MAX_RANK] = {0}, position[MAX_RANK] = {0}, count = shape_elements(shape), source = 0, stride = size;
     for (int i = 0; i < shape->rank; i++) {
-        int axis = storage->fortran_order ? i : shape->rank - 1 - i;
+        int axis = format->fortran_order ? i : shape->rank - 1 - i;
         strides[axis] = stride;
         stride *= shape->dims[axis];
     }
     for (int64_t element = 0; element < count; element++) {
         for (int64_t i = 0; i < size; i++)
-            *to++ = from[source + (storage->big_endian ? size - 1 - i : i)];
+            *to++ = from[source + (format->big_endian ? size - 1 - i : i)];
         for (int axis = shape->rank - 1; axis >= 0; axis--) {
             source += strides[axis];
             if (++position[axis] < shape->dims[axis])
@@ -112,28 +112,28 @@ static void rearrange(const uint8_t *from, uint8_t *to, const Shape *shape, int6
 
 bool npy_read(Arena *arena, Bytes file, Tensor *array, Error *error) {
     *array = (Tensor){.name = ""};
-    Storage storage = {.string_bytes = -1};
+    ElementFormat format = {.string_bytes = -1};
     Bytes elements = {0};
-    if (!read_header(arena, file, array, &storage, &elements, error)) {
+    if (!read_header(arena, file, array, &format, &elements, error)) {
         array->packed = elements;
         return false;
     }
     Shape outer = array->shape;
-    if ((storage.string_bytes >= 0 && !append_dimension(&array->shape, storage.string_bytes, error)) ||
+    if ((format.string_bytes >= 0 && !append_dimension(&array->shape, format.string_bytes, error)) ||
         !tensor_validate(array, error))
         return false;
     if ((int64_t)elements.size != tensor_bytes(array))
         return FAIL(error, "its shape %s of %s needs %lld bytes, and it holds %zu", shape_text(arena, &array->shape),
                     type_name(array->type), (long long)tensor_bytes(array), elements.size);
     int size = type_bytes(array->type);
-    storage.big_endian &= size > 1;
+    format.big_endian &= size > 1;
     array->data = elements.data;
-    if (!storage.big_endian && !storage.fortran_order && (uintptr_t)elements.data % (unsigned)size == 0)
+    if (!format.big_endian && !format.fortran_order && (uintptr_t)elements.data % (unsigned)size == 0)
         return true;
     uint8_t *copy = arena_try_alloc(arena, elements.size);
     if (!copy)
         return FAIL(error, "there is not enough memory for its elements");
-    rearrange(elements.data, copy, &outer, storage.string_bytes >= 0 ? storage.string_bytes : size, &storage);
+    rearrange(elements.data, copy, &outer, format.string_bytes >= 0 ? format.string_bytes : size, &format);
     array->data = copy;
     return true;
 }

@@ -122,10 +122,6 @@ bool infer_slice(Inference *inference) {
     return true;
 }
 
-static bool has_bit(int32_t mask, int bit) {
-    return (uint32_t)mask >> bit & 1;
-}
-
 // Applies entry `entry` of the begin, end and strides to an axis of `extent` elements, as Python's slices do.
 static bool slice_axis(Inference *inference, int entry, int64_t extent) {
     const Options *options = inference->options;

@@ -147,7 +147,7 @@ static void bind_windows(Binding *binding, Operation *operation) {
     Arithmetic *arithmetic = &operation->arithmetic;
     BIND(binding, CMD_IFM_UPSCALE, arithmetic->upscale);
     if (is_elementwise(operation->kind)) {
-        arithmetic->y = arithmetic->x = (Window){.taps = 1, .stride = 1, .dilation = 1};
+        arithmetic->y = arithmetic->x = ONE_TAP;
         return;
     }
     bind_window(binding,

@@ -99,6 +99,8 @@ typedef struct {
     int32_t taps, stride, dilation, pad_before, pad_after;
 } Window;
 
+#define ONE_TAP ((Window){.taps = 1, .stride = 1, .dilation = 1})
+
 static inline int32_t window_span(const Window *window) {
     return (window->taps - 1) * window->dilation + 1;
 }
@@ -195,6 +197,13 @@ static inline int64_t operation_macs(const Operation *operation) {
 
 static inline bool is_padded(const Arithmetic *arithmetic) {
     return arithmetic->y.pad_before || arithmetic->y.pad_after || arithmetic->x.pad_before || arithmetic->x.pad_after;
+}
+
+// Whether each output pixel reads just the input pixel in its own place: no stride, padding or upscaling either.
+static inline bool has_one_tap(const Arithmetic *arithmetic) {
+    const Window *y = &arithmetic->y, *x = &arithmetic->x;
+    return y->taps == 1 && x->taps == 1 && y->stride == 1 && x->stride == 1 && !is_padded(arithmetic) &&
+           arithmetic->upscale == UPSCALE_NONE;
 }
 
 // Whether a kernel operation takes a bias and a scale for each channel from its scale streams.

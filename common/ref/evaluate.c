@@ -36,33 +36,3 @@ bool reference_evaluate(const Graph *graph, const Operator *op, const void *cons
     arena_free(&scratch);
     return ok;
 }
-
-static void make_vector(Arena *arena, Operand *operand, int count) {
-    Tensor *vector = arena_copy(arena, operand->tensor, sizeof *vector);
-    vector->shape = (Shape){1, {count}};
-    operand->tensor = vector;
-}
-
-bool reference_map(const Graph *graph, const Operator *op, const void *values, int count, void *results, Error *error) {
-    if (!can_evaluate(graph, op, error))
-        return false;
-    Arena scratch = {0};
-    Operand *inputs = operands_of(&scratch, graph, &op->inputs, NULL);
-    for (int i = 0; i < op->inputs.count; i++) {
-        make_vector(&scratch, &inputs[i], inputs[i].tensor->data ? 1 : count);
-        inputs[i].data = (void *)(inputs[i].tensor->data ? inputs[i].tensor->data : values);
-    }
-    // With constants alone, the caller wants the first input varied.
-    bool varies = false;
-    for (int i = 0; i < op->inputs.count; i++)
-        varies |= inputs[i].data == values;
-    if (!varies) {
-        make_vector(&scratch, &inputs[0], count);
-        inputs[0].data = (void *)values;
-    }
-    Operand output = {operator_output(graph, op, 0), results};
-    make_vector(&scratch, &output, count);
-    bool ok = kernel_run(&(Call){op, inputs, &output, &scratch, error});
-    arena_free(&scratch);
-    return ok;
-}

@@ -39,15 +39,11 @@ void interpreter_reset(Interpreter *interpreter);
 // Whether the interpreter has a kernel for this operator with these types. If not, `error` says what is missing.
 bool reference_supports(const Graph *graph, const Operator *op, Error *error);
 
-// Whether the outputs depend on the inputs alone: not so with variables, resources and calls. The next two functions
-// take only such operators.
+// Whether the outputs depend on the inputs alone: not so with variables, resources and calls. The next function
+// takes only such operators.
 bool reference_is_pure(const Graph *graph, const Operator *op);
 
 // Computes `op` into `outputs`, one buffer for each. `inputs` has the data of each input, by position; where it or an
 // entry is NULL, the tensor's constant data serves. SHAPE, RANK and ZEROS_LIKE need no data.
 bool reference_evaluate(const Graph *graph, const Operator *op, const void *const *inputs, void *const *outputs,
                         Error *error);
-
-// For look-up tables: the result of an elementwise operator for each of `count` values of its computed input. Any
-// other input must be that same tensor or a constant, of which the first element serves.
-bool reference_map(const Graph *graph, const Operator *op, const void *values, int count, void *results, Error *error);

@@ -64,10 +64,6 @@ static int64_t slice_bound(int64_t index, int64_t size, int64_t step) {
     return step > 0 ? clamp64(index, 0, size) : clamp64(index, -1, size - 1);
 }
 
-static bool has_bit(int32_t mask, int bit) {
-    return ((uint32_t)mask >> bit) & 1;
-}
-
 // Applies entry `entry` of a STRIDED_SLICE's parameters to an axis of its input.
 static bool add_sliced_axis(const Call *call, Rearrangement *plan, int entry, int axis) {
     const Options *options = &call->op->options;

@@ -6,12 +6,12 @@
 // One axis. The input is `from / to` times as long as the output, between their corner pixels if those are aligned.
 typedef struct {
     int64_t size, from, to;
-} Stretch;
+} ResizeAxis;
 
-static Stretch stretch_of(const Call *call, int axis) {
+static ResizeAxis resize_axis(const Call *call, int axis) {
     int64_t from = dimension(call->inputs[0], axis), to = dimension(call->outputs[0], axis);
     int corners = call->op->options.align_corners && to > 1;
-    return (Stretch){from, from - corners, to - corners};
+    return (ResizeAxis){from, from - corners, to - corners};
 }
 
 static bool has_image_shapes(const Call *call) {
@@ -29,15 +29,15 @@ bool run_resize_nearest(const Call *call) {
     if (!has_image_shapes(call) || !add_stepped_axis(call, &plan, input, 0, 0, 1, dimension(input, 0)))
         return false;
     for (int axis = 1; axis <= 2; axis++) {
-        Stretch stretch = stretch_of(call, axis);
+        ResizeAxis resized = resize_axis(call, axis);
         int64_t *offsets = add_axis(call, &plan, dimension(output, axis));
         if (!offsets)
             return false;
         for (int i = 0; i < dimension(output, axis); i++) {
             float at =
-                ((float)i + (options->half_pixel_centers ? 0.5F : 0)) * ((float)stretch.from / (float)stretch.to);
+                ((float)i + (options->half_pixel_centers ? 0.5F : 0)) * ((float)resized.from / (float)resized.to);
             int64_t index = (int64_t)(options->align_corners ? roundf(at) : floorf(at));
-            offsets[i] = min64(index, stretch.size - 1) * axis_stride(input, axis);
+            offsets[i] = min64(index, resized.size - 1) * axis_stride(input, axis);
         }
     }
     return add_stepped_axis(call, &plan, input, 3, 0, 1, dimension(input, 3)) &&
@@ -53,23 +53,23 @@ typedef struct {
     float real_weight;
 } Neighbours;
 
-static Neighbours neighbours(const Call *call, Stretch stretch, int64_t index, bool in_floats) {
+static Neighbours neighbours(const Call *call, ResizeAxis resized, int64_t index, bool in_floats) {
     bool centred = call->op->options.half_pixel_centers;
     Neighbours result;
     if (in_floats) {
-        float step = (float)stretch.from / (float)stretch.to;
+        float step = (float)resized.from / (float)resized.to;
         float at = centred ? ((float)index + 0.5F) * step - 0.5F : (float)index * step;
         result = (Neighbours){.first = max64((int64_t)floorf(at), 0), .second = (int64_t)ceilf(at)};
         result.real_weight = at - (float)result.first;
     } else {
-        int64_t step = (UNIT * stretch.from + stretch.to / 2) / stretch.to;
+        int64_t step = (UNIT * resized.from + resized.to / 2) / resized.to;
         int64_t at = index * step + (centred ? step / 2 - UNIT / 2 : 0);
         result = (Neighbours){.first = max64(at / UNIT, 0), .second = (at + UNIT - 1) / UNIT};
         result.weight = at - UNIT * result.first;
     }
     // The rounded step can carry a long axis past its end.
-    result.first = min64(result.first, stretch.size - 1);
-    result.second = min64(result.second, stretch.size - 1);
+    result.first = min64(result.first, resized.size - 1);
+    result.second = min64(result.second, resized.size - 1);
     return result;
 }
 
@@ -107,7 +107,7 @@ bool run_resize_bilinear(const Call *call) {
         return false;
     Operand output = call->outputs[0];
     bool in_floats = is_real(output) || output.tensor->type == TYPE_UINT8;
-    Stretch down = stretch_of(call, 1), across = stretch_of(call, 2);
+    ResizeAxis down = resize_axis(call, 1), across = resize_axis(call, 2);
     int64_t at = 0;
     for (int batch = 0; batch < dimension(output, 0); batch++)
         for (int y = 0; y < dimension(output, 1); y++) {

@@ -42,7 +42,7 @@ static int keep_tensor(Container *container, int tensor) {
         Tensor kept = container->program->graph.tensors.items[tensor];
         bool placed = buffer != NO_BUFFER && is_computed(&container->schedule->flow, buffer) && !kept.data;
         container->new_tensors[tensor] =
-            add_tensor(container, kept, placed ? container->schedule->storage[buffer].offset : UNPLACED);
+            add_tensor(container, kept, placed ? container->schedule->offsets[buffer] : UNPLACED);
     }
     return container->new_tensors[tensor];
 }
@@ -84,11 +84,11 @@ static int tensor_for(Container *container, int buffer) {
     const Buffer *contents = &container->program->buffers.items[buffer];
     if (container->stand_ins[buffer] == NO_TENSOR)
         container->stand_ins[buffer] =
-            add_bytes(container, contents->name, NULL, contents->bytes, container->schedule->storage[buffer].offset);
+            add_bytes(container, contents->name, NULL, contents->bytes, container->schedule->offsets[buffer]);
     return container->stand_ins[buffer];
 }
 
-static bool is_written_by(const BufferUse *use, const ScheduledStream *stream) {
+static bool is_written_by(const BufferFlow *use, const ScheduledStream *stream) {
     FOR_EACH (writer, &use->writers)
         if (*writer >= stream->first_part && *writer < stream->end_part)
             return true;
@@ -99,7 +99,7 @@ static bool is_written_by(const BufferUse *use, const ScheduledStream *stream) {
 // where a stream reuses its bytes.
 static void list_buffer(Container *container, const ScheduledStream *stream, int buffer, Operator *op) {
     const Flow *flow = &container->schedule->flow;
-    const BufferUse *use = &flow->uses[buffer];
+    const BufferFlow *use = &flow->buffers[buffer];
     if (!is_computed(flow, buffer) || !(use->exposed || use->spans_cpu) ||
         container->listed_by[buffer] == stream->end_part)
         return;

@@ -78,14 +78,13 @@ View tensor_view(const Builder *builder, int tensor) {
 }
 
 Part new_part(OperationKind kind, View input, View output) {
-    const Window one_tap = {.taps = 1, .stride = 1, .dilation = 1};
     DataType clamped = output.type == TYPE_INT32 ? TYPE_INT16 : output.type; // 32-bit outputs ignore the clamp
     return (Part){.kind = kind,
                   .input = input,
                   .input2 = {.buffer = NO_BUFFER, .type = input.type},
                   .output = output,
-                  .arithmetic = {.y = one_tap,
-                                 .x = one_tap,
+                  .arithmetic = {.y = ONE_TAP,
+                                 .x = ONE_TAP,
                                  .a_scale = UNIT_SCALE,
                                  .b_scale = UNIT_SCALE,
                                  .global_scale = true,

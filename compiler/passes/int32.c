@@ -64,3 +64,13 @@ Array int32_negative_part(Builder *builder, Array a) {
     Array top = int32_constant(builder, INT32_MAX);
     return int32_sub(builder, int32_add(builder, a, top), top);
 }
+
+Array int32_floor_shift(Builder *builder, Array values, int bits) {
+    return int32_compute(builder, OPERATION_SUB, values, int32_constant(builder, 1 << (bits - 1)), bits);
+}
+
+Limbs int32_split(Builder *builder, Array values, int bits) {
+    Array high = int32_compute(builder, OPERATION_ADD, values, int32_constant(builder, 0), bits);
+    Array rounded = int32_compute(builder, OPERATION_MUL, high, int32_constant(builder, 1 << bits), 0);
+    return (Limbs){high, int32_compute(builder, OPERATION_SUB, values, rounded, 0)};
+}

@@ -26,3 +26,13 @@ Array int32_fraction(Builder *builder, Array a, Array b);
 
 // min(a, 0), since MIN and MAX do not take 32 bits.
 Array int32_negative_part(Builder *builder, Array a);
+
+// Divides by 2^bits and rounds down.
+Array int32_floor_shift(Builder *builder, Array values, int bits);
+
+// values = high * 2^bits + low, with `low` as near to 0 as can be.
+typedef struct {
+    Array high, low;
+} Limbs;
+
+Limbs int32_split(Builder *builder, Array values, int bits);

@@ -1,5 +1,6 @@
 // The walk through the graph that hands each operator to its lowering, or leaves it to the CPU with the reason.
 #include "common/base/integers.h"
+#include "common/graph/rules.h"
 #include "common/ref/interpreter.h"
 #include "compiler/passes/lowerings.h"
 #include "compiler/passes/moves/moves.h"
@@ -113,7 +114,7 @@ static bool is_allowed(Builder *builder, const Operator *op) {
         return explain_missing(builder, op);
     if (!pass_enabled(builder->options, lowering->pass))
         return GIVE_UP(builder, "the pass %s is disabled; enable it", lowering->pass);
-    const Tensor *data = operator_input(graph, op, lowering->data_input);
+    const Tensor *data = operator_input(graph, op, operator_data_position(op->code));
     if (!(lowering->types >> data->type & 1))
         return GIVE_UP(builder, "the NPU cannot compute it exactly in %s; quantise it to int8", type_name(data->type));
     Error error;

@@ -23,7 +23,6 @@ typedef struct {
     LowerFunction *lower;
     unsigned types;          // of the data input
     const char *constraints; // for the manual: a sentence on what else must hold, or ""
-    int data_input;          // where that is not the first
 } Lowering;
 
 extern const Lowering lowerings[];

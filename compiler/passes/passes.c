@@ -2,7 +2,7 @@
 
 #include "compiler/passes/lowerings.h"
 #include "compiler/passes/optimisations.h"
-#include "compiler/passes/uses.h"
+#include "compiler/passes/rewriting.h"
 #include "compiler/passes/windows/operators.h"
 
 // clang-format off

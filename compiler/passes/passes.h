@@ -15,7 +15,8 @@ typedef enum {
 typedef struct {
     const char *name;
     PassKind kind;
-    // NULL for the passes that act while each operator is lowered. They all take effect in one walk of the graph.
+    // NULL for a switch that other code asks pass_enabled about: the one walk that lowers every operator, or the
+    // scheduler.
     void (*run)(struct Builder *builder);
     const char *description;
 } Pass;

@@ -5,38 +5,38 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { OUTPUT, INPUT, INPUT2, OPERAND_COUNT };
+enum { OUTPUT, INPUT, INPUT2 }; // the operands, from the one that gives the shape
 enum { HEIGHT, WIDTH, DEPTH, PART_AXES };
 
 // For copy_cost: what starting a part takes, and a burst on a bus that waits for each.
 enum { PART_CYCLES = 200, BURST_CYCLES = 4, BYTES_PER_CYCLE = 4 };
 
 typedef struct {
-    int64_t length, strides[OPERAND_COUNT];
-} Axis;
+    int64_t length, strides[PART_OPERANDS];
+} Dimension;
 
 typedef struct {
-    Array operands[OPERAND_COUNT]; // of which only the buffers, offsets, types and zero points count
-    Axis part[PART_AXES];          // what one part covers, up to LIMIT_EXTENT
-    Axis loops[MAX_AXES];          // what takes a part for each index
+    Array operands[PART_OPERANDS]; // of which only the buffers, offsets, types and zero points count
+    Dimension part[PART_AXES];     // what one part covers, up to LIMIT_EXTENT
+    Dimension loops[MAX_AXES];     // what takes a part for each index
     int loop_count;
-} Plan;
+} Covering;
 
-static const Axis unit_axis = {.length = 1};
+static const Dimension unit_axis = {.length = 1};
 
-static Axis axis_of(const Array *operands, int axis) {
-    Axis result = {.length = operands[OUTPUT].dims[axis]};
-    for (int i = 0; i < OPERAND_COUNT; i++)
+static Dimension axis_of(const Array *operands, int axis) {
+    Dimension result = {.length = operands[OUTPUT].dims[axis]};
+    for (int i = 0; i < PART_OPERANDS; i++)
         result.strides[i] = operands[i].strides[axis];
     return result;
 }
 
 // Makes `inner` cover `outer` too, if one stride serves for both.
-static bool absorb(Axis *inner, const Axis *outer) {
+static bool absorb(Dimension *inner, const Dimension *outer) {
     if (inner->length == 1)
         *inner = *outer;
     else if (outer->length > 1) {
-        for (int i = 0; i < OPERAND_COUNT; i++)
+        for (int i = 0; i < PART_OPERANDS; i++)
             if (outer->strides[i] != inner->strides[i] * inner->length)
                 return false;
         inner->length *= outer->length;
@@ -44,18 +44,18 @@ static bool absorb(Axis *inner, const Axis *outer) {
     return true;
 }
 
-static bool can_be_depth(const Array *operands, const Axis *axis) {
+static bool can_be_depth(const Array *operands, const Dimension *axis) {
     int64_t input_bytes = type_bytes(operands[INPUT].type);
     return axis->length == 1 ||
            (axis->strides[OUTPUT] == type_bytes(operands[OUTPUT].type) && axis->strides[INPUT] == input_bytes &&
             (axis->strides[INPUT2] == 0 || axis->strides[INPUT2] == input_bytes));
 }
 
-static Plan empty_plan(const Array *operands) {
-    return (Plan){.operands = {operands[0], operands[1], operands[2]}, .part = {unit_axis, unit_axis, unit_axis}};
+static Covering empty_plan(const Array *operands) {
+    return (Covering){.operands = {operands[0], operands[1], operands[2]}, .part = {unit_axis, unit_axis, unit_axis}};
 }
 
-static int64_t part_count(const Plan *plan) {
+static int64_t part_count(const Covering *plan) {
     int64_t count = 1;
     for (int i = 0; i < plan->loop_count; i++)
         count *= plan->loops[i].length;
@@ -65,13 +65,13 @@ static int64_t part_count(const Plan *plan) {
 }
 
 // The arrays' last three axes as they are, which lets the scheduler brick and cascade their buffers.
-static bool plan_own_axes(const Array *operands, Plan *plan) {
+static bool plan_own_axes(const Array *operands, Covering *plan) {
     *plan = empty_plan(operands);
     int axis = operands[OUTPUT].rank - 1;
     for (int slot = DEPTH; slot >= HEIGHT && axis >= 0; slot--)
         plan->part[slot] = axis_of(operands, axis--);
     for (; axis >= 0; axis--) {
-        Axis outer = axis_of(operands, axis);
+        Dimension outer = axis_of(operands, axis);
         if (!absorb(&plan->part[HEIGHT], &outer))
             plan->loops[plan->loop_count++] = outer;
     }
@@ -79,12 +79,13 @@ static bool plan_own_axes(const Array *operands, Plan *plan) {
 }
 
 static int compare_output_strides(const void *left, const void *right) {
-    int64_t a = llabs(((const Axis *)left)->strides[OUTPUT]), b = llabs(((const Axis *)right)->strides[OUTPUT]);
+    int64_t a = llabs(((const Dimension *)left)->strides[OUTPUT]),
+            b = llabs(((const Dimension *)right)->strides[OUTPUT]);
     return (a > b) - (a < b);
 }
 
 // The fewest axes that say the same, innermost first.
-static int merged_axes(const Array *operands, Axis *axes) {
+static int merged_axes(const Array *operands, Dimension *axes) {
     int count = 0, merged = 0;
     for (int axis = 0; axis < operands[OUTPUT].rank; axis++)
         if (operands[OUTPUT].dims[axis] > 1)
@@ -97,7 +98,7 @@ static int merged_axes(const Array *operands, Axis *axes) {
 }
 
 // Hands a factor of an axis that is too long to a free one.
-static void spread(Axis *crowded, Axis *free_axis) {
+static void spread(Dimension *crowded, Dimension *free_axis) {
     if (crowded->length <= LIMIT_EXTENT || free_axis->length > 1)
         return;
     int64_t inner = LIMIT_EXTENT;
@@ -106,14 +107,14 @@ static void spread(Axis *crowded, Axis *free_axis) {
     if (inner < BRICK_DEPTH)
         return;
     free_axis->length = crowded->length / inner;
-    for (int i = 0; i < OPERAND_COUNT; i++)
+    for (int i = 0; i < PART_OPERANDS; i++)
         free_axis->strides[i] = crowded->strides[i] * inner;
     crowded->length = inner;
 }
 
-static Plan plan_merged_axes(const Array *operands) {
-    Plan plan = empty_plan(operands);
-    Axis axes[MAX_AXES];
+static Covering plan_merged_axes(const Array *operands) {
+    Covering plan = empty_plan(operands);
+    Dimension axes[MAX_AXES];
     int count = merged_axes(operands, axes), first = 0;
     if (count > 0 && can_be_depth(operands, &axes[0]))
         plan.part[DEPTH] = axes[first++];
@@ -138,16 +139,16 @@ static Plan plan_merged_axes(const Array *operands) {
     return plan;
 }
 
-static Plan best_plan(const Array *operands) {
-    Plan own, merged = plan_merged_axes(operands);
+static Covering best_plan(const Array *operands) {
+    Covering own, merged = plan_merged_axes(operands);
     return plan_own_axes(operands, &own) && part_count(&own) <= part_count(&merged) ? own : merged;
 }
 
-static View plan_view(const Plan *plan, int operand, int64_t offset, const int64_t *start) {
+static View plan_view(const Covering *plan, int operand, int64_t offset, const int64_t *start) {
     const Array *array = &plan->operands[operand];
     int32_t lengths[PART_AXES];
     for (int i = 0; i < PART_AXES; i++) {
-        const Axis *axis = &plan->part[i];
+        const Dimension *axis = &plan->part[i];
         bool broadcast = operand == INPUT2 && axis->strides[operand] == 0;
         lengths[i] = broadcast ? 1 : (int32_t)min64(axis->length - start[i], LIMIT_EXTENT);
         offset += start[i] * axis->strides[operand];
@@ -164,16 +165,16 @@ static View plan_view(const Plan *plan, int operand, int64_t offset, const int64
     return view;
 }
 
-static void add_planned_parts(Builder *builder, Part part, const Plan *plan) {
+static void add_planned_parts(Builder *builder, Part part, const Covering *plan) {
     for (int64_t index = 0, count = part_count(plan); index < count; index++) {
-        int64_t rest = index, start[PART_AXES], offsets[OPERAND_COUNT] = {0};
+        int64_t rest = index, start[PART_AXES], offsets[PART_OPERANDS] = {0};
         for (int i = DEPTH; i >= HEIGHT; i--) {
             int64_t pieces = divide_up(plan->part[i].length, LIMIT_EXTENT);
             start[i] = rest % pieces * LIMIT_EXTENT;
             rest /= pieces;
         }
         for (int i = 0; i < plan->loop_count; i++) {
-            for (int operand = 0; operand < OPERAND_COUNT; operand++)
+            for (int operand = 0; operand < PART_OPERANDS; operand++)
                 offsets[operand] += rest % plan->loops[i].length * plan->loops[i].strides[operand];
             rest /= plan->loops[i].length;
         }
@@ -227,7 +228,7 @@ void add_pointwise(Builder *builder, const Part *model, Array input, const Array
     }
     if (!input2 || arithmetic->uses_scalar)
         second = (Array){.buffer = NO_BUFFER, .type = second.type, .zero_point = input2 ? second.zero_point : 0};
-    Plan plan = best_plan((Array[]){output, first, second});
+    Covering plan = best_plan((Array[]){output, first, second});
     add_planned_parts(builder, part, &plan);
 }
 
@@ -245,14 +246,14 @@ static Array as_poolable(Array array) {
     return array;
 }
 
-static Plan plan_copy(Array from, Array to) {
+static Covering plan_copy(Array from, Array to) {
     from.type = to.type;
-    Array operands[OPERAND_COUNT] = {as_poolable(to), as_poolable(array_broadcast(from, &to)), {.buffer = NO_BUFFER}};
+    Array operands[PART_OPERANDS] = {as_poolable(to), as_poolable(array_broadcast(from, &to)), {.buffer = NO_BUFFER}};
     operands[INPUT2].type = operands[INPUT].type;
     // The halves of wide elements join the depth where they can.
     int last = operands[OUTPUT].rank - 1;
     if (last == to.rank && last > 0) {
-        Axis halves = axis_of(operands, last), depth = axis_of(operands, last - 1);
+        Dimension halves = axis_of(operands, last), depth = axis_of(operands, last - 1);
         bool joined = absorb(&halves, &depth);
         for (int i = OUTPUT; joined && i <= INPUT; i++) {
             operands[i] = array_drop_axis(operands[i], last - 1);
@@ -260,8 +261,8 @@ static Plan plan_copy(Array from, Array to) {
         }
     }
     // More writes than reads can be under way at once, so a transposition reads in order and scatters its writes.
-    Plan plan = best_plan(operands);
-    Axis height = plan.part[HEIGHT], width = plan.part[WIDTH];
+    Covering plan = best_plan(operands);
+    Dimension height = plan.part[HEIGHT], width = plan.part[WIDTH];
     if (height.length > 1 && width.length > 1 && height.strides[INPUT] &&
         llabs(height.strides[INPUT]) < llabs(width.strides[INPUT])) {
         plan.part[HEIGHT] = width;
@@ -271,7 +272,7 @@ static Plan plan_copy(Array from, Array to) {
 }
 
 int64_t copy_cost(Array from, Array to) {
-    Plan plan = plan_copy(from, to);
+    Covering plan = plan_copy(from, to);
     int64_t bytes = array_elements(&to) * type_bytes(to.type);
     int64_t run = plan.part[DEPTH].length * type_bytes(plan.operands[OUTPUT].type);
     return part_count(&plan) * PART_CYCLES + max64(bytes / run * BURST_CYCLES, bytes / BYTES_PER_CYCLE);
@@ -281,7 +282,7 @@ int64_t copy_cost(Array from, Array to) {
 void add_copy(Builder *builder, Array from, Array to) {
     if (array_elements(&to) == 0)
         return;
-    Plan plan = plan_copy(from, to);
+    Covering plan = plan_copy(from, to);
     add_planned_parts(builder, pointwise_model(OPERATION_MAX_POOL, plan.operands[OUTPUT].type), &plan);
 }
 

@@ -71,3 +71,10 @@ bool set_activation_range(Arithmetic *arithmetic, FusedActivation activation, co
     set_real_range(arithmetic, ranges[activation][0], ranges[activation][1], output);
     return true;
 }
+
+Scale dividing_scale(int64_t count, int bits) {
+    if (count == 1)
+        return (Scale){1, 0};
+    int shift = bits - 1 + (64 - __builtin_clzll((uint64_t)count - 1));
+    return (Scale){(uint32_t)((UINT64_C(1) << shift) / (uint64_t)count + 1), (uint8_t)shift};
+}

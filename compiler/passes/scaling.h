@@ -16,6 +16,10 @@ Scale scale_from_real(double factor);
 // The same cut to 15 bits, as TFLite does for 64-bit accumulators. It goes with ROUND_NATURAL.
 Scale scale_to_15_bits(Scale scale);
 
+// Divides by `count` with ties away from zero, under ROUND_NATURAL: the multiplier, of `bits` bits, is a shade too
+// large. That is exact for quotients below 2^(bits - 2) / count.
+Scale dividing_scale(int64_t count, int bits);
+
 // What the output unit makes of a value under ROUND_DOUBLE. The product must fit 63 bits.
 int64_t scale_apply(int64_t value, Scale scale);
 

@@ -59,7 +59,7 @@ static int64_t place_at_birth(Arena *arena, const Packing *packing, const Turn *
     skyline_raise(arena, &skyline, 0, 0, -1);
     for (int i = 0; i < packing->count; i++) {
         Item *item = &packing->items[by_birth[i].item];
-        Stretch place;
+        Ledge place;
         skyline_level(&skyline, item->first);
         int64_t bytes = round_up(item->bytes, item->alignment) + item->alignment - LEAST_ALIGNMENT;
         skyline_find(&skyline, bytes, INT64_MAX, item->first, false, &place);

@@ -55,7 +55,7 @@ bool assemble(Arena *arena, const Planner *planner, const Steps *steps, const Lo
               Error *error) {
     Arena scratch = {0};
     Assembly assembly = {arena, &scratch, planner, steps, loads, .next_table = 0};
-    const Step *items = steps->steps.items;
+    const PlannedStep *items = steps->steps.items;
     bool ok = true;
     for (int s = 0; s < steps->steps.count && ok; s++) {
         if (items[s].on_cpu)

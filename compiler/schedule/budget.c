@@ -11,7 +11,7 @@ static int64_t fast_bytes(const Planner *planner, const Plan *plan) {
 // The groups' own needs are a lower bound that packing may miss, and then the plan is tried without padded bricks.
 static bool place_under(const Planner *planner, Plan *plan, int64_t limit) {
     Plan padded = *plan;
-    padded.storage = arena_copy(planner->arena, plan->storage, planner->flow->program->buffers.count * sizeof(Storage));
+    padded.storage = copy_storage(planner, plan->storage);
     padded.groups.items = arena_copy(planner->arena, plan->groups.items, plan->groups.count * sizeof(PlannedGroup));
     pad_bricks(planner, &padded, limit);
     bool differs = padded.cycles != plan->cycles;

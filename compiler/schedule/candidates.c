@@ -106,9 +106,7 @@ int64_t part_constant_bytes(const Planner *planner, const Part *part) {
     const View *operand = stageable_operand(planner->flow->program, part);
     if (operand)
         return planner->flow->program->buffers.items[operand->buffer].bytes;
-    Storage operands[OPERAND_COUNT];
-    operand_storage(part, planner->storage, operands);
-    Operation operation = describe_operation(planner->costs->npu, planner->flow, part, whole_output(part), operands);
+    Operation operation = planner_operation(planner, part, whole_output(part));
     BlockChoice choice = choose_block(planner->costs, part, &operation, (BlockRequest){.staged = true});
     apply_block(planner->costs->npu, &operation, &choice);
     return estimate_weights(planner->costs, part, &operation);
@@ -121,9 +119,7 @@ static int64_t measure_stripe(const Planner *planner, const Part *part, Axis axi
         return part_constant_bytes(planner, part);
     Box box = whole_output(part);
     *extent_along(&box.extent, axis) = lines;
-    Storage operands[OPERAND_COUNT];
-    operand_storage(part, planner->storage, operands);
-    Operation operation = describe_operation(planner->costs->npu, planner->flow, part, box, operands);
+    Operation operation = planner_operation(planner, part, box);
     return choose_block(planner->costs, part, &operation, (BlockRequest){.staged = figure == CYCLES_STAGED}).cycles;
 }
 

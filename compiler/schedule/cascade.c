@@ -9,16 +9,16 @@ static int slot_of(Cascade *cascade, int buffer) {
         if (cascade->slots[s].buffer == buffer)
             return s;
     cascade->slots[cascade->slot_count] =
-        (CascadeSlot){buffer, lines_of(cascade->flow->uses[buffer].extent, cascade->group.axis), 0, 0, false};
+        (CascadeSlot){buffer, lines_of(cascade->flow->buffers[buffer].extent, cascade->group.axis), 0, 0, false};
     return cascade->slot_count++;
 }
 
-static bool has_lines(const BufferUse *use, Axis axis) {
+static bool has_lines(const BufferFlow *use, Axis axis) {
     return use->grid == GRID_BOXES || (use->grid == GRID_ROWS && axis == AXIS_Y);
 }
 
 static void measure_bytes(CascadePort *port, const Cascade *cascade, const View *view) {
-    const BufferUse *use = &cascade->flow->uses[view->buffer];
+    const BufferFlow *use = &cascade->flow->buffers[view->buffer];
     Axis axis = cascade->group.axis;
     if (cascade->storage[view->buffer].layout == LAYOUT_NHCWB16) {
         int64_t row = use->extent.width * round_up(use->extent.depth, BRICK_DEPTH) * use->element_bytes;
@@ -27,9 +27,7 @@ static void measure_bytes(CascadePort *port, const Cascade *cascade, const View 
         port->line_bytes = axis == AXIS_Y ? row : 0;
         return;
     }
-    int64_t down = (view->extent.height - 1) * view->stride_y, across = (view->extent.width - 1) * view->stride_x;
-    port->low = view->offset + min64(down, 0) + min64(across, 0);
-    port->high = view->offset + max64(down, 0) + max64(across, 0) + view->extent.depth * type_bytes(view->type);
+    view_bounds(view, &port->low, &port->high);
     port->line_bytes = axis == AXIS_C ? 0 : max64(axis == AXIS_Y ? view->stride_y : view->stride_x, 0);
 }
 
@@ -37,7 +35,7 @@ static CascadePort port_of(Cascade *cascade, const View *view) {
     CascadePort port = {.slot = slot_of(cascade, view->buffer), .lines = lines_of(view->extent, cascade->group.axis)};
     if (port.slot < 0)
         return port;
-    const BufferUse *use = &cascade->flow->uses[view->buffer];
+    const BufferFlow *use = &cascade->flow->buffers[view->buffer];
     if (has_lines(use, cascade->group.axis)) {
         Box box = box_in_grid(use, view);
         port.first_line = *origin_along(&box, cascade->group.axis);
@@ -50,7 +48,7 @@ static CascadePort port_of(Cascade *cascade, const View *view) {
 // No tile wraps around in depth, so a buffer rolls along it only if all who use it take the same slices.
 static bool takes_same_slices(const Cascade *cascade, const CascadePort *port, const View *view) {
     return cascade->group.axis != AXIS_C ||
-           (view->extent.depth == cascade->flow->uses[view->buffer].extent.depth && port->propagator.step);
+           (view->extent.depth == cascade->flow->buffers[view->buffer].extent.depth && port->propagator.step);
 }
 
 static bool add_part(Cascade *cascade, int index) {
@@ -58,7 +56,7 @@ static bool add_part(Cascade *cascade, int index) {
     Axis axis = cascade->group.axis;
     CascadePart *member = &cascade->parts[index];
     member->granule = stripe_granule(part, axis);
-    if (!member->granule || cascade->slot_count + OPERAND_COUNT > MAX_CASCADE_BUFFERS)
+    if (!member->granule || cascade->slot_count + PART_OPERANDS > MAX_CASCADE_BUFFERS)
         return false;
     member->earlier = (1U << index) - 1;
     member->lines = lines_of(part->output.extent, axis);
@@ -73,7 +71,7 @@ static bool add_part(Cascade *cascade, int index) {
         CascadeSlot *slot = &cascade->slots[port->slot];
         slot->readers |= 1U << index;
         if (slot->writers &&
-            !(has_lines(&cascade->flow->uses[slot->buffer], axis) && takes_same_slices(cascade, port, inputs[i])))
+            !(has_lines(&cascade->flow->buffers[slot->buffer], axis) && takes_same_slices(cascade, port, inputs[i])))
             return false;
     }
     member->output = port_of(cascade, &part->output);
@@ -81,11 +79,11 @@ static bool add_part(Cascade *cascade, int index) {
     CascadeSlot *slot = &cascade->slots[member->output.slot];
     slot->writers |= 1U << index;
     // Stripes keep only the order from a writer to its later readers, which is enough where no byte is written twice.
-    return !cascade->flow->uses[slot->buffer].variable;
+    return !cascade->flow->buffers[slot->buffer].variable;
 }
 
 static bool can_roll(const Cascade *cascade, const CascadeSlot *slot) {
-    const BufferUse *use = &cascade->flow->uses[slot->buffer];
+    const BufferFlow *use = &cascade->flow->buffers[slot->buffer];
     const Group *group = &cascade->group;
     if (use->exposed || !slot->readers || use->first < group->first || use->last >= group->first + group->count)
         return false;
@@ -107,11 +105,11 @@ static void choose_takeover(Cascade *cascade) {
     cascade->giver = cascade->taker = -1;
     for (int giver = 0; giver < cascade->slot_count && group->axis != AXIS_C; giver++) {
         const CascadeSlot *old = &cascade->slots[giver];
-        if (old->writers || cascade->flow->uses[old->buffer].last >= group->first + group->count)
+        if (old->writers || cascade->flow->buffers[old->buffer].last >= group->first + group->count)
             continue;
         for (int taker = 0; taker < cascade->slot_count; taker++) {
             const CascadeSlot *new = &cascade->slots[taker];
-            if (new->rolls || !new->writers || cascade->flow->uses[new->buffer].first < group->first ||
+            if (new->rolls || !new->writers || cascade->flow->buffers[new->buffer].first < group->first ||
                 cascade->storage[new->buffer].region != cascade->storage[old->buffer].region)
                 continue;
             int64_t shared = min64(slot_bytes(cascade, giver), slot_bytes(cascade, taker));

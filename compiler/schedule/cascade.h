@@ -56,7 +56,7 @@ typedef struct {
 typedef struct {
     int part; // in the program
     Lines lines;
-    int32_t ring_origins[OPERAND_COUNT];
+    int32_t ring_origins[PART_OPERANDS];
 } Stripe;
 
 typedef LIST(Stripe) StripeList;

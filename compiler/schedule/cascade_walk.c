@@ -94,7 +94,7 @@ static void run_stripe(Walk *walk, int p, int32_t end) {
         walk->needs->lead = max64(walk->needs->lead, lead_of_stripe(walk, p, end));
     walk->done[p] = end;
     walk->needs->stripe_counts[p]++;
-    stripe.ring_origins[OPERAND_OUTPUT] = walk->ring_origins[part->output.slot];
+    stripe.ring_origins[PART_OUTPUT] = walk->ring_origins[part->output.slot];
     for (int i = 0; i < part->input_count; i++) {
         int slot = part->inputs[i].slot;
         if (slot < 0 || !cascade->slots[slot].rolls)

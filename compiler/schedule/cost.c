@@ -17,8 +17,7 @@ static int64_t transfer_cycles(const CostModel *model, int64_t bytes) {
 
 static int64_t smallest_operation_cycles(const CostModel *model) {
     FeatureMap map = {{1, 1, 1}, model->fast_region, .element_bytes = 1, .width0 = 1, .height0 = 1, .height1 = 1};
-    Window point = {.taps = 1, .stride = 1, .dilation = 1};
-    Operation copy = {OPERATION_MAX_POOL, .ifm = map, .ofm = map, .arithmetic = {.y = point, .x = point},
+    Operation copy = {OPERATION_MAX_POOL, .ifm = map, .ofm = map, .arithmetic = {.y = ONE_TAP, .x = ONE_TAP},
                       .cores = model->npu->cores};
     apply_block(model->npu, &copy, &(BlockChoice){.block = model->npu->micro_block});
     return timing_cycles(model->npu, model->platform, &copy, 1, TIMING_FOREVER);
@@ -78,7 +77,7 @@ const View *stageable_operand(const Program *program, const Part *part) {
 
 // All that the choice of a block depends on. Padding and addresses count too little to be worth telling apart.
 typedef struct {
-    int64_t maps[OPERAND_COUNT][8];
+    int64_t maps[PART_OPERANDS][8];
     int64_t windows[2][3];
     int64_t kind, upscale, accumulator, function, operand_scaling, has_scalar, has_scales, weight_bits;
     int64_t staged, simulate, max_depth, depth, part_kernel_first;
@@ -103,9 +102,9 @@ static ChoiceKey choice_key(const BlockSearch *search, const Operation *operatio
                      search->depth,
                      search->part_kernel_first};
     const FeatureMap *maps[] = {&operation->ifm, &operation->ifm2, &operation->ofm};
-    for (int i = 0; i < OPERAND_COUNT; i++) {
+    for (int i = 0; i < PART_OPERANDS; i++) {
         const FeatureMap *map = maps[i];
-        int32_t height = i == OPERAND_INPUT ? 0 : map->extent.height; // it follows from the OFM's, but for padding
+        int32_t height = i == PART_INPUT ? 0 : map->extent.height; // it follows from the OFM's, but for padding
         int64_t fields[] = {height,      map->extent.width,  map->extent.depth, map->region,
                             map->layout, map->element_bytes, map->stride_x,     map->stride_y};
         memcpy(key.maps[i], fields, sizeof fields);

@@ -29,7 +29,7 @@ Loads draft_loads(Arena *arena, const Draft *draft, PrefetchPolicy policy) {
 bool draft_realise(Arena *arena, const Draft *draft, PrefetchPolicy policy, Schedule *schedule, Error *error) {
     const Planner *planner = draft->planner;
     Loads loads = draft_loads(arena, draft, policy);
-    *schedule = (Schedule){.flow = *planner->flow, .storage = draft->plan.storage};
+    *schedule = (Schedule){.flow = *planner->flow};
     for (int region = 0; region < REGION_COUNT; region++)
         schedule->region_bytes[region] =
             max64(draft->plan.region_bytes[region], region == planner->costs->fast_region ? loads.end : 0);
@@ -115,7 +115,7 @@ static void try_nudges(Draft *draft) {
     draft->policy.nudges = nudges;
     for (int k = 0; k < COUNT_OF(kinds); k++)
         for (int s = 0; s < steps->steps.count && trials > 0; s++) {
-            int chunk = steps->steps.items[s].chunks[steps->steps.items[s].stageable];
+            int chunk = stageable_chunk(&steps->steps.items[s]);
             if (chunk == NO_CHUNK ||
                 load_cycles(draft->planner->costs, steps->constants.chunks.items[chunk].bytes) < draft->cycles / 200)
                 continue;

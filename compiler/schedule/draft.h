@@ -18,7 +18,7 @@ Draft *draft_plan(Planner *planner, const Plan *plan, int64_t limit);
 
 Loads draft_loads(Arena *arena, const Draft *draft, PrefetchPolicy policy);
 
-// Emits the streams, but not the constants.
+// Emits the streams. It leaves out the constants and the buffers' offsets.
 bool draft_realise(Arena *arena, const Draft *draft, PrefetchPolicy policy, Schedule *schedule, Error *error);
 
 // Settles the policy for good, once the weights are encoded.

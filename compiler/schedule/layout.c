@@ -15,7 +15,7 @@ static bool any_on_npu(const Program *program, const IntList *parts) {
 
 static uint8_t region_of(const Planner *planner, int buffer) {
     const Flow *flow = planner->flow;
-    const BufferUse *use = &flow->uses[buffer];
+    const BufferFlow *use = &flow->buffers[buffer];
     if (!is_computed(flow, buffer))
         return REGION_CONSTANTS;
     // A dedicated SRAM is the NPU's alone, and keeps nothing from one of its operators to the next.
@@ -32,10 +32,7 @@ static int64_t cycles_of_parts(const Planner *planner, const IntList *parts) {
     int64_t cycles = 0;
     FOR_EACH (index, parts) {
         const Part *part = &planner->flow->program->parts.items[*index];
-        Storage operands[OPERAND_COUNT];
-        operand_storage(part, planner->storage, operands);
-        Operation operation =
-            describe_operation(planner->costs->npu, planner->flow, part, whole_output(part), operands);
+        Operation operation = planner_operation(planner, part, whole_output(part));
         cycles +=
             choose_block(planner->costs, part, &operation, (BlockRequest){.staged = true, .simulate = true}).cycles;
     }
@@ -43,30 +40,30 @@ static int64_t cycles_of_parts(const Planner *planner, const IntList *parts) {
 }
 
 static int64_t cycles_around(const Planner *planner, int buffer, Layout layout) {
-    const BufferUse *use = &planner->flow->uses[buffer];
+    const BufferFlow *use = &planner->flow->buffers[buffer];
     planner->storage[buffer].layout = layout;
     return cycles_of_parts(planner, &use->writers) + cycles_of_parts(planner, &use->readers);
 }
 
 // Bricks cost memory where they pad the channels, and in a map of one row, whose columns then cannot be taken over.
-static bool bricks_cost_memory(const BufferUse *use) {
+static bool bricks_cost_memory(const BufferFlow *use) {
     return use->extent.depth % BRICK_DEPTH != 0 || (use->extent.height == 1 && use->extent.width > 1);
 }
 
 static void choose_layouts(const Planner *planner) {
-    const BufferUse *uses = planner->flow->uses;
+    const BufferFlow *buffers = planner->flow->buffers;
     int count = planner->flow->program->buffers.count;
     for (int b = 0; b < count; b++)
-        planner->storage[b].layout = uses[b].brickable && uses[b].extent.depth > BRICK_DEPTH;
+        planner->storage[b].layout = buffers[b].brickable && buffers[b].extent.depth > BRICK_DEPTH;
     for (int b = 0; b < count; b++) {
-        if (!uses[b].brickable || uses[b].extent.depth == BRICK_DEPTH)
+        if (!buffers[b].brickable || buffers[b].extent.depth == BRICK_DEPTH)
             continue;
         int64_t gain = cycles_around(planner, b, LAYOUT_NHWC) - cycles_around(planner, b, LAYOUT_NHCWB16);
         planner->storage[b].layout = gain > 0 ? LAYOUT_NHCWB16 : LAYOUT_NHWC;
-        planner->brick_gains[b] = bricks_cost_memory(&uses[b]) ? gain : 0;
+        planner->brick_gains[b] = bricks_cost_memory(&buffers[b]) ? gain : 0;
     }
     for (int b = 0; b < count; b++)
-        if (bricks_cost_memory(&uses[b]))
+        if (bricks_cost_memory(&buffers[b]))
             planner->storage[b].layout = LAYOUT_NHWC;
 }
 
@@ -135,7 +132,7 @@ void pad_bricks(const Planner *planner, Plan *plan, int64_t limit) {
     int *group_of = groups_of_parts(&scratch, plan, flow->program->parts.count);
     int64_t *growth = NEW_ARRAY(&scratch, int64_t, plan->groups.count);
     FOR_EACH (upgrade, &upgrades) {
-        const BufferUse *use = &flow->uses[upgrade->buffer];
+        const BufferFlow *use = &flow->buffers[upgrade->buffer];
         if (try_bricks(plan, &occupancy, upgrade->buffer, group_of[use->first], group_of[use->last], growth, limit))
             plan->cycles -= planner->brick_gains[upgrade->buffer];
     }

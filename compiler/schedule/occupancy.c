@@ -18,8 +18,8 @@ Occupancy occupancy_of(Arena *arena, const Flow *flow, const Storage *storage, u
                            NEW_ARRAY(arena, int64_t, parts + 2)};
     for (int b = 0; b < flow->program->buffers.count; b++)
         if (is_computed(flow, b)) {
-            occupancy.born[flow->uses[b].first + 1] += occupied_bytes(&occupancy, b);
-            occupancy.dead[flow->uses[b].last + 1] += occupied_bytes(&occupancy, b);
+            occupancy.born[flow->buffers[b].first + 1] += occupied_bytes(&occupancy, b);
+            occupancy.dead[flow->buffers[b].last + 1] += occupied_bytes(&occupancy, b);
         }
     for (int p = 0; p < parts; p++) {
         occupancy.born[p + 1] += occupancy.born[p];
@@ -35,33 +35,27 @@ static bool same_elements(const View *a, const View *b) {
            a->extent.depth == b->extent.depth;
 }
 
-static bool is_point(const Window *window) {
-    return window->taps == 1 && window->stride == 1 && !window->pad_before && !window->pad_after;
-}
-
 static bool stored_alike(const Occupancy *occupancy, int a, int b) {
     const Storage *storage = occupancy->storage;
-    const BufferUse *uses = occupancy->flow->uses;
+    const BufferFlow *buffers = occupancy->flow->buffers;
     return storage[a].region == storage[b].region && storage[a].layout == storage[b].layout &&
            storage_bytes(occupancy->flow, a, &storage[a]) == storage_bytes(occupancy->flow, b, &storage[b]) &&
            (storage[a].layout == LAYOUT_NHWC ||
-            (uses[a].extent.width == uses[b].extent.width && uses[a].extent.depth == uses[b].extent.depth));
+            (buffers[a].extent.width == buffers[b].extent.width && buffers[a].extent.depth == buffers[b].extent.depth));
 }
 
 int in_place_input(const Occupancy *occupancy, int index) {
     const Flow *flow = occupancy->flow;
     const Part *part = &flow->program->parts.items[index];
-    const Arithmetic *arithmetic = &part->arithmetic;
-    if (!occupancy->reuses_inputs || part->on_cpu || reads_all_channels(part->kind) || !is_point(&arithmetic->y) ||
-        !is_point(&arithmetic->x) || arithmetic->upscale != UPSCALE_NONE ||
-        flow->uses[part->output.buffer].first != index)
+    if (!occupancy->reuses_inputs || part->on_cpu || reads_all_channels(part->kind) ||
+        !has_one_tap(&part->arithmetic) || flow->buffers[part->output.buffer].first != index)
         return NO_BUFFER;
     const View *inputs[2];
     int count = part_inputs(part, inputs);
     for (int i = 0; i < count; i++) {
         int buffer = inputs[i]->buffer;
         const View *other = inputs[count - 1 - i];
-        if (is_computed(flow, buffer) && flow->uses[buffer].last == index && buffer != part->output.buffer &&
+        if (is_computed(flow, buffer) && flow->buffers[buffer].last == index && buffer != part->output.buffer &&
             same_elements(inputs[i], &part->output) && (other->buffer != buffer || same_elements(other, inputs[i])) &&
             stored_alike(occupancy, buffer, part->output.buffer))
             return buffer;

@@ -63,7 +63,7 @@ static void add_items(Arena *arena, const Planner *planner, Placement *placement
     for (int b = 0; b < placement->buffer_count; b++) {
         if (!is_computed(flow, b))
             continue;
-        const BufferUse *use = &flow->uses[b];
+        const BufferFlow *use = &flow->buffers[b];
         placement->regions[b] = plan->storage[b].region;
         placement->items[b] =
             (Item){storage_bytes(flow, b, &plan->storage[b]), use->exposed ? exposed_alignment : ADDRESS_ALIGNMENT,
@@ -118,7 +118,7 @@ void place_plan(const Planner *planner, Plan *plan, int64_t goal) {
                            NEW_ARRAY(&scratch, uint8_t, buffers + groups),
                            NEW_ARRAY(&scratch, int, buffers),
                            NEW_ARRAY(&scratch, int, groups),
-                           arena_copy(planner->arena, plan->storage, buffers * sizeof(Storage))};
+                           copy_storage(planner, plan->storage)};
     add_items(&scratch, planner, &placement);
     for (int region = REGION_ARENA; region <= REGION_OUTPUTS; region++) {
         int64_t aim = region == planner->costs->fast_region ? goal : busiest_time(&scratch, planner, plan, region);

@@ -35,6 +35,17 @@ static inline Occupancy planner_occupancy(Arena *arena, const Planner *planner, 
                         pass_enabled(planner->options, "reuse-inputs"));
 }
 
+// A box of the part, on buffers that are kept whole as the planner has them now.
+static inline Operation planner_operation(const Planner *planner, const Part *part, Box box) {
+    Storage operands[PART_OPERANDS];
+    operand_storage(part, planner->storage, operands);
+    return describe_operation(planner->costs->npu, planner->flow, part, box, operands);
+}
+
+static inline Storage *copy_storage(const Planner *planner, const Storage *storage) {
+    return arena_copy(planner->arena, storage, planner->flow->program->buffers.count * sizeof(Storage));
+}
+
 // layout.c
 Planner planner_create(Arena *arena, const CompileOptions *options, const Flow *flow, CostModel *costs);
 // Spends what the plan leaves of `limit` on padded bricks.

@@ -15,7 +15,7 @@ typedef struct {
 static PartTally *tally_parts(Arena *arena, int part_count, const Steps *steps, const Loads *loads) {
     PartTally *tallies = NEW_ARRAY(arena, PartTally, part_count);
     for (int s = 0; s < steps->steps.count; s++) {
-        const Step *step = &steps->steps.items[s];
+        const PlannedStep *step = &steps->steps.items[s];
         PartTally *tally = &tallies[step->part];
         bool staged = loads->addresses[s] != NOT_STAGED;
         const BlockChoice *block = staged ? &step->staged : &step->direct;
@@ -87,7 +87,7 @@ const char *plan_peak_text(Arena *arena, const Flow *flow, const Plan *plan) {
         int largest = NO_BUFFER;
         int64_t most = 0;
         for (int b = 0; b < flow->program->buffers.count; b++) {
-            bool lives = is_computed(flow, b) && flow->uses[b].first < end && flow->uses[b].last >= first;
+            bool lives = is_computed(flow, b) && flow->buffers[b].first < end && flow->buffers[b].last >= first;
             if (lives && !named[b] && storage_bytes(flow, b, &plan->storage[b]) > most)
                 most = storage_bytes(flow, largest = b, &plan->storage[b]);
         }

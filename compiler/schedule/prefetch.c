@@ -20,7 +20,7 @@ typedef struct {
 typedef struct {
     int step;
     int64_t used; // of that step's idle cycles
-} Cursor;
+} PortTime;
 
 typedef struct {
     Arena *arena, *scratch;
@@ -36,7 +36,7 @@ typedef struct {
     int *next_uses;    // for each step, the next in its stream with the same chunk, or 0
     int64_t *idle;     // for each step so far, the cycles in which the port has nothing else to do
     bool *loads_table; // for each step, whether a table's load is issued behind it
-    Cursor cursor;
+    PortTime cursor;
     int stream_start;
 } Prefetcher;
 
@@ -47,7 +47,7 @@ static void find_occupants(Prefetcher *prefetcher, const Planner *planner, const
     int *indices = NEW_ARRAY(prefetcher->scratch, int, program->buffers.count); // plus one
     IntList buffers = {0};
     for (int b = 0; b < program->buffers.count; b++)
-        if (is_computed(flow, b) && flow->uses[b].first < 0)
+        if (is_computed(flow, b) && flow->buffers[b].first < 0)
             PUSH(prefetcher->scratch, &buffers, b);
     for (int s = -1; s < step_count; s++, buffers.count = 0) {
         if (s >= 0)
@@ -63,13 +63,9 @@ static void find_occupants(Prefetcher *prefetcher, const Planner *planner, const
                 indices[*b] = prefetcher->occupants.count;
             }
             prefetcher->occupants.items[indices[*b] - 1].last =
-                flow->uses[*b].last == program->parts.count ? step_count : s;
+                flow->buffers[*b].last == program->parts.count ? step_count : s;
         }
     }
-}
-
-static int stageable_chunk(const Step *step) {
-    return step->chunks[step->stageable];
 }
 
 static void link_uses(Prefetcher *prefetcher) {
@@ -94,7 +90,7 @@ static bool is_nudged(const Prefetcher *prefetcher, int step, Nudge nudge) {
 }
 
 // A place that is free from `first` or sooner until `last`.
-static bool find_place(Prefetcher *prefetcher, int64_t bytes, int first, int last, Stretch *place) {
+static bool find_place(Prefetcher *prefetcher, int64_t bytes, int first, int last, Ledge *place) {
     const Skyline *skyline = &prefetcher->skyline;
     for (int i = prefetcher->next_occupant; i < prefetcher->occupants.count; i++) {
         const Occupant *occupant = &prefetcher->occupants.items[i];
@@ -102,8 +98,8 @@ static bool find_place(Prefetcher *prefetcher, int64_t bytes, int first, int las
             break;
         if (skyline != &prefetcher->trial) {
             prefetcher->trial.count = 0;
-            FOR_EACH (stretch, skyline)
-                PUSH(prefetcher->scratch, &prefetcher->trial, *stretch);
+            FOR_EACH (ledge, skyline)
+                PUSH(prefetcher->scratch, &prefetcher->trial, *ledge);
             skyline = &prefetcher->trial;
         }
         skyline_raise(prefetcher->scratch, &prefetcher->trial, occupant->start, occupant->end, INT_MAX);
@@ -115,7 +111,7 @@ static bool find_place(Prefetcher *prefetcher, int64_t bytes, int first, int las
 
 // Moves the cursor past a transfer, and returns how many of its cycles are left when `user` could start. If `load` is
 // given, it is issued, in pieces that let the loads of tables through.
-static int64_t pass_transfer(Prefetcher *prefetcher, Cursor *cursor, int64_t cycles, int user, Load *load) {
+static int64_t pass_transfer(Prefetcher *prefetcher, PortTime *cursor, int64_t cycles, int user, Load *load) {
     int64_t left = cycles, whole = load ? load->bytes : 0;
     while (cursor->step < user) {
         int64_t idle = cursor->step < 0 ? 0 : prefetcher->idle[cursor->step] - cursor->used;
@@ -125,7 +121,7 @@ static int64_t pass_transfer(Prefetcher *prefetcher, Cursor *cursor, int64_t cyc
             break;
         }
         left -= idle;
-        *cursor = (Cursor){cursor->step + 1, 0};
+        *cursor = (PortTime){cursor->step + 1, 0};
         if (!load || cursor->step == user || !prefetcher->loads_table[cursor->step])
             continue;
         int64_t piece = whole * (cycles - left) / cycles / ADDRESS_ALIGNMENT * ADDRESS_ALIGNMENT - load->skip;
@@ -154,17 +150,17 @@ static int issue_step(const Prefetcher *prefetcher, int start, int free_from, in
 
 // Stages the chunk for the steps from `first` to `last` that use it, if there is room and it pays.
 static bool try_staging(Prefetcher *prefetcher, int first, int last) {
-    const Step *steps = prefetcher->steps->steps.items;
+    const PlannedStep *steps = prefetcher->steps->steps.items;
     int chunk = stageable_chunk(&steps[first]);
     int64_t bytes = prefetcher->steps->constants.chunks.items[chunk].bytes, saving = 0;
-    Stretch place;
+    Ledge place;
     if (!find_place(prefetcher, bytes, first, last, &place))
         return false;
     for (int s = first; s <= last; s = prefetcher->next_uses[s] ? prefetcher->next_uses[s] : last + 1)
         saving += steps[s].direct.cycles - steps[s].staged.cycles;
-    Cursor start = place.free_from > prefetcher->cursor.step ? (Cursor){place.free_from, 0} : prefetcher->cursor;
+    PortTime start = place.free_from > prefetcher->cursor.step ? (PortTime){place.free_from, 0} : prefetcher->cursor;
     int64_t cycles = transfer_cycles(prefetcher, bytes);
-    int64_t stall = pass_transfer(prefetcher, &(Cursor){start.step, start.used}, cycles, first, NULL);
+    int64_t stall = pass_transfer(prefetcher, &(PortTime){start.step, start.used}, cycles, first, NULL);
     int64_t commands = (int64_t)(prefetcher->costs->cycles_per_byte * COMMAND_BYTES / 2);
     bool hides_enough = cycles - stall > 4 * (prefetcher->costs->dma_cycles + commands);
     bool pays = saving > stall + commands || (prefetcher->policy.eager && hides_enough);
@@ -196,9 +192,9 @@ static void stage_step(Prefetcher *prefetcher, int s, int *refused_until) {
     }
     const LoadList *issued = &prefetcher->loads->constants;
     if (issued->count > MOST_WAITING && issued->items[issued->count - MOST_WAITING].user > prefetcher->cursor.step)
-        prefetcher->cursor = (Cursor){issued->items[issued->count - MOST_WAITING].user, 0};
+        prefetcher->cursor = (PortTime){issued->items[issued->count - MOST_WAITING].user, 0};
     skyline_level(&prefetcher->skyline, prefetcher->cursor.step);
-    const Step *step = &prefetcher->steps->steps.items[s];
+    const PlannedStep *step = &prefetcher->steps->steps.items[s];
     int chunk = stageable_chunk(step);
     if (chunk == NO_CHUNK || prefetcher->loads->addresses[s] != NOT_STAGED)
         return;
@@ -215,7 +211,7 @@ static void stage_step(Prefetcher *prefetcher, int s, int *refused_until) {
 }
 
 static int64_t idle_cycles(const Prefetcher *prefetcher, int s) {
-    const Step *step = &prefetcher->steps->steps.items[s];
+    const PlannedStep *step = &prefetcher->steps->steps.items[s];
     int chunk = stageable_chunk(step);
     int64_t cycles = step->staged.cycles, bytes = COMMAND_BYTES;
     if (chunk != NO_CHUNK && prefetcher->loads->addresses[s] == NOT_STAGED) {
@@ -259,7 +255,7 @@ void prefetch_constants(Arena *arena, const Planner *planner, const Plan *plan, 
     int *refused_until = NEW_ARRAY(&scratch, int, steps->constants.chunks.count);
     for (int s = 0; s < count; s++) {
         if (steps->steps.items[s].on_cpu) {
-            prefetcher.cursor = (Cursor){s, 0};
+            prefetcher.cursor = (PortTime){s, 0};
             prefetcher.stream_start = s + 1;
             continue;
         }

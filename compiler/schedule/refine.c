@@ -41,7 +41,7 @@ static int64_t window_cycles(Refiner *refiner, const Operation *window, int firs
 
 static BlockChoice best_in_window(Refiner *refiner, int s, BlockChoice current, bool staged) {
     const Steps *steps = refiner->steps;
-    const Step *step = &steps->steps.items[s];
+    const PlannedStep *step = &steps->steps.items[s];
     const Part *part = &refiner->planner->flow->program->parts.items[step->part];
     CostModel *costs = refiner->planner->costs;
     int first = is_kernel_step(steps, s - 1) ? BEFORE : MIDDLE, end = is_kernel_step(steps, s + 1) ? WINDOW : AFTER;
@@ -80,7 +80,7 @@ static BlockChoice best_in_window(Refiner *refiner, int s, BlockChoice current, 
 
 static void refine_step(Refiner *refiner, int s) {
     Steps *steps = refiner->steps;
-    Step *step = &steps->steps.items[s];
+    PlannedStep *step = &steps->steps.items[s];
     bool staged = refiner->loads->addresses[s] != NOT_STAGED;
     struct {
         int32_t parts[WINDOW], staged, chunk;

@@ -41,6 +41,13 @@ static void count_weights(const Constants *constants, Schedule *schedule) {
     }
 }
 
+static const int64_t *buffer_offsets(Arena *arena, const Plan *plan, int count) {
+    int64_t *offsets = NEW_ARRAY(arena, int64_t, count);
+    for (int b = 0; b < count; b++)
+        offsets[b] = plan->storage[b].offset;
+    return offsets;
+}
+
 // The cycles that would be left if the steps never waited for a load, or the loads never for room.
 static int64_t cycles_with_ample_room(const Draft *draft) {
     int64_t work = 0;
@@ -84,6 +91,7 @@ bool schedule_finish(Draft *draft, Schedule *schedule, Error *error) {
     draft_tune_prefetching(draft);
     if (!draft_realise(arena, draft, draft->policy, schedule, error))
         return false;
+    schedule->offsets = buffer_offsets(arena, &draft->plan, planner->flow->program->buffers.count);
     schedule->constants = constants_image(arena, constants);
     count_weights(constants, schedule);
     return true;

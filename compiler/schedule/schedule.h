@@ -1,27 +1,8 @@
 // From a program to command streams: the fewest cycles in the memory allowed, or the least memory.
 #pragma once
 
-#include "compiler/emit/registers.h"
+#include "compiler/emit/streams.h"
 #include "compiler/options.h"
-#include "compiler/schedule/storage.h"
-
-// A run of parts between CPU operators.
-typedef struct {
-    int first_part, end_part;
-    WordList words;
-    IntList sources; // of each kernel operation and DMA
-} ScheduledStream;
-
-typedef struct {
-    Flow flow;
-    const Storage *storage; // for each buffer
-    LIST(ScheduledStream) streams;
-    Bytes constants;
-    int64_t region_bytes[REGION_COUNT];
-    int64_t cycles;
-    int64_t raw_weight_bytes, encoded_weight_bytes;
-    const char *text; // with describe_schedule
-} Schedule;
 
 // A schedule whose weights are not encoded yet, so that it is cheap to make and throw away.
 typedef struct Draft Draft;

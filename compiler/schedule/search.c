@@ -66,10 +66,6 @@ static bool shortest_path(Planner *planner, Room room, Plan *plan) {
     return found;
 }
 
-static Storage *copy_storage(const Planner *planner) {
-    return arena_copy(planner->arena, planner->storage, planner->flow->program->buffers.count * sizeof(Storage));
-}
-
 // Moves buffers that live at this part to the arena until the rest fit: first those that wait there the longest.
 static void spill_at(Planner *planner, int part, int64_t limit) {
     const Flow *flow = planner->flow;
@@ -78,7 +74,7 @@ static void spill_at(Planner *planner, int part, int64_t limit) {
         int64_t live = 0, most = 0;
         int chosen = NO_BUFFER;
         for (int b = 0; b < flow->program->buffers.count; b++) {
-            const BufferUse *use = &flow->uses[b];
+            const BufferFlow *use = &flow->buffers[b];
             int64_t bytes = use->first <= part && part <= use->last ? occupied_bytes(occupancy, b) : 0;
             int64_t relief = bytes ? bytes * (use->last - use->first + 1) / (use->readers.count + 1) : 0;
             live += bytes;
@@ -94,7 +90,7 @@ static void spill_at(Planner *planner, int part, int64_t limit) {
 }
 
 static void plan_with_spills(Planner *planner, int64_t limit, Plan *plan) {
-    Storage *unspilt = copy_storage(planner);
+    Storage *unspilt = copy_storage(planner, planner->storage);
     for (;;) {
         list_candidates(planner, limit - limit / 4);
         shortest_path(planner, (Room){limit, INT64_MAX, true}, plan);
@@ -148,7 +144,7 @@ Plan plan_smallest(Planner *planner) {
         if (burden(planner, plan.least_limit, plan.cycles) < burden(planner, best.least_limit, best.cycles))
             best = plan;
     }
-    best.storage = copy_storage(planner);
+    best.storage = copy_storage(planner, planner->storage);
     return best;
 }
 
@@ -161,7 +157,7 @@ bool plan_within(Planner *planner, int64_t limit, Plan *plan) {
     list_candidates(planner, limit - limit / 4);
     if (!shortest_path(planner, (Room){limit, INT64_MAX, false}, plan))
         return false;
-    plan->storage = copy_storage(planner);
+    plan->storage = copy_storage(planner, planner->storage);
     Plan unstriped;
     if (limit >= unstriped_peak(planner) ||
         !shortest_path(planner, (Room){unstriped_peak(planner), INT64_MAX, false}, &unstriped))
@@ -174,6 +170,6 @@ bool plan_lean(Planner *planner, int64_t share, int64_t limit, Plan *plan) {
     list_candidates(planner, share);
     if (!shortest_path(planner, (Room){limit, share, false}, plan))
         return false;
-    plan->storage = copy_storage(planner);
+    plan->storage = copy_storage(planner, planner->storage);
     return true;
 }

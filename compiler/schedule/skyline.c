@@ -4,22 +4,22 @@
 
 #include <string.h>
 
-// Returns the index of the stretch that starts at `address`.
+// Returns the index of the ledge that starts at `address`.
 static int split_at(Arena *arena, Skyline *skyline, int64_t address) {
     int at = skyline->count;
     while (skyline->items[at - 1].start > address)
         at--;
     if (skyline->items[at - 1].start == address)
         return at - 1;
-    PUSH(arena, skyline, (Stretch){0});
-    memmove(skyline->items + at + 1, skyline->items + at, (size_t)(skyline->count - 1 - at) * sizeof(Stretch));
-    skyline->items[at] = (Stretch){address, skyline->items[at - 1].free_from};
+    PUSH(arena, skyline, (Ledge){0});
+    memmove(skyline->items + at + 1, skyline->items + at, (size_t)(skyline->count - 1 - at) * sizeof(Ledge));
+    skyline->items[at] = (Ledge){address, skyline->items[at - 1].free_from};
     return at;
 }
 
 void skyline_raise(Arena *arena, Skyline *skyline, int64_t start, int64_t end, int free_from) {
     if (!skyline->count)
-        PUSH(arena, skyline, (Stretch){0, -1});
+        PUSH(arena, skyline, (Ledge){0, -1});
     int first = split_at(arena, skyline, start), last = split_at(arena, skyline, end);
     for (int i = first; i < last; i++)
         skyline->items[i].free_from = (int)max64(skyline->items[i].free_from, free_from);
@@ -27,18 +27,18 @@ void skyline_raise(Arena *arena, Skyline *skyline, int64_t start, int64_t end, i
 
 void skyline_level(Skyline *skyline, int step) {
     int kept = 0;
-    FOR_EACH (stretch, skyline) {
-        stretch->free_from = (int)max64(stretch->free_from, step);
-        if (!kept || skyline->items[kept - 1].free_from != stretch->free_from)
-            skyline->items[kept++] = *stretch;
+    FOR_EACH (ledge, skyline) {
+        ledge->free_from = (int)max64(ledge->free_from, step);
+        if (!kept || skyline->items[kept - 1].free_from != ledge->free_from)
+            skyline->items[kept++] = *ledge;
     }
     skyline->count = kept;
 }
 
-bool skyline_find(const Skyline *skyline, int64_t bytes, int64_t limit, int latest, bool from_top, Stretch *place) {
-    *place = (Stretch){-1, latest + 1};
+bool skyline_find(const Skyline *skyline, int64_t bytes, int64_t limit, int latest, bool from_top, Ledge *place) {
+    *place = (Ledge){-1, latest + 1};
     for (int i = 0; i < skyline->count && skyline->items[i].start + bytes <= limit; i++) {
-        Stretch window = skyline->items[i];
+        Ledge window = skyline->items[i];
         int next = i + 1;
         for (; next < skyline->count && window.free_from <= place->free_from &&
                skyline->items[next].start < window.start + bytes;

@@ -3,12 +3,13 @@
 
 #include "common/base/list.h"
 
+// Neighbouring addresses that are free from the same step.
 typedef struct {
     int64_t start; // it ends where the next one starts, and the last never does
     int free_from;
-} Stretch;
+} Ledge;
 
-typedef LIST(Stretch) Skyline;
+typedef LIST(Ledge) Skyline;
 
 // Keeps bytes [start, end) taken until at least step `free_from`. A zeroed skyline is free everywhere from step -1.
 void skyline_raise(Arena *arena, Skyline *skyline, int64_t start, int64_t end, int free_from);
@@ -17,4 +18,4 @@ void skyline_raise(Arena *arena, Skyline *skyline, int64_t start, int64_t end, i
 void skyline_level(Skyline *skyline, int step);
 
 // The lowest or highest place for `bytes` below `limit` among those free soonest. False if none is free by `latest`.
-bool skyline_find(const Skyline *skyline, int64_t bytes, int64_t limit, int latest, bool from_top, Stretch *place);
+bool skyline_find(const Skyline *skyline, int64_t bytes, int64_t limit, int latest, bool from_top, Ledge *place);

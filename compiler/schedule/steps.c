@@ -29,9 +29,9 @@ static const bool *find_scales_apart(Arena *arena, const Program *program) {
 }
 
 static Operation describe(const Unrolling *unrolling, const Part *part, Box box, const int32_t *ring_origins) {
-    Storage operands[OPERAND_COUNT];
+    Storage operands[PART_OPERANDS];
     operand_storage(part, unrolling->plan->storage, operands);
-    for (int i = 0; i < OPERAND_COUNT && ring_origins; i++)
+    for (int i = 0; i < PART_OPERANDS && ring_origins; i++)
         operands[i].ring_origin = ring_origins[i];
     return describe_operation(unrolling->planner->costs->npu, unrolling->planner->flow, part, box, operands);
 }
@@ -48,7 +48,7 @@ static Lead lead_block(const Unrolling *unrolling, const Part *part, Box box, bo
     return (Lead){box.extent, choose_block(unrolling->planner->costs, part, &operation, request)};
 }
 
-static void add_chunks(const Unrolling *unrolling, const Part *part, Box box, Step *step) {
+static void add_chunks(const Unrolling *unrolling, const Part *part, Box box, PlannedStep *step) {
     const Program *program = unrolling->planner->flow->program;
     CostModel *costs = unrolling->planner->costs;
     Constants *constants = &unrolling->steps->constants;
@@ -79,8 +79,8 @@ static void add_step(const Unrolling *unrolling, int index, Box box, const int32
                      const Lead *lead) {
     const Part *part = &unrolling->planner->flow->program->parts.items[index];
     CostModel *costs = unrolling->planner->costs;
-    Step step = {index, part->on_cpu, staged, .chunks = {NO_CHUNK, NO_CHUNK, NO_CHUNK, NO_CHUNK, NO_CHUNK},
-                 .stageable = ROLE_WEIGHTS};
+    PlannedStep step = {index, part->on_cpu, staged, .chunks = {NO_CHUNK, NO_CHUNK, NO_CHUNK, NO_CHUNK, NO_CHUNK},
+                        .stageable = ROLE_WEIGHTS};
     if (!part->on_cpu) {
         step.operation = describe(unrolling, part, box, ring_origins);
         bool has_choice = costs->can_stage &&
@@ -176,10 +176,10 @@ Steps unroll_plan(Arena *arena, const Planner *planner, const Plan *plan, int64_
 }
 
 Operation step_operation(const CostModel *costs, const Steps *steps, int index, int64_t address) {
-    const Step *step = &steps->steps.items[index];
+    const PlannedStep *step = &steps->steps.items[index];
     Operation operation = step->operation;
     apply_block(costs->npu, &operation, address == NOT_STAGED ? &step->direct : &step->staged);
-    for (Role role = ROLE_INPUT; role <= ROLE_SCALES; role++) {
+    for (ChunkRole role = ROLE_INPUT; role <= ROLE_SCALES; role++) {
         if (step->chunks[role] == NO_CHUNK)
             continue;
         bool staged = role == step->stageable && address != NOT_STAGED;
@@ -197,7 +197,7 @@ Operation step_operation(const CostModel *costs, const Steps *steps, int index, 
 }
 
 void step_change_block(const Planner *planner, Steps *steps, int index, bool staged, const BlockChoice *choice) {
-    Step *step = &steps->steps.items[index];
+    PlannedStep *step = &steps->steps.items[index];
     const Part *part = &planner->flow->program->parts.items[step->part];
     BlockChoice *own = staged ? &step->staged : &step->direct, *other = staged ? &step->direct : &step->staged;
     bool reorders = part->filter &&

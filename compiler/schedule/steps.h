@@ -5,7 +5,7 @@
 #include "compiler/schedule/plan.h"
 
 // Scale records travel with their weights, unless other parts use those weights with other records.
-typedef enum { ROLE_INPUT, ROLE_INPUT2, ROLE_WEIGHTS, ROLE_SCALES, ROLE_TABLE, ROLE_COUNT } Role;
+typedef enum { ROLE_INPUT, ROLE_INPUT2, ROLE_WEIGHTS, ROLE_SCALES, ROLE_TABLE, ROLE_COUNT } ChunkRole;
 
 typedef struct {
     int part;
@@ -14,11 +14,15 @@ typedef struct {
     Operation operation;        // without its block, and with constant operands at offset 0
     BlockChoice staged, direct; // with its constants in the fast region, and where they are stored
     int chunks[ROLE_COUNT];
-    Role stageable; // the role whose chunk `staged` stands for; it may have none
-} Step;
+    ChunkRole stageable; // the role whose chunk `staged` stands for; it may have none
+} PlannedStep;
+
+static inline int stageable_chunk(const PlannedStep *step) {
+    return step->chunks[step->stageable];
+}
 
 typedef struct {
-    LIST(Step) steps;
+    LIST(PlannedStep) steps;
     Constants constants;
     int slices; // how many steps there are because weights were sliced
 } Steps;

@@ -3,7 +3,7 @@
 #include "common/base/integers.h"
 #include "compiler/schedule/propagator.h"
 
-static Extent stored_extent(const BufferUse *use, const Storage *storage) {
+static Extent stored_extent(const BufferFlow *use, const Storage *storage) {
     Extent extent = use->extent;
     if (storage->ring_lines)
         *extent_along(&extent, storage->ring_axis) = storage->ring_lines;
@@ -19,7 +19,7 @@ static bool keeps_its_bytes(const Storage *storage) {
 int64_t storage_bytes(const Flow *flow, int buffer, const Storage *storage) {
     if (keeps_its_bytes(storage))
         return round_up(flow->program->buffers.items[buffer].bytes, ADDRESS_ALIGNMENT);
-    const BufferUse *use = &flow->uses[buffer];
+    const BufferFlow *use = &flow->buffers[buffer];
     Extent extent = stored_extent(use, storage);
     return round_up((int64_t)extent.height * extent.width * extent.depth * use->element_bytes, ADDRESS_ALIGNMENT);
 }
@@ -38,7 +38,7 @@ static void wrap_around(FeatureMap *map, const Storage *storage, int32_t first_l
     }
 }
 
-static void place_in_grid(FeatureMap *map, const BufferUse *use, const View *view, Box box, const Storage *storage) {
+static void place_in_grid(FeatureMap *map, const BufferFlow *use, const View *view, Box box, const Storage *storage) {
     Box at = box_in_grid(use, view);
     Extent stored = stored_extent(use, storage);
     int64_t pixel = (int64_t)stored.depth * use->element_bytes;
@@ -85,7 +85,7 @@ static FeatureMap feature_map(const Flow *flow, const View *view, Box box, const
         map.base[0] = storage->offset + view->offset + box.y * view->stride_y + box.x * view->stride_x +
                       (int64_t)box.c * map.element_bytes;
     else
-        place_in_grid(&map, &flow->uses[view->buffer], view, box, storage);
+        place_in_grid(&map, &flow->buffers[view->buffer], view, box, storage);
     return map;
 }
 
@@ -108,24 +108,24 @@ static Box input_box(const Part *part, const View *view, Box output, Arithmetic 
 }
 
 Operation describe_operation(const NpuConfig *npu, const Flow *flow, const Part *part, Box box,
-                             const Storage operands[OPERAND_COUNT]) {
+                             const Storage operands[PART_OPERANDS]) {
     Operation operation = {.kind = part->kind, .arithmetic = part->arithmetic, .cores = npu->cores};
     Box input = input_box(part, &part->input, box, &operation.arithmetic);
-    operation.ifm = feature_map(flow, &part->input, input, &operands[OPERAND_INPUT]);
+    operation.ifm = feature_map(flow, &part->input, input, &operands[PART_INPUT]);
     if (is_binary(part->kind)) {
         Box input2 = {.extent = {1, 1, 1}};
         if (part->input2.buffer != NO_BUFFER)
             input2 = input_box(part, &part->input2, box, &operation.arithmetic);
-        operation.ifm2 = feature_map(flow, &part->input2, input2, &operands[OPERAND_INPUT2]);
+        operation.ifm2 = feature_map(flow, &part->input2, input2, &operands[PART_INPUT2]);
     }
-    operation.ofm = feature_map(flow, &part->output, box, &operands[OPERAND_OUTPUT]);
+    operation.ofm = feature_map(flow, &part->output, box, &operands[PART_OUTPUT]);
     return operation;
 }
 
-void operand_storage(const Part *part, const Storage *storage, Storage operands[OPERAND_COUNT]) {
+void operand_storage(const Part *part, const Storage *storage, Storage operands[PART_OPERANDS]) {
     const View *inputs[2];
     bool has_input2 = part_inputs(part, inputs) == 2;
-    operands[OPERAND_INPUT] = storage[part->input.buffer];
-    operands[OPERAND_INPUT2] = has_input2 ? storage[part->input2.buffer] : (Storage){0};
-    operands[OPERAND_OUTPUT] = storage[part->output.buffer];
+    operands[PART_INPUT] = storage[part->input.buffer];
+    operands[PART_INPUT2] = has_input2 ? storage[part->input2.buffer] : (Storage){0};
+    operands[PART_OUTPUT] = storage[part->output.buffer];
 }

@@ -1,7 +1,7 @@
 // Where and how a buffer is kept, and the operation that runs a box of a part on buffers so kept.
 #pragma once
 
-#include "compiler/schedule/flow.h"
+#include "compiler/flow.h"
 
 typedef struct {
     uint8_t region;
@@ -13,17 +13,15 @@ typedef struct {
     int32_t ring_origin; // a line that lies at the start of the ring
 } Storage;
 
-enum { OPERAND_INPUT, OPERAND_INPUT2, OPERAND_OUTPUT, OPERAND_COUNT };
-
 // A multiple of 16.
 int64_t storage_bytes(const Flow *flow, int buffer, const Storage *storage);
 
 // All of the operation but its block, weights, table and BLOCKDEP. `box` is in the part's output.
 Operation describe_operation(const NpuConfig *npu, const Flow *flow, const Part *part, Box box,
-                             const Storage operands[OPERAND_COUNT]);
+                             const Storage operands[PART_OPERANDS]);
 
 // Picks the part's operands from the storage of all buffers.
-void operand_storage(const Part *part, const Storage *storage, Storage operands[OPERAND_COUNT]);
+void operand_storage(const Part *part, const Storage *storage, Storage operands[PART_OPERANDS]);
 
 static inline Box whole_output(const Part *part) {
     return (Box){.extent = part->output.extent};

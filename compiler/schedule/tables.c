@@ -32,7 +32,7 @@ static int least_recent_place(const TablePlace *places, int size, int *free_from
     return best;
 }
 
-static bool works_in_table_banks(const NpuConfig *npu, const Step *step) {
+static bool works_in_table_banks(const NpuConfig *npu, const PlannedStep *step) {
     Operation operation = step->operation;
     operation.block = step->direct.block;
     return shram_layout(npu, &operation).top > npu->banks - TABLE_BANKS;
@@ -43,7 +43,7 @@ void load_tables(Arena *arena, const NpuConfig *npu, const Steps *steps, Loads *
     clear_places(places, -1);
     loads->table_indices = NEW_ARRAY(arena, uint8_t, steps->steps.count);
     for (int s = 0, earliest = -1; s < steps->steps.count; s++) {
-        const Step *step = &steps->steps.items[s];
+        const PlannedStep *step = &steps->steps.items[s];
         int chunk = step->chunks[ROLE_TABLE];
         if (chunk == NO_CHUNK) {
             if (step->on_cpu || works_in_table_banks(npu, step))

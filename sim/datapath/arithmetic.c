@@ -126,7 +126,7 @@ bool prepare_output_stage(const Operation *operation, const uint8_t *tables, con
     const Arithmetic *arithmetic = &operation->arithmetic;
     const FeatureMap *ofm = &operation->ofm;
     int clip_bytes = arithmetic->clip == CLIP_OFM ? ofm->element_bytes : arithmetic->clip == CLIP_INT16 ? 2 : 1;
-    Range type = type_range(clip_bytes, clamp_is_signed(arithmetic->clip, ofm->is_signed));
+    ValueRange type = type_range(clip_bytes, clamp_is_signed(arithmetic->clip, ofm->is_signed));
     *stage = (OutputStage){.element_bytes = ofm->element_bytes, .low = INT32_MIN, .high = INT32_MAX, .curve = curve};
     if (arithmetic->function == FUNCTION_TANH || arithmetic->function == FUNCTION_SIGMOID)
         stage->kind = arithmetic->function == FUNCTION_TANH ? OUTPUT_TANH : OUTPUT_SIGMOID;

@@ -31,11 +31,11 @@ static inline int64_t scale_value(int64_t value, uint32_t multiplier, int shift,
 
 typedef struct {
     int64_t min, max;
-} Range;
+} ValueRange;
 
-static inline Range type_range(int bytes, bool is_signed) {
+static inline ValueRange type_range(int bytes, bool is_signed) {
     int64_t values = 1LL << 8 * bytes;
-    return is_signed ? (Range){-values / 2, values / 2 - 1} : (Range){0, values - 1};
+    return is_signed ? (ValueRange){-values / 2, values / 2 - 1} : (ValueRange){0, values - 1};
 }
 
 static inline int64_t load_element(const uint8_t *address, int bytes, bool is_signed) {
@@ -53,7 +53,7 @@ static inline int64_t load_element(const uint8_t *address, int bytes, bool is_si
 
 // The most that an element can be, either way, once its zero point is taken off.
 static inline int64_t largest_input(const FeatureMap *map) {
-    Range range = type_range(map->element_bytes, map->is_signed);
+    ValueRange range = type_range(map->element_bytes, map->is_signed);
     return max64(range.max - map->zero_point, map->zero_point - range.min);
 }
 

@@ -21,10 +21,6 @@ typedef struct {
     int count, lanes; // of the batch so far
 } Pointwise;
 
-static bool has_one_tap(const Window *window) {
-    return window->taps == 1 && window->stride == 1 && !window->pad_before && !window->pad_after;
-}
-
 static bool loads_as_int32(const FeatureMap *map) {
     return map->element_bytes < 4 || (map->is_signed && map->zero_point == 0);
 }
@@ -75,8 +71,8 @@ static int64_t operand_bound(const Operation *operation, int operand) {
 
 bool can_run_pointwise(const Operation *operation) {
     const Arithmetic *arithmetic = &operation->arithmetic;
-    if (has_weights(operation->kind) || !has_one_tap(&arithmetic->y) || !has_one_tap(&arithmetic->x) ||
-        arithmetic->upscale != UPSCALE_NONE || reads_scale_records(operation) || !loads_as_int32(&operation->ifm))
+    if (has_weights(operation->kind) || !has_one_tap(arithmetic) || reads_scale_records(operation) ||
+        !loads_as_int32(&operation->ifm))
         return false;
     if (operation->kind == OPERATION_REDUCE_SUM)
         return operation->ofm.extent.depth == 1;

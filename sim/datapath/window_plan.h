@@ -25,7 +25,7 @@ static inline uint16_t patch_flip(const FeatureMap *ifm) {
     return ifm->element_bytes == 1 ? (ifm->is_signed ? 0x80 : 0) : (ifm->is_signed ? 0 : 0x8000);
 }
 
-static inline Range patch_range(const FeatureMap *ifm) {
+static inline ValueRange patch_range(const FeatureMap *ifm) {
     return type_range(ifm->element_bytes, ifm->element_bytes == 2);
 }
 

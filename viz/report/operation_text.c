@@ -5,7 +5,7 @@
 
 #include <inttypes.h>
 
-const char *extent_text(Arena *arena, Extent extent) {
+static const char *extent_text(Arena *arena, Extent extent) {
     return arena_printf(arena, "%dx%dx%d", extent.height, extent.width, extent.depth);
 }
 

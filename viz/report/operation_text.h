@@ -4,8 +4,6 @@
 #include "common/isa/operation.h"
 #include "viz/report/json.h"
 
-const char *extent_text(Arena *arena, Extent extent); // "49x10x1"
-
 // "int8 49x10x1 @1:0x0 -> int8 25x5x64 bricks @1:0x17c0, kernel 10x4, stride 2x2, ..., block 6x10x16"
 const char *operation_text(Arena *arena, const Operation *operation);
 

@@ -33,7 +33,8 @@ const Cell *table_cell(const Table *table, int row, int column) {
     return &table->cells.items[row * table->column_count + column];
 }
 
-const char *table_cell_text(const Table *table, int row, int column) {
+// A cell as people see it, not yet escaped.
+static const char *cell_text_at(const Table *table, int row, int column) {
     const Cell *cell = table_cell(table, row, column);
     if (isnan(cell->number))
         return cell->text ? cell->text : "";
@@ -74,7 +75,7 @@ void table_print(FILE *stream, const Table *table) {
     for (int column = 0; column < columns; column++) {
         const char *title = table->columns[column].title;
         for (int row = 0; title && row < rows; row++) {
-            const char *text = texts[row * columns + column] = table_cell_text(table, row, column);
+            const char *text = texts[row * columns + column] = cell_text_at(table, row, column);
             if (*text)
                 widths[column] = (int)max64(widths[column], max64(terminal_width(text), terminal_width(title)));
         }

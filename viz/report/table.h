@@ -42,9 +42,6 @@ void table_style(Table *table, Style style);
 int table_rows(const Table *table);
 const Cell *table_cell(const Table *table, int row, int column);
 
-// A cell as people see it, not yet escaped.
-const char *table_cell_text(const Table *table, int row, int column);
-
 // Columns that are blank in every row are left out, and so are the titles if the first is empty.
 void table_print(FILE *stream, const Table *table);
 void table_write_csv(FILE *stream, const Table *table);

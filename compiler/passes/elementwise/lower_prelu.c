@@ -1,10 +1,10 @@
 // PRELU, and LEAKY_RELU in int16. Each is one line above the zero point and another below it. Where one line is on top
 // wherever it counts, the result is their maximum, or minimum. Otherwise it is the sum of the two halves.
 #include "common/base/integers.h"
+#include "compiler/passes/choice.h"
 #include "compiler/passes/elementwise/operators.h"
 #include "compiler/passes/elementwise/product.h"
 #include "compiler/passes/scaling.h"
-#include "compiler/passes/windows/choice.h"
 #include "compiler/passes/windows/filters.h"
 
 #include <math.h>
@@ -13,19 +13,19 @@ typedef struct {
     Array input, slopes, output;
     Scale above, below; // `below` applies to input * slope
     View input_view, output_view;
-} Lines;
+} TwoLines;
 
 // What the slopes allow.
 typedef struct {
     bool maximum, minimum, never_negative;
 } Shortcuts;
 
-static int64_t stored(const Lines *lines, int64_t value, Scale scale) {
+static int64_t stored(const TwoLines *lines, int64_t value, Scale scale) {
     DataType type = lines->output.type;
     return clamp64(scale_apply(value, scale) + lines->output.zero_point, type_min(type), type_max(type));
 }
 
-static void try_slope(const Lines *lines, int64_t slope, Shortcuts *shortcuts) {
+static void try_slope(const TwoLines *lines, int64_t slope, Shortcuts *shortcuts) {
     const Array *input = &lines->input;
     shortcuts->never_negative &= slope >= 0;
     for (int64_t x = type_min(input->type) - input->zero_point; x <= type_max(input->type) - input->zero_point; x++) {
@@ -37,7 +37,7 @@ static void try_slope(const Lines *lines, int64_t slope, Shortcuts *shortcuts) {
 }
 
 // Each line moves one way as the slope grows, so the least and the greatest slope decide.
-static Shortcuts find_shortcuts(const Builder *builder, const Lines *lines) {
+static Shortcuts find_shortcuts(const Builder *builder, const TwoLines *lines) {
     const void *slopes = builder->program->buffers.items[lines->slopes.buffer].constant;
     if (!slopes)
         return (Shortcuts){0};
@@ -52,7 +52,7 @@ static Shortcuts find_shortcuts(const Builder *builder, const Lines *lines) {
     return shortcuts;
 }
 
-static Array upper_line(Builder *builder, const Lines *lines, bool only_its_half) {
+static Array upper_line(Builder *builder, const TwoLines *lines, bool only_its_half) {
     if (!only_its_half && scale_is_unit(lines->above) && lines->input.zero_point == lines->output.zero_point)
         return lines->input;
     Array line = temporary_array(builder, &lines->input, lines->output.type, lines->output.zero_point);
@@ -63,7 +63,7 @@ static Array upper_line(Builder *builder, const Lines *lines, bool only_its_half
     return line;
 }
 
-static Array lower_line(Builder *builder, const Lines *lines, Array input, bool only_below_zero) {
+static Array lower_line(Builder *builder, const TwoLines *lines, Array input, bool only_below_zero) {
     Array line = temporary_array(builder, &lines->output, lines->output.type, lines->output.zero_point);
     Part model = pointwise_model(OPERATION_MUL, line.type);
     model.arithmetic.scale = lines->below;
@@ -80,7 +80,7 @@ static Array lower_half(Builder *builder, Array input) {
     return half;
 }
 
-static void add_elementwise_lines(Builder *builder, const Lines *lines, Shortcuts shortcuts) {
+static void add_elementwise_lines(Builder *builder, const TwoLines *lines, Shortcuts shortcuts) {
     bool is_sum = !shortcuts.maximum && !shortcuts.minimum;
     Array source = is_sum && !shortcuts.never_negative ? lower_half(builder, lines->input) : lines->input;
     Array below = lower_line(builder, lines, source, is_sum && shortcuts.never_negative);
@@ -93,7 +93,7 @@ static void add_elementwise_lines(Builder *builder, const Lines *lines, Shortcut
 }
 
 // Whether rounding treats the products with this slope and with its opposite alike, as it does but for rare ties.
-static bool rounds_evenly(const Lines *lines, int64_t slope) {
+static bool rounds_evenly(const TwoLines *lines, int64_t slope) {
     for (int64_t x = type_min(lines->input.type) - lines->input.zero_point; x < 0; x++)
         if (scale_apply(x * slope, lines->below) != -scale_apply(x * -slope, lines->below))
             return false;
@@ -102,7 +102,7 @@ static bool rounds_evenly(const Lines *lines, int64_t slope) {
 
 // With a slope for each channel, the halves can be neighbouring pixels, which a depthwise convolution sums faster than
 // ADD. The lower half takes the slopes' magnitudes, so that a clamp cuts it off, and the sum puts the signs back.
-static bool add_interleaved_halves(Builder *builder, const Lines *lines) {
+static bool add_interleaved_halves(Builder *builder, const TwoLines *lines) {
     const void *slopes = builder->program->buffers.items[lines->slopes.buffer].constant;
     View input = lines->input_view, output = lines->output_view;
     Extent extent = output.extent;
@@ -144,7 +144,7 @@ static bool add_interleaved_halves(Builder *builder, const Lines *lines) {
 }
 
 static bool add_route(Builder *builder, const void *job, int route) {
-    const Lines *lines = job;
+    const TwoLines *lines = job;
     Shortcuts shortcuts = find_shortcuts(builder, lines);
     if (route > 0)
         return !shortcuts.maximum && !shortcuts.minimum && add_interleaved_halves(builder, lines);
@@ -152,33 +152,33 @@ static bool add_route(Builder *builder, const void *job, int route) {
     return true;
 }
 
-static bool add_lines(Builder *builder, const Lines *lines, int64_t steepest) {
+static bool add_lines(Builder *builder, const TwoLines *lines, int64_t steepest) {
     int64_t widest = largest_offset(lines->input.type, lines->input.zero_point);
     if (scale_overflows(lines->above, widest) || scale_overflows(lines->below, widest * steepest))
         return GIVE_UP_ON_SCALE(builder);
     return add_cheapest(builder, add_route, lines, 2);
 }
 
-static Lines read_lines(Builder *builder, const Operator *op, Array slopes, float slope_scale) {
+static TwoLines read_lines(Builder *builder, const Operator *op, Array slopes, float slope_scale) {
     float input = tensor_scale(operator_input(builder->graph, op, 0)),
           output = tensor_scale(operator_output(builder->graph, op, 0));
-    return (Lines){tensor_array(builder, op->inputs.items[0]),    slopes,
-                   tensor_array(builder, op->outputs.items[0]),   scale_from_real(input / output),
-                   scale_from_real(input * slope_scale / output), tensor_view(builder, op->inputs.items[0]),
-                   tensor_view(builder, op->outputs.items[0])};
+    return (TwoLines){tensor_array(builder, op->inputs.items[0]),    slopes,
+                      tensor_array(builder, op->outputs.items[0]),   scale_from_real(input / output),
+                      scale_from_real(input * slope_scale / output), tensor_view(builder, op->inputs.items[0]),
+                      tensor_view(builder, op->outputs.items[0])};
 }
 
 bool lower_prelu(Builder *builder, const Operator *op) {
     float slope_scale = tensor_scale(operator_input(builder->graph, op, 1));
     if (slope_scale < 0)
         return GIVE_UP(builder, "the scale of its slopes is negative; quantise the model again");
-    Lines lines = read_lines(builder, op, tensor_array(builder, op->inputs.items[1]), slope_scale);
+    TwoLines lines = read_lines(builder, op, tensor_array(builder, op->inputs.items[1]), slope_scale);
     return add_lines(builder, &lines, largest_offset(lines.slopes.type, lines.slopes.zero_point));
 }
 
 bool lower_leaky_relu(Builder *builder, const Operator *op) {
     float alpha = op->options.alpha;
-    Lines lines = read_lines(builder, op, scalar_array(builder, TYPE_INT16, alpha < 0 ? -1 : 1), fabsf(alpha));
+    TwoLines lines = read_lines(builder, op, scalar_array(builder, TYPE_INT16, alpha < 0 ? -1 : 1), fabsf(alpha));
     if (alpha < 0 || !scale_is_unit(lines.above) || lines.below.shift < 31)
         return add_lines(builder, &lines, 1);
     Part model = pointwise_model(OPERATION_LRELU, lines.output.type);

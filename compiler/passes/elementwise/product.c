@@ -2,7 +2,7 @@
 // way through the output unit than MUL, but has scale records to read.
 #include "compiler/passes/elementwise/product.h"
 
-#include "compiler/passes/windows/choice.h"
+#include "compiler/passes/choice.h"
 #include "compiler/passes/windows/filters.h"
 
 enum { AS_MUL, AS_DEPTHWISE, ROUTE_COUNT };

@@ -14,10 +14,6 @@ bool lower_slice(Builder *builder, const Operator *op) {
     return true;
 }
 
-static bool has_bit(int32_t mask, int bit) {
-    return (uint32_t)mask >> bit & 1;
-}
-
 static int64_t first_index(const Builder *builder, const Operator *op, int entry, int64_t length) {
     if (has_bit(op->options.begin_mask, entry))
         return constant_at(builder, op, 3, entry) > 0 ? 0 : length - 1;

@@ -3,7 +3,7 @@
 #include "common/base/integers.h"
 #include "compiler/passes/optimisations.h"
 #include "compiler/passes/rewrites/relocate.h"
-#include "compiler/passes/uses.h"
+#include "compiler/passes/rewriting.h"
 #include "compiler/passes/windows/geometry.h"
 
 // Bounds the search of each reader among a buffer's writers.
@@ -63,7 +63,7 @@ static bool is_current(const Forwarding *forwarding, Use use, int buffer) {
 static void move_use(Forwarding *forwarding, Use use, View view) {
     BufferUses *uses = &forwarding->uses[view.buffer];
     *use_view(forwarding->program, use) = view;
-    PUSH(forwarding->scratch, use.slot == SLOT_OUTPUT ? &uses->writers : &uses->readers, use);
+    PUSH(forwarding->scratch, use.operand == PART_OUTPUT ? &uses->writers : &uses->readers, use);
 }
 
 static int last_reader(const BufferUses *uses) {

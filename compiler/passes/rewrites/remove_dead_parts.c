@@ -1,7 +1,7 @@
 // Drops the parts whose results nothing needs, such as a PAD that every consumer has folded.
 #include "common/ref/interpreter.h"
 #include "compiler/passes/optimisations.h"
-#include "compiler/passes/uses.h"
+#include "compiler/passes/rewriting.h"
 
 static void mark_needed(const Program *program, const IntList *tensors, bool *needed) {
     FOR_EACH (tensor, tensors)

@@ -1,7 +1,7 @@
 // A copy of one whole buffer to another need not exist: the two can be one buffer. It stays between an input and an
 // output of the graph, which firmware expects apart, and wherever a variable could change under its reader.
 #include "compiler/passes/optimisations.h"
-#include "compiler/passes/uses.h"
+#include "compiler/passes/rewriting.h"
 
 static bool can_share(const Program *program, const BufferUses *uses, int from, int to) {
     if (uses[from].is_variable || uses[to].is_variable)
@@ -11,7 +11,7 @@ static bool can_share(const Program *program, const BufferUses *uses, int from, 
     // Each tensor that the CPU or the caller sees needs an operator that writes it, and only the NPU's can claim two.
     if (!uses[from].writers.count && is_pinned(&uses[to]))
         return false;
-    return !uses[from].is_interface || !uses[to].is_interface;
+    return !is_interface(&uses[from]) || !is_interface(&uses[to]);
 }
 
 void remove_identity(Builder *builder) {
@@ -21,15 +21,16 @@ void remove_identity(Builder *builder) {
     for (int buffer = 0; buffer < program->buffers.count; buffer++)
         homes[buffer] = buffer;
     FOR_EACH (part, &program->parts) {
-        for (Slot slot = SLOT_INPUT; !part->on_cpu && slot <= SLOT_INPUT2; slot++) {
-            View *view = part_view(part, slot);
+        for (PartOperand operand = PART_INPUT; !part->on_cpu && operand <= PART_INPUT2; operand++) {
+            View *view = part_view(part, operand);
             view->buffer = view->buffer == NO_BUFFER ? NO_BUFFER : homes[view->buffer];
         }
         int from = part->input.buffer, to = part->output.buffer;
         if (!is_identity(program, part) || !can_share(program, uses, from, to))
             continue;
         homes[to] = from;
-        uses[from].is_interface |= uses[to].is_interface;
+        uses[from].is_input |= uses[to].is_input;
+        uses[from].is_output |= uses[to].is_output;
         remove_part(part);
     }
     FOR_EACH (buffer, &program->tensor_buffers)

@@ -183,8 +183,8 @@ static void replace_copies(Shuffling *shuffling, const BufferUses *uses) {
 // What add_picking made the part from, or NULL if it is no such part or not a permutation.
 static int *find_permutation(Arena *scratch, const Part *part) {
     int32_t depth = part->output.extent.depth;
-    if (part->on_cpu || part->kind != OPERATION_CONV || !has_one_tap(part) || part->input.extent.depth != depth ||
-        part->scales[0].scale.multiplier != 1)
+    if (part->on_cpu || part->kind != OPERATION_CONV || !has_one_tap(&part->arithmetic) ||
+        part->input.extent.depth != depth || part->scales[0].scale.multiplier != 1)
         return NULL;
     Part copy = *part;
     copy.kind = OPERATION_MAX_POOL;

@@ -3,8 +3,8 @@
 #include "common/base/integers.h"
 #include "compiler/passes/optimisations.h"
 #include "compiler/passes/rewrites/byte_tables.h"
+#include "compiler/passes/rewriting.h"
 #include "compiler/passes/scaling.h"
-#include "compiler/passes/uses.h"
 
 enum { LAST = BYTE_VALUES - 1 };
 

@@ -1,6 +1,6 @@
 #include "compiler/passes/windows/channels.h"
 
-#include "compiler/passes/uses.h"
+#include "compiler/passes/rewriting.h"
 #include "compiler/passes/windows/filters.h"
 #include "compiler/passes/windows/sets.h"
 
@@ -47,8 +47,8 @@ Families find_families(Arena *scratch, const Program *program) {
     FOR_EACH (part, &program->parts) {
         if (!part->on_cpu && part->kind == OPERATION_REDUCE_SUM)
             depths[part->input.buffer] = 0;
-        for (Slot slot = SLOT_INPUT; slot <= SLOT_INPUT2 && !part->on_cpu; slot++) {
-            const View *view = part_view(part, slot);
+        for (PartOperand operand = PART_INPUT; operand <= PART_INPUT2 && !part->on_cpu; operand++) {
+            const View *view = part_view(part, operand);
             if (follows_output_channels(part, view) && !is_constant_pixel(program, view))
                 sets_join(parents, view->buffer, part->output.buffer);
         }
@@ -115,8 +115,8 @@ static void rearrange_part(Builder *builder, const Families *families, Part *par
         part->filter = pick_weights(builder->arena, part->filter, output, picks_inputs ? input : NULL);
     if (part->scales && output->kept)
         part->scales = pick(builder->arena, part->scales, sizeof *part->scales, output);
-    for (Slot slot = SLOT_INPUT; slot < SLOT_COUNT; slot++) {
-        View *view = part_view(part, slot);
+    for (PartOperand operand = PART_INPUT; operand < PART_OPERANDS; operand++) {
+        View *view = part_view(part, operand);
         if (view->buffer == NO_BUFFER)
             continue;
         if (family_of(families, view->buffer)->kept)

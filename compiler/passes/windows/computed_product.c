@@ -1,10 +1,10 @@
 // Matrix products whose weights are computed. The MAC array only takes weights that were compressed beforehand, so the
 // output unit multiplies element by element, and the MAC array only adds up.
 #include "common/base/integers.h"
+#include "compiler/passes/choice.h"
+#include "compiler/passes/int32.h"
 #include "compiler/passes/moves/moves.h"
-#include "compiler/passes/windows/choice.h"
 #include "compiler/passes/windows/filters.h"
-#include "compiler/passes/windows/integer_math.h"
 #include "compiler/passes/windows/weighted.h"
 #include "compiler/passes/windows/window.h"
 

@@ -1,5 +1,5 @@
 // drop-dead-channels: a channel that only meets weights of zero, or only feeds other such channels, is not computed.
-#include "compiler/passes/uses.h"
+#include "compiler/passes/rewriting.h"
 #include "compiler/passes/windows/channels.h"
 #include "compiler/passes/windows/filters.h"
 #include "compiler/passes/windows/operators.h"
@@ -28,8 +28,8 @@ static bool ignores_input(const Part *part, int32_t channel) {
 
 static void need_inputs(Arena *scratch, Part *part, const Families *families, const Needs *needs) {
     const bool *outputs = needs[part->output.buffer];
-    for (Slot slot = SLOT_INPUT; slot <= SLOT_INPUT2; slot++) {
-        int buffer = part_view(part, slot)->buffer;
+    for (PartOperand operand = PART_INPUT; operand <= PART_INPUT2; operand++) {
+        int buffer = part_view(part, operand)->buffer;
         if (buffer == NO_BUFFER || !needs[buffer])
             continue;
         int32_t depth = family_of(families, buffer)->depth;

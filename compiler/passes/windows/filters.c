@@ -18,18 +18,18 @@ const Filter *filter_of_value(Arena *arena, Filter shape, int16_t value) {
 // Where the taps of a filter lie in one output channel of another, counted in taps.
 typedef struct {
     int64_t first, step_y, step_x;
-} Placement;
+} TapPlaces;
 
-static Placement placement_along(const Filter *filter, Axis axis, int64_t first, int64_t step) {
+static TapPlaces placement_along(const Filter *filter, Axis axis, int64_t first, int64_t step) {
     int64_t width = filter->width;
-    return axis == AXIS_Y ? (Placement){first * width, step * width, 1} : (Placement){first, width, step};
+    return axis == AXIS_Y ? (TapPlaces){first * width, step * width, 1} : (TapPlaces){first, width, step};
 }
 
-static int64_t placed_index(const Filter *filter, Placement place, int32_t output, int32_t y, int32_t x) {
+static int64_t placed_index(const Filter *filter, TapPlaces place, int32_t output, int32_t y, int32_t x) {
     return output * filter_row_size(filter) + (place.first + y * place.step_y + x * place.step_x) * filter->inputs;
 }
 
-static const Filter *take_taps(Arena *arena, const Filter *from, Filter shape, Placement place) {
+static const Filter *take_taps(Arena *arena, const Filter *from, Filter shape, TapPlaces place) {
     int16_t *weights;
     const Filter *filter = filter_new(arena, shape, &weights);
     for (int32_t output = 0; output < shape.outputs; output++)
@@ -59,7 +59,7 @@ const Filter *filter_outputs(Arena *arena, const Filter *filter, int32_t first, 
 const Filter *filter_swapped(Arena *arena, const Filter *filter) {
     Filter shape = {filter->outputs, filter->width, filter->height, filter->inputs, filter->weights};
     if (shape.height > 1 && shape.width > 1)
-        return take_taps(arena, filter, shape, (Placement){0, 1, filter->width});
+        return take_taps(arena, filter, shape, (TapPlaces){0, 1, filter->width});
     return shape.height == shape.width ? filter : arena_copy(arena, &shape, sizeof shape);
 }
 
@@ -69,7 +69,7 @@ const Filter *filter_spread(Arena *arena, const Filter *filter, Axis axis, int32
     *length = (*length - 1) * factor + 1;
     int16_t *weights;
     const Filter *spread = filter_new(arena, shape, &weights);
-    Placement place = placement_along(spread, axis, 0, factor);
+    TapPlaces place = placement_along(spread, axis, 0, factor);
     for (int32_t output = 0; output < filter->outputs; output++)
         for (int32_t y = 0; y < filter->height; y++)
             for (int32_t x = 0; x < filter->width; x++)

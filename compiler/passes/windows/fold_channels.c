@@ -13,23 +13,23 @@ enum { LONGEST_ROW = 16384 }; // of weights, so that the sums below fit 32 bits
 
 typedef struct {
     int64_t low, high;
-} Range;
+} ValueRange;
 
 typedef struct {
     Builder *builder;
     const int32_t *depths;
-    Range **ranges; // for each buffer, NULL or one for each channel
+    ValueRange **ranges; // for each buffer, NULL or one for each channel
 } Analysis;
 
 // What a tap on this channel can contribute, before its weight.
-static Range input_range(const Analysis *analysis, const Part *part, int32_t channel) {
+static ValueRange input_range(const Analysis *analysis, const Part *part, int32_t channel) {
     const View *input = &part->input;
-    const Range *known = analysis->ranges[input->buffer];
-    Range range = known ? known[channel % analysis->depths[input->buffer]]
-                        : (Range){type_min(input->type), type_max(input->type)};
-    range = (Range){range.low - input->zero_point, range.high - input->zero_point};
+    const ValueRange *known = analysis->ranges[input->buffer];
+    ValueRange range = known ? known[channel % analysis->depths[input->buffer]]
+                             : (ValueRange){type_min(input->type), type_max(input->type)};
+    range = (ValueRange){range.low - input->zero_point, range.high - input->zero_point};
     if (has_weights(part->kind) && (part_is_padded(part) || part->arithmetic.upscale == UPSCALE_ZEROS))
-        range = (Range){min64(range.low, 0), max64(range.high, 0)};
+        range = (ValueRange){min64(range.low, 0), max64(range.high, 0)};
     return range;
 }
 
@@ -44,30 +44,30 @@ static int64_t stored_value(const Part *part, int32_t channel, int64_t sum) {
     return clamp64(scaled + part->output.zero_point, arithmetic->min, arithmetic->max);
 }
 
-static Range looked_up(const Part *part, Range range) {
+static ValueRange looked_up(const Part *part, ValueRange range) {
     DataType type = part->output.type;
-    Range result = {INT64_MAX, INT64_MIN};
+    ValueRange result = {INT64_MAX, INT64_MIN};
     for (int64_t value = range.low; value <= range.high; value++) {
         int64_t entry = integer_load(part->table.data, type, value - type_min(type));
-        result = (Range){min64(result.low, entry), max64(result.high, entry)};
+        result = (ValueRange){min64(result.low, entry), max64(result.high, entry)};
     }
     return result;
 }
 
-static Range output_range(const Part *part, int32_t channel, Range sums) {
-    Range range = {stored_value(part, channel, sums.low), stored_value(part, channel, sums.high)};
+static ValueRange output_range(const Part *part, int32_t channel, ValueRange sums) {
+    ValueRange range = {stored_value(part, channel, sums.low), stored_value(part, channel, sums.high)};
     return part->arithmetic.function == FUNCTION_TABLE ? looked_up(part, range) : range;
 }
 
 // Each input's range as twice its middle and twice its radius, which makes a row's range two dot products.
-static Range row_range(const int16_t *weights, const int16_t *middles, const int16_t *radii, int64_t count) {
+static ValueRange row_range(const int16_t *weights, const int16_t *middles, const int16_t *radii, int64_t count) {
     int32_t middle = 0, radius = 0;
     for (int64_t i = 0; i < count; i++) {
         int16_t weight = weights[i], negated = (int16_t)-weight;
         middle += weight * middles[i];
         radius += (int16_t)(weight > negated ? weight : negated) * radii[i];
     }
-    return (Range){((int64_t)middle - radius) / 2, ((int64_t)middle + radius) / 2};
+    return (ValueRange){((int64_t)middle - radius) / 2, ((int64_t)middle + radius) / 2};
 }
 
 // A part's filter and scale records, copied when they are first changed.
@@ -76,32 +76,32 @@ typedef struct {
     Part *part;
     int16_t *weights;
     ChannelScale *scales;
-} Draft;
+} WeightEdit;
 
-static void fold_weight(Draft *draft, int32_t output, int64_t index, int64_t value) {
-    const Filter *filter = draft->part->filter;
+static void fold_weight(WeightEdit *edit, int32_t output, int64_t index, int64_t value) {
+    const Filter *filter = edit->part->filter;
     if (filter->weights[index] == 0)
         return;
-    if (!draft->weights) {
-        draft->part->filter = filter_new(draft->arena, *filter, &draft->weights);
-        memcpy(draft->weights, filter->weights, sizeof(int16_t) * (size_t)(filter->outputs * filter_row_size(filter)));
-        draft->scales = arena_copy(draft->arena, draft->part->scales, sizeof(ChannelScale) * (size_t)filter->outputs);
-        draft->part->scales = draft->scales;
+    if (!edit->weights) {
+        edit->part->filter = filter_new(edit->arena, *filter, &edit->weights);
+        memcpy(edit->weights, filter->weights, sizeof(int16_t) * (size_t)(filter->outputs * filter_row_size(filter)));
+        edit->scales = arena_copy(edit->arena, edit->part->scales, sizeof(ChannelScale) * (size_t)filter->outputs);
+        edit->part->scales = edit->scales;
     }
-    draft->scales[output].bias += draft->weights[index] * value;
-    draft->weights[index] = 0;
+    edit->scales[output].bias += edit->weights[index] * value;
+    edit->weights[index] = 0;
 }
 
-static void fold_filter(const Analysis *analysis, Part *part, Range *outputs) {
+static void fold_filter(const Analysis *analysis, Part *part, ValueRange *outputs) {
     int64_t size = filter_row_size(part->filter);
     int16_t *middles = NEW_ARRAY(analysis->builder->scratch, int16_t, 2 * size), *radii = middles + size;
     IntList constant = {0};
-    Draft draft = {.arena = analysis->builder->arena, .part = part};
+    WeightEdit edit = {.arena = analysis->builder->arena, .part = part};
     for (int32_t output = 0; output < part->filter->outputs; output++) {
         if (output == 0 || part->kind == OPERATION_DEPTHWISE) {
             constant.count = 0;
             for (int i = 0; i < size; i++) {
-                Range range = input_range(analysis, part, output + i % part->filter->inputs);
+                ValueRange range = input_range(analysis, part, output + i % part->filter->inputs);
                 middles[i] = (int16_t)(range.low + range.high);
                 radii[i] = (int16_t)(range.high - range.low);
                 if (radii[i] == 0)
@@ -111,19 +111,19 @@ static void fold_filter(const Analysis *analysis, Part *part, Range *outputs) {
         outputs[output] =
             output_range(part, output, row_range(part->filter->weights + output * size, middles, radii, size));
         FOR_EACH (i, &constant)
-            fold_weight(&draft, output, output * size + *i, middles[*i] / 2);
+            fold_weight(&edit, output, output * size + *i, middles[*i] / 2);
         // Any inputs within their ranges give the same output, so those nearest to 0 will do.
         for (int64_t i = 0; i < size && outputs[output].low == outputs[output].high; i++)
-            fold_weight(&draft, output, output * size + i,
+            fold_weight(&edit, output, output * size + i,
                         clamp64(0, (middles[i] - radii[i]) / 2, (middles[i] + radii[i]) / 2));
     }
 }
 
-static void pool_ranges(const Analysis *analysis, const Part *part, Range *outputs) {
+static void pool_ranges(const Analysis *analysis, const Part *part, ValueRange *outputs) {
     int64_t taps = part->kind == OPERATION_AVERAGE_POOL ? part->arithmetic.y.taps * part->arithmetic.x.taps : 1;
     for (int32_t c = 0; c < part->output.extent.depth; c++) {
-        Range range = input_range(analysis, part, c);
-        outputs[c] = output_range(part, c, (Range){range.low * taps, range.high * taps});
+        ValueRange range = input_range(analysis, part, c);
+        outputs[c] = output_range(part, c, (ValueRange){range.low * taps, range.high * taps});
     }
 }
 
@@ -135,7 +135,7 @@ static bool is_byte_view(const View *view) {
 static void analyse_part(Analysis *analysis, Part *part) {
     int buffer = part->output.buffer;
     int32_t depth = part->output.extent.depth;
-    Range *outputs = NEW_ARRAY(analysis->builder->scratch, Range, depth);
+    ValueRange *outputs = NEW_ARRAY(analysis->builder->scratch, ValueRange, depth);
     bool in_bytes = is_byte_view(&part->input) && is_byte_view(&part->output);
     bool is_pool = part->kind == OPERATION_MAX_POOL || part->kind == OPERATION_AVERAGE_POOL;
     if (in_bytes && part->filter && filter_row_size(part->filter) <= LONGEST_ROW)
@@ -144,19 +144,19 @@ static void analyse_part(Analysis *analysis, Part *part) {
         pool_ranges(analysis, part, outputs);
     else
         for (int32_t c = 0; c < depth; c++)
-            outputs[c] = (Range){type_min(part->output.type), type_max(part->output.type)};
+            outputs[c] = (ValueRange){type_min(part->output.type), type_max(part->output.type)};
     if (!analysis->depths[buffer])
         return;
-    const Range *earlier = analysis->ranges[buffer]; // from the buffer's other writers
+    const ValueRange *earlier = analysis->ranges[buffer]; // from the buffer's other writers
     for (int32_t c = 0; earlier && c < depth; c++)
-        outputs[c] = (Range){min64(outputs[c].low, earlier[c].low), max64(outputs[c].high, earlier[c].high)};
+        outputs[c] = (ValueRange){min64(outputs[c].low, earlier[c].low), max64(outputs[c].high, earlier[c].high)};
     analysis->ranges[buffer] = outputs;
 }
 
 void fold_constant_channels(Builder *builder) {
     Program *program = builder->program;
     Analysis analysis = {builder, buffer_depths(builder->scratch, program),
-                         NEW_ARRAY(builder->scratch, Range *, program->buffers.count)};
+                         NEW_ARRAY(builder->scratch, ValueRange *, program->buffers.count)};
     FOR_EACH (part, &program->parts)
         if (!part->on_cpu)
             analyse_part(&analysis, part);

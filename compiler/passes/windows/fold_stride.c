@@ -4,7 +4,8 @@
 // the stride by f, and it fills the MAC array, which takes 8 input channels at a time however few are real. The same
 // on the output side (pack-pixels) fills its 8 output channels.
 #include "common/base/integers.h"
-#include "compiler/passes/windows/choice.h"
+#include "compiler/passes/choice.h"
+#include "compiler/passes/rewriting.h"
 #include "compiler/passes/windows/filters.h"
 #include "compiler/passes/windows/operators.h"
 #include "compiler/passes/windows/window.h"
@@ -90,7 +91,7 @@ static bool add_on_tap_rows(Builder *builder, Part part, View rows) {
     Filter filter = {part.filter->outputs, part.filter->height, 1, rows.extent.depth, part.filter->weights};
     part.filter = arena_copy(builder->arena, &filter, sizeof filter);
     part.input = rows;
-    part.arithmetic.x = (Window){.taps = 1, .stride = 1, .dilation = 1};
+    part.arithmetic.x = ONE_TAP;
     return add_split_window(builder, &part);
 }
 

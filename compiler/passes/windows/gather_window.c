@@ -63,7 +63,7 @@ bool add_gathered_window(Builder *builder, const Part *part) {
         return false;
     Array gathered = gather_taps(builder, part);
     Part plain = *part;
-    plain.arithmetic.y = plain.arithmetic.x = (Window){.taps = 1, .stride = 1, .dilation = 1};
+    plain.arithmetic.y = plain.arithmetic.x = ONE_TAP;
     return part->kind == OPERATION_CONV ? add_gathered_convolution(builder, plain, gathered)
                                         : add_gathered_columns(builder, plain, gathered);
 }

@@ -3,15 +3,6 @@
 #include "common/base/integers.h"
 #include "compiler/passes/windows/filters.h"
 
-int64_t greatest_common_divisor(int64_t a, int64_t b) {
-    while (b) {
-        int64_t rest = a % b;
-        a = b;
-        b = rest;
-    }
-    return a;
-}
-
 int32_t view_length(const View *view, Axis axis) {
     return lines_of(view->extent, axis);
 }
@@ -123,7 +114,7 @@ static void read_nothing(Arena *arena, Part *part) {
     extent.depth = part->kind == OPERATION_CONV ? 1 : extent.depth;
     part->input.extent = extent;
     part->input.stride_y = part->input.stride_x = 0;
-    part->arithmetic.y = part->arithmetic.x = (Window){.taps = 1, .stride = 1, .dilation = 1};
+    part->arithmetic.y = part->arithmetic.x = ONE_TAP;
     part->filter = filter_of_value(arena, (Filter){part->output.extent.depth, 1, 1, 1, NULL}, 0);
 }
 
@@ -148,14 +139,14 @@ void repeat_for_batch(Builder *builder, Checkpoint start, const Array *inputs, c
         }
         for (int i = start.parts; i < end.parts; i++) {
             Part part = program->parts.items[i];
-            View *views[] = {&part.input, &part.input2, &part.output};
-            for (int v = 0; v < COUNT_OF(views); v++) {
-                if (views[v]->buffer >= start.buffers)
-                    views[v]->buffer = renamed[views[v]->buffer - start.buffers];
-                else if (views[v]->buffer == inputs->buffer)
-                    views[v]->offset += image * inputs->strides[0];
-                else if (views[v]->buffer == outputs->buffer)
-                    views[v]->offset += image * outputs->strides[0];
+            for (PartOperand operand = 0; operand < PART_OPERANDS; operand++) {
+                View *view = part_view(&part, operand);
+                if (view->buffer >= start.buffers)
+                    view->buffer = renamed[view->buffer - start.buffers];
+                else if (view->buffer == inputs->buffer)
+                    view->offset += image * inputs->strides[0];
+                else if (view->buffer == outputs->buffer)
+                    view->offset += image * outputs->strides[0];
             }
             add_part(builder, &part);
         }

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "compiler/passes/array.h"
-#include "compiler/schedule/flow.h"
 
 enum { SPATIAL_AXES = AXIS_X + 1 };
 
@@ -17,8 +16,6 @@ static inline bool is_thin(int32_t depth) {
 typedef struct {
     int32_t first, count, step;
 } Run;
-
-int64_t greatest_common_divisor(int64_t a, int64_t b);
 
 int32_t view_length(const View *view, Axis axis);
 View view_along(View view, Axis axis, Run run);

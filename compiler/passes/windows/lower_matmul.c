@@ -1,6 +1,6 @@
 // lower-matmul: FULLY_CONNECTED and BATCH_MATMUL. With constant weights, each row is a pixel of a 1x1 convolution.
 #include "common/base/integers.h"
-#include "compiler/passes/windows/choice.h"
+#include "compiler/passes/choice.h"
 #include "compiler/passes/windows/filters.h"
 #include "compiler/passes/windows/operators.h"
 #include "compiler/passes/windows/weighted.h"

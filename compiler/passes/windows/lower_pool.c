@@ -1,9 +1,9 @@
 // lower-pool: MAX_POOL_2D and AVERAGE_POOL_2D. TFLite pools stored values, so zero points play no part.
 #include "common/base/integers.h"
+#include "compiler/passes/choice.h"
+#include "compiler/passes/int32.h"
 #include "compiler/passes/scaling.h"
-#include "compiler/passes/windows/choice.h"
 #include "compiler/passes/windows/filters.h"
-#include "compiler/passes/windows/integer_math.h"
 #include "compiler/passes/windows/operators.h"
 #include "compiler/passes/windows/pad.h"
 #include "compiler/passes/windows/window.h"
@@ -68,12 +68,11 @@ static Run inner_outputs(const Pool *pool, Axis axis) {
 static bool maximum_route(Builder *builder, const void *job, int variant) {
     if (variant == 0)
         return add_window(builder, job);
-    const Window one_tap = {.taps = 1, .stride = 1, .dilation = 1};
     Part columns = *(const Part *)job, rows = columns;
     Extent extent = columns.output.extent;
     extent.width = columns.input.extent.width;
     columns.output = rows.input = temporary_view(builder, extent, rows.input.type, 0);
-    columns.arithmetic.x = rows.arithmetic.y = one_tap;
+    columns.arithmetic.x = rows.arithmetic.y = ONE_TAP;
     return add_window(builder, &columns) && add_window(builder, &rows);
 }
 

@@ -1,8 +1,8 @@
 // lower-reduce: MEAN, SUM, REDUCE_MAX and REDUCE_MIN, over any axes.
 #include "common/base/integers.h"
+#include "compiler/passes/choice.h"
 #include "compiler/passes/moves/moves.h"
 #include "compiler/passes/scaling.h"
-#include "compiler/passes/windows/choice.h"
 #include "compiler/passes/windows/filters.h"
 #include "compiler/passes/windows/operators.h"
 #include "compiler/passes/windows/reduction.h"

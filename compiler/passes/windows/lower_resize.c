@@ -1,9 +1,10 @@
 // lower-resize: RESIZE_NEAREST_NEIGHBOR and RESIZE_BILINEAR, at any ratio. Both work on stored values, and the nearest
 // neighbour is simply an interpolation whose fractions are all 0.
 #include "common/base/integers.h"
-#include "compiler/passes/windows/choice.h"
+#include "compiler/passes/choice.h"
+#include "compiler/passes/int32.h"
+#include "compiler/passes/scaling.h"
 #include "compiler/passes/windows/filters.h"
-#include "compiler/passes/windows/integer_math.h"
 #include "compiler/passes/windows/operators.h"
 #include "compiler/passes/windows/sampling.h"
 #include "compiler/passes/windows/window.h"

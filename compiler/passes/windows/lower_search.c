@@ -1,7 +1,7 @@
 // lower-reduce: ARG_MAX and ARG_MIN. Each value gets a key that also holds its place, and a max pool finds the best
 // key.
+#include "compiler/passes/choice.h"
 #include "compiler/passes/scaling.h"
-#include "compiler/passes/windows/choice.h"
 #include "compiler/passes/windows/filters.h"
 #include "compiler/passes/windows/operators.h"
 #include "compiler/passes/windows/reduction.h"

@@ -1,7 +1,7 @@
 // pack-pixels: the NPU works on 8 channels at a time however few are real, so an operation without a window on a thin
 // feature map does better with several pixels as one. (fold-stride does the same for convolutions.)
-#include "compiler/passes/uses.h"
-#include "compiler/passes/windows/choice.h"
+#include "compiler/passes/choice.h"
+#include "compiler/passes/rewriting.h"
 #include "compiler/passes/windows/filters.h"
 #include "compiler/passes/windows/operators.h"
 #include "compiler/passes/windows/window.h"
@@ -23,9 +23,9 @@ static bool add_refolded(Builder *builder, Part part, int32_t pixels) {
     Extent extent = part.output.extent;
     if (part.scales)
         return false;
-    for (Slot slot = SLOT_INPUT; slot < SLOT_COUNT; slot++) {
-        View *view = part_view(&part, slot);
-        if (slot == SLOT_INPUT2 && is_scalar(view))
+    for (PartOperand operand = PART_INPUT; operand < PART_OPERANDS; operand++) {
+        View *view = part_view(&part, operand);
+        if (operand == PART_INPUT2 && is_scalar(view))
             continue;
         if (!view_rows_are_dense(view) || view->extent.width != extent.width || view->extent.depth != extent.depth)
             return false;
@@ -77,10 +77,10 @@ static bool packing_route(Builder *builder, const void *job, int variant) {
     if (packed == 0 || (rest && builder->options->optimise == OPTIMISE_SIZE))
         return false;
     Part edge = part;
-    for (Slot slot = SLOT_INPUT; slot < SLOT_COUNT; slot++) {
-        View *view = part_view(&part, slot);
+    for (PartOperand operand = PART_INPUT; operand < PART_OPERANDS; operand++) {
+        View *view = part_view(&part, operand);
         if (view->buffer != NO_BUFFER && view->extent.width > 1) {
-            *part_view(&edge, slot) = view_along(*view, AXIS_X, (Run){packed, rest, 1});
+            *part_view(&edge, operand) = view_along(*view, AXIS_X, (Run){packed, rest, 1});
             view->extent.width = packed;
         }
     }
@@ -94,7 +94,8 @@ static bool packing_route(Builder *builder, const void *job, int variant) {
 static bool pack_part(Builder *builder, const Part *part, const void *context) {
     const bool *is_filled = context;
     int32_t depth = part->output.extent.depth;
-    if (has_weights(part->kind) || part->kind == OPERATION_REDUCE_SUM || !has_one_tap(part) || !is_thin(depth))
+    if (has_weights(part->kind) || part->kind == OPERATION_REDUCE_SUM || !has_one_tap(&part->arithmetic) ||
+        !is_thin(depth))
         return false;
     return add_cheapest(builder, packing_route, &(Packing){part, is_filled[part->input.buffer]}, 1 + 2 * PACKINGS);
 }

@@ -1,14 +1,15 @@
 // swap-axes: most NPUs compute two columns at a time, so a map 5 wide wastes a sixth of the MAC array, and a sequence
 // that runs down the height wastes half. This exchanges height and width in a whole stretch of the network, its
 // buffers included, where that is estimated to be faster. Only at the ends of the stretch does anything transpose.
-#include "compiler/passes/uses.h"
-#include "compiler/passes/windows/choice.h"
+#include "compiler/flow.h"
+#include "compiler/passes/choice.h"
+#include "compiler/passes/rewriting.h"
 #include "compiler/passes/windows/operators.h"
 #include "compiler/passes/windows/sets.h"
 #include "compiler/passes/windows/window.h"
 
 static bool can_transpose(const Flow *flow, int buffer) {
-    const BufferUse *use = &flow->uses[buffer];
+    const BufferFlow *use = &flow->buffers[buffer];
     return is_computed(flow, buffer) && use->grid == GRID_BOXES && !use->exposed && !use->variable;
 }
 
@@ -16,7 +17,7 @@ static bool can_transpose(const Flow *flow, int buffer) {
 static int *find_stretches(Arena *scratch, const Flow *flow) {
     int *stretches = sets_new(scratch, flow->program->parts.count);
     for (int buffer = 0; buffer < flow->program->buffers.count; buffer++) {
-        const BufferUse *use = &flow->uses[buffer];
+        const BufferFlow *use = &flow->buffers[buffer];
         if (!can_transpose(flow, buffer) || use->extent.height * use->extent.width == 1)
             continue;
         FOR_EACH (part, &use->writers)
@@ -29,15 +30,16 @@ static int *find_stretches(Arena *scratch, const Flow *flow) {
 
 static Part transposed_part(Builder *builder, const Flow *flow, Part *part) {
     Part swapped = part_swapped(builder->arena, *part);
-    for (Slot slot = SLOT_INPUT; slot < SLOT_COUNT; slot++) {
-        const View *view = part_view(part, slot);
+    for (PartOperand operand = PART_INPUT; operand < PART_OPERANDS; operand++) {
+        const View *view = part_view(part, operand);
         if (view->buffer == NO_BUFFER || !can_transpose(flow, view->buffer))
             continue;
-        Extent whole = flow->uses[view->buffer].extent;
-        Box box = box_in_grid(&flow->uses[view->buffer], view);
+        Extent whole = flow->buffers[view->buffer].extent;
+        Box box = box_in_grid(&flow->buffers[view->buffer], view);
         View stored =
             dense_view(view->buffer, (Extent){whole.width, whole.height, whole.depth}, view->type, view->zero_point);
-        *part_view(&swapped, slot) = view_box(stored, (Box){box.x, box.y, box.c, part_view(&swapped, slot)->extent});
+        *part_view(&swapped, operand) =
+            view_box(stored, (Box){box.x, box.y, box.c, part_view(&swapped, operand)->extent});
     }
     return swapped;
 }
@@ -75,7 +77,7 @@ void swap_axes(Builder *builder) {
         if (!may_gain[stretch] || gains[stretch] <= 0)
             continue;
         program->parts.items[i] = swapped[i];
-        Extent extent = flow.uses[buffer].extent;
+        Extent extent = flow.buffers[buffer].extent;
         changed[buffer] = can_transpose(&flow, buffer) && extent.height > 1 && extent.width > 1;
     }
     forget_tensors(program, changed);

@@ -1,8 +1,8 @@
 #include "compiler/passes/windows/window.h"
 
 #include "common/base/integers.h"
+#include "compiler/passes/choice.h"
 #include "compiler/passes/int32.h"
-#include "compiler/passes/windows/choice.h"
 #include "compiler/passes/windows/filters.h"
 
 // Trades dilation for taps of zero, and keeps a dilation of 2 where it can.
@@ -76,7 +76,7 @@ static bool add_pool_in_shares(Builder *builder, const Part *pool) {
         return true;
     }
     whole.input = first_image(&total);
-    whole.arithmetic.y = whole.arithmetic.x = (Window){.taps = 1, .stride = 1, .dilation = 1};
+    whole.arithmetic.y = whole.arithmetic.x = ONE_TAP;
     return add_window(builder, &whole);
 }
 

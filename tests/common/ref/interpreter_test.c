@@ -99,11 +99,9 @@ Test(interpreter, evaluates_one_operator) {
         &arena,
         "{'inputs':[{'shape':[1,2],'scale':1}],'layers':[{'op':'MUL','other':{'values':[3,3],'scale':1},'scale':1}]}");
     const Operator *op = graph->operators.items;
-    int8_t values[3] = {2, -50, 7}, results[3];
+    int8_t values[2] = {2, -50}, results[2];
     cr_assert(reference_evaluate(graph, op, (const void *[]){values, NULL}, (void *[]){results}, &error));
     cr_assert_arr_eq(results, ((int8_t[]){6, -128}), 2);
-    cr_assert(reference_map(graph, op, values, 3, results, &error));
-    cr_assert_arr_eq(results, ((int8_t[]){6, -128, 21}), 3);
     cr_assert_not(reference_evaluate(graph, op, NULL, (void *[]){results}, &error));
     assert_contains(error.message, "'input' is not a constant");
 }

@@ -8,7 +8,7 @@ Test(skyline, finds_the_place_that_is_free_soonest) {
     skyline_raise(&arena, &skyline, 0, 100, 9);
     skyline_raise(&arena, &skyline, 100, 200, 5);
     skyline_raise(&arena, &skyline, 150, 300, 3);
-    Stretch place;
+    Ledge place;
     cr_assert(skyline_find(&skyline, 100, 300, 9, false, &place));
     cr_assert(place.start == 200 && place.free_from == 3);
     cr_assert(skyline_find(&skyline, 101, 300, 9, false, &place));

@@ -10,16 +10,16 @@
 // A span of time in slots, which need not be whole.
 typedef struct {
     double start, end;
-} Stretch;
+} SlotSpan;
 
-static Stretch stretch_of(const Profile *profile, const StreamTiming *stream, const OperationTiming *timing) {
+static SlotSpan slots_of(const Profile *profile, const StreamTiming *stream, const OperationTiming *timing) {
     double per_cycle = LANE_SLOTS / (double)max64(profile->counters.cycles, 1);
-    return (Stretch){(double)(stream->start + timing->start) * per_cycle,
-                     (double)(stream->start + max64(timing->end, timing->start + 1)) * per_cycle};
+    return (SlotSpan){(double)(stream->start + timing->start) * per_cycle,
+                      (double)(stream->start + max64(timing->end, timing->start + 1)) * per_cycle};
 }
 
-static double share_of_slot(Stretch stretch, int slot) {
-    return fmin(stretch.end, slot + 1) - fmax(stretch.start, slot);
+static double share_of_slot(SlotSpan span, int slot) {
+    return fmin(span.end, slot + 1) - fmax(span.start, slot);
 }
 
 static void add_to_lanes(Profile *profile, const StreamTiming *stream, const OperationTiming *timing) {
@@ -32,18 +32,18 @@ static void add_to_lanes(Profile *profile, const StreamTiming *stream, const Ope
                                       ? (reads + writes) / port_beat_rate(&profile->platform->ports[port])
                                       : fmax(reads, writes) / port_beat_rate(&profile->platform->ports[port]);
     }
-    Stretch stretch = stretch_of(profile, stream, timing);
+    SlotSpan span = slots_of(profile, stream, timing);
     double cycles = (double)max64(timing->end - timing->start, 1);
-    for (int slot = (int)stretch.start; slot < stretch.end && slot < LANE_SLOTS; slot++)
+    for (int slot = (int)span.start; slot < span.end && slot < LANE_SLOTS; slot++)
         for (int lane = 0; lane < LANE_COUNT; lane++)
-            profile->lanes[lane][slot] += work[lane] / cycles * share_of_slot(stretch, slot);
+            profile->lanes[lane][slot] += work[lane] / cycles * share_of_slot(span, slot);
 }
 
-static double mean_load(const double *lane, Stretch stretch) {
+static double mean_load(const double *lane, SlotSpan span) {
     double sum = 0;
-    for (int slot = (int)stretch.start; slot < stretch.end && slot < LANE_SLOTS; slot++)
-        sum += lane[slot] * share_of_slot(stretch, slot);
-    return sum / (stretch.end - stretch.start);
+    for (int slot = (int)span.start; slot < span.end && slot < LANE_SLOTS; slot++)
+        sum += lane[slot] * share_of_slot(span, slot);
+    return sum / (span.end - span.start);
 }
 
 // Of two regions' ports, the external one, which is the slower.
@@ -73,10 +73,10 @@ static int port_behind(const Platform *platform, const Operation *operation, Cau
     }
 }
 
-static Bound bound_of(const Profile *profile, const Operation *operation, Stretch stretch, Cause cause) {
+static Bound bound_of(const Profile *profile, const Operation *operation, SlotSpan span, Cause cause) {
     int port = port_behind(profile->platform, operation, cause);
     if (port >= 0)
-        return port_bound(port, mean_load(profile->lanes[LANE_PORTS + port], stretch) < SATURATED);
+        return port_bound(port, mean_load(profile->lanes[LANE_PORTS + port], span) < SATURATED);
     return cause == CAUSE_MAC       ? BOUND_MAC
            : cause == CAUSE_DECODER ? BOUND_DECODER
            : cause == CAUSE_OUTPUT  ? BOUND_OUTPUT
@@ -112,13 +112,13 @@ static void add_padding(Cost *cost, const NpuConfig *npu, const Operation *opera
 }
 
 static void add_cost(Cost *cost, const Profile *profile, const Operation *operation, const OperationTiming *timing,
-                     Stretch stretch) {
+                     SlotSpan span) {
     const NpuConfig *npu = profile->compiled->npu;
     cost->cycles += timing->cycles;
     cost->dma_wait += timing->by_cause[CAUSE_COPY];
     for (Cause cause = 0; cause < CAUSE_COUNT; cause++)
         if (timing->by_cause[cause] > 0)
-            cost->by_bound[bound_of(profile, operation, stretch, cause)] += timing->by_cause[cause];
+            cost->by_bound[bound_of(profile, operation, span, cause)] += timing->by_cause[cause];
     for (int port = 0; port < PORT_COUNT; port++) {
         cost->read_bytes[port] += timing->ports[port].read_beats * npu->beat_bytes;
         cost->write_bytes[port] += timing->ports[port].write_beats * npu->beat_bytes;
@@ -138,11 +138,11 @@ static void add_streams(Profile *profile, const RunResult *result) {
         const Stream *stream = &compiled->streams.items[i];
         for (int j = 0; j < stream->operations.count; j++) {
             const OperationTiming *timing = &result->streams[i].operations[j];
-            Stretch stretch = stretch_of(profile, &result->streams[i], timing);
+            SlotSpan span = slots_of(profile, &result->streams[i], timing);
             int step = step_of(&profile->layers, stream, j);
             Cost *cost = &profile->costs[profile->layers.step_layers[step]];
-            add_cost(cost, profile, &stream->operations.items[j], timing, stretch);
-            add_cost(&profile->total, profile, &stream->operations.items[j], timing, stretch);
+            add_cost(cost, profile, &stream->operations.items[j], timing, span);
+            add_cost(&profile->total, profile, &stream->operations.items[j], timing, span);
             profile->step_cycles[step + 1] = timing->cycles;
         }
     }

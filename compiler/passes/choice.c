@@ -1,4 +1,4 @@
-#include "compiler/passes/windows/choice.h"
+#include "compiler/passes/choice.h"
 
 #include "compiler/schedule/cost.h"
 
@@ -77,14 +77,4 @@ bool add_cheapest(Builder *builder, Route *route, const void *job, int count) {
         return true;
     builder_roll_back(builder, start);
     return false;
-}
-
-void rewrite_parts(Builder *builder, Rewrite *rewrite, const void *context) {
-    __auto_type old = builder->program->parts;
-    memset(&builder->program->parts, 0, sizeof old);
-    FOR_EACH (part, &old) {
-        builder->source = part->source;
-        if (part->on_cpu || !rewrite(builder, part, context))
-            add_part(builder, part);
-    }
 }

@@ -3,7 +3,7 @@
 #include "compiler/passes/optimisations.h"
 
 #include "common/base/integers.h"
-#include "compiler/schedule/flow.h"
+#include "compiler/flow.h"
 
 typedef struct {
     const Program *program;
@@ -36,7 +36,7 @@ static Dependencies find_dependencies(Arena *arena, const Program *program) {
             depend(arena, &graph, p, last_on_cpu);
             last_on_cpu = p;
             FOR_EACH (buffer, &graph.reads[p]) // a CPU operator updates a variable that it takes as an input
-                if (graph.flow.uses[*buffer].variable)
+                if (graph.flow.buffers[*buffer].variable)
                     PUSH(arena, &graph.writes[p], *buffer);
         }
         FOR_EACH (buffer, &graph.reads[p]) {
@@ -109,7 +109,7 @@ static double burden(Arena *arena, const Dependencies *graph, const int *order) 
     for (int i = 0; i < count; i++)
         positions[order[i]] = i;
     for (int b = 0; b < program->buffers.count; b++) {
-        const BufferUse *use = &graph->flow.uses[b];
+        const BufferFlow *use = &graph->flow.buffers[b];
         int64_t first = use->first < 0 ? 0 : count, last = use->last == count ? count - 1 : -1;
         for (int side = 0; side < 2; side++)
             FOR_EACH (part, side ? &use->readers : &use->writers) {

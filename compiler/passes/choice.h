@@ -13,7 +13,3 @@ bool add_cheapest(Builder *builder, Route *route, const void *job, int count);
 
 int64_t parts_cycles(Builder *builder, const Part *parts, int count);
 int64_t constant_load_cycles(Builder *builder, int64_t bytes);
-
-// Passes each part in turn to `rewrite`, which either adds parts to take its place or returns false to keep it.
-typedef bool Rewrite(Builder *builder, const Part *part, const void *context);
-void rewrite_parts(Builder *builder, Rewrite *rewrite, const void *context);
