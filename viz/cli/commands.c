@@ -74,6 +74,7 @@ static bool parse_and_run(Arena *arena, const Command *command, char **words, Er
 static void explain_abort(int signal_number) {
     (void)signal_number;
     static const char message[] = "npusim: error: out of memory; allow it more, or try --threads 1\n";
+    // NOLINTNEXTLINE(bugprone-signal-handler): POSIX lets a handler read errno
     if (errno == ENOMEM && write(STDERR_FILENO, message, sizeof message - 1))
         _exit(ERROR_REQUEST);
 }
