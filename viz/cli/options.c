@@ -174,7 +174,7 @@ static const Option vela_options[] = {
     VELA_FLAG("verbose-tensor-format", vela.verbose_schedule, "The same as --verbose-schedule"),
     VELA_FLAG("verbose-weights", vela.verbose_weights, "Show the weights' size before and after encoding"),
     VELA_FLAG("verbose-performance", vela.verbose_performance,
-              "Show what 'npusim profile' does, and write its table as <stem>_per-layer.csv"),
+              "Show what 'npusim profile' does, and write Vela's <stem>_per-layer.csv"),
     VELA_FLAG("disable-cascading", vela.disable_cascading, "The same as --disable cascade"),
     VELA_FLAG("disable-buffering", vela.disable_buffering, "The same as --disable prefetch-weights"),
     VELA_FLAG("disable-ifm-reuse", vela.disable_ifm_reuse, "The same as --disable reuse-inputs"),

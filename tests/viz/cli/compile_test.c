@@ -120,3 +120,14 @@ Test(compile_command, a_lone_add_has_raw_output_and_its_payload_runs_on_regions)
     cr_assert_eq(unmapped.status, 1);
     assert_contains(text_at(parse_json(unmapped.out), "hazards.0.message"), "region 1");
 }
+
+Test(compile_command, the_table_of_layers_has_velas_columns_and_adds_up) {
+    const cJSON *report =
+        parse_json(succeed("npusim compile net.json --verbose-performance --ignore-ops MAX_POOL_2D --json -").out);
+    const char *table = sandbox_text("output/net_per-layer.csv");
+    assert_contains(table, "Original Operator,NNG Operator,Target,Staging Usage,Peak% (Staging),Op Cycles,");
+    assert_contains(table, "MAX_POOL_2D,MAX_POOL_2D,CPU,");
+    const char *sum =
+        succeed("awk -F, 'NR > 1 && NF == 16 { sum += $6 } END { print sum }' output/net_per-layer.csv").out;
+    cr_assert_eq(strtod(sum, NULL), number_at(report, "cycles"));
+}

@@ -3,6 +3,7 @@
 #include "common/base/file.h"
 #include "viz/cli/summary.h"
 #include "viz/report/escape.h"
+#include "viz/report/profile/profile.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -127,16 +128,23 @@ static void add_traffic(Row *row, const Subject *subject, const Measurement *mea
         add_integer(row, key_for(row, kind, keys[i]), sums[i]);
 }
 
+// The least time that a memory's traffic takes at its bandwidth.
+static int64_t access_cycles(const Target *target, MemoryKind kind, const int64_t beats[PORT_COUNT]) {
+    double cycles = 0;
+    for (int port = 0; port < PORT_COUNT; port++)
+        if (memory_on(target, port) == kind)
+            cycles += (double)beats[port] / port_beat_rate(&target->platform.ports[port]);
+    return llround(cycles);
+}
+
 static void add_cycles(Row *row, const Target *target, const TimingCounters *counters) {
+    int64_t beats[PORT_COUNT];
+    for (int port = 0; port < PORT_COUNT; port++)
+        beats[port] = counters->ports[port].read_beats + counters->ports[port].write_beats;
     add_integer(row, "cycles_npu", counters->cycles);
-    for (MemoryKind kind = 0; kind < MEMORY_KIND_COUNT; kind++) {
-        double busy = 0; // the least time that the memory's traffic takes at its bandwidth
-        for (int port = 0; port < PORT_COUNT; port++)
-            if (memory_on(target, port) == kind)
-                busy += (double)(counters->ports[port].read_beats + counters->ports[port].write_beats) /
-                        port_beat_rate(&target->platform.ports[port]);
-        add_integer(row, arena_printf(row->arena, "cycles_%s_access", memory_keys[kind]), llround(busy));
-    }
+    for (MemoryKind kind = 0; kind < MEMORY_KIND_COUNT; kind++)
+        add_integer(row, arena_printf(row->arena, "cycles_%s_access", memory_keys[kind]),
+                    access_cycles(target, kind, beats));
     add_integer(row, "cycles_total", counters->cycles);
 }
 
@@ -174,4 +182,49 @@ void summary_csv_write(Arena *arena, FILE *stream, const Subject *subject, const
     add_cycles(&row, subject->target, &measurement->counters);
     write_line(stream, &row.keys);
     write_line(stream, &row.values);
+}
+
+static void add_share(Row *row, const char *key, int64_t part, int64_t whole) {
+    add_real(row, key, whole ? 100.0 * (double)part / (double)whole : 0);
+}
+
+static Row layer_row(Arena *arena, const Subject *subject, const Profile *profile, const Layer *layer,
+                     const Cost *cost) {
+    static const char *const access_keys[MEMORY_KIND_COUNT] = {"SRAM AC", "DRAM AC", "OnFlash AC", "OffFlash AC"};
+    const NpuConfig *npu = subject->compiled->npu;
+    int64_t beats[PORT_COUNT];
+    for (int port = 0; port < PORT_COUNT; port++)
+        beats[port] = (cost->read_bytes[port] + cost->write_bytes[port]) / npu->beat_bytes;
+    const Graph *source = subject->source->graphs.items;
+    const Tensor *output =
+        layer->source == NO_SOURCE ? NULL : operator_output(source, &source->operators.items[layer->source], 0);
+    Row row = {.arena = arena};
+    add_text(&row, "Original Operator", layer->kind);
+    add_text(&row, "NNG Operator", layer->kind);
+    add_text(&row, "Target", layer->on_cpu ? "CPU" : "NPU");
+    add_integer(&row, "Staging Usage", cost->live_sram);
+    add_share(&row, "Peak% (Staging)", cost->live_sram, profile->total.live_sram);
+    add_integer(&row, "Op Cycles", cost->cycles);
+    add_share(&row, "Network% (cycles)", cost->cycles, profile->total.cycles);
+    add_integer(&row, "NPU", cost->cycles);
+    for (MemoryKind kind = 0; kind < MEMORY_KIND_COUNT; kind++)
+        add_integer(&row, access_keys[kind], access_cycles(subject->target, kind, beats));
+    add_integer(&row, "MAC Count", cost->macs);
+    add_share(&row, "Network% (MAC)", cost->macs, profile->total.macs);
+    add_share(&row, "Util% (MAC)", cost->macs, cost->cycles * npu->macs);
+    add_text(&row, "Name", output ? output->name : layer->name);
+    return row;
+}
+
+bool summary_csv_write_layers(Arena *arena, FILE *stream, const Subject *subject, Error *error) {
+    const Profile *profile = profile_create(arena, subject->compiled, &subject->target->platform, error);
+    if (!profile)
+        return false;
+    Row heading = layer_row(arena, subject, profile, &(Layer){NO_SOURCE, "", "", false}, &profile->total);
+    write_line(stream, &heading.keys);
+    for (int i = 0; i < profile->layers.list.count; i++) {
+        Row row = layer_row(arena, subject, profile, &profile->layers.list.items[i], &profile->costs[i]);
+        write_line(stream, &row.values);
+    }
+    return true;
 }

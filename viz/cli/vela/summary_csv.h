@@ -17,3 +17,6 @@ typedef struct {
 bool measure_compiled(const Subject *subject, Measurement *measurement, Error *error);
 
 void summary_csv_write(Arena *arena, FILE *stream, const Subject *subject, const Measurement *measurement);
+
+// The table of --verbose-performance, with a row for each source operator.
+bool summary_csv_write_layers(Arena *arena, FILE *stream, const Subject *subject, Error *error);

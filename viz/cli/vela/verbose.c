@@ -5,6 +5,7 @@
 #include "compiler/passes/passes.h"
 #include "viz/cli/commands.h"
 #include "viz/cli/save.h"
+#include "viz/cli/vela/summary_csv.h"
 
 static bool wants(const Arguments *arguments, bool one) {
     return one || arguments->vela.verbose_all;
@@ -72,8 +73,8 @@ static void print_config(Arena *arena, FILE *stream, const Target *target) {
         target->has_arena_cache_size ? bytes_text(arena, target->arena_cache_size) : "unlimited");
 }
 
-// Runs another command on the compiled file, for the same target. `csv` may be NULL.
-static bool delegate(const Verbose *verbose, const char *name, const char *path, const char *csv, Error *error) {
+// Runs another command on the compiled file, for the same target.
+static bool delegate(const Verbose *verbose, const char *name, const char *path, Error *error) {
     const Command *command = command_named(verbose->arena, name, error);
     char *words[] = {(char *)name, "--", (char *)path, NULL};
     Arguments arguments;
@@ -82,10 +83,17 @@ static bool delegate(const Verbose *verbose, const char *name, const char *path,
     arguments.options = verbose->arguments->options;
     arguments.input_files = verbose->arguments->input_files;
     arguments.results = verbose->arguments->results;
-    arguments.csv = csv;
     bool done = command->run(verbose->arena, &arguments, error);
     putc('\n', arguments.results);
     return done;
+}
+
+static bool save_layers(const Verbose *verbose, const Subject *subject, const char *stem, Error *error) {
+    OutputFile output;
+    if (!save_start(verbose->arguments, arena_printf(verbose->arena, "%s_per-layer.csv", stem), &output, error))
+        return false;
+    return save_finish_together(&output, 1, summary_csv_write_layers(verbose->arena, output.stream, subject, error),
+                                error);
 }
 
 bool verbose_print(const Verbose *verbose, const Subject *subject, const char *stem, const char *compiled_path,
@@ -103,8 +111,8 @@ bool verbose_print(const Verbose *verbose, const Subject *subject, const char *s
         say(arguments->results, "Weights   %s, encoded as %s\n\n",
             bytes_text(arena, subject->compilation->raw_weight_bytes),
             bytes_text(arena, subject->compilation->encoded_weight_bytes));
-    const char *csv = arena_printf(arena, "%s_per-layer.csv", stem);
-    return (!wants(arguments, vela->verbose_tensors) || delegate(verbose, "inspect", compiled_path, NULL, error)) &&
-           (!wants(arguments, vela->verbose_commands) || delegate(verbose, "disasm", compiled_path, NULL, error)) &&
-           (!wants(arguments, vela->verbose_performance) || delegate(verbose, "profile", compiled_path, csv, error));
+    return (!wants(arguments, vela->verbose_tensors) || delegate(verbose, "inspect", compiled_path, error)) &&
+           (!wants(arguments, vela->verbose_commands) || delegate(verbose, "disasm", compiled_path, error)) &&
+           (!wants(arguments, vela->verbose_performance) ||
+            (delegate(verbose, "profile", compiled_path, error) && save_layers(verbose, subject, stem, error)));
 }
