@@ -148,12 +148,13 @@ static void add_cycles(Row *row, const Target *target, const TimingCounters *cou
     add_integer(row, "cycles_total", counters->cycles);
 }
 
-static void write_line(FILE *stream, const StringList *fields) {
+// Vela ends the lines of its two files differently.
+static void write_line(FILE *stream, const StringList *fields, const char *ending) {
     FOR_EACH (field, fields) {
         fputs(field == fields->items ? "" : ",", stream);
         escape_csv(stream, *field);
     }
-    fputs("\r\n", stream);
+    fputs(ending, stream);
 }
 
 void summary_csv_write(Arena *arena, FILE *stream, const Subject *subject, const Measurement *measurement) {
@@ -180,8 +181,8 @@ void summary_csv_write(Arena *arena, FILE *stream, const Subject *subject, const
     add_integer(&row, "nn_macs", macs);
     add_real(&row, "nn_tops", 2 * (double)macs * rate / 1e12);
     add_cycles(&row, subject->target, &measurement->counters);
-    write_line(stream, &row.keys);
-    write_line(stream, &row.values);
+    write_line(stream, &row.keys, "\r\n");
+    write_line(stream, &row.values, "\r\n");
 }
 
 static void add_share(Row *row, const char *key, int64_t part, int64_t whole) {
@@ -221,10 +222,10 @@ bool summary_csv_write_layers(Arena *arena, FILE *stream, const Subject *subject
     if (!profile)
         return false;
     Row heading = layer_row(arena, subject, profile, &(Layer){NO_SOURCE, "", "", false}, &profile->total);
-    write_line(stream, &heading.keys);
+    write_line(stream, &heading.keys, "\n");
     for (int i = 0; i < profile->layers.list.count; i++) {
         Row row = layer_row(arena, subject, profile, &profile->layers.list.items[i], &profile->costs[i]);
-        write_line(stream, &row.values);
+        write_line(stream, &row.values, "\n");
     }
     return true;
 }
