@@ -135,7 +135,7 @@ static const Option target_options[] = {
 
 static const Option compiler_options[] = {
     {"optimise", "GOAL", OPTION_TEXT, AT(optimise), COMPILING,
-     "Performance: the fewest cycles within the budget. Size: the least SRAM", .choices = "Performance Size",
+     "Performance for the fewest cycles within the budget, or Size for the least SRAM", .choices = "Performance Size",
      .fallback = "Performance"},
     {"effort", "N", OPTION_INTEGER, AT(options.effort), COMPILING | FOR_SWEEP,
      "0 to 3: each step tries more schedules and takes longer", .fallback = "0", .most = 3},
