@@ -6,7 +6,7 @@
 extern const Command view_command;
 
 static bool run(ViewerWindow *window, Viewer *viewer, const Arguments *arguments, Error *error) {
-    if (!viewer_start(viewer, arguments, error) || (window && !window_fit(window, viewer, error)) ||
+    if (!viewer_start(viewer, arguments, error) || (window && !window_attach(window, viewer, error)) ||
         (arguments->script && !script_run_file(viewer, arguments->script, error)))
         return false;
     if (!window)

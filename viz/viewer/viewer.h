@@ -38,7 +38,7 @@ typedef struct {
     const void *data;
 } PaneCache;
 
-typedef struct {
+typedef struct Viewer {
     const Arguments *arguments;
     Arena *file_arena; // holds the open file and its inference
     const char *path;
@@ -48,6 +48,9 @@ typedef struct {
 
     Canvas canvas;
     double scale;
+    // Where there is a window, this draws a frame and shows it there.
+    struct ViewerWindow *window;
+    bool (*present)(struct ViewerWindow *window, struct Viewer *viewer, Error *error);
     Pane maximised; // or PANE_COUNT
     bool shows_help, has_quit;
     char prompt; // '/' or ':' while a line is being typed, or else 0

@@ -80,7 +80,7 @@ void window_close(ViewerWindow *window) {
     SDL_Quit();
 }
 
-bool window_fit(ViewerWindow *window, Viewer *viewer, Error *error) {
+static bool window_fit(ViewerWindow *window, Viewer *viewer, Error *error) {
     int units, width, height;
     SDL_GetWindowSize(window->window, &units, NULL);
     if (SDL_GetRendererOutputSize(window->renderer, &width, &height) != 0)
@@ -113,6 +113,12 @@ static bool present(ViewerWindow *window, Viewer *viewer, Error *error) {
         return sdl_failure(error);
     SDL_RenderPresent(window->renderer);
     return true;
+}
+
+bool window_attach(ViewerWindow *window, Viewer *viewer, Error *error) {
+    viewer->window = window;
+    viewer->present = present;
+    return window_fit(window, viewer, error);
 }
 
 // Keys that type a character arrive as text, in the user's own layout.

@@ -9,8 +9,8 @@ typedef struct ViewerWindow ViewerWindow;
 ViewerWindow *window_open(Arena *arena, Error *error);
 void window_close(ViewerWindow *window);
 
-// Gives the viewer's canvas the size and the density of the window.
-bool window_fit(ViewerWindow *window, Viewer *viewer, Error *error);
+// Gives the viewer the window, and its canvas the size and the density of that.
+bool window_attach(ViewerWindow *window, Viewer *viewer, Error *error);
 
 // Shows the viewer and handles events until it quits. It sleeps while nothing happens. With a driver that shows
 // nothing, such as SDL_VIDEODRIVER=dummy, it returns once no event is waiting.

@@ -214,7 +214,7 @@ Test(window, events_reach_the_viewer) {
     Error error;
     setenv("SDL_VIDEODRIVER", "dummy", 1);
     ViewerWindow *window = window_open(&arena, &error);
-    cr_assert(window && window_fit(window, &viewer, &error), "%s", error.message);
+    cr_assert(window && window_attach(window, &viewer, &error), "%s", error.message);
     push_key(SDLK_HOME, KMOD_NONE);
     push_key(SDLK_RIGHT, KMOD_LSHIFT);
     push_key(SDLK_b, KMOD_NONE);

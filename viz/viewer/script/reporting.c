@@ -148,9 +148,14 @@ static double processor_seconds(void) {
     return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
 }
 
+// With a window, the copy through SDL's renderer counts too.
 static double frame_seconds(Viewer *viewer) {
     double start = processor_seconds();
-    frame_draw(viewer);
+    Error error;
+    if (!viewer->window)
+        frame_draw(viewer);
+    else if (!viewer->present(viewer->window, viewer, &error))
+        return INFINITY;
     return processor_seconds() - start;
 }
 
@@ -161,7 +166,7 @@ bool verb_measure(Line *line) {
     Cursor home = line->debugger->cursor;
     Random random = {1};
     double seek = 0, frame = 0, frames = 0, zoom = 0;
-    frame_draw(viewer);
+    frame_seconds(viewer); // the first fits the window and fills the caches
     for (int i = 0; i < MEASURED_SEEKS; i++) {
         int64_t cycle = i < 3 ? i % 2 * inference->cycles : random_between(&random, 0, inference->cycles);
         double start = processor_seconds();
