@@ -1,6 +1,7 @@
 #include "viz/viewer/viewer.h"
 
 #include "common/base/integers.h"
+#include "compiler/verify/attribution.h"
 #include "viz/cli/samples.h"
 #include "viz/cli/subject.h"
 
@@ -25,7 +26,15 @@ static bool open_subjects(Arena *arena, const Arguments *arguments, const char *
     *setup = (InferenceSetup){compiled.compiled, &compiled.target->platform, .source = source.source};
     const char *difference =
         arguments->compiled ? interface_difference(arena, source.source->graphs.items, compiled.compiled) : NULL;
-    return !difference || FAIL(error, "%s was not compiled from %s: %s", arguments->compiled, path, difference);
+    if (difference)
+        return FAIL(error, "%s was not compiled from %s: %s", arguments->compiled, path, difference);
+    // A file that is wrong cannot be given its source's operators, and keeps the layers that its addresses suggest.
+    CompiledModel *attributed = NEW(arena, CompiledModel);
+    Error unmatched;
+    if (arguments->compiled && compiled.compiled->source_map.operators.count == 0 &&
+        attribute_to_source(arena, source.source, compiled.compiled, attributed, &unmatched))
+        setup->compiled = attributed;
+    return true;
 }
 
 static Inference *load(Arena *arena, const Arguments *arguments, const char *path, Error *error) {
