@@ -1,5 +1,7 @@
 #include "compiler/schedule/plan_text.h"
 
+#include "common/isa/source_map.h"
+
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -83,6 +85,7 @@ const char *plan_peak_text(Arena *arena, const Flow *flow, const Plan *plan) {
     int first = peak ? peak->group.first : -1, end = peak ? first + peak->group.count : 1;
     bool *named = NEW_ARRAY(arena, bool, flow->program->buffers.count);
     const char *text = "";
+    int64_t sum = 0;
     for (int n = 0; n <= NAMED_BUFFERS; n++) {
         int largest = NO_BUFFER;
         int64_t most = 0;
@@ -93,12 +96,15 @@ const char *plan_peak_text(Arena *arena, const Flow *flow, const Plan *plan) {
         }
         if (largest == NO_BUFFER)
             break;
-        if (n == NAMED_BUFFERS)
-            return arena_printf(arena, "%s and smaller ones", text);
+        if (n == NAMED_BUFFERS) {
+            text = arena_printf(arena, "%s and smaller ones", text);
+            break;
+        }
+        sum += most;
         named[largest] = true;
-        text = arena_printf(arena, "%s%s'%.100s' (%" PRId64 " bytes%s)", text, n ? ", " : "",
-                            flow->program->buffers.items[largest].name, most,
+        text = arena_printf(arena, "%s%s'%s' (%" PRId64 " bytes%s)", text, n ? ", " : "",
+                            short_tensor_name(arena, flow->program->buffers.items[largest].name), most,
                             plan->storage[largest].ring_lines ? ", rolling" : "");
     }
-    return text;
+    return peak && sum > peak->bytes ? arena_printf(arena, "%s, some of them in the same space by turns", text) : text;
 }
