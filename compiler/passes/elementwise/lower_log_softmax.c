@@ -60,7 +60,7 @@ bool lower_log_softmax(Builder *builder, const Operator *op) {
     float scale = tensor_scale(operator_input(builder->graph, op, 0));
     if (input.dims[1] > LIMIT_EXTENT)
         return GIVE_UP(builder, "its rows have more than %d elements; use fewer classes", LIMIT_EXTENT);
-    if (scale > 16 || scale < 0x1p-26F)
+    if (scale > 16 || scale <= 0x1p-26F)
         return GIVE_UP(builder,
                        "its input scale is outside what TFLite's own arithmetic holds; calibrate the model again");
     Distances distances = byte_distances(scale);

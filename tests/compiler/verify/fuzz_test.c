@@ -91,3 +91,9 @@ Test(fuzz, what_would_wrap_in_32_bits_stays_on_the_cpu) {
                                           networks[i][0], networks[i][1])),
                     1);
 }
+
+Test(fuzz, a_log_softmax_at_the_finest_scale_stays_on_the_cpu) {
+    proof_holds(proof_of("ethos-u55-128",
+                         "{'inputs': [{'shape': [1, 4], 'scale': 1.4901161e-08}], 'layers': [{'op': 'LOG_SOFTMAX'}]}"),
+                1);
+}
