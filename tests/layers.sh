@@ -40,4 +40,6 @@ forbid '^#include "viz/viewer/' 'the command must build without the viewer' viz/
 forbid '^(?:(?!//|").)*\b(stdout|stderr|(printf|puts|putchar|perror|_?exit|getenv)\()' \
     'the library must not print, exit or read the environment' common sim compiler
 
+forbid '\(constructor\)' 'a table that is filled at load time needs AT_LOAD' common sim compiler
+
 exit $status

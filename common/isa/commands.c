@@ -1,5 +1,6 @@
 #include "common/isa/commands.h"
 
+#include "common/base/at_load.h"
 #include "common/isa/operation.h"
 
 #include <inttypes.h>
@@ -55,7 +56,7 @@ bool field_put(const NpuConfig *npu, const Field *field, bool is_signed, int64_t
 // The table by code. It is filled in once and never changes.
 static uint8_t commands_by_code[2][OPCODE_COUNT];
 
-__attribute__((constructor)) static void index_commands(void) {
+AT_LOAD static void index_commands(void) {
     for (int id = 0; id < CMD_COUNT; id++)
         commands_by_code[command_words(id) - 1][command_table[id].code % OPCODE_COUNT] = (uint8_t)id;
 }

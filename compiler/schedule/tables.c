@@ -2,6 +2,7 @@
 #include "compiler/schedule/loads.h"
 
 #include "common/base/integers.h"
+#include "common/isa/dependency.h"
 #include "common/isa/jobs.h"
 
 enum { PLACE_BYTES = 256, PLACES = TABLE_BANKS * BANK_BYTES / PLACE_BYTES, STEPS_AHEAD = 2 };
@@ -61,7 +62,7 @@ void load_tables(Arena *arena, const NpuConfig *npu, const Steps *steps, Loads *
                 places[i].chunk = i + places[i].size > at ? NO_CHUNK : places[i].chunk;
             places[at] = (TablePlace){chunk, size, 0};
             earliest = (int)clamp64(max64(free_from, s - STEPS_AHEAD), earliest, s - 1);
-            int64_t address = (npu->banks - TABLE_BANKS) * BANK_BYTES + at * PLACE_BYTES;
+            int64_t address = table_area(npu).offset + at * PLACE_BYTES;
             PUSH(arena, &loads->tables, (Load){earliest, s, chunk, 0, bytes, REGION_SHRAM, address});
         }
         for (int i = at; i < at + size; i++)

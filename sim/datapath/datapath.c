@@ -1,3 +1,4 @@
+#include "common/isa/jobs.h"
 #include "sim/datapath/window_plan.h"
 
 #include <stdlib.h>
@@ -72,9 +73,8 @@ static bool check_task(Task *task, Error *error) {
                           arithmetic->x.taps, LIMIT_POOL_KERNEL_AREA);
     if (has_weights(operation->kind) && operation->ifm.element_bytes == 4)
         return FAIL_CHECK(error, "the IFM has 32-bit elements, but a convolution takes 8 or 16 bits");
-    bool reads_ifm2 = is_binary(operation->kind) && !arithmetic->uses_scalar;
     return check_map(memory, &operation->ifm, "IFM", false, error) &&
-           (!reads_ifm2 || check_map(memory, &operation->ifm2, "IFM2", false, error)) &&
+           (!reads_ifm2(operation) || check_map(memory, &operation->ifm2, "IFM2", false, error)) &&
            check_map(memory, &operation->ofm, "OFM", true, error) &&
            (!has_weights(operation->kind) || find_weight_streams(operation, memory, task->weight_streams, error)) &&
            (!reads_scale_records(operation) || find_scale_streams(operation, memory, task->scale_streams, error)) &&

@@ -1,5 +1,6 @@
 // A shortest path through the granules. Its states are all the settings that a slice can have; staying in one is free,
 // and changing costs a header. So at each granule a state either goes on or starts anew from the best one so far.
+#include "common/base/at_load.h"
 #include "common/base/integers.h"
 #include "common/isa/weights/search.h"
 
@@ -18,7 +19,7 @@ typedef struct {
 // The length of each index in each Golomb-Rice setting. It is filled in once and never changes.
 static Lanes index_bits[CODE_COUNT];
 
-__attribute__((constructor)) static void fill_index_bits(void) {
+AT_LOAD static void fill_index_bits(void) {
     for (int index = 0; index < CODE_COUNT; index++) {
         int16_t *bits = index_bits[index].lane;
         for (int wdiv = 0; wdiv <= MAX_WDIV; wdiv++) {

@@ -1,5 +1,6 @@
 #include "common/isa/weights/stream.h"
 
+#include "common/base/at_load.h"
 #include "common/base/integers.h"
 
 #include <inttypes.h>
@@ -38,7 +39,7 @@ typedef struct {
 // By WTRUNC, then by the eight bits. It is filled in once and never changes.
 static FourSlots slot_table[2][256];
 
-__attribute__((constructor)) static void fill_slot_table(void) {
+AT_LOAD static void fill_slot_table(void) {
     for (int i = 0; i < 2 * 256; i++) {
         FourSlots *entry = &slot_table[i / 256][i % 256];
         for (int slot = 0; slot < 4; slot++) {

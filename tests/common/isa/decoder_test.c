@@ -117,3 +117,16 @@ Test(decoder, names_the_command_that_is_illegal) {
         arena_free(&arena);
     }
 }
+
+static bool read_before_main;
+
+// As a C++ program's global object would. Its file is linked before the library's.
+__attribute__((constructor)) static void read_early(void) {
+    StreamCommand command;
+    Error error;
+    read_before_main = command_read(convolution, COUNT_OF(convolution), 0, &command, &error);
+}
+
+Test(decoder, works_from_a_programs_own_constructors) {
+    cr_assert(read_before_main);
+}

@@ -192,6 +192,13 @@ Test(timing_laws, the_closed_form_load_agrees_with_the_engine) {
     cr_assert(cycles * 3 / 4 < bounds && bounds < cycles, "%ld against %ld", bounds, cycles);
 }
 
+Test(timing_laws, every_npu_has_every_parameter) {
+    for (Parameter parameter = 0; parameter < PARAMETER_COUNT; parameter++)
+        for (int npu = 0; npu < NPU_CONFIG_COUNT; npu++)
+            cr_assert_gt(parameter_rows[parameter].values[npu], 0, "%s of %s", parameter_rows[parameter].name,
+                         npu_configs[npu].name);
+}
+
 Test(timing_laws, every_parameter_matters) {
     for (Parameter parameter = 0; parameter < PARAMETER_COUNT; parameter++) {
         bool matters = false;

@@ -1,3 +1,4 @@
+#include "common/isa/npu_config.h"
 #include "tests/viz/cli/drive.h"
 #include "viz/cli/options.h"
 
@@ -69,6 +70,9 @@ Test(manners, bash_completes_commands_options_and_values) {
     cr_assert_str_eq(succeed("%s compile --optimise = S", complete).out, "Size\n");
     cr_assert_str_eq(succeed("%s run --disable fold-pa", complete).out, "fold-pad\n");
     cr_assert_str_eq(succeed("%s run --platform hi", complete).out, "himax-we2\n");
+    const char *npus = succeed("%s run --accelerator-config ethos", complete).out;
+    for (int i = 0; i < NPU_CONFIG_COUNT; i++)
+        assert_contains(npus, npu_configs[i].name);
     assert_contains(succeed("npusim help zsh").out, ":value:(Performance Size)");
     assert_contains(succeed("npusim help fish").out, "-x -a 'Performance Size'");
 }

@@ -1,6 +1,7 @@
 #include "viz/report/profile/profile.h"
 
 #include "common/base/integers.h"
+#include "common/isa/jobs.h"
 
 #include <math.h>
 
@@ -58,8 +59,7 @@ static int port_behind(const Platform *platform, const Operation *operation, Cau
         return platform->command_port;
     case CAUSE_IFM_READ:
         return slower_port(platform, operation->ifm.region,
-                           is_binary(operation->kind) && !operation->arithmetic.uses_scalar ? operation->ifm2.region
-                                                                                            : REGION_COUNT);
+                           reads_ifm2(operation) ? operation->ifm2.region : REGION_COUNT);
     case CAUSE_WEIGHT_READ:
         return platform->region_port[operation->weights[0].region];
     case CAUSE_SCALE_READ:
