@@ -71,8 +71,8 @@ bool options_resolve(Arena *arena, const NpusimOptions *options, CompileOptions 
     int alignment = options->cpu_tensor_alignment;
     if (alignment && (alignment < ADDRESS_ALIGNMENT || (alignment & (alignment - 1))))
         return FAIL(error, "the CPU tensor alignment is %d, but must be a power of two from 16 up", alignment);
-    if (options->effort < 0 || options->effort > 3)
-        return FAIL(error, "the effort is %d, but must be from 0 to 3", options->effort);
+    if (options->effort < 0 || options->effort > MAX_EFFORT)
+        return FAIL(error, "the effort is %d, but must be from 0 to %d", options->effort, MAX_EFFORT);
     if (options->has_arena_cache_size && options->arena_cache_size < 0)
         return FAIL(error, "the arena cache size is negative");
     if (!check_names(arena, resolved, error) || !resolve_target(arena, options, &resolved->target, error))

@@ -69,7 +69,8 @@ static bool has_weights_operand(const Operator *op) {
 }
 
 // `from` is the candidate that it follows, or one with only `likely` set.
-static void add_outputs(Tracer *tracer, Arena *scratch, CandidateList *candidates, int operator_index, Candidate from) {
+static void add_outputs(Tracer *tracer, Arena *scratch, TensorCandidates *candidates, int operator_index,
+                        TensorCandidate from) {
     const Operator *op = &tracer->source.graph->operators.items[operator_index];
     bool sums = has_weights_operand(op);
     FOR_EACH (output, &op->outputs) {
@@ -81,18 +82,18 @@ static void add_outputs(Tracer *tracer, Arena *scratch, CandidateList *candidate
             tracer->taken[*output] = arena_alloc(tracer->arena, (size_t)shape_elements(&tensor->shape));
         // No operation computes two convolutions at once.
         PUSH(scratch, candidates,
-             (Candidate){*output, tensor, interpreter_tensor(tracer->reference, *output), sums, from.sums + sums,
-                         from.likely && from.sums + sums <= 1, tracer->taken[*output]});
+             (TensorCandidate){*output, tensor, interpreter_tensor(tracer->reference, *output), sums, from.sums + sums,
+                               from.likely && from.sums + sums <= 1, tracer->taken[*output]});
     }
 }
 
-static void add_next_tensors(Tracer *tracer, Arena *scratch, CandidateList *candidates, Candidate from) {
+static void add_next_tensors(Tracer *tracer, Arena *scratch, TensorCandidates *candidates, TensorCandidate from) {
     const IntList *readers = &tracer->source.readers[from.index];
     for (int i = 0; i < readers->count && candidates->count < MOST_CANDIDATES; i++)
         add_outputs(tracer, scratch, candidates, readers->items[i], from);
 }
 
-static void add_followers(Tracer *tracer, Arena *scratch, CandidateList *candidates, int first, int hops) {
+static void add_followers(Tracer *tracer, Arena *scratch, TensorCandidates *candidates, int first, int hops) {
     for (; hops > 0; hops--)
         for (int end = candidates->count; first < end; first++)
             add_next_tensors(tracer, scratch, candidates, candidates->items[first]);
@@ -105,15 +106,16 @@ static int named_operator(const Tracer *tracer, const Node *node) {
 }
 
 // The named operator's output and what may be fused with it; then what follows the origins, nearest first.
-static CandidateList candidates_for(Tracer *tracer, Arena *scratch, const Node *node) {
-    CandidateList candidates = {0};
+static TensorCandidates candidates_for(Tracer *tracer, Arena *scratch, const Node *node) {
+    TensorCandidates candidates = {0};
     int named = named_operator(tracer, node);
     if (named != NO_SOURCE)
-        add_outputs(tracer, scratch, &candidates, named, (Candidate){.likely = true});
+        add_outputs(tracer, scratch, &candidates, named, (TensorCandidate){.likely = true});
     add_followers(tracer, scratch, &candidates, 0, MOST_HOPS / 2);
     int first = candidates.count;
     FOR_EACH (origin, &node->origins)
-        add_next_tensors(tracer, scratch, &candidates, (Candidate){.index = *origin, .likely = named == NO_SOURCE});
+        add_next_tensors(tracer, scratch, &candidates,
+                         (TensorCandidate){.index = *origin, .likely = named == NO_SOURCE});
     add_followers(tracer, scratch, &candidates, first, MOST_HOPS - 1);
     return candidates;
 }
@@ -137,7 +139,7 @@ static void trace_operation(Tracer *tracer, Step step) {
             add_origin(tracer->arena, &node.origins, *origin);
     if (node.is_kernel) {
         Arena scratch = {0};
-        CandidateList candidates = candidates_for(tracer, &scratch, &node);
+        TensorCandidates candidates = candidates_for(tracer, &scratch, &node);
         node.sighting =
             find_output(tracer->result_arena, operation, simulator_memory(tracer->simulator, step.stream), &candidates);
         arena_free(&scratch);

@@ -21,13 +21,13 @@ typedef struct {
     int64_t least_distance; // over the probes
 } Search;
 
-static int64_t distance(const Candidate *candidate, int64_t element, int32_t value) {
+static int64_t distance(const TensorCandidate *candidate, int64_t element, int32_t value) {
     DataType type = candidate->tensor->type;
     return llabs(integer_load(candidate->values, type, element) - as_type(value, type));
 }
 
 // Compares every element, and sets the kind of match.
-static Sighting compare(Search *search, const Candidate *candidate, Match match) {
+static Sighting compare(Search *search, const TensorCandidate *candidate, Match match) {
     const int32_t *value = search->values;
     Extent extent = search->ofm->extent;
     Sighting sighting = {.match = match};
@@ -46,13 +46,13 @@ static Sighting compare(Search *search, const Candidate *candidate, Match match)
 
 // Whether an inexact output could be meant for this tensor. Operations that only move or pick values often leave the
 // zero point at 0, and with a look-up table the zero point is that of the table's input.
-static bool could_be_meant(const Search *search, const Candidate *candidate) {
+static bool could_be_meant(const Search *search, const TensorCandidate *candidate) {
     if (!candidate->likely || search->has_table)
         return candidate->likely && !candidate->ends_in_sum;
     return search->ofm->zero_point == 0 || search->ofm->zero_point == tensor_zero_point(candidate->tensor);
 }
 
-static bool is_exact_at(Search *search, const Candidate *candidate, Match match) {
+static bool is_exact_at(Search *search, const TensorCandidate *candidate, Match match) {
     bool may_be_close = !candidate->taken[match.first] && could_be_meant(search, candidate);
     int64_t sum = 0, limit = may_be_close ? max64(search->least_distance, 1) : 1;
     for (const Probe *probe = search->probes; probe < search->probes + PROBES && sum < limit;
@@ -65,7 +65,7 @@ static bool is_exact_at(Search *search, const Candidate *candidate, Match match)
     return sum == 0 && compare(search, candidate, match).match.kind == MATCH_EXACT;
 }
 
-Places places_for(Extent extent, const Candidate *candidate, const Match *match) {
+Places places_for(Extent extent, const TensorCandidate *candidate, const Match *match) {
     bool swapped = match->step_x > match->step_y && extent.height > 1;
     int64_t pixel = swapped ? match->step_y : match->step_x, pixels = swapped ? extent.height : extent.width;
     int64_t row = max64(swapped ? match->step_x : match->step_y, pixel * pixels);
@@ -73,7 +73,7 @@ Places places_for(Extent extent, const Candidate *candidate, const Match *match)
     return (Places){row, pixel, row / pixel - pixels + 1, shape_elements(&candidate->tensor->shape) - span};
 }
 
-static bool slide(Search *search, const Candidate *candidate, bool taken, Match *match) {
+static bool slide(Search *search, const TensorCandidate *candidate, bool taken, Match *match) {
     Extent extent = search->ofm->extent;
     Places places = places_for(extent, candidate, match);
     for (int64_t y = 0; y < places.end && places.pixel >= extent.depth; y += places.row)
@@ -93,7 +93,7 @@ static int64_t axis_from_end(const Tensor *tensor, int count) {
 }
 
 // The ways in which compilers see a tensor. False for one that is no different from an earlier one.
-static bool layout_of(const FeatureMap *ofm, const Candidate *candidate, int layout, Match *match) {
+static bool layout_of(const FeatureMap *ofm, const TensorCandidate *candidate, int layout, Match *match) {
     int64_t depth = axis_from_end(candidate->tensor, 1), row = axis_from_end(candidate->tensor, 2) * depth;
     int64_t bytes = ofm->element_bytes, width = ofm->extent.width;
     bool bricks = ofm->layout == LAYOUT_NHCWB16;
@@ -113,12 +113,12 @@ static bool layout_of(const FeatureMap *ofm, const Candidate *candidate, int lay
     return match->step_y > 0 && match->step_x > 0 && match->step_y <= INT32_MAX && match->step_x <= INT32_MAX;
 }
 
-static bool has_its_type(const FeatureMap *ofm, const Candidate *candidate) {
+static bool has_its_type(const FeatureMap *ofm, const TensorCandidate *candidate) {
     return type_is_integer(candidate->tensor->type) && type_bytes(candidate->tensor->type) == ofm->element_bytes;
 }
 
 // Free places come first: a copy of a tensor is more likely the next operator's output than the same tensor again.
-static bool find_exact(Search *search, const CandidateList *candidates, Match *match) {
+static bool find_exact(Search *search, const TensorCandidates *candidates, Match *match) {
     for (int taken = 0; taken < 2; taken++)
         for (int layout = 0; layout < LAYOUTS; layout++)
             FOR_EACH (candidate, candidates)
@@ -129,10 +129,10 @@ static bool find_exact(Search *search, const CandidateList *candidates, Match *m
 }
 
 // The closest place with the channels in any order.
-static Sighting find_shuffled(Arena *arena, Search *search, const CandidateList *candidates) {
+static Sighting find_shuffled(Arena *arena, Search *search, const TensorCandidates *candidates) {
     Output output = {search->ofm->extent, search->values};
     double best = 0.4;
-    const Candidate *chosen = NULL;
+    const TensorCandidate *chosen = NULL;
     Match match, closest = {0};
     for (int layout = 0; layout < LAYOUTS; layout++)
         FOR_EACH (candidate, candidates) {
@@ -158,7 +158,7 @@ static Sighting find_shuffled(Arena *arena, Search *search, const CandidateList 
 }
 
 // Stripes and depth slices are computed in order, so the first free element is where the next one starts.
-static bool find_by_shape(const Search *search, const Candidate *candidate, Match *match) {
+static bool find_by_shape(const Search *search, const TensorCandidate *candidate, Match *match) {
     Extent extent = search->ofm->extent;
     if (!has_its_type(search->ofm, candidate) || !could_be_meant(search, candidate) ||
         !layout_of(search->ofm, candidate, 0, match) || match->step_y != extent.width * match->step_x)
@@ -200,7 +200,7 @@ static void choose_probes(Search *search, int64_t count) {
     search->least_distance = spread / 2;
 }
 
-static Sighting find_by_values(Arena *arena, Search *search, const CandidateList *candidates, int64_t count) {
+static Sighting find_by_values(Arena *arena, Search *search, const TensorCandidates *candidates, int64_t count) {
     Match match;
     choose_probes(search, count);
     search->work_left = 200000 + 32 * count;
@@ -214,7 +214,8 @@ static Sighting find_by_values(Arena *arena, Search *search, const CandidateList
     return shuffled;
 }
 
-Sighting find_output(Arena *arena, const Operation *operation, const Memory *memory, const CandidateList *candidates) {
+Sighting find_output(Arena *arena, const Operation *operation, const Memory *memory,
+                     const TensorCandidates *candidates) {
     const FeatureMap *ofm = &operation->ofm;
     int64_t count = (int64_t)ofm->extent.height * ofm->extent.width * ofm->extent.depth;
     bool could_fit = false;

@@ -12,9 +12,9 @@ typedef struct {
     int sums;             // how many of those lie between the operation's inputs and this
     bool likely;          // if not, it counts only as an exact match
     const uint8_t *taken; // for each element, whether an earlier operation was matched to it
-} Candidate;
+} TensorCandidate;
 
-typedef LIST(Candidate) CandidateList;
+typedef LIST(TensorCandidate) TensorCandidates;
 
 typedef struct {
     Match match;
@@ -28,7 +28,8 @@ typedef struct {
 // The candidates come likeliest first. An exact place wins, then a close one, then the next free part of a tensor
 // whose shape fits.
 // The match's channels go in `arena`.
-Sighting find_output(Arena *arena, const Operation *operation, const Memory *memory, const CandidateList *candidates);
+Sighting find_output(Arena *arena, const Operation *operation, const Memory *memory,
+                     const TensorCandidates *candidates);
 
 // An operation's output, read from memory.
 typedef struct {
@@ -42,7 +43,7 @@ typedef struct {
     int64_t row, pixel, shifts, end;
 } Places;
 
-Places places_for(Extent extent, const Candidate *candidate, const Match *match);
+Places places_for(Extent extent, const TensorCandidate *candidate, const Match *match);
 
 // A copy may treat bytes as signed that the tensor has as unsigned, or the other way round.
 static inline int32_t as_type(int32_t value, DataType type) {
@@ -56,7 +57,9 @@ static inline int32_t as_type(int32_t value, DataType type) {
 
 // Sets the match's `first` to the place at which a few channels of the output come closest to any of the tensor's.
 // Returns how far off they are there, as a share of how much they vary, or `limit` if no place is closer than that.
-double shuffled_place(const Output *output, const Candidate *candidate, double limit, Match *match, int64_t *work_left);
+double shuffled_place(const Output *output, const TensorCandidate *candidate, double limit, Match *match,
+                      int64_t *work_left);
 
 // Pairs each channel with an equal one of the tensor at the match's place, or failing that the nearest that is left.
-const int32_t *shuffled_channels(Arena *arena, const Output *output, const Candidate *candidate, const Match *match);
+const int32_t *shuffled_channels(Arena *arena, const Output *output, const TensorCandidate *candidate,
+                                 const Match *match);

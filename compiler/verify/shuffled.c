@@ -12,15 +12,15 @@ typedef struct {
     uint64_t hash;
     int32_t index;
     bool used;
-} Column;
+} HashedChannel;
 
 static int by_hash(const void *left, const void *right) {
-    const Column *a = left, *b = right;
+    const HashedChannel *a = left, *b = right;
     return a->hash != b->hash ? (a->hash < b->hash ? -1 : 1) : a->index - b->index;
 }
 
 // From the output if `match` is NULL, and otherwise from the tensor.
-static int32_t value_at(const Output *output, const Candidate *candidate, const Match *match, int64_t pixel,
+static int32_t value_at(const Output *output, const TensorCandidate *candidate, const Match *match, int64_t pixel,
                         int32_t c) {
     Extent extent = output->extent;
     DataType type = candidate->tensor->type;
@@ -32,9 +32,9 @@ static int32_t value_at(const Output *output, const Candidate *candidate, const 
 }
 
 // Sorted by hash.
-static Column *hash_channels(Arena *arena, const Output *output, const Candidate *candidate, const Match *match,
-                             int64_t count) {
-    Column *channels = NEW_ARRAY(arena, Column, count);
+static HashedChannel *hash_channels(Arena *arena, const Output *output, const TensorCandidate *candidate,
+                                    const Match *match, int64_t count) {
+    HashedChannel *channels = NEW_ARRAY(arena, HashedChannel, count);
     for (int64_t pixel = 0; pixel < (int64_t)output->extent.height * output->extent.width; pixel++)
         for (int32_t c = 0; c < count; c++) {
             channels[c].index = c;
@@ -53,7 +53,7 @@ typedef struct {
     int64_t spread;
 } Sample;
 
-static Sample sample_of(const Output *output, const Candidate *candidate, const Match *match, int32_t c) {
+static Sample sample_of(const Output *output, const TensorCandidate *candidate, const Match *match, int32_t c) {
     Extent extent = output->extent;
     int64_t pixels = (int64_t)extent.height * extent.width;
     Sample sample = {.count = (int)min64(pixels, SAMPLED_PIXELS)};
@@ -67,7 +67,7 @@ static Sample sample_of(const Output *output, const Candidate *candidate, const 
 }
 
 // It stops at `limit`.
-static int64_t distance_from(const Sample *sample, const Candidate *candidate, int64_t first, int64_t limit,
+static int64_t distance_from(const Sample *sample, const TensorCandidate *candidate, int64_t first, int64_t limit,
                              int64_t *work_left) {
     int64_t sum = 0;
     for (int n = 0; n < sample->count && sum < limit; n++, --*work_left)
@@ -77,7 +77,8 @@ static int64_t distance_from(const Sample *sample, const Candidate *candidate, i
 }
 
 // The channel that varies most in each quarter of them. Returns their spread together.
-static int64_t choose_samples(const Output *output, const Candidate *candidate, const Match *match, Sample *samples) {
+static int64_t choose_samples(const Output *output, const TensorCandidate *candidate, const Match *match,
+                              Sample *samples) {
     int64_t spread = 0;
     for (int32_t c = 0; c < output->extent.depth; c++) {
         Sample sample = sample_of(output, candidate, match, c), *kept = &samples[c % SAMPLED_CHANNELS];
@@ -89,7 +90,7 @@ static int64_t choose_samples(const Output *output, const Candidate *candidate, 
     return spread;
 }
 
-double shuffled_place(const Output *output, const Candidate *candidate, double limit, Match *match,
+double shuffled_place(const Output *output, const TensorCandidate *candidate, double limit, Match *match,
                       int64_t *work_left) {
     Places places = places_for(output->extent, candidate, match);
     int64_t end = places.end - (places.pixel - output->extent.depth);
@@ -121,11 +122,11 @@ double shuffled_place(const Output *output, const Candidate *candidate, double l
 }
 
 // A channel that an earlier depth slice has taken comes last.
-static Column *nearest_unused(const Sample *sample, const Candidate *candidate, const Match *match, Column *columns,
-                              int64_t count) {
-    Column *nearest = NULL;
+static HashedChannel *nearest_unused(const Sample *sample, const TensorCandidate *candidate, const Match *match,
+                                     HashedChannel *columns, int64_t count) {
+    HashedChannel *nearest = NULL;
     int64_t least = INT64_MAX, work = 0;
-    for (Column *column = columns; column < columns + count; column++) {
+    for (HashedChannel *column = columns; column < columns + count; column++) {
         int64_t first = match->first + column->index;
         int64_t distance = column->used ? INT64_MAX
                                         : distance_from(sample, candidate, first, least, &work) +
@@ -136,12 +137,13 @@ static Column *nearest_unused(const Sample *sample, const Candidate *candidate, 
     return nearest;
 }
 
-const int32_t *shuffled_channels(Arena *arena, const Output *output, const Candidate *candidate, const Match *match) {
+const int32_t *shuffled_channels(Arena *arena, const Output *output, const TensorCandidate *candidate,
+                                 const Match *match) {
     Extent extent = output->extent;
     Arena scratch = {0};
     int64_t count = places_for(extent, candidate, match).pixel;
-    Column *own = hash_channels(&scratch, output, candidate, NULL, extent.depth);
-    Column *theirs = hash_channels(&scratch, output, candidate, match, count);
+    HashedChannel *own = hash_channels(&scratch, output, candidate, NULL, extent.depth);
+    HashedChannel *theirs = hash_channels(&scratch, output, candidate, match, count);
     int32_t *channels = NEW_ARRAY(arena, int32_t, extent.depth);
     for (int64_t i = 0, k = 0; i < extent.depth; i++) {
         while (k < count && theirs[k].hash < own[i].hash)
@@ -151,11 +153,11 @@ const int32_t *shuffled_channels(Arena *arena, const Output *output, const Candi
             channels[own[i].index] = theirs[k++].index;
         }
     }
-    for (const Column *channel = own; channel < own + extent.depth; channel++) {
+    for (const HashedChannel *channel = own; channel < own + extent.depth; channel++) {
         if (channel->used)
             continue;
         Sample sample = sample_of(output, candidate, match, channel->index);
-        Column *nearest = nearest_unused(&sample, candidate, match, theirs, count);
+        HashedChannel *nearest = nearest_unused(&sample, candidate, match, theirs, count);
         nearest->used = true;
         channels[channel->index] = nearest->index;
     }

@@ -9,10 +9,10 @@ typedef enum {
     PATTERN_ZERO,
     PATTERN_UNIFORM,
     PATTERN_NARROW
-} Pattern;
+} InputPattern;
 
 // A trained network saturates on uniform noise, which hides faults. Values near the zero point keep it in range.
-static int64_t pattern_value(Pattern pattern, const Tensor *tensor, int64_t uniform, Random *random) {
+static int64_t pattern_value(InputPattern pattern, const Tensor *tensor, int64_t uniform, Random *random) {
     int64_t low = type_min(tensor->type), high = type_max(tensor->type), zero = tensor_zero_point(tensor);
     // clang-format off
     switch (pattern) {
@@ -26,7 +26,7 @@ static int64_t pattern_value(Pattern pattern, const Tensor *tensor, int64_t unif
 }
 
 // Wide integers are often indices, and are tried both as tensor_randomise leaves them and with larger values.
-static void fill(const Tensor *tensor, Pattern pattern, Random *random, void *data) {
+static void fill(const Tensor *tensor, InputPattern pattern, Random *random, void *data) {
     tensor_randomise(tensor, random, data);
     bool wide = type_bytes(tensor->type) > 2;
     for (int64_t i = 0, count = shape_elements(&tensor->shape); pattern != PATTERN_UNIFORM && i < count; i++) {
@@ -49,7 +49,9 @@ bool trials_make(Arena *arena, const Graph *graph, uint64_t seed, int random_cou
     Random random = {seed};
     *trials = (TrialList){0};
     for (int n = 0; n < random_count + EXTREME_TRIALS; n++) {
-        Pattern pattern = n >= random_count ? (Pattern)(n - random_count) : n % 2 ? PATTERN_NARROW : PATTERN_UNIFORM;
+        InputPattern pattern = n >= random_count ? (InputPattern)(n - random_count)
+                               : n % 2           ? PATTERN_NARROW
+                                                 : PATTERN_UNIFORM;
         const void **inputs = NEW_ARRAY(arena, const void *, graph->inputs.count);
         for (int i = 0; i < graph->inputs.count; i++) {
             const Tensor *tensor = &graph->tensors.items[graph->inputs.items[i]];

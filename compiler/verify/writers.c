@@ -1,6 +1,7 @@
 #include "compiler/verify/writers.h"
 
 #include "common/base/integers.h"
+#include "common/isa/jobs.h"
 
 bool writers_create(Arena *arena, const CompiledModel *compiled, Writers *writers, Error *error) {
     *writers = (Writers){.compiled = compiled, .stores = NEW_ARRAY(arena, int *, compiled->stores.count)};
@@ -69,7 +70,7 @@ void writers_follow(Arena *arena, Writers *writers, const Stream *stream, const 
         return;
     }
     visit_map(&reading, &operation->ifm);
-    if (is_binary(operation->kind) && !operation->arithmetic.uses_scalar)
+    if (reads_ifm2(operation))
         visit_map(&reading, &operation->ifm2);
     visit_map(&writing, &operation->ofm);
 }

@@ -1,8 +1,8 @@
 #include "compiler/verify/attribution.h"
 #include "viz/cli/commands.h"
+#include "viz/cli/recompile.h"
 #include "viz/cli/save.h"
 #include "viz/cli/summary.h"
-#include "viz/cli/variants.h"
 #include "viz/report/escape.h"
 #include "viz/report/profile/page.h"
 #include "viz/report/profile/trace.h"
@@ -108,7 +108,7 @@ static void print_savings(FILE *stream, const Table *all) {
 static bool save_page(Arena *arena, const Arguments *arguments, const Subject *subject, const Profile *profile,
                       cJSON *report, Error *error) {
     if (subject->source) {
-        Table curve = variants_sram_curve(arena, subject, profile->total.cycles);
+        Table curve = recompile_for_sram_curve(arena, subject, profile->total.cycles);
         cJSON_AddItemToObject(report, "sram_curve", table_json(&curve));
     }
     OutputFile output;
@@ -137,7 +137,7 @@ static bool show_profile(Arena *arena, const Arguments *arguments, const Subject
     putc('\n', arguments->results);
     Table table;
     if (arguments->each_pass) {
-        table = variants_without_each_pass(arena, subject, profile->total.cycles);
+        table = recompile_without_each_pass(arena, subject, profile->total.cycles);
         cJSON_AddItemToObject(report, "passes", table_json(&table));
         print_savings(arguments->results, &table);
     } else {

@@ -89,11 +89,11 @@ int maker_add_reshape(Maker *maker, int input, Shape shape);
 int maker_with_rank(Maker *maker, int input, int rank);
 
 // A layer adds one or a few operators of the kind `code` that read `input`.
-typedef void Layer(Maker *maker, OpCode code, int input);
+typedef void LayerMaker(Maker *maker, OpCode code, int input);
 
-Layer random_convolution, random_transposed, random_pool, random_padded_window, random_resize; // window_layers.c
-Layer random_fully_connected, random_matmul, random_lstm;                                      // window_layers.c
-Layer random_binary, random_unary, random_softmax, random_conversion, random_reduction;        // value_layers.c
-Layer random_integers, random_float, random_twin, random_state;                                // value_layers.c
-Layer random_pad, random_reshape, random_transpose, random_slice, random_join, random_split;   // shape_layers.c
-Layer random_repeat, random_gather, random_block;                                              // shape_layers.c
+LayerMaker random_convolution, random_transposed, random_pool, random_padded_window, random_resize; // window_layers.c
+LayerMaker random_fully_connected, random_matmul, random_lstm;                                      // window_layers.c
+LayerMaker random_binary, random_unary, random_softmax, random_conversion, random_reduction;        // value_layers.c
+LayerMaker random_integers, random_float, random_twin, random_state;                                // value_layers.c
+LayerMaker random_pad, random_reshape, random_transpose, random_slice, random_join, random_split;   // shape_layers.c
+LayerMaker random_repeat, random_gather, random_block;                                              // shape_layers.c

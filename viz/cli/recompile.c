@@ -1,4 +1,4 @@
-#include "viz/cli/variants.h"
+#include "viz/cli/recompile.h"
 
 #include "common/base/integers.h"
 #include "common/base/parallel.h"
@@ -21,11 +21,11 @@ typedef struct {
     bool compiled;
     Figures figures;
     Error error;
-} Variant;
+} Recompilation;
 
 typedef struct {
     const Subject *subject;
-    Variant *variants;
+    Recompilation *variants;
     Progress progress;
 } Batch;
 
@@ -38,7 +38,7 @@ static Figures figures_of(const NpusimModel *model, int64_t cycles) {
 static void measure(void *context, int index, int worker) {
     (void)worker;
     Batch *batch = context;
-    Variant *variant = &batch->variants[index];
+    Recompilation *variant = &batch->variants[index];
     NpusimModel *model = model_compile(batch->subject->loaded, &variant->options, &variant->error);
     if (model) {
         int64_t cycles = 0;
@@ -52,14 +52,14 @@ static void measure(void *context, int index, int worker) {
     progress_advance(&batch->progress);
 }
 
-static void measure_all(const Subject *subject, Variant *variants, int count) {
+static void measure_all(const Subject *subject, Recompilation *variants, int count) {
     Batch batch = {subject, variants, progress_start("Compiling", count)};
     parallel_for(subject->options.threads, count, measure, &batch);
     progress_clear(&batch.progress);
 }
 
-static Variant *new_variants(Arena *arena, const Subject *subject, int count) {
-    Variant *variants = NEW_ARRAY(arena, Variant, count);
+static Recompilation *new_variants(Arena *arena, const Subject *subject, int count) {
+    Recompilation *variants = NEW_ARRAY(arena, Recompilation, count);
     for (int i = 0; i < count; i++) {
         variants[i].options = subject->options;
         variants[i].options.threads = 1;
@@ -67,7 +67,7 @@ static Variant *new_variants(Arena *arena, const Subject *subject, int count) {
     return variants;
 }
 
-static void add_savings(Table *table, const Variant *without, Figures with) {
+static void add_savings(Table *table, const Recompilation *without, Figures with) {
     // Cycles that moved to the CPU are not counted, so the difference would mislead.
     int moved = without->figures.cpu_operators - with.cpu_operators;
     if (without->compiled && moved == 0) {
@@ -92,7 +92,7 @@ static void add_savings(Table *table, const Variant *without, Figures with) {
                                          : NULL);
 }
 
-Table variants_without_each_pass(Arena *arena, const Subject *subject, int64_t cycles) {
+Table recompile_without_each_pass(Arena *arena, const Subject *subject, int64_t cycles) {
     static const Column columns[] = {
         {"Pass", "pass", COLUMN_TEXT},
         {"Cycles saved", "cycles_saved", COLUMN_COUNT},
@@ -102,7 +102,7 @@ Table variants_without_each_pass(Arena *arena, const Subject *subject, int64_t c
         {NULL, "cpu_operators_saved", COLUMN_COUNT},
         {"Note", "note", COLUMN_TEXT},
     };
-    Variant *variants = new_variants(arena, subject, program_pass_count);
+    Recompilation *variants = new_variants(arena, subject, program_pass_count);
     StringList names = {0};
     for (const Pass *pass = program_passes; pass < program_passes + program_pass_count; pass++) {
         if (!pass_enabled(&subject->options, pass->name))
@@ -124,22 +124,22 @@ Table variants_without_each_pass(Arena *arena, const Subject *subject, int64_t c
     return table;
 }
 
-static void set_budget(Variant *variant, Optimise goal, int64_t bytes) {
+static void set_budget(Recompilation *variant, Optimise goal, int64_t bytes) {
     variant->options.optimise = goal;
     variant->options.target.has_arena_cache_size = true;
     variant->options.target.arena_cache_size = bytes;
 }
 
 static int by_sram(const void *a, const void *b) {
-    const Figures *first = &((const Variant *)a)->figures, *second = &((const Variant *)b)->figures;
+    const Figures *first = &((const Recompilation *)a)->figures, *second = &((const Recompilation *)b)->figures;
     int64_t difference = first->sram != second->sram ? first->sram - second->sram : first->cycles - second->cycles;
     return (difference > 0) - (difference < 0);
 }
 
-Table variants_sram_curve(Arena *arena, const Subject *subject, int64_t cycles) {
+Table recompile_for_sram_curve(Arena *arena, const Subject *subject, int64_t cycles) {
     static const Column columns[] = {{"SRAM", "sram_bytes", COLUMN_BYTES}, {"Cycles", "cycles", COLUMN_COUNT}};
     enum { SMALLEST, FASTEST, GIVEN, BETWEEN, COUNT = BETWEEN + CURVE_BUDGETS };
-    Variant *variants = new_variants(arena, subject, COUNT);
+    Recompilation *variants = new_variants(arena, subject, COUNT);
     variants[GIVEN].figures = figures_of(subject->model, cycles);
     variants[GIVEN].compiled = true;
     set_budget(&variants[SMALLEST], OPTIMISE_SIZE, INT32_MAX);
@@ -158,7 +158,7 @@ Table variants_sram_curve(Arena *arena, const Subject *subject, int64_t cycles) 
     qsort(variants, COUNT, sizeof *variants, by_sram);
     Table table = TABLE(arena, columns);
     int64_t best = INT64_MAX;
-    for (const Variant *variant = variants; variant < variants + COUNT; variant++)
+    for (const Recompilation *variant = variants; variant < variants + COUNT; variant++)
         if (variant->compiled && variant->figures.cycles < best) {
             best = variant->figures.cycles;
             table_integer(&table, variant->figures.sram);

@@ -5,7 +5,7 @@
 #include "viz/report/table.h"
 
 // For each pass, what the subject would cost more without it.
-Table variants_without_each_pass(Arena *arena, const Subject *subject, int64_t cycles);
+Table recompile_without_each_pass(Arena *arena, const Subject *subject, int64_t cycles);
 
 // The best trade-offs between SRAM and cycles, from the least SRAM to as much as helps.
-Table variants_sram_curve(Arena *arena, const Subject *subject, int64_t cycles);
+Table recompile_for_sram_curve(Arena *arena, const Subject *subject, int64_t cycles);
