@@ -14,10 +14,12 @@ static bool start_viewer(Arena *arena, const Arguments *arguments, Error *error)
         return FAIL(error, "cannot find the folder that npusim is in: %s", strerror(errno));
     const char *viewer = path_join(arena, dirname(self), "npusim-view");
     execv(viewer, arguments->words);
-    return FAIL(error,
-                "%s: %s. It is built where SDL2, SDL2_ttf, fontconfig and libpng are installed, which 'make test' sees "
-                "to. 'npusim profile --html' needs no window",
-                viewer, strerror(errno));
+    return FAIL(
+        error,
+        "cannot start the viewer, %s: %s. To build it, install SDL2, SDL2_ttf, fontconfig and libpng (on Debian, "
+        "libsdl2-ttf-dev libfontconfig-dev libpng-dev) and run 'make' again. "
+        "'npusim profile FILE --html report.html' needs no window",
+        viewer, strerror(errno));
 }
 
 const Command view_command = {

@@ -297,3 +297,35 @@ Test(stepping, damaged_weights_end_the_values_and_not_the_timeline) {
     debugger_seek(&debugger, cursor_at_end(inference));
     cr_assert_gt(debugger.cursor.cycle, 0);
 }
+
+Test(stepping, an_operation_says_which_part_of_the_source_it_writes) {
+    int index = 0;
+    while (!step_is_kernel(&inference->steps.items[index]))
+        index++;
+    StepInfo *step = &inference->steps.items[index];
+    Operation stripe = *step->operation;
+    const int32_t reordered[] = {7, 3};
+    Match match = {MATCH_EXACT, source.graphs.items->operators.items->outputs.items[0], 0, (int64_t)24 * 40, 40, NULL};
+    step->operation = &stripe;
+    step->match = &match;
+    stripe.ofm.extent = (Extent){20, 24, 40};
+    cr_assert_str_eq(step_counterpart(&arena, inference, index, true), "writes all of 'first' [1,20,24,40]");
+    stripe.ofm.extent = (Extent){2, 24, 2};
+    match.first = 5 * match.step_y;
+    match.channels = reordered;
+    cr_assert_str_eq(step_counterpart(&arena, inference, index, false),
+                     "writes [0,5,0,3] to [0,6,23,7] of [1,20,24,40]");
+    step->match = NULL;
+    cr_assert_str_eq(step_counterpart(&arena, inference, index, false), "writes an intermediate result");
+    inference->matching.differs = true;
+    cr_assert_str_eq(step_counterpart(&arena, inference, index, false), "matches no source tensor");
+}
+
+Test(stepping, only_the_first_mismatch_names_the_operators_that_were_not_compared) {
+    int unchecked[] = {1, 2}, index = inference->stream_steps[1];
+    cr_assert_str_empty(step_suspects(&arena, inference, index));
+    inference->matching.differs = true;
+    inference->matching.first = (Mismatch){.stream = 1, .unchecked = {unchecked, 2, 2}};
+    cr_assert(strstr(step_suspects(&arena, inference, index), "operator 1 (DEPTHWISE_CONV_2D 'second') or 1 more"));
+    cr_assert_str_empty(step_suspects(&arena, inference, index + 1));
+}

@@ -28,7 +28,7 @@ Test(view, the_walk_through_finds_the_planted_bug) {
     // The page's last command opens the window. Here it follows the script in place of a person.
     const char *out = succeed("sed -i '$s/$/ --script hunt.txt --screenshot bug.png/' plant.sh && sh -e plant.sh").out;
     assert_contains(out, "] = -88\n");
-    assert_contains(out, "WRONG: the reference has");
+    assert_contains(out, "] of 'blur'\nWRONG: the reference has");
     assert_contains(out, "ACTIVATION_MAX -88, set at word");
     cr_assert_eq(memcmp(sandbox_read("bug.png").data, "\x89PNG", 4), 0);
     assert_contains(fail_with(1, "npusim view docs/examples/clamp.json --compiled clamp_vela.tflite --script hunt.txt "

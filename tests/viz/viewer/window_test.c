@@ -120,6 +120,23 @@ Test(window, a_heat_map_tells_the_value_under_the_pointer) {
     run("hover 230 370; expect Input[y");
 }
 
+Test(window, wide_numbers_are_all_written_or_none) {
+    const char *json = "{'inputs': [{'shape': [1, 1, 1, 21], 'type': 'int16'}], 'layers': [{'op': 'ABS'}]}";
+    open_viewer(test_file(&arena, folder, "wide.json", test_json(&arena, json)), NULL);
+    run("goto operator 0");
+    assert_tidy(false);
+    const Volume *input = &viewer.debugger.operands.volumes[OPERAND_INPUT];
+    cr_assert_eq(input->map.element_bytes, 2);
+    for (int32_t c = 0; c < input->extent.depth; c++)
+        run(arena_printf(&arena, "expect %.0f", volume_value(input, 0, (Element){.c = c})));
+}
+
+Test(window, a_long_stripe_shows_several_channels) {
+    const char *json = "{'inputs': [{'shape': [1, 1, 112, 8]}], 'layers': [{'op': 'CONV_2D', 'filters': 16}]}";
+    open_viewer(test_file(&arena, folder, "stripe.json", test_json(&arena, json)), NULL);
+    run("pane tensors; expect channels 0-15; key i; expect channel 0");
+}
+
 Test(window, the_prompts_search_and_run_lines) {
     run("key /; type pointwise2é; key Backspace; expect pointwise2▏; key Return; expect CONV in; expect 4 CONV_2D");
     run("key :; type goto cycle 1234; key Return; expect Cycle 1,234");

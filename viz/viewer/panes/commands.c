@@ -90,6 +90,20 @@ static const char *step_tip(Frame *frame, int index) {
     return tip;
 }
 
+// Once an output is wrong, what is known to be right narrows the search as much as what is not.
+static void draw_comparison(Frame *frame, Rect place, const Match *match) {
+    static const struct {
+        const char *sign, *meaning;
+        Colour ink;
+    } marks[] = {[MATCH_NONE] = {"?", "Not compared: its output matches no tensor of the source", INK_FAINT},
+                 [MATCH_EXACT] = {"✓", "Its output equals the reference", INK_GOOD},
+                 [MATCH_DIFFERS] = {"≠", "Its output differs from the reference", INK_HAZARD}};
+    MatchKind kind = match ? match->kind : MATCH_NONE;
+    canvas_text(frame->canvas, place, ALIGN_CENTRE, marks[kind].ink, marks[kind].sign);
+    if (frame_hovers(frame, place))
+        frame->tip = marks[kind].meaning;
+}
+
 static void draw_step(const CommandList *list, Rect row, int index) {
     Frame *frame = list->frame;
     const StepInfo *step = &frame->inference->steps.items[index];
@@ -105,8 +119,8 @@ static void draw_step(const CommandList *list, Rect row, int index) {
     if (step->has_hazard || step->has_warning)
         canvas_text(frame->canvas, cut_right(&row, 2 * frame->column), ALIGN_CENTRE,
                     step->has_hazard ? INK_HAZARD : INK_WARNING, step->has_hazard ? "✖" : "▲");
-    if (step->match && step->match->kind == MATCH_DIFFERS)
-        canvas_text(frame->canvas, cut_right(&row, 2 * frame->column), ALIGN_CENTRE, INK_HAZARD, "≠");
+    if (frame->inference->matching.differs && step_is_kernel(step))
+        draw_comparison(frame, cut_right(&row, 2 * frame->column), step->match);
     const char *name = step_name(frame->inference, index), *progress = progress_of(frame, step);
     const char *summary = (list->is_wide ? step_detail : step_brief)(frame->arena, frame->inference, index);
     if (step->layer != step->heading && step->operation && step->operation->kind == OPERATION_DMA)

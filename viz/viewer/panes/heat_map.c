@@ -5,11 +5,17 @@
 #include <math.h>
 
 // Sizes of a cell, in hairs.
-enum { LARGEST_CELL = 36, LEAST_TILED_CELL = 5, LEAST_DOT = 4, STRETCHED_CELL = 16, LARGEST_MAGNIFIED_CELL = 64 };
-enum { LEAST_TILES = 4, SHADES = 256 };
+enum { LEAST_TILED_CELL = 5, LEAST_DOT = 4, STRIPE_CELL = 8, STRETCHED_CELL = 16, LARGEST_MAGNIFIED_CELL = 64 };
+enum { LEAST_TILES = 4, STRIPE_RATIO = 8, SHADES = 256 };
 
 static int64_t padded(const HeatAxis *axis, int32_t extent) {
     return (int64_t)axis->pad_before + extent + axis->pad_after;
+}
+
+// Enough for the longest number of the volume's type.
+static int largest_cell(const Frame *frame, const Volume *volume) {
+    int bytes = volume->tensor ? (int)type_bytes(volume->tensor->type) : volume->map.element_bytes;
+    return (bytes <= 1 ? 5 : bytes == 2 ? 7 : 12) * frame->column + frame->hair;
 }
 
 // Sets the grid for tiles of this size, and returns how many fit. Channels of one value each are packed like pixels.
@@ -36,8 +42,8 @@ static void lay_out_one(const Frame *frame, HeatMap *map, int doublings) {
     Extent extent = map->volume->extent;
     double fit_y = map->area.h / (double)padded(&map->y, extent.height);
     double fit_x = map->area.w / (double)padded(&map->x, extent.width);
-    double cell = fmin(fmin(fit_y, fit_x), LARGEST_CELL * frame->hair);
-    cell = fmin(ldexp(cell, doublings), LARGEST_MAGNIFIED_CELL * frame->hair);
+    double largest = largest_cell(frame, map->volume), cell = fmin(fmin(fit_y, fit_x), largest);
+    cell = fmin(ldexp(cell, doublings), fmax(largest, LARGEST_MAGNIFIED_CELL * frame->hair));
     // A long thin map would be a line, so its short side is stretched.
     double thin = fmax(fit_y, fit_x) > 8 * fmin(fit_y, fit_x) ? STRETCHED_CELL * frame->hair : 0;
     show_around(&map->y, extent.height, map->focus.y, fmax(cell, fmin(thin, fit_y)), map->area.h);
@@ -54,11 +60,14 @@ static bool lay_out_tiles(const Frame *frame, HeatMap *map) {
     bool is_dot = height * width == 1;
     int least = (is_dot ? LEAST_DOT : LEAST_TILED_CELL) * frame->hair;
 
-    for (int cell = LARGEST_CELL * frame->hair; tiles < extent.depth; cell--) {
+    for (int cell = largest_cell(frame, map->volume); tiles < extent.depth; cell--) {
         tiles = arrange(frame, map, width * cell, height * cell, is_dot);
         if (cell <= least << (is_dot ? map->magnification : 0))
             break;
     }
+    // The stripes of a cascade are a few long rows. Squeezed to the width, several channels fit one above another.
+    if (width * least > map->area.w && width > STRIPE_RATIO * height)
+        tiles = arrange(frame, map, map->area.w, height * STRIPE_CELL * frame->hair, false);
     map->y = (HeatAxis){map->y.pad_before, map->y.pad_after, -map->y.pad_before, (int32_t)height, map->y.pixels};
     map->x = (HeatAxis){map->x.pad_before, map->x.pad_after, -map->x.pad_before, (int32_t)width, map->x.pixels};
     map->tile_count = (int32_t)min64(tiles, extent.depth);
@@ -183,17 +192,32 @@ static const char *value_text(Frame *frame, double value) {
     return value == floor(value) && fabs(value) < 1e15 ? TEXT(frame, "%.0f", value) : TEXT(frame, "%.3g", value);
 }
 
-static void write_value(Frame *frame, Rect cell, double value, Colour ground) {
-    const char *text = value_text(frame, value);
-    if (canvas_text_width(frame->canvas, text) <= cell.w)
-        canvas_text(frame->canvas, cell, ALIGN_CENTRE, (ground >> 8 & 0xFF) > 0x90 ? INK_DARK : INK_BRIGHT, text);
+void heat_write_values(Frame *frame, const HeatMap *map) {
+    if (map->tile_count == 0)
+        return;
+    Canvas *canvas = frame->canvas;
+    int rows = map->y.count, columns = map->x.count, room = map->x.pixels / columns - frame->column / 2;
+    if (room < 4 * frame->column || map->y.pixels / rows < frame->line)
+        return;
+    int count = map->tile_count * rows * columns;
+    for (int i = 0; i < count; i++)
+        if (canvas_text_width(canvas, value_text(frame, map->values[i])) > room)
+            return;
+    for (int i = 0; i < count; i++) {
+        Box at = {map->y.first + i / columns % rows, map->x.first + i % columns, .extent = {1, 1, 1}};
+        Rect cell = heat_rect(map, at, map->first_channel + i / columns / rows);
+        if (!isfinite(map->values[i]))
+            continue;
+        Colour ground = canvas->pixels[(int64_t)(cell.y + cell.h / 2) * canvas->width + cell.x + cell.w / 2];
+        canvas_text(canvas, cell, ALIGN_CENTRE, (ground >> 8 & 0xFF) > 0x90 ? INK_DARK : INK_BRIGHT,
+                    value_text(frame, map->values[i]));
+    }
 }
 
 static void paint_tile(Frame *frame, const HeatMap *map, int tile, const double *values, const Colour *shades) {
     Rect rect = tile_rect(map, tile);
     int rows = axis_samples(&map->y), columns = axis_samples(&map->x);
     double scale = map->high > map->low ? (SHADES - 1) / (map->high - map->low) : 0;
-    bool has_numbers = rect.w / columns >= 4 * frame->column && rect.h / rows >= frame->line;
     if (map->y.pad_before + map->y.pad_after + map->x.pad_before + map->x.pad_after > 0)
         frame_hatch(frame, rect, OKABE_PURPLE);
     for (int row = 0; row < rows; row++) {
@@ -209,8 +233,6 @@ static void paint_tile(Frame *frame, const HeatMap *map, int tile, const double 
                 frame->canvas->pixels[(int64_t)cell.y * frame->canvas->width + cell.x] = colour;
             else
                 canvas_fill(frame->canvas, cell, colour);
-            if (has_numbers)
-                write_value(frame, cell, value, colour);
         }
     }
     if (map->label_height)
@@ -221,7 +243,7 @@ static void paint_tile(Frame *frame, const HeatMap *map, int tile, const double 
 void heat_paint(Frame *frame, HeatMap *map) {
     if (map->tile_count == 0)
         return;
-    const double *values = sample(frame, map);
+    const double *values = map->values = sample(frame, map);
     Colour shades[SHADES];
     for (int shade = 0; shade < SHADES; shade++)
         shades[shade] = shade_colour(map, shade);

@@ -23,11 +23,17 @@ typedef struct {
     Rect area;
     int32_t first_channel, tile_count;
     int columns, pitch_x, pitch_y, label_height;
-    double low, high; // the values at the ends of the colours
+
+    // heat_paint sets these.
+    const double *values; // those in sight, tile by tile
+    double low, high;     // the values at the ends of the colours
 } HeatMap;
 
 void heat_lay_out(const Frame *frame, HeatMap *map, Rect area);
 void heat_paint(Frame *frame, HeatMap *map);
+
+// Over the painted cells, however they have been shaded since. Either every value has room or none is written.
+void heat_write_values(Frame *frame, const HeatMap *map);
 
 // A box on the tile of one channel. It is empty if that is out of sight, and otherwise at least a pixel.
 Rect heat_rect(const HeatMap *map, Box box, int32_t channel);

@@ -3,7 +3,7 @@
 #include "common/base/integers.h"
 #include "viz/viewer/keys.h"
 
-enum { KEY_COLUMNS = 24, TERM_COLUMNS = 13, HELP_COLUMNS = 128, HELP_LINES = 38 };
+enum { KEY_COLUMNS = 24, TERM_COLUMNS = 13, HELP_COLUMNS = 128, HELP_LINES = 40 };
 
 typedef struct {
     const char *term, *meaning;
@@ -22,6 +22,8 @@ static const Entry terms[] = {
     {"IFM, OFM", "An operation's input and output feature map: height × width × channels"},
     {"Block, job", "The NPU makes the OFM a block at a time. A job adds one slice of the input to a block"},
     {"SHRAM", "The NPU's own memory: pairs of buffers, so that reading, summing and writing overlap"},
+    {"Arena, AXI", "The arena is the RAM that holds the tensors. The NPU reaches it, and flash, through two AXI ports"},
+    {"MAC, DMA", "The MAC array multiplies and accumulates. A DMA moves bytes while the other units compute"},
     {"Finding", "From the checker. A hazard ✖ gives wrong values; a warning ▲ is safe only by luck"},
 };
 

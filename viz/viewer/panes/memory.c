@@ -106,7 +106,8 @@ static void draw_name(Frame *frame, Rect rect, const Content *content) {
     const Layers *layers = &frame->inference->layers;
     rect = rect_inset(rect, frame->hair, -frame->hair);
     if (content->layer < 0) {
-        canvas_text(frame->canvas, rect, ALIGN_CENTRE, INK_BRIGHT, content->name);
+        const char *names[] = {content->name, TEXT(frame, "%.*s", (int)strcspn(content->name, " "), content->name)};
+        frame_fit(frame, rect, INK_BRIGHT, names, COUNT_OF(names));
         return;
     }
     const char *kind = content->kind == CONTENT_CONSTANTS ? "weights" : "output";

@@ -66,6 +66,9 @@ static void draw_value(Frame *frame, Rect rect, const RegisterRow *row) {
     }
     frame_label(frame, &rect, row->is_changed ? INK_CHANGED : INK, row->text);
     const char *was = row->was && row->is_first ? TEXT(frame, "was %s", row->was) : "";
+    const char *unit = *was ? strrchr(was + strlen("was "), ' ') : NULL;
+    if (unit && !strchr(was, '(') && canvas_text_width(frame->canvas, was) > rect.w)
+        was = TEXT(frame, "%.*s", (int)(unit - was), was);
     if (canvas_text_width(frame->canvas, was) <= rect.w)
         canvas_text(frame->canvas, rect, ALIGN_LEFT, INK_FAINT, was);
 }

@@ -235,11 +235,13 @@ static void draw_summary(Frame *frame, Rect *area) {
     if (first)
         draw_banner(frame, area, first->is_hazard ? GROUND_HAZARD : GROUND_WARNING, INK_BRIGHT,
                     TEXT(frame, "%s%s: %s", first->is_hazard ? "✖ Hazard" : "▲ Warning",
-                         count > 1 ? TEXT(frame, " (the first of %d here)", count) : "", first->finding->message));
+                         count > 1 ? TEXT(frame, " (1 of %d; point at its command for all)", count) : "",
+                         first->finding->message));
     if (wrong)
         draw_banner(frame, area, GROUND_HAZARD, INK_BRIGHT,
-                    TEXT(frame, "≠ This operation has %s. They are marked in orange; point at one for both values.",
-                         counted_text(frame->arena, wrong, "wrong output")));
+                    TEXT(frame, "≠ This operation has %s. They are marked in orange; point at one for both values.%s",
+                         counted_text(frame->arena, wrong, "wrong output"),
+                         step_suspects(frame->arena, frame->inference, frame->cursor.step)));
     if (!first && !wrong)
         draw_banner(frame, area, GROUND_PANE, INK,
                     step_explanation(frame->arena, frame->inference, frame->cursor.step));
@@ -250,9 +252,9 @@ static void draw_legend(const Tensors *tensors, Rect row) {
     Box block = tensors->block;
     int64_t count = frame->step->block_count;
     frame_legend(frame, &row, SWATCH_OUTLINE, INK_BLOCK,
-                 TEXT(frame, "block %" PRId64 " of %" PRId64 " (%s)%s and its input",
+                 TEXT(frame, "block %" PRId64 " of %" PRId64 " (%s%s) and its input",
                       min64(frame->cursor.blocks + 1, count), count, extent_label(frame->arena, block.extent),
-                      frame->cursor.blocks == count ? ", written," : ""));
+                      frame->cursor.blocks == count ? ", written" : ""));
     frame_legend(frame, &row, SWATCH_OUTLINE, INK_BRIGHT, "one output and its window");
     if (is_padded(&tensors->kernel->arithmetic))
         frame_legend(frame, &row, SWATCH_HATCHED, OKABE_PURPLE, "padding");
@@ -281,6 +283,15 @@ static const char *absence(Frame *frame) {
                 counted_text(frame->arena, step->end - step->issue, "cycle"));
 }
 
+static void draw_counterpart(Frame *frame, Rect bar) {
+    const char *full = step_counterpart(frame->arena, frame->inference, frame->cursor.step, true);
+    const char *text = canvas_text_width(frame->canvas, full) <= bar.w
+                           ? full
+                           : step_counterpart(frame->arena, frame->inference, frame->cursor.step, false);
+    if (canvas_text_width(frame->canvas, text) <= bar.w)
+        frame_label(frame, &bar, INK_FAINT, text);
+}
+
 void draw_tensors(Frame *frame, Rect area) {
     Rect bar = frame_title(frame, &area, PANE_TENSORS, "Tensors"), buttons = cut_right(&bar, 6 * frame->column);
     buttons = rect_inset(buttons, 0, frame->hair);
@@ -288,6 +299,7 @@ void draw_tensors(Frame *frame, Rect area) {
     frame_button(frame, &buttons, INK, "-", "magnify out", "Magnify less");
     frame_label(frame, &bar, INK, TEXT(frame, "%s in", step_name(frame->inference, frame->cursor.step)));
     frame_label(frame, &bar, INK_HEADING, step_heading(frame->arena, frame->inference, frame->cursor.step));
+    draw_counterpart(frame, bar);
     draw_summary(frame, &area);
     Tensors tensors = {frame, step_is_kernel(frame->step) ? frame->step->operation : NULL,
                        .output = frame->view->selected};
@@ -310,6 +322,7 @@ void draw_tensors(Frame *frame, Rect area) {
         heat_paint(frame, &tensors.maps[role]);
         if (tensors.kernel)
             draw_overlays(&tensors, role);
+        heat_write_values(frame, &tensors.maps[role]);
         draw_captions(&tensors, role);
         explain_pointer(&tensors, role);
     }

@@ -246,9 +246,9 @@ static void draw_legend(Frame *frame, Rect row) {
     } entries[] = {{CAUSE_MAC, "MAC"},           {CAUSE_DECODER, "decoder"},     {CAUSE_OUTPUT, "output"},
                    {CAUSE_IFM_READ, "IFM read"}, {CAUSE_WEIGHT_READ, "weights"}, {CAUSE_OFM_WRITE, "OFM write"},
                    {CAUSE_COPY, "copy"},         {CAUSE_CONTROL, "control"}};
-    frame_legend(frame, &row, SWATCH_SOLID, INK, "busy with,");
-
-    frame_legend(frame, &row, SWATCH_HATCHED, INK, "waits for:");
+    frame_legend(frame, &row, SWATCH_SOLID, INK, "work");
+    frame_legend(frame, &row, SWATCH_HATCHED, INK, "stall");
+    frame_label(frame, &row, INK, " Cause:");
     for (int i = 0; i < COUNT_OF(entries); i++)
         frame_legend(frame, &row, SWATCH_SOLID, cause_colour(entries[i].cause), entries[i].name);
 }

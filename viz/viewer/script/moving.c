@@ -3,6 +3,7 @@
 
 #include "common/base/integers.h"
 #include "common/base/text.h"
+#include "compiler/verify/verify.h"
 #include "viz/viewer/stepping/listing.h"
 
 #include <inttypes.h>
@@ -85,12 +86,14 @@ static bool goto_mismatch(Line *line) {
     Element element;
     viewer_seek(line->viewer, mismatch_cursor(inference, &element));
     line->viewer->view.selected = element;
-    viewer_tell(line->viewer, "First mismatch: element %" PRId64 " of '%s' is %.10g, and the reference has %.10g.%s",
-                first->element, inference->source->graphs.items->tensors.items[first->tensor].name, first->actual,
-                first->expected,
+    const Tensor *tensor = &inference->source->graphs.items->tensors.items[first->tensor];
+    Arena arena = {0};
+    viewer_tell(line->viewer, "First mismatch: %s of '%s' is %.10g, and the reference has %.10g.%s",
+                element_label(&arena, &tensor->shape, first->element), tensor->name, first->actual, first->expected,
                 first->never_written     ? " Nothing wrote it."
                 : first->unchecked.count ? " Earlier operators that could not be compared may be the cause."
                                          : "");
+    arena_free(&arena);
     return true;
 }
 

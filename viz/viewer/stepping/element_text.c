@@ -1,15 +1,25 @@
 #include "viz/viewer/stepping/element_text.h"
 
+#include "compiler/verify/verify.h"
+
 #include <inttypes.h>
 #include <math.h>
+
+static const char *source_element(Arena *arena, const Inference *inference, const Match *match, Element at) {
+    const Tensor *tensor = &inference->source->graphs.items->tensors.items[match->tensor];
+    return arena_printf(arena, "\nIn the source: %s of '%s'",
+                        element_label(arena, &tensor->shape, match_element(match, at.y, at.x, at.c)), tensor->name);
+}
 
 static const char *output_notes(Arena *arena, const Debugger *debugger, Element at, double value) {
     const StepInfo *step = debugger_step(debugger);
     const char *text = "";
     double expected, real;
-    if (reference_value(debugger->inference, debugger->cursor.step, at, &expected, &real))
+    if (reference_value(debugger->inference, debugger->cursor.step, at, &expected, &real)) {
         text = expected == value ? arena_printf(arena, "\nEquals the reference, and stands for %.5g", real)
                                  : arena_printf(arena, "\nWRONG: the reference has %.0f", expected);
+        text = arena_printf(arena, "%s%s", source_element(arena, debugger->inference, step->match, at), text);
+    }
     if (debugger->operands.scales) {
         const ChannelScale *record = &debugger->operands.scales[at.c];
         text = arena_printf(arena, "%s\nIts channel has bias %" PRId64 " and scale %.4g", text, record->bias,

@@ -1,6 +1,8 @@
 #include "viz/viewer/stepping/listing.h"
 
+#include "common/base/integers.h"
 #include "common/isa/decoder.h"
+#include "compiler/verify/verify.h"
 #include "viz/report/operation_text.h"
 #include "viz/report/terminal.h"
 
@@ -93,8 +95,8 @@ const char *step_explanation(Arena *arena, const Inference *inference, int index
                          : step_detail(arena, inference, index);
     if (is_elementwise(operation->kind))
         return arena_printf(
-            arena, "Each output is %s applied to the input at the same place%s.", operation_name(operation->kind),
-            reads_ifm2(operation)        ? " and the second input's"
+            arena, "Each output is the %s of the input at the same place%s.", operation_name(operation->kind),
+            reads_ifm2(operation)        ? " and the second input"
             : is_binary(operation->kind) ? arena_printf(arena, " and the scalar %d", operation->arithmetic.scalar)
                                          : "");
     switch (operation->kind) {
@@ -117,6 +119,42 @@ const char *step_explanation(Arena *arena, const Inference *inference, int index
     default:
         return window_explanation(arena, operation);
     }
+}
+
+const char *step_counterpart(Arena *arena, const Inference *inference, int index, bool with_name) {
+    const StepInfo *step = &inference->steps.items[index];
+    if (!inference->reference || !step_is_kernel(step))
+        return "";
+    if (!step->match)
+        return inference->matching.differs ? "matches no source tensor" : "writes an intermediate result";
+    const Tensor *tensor = &inference->source->graphs.items->tensors.items[step->match->tensor];
+    Extent extent = step->operation->ofm.extent;
+    int64_t first = INT64_MAX, last = 0, count = shape_elements(&tensor->shape);
+    for (int32_t c = 0; c < extent.depth; c++) {
+        int64_t top = match_element(step->match, 0, 0, c);
+        int64_t bottom = match_element(step->match, extent.height - 1, extent.width - 1, c);
+        first = min64(first, min64(top, bottom));
+        last = max64(last, max64(top, bottom));
+    }
+    if (first < 0 || last >= count)
+        return "";
+    const char *part = (int64_t)extent.height * extent.width * extent.depth == count
+                           ? "all"
+                           : arena_printf(arena, "%s to %s", element_label(arena, &tensor->shape, first),
+                                          element_label(arena, &tensor->shape, last));
+    return arena_printf(arena, "writes %s of %s%s", part, with_name ? arena_printf(arena, "'%s' ", tensor->name) : "",
+                        shape_text(arena, &tensor->shape));
+}
+
+const char *step_suspects(Arena *arena, const Inference *inference, int index) {
+    const Mismatch *first = &inference->matching.first;
+    if (!inference->matching.differs || !first->unchecked.count || first->stream == NO_STREAM ||
+        inference->stream_steps[first->stream] + first->operation != index)
+        return "";
+    return arena_printf(arena, "\nThe cause may lie earlier, where nothing could be compared: in %s%s.",
+                        source_operator_label(arena, inference->source->graphs.items, first->unchecked.items[0]),
+                        first->unchecked.count > 1 ? arena_printf(arena, " or %d more", first->unchecked.count - 1)
+                                                   : "");
 }
 
 const char *register_text(Arena *arena, const NpuConfig *npu, const RegisterFile *registers, CommandId id,

@@ -11,6 +11,12 @@ const char *step_detail(Arena *arena, const Inference *inference, int index);  /
 // What the step does, for someone who is new to the NPU.
 const char *step_explanation(Arena *arena, const Inference *inference, int index);
 
+// Which part of which tensor of the source a kernel operation writes. It is empty if nothing was compared.
+const char *step_counterpart(Arena *arena, const Inference *inference, int index, bool with_name);
+
+// For the step that writes the first mismatch, a line on earlier operators that could be its cause. Otherwise empty.
+const char *step_suspects(Arena *arena, const Inference *inference, int index);
+
 const char *extent_label(Arena *arena, Extent extent); // "49×10×1"
 
 // A register's fields, with addresses in hexadecimal and with units: "1,600 B", "1395864371 >> 38 = 0.00508".
