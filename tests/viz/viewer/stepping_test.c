@@ -329,3 +329,17 @@ Test(stepping, only_the_first_mismatch_names_the_operators_that_were_not_compare
     cr_assert(strstr(step_suspects(&arena, inference, index), "operator 1 (DEPTHWISE_CONV_2D 'second') or 1 more"));
     cr_assert_str_empty(step_suspects(&arena, inference, index + 1));
 }
+
+Test(stepping, bytes_live_until_every_kernel_operation_in_their_steps_has_ended) {
+    const StepInfo *steps = inference->steps.items;
+    int early_ends = 0;
+    for (int first = 0; first < inference->steps.count; first++)
+        for (int last = first; last < inference->steps.count; last++) {
+            Interval cycles = lifetime_cycles(inference, &(Lifetime){.first_step = first, .last_step = last});
+            for (int i = first; i <= last; i++) {
+                cr_assert(!step_is_kernel(&steps[i]) || cycles.end >= steps[i].end);
+                early_ends += step_is_kernel(&steps[i]) && steps[last].end < steps[i].end;
+            }
+        }
+    cr_assert_gt(early_ends, 0);
+}

@@ -71,6 +71,10 @@ TimeColumns time_columns(const Frame *frame, Rect area);
 int time_x(const Frame *frame, Rect plot, int64_t cycle); // may lie a little outside the plot
 int64_t time_at_pointer(const Frame *frame, Rect plot);
 
+// Room for a label in the middle of `rect`, or beside the cursor if that would strike it through and there is space.
+Rect time_label_place(const Frame *frame, Rect plot, Rect rect, int width);
+void time_fit(Frame *frame, Rect plot, Rect rect, Colour colour, const char *const *texts, int count); // see frame_fit
+
 // Draws the cursor, and offers to move it and to zoom.
 void time_cursor(Frame *frame, Rect plot);
 

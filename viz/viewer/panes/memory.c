@@ -27,12 +27,8 @@ static int address_y(const Frame *frame, Rect plot, int64_t address) {
 }
 
 static Rect lifetime_rect(const Frame *frame, Rect plot, const Lifetime *lifetime) {
-    const Inference *inference = frame->inference;
-    const StepInfo *steps = inference->steps.items;
-    bool is_given = inference->liveness.contents.items[lifetime->content].kind == CONTENT_TENSOR;
-    int left =
-        time_x(frame, plot, is_given ? 0 : steps[clamp64(lifetime->first_step, 0, inference->steps.count - 1)].start);
-    int right = time_x(frame, plot, steps[clamp64(lifetime->last_step, 0, inference->steps.count - 1)].end);
+    Interval cycles = lifetime_cycles(frame->inference, lifetime);
+    int left = time_x(frame, plot, cycles.start), right = time_x(frame, plot, cycles.end);
     int top = address_y(frame, plot, lifetime->bytes.start), bottom = address_y(frame, plot, lifetime->bytes.end);
     return rect_meet((Rect){left, top, (int)max64(right - left, 1), (int)max64(bottom - top, 1)}, plot);
 }
@@ -102,12 +98,12 @@ static MemoryPicture *paint(const Frame *frame, Arena *arena, Rect plot) {
     return picture;
 }
 
-static void draw_name(Frame *frame, Rect rect, const Content *content) {
+static void draw_name(Frame *frame, Rect plot, Rect rect, const Content *content) {
     const Layers *layers = &frame->inference->layers;
     rect = rect_inset(rect, frame->hair, -frame->hair);
     if (content->layer < 0) {
         const char *names[] = {content->name, TEXT(frame, "%.*s", (int)strcspn(content->name, " "), content->name)};
-        frame_fit(frame, rect, INK_BRIGHT, names, COUNT_OF(names));
+        time_fit(frame, plot, rect, INK_BRIGHT, names, COUNT_OF(names));
         return;
     }
     const char *kind = content->kind == CONTENT_CONSTANTS ? "weights" : "output";
@@ -115,7 +111,7 @@ static void draw_name(Frame *frame, Rect rect, const Content *content) {
     const char *names[] = {content->name,
                            TEXT(frame, "%s of %s '%s'", kind, number, layers->list.items[content->layer].name),
                            TEXT(frame, "%s of %s", kind, number), TEXT(frame, "%s %s", kind, number), number};
-    frame_fit(frame, rect, INK_BRIGHT, names, COUNT_OF(names));
+    time_fit(frame, plot, rect, INK_BRIGHT, names, COUNT_OF(names));
 }
 
 static const char *bytes_at(Frame *frame, int store, int64_t address) {
@@ -145,7 +141,7 @@ static void draw_lifetimes(Frame *frame, Rect plot) {
     const MemoryPicture *picture = cache->data = cache->data ? cache->data : paint(frame, &cache->arena, plot);
     canvas_copy(frame->canvas, plot, picture->pixels);
     FOR_EACH (patch, &picture->patches)
-        draw_name(frame, (Rect){plot.x + patch->rect.x, plot.y + patch->rect.y, patch->rect.w, patch->rect.h},
+        draw_name(frame, plot, (Rect){plot.x + patch->rect.x, plot.y + patch->rect.y, patch->rect.w, patch->rect.h},
                   &frame->inference->liveness.contents.items[patch->content]);
     if (frame_hovers(frame, plot))
         explain_pointer(frame, plot, picture);

@@ -70,7 +70,7 @@ static void draw_spans(Frame *frame, Rect lane, Unit unit, const Activity *activ
         int width = canvas_text_width(frame->canvas, text) + frame->column;
         if (width > rect.w)
             continue;
-        Rect label = rect_inset(rect, (rect.w - width) / 2, 0);
+        Rect label = time_label_place(frame, lane, rect, width);
         if (!working)
             canvas_fill(frame->canvas, label, colour_mix(GROUND_PLOT, cause_colour(event->cause), 50));
         canvas_text(frame->canvas, rect_inset(label, 0, -frame->hair), ALIGN_CENTRE,
@@ -149,7 +149,7 @@ static void draw_layer(Frame *frame, Rect lane, Rect rect, int index, int number
     const char *brief = TEXT(frame, "%d", layer_number(layers, step->layer));
     const char *labels[] = {step_heading(frame->arena, frame->inference, index),
                             TEXT(frame, "%s %s", brief, layers->list.items[step->layer].kind), brief};
-    frame_fit(frame, rect_inset(rect, frame->column / 4, -frame->hair), INK, labels, COUNT_OF(labels));
+    time_fit(frame, lane, rect_inset(rect, frame->column / 4, -frame->hair), INK, labels, COUNT_OF(labels));
 }
 
 // A layer has the cycles from the end of the one before it to the end of its last kernel operation.

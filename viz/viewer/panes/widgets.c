@@ -54,12 +54,17 @@ void frame_button(Frame *frame, Rect *row, Colour colour, const char *label, con
         offer_click(frame, line, help);
 }
 
+static const char *first_fitting(Frame *frame, int width, const char *const *texts, int count) {
+    for (int i = 0; i < count; i++)
+        if (canvas_text_width(frame->canvas, texts[i]) <= width)
+            return texts[i];
+    return NULL;
+}
+
 void frame_fit(Frame *frame, Rect rect, Colour colour, const char *const *texts, int count) {
-    int i = 0;
-    while (i < count && canvas_text_width(frame->canvas, texts[i]) > rect.w)
-        i++;
-    if (i < count)
-        canvas_text(frame->canvas, rect, ALIGN_CENTRE, colour, texts[i]);
+    const char *text = first_fitting(frame, rect.w, texts, count);
+    if (text)
+        canvas_text(frame->canvas, rect, ALIGN_CENTRE, colour, text);
 }
 
 void frame_hatch(Frame *frame, Rect rect, Colour colour) {
@@ -135,6 +140,22 @@ int time_x(const Frame *frame, Rect plot, int64_t cycle) {
 int64_t time_at_pointer(const Frame *frame, Rect plot) {
     double part = (frame->viewer->pointer_x - plot.x + 0.5) / plot.w;
     return frame->view->from + (int64_t)(part * (double)(frame->view->to - frame->view->from));
+}
+
+Rect time_label_place(const Frame *frame, Rect plot, Rect rect, int width) {
+    Rect place = {rect.x + (rect.w - width) / 2, rect.y, width, rect.h};
+    int x = time_x(frame, plot, frame->cursor.cycle), margin = frame->column + 2 * frame->hair;
+    int beside = x < rect.x + rect.w / 2 ? x + margin : x - margin - width;
+    if (x > place.x - margin && x < place.x + width + margin && beside >= rect.x && beside + width <= rect.x + rect.w)
+        place.x = beside;
+    return place;
+}
+
+void time_fit(Frame *frame, Rect plot, Rect rect, Colour colour, const char *const *texts, int count) {
+    const char *text = first_fitting(frame, rect.w, texts, count);
+    if (text)
+        canvas_text(frame->canvas, time_label_place(frame, plot, rect, canvas_text_width(frame->canvas, text)),
+                    ALIGN_LEFT, colour, text);
 }
 
 void time_cursor(Frame *frame, Rect plot) {

@@ -243,3 +243,15 @@ void inference_destroy(Inference *inference) {
     if (inference)
         simulator_destroy(inference->simulator);
 }
+
+Interval lifetime_cycles(const Inference *inference, const Lifetime *lifetime) {
+    const StepInfo *steps = inference->steps.items;
+    const StepInfo *first = &steps[clamp64(lifetime->first_step, 0, inference->steps.count - 1)];
+    const StepInfo *last = &steps[clamp64(lifetime->last_step, 0, inference->steps.count - 1)];
+    // Control runs ahead, so a wait or a DMA may end long before the kernel operation in front of it.
+    int64_t end = max64(first->end, last->end);
+    if (last->previous_kernel != NO_STEP && last->previous_kernel >= lifetime->first_step)
+        end = max64(end, steps[last->previous_kernel].end);
+    bool is_given = inference->liveness.contents.items[lifetime->content].kind == CONTENT_TENSOR;
+    return (Interval){is_given ? 0 : first->start, end};
+}

@@ -81,6 +81,9 @@ static inline bool inference_has_values(const Inference *inference, int step) {
     return inference->history && step < history_length(inference->history);
 }
 
+// From the start of the step that writes the bytes to the end of the work that needs them.
+Interval lifetime_cycles(const Inference *inference, const Lifetime *lifetime);
+
 // The registers once the command that starts at `word`, and all before it, have been parsed. `word` may be one less
 // than the step's first.
 RegisterFile inference_registers(const Inference *inference, int step, int word);
