@@ -141,6 +141,7 @@ BlockChoice search_blocks(const BlockSearch *search, const Operation *operation)
     if (!search->simulations)
         return finalists[0];
     BlockChoice best = {.cycles = TIMING_FOREVER};
+    // Loads seldom overstate by a quarter, so a finalist that far behind cannot win.
     for (int i = 0; i < count && (!i || finalists[i].cycles * 4 / 5 < best.cycles); i++) {
         finalists[i].cycles = simulate(search, *operation, &finalists[i], best.cycles);
         best = finalists[i].cycles < best.cycles ? finalists[i] : best;

@@ -34,7 +34,7 @@ static void add_stripe_heights(Planner *planner, Cascade *cascade, int64_t unstr
             group->caps_all = caps_all;
             add_cascade(planner, cascade, &unstriped_bytes);
         }
-        if (unstriped_bytes < planner->candidates->floor / 2)
+        if (unstriped_bytes < planner->candidates->floor / 2) // ample room for its weights too
             break;
     }
 }

@@ -13,8 +13,10 @@ static const PrefetchPolicy policies[] = {{.eager = true, .pace = 1},
                                           {.eager = true, .pace = 0.8},
                                           {.eager = true, .pace = 1.25}};
 
-// One cycle in this many is not worth memory, and is no sign that a nudge did any good.
-enum { NEGLIGIBLE = 400, NOISE = 2000 };
+// Fractions of all cycles: a gain too small to show that a nudge did any good, and a load too short to be worth one.
+enum { NOISE = 2000, SHORT_LOAD = 200 };
+
+enum { CLOSE_ENOUGH = 8 }; // the memory that is not worth having is found to within an eighth
 
 // What may be spent on nudges at effort 0, in jobs simulated: about 15 ms. Emitting a step costs as much as a few jobs.
 enum { NUDGE_JOBS = 150000, JOBS_PER_STEP = 16 };
@@ -88,7 +90,7 @@ Draft *draft_plan(Planner *planner, const Plan *plan, int64_t limit) {
 static void give_up_idle_memory(Draft *draft) {
     int64_t needed = draft->plan.region_bytes[draft->planner->costs->fast_region];
     int64_t allowed = draft->cycles + draft->cycles / NEGLIGIBLE + 1;
-    for (int64_t too_few = needed - 1; draft->bytes - too_few > draft->bytes / 8 + ADDRESS_ALIGNMENT;) {
+    for (int64_t too_few = needed - 1; draft->bytes - too_few > draft->bytes / CLOSE_ENOUGH + ADDRESS_ALIGNMENT;) {
         PrefetchPolicy policy = draft->policy;
         policy.limit = too_few + (draft->bytes - too_few + 1) / 2;
         if (!try_policy(draft, policy, allowed))
@@ -116,8 +118,8 @@ static void try_nudges(Draft *draft) {
     for (int k = 0; k < COUNT_OF(kinds); k++)
         for (int s = 0; s < steps->steps.count && trials > 0; s++) {
             int chunk = stageable_chunk(&steps->steps.items[s]);
-            if (chunk == NO_CHUNK ||
-                load_cycles(draft->planner->costs, steps->constants.chunks.items[chunk].bytes) < draft->cycles / 200)
+            if (chunk == NO_CHUNK || load_cycles(draft->planner->costs, steps->constants.chunks.items[chunk].bytes) <
+                                         draft->cycles / SHORT_LOAD)
                 continue;
             trials--;
             nudges[s] ^= kinds[k];
@@ -136,6 +138,6 @@ void draft_tune_prefetching(Draft *draft) {
     const Target *target = &planner->options->target;
     if (!target->dedicated_cache || !target->has_arena_cache_size) // or else nothing else could use it
         give_up_idle_memory(draft);
-    draft->policy.limit = min64(draft->policy.limit, draft->bytes + draft->bytes / 8);
+    draft->policy.limit = min64(draft->policy.limit, draft->bytes + draft->bytes / CLOSE_ENOUGH);
     try_nudges(draft);
 }

@@ -5,6 +5,8 @@
 #include "compiler/schedule/loads.h"
 #include "compiler/schedule/schedule.h"
 
+enum { NEGLIGIBLE = 400 }; // one cycle in this many is worth neither memory nor stripes
+
 struct Draft {
     Planner *planner;
     Plan plan;

@@ -161,6 +161,7 @@ static bool try_staging(Prefetcher *prefetcher, int first, int last) {
     PortTime start = place.free_from > prefetcher->cursor.step ? (PortTime){place.free_from, 0} : prefetcher->cursor;
     int64_t cycles = transfer_cycles(prefetcher, bytes);
     int64_t stall = pass_transfer(prefetcher, &(PortTime){start.step, start.used}, cycles, first, NULL);
+    // A transfer's own commands are about half a step's, and starting early must repay that overhead a few times.
     int64_t commands = (int64_t)(prefetcher->costs->cycles_per_byte * COMMAND_BYTES / 2);
     bool hides_enough = cycles - stall > 4 * (prefetcher->costs->dma_cycles + commands);
     bool pays = saving > stall + commands || (prefetcher->policy.eager && hides_enough);

@@ -65,6 +65,7 @@ static BlockChoice best_in_window(Refiner *refiner, int s, BlockChoice current, 
         return current;
     estimate_weights(costs, part, &window[MIDDLE]);
     int64_t before = window_cycles(refiner, window, first, end, TIMING_FOREVER), fewest = before;
+    // Overlap cannot make up for a block that is a third slower alone.
     for (int i = 0; i < count && alternatives[i].cycles * 3 / 4 < current.cycles; i++) {
         apply_block(costs->npu, &window[MIDDLE], &alternatives[i]);
         estimate_weights(costs, part, &window[MIDDLE]);

@@ -48,6 +48,10 @@ static const int64_t *buffer_offsets(Arena *arena, const Plan *plan, int count) 
     return offsets;
 }
 
+// Leaner plans are tried if filling the feature maps' room with weights would take a twentieth of the time, and while
+// a fiftieth of it is lost to waiting. Each gives the maps a third less, until two in all have not helped.
+enum { ROOM_MATTERS = 20, WAITING_MATTERS = 50, SHARE_GIVEN_UP = 3, MOST_MISSES = 2 };
+
 // The cycles that would be left if the steps never waited for a load, or the loads never for room.
 static int64_t cycles_with_ample_room(const Draft *draft) {
     int64_t work = 0;
@@ -59,17 +63,17 @@ static int64_t cycles_with_ample_room(const Draft *draft) {
 // Stripes that the budget does not call for can still pay, by leaving more of it for weights to arrive early.
 static void try_leaner_plans(Draft *draft) {
     Planner *planner = draft->planner;
-    bool room_matters = load_cycles(planner->costs, draft->plan.peak) > draft->cycles / 20;
+    bool room_matters = load_cycles(planner->costs, draft->plan.peak) > draft->cycles / ROOM_MATTERS;
     if (!planner->costs->can_stage || planner->options->optimise == OPTIMISE_SIZE || !room_matters)
         return;
     for (int64_t share = draft->plan.peak, misses = 0;
-         misses < 2 && draft->cycles - draft->cycles / 50 > cycles_with_ample_room(draft);) {
+         misses < MOST_MISSES && draft->cycles - draft->cycles / WAITING_MATTERS > cycles_with_ample_room(draft);) {
         Plan plan;
-        share -= share / 3;
+        share -= share / SHARE_GIVEN_UP;
         if (!place_lean(planner, share, draft->policy.limit, &plan))
             return;
         Draft *leaner = draft_plan(planner, &plan, draft->policy.limit);
-        if (leaner->cycles < draft->cycles - draft->cycles / 400)
+        if (leaner->cycles < draft->cycles - draft->cycles / NEGLIGIBLE)
             *draft = *leaner;
         else
             misses++;

@@ -11,6 +11,18 @@
 // saving one more percent of memory would cost this many percent of cycles, for each effort.
 static const double worst_trade[MAX_EFFORT + 1] = {5, 10, 30, 1e6};
 
+// The curve is followed in steps of a sixteenth while each pays clearly, and otherwise of one 256th. No network is
+// expected to shrink to less than a sixteenth, so parts that need less than that are never striped.
+enum { COARSE_STEP = 16, FINE_STEP = 256, MOST_SHRINKAGE = 16 };
+#define CLEAR_GAIN 1.03
+
+enum { NOTICEABLY_SLOWER = 32 }; // by one cycle in this many
+
+// Where a part alone nearly fills the limit, stripes may pay for themselves by making room for weights.
+static int64_t nearly(int64_t limit) {
+    return limit - limit / 4;
+}
+
 // A dedicated SRAM is no hard limit for feature maps: those that do not fit go to the arena, there and back again.
 static int64_t spill_cycles(const Planner *planner, int index, int64_t excess) {
     const Part *part = &planner->flow->program->parts.items[index];
@@ -92,7 +104,7 @@ static void spill_at(Planner *planner, int part, int64_t limit) {
 static void plan_with_spills(Planner *planner, int64_t limit, Plan *plan) {
     Storage *unspilt = copy_storage(planner, planner->storage);
     for (;;) {
-        list_candidates(planner, limit - limit / 4);
+        list_candidates(planner, nearly(limit));
         shortest_path(planner, (Room){limit, INT64_MAX, true}, plan);
         if (plan->peak <= limit)
             break;
@@ -128,16 +140,15 @@ static double burden(const Planner *planner, int64_t bytes, int64_t cycles) {
 Plan plan_smallest(Planner *planner) {
     list_candidates(planner, INT64_MAX);
     int64_t limit = unstriped_peak(planner), floor = least_conceivable(planner);
-    list_candidates(planner, max64(floor, limit / 16));
+    list_candidates(planner, max64(floor, limit / MOST_SHRINKAGE));
     Plan best, plan;
     shortest_path(planner, (Room){limit, INT64_MAX, false}, &best);
     for (plan = best; burden(planner, floor, plan.cycles) < burden(planner, best.least_limit, best.cycles);) {
-        // Steps are coarse while memory is cheap, and fine at the end.
-        int64_t fine = plan.least_limit - max64(plan.least_limit / 256, 1),
-                coarse = plan.least_limit - plan.least_limit / 16;
+        int64_t fine = plan.least_limit - max64(plan.least_limit / FINE_STEP, 1),
+                coarse = plan.least_limit - plan.least_limit / COARSE_STEP;
         Plan far;
         if (coarse < fine && shortest_path(planner, (Room){coarse, INT64_MAX, false}, &far) &&
-            burden(planner, fine, plan.cycles) > burden(planner, far.least_limit, far.cycles) * 1.03)
+            burden(planner, fine, plan.cycles) > burden(planner, far.least_limit, far.cycles) * CLEAR_GAIN)
             plan = far;
         else if (!shortest_path(planner, (Room){fine, INT64_MAX, false}, &plan))
             break;
@@ -153,8 +164,7 @@ bool plan_within(Planner *planner, int64_t limit, Plan *plan) {
         plan_with_spills(planner, limit, plan);
         return true;
     }
-    // Where a part alone nearly fills the limit, stripes may pay for themselves by making room for weights.
-    list_candidates(planner, limit - limit / 4);
+    list_candidates(planner, nearly(limit));
     if (!shortest_path(planner, (Room){limit, INT64_MAX, false}, plan))
         return false;
     plan->storage = copy_storage(planner, planner->storage);
@@ -163,7 +173,8 @@ bool plan_within(Planner *planner, int64_t limit, Plan *plan) {
         !shortest_path(planner, (Room){unstriped_peak(planner), INT64_MAX, false}, &unstriped))
         return true;
     // A plan that has paid noticeably for its memory may lie past the end of the curve.
-    return plan->cycles <= unstriped.cycles + unstriped.cycles / 32 || limit >= plan_smallest(planner).least_limit;
+    return plan->cycles <= unstriped.cycles + unstriped.cycles / NOTICEABLY_SLOWER ||
+           limit >= plan_smallest(planner).least_limit;
 }
 
 bool plan_lean(Planner *planner, int64_t share, int64_t limit, Plan *plan) {
