@@ -93,7 +93,7 @@ Test(manners, odd_paths_and_locales_make_no_difference) {
 
 Test(manners, view_starts_the_viewer_beside_it_or_says_how_to_get_one) {
     succeed("cp \"$(command -v npusim)\" .");
-    assert_contains(fail_with(2, "./npusim view net.json"), "profile --html");
+    assert_contains(fail_with(2, "./npusim view net.json"), "profile FILE --html");
     succeed("printf '#!/bin/sh\\necho \"$@\"\\n' >npusim-view && chmod +x npusim-view");
     cr_assert_str_eq(succeed("./npusim view net.json --script=keys").out, "net.json --script=keys\n");
 }
