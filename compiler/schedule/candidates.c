@@ -7,10 +7,16 @@ enum { REACH = 4 };
 // Thinner stripes than this gives cost more in commands, and in the time to try them, than they save.
 enum { MOST_STRIPES = 1024 };
 
+// Long cascades of tall maps are costly to walk. The cascades from one part may use an eighth of the stripes that are
+// left to walk, and always a few; then they grow no longer.
+enum { STRIPES_TO_WALK = 12000000, SHARE_OF_STRIPES = 8, FEW_STRIPES = 4000 };
+
 static void add_cascade(Planner *planner, Cascade *cascade, int64_t *bytes_to_beat) {
     Candidates *all = planner->candidates;
     CascadeNeeds needs;
     int64_t bytes = cascade_bytes(&all->occupancy, cascade, &needs);
+    for (int p = 0; p < cascade->group.count; p++)
+        all->stripes_left -= needs.stripe_counts[p];
     if (bytes >= *bytes_to_beat)
         return;
     *bytes_to_beat = bytes;
@@ -64,9 +70,9 @@ static void add_cascades_from(Planner *planner, int first, Axis axis) {
     const Candidates *all = planner->candidates;
     int longest = pass_enabled(planner->options, "cascade") ? MAX_CASCADE_PARTS : 1;
     longest = (int)min64(longest, planner->flow->program->parts.count - first);
-    int64_t unstriped_bytes = 0;
+    int64_t unstriped_bytes = 0, stop_at = all->stripes_left - max64(all->stripes_left / SHARE_OF_STRIPES, FEW_STRIPES);
     Cascade cascade;
-    for (int count = 1, roomy = 0; count <= longest; count++) {
+    for (int count = 1, roomy = 0; count <= longest && all->stripes_left > stop_at; count++) {
         int64_t alone = all->lists[first + count - 1].items[0].bytes;
         unstriped_bytes = max64(unstriped_bytes, alone);
         roomy = alone > all->floor ? 0 : roomy + 1;
@@ -92,6 +98,7 @@ void list_candidates(Planner *planner, int64_t floor) {
     Candidates *all = planner->candidates = NEW(planner->arena, Candidates);
     all->occupancy = planner_occupancy(planner->arena, planner, planner->storage);
     all->floor = floor;
+    all->stripes_left = (int64_t)STRIPES_TO_WALK << planner->options->effort;
     all->lists = NEW_ARRAY(planner->arena, CandidateList, program->parts.count);
     for (int p = 0; p < program->parts.count; p++)
         PUSH(planner->arena, &all->lists[p],

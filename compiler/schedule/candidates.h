@@ -26,6 +26,7 @@ typedef struct Candidates {
     Occupancy occupancy;
     int64_t floor;        // cascades are listed only around parts that need more than this alone
     CandidateList *lists; // by first part; each starts with that part alone
+    int64_t stripes_left; // to walk while listing
     Map stripe_index;
     LIST(int64_t) stripe_cycles;
 } Candidates;

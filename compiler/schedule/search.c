@@ -9,7 +9,7 @@
 
 // The last few percent of memory come from reading all the weights again for every row. Plans count only down to where
 // saving one more percent of memory would cost this many percent of cycles, for each effort.
-static const double worst_trade[MAX_EFFORT + 1] = {5, 10, 30, 1e6};
+static const double worst_trade[MAX_EFFORT + 1] = {3.5, 10, 30, 1e6};
 
 // The curve is followed in steps of a sixteenth while each pays clearly, and otherwise of one 256th. No network is
 // expected to shrink to less than a sixteenth, so parts that need less than that are never striped.
