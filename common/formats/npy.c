@@ -128,6 +128,8 @@ bool npy_read(Arena *arena, Bytes file, Tensor *array, Error *error) {
     int size = type_bytes(array->type);
     format.big_endian &= size > 1;
     array->data = elements.data;
+    if (elements.size == 0) // it may still claim any number of empty strings
+        return true;
     if (!format.big_endian && !format.fortran_order && (uintptr_t)elements.data % (unsigned)size == 0)
         return true;
     uint8_t *copy = arena_try_alloc(arena, elements.size);

@@ -42,6 +42,12 @@ Test(npy, reads_every_version_and_order) {
         }
 }
 
+Test(npy, an_empty_array_takes_no_work_whatever_its_shape) {
+    Bytes file = npy_file(1, "{'descr': '|S0', 'fortran_order': True, 'shape': (1000, 1000, 1000)}", "", 0);
+    cr_assert(npy_read(&arena, file, &array, &error), "%s", error.message);
+    cr_assert_eq(tensor_bytes(&array), 0);
+}
+
 Test(npy, writes_what_numpy_writes) {
     Bytes file;
     cr_assert(npy_write(&arena, &(Tensor){.type = TYPE_INT8, .shape = {1, {3}}, .data = "abc"}, &file, &error));
