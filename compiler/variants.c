@@ -77,7 +77,7 @@ static bool is_better(const Variant *variant, const Variant *best) {
         return variant->draft != NULL;
     DraftFigures new = draft_figures(variant->draft), old = draft_figures(best->draft);
     if (best->options->optimise == OPTIMISE_SIZE &&
-        (new.bytes < old.bytes - old.bytes / SAME_SIZE || new.bytes > old.bytes + old.bytes / SAME_SIZE))
+        (new.bytes < old.bytes - old.bytes / SAME_SIZE || old.bytes < new.bytes - new.bytes / SAME_SIZE))
         return new.bytes < old.bytes;
     return new.cycles < old.cycles;
 }

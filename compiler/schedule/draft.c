@@ -56,7 +56,7 @@ static bool try_policy(Draft *draft, PrefetchPolicy policy, int64_t to_beat) {
 }
 
 static void try_policies(Draft *draft, int count) {
-    draft->cycles = INT64_MAX;
+    draft->cycles = draft->bytes = INT64_MAX; // so a draft that cannot be emitted loses on both counts
     for (int i = 0; i < (draft->planner->costs->can_stage ? count : 1); i++) {
         PrefetchPolicy policy = policies[i];
         policy.limit = draft->policy.limit;
