@@ -62,7 +62,9 @@ static bool create_interpreter(Simulator *simulator, Error *error) {
     for (int i = 0; i < graph->tensors.count; i++)
         if (compiled->places[i].store != NO_STORE)
             memory[i] = simulator->stores[compiled->places[i].store] + compiled->places[i].offset;
-    InterpreterSetup setup = {.memory = memory, .external_code = NPU_CUSTOM_CODE};
+    void *const **memories = NEW_ARRAY(&simulator->arena, void *const *, compiled->model->graphs.count);
+    memories[0] = memory;
+    InterpreterSetup setup = {.memory = memories, .external_code = NPU_CUSTOM_CODE};
     simulator->interpreter = interpreter_create(&simulator->arena, compiled->model, &setup, error);
     if (!simulator->interpreter)
         return false;

@@ -21,6 +21,8 @@ enum {
     MAX_OPERATORS = 1000000, // in one graph
     MAX_TENSORS = 4000000,   // in one graph
     MAX_GRAPHS = 4096,
+    MAX_CALL_DEPTH = 16,       // subgraphs that are running at once
+    MAX_CALLS = 1 << 18,       // runs of a subgraph in one inference; a turn of a WHILE takes two
     MAX_FILE_TABLES = 1 << 24, // FlatBuffers tables in one file
     MAX_WINDOW = 1 << 20,      // a stride, a dilation, or a window's extent after dilation
     MAX_ARCHIVE_ARRAYS = 4096,

@@ -23,11 +23,15 @@ typedef struct {
     bool keep_dims, pot_scale_int16, adj_x, adj_y, align_corners, half_pixel_centers, approximate, time_major;
     bool end_is_offset;
     MirrorMode mirror_mode;
-    DataType bias_type;                  // quantized_bias_type; TYPE_FLOAT32 when it is not given
-    DataType output_type;                // ARG_MAX, ARG_MIN, SHAPE, CAST
-    Shape dims;                          // RESHAPE's new shape, SQUEEZE's axes
-    int32_t subgraph;                    // CALL_ONCE
-    const char *container, *shared_name; // VAR_HANDLE
+    DataType bias_type;                   // quantized_bias_type; TYPE_FLOAT32 when it is not given
+    DataType output_type;                 // ARG_MAX, ARG_MIN, SHAPE, CAST
+    Shape dims;                           // RESHAPE's new shape, SQUEEZE's axes
+    int32_t subgraph;                     // CALL_ONCE
+    int32_t then_subgraph, else_subgraph; // IF
+    int32_t cond_subgraph, body_subgraph; // WHILE
+    int32_t rank;                         // SVDF: the filters of each unit
+    bool exclusive, reverse;              // CUMSUM
+    const char *container, *shared_name;  // VAR_HANDLE
 } Options;
 
 typedef struct {

@@ -1,5 +1,6 @@
 // Whether tensors, graphs and models make sense. The work is linear, since it is repeated after every pass.
 #include "common/base/limits.h"
+#include "common/graph/calls.h"
 #include "common/graph/npu_operator.h"
 #include "common/graph/rules.h"
 
@@ -201,29 +202,14 @@ static bool check_signature(const Model *model, const Signature *signature) {
     return ok;
 }
 
-// A subgraph may call only later ones, which rules out recursion.
-static bool check_calls(const Model *model, int caller, Error *error) {
-    const Graph *graph = &model->graphs.items[caller];
-    for (int i = 0; i < graph->operators.count; i++) {
-        const Operator *op = &graph->operators.items[i];
-        if (op->code == OP_CALL_ONCE &&
-            (op->options.subgraph <= caller || op->options.subgraph >= model->graphs.count)) {
-            error_set(error, ERROR_REQUEST, "it calls subgraph %d, which is missing or does not come after its own",
-                      op->options.subgraph);
-            return fail_in_operator(graph, i, error);
-        }
-    }
-    return true;
-}
-
 bool model_validate(const Model *model, Error *error) {
     if (model->graphs.count == 0)
         return FAIL(error, "the model has no graph");
     for (int i = 0; i < model->graphs.count; i++)
-        if (!graph_validate(&model->graphs.items[i], error) || !check_calls(model, i, error))
+        if (!graph_validate(&model->graphs.items[i], error))
             return i ? FAIL_IN(error, "subgraph %d", i) : false;
     FOR_EACH (signature, &model->signatures)
         if (!check_signature(model, signature))
             return FAIL(error, "signature '%.200s' names a subgraph or a tensor that the model lacks", signature->key);
-    return true;
+    return model_validate_calls(model, error);
 }

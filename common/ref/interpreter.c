@@ -1,6 +1,8 @@
 // Runs a graph's operators in order, and keeps what lasts between inferences: variables and calls already made.
 #include "common/ref/interpreter.h"
 
+#include "common/base/limits.h"
+#include "common/graph/calls.h"
 #include "common/ref/kernel.h"
 
 #include <inttypes.h>
@@ -18,13 +20,14 @@ typedef struct {
     const Graph *graph;   // NULL if nothing calls it
     void **memory;        // for each tensor
     Resource **resources; // for each tensor that is a handle
-    bool called;
+    bool prepared, called;
 } Frame;
 
 struct Interpreter {
     const Model *model;
     Arena *arena;
-    const char *external_code;
+    InterpreterSetup setup;
+    int calls;     // in this inference
     Frame *frames; // one for each graph
     LIST(Resource *) resources;
 };
@@ -81,12 +84,63 @@ static bool prepare_access(Interpreter *interpreter, const Frame *frame, const O
     return resource->data || allocate(interpreter->arena, resource->bytes, value, &resource->data, error);
 }
 
-static bool prepare_graph(Interpreter *interpreter, int index, void *const *memory, Error *error);
+static Frame *frame_of(Interpreter *interpreter, int index) {
+    Frame *frame = &interpreter->frames[index];
+    if (frame->graph)
+        return frame;
+    const Graph *graph = &interpreter->model->graphs.items[index];
+    void *const *memory = interpreter->setup.memory ? interpreter->setup.memory[index] : NULL;
+    *frame = (Frame){.graph = graph,
+                     .memory = NEW_ARRAY(interpreter->arena, void *, graph->tensors.count),
+                     .resources = NEW_ARRAY(interpreter->arena, Resource *, graph->tensors.count)};
+    for (int i = 0; i < graph->tensors.count; i++) {
+        const Tensor *tensor = &graph->tensors.items[i];
+        frame->memory[i] = memory && memory[i] ? memory[i] : tensor->is_variable ? NULL : (void *)tensor->data;
+    }
+    return frame;
+}
+
+// Tensors of one frame that are handed to as many of another.
+static bool connect(const Frame *from, const IntList *sources, Frame *to, const IntList *targets, Error *error) {
+    for (int i = 0; i < sources->count; i++) {
+        const Tensor *source = &from->graph->tensors.items[sources->items[i]];
+        const Tensor *target = &to->graph->tensors.items[targets->items[i]];
+        Resource *resource = from->resources[sources->items[i]], **bound = &to->resources[targets->items[i]];
+        if (tensor_bytes(source) != tensor_bytes(target))
+            return FAIL(error, "it hands '%s' to '%s', which has another size; export the model with fixed shapes",
+                        source->name, target->name);
+        if (*bound && *bound != resource)
+            return FAIL(error, "'%s' stands for more than one resource variable", target->name);
+        *bound = resource;
+    }
+    return true;
+}
+
+static bool prepare_graph(Interpreter *interpreter, Frame *frame, Error *error);
+
+static bool prepare_calls(Interpreter *interpreter, Frame *frame, const Operator *op, Error *error) {
+    Callees callees = operator_callees(op);
+    IntList arguments = operator_arguments(op);
+    if (op->code == OP_WHILE && !connect(frame, &arguments, frame, &op->outputs, error))
+        return false;
+    for (int i = 0; i < callees.count; i++) {
+        Frame *callee = frame_of(interpreter, callees.graphs[i]);
+        bool gives_outputs = op->code == OP_IF || (op->code == OP_WHILE && i == 1);
+        if (!connect(frame, &arguments, callee, &callee->graph->inputs, error) ||
+            !prepare_graph(interpreter, callee, error) ||
+            (gives_outputs && !connect(callee, &callee->graph->outputs, frame, &op->outputs, error)))
+            return false;
+    }
+    return true;
+}
+
+static bool is_external(const Interpreter *interpreter, const Operator *op) {
+    const char *code = interpreter->setup.external_code;
+    return op->code == OP_CUSTOM && code && same_text(op->custom_code, code);
+}
 
 static bool prepare_operator(Interpreter *interpreter, Frame *frame, const Operator *op, Error *error) {
-    bool is_main = frame == interpreter->frames;
-    if (is_main && op->code == OP_CUSTOM && interpreter->external_code &&
-        same_text(op->custom_code, interpreter->external_code))
+    if (is_external(interpreter, op))
         return true;
     if (!reference_supports(frame->graph, op, error) || !give_memory(interpreter->arena, frame, &op->inputs, error) ||
         !give_memory(interpreter->arena, frame, &op->outputs, error))
@@ -95,56 +149,61 @@ static bool prepare_operator(Interpreter *interpreter, Frame *frame, const Opera
         frame->resources[op->outputs.items[0]] = resource_named(interpreter, &op->options);
     if (op->code == OP_READ_VARIABLE || op->code == OP_ASSIGN_VARIABLE)
         return prepare_access(interpreter, frame, op, error);
-    if (op->code != OP_CALL_ONCE)
-        return true;
-    int callee = op->options.subgraph;
-    if (!is_main || callee < 1 || callee >= interpreter->model->graphs.count)
-        return FAIL(error, "only the first subgraph may call, and only one of the others");
-    return interpreter->frames[callee].graph || prepare_graph(interpreter, callee, NULL, error);
+    return prepare_calls(interpreter, frame, op, error);
 }
 
-static bool prepare_graph(Interpreter *interpreter, int index, void *const *memory, Error *error) {
-    const Graph *graph = &interpreter->model->graphs.items[index];
-    Arena *arena = interpreter->arena;
-    Frame *frame = &interpreter->frames[index];
-    *frame = (Frame){.graph = graph,
-                     .memory = NEW_ARRAY(arena, void *, graph->tensors.count),
-                     .resources = NEW_ARRAY(arena, Resource *, graph->tensors.count)};
-    for (int i = 0; i < graph->tensors.count; i++) {
-        const Tensor *tensor = &graph->tensors.items[i];
-        frame->memory[i] = memory && memory[i] ? memory[i] : tensor->is_variable ? NULL : (void *)tensor->data;
-    }
+static void reset_frame(Frame *frame) {
+    frame->called = false;
+    for (int i = 0; frame->graph && i < frame->graph->tensors.count; i++)
+        if (frame->graph->tensors.items[i].is_variable && frame->memory[i])
+            fill_with_zero_point(&frame->graph->tensors.items[i], frame->memory[i]);
+}
+
+static bool prepare_graph(Interpreter *interpreter, Frame *frame, Error *error) {
+    const Graph *graph = frame->graph;
+    if (frame->prepared)
+        return true;
+    frame->prepared = true;
     for (int i = 0; i < graph->operators.count; i++)
         if (!prepare_operator(interpreter, frame, &graph->operators.items[i], error))
             return blame(interpreter, graph, i, error);
-    return give_memory(arena, frame, &graph->inputs, error) && give_memory(arena, frame, &graph->outputs, error);
+    if (!give_memory(interpreter->arena, frame, &graph->inputs, error) ||
+        !give_memory(interpreter->arena, frame, &graph->outputs, error))
+        return false;
+    reset_frame(frame);
+    return true;
+}
+
+bool interpreter_enter(Interpreter *interpreter, int graph, Error *error) {
+    if (graph < 0 || graph >= interpreter->model->graphs.count)
+        return FAIL(error, "the model has no subgraph %d", graph);
+    interpreter->setup.entry = graph;
+    return prepare_graph(interpreter, frame_of(interpreter, graph), error);
 }
 
 Interpreter *interpreter_create(Arena *arena, const Model *model, const InterpreterSetup *setup, Error *error) {
     Interpreter *interpreter = NEW(arena, Interpreter);
     *interpreter = (Interpreter){.model = model,
                                  .arena = arena,
-                                 .external_code = setup ? setup->external_code : NULL,
+                                 .setup = setup ? *setup : (InterpreterSetup){0},
                                  .frames = NEW_ARRAY(arena, Frame, model->graphs.count)};
-    if (!prepare_graph(interpreter, 0, setup ? setup->memory : NULL, error))
-        return NULL;
-    interpreter_reset(interpreter);
-    return interpreter;
+    return interpreter_enter(interpreter, interpreter->setup.entry, error) ? interpreter : NULL;
+}
+
+void *interpreter_graph_tensor(const Interpreter *interpreter, int graph, int tensor) {
+    const Frame *frame = &interpreter->frames[graph];
+    return frame->graph ? frame->memory[tensor] : NULL;
 }
 
 void *interpreter_tensor(const Interpreter *interpreter, int tensor) {
-    return interpreter->frames[0].memory[tensor];
+    return interpreter_graph_tensor(interpreter, interpreter->setup.entry, tensor);
 }
 
 void interpreter_reset(Interpreter *interpreter) {
     FOR_EACH (resource, &interpreter->resources)
         (*resource)->assigned = false;
-    for (Frame *frame = interpreter->frames; frame < interpreter->frames + interpreter->model->graphs.count; frame++) {
-        frame->called = false;
-        for (int i = 0; frame->graph && i < frame->graph->tensors.count; i++)
-            if (frame->graph->tensors.items[i].is_variable && frame->memory[i])
-                fill_with_zero_point(&frame->graph->tensors.items[i], frame->memory[i]);
-    }
+    for (int i = 0; i < interpreter->model->graphs.count; i++)
+        reset_frame(&interpreter->frames[i]);
 }
 
 static const Operand *operands_of(Arena *arena, const Frame *frame, const IntList *tensors) {
@@ -170,20 +229,99 @@ static void access_variable(const Frame *frame, const Operator *op) {
 
 static bool run_graph(Interpreter *interpreter, const Frame *frame, Error *error);
 
-static bool run_operator(Interpreter *interpreter, const Frame *frame, int index, Error *error) {
-    const Operator *op = &frame->graph->operators.items[index];
-    bool ok = true;
-    if (op->code == OP_READ_VARIABLE || op->code == OP_ASSIGN_VARIABLE) {
-        access_variable(frame, op);
-    } else if (op->code == OP_CALL_ONCE) {
-        Frame *callee = &interpreter->frames[op->options.subgraph];
-        ok = callee->called = callee->called || run_graph(interpreter, callee, error);
-    } else if (op->code != OP_VAR_HANDLE) {
-        Arena scratch = {0};
-        ok = kernel_run(&(Call){op, operands_of(&scratch, frame, &op->inputs),
-                                operands_of(&scratch, frame, &op->outputs), &scratch, error});
-        arena_free(&scratch);
+static bool call_graph(Interpreter *interpreter, const Frame *callee, Error *error) {
+    if (++interpreter->calls > MAX_CALLS)
+        return FAIL(error, "the inference calls subgraphs more than the limit of %d times; a loop may never end",
+                    MAX_CALLS);
+    return run_graph(interpreter, callee, error);
+}
+
+static void hand_over(const Frame *from, const IntList *sources, const Frame *to, const IntList *targets) {
+    for (int i = 0; i < sources->count; i++)
+        memmove(to->memory[targets->items[i]], from->memory[sources->items[i]],
+                (size_t)tensor_bytes(&from->graph->tensors.items[sources->items[i]]));
+}
+
+static bool is_true(const Frame *frame, int tensor) {
+    return *(const uint8_t *)frame->memory[tensor] != 0;
+}
+
+static bool run_if(Interpreter *interpreter, const Frame *frame, const Operator *op, Error *error) {
+    int chosen = is_true(frame, op->inputs.items[0]) ? op->options.then_subgraph : op->options.else_subgraph;
+    const Frame *branch = &interpreter->frames[chosen];
+    IntList arguments = operator_arguments(op);
+    hand_over(frame, &arguments, branch, &branch->graph->inputs);
+    if (!call_graph(interpreter, branch, error))
+        return false;
+    hand_over(branch, &branch->graph->outputs, frame, &op->outputs);
+    return true;
+}
+
+// The operator's outputs hold the loop's state between turns.
+static bool run_while(Interpreter *interpreter, const Frame *frame, const Operator *op, Error *error) {
+    const Frame *test = &interpreter->frames[op->options.cond_subgraph];
+    const Frame *body = &interpreter->frames[op->options.body_subgraph];
+    hand_over(frame, &op->inputs, test, &test->graph->inputs);
+    if (!call_graph(interpreter, test, error))
+        return false;
+    bool again = is_true(test, test->graph->outputs.items[0]);
+    hand_over(frame, &op->inputs, frame, &op->outputs);
+    while (again) {
+        hand_over(frame, &op->outputs, body, &body->graph->inputs);
+        if (!call_graph(interpreter, body, error))
+            return false;
+        hand_over(body, &body->graph->outputs, frame, &op->outputs);
+        hand_over(frame, &op->outputs, test, &test->graph->inputs);
+        if (!call_graph(interpreter, test, error))
+            return false;
+        again = is_true(test, test->graph->outputs.items[0]);
     }
+    return true;
+}
+
+static bool run_once(Interpreter *interpreter, Frame *callee, Error *error) {
+    callee->called = callee->called || call_graph(interpreter, callee, error);
+    return callee->called;
+}
+
+static bool run_kernel(const Frame *frame, const Operator *op, Error *error) {
+    Arena scratch = {0};
+    bool ok = kernel_run(&(Call){op, operands_of(&scratch, frame, &op->inputs),
+                                 operands_of(&scratch, frame, &op->outputs), &scratch, error});
+    arena_free(&scratch);
+    return ok;
+}
+
+static bool run_own(Interpreter *interpreter, const Frame *frame, const Operator *op, Error *error) {
+    switch (op->code) {
+    case OP_VAR_HANDLE:
+        return true;
+    case OP_READ_VARIABLE:
+    case OP_ASSIGN_VARIABLE:
+        access_variable(frame, op);
+        return true;
+    case OP_CALL_ONCE:
+        return run_once(interpreter, &interpreter->frames[op->options.subgraph], error);
+    case OP_IF:
+        return run_if(interpreter, frame, op, error);
+    case OP_WHILE:
+        return run_while(interpreter, frame, op, error);
+    default:
+        return run_kernel(frame, op, error);
+    }
+}
+
+static bool run_operator(Interpreter *interpreter, const Frame *frame, int index, Error *error) {
+    const InterpreterSetup *setup = &interpreter->setup;
+    const Operator *op = &frame->graph->operators.items[index];
+    int graph = (int)(frame - interpreter->frames);
+    bool ok;
+    if (is_external(interpreter, op))
+        ok = setup->run_external ? setup->run_external(setup->context, graph, index, error)
+                                 : FAIL(error, "nothing was given to run it");
+    else
+        ok = (!setup->before_own || setup->before_own(setup->context, graph, index, error)) &&
+             run_own(interpreter, frame, op, error);
     return ok || blame(interpreter, frame->graph, index, error);
 }
 
@@ -195,9 +333,11 @@ static bool run_graph(Interpreter *interpreter, const Frame *frame, Error *error
 }
 
 bool interpreter_run(Interpreter *interpreter, Error *error) {
-    return run_graph(interpreter, interpreter->frames, error);
+    interpreter->calls = 0;
+    return run_graph(interpreter, &interpreter->frames[interpreter->setup.entry], error);
 }
 
 bool interpreter_run_operator(Interpreter *interpreter, int index, Error *error) {
-    return run_operator(interpreter, interpreter->frames, index, error);
+    interpreter->calls = 0;
+    return run_operator(interpreter, &interpreter->frames[interpreter->setup.entry], index, error);
 }

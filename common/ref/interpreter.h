@@ -6,28 +6,43 @@
 
 typedef struct Interpreter Interpreter;
 
+// Returning false, with the cause in `error`, ends the inference.
+typedef bool OperatorHook(void *context, int graph, int operator_index, Error *error);
+
 // For a caller that runs some operators itself, as the simulator does. Zeroed, it asks for nothing special.
 typedef struct {
-    // For each tensor of the first graph, the caller's memory for it, aligned for its type. The interpreter allocates
-    // where this or an entry is NULL, and only for the graph's inputs and outputs and what its own operators touch.
-    void *const *memory;
+    int entry; // the subgraph that an inference runs
+    // For each subgraph, and in it for each tensor, the caller's memory, aligned for its type. The interpreter
+    // allocates where any level is NULL, and only for a subgraph's inputs and outputs and what its own operators touch.
+    // IF and WHILE copy their operands to and from their subgraphs' tensors in the order that TFLite Micro does.
+    void *const *const *memory;
     // Custom operators with this code ("ethos-u") are the caller's to run, so they are not refused as unknown.
     const char *external_code;
+    OperatorHook *run_external; // runs one of those, in whichever subgraph the interpreter meets it
+    OperatorHook *before_own;   // if not NULL, hears of each of the other operators just before it runs
+    void *context;              // for both
 } InterpreterSetup;
 
 // Fails, naming the operator and its types, if one is not supported. `setup` may be NULL. The interpreter lives in
 // `arena`, keeps pointing at `model` and starts out reset. It serves one thread at a time.
 Interpreter *interpreter_create(Arena *arena, const Model *model, const InterpreterSetup *setup, Error *error);
 
-// The elements of a tensor of the first graph. Write the inputs here; after a run, every tensor that the interpreter
+// Makes another subgraph the entry, such as a signature's. Variables are kept, and shared between entries. It fails
+// as interpreter_create does, and the interpreter must then not be used again.
+bool interpreter_enter(Interpreter *interpreter, int graph, Error *error);
+
+// The elements of a tensor of the entry. Write the inputs here; after a run, every tensor that the interpreter
 // allocated still holds its value. A constant's must not be written. NULL for a tensor that has no memory.
 void *interpreter_tensor(const Interpreter *interpreter, int tensor);
+
+// The same for any subgraph, as its last call left it. NULL too if no entry so far can call that subgraph.
+void *interpreter_graph_tensor(const Interpreter *interpreter, int graph, int tensor);
 
 // One inference. Variables keep their values for the next. It fails on data that an operator cannot use, such as an
 // index out of range or a division by zero.
 bool interpreter_run(Interpreter *interpreter, Error *error);
 
-// The same for operator `index` of the first graph alone, which must not be an external one.
+// The same for operator `index` of the entry alone, with all that it calls.
 bool interpreter_run_operator(Interpreter *interpreter, int index, Error *error);
 
 // Back to the state before the first inference: variable tensors hold their zero point (the caller's memory too),

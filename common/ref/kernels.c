@@ -17,6 +17,7 @@ enum {
     HALF = 1 << 7,
     BOOL = 1 << 8,
     OTHER = 1 << 9, // of whole bytes, up to 8, which can be moved about
+    HANDLE = 1 << 10,
     BYTES = INT8 | UINT8,
     QUANTISED = BYTES | INT16,
     INDEX = INT32 | INT64,
@@ -174,6 +175,8 @@ static const KernelRow kernels[OP_CODE_COUNT] = {
     [OP_BROADCAST_ARGS] = {run_broadcast_args, "II>I", 0, 0, NULL},
 
     [OP_CALL_ONCE] = {NULL, ">", 0, 0, NULL},
+    [OP_IF] = {NULL, "Tu*>u*", BOOL, ANY | HANDLE, NULL},
+    [OP_WHILE] = {NULL, "u*>u*", 0, ANY | HANDLE, NULL},
     [OP_VAR_HANDLE] = {NULL, ">R", 0, 0, NULL},
     [OP_READ_VARIABLE] = {NULL, "R>T", ANY, 0, NULL},
     [OP_ASSIGN_VARIABLE] = {NULL, "RT>", ANY, 0, NULL},
@@ -200,7 +203,7 @@ static int type_set_of(const Tensor *tensor) {
     case TYPE_FLOAT32: return FLOAT;
     case TYPE_FLOAT16: return HALF;
     case TYPE_BOOL:    return BOOL;
-    case TYPE_RESOURCE: return 0;
+    case TYPE_RESOURCE: return HANDLE;
     default:           return type_bytes(tensor->type) >= 1 && type_bytes(tensor->type) <= 8 ? OTHER : 0;
     }
     // clang-format on

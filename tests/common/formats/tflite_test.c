@@ -24,8 +24,7 @@ static void open_tree(Bytes file) {
 }
 
 static void start(void) {
-    model =
-        test_model(&arena, "{'inputs':[{'shape':[1,4,4,2]}],'layers':[{'op':'DEPTHWISE_CONV_2D'},{'op':'CUMSUM'}]}");
+    model = test_model(&arena, "{'inputs':[{'shape':[1,4,4,2]}],'layers':[{'op':'DEPTHWISE_CONV_2D'},{'op':'RNN'}]}");
     open_tree(written(&model));
 }
 
@@ -72,26 +71,26 @@ static void set_options(FlatRecord *op, int type, const FlatLayout *layout, int 
 }
 
 Test(tflite, what_npusim_has_no_use_for_survives) {
-    set_options(operator_record(1), OPTIONS_CUMSUM, &tflite_option_layouts[OPTIONS_CUMSUM], 1, true);
+    set_options(operator_record(1), OPTIONS_RNN, &tflite_option_layouts[OPTIONS_RNN], 1, true);
     flat_set_vector(tensor_record(INPUT), TENSOR_SHAPE_SIGNATURE, (int32_t[]){-1, 4, 4, 2}, 4);
     flat_set_vector(child(tensor_record(INPUT), TENSOR_QUANTISATION, 0), 0, &(float){-3}, 1);
     accepted();
     Bytes text;
     cr_assert_not(network_write(&arena, &model, &text, &error));
-    assert_contains(error.message, "options of CUMSUM");
+    assert_contains(error.message, "options of RNN");
     open_tree(written(&model));
-    cr_assert_eq(flat_integer(operator_record(1), OPERATOR_OPTIONS_TYPE, 0), OPTIONS_CUMSUM);
+    cr_assert_eq(flat_integer(operator_record(1), OPERATOR_OPTIONS_TYPE, 0), OPTIONS_RNN);
     cr_assert_eq(flat_integer(flat_table(operator_record(1), OPERATOR_OPTIONS), 1, 0), 1);
     cr_assert_eq(*(const int32_t *)flat_vector(tensor_record(INPUT), TENSOR_SHAPE_SIGNATURE).data, -1);
     cr_assert_eq(*(const float *)flat_vector(flat_table(tensor_record(INPUT), TENSOR_QUANTISATION), 0).data, -3);
 }
 
 Test(tflite, options_from_a_newer_schema_are_not_dropped_in_silence) {
-    set_options(operator_record(1), 250, &tflite_option_layouts[OPTIONS_CUMSUM], 0, true);
+    set_options(operator_record(1), 250, &tflite_option_layouts[OPTIONS_RNN], 0, true);
     accepted();
     Bytes file;
     cr_assert_not(tflite_write(&arena, &model, &file, &error));
-    assert_contains(error.message, "operator 1 (CUMSUM) has options that are newer");
+    assert_contains(error.message, "operator 1 (RNN) has options that are newer");
 }
 
 Test(tflite, signatures_metadata_and_subgraphs_survive) {

@@ -89,7 +89,8 @@ Test(interpreter, works_in_the_callers_memory_and_leaves_external_operators_to_i
     void **memory = NEW_ARRAY(&arena, void *, graph->tensors.count);
     memory[test_tensor(graph, "a")] = between;
     memory[test_tensor(graph, "b")] = result;
-    Interpreter *interpreter = interpreter_for(json, &(InterpreterSetup){memory, "npu"}, &graph);
+    Interpreter *interpreter =
+        interpreter_for(json, &(InterpreterSetup){.memory = (void *const *[]){memory}, .external_code = "npu"}, &graph);
     cr_assert(interpreter_run_operator(interpreter, 1, &error));
     cr_assert_arr_eq(result, ((int8_t[]){0, 9}), 2);
 }
