@@ -13,6 +13,7 @@ static const struct {
     [OP_ARG_MAX] = {2, 1}, [OP_ARG_MIN] = {2, 1}, [OP_RESIZE_BILINEAR] = {2, 4}, [OP_RESIZE_NEAREST_NEIGHBOR] = {2, 4},
     [OP_ADD] = {2, 3}, [OP_SUB] = {2, 5}, [OP_MUL] = {2, 4}, [OP_MAXIMUM] = {2, 4}, [OP_MINIMUM] = {2, 4},
     [OP_SQUARED_DIFFERENCE] = {2, 1}, [OP_ABS] = {2, 3}, [OP_RSQRT] = {2, 3}, [OP_EXP] = {2, 2}, [OP_LOG] = {2, 2},
+    [OP_SQRT] = {2, 2},
     [OP_RELU] = {2, 3}, [OP_RELU6] = {2, 3}, [OP_LEAKY_RELU] = {1, 2}, [OP_GELU] = {2, 1}, [OP_LOGISTIC] = {2, 3},
     [OP_TANH] = {2, 3}, [OP_SOFTMAX] = {2, 3}, [OP_LOG_SOFTMAX] = {2, 1}, [OP_DEQUANTIZE] = {2, 3},
     [OP_PAD] = {2, 3}, [OP_PADV2] = {2, 3}, [OP_MIRROR_PAD] = {2, 3}, [OP_TRANSPOSE] = {2, 5},

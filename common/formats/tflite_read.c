@@ -283,7 +283,7 @@ static bool read_metadata(Reader *reader, Model *model) {
         const Bytes *buffer = find_buffer(reader, flat_integer(record, ENTRY_INDEX, 0));
         if (!buffer)
             return FAIL_IN(reader->error, "metadata '%.200s'", name_of(record, ENTRY_NAME));
-        PUSH(reader->arena, &model->metadata, (Metadata){name_of(record, ENTRY_NAME), *buffer});
+        PUSH(reader->arena, &model->metadata, (Metadata){name_of(record, ENTRY_NAME), .value = *buffer});
     }
     return true;
 }

@@ -41,6 +41,7 @@ typedef struct {
     Options options;
     const char *custom_code; // OP_CUSTOM
     Bytes custom_options;
+    int newer_code;           // OP_PLACEHOLDER_FOR_GREATER_OP_CODES: the number of a kind that npusim does not know
     int source;               // the index of the source model's operator that this one came from
     const FlatRecord *record; // or NULL; clear it when changing `code`
 } Operator;
@@ -52,9 +53,13 @@ typedef struct {
     IntList inputs, outputs;
 } Graph;
 
+// Old converters list buffers without names, and labels come in a zip archive that follows the FlatBuffer.
+typedef enum { METADATA_NAMED, METADATA_UNNAMED, METADATA_ARCHIVE } MetadataKind;
+
 typedef struct {
-    const char *name;
+    const char *name; // empty for the kinds that have none
     Bytes value;
+    MetadataKind kind;
 } Metadata;
 
 typedef struct {

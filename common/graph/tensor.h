@@ -1,7 +1,7 @@
 // Element types, shapes, quantisation and tensors.
 #pragma once
 
-#include "common/base/arena.h"
+#include "common/base/list.h"
 
 // The numbers are those of the .tflite format.
 typedef enum {
@@ -20,6 +20,7 @@ typedef enum {
     TYPE_VARIANT = 14,
     TYPE_UINT32 = 15,
     TYPE_UINT16 = 16,
+    TYPE_INT4 = 17,
     TYPE_COUNT = 23, // the types without a name here pass through unread
 } DataType;
 
@@ -50,6 +51,9 @@ typedef struct {
     bool is_variable; // keeps its value from one inference to the next
     // The bytes of a constant that is no plain array (strings, packed or sparse elements). Its `data` is NULL.
     Bytes packed;
+    bool is_int4; // an int8 constant with values from -8 to 7, which files store two to a byte
+    // Quantisation by blocks keeps its scales, then its zero points (or NO_TENSOR), in other tensors of the graph.
+    IntList block_tensors;
     const FlatRecord *record; // or NULL
 } Tensor;
 

@@ -61,7 +61,7 @@ static const KernelRow kernels[OP_CODE_COUNT] = {
     [OP_DEPTHWISE_CONV_2D] = {run_depthwise, "TUu>T", SIGNAL, NUMBER, product_accepts},
     [OP_TRANSPOSE_CONV] = {run_transposed_convolution, "IUTu>T", SIGNAL, NUMBER, product_accepts},
     [OP_FULLY_CONNECTED] = {run_fully_connected, "TUu>T", SIGNAL, NUMBER, product_accepts},
-    [OP_BATCH_MATMUL] = {run_batch_matmul, "TT>T", SIGNAL, 0, batch_matmul_accepts},
+    [OP_BATCH_MATMUL] = {run_batch_matmul, "TU>T", SIGNAL, SIGNAL, batch_matmul_accepts},
     [OP_UNIDIRECTIONAL_SEQUENCE_LSTM] = {run_lstm, "Tu*>T", INT8 | INT16 | FLOAT, NUMBER, lstm_accepts},
 
     [OP_AVERAGE_POOL_2D] = {run_pool, "T>T", SIGNAL | PLAIN, 0, NULL},
@@ -113,7 +113,7 @@ static const KernelRow kernels[OP_CODE_COUNT] = {
     [OP_ABS] = {run_unary, "T>T", NUMBER, 0, scales_on_all_or_none},
     [OP_NEG] = {run_unary, "T>T", FLOAT | INDEX, 0, NULL},
     [OP_SIGN] = {run_unary, "T>T", FLOAT | INDEX, 0, NULL},
-    [OP_SQRT] = {run_unary, "T>T", FLOAT, 0, NULL},
+    [OP_SQRT] = {run_unary, "T>T", INT8 | INT16 | FLOAT, 0, NULL},
     [OP_SQUARE] = {run_unary, "T>T", FLOAT, 0, NULL},
     [OP_SIN] = {run_unary, "T>T", FLOAT, 0, NULL},
     [OP_COS] = {run_unary, "T>T", FLOAT, 0, NULL},

@@ -106,5 +106,7 @@ bool run_batch_matmul(const Call *call) {
 
 bool batch_matmul_accepts(const Graph *graph, const Operator *op) {
     const Tensor *left = operator_input(graph, op, 0), *right = operator_input(graph, op, 1);
+    if (right->type != left->type && !(left->type == TYPE_INT16 && right->type == TYPE_INT8))
+        return false;
     return left->type != TYPE_INT16 || (tensor_zero_point(left) == 0 && tensor_zero_point(right) == 0);
 }

@@ -100,6 +100,13 @@ static int32_t quantised_rsqrt(const void *parameters, int32_t stored) {
     return to_stored(rescale(rescale(1, root), scale), unary->range);
 }
 
+// Only LiteRT has this kernel. It truncates, and stops at a negative input, which here gives what 0 gives.
+static int32_t quantised_sqrt(const void *parameters, int32_t stored) {
+    const Unary *unary = parameters;
+    float root = sqrtf(fmaxf(real_of(unary->input, stored), 0));
+    return to_stored(saturate_real(truncf(root / tensor_scale(unary->output))), unary->range);
+}
+
 static int32_t high_product16(int32_t value, Multiplier by) {
     return saturate16((value * short_mantissa(by) + (1 << 14)) >> 15);
 }
@@ -157,6 +164,8 @@ static IntegerFunction *prepare_quantised(Unary *unary) {
     }
     if (code == OP_ABS)
         return quantised_abs;
+    if (code == OP_SQRT)
+        return quantised_sqrt;
     if (code == OP_HARD_SWISH) {
         unary->multiplier = multiplier_of(from / 128 / to);
         unary->second = multiplier_of(from / 128 / (3.0F / 32768));

@@ -34,6 +34,8 @@ static int add_bytes(Container *container, const char *name, const void *data, i
     return add_tensor(container, (Tensor){name, TYPE_UINT8, {1, {(int32_t)size}}, .data = data}, offset);
 }
 
+static IntList keep_tensors(Container *container, const IntList *tensors);
+
 static int keep_tensor(Container *container, int tensor) {
     if (tensor == NO_TENSOR)
         return NO_TENSOR;
@@ -41,6 +43,8 @@ static int keep_tensor(Container *container, int tensor) {
         int buffer = container->program->tensor_buffers.items[tensor];
         Tensor kept = container->program->graph.tensors.items[tensor];
         bool placed = buffer != NO_BUFFER && is_computed(&container->schedule->flow, buffer) && !kept.data;
+        placed &= type_bytes(kept.type) > 0; // only the runtime knows the size of the others
+        kept.block_tensors = keep_tensors(container, &kept.block_tensors);
         container->new_tensors[tensor] =
             add_tensor(container, kept, placed ? container->schedule->offsets[buffer] : UNPLACED);
     }
@@ -254,8 +258,8 @@ bool build_container(Arena *arena, const Model *source, const Schedule *schedule
     FOR_EACH (entry, &source->metadata)
         if (strcmp(entry->name, ARENA_PLAN_METADATA) != 0 && strcmp(entry->name, SOURCE_MAP_METADATA) != 0)
             PUSH(arena, &model->metadata, *entry);
-    PUSH(arena, &model->metadata, (Metadata){ARENA_PLAN_METADATA, arena_plan(&container, model)});
+    PUSH(arena, &model->metadata, (Metadata){ARENA_PLAN_METADATA, .value = arena_plan(&container, model)});
     if (!options->omit_source_map)
-        PUSH(arena, &model->metadata, (Metadata){SOURCE_MAP_METADATA, source_map_write(arena, &map)});
+        PUSH(arena, &model->metadata, (Metadata){SOURCE_MAP_METADATA, .value = source_map_write(arena, &map)});
     return true;
 }

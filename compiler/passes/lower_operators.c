@@ -108,7 +108,7 @@ static bool is_allowed(Builder *builder, const Operator *op) {
     if (any_tensor(graph, &op->inputs, is_float) || any_tensor(graph, &op->outputs, is_float))
         return explain_float(builder, op);
     if (any_tensor(graph, &op->inputs, is_packed))
-        return GIVE_UP(builder, "it reads a sparse, 4-bit or string constant; store it as plain int8");
+        return GIVE_UP(builder, "it reads a sparse, block-scaled, packed or string constant; store it as plain int8");
     const Lowering *lowering = lowering_for(op->code);
     if (!lowering)
         return explain_missing(builder, op);

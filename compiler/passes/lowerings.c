@@ -75,6 +75,7 @@ const Lowering lowerings[] = {
     {OP_EXP, "lower-activation", lower_activation, TYPES_QUANTISED, ""},
     {OP_LOG, "lower-activation", lower_activation, TYPES_QUANTISED, ""},
     {OP_RSQRT, "lower-activation", lower_activation, TYPES_QUANTISED, ""},
+    {OP_SQRT, "lower-activation", lower_activation, 1 << TYPE_INT8, ""},
     {OP_GELU, "lower-activation", lower_activation, TYPES_QUANTISED, ""},
     {OP_HARD_SWISH, "lower-activation", lower_activation, TYPES_8_BIT, ""},
     {OP_ELU, "lower-activation", lower_activation, TYPES_8_BIT, ""},

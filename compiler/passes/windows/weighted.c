@@ -17,8 +17,8 @@ static float weight_scale(const Tensor *weights, int64_t channel) {
 
 static bool check_types(Builder *builder, const Operator *op, const Tensor *input, const Tensor *weights) {
     const Tensor *output = operator_output(builder->graph, op, 0);
-    DataType wanted = input->type == TYPE_INT16 && op->code != OP_BATCH_MATMUL ? TYPE_INT8 : input->type;
-    if (weights->type != wanted)
+    bool is_16x16 = op->code == OP_BATCH_MATMUL && input->type == TYPE_INT16 && weights->type == TYPE_INT16;
+    if (weights->type != (input->type == TYPE_INT16 ? TYPE_INT8 : input->type) && !is_16x16)
         return GIVE_UP(builder, "it has %s input, %s weights and %s output; quantise the whole network one way",
                        type_name(input->type), type_name(weights->type), type_name(output->type));
     if (!input->quantisation.count || !weights->quantisation.count || !output->quantisation.count)

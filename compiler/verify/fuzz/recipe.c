@@ -29,7 +29,7 @@ static const LayerKind layer_kinds[] = {
     {random_unary, OP_RELU_0_TO_1, 1}, {random_unary, OP_LEAKY_RELU, 3}, {random_unary, OP_LOGISTIC, 3},
     {random_unary, OP_TANH, 3}, {random_unary, OP_HARD_SWISH, 2}, {random_unary, OP_GELU, 1}, {random_unary, OP_ELU, 1},
     {random_unary, OP_EXP, 1}, {random_unary, OP_LOG, 1}, {random_unary, OP_RSQRT, 1}, {random_unary, OP_ABS, 2},
-    {random_conversion, OP_QUANTIZE, 6}, {random_conversion, OP_CAST, 1},
+    {random_unary, OP_SQRT, 1}, {random_conversion, OP_QUANTIZE, 6}, {random_conversion, OP_CAST, 1},
     {random_softmax, OP_SOFTMAX, 4}, {random_softmax, OP_LOG_SOFTMAX, 1}, {random_softmax, OP_L2_NORMALIZATION, 1},
     {random_reduction, OP_MEAN, 5}, {random_reduction, OP_SUM, 3}, {random_reduction, OP_REDUCE_MAX, 2},
     {random_reduction, OP_REDUCE_MIN, 2}, {random_reduction, OP_ARG_MAX, 2}, {random_reduction, OP_ARG_MIN, 1},

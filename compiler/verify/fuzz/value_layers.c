@@ -76,6 +76,8 @@ void random_unary(Maker *maker, OpCode code, int input) {
         format = maker_format(maker, from.type,
                               (code == OP_RSQRT ? 1 / sqrt(from.scale * typical_steps(from.type)) : 3) /
                                   typical_steps(from.type));
+    else if (code == OP_SQRT)
+        format = maker_format(maker, from.type, sqrt(from.scale / typical_steps(from.type)));
     else if (maker_choose(maker, 2))
         format = maker_format(maker, from.type, from.scale);
     ADD_OPERATOR(maker, code, options, format, input);

@@ -196,9 +196,12 @@ void random_matmul(Maker *maker, OpCode code, int input) {
             other.dims[axis] = own.dims[axis] == 1 ? 2 : 1;
     maker->failed |= shape_elements(&own) / own.dims[rank - 1] / own.dims[rank - 2] > 8;
     DataType type = tensor_at(maker, input)->type;
-    int second = maker_operand(maker, maker_format(maker, type, 1 / typical_steps(type)), other);
+    DataType other_type = type == TYPE_INT16 && !on_right && maker_choose(maker, 2) ? TYPE_INT8 : type;
+    Format other_format = maker_format(maker, other_type, 1 / typical_steps(other_type));
+    other_format.zero_point = other_type == type ? other_format.zero_point : 0;
+    int second = maker_operand(maker, other_format, other);
     double scale = (double)maker_format_of(maker, input).scale * maker_format_of(maker, second).scale * 1.5 *
-                   typical_steps(type) * sqrt(depth);
+                   typical_steps(other_type) * sqrt(depth);
     Format format = maker_format(maker, type, scale);
     limit_work(maker, ADD_OPERATOR(maker, code, options, format, on_right ? second : input, on_right ? input : second),
                depth);

@@ -100,7 +100,7 @@ Test(tflite, signatures_metadata_and_subgraphs_survive) {
     PUSH(&arena, &signature.outputs, (SignatureEntry){"out", RESULT});
     PUSH(&arena, &model.graphs, copy);
     PUSH(&arena, &model.signatures, signature);
-    PUSH(&arena, &model.metadata, (Metadata){"labels", test_bytes("yes no")});
+    PUSH(&arena, &model.metadata, (Metadata){"labels", .value = test_bytes("yes no")});
     Bytes file = written(&model);
     cr_assert(tflite_read(&arena, file, &model, &error), "%s", error.message);
     cr_assert_arr_eq(model_metadata(&model, "labels")->value.data, "yes no", 6);
