@@ -70,6 +70,33 @@ static bool read_regions(NpusimModel *model, const NpusimOptions *options, Bytes
     return true;
 }
 
+// NULL if there is none. A file still runs if its record is damaged, newer, or left over from another compilation.
+static const TargetRecord *read_record(NpusimModel *model) {
+    Bytes bytes = target_record_find(&model->arena, &model->file);
+    TargetRecord *record = NEW(&model->arena, TargetRecord);
+    Error unusable;
+    if (!bytes.data)
+        return NULL;
+    if (target_record_read(&model->arena, bytes, record, &unusable))
+        return record;
+    model->record_fault = arena_printf(&model->arena, "%s", unusable.message);
+    return NULL;
+}
+
+static bool set_up_target(NpusimModel *model, NpusimOptions options, Error *error) {
+    const TargetRecord *record = read_record(model);
+    // Without a stream, only the record knows the NPU.
+    if (record && !options.accelerator_config && !model->compiled.streams.count)
+        model->compiled.npu = record->npu;
+    if (record && record->npu != model->compiled.npu) {
+        model->record_fault = arena_printf(&model->arena, "it is for the %s", record->npu->name);
+        record = NULL;
+    }
+    model->timing_origin = options_name_timing(&options) ? TIMING_REQUESTED : record ? TIMING_RECORDED : TIMING_ASSUMED;
+    options.accelerator_config = model->compiled.npu->name;
+    return options_resolve_target(&model->arena, &options, record, &model->target, error);
+}
+
 static bool set_up_loaded(NpusimModel *model, const NpusimOptions *given, Error *error) {
     NpusimOptions options = given ? *given : default_options;
     CompiledRequest request = {0};
@@ -79,18 +106,16 @@ static bool set_up_loaded(NpusimModel *model, const NpusimOptions *given, Error 
     model->is_compiled = file_is_compiled(&model->file);
     if (!model->is_compiled)
         return true;
-    if (options.accelerator_config) {
-        if (!options_resolve(&model->arena, &options, &resolved, error))
-            return false;
-        request.npu = resolved.target.npu;
-    }
+    // Names of sections wait for the file's record, which may be what defines them.
+    NpusimOptions npu_only = {.accelerator_config = options.accelerator_config,
+                              .disabled_passes = options.disabled_passes,
+                              .ignored_operators = options.ignored_operators};
+    if (!options_resolve(&model->arena, &npu_only, &resolved, error))
+        return false;
+    request.npu = options.accelerator_config ? resolved.target.npu : NULL;
     if (!compiled_model_load(&model->arena, &model->file, &request, &model->compiled, error))
         return fail_in(model, error);
-    options.accelerator_config = model->compiled.npu->name;
-    if (!request.npu && !options_resolve(&model->arena, &options, &resolved, error))
-        return false;
-    model->target = resolved.target;
-    return choose_kernels(model, options.kernels, error);
+    return set_up_target(model, options, error) && choose_kernels(model, options.kernels, error);
 }
 
 NpusimModel *npusim_load(const char *path, const NpusimOptions *options, NpusimError *error) {
@@ -112,6 +137,19 @@ NpusimModel *npusim_load_memory(const void *data, size_t size, const NpusimOptio
     return model_or_failure(model, made, &cause, error);
 }
 
+// No compiled file leaves the library unchecked.
+static bool refuse_hazards(NpusimModel *model, Error *error) {
+    Findings *findings = NEW(&model->arena, Findings);
+    if (!simulator_check(&model->arena, &model->compiled, &model->target.platform, findings, error))
+        return false;
+    model->compiled.findings = findings;
+    return !findings->hazards.count ||
+           FAIL_CHECK(error,
+                      "npusim made a stream that is not safe to run, which is a fault of its own ('npusim verify "
+                      "--each-pass' may name a pass to disable); the first hazard is '%s': %s",
+                      finding_kind_name(findings->hazards.items[0].kind), findings->hazards.items[0].message);
+}
+
 // The result is read back from its bytes, so that what is simulated is what firmware would get.
 static bool compile_into(NpusimModel *model, const NpusimModel *source, const CompileOptions *options, Error *error) {
     Arena *arena = &model->arena;
@@ -127,13 +165,29 @@ static bool compile_into(NpusimModel *model, const NpusimModel *source, const Co
     model->compilation = compilation;
     return (compile(arena, &source->file.model, options, compilation, error) &&
             load_bytes(arena, compilation->file, &model->file, error) &&
-            compiled_model_from_model(arena, &model->file.model, &request, &model->compiled, error)) ||
+            compiled_model_from_model(arena, &model->file.model, &request, &model->compiled, error) &&
+            refuse_hazards(model, error)) ||
            fail_in(model, error);
 }
 
-NpusimModel *model_compile(const NpusimModel *source, const CompileOptions *options, Error *error) {
+NpusimModel *model_compile_within(const NpusimModel *source, const CompileOptions *options, int64_t *least_bytes,
+                                  Error *error) {
     NpusimModel *model = model_create(source->path);
-    return model_or_failure(model, compile_into(model, source, options, error), error, NULL);
+    bool made = compile_into(model, source, options, error);
+    *least_bytes = model->compilation ? model->compilation->least_bytes : 0;
+    return model_or_failure(model, made, error, NULL);
+}
+
+NpusimModel *model_compile(const NpusimModel *source, const CompileOptions *options, Error *error) {
+    int64_t least_bytes;
+    return model_compile_within(source, options, &least_bytes, error);
+}
+
+int64_t model_sram_bytes(const NpusimModel *model) {
+    const Target *target = &model->target;
+    return model->compiled.cache_bytes +
+           (target->memories[target->arena_port].kind == MEMORY_SRAM ? model->compiled.arena_bytes : 0) +
+           (target_has_constants_in_sram(target) ? (int64_t)model->file.bytes.size : 0);
 }
 
 NpusimModel *npusim_compile(const NpusimModel *source, const NpusimOptions *options, NpusimError *error) {

@@ -54,12 +54,13 @@ typedef struct {
 typedef struct NpusimModel NpusimModel;
 
 // Opens a source network (.tflite or JSON) or a compiled one (.tflite, raw .npz or driver payload). A compiled one is
-// set up for the options' platform. The second form copies `data`.
+// set up for the target that it records, unless the options name another. The second form copies `data`.
 NPUSIM_API NpusimModel *npusim_load(const char *path, const NpusimOptions *options, NpusimError *error);
 NPUSIM_API NpusimModel *npusim_load_memory(const void *data, size_t size, const NpusimOptions *options,
                                            NpusimError *error);
 
-// Makes a compiled model from a source network, which may be freed afterwards.
+// Makes a compiled model from a source network, which may be freed afterwards. It checks the result, and a hazard
+// fails with status 1.
 NPUSIM_API NpusimModel *npusim_compile(const NpusimModel *source, const NpusimOptions *options, NpusimError *error);
 
 NPUSIM_API void npusim_model_free(NpusimModel *model);

@@ -31,28 +31,41 @@ static bool check_names(Arena *arena, CompileOptions *options, Error *error) {
         PUSH(arena, &passes, program_passes[i].name);
     for (int code = 0; code < OP_CODE_COUNT; code++)
         PUSH(arena, &operators, op_code_name((OpCode)code));
+    FOR_EACH (word, &options->ignored_operators)
+        if (text_same_name(*word, "ARGMAX")) // Vela's spelling
+            *word = op_code_name(OP_ARG_MAX);
     return respell(arena, &options->disabled_passes, &passes, "pass", error) &&
            respell(arena, &options->ignored_operators, &operators, "operator", error);
 }
 
-static bool resolve_target(Arena *arena, const NpusimOptions *options, Target *target, Error *error) {
+bool options_name_timing(const NpusimOptions *options) {
+    return options->platform || options->system_config || options->memory_mode ||
+           (options->configs && *options->configs);
+}
+
+bool options_resolve_target(Arena *arena, const NpusimOptions *options, const TargetRecord *record, Target *target,
+                            Error *error) {
     TargetOptions wanted = {.accelerator = options->accelerator_config,
                             .config_files = list_of(arena, options->configs),
                             .system_config = options->system_config,
                             .memory_mode = options->memory_mode,
                             .has_arena_cache_size = options->has_arena_cache_size,
-                            .arena_cache_size = options->arena_cache_size};
-    if (!options->platform)
+                            .arena_cache_size = options->arena_cache_size,
+                            .recorded = record ? &record->sections : NULL};
+    if (!options->platform && (!record || !record->has_platform || options_name_timing(options)))
         return target_resolve(arena, &wanted, target, error);
     Platform platform;
     const NpuConfig *npu = wanted.accelerator ? npu_config_named(wanted.accelerator) : NULL;
-    if (!platform_load(arena, options->platform, npu, &platform, error))
+    if (!options->platform)
+        platform = record->platform;
+    else if (!platform_load(arena, options->platform, npu, &platform, error))
         return false;
     if (!wanted.accelerator && platform.npu)
         wanted.accelerator = platform.npu->name;
     if (!target_resolve(arena, &wanted, target, error))
         return false;
     target->platform = platform;
+    target->has_platform = true;
     return true;
 }
 
@@ -75,7 +88,7 @@ bool options_resolve(Arena *arena, const NpusimOptions *options, CompileOptions 
         return FAIL(error, "the effort is %d, but must be from 0 to %d", options->effort, MAX_EFFORT);
     if (options->has_arena_cache_size && options->arena_cache_size < 0)
         return FAIL(error, "the arena cache size is negative");
-    if (!check_names(arena, resolved, error) || !resolve_target(arena, options, &resolved->target, error))
+    if (!check_names(arena, resolved, error) || !options_resolve_target(arena, options, NULL, &resolved->target, error))
         return false;
     // A model keeps its target after the caller's options are gone.
     Platform *platform = &resolved->target.platform;

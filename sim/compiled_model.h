@@ -6,6 +6,7 @@
 #include "common/graph/npu_operator.h"
 #include "common/isa/operation.h"
 #include "common/isa/source_map.h"
+#include "sim/check/finding.h"
 
 enum { NO_STORE = -1, NO_STREAM = -1 };
 
@@ -56,6 +57,8 @@ typedef struct {
 
     SourceMap source_map;        // its list of operators is empty if the file has no usable map
     const int *operator_sources; // for each operator of the graph: a CPU operator's source, or NO_SOURCE
+
+    const Findings *findings; // the checker's on its target's platform, if it was compiled here; otherwise NULL
 } CompiledModel;
 
 // Zeroed, it asks for nothing.

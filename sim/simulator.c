@@ -14,6 +14,7 @@ struct Simulator {
     SimulatorOptions options;
     Platform platform;
     Checker *checker;
+    bool has_started;
     Timing *timing;
     int timed_stream;
     RunResult result;
@@ -205,12 +206,27 @@ bool simulator_start(Simulator *simulator, Error *error) {
         return false;
     if (!options->skip_timing)
         time_streams(simulator);
-    if (!options->skip_checks)
+    // The compiler's check serves the first inference. Later ones repeat it, so that a benchmark times a whole run.
+    if (!options->skip_checks && compiled->findings && !simulator->has_started)
+        simulator->result.findings = findings_copy(&simulator->run_arena, compiled->findings);
+    else if (!options->skip_checks)
         check_streams(simulator->checker, &reporter, &simulator->platform);
+    simulator->has_started = true;
     if (!options->skip_values)
         load_inputs(simulator);
     simulator->next = first_step_of(compiled, 0);
     return true;
+}
+
+bool simulator_check(Arena *arena, const CompiledModel *compiled, const Platform *platform, Findings *findings,
+                     Error *error) {
+    SimulatorOptions options = {.platform = platform, .skip_values = true, .skip_timing = true};
+    Simulator *simulator = simulator_create(compiled, &options, error);
+    bool checked = simulator && simulator_start(simulator, error);
+    if (checked)
+        *findings = findings_copy(arena, &simulator->result.findings);
+    simulator_destroy(simulator);
+    return checked;
 }
 
 bool simulator_finished(const Simulator *simulator) {

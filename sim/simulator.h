@@ -64,6 +64,10 @@ const void *simulator_output(const Simulator *simulator, int index);
 // illegal command, an access outside a region, a damaged weight stream), which is then among the hazards too.
 bool simulator_run(Simulator *simulator, Error *error);
 
+// The checker alone, with no values and no timing. It fails as simulator_run does.
+bool simulator_check(Arena *arena, const CompiledModel *compiled, const Platform *platform, Findings *findings,
+                     Error *error);
+
 // Of the latest inference, and valid until the next starts.
 const RunResult *simulator_result(const Simulator *simulator);
 

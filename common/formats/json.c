@@ -6,6 +6,7 @@
 #include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 static const char *likely_cause(const char *text, const char *fault) {
@@ -60,6 +61,15 @@ cJSON *json_parse(Bytes file, Error *error) {
     }
     arena_free(&arena);
     return root;
+}
+
+const char *json_text(Arena *arena, const cJSON *item) {
+    char *printed = cJSON_PrintUnformatted(item);
+    if (!printed)
+        abort();
+    const char *text = arena_printf(arena, "%s", printed);
+    cJSON_free(printed);
+    return text;
 }
 
 static const cJSON *first_with_key(const cJSON *object, const char *key) {

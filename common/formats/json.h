@@ -8,6 +8,9 @@
 // The object that a file holds, for cJSON_Delete; or NULL, with the line and column of the fault.
 cJSON *json_parse(Bytes file, Error *error);
 
+// An item as JSON, with no spaces.
+const char *json_text(Arena *arena, const cJSON *item);
+
 // Keys match as in text_same_name. NULL if the key is missing or null.
 const cJSON *json_get(const cJSON *object, const char *key);
 

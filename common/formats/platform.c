@@ -160,9 +160,24 @@ static bool read_platform(Arena *arena, const cJSON *root, const NpuConfig *npu,
     return true;
 }
 
+static void drop_prose(cJSON *object) {
+    static const char *const prose[] = {"comment", "description", "checked"};
+    for (cJSON *item = object->child, *next; item; item = next) {
+        next = item->next;
+        if (text_index(item->string, prose, COUNT_OF(prose)) >= 0)
+            cJSON_Delete(cJSON_DetachItemViaPointer(object, item));
+        else if (cJSON_IsObject(item))
+            drop_prose(item);
+    }
+}
+
 bool platform_parse(Arena *arena, Bytes json, const NpuConfig *npu, Platform *platform, Error *error) {
     cJSON *root = json_parse(json, error);
     bool ok = root && read_platform(arena, root, npu, platform, error);
+    if (ok) {
+        drop_prose(root);
+        platform->file_text = json_text(arena, root);
+    }
     cJSON_Delete(root);
     return ok;
 }
@@ -174,11 +189,12 @@ StringList platform_names(Arena *arena) {
     return names;
 }
 
-static bool find_platform(Arena *arena, const char *name, Bytes *json, Error *error) {
+static bool find_platform(Arena *arena, const char *name, Bytes *json, bool *is_built_in, Error *error) {
     StringList names = platform_names(arena);
     for (int i = 0; i < names.count; i++)
         if (text_same_name(name, names.items[i])) {
             *json = built_in[i].contents;
+            *is_built_in = true;
             return true;
         }
     if (path_has_extension(name, ".json") || strchr(name, '/') || access(name, F_OK) == 0)
@@ -189,10 +205,13 @@ static bool find_platform(Arena *arena, const char *name, Bytes *json, Error *er
 
 bool platform_load(Arena *arena, const char *name, const NpuConfig *npu, Platform *platform, Error *error) {
     Bytes json;
-    if (!find_platform(arena, name, &json, error))
+    bool is_built_in = false;
+    if (!find_platform(arena, name, &json, &is_built_in, error))
         return false;
     if (!platform_parse(arena, json, npu, platform, error))
         return FAIL_IN(error, "%s", name);
+    if (is_built_in)
+        platform->file_text = NULL;
     if (!*platform->name)
         platform->name = path_stem(arena, name);
     return true;

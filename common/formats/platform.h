@@ -14,6 +14,7 @@ typedef struct {
 typedef struct {
     const char *name, *description;
     const char *checked;              // against which measurement, or NULL
+    const char *file_text;            // the JSON of a user's file without its prose, or NULL if it is built in
     const NpuConfig *npu;             // a chip's own, or NULL
     const char *memories[PORT_COUNT]; // "SRAM", "flash" or "DRAM", if a system config tells
     double clock_mhz;

@@ -21,6 +21,8 @@ typedef struct {
     Arena *arena;
     IniFiles files;
     const char *origin; // the files' names
+    bool from_user;     // not all of them are built in
+    const char *text;   // the sections that have been read, with what they inherit
     Error *error;
 } Config;
 
@@ -45,6 +47,7 @@ static bool choose_npu(Arena *arena, const char *name, Target *target, Error *er
 static bool add_file(Config *config, const char *path) {
     Bytes contents = embedded_file(assets, COUNT_OF(assets), "vela.ini")->contents;
     config->origin = config->origin ? arena_printf(config->arena, "%s or %s", config->origin, path) : path;
+    config->from_user |= strcmp(path, BUILT_IN_CONFIG) != 0;
     return (strcmp(path, BUILT_IN_CONFIG) == 0 || file_read(config->arena, path, &contents, config->error)) &&
            ini_add(config->arena, &config->files, path, contents, config->error);
 }
@@ -67,6 +70,7 @@ static bool open_section(Config *config, const char *prefix, const char *option,
     const IniSection *section = ini_section(&config->files, arena_printf(config->arena, "%s%s", prefix, wanted));
     if (section) {
         *name = section->name + strlen(prefix);
+        config->text = arena_printf(config->arena, "%s[%s]\n", config->text, section->name);
         return ini_entries(config->arena, &config->files, section, entries, config->error);
     }
     StringList names = {0};
@@ -93,6 +97,9 @@ static bool match_keys(Config *config, const IniEntries *entries, const StringLi
                         text_suggestion(config->arena, entry->key, keys->items, keys->count));
         matches[index] = entry;
     }
+    for (int i = 0; i < keys->count; i++)
+        if (matches[i])
+            config->text = arena_printf(config->arena, "%s%s=%s\n", config->text, matches[i]->key, matches[i]->value);
     return true;
 }
 
@@ -132,7 +139,9 @@ static bool read_memory(Config *config, const IniEntry *const *entries, PortMemo
         *wholes[i] = (int)value;
     }
     memory->clock_scale = 1;
-    return read_positive(config, entries[0], MOST, &memory->clock_scale);
+    return read_positive(config, entries[0], MOST, &memory->clock_scale) &&
+           (!entries[0] || memory->clock_scale >= 1.0 / MOST ||
+            refuse_value(config, entries[0], "the slowest memory that can be timed has 0.00001"));
 }
 
 static bool read_system(Config *config, Target *target) {
@@ -190,18 +199,17 @@ static bool check_placement(const Target *target, Error *error) {
     return true;
 }
 
-// The timing adapter caps the beats in a period. This gives the periods that the evaluation kit uses for Arm's configs.
-static PortTiming port_timing(const PortMemory *memory) {
+// The timing adapter caps the beats in a period. It lets a burst finish, so the cap is in whole bursts. The period is
+// short, so that a brief run cannot get ahead of the bandwidth, and yet rounding it up costs under 0.4%.
+static PortTiming port_timing(const PortMemory *memory, int burst_beats) {
+    enum { LEAST_PERIOD = 256 };
     PortTiming timing = {.maxr = memory->max_reads,
                          .maxw = memory->max_writes,
                          .rlatency = memory->read_latency,
                          .wlatency = memory->write_latency};
     double share = fmin(memory->clock_scale, 1);
-    bool flash = memory->kind == MEMORY_ON_CHIP_FLASH || memory->kind == MEMORY_OFF_CHIP_FLASH;
-    int period = share == 1 ? 4000 : flash && share * 400 == floor(share * 400) ? 400 : 5000;
-    timing.bwcap = (int)max64(lround(share * period), 1);
-    timing.pulse_off = (int)clamp64(period - timing.bwcap, 1, period / 5);
-    timing.pulse_on = period - timing.pulse_off;
+    timing.bwcap = (int)round_up((int64_t)ceil(share * LEAST_PERIOD), burst_beats);
+    timing.pulse_on = (int)ceil(timing.bwcap / share);
     return timing;
 }
 
@@ -220,7 +228,7 @@ static Platform platform_of(Arena *arena, const Target *target, bool built_in) {
     platform.clock_mhz = target->core_clock / 1e6;
     for (int port = 0; port < PORT_COUNT; port++) {
         static const char *const plain_names[MEMORY_KIND_COUNT] = {"SRAM", "DRAM", "flash", "flash"};
-        platform.ports[port] = port_timing(&target->memories[port]);
+        platform.ports[port] = port_timing(&target->memories[port], platform.burst_bytes / target->npu->beat_bytes);
         platform.memories[port] = plain_names[target->memories[port].kind];
     }
     if (is_evaluation_kit(target, built_in))
@@ -238,16 +246,53 @@ static Platform platform_of(Arena *arena, const Target *target, bool built_in) {
     return platform;
 }
 
+static bool add_files(Config *config, const StringList *paths) {
+    FOR_EACH (path, paths)
+        if (!add_file(config, *path))
+            return false;
+    return paths->count || add_file(config, BUILT_IN_CONFIG);
+}
+
+static bool add_recorded(Config *config, const RecordedSections *recorded) {
+    if (!recorded->config_text)
+        return add_file(config, BUILT_IN_CONFIG);
+    config->origin = "the recorded configuration";
+    config->from_user = true;
+    return ini_add(config->arena, &config->files, config->origin, map_text_key(recorded->config_text), config->error);
+}
+
+// A recorded section serves unless another is asked for, or a --config file has one of its name.
+static bool keeps_recorded(const Config *given, const TargetOptions *options, const char *prefix, const char *recorded,
+                           const char **name) {
+    *name = *name ? *name : recorded;
+    return text_same_name(*name, recorded) &&
+           !(options->config_files.count &&
+             ini_section(&given->files, arena_printf(given->arena, "%s%s", prefix, recorded)));
+}
+
+// Sets `*built_in` to whether the system config is Arm's own.
+static bool read_sections(Arena *arena, const TargetOptions *options, Target *target, bool *built_in, Error *error) {
+    const RecordedSections *recorded = options->recorded;
+    Config given = {.arena = arena, .text = "", .error = error}, kept = given, *system = &given, *mode = &given;
+    if (!add_files(&given, &options->config_files) || (recorded && !add_recorded(&kept, recorded)))
+        return false;
+    if (recorded && keeps_recorded(&given, options, "System_Config.", recorded->system_config, &target->system_config))
+        system = &kept;
+    if (recorded && keeps_recorded(&given, options, "Memory_Mode.", recorded->memory_mode, &target->memory_mode))
+        mode = &kept;
+    if (!read_system(system, target) || !read_mode(mode, target))
+        return false;
+    *built_in = !system->from_user;
+    if (system->from_user || mode->from_user)
+        target->config_text = arena_printf(arena, "%s%s", given.text, kept.text);
+    return true;
+}
+
 bool target_resolve(Arena *arena, const TargetOptions *options, Target *target, Error *error) {
     *target = (Target){.system_config = options->system_config, .memory_mode = options->memory_mode};
-    Config config = {.arena = arena, .error = error};
+    bool built_in;
     if (!choose_npu(arena, options->accelerator, target, error) ||
-        (!options->config_files.count && !add_file(&config, BUILT_IN_CONFIG)))
-        return false;
-    FOR_EACH (path, &options->config_files)
-        if (!add_file(&config, *path))
-            return false;
-    if (!read_system(&config, target) || !read_mode(&config, target) || !check_placement(target, error))
+        !read_sections(arena, options, target, &built_in, error) || !check_placement(target, error))
         return false;
     if (options->has_arena_cache_size) {
         int64_t most = INT64_C(1) << target->npu->address_bits;
@@ -258,9 +303,6 @@ bool target_resolve(Arena *arena, const TargetOptions *options, Target *target, 
         target->arena_cache_size = options->arena_cache_size;
     }
     target->dedicated_cache = target->cache_port != target->arena_port;
-    bool built_in = true;
-    FOR_EACH (path, &options->config_files)
-        built_in &= strcmp(*path, BUILT_IN_CONFIG) == 0;
     target->platform = platform_of(arena, target, built_in);
     return true;
 }

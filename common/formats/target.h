@@ -4,6 +4,12 @@
 #include "common/base/list.h"
 #include "common/formats/platform.h"
 
+// The sections that a file was compiled with.
+typedef struct {
+    const char *system_config, *memory_mode;
+    const char *config_text; // as in Target
+} RecordedSections;
+
 // Vela's options. Zeroed, they ask for Vela's defaults.
 typedef struct {
     const char *accelerator;   // --accelerator-config
@@ -12,6 +18,7 @@ typedef struct {
     const char *memory_mode;   // --memory-mode
     bool has_arena_cache_size; // --arena-cache-size
     int64_t arena_cache_size;
+    const RecordedSections *recorded; // or NULL; they take the place of Vela's defaults
 } TargetOptions;
 
 typedef enum { MEMORY_SRAM, MEMORY_DRAM, MEMORY_ON_CHIP_FLASH, MEMORY_OFF_CHIP_FLASH, MEMORY_KIND_COUNT } MemoryKind;
@@ -26,6 +33,7 @@ typedef struct {
 typedef struct {
     const NpuConfig *npu;
     const char *system_config, *memory_mode; // the sections' names, after defaults
+    const char *config_text;                 // both sections as an .ini file, or NULL if they are built in
     double core_clock;                       // Hz
     PortMemory memories[PORT_COUNT];
     int constants_port, arena_port, cache_port; // all three are the same in a mode such as Sram_Only
@@ -35,9 +43,15 @@ typedef struct {
     bool has_arena_cache_size; // an option or the memory mode gave it; if not, it is the NPU's whole address range
     int64_t arena_cache_size;
     Platform platform; // the timing that follows from all this; --platform replaces it
+    bool has_platform; // and it did
 } Target;
 
 bool target_resolve(Arena *arena, const TargetOptions *options, Target *target, Error *error);
+
+// If so, the whole compiled file lies there.
+static inline bool target_has_constants_in_sram(const Target *target) {
+    return target->memories[target->constants_port].kind == MEMORY_SRAM;
+}
 
 // The names of the sections in one --config file, such as "Memory_Mode.Shared_Sram", in order.
 bool config_sections(Arena *arena, const char *path, StringList *names, Error *error);

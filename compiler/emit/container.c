@@ -1,6 +1,7 @@
 #include "compiler/emit/container.h"
 
 #include "common/base/integers.h"
+#include "common/formats/target_record.h"
 #include "common/graph/npu_operator.h"
 #include "common/isa/payload.h"
 #include "common/isa/source_map.h"
@@ -256,9 +257,11 @@ bool build_container(Arena *arena, const Model *source, const Schedule *schedule
     for (int g = 0; g < source->graphs.count; g++)
         PUSH(arena, &model->graphs, g ? source->graphs.items[g] : container.graph);
     FOR_EACH (entry, &source->metadata)
-        if (strcmp(entry->name, ARENA_PLAN_METADATA) != 0 && strcmp(entry->name, SOURCE_MAP_METADATA) != 0)
+        if (strcmp(entry->name, ARENA_PLAN_METADATA) != 0 && strcmp(entry->name, SOURCE_MAP_METADATA) != 0 &&
+            strcmp(entry->name, TARGET_METADATA) != 0)
             PUSH(arena, &model->metadata, *entry);
     PUSH(arena, &model->metadata, (Metadata){ARENA_PLAN_METADATA, .value = arena_plan(&container, model)});
+    PUSH(arena, &model->metadata, (Metadata){TARGET_METADATA, .value = target_record_write(arena, &options->target)});
     if (!options->omit_source_map)
         PUSH(arena, &model->metadata, (Metadata){SOURCE_MAP_METADATA, .value = source_map_write(arena, &map)});
     return true;

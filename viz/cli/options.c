@@ -130,7 +130,9 @@ static const Option target_options[] = {
     {"arena-cache-size", "BYTES", OPTION_SIZE, AT(options.arena_cache_size), COMPILING,
      "The SRAM budget, such as 131072 or 128K. A model that cannot fit is an error"},
     {"platform", "NAME|FILE", OPTION_TEXT, AT(options.platform), COMPILING,
-     "The memory timing to simulate; 'list' shows the names. By default it follows from the system config", ROLE_INPUT},
+     "The memory timing to simulate; 'list' shows the names. By default it is what a compiled file records, or follows "
+     "from the system config",
+     ROLE_INPUT},
 };
 
 static const Option compiler_options[] = {

@@ -41,6 +41,8 @@ static bool load(Arena *arena, const Arguments *arguments, const char *path, Sub
     *subject = (Subject){.path = path, .loaded = keep(arena, model)};
     if (model->is_compiled) {
         take_compiled(subject, model);
+        if (model->record_fault && model->timing_origin == TIMING_ASSUMED)
+            say_warning("%s: its record of its target is of no use: %s", path, model->record_fault);
         warn_of_platform(arguments, subject->target);
         return true;
     }
@@ -107,6 +109,9 @@ void subject_report(cJSON *report, const Subject *subject) {
     json_add_text(report, "system_config", subject->target->system_config);
     json_add_text(report, "memory_mode", subject->target->memory_mode);
     json_add_text(report, "platform", subject->target->platform.name);
+    static const char *const origins[] = {
+        [TIMING_REQUESTED] = "requested", [TIMING_RECORDED] = "recorded", [TIMING_ASSUMED] = "assumed"};
+    json_add_text(report, "timing", origins[subject->model->timing_origin]);
     cJSON_AddNumberToObject(report, "clock_mhz", subject->target->platform.clock_mhz);
     cJSON *memory = cJSON_AddObjectToObject(report, "memory");
     json_add_integer(memory, "arena_bytes", compiled->arena_bytes);

@@ -29,5 +29,5 @@ bool subject_compile(Arena *arena, Subject *subject, Error *error);
 // For --compiled: a file that a compiler made, and that says where its inputs and outputs are.
 bool subject_open_compiled(Arena *arena, const Arguments *arguments, const char *path, Subject *subject, Error *error);
 
-// Adds "npu", "system_config", "memory_mode", "platform", "memory" and "cpu_operators".
+// Adds "npu", "system_config", "memory_mode", "platform", "timing", "memory" and "cpu_operators".
 void subject_report(cJSON *report, const Subject *subject);

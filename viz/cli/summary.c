@@ -89,9 +89,15 @@ void summary_print(Arena *arena, FILE *stream, const Subject *subject, const Tim
                    bool every_cpu_operator) {
     say(stream, "Model     %s\n", subject->path);
     say(stream, "Target    %s", subject->compiled->npu->name);
-    if (subject->source)
+    TimingOrigin origin = subject->model->timing_origin;
+    if (subject->source || origin == TIMING_RECORDED)
         say(stream, ", memory mode %s", subject->target->memory_mode);
-    say(stream, ", timing of %s\n", subject->target->platform.name);
+    say(stream, ", timing of %s%s\n", subject->target->platform.name,
+        origin == TIMING_RECORDED ? ", as the file records" : "");
+    if (origin == TIMING_ASSUMED && counters)
+        say_styled(stream, STYLE_WARNING,
+                   "          This timing is assumed, as the file records none; give --platform, or its "
+                   "--system-config and --memory-mode\n");
     if (counters)
         print_time(arena, stream, subject, counters->cycles);
     print_memory(arena, stream, subject);

@@ -2,6 +2,7 @@
 
 #include "common/base/integers.h"
 #include "common/formats/npy.h"
+#include "common/formats/target_record.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -148,6 +149,9 @@ bool raw_output_make(Arena *arena, const CompiledModel *compiled, Bytes *file, E
         add_places(&archive, groups[i].kind, groups[i].tensors);
     for (int i = 0; i < COUNT_OF(groups); i++)
         add_quantisations(&archive, groups[i].kind, groups[i].tensors);
+    const Metadata *target = model_metadata(compiled->model, TARGET_METADATA);
+    if (target)
+        add_member(&archive, TARGET_METADATA, "|u1", (Shape){1, {(int32_t)target->value.size}}, target->value);
     return !archive.failed &&
            npz_pack(arena, archive.names.items, archive.members.items, archive.members.count, file, error);
 }

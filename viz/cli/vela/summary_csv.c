@@ -34,17 +34,18 @@ static void tally_train(void *context, int stream, const TimingEvent *event) {
 bool measure_compiled(const Subject *subject, Measurement *measurement, Error *error) {
     *measurement = (Measurement){0};
     Tally tally = {subject->compiled, measurement->ports};
-    SimulatorOptions options = {
-        .platform = &subject->target->platform, .skip_values = true, .observer = tally_train, .context = &tally};
+    SimulatorOptions options = {.platform = &subject->target->platform,
+                                .skip_values = true,
+                                .skip_checks = true,
+                                .observer = tally_train,
+                                .context = &tally};
     Simulator *simulator = simulator_create(subject->compiled, &options, error);
-    bool safe = (simulator && simulator_run(simulator, error)) || FAIL_IN(error, "%s", subject->path);
-    if (safe) {
+    bool timed = (simulator && simulator_run(simulator, error)) || FAIL_IN(error, "%s", subject->path);
+    if (timed)
         measurement->counters = simulator_result(simulator)->counters;
-        safe = summary_judge_findings(subject->path, &simulator_result(simulator)->findings, error);
-    }
     if (simulator)
         simulator_destroy(simulator);
-    return safe;
+    return timed;
 }
 
 typedef struct {

@@ -13,7 +13,7 @@ typedef struct {
     PortUse ports[PORT_COUNT];
 } Measurement;
 
-// Times a model that was compiled here. A hazard is an ERROR_CHECK, so that no unsafe stream is ever written.
+// Times a model that was compiled here.
 bool measure_compiled(const Subject *subject, Measurement *measurement, Error *error);
 
 void summary_csv_write(Arena *arena, FILE *stream, const Subject *subject, const Measurement *measurement);
