@@ -2,9 +2,7 @@
 
 #include "common/formats/tflite.h"
 #include "compiler/emit/container.h"
-#include "compiler/variants.h"
-
-#include <inttypes.h>
+#include "compiler/fit.h"
 
 static void summarise(Arena *arena, const Program *program, const Schedule *schedule, Compilation *result) {
     FOR_EACH (part, &program->parts)
@@ -21,39 +19,11 @@ static void summarise(Arena *arena, const Program *program, const Schedule *sche
     result->encoded_weight_bytes = schedule->encoded_weight_bytes;
 }
 
-static bool keeps_budget(const CompileOptions *options, const Draft *draft, int64_t bytes, Compilation *result,
-                         Error *error) {
-    int64_t budget = options->target.arena_cache_size;
-    if (options->target.dedicated_cache || bytes <= budget)
-        return true;
-    result->least_bytes = bytes;
-    return FAIL_CHECK(
-        error,
-        "the arena cannot be kept within %" PRId64 " bytes; the least that fits is %" PRId64 ", which is %" PRId64
-        " more. The peak holds %s. Raise --arena-cache-size or shrink those tensors%s",
-        budget, bytes, bytes - budget, draft_peak_text(draft),
-        options->effort < MAX_EFFORT ? "; a higher --effort admits slower schedules, which may be smaller" : "");
-}
-
-// Where the fastest plans miss the budget, the smallest one decides whether it can be met.
-static bool draft_network(const Graph *graph, const CompileOptions *options, Variant *variant, Error *error) {
-    if (!choose_variant(graph, options, variant, error))
-        return false;
-    if (variant->draft)
-        return true;
-    variant_free(variant);
-    CompileOptions smallest = *options;
-    smallest.optimise = OPTIMISE_SIZE;
-    return choose_variant(graph, &smallest, variant, error);
-}
-
 bool compile(Arena *arena, const Model *source, const CompileOptions *options, Compilation *result, Error *error) {
     Variant variant;
     Schedule schedule;
     *result = (Compilation){0};
-    bool compiled = draft_network(&source->graphs.items[0], options, &variant, error) &&
-                    schedule_finish(variant.draft, &schedule, error) &&
-                    keeps_budget(options, variant.draft, schedule.region_bytes[REGION_ARENA], result, error) &&
+    bool compiled = fit_network(&source->graphs.items[0], options, &variant, &schedule, result, error) &&
                     build_container(arena, source, &schedule, options, &result->model, error) &&
                     tflite_write(arena, &result->model, &result->file, error);
     if (compiled)
