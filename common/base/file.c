@@ -6,6 +6,8 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <fnmatch.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -83,14 +85,57 @@ static bool is_same(const struct stat *file, const char *path) {
     return stat(path, &other) == 0 && other.st_dev == file->st_dev && other.st_ino == file->st_ino;
 }
 
-bool output_spares_inputs(const char *path, const StringList *inputs, Error *error) {
+// The number that ends a path such as /proc/123/fd/4 or /dev/fd/4, or -1. Sets `*is_own` if this process holds it.
+static int descriptor_named(Arena *arena, const char *path, bool *is_own) {
+    char folder[PATH_MAX], self[PATH_MAX];
+    int64_t number;
+    if (!text_to_integer(basename(path), &number) || number < 0 || number > INT_MAX ||
+        !realpath(path_folder(arena, path), folder) || fnmatch("/proc/*/fd", folder, 0) != 0)
+        return -1;
+    *is_own = realpath("/proc/self", self) && fnmatch(arena_printf(arena, "%s/*", self), folder, 0) == 0;
+    return (int)number;
+}
+
+// Where symbolic links lead, even if nothing is there yet. A descriptor's name is not followed to the file behind it.
+static const char *follow_links(Arena *arena, const char *path) {
+    enum { MOST_LINKS = 40 };
+    char target[PATH_MAX];
+    bool is_own;
+    for (int i = 0; i < MOST_LINKS && descriptor_named(arena, path, &is_own) < 0; i++) {
+        ssize_t length = readlink(path, target, sizeof target - 1);
+        if (length < 0)
+            break;
+        target[length] = '\0';
+        path = path_join(arena, *target == '/' ? "" : path_folder(arena, path), target);
+    }
+    return path;
+}
+
+int path_descriptor(const char *path) {
+    Arena arena = {0};
+    bool is_own = false;
+    int named = descriptor_named(&arena, follow_links(&arena, path), &is_own);
+    arena_free(&arena);
+    if (is_own)
+        return named;
+    struct stat status;
+    for (int descriptor = STDOUT_FILENO; descriptor <= STDERR_FILENO; descriptor++)
+        if (fstat(descriptor, &status) == 0 && !S_ISCHR(status.st_mode) && is_same(&status, path))
+            return descriptor;
+    return -1;
+}
+
+bool output_allowed(const char *path, const StringList *inputs, Error *error) {
     struct stat old;
-    if (!inputs || stat(path, &old) != 0 || !S_ISREG(old.st_mode))
+    if (stat(path, &old) != 0 || !S_ISREG(old.st_mode))
         return true;
-    FOR_EACH (input, inputs)
-        if (*input && is_same(&old, *input))
+    for (int i = 0; inputs && i < inputs->count; i++)
+        if (inputs->items[i] && is_same(&old, inputs->items[i]))
             return FAIL(error, "%s: this is one of the inputs, and would be overwritten; choose another output", path);
-    return true;
+    // Renaming asks only the folder's permission, and the superuser's access ignores the mode.
+    bool writable = (old.st_mode & 0222) && faccessat(AT_FDCWD, path, W_OK, AT_EACCESS) == 0;
+    return writable || path_descriptor(path) >= 0 ||
+           FAIL(error, "%s: this file is read-only; make it writable, or choose another output", path);
 }
 
 bool path_same_file(const char *a, const char *b) {
@@ -123,18 +168,25 @@ static int open_temporary(OutputFile *output) {
     return descriptor;
 }
 
+// Sharing a descriptor keeps its place in the file, and what was written before.
+static int open_in_place(const char *path, int held) {
+    return held >= 0 ? fcntl(held, F_DUPFD_CLOEXEC, 0) : open(path, O_WRONLY | O_APPEND | O_CLOEXEC);
+}
+
 static bool open_stream(OutputFile *output, const char *path, const StringList *inputs, Error *error) {
     struct stat old;
-    bool exists = stat(path, &old) == 0;
-    if (!output_spares_inputs(path, inputs, error))
+    bool exists = stat(path, &old) == 0, is_own;
+    if (!exists && errno == ELOOP)
+        return fail_errno(error, path, "write it");
+    if (!output_allowed(path, inputs, error))
         return false;
-    output->in_place = exists && !S_ISREG(old.st_mode);
-    char *resolved = exists && !output->in_place ? realpath(path, NULL) : NULL; // keeps a symbolic link in place
-    output->path = arena_printf(&output->arena, "%s", resolved ? resolved : path);
-    free(resolved);
-    if (!exists && !folder_make(path_folder(&output->arena, path), error))
+    int held = path_descriptor(path);
+    output->path = arena_printf(&output->arena, "%s", follow_links(&output->arena, path)); // so a link stays in place
+    output->in_place =
+        held >= 0 || (exists && !S_ISREG(old.st_mode)) || descriptor_named(&output->arena, output->path, &is_own) >= 0;
+    if (!exists && !output->in_place && !folder_make(path_folder(&output->arena, output->path), error))
         return false;
-    int descriptor = output->in_place ? open(path, O_WRONLY | O_CLOEXEC) : open_temporary(output);
+    int descriptor = output->in_place ? open_in_place(path, held) : open_temporary(output);
     if (descriptor < 0)
         return fail_errno(error, path, "write it");
     if (exists && !output->in_place)

@@ -15,21 +15,26 @@ typedef struct {
     FILE *stream; // write here; output_commit notices any failure
     Arena arena;
     const char *path;
-    const char *temporary; // NULL while the file has no name, and for a device or a pipe, which is written in place
+    const char
+        *temporary; // NULL while the file has no name, and for a device, a pipe or an open descriptor, written in place
     bool in_place;
 } OutputFile;
 
-// Makes the folders that are missing. It refuses a path that is one of `inputs` (which may be NULL) by any name.
+// Makes the folders that are missing. It refuses a read-only file, and one of `inputs` (which may be NULL) by any name.
 // After success, end with exactly one of output_commit and output_discard.
 bool output_open(OutputFile *output, const char *path, const StringList *inputs, Error *error);
 bool output_commit(OutputFile *output, Error *error);
 void output_discard(OutputFile *output);
 
-// output_open's check of the inputs, to make before long work.
-bool output_spares_inputs(const char *path, const StringList *inputs, Error *error);
+// output_open's refusals, to make before long work.
+bool output_allowed(const char *path, const StringList *inputs, Error *error);
 
 // Opens, writes and commits.
 bool file_write(const char *path, Bytes contents, const StringList *inputs, Error *error);
+
+// The descriptor of this process that a path stands for, or -1. That is so for a name such as /dev/stdout or /dev/fd/3,
+// and for the file that standard output or standard error goes to.
+int path_descriptor(const char *path);
 
 // Whether writing to both would write one file, which need not exist yet.
 bool path_same_file(const char *a, const char *b);

@@ -3,6 +3,8 @@
 #include "common/base/map.h"
 #include "compiler/verify/matching.h"
 
+#include <string.h>
+
 // Vela's legacy core gives some outputs a further axis of 1, which moves no element.
 static Shape without_ones(const Shape *shape) {
     Shape kept = {0};
@@ -10,6 +12,32 @@ static Shape without_ones(const Shape *shape) {
         if (shape->dims[axis] != 1)
             kept.dims[kept.rank++] = shape->dims[axis];
     return kept;
+}
+
+static const char *quantisation_text(Arena *arena, const Quantisation *quantisation, int index) {
+    if (!quantisation->count)
+        return "no scale";
+    index %= quantisation->count;
+    return arena_printf(arena, "scale %.9g and zero point %d", quantisation->scales[index],
+                        quantisation->zero_points[index]);
+}
+
+// Equal bytes mean other real values under another scale. Nine digits tell any two floats apart.
+static const char *quantisation_difference(Arena *arena, const Tensor *want, const Tensor *got, bool is_raw) {
+    const Quantisation *wanted = &want->quantisation, *given = &got->quantisation;
+    // Older raw files hold no scales, and a scale on a float or a bool means nothing.
+    if ((is_raw && !given->count) || !type_is_integer(want->type))
+        return NULL;
+    if (!is_raw && wanted->count > 1 && given->count > 1 && want->shape.rank == got->shape.rank &&
+        wanted->axis != given->axis)
+        return arena_printf(arena, "scales along axis %d, where the source has them along %d", given->axis,
+                            wanted->axis);
+    for (int i = 0; i < wanted->count || i < given->count; i++) {
+        const char *expected = quantisation_text(arena, wanted, i), *actual = quantisation_text(arena, given, i);
+        if (strcmp(expected, actual) != 0)
+            return arena_printf(arena, "%s, where the source has %s", actual, expected);
+    }
+    return NULL;
 }
 
 static const char *list_difference(Arena *arena, const char *noun, const Graph *source, const IntList *expected,
@@ -28,6 +56,9 @@ static const char *list_difference(Arena *arena, const char *noun, const Graph *
             return arena_printf(arena, "%s %d ('%s') is %s %s, where the source has %s %s", noun, i, want->name,
                                 type_name(got->type), shape_text(arena, &got->shape), type_name(want->type),
                                 shape_text(arena, &want->shape));
+        const char *scales = quantisation_difference(arena, want, got, compiled->format != COMPILED_TFLITE);
+        if (scales)
+            return arena_printf(arena, "%s %d ('%s') has %s", noun, i, want->name, scales);
     }
     return NULL;
 }

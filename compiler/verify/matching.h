@@ -50,7 +50,8 @@ typedef struct {
 bool match_operations(Arena *arena, const Model *source, const Interpreter *reference, const CompiledModel *compiled,
                       Simulator *simulator, Matching *matching, Error *error);
 
-// How the inputs or outputs of a compiled model differ from its source's in number, type or shape, or NULL.
+// How the inputs or outputs of a compiled model differ from its source's in number, type, shape or quantisation, or
+// NULL.
 const char *interface_difference(Arena *arena, const Graph *source, const CompiledModel *compiled);
 
 // The first element at which two values of a tensor differ, or -1.

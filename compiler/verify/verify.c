@@ -191,6 +191,7 @@ static bool conclude(Arena *arena, const Verifier *verifier, int workers, Verdic
 bool verify_compiled(Arena *arena, const Model *source, const CompiledModel *compiled, const Platform *platform,
                      const VerifyOptions *options, Verdict *verdict, Error *error) {
     *verdict = (Verdict){.inferences = has_state(source->graphs.items) ? INFERENCES_WITH_STATE : 1};
+    verdict->uses_npu = compiled->streams.count > 0;
     if ((verdict->message = interface_difference(arena, source->graphs.items, compiled))) {
         verdict->kind = VERDICT_INTERFACE;
         return true;

@@ -1,4 +1,4 @@
-// Proves a compiled model against its source: the same outputs on every trial, and no hazard.
+// Tests a compiled model against its source: the same outputs on every trial, and no hazard.
 #pragma once
 
 #include "compiler/compiler.h"
@@ -25,6 +25,7 @@ typedef struct {
     const char *message; // a sentence on what is wrong, or NULL
     int compared;        // trials; the rest are made-up ones that the reference refused
     int inferences;      // for each trial: more than one if the network has state
+    bool uses_npu;       // if not, equal values only show that the reference agrees with itself
     Findings findings;
     int cpu_operators;   // if it was compiled here
     int64_t least_bytes; // if the budget could not be met: the least that can

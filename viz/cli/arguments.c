@@ -128,6 +128,10 @@ static bool check_operands(const Arguments *arguments, Error *error) {
     return true;
 }
 
+static bool is_standard_output(const char *path) {
+    return strcmp(path, "-") == 0 || path_descriptor(path) == fileno(stdout);
+}
+
 // Two outputs in one place would lose or garble one of them.
 static bool share_out_outputs(Arena *arena, const OptionList *options, Arguments *arguments, Error *error) {
     FOR_EACH (option, options) {
@@ -136,13 +140,14 @@ static bool share_out_outputs(Arena *arena, const OptionList *options, Arguments
             memcpy(&path, (const char *)arguments + (*option)->member.offset, sizeof path);
         if (!path)
             continue;
-        if (!output_spares_inputs(path, &arguments->input_files, error))
+        if (strcmp(path, "-") != 0 && !output_allowed(path, &arguments->input_files, error))
             return false;
         FOR_EACH (other, &arguments->output_files)
-            if (strcmp(*other, path) == 0 || path_same_file(*other, path))
+            if (strcmp(*other, path) == 0 || path_same_file(*other, path) ||
+                (is_standard_output(*other) && is_standard_output(path)))
                 return FAIL(error, "--%s and another option both write to '%s'", (*option)->name, path);
         PUSH(arena, &arguments->output_files, path);
-        if (strcmp(path, "-") == 0 || strcmp(path, "/dev/stdout") == 0)
+        if (is_standard_output(path))
             arguments->results = stderr;
     }
     return true;

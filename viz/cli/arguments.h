@@ -28,7 +28,7 @@ typedef struct {
     char **words;     // the command line as typed, from the command's name on, ending with NULL
 
     // Each of these takes the place of the command's work.
-    bool help, version, list_platforms, list_config_files, supported_ops_report;
+    bool help, version, api_version, list_platforms, list_config_files, supported_ops_report;
     const char *list_configs;
 
     // Filled from the options of the same names. Its lists are the next three.

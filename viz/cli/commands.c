@@ -60,6 +60,10 @@ const Command *command_named(Arena *arena, const char *name, Error *error) {
     return NULL;
 }
 
+bool is_named_vela(const char *program) {
+    return strcmp(basename(program), "vela") == 0;
+}
+
 static bool parse_and_run(Arena *arena, const Command *command, char **words, Error *error) {
     Arguments arguments;
     if (!arguments_parse(arena, command, words, &arguments, error))

@@ -49,3 +49,6 @@ const Command *command_named(Arena *arena, const char *name, Error *error);
 
 // Parses `words`, which start with the command's name, runs the command and returns the exit status.
 int command_main(const Command *command, char **words);
+
+// Whether the program was started through a link named vela.
+bool is_named_vela(const char *program);

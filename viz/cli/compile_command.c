@@ -66,6 +66,8 @@ static bool compile_model(Arena *arena, const Arguments *arguments, Error *error
         return false;
     summary_print(arena, arguments->results, &subject, &measurement.counters, arguments->show_cpu_operations);
     say(arguments->results, "Wrote     %s, %s\n", paths[0], paths[1]);
+    if (is_named_vela(arguments->words[0]))
+        summary_print_as_vela(arguments->results, &subject);
 
     cJSON *report = report_create(arguments);
     json_add_text(report, "compiled", paths[0]);

@@ -1,24 +1,19 @@
 #include "viz/cli/commands.h"
-#include "viz/cli/export/c_source.h"
+#include "viz/cli/export/names.h"
 #include "viz/cli/save.h"
 #include "viz/cli/simulation.h"
 #include "viz/cli/summary.h"
 
-#include <ctype.h>
-#include <string.h>
+#include <unistd.h>
 
-static bool choose_names(Arena *arena, const Arguments *arguments, Export *export, Error *error) {
-    const char *wanted = arguments->symbol ? arguments->symbol : path_stem(arena, export->subject->path);
-    char *symbol = arena_printf(arena, "%s%s", isalpha((unsigned char)*wanted) ? "" : "model_", wanted);
-    char *macro = arena_printf(arena, "%s", symbol);
-    for (size_t i = 0; symbol[i]; i++) {
-        symbol[i] = isalnum((unsigned char)symbol[i]) ? symbol[i] : '_';
-        macro[i] = (char)toupper((unsigned char)symbol[i]);
-    }
-    export->symbol = symbol;
-    export->macro = macro;
-    return !arguments->symbol || strcmp(symbol, wanted) == 0 ||
-           FAIL(error, "--symbol: '%s' is not a C identifier that starts with a letter; try '%s'", wanted, symbol);
+// A file that cannot be run is still checked, since it is bound for firmware.
+static bool check_without_running(Arena *arena, const Subject *subject, Error *error) {
+    Findings findings;
+    if (subject->compiled->findings)
+        return true;
+    if (!simulator_check(arena, subject->compiled, &subject->target->platform, &findings, error))
+        return FAIL_IN(error, "%s", subject->path);
+    return summary_judge_findings(subject->path, &findings, error);
 }
 
 // Only a CPU operator that npusim cannot compute is an excuse for having no test vector.
@@ -37,7 +32,17 @@ static bool make_test_vector(Arena *arena, const Arguments *arguments, Export *e
         return FAIL_CHECK(error, "%s", cause.message);
     if (!export->has_test_vector)
         say_warning("there is no test vector: %s", cause.message);
-    return true;
+    return export->has_test_vector || check_without_running(arena, export->subject, error);
+}
+
+// An earlier export's test vector would pass for this one's.
+static void remove_test_vector(Arena *arena, const Arguments *arguments, const Export *export) {
+    const char *path = path_join(arena, arguments->output_dir, arena_printf(arena, "%s_test.c", export->symbol));
+    Error protected;
+    if (export_wrote(export, path) && save_allowed(arguments, path, &protected))
+        unlink(path);
+    if (access(path, F_OK) == 0)
+        say_warning("%s is no part of this export", path);
 }
 
 static bool save_sources(Arena *arena, const Arguments *arguments, const Export *export, Error *error) {
@@ -51,13 +56,16 @@ static bool save_sources(Arena *arena, const Arguments *arguments, const Export 
     for (; started < count; started++) {
         const char *name = arena_printf(arena, "%s%s", export->symbol, files[started].ending);
         const char *path = path_join(arena, arguments->output_dir, name);
-        if (!save_start(arguments, path, &outputs[started], error))
+        if (!save_allowed(arguments, path, error) || !export_may_write(arguments, export, path, error) ||
+            !save_start(arguments, path, &outputs[started], error))
             break;
         files[started].write(arena, outputs[started].stream, export);
         paths = arena_printf(arena, "%s%s%s", paths, started ? ", " : "", path);
     }
     if (!save_finish_together(outputs, started, started == count, error))
         return false;
+    if (!export->has_test_vector)
+        remove_test_vector(arena, arguments, export);
     summary_print(arena, arguments->results, export->subject, NULL, arguments->show_cpu_operations);
     say(arguments->results, "Arena     %s is enough for TensorFlow Lite Micro\nWrote     %s\n",
         bytes_text(arena, export->arena.total), paths);
@@ -84,7 +92,7 @@ static bool export_model(Arena *arena, const Arguments *arguments, Error *error)
     if (export.alignment & (export.alignment - 1))
         return FAIL(error, "--alignment: %d is not a power of two", export.alignment);
     if (!subject_open(arena, arguments, arguments->files.items[0], &subject, error) ||
-        !choose_names(arena, arguments, &export, error))
+        !export_choose_names(arena, arguments, &export, error))
         return false;
     if (subject.compiled->format != COMPILED_TFLITE)
         return FAIL(error, "%s: TensorFlow Lite Micro cannot load raw output or a bare payload; give a .tflite",

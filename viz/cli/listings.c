@@ -19,6 +19,13 @@ static bool show_version(Arena *arena, const Arguments *arguments, Error *error)
     return true;
 }
 
+static bool show_api_version(Arena *arena, const Arguments *arguments, Error *error) {
+    (void)arena, (void)arguments, (void)error;
+    say_note("npusim takes the command line of the Vela with this API version, but not calls to that API");
+    puts("Version: 1.5");
+    return true;
+}
+
 static bool save_supported_operators(Arena *arena, const Arguments *arguments, Error *error) {
     const char *path = "SUPPORTED_OPS.md";
     if (!save_bytes(arguments, path, map_text_key(lowerings_page(arena)), error))
@@ -62,6 +69,8 @@ static bool list_platforms(Arena *arena, const Arguments *arguments, Error *erro
 Action *listing_asked_for(const Arguments *arguments) {
     if (arguments->help || arguments->version)
         return arguments->help ? show_help : show_version;
+    if (arguments->api_version)
+        return show_api_version;
     if (arguments->supported_ops_report)
         return save_supported_operators;
     if (arguments->list_config_files || arguments->list_configs)

@@ -5,7 +5,7 @@
 
 int main(int argc, char **argv) {
     // Through a link named vela, the whole command line is compile's.
-    bool as_vela = argc > 0 && strcmp(basename(argv[0]), "vela") == 0;
+    bool as_vela = argc > 0 && is_named_vela(argv[0]);
     bool wants_help = argc < 2 || strcmp(argv[1], "--help") == 0 || strcmp(argv[1], "-h") == 0;
     bool wants_version = argc > 1 && strcmp(argv[1], "--version") == 0;
     Arena arena = {0};

@@ -160,6 +160,7 @@ static const Option compiler_options[] = {
 
 static const Option vela_options[] = {
     VELA_FLAG("supported-ops-report", supported_ops_report, "Write SUPPORTED_OPS.md in the current folder"),
+    VELA_FLAG("api-version", api_version, "Show the API version of the Vela whose command line this is"),
     VELA_FLAG("list-config-files", list_config_files, "List the built-in configuration files"),
     {"list-configs", "FILE.ini", OPTION_TEXT, AT(list_configs), FOR_COMPILE, "List a configuration file's sections",
      ROLE_INPUT},
@@ -190,7 +191,6 @@ static const Option ignored_options[] = {
     VELA_IGNORED("verbose-packing", NULL, "--dump-after shows what each pass does"),
     VELA_IGNORED("verbose-tensor-purpose", NULL, "--verbose-graph lists the buffers"),
     VELA_IGNORED("verbose-progress", NULL, "npusim reports no stages"),
-    VELA_IGNORED("api-version", NULL, "npusim has no Python API"),
     VELA_IGNORED("timing", NULL, "npusim does not time its stages"),
     VELA_IGNORED("enable-debug-db", NULL, "the compiled file has a source map, which 'npusim profile' reads"),
     VELA_IGNORED("debug-force-legacy-core", NULL, "npusim has one compiler"),

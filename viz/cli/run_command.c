@@ -1,18 +1,28 @@
 #include "viz/cli/commands.h"
+#include "viz/cli/output_folder.h"
 #include "viz/cli/save.h"
 #include "viz/cli/simulation.h"
 #include "viz/cli/summary.h"
 
-static bool save_regions(Arena *arena, const Simulation *simulation, Error *error) {
+static bool save_values(Arena *arena, const Simulation *simulation, Error *error) {
     const Arguments *arguments = simulation->arguments;
-    for (int region = 0; arguments->output_dir && region < REGION_COUNT; region++) {
-        Bytes contents;
-        contents.data = npusim_region(simulation->first, region, &contents.size);
-        const char *path = path_join(arena, arguments->output_dir, arena_printf(arena, "region_%d.bin", region));
-        if (contents.data && !save_bytes(arguments, path, contents, error))
-            return false;
+    if (!arguments->output_dir || arguments->timing_only)
+        return true;
+    if (simulation->subject->compiled->format != COMPILED_PAYLOAD)
+        return samples_save_outputs(arena, arguments, &simulation->outputs, error);
+    NumberedFiles files = {0};
+    for (int region = 0; region < REGION_COUNT; region++) {
+        NumberedFile file = {.name = arena_printf(arena, "region_%d.bin", region)};
+        file.contents.data = npusim_region(simulation->first, region, &file.contents.size);
+        if (file.contents.data)
+            PUSH(arena, &files, file);
     }
-    return true;
+    return output_folder_save(arena, arguments, &files, error);
+}
+
+// Where nothing runs on the NPU, equal values say nothing about it.
+static bool is_judged(const Simulation *simulation) {
+    return simulation->mismatch || (simulation->compared && simulation->subject->compiled->streams.count);
 }
 
 static bool save_report(const Simulation *simulation, Error *error) {
@@ -22,7 +32,7 @@ static bool save_report(const Simulation *simulation, Error *error) {
     cJSON *report = report_create(simulation->arguments);
     subject_report(report, simulation->subject);
     cJSON_AddItemToObject(report, "exact",
-                          simulation->compared ? cJSON_CreateBool(!simulation->mismatch) : cJSON_CreateNull());
+                          is_judged(simulation) ? cJSON_CreateBool(!simulation->mismatch) : cJSON_CreateNull());
     summary_report_timing(report, simulation->subject, &result->counters);
     summary_report_findings(report, simulation->subject->compiled, &result->findings);
     samples_report(report, simulation->inputs, &simulation->outputs);
@@ -43,10 +53,12 @@ static void print_verdict(Arena *arena, FILE *stream, const Simulation *simulati
                        : inputs->count > 1 ? counted_text(arena, inputs->count, "sample")
                                            : "the given input";
     say(stream, "Values    ");
-    if (simulation->compared) {
+    if (is_judged(simulation)) {
         bool exact = !simulation->mismatch;
         say_styled(stream, exact ? STYLE_GOOD : STYLE_BAD, exact ? "bit-exact" : "NOT exact");
         say(stream, " against the reference, on %s\n", data);
+    } else if (simulation->compared) {
+        summary_print_not_judged(stream);
     } else {
         say(stream, "from %s; 'npusim verify MODEL --compiled FILE' compares them with the source's\n", data);
     }
@@ -54,8 +66,7 @@ static void print_verdict(Arena *arena, FILE *stream, const Simulation *simulati
 
 static bool report_run(Arena *arena, const Simulation *simulation, Error *error) {
     const Arguments *arguments = simulation->arguments;
-    if (!samples_save_outputs(arena, arguments, &simulation->outputs, error) ||
-        !save_regions(arena, simulation, error) || !save_report(simulation, error))
+    if (!save_values(arena, simulation, error) || !save_report(simulation, error))
         return false;
     summary_print(arena, arguments->results, simulation->subject,
                   arguments->no_timing ? NULL : &simulation_result(simulation)->counters,
@@ -98,7 +109,7 @@ const Command run_command = {
     .description = "Simulates a model on the NPU, counts its cycles and checks its command stream. A source network is "
                    "compiled first, and its outputs are compared with the reference interpreter's. An input with a "
                    "leading sample axis is a data set, and floats given to a quantised input are quantised.",
-    .examples = {{"models/kws.json --accelerator-config ethos-u55-128", "Compile, simulate and prove a network"},
+    .examples = {{"models/kws.json --accelerator-config ethos-u55-128", "Compile, simulate and test a network"},
                  {"model_vela.tflite --platform corstone-300 --json -", "Time a file that Vela compiled"},
                  {"model.tflite --input images.npy --dequantise --output-dir scores", "Real scores for a data set"},
                  {"stream.bin --region 0=weights.bin --region 1=arena.bin --output-dir after",

@@ -4,7 +4,7 @@
 #include "common/base/parallel.h"
 #include "common/formats/npy.h"
 #include "common/graph/values.h"
-#include "viz/cli/save.h"
+#include "viz/cli/output_folder.h"
 #include "viz/report/escape.h"
 #include "viz/report/progress.h"
 #include "viz/report/terminal.h"
@@ -43,7 +43,8 @@ static Shape shape_of_series(const Samples *samples, const Series *series) {
     return shape;
 }
 
-static bool save_series(Arena *arena, const Arguments *arguments, const Samples *outputs, int index, Error *error) {
+static bool series_file(Arena *arena, const Arguments *arguments, const Samples *outputs, int index, Bytes *file,
+                        Error *error) {
     const Series *series = &outputs->tensors.items[index];
     Tensor array = {.type = series->tensor->type, .shape = shape_of_series(outputs, series), .data = series->data};
     if (arguments->dequantise && series->tensor->quantisation.count) {
@@ -58,16 +59,20 @@ static bool save_series(Arena *arena, const Arguments *arguments, const Samples 
     } else if (arguments->dequantise && type_needs_scale(array.type)) {
         say_warning("output %d has no scale, so it stays %s", index, type_name(array.type));
     }
-    Bytes file;
-    const char *path = path_join(arena, arguments->output_dir, arena_printf(arena, "output_%d.npy", index));
-    return npy_write(arena, &array, &file, error) && save_bytes(arguments, path, file, error);
+    return npy_write(arena, &array, file, error);
 }
 
 bool samples_save_outputs(Arena *arena, const Arguments *arguments, const Samples *outputs, Error *error) {
-    for (int i = 0; arguments->output_dir && i < outputs->tensors.count; i++)
-        if (!save_series(arena, arguments, outputs, i, error))
+    if (!arguments->output_dir)
+        return true;
+    NumberedFiles files = {0};
+    for (int i = 0; i < outputs->tensors.count; i++) {
+        NumberedFile file = {.name = arena_printf(arena, "output_%d.npy", i)};
+        if (!series_file(arena, arguments, outputs, i, &file.contents, error))
             return false;
-    return true;
+        PUSH(arena, &files, file);
+    }
+    return output_folder_save(arena, arguments, &files, error);
 }
 
 static void print_largest(FILE *stream, const Series *series) {

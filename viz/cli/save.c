@@ -4,21 +4,30 @@
 
 #include <string.h>
 
+// A name that the command makes up may be one that an option has. An option's own value is the same pointer.
+static bool spares_other_outputs(const Arguments *arguments, const char *path, Error *error) {
+    FOR_EACH (named, &arguments->output_files)
+        if (*named != path && path_same_file(*named, path))
+            return FAIL(error, "%s: two outputs would both be this file; choose another name for one", path);
+    return true;
+}
+
+bool save_allowed(const Arguments *arguments, const char *path, Error *error) {
+    return output_allowed(path, &arguments->input_files, error) && spares_other_outputs(arguments, path, error);
+}
+
 bool save_start(const Arguments *arguments, const char *path, OutputFile *output, Error *error) {
     if (strcmp(path, "-") == 0) {
         *output = (OutputFile){.stream = stdout};
         return true;
     }
+    // Opening makes the folders, without which two paths cannot be compared.
     if (!output_open(output, path, &arguments->input_files, error))
         return false;
-    // A name that the command makes up may be one that an option has. An option's own value is the same pointer.
-    FOR_EACH (named, &arguments->output_files) {
-        if (*named != path && path_same_file(*named, path)) {
-            output_discard(output);
-            return FAIL(error, "%s: two outputs would both be this file; choose another name for one", path);
-        }
-    }
-    return true;
+    if (spares_other_outputs(arguments, path, error))
+        return true;
+    output_discard(output);
+    return false;
 }
 
 // Standard output is checked once, when the command ends.

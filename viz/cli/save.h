@@ -6,6 +6,9 @@
 #include "viz/cli/arguments.h"
 #include "viz/report/table.h"
 
+// Whether the path may be written or removed: it is no input, no other output, and not read-only.
+bool save_allowed(const Arguments *arguments, const char *path, Error *error);
+
 // Write to `output->stream`, then call save_finish.
 bool save_start(const Arguments *arguments, const char *path, OutputFile *output, Error *error);
 bool save_finish(OutputFile *output, Error *error);

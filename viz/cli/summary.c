@@ -60,6 +60,9 @@ static void print_memory(Arena *arena, FILE *stream, const Subject *subject) {
             bytes_text(arena, compiled->cache_bytes), arena_size);
     else
         say(stream, "SRAM      %s of arena\n", arena_size);
+    if (target_has_constants_in_sram(subject->target))
+        say(stream, "          %s with the model's file, which this memory mode reads from SRAM\n",
+            bytes_text(arena, model_sram_bytes(subject->model)));
     say(stream, "Flash     %s (%s of NPU constants, %s of commands)\n",
         bytes_text(arena, (int64_t)subject->model->file.bytes.size), bytes_text(arena, compiled->constant_bytes),
         bytes_text(arena, compiled->command_bytes));
@@ -102,6 +105,11 @@ void summary_print(Arena *arena, FILE *stream, const Subject *subject, const Tim
         print_time(arena, stream, subject, counters->cycles);
     print_memory(arena, stream, subject);
     print_cpu_operators(arena, stream, subject, every_cpu_operator);
+}
+
+void summary_print_not_judged(FILE *stream) {
+    say_styled(stream, STYLE_WARNING, "not judged");
+    say(stream, ": nothing runs on the NPU, so both sides are the reference interpreter's work\n");
 }
 
 void summary_report_timing(cJSON *report, const Subject *subject, const TimingCounters *counters) {

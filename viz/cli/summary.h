@@ -19,6 +19,9 @@ int64_t summary_macs(const CompiledModel *compiled);
 void summary_print(Arena *arena, FILE *stream, const Subject *subject, const TimingCounters *counters,
                    bool every_cpu_operator);
 
+// The rest of a "Values" line, for a model with no NPU operator.
+void summary_print_not_judged(FILE *stream);
+
 // Adds "cycles", "seconds", "macs", "mac_use" and "counters". Without timing, "cycles" is 0.
 void summary_report_timing(cJSON *report, const Subject *subject, const TimingCounters *counters);
 

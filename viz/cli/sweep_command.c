@@ -25,8 +25,9 @@ static bool dominates(const Point *a, const Point *b) {
     const NpuConfig *a_npu = a->options.target.npu, *b_npu = b->options.target.npu;
     double a_time = point_seconds(a), b_time = point_seconds(b);
     int64_t a_sram = a->result.sram_bytes, b_sram = b->result.sram_bytes;
-    return a->result.status == POINT_OK && a_npu <= b_npu && a_time <= b_time && a_sram <= b_sram &&
-           (a_npu < b_npu || a_time < b_time || a_sram < b_sram);
+    // Work left on the CPU is not in the figures, so leaving more there is no way to win.
+    return a->result.status == POINT_OK && a->result.cpu_operators <= b->result.cpu_operators && a_npu <= b_npu &&
+           a_time <= b_time && a_sram <= b_sram && (a_npu < b_npu || a_time < b_time || a_sram < b_sram);
 }
 
 static void mark_best(Sweep *sweep) {
@@ -35,20 +36,39 @@ static void mark_best(Sweep *sweep) {
         for (last = first; last < end && last->model == first->model && last->hardware == first->hardware;)
             last++;
         for (Point *point = first; point < last; point++) {
-            point->best = point->result.status == POINT_OK;
+            point->best = point->result.status == POINT_OK && point->result.npu_operators;
             for (const Point *other = first; point->best && other < last; other++)
                 point->best = !dominates(other, point);
         }
     }
 }
 
-static bool meets_limits(const Sweep *sweep, const Point *point) {
-    return point->result.status == POINT_OK && point_seconds(point) <= sweep->max_seconds &&
-           (double)point->result.sram_bytes <= sweep->max_sram;
-}
-
 static bool has_limits(const Sweep *sweep) {
     return isfinite(sweep->max_seconds) || isfinite(sweep->max_sram);
+}
+
+typedef enum { LIMITS_MISSED, LIMITS_UNDECIDED, LIMITS_MET } LimitVerdict;
+
+// The figures leave the CPU's work out. So they can show that a point with such work misses a limit, but seldom that
+// it meets one.
+static LimitVerdict limit_verdict(const Sweep *sweep, const Point *point) {
+    const PointResult *result = &point->result;
+    if (result->status != POINT_OK || point_seconds(point) > sweep->max_seconds ||
+        (double)result->sram_bytes > sweep->max_sram)
+        return LIMITS_MISSED;
+    bool cpu_decides = (result->cpu_operators && isfinite(sweep->max_seconds)) ||
+                       (double)(result->sram_bytes + result->cpu_sram_bytes) > sweep->max_sram;
+    return cpu_decides || (has_limits(sweep) && !result->npu_operators) ? LIMITS_UNDECIDED : LIMITS_MET;
+}
+
+static const char *remark_on(const Point *point, LimitVerdict verdict) {
+    if (point->result.status != POINT_OK)
+        return point_status_name(point->result.status);
+    if (verdict == LIMITS_MISSED)
+        return "over a limit";
+    if (!point->result.npu_operators)
+        return "nothing on the NPU";
+    return verdict == LIMITS_UNDECIDED ? "no verdict: CPU work" : point->best ? "*" : NULL;
 }
 
 static void add_figures(Table *table, const Point *point) {
@@ -90,7 +110,7 @@ static Table make_table(Arena *arena, const Sweep *sweep) {
     Table table = {.arena = arena, .columns = arena_copy(arena, columns, sizeof columns), COUNT_OF(columns)};
     FOR_EACH (point, &sweep->points) {
         const Target *target = &point->options.target;
-        bool ok = point->result.status == POINT_OK, within = meets_limits(sweep, point);
+        LimitVerdict verdict = limit_verdict(sweep, point);
         table_text(&table, arguments->files.items[point->model]);
         table_text(&table, target->npu->name);
         table_text(&table, target->system_config);
@@ -100,14 +120,11 @@ static Table make_table(Arena *arena, const Sweep *sweep) {
         table_real(&table, target->has_arena_cache_size ? (double)target->arena_cache_size : NAN);
         add_figures(&table, point);
         table_integer(&table, point->best);
-        table_integer(&table, within);
+        table_real(&table, verdict == LIMITS_UNDECIDED ? NAN : (double)(verdict == LIMITS_MET));
         table_text(&table, point_status_name(point->result.status));
         table_text(&table, point->result.message);
-        table_text(&table, !ok           ? point_status_name(point->result.status)
-                           : !within     ? "over a limit"
-                           : point->best ? "*"
-                                         : NULL);
-        table_style(&table, within ? STYLE_GOOD : STYLE_WARNING);
+        table_text(&table, remark_on(point, verdict));
+        table_style(&table, verdict == LIMITS_MET && point->result.npu_operators ? STYLE_GOOD : STYLE_WARNING);
     }
     return table;
 }
@@ -118,7 +135,7 @@ static const Point **choose_smallest(Arena *arena, const Sweep *sweep) {
     FOR_EACH (point, &sweep->points) {
         const Point *best = chosen[point->model];
         const NpuConfig *npu = point->options.target.npu;
-        if (meets_limits(sweep, point) &&
+        if (limit_verdict(sweep, point) == LIMITS_MET &&
             (!best || npu < best->options.target.npu ||
              (npu == best->options.target.npu && point_seconds(point) < point_seconds(best))))
             chosen[point->model] = point;
@@ -158,14 +175,27 @@ static bool save_plot(Arena *arena, const Sweep *sweep, Error *error) {
     return save_finish(&output, error);
 }
 
+static bool refuse_model(const Sweep *sweep, int model, Error *error) {
+    const char *path = sweep->arguments->files.items[model];
+    FOR_EACH (point, &sweep->points) {
+        if (point->model != model || limit_verdict(sweep, point) != LIMITS_UNDECIDED)
+            continue;
+        return FAIL_CHECK(error, "%s: no verdict, since %s; 'npusim run' says why operators are left on the CPU", path,
+                          point->result.npu_operators
+                              ? "the NPU's part meets the limits, but the CPU's is not counted and could miss them"
+                              : "nothing runs on the NPU");
+    }
+    return FAIL_CHECK(error, "%s: no point %s; '--optimise Size' with no budget shows the least SRAM", path,
+                      has_limits(sweep) ? "meets the limits" : "fits");
+}
+
 static bool judge(const Sweep *sweep, const Point *const *chosen, Error *error) {
     FOR_EACH (point, &sweep->points)
         if (point->result.status == POINT_FAILED)
             return FAIL_CHECK(error, "on the %s: %s", point->options.target.npu->name, point->result.message);
     for (int model = 0; model < sweep->arguments->files.count; model++)
         if (!chosen[model])
-            return FAIL_CHECK(error, "%s: no point %s; '--optimise Size' with no budget shows the least SRAM",
-                              sweep->arguments->files.items[model], has_limits(sweep) ? "meets the limits" : "fits");
+            return refuse_model(sweep, model, error);
     return true;
 }
 
@@ -231,7 +261,8 @@ const Command sweep_command = {
     .summary = "Compare NPU sizes, platforms and budgets",
     .description = "Compiles and simulates each model for every combination of the lists below, on all cores, and "
                    "marks the best trade-offs. Each result is saved as it comes, so the same command resumes a sweep "
-                   "that was interrupted. The time of CPU operators is not counted.",
+                   "that was interrupted. The time of CPU operators is not counted, so a point that has any gets no "
+                   "verdict on --max-latency.",
     .examples = {{"models/kws.json --max-latency 200us --max-sram 32K", "The smallest NPU that will do"},
                  {"model.tflite --arena-cache-size 64K,128K,256K --csv sweep.csv --plot sweep.svg",
                   "What more SRAM buys"},

@@ -14,7 +14,14 @@ typedef struct {
     VerifyOptions options;
 } Request;
 
-static const char *const verdict_names[] = {"exact", "interface", "broken", "mismatch", "hazard"};
+static bool is_unjudged(const Verdict *verdict) {
+    return verdict->kind == VERDICT_EXACT && !verdict->uses_npu;
+}
+
+static const char *verdict_name(const Verdict *verdict) {
+    static const char *const names[] = {"exact", "interface", "broken", "mismatch", "hazard"};
+    return is_unjudged(verdict) ? "not-judged" : names[verdict->kind];
+}
 
 static bool gather_trials(Request *request, Error *error) {
     const Arguments *arguments = request->arguments;
@@ -87,6 +94,8 @@ static void print_verdict(const Request *request, const Verdict *verdict) {
         print_mismatch(request, verdict);
     } else if (verdict->kind == VERDICT_INTERFACE || verdict->kind == VERDICT_BROKEN) {
         say_styled(out, STYLE_BAD, "NOT comparable\n");
+    } else if (is_unjudged(verdict)) {
+        summary_print_not_judged(out);
     } else {
         say_styled(out, STYLE_GOOD, "bit-exact");
         say(out, " against the reference, on %s",
@@ -149,7 +158,7 @@ static bool verify_once(Request *request, Error *error) {
     print_verdict(request, &verdict);
     cJSON *report = report_create(request->arguments);
     subject_report(report, compiled);
-    json_add_text(report, "verdict", verdict_names[verdict.kind]);
+    json_add_text(report, "verdict", verdict_name(&verdict));
     json_add_text(report, "message", verdict.message);
     json_add_integer(report, "inputs_compared", verdict.compared);
     if (verdict.kind == VERDICT_MISMATCH)
@@ -167,8 +176,8 @@ static bool verify_once(Request *request, Error *error) {
 }
 
 static void add_verdict_cell(Table *table, const Verdict *verdict) {
-    table_text(table, verdict_names[verdict->kind]);
-    table_style(table, verdict->kind == VERDICT_EXACT ? STYLE_GOOD : STYLE_BAD);
+    table_text(table, verdict_name(verdict));
+    table_style(table, is_unjudged(verdict) ? STYLE_WARNING : verdict->kind == VERDICT_EXACT ? STYLE_GOOD : STYLE_BAD);
 }
 
 static bool verify_passes(Request *request, Error *error) {
@@ -186,7 +195,9 @@ static bool verify_passes(Request *request, Error *error) {
     }
     table_print(request->arguments->results, &table);
     cJSON *report = report_create(request->arguments);
-    json_add_text(report, "verdict", verdict_names[verdicts.failure ? verdicts.failure->kind : VERDICT_EXACT]);
+    const Verdict *with_all =
+        verdicts.passes.count ? &verdicts.passes.items[verdicts.passes.count - 1].after : &verdicts.before;
+    json_add_text(report, "verdict", verdict_name(verdicts.failure ? verdicts.failure : with_all));
     json_add_text(report, "message", verdicts.failure ? verdicts.failure->message : NULL);
     json_add_text(report, "culprit", verdicts.culprit);
     cJSON_AddItemToObject(report, "passes", table_json(&table));
@@ -217,12 +228,12 @@ const Command verify_command = {
     .operands = "MODEL",
     .least_operands = 1,
     .most_operands = 1,
-    .summary = "Prove a compiled model against its source, and find where it goes wrong",
+    .summary = "Test a compiled model against its source, and find where it goes wrong",
     .description =
         "Compares the simulated NPU with the reference interpreter, on seeded random and extreme inputs or on "
         "those of --input. On a mismatch it names the first source operator that goes wrong, the element, "
         "both values and the commands that wrote it.",
-    .examples = {{"models/kws.json", "Compile a network and prove the result"},
+    .examples = {{"models/kws.json", "Compile a network and test the result"},
                  {"model.tflite --compiled model_vela.tflite", "Check what Vela made of it"},
                  {"models/kws.json --each-pass", "Find the pass that breaks a network"}},
     .run = verify,

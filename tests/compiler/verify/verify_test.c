@@ -127,9 +127,10 @@ Test(verify, says_which_fused_operators_it_cannot_rule_out) {
 
 Test(verify, blames_a_cpu_operator) {
     Verdict verdict = verdict_against(
-        "{'op': 'ABS'}, {'op': 'DEQUANTIZE'}, {'op': 'SOFTMAX', 'name': 's'}, {'op': 'QUANTIZE'}, {'op': 'RELU'}",
+        "{'op': 'ABS'}, {'op': 'DEQUANTIZE'}, {'op': 'SOFTMAX', 'name': 's'}, {'op': 'QUANTIZE'}, {'op': 'RELU', "
+        "'scale': 0.005, 'zero_point': -128}",
         "{'op': 'ABS'}, {'op': 'DEQUANTIZE'}, {'op': 'L2_NORMALIZATION', 'name': 's'}, {'op': 'QUANTIZE'}, {'op': "
-        "'RELU'}");
+        "'RELU', 'scale': 0.005, 'zero_point': -128}");
     cr_assert_eq(verdict.mismatch.operator_index, 2, "%s", verdict.message);
     cr_assert_eq(verdict.mismatch.stream, NO_STREAM);
 }

@@ -131,3 +131,12 @@ Test(compile_command, the_table_of_layers_has_velas_columns_and_adds_up) {
         succeed("awk -F, 'NR > 1 && NF == 16 { sum += $6 } END { print sum }' output/net_per-layer.csv").out;
     cr_assert_eq(strtod(sum, NULL), number_at(report, "cycles"));
 }
+
+Test(compile_command, under_the_name_vela_it_prints_the_lines_that_scripts_parse) {
+    succeed("ln -s \"$(command -v npusim)\" vela");
+    assert_contains(succeed("./vela --api-version").out, "Version: 1.5");
+    const char *out = succeed("./vela net.json --ignore-ops ARGMAX,MAX_POOL_2D --json report.json").out;
+    double arena = number_at(parse_json(sandbox_text("report.json")), "memory.arena_bytes");
+    assert_contains(out, arena_printf(sandbox_arena(), "\nTotal SRAM used %37.2f KiB\n", arena / 1024));
+    assert_contains(out, "\nCPU operators = 1 (25.0%)\nNPU operators = 3 (75.0%)\n");
+}

@@ -89,3 +89,59 @@ Test(nothing_lost, running_out_of_memory_is_a_message_and_no_crash) {
         cr_skip_test("no limit lay between what it takes to start and to compile");
 }
 #endif
+
+Test(nothing_lost, a_report_to_an_open_descriptor_adds_to_what_is_there) {
+    static const char *const ways[] = {"/dev/stdout >>log",    "/dev/stderr 2>>log",    "/dev/fd/5 5>>log",
+                                       "link >>log",           "/proc/self/fd/1 >>log", "log >>log",
+                                       "/dev/fd/1 | cat >>log"};
+    succeed("ln -s /dev/stdout link");
+    for (int i = 0; i < COUNT_OF(ways); i++) {
+        succeed("echo earlier >log && npusim run net.json --json %s", ways[i]);
+        const char *log = sandbox_text("log");
+        cr_assert(strncmp(log, "earlier\n{", 9) == 0 && !strstr(log, "Cycles "), "%s gave %s", ways[i], log);
+        cr_assert_gt(number_at(parse_json(log + 8), "cycles"), 0);
+    }
+    succeed("{ echo first; npusim run net.json --json /dev/stdout; echo last; } >log");
+    cr_assert_str_eq(succeed("sed -n '1p;$p' log").out, "first\nlast\n");
+    fail_with(2, "cp log before && npusim run net.json --json /dev/stdin <log");
+    assert_contains(fail_with(2, "npusim profile net.json --json - --csv /dev/stdout"), "both write");
+    succeed("cmp log before && ln -s later dangling && npusim ref net.json --json dangling && test -L dangling -a -s "
+            "later");
+}
+
+Test(nothing_lost, a_read_only_file_stays) {
+    static const char *const attempts[][2] = {{"run net.json --json a.json", "a.json"},
+                                              {"compile net.json --output-dir .", "net_vela.tflite"},
+                                              {"export net.json --symbol m --output-dir .", "m.c"},
+                                              {"ref net.json --output-dir .", "output_0.npy"}};
+    for (int i = 0; i < COUNT_OF(attempts); i++) {
+        const char *name = attempts[i][1];
+        assert_contains(fail_with(2, "echo old >%s && chmod a-w %s && npusim %s", name, name, attempts[i][0]),
+                        "read-only");
+        cr_assert_str_eq(sandbox_text(name), "old\n");
+    }
+    succeed("test ! -e m.h");
+}
+
+Test(nothing_lost, no_export_replaces_another_models_or_the_users_source) {
+    succeed("for name in 猫 犬 a-b a_b net_test main; do cp net.json $name.json; done");
+    succeed("for name in 猫 犬 猫 a-b net; do npusim export $name.json || exit; done; echo 'int x;' >output/main.c");
+    succeed("test $(ls output/*.h | wc -l) = 4 && cc -fsyntax-only output/*.c && cksum output/* >before");
+    static const char *const clashes[] = {"a_b", "net_test", "main"};
+    for (int i = 0; i < COUNT_OF(clashes); i++)
+        assert_contains(fail_with(2, "npusim export %s.json", clashes[i]), "is not an export of");
+    succeed("cksum output/* | cmp - before && npusim export a_b.json --symbol a_b && grep -q a_b.json output/a_b.h");
+}
+
+Test(nothing_lost, stale_outputs_go_only_if_npusim_wrote_them) {
+    sandbox_write_network("three.json",
+                          "{'inputs': [{'shape': [1, 4]}], 'layers': [{'op': 'RELU', 'name': 'a'}, "
+                          "{'op': 'TANH', 'name': 'b'}, {'op': 'RELU', 'name': 'c'}], 'outputs': ['a', 'b', 'c']}");
+    succeed("npusim ref three.json --output-dir out && echo edited >>out/output_2.npy && cp out/output_1.npy "
+            "out/output_7.npy");
+    succeed("npusim run net.json --timing-only --output-dir out && test -e out/output_1.npy");
+    const char *warnings = succeed("npusim run net.json --output-dir out").err;
+    assert_contains(warnings, "output_2.npy is no result of this run");
+    assert_contains(warnings, "output_7.npy is no result of this run");
+    cr_assert_str_eq(succeed("ls out").out, "output_0.npy\noutput_2.npy\noutput_7.npy\n");
+}

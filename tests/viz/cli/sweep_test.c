@@ -69,3 +69,24 @@ Test(sweep, the_answer_tells_of_an_arena_outside_the_sram) {
     assert_contains(succeed("npusim sweep net.json --accelerator-config ethos-u65-256 --max-sram 8K").out,
                     "in external memory.");
 }
+
+Test(sweep, cpu_work_that_could_decide_a_limit_leaves_no_verdict) {
+    assert_contains(fail_with(1, SWEEP " --ignore-ops MAX_POOL_2D --max-latency 1s --json report.json"), "no verdict");
+    const cJSON *report = parse_json(sandbox_text("report.json"));
+    cr_assert(cJSON_IsNull(json_at(report, "points.0.within_limits")) &&
+              cJSON_IsNull(json_at(report, "smallest.0.npu")));
+    assert_contains(fail_with(1, SWEEP " --ignore-ops MAX_POOL_2D --max-latency 0.01us"), "no point meets the limits");
+    assert_contains(succeed(SWEEP " --ignore-ops MAX_POOL_2D --max-sram 1M").out, "is the ethos-u55-32:");
+    assert_contains(fail_with(1, SWEEP " --ignore-ops CONV_2D,MAX_POOL_2D,RESHAPE,FULLY_CONNECTED --max-sram 1M"),
+                    "nothing runs on the NPU");
+}
+
+Test(sweep, constants_in_sram_count_and_the_arena_makes_room_for_them) {
+    const char *sweep = "npusim sweep models/mobilenet.json --accelerator-config ethos-u55-128 --memory-mode Sram_Only";
+    const cJSON *least = json_at(parse_json(succeed("%s --optimise Size --json -", sweep).out), "points.0");
+    double file = number_at(least, "flash_bytes"), sram = number_at(least, "sram_bytes");
+    cr_assert_eq(sram, number_at(least, "arena_bytes") + file);
+    fail_with(1, "%s --max-sram %.0f", sweep, file);
+    const cJSON *report = parse_json(succeed("%s --max-sram %.0f --json -", sweep, sram + 8192).out);
+    cr_assert_leq(number_at(report, "points.0.sram_bytes"), sram + 8192);
+}

@@ -52,3 +52,31 @@ Test(verify_command, fuzz_does_not_depend_on_threads) {
     cr_assert_eq(number_at(one, "networks"), 12);
     cr_assert(cJSON_Compare(one, three, true));
 }
+
+Test(verify_command, equal_bytes_under_another_quantisation_are_another_interface) {
+    static const char pool[] =
+        "{'inputs': [{'shape': [1, 4, 4, 8], %s}], 'layers': [{'op': 'MAX_POOL_2D', 'kernel': 2}]}";
+    static const char *const kinds[] = {"'scale': 0.5, 'zero_point': 1", "'scale': 0.25, 'zero_point': 1",
+                                        "'scale': 0.5, 'zero_point': 2"};
+    for (int i = 0; i < COUNT_OF(kinds); i++) {
+        sandbox_write_network(i ? "other.json" : "net.json", arena_printf(sandbox_arena(), pool, kinds[i]));
+        for (int raw = 0; i && raw < 2; raw++) {
+            succeed("npusim compile other.json --output-format %s", raw ? "raw" : "tflite");
+            assert_contains(
+                fail_with(1, "npusim verify net.json --compiled output/other_vela.%s", raw ? "npz" : "tflite"),
+                "where the source has scale 0.5 and zero point 1");
+        }
+    }
+}
+
+Test(verify_command, nothing_is_called_exact_if_nothing_ran_on_the_npu) {
+    static const char *const commands[] = {"run", "verify --each-pass", "verify"};
+    write_network("net.json", 0.2);
+    for (int i = 0; i < COUNT_OF(commands); i++) {
+        Outcome outcome =
+            succeed("npusim %s net.json --ignore-ops CONV_2D,LEAKY_RELU,MAX_POOL_2D --json report.json", commands[i]);
+        cr_assert(!strstr(outcome.out, "exact") && strstr(outcome.out, "judged"), "%s", outcome.out);
+        const cJSON *report = parse_json(sandbox_text("report.json"));
+        cr_assert(i ? strcmp(text_at(report, "verdict"), "not-judged") == 0 : cJSON_IsNull(json_at(report, "exact")));
+    }
+}

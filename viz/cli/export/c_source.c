@@ -8,7 +8,7 @@
 enum { BYTES_PER_LINE = 16 };
 
 static void write_banner(FILE *stream, const Export *export) {
-    fprintf(stream, "/* Made by npusim %s for the %s from ", npusim_version(), export->subject->compiled->npu->name);
+    fprintf(stream, EXPORT_BANNER "%s for the %s from ", npusim_version(), export->subject->compiled->npu->name);
     escape_c_string(stream, basename(export->subject->path));
     fputs(". */\n", stream);
 }

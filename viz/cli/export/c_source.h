@@ -5,6 +5,8 @@
 #include "viz/cli/samples.h"
 #include "viz/cli/subject.h"
 
+#define EXPORT_BANNER "/* Made by npusim " // how each file starts; the name of the model's file follows in quotes
+
 typedef struct {
     const Subject *subject;
     const char *symbol, *macro; // the prefixes of all names: "kws" and "KWS"

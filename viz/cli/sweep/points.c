@@ -79,6 +79,8 @@ static uint64_t key_of_settings(Arena *arena, const Point *point) {
                                                         target->npu->name, target->system_config, target->memory_mode,
                                                         target->platform.name, target->has_arena_cache_size,
                                                         target->arena_cache_size, options->optimise, options->effort)));
+    if (point->shares_budget)
+        key = mix(key, map_text_key("shares its budget"));
     for (const char *const *config = point->request.configs; *config; config++)
         key = mix_file(key, *config);
     if (point->request.platform)
@@ -121,6 +123,8 @@ static bool combine(Arena *arena, Axis *axes, Sweep *sweep, Error *error) {
         if (!valid ||
             (target->platform.npu && target->platform.npu != target->npu && !sweep->arguments->sweep.npus.count))
             continue;
+        point.shares_budget = sweep->arguments->sweep.max_sram && !sweep->arguments->sweep.budgets.count &&
+                              target_has_constants_in_sram(target);
         point.key = key_of_settings(arena, &point);
         int *slot = map_slot(arena, &seen, (Bytes){(const uint8_t *)&point.key, sizeof point.key});
         if (*slot < 0)

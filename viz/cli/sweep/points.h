@@ -11,7 +11,8 @@ const char *point_status_name(PointStatus status);
 typedef struct {
     PointStatus status;
     const char *message; // unless it is OK
-    int64_t cycles, macs, sram_bytes, arena_bytes, flash_bytes, cpu_operators;
+    int64_t cycles, macs, sram_bytes, arena_bytes, flash_bytes, cpu_operators, npu_operators;
+    int64_t cpu_sram_bytes; // the most that CPU operators add to sram_bytes, in scratch memory and unplanned tensors
 } PointResult;
 
 typedef struct {
@@ -19,7 +20,8 @@ typedef struct {
     int hardware;          // points of one model that share this differ in neither system config nor platform
     NpusimOptions request; // with this point's choices
     CompileOptions options;
-    uint64_t key; // of all that the result depends on
+    bool shares_budget; // the budget is --max-sram, and the model's file needs part of it
+    uint64_t key;       // of all that the result depends on
     PointResult result;
     bool best; // no other point on the same hardware is as good in NPU size, time and SRAM, and better in one
 } Point;

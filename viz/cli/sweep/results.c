@@ -3,6 +3,7 @@
 #include "common/base/integers.h"
 #include "common/base/parallel.h"
 #include "common/formats/json.h"
+#include "viz/cli/export/runtime.h"
 #include "viz/cli/save.h"
 #include "viz/cli/summary.h"
 #include "viz/report/progress.h"
@@ -12,15 +13,20 @@
 #include <string.h>
 #include <sys/stat.h>
 
-enum { RESULT_VERSION = 1 };
+enum { RESULT_VERSION = 2 };
 
 static const struct {
     const char *key;
     size_t offset;
 } figures[] = {
-    {"cycles", offsetof(PointResult, cycles)},           {"macs", offsetof(PointResult, macs)},
-    {"sram_bytes", offsetof(PointResult, sram_bytes)},   {"arena_bytes", offsetof(PointResult, arena_bytes)},
-    {"flash_bytes", offsetof(PointResult, flash_bytes)}, {"cpu_operators", offsetof(PointResult, cpu_operators)},
+    {"cycles", offsetof(PointResult, cycles)},
+    {"macs", offsetof(PointResult, macs)},
+    {"sram_bytes", offsetof(PointResult, sram_bytes)},
+    {"arena_bytes", offsetof(PointResult, arena_bytes)},
+    {"flash_bytes", offsetof(PointResult, flash_bytes)},
+    {"cpu_operators", offsetof(PointResult, cpu_operators)},
+    {"npu_operators", offsetof(PointResult, npu_operators)},
+    {"cpu_sram_bytes", offsetof(PointResult, cpu_sram_bytes)},
 };
 
 static int64_t *figure(PointResult *result, int index) {
@@ -85,6 +91,14 @@ static bool save_result(Arena *arena, const Sweep *sweep, Point *point, Error *e
     return save_finish(&output, error);
 }
 
+static int64_t cpu_sram_bytes(const NpusimModel *model) {
+    const Target *target = &model->target;
+    if (!npusim_model_info(model).cpu_operators || target->memories[target->arena_port].kind != MEMORY_SRAM)
+        return 0;
+    RuntimeArena arena = runtime_arena(&model->compiled);
+    return arena.unplanned + arena.scratch;
+}
+
 static PointResult simulate(Arena *arena, const NpusimModel *model) {
     NpusimError failure;
     NpusimSimulation *simulation = npusim_simulate(model, NPUSIM_TIMING_ONLY, &failure);
@@ -97,12 +111,32 @@ static PointResult simulate(Arena *arena, const NpusimModel *model) {
         result = (PointResult){.status = POINT_OK,
                                .cycles = npusim_counter(simulation, "cycles"),
                                .macs = summary_macs(&model->compiled),
-                               .sram_bytes = model->target.dedicated_cache ? info.cache_bytes : info.arena_bytes,
+                               .sram_bytes = model_sram_bytes(model),
                                .arena_bytes = info.arena_bytes,
                                .flash_bytes = (int64_t)info.file_size,
-                               .cpu_operators = info.cpu_operators};
+                               .cpu_operators = info.cpu_operators,
+                               .npu_operators = model->compiled.streams.count,
+                               .cpu_sram_bytes = cpu_sram_bytes(model)};
     npusim_simulation_free(simulation);
     return result;
+}
+
+// Compiles again within what the file leaves of the budget. A tighter schedule has more commands, so that can take a
+// few rounds. Returns the last model that compiled, and frees the others.
+static NpusimModel *make_room_for_file(const NpusimModel *source, const Point *point, NpusimModel *model) {
+    enum { MOST_ROUNDS = 4 };
+    int64_t limit = point->options.target.arena_cache_size;
+    CompileOptions options = point->options;
+    for (int round = 0; round < MOST_ROUNDS && model_sram_bytes(model) > limit; round++) {
+        Error unmet;
+        options.target.arena_cache_size = limit - (int64_t)model->file.bytes.size;
+        NpusimModel *tighter = options.target.arena_cache_size > 0 ? model_compile(source, &options, &unmet) : NULL;
+        if (!tighter)
+            break;
+        npusim_model_free(model);
+        model = tighter;
+    }
+    return model;
 }
 
 typedef struct {
@@ -121,11 +155,15 @@ static void compute_point(void *context, int index, int worker) {
     Error error;
     if (work->stopped)
         return;
-    NpusimModel *model = model_compile(work->sweep->models[point->model], &point->options, &error);
+    const NpusimModel *source = work->sweep->models[point->model];
+    int64_t least_bytes;
+    NpusimModel *model = model_compile_within(source, &point->options, &least_bytes, &error);
+    if (model && point->shares_budget)
+        model = make_room_for_file(source, point, model);
     if (model)
         point->result = simulate(arena, model);
     else
-        point->result = (PointResult){.status = error.kind == ERROR_CHECK ? POINT_TOO_BIG : POINT_FAILED,
+        point->result = (PointResult){.status = least_bytes ? POINT_TOO_BIG : POINT_FAILED,
                                       .message = arena_printf(arena, "%s", error.message)};
     npusim_model_free(model);
     if (!save_result(arena, work->sweep, point, &error) && !atomic_exchange(&work->stopped, true))

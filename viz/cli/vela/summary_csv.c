@@ -101,12 +101,34 @@ static void add_target(Row *row, const Target *target) {
     add_text(row, "feature_map_storage_area", memory_titles[target->memories[target->arena_port].kind]);
 }
 
-static void add_memory_use(Row *row, const Subject *subject) {
+static void count_memory(const Subject *subject, int64_t used[MEMORY_KIND_COUNT]) {
     const Target *target = subject->target;
-    int64_t used[MEMORY_KIND_COUNT] = {0};
     used[constants_memory(target)] += subject->compiled->constant_bytes;
     used[target->memories[target->arena_port].kind] += subject->compiled->arena_bytes;
     used[target->memories[target->cache_port].kind] += subject->compiled->cache_bytes;
+}
+
+void summary_print_as_vela(FILE *stream, const Subject *subject) {
+    int64_t used[MEMORY_KIND_COUNT] = {0};
+    count_memory(subject, used);
+    putc('\n', stream);
+    for (MemoryKind kind = 0; kind < MEMORY_KIND_COUNT; kind++) {
+        char label[32];
+        snprintf(label, sizeof label, "%s used", memory_titles[kind]);
+        if (used[kind] || kind == MEMORY_SRAM)
+            fprintf(stream, "Total %-35s%12.2f KiB\n", label, (double)used[kind] / 1024);
+    }
+    int on_cpu = subject->compilation->cpu_operators.count, all = 0;
+    FOR_EACH (graph, &subject->source->graphs)
+        all += graph->operators.count;
+    double each = all ? 100.0 / all : 0;
+    fprintf(stream, "\nCPU operators = %d (%.1f%%)\nNPU operators = %d (%.1f%%)\n", on_cpu, on_cpu * each, all - on_cpu,
+            (all - on_cpu) * each);
+}
+
+static void add_memory_use(Row *row, const Subject *subject) {
+    int64_t used[MEMORY_KIND_COUNT] = {0};
+    count_memory(subject, used);
     for (MemoryKind kind = 0; kind < MEMORY_KIND_COUNT; kind++)
         add_real(row, key_for(row, kind, "memory_used"), (double)used[kind] / 1024);
     add_integer(row, "total_original_weights", subject->compilation->raw_weight_bytes);
@@ -213,7 +235,7 @@ static Row layer_row(Arena *arena, const Subject *subject, const Profile *profil
         add_integer(&row, access_keys[kind], access_cycles(subject->target, kind, beats));
     add_integer(&row, "MAC Count", cost->macs);
     add_share(&row, "Network% (MAC)", cost->macs, profile->total.macs);
-    add_share(&row, "Util% (MAC)", cost->macs, cost->cycles * npu->macs);
+    add_real(&row, "Util% (MAC)", 100 * profile_mac_use(profile, cost));
     add_text(&row, "Name", output ? output->name : layer->name);
     return row;
 }

@@ -18,5 +18,8 @@ bool measure_compiled(const Subject *subject, Measurement *measurement, Error *e
 
 void summary_csv_write(Arena *arena, FILE *stream, const Subject *subject, const Measurement *measurement);
 
+// The lines of Vela's console output that build scripts parse: "Total SRAM used" and "CPU operators =".
+void summary_print_as_vela(FILE *stream, const Subject *subject);
+
 // The table of --verbose-performance, with a row for each source operator.
 bool summary_csv_write_layers(Arena *arena, FILE *stream, const Subject *subject, Error *error);

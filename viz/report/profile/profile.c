@@ -126,6 +126,7 @@ static void add_cost(Cost *cost, const Profile *profile, const Operation *operat
     if (!is_kernel_operation(operation->kind))
         return;
     cost->macs += operation_macs(operation);
+    cost->mac_busy += timing->busy[UNIT_MAC];
     add_padding(cost, npu, operation);
 }
 
@@ -197,6 +198,11 @@ Profile *profile_create(Arena *arena, const CompiledModel *compiled, const Platf
         profile = summarise(arena, compiled, platform, simulator_result(simulator), error);
     simulator_destroy(simulator);
     return profile;
+}
+
+double profile_mac_use(const Profile *profile, const Cost *cost) {
+    int64_t cycles = max64(cost->cycles, cost->mac_busy);
+    return cycles ? (double)cost->macs / ((double)cycles * profile->compiled->npu->macs) : 0;
 }
 
 Bound profile_main_bound(const Cost *cost) {

@@ -23,6 +23,7 @@ typedef struct {
     int64_t cycles, by_bound[BOUND_COUNT];
     int64_t dma_wait; // of `cycles`, those with nothing to do but wait for a DMA
     int64_t macs;
+    int64_t mac_busy;      // cycles that the MAC array worked on it, some of them while an earlier layer was finishing
     int64_t padding_macs;  // done on channels that only fill up the MAC array's groups
     int64_t padding_bytes; // written to the unused channels of bricks
     int64_t written_bytes; // OFMs, with that padding
@@ -54,6 +55,9 @@ Profile *profile_create(Arena *arena, const CompiledModel *compiled, const Platf
 const char *profile_port_name(const Profile *profile, int port); // "SRAM", "flash"
 const char *profile_bound_name(Arena *arena, const Profile *profile, Bound bound);
 Bound profile_main_bound(const Cost *cost);
+
+// From 0 to 1: its MACs against what the NPU could do in its cycles, or in those that the array spent on it if more.
+double profile_mac_use(const Profile *profile, const Cost *cost);
 
 // A row for each layer.
 Table profile_table(Arena *arena, const Profile *profile);

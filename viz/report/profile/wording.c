@@ -72,7 +72,7 @@ static void add_figures(Table *table, const Profile *profile, const Cost *cost) 
     table_integer(table, cost->cycles);
     table_real(table, percent(cost->cycles, profile->total.cycles));
     if (cost->macs > 0)
-        table_real(table, percent(cost->macs, cost->cycles * profile->compiled->npu->macs));
+        table_real(table, 100 * profile_mac_use(profile, cost));
     else
         table_blank(table);
     for (int port = 0; port < PORT_COUNT; port++)

@@ -148,7 +148,7 @@ function logAxis(values, title) {
 function showRoofline() {
   const bytesRead = row => row.axi0_bytes + row.axi1_bytes - row.axi0_write_bytes - row.axi1_write_bytes;
   const points = report.operators.filter(row => row.macs > 0 && row.cycles > 0).map(row =>
-    ({row, intensity: row.macs / Math.max(bytesRead(row), 1), speed: row.macs / row.cycles}));
+    ({row, intensity: row.macs / Math.max(bytesRead(row), 1), speed: row.mac_use / 100 * page.peak_macs}));
   const peak = page.peak_macs, ridges = page.ports.map(port => peak / port.bytes_per_cycle);
   const across = logAxis([1, ...ridges, ...points.map(point => point.intensity)], "MACs for each byte read");
   const up = logAxis([1, peak, ...points.map(point => point.speed)], "MACs a cycle");
