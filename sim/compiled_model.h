@@ -71,7 +71,6 @@ typedef struct {
 } CompiledRequest;
 
 // Whether a compiler made it, as opposed to its being a source network.
-bool model_is_compiled(const Model *model);
 bool file_is_compiled(const LoadedFile *file);
 
 // The result lives in `arena` and points into what `file` and `request` point to. `request` may be NULL.

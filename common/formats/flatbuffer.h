@@ -27,14 +27,22 @@ typedef struct {
     };
 } FlatField;
 
+// Where a table lies in the file that it was read from.
+typedef struct {
+    Bytes file;
+    int64_t table, table_bytes, vtable, vtable_bytes;
+} FlatOrigin;
+
 struct FlatRecord {
     const FlatLayout *layout;
     FlatField *fields;
-    bool has_unknown_fields; // the file holds more than the layout describes
+    // Set if the table holds more than the layout describes. Such a union's table is written from there, as it is.
+    const FlatOrigin *unknown;
 };
 
 // The tree points into `file`.
 bool flat_read(Arena *arena, Bytes file, const FlatLayout *layout, FlatRecord *root, Error *error);
+// The tables with unknown fields must all come from one file.
 bool flat_write(Arena *arena, const FlatRecord *root, const char identifier[4], Bytes *file, Error *error);
 
 // A copy of `original` to change, or an empty record if that is NULL.

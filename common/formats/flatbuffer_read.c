@@ -1,3 +1,4 @@
+#include "common/base/integers.h"
 #include "common/base/limits.h"
 #include "common/formats/flatbuffer.h"
 
@@ -99,6 +100,13 @@ static bool read_field(Reader *reader, int64_t at, FlatRecord *record, int index
     return read_vector(reader, at + (int64_t)load(reader, at, 4), kind, layout, field);
 }
 
+static bool note_origin(Reader *reader, int64_t at, int64_t vtable, FlatRecord *record) {
+    FlatOrigin origin = {reader->file, at, max64((int64_t)load(reader, vtable + 2, 2), 4), vtable,
+                         (int64_t)load(reader, vtable, 2)};
+    record->unknown = arena_copy(reader->arena, &origin, sizeof origin);
+    return holds(reader, at, origin.table_bytes) && charge(reader, origin.table_bytes);
+}
+
 static bool read_table(Reader *reader, int64_t at, const FlatLayout *layout, FlatRecord *record) {
     if (!holds(reader, at, 4))
         return false;
@@ -110,17 +118,18 @@ static bool read_table(Reader *reader, int64_t at, const FlatLayout *layout, Fla
     *record = (FlatRecord){.layout = layout, .fields = allocate(reader, (size_t)known * sizeof(FlatField))};
     if (!record->fields || (stored > known && !charge(reader, stored - known)))
         return false;
+    bool has_unknown = false;
     for (int i = 0, child = 0; i < stored; i++) {
         int64_t offset = (int64_t)load(reader, vtable + 4 + 2 * i, 2);
         if (i >= known) {
-            record->has_unknown_fields |= offset != 0;
+            has_unknown |= offset != 0;
             continue;
         }
         if (offset && !read_field(reader, at + offset, record, i, child))
             return false;
         child += layout->fields[i] >= 'A' && layout->fields[i] <= 'Z';
     }
-    return true;
+    return !has_unknown || note_origin(reader, at, vtable, record);
 }
 
 bool flat_read(Arena *arena, Bytes file, const FlatLayout *layout, FlatRecord *root, Error *error) {

@@ -5,13 +5,20 @@
 
 #include <string.h>
 
-enum { MOST_FIELDS = 22, REMEMBERED_VTABLES = 251 };
+enum { MOST_FIELDS = 22, REMEMBERED_VTABLES = 251, WIDEST_ALIGNMENT = 16 };
 
 typedef struct {
     uint16_t size, table_size, offsets[MOST_FIELDS];
 } Vtable;
 
+// The end of the source file, copied whole for the sake of unknown tables that may refer to anything in it.
 typedef struct {
+    Bytes source;
+    int64_t from, to; // where it starts, in the source and in the new file; both keep the alignment of any data
+} Tail;
+
+typedef struct {
+    Tail tail;    // found while measuring
     uint8_t *out; // NULL while measuring
     int64_t end;
     struct {
@@ -69,12 +76,40 @@ static int64_t write_vtable(Writer *writer, const Vtable *vtable) {
     return writer->written[slot].at;
 }
 
+// Without the schema, an offset cannot be told from a number that would make a valid one.
+static bool may_hold_offsets(const FlatOrigin *origin) {
+    for (int64_t at = origin->table + 4; at + 4 <= origin->table + origin->table_bytes; at += 4) {
+        uint32_t word;
+        memcpy(&word, origin->file.data + at, sizeof word);
+        if (word && word % 4 == 0 && at + word + 4 <= (int64_t)origin->file.size)
+            return true;
+    }
+    return false;
+}
+
+static int64_t write_unknown_table(Writer *writer, const FlatOrigin *origin) {
+    Tail *tail = &writer->tail;
+    if (may_hold_offsets(origin)) {
+        int64_t from = min64(origin->table, origin->vtable) / WIDEST_ALIGNMENT * WIDEST_ALIGNMENT;
+        tail->from = tail->source.data ? min64(tail->from, from) : from;
+        tail->source = origin->file;
+        return tail->to + origin->table - tail->from;
+    }
+    int64_t vtable_at = round_up(writer->end, 2);
+    int64_t at = round_up(vtable_at + origin->vtable_bytes, 8) + origin->table % 8;
+    store(writer, vtable_at, origin->file.data + origin->vtable, origin->vtable_bytes);
+    store(writer, at, origin->file.data + origin->table, origin->table_bytes);
+    store_word(writer, at, at - vtable_at);
+    writer->end = at + origin->table_bytes;
+    return at;
+}
+
 static int64_t write_table(Writer *writer, const FlatRecord *record);
 
 static int64_t write_vector(Writer *writer, char kind, const FlatField *field) {
     int element = flat_element_bytes(kind);
     int64_t size = (int64_t)field->count * element;
-    int64_t at = reserve(writer, kind == 'a' ? 16 : element, size + (kind == 's'));
+    int64_t at = reserve(writer, kind == 'a' ? WIDEST_ALIGNMENT : element, size + (kind == 's'));
     store_word(writer, at, field->count);
     if (kind != 'V')
         store(writer, at + 4, field->data, size);
@@ -97,6 +132,8 @@ static int64_t write_table(Writer *writer, const FlatRecord *record) {
             continue;
         if (kind <= '8')
             store(writer, slot, &field->bits, kind - '0');
+        else if (kind == 'U' && flat_table(record, i)->unknown)
+            store_word(writer, slot, write_unknown_table(writer, flat_table(record, i)->unknown) - slot);
         else if (kind == 'T' || kind == 'U')
             store_word(writer, slot, write_table(writer, field->data) - slot);
         else
@@ -105,21 +142,27 @@ static int64_t write_table(Writer *writer, const FlatRecord *record) {
     return at;
 }
 
-static int64_t write_file(uint8_t *out, const FlatRecord *root, const char identifier[4]) {
-    Writer writer = {.end = 8};
+static int64_t write_file(uint8_t *out, const FlatRecord *root, const char identifier[4], Tail *tail) {
+    Writer writer = {.tail = *tail, .end = 8};
     writer.out = out;
     store(&writer, 4, identifier, 4);
     store_word(&writer, 0, write_table(&writer, root));
-    return round_up(writer.end, 16);
+    *tail = writer.tail;
+    tail->to = round_up(writer.end, WIDEST_ALIGNMENT);
+    int64_t tail_bytes = (int64_t)tail->source.size - tail->from;
+    if (tail_bytes)
+        store(&writer, tail->to, tail->source.data + tail->from, tail_bytes);
+    return round_up(tail->to + tail_bytes, WIDEST_ALIGNMENT);
 }
 
 bool flat_write(Arena *arena, const FlatRecord *root, const char identifier[4], Bytes *file, Error *error) {
-    int64_t size = write_file(NULL, root, identifier);
+    Tail tail = {0};
+    int64_t size = write_file(NULL, root, identifier, &tail);
     if (size > MAX_FILE_BYTES)
         return FAIL(error, "the file would have %lld bytes, past the format's limit of 2 GiB", (long long)size);
     uint8_t *out = arena_try_alloc(arena, (size_t)size);
     if (!out)
         return FAIL(error, "there is not enough memory for a file of %lld bytes", (long long)size);
-    *file = (Bytes){out, (size_t)write_file(out, root, identifier)};
+    *file = (Bytes){out, (size_t)write_file(out, root, identifier, &tail)};
     return true;
 }

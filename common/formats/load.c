@@ -6,7 +6,9 @@
 #include "common/formats/network.h"
 #include "common/formats/npy.h"
 #include "common/formats/tflite.h"
+#include "common/graph/npu_operator.h"
 #include "common/isa/payload.h"
+#include "common/isa/source_map.h"
 
 #include <string.h>
 
@@ -36,6 +38,16 @@ static const struct {
     {"model.weights.h5", "a Keras model" CONVERT},
     {".tflite", "a zip archive with a .tflite inside; unpack it first"},
 };
+
+bool model_is_compiled(const Model *model) {
+    FOR_EACH (graph, &model->graphs)
+        FOR_EACH (op, &graph->operators)
+            if (is_npu_operator(op))
+                return true;
+    // Everything may have stayed on the CPU. A plan alone does not tell, since other tools plan memory too.
+    bool is_velas = model->description && strncmp(model->description, "Vela", strlen("Vela")) == 0;
+    return model_metadata(model, SOURCE_MAP_METADATA) || (is_velas && model_metadata(model, ARENA_PLAN_METADATA));
+}
 
 static bool has_at(Bytes file, size_t offset, const char *mark) {
     return file.size >= offset + strlen(mark) && memcmp(file.data + offset, mark, strlen(mark)) == 0;

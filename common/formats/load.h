@@ -26,3 +26,6 @@ bool load_bytes(Arena *arena, Bytes contents, LoadedFile *file, Error *error);
 
 // load_file for callers that need a graph: it refuses the kinds that hold none.
 bool load_model(Arena *arena, const char *path, Model *model, Error *error);
+
+// Whether npusim or Vela compiled it.
+bool model_is_compiled(const Model *model);

@@ -27,15 +27,17 @@ static const struct {
 static int version_for_features(const Graph *graph, const Operator *op, const Tensor *input) {
     const Options *options = &op->options;
     bool high_rank = input->shape.rank > 4, typed_bias = options->bias_type != TYPE_FLOAT32;
+    const Tensor *weights = operator_input(graph, op, 1);
+    bool int4 = weights && weights->is_int4;
     switch (op->code) {
     case OP_CONV_2D:
-        return typed_bias ? 8 : operator_input(graph, op, 1)->shape.dims[3] != input->shape.dims[3] ? 6 : 1;
+        return typed_bias ? 8 : int4 ? 7 : weights->shape.dims[3] != input->shape.dims[3] ? 6 : 1;
     case OP_DEPTHWISE_CONV_2D:
-        return options->dilation_h > 1 || options->dilation_w > 1 ? 2 : 1;
+        return int4 ? 7 : options->dilation_h > 1 || options->dilation_w > 1 ? 2 : 1;
     case OP_TRANSPOSE_CONV:
         return typed_bias ? 5 : options->activation != FUSED_NONE ? 4 : op->inputs.count == 4 ? 3 : 1;
     case OP_FULLY_CONNECTED:
-        return typed_bias ? 11 : op->inputs.count == 2 ? 6 : options->keep_dims ? 5 : 1;
+        return typed_bias ? 11 : int4 ? 10 : op->inputs.count == 2 ? 6 : options->keep_dims ? 5 : 1;
     case OP_RESIZE_BILINEAR:
         return options->half_pixel_centers ? 3 : 1;
     case OP_RESIZE_NEAREST_NEIGHBOR:

@@ -59,6 +59,7 @@ static const OptionSet option_sets[OP_CODE_COUNT] = {
     SET(WHILE, FIELD(0, cond_subgraph, INT), FIELD(1, body_subgraph, INT)),
     SET(SVDF, FIELD(0, rank, INT), FUSED(1)),
     SET(CUMSUM, FIELD(0, exclusive, BOOL), FIELD(1, reverse, BOOL)),
+    [OP_STABLEHLO_COMPOSITE] = {OPTIONS_NONE, {FIELD(1, subgraph, INT)}}, // from the second union, and only read
     SET(VAR_HANDLE, FIELD(0, container, STRING), FIELD(1, shared_name, STRING)),
     EMPTY(PAD), EMPTY(TRANSPOSE), EMPTY(SLICE), EMPTY(EXPAND_DIMS), EMPTY(TILE), EMPTY(REVERSE_V2),
     [OP_PADV2] = {.table = OPTIONS_PAD_V2},
@@ -96,6 +97,8 @@ bool options_from_record(const FlatRecord *record, Operator *op, Error *error) {
     const FlatRecord *table = flat_table(record, OPERATOR_OPTIONS);
     if (table && table->layout != &tflite_option_layouts[set->table])
         table = NULL;
+    if (op->code == OP_STABLEHLO_COMPOSITE && flat_integer(record, OPERATOR_OPTIONS2_TYPE, 0) == OPTIONS2_COMPOSITE)
+        table = flat_table(record, OPERATOR_OPTIONS2);
     op->options = (Options){.stride_h = 1, .stride_w = 1, .dilation_h = 1, .dilation_w = 1};
     if (op->code == OP_FULLY_CONNECTED && flat_integer(table, FULLY_CONNECTED_WEIGHTS_FORMAT, 0) != 0)
         return FAIL(error, "its weights are shuffled for a CPU; convert the model without that optimisation");
@@ -126,6 +129,8 @@ void options_to_record(Arena *arena, const Operator *op, FlatRecord *record) {
     const FlatRecord *original = flat_table(record, OPERATOR_OPTIONS);
     // An empty table would tell a runtime that RESHAPE's result is a scalar.
     if (set->table == OPTIONS_NONE || (op->code == OP_RESHAPE && op->options.dims.rank == 0))
+        return;
+    if (original && original->unknown) // it is newer than the layout, and goes out as it came in
         return;
     FlatRecord table = flat_record(arena, layout, original && original->layout == layout ? original : NULL);
     for (const OptionField *field = set->fields; field->name; field++)

@@ -1,6 +1,10 @@
 #include "common/base/integers.h"
 #include "common/base/limits.h"
+#include "common/formats/appended_zip.h"
+#include "common/formats/composites.h"
 #include "common/formats/flexbuffer.h"
+#include "common/formats/int4.h"
+#include "common/formats/load.h"
 #include "common/formats/open_shapes.h"
 #include "common/formats/options.h"
 #include "common/formats/tflite.h"
@@ -146,10 +150,11 @@ static bool read_operator(Reader *reader, const FlatRecord *record, Operator *op
     if (!code)
         return FAIL(reader->error, "it names operator code %u, which the file lacks", (uint32_t)code_index);
     int64_t builtin = max64(flat_integer(code, CODE_SHORT, 0), flat_integer(code, CODE_BUILTIN, 0));
-    if (builtin < 0 || builtin >= OP_CODE_COUNT)
-        return FAIL(reader->error, "its kind, number %lld, is unknown; the file is damaged or newer than this npusim",
-                    (long long)builtin);
-    *op = (Operator){.code = (OpCode)builtin,
+    if (builtin < 0)
+        return FAIL(reader->error, "its kind is number %lld, so the file is damaged", (long long)builtin);
+    bool is_newer = builtin >= OP_CODE_COUNT;
+    *op = (Operator){.code = is_newer ? OP_PLACEHOLDER_FOR_GREATER_OP_CODES : (OpCode)builtin,
+                     .newer_code = is_newer ? (int)builtin : 0,
                      .version = (int)flat_integer(code, CODE_VERSION, 1),
                      .inputs = index_list(reader, record, OPERATOR_INPUTS),
                      .outputs = index_list(reader, record, OPERATOR_OUTPUTS),
@@ -248,6 +253,37 @@ static bool blame_open_input(const Graph *graph, Error *error) {
     return false;
 }
 
+// Such tensors are read by no operator, so only this list keeps them in a compiled model.
+static bool read_block_tensors(Reader *reader, const Graph *graph, Tensor *tensor) {
+    const FlatRecord *quantisation = flat_table(tensor->record, TENSOR_QUANTISATION);
+    const FlatRecord *details = flat_table(quantisation, QUANTISATION_DETAILS);
+    int64_t type = flat_integer(quantisation, QUANTISATION_DETAILS_TYPE, DETAILS_NONE);
+    if (!details || (type != DETAILS_BLOCKWISE && type != DETAILS_MULTI_AXIS))
+        return true;
+    for (int field = 0; field < BLOCK_TENSOR_COUNT; field++) {
+        int64_t index = flat_integer(details, field, 0);
+        if (index < NO_TENSOR || index >= graph->tensors.count)
+            return FAIL(reader->error, "its block scales or zero points are tensor %lld, and the graph has %d",
+                        (long long)index, graph->tensors.count);
+        // A converter that has no zero points may leave the field out, which reads as tensor 0.
+        bool is_left_out =
+            field == BLOCK_ZERO_POINTS && index == 0 &&
+            (tensor == graph->tensors.items || !(graph->tensors.items->data || graph->tensors.items->packed.size));
+        PUSH(reader->arena, &tensor->block_tensors, is_left_out ? NO_TENSOR : (int)index);
+    }
+    return true;
+}
+
+// This rules out cycles, so that a tensor can be copied with those that it lists.
+static bool check_block_tensors(const Graph *graph, Error *error) {
+    FOR_EACH (tensor, &graph->tensors)
+        FOR_EACH (index, &tensor->block_tensors)
+            if (*index != NO_TENSOR && graph->tensors.items[*index].block_tensors.count)
+                return FAIL(error, "the block scales or zero points of '%.200s' have block scales themselves",
+                            tensor->name);
+    return true;
+}
+
 static bool read_graph(Reader *reader, const FlatRecord *record, Graph *graph) {
     uint32_t tensors = flat_vector(record, GRAPH_TENSORS).count, operators = flat_vector(record, GRAPH_OPERATORS).count;
     if (!graph_validate_size(tensors, operators, reader->error))
@@ -260,7 +296,8 @@ static bool read_graph(Reader *reader, const FlatRecord *record, Graph *graph) {
     if (!graph->tensors.items || !graph->operators.items)
         return FAIL(reader->error, "there is not enough memory for a graph of %u operators", operators);
     for (int i = 0; i < graph->tensors.count; i++)
-        if (!read_tensor(reader, record_at(record, GRAPH_TENSORS, i), &graph->tensors.items[i]))
+        if (!read_tensor(reader, record_at(record, GRAPH_TENSORS, i), &graph->tensors.items[i]) ||
+            !read_block_tensors(reader, graph, &graph->tensors.items[i]))
             return FAIL_IN(reader->error, "tensor %d '%.200s'", i, graph->tensors.items[i].name);
     for (int i = 0; i < graph->operators.count; i++) {
         Operator *op = &graph->operators.items[i];
@@ -273,8 +310,7 @@ static bool read_graph(Reader *reader, const FlatRecord *record, Graph *graph) {
         complete_detections(graph, op);
         complete_shapes(graph, op);
     }
-    complete_open_shapes(reader, graph);
-    return true;
+    return check_block_tensors(graph, reader->error);
 }
 
 static bool read_metadata(Reader *reader, Model *model) {
@@ -285,6 +321,16 @@ static bool read_metadata(Reader *reader, Model *model) {
             return FAIL_IN(reader->error, "metadata '%.200s'", name_of(record, ENTRY_NAME));
         PUSH(reader->arena, &model->metadata, (Metadata){name_of(record, ENTRY_NAME), .value = *buffer});
     }
+    FlatField unnamed = flat_vector(&reader->root, MODEL_UNNAMED_METADATA);
+    for (uint32_t i = 0; i < unnamed.count; i++) {
+        const Bytes *buffer = find_buffer(reader, ((const int32_t *)unnamed.data)[i]);
+        if (!buffer)
+            return FAIL_IN(reader->error, "its list of metadata");
+        PUSH(reader->arena, &model->metadata, (Metadata){"", *buffer, METADATA_UNNAMED});
+    }
+    Bytes archive = appended_zip_find(reader->file);
+    if (archive.size)
+        PUSH(reader->arena, &model->metadata, (Metadata){"", archive, METADATA_ARCHIVE});
     return true;
 }
 
@@ -323,7 +369,11 @@ bool tflite_read(Arena *arena, Bytes file, Model *model, Error *error) {
         if (!read_graph(&reader, record_at(&reader.root, MODEL_GRAPHS, i), &model->graphs.items[i]))
             return i ? FAIL_IN(error, "subgraph %d", i) : false;
     read_signatures(&reader, model);
-    if (!read_metadata(&reader, model))
+    // A compiled model's plan and source map count its tensors and operators as they stand.
+    if (!read_metadata(&reader, model) || (!model_is_compiled(model) && !inline_composites(arena, model, error)) ||
+        !int4_unpack_constants(arena, model, error))
         return false;
+    FOR_EACH (graph, &model->graphs)
+        complete_open_shapes(&reader, graph);
     return model_validate(model, error) || (model->graphs.count && blame_open_input(model->graphs.items, error));
 }

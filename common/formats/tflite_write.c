@@ -1,5 +1,7 @@
 #include "common/base/integers.h"
 #include "common/base/map.h"
+#include "common/formats/appended_zip.h"
+#include "common/formats/int4.h"
 #include "common/formats/options.h"
 #include "common/formats/tflite.h"
 
@@ -23,12 +25,14 @@ static void set_required(FlatRecord *record, int field, const void *items, int c
     flat_set_vector(record, field, count ? items : &nothing, (size_t)count);
 }
 
-static int add_buffer(Writer *writer, Bytes bytes) {
+static int add_buffer(Writer *writer, Bytes bytes, bool as_int4) {
     if (bytes.size == 0 && writer->buffers.count)
         return 0;
     int *index = map_slot(&writer->scratch, &writer->buffer_indices, (Bytes){(const uint8_t *)&bytes, sizeof bytes});
     if (*index < 0) {
         FlatRecord record = flat_record(&writer->scratch, &tflite_buffer_layout, NULL);
+        if (as_int4)
+            bytes = int4_pack(&writer->scratch, (const int8_t *)bytes.data, (int64_t)bytes.size);
         flat_set_vector(&record, BUFFER_DATA, bytes.data, bytes.size);
         *index = writer->buffers.count;
         PUSH(&writer->scratch, &writer->buffers, record);
@@ -37,14 +41,14 @@ static int add_buffer(Writer *writer, Bytes bytes) {
 }
 
 static int add_code(Writer *writer, const Operator *op) {
-    int version = (int)max64(op->version, 1);
+    int code = op->newer_code ? op->newer_code : (int)op->code, version = (int)max64(op->version, 1);
     const char *custom = op->code == OP_CUSTOM ? op->custom_code : NULL;
-    const char *key = arena_printf(&writer->scratch, "%d %d %s", op->code, version, custom ? custom : "");
+    const char *key = arena_printf(&writer->scratch, "%d %d %s", code, version, custom ? custom : "");
     int *index = map_slot(&writer->scratch, &writer->code_indices, map_text_key(key));
     if (*index < 0) {
         FlatRecord record = flat_record(&writer->scratch, &tflite_code_layout, NULL);
-        flat_set_integer(&record, CODE_SHORT, min64(op->code, OP_PLACEHOLDER_FOR_GREATER_OP_CODES), 0);
-        flat_set_integer(&record, CODE_BUILTIN, op->code, 0);
+        flat_set_integer(&record, CODE_SHORT, min64(code, OP_PLACEHOLDER_FOR_GREATER_OP_CODES), 0);
+        flat_set_integer(&record, CODE_BUILTIN, code, 0);
         flat_set_integer(&record, CODE_VERSION, version, 1);
         flat_set_string(&record, CODE_CUSTOM, custom);
         *index = writer->codes.count;
@@ -53,7 +57,18 @@ static int add_code(Writer *writer, const Operator *op) {
     return *index;
 }
 
-static void set_quantisation(Writer *writer, FlatRecord *tensor, const Quantisation *quantisation) {
+static void set_block_tensors(Writer *writer, FlatRecord *quantisation, const IntList *tensors) {
+    const FlatRecord *original = flat_table(quantisation, QUANTISATION_DETAILS);
+    if (!original || tensors->count != BLOCK_TENSOR_COUNT)
+        return;
+    FlatRecord details = flat_record(&writer->scratch, original->layout, original);
+    for (int field = 0; field < BLOCK_TENSOR_COUNT; field++)
+        flat_set_integer(&details, field, tensors->items[field], 0);
+    flat_set_table(&writer->scratch, quantisation, QUANTISATION_DETAILS, details);
+}
+
+static void set_quantisation(Writer *writer, FlatRecord *tensor, const Tensor *source) {
+    const Quantisation *quantisation = &source->quantisation;
     const FlatRecord *original = flat_table(tensor, TENSOR_QUANTISATION);
     if (!original && quantisation->count == 0)
         return;
@@ -65,6 +80,7 @@ static void set_quantisation(Writer *writer, FlatRecord *tensor, const Quantisat
     flat_set_vector(&record, QUANTISATION_SCALES, count ? quantisation->scales : NULL, count);
     flat_set_vector(&record, QUANTISATION_ZERO_POINTS, zero_points, count);
     flat_set_integer(&record, QUANTISATION_AXIS, quantisation->axis, 0);
+    set_block_tensors(writer, &record, &source->block_tensors);
     flat_set_table(&writer->scratch, tensor, TENSOR_QUANTISATION, record);
 }
 
@@ -80,18 +96,18 @@ static FlatRecord tensor_record(Writer *writer, const Tensor *tensor) {
         flat_record(&writer->scratch, &tflite_tensor_layout, record_fits(tensor) ? tensor->record : NULL);
     Bytes contents = tensor->data ? (Bytes){tensor->data, (size_t)tensor_bytes(tensor)} : tensor->packed;
     flat_set_vector(&record, TENSOR_SHAPE, tensor->shape.dims, (size_t)tensor->shape.rank);
-    flat_set_integer(&record, TENSOR_TYPE, tensor->type, 0);
-    flat_set_integer(&record, TENSOR_BUFFER, add_buffer(writer, contents), 0);
+    flat_set_integer(&record, TENSOR_TYPE, tensor_stored_type(tensor), 0);
+    flat_set_integer(&record, TENSOR_BUFFER, add_buffer(writer, contents, tensor->is_int4), 0);
     flat_set_string(&record, TENSOR_NAME, tensor->name);
     flat_set_integer(&record, TENSOR_IS_VARIABLE, tensor->is_variable, 0);
-    set_quantisation(writer, &record, &tensor->quantisation);
+    set_quantisation(writer, &record, tensor);
     return record;
 }
 
-static bool has_unknown_options(const Operator *op) {
-    const FlatRecord *first = flat_table(op->record, OPERATOR_OPTIONS);
-    const FlatRecord *second = flat_table(op->record, OPERATOR_OPTIONS2);
-    return (first && first->has_unknown_fields) || (second && second->has_unknown_fields);
+// Such details may name tensors, whose numbers change.
+static bool has_unknown_quantisation(const Tensor *tensor) {
+    const FlatRecord *details = flat_table(flat_table(tensor->record, TENSOR_QUANTISATION), QUANTISATION_DETAILS);
+    return details && details->unknown;
 }
 
 static FlatRecord operator_record(Writer *writer, const Operator *op) {
@@ -109,14 +125,14 @@ static FlatRecord operator_record(Writer *writer, const Operator *op) {
 
 static bool add_graph(Writer *writer, const Graph *graph, RecordList *graphs, Error *error) {
     RecordList tensors = {0}, operators = {0};
-    FOR_EACH (tensor, &graph->tensors)
+    FOR_EACH (tensor, &graph->tensors) {
+        if (has_unknown_quantisation(tensor))
+            return FAIL(error, "'%.200s' is quantised in a way that is newer than this npusim, which would damage it",
+                        tensor->name);
         PUSH(&writer->scratch, &tensors, tensor_record(writer, tensor));
-    FOR_EACH (op, &graph->operators) {
-        if (has_unknown_options(op))
-            return FAIL(error, "operator %d (%s) has options that are newer than this npusim, and would lose them",
-                        op->source, op_code_name(op->code));
-        PUSH(&writer->scratch, &operators, operator_record(writer, op));
     }
+    FOR_EACH (op, &graph->operators)
+        PUSH(&writer->scratch, &operators, operator_record(writer, op));
     FlatRecord record = flat_record(&writer->scratch, &tflite_graph_layout, NULL);
     set_required(&record, GRAPH_TENSORS, tensors.items, tensors.count);
     set_required(&record, GRAPH_OPERATORS, operators.items, operators.count);
@@ -150,17 +166,25 @@ static FlatRecord signature_record(Writer *writer, const Signature *signature) {
 
 static bool model_record(Writer *writer, const Model *model, FlatRecord *root, Error *error) {
     RecordList graphs = {0}, metadata = {0}, signatures = {0};
-    add_buffer(writer, (Bytes){0}); // the format keeps buffer 0 empty, for computed tensors
+    IntList unnamed = {0};
+    add_buffer(writer, (Bytes){0}, false); // the format keeps buffer 0 empty, for computed tensors
     FOR_EACH (graph, &model->graphs)
         if (!add_graph(writer, graph, &graphs, error))
             return false;
-    FOR_EACH (entry, &model->metadata)
-        add_entry(writer, &metadata, entry->name, add_buffer(writer, entry->value));
+    FOR_EACH (entry, &model->metadata) {
+        if (entry->kind == METADATA_NAMED)
+            add_entry(writer, &metadata, entry->name, add_buffer(writer, entry->value, false));
+        else if (entry->kind == METADATA_UNNAMED)
+            PUSH(&writer->scratch, &unnamed, add_buffer(writer, entry->value, false));
+    }
     FOR_EACH (signature, &model->signatures)
         PUSH(&writer->scratch, &signatures, signature_record(writer, signature));
     *root = flat_record(&writer->scratch, &tflite_model_layout, NULL);
     flat_set_integer(root, MODEL_VERSION, TFLITE_VERSION, 0);
-    flat_set_string(root, MODEL_DESCRIPTION, model->description);
+    // Some parsers read the description without asking whether there is one.
+    flat_set_string(root, MODEL_DESCRIPTION,
+                    model->description && *model->description ? model->description : "Written by npusim");
+    flat_set_vector(root, MODEL_UNNAMED_METADATA, unnamed.items, (size_t)unnamed.count);
     set_required(root, MODEL_CODES, writer->codes.items, writer->codes.count);
     set_records(root, MODEL_GRAPHS, &graphs);
     set_records(root, MODEL_BUFFERS, &writer->buffers);
@@ -173,6 +197,9 @@ bool tflite_write(Arena *arena, const Model *model, Bytes *file, Error *error) {
     Writer writer = {0};
     FlatRecord root;
     bool ok = model_record(&writer, model, &root, error) && flat_write(arena, &root, TFLITE_IDENTIFIER, file, error);
+    FOR_EACH (entry, &model->metadata)
+        if (ok && entry->kind == METADATA_ARCHIVE)
+            ok = appended_zip_join(arena, *file, entry->value, file, error);
     arena_free(&writer.scratch);
     return ok;
 }

@@ -6,7 +6,7 @@ const char *op_code_name(OpCode code) {
 #define OP_CODE_NAME(name) #name,
     static const char *const names[] = {OP_CODES(OP_CODE_NAME)};
 #undef OP_CODE_NAME
-    return (unsigned)code < OP_CODE_COUNT ? names[code] : "UNKNOWN";
+    return (unsigned)code < OP_CODE_COUNT && code != OP_PLACEHOLDER_FOR_GREATER_OP_CODES ? names[code] : "UNKNOWN";
 }
 
 static const Tensor *listed_tensor(const Graph *graph, const IntList *list, int position) {

@@ -120,6 +120,10 @@ const char *shape_text(Arena *arena, const Shape *shape) {
     return arena_printf(arena, "[%s]", dims);
 }
 
+DataType tensor_stored_type(const Tensor *tensor) {
+    return tensor->is_int4 ? TYPE_INT4 : tensor->type;
+}
+
 int64_t tensor_bytes(const Tensor *tensor) {
     return shape_elements(&tensor->shape) * type_bytes(tensor->type);
 }

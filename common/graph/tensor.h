@@ -72,6 +72,7 @@ int64_t shape_elements(const Shape *shape); // saturates far above any limit, an
 bool shape_equal(const Shape *a, const Shape *b);
 const char *shape_text(Arena *arena, const Shape *shape); // "[1,49,10,1]"
 
+DataType tensor_stored_type(const Tensor *tensor); // as files have it
 int64_t tensor_bytes(const Tensor *tensor);
 float tensor_scale(const Tensor *tensor);        // the first scale, or 0 if it is not quantised
 int32_t tensor_zero_point(const Tensor *tensor); // the first zero point, or 0

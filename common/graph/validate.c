@@ -33,7 +33,7 @@ static bool check_quantisation(const Tensor *tensor, Error *error) {
 }
 
 bool tensor_validate(const Tensor *tensor, Error *error) {
-    if ((unsigned)tensor->type >= TYPE_COUNT)
+    if ((unsigned)tensor->type >= TYPE_COUNT && !tensor->record) // a file may be newer than npusim
         return FAIL(error, "its type, number %d, is unknown", (int)tensor->type);
     if (tensor->shape.rank < 0 || tensor->shape.rank > MAX_RANK)
         return FAIL(error, "it has %d dimensions, and the limit is %d", tensor->shape.rank, MAX_RANK);

@@ -59,6 +59,8 @@ static inline Estimate *draft_estimate(const Draft *draft, int index) {
 // tensors.c
 bool draft_read_type(const cJSON *item, DataType *type, Error *error);
 bool draft_can_be_constant(DataType type);
+int64_t draft_least_value(const Tensor *tensor);
+int64_t draft_most_value(const Tensor *tensor);
 bool draft_read_shape(const cJSON *item, int least, Shape *shape, Error *error);
 bool draft_describe_quantisation(Draft *draft, const cJSON *object, Description *description);
 // `item` is an object, bare values, or NULL for nothing but the defaults.

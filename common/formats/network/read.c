@@ -1,3 +1,4 @@
+#include "common/formats/composites.h"
 #include "common/formats/network.h"
 #include "common/formats/network/draft.h"
 
@@ -84,7 +85,7 @@ static bool read_model(Arena *arena, const cJSON *root, Model *model, Error *err
     for (int i = 1; subgraph; subgraph = subgraph->next, i++)
         if (!json_check_keys(subgraph, keys, GRAPH_KEYS, error) || !add_graph(shared, subgraph, seed, model))
             return FAIL_IN(error, "subgraph %d", i);
-    return model_validate(model, error);
+    return inline_composites(arena, model, error) && model_validate(model, error);
 }
 
 bool network_read(Arena *arena, Bytes text, Model *model, Error *error) {

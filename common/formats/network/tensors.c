@@ -2,6 +2,7 @@
 #include "common/base/integers.h"
 #include "common/base/limits.h"
 #include "common/base/text.h"
+#include "common/formats/int4.h"
 #include "common/formats/network/draft.h"
 
 #include <math.h>
@@ -75,7 +76,19 @@ bool draft_can_be_constant(DataType type) {
     return type_is_integer(type) || type == TYPE_FLOAT32 || type == TYPE_BOOL;
 }
 
+int64_t draft_least_value(const Tensor *tensor) {
+    return tensor->is_int4 ? INT4_LEAST : type_min(tensor->type);
+}
+
+int64_t draft_most_value(const Tensor *tensor) {
+    return tensor->is_int4 ? INT4_MOST : type_max(tensor->type);
+}
+
 bool draft_reserve_values(Draft *draft, Tensor *tensor, void **values) {
+    if (tensor->type == TYPE_INT4) {
+        tensor->type = TYPE_INT8;
+        tensor->is_int4 = true;
+    }
     Tensor plain = {.type = tensor->type, .shape = tensor->shape};
     if (!tensor_validate(&plain, draft->error))
         return false;
@@ -89,12 +102,13 @@ bool draft_reserve_values(Draft *draft, Tensor *tensor, void **values) {
     return *values || FAIL(draft->error, "there is not enough memory for the constants");
 }
 
-static bool store_value(const cJSON *item, DataType type, void *values, int64_t index, Error *error) {
+static bool store_value(const cJSON *item, const Tensor *tensor, void *values, int64_t index, Error *error) {
+    DataType type = tensor->type;
     if (type == TYPE_FLOAT32)
         return read_float(item, (float *)values + index, error);
     int64_t value = cJSON_IsTrue(item);
     if (!(type == TYPE_BOOL && cJSON_IsBool(item)) &&
-        !json_integer(item, type_min(type), type_max(type), &value, error))
+        !json_integer(item, draft_least_value(tensor), draft_most_value(tensor), &value, error))
         return false;
     integer_store(values, type, index, value);
     return true;
@@ -103,7 +117,7 @@ static bool store_value(const cJSON *item, DataType type, void *values, int64_t 
 // Stores the numbers of nested lists in order, as far as there is room, and counts them all.
 static bool store_values(const cJSON *item, const Tensor *tensor, void *values, int64_t *count, Error *error) {
     if (!cJSON_IsArray(item))
-        return ++*count > shape_elements(&tensor->shape) || store_value(item, tensor->type, values, *count - 1, error);
+        return ++*count > shape_elements(&tensor->shape) || store_value(item, tensor, values, *count - 1, error);
     for (const cJSON *child = item->child; child; child = child->next) {
         if (cJSON_GetArraySize(child) != cJSON_GetArraySize(item->child))
             return FAIL(error, "its rows differ in length");
@@ -188,8 +202,8 @@ static bool make_up_values(Draft *draft, Tensor *tensor) {
     void *values;
     if (!draft_reserve_values(draft, tensor, &values))
         return false;
-    int64_t high = type_bytes(tensor->type) > 2 ? WIDE_BOUND : type_max(tensor->type);
-    int64_t low = max64(type_min(tensor->type), -high), count = shape_elements(&tensor->shape);
+    int64_t high = type_bytes(tensor->type) > 2 ? WIDE_BOUND : draft_most_value(tensor);
+    int64_t low = max64(draft_least_value(tensor), -high), count = shape_elements(&tensor->shape);
     for (int64_t i = 0; i < count; i++) {
         if (tensor->type == TYPE_FLOAT32)
             ((float *)values)[i] = (float)(2 * random_unit(&draft->random) - 1);

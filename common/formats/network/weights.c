@@ -1,6 +1,7 @@
 // Makes up weights and biases like those of a trained network with its batch norms folded in: bell-shaped weights
 // that fill their type, and scales and biases that bring each channel to a mean near 0 and a deviation near 1.
 #include "common/base/integers.h"
+#include "common/formats/int4.h"
 #include "common/formats/network/draft.h"
 
 #include <math.h>
@@ -81,7 +82,7 @@ static void make_up_channel(Draft *draft, const Tensor *weights, void *values, c
             ((float *)values)[at] = (float)(weight / peak / sqrt((double)layout->terms / 9));
         else
             integer_store(values, weights->type, at,
-                          clamp64(llrint(weight) + zero_point, type_min(weights->type), type_max(weights->type)));
+                          clamp64(llrint(weight) + zero_point, draft_least_value(weights), draft_most_value(weights)));
     }
     draft->random = replay;
 }
@@ -104,8 +105,9 @@ static void choose_weight_scales(Draft *draft, Description *description, const C
         for (int64_t channel = i; channel < layout->channels; channel += count)
             squares += channel_sums(weights, layout, channel).squares * count / (double)layout->channels;
         double deviation = count > 1 ? 0.7 + 0.6 * random_unit(&draft->random) : 1;
-        scales[i] =
-            (float)fmin(fmax(deviation / sqrt(fmax(squares, 100) * fmax(recipe->input_power, 1e-12)), 1e-20), 1e20);
+        scales[i] = (float)fmin(
+            fmax(deviation / sqrt(fmax(squares, weights->is_int4 ? 1 : 100) * fmax(recipe->input_power, 1e-12)), 1e-20),
+            1e20);
         zero_points[i] = description->zero_point;
     }
     weights->quantisation = (Quantisation){count, count > 1 ? layout->axis : 0, scales, zero_points};
@@ -122,7 +124,8 @@ static bool complete_weights(Draft *draft, Description *description, const Recip
         if (!draft_reserve_values(draft, weights, &values))
             return false;
         for (int64_t channel = 0; layout.terms && channel < layout.channels; channel++) {
-            double peak = recipe->per_channel || channel == 0 ? 127 : 127 * (0.5 + 0.5 * random_unit(&draft->random));
+            double peak = weights->is_int4 ? INT4_MOST : INT8_MAX;
+            peak *= recipe->per_channel || channel == 0 ? 1 : 0.5 + 0.5 * random_unit(&draft->random);
             make_up_channel(draft, weights, values, &layout, channel, peak, recipe->sparsity, description->zero_point);
         }
     }

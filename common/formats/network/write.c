@@ -46,7 +46,7 @@ static cJSON *tensor_item(const Writer *writer, int index) {
     const Quantisation *quantisation = &tensor->quantisation;
     cJSON *item = cJSON_CreateObject();
     cJSON_AddStringToObject(item, "name", writer->names[index]);
-    cJSON_AddStringToObject(item, "type", type_name(tensor->type));
+    cJSON_AddStringToObject(item, "type", type_name(tensor_stored_type(tensor)));
     cJSON_AddItemToObject(item, "shape", list_item(tensor->shape.dims, TYPE_INT32, tensor->shape.rank));
     if (quantisation->count == 1) {
         cJSON_AddItemToObject(item, "scale", float_item(tensor_scale(tensor)));
@@ -192,7 +192,8 @@ static bool has_text_form(const Tensor *tensor) {
     for (int64_t i = 0; i < floats; i++)
         if (!isfinite(((const float *)tensor->data)[i]))
             return false;
-    return !tensor->packed.size && (!tensor->data || draft_can_be_constant(tensor->type));
+    return !tensor->packed.size && !tensor->block_tensors.count && tensor->type < TYPE_COUNT &&
+           (!tensor->data || draft_can_be_constant(tensor->type));
 }
 
 static bool check_expressible(const Graph *graph, Error *error) {
@@ -202,7 +203,7 @@ static bool check_expressible(const Graph *graph, Error *error) {
     FOR_EACH (op, &graph->operators) {
         const FlatRecord *options = flat_table(op->record, OPERATOR_OPTIONS);
         bool unknown = options && options->layout->fields && *options->layout->fields && !option_set(op->code)->table;
-        if (unknown || flat_table(op->record, OPERATOR_OPTIONS2))
+        if (unknown || op->newer_code || flat_table(op->record, OPERATOR_OPTIONS2))
             return FAIL(error, "a JSON network cannot hold the options of %s", op_code_name(op->code));
     }
     return true;

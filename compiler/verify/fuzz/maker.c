@@ -1,5 +1,6 @@
 #include "compiler/verify/fuzz/maker.h"
 
+#include "common/formats/int4.h"
 #include "common/graph/rules.h"
 #include "common/ref/interpreter.h"
 
@@ -151,7 +152,9 @@ int maker_add_weights(Maker *maker, DataType input, Shape shape, int axis) {
     bool is_unsigned = input == TYPE_UINT8;
     Format format = maker_format(maker, is_unsigned ? TYPE_UINT8 : TYPE_INT8, 0.01);
     format.zero_point = is_unsigned ? format.zero_point : 0;
-    int weights = maker_add_constant(maker, format, shape, ONE_OF(maker, 127, 127, 127, 128, 255));
+    int most = ONE_OF(maker, 127, 127, 127, 128, 255, INT4_MOST);
+    int weights = maker_add_constant(maker, format, shape, most);
+    maker->graph->tensors.items[weights].is_int4 = most == INT4_MOST && !is_unsigned;
     if (is_unsigned || axis < 0 || !maker_choose(maker, 3) || maker->failed)
         return weights;
     int count = shape.dims[axis];

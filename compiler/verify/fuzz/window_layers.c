@@ -39,7 +39,8 @@ static Options choose_windows(Maker *maker, const Shape *image, bool dilates) {
 static int choose_bias(Maker *maker, int input, int weights, int channels, double terms, Options *options,
                        Format *output) {
     Format from = maker_format_of(maker, input);
-    double scale = (double)from.scale * fabsf(tensor_scale(tensor_at(maker, weights))), gain = 100 * sqrt(terms);
+    double scale = (double)from.scale * fabsf(tensor_scale(tensor_at(maker, weights))),
+           gain = (tensor_at(maker, weights)->is_int4 ? 6 : 100) * sqrt(terms);
     *output = maker_format(maker, from.type, scale * gain);
     bool wide = from.type == TYPE_INT16 && maker_choose(maker, 3) < 2;
     if (from.type == TYPE_INT16 && !wide && !options->depth_multiplier) // a depthwise convolution has no such option

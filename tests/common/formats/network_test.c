@@ -99,7 +99,9 @@ static const char *text_of(const Model *model) {
 
 Test(network, survives_being_written_as_json_and_as_tflite) {
     for (int i = 0; i < sample_network_count; i++) {
-        Model model = sample_model(i), from_json = test_model(&arena, text_of(&model)), from_file;
+        Model model = sample_model(i);
+        model.description = "a sample";
+        Model from_json = test_model(&arena, text_of(&model)), from_file;
         Bytes file;
         cr_assert(tflite_write(&arena, &model, &file, &error) && tflite_read(&arena, file, &from_file, &error), "%s",
                   error.message);

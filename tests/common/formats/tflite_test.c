@@ -1,6 +1,10 @@
+#include "common/formats/load.h"
 #include "common/formats/network.h"
 #include "common/formats/tflite.h"
 #include "common/formats/tflite_schema.h"
+#include "common/graph/npu_operator.h"
+#include "compiler/compiler.h"
+#include "tests/compiler/verify/proof.h"
 #include "tests/support/support.h"
 
 #include <criterion/criterion.h>
@@ -85,12 +89,170 @@ Test(tflite, what_npusim_has_no_use_for_survives) {
     cr_assert_eq(*(const float *)flat_vector(flat_table(tensor_record(INPUT), TENSOR_QUANTISATION), 0).data, -3);
 }
 
-Test(tflite, options_from_a_newer_schema_are_not_dropped_in_silence) {
-    set_options(operator_record(1), 250, &tflite_option_layouts[OPTIONS_RNN], 0, true);
+// Reads the edited file, writes it again and opens that as a tree.
+static Bytes rewritten(void) {
+    accepted();
+    Bytes file = written(&model);
+    open_tree(file);
+    return file;
+}
+
+Test(tflite, a_newer_operator_survives_with_its_type) {
+    FlatRecord *code = child(&root, MODEL_CODES, 1);
+    flat_set_integer(code, CODE_BUILTIN, 999, 0);
+    flat_set_integer(code, CODE_VERSION, 3, 1);
+    flat_set_integer(tensor_record(RESULT), TENSOR_TYPE, 99, 0);
+    rewritten();
+    cr_assert_eq(flat_integer(child(&root, MODEL_CODES, 1), CODE_BUILTIN, 0), 999);
+    cr_assert_eq(flat_integer(child(&root, MODEL_CODES, 1), CODE_VERSION, 1), 3);
+    cr_assert_eq(flat_integer(tensor_record(RESULT), TENSOR_TYPE, 0), 99);
+    cr_assert_str_not_empty(flat_string(&root, MODEL_DESCRIPTION));
+}
+
+// The options of the second operator, as a reader with the newer schema sees them.
+static const FlatRecord *newer_options(Bytes file, int type, const FlatLayout *layout) {
+    static FlatLayout options[UINT8_MAX], op, graph, whole;
+    op = tflite_operator_layout, graph = tflite_graph_layout, whole = tflite_model_layout;
+    options[type] = *layout;
+    op.children[0].layouts = options;
+    op.children[0].count = COUNT_OF(options);
+    graph.children[1].layouts = &op;
+    whole.children[1].layouts = &graph;
+    cr_assert(flat_read(&arena, file, &whole, &root, &error), "%s", error.message);
+    return flat_table(operator_record(1), OPERATOR_OPTIONS);
+}
+
+Test(tflite, options_from_a_newer_schema_survive) {
+    static const FlatLayout layout = {.fields = "1184sl"};
+    for (int round = 0; round < 4; round++) {
+        int type = round % 2 ? OPTIONS_CUMSUM : 250;
+        bool has_vectors = round / 2;
+        start();
+        set_options(operator_record(1), type, &layout, 3, 7);
+        FlatRecord *given = child(operator_record(1), OPERATOR_OPTIONS, 0);
+        flat_set_integer(given, 2, -5, 0);
+        flat_set_string(given, 4, has_vectors ? "newer" : NULL);
+        flat_set_vector(given, 5, has_vectors ? (int64_t[]){1, -2} : NULL, 2);
+        const FlatRecord *options = newer_options(rewritten(), type, &layout);
+        cr_assert_eq(flat_integer(options, 2, 0), -5);
+        cr_assert_eq(flat_integer(options, 3, 0), 7);
+        if (has_vectors) {
+            cr_assert_str_eq(flat_string(options, 4), "newer");
+            cr_assert_eq(((const int64_t *)flat_vector(options, 5).data)[1], -2);
+        }
+    }
+}
+
+static void set_details(int tensor, int type, int scales, int zero_points) {
+    static const FlatLayout blockwise = {.fields = "444"};
+    FlatRecord details = flat_record(&arena, &blockwise, NULL);
+    FlatRecord *quantisation = child(tensor_record(tensor), TENSOR_QUANTISATION, 0);
+    flat_set_integer(&details, BLOCK_SCALES, scales, 0);
+    flat_set_integer(&details, BLOCK_ZERO_POINTS, zero_points, 0);
+    flat_set_integer(quantisation, QUANTISATION_DETAILS_TYPE, type, 0);
+    flat_set_table(&arena, quantisation, QUANTISATION_DETAILS, details);
+}
+
+Test(tflite, block_scales_follow_their_weights_into_a_compiled_model) {
+    model =
+        test_model(&arena, "{'inputs': [{'shape': [1, 4]}], 'constants': [{'name': 'unused', 'shape': [1]},"
+                           " {'name': 'scales', 'type': 'float32', 'values': [0.5, 2]}, {'name': 'w', 'shape': [8]}],"
+                           " 'layers': [{'op': 'TANH', 'name': 't'},"
+                           " {'op': 'CUSTOM', 'custom_code': 'blocks', 'inputs': ['t', 'w']}]}");
+    open_tree(written(&model));
+    set_details(test_tensor(model.graphs.items, "w"), DETAILS_BLOCKWISE, test_tensor(model.graphs.items, "scales"), 0);
+    accepted();
+    Compilation compilation;
+    CompileOptions options =
+        proof_of("ethos-u55-128", "{'inputs': [{'shape': [1]}], 'layers': [{'op': 'ABS'}]}")->options;
+    cr_assert(compile(&arena, &model, &options, &compilation, &error), "%s", error.message);
+    cr_assert(tflite_read(&arena, compilation.file, &model, &error), "%s", error.message);
+    const Graph *graph = model.graphs.items;
+    IntList listed = graph->tensors.items[test_tensor(graph, "w")].block_tensors;
+    cr_assert_eq(listed.items[BLOCK_SCALES], test_tensor(graph, "scales"));
+    cr_assert_eq(listed.items[BLOCK_ZERO_POINTS], NO_TENSOR);
+    cr_assert_eq(((const float *)graph->tensors.items[listed.items[BLOCK_SCALES]].data)[1], 2);
+    proof_finish();
+}
+
+Test(tflite, refuses_block_scales_that_it_would_damage) {
+    set_details(WEIGHTS, DETAILS_BLOCKWISE, 40, NO_TENSOR);
+    assert_refused("are tensor 40");
+    set_details(WEIGHTS, DETAILS_BLOCKWISE, WEIGHTS, NO_TENSOR);
+    assert_refused("have block scales themselves");
+    set_details(WEIGHTS, 9, BIAS, NO_TENSOR);
     accepted();
     Bytes file;
     cr_assert_not(tflite_write(&arena, &model, &file, &error));
-    assert_contains(error.message, "operator 1 (RNN) has options that are newer");
+    assert_contains(error.message, "newer than this npusim");
+}
+
+Test(tflite, an_appended_archive_and_unnamed_metadata_survive) {
+    // One empty member named "a", with offsets that count from the archive's own start.
+    enum { DIRECTORY = 31, END = DIRECTORY + 47, SIZE = END + 22 };
+    static const uint8_t archive[SIZE] = {'P',
+                                          'K',
+                                          3,
+                                          4,
+                                          [26] = 1,
+                                          [30] = 'a',
+                                          [DIRECTORY] = 'P',
+                                          'K',
+                                          1,
+                                          2,
+                                          [DIRECTORY + 28] = 1,
+                                          [DIRECTORY + 46] = 'a',
+                                          [END] = 'P',
+                                          'K',
+                                          5,
+                                          6,
+                                          [END + 8] = 1,
+                                          0,
+                                          1,
+                                          0,
+                                          END - DIRECTORY,
+                                          [END + 16] = DIRECTORY};
+    flat_set_vector(&root, MODEL_UNNAMED_METADATA, &(int32_t){2}, 1); // the bias's buffer
+    Bytes plain = edited_file();
+    uint8_t *joined = arena_alloc(&arena, plain.size + SIZE);
+    memcpy(joined, plain.data, plain.size);
+    memcpy(joined + plain.size, archive, SIZE);
+    Bytes file = {joined, plain.size + SIZE};
+    for (int round = 0; round < 2; round++) {
+        cr_assert(tflite_read(&arena, file, &model, &error), "%s", error.message);
+        cr_assert_eq(model.metadata.count, 2);
+        cr_assert_eq(model.metadata.items->value.size, 8);
+        model.description = round ? "short" : "long enough to move the archive further on";
+        file = written(&model);
+        uint32_t member, directory;
+        memcpy(&directory, file.data + file.size - SIZE + END + 16, 4);
+        cr_assert_eq(directory, file.size - SIZE + DIRECTORY);
+        memcpy(&member, file.data + directory + 42, 4);
+        cr_assert_eq(member, file.size - SIZE);
+        cr_assert_arr_eq(file.data + member, archive, DIRECTORY);
+    }
+}
+
+Test(tflite, a_memory_plan_alone_does_not_make_a_compiled_model) {
+    PUSH(&arena, &model.metadata, (Metadata){ARENA_PLAN_METADATA, .value = test_bytes("plan")});
+    cr_assert_not(model_is_compiled(&model));
+    model.description = "Vela 5.2.0 Optimised";
+    cr_assert(model_is_compiled(&model));
+}
+
+Test(tflite, a_composite_is_read_as_its_decomposition) {
+    static const FlatLayout composite = {.fields = "s4"};
+    model = test_model(&arena,
+                       "{'inputs': [{'shape': [4], 'type': 'float32'}], 'layers': [{'op': 'DILATE'}],"
+                       " 'subgraphs': [{'inputs': [{'shape': [4], 'type': 'float32'}], 'layers': [{'op': 'SIN'}]}]}");
+    open_tree(written(&model));
+    FlatRecord options = flat_record(&arena, &composite, NULL);
+    flat_set_integer(&options, 1, 1, 0);
+    flat_set_integer(child(&root, MODEL_CODES, 0), CODE_BUILTIN, OP_STABLEHLO_COMPOSITE, 0);
+    flat_set_integer(operator_record(0), OPERATOR_OPTIONS2_TYPE, OPTIONS2_COMPOSITE, 0);
+    flat_set_table(&arena, operator_record(0), OPERATOR_OPTIONS2, options);
+    cr_assert_eq(accepted()->operators.items->code, OP_SIN);
+    cr_assert_eq(model.graphs.count, 1);
 }
 
 Test(tflite, signatures_metadata_and_subgraphs_survive) {
@@ -185,10 +347,25 @@ Test(tflite, reads_a_buffer_that_is_named_by_its_offset) {
 }
 
 Test(tflite, keeps_packed_constants_as_they_are) {
-    flat_set_integer(tensor_record(WEIGHTS), TENSOR_TYPE, 17, 0); // int4
+    flat_set_integer(tensor_record(WEIGHTS), TENSOR_TYPE, 19, 0); // int2
     cr_assert_null(accepted()->tensors.items[WEIGHTS].data);
     open_tree(written(&model));
     cr_assert_eq(accepted()->tensors.items[WEIGHTS].packed.size, 18);
+}
+
+Test(tflite, int4_constants_are_widened_and_packed_again) {
+    static const uint8_t packed[9] = {0x78, 0x1F, [8] = 0xE0};
+    FlatRecord *buffer = child(&root, MODEL_BUFFERS, (int)flat_integer(tensor_record(WEIGHTS), TENSOR_BUFFER, 0));
+    flat_set_integer(tensor_record(WEIGHTS), TENSOR_TYPE, TYPE_INT4, 0);
+    flat_set_vector(buffer, BUFFER_DATA, packed, sizeof packed);
+    cr_assert_arr_eq(accepted()->tensors.items[WEIGHTS].data, ((int8_t[18]){-8, 7, -1, 1, [17] = -2}), 18);
+    rewritten();
+    buffer = child(&root, MODEL_BUFFERS, (int)flat_integer(tensor_record(WEIGHTS), TENSOR_BUFFER, 0));
+    cr_assert_eq(flat_integer(tensor_record(WEIGHTS), TENSOR_TYPE, 0), TYPE_INT4);
+    cr_assert_eq(flat_vector(buffer, BUFFER_DATA).count, sizeof packed);
+    cr_assert_arr_eq(flat_vector(buffer, BUFFER_DATA).data, packed, sizeof packed);
+    flat_set_vector(buffer, BUFFER_DATA, packed, 8);
+    assert_refused("needs 9 bytes, and its buffer has 8");
 }
 
 Test(tflite, refuses_what_does_not_add_up) {
@@ -206,8 +383,6 @@ Test(tflite, refuses_what_does_not_add_up) {
     assert_refused("2 scales but 3 zero points");
     flat_set_integer(operator_record(1), OPERATOR_CODE, 7, 0);
     assert_refused("operator 1: it names operator code 7");
-    flat_set_integer(child(&root, MODEL_CODES, 0), CODE_BUILTIN, 999, 0);
-    assert_refused("number 999");
     flat_set_integer(&root, MODEL_VERSION, 2, 0);
     assert_refused("schema version 2");
     flat_set_vector(&root, MODEL_GRAPHS, NULL, 0);

@@ -161,6 +161,8 @@ Test(reference, computes_with_floats) {
         {OP("L2_NORMALIZATION", REALS([3,4])), "0.6 0.8"},
         {OP("QUANTIZE", REALS([0.25,-0.25,1e30])) ",'scale':0.5,'zero_point':7", "8 6 127"},
         {OP("DEQUANTIZE", "{'scale':[1,0.25],'axis':1,'values':[[1,2],[3,4]]}"), "1 0.5 3 1"},
+        {OP("SQRT", BYTES([0,7,11,15,127])) ",'scale':0.25,'zero_point':0", "0 0 5 8 30"},
+        {OP("SQRT", "{'type':'int16','scale':1,'values':[-1,3,32767]}") ",'scale':0.125", "0 13 1448"},
         {OP("DIV", BYTES([27,-13,7]) "," BYTES(11)) ",'scale':0.25,'zero_point':0", "20 -20 0"},
     };
     check(examples, COUNT_OF(examples), true);
@@ -188,7 +190,7 @@ Test(reference, names_what_it_has_no_kernel_for) {
     static const Example examples[] = {
         {OP("CUMSUM", GRID "," INTS(0)), "operator 0 (CUMSUM): the reference interpreter has no kernel for CUMSUM"},
         {OP("CUSTOM", GRID) ",'custom_code':'Mystery'", "does not know the custom operator 'Mystery'"},
-        {OP("SQRT", BYTES([1])), "no kernel for SQRT from (int8) to (int8)"},
+        {OP("SIN", BYTES([1])), "no kernel for SIN from (int8) to (int8)"},
         {OP("FULLY_CONNECTED", REALS([[1]]) ",{'type':'int8','scale':1,'values':[[1]]},null"), "from (float32, int8) to (float32); quantise"},
     };
     check(examples, COUNT_OF(examples), false);

@@ -62,3 +62,12 @@ Test(export, the_arena_has_room_for_what_cpu_kernels_ask_for) {
     cr_assert_gt(number_at(report, "runtime_arena_bytes"), tensors + scratch);
     cr_assert_lt(number_at(report, "runtime_arena_bytes"), tensors + scratch + 4096);
 }
+
+// The runtime widens all of a layer's int4 weights at once, in scratch memory.
+Test(export, the_arena_has_room_for_widened_int4_weights) {
+    sandbox_write_network("int4.json", "{'inputs': [{'shape': [1, 256]}], 'layers': ["
+                                       "{'op': 'FULLY_CONNECTED', 'weights': {'type': 'int4'}}]}");
+    const cJSON *report = parse_json(succeed("npusim export int4.json --ignore-ops FULLY_CONNECTED --json -").out);
+    cr_assert_gt(number_at(report, "runtime_arena_bytes"), 256 * 256 + 2 * 256);
+    cr_assert_lt(number_at(report, "runtime_arena_bytes"), 256 * 256 + 8192);
+}

@@ -44,6 +44,13 @@ static int64_t kernel_scratch(const Graph *graph, const Operator *op) {
     const Tensor *output = operator_output(graph, op, 0);
     int64_t elements = output ? shape_elements(&output->shape) : 0;
     switch (op->code) {
+    case OP_CONV_2D:
+    case OP_DEPTHWISE_CONV_2D:
+    case OP_FULLY_CONNECTED: { // int4 weights are widened for each inference
+        const Tensor *weights = operator_input(graph, op, 1);
+        return tensor_stored_type(weights) == TYPE_INT4 ? round_up(shape_elements(&weights->shape), RUNTIME_ALIGNMENT)
+                                                        : 0;
+    }
     case OP_MEAN:
     case OP_SUM:
         return 4 * elements;

@@ -65,3 +65,22 @@ Test(matmul, sums_narrow_products_by_a_pool) {
         cr_assert_eq(count_parts(&lowered.program, OPERATION_REDUCE_SUM), 0);
     }
 }
+
+Test(matmul, multiplies_int16_by_int8) {
+    for (int round = 0; round < 8; round++)
+        lower_exactly(setup_in_turn(&arena, round),
+                      "{'inputs': [{'name': 'a', 'type': 'int16', 'shape': [2, 4, %d]}%s"
+                      "{'name': 'b', 'shape': [%d, %d, 5], 'scale': 0.01}],"
+                      " 'layers': [{'op': 'BATCH_MATMUL', 'inputs': ['a', 'b']}]}",
+                      round & 4 ? 700 : 9, round & 1 ? "], 'constants': [" : ", ", round & 2 ? 2 : 1,
+                      round & 4 ? 700 : 9);
+}
+
+Test(matmul, every_weighted_operator_takes_int4_weights) {
+    static const char *const layers[] = {"'CONV_2D', 'weights': {", "'DEPTHWISE_CONV_2D', 'weights': {",
+                                         "'TRANSPOSE_CONV', 'weights': {", "'FULLY_CONNECTED', 'weights': {",
+                                         "'BATCH_MATMUL', 'other': {'shape': [5, 3], "};
+    for (int round = 0; round < 2 * COUNT_OF(layers); round++)
+        lower_exactly(setup_in_turn(&arena, round), NETWORK("%s", "1, 3, 3, 5", "{'op': %s'type': 'int4'}}"),
+                      round % 2 ? "int16" : "int8", layers[round / 2]);
+}
