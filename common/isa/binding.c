@@ -70,11 +70,11 @@ static void bind_type(Binding *binding, int first, FeatureMap *map) {
     BIND_FIELD(binding, first + MAP_PRECISION, PRECISION_LAYOUT, map->layout);
 }
 
-// A tile that covers its whole axis may have any size that does.
+// A tile that covers its whole axis may have any size that does, but Vela's streams show that only for the IFM.
 static int32_t bind_tile_size(Binding *binding, int id, int32_t size, int32_t extent) {
     if (binding->values && (size == 0 || size >= extent)) {
-        bool is_set = binding->registers->set_at[id];
-        size = (int32_t)max64(extent, is_set ? read_field(binding, id, 0, false) : 0);
+        bool may_stay = binding->registers->set_at[id] && id < CMD_IFM + MAP_REGISTER_COUNT;
+        size = (int32_t)max64(extent, may_stay ? read_field(binding, id, 0, false) : 0);
     }
     return (int32_t)min64(BIND(binding, id, size), extent);
 }

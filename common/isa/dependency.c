@@ -25,7 +25,7 @@ static bool uses_table(const Operation *operation) {
 }
 
 static bool destroys_tables(const NpuConfig *npu, const Operation *operation) {
-    return npu->banks <= 16 && !uses_table(operation);
+    return !reserves_table_banks(npu) && !uses_table(operation);
 }
 
 Span table_area(const NpuConfig *npu) {
@@ -148,8 +148,8 @@ bool needs_wait(const NpuConfig *npu, const Operation *earlier, const Operation 
 }
 
 // Lowers `blockdep` until none of the first steps of `next` reads, as this input, a block that may be unwritten.
-static int blockdep_for_input(const Operation *previous, const Operation *next, Access input, int blockdep,
-                              Conflict *conflict) {
+static int blockdep_for_input(const Operation *previous, const Operation *next, Access input, int32_t slice_depth,
+                              int blockdep, Conflict *conflict) {
     const FeatureMap *map = input == ACCESS_IFM ? &next->ifm : &next->ifm2;
     if (blockdep == 0 || map->region != previous->ofm.region)
         return blockdep;
@@ -159,7 +159,7 @@ static int blockdep_for_input(const Operation *previous, const Operation *next, 
     if (!intervals_meet(read.bounds, written[0].bounds))
         return blockdep;
 
-    JobGrid producer = job_grid(previous), consumer = job_grid(next);
+    JobGrid producer = job_grid(previous), consumer = job_grid_sliced(next, slice_depth);
     int blocks = min64(blockdep, producer.block_count);
     for (int j = 0; j < blocks; j++)
         footprint_of_write(&written[j], &previous->ofm, block_at(previous, &producer, producer.block_count - 1 - j));
@@ -176,6 +176,11 @@ static int blockdep_for_input(const Operation *previous, const Operation *next, 
 }
 
 int largest_blockdep(const NpuConfig *npu, const Operation *previous, const Operation *next, Conflict *conflict) {
+    return blockdep_for_slices(npu, previous, next, job_grid(next).slice_depth, conflict);
+}
+
+int blockdep_for_slices(const NpuConfig *npu, const Operation *previous, const Operation *next, int32_t slice_depth,
+                        Conflict *conflict) {
     Conflict unused;
     conflict = conflict ? conflict : &unused;
     if (uses_table(previous) && destroys_tables(npu, next)) {
@@ -183,8 +188,9 @@ int largest_blockdep(const NpuConfig *npu, const Operation *previous, const Oper
         *conflict = (Conflict){ACCESS_TABLE, ACCESS_BUFFERS, REGION_SHRAM, {table.offset, table.offset + table.length}};
         return 0;
     }
-    int blockdep = blockdep_for_input(previous, next, ACCESS_IFM, LIMIT_BLOCKDEP, conflict);
-    return reads_ifm2(next) ? blockdep_for_input(previous, next, ACCESS_IFM2, blockdep, conflict) : blockdep;
+    int blockdep = blockdep_for_input(previous, next, ACCESS_IFM, slice_depth, LIMIT_BLOCKDEP, conflict);
+    return reads_ifm2(next) ? blockdep_for_input(previous, next, ACCESS_IFM2, slice_depth, blockdep, conflict)
+                            : blockdep;
 }
 
 int in_flight_beside(const NpuConfig *npu, const InFlight *flight, int queue, const Operation *next) {

@@ -60,6 +60,9 @@ bool needs_wait(const NpuConfig *npu, const Operation *earlier, const Operation 
 // The largest BLOCKDEP that `next` may have when it follows `previous`; both are kernel operations with their blocks
 // chosen. If that is below LIMIT_BLOCKDEP, `conflict` (which may be NULL) receives the reason.
 int largest_blockdep(const NpuConfig *npu, const Operation *previous, const Operation *next, Conflict *conflict);
+// The same if each step of a convolution or a sum took `slice_depth` channels.
+int blockdep_for_slices(const NpuConfig *npu, const Operation *previous, const Operation *next, int32_t slice_depth,
+                        Conflict *conflict);
 
 // The operations that may still be unfinished at a point in a stream, newest first. Zeroed, it is a stream's start.
 enum { QUEUE_KERNELS, QUEUE_DMAS, QUEUE_COUNT, QUEUE_DEPTH = 2 };

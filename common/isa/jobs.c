@@ -2,9 +2,7 @@
 
 #include "common/base/integers.h"
 
-static int32_t slice_depth(const Operation *operation) {
-    if (!reads_all_channels(operation->kind))
-        return operation->block.depth;
+static int32_t own_slice_depth(const Operation *operation) {
     if (operation->ifm.element_bytes == 4)
         return 8;
     return operation->ifm.element_bytes == 2 || operation->part_kernel_first ? 16 : 32;
@@ -16,12 +14,16 @@ static int32_t sub_kernel_taps(const Operation *operation, const Window *window)
 }
 
 JobGrid job_grid(const Operation *operation) {
+    return job_grid_sliced(operation, own_slice_depth(operation));
+}
+
+JobGrid job_grid_sliced(const Operation *operation, int32_t slice_depth) {
     const Extent ofm = operation->ofm.extent, block = operation->block;
     const Window *y = &operation->arithmetic.y, *x = &operation->arithmetic.x;
     JobGrid grid = {
         .blocks = {divide_up(ofm.height, block.height), divide_up(ofm.width, block.width),
                    divide_up(ofm.depth, block.depth)},
-        .slice_depth = slice_depth(operation),
+        .slice_depth = reads_all_channels(operation->kind) ? slice_depth : block.depth,
         .sub_taps_y = sub_kernel_taps(operation, y),
         .sub_taps_x = sub_kernel_taps(operation, x),
     };
@@ -202,7 +204,7 @@ ShramLayout shram_layout(const NpuConfig *npu, const Operation *operation) {
     };
     int element_bytes = operation->ifm.element_bytes;
     int64_t input_bytes = (int64_t)input.height * input.width * round_up(input.depth * element_bytes, 8);
-    bool keeps_tables = npu->banks > 16 || arithmetic->function == FUNCTION_TABLE;
+    bool keeps_tables = reserves_table_banks(npu) || arithmetic->function == FUNCTION_TABLE;
     ShramLayout layout = {
         .input_block = input,
         .input_banks = banks_for_pair(input_bytes, element_bytes == 4 ? npu->input32_granule : npu->input_granule),

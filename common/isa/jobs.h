@@ -30,6 +30,8 @@ typedef struct {
 
 // The operation's extents, taps and block must be at least 1.
 JobGrid job_grid(const Operation *operation);
+// The same if a step of a convolution or a sum took `slice_depth` channels of the IFM.
+JobGrid job_grid_sliced(const Operation *operation, int32_t slice_depth);
 
 Box block_at(const Operation *operation, const JobGrid *grid, int64_t block_index);
 Job job_at(const Operation *operation, const JobGrid *grid, int64_t index);
@@ -49,6 +51,11 @@ static inline bool reads_ifm2(const Operation *operation) {
 Box box_input2(const Operation *operation, Box output);
 
 enum { OUTPUT_BANKS = 2, TABLE_BANKS = 2 };
+
+// With only 16 banks, an operation without a table works in the tables' banks too.
+static inline bool reserves_table_banks(const NpuConfig *npu) {
+    return npu->banks > 16;
+}
 
 typedef struct {
     Extent input_block;                 // the most that one input buffer holds

@@ -1,13 +1,18 @@
 #include "compiler/emit/waits.h"
 
+#include "common/isa/caution.h"
+
 // The parameter of the wait that `next` needs on this queue, or -1. Each queue finishes in order, so the newest
 // conflict decides.
 static int wait_needed(const NpuConfig *npu, const InFlight *flight, int queue, const Operation *next) {
     int count = in_flight_beside(npu, flight, queue, next);
     for (int age = 0; age < count; age++)
-        if (needs_wait(npu, flight->operations[queue][age], next, NULL))
+        if (needs_wait(npu, flight->operations[queue][age], next, NULL) ||
+            loads_beside_table(npu, flight->operations[queue][age], next))
             return age;
-    return -1;
+    // A DMA that finds the queue full would push the oldest one out. Waiting for that costs nothing, and then no later
+    // operation depends on how deep the queue really is.
+    return queue == QUEUE_DMAS && count < flight->count[queue] ? count : -1;
 }
 
 static void append_waits(Arena *arena, const NpuConfig *npu, InFlight *flight, const Operation *next,
@@ -30,15 +35,16 @@ OperationList insert_waits(Arena *arena, const NpuConfig *npu, const OperationLi
     result.items = NEW_ARRAY(arena, Operation, result.capacity);
 
     InFlight flight = {0};
+    uint8_t blockdep = 0; // after a wait for all kernel operations any will do, so the last one stays
     FOR_EACH (operation, operations) {
         if (operation->kind <= OPERATION_DMA)
             append_waits(arena, npu, &flight, operation, &result);
         PUSH(arena, &result, *operation);
-        if (is_kernel_operation(operation->kind))
-            result.items[result.count - 1].blockdep =
-                flight.count[QUEUE_KERNELS] > 0
-                    ? largest_blockdep(npu, flight.operations[QUEUE_KERNELS][0], operation, NULL)
-                    : LIMIT_BLOCKDEP;
+        if (is_kernel_operation(operation->kind)) {
+            if (flight.count[QUEUE_KERNELS] > 0)
+                blockdep = (uint8_t)cautious_blockdep(npu, flight.operations[QUEUE_KERNELS][0], operation);
+            result.items[result.count - 1].blockdep = blockdep;
+        }
         in_flight_issue(npu, &flight, operation);
     }
     return result;

@@ -246,9 +246,20 @@ static Array as_poolable(Array array) {
     return array;
 }
 
+// Vela reverses an axis by writing backwards, and never reads so.
+static void read_forwards(Array *from, Array *to) {
+    for (int axis = 0; axis < to->rank; axis++)
+        if (from->strides[axis] < 0) {
+            *from = array_slice(*from, axis, to->dims[axis] - 1, to->dims[axis], -1);
+            *to = array_slice(*to, axis, to->dims[axis] - 1, to->dims[axis], -1);
+        }
+}
+
 static Covering plan_copy(Array from, Array to) {
     from.type = to.type;
-    Array operands[PART_OPERANDS] = {as_poolable(to), as_poolable(array_broadcast(from, &to)), {.buffer = NO_BUFFER}};
+    from = array_broadcast(from, &to);
+    read_forwards(&from, &to);
+    Array operands[PART_OPERANDS] = {as_poolable(to), as_poolable(from), {.buffer = NO_BUFFER}};
     operands[INPUT2].type = operands[INPUT].type;
     // The halves of wide elements join the depth where they can.
     int last = operands[OUTPUT].rank - 1;

@@ -1,7 +1,6 @@
 #include "compiler/schedule/assemble.h"
 
 #include "compiler/emit/waits.h"
-#include "compiler/schedule/partition.h"
 #include "sim/timing/timing.h"
 
 typedef struct {
@@ -40,7 +39,6 @@ static void add_step(Assembly *assembly, int s) {
 
 static bool finish_stream(Assembly *assembly, Schedule *schedule, Error *error) {
     const CostModel *costs = assembly->planner->costs;
-    share_shram_partitions(costs->npu, assembly->operations.items, assembly->operations.count);
     OperationList operations = insert_waits(assembly->scratch, costs->npu, &assembly->operations);
     PUSH(assembly->scratch, &operations, (Operation){OPERATION_STOP, .parameter = UINT16_MAX});
     if (!emit_registers(assembly->arena, costs->npu, &operations, &assembly->stream.words, error))

@@ -1,8 +1,7 @@
 #include "compiler/schedule/refine.h"
 
-#include "common/isa/dependency.h"
+#include "common/isa/caution.h"
 #include "common/isa/jobs.h"
-#include "compiler/schedule/partition.h"
 #include "sim/timing/timing.h"
 
 #include <string.h>
@@ -31,9 +30,8 @@ static int64_t window_cycles(Refiner *refiner, const Operation *window, int firs
     const CostModel *costs = refiner->planner->costs;
     Operation operations[WINDOW];
     memcpy(operations, window, sizeof operations);
-    share_shram_partitions(costs->npu, operations + first, end - first);
     for (int i = first; i < end; i++) {
-        operations[i].blockdep = i > first ? largest_blockdep(costs->npu, &operations[i - 1], &operations[i], NULL) : 0;
+        operations[i].blockdep = i > first ? cautious_blockdep(costs->npu, &operations[i - 1], &operations[i]) : 0;
         refiner->jobs_left -= job_grid(&operations[i]).job_count;
     }
     return timing_cycles(costs->npu, costs->platform, operations + first, end - first, limit);

@@ -88,8 +88,10 @@ static void look_up_leads(Builder *builder, Array input, uint8_t results[BYTE_VA
     model.arithmetic.function = FUNCTION_TABLE;
     model.table = (Bytes){table, BYTE_VALUES};
     output.zero_point = (int32_t)type_min(output.type) - least;
-    Array other = array_slice(input, 1, 1, 2, -1);
-    add_pointwise(builder, &model, input, &other, output);
+    for (int own = 0; own < 2; own++) {
+        Array other = array_slice(input, 1, 1 - own, 1, 1);
+        add_pointwise(builder, &model, array_slice(input, 1, own, 1, 1), &other, array_slice(output, 1, own, 1, 1));
+    }
 }
 
 // With two classes, the result depends on their difference alone. That takes one table if the result has stopped

@@ -1,8 +1,9 @@
-// The ratio of the input scales is approximated by a fraction of 16-bit terms. For each output value, the least and
+// The ratio of the input scales is approximated by a fraction of 15-bit terms. For each output value, the least and
 // greatest weighted sum that must give it then bound the output multiplier.
 #include "compiler/passes/elementwise/simplify_add.h"
 
 #include "common/base/integers.h"
+#include "common/isa/caution.h"
 #include "compiler/passes/elementwise/tables.h"
 #include "compiler/passes/scaling.h"
 
@@ -83,13 +84,13 @@ typedef struct {
     int64_t numerator, denominator;
 } Fraction;
 
-// The two closest fractions of 16-bit terms on either side of a ratio of at most 1, by its continued fraction.
+// The two closest fractions of 15-bit terms on either side of a ratio of at most 1, by its continued fraction.
 static void bracket(double ratio, Fraction *best, Fraction *other) {
     *other = (Fraction){1, 0};
     *best = (Fraction){0, 1};
     for (double rest = ratio; rest > 0;) {
         double whole = floor(1 / rest);
-        int64_t room = (UINT16_MAX - other->denominator) / best->denominator,
+        int64_t room = (LARGEST_OPERAND_MULTIPLIER - 1 - other->denominator) / best->denominator,
                 steps = (int64_t)fmin(whole, (double)room);
         Fraction next = {other->numerator + steps * best->numerator, other->denominator + steps * best->denominator};
         *other = next;

@@ -85,12 +85,21 @@ static bool is_worth_reading(const Forwarding *forwarding, const Part *copy, int
            reader <= last_reader(uses) + SOON;
 }
 
+// No input may come to be read backwards.
+static bool relocate_use(Use use, View *view, const View *from, const View *to) {
+    View moved = *view;
+    if (!relocate_view(&moved, from, to) || (use.operand != PART_OUTPUT && (moved.stride_y < 0 || moved.stride_x < 0)))
+        return false;
+    *view = moved;
+    return true;
+}
+
 static bool find_source(const Forwarding *forwarding, Use reader, View *view) {
     *view = *use_view(forwarding->program, reader);
     FOR_EACH (writer, &forwarding->uses[view->buffer].writers) {
         const Part *copy = &forwarding->program->parts.items[writer->part];
         if (is_copy(copy) && is_worth_reading(forwarding, copy, reader.part) &&
-            relocate_view(view, &copy->output, &copy->input))
+            relocate_use(reader, view, &copy->output, &copy->input))
             return true;
     }
     return false;
@@ -130,7 +139,7 @@ static bool relocate_uses(Forwarding *forwarding, const UseList *list, const Par
         View view = *use_view(forwarding->program, *use);
         if (view.buffer != copy->input.buffer || &forwarding->program->parts.items[use->part] == copy)
             continue;
-        if (!relocate_view(&view, &copy->input, &copy->output))
+        if (!relocate_use(*use, &view, &copy->input, &copy->output))
             return false;
         if (commit)
             move_use(forwarding, *use, view);

@@ -5,6 +5,7 @@
 #include "compiler/passes/rewrites/byte_tables.h"
 #include "compiler/passes/rewrites/relocate.h"
 #include "compiler/passes/rewriting.h"
+#include "compiler/passes/windows/filters.h"
 
 // The writer's clamp goes into the table, since nobody knows whether the hardware clamps before it looks up.
 static void append_byte_table(Arena *arena, Part *writer, const Part *activation) {
@@ -54,7 +55,7 @@ static bool fuse(Arena *arena, Part *writer, const Part *activation) {
     if (!is_byte_table(activation))
         return append_int16_stage(writer, activation);
     append_byte_table(arena, writer, activation);
-    return true;
+    return !is_converting_pool(writer);
 }
 
 // A table that is a straight line needs no loading as a part of its own, and may slow its writers more than that takes.

@@ -65,6 +65,10 @@ static void add_tap_sum(Builder *builder, const Array *terms, Array sums, const 
     sums = array_insert_axis(sums, 1, 1);
     Part part = sum_part(OPERATION_AVERAGE_POOL, first_image(terms), first_image(&sums), scaled_as);
     part.arithmetic.x.taps = part.input.extent.width;
+    if (is_converting_pool(&part)) {
+        Filter shape = {part.output.extent.depth, 1, part.arithmetic.x.taps, 1, NULL};
+        part_set_depthwise(builder->arena, &part, filter_of_value(builder->arena, shape, 1), 0);
+    }
     add_part(builder, &part);
 }
 
@@ -213,6 +217,8 @@ static bool product_route(Builder *builder, const void *job, int variant) {
         product.scales_once = false;
     }
     product.along_taps = variant == ROUTE_CENTRED_ALONG_TAPS;
+    if (product.along_taps && product.rows.dims[1] > LIMIT_CONV_KERNEL_AREA)
+        product.scales_once = false; // that would take a depthwise convolution
     Array weights = product.along_taps ? array_permute(product.weights, (int[]){1, 0}) : product.weights;
     product.weights = prepare_operand(builder, weights, product.rows.type);
     product.rows = prepare_operand(builder, product.rows, weights.type);

@@ -124,3 +124,8 @@ void part_set_depthwise(Arena *arena, Part *part, const Filter *filter, int64_t 
     part->scales = uniform_scales(arena, filter->outputs, (ChannelScale){bias, part->arithmetic.scale});
     part->arithmetic.global_scale = false;
 }
+
+bool is_converting_pool(const Part *part) {
+    return part->kind == OPERATION_AVERAGE_POOL && (part->arithmetic.y.taps > 1 || part->arithmetic.x.taps > 1) &&
+           part->output.type != part->input.type && part->output.type != TYPE_INT32;
+}

@@ -38,3 +38,7 @@ const ChannelScale *uniform_scales(Arena *arena, int32_t count, ChannelScale rec
 
 // Makes a depthwise convolution of a part that has a window and a global scale.
 void part_set_depthwise(Arena *arena, Part *part, const Filter *filter, int64_t bias);
+
+// Whether it is an average pool with a window that gives another 8-bit or 16-bit type than it reads. Regor's table of
+// types forbids those, and allows a depthwise convolution in their place.
+bool is_converting_pool(const Part *part);

@@ -61,7 +61,7 @@ static bool add_patch(Builder *builder, const Resize *resize, const Strip *strip
                                                     : dividing_scale(total * resize->input_gain, 32);
     part.arithmetic.rounding = ROUND_NATURAL;
     part.arithmetic.upscale = upscale;
-    if (total > taps) {
+    if (total > taps || is_converting_pool(&part)) {
         int16_t *weights;
         Filter shape = {part.output.extent.depth, y->taps, x->taps, 1, NULL};
         part_set_depthwise(builder->arena, &part, filter_new(builder->arena, shape, &weights), 0);

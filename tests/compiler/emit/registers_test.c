@@ -53,12 +53,12 @@ Test(registers, only_changes_are_written) {
     OperationList operations = {0};
     PUSH(&rig.arena, &operations, rig.operation);
     PUSH(&rig.arena, &operations, rig.operation);
-    rig.operation.ofm.extent.height = 4; // the tiles in force still cover it
+    rig.operation.ofm.extent.height = 4; // the IFM's tile may stay, and those of IFM2 and the OFM must follow
     rig.operation.ofm.base[3] = rig.operation.weights[0].length = 64;
     PUSH(&rig.arena, &operations, rig.operation);
     through_words(&rig.arena, rig.npu, &operations);
     cr_assert_eq(operations.items[1].end_word - operations.items[1].first_word, 1);
-    cr_assert_eq(operations.items[2].end_word - operations.items[2].first_word, 2);
+    cr_assert_eq(operations.items[2].end_word - operations.items[2].first_word, 4);
     arena_free(&rig.arena);
 }
 

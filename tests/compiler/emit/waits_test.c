@@ -1,4 +1,5 @@
 #include "common/isa/decoder.h"
+#include "common/isa/dependency.h"
 #include "common/isa/jobs.h"
 #include "compiler/emit/waits.h"
 #include "tests/support/streams.h"
@@ -47,35 +48,64 @@ static void assert_schedule(const char *npu, Operation *operations, int count, c
 enum { A = 0, B = 4096, C = 8192, D = 12288 };
 
 Test(waits, come_as_late_and_as_leniently_as_they_can) {
-    SCHEDULE("ethos-u55-128", "DMA MAX_POOL3 DMA_WAIT0 MAX_POOL3 MAX_POOL3", load(1, A), pool(B, C), pool(A, D),
+    SCHEDULE("ethos-u55-128", "DMA MAX_POOL0 DMA_WAIT0 MAX_POOL3 MAX_POOL3", load(1, A), pool(B, C), pool(A, D),
              pool(A, B));
-    SCHEDULE("ethos-u65-256", "DMA DMA DMA_WAIT1 MAX_POOL3", load(1, A), load(1, B), pool(A, C));
-    SCHEDULE("ethos-u55-128", "MAX_POOL3 MAX_POOL3 KERNEL_WAIT1 DMA", pool(A, B), pool(C, D), load(1, A));
+    SCHEDULE("ethos-u65-256", "DMA DMA DMA_WAIT1 MAX_POOL0", load(1, A), load(1, B), pool(A, C));
+    SCHEDULE("ethos-u55-128", "MAX_POOL0 MAX_POOL3 KERNEL_WAIT1 DMA", pool(A, B), pool(C, D), load(1, A));
     SCHEDULE("ethos-u65-256", "DMA DMA_WAIT0 DMA", load(1, A), load(1, A));
 }
 
-Test(waits, a_full_queue_needs_none) {
-    SCHEDULE("ethos-u55-128", "DMA DMA MAX_POOL3", load(1, A), load(1, B), pool(A, C));
-    SCHEDULE("ethos-u55-128", "MAX_POOL3 MAX_POOL3 MAX_POOL3 DMA", pool(A, B), pool(C, D), pool(C, D), load(1, A));
+Test(waits, never_trust_the_depth_of_the_dma_queue) {
+    SCHEDULE("ethos-u55-128", "DMA DMA_WAIT0 DMA MAX_POOL0", load(1, A), load(1, B), pool(A, C));
+    SCHEDULE("ethos-u65-256", "DMA DMA DMA_WAIT1 DMA MAX_POOL0", load(1, A), load(1, B), load(1, C), pool(A, D));
+}
+
+Test(waits, a_small_npu_loads_no_table_beside_one_in_use) {
+    SCHEDULE("ethos-u55-64", "MAX_POOL0 KERNEL_WAIT0 DMA", with_table(pool(A, B)), load(REGION_SHRAM, 15 * 1024));
+    SCHEDULE("ethos-u55-128", "MAX_POOL0 DMA", with_table(pool(A, B)), load(REGION_SHRAM, 23 * 1024));
+}
+
+Test(waits, a_broadcast_result_is_finished_first) {
+    Operation add = pool(C, D);
+    add.kind = OPERATION_ADD;
+    add.ifm2 = pool(A, B).ofm;
+    SCHEDULE("ethos-u55-128", "MAX_POOL0 ADD3", pool(A, B), add);
+    add.ifm2.extent.height = 1;
+    SCHEDULE("ethos-u55-128", "MAX_POOL0 ADD0", pool(A, B), add);
+}
+
+// Only the second half of the sum's channels is in the last block, and a job may well take both halves.
+Test(waits, blockdep_holds_if_a_job_is_a_whole_block) {
+    Operation producer = pool(A, B), sum = pool(B, C);
+    producer.ofm.extent = producer.ifm.extent = sum.ifm.extent = (Extent){1, 1, 128};
+    producer.block = (Extent){1, 1, 64};
+    sum.kind = OPERATION_REDUCE_SUM;
+    sum.ofm.extent = (Extent){1, 1, 1};
+    cr_assert_eq(largest_blockdep(npu_config_named("ethos-u55-128"), &producer, &sum, NULL), 1);
+    SCHEDULE("ethos-u55-128", "MAX_POOL0 REDUCE_SUM0", producer, sum);
+}
+
+Test(waits, a_full_kernel_queue_needs_none) {
+    SCHEDULE("ethos-u55-128", "MAX_POOL0 MAX_POOL3 MAX_POOL3 DMA", pool(A, B), pool(C, D), pool(C, D), load(1, A));
 }
 
 Test(waits, tables_share_banks_with_buffers_only_on_small_npus) {
-    SCHEDULE("ethos-u55-128", "MAX_POOL3 DMA DMA_WAIT0 MAX_POOL3 MAX_POOL3", pool(A, B), load(REGION_SHRAM, 22 * 1024),
+    SCHEDULE("ethos-u55-128", "MAX_POOL0 DMA DMA_WAIT0 MAX_POOL3 MAX_POOL3", pool(A, B), load(REGION_SHRAM, 22 * 1024),
              with_table(pool(A, C)), pool(A, D));
-    SCHEDULE("ethos-u55-32", "MAX_POOL3 KERNEL_WAIT0 DMA DMA_WAIT0 MAX_POOL3 MAX_POOL0", pool(A, B),
+    SCHEDULE("ethos-u55-32", "MAX_POOL0 KERNEL_WAIT0 DMA DMA_WAIT0 MAX_POOL0 MAX_POOL0", pool(A, B),
              load(REGION_SHRAM, 14 * 1024), with_table(pool(A, C)), pool(A, D));
 }
 
 Test(waits, computed_scales_wait_for_their_producer) {
     Operation consumer = pool(C, D);
     consumer.scales[0] = (Span){REGION_ARENA, B, 160};
-    SCHEDULE("ethos-u55-128", "MAX_POOL3 KERNEL_WAIT0 MAX_POOL3", pool(A, B), consumer);
+    SCHEDULE("ethos-u55-128", "MAX_POOL0 KERNEL_WAIT0 MAX_POOL0", pool(A, B), consumer);
 }
 
 Test(waits, blockdep_is_the_distance_to_the_first_row_read) {
-    SCHEDULE("ethos-u55-128", "MAX_POOL3 MAX_POOL3", pool(A, B), pool(B, C));
-    SCHEDULE("ethos-u55-128", "MAX_POOL3 MAX_POOL2", pool(A, B), pool(B + 5 * 256, C));
-    SCHEDULE("ethos-u55-128", "MAX_POOL3 MAX_POOL0", pool(A, B), pool(B + 7 * 256, C));
+    SCHEDULE("ethos-u55-128", "MAX_POOL0 MAX_POOL3", pool(A, B), pool(B, C));
+    SCHEDULE("ethos-u55-128", "MAX_POOL0 MAX_POOL2", pool(A, B), pool(B + 5 * 256, C));
+    SCHEDULE("ethos-u55-128", "MAX_POOL0 MAX_POOL0", pool(A, B), pool(B + 7 * 256, C));
 }
 
 static Operation random_operation(Random *random) {

@@ -19,11 +19,11 @@ Test(softmax, a_row_too_long_for_one_sum) {
 }
 
 Test(softmax, two_classes_are_looked_up) {
-    cr_assert_eq(assert_on_npu(ROWS, "[1, 2]", "int8", 0.1, "'op': 'SOFTMAX'"), 1);
-    cr_assert_eq(assert_on_npu(ROWS, "[1, 2]", "int8", 0.01, "'op': 'SOFTMAX'"), 3);
+    cr_assert_eq(assert_on_npu(ROWS, "[1, 2]", "int8", 0.1, "'op': 'SOFTMAX'"), 2);
+    cr_assert_eq(assert_on_npu(ROWS, "[1, 2]", "int8", 0.01, "'op': 'SOFTMAX'"), 5);
     assert_on_npu(ROWS, "[900, 2]", "uint8", 0.1, "'op': 'SOFTMAX'");
     assert_on_npu(ROWS, "[900, 2]", "uint8", 0.01, "'op': 'SOFTMAX'");
-    cr_assert_gt(assert_on_npu_without("shorten-softmax", ROWS, "[1, 2]", "int8", 0.1, "'op': 'SOFTMAX'"), 3);
+    cr_assert_gt(assert_on_npu_without("shorten-softmax", ROWS, "[1, 2]", "int8", 0.1, "'op': 'SOFTMAX'"), 5);
 }
 
 Test(softmax, logarithms) {

@@ -218,7 +218,8 @@ Test(verify, a_stream_that_cannot_run_and_a_hazard_are_verdicts_too) {
     cr_assert_eq(verdict.kind, VERDICT_BROKEN);
     assert_contains(verdict.message, "CONV at word");
 
-    proof = proof_of("ethos-u55-128", "{'inputs': [{'shape': [1, 4, 4, 4]}], 'layers': [{'op': 'TANH'}]}");
+    proof =
+        proof_of("ethos-u55-128", "{'inputs': [{'shape': [1, 4, 4, 4], 'type': 'int16'}], 'layers': [{'op': 'EXP'}]}");
     proof_compile(proof);
     stream = proof->compiled.streams.items;
     for (int i = 0; i < stream->operations.count; i++)

@@ -1,6 +1,7 @@
-// Breaks good streams one thing at a time. The compiler's waits and BLOCKDEPs are as lenient as the rules allow, so
-// any loosening is unsafe.
+// Breaks good streams one thing at a time. The compiler is more cautious than the rules demand, so the rules say how
+// far to go.
 #include "common/base/integers.h"
+#include "common/isa/dependency.h"
 #include "common/isa/jobs.h"
 #include "tests/support/streams.h"
 
@@ -48,6 +49,18 @@ static bool assert_race(const CompiledModel *compiled, FindingKind kind, const O
     return false;
 }
 
+// The parameter that the rules demand of this wait, or -1 if they do without it.
+static int demanded_wait(const CompiledModel *compiled, const Operation *wait, const Operation *next) {
+    InFlight flight = {0};
+    for (const Operation *before = compiled->streams.items[0].operations.items; before < wait; before++)
+        in_flight_issue(compiled->npu, &flight, before);
+    int queue = wait->kind == OPERATION_DMA_WAIT ? QUEUE_DMAS : QUEUE_KERNELS;
+    for (int age = 0; age < in_flight_beside(compiled->npu, &flight, queue, next); age++)
+        if (needs_wait(compiled->npu, flight.operations[queue][age], next, NULL))
+            return age;
+    return -1;
+}
+
 Test(mutation, every_dropped_wait_is_flagged) {
     int dropped = 0, hazards = 0;
     for (int i = 0; i < MODEL_COUNT; i++) {
@@ -58,10 +71,13 @@ Test(mutation, every_dropped_wait_is_flagged) {
             Operation good = *wait, *next = wait;
             while (next->kind > OPERATION_DMA)
                 next++;
+            int demanded = demanded_wait(compiled, wait, next);
+            if (demanded < 0)
+                continue;
             wait->kind = OPERATION_IRQ;
             const char *name = good.kind == OPERATION_DMA_WAIT ? "DMA_WAIT" : "KERNEL_WAIT";
             hazards += assert_race(compiled, FINDING_MISSING_WAIT, next,
-                                   arena_printf(&arena, "Put %s %d before it", name, good.parameter));
+                                   arena_printf(&arena, "Put %s %d before it", name, demanded));
             dropped++;
             *wait = good;
         }
@@ -73,13 +89,18 @@ Test(mutation, every_raised_blockdep_is_flagged) {
     int raised = 0, hazards = 0;
     for (int i = 0; i < MODEL_COUNT; i++) {
         CompiledModel *compiled = good_model(i);
+        InFlight flight = {0};
         FOR_EACH (operation, &compiled->streams.items[0].operations) {
-            uint8_t good = operation->blockdep;
-            if (!is_kernel_operation(operation->kind) || good == LIMIT_BLOCKDEP)
+            int largest = LIMIT_BLOCKDEP;
+            if (is_kernel_operation(operation->kind) && flight.count[QUEUE_KERNELS] > 0)
+                largest = largest_blockdep(compiled->npu, flight.operations[QUEUE_KERNELS][0], operation, NULL);
+            in_flight_issue(compiled->npu, &flight, operation);
+            if (largest == LIMIT_BLOCKDEP)
                 continue;
-            operation->blockdep = good + 1;
+            uint8_t good = operation->blockdep;
+            operation->blockdep = largest + 1;
             hazards += assert_race(compiled, FINDING_BLOCKDEP, operation,
-                                   arena_printf(&arena, "Lower its BLOCKDEP from %d to %d", good + 1, good));
+                                   arena_printf(&arena, "Lower its BLOCKDEP from %d to %d", largest + 1, largest));
             raised++;
             operation->blockdep = good;
         }
