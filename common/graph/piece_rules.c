@@ -93,11 +93,11 @@ bool infer_split_v(Inference *inference) {
     int open = 0;
     for (int i = 0; i < inference->options->count; i++) {
         int64_t size = rule_index_at(result->sizes, i);
-        if (size < 1 && (size != -1 || open++))
-            return REFUSE(inference, "its sizes must be positive, apart from one -1");
+        if (size < 0 && (size != -1 || open++))
+            return REFUSE(inference, "its sizes must not be negative, apart from one -1");
         rest -= max64(size, 0);
     }
-    if (open ? rest < 1 : rest != 0)
+    if (open ? rest < 0 : rest != 0)
         return REFUSE(inference, "its sizes do not add up to axis %d of %s", result->axis,
                       SHAPE_TEXT(inference, inference->in));
     result->rest = (int32_t)rest;

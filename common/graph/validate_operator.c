@@ -1,6 +1,7 @@
 // Whether one operator makes sense: its indices, shapes, types, quantisation and options.
 #include "common/base/integers.h"
 #include "common/graph/rules.h"
+#include "common/graph/weights.h"
 
 #include <math.h>
 
@@ -45,7 +46,7 @@ static bool check_shapes(const Graph *graph, const Operator *op, Error *error) {
         }
         if (op->code == OP_CAST)
             expected = with_leading_ones(expected, output->shape.rank);
-        if (shape_elements(&output->shape) == 0 && op->code != OP_SHAPE)
+        if (shape_elements(&output->shape) == 0 && op->code != OP_SHAPE && op->code != OP_SPLIT_V)
             return FAIL(error, "its output '%.200s' has no elements", output->name);
         if (!shape_equal(&expected, &output->shape)) {
             Arena arena = {0};
@@ -131,8 +132,7 @@ static bool check_accumulators(const Graph *graph, const Operator *op, Error *er
             above = type_max(input->type) - tensor_zero_point(input);
     for (int64_t channel = 0; channel < channels; channel++) {
         int64_t positive = 0, negative = 0;
-        int32_t zero_point =
-            weights->quantisation.count > 1 ? weights->quantisation.zero_points[channel] : tensor_zero_point(weights);
+        int32_t zero_point = weights_zero_point(op->code, weights);
         for (int64_t i = 0; i < terms; i++) {
             int64_t at = depthwise ? i * channels + channel : channel * terms + i;
             int64_t weight = integer_load(weights->data, weights->type, at) - zero_point;

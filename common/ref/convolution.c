@@ -126,18 +126,20 @@ bool run_depthwise(const Call *call) {
     if (is_real(conv.input))
         return convolve_reals(call, &conv);
     const Windows *windows = &conv.windows;
-    const int16_t *image = repeated_channels(call, &conv), *weights = centred_copy(call, conv.weights);
+    const int16_t *image = repeated_channels(call, &conv);
+    Matrix taps; // a row of channels for each
     int32_t *partial = scratch_array(call, conv.channels, sizeof *partial);
     int64_t *sums = scratch_array(call, conv.channels, sizeof *sums);
     OutputStage stage;
-    if (!image || !weights || !partial || !sums || !stage_for(call, &conv, &stage))
+    if (!image || !matrix_of(call, conv.weights, conv.channels, &taps) || !partial || !sums ||
+        !stage_for(call, &conv, &stage))
         return false;
     for (Placement at = first_window(windows); at.index < window_count(windows); next_window(windows, &at)) {
         memset(sums, 0, (size_t)conv.channels * sizeof *sums);
         for (int64_t ky = at.y.first, terms = 0; ky < at.y.end; ky++)
             for (int64_t kx = at.x.first; kx < at.x.end; kx++) {
                 add_tap(image + tap_element(windows, &at, ky, kx),
-                        weights + (ky * windows->x.taps + kx) * conv.channels, conv.channels, partial);
+                        taps.values + (ky * windows->x.taps + kx) * taps.stride, conv.channels, partial);
                 if (++terms % SAFE_TERMS == 0)
                     move_partial_sums(partial, conv.channels, sums);
             }

@@ -24,7 +24,7 @@ static bool count_rows(const Call *call, Operand whole, int64_t axis, const Oper
     return require_elements(call, whole, total);
 }
 
-// Only CONCATENATION rescales, and it does so in floating point.
+// Only a CONCATENATION of bytes rescales, and it does so in floating point.
 static void copy_rescaled(Operand from, int64_t first, int64_t count, Operand to, int64_t at) {
     float ratio = tensor_scale(from.tensor) * (1 / tensor_scale(to.tensor));
     float offset = (float)-tensor_zero_point(from.tensor) * ratio;
@@ -49,8 +49,9 @@ bool run_join(const Call *call) {
     for (int i = 0; i < call->op->inputs.count; i++) {
         Operand piece = call->inputs[i];
         int64_t length = element_count(piece) / rows;
-        bool rescales = call->op->code == OP_CONCATENATION && is_quantised(piece.tensor) &&
-                        is_quantised(output.tensor) && !same_quantisation(piece.tensor, output.tensor);
+        bool rescales = call->op->code == OP_CONCATENATION && type_bytes(output.tensor->type) == 1 &&
+                        is_quantised(piece.tensor) && is_quantised(output.tensor) &&
+                        !same_quantisation(piece.tensor, output.tensor);
         for (int64_t row = 0; row < rows; row++)
             (rescales ? copy_rescaled : copy_elements)(piece, row * length, length, output, row * row_length + column);
         column += length;

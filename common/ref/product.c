@@ -1,11 +1,12 @@
 #include "common/ref/product.h"
 
+#include "common/graph/weights.h"
+
 #include <string.h>
 
 enum { LANES = 8, ROWS_AT_ONCE = 4 };
 
-static void centre(Operand from, int64_t first, int64_t count, int16_t *restrict values) {
-    int16_t zero_point = (int16_t)tensor_zero_point(from.tensor);
+static void centre(Operand from, int32_t zero_point, int64_t first, int64_t count, int16_t *restrict values) {
     if (from.tensor->type == TYPE_INT8)
         for (int64_t i = 0; i < count; i++)
             values[i] = (int16_t)(((const int8_t *)from.data)[first + i] - zero_point);
@@ -19,7 +20,7 @@ static void centre(Operand from, int64_t first, int64_t count, int16_t *restrict
 int16_t *centred_copy(const Call *call, Operand operand) {
     int16_t *values = scratch_array(call, element_count(operand), sizeof *values);
     if (values)
-        centre(operand, 0, element_count(operand), values);
+        centre(operand, tensor_zero_point(operand.tensor), 0, element_count(operand), values);
     return values;
 }
 
@@ -27,7 +28,8 @@ bool matrix_of(const Call *call, Operand weights, int64_t length, Matrix *matrix
     int64_t rows = length ? element_count(weights) / length : 0, stride = round_up(length, LANES);
     int16_t *values = scratch_array(call, (rows + ROWS_AT_ONCE) * stride, sizeof *values);
     for (int64_t row = 0; values && row < rows; row++)
-        centre(weights, row * length, length, values + row * stride);
+        centre(weights, weights_zero_point(call->op->code, weights.tensor), row * length, length,
+               values + row * stride);
     *matrix = (Matrix){length, stride, values};
     return values != NULL;
 }
@@ -110,6 +112,14 @@ void output_stage_store(const OutputStage *stage, const int64_t *sums, Operand o
     }
 }
 
+// No runtime takes off a different zero point for each channel.
+static bool has_one_zero_point(const Tensor *weights) {
+    for (int c = 1; weights->type == TYPE_UINT8 && c < weights->quantisation.count; c++)
+        if (weights->quantisation.zero_points[c] != tensor_zero_point(weights))
+            return false;
+    return true;
+}
+
 // Floats throughout; or bytes of one kind with an int32 bias; or int16 about 0, with int8 weights and either bias.
 bool product_accepts(const Graph *graph, const Operator *op) {
     bool transposed = op->code == OP_TRANSPOSE_CONV;
@@ -120,7 +130,7 @@ bool product_accepts(const Graph *graph, const Operator *op) {
     if (input->type == TYPE_FLOAT32)
         return weights->type == TYPE_FLOAT32 && (!bias || bias->type == TYPE_FLOAT32);
     bool wide = input->type == TYPE_INT16;
-    return is_quantised(weights) && weights->type == (wide ? TYPE_INT8 : input->type) &&
+    return is_quantised(weights) && has_one_zero_point(weights) && weights->type == (wide ? TYPE_INT8 : input->type) &&
            (!bias || bias->type == TYPE_INT32 || (wide && bias->type == TYPE_INT64)) &&
            (!wide || (tensor_zero_point(input) == 0 && tensor_zero_point(output) == 0));
 }

@@ -9,7 +9,7 @@ enum { SAFE_TERMS = 256 };
 // An operand with its zero point removed, in scratch memory, or NULL.
 int16_t *centred_copy(const Call *call, Operand operand);
 
-// Rows of bytes with their zero point removed, each filled up with zeros to a length that suits vector instructions.
+// Rows of weights less weights_zero_point, each filled up with zeros to a length that suits vector instructions.
 typedef struct {
     int64_t length, stride;
     const int16_t *values;

@@ -111,6 +111,11 @@ static int32_t high_product16(int32_t value, Multiplier by) {
     return saturate16((value * short_mantissa(by) + (1 << 14)) >> 15);
 }
 
+// The runtimes round with a 16-bit mask, which a longer shift overflows. What is left is the sign, with 0 as positive.
+static int32_t rounding_shift16(int32_t value, int bits) {
+    return bits < 16 ? rounding_shift(value, bits) : value < 0 ? -1 : 1;
+}
+
 // x times a gate that rises from 0 at x = -3 to 1 at x = 3, all in 16 bits.
 static int32_t quantised_hard_swish(const void *parameters, int32_t stored) {
     const Unary *unary = parameters;
@@ -119,11 +124,11 @@ static int32_t quantised_hard_swish(const void *parameters, int32_t stored) {
     if (exponent > 0)
         gate = saturate16(2 * high_product16(saturate16(x * (INT64_C(1) << (exponent - 1))), unary->second));
     else
-        gate = rounding_shift(high_product16(x, unary->second), -exponent);
+        gate = rounding_shift16(high_product16(x, unary->second), -exponent);
     int32_t product = (gate + 32768) / 2 * high_product16(x, unary->multiplier) / 32768;
     if (unary->multiplier.exponent > 0)
         return to_stored(saturate16(product * (INT64_C(1) << min64(unary->multiplier.exponent, 16))), unary->range);
-    return to_stored(rounding_shift(product, -unary->multiplier.exponent), unary->range);
+    return to_stored(rounding_shift16(product, -unary->multiplier.exponent), unary->range);
 }
 
 static int32_t by_sigmoid(const void *parameters, int32_t stored) {

@@ -35,7 +35,7 @@ const Lowering lowerings[] = {
     {OP_EXPAND_DIMS, "lower-reshape", lower_reshape, TYPES_MOVABLE, ""},
     {OP_TRANSPOSE, "lower-transpose", lower_transpose, TYPES_MOVABLE, "The permutation is constant."},
     {OP_CONCATENATION, "lower-join", lower_concatenation, TYPES_MOVABLE,
-     "In int16, the inputs are quantised as the output is."},
+     "Bytes are rescaled to the output's quantisation, and int16 is not."},
     {OP_PACK, "lower-join", lower_pack, TYPES_MOVABLE, ""},
     {OP_SLICE, "lower-slice", lower_slice, TYPES_MOVABLE, "The start and the size are constant."},
     {OP_STRIDED_SLICE, "lower-slice", lower_strided_slice, TYPES_MOVABLE, "The bounds and the strides are constant."},

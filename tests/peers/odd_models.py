@@ -203,6 +203,7 @@ def powers_of_two(case: Case) -> bool:
 def narrow_bias(case: Case) -> bool:
     if not case.bias or case.bias.kind != "int64":
         return False
+    case.options["quantizedBiasType"] = 2
     case.bias.kind, case.bias.data = "int32", np.asarray(case.bias.data, np.int32)
     return True
 

@@ -4,14 +4,13 @@
 #include "compiler/passes/moves/operators.h"
 
 static bool is_rescaled(const Tensor *input, const Tensor *output) {
-    return input->quantisation.count && output->quantisation.count && type_bytes(output->type) <= 2 &&
+    return input->quantisation.count && output->quantisation.count && type_bytes(output->type) == 1 &&
            (tensor_scale(input) != tensor_scale(output) || tensor_zero_point(input) != tensor_zero_point(output));
 }
 
-// TFLite rescales in floating point, so the table comes from the reference, on a concatenation of this input alone.
+// TFLite rescales bytes in floating point, so the table comes from the reference, on a concatenation of this input
+// alone.
 static bool add_rescaled(Builder *builder, const Operator *op, int position, Array to) {
-    if (type_bytes(to.type) > 1)
-        return GIVE_UP(builder, "it rescales int16 in floating point; give its inputs the output's quantisation");
     Operator alone = *op;
     alone.inputs.items += position;
     alone.inputs.count = 1;

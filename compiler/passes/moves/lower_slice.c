@@ -53,12 +53,16 @@ bool lower_split(Builder *builder, const Operator *op) {
     if (!require_constant(builder, op, is_even ? 0 : 2, "axis is") ||
         (!is_even && !require_constant(builder, op, 1, "sizes are")))
         return false;
+    FOR_EACH (output, &op->outputs)
+        if (tensor_bytes(&builder->graph->tensors.items[*output]) == 0 && builder->readers[*output] > 0)
+            return GIVE_UP(builder, "one of its pieces is empty, and is an output; leave that piece out");
     Array whole = moved_input(builder, op, is_even ? 1 : 0);
     int axis = positive_axis(constant_at(builder, op, is_even ? 0 : 2, 0), whole.rank);
     int64_t at = 0;
     for (int i = 0; i < op->outputs.count; i++) {
         int64_t length = operator_output(builder->graph, op, i)->shape.dims[axis];
-        add_move(builder, array_slice(whole, axis, at, length, 1), op->outputs.items[i]);
+        if (length > 0)
+            add_move(builder, array_slice(whole, axis, at, length, 1), op->outputs.items[i]);
         at += length;
     }
     return true;

@@ -42,7 +42,7 @@ static Array set_input(Builder *builder, const Operator *op, Part *part, const A
     return padded.images;
 }
 
-// Each group is a matrix product of its gathered taps and its weights.
+// Each group is a matrix product of its gathered taps and its weights, which are dense.
 static bool add_computed_convolution(Builder *builder, Part whole, Array weights, int32_t groups) {
     for (Axis axis = AXIS_Y; axis <= AXIS_X; axis++) {
         Window *window = part_window(&whole, axis);
@@ -52,11 +52,9 @@ static bool add_computed_convolution(Builder *builder, Part whole, Array weights
     if (!can_gather_taps(&whole))
         return GIVE_UP(builder, "its weights are computed and its windows too many to copy; make the weights constant");
     part_store_padding(builder, &whole, (Margins){0}, (Margins){0});
-    Array dense = temporary_array(builder, &weights, weights.type, weights.zero_point);
-    add_copy(builder, weights, dense);
     int64_t pixels = (int64_t)whole.output.extent.height * whole.output.extent.width;
     int64_t channels = weights.dims[0] / groups, depth = array_elements(&weights) / weights.dims[0];
-    Array filters = array_reshape(dense, 2, (int64_t[]){weights.dims[0], depth});
+    Array filters = array_reshape(weights, 2, (int64_t[]){weights.dims[0], depth});
     Array outputs = array_reshape(view_array(whole.output), 2, (int64_t[]){pixels, weights.dims[0]});
     for (int32_t group = 0; group < groups; group++) {
         Part part = whole;
@@ -72,7 +70,7 @@ static bool add_computed_convolution(Builder *builder, Part whole, Array weights
 
 // All but the part's input, output and windows.
 static bool start_convolution(Builder *builder, const Operator *op, Part *part, Array *weights) {
-    *weights = tensor_array(builder, op->inputs.items[1]);
+    *weights = weights_array(builder, op);
     if (op->code == OP_DEPTHWISE_CONV_2D)
         *weights = array_permute(*weights, (int[]){3, 1, 2, 0});
     return weighted_part(builder, op, weights->dims[0], part) &&
@@ -87,6 +85,12 @@ static bool add_convolution(Builder *builder, Part part, Array inputs, Array wei
     if (y->taps == 1 && y->stride == 1 && y->pad_before == 0 && inputs.dims[1] == outputs.dims[1]) {
         part.input.extent.height = part.output.extent.height = (int32_t)(outputs.dims[0] * outputs.dims[1]);
         outputs.dims[0] = 1;
+    }
+    // One copy of computed weights serves every image, even if the weights are the images themselves.
+    if (!part.filter) {
+        Array scattered = weights;
+        weights = temporary_array(builder, &scattered, scattered.type, scattered.zero_point);
+        add_copy(builder, scattered, weights);
     }
     Checkpoint start = builder_checkpoint(builder);
     if (!(part.filter ? add_grouped_window(builder, &part, groups)
@@ -149,7 +153,7 @@ static Window forward_window(PaddingMode mode, int32_t outputs, int32_t taps, in
 bool lower_transpose_convolution(Builder *builder, const Operator *op) {
     if (!operator_input(builder->graph, op, 1)->data)
         return GIVE_UP(builder, "its weights are computed while the network runs; make them constant");
-    Array weights = tensor_array(builder, op->inputs.items[1]), inputs = tensor_array(builder, op->inputs.items[2]);
+    Array weights = weights_array(builder, op), inputs = tensor_array(builder, op->inputs.items[2]);
     Array outputs = tensor_array(builder, op->outputs.items[0]);
     Part whole;
     if (!weighted_part(builder, op, weights.dims[0], &whole) || !part_load_filter(builder, op, &weights, &whole))

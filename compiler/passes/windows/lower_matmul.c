@@ -81,7 +81,7 @@ static Array as_matrix(Array dense, int64_t columns) {
 }
 
 bool lower_fully_connected(Builder *builder, const Operator *op) {
-    Array weights = tensor_array(builder, op->inputs.items[1]);
+    Array weights = weights_array(builder, op);
     Part model;
     return weighted_part(builder, op, weights.dims[0], &model) &&
            add_product(builder, op, &model, as_matrix(tensor_array(builder, op->inputs.items[0]), weights.dims[1]),
@@ -112,7 +112,7 @@ static bool add_products(Builder *builder, const Operator *op, const Part *model
 }
 
 bool lower_batch_matmul(Builder *builder, const Operator *op) {
-    Array left = tensor_array(builder, op->inputs.items[0]), right = tensor_array(builder, op->inputs.items[1]);
+    Array left = tensor_array(builder, op->inputs.items[0]), right = weights_array(builder, op);
     Array output = tensor_array(builder, op->outputs.items[0]);
     int64_t columns = output.dims[output.rank - 1];
     Part model;

@@ -1,5 +1,6 @@
 #include "compiler/passes/windows/weighted.h"
 
+#include "common/graph/weights.h"
 #include "compiler/passes/scaling.h"
 #include "compiler/passes/windows/filters.h"
 
@@ -24,13 +25,9 @@ static bool check_types(Builder *builder, const Operator *op, const Tensor *inpu
     if (!input->quantisation.count || !weights->quantisation.count || !output->quantisation.count)
         return GIVE_UP(builder, "its input, weights or output have no scale; quantise the whole network");
 
-    bool must_be_symmetric = weights->type == TYPE_INT8 && (is_convolution(op) || weights->quantisation.count > 1);
-    for (int i = 0; i < weights->quantisation.count; i++) {
+    for (int i = 0; i < weights->quantisation.count; i++)
         if (weight_scale(weights, i) < 0 && (input->type == TYPE_INT16 || !weights->data))
             return GIVE_UP(builder, "its weights have a negative scale; quantise them again");
-        if (must_be_symmetric && weights->quantisation.zero_points[i] != 0)
-            return GIVE_UP(builder, "its int8 weights have a zero point; quantise them symmetrically");
-    }
     if (input->type == TYPE_INT16 && (tensor_zero_point(input) || tensor_zero_point(output)))
         return GIVE_UP(builder, "its int16 tensors have a zero point; quantise them symmetrically");
     return true;
@@ -43,6 +40,12 @@ static double channel_factor(const Operator *op, const Tensor *input, const Tens
     bool in_double = weights->quantisation.count > 1 || (is_convolution(op) && input->type != TYPE_UINT8);
     double product = in_double ? (double)tensor_scale(input) * scale : (double)(tensor_scale(input) * scale);
     return product / tensor_scale(output);
+}
+
+Array weights_array(Builder *builder, const Operator *op) {
+    Array weights = tensor_array(builder, op->inputs.items[1]);
+    weights.zero_point = weights_zero_point(op->code, operator_input(builder->graph, op, 1));
+    return weights;
 }
 
 bool weighted_part(Builder *builder, const Operator *op, int32_t channels, Part *part) {

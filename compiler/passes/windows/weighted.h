@@ -3,6 +3,9 @@
 
 #include "compiler/passes/windows/geometry.h"
 
+// The operator's weights, with the zero point that the runtimes give them.
+Array weights_array(Builder *builder, const Operator *op);
+
 // A CONV part with the operator's scale records, rounding and clamp, but no views, windows or filter yet.
 bool weighted_part(Builder *builder, const Operator *op, int32_t channels, Part *part);
 

@@ -86,7 +86,7 @@ Test(moves, a_concatenation_rescales_bytes_only) {
     "', 'scale': 0.1}, {'name': 'b', 'shape': [4, 3], 'type': '" type \
     "', 'scale': 0.03}], 'layers': [{'op': 'CONCATENATION', 'inputs': ['a', 'b'], 'scale': 0.07}]}"
     assert_on_npu(JOIN("uint8"));
-    assert_on_cpu("give its inputs the output's quantisation", JOIN("int16"));
+    assert_on_npu(JOIN("int16"));
 #undef JOIN
 }
 
