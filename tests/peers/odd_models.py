@@ -233,6 +233,10 @@ TWISTS: dict[str, Callable[[Case], bool]] = {
     "second-scale": lambda case: change([*case.signals[1:]], 0.61),
     "second-zero": lambda case: change([*case.signals[1:]], shift=9),
     "powers-of-two": powers_of_two,
+    # Whether a multiplier is worked out in single or double precision shows only with some scales.
+    "precision-1": lambda case: change([case.signals[0], case.bias], 1.7123),
+    "precision-2": lambda case: change([case.signals[0], case.bias], 0.8391),
+    "precision-3": lambda case: change([case.signals[0], case.bias], 0.6173),
     "relu6": lambda case: fuse(case, 3),
     "relu1": lambda case: fuse(case, 2),
     "fused-tanh": lambda case: fuse(case, 4),
