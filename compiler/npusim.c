@@ -92,7 +92,10 @@ static bool set_up_target(NpusimModel *model, NpusimOptions options, Error *erro
         model->record_fault = arena_printf(&model->arena, "it is for the %s", record->npu->name);
         record = NULL;
     }
-    model->timing_origin = options_name_timing(&options) ? TIMING_REQUESTED : record ? TIMING_RECORDED : TIMING_ASSUMED;
+    if (record)
+        model->timing_origin = options_name_timing(&options) ? TIMING_REQUESTED : TIMING_RECORDED;
+    else if (!options.platform && !(options.system_config && options.memory_mode))
+        model->timing_origin = TIMING_ASSUMED;
     options.accelerator_config = model->compiled.npu->name;
     return options_resolve_target(&model->arena, &options, record, &model->target, error);
 }

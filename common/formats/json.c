@@ -15,6 +15,13 @@ static const char *likely_cause(const char *text, const char *fault) {
         depth += (*at == '[' || *at == '{') - (*at == ']' || *at == '}');
     if (depth >= CJSON_NESTING_LIMIT)
         return "it nests deeper than the limit";
+    if (!text[strspn(text, " \t\r\n")])
+        return "the file is empty";
+    if (*fault == '`')
+        return "remove the ``` lines of Markdown around it";
+    const char *word = fault + (*fault == '-');
+    if (strncasecmp(word, "nan", 3) == 0 || strncasecmp(word, "inf", 3) == 0)
+        return "a number cannot be NaN or infinite";
     const char *before = fault;
     while (before > text && strchr(" \t\r\n]}", before[-1]))
         before--;
@@ -140,7 +147,7 @@ bool json_int(const cJSON *item, int low, int high, int *value, Error *error) {
 
 bool json_real(const cJSON *item, double *value, Error *error) {
     if (item && !(cJSON_IsNumber(item) && isfinite(item->valuedouble)))
-        return fail_expected(item, "a number", error);
+        return fail_expected(item, cJSON_IsString(item) ? "a number, without quotes" : "a number", error);
     if (item)
         *value = item->valuedouble;
     return true;

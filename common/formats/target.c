@@ -84,7 +84,7 @@ static bool open_section(Config *config, const char *prefix, const char *option,
 
 static bool refuse_value(Config *config, const IniEntry *entry, const char *advice) {
     return FAIL(config->error, "%s: line %d: %s cannot be '%s'; %s", entry->path, entry->line, entry->key, entry->value,
-                advice);
+                *entry->value == '"' || *entry->value == '\'' ? "values have no quotes" : advice);
 }
 
 // Gives each key's strongest entry, or NULL.

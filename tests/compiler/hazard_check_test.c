@@ -1,0 +1,48 @@
+// The library hands out no compiled model that the checker has not passed.
+#include "compiler/handles.h"
+#include "compiler/passes/passes.h"
+#include "compiler/program.h"
+#include "tests/support/support.h"
+
+#include <criterion/criterion.h>
+
+static Arena arena;
+static NpusimModel *source;
+static CompileOptions options;
+static Error error;
+
+static void set_up(void) {
+    static const char network[] = JSON({"inputs" : [ {"shape" : [ 1, 8, 8, 16 ]} ], "layers" : [ {"op" : "CONV_2D", "kernel" : 1} ]});
+    source = npusim_load_memory(network, strlen(network), NULL, NULL);
+    cr_assert(source && options_resolve(&arena, NULL, &options, &error));
+}
+
+static void tear_down(void) {
+    npusim_model_free(source);
+    arena_free(&arena);
+}
+
+TestSuite(hazard_check, .init = set_up, .fini = tear_down);
+
+static void drop_the_last_row(void *context, const char *pass, Program *program) {
+    (void)context;
+    Part *last = &program->parts.items[program->parts.count - 1];
+    if (strcmp(pass, program_passes[program_pass_count - 1].name) == 0) {
+        last->input.extent.height--;
+        last->output.extent.height--;
+    }
+}
+
+Test(hazard_check, a_hazard_fails_the_compilation_and_is_not_taken_for_a_budget) {
+    int64_t least_bytes;
+    options.after_pass = drop_the_last_row;
+    cr_assert_null(model_compile_within(source, &options, &least_bytes, &error));
+    cr_assert(error.kind == ERROR_CHECK && least_bytes == 0);
+    assert_contains(error.message, "the first hazard is 'unwritten-output'");
+}
+
+Test(hazard_check, npusim_compile_keeps_what_the_checker_found) {
+    NpusimModel *model = npusim_compile(source, NULL, NULL);
+    cr_assert(model && model->compiled.findings && model->compiled.findings->hazards.count == 0);
+    npusim_model_free(model);
+}
