@@ -48,9 +48,11 @@ typedef struct {
 
 bool target_resolve(Arena *arena, const TargetOptions *options, Target *target, Error *error);
 
-// If so, the whole compiled file lies there.
+// If so, the whole compiled file lies there. A platform tells it by giving them the cache's port.
 static inline bool target_has_constants_in_sram(const Target *target) {
-    return target->memories[target->constants_port].kind == MEMORY_SRAM;
+    const uint8_t *ports = target->platform.region_port;
+    return target->memories[target->constants_port].kind == MEMORY_SRAM ||
+           ports[REGION_CONSTANTS] == ports[REGION_CACHE];
 }
 
 // The names of the sections in one --config file, such as "Memory_Mode.Shared_Sram", in order.

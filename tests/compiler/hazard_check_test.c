@@ -12,7 +12,8 @@ static CompileOptions options;
 static Error error;
 
 static void set_up(void) {
-    static const char network[] = JSON({"inputs" : [ {"shape" : [ 1, 8, 8, 16 ]} ], "layers" : [ {"op" : "CONV_2D", "kernel" : 1} ]});
+    static const char network[] =
+        JSON({"inputs" : [ {"shape" : [ 1, 8, 8, 16 ]} ], "layers" : [ {"op" : "CONV_2D", "kernel" : 1} ]});
     source = npusim_load_memory(network, strlen(network), NULL, NULL);
     cr_assert(source && options_resolve(&arena, NULL, &options, &error));
 }

@@ -61,7 +61,7 @@ static void print_memory(Arena *arena, FILE *stream, const Subject *subject) {
     else
         say(stream, "SRAM      %s of arena\n", arena_size);
     if (target_has_constants_in_sram(subject->target))
-        say(stream, "          %s with the model's file, which this memory mode reads from SRAM\n",
+        say(stream, "          %s with the model's file, which this target reads from SRAM\n",
             bytes_text(arena, model_sram_bytes(subject->model)));
     say(stream, "Flash     %s (%s of NPU constants, %s of commands)\n",
         bytes_text(arena, (int64_t)subject->model->file.bytes.size), bytes_text(arena, compiled->constant_bytes),

@@ -144,7 +144,9 @@ Test(profile, memories_have_the_system_configs_names_and_the_page_has_no_folders
 
 // The second convolution of each pair starts while the first is finishing, and is charged less than its MACs take.
 Test(profile, no_layer_uses_more_than_all_of_the_macs) {
-    sandbox_write_network("pairs.json", "{'inputs': [{'shape': [1, 1, 128, 32]}], 'layers': ["
+    sandbox_write_network(
+        "pairs.json",
+        "{'inputs': [{'shape': [1, 1, 128, 32]}], 'layers': ["
         "{'op': 'CONV_2D', 'kernel': [1, 3]}, {'op': 'CONV_2D', 'kernel': [1, 3]}, {'op': 'TANH'}, {'op': 'ABS'},"
         "{'op': 'CONV_2D', 'kernel': [1, 3]}, {'op': 'CONV_2D', 'kernel': [1, 3]}]}");
     const cJSON *row, *report = profile_of("pairs.json --accelerator-config ethos-u55-128 --memory-mode Sram_Only");
