@@ -21,6 +21,7 @@ static const struct {
     [OP_SLICE] = {2, 4}, [OP_STRIDED_SLICE] = {2, 1}, [OP_GATHER] = {2, 4}, [OP_TILE] = {3, 1},
     [OP_REVERSE_V2] = {3, 1}, [OP_SPACE_TO_DEPTH] = {2, 1}, [OP_DEPTH_TO_SPACE] = {2, 1},
     [OP_SPACE_TO_BATCH_ND] = {2, 4}, [OP_BATCH_TO_SPACE_ND] = {2, 4}, [OP_BROADCAST_TO] = {3, 3},
+    [OP_SVDF] = {3, 1},
 };
 // clang-format on
 

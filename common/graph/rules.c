@@ -100,6 +100,11 @@ static const OperatorRule rules[OP_CODE_COUNT] = {
     [OP_GATHER] = {infer_gather, MOVES, 2, {INPUT, INDEX("indices")}},
     [OP_GATHER_ND] = {infer_gather_nd, MOVES, 2, {INPUT, INDEX("indices")}},
 
+    [OP_SVDF] = {infer_svdf, COMPUTES | RULE_MANY_INPUTS, 3,
+                 {INPUT, WEIGHTS, {"time_weights", ROLE_WEIGHTS}, {NULL, ROLE_OTHER}}},
+    [OP_CUMSUM] = {infer_cumsum, COMPUTES, 2, {INPUT, INDEX("axis")}},
+    [OP_DYNAMIC_UPDATE_SLICE] = {infer_update_slice, MOVES, 3, {INPUT, DATA("update"), INDEX("begin")}},
+
     [OP_CALL_ONCE] = {.infer = infer_unknown, .flags = RULE_NO_OUTPUT},
     [OP_VAR_HANDLE] = {.infer = infer_unknown},
     [OP_READ_VARIABLE] = {infer_unknown, CONVERTS, 1, {HANDLE}},

@@ -72,3 +72,6 @@ enum {
     LSTM_OPERAND_NORMS = 20,
     LSTM_OPERAND_COUNT = 24,
 };
+
+// An SVDF's operands after its input: the weights of features and of ages, the bias and the state.
+enum { SVDF_OPERAND_FEATURES = 1, SVDF_OPERAND_AGES, SVDF_OPERAND_BIAS, SVDF_OPERAND_HISTORY };

@@ -212,26 +212,3 @@ bool run_binary(const Call *call) {
     (quantised ? run_quantised : run_integers)(call, a, b);
     return true;
 }
-
-bool run_add_n(const Call *call) {
-    Operand output = call->outputs[0];
-    int64_t count = element_count(output);
-    for (int n = 0; n < call->op->inputs.count; n++)
-        if (!require_elements(call, call->inputs[n], count))
-            return false;
-    for (int64_t i = 0; i < count; i++) {
-        float real_sum = 0;
-        int64_t sum = 0;
-        for (int n = 0; n < call->op->inputs.count; n++) {
-            if (is_real(output))
-                real_sum += ((const float *)call->inputs[n].data)[i];
-            else
-                sum += integer_at(call->inputs[n], i);
-        }
-        if (is_real(output))
-            ((float *)output.data)[i] = real_sum;
-        else
-            integer_store(output.data, output.tensor->type, i, sum);
-    }
-    return true;
-}

@@ -30,8 +30,12 @@ static bool has_all_data(const Call *call) {
 bool reference_evaluate(const Graph *graph, const Operator *op, const void *const *inputs, void *const *outputs,
                         Error *error) {
     Arena scratch = {0};
-    Call call = {op, operands_of(&scratch, graph, &op->inputs, inputs),
-                 operands_of(&scratch, graph, &op->outputs, (const void *const *)outputs), &scratch, error};
+    Call call = {op,
+                 operands_of(&scratch, graph, &op->inputs, inputs),
+                 operands_of(&scratch, graph, &op->outputs, (const void *const *)outputs),
+                 &scratch,
+                 error,
+                 NULL};
     bool ok = can_evaluate(graph, op, error) && has_all_data(&call) && kernel_run(&call);
     arena_free(&scratch);
     return ok;

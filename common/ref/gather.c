@@ -12,6 +12,20 @@ static bool read_index(const Call *call, Operand indices, int64_t position, int6
                 position, indices.tensor->name, *index, size - 1);
 }
 
+// An EMBEDDING_LOOKUP may give the real values of an int8 table, whose rows may each have a scale.
+bool lookup_accepts(const Graph *graph, const Operator *op) {
+    const Tensor *table = operator_input(graph, op, 1), *output = operator_output(graph, op, 0);
+    return table->type == output->type ||
+           (table->type == TYPE_INT8 && output->type == TYPE_FLOAT32 && table->quantisation.count &&
+            tensor_zero_point(table) == 0 && table->quantisation.axis == 0);
+}
+
+static void dequantise_row(Operand table, int64_t row, int64_t length, float *values) {
+    const Quantisation *quantisation = &table.tensor->quantisation;
+    for (int64_t i = 0; i < length; i++)
+        values[i] = (float)integer_at(table, row * length + i) * quantisation->scales[row % quantisation->count];
+}
+
 bool run_gather(const Call *call) {
     bool is_lookup = call->op->code == OP_EMBEDDING_LOOKUP;
     Operand input = call->inputs[is_lookup], indices = call->inputs[!is_lookup], output = call->outputs[0];
@@ -31,8 +45,11 @@ bool run_gather(const Call *call) {
         for (int64_t pick = 0, index; pick < picks; pick++) {
             if (!read_index(call, indices, row / (rows / batches) * picks + pick, size, &index))
                 return false;
-            memmove((char *)output.data + (row * picks + pick) * bytes,
-                    (const char *)input.data + (row * size + index) * bytes, (size_t)bytes);
+            if (input.tensor->type != output.tensor->type)
+                dequantise_row(input, index, inner, (float *)output.data + pick * inner);
+            else
+                memmove((char *)output.data + (row * picks + pick) * bytes,
+                        (const char *)input.data + (row * size + index) * bytes, (size_t)bytes);
         }
     return true;
 }

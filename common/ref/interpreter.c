@@ -20,6 +20,7 @@ typedef struct {
     const Graph *graph;   // NULL if nothing calls it
     void **memory;        // for each tensor
     Resource **resources; // for each tensor that is a handle
+    KernelState *states;  // for each operator
     bool prepared, called;
 } Frame;
 
@@ -27,14 +28,16 @@ struct Interpreter {
     const Model *model;
     Arena *arena;
     InterpreterSetup setup;
-    int calls;     // in this inference
+    int calls; // in this inference
+    bool ended_early;
     Frame *frames; // one for each graph
     LIST(Resource *) resources;
 };
 
 static bool blame(const Interpreter *interpreter, const Graph *graph, int index, Error *error) {
     const Operator *op = &graph->operators.items[index];
-    error_prefix(error, "operator %d (%s)", index, op_code_name(op->code));
+    error_prefix(error, "operator %d (%s)", index,
+                 op->code == OP_CUSTOM && op->custom_code ? op->custom_code : op_code_name(op->code));
     if (graph != interpreter->model->graphs.items)
         error_prefix(error, "subgraph %d", (int)(graph - interpreter->model->graphs.items));
     return false;
@@ -92,7 +95,8 @@ static Frame *frame_of(Interpreter *interpreter, int index) {
     void *const *memory = interpreter->setup.memory ? interpreter->setup.memory[index] : NULL;
     *frame = (Frame){.graph = graph,
                      .memory = NEW_ARRAY(interpreter->arena, void *, graph->tensors.count),
-                     .resources = NEW_ARRAY(interpreter->arena, Resource *, graph->tensors.count)};
+                     .resources = NEW_ARRAY(interpreter->arena, Resource *, graph->tensors.count),
+                     .states = NEW_ARRAY(interpreter->arena, KernelState, graph->operators.count)};
     for (int i = 0; i < graph->tensors.count; i++) {
         const Tensor *tensor = &graph->tensors.items[i];
         frame->memory[i] = memory && memory[i] ? memory[i] : tensor->is_variable ? NULL : (void *)tensor->data;
@@ -154,6 +158,9 @@ static bool prepare_operator(Interpreter *interpreter, Frame *frame, const Opera
 
 static void reset_frame(Frame *frame) {
     frame->called = false;
+    for (int i = 0; frame->graph && i < frame->graph->operators.count; i++)
+        if (frame->states[i].data)
+            memset(frame->states[i].data, 0, (size_t)frame->states[i].bytes);
     for (int i = 0; frame->graph && i < frame->graph->tensors.count; i++)
         if (frame->graph->tensors.items[i].is_variable && frame->memory[i])
             fill_with_zero_point(&frame->graph->tensors.items[i], frame->memory[i]);
@@ -266,7 +273,7 @@ static bool run_while(Interpreter *interpreter, const Frame *frame, const Operat
         return false;
     bool again = is_true(test, test->graph->outputs.items[0]);
     hand_over(frame, &op->inputs, frame, &op->outputs);
-    while (again) {
+    while (again && !interpreter->ended_early) {
         hand_over(frame, &op->outputs, body, &body->graph->inputs);
         if (!call_graph(interpreter, body, error))
             return false;
@@ -284,11 +291,14 @@ static bool run_once(Interpreter *interpreter, Frame *callee, Error *error) {
     return callee->called;
 }
 
-static bool run_kernel(const Frame *frame, const Operator *op, Error *error) {
+static bool run_kernel(Interpreter *interpreter, const Frame *frame, const Operator *op, Error *error) {
     Arena scratch = {0};
+    KernelState *state = &frame->states[op - frame->graph->operators.items];
+    state->arena = interpreter->arena;
     bool ok = kernel_run(&(Call){op, operands_of(&scratch, frame, &op->inputs),
-                                 operands_of(&scratch, frame, &op->outputs), &scratch, error});
+                                 operands_of(&scratch, frame, &op->outputs), &scratch, error, state});
     arena_free(&scratch);
+    interpreter->ended_early = state->ends_inference;
     return ok;
 }
 
@@ -307,7 +317,7 @@ static bool run_own(Interpreter *interpreter, const Frame *frame, const Operator
     case OP_WHILE:
         return run_while(interpreter, frame, op, error);
     default:
-        return run_kernel(frame, op, error);
+        return run_kernel(interpreter, frame, op, error);
     }
 }
 
@@ -326,7 +336,7 @@ static bool run_operator(Interpreter *interpreter, const Frame *frame, int index
 }
 
 static bool run_graph(Interpreter *interpreter, const Frame *frame, Error *error) {
-    for (int i = 0; i < frame->graph->operators.count; i++)
+    for (int i = 0; i < frame->graph->operators.count && !interpreter->ended_early; i++)
         if (!run_operator(interpreter, frame, i, error))
             return false;
     return true;
@@ -334,10 +344,16 @@ static bool run_graph(Interpreter *interpreter, const Frame *frame, Error *error
 
 bool interpreter_run(Interpreter *interpreter, Error *error) {
     interpreter->calls = 0;
+    interpreter->ended_early = false;
     return run_graph(interpreter, &interpreter->frames[interpreter->setup.entry], error);
 }
 
 bool interpreter_run_operator(Interpreter *interpreter, int index, Error *error) {
     interpreter->calls = 0;
+    interpreter->ended_early = false;
     return run_operator(interpreter, &interpreter->frames[interpreter->setup.entry], index, error);
+}
+
+bool interpreter_ended_early(const Interpreter *interpreter) {
+    return interpreter->ended_early;
 }

@@ -45,6 +45,9 @@ bool interpreter_run(Interpreter *interpreter, Error *error);
 // The same for operator `index` of the entry alone, with all that it calls.
 bool interpreter_run_operator(Interpreter *interpreter, int index, Error *error);
 
+// Whether a CIRCULAR_BUFFER that waits for more input ended the last run. The outputs are then not meant to be read.
+bool interpreter_ended_early(const Interpreter *interpreter);
+
 // Back to the state before the first inference: variable tensors hold their zero point (the caller's memory too),
 // resource variables are unassigned, and CALL_ONCE will run again.
 void interpreter_reset(Interpreter *interpreter);

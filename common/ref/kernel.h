@@ -11,12 +11,21 @@ typedef struct {
     void *data;
 } Operand;
 
+// What a custom operator keeps from one inference to the next.
+typedef struct {
+    Arena *arena;
+    void *data;
+    int64_t bytes;
+    bool ends_inference; // this time, the operators after it are not to run
+} KernelState;
+
 // One run of one operator.
 typedef struct {
     const Operator *op;
     const Operand *inputs, *outputs;
     Arena *scratch; // freed when the kernel returns
     Error *error;
+    KernelState *state; // NULL will do for a pure operator
 } Call;
 
 // Runs an operator that reference_supports has accepted.
@@ -108,6 +117,14 @@ static inline int32_t to_stored(int32_t centred, StoredRange range) {
 typedef int32_t IntegerFunction(const void *parameters, int32_t stored);
 bool map_integers(const Call *call, IntegerFunction *function, const void *parameters);
 
+// custom_operands.c
+
+// A whole number or a boolean among the operator's options. It fails if that is missing or out of range.
+bool custom_option(const Call *call, const char *name, int64_t least, int64_t most, int64_t *value);
+
+// The operator's state, which is zeros after a reset, or NULL and an error. Every call must ask for the same size.
+void *kernel_state(const Call *call, int64_t bytes);
+
 // unary.c
 
 // What a one-input elementwise operator does to a real number.
@@ -123,7 +140,7 @@ Kernel run_convolution, run_depthwise, run_transposed_convolution; // convolutio
 Kernel run_fully_connected, run_batch_matmul;                      // matmul.c
 TypeTest product_accepts, batch_matmul_accepts;
 Kernel run_pool;                                                                       // pool.c
-Kernel run_binary, run_add_n;                                                          // binary.c
+Kernel run_binary;                                                                     // binary.c
 Kernel run_comparison, run_select;                                                     // comparison.c
 Kernel run_unary;                                                                      // unary.c
 Kernel run_quantize, run_dequantize, run_cast;                                         // conversion.c
@@ -135,7 +152,17 @@ Kernel run_reverse, run_broadcast_to;                                           
 Kernel run_space_to_depth, run_depth_to_space, run_space_to_batch, run_batch_to_space; // blocks.c
 Kernel run_reshape, run_join, run_split;                                               // pieces.c
 Kernel run_gather, run_gather_nd;                                                      // gather.c
-Kernel run_shape, run_fill, run_range, run_one_hot, run_broadcast_args;                // generation.c
-Kernel run_lstm;                                                                       // lstm.c
+TypeTest lookup_accepts;
+Kernel run_shape, run_fill, run_range, run_one_hot, run_broadcast_args; // generation.c
+Kernel run_lstm;                                                        // lstm.c
 TypeTest lstm_accepts;
 Kernel run_detection; // detection.c
+Kernel run_svdf;      // svdf.c
+TypeTest svdf_accepts;
+Kernel run_add_n, run_cumsum, run_update_slice, run_circular_buffer;      // sequence.c
+Kernel run_decode;                                                        // decode.c
+Kernel run_signal_delay, run_signal_framer, run_signal_stacker;           // signal_frames.c
+Kernel run_signal_overlap_add, run_signal_window, run_signal_auto_scale;  // signal_frames.c
+Kernel run_signal_rfft, run_signal_irfft;                                 // signal_fourier.c
+Kernel run_signal_energy, run_signal_filter_bank, run_signal_square_root; // signal_bands.c
+Kernel run_signal_log, run_signal_subtract_noise, run_signal_pcan;        // signal_bands.c

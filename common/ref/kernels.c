@@ -18,17 +18,19 @@ enum {
     BOOL = 1 << 8,
     OTHER = 1 << 9, // of whole bytes, up to 8, which can be moved about
     HANDLE = 1 << 10,
+    UNSIGNED = 1 << 11, // of 16 or 32 bits
     BYTES = INT8 | UINT8,
     QUANTISED = BYTES | INT16,
     INDEX = INT32 | INT64,
     SIGNAL = QUANTISED | FLOAT,
     NUMBER = SIGNAL | PLAIN | INDEX,
-    ANY = NUMBER | HALF | BOOL | OTHER,
+    ANY = NUMBER | HALF | BOOL | UNSIGNED | OTHER,
 };
 
 // `operands` has a letter for each input, then '>' and one for each output:
 //     T  one of `types`, and the same for every T     U  one of `other_types`
 //     I  int32 or int64                               R  a resource
+//     H  int16      N  int32      W  uint32      L  uint64      B  bool
 // A small letter is optional, and '*' repeats the letter before it.
 typedef struct {
     Kernel *run; // NULL for the operators that the interpreter itself carries out
@@ -54,6 +56,10 @@ static bool scales_on_all_or_none(const Graph *graph, const Operator *op) {
         if (is_quantised(&graph->tensors.items[*input]) != quantised)
             return false;
     return true;
+}
+
+static bool is_wider_than_bytes(const Graph *graph, const Operator *op) {
+    return type_bytes(operator_input(graph, op, 0)->type) > 1;
 }
 
 static const KernelRow kernels[OP_CODE_COUNT] = {
@@ -86,7 +92,7 @@ static const KernelRow kernels[OP_CODE_COUNT] = {
     [OP_LOGICAL_OR] = {run_binary, "TT>T", BOOL, 0, NULL},
     [OP_BITWISE_XOR] = {run_binary, "TT>T", PLAIN | INDEX, 0, NULL},
     [OP_RIGHT_SHIFT] = {run_binary, "TT>T", PLAIN | INDEX, 0, NULL},
-    [OP_ADD_N] = {run_add_n, "T*>T", FLOAT | INT32, 0, NULL},
+    [OP_ADD_N] = {run_add_n, "T*>T", INT8 | FLOAT | INT32, 0, NULL},
 
     [OP_EQUAL] = {run_comparison, "TT>U", NUMBER | BOOL, BOOL, NULL},
     [OP_NOT_EQUAL] = {run_comparison, "TT>U", NUMBER | BOOL, BOOL, NULL},
@@ -124,7 +130,7 @@ static const KernelRow kernels[OP_CODE_COUNT] = {
 
     [OP_QUANTIZE] = {run_quantize, "T>U", SIGNAL | INT32, QUANTISED | INT32, quantize_accepts},
     [OP_DEQUANTIZE] = {run_dequantize, "T>U", QUANTISED | HALF, FLOAT, NULL},
-    [OP_CAST] = {run_cast, "T>U", NUMBER | BOOL, NUMBER | BOOL, NULL},
+    [OP_CAST] = {run_cast, "T>U", NUMBER | BOOL | UNSIGNED, NUMBER | BOOL | UNSIGNED, NULL},
 
     [OP_SOFTMAX] = {run_softmax, "T>U", SIGNAL, SIGNAL, softmax_accepts},
     [OP_LOG_SOFTMAX] = {run_log_softmax, "T>T", BYTES | FLOAT, 0, NULL},
@@ -164,7 +170,7 @@ static const KernelRow kernels[OP_CODE_COUNT] = {
     [OP_UNPACK] = {run_split, "T>T*", ANY, 0, NULL},
     [OP_GATHER] = {run_gather, "TU>T", ANY, INDEX | PLAIN, NULL},
     [OP_GATHER_ND] = {run_gather_nd, "TU>T", ANY, INDEX | PLAIN, NULL},
-    [OP_EMBEDDING_LOOKUP] = {run_gather, "IT>T", ANY, 0, NULL},
+    [OP_EMBEDDING_LOOKUP] = {run_gather, "IT>U", ANY, ANY, lookup_accepts},
 
     [OP_SHAPE] = {run_shape, "T>I", ANY, 0, NULL},
     [OP_RANK] = {run_shape, "T>I", ANY, 0, NULL},
@@ -174,6 +180,10 @@ static const KernelRow kernels[OP_CODE_COUNT] = {
     [OP_ONE_HOT] = {run_one_hot, "IITT>T", ANY, 0, NULL},
     [OP_BROADCAST_ARGS] = {run_broadcast_args, "II>I", 0, 0, NULL},
 
+    [OP_SVDF] = {run_svdf, "TTUuU>T", INT8 | FLOAT, SIGNAL | INT32, svdf_accepts},
+    [OP_CUMSUM] = {run_cumsum, "TI>T", INT8 | FLOAT | INDEX, 0, NULL},
+    [OP_DYNAMIC_UPDATE_SLICE] = {run_update_slice, "TTI>T", ANY, 0, NULL},
+
     [OP_CALL_ONCE] = {NULL, ">", 0, 0, NULL},
     [OP_IF] = {NULL, "Tu*>u*", BOOL, ANY | HANDLE, NULL},
     [OP_WHILE] = {NULL, "u*>u*", 0, ANY | HANDLE, NULL},
@@ -182,10 +192,44 @@ static const KernelRow kernels[OP_CODE_COUNT] = {
     [OP_ASSIGN_VARIABLE] = {NULL, "RT>", ANY, 0, NULL},
 };
 
+typedef struct {
+    const char *code;
+    bool has_state;
+    KernelRow row;
+} CustomKernel;
+
+static const CustomKernel custom_kernels[] = {
+    {"TFLite_Detection_PostProcess", false, {run_detection, "UUU>TTTT", FLOAT, SIGNAL, NULL}},
+    {"TFLM_DECODE", false, {run_decode, "U*>U*", 0, ANY, NULL}},
+    {"CIRCULAR_BUFFER", true, {run_circular_buffer, "T>T", INT8, 0, NULL}},
+    {"SignalDelay", true, {run_signal_delay, "H>H", 0, 0, NULL}},
+    {"SignalFramer", true, {run_signal_framer, "H>HB", 0, 0, NULL}},
+    {"SignalStacker", true, {run_signal_stacker, "H>HB", 0, 0, NULL}},
+    {"SignalOverlapAdd", true, {run_signal_overlap_add, "T>T", INT16 | PLAIN | FLOAT, 0, is_wider_than_bytes}},
+    {"SignalWindow", false, {run_signal_window, "HH>H", 0, 0, NULL}},
+    {"SignalFftAutoScale", false, {run_signal_auto_scale, "H>HN", 0, 0, NULL}},
+    {"SignalRfft", false, {run_signal_rfft, "T>T", INT16 | PLAIN | INT32 | FLOAT, 0, is_wider_than_bytes}},
+    {"SignalIrfft", false, {run_signal_irfft, "T>T", INT16 | PLAIN | INT32 | FLOAT, 0, is_wider_than_bytes}},
+    {"SignalEnergy", false, {run_signal_energy, "H>W", 0, 0, NULL}},
+    {"SignalFilterBank", false, {run_signal_filter_bank, "WHHHHH>L", 0, 0, NULL}},
+    {"SignalFilterBankSquareRoot", false, {run_signal_square_root, "LN>W", 0, 0, NULL}},
+    {"SignalFilterBankSpectralSubtraction", true, {run_signal_subtract_noise, "W>WW", 0, 0, NULL}},
+    {"SignalPCAN", false, {run_signal_pcan, "WWH>W", 0, 0, NULL}},
+    {"SignalFilterBankLog", false, {run_signal_log, "W>H", 0, 0, NULL}},
+};
+
+// NULL for a builtin operator too.
+static const CustomKernel *custom_kernel_of(const Operator *op) {
+    for (int i = 0; op->code == OP_CUSTOM && op->custom_code && i < COUNT_OF(custom_kernels); i++)
+        if (strcmp(op->custom_code, custom_kernels[i].code) == 0)
+            return &custom_kernels[i];
+    return NULL;
+}
+
 static const KernelRow *row_of(const Operator *op) {
-    static const KernelRow detection = {run_detection, "UUU>TTTT", FLOAT, SIGNAL, NULL};
-    if (op->code == OP_CUSTOM)
-        return op->custom_code && strcmp(op->custom_code, "TFLite_Detection_PostProcess") == 0 ? &detection : NULL;
+    const CustomKernel *custom = custom_kernel_of(op);
+    if (custom)
+        return &custom->row;
     return (unsigned)op->code < OP_CODE_COUNT && kernels[op->code].operands ? &kernels[op->code] : NULL;
 }
 
@@ -202,6 +246,8 @@ static int type_set_of(const Tensor *tensor) {
     case TYPE_INT64:   return INT64;
     case TYPE_FLOAT32: return FLOAT;
     case TYPE_FLOAT16: return HALF;
+    case TYPE_UINT16:
+    case TYPE_UINT32:  return UNSIGNED;
     case TYPE_BOOL:    return BOOL;
     case TYPE_RESOURCE: return HANDLE;
     default:           return type_bytes(tensor->type) >= 1 && type_bytes(tensor->type) <= 8 ? OTHER : 0;
@@ -214,8 +260,11 @@ static bool fits_letter(const KernelRow *row, int letter, const Tensor *tensor, 
     if (!tensor)
         return islower(letter);
     letter = toupper(letter);
-    if (letter == 'R')
-        return tensor->type == TYPE_RESOURCE;
+    static const char exact_letters[] = "RHNWLB";
+    static const DataType exact_types[] = {TYPE_RESOURCE, TYPE_INT16, TYPE_INT32, TYPE_UINT32, TYPE_UINT64, TYPE_BOOL};
+    const char *exact = strchr(exact_letters, letter);
+    if (exact)
+        return tensor->type == exact_types[exact - exact_letters] && type_set_of(tensor);
     if (letter != 'T')
         return type_set_of(tensor) & (letter == 'I' ? INDEX : row->other_types);
     *first = *first ? *first : tensor;
@@ -269,7 +318,8 @@ bool reference_supports(const Graph *graph, const Operator *op, Error *error) {
         return true;
     Arena arena = {0};
     error_set(error, ERROR_REQUEST, "the reference interpreter has no kernel for %s from (%s) to (%s)%s",
-              op_code_name(op->code), types_text(&arena, graph, &op->inputs), types_text(&arena, graph, &op->outputs),
+              op->code == OP_CUSTOM ? op->custom_code : op_code_name(op->code), types_text(&arena, graph, &op->inputs),
+              types_text(&arena, graph, &op->outputs),
               row->run == run_lstm
                   ? ", or for its peepholes, projection, layer normalisation or activation; export a plain LSTM"
               : row->types & INT8 ? "; quantise the whole model to int8"
@@ -283,7 +333,8 @@ bool reference_is_pure(const Graph *graph, const Operator *op) {
     FOR_EACH (input, &op->inputs)
         if (*input != NO_TENSOR && graph->tensors.items[*input].is_variable)
             return false;
-    return row && row->run;
+    const CustomKernel *custom = custom_kernel_of(op);
+    return row && row->run && !(custom && custom->has_state);
 }
 
 bool kernel_ignores_data(const Operator *op) {

@@ -77,7 +77,7 @@ static bool in_rows(const Call *call, Operand operand, bool transposed, Operand 
     to->dims[to->rank - 2] = from->dims[from->rank - 2 + transposed];
     to->dims[to->rank - 1] = from->dims[from->rank - 1 - transposed];
     *result = (Operand){tensor, scratch_array(call, shape_elements(to), (size_t)type_bytes(tensor->type))};
-    Call copying = {call->op, &operand, result, call->scratch, call->error};
+    Call copying = {call->op, &operand, result, call->scratch, call->error, NULL};
     Rearrangement plan = {0};
     for (int axis = 0; axis < to->rank; axis++) {
         int own = axis - (to->rank - from->rank);

@@ -81,3 +81,16 @@ const char *test_file(Arena *arena, const char *folder, const char *name, Bytes 
     cr_assert(file_write(path, contents, NULL, &error), "%s", error.message);
     return path;
 }
+
+Bytes test_flexbuffer(Arena *arena, const char *const *keys, const float *values, int count) {
+    uint32_t *words = NEW_ARRAY(arena, uint32_t, 10 * count + 8), *next = words + 8 * count;
+    for (int i = 0; i < count; i++, next++) {
+        memcpy(words + 8 * i, keys[i], strlen(keys[i]) + 1);
+        *next = 4 * (uint32_t)(next - (words + 8 * i));
+    }
+    memcpy(next, (uint32_t[]){4 * (uint32_t)count, 4, (uint32_t)count}, 12);
+    uint8_t *types = (uint8_t *)memcpy(next + 3, values, 4 * (size_t)count) + 4 * count;
+    memset(types, 3 << 2 | 2, (size_t)count);
+    memcpy(types + count, (uint8_t[]){5 * count, 9 << 2 | 2, 1}, 3);
+    return (Bytes){(uint8_t *)words, (size_t)(types + count + 3 - (uint8_t *)words)};
+}

@@ -32,3 +32,6 @@ const char *test_file(Arena *arena, const char *folder, const char *name, Bytes 
 
 // Fails the test unless `text` holds `part`.
 #define assert_contains(text, part) cr_assert(strstr(text, part), "expected \"%s\" in \"%s\"", part, text)
+
+// A FlexBuffer map of floats, all four bytes wide. A key has at most 31 letters.
+Bytes test_flexbuffer(Arena *arena, const char *const *keys, const float *values, int count);

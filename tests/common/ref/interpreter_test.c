@@ -107,22 +107,8 @@ Test(interpreter, evaluates_one_operator) {
     assert_contains(error.message, "'input' is not a constant");
 }
 
-// A FlexBuffer map of floats, all four bytes wide.
-static Bytes flexbuffer_of(const char *const *keys, const float *values, int count) {
-    uint32_t *words = NEW_ARRAY(&arena, uint32_t, 10 * count + 8), *next = words + 8 * count;
-    for (int i = 0; i < count; i++, next++) {
-        memcpy(words + 8 * i, keys[i], strlen(keys[i]) + 1);
-        *next = 4 * (uint32_t)(next - (words + 8 * i));
-    }
-    memcpy(next, (uint32_t[]){4 * (uint32_t)count, 4, (uint32_t)count}, 12);
-    uint8_t *types = (uint8_t *)memcpy(next + 3, values, 4 * (size_t)count) + 4 * count;
-    memset(types, 3 << 2 | 2, (size_t)count);
-    memcpy(types + count, (uint8_t[]){5 * count, 9 << 2 | 2, 1}, 3);
-    return (Bytes){(uint8_t *)words, (size_t)(types + count + 3 - (uint8_t *)words)};
-}
-
 Test(interpreter, reads_a_flexbuffer_within_its_bounds) {
-    Bytes map = flexbuffer_of((const char *[]){"a", "bc"}, (const float[]){1.5F, -2}, 2);
+    Bytes map = test_flexbuffer(&arena, (const char *[]){"a", "bc"}, (const float[]){1.5F, -2}, 2);
     double value;
     cr_assert(flexbuffer_number(map, "bc", &value) && value == -2);
     cr_assert_not(flexbuffer_number(map, "b", &value));
@@ -157,7 +143,7 @@ static void detect(bool by_class, const float *labels, const float *scores, floa
     const Graph *graph = model.graphs.items;
     graph->operators.items->custom_code = "TFLite_Detection_PostProcess";
     graph->operators.items->custom_options =
-        flexbuffer_of(keys, (const float[]){3, 1, 0.1F, 0.5F, 2, 10, 10, 5, 5, by_class}, COUNT_OF(keys));
+        test_flexbuffer(&arena, keys, (const float[]){3, 1, 0.1F, 0.5F, 2, 10, 10, 5, 5, by_class}, COUNT_OF(keys));
     Interpreter *interpreter = interpreter_create(&arena, &model, NULL, &error);
     cr_assert(interpreter, "%s", error.message);
     const float *best = run(interpreter, graph);

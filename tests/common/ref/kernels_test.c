@@ -188,7 +188,7 @@ Test(reference, refuses_data_that_would_take_it_out_of_bounds) {
 
 Test(reference, names_what_it_has_no_kernel_for) {
     static const Example examples[] = {
-        {OP("CUMSUM", GRID "," INTS(0)), "operator 0 (CUMSUM): the reference interpreter has no kernel for CUMSUM"},
+        {OP("SEGMENT_SUM", GRID "," INTS(0)), "operator 0 (SEGMENT_SUM): the reference interpreter has no kernel for SEGMENT_SUM"},
         {OP("CUSTOM", GRID) ",'custom_code':'Mystery'", "does not know the custom operator 'Mystery'"},
         {OP("SIN", BYTES([1])), "no kernel for SIN from (int8) to (int8)"},
         {OP("FULLY_CONNECTED", REALS([[1]]) ",{'type':'int8','scale':1,'values':[[1]]},null"), "from (float32, int8) to (float32); quantise"},

@@ -152,6 +152,7 @@ static const ResolverEntry other_kernels[] = {
     {"UNIDIRECTIONAL_SEQUENCE_LSTM", "AddUnidirectionalSequenceLSTM"},
     {"CIRCULAR_BUFFER", "AddCircularBuffer"},
     {"TFLite_Detection_PostProcess", "AddDetectionPostprocess"},
+    {"TFLM_DECODE", "AddDecode"},
     {"SignalDelay", "AddDelay"},
     {"SignalEnergy", "AddEnergy"},
     {"SignalFftAutoScale", "AddFftAutoScale"},
