@@ -44,11 +44,11 @@ static bool unpack_tensor(Unpacker *unpacker, Tensor *tensor, Error *error) {
     return tensor->data || FAIL(error, "there is not enough memory to unpack it");
 }
 
-// What an operator hands on as int4 must keep that type.
+// What an operator hands on as int4 must keep that type. EMBEDDING_LOOKUP copies the bytes, whatever its output is.
 static bool *find_handed_on(Arena *arena, const Graph *graph) {
     bool *handed_on = NEW_ARRAY(arena, bool, graph->tensors.count);
     FOR_EACH (op, &graph->operators) {
-        bool hands_on = operator_callees(op).count > 0;
+        bool hands_on = operator_callees(op).count > 0 || op->code == OP_EMBEDDING_LOOKUP;
         FOR_EACH (output, &op->outputs)
             hands_on |= graph->tensors.items[*output].type == TYPE_INT4;
         FOR_EACH (input, &op->inputs)

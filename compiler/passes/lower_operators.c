@@ -87,6 +87,9 @@ static bool explain_missing(Builder *builder, const Operator *op) {
     case OP_CALL_ONCE:
         return GIVE_UP(builder, "resource variables belong to the runtime; to avoid them, pass the state as an input "
                                 "and an output of the model");
+    case OP_PLACEHOLDER_FOR_GREATER_OP_CODES:
+        return GIVE_UP(builder, "its kind, number %d, is newer than this npusim; build it from supported operators",
+                       op->newer_code);
     default:
         return GIVE_UP(builder, "the NPU has no exact way to compute %s; build it from supported operators",
                        op_code_name(op->code));

@@ -238,6 +238,12 @@ Test(tflite, a_memory_plan_alone_does_not_make_a_compiled_model) {
     cr_assert_not(model_is_compiled(&model));
     model.description = "Vela 5.2.0 Optimised";
     cr_assert(model_is_compiled(&model));
+
+    Proof *proof = proof_of("ethos-u55-128", "{'inputs': [{'shape': [4], 'type': 'float32'}], 'layers': [{'op': 'SIN'}]}");
+    proof->options.omit_source_map = true;
+    proof_compile(proof);
+    cr_assert(model_is_compiled(&proof->compilation.model), "though nothing is on the NPU");
+    proof_finish();
 }
 
 Test(tflite, a_composite_is_read_as_its_decomposition) {
