@@ -81,7 +81,7 @@ static bool same_quantisation(const Quantisation *a, const Quantisation *b) {
 }
 
 // Lets the caller's tensor stand for the decomposition's, if it can.
-static bool bind(Expansion *expansion, int inner, int outer) {
+static bool stand_in(Expansion *expansion, int inner, int outer) {
     const Tensor *own = &expansion->body->tensors.items[inner];
     const Tensor *given = &expansion->inliner->graph.tensors.items[outer];
     if (expansion->numbers[inner] != NO_TENSOR || own->data || own->packed.size || own->is_variable ||
@@ -117,10 +117,10 @@ static bool expand(Inliner *inliner, const Operator *composite, const Graph *bod
     for (int i = 0; i < body->tensors.count; i++)
         expansion.numbers[i] = NO_TENSOR;
     for (int i = 0; i < body->inputs.count; i++)
-        if (!bind(&expansion, body->inputs.items[i], composite->inputs.items[i]))
+        if (!stand_in(&expansion, body->inputs.items[i], composite->inputs.items[i]))
             add_reshape(inliner, composite->inputs.items[i], copy_tensor(&expansion, body->inputs.items[i]));
     for (int i = 0; i < body->outputs.count; i++)
-        bind(&expansion, body->outputs.items[i], composite->outputs.items[i]);
+        stand_in(&expansion, body->outputs.items[i], composite->outputs.items[i]);
     FOR_EACH (op, &body->operators) {
         Operator copy = *op;
         copy.inputs = copy_tensors(&expansion, &op->inputs);

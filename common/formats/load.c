@@ -47,7 +47,8 @@ bool model_is_compiled(const Model *model) {
                 return true;
     // Everything may have stayed on the CPU. A plan alone does not tell, since other tools plan memory too.
     bool is_velas = model->description && strncmp(model->description, "Vela", strlen("Vela")) == 0;
-    return model_metadata(model, TARGET_METADATA) || model_metadata(model, SOURCE_MAP_METADATA) || (is_velas && model_metadata(model, ARENA_PLAN_METADATA));
+    return model_metadata(model, TARGET_METADATA) || model_metadata(model, SOURCE_MAP_METADATA) ||
+           (is_velas && model_metadata(model, ARENA_PLAN_METADATA));
 }
 
 static bool has_at(Bytes file, size_t offset, const char *mark) {

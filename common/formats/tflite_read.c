@@ -319,7 +319,9 @@ static bool read_metadata(Reader *reader, Model *model) {
         const Bytes *buffer = find_buffer(reader, flat_integer(record, ENTRY_INDEX, 0));
         if (!buffer)
             return FAIL_IN(reader->error, "metadata '%.200s'", name_of(record, ENTRY_NAME));
-        PUSH(reader->arena, &model->metadata, (Metadata){name_of(record, ENTRY_NAME), .value = *buffer});
+        // This one names operators by number, and would mislead a runtime once they are compiled.
+        if (strcmp(name_of(record, ENTRY_NAME), "model_control_dependencies") != 0)
+            PUSH(reader->arena, &model->metadata, (Metadata){name_of(record, ENTRY_NAME), .value = *buffer});
     }
     FlatField unnamed = flat_vector(&reader->root, MODEL_UNNAMED_METADATA);
     for (uint32_t i = 0; i < unnamed.count; i++) {
@@ -351,6 +353,18 @@ static void read_signatures(Reader *reader, Model *model) {
     }
 }
 
+static bool read_graphs(Reader *reader, Model *model) {
+    for (int i = 0; i < model->graphs.count; i++) {
+        if (read_graph(reader, record_at(&reader->root, MODEL_GRAPHS, i), &model->graphs.items[i]))
+            continue;
+        if (i)
+            error_prefix(reader->error, "subgraph %d", i);
+        return model_metadata(model, "COMPRESSION_METADATA") &&
+               FAIL_IN(reader->error, "its weights are compressed for TFLite Micro; give the model as it was before");
+    }
+    return true;
+}
+
 bool tflite_read(Arena *arena, Bytes file, Model *model, Error *error) {
     if (!is_tflite(file))
         return FAIL(error, "this is not a TensorFlow Lite model: bytes 4 to 7 are not \"" TFLITE_IDENTIFIER "\"");
@@ -365,15 +379,14 @@ bool tflite_read(Arena *arena, Bytes file, Model *model, Error *error) {
         return FAIL(error, "the file has %u subgraphs, and the limit is %d", graphs, MAX_GRAPHS);
     *model = (Model){.description = flat_string(&reader.root, MODEL_DESCRIPTION),
                      .graphs = {NEW_ARRAY(arena, Graph, graphs), graphs, graphs}};
-    for (int i = 0; i < model->graphs.count; i++)
-        if (!read_graph(&reader, record_at(&reader.root, MODEL_GRAPHS, i), &model->graphs.items[i]))
-            return i ? FAIL_IN(error, "subgraph %d", i) : false;
     read_signatures(&reader, model);
+    if (!read_metadata(&reader, model) || !read_graphs(&reader, model))
+        return false;
     // A compiled model's plan and source map count its tensors and operators as they stand.
-    if (!read_metadata(&reader, model) || (!model_is_compiled(model) && !inline_composites(arena, model, error)) ||
+    if ((!model_is_compiled(model) && !inline_composites(arena, model, error)) ||
         !int4_unpack_constants(arena, model, error))
         return false;
     FOR_EACH (graph, &model->graphs)
         complete_open_shapes(&reader, graph);
-    return model_validate(model, error) || (model->graphs.count && blame_open_input(model->graphs.items, error));
+    return model_validate(model, error) || (model->graphs.items && model->graphs.count && blame_open_input(model->graphs.items, error));
 }

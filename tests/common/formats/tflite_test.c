@@ -233,13 +233,25 @@ Test(tflite, an_appended_archive_and_unnamed_metadata_survive) {
     }
 }
 
+Test(tflite, metadata_that_compiling_would_falsify_is_dropped_or_named) {
+    PUSH(&arena, &model.metadata, (Metadata){"model_control_dependencies", .value = test_bytes("edges")});
+    PUSH(&arena, &model.metadata, (Metadata){"COMPRESSION_METADATA", .value = test_bytes("tables")});
+    open_tree(written(&model));
+    accepted();
+    cr_assert_null(model_metadata(&model, "model_control_dependencies"));
+    FlatRecord *buffer = child(&root, MODEL_BUFFERS, (int)flat_integer(tensor_record(WEIGHTS), TENSOR_BUFFER, 0));
+    flat_set_vector(buffer, BUFFER_DATA, "few", 3);
+    assert_refused("compressed for TFLite Micro");
+}
+
 Test(tflite, a_memory_plan_alone_does_not_make_a_compiled_model) {
     PUSH(&arena, &model.metadata, (Metadata){ARENA_PLAN_METADATA, .value = test_bytes("plan")});
     cr_assert_not(model_is_compiled(&model));
     model.description = "Vela 5.2.0 Optimised";
     cr_assert(model_is_compiled(&model));
 
-    Proof *proof = proof_of("ethos-u55-128", "{'inputs': [{'shape': [4], 'type': 'float32'}], 'layers': [{'op': 'SIN'}]}");
+    Proof *proof =
+        proof_of("ethos-u55-128", "{'inputs': [{'shape': [4], 'type': 'float32'}], 'layers': [{'op': 'SIN'}]}");
     proof->options.omit_source_map = true;
     proof_compile(proof);
     cr_assert(model_is_compiled(&proof->compilation.model), "though nothing is on the NPU");

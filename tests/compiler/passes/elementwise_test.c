@@ -184,3 +184,7 @@ Test(elementwise, other_float_work_stays_on_the_cpu) {
         "{'op': 'SPLIT', 'axis': 2, 'count': 2, 'name': 'h'}, {'op': 'ADD', 'inputs': ['h:0', 'h:1']}, " QUANTISED,
         "int8", "int8");
 }
+
+Test(elementwise, an_int8_square_root_is_a_table) {
+    assert_on_npu("{'inputs': [{'shape': [1, 2000], 'scale': 0.05, 'zero_point': -100}], 'layers': [{'op': 'SQRT'}]}");
+}
