@@ -73,7 +73,7 @@ static void add_reshape(Inliner *inliner, int from, int to) {
     PUSH(inliner->arena, &inliner->graph.operators, op);
 }
 
-static bool same_quantisation(const Quantisation *a, const Quantisation *b) {
+static bool quantised_alike(const Quantisation *a, const Quantisation *b) {
     size_t count = (size_t)a->count;
     return a->count == b->count &&
            (count == 0 || (a->axis == b->axis && memcmp(a->scales, b->scales, count * sizeof *a->scales) == 0 &&
@@ -85,7 +85,7 @@ static bool stand_in(Expansion *expansion, int inner, int outer) {
     const Tensor *own = &expansion->body->tensors.items[inner];
     const Tensor *given = &expansion->inliner->graph.tensors.items[outer];
     if (expansion->numbers[inner] != NO_TENSOR || own->data || own->packed.size || own->is_variable ||
-        own->type != given->type || !same_quantisation(&own->quantisation, &given->quantisation))
+        own->type != given->type || !quantised_alike(&own->quantisation, &given->quantisation))
         return false;
     expansion->numbers[inner] = outer;
     return true;

@@ -388,5 +388,6 @@ bool tflite_read(Arena *arena, Bytes file, Model *model, Error *error) {
         return false;
     FOR_EACH (graph, &model->graphs)
         complete_open_shapes(&reader, graph);
-    return model_validate(model, error) || (model->graphs.items && model->graphs.count && blame_open_input(model->graphs.items, error));
+    return model_validate(model, error) ||
+           (model->graphs.items && model->graphs.count && blame_open_input(model->graphs.items, error));
 }

@@ -150,7 +150,15 @@ static MicroVerdict judge_pad(const Case *c) {
     return c->wide ? (MicroVerdict){0} : needs_same_quantisation(value, c->output, 0);
 }
 
+static bool widens_int4(const Case *c) {
+    OpCode code = c->op->code;
+    return !c->wide && (code == OP_CONV_2D || code == OP_DEPTHWISE_CONV_2D ||
+                        (code == OP_FULLY_CONNECTED && c->second->quantisation.count == 1));
+}
+
 static MicroVerdict judge_quantised(const Case *c) {
+    if (c->input->is_int4 || (c->second && c->second->is_int4 && !widens_int4(c)))
+        return when(true, MICRO_REFUSES, "its kernel does not take int4 here");
     switch (c->op->code) {
     case OP_DEPTHWISE_CONV_2D:
         return judge_bias_type(c, 2);

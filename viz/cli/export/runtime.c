@@ -3,6 +3,7 @@
 #include "common/base/integers.h"
 #include "common/base/map.h"
 #include "common/formats/flexbuffer.h"
+#include "viz/cli/export/signal_kernels.h"
 
 #include <ctype.h>
 
@@ -23,7 +24,10 @@ enum {
 };
 
 static int64_t aligned_bytes(const Tensor *tensor) {
-    return tensor ? round_up(tensor_bytes(tensor), RUNTIME_ALIGNMENT) : 0;
+    if (!tensor || tensor->packed.size)
+        return 0;
+    // The types that are not of whole bytes take at most one for each element.
+    return round_up(max64(tensor_bytes(tensor), shape_elements(&tensor->shape)), RUNTIME_ALIGNMENT);
 }
 
 static int64_t last_dimension(const Tensor *tensor) {
@@ -58,10 +62,11 @@ static int64_t kernel_scratch(const Graph *graph, const Operator *op) {
         return output && output->type == TYPE_INT16 ? 8 * (elements + last_dimension(output)) : 4 * elements;
     case OP_UNIDIRECTIONAL_SEQUENCE_LSTM:
     case OP_SVDF: {
-        int64_t bytes = 0;
+        // An LSTM has four copies of its cells. An SVDF has an int32 for each filter and each unit.
+        int64_t bytes = 0, copies = op->code == OP_SVDF ? 8 : 4;
         FOR_EACH (input, &op->inputs)
             if (*input != NO_TENSOR && graph->tensors.items[*input].is_variable)
-                bytes += 4 * aligned_bytes(&graph->tensors.items[*input]);
+                bytes += copies * aligned_bytes(&graph->tensors.items[*input]);
         return bytes;
     }
     case OP_CUSTOM:
@@ -85,6 +90,8 @@ static int64_t kernel_data(const Graph *graph, const Operator *op) {
         return aligned_bytes(operator_input(graph, op, 0)) + aligned_bytes(operator_input(graph, op, 1));
     case OP_ASSIGN_VARIABLE:
         return aligned_bytes(operator_input(graph, op, 1));
+    case OP_CUSTOM:
+        return signal_kernel_bytes(graph, op);
     default:
         return 0;
     }
