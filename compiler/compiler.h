@@ -9,6 +9,12 @@ typedef struct {
     const char *reason; // why it is not on the NPU, and what to change
 } CpuOperator;
 
+// What a budget above the default arena would buy. All zero if that is little, or if a budget was given.
+typedef struct {
+    int64_t bytes;
+    double saving; // the share of the cycles, estimated
+} LargerArena;
+
 typedef struct {
     Model model; // with an `ethos-u` operator for each run of NPU work
     Bytes file;  // the same as a .tflite
@@ -21,6 +27,7 @@ typedef struct {
     int64_t raw_weight_bytes, encoded_weight_bytes;
     const char *schedule_text; // if asked for
     int64_t least_bytes;       // only when the budget cannot be met: the least that can
+    LargerArena larger_arena;
 } Compilation;
 
 // The result lives in `arena` and may point into `source`. A budget that cannot be met is an ERROR_CHECK, whose message

@@ -1,35 +1,131 @@
 #include "compiler/fit.h"
 
+#include "common/base/integers.h"
+#include "compiler/default_arena.h"
+
 #include <inttypes.h>
 
-static bool keeps_budget(const CompileOptions *options, const Draft *draft, int64_t bytes, Compilation *result,
-                         Error *error) {
+enum { MOST_SQUEEZES = 8 };
+
+enum { WORTH_MENTIONING = 50 }; // a saving of one cycle in this many
+
+static CompileOptions with_budget(CompileOptions options, Optimise goal, int64_t bytes) {
+    options.optimise = goal;
+    options.target.arena_cache_size = bytes;
+    return options;
+}
+
+static int64_t map_bytes(const Variant *variant) {
+    return variant->draft ? draft_figures(variant->draft).map_bytes : INT64_MAX;
+}
+
+// Drafts the network with these options too, and keeps the variant whose feature maps take less.
+static bool keep_smaller(const Graph *graph, CompileOptions options, Variant *best, Error *error) {
+    Variant other;
+    bool built = choose_variant(graph, &options, &other, error);
+    if (built && map_bytes(&other) < map_bytes(best)) {
+        Variant old = *best;
+        *best = other;
+        other = old;
+    }
+    variant_free(&other);
+    return built;
+}
+
+// Tries ever harder until the budget is met. No attempt depends on the budget or on the effort that was asked for, so
+// where they all fail, their least is met by any compilation that is given it.
+static bool shrink_to_budget(const Graph *graph, CompileOptions options, Variant *best, Error *error) {
+    int64_t budget = options.target.arena_cache_size;
+    for (options.effort = 0; options.effort <= MAX_EFFORT && map_bytes(best) > budget; options.effort++)
+        if (!keep_smaller(graph, with_budget(options, OPTIMISE_SIZE, budget), best, error))
+            return false;
+    // The passes rewrite differently for speed, and now and then that takes less memory too.
+    options.effort = 0;
+    for (int64_t i = 0, least = INT64_MAX; i < MOST_SQUEEZES && map_bytes(best) > budget && map_bytes(best) < least;
+         i++) {
+        least = map_bytes(best);
+        if (!keep_smaller(graph, with_budget(options, OPTIMISE_PERFORMANCE, least - 1), best, error))
+            return false;
+    }
+    return true;
+}
+
+static bool takes_default_arena(const CompileOptions *options) {
+    return options->optimise == OPTIMISE_PERFORMANCE && !options->target.dedicated_cache &&
+           (!options->target.has_arena_cache_size || options->budget_is_only_a_limit);
+}
+
+// The default arena is an aim and no limit: a network that needs more gets what --optimise Size gives it.
+static bool draft_network(const Graph *graph, const CompileOptions *options, Variant *variant, Error *error) {
     int64_t budget = options->target.arena_cache_size;
+    CompileOptions first = *options;
+    if (takes_default_arena(options))
+        first.target.arena_cache_size = min64(budget, default_arena_bytes(graph));
+    if (!choose_variant(graph, &first, variant, error))
+        return false;
+    if (!variant->draft && first.target.arena_cache_size < budget &&
+        !keep_smaller(graph, with_budget(first, OPTIMISE_SIZE, budget), variant, error))
+        return false;
+    if (options->target.dedicated_cache || map_bytes(variant) <= budget)
+        return true;
+    variant->draft = NULL;
+    return shrink_to_budget(graph, *options, variant, error);
+}
+
+// Whoever watches the passes sees those that were chosen, once.
+static bool show_passes(const Graph *graph, const CompileOptions *options, Variant *variant, Error *error) {
+    if (!options->after_pass)
+        return true;
+    Variant chosen = *variant;
+    chosen.options->after_pass = options->after_pass;
+    chosen.options->context = options->context;
+    bool built = draft_variant(graph, chosen.options, variant, error);
+    variant_free(&chosen);
+    return built;
+}
+
+static bool keeps_budget(const CompileOptions *options, const Variant *variant, Compilation *result, Error *error) {
+    int64_t budget = options->target.arena_cache_size, bytes = map_bytes(variant);
     if (options->target.dedicated_cache || bytes <= budget)
         return true;
     result->least_bytes = bytes;
-    return FAIL_CHECK(
-        error,
-        "the arena cannot be kept within %" PRId64 " bytes; the least that fits is %" PRId64 ", which is %" PRId64
-        " more. The peak holds %s. Raise --arena-cache-size or shrink those tensors%s",
-        budget, bytes, bytes - budget, draft_peak_text(draft),
-        options->effort < MAX_EFFORT ? "; a higher --effort admits slower schedules, which may be smaller" : "");
+    return FAIL_CHECK(error,
+                      "the arena cannot be kept within %" PRId64 " bytes; the least that fits is %" PRId64
+                      ", which is %" PRId64
+                      " more. The peak holds %s. Raise --arena-cache-size or shrink those tensors",
+                      budget, bytes, bytes - budget, draft_peak_text(variant->draft));
 }
 
-// Where the fastest plans miss the budget, the smallest one decides whether it can be met.
-static bool draft_network(const Graph *graph, const CompileOptions *options, Variant *variant, Error *error) {
-    if (!choose_variant(graph, options, variant, error))
-        return false;
-    if (variant->draft)
-        return true;
-    variant_free(variant);
-    CompileOptions smallest = *options;
-    smallest.optimise = OPTIMISE_SIZE;
-    return choose_variant(graph, &smallest, variant, error);
+// One more draft, with all the memory that the target allows, shows what the default arena costs.
+static LargerArena weigh_larger_arena(const Graph *graph, const CompileOptions *options, const Variant *chosen) {
+    CompileOptions ample = with_budget(*chosen->options, OPTIMISE_PERFORMANCE, options->target.arena_cache_size);
+    ample.effort = options->effort;
+    ample.after_pass = NULL;
+    DraftFigures now = draft_figures(chosen->draft);
+    int64_t to_beat = now.expected_cycles - now.expected_cycles / WORTH_MENTIONING;
+    LargerArena larger = {0};
+    Variant variant;
+    Error ignored; // then there is no advice
+    if (draft_variant(graph, &ample, &variant, &ignored) && variant.draft &&
+        draft_figures(variant.draft).cycles < to_beat) {
+        draft_keep_most_of_gain(variant.draft, now.expected_cycles);
+        DraftFigures then = draft_figures(variant.draft);
+        if (then.bytes > now.bytes)
+            larger = (LargerArena){then.bytes, 1 - (double)then.cycles / (double)now.expected_cycles};
+    }
+    variant_free(&variant);
+    return larger;
 }
 
 bool fit_network(const Graph *graph, const CompileOptions *options, Variant *variant, Schedule *schedule,
                  Compilation *result, Error *error) {
-    return draft_network(graph, options, variant, error) && schedule_finish(variant->draft, schedule, error) &&
-           keeps_budget(options, variant->draft, schedule->region_bytes[REGION_ARENA], result, error);
+    CompileOptions unwatched = *options;
+    unwatched.after_pass = NULL;
+    if (!draft_network(graph, &unwatched, variant, error) || !show_passes(graph, options, variant, error) ||
+        !keeps_budget(options, variant, result, error) ||
+        !schedule_finish(variant->draft, options->target.arena_cache_size, schedule, error))
+        return false;
+    if (takes_default_arena(options))
+        result->larger_arena = weigh_larger_arena(graph, options, variant);
+    return true;
 }

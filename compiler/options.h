@@ -11,7 +11,8 @@ enum { MAX_EFFORT = 3 };
 struct Program;
 
 typedef struct {
-    Target target; // its arena_cache_size is the budget
+    Target target;               // its arena_cache_size is the budget
+    bool budget_is_only_a_limit; // it comes from a memory mode, and invites no more than the default arena
     Optimise optimise;
     int effort;  // 0 to 3: each step tries more candidates and takes longer
     int threads; // 0: one per core. The output does not depend on it

@@ -73,6 +73,7 @@ bool options_resolve(Arena *arena, const NpusimOptions *options, CompileOptions 
     static const NpusimOptions defaults;
     options = options ? options : &defaults;
     *resolved = (CompileOptions){.optimise = options->optimise_size ? OPTIMISE_SIZE : OPTIMISE_PERFORMANCE,
+                                 .budget_is_only_a_limit = !options->has_arena_cache_size,
                                  .effort = options->effort,
                                  .threads = options->threads,
                                  .disabled_passes = list_of(arena, options->disabled_passes),

@@ -1,11 +1,12 @@
 #include "compiler/variants.h"
 
+#include "common/base/integers.h"
 #include "common/base/random.h"
 #include "compiler/passes/passes.h"
 
 #include <string.h>
 
-// Arenas this close count as equal, and then the cycles decide.
+// Below the highest effort, arenas this close count as equal, and then the cycles decide.
 enum { SAME_SIZE = 100 };
 
 static uint64_t mix(uint64_t hash, int64_t value) {
@@ -76,8 +77,11 @@ static bool is_better(const Variant *variant, const Variant *best) {
     if (!variant->draft || !best->draft)
         return variant->draft != NULL;
     DraftFigures new = draft_figures(variant->draft), old = draft_figures(best->draft);
-    if (best->options->optimise == OPTIMISE_SIZE &&
-        (new.bytes < old.bytes - old.bytes / SAME_SIZE || old.bytes < new.bytes - new.bytes / SAME_SIZE))
+    bool smallest = best->options->optimise == OPTIMISE_SIZE;
+    if (smallest && best->options->effort == MAX_EFFORT &&
+        new.map_bytes != old.map_bytes &&max64(new.cycles, old.cycles) < INT64_MAX)
+        return new.map_bytes < old.map_bytes;
+    if (smallest && (new.bytes < old.bytes - old.bytes / SAME_SIZE || old.bytes < new.bytes - new.bytes / SAME_SIZE))
         return new.bytes < old.bytes;
     return new.cycles < old.cycles;
 }
@@ -85,9 +89,7 @@ static bool is_better(const Variant *variant, const Variant *best) {
 static void try_without(const Graph *graph, const Pass *pass, Variant *best) {
     Variant variant = {0};
     Error ignored; // the best so far stands
-    CompileOptions options = *best->options;
-    options.after_pass = NULL;
-    if (build(graph, options, pass->name, &variant, &ignored) &&
+    if (build(graph, *best->options, pass->name, &variant, &ignored) &&
         parts_on_cpu(variant.program) <= parts_on_cpu(best->program) &&
         fingerprint(variant.program) != fingerprint(best->program))
         variant.draft = schedule_draft(variant.arena, variant.program, variant.options);
@@ -105,25 +107,19 @@ bool choose_variant(const Graph *graph, const CompileOptions *options, Variant *
     CompileOptions watched = *options;
     watched.after_pass = watch_pass;
     watched.context = &watch;
-    *best = (Variant){0};
-    if (!build(graph, watched, NULL, best, error))
+    if (!draft_variant(graph, &watched, best, error))
         return false;
-    best->draft = schedule_draft(best->arena, best->program, best->options);
+    best->options->after_pass = NULL;
     for (int i = program_pass_count - 1; i >= 0 && pass_enabled(options, "try-variants"); i--)
         if (program_passes[i].kind == PASS_TRIAL && !idle[i] && pass_enabled(options, program_passes[i].name))
             try_without(graph, &program_passes[i], best);
-    if (!options->after_pass)
-        return true;
+    return true;
+}
 
-    // Whoever watches the passes sees those that were chosen, once.
-    Variant chosen = *best;
-    watched.disabled_passes = chosen.options->disabled_passes;
-    watched.after_pass = options->after_pass;
-    watched.context = options->context;
-    *best = (Variant){0};
-    bool built = build(graph, watched, NULL, best, error);
-    variant_free(&chosen);
-    if (built)
-        best->draft = schedule_draft(best->arena, best->program, best->options);
-    return built;
+bool draft_variant(const Graph *graph, const CompileOptions *options, Variant *variant, Error *error) {
+    *variant = (Variant){0};
+    if (!build(graph, *options, NULL, variant, error))
+        return false;
+    variant->draft = schedule_draft(variant->arena, variant->program, variant->options);
+    return true;
 }

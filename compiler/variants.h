@@ -13,4 +13,6 @@ typedef struct {
 
 // The caller frees the result, also after a failure.
 bool choose_variant(const Graph *graph, const CompileOptions *options, Variant *best, Error *error);
+// The same with just the passes that the options enable. Only this one calls their `after_pass`.
+bool draft_variant(const Graph *graph, const CompileOptions *options, Variant *variant, Error *error);
 void variant_free(Variant *variant);

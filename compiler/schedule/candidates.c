@@ -202,10 +202,11 @@ int64_t cost_candidate(const Planner *planner, Candidate *candidate, int64_t lim
     int64_t cycles = candidate->direct_cycles;
     for (int i = 0; i < candidate->group.count; i++) {
         const Staging *staging = &candidate->stagings[i];
-        if (staging->saving > 0 && planned->bytes + planned->constant_bytes + staging->room <= limit) {
+        if (staging->saving > 0 &&
+            planned->bytes + planned->constant_bytes + staging->room <= limit + planner->staging.reserved_bytes) {
             planned->constant_bytes += staging->room;
             planned->staged |= 1U << staging->index;
-            cycles -= staging->saving;
+            cycles -= planner->staging.saves_nothing ? 0 : staging->saving;
         }
     }
     // Loads overlap with the work in part. Counting a share of the lesser also keeps needless stripes from being free.

@@ -83,19 +83,24 @@ Draft *draft_plan(Planner *planner, const Plan *plan, int64_t limit) {
         arena_free(&arena);
     }
     arena_adopt(planner->arena, &kept);
+    best->expected_cycles = best->cycles;
     best->steps.constants.arena = planner->arena;
     return best;
 }
 
-static void give_up_idle_memory(Draft *draft) {
+static void give_up_memory(Draft *draft, int64_t spare_cycles) {
     int64_t needed = draft->plan.region_bytes[draft->planner->costs->fast_region];
-    int64_t allowed = draft->cycles + draft->cycles / NEGLIGIBLE + 1;
+    int64_t allowed = draft->cycles + spare_cycles + 1;
     for (int64_t too_few = needed - 1; draft->bytes - too_few > draft->bytes / CLOSE_ENOUGH + ADDRESS_ALIGNMENT;) {
         PrefetchPolicy policy = draft->policy;
         policy.limit = too_few + (draft->bytes - too_few + 1) / 2;
         if (!try_policy(draft, policy, allowed))
             too_few = policy.limit;
     }
+}
+
+void draft_keep_most_of_gain(Draft *draft, int64_t slower_cycles) {
+    give_up_memory(draft, (slower_cycles - draft->cycles) / CLOSE_ENOUGH);
 }
 
 static int64_t jobs_to_simulate(const Draft *draft) {
@@ -137,7 +142,7 @@ void draft_tune_prefetching(Draft *draft) {
         return;
     const Target *target = &planner->options->target;
     if (!target->dedicated_cache || !target->has_arena_cache_size) // or else nothing else could use it
-        give_up_idle_memory(draft);
+        give_up_memory(draft, draft->cycles / NEGLIGIBLE);
     draft->policy.limit = min64(draft->policy.limit, draft->bytes + draft->bytes / CLOSE_ENOUGH);
     try_nudges(draft);
 }

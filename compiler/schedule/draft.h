@@ -13,6 +13,7 @@ struct Draft {
     Steps steps;
     PrefetchPolicy policy;
     int64_t cycles, bytes;
+    int64_t expected_cycles; // see DraftFigures
 };
 
 // With the slicing that is fastest under `limit`. It lives in the planner's arena.

@@ -69,8 +69,13 @@ static void choose_layouts(const Planner *planner) {
 
 Planner planner_create(Arena *arena, const CompileOptions *options, const Flow *flow, CostModel *costs) {
     int count = flow->program->buffers.count;
-    Planner planner = {arena, options, flow, costs, NEW_ARRAY(arena, Storage, count), NEW_ARRAY(arena, int64_t, count),
-                       NULL};
+    Planner planner = {arena,
+                       options,
+                       flow,
+                       costs,
+                       NEW_ARRAY(arena, Storage, count),
+                       NEW_ARRAY(arena, int64_t, count),
+                       .candidates = NULL};
     for (int b = 0; b < count; b++)
         planner.storage[b].region = region_of(&planner, b);
     if (pass_enabled(options, "brick-layout"))

@@ -20,6 +20,12 @@ typedef struct {
     int64_t region_bytes[REGION_COUNT];
 } Plan;
 
+// What plans may assume about the staging of constants. All zero: it takes whatever a group leaves of the limit.
+typedef struct {
+    bool saves_nothing;
+    int64_t reserved_bytes; // for constants alone, above the limit
+} StagingTerms;
+
 typedef struct {
     Arena *arena;
     const CompileOptions *options;
@@ -28,6 +34,7 @@ typedef struct {
     Storage *storage;     // each buffer's region, and its layout while no memory is spent on padding bricks
     int64_t *brick_gains; // for each buffer, the cycles that padded bricks would save
     struct Candidates *candidates;
+    StagingTerms staging;
 } Planner;
 
 static inline Occupancy planner_occupancy(Arena *arena, const Planner *planner, const Storage *storage) {

@@ -24,7 +24,8 @@ Draft *schedule_draft(Arena *arena, const Program *program, const CompileOptions
 }
 
 DraftFigures draft_figures(const Draft *draft) {
-    return (DraftFigures){draft->cycles, draft->bytes};
+    return (DraftFigures){draft->cycles, draft->bytes, draft->plan.region_bytes[draft->planner->costs->fast_region],
+                          draft->expected_cycles};
 }
 
 const char *draft_peak_text(const Draft *draft) {
@@ -81,9 +82,61 @@ static void try_leaner_plans(Draft *draft) {
     }
 }
 
-bool schedule_finish(Draft *draft, Schedule *schedule, Error *error) {
+static bool has_same_groups(const Plan *a, const Plan *b) {
+    bool same = a->groups.count == b->groups.count;
+    for (int g = 0; same && g < a->groups.count; g++) {
+        const Group *x = &a->groups.items[g].group, *y = &b->groups.items[g].group;
+        same = x->count == y->count && x->stripe == y->stripe && x->axis == y->axis;
+    }
+    return same;
+}
+
+static void try_staging_terms(Draft *draft, StagingTerms terms) {
+    Planner *planner = draft->planner;
+    Plan plan;
+    planner->staging = terms;
+    bool placed = place_within(planner, draft->policy.limit - terms.reserved_bytes, &plan);
+    planner->staging = (StagingTerms){0};
+    if (!placed || (!terms.reserved_bytes && has_same_groups(&plan, &draft->plan)))
+        return;
+    Draft *other = draft_plan(planner, &plan, draft->policy.limit);
+    if (other->cycles < draft->cycles)
+        *draft = *other;
+}
+
+// The most room that a striped group keeps for constants. With `loads`, only groups count that leave some unstaged.
+static int64_t room_kept_by_stripes(Arena *arena, const Draft *draft, const Loads *loads) {
+    const int *group_of = groups_of_parts(arena, &draft->plan, draft->planner->flow->program->parts.count);
+    int64_t bytes = 0;
+    for (int s = 0; s < draft->steps.steps.count; s++) {
+        int part = draft->steps.steps.items[s].part;
+        const PlannedGroup *planned = &draft->plan.groups.items[group_of[part]];
+        bool promised = planned->group.stripe && planned->staged >> (part - planned->group.first) & 1;
+        if (promised && (!loads || loads->addresses[s] == NOT_STAGED))
+            bytes = max64(bytes, planned->constant_bytes);
+    }
+    return bytes;
+}
+
+// A plan may take thin stripes to keep room for weights, which then find no hole that is large enough, or no time. So
+// it is weighed against one that counts on no staging, and one whose feature maps all stay clear of that room.
+static void review_staging(Draft *draft) {
+    Arena scratch = {0};
+    if (draft->planner->options->optimise == OPTIMISE_PERFORMANCE && room_kept_by_stripes(&scratch, draft, NULL)) {
+        Loads loads = draft_loads(&scratch, draft, draft->policy);
+        int64_t unused = round_up(room_kept_by_stripes(&scratch, draft, &loads), ADDRESS_ALIGNMENT);
+        try_staging_terms(draft, (StagingTerms){.saves_nothing = true});
+        if (unused && unused < draft->policy.limit)
+            try_staging_terms(draft, (StagingTerms){.reserved_bytes = unused});
+    }
+    arena_free(&scratch);
+}
+
+bool schedule_finish(Draft *draft, int64_t budget, Schedule *schedule, Error *error) {
     const Planner *planner = draft->planner;
     Arena *arena = planner->arena;
+    draft->policy.limit = min64(draft->policy.limit, budget);
+    review_staging(draft);
     try_leaner_plans(draft);
     if (planner->costs->simulates) {
         Loads loads = draft_loads(arena, draft, draft->policy);

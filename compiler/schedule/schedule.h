@@ -8,15 +8,20 @@
 typedef struct Draft Draft;
 
 typedef struct {
-    int64_t cycles, bytes; // of the fast region
+    int64_t cycles, bytes;   // of the fast region
+    int64_t map_bytes;       // the least that it runs in, with no constants staged
+    int64_t expected_cycles; // as they were before the weights were encoded, and so comparable with any draft's
 } DraftFigures;
 
 // NULL if --optimise Performance finds no plan within the budget. Size takes no notice of the arena's budget.
 Draft *schedule_draft(Arena *arena, const Program *program, const CompileOptions *options);
 DraftFigures draft_figures(const Draft *draft);
 
-// The schedule points into the draft's arena.
-bool schedule_finish(Draft *draft, Schedule *schedule, Error *error);
+// Gives up the memory that buys only the last of the draft's lead over `slower_cycles`.
+void draft_keep_most_of_gain(Draft *draft, int64_t slower_cycles);
+
+// No constants are staged beyond `budget`. The schedule points into the draft's arena.
+bool schedule_finish(Draft *draft, int64_t budget, Schedule *schedule, Error *error);
 
 // The largest buffers at the memory peak, in words.
 const char *draft_peak_text(const Draft *draft);

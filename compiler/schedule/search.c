@@ -7,16 +7,14 @@
 
 #define UNREACHED INT64_MAX
 
-// The last few percent of memory come from reading all the weights again for every row. Plans count only down to where
+// The last few percent of memory come from reading all the weights again for every row. --optimise Size stops where
 // saving one more percent of memory would cost this many percent of cycles, for each effort.
 static const double worst_trade[MAX_EFFORT + 1] = {3.5, 10, 30, 1e6};
 
-// The curve is followed in steps of a sixteenth while each pays clearly, and otherwise of one 256th. No network is
-// expected to shrink to less than a sixteenth, so parts that need less than that are never striped.
+// The curve is followed in steps of a sixteenth while each pays clearly, and otherwise of one 256th. Few networks
+// shrink to less than a sixteenth, so parts that need less than that are not striped. Each step of effort halves it.
 enum { COARSE_STEP = 16, FINE_STEP = 256, MOST_SHRINKAGE = 16 };
 #define CLEAR_GAIN 1.03
-
-enum { NOTICEABLY_SLOWER = 32 }; // by one cycle in this many
 
 // Where a part alone nearly fills the limit, stripes may pay for themselves by making room for weights.
 static int64_t nearly(int64_t limit) {
@@ -140,7 +138,7 @@ static double burden(const Planner *planner, int64_t bytes, int64_t cycles) {
 Plan plan_smallest(Planner *planner) {
     list_candidates(planner, INT64_MAX);
     int64_t limit = unstriped_peak(planner), floor = least_conceivable(planner);
-    list_candidates(planner, max64(floor, limit / MOST_SHRINKAGE));
+    list_candidates(planner, max64(floor, limit / (MOST_SHRINKAGE << planner->options->effort)));
     Plan best, plan;
     shortest_path(planner, (Room){limit, INT64_MAX, false}, &best);
     for (plan = best; burden(planner, floor, plan.cycles) < burden(planner, best.least_limit, best.cycles);) {
@@ -168,13 +166,7 @@ bool plan_within(Planner *planner, int64_t limit, Plan *plan) {
     if (!shortest_path(planner, (Room){limit, INT64_MAX, false}, plan))
         return false;
     plan->storage = copy_storage(planner, planner->storage);
-    Plan unstriped;
-    if (limit >= unstriped_peak(planner) ||
-        !shortest_path(planner, (Room){unstriped_peak(planner), INT64_MAX, false}, &unstriped))
-        return true;
-    // A plan that has paid noticeably for its memory may lie past the end of the curve.
-    return plan->cycles <= unstriped.cycles + unstriped.cycles / NOTICEABLY_SLOWER ||
-           limit >= plan_smallest(planner).least_limit;
+    return true;
 }
 
 bool plan_lean(Planner *planner, int64_t share, int64_t limit, Plan *plan) {

@@ -76,6 +76,18 @@ Test(known_faults, requantisation_rounds_halves_as_the_reference_does) {
     }
 }
 
+Test(known_faults, an_absolute_value_loads_no_table) {
+    static const int zero_points[] = {-100, -3, 0, 90};
+    for (int i = 0; i < COUNT_OF(zero_points); i++) {
+        Proof *proof = proof_of("ethos-u55-128", arena_printf(proof_arena(),
+            "{'inputs': [{'shape': [1, 256], 'scale': 0.05, 'zero_point': %d}],"
+            " 'layers': [{'op': 'ABS', 'scale': 0.03, 'zero_point': -128}]}", zero_points[i]));
+        try_every_value(proof);
+        proof_holds(proof, 0);
+        cr_assert_eq(proof_count(proof, OPERATION_DMA), 0);
+    }
+}
+
 Test(known_faults, buffered_weights_and_a_table_load_have_their_waits) {
     Proof *proof = proof_of("ethos-u55-32", JSON({"inputs": [{"shape": [1, 16, 16, 16]}], "layers": [
         {"op": "CONV_2D", "filters": 24}, {"op": "CONV_2D", "name": "second", "filters": 24},

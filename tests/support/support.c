@@ -56,6 +56,7 @@ Target test_target(Arena *arena, const char *accelerator, const char *system_con
     Target target;
     Error error;
     cr_assert(target_resolve(arena, &options, &target, &error), "%s", error.message);
+    target.has_arena_cache_size = true; // an ample budget, so that the passes and the prefetcher have room to work
     return target;
 }
 

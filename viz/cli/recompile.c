@@ -126,6 +126,7 @@ Table recompile_without_each_pass(Arena *arena, const Subject *subject, int64_t 
 
 static void set_budget(Recompilation *variant, Optimise goal, int64_t bytes) {
     variant->options.optimise = goal;
+    variant->options.budget_is_only_a_limit = false;
     variant->options.target.has_arena_cache_size = true;
     variant->options.target.arena_cache_size = bytes;
 }

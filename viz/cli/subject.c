@@ -119,5 +119,11 @@ void subject_report(cJSON *report, const Subject *subject) {
     json_add_integer(memory, "constant_bytes", compiled->constant_bytes);
     json_add_integer(memory, "command_bytes", compiled->command_bytes);
     json_add_integer(memory, "file_bytes", (int64_t)subject->model->file.bytes.size);
+    const Compilation *compilation = subject->model->compilation;
+    if (compilation && compilation->larger_arena.bytes) {
+        cJSON *larger = cJSON_AddObjectToObject(memory, "larger_arena");
+        json_add_integer(larger, "arena_bytes", compilation->larger_arena.bytes);
+        cJSON_AddNumberToObject(larger, "estimated_saving", compilation->larger_arena.saving);
+    }
     report_cpu_operators(report, subject);
 }

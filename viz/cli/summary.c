@@ -1,5 +1,6 @@
 #include "viz/cli/summary.h"
 
+#include "common/base/integers.h"
 #include "viz/report/escape.h"
 #include "viz/report/terminal.h"
 
@@ -63,6 +64,10 @@ static void print_memory(Arena *arena, FILE *stream, const Subject *subject) {
     if (target_has_constants_in_sram(subject->target))
         say(stream, "          %s with the model's file, which this target reads from SRAM\n",
             bytes_text(arena, model_sram_bytes(subject->model)));
+    const Compilation *compilation = subject->model->compilation;
+    if (compilation && compilation->larger_arena.bytes)
+        say(stream, "          --arena-cache-size %lldK would save about %.0f%% of the cycles\n",
+            (long long)divide_up(compilation->larger_arena.bytes, 1024), 100 * compilation->larger_arena.saving);
     say(stream, "Flash     %s (%s of NPU constants, %s of commands)\n",
         bytes_text(arena, (int64_t)subject->model->file.bytes.size), bytes_text(arena, compiled->constant_bytes),
         bytes_text(arena, compiled->command_bytes));

@@ -1,5 +1,5 @@
-// reorder: tries a few orders that respect every dependency, and keeps the best. CPU operators keep their own order,
-// since they may share state that no tensor shows.
+// reorder: tries a few orders that respect every dependency, and keeps the best. CPU operators that may share
+// state which no tensor shows keep their own order.
 #include "compiler/passes/optimisations.h"
 
 #include "common/base/integers.h"
@@ -19,6 +19,29 @@ static void depend(Arena *arena, Dependencies *graph, int later, int earlier) {
     PUSH(arena, &graph->feeds[earlier], later);
 }
 
+static bool may_have_hidden_state(const Graph *graph, const Operator *op) {
+    FOR_EACH (input, &op->inputs)
+        if (*input != NO_TENSOR && graph->tensors.items[*input].type == TYPE_RESOURCE)
+            return true;
+    switch (op->code) {
+    case OP_CUSTOM:
+    case OP_DELEGATE:
+    case OP_PLACEHOLDER_FOR_GREATER_OP_CODES:
+    case OP_CALL:
+    case OP_CALL_ONCE:
+    case OP_IF:
+    case OP_WHILE:
+    case OP_VAR_HANDLE:
+    case OP_HASHTABLE:
+    case OP_MULTINOMIAL:
+    case OP_RANDOM_STANDARD_NORMAL:
+    case OP_RANDOM_UNIFORM:
+        return true;
+    default:
+        return op->code >= OP_STABLEHLO_LOGISTIC; // some of the newer kinds call subgraphs
+    }
+}
+
 // The writers of a buffer keep their order, so a reader need only follow the last one before it.
 static Dependencies find_dependencies(Arena *arena, const Program *program) {
     int count = program->parts.count;
@@ -30,11 +53,14 @@ static Dependencies find_dependencies(Arena *arena, const Program *program) {
                           NEW_ARRAY(arena, IntList, count)};
     int *last_writers = NEW_ARRAY(arena, int, program->buffers.count); // plus one
     IntList *readers_since = NEW_ARRAY(arena, IntList, program->buffers.count);
-    for (int p = 0, last_on_cpu = -1; p < count; p++) {
+    for (int p = 0, last_stateful = -1; p < count; p++) {
         part_buffers(arena, program, &program->parts.items[p], &graph.reads[p], &graph.writes[p]);
         if (program->parts.items[p].on_cpu) {
-            depend(arena, &graph, p, last_on_cpu);
-            last_on_cpu = p;
+            const Operator *op = &program->graph.operators.items[program->parts.items[p].cpu_operator];
+            if (may_have_hidden_state(&program->graph, op)) {
+                depend(arena, &graph, p, last_stateful);
+                last_stateful = p;
+            }
             FOR_EACH (buffer, &graph.reads[p]) // a CPU operator updates a variable that it takes as an input
                 if (graph.flow.buffers[*buffer].variable)
                     PUSH(arena, &graph.writes[p], *buffer);
@@ -80,6 +106,62 @@ static int *demand_order(Arena *arena, const Dependencies *graph, bool last_inpu
     return order;
 }
 
+typedef struct {
+    const Dependencies *graph;
+    int *waiting;  // for each part, its needs that have not run; -1 once it has run itself
+    int *unread;   // for each buffer, the reads that are still to come
+    bool *written; // for each buffer
+    IntList ready, order;
+} Hoisting;
+
+static bool frees_memory(const Hoisting *state, int part) {
+    const Dependencies *graph = state->graph;
+    const Buffer *buffers = graph->program->buffers.items;
+    int64_t growth = 0;
+    FOR_EACH (buffer, &graph->writes[part])
+        growth += state->written[*buffer] || graph->flow.buffers[*buffer].first < 0 ? 0 : buffers[*buffer].bytes;
+    FOR_EACH (buffer, &graph->reads[part])
+        if (state->unread[*buffer] == 1 && !buffers[*buffer].constant &&
+            graph->flow.buffers[*buffer].last < graph->program->parts.count)
+            growth -= buffers[*buffer].bytes;
+    return growth <= 0;
+}
+
+static void run_part(Arena *arena, Hoisting *state, int part) {
+    state->waiting[part] = -1;
+    PUSH(arena, &state->order, part);
+    FOR_EACH (buffer, &state->graph->reads[part])
+        state->unread[*buffer]--;
+    FOR_EACH (buffer, &state->graph->writes[part])
+        state->written[*buffer] = true;
+    FOR_EACH (later, &state->graph->feeds[part])
+        if (--state->waiting[*later] == 0)
+            PUSH(arena, &state->ready, *later);
+}
+
+// Keeps the order, except that a part which takes no more memory than it frees runs as soon as it can.
+static const int *hoist_releases(Arena *arena, const Dependencies *graph, const int *order) {
+    enum { MOST_WATCHED = 16 }; // of the parts that became ready last
+    int count = graph->program->parts.count, buffers = graph->program->buffers.count;
+    Hoisting state = {graph, NEW_ARRAY(arena, int, count), NEW_ARRAY(arena, int, buffers),
+                      .written = NEW_ARRAY(arena, bool, buffers)};
+    for (int p = 0; p < count; p++) {
+        state.waiting[p] = graph->needs[p].count;
+        FOR_EACH (buffer, &graph->reads[p])
+            state.unread[*buffer]++;
+    }
+    for (int next = 0; state.order.count < count;) {
+        while (state.waiting[order[next]] < 0)
+            next++;
+        int part = order[next];
+        for (int i = (int)max64(state.ready.count - MOST_WATCHED, 0); i < state.ready.count; i++)
+            if (state.waiting[state.ready.items[i]] == 0 && frees_memory(&state, state.ready.items[i]))
+                part = state.ready.items[i];
+        run_part(arena, &state, part);
+    }
+    return count ? state.order.items : order;
+}
+
 // Keeps the order, except that each side goes on for as long as it has a part that is ready.
 static int *group_by_processor(Arena *arena, const Dependencies *graph, const int *order, bool cpu_first) {
     int count = graph->program->parts.count;
@@ -100,8 +182,8 @@ static int *group_by_processor(Arena *arena, const Dependencies *graph, const in
 }
 
 // The peak counts most, then the mean, as cascades can lower a peak only where little else lives. Each switch to the
-// NPU has its cost too.
-static double burden(Arena *arena, const Dependencies *graph, const int *order) {
+// NPU has its cost too, except where memory is all that counts.
+static double burden(Arena *arena, const Dependencies *graph, const int *order, bool only_memory) {
     const Program *program = graph->program;
     int count = program->parts.count, switches = 0;
     int *positions = NEW_ARRAY(arena, int, count);
@@ -128,7 +210,8 @@ static double burden(Arena *arena, const Dependencies *graph, const int *order) 
         mean += (double)live / count;
         switches += !program->parts.items[order[i]].on_cpu && (!i || program->parts.items[order[i - 1]].on_cpu);
     }
-    return ((double)peak + mean / 4) * (1 + switches / 8.0);
+    double weight = ((double)peak + mean / 4) * (1 + switches / 8.0);
+    return only_memory ? (double)peak + weight / (weight + (double)peak + 1) : weight;
 }
 
 void reorder_parts(Builder *builder) {
@@ -139,12 +222,19 @@ void reorder_parts(Builder *builder) {
     int *given = NEW_ARRAY(scratch, int, count);
     for (int i = 0; i < count; i++)
         given[i] = i;
-    const int *bases[] = {given, demand_order(scratch, &graph, false), demand_order(scratch, &graph, true)};
+    const int *first = demand_order(scratch, &graph, false), *last = demand_order(scratch, &graph, true);
+    const int *bases[] = {given,
+                          first,
+                          last,
+                          hoist_releases(scratch, &graph, given),
+                          hoist_releases(scratch, &graph, first),
+                          hoist_releases(scratch, &graph, last)};
     const int *best = given;
-    double least = burden(scratch, &graph, given);
+    bool only_memory = builder->options->optimise == OPTIMISE_SIZE && builder->options->effort == MAX_EFFORT;
+    double least = burden(scratch, &graph, given, only_memory);
     for (int i = 0; i < 3 * COUNT_OF(bases); i++) {
         const int *order = i % 3 ? group_by_processor(scratch, &graph, bases[i / 3], i % 3 == 1) : bases[i / 3];
-        double weight = burden(scratch, &graph, order);
+        double weight = burden(scratch, &graph, order, only_memory);
         if (weight < least) {
             least = weight;
             best = order;

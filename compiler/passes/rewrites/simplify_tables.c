@@ -93,8 +93,36 @@ bool straighten_table(Part *part) {
     return true;
 }
 
+// A table that rises in the same line on both sides of its least value is an absolute value.
+static void fold_into_abs(Part *part) {
+    int32_t values[BYTE_VALUES], line[BYTE_VALUES];
+    table_values(part, values);
+    int first = 0, last = 0;
+    for (int i = 1; i < BYTE_VALUES; i++) {
+        first = values[i] < values[first] ? i : first;
+        last = values[i] == values[first] ? i : last;
+    }
+    int tip = (first + last) / 2, direction = tip <= LAST / 2 ? 1 : -1, pivot;
+    for (int i = 0; i < BYTE_VALUES; i++)
+        line[i] = values[clamp64(tip + direction * i, 0, LAST)];
+    for (int i = 0; i < BYTE_VALUES; i++)
+        if (values[i] != line[i < tip ? tip - i : i - tip])
+            return;
+    Scale scale;
+    if (!find_line(line, &pivot, &scale) || pivot != 0)
+        return;
+    part->input.zero_point = (int32_t)type_min(part->input.type) + tip;
+    part->output.zero_point = line[0];
+    Part magnitude = new_part(OPERATION_ABS, part->input, part->output);
+    magnitude.source = part->source;
+    magnitude.arithmetic.scale = scale;
+    magnitude.arithmetic.max = line[LAST];
+    *part = magnitude;
+}
+
 void simplify_tables(Builder *builder) {
     FOR_EACH (part, &builder->program->parts)
-        if (is_byte_table(part))
-            straighten_table(part);
+        if (is_byte_table(part) && !straighten_table(part) && view_is_dense(&part->input) &&
+            view_is_dense(&part->output))
+            fold_into_abs(part);
 }

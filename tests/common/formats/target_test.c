@@ -28,7 +28,7 @@ static bool resolve(const char *text, const char *system_config, const char *mem
 }
 
 Test(target, has_velas_defaults) {
-    target = test_target(&arena, NULL, NULL, "internal-default");
+    cr_assert(target_resolve(&arena, &(TargetOptions){.memory_mode = "internal-default"}, &target, &error));
     cr_assert_str_eq(target.npu->name, "ethos-u55-256");
     cr_assert_str_eq(target.system_config, "Ethos_U55_High_End_Embedded");
     cr_assert(target.constants_port == 1 && target.arena_port == 0 && !target.dedicated_cache &&

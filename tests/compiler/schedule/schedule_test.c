@@ -85,7 +85,13 @@ Test(schedule, every_budget_is_kept_and_more_is_not_slower) {
 
 Test(schedule, a_budget_that_is_too_small_gets_the_least_that_fits) {
     Model model = bottleneck();
-    int64_t least = compiled(&model, shared_sram("ethos-u55-128", OPTIMISE_SIZE, NULL)).arena_bytes;
+    CompileOptions hardest = shared_sram("ethos-u55-128", OPTIMISE_SIZE, NULL);
+    hardest.effort = MAX_EFFORT;
+    Compilation refused;
+    CompileOptions none = within(shared_sram("ethos-u55-128", OPTIMISE_PERFORMANCE, NULL), 0);
+    cr_assert_not(compile(&arena, &model, &none, &refused, &(Error){0}));
+    int64_t least = refused.least_bytes;
+    cr_assert_leq(least, compiled(&model, hardest).arena_bytes);
     for (Optimise goal = OPTIMISE_PERFORMANCE; goal <= OPTIMISE_SIZE; goal++) {
         CompileOptions options = within(shared_sram("ethos-u55-128", goal, NULL), least - 1);
         Compilation result;
@@ -95,6 +101,37 @@ Test(schedule, a_budget_that_is_too_small_gets_the_least_that_fits) {
         cr_assert_eq(result.least_bytes, least);
         assert_contains(error.message, "'x' (8192 bytes)");
         cr_assert_leq(compiled(&model, within(options, least)).arena_bytes, least);
+    }
+}
+
+Test(schedule, a_budget_that_the_highest_effort_meets_is_met_at_the_lowest) {
+    Model model = test_model(&arena, "{'inputs': [{'shape': [1, 12, 4, 64]}], 'layers': [{'op': 'CONV_2D'}]}");
+    CompileOptions options = shared_sram("ethos-u55-128", OPTIMISE_SIZE, NULL), hardest = options;
+    hardest.effort = MAX_EFFORT;
+    int64_t least = compiled(&model, hardest).arena_bytes;
+    for (options.optimise = OPTIMISE_PERFORMANCE; options.optimise <= OPTIMISE_SIZE; options.optimise++)
+        cr_assert_leq(proved(&model, within(options, least)).arena_bytes, least);
+}
+
+Test(schedule, cpu_operators_are_ordered_for_the_peak) {
+    Model model = test_model(&arena, "{'inputs': [{'name': 'x', 'shape': [1, 16, 16, 4]}], 'layers': ["
+                                     "{'op': 'CONV_2D', 'name': 'a', 'inputs': ['x'], 'filters': 4},"
+                                     "{'op': 'CONV_2D', 'name': 'b', 'inputs': ['x'], 'filters': 24},"
+                                     "{'op': 'DEQUANTIZE', 'name': 'c', 'inputs': ['a']},"
+                                     "{'op': 'DEQUANTIZE', 'name': 'd', 'inputs': ['b']}], 'outputs': ['c', 'd']}");
+    proved(&model, within(shared_sram("ethos-u55-128", OPTIMISE_PERFORMANCE, NULL), 1024 + 6144 + 4 * 6144));
+}
+
+Test(schedule, room_that_is_kept_for_weights_does_not_cost_cycles) {
+    const char *pair = "{'op': 'DEPTHWISE_CONV_2D'}, {'op': 'CONV_2D', 'kernel': 1, 'filters': 64}";
+    Model model =
+        test_model_printf(&arena, "{'inputs': [{'shape': [1, 5, 25, 64]}], 'layers': [%s, %s, %s]}", pair, pair, pair);
+    CompileOptions options = shared_sram("ethos-u55-128", OPTIMISE_PERFORMANCE, NULL);
+    int64_t previous = INT64_MAX / 2;
+    for (int64_t budget = 12 * 1024; budget <= 18 * 1024; budget += 1024) {
+        int64_t cycles = cycles_of(&model, within(options, budget));
+        cr_assert_leq(cycles, previous + previous / 25, "with %ld bytes", (long)budget);
+        previous = cycles;
     }
 }
 
@@ -160,7 +197,25 @@ Test(schedule, weights_arrive_while_earlier_layers_compute) {
     int64_t roomy = cycles_of(&model, options), tight = cycles_of(&model, within(options, 24000));
     cr_assert_lt(roomy, tight - 10000, "most of the 32,768 weights' time is hidden");
     cr_assert_lt(tight, cycles_of(&model, shared_sram("ethos-u55-128", OPTIMISE_PERFORMANCE, "prefetch-weights")));
-    cr_assert_lt(proved(&model, options).arena_bytes, 2 * 9216 + 48000, "no budget is no reason to waste memory");
+    cr_assert_lt(proved(&model, options).arena_bytes, 2 * 9216 + 48000, "an ample budget is no reason to waste memory");
+}
+
+Test(schedule, only_a_budget_invites_more_than_the_default_arena) {
+    Model model = heavy_tail();
+    CompileOptions invited = within(shared_sram("ethos-u55-128", OPTIMISE_PERFORMANCE, NULL), 1 << 20);
+    CompileOptions plain = invited, limited = invited;
+    plain.target.has_arena_cache_size = false;
+    limited.budget_is_only_a_limit = true;
+    Compilation result = proved(&model, plain);
+    cr_assert_leq(result.arena_bytes, 2 * 9216);
+    cr_assert_eq(compiled(&model, limited).arena_bytes, result.arena_bytes);
+    cr_assert_leq(compiled(&model, within(limited, 14000)).arena_bytes, 14000);
+    cr_assert_eq(compiled(&model, invited).larger_arena.bytes, 0);
+
+    cr_assert_gt(result.larger_arena.bytes, result.arena_bytes);
+    double larger = (double)cycles_of(&model, within(invited, result.larger_arena.bytes));
+    double saving = 1 - larger / (double)cycles_of(&model, plain);
+    cr_assert_float_eq(result.larger_arena.saving, saving, saving / 5);
 }
 
 Test(schedule, the_file_does_not_depend_on_the_threads) {

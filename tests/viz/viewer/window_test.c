@@ -113,6 +113,7 @@ Test(window, the_mouse_moves_the_cursor_and_sets_breakpoints) {
 }
 
 Test(window, a_heat_map_tells_the_value_under_the_pointer) {
+    open_viewer("models/kws.json", "--arena-cache-size=1M"); // so that the layer is not striped
     run("goto operator 1; pane tensors; select 2 2 5; key i; hover 1050 370; expect Equals the reference; expect Not "
         "written yet");
     run("click; right-click; continue; expect Stopped at a write to 1 B");

@@ -1,0 +1,193 @@
+#include "compiler/default_arena.h"
+
+#include "common/base/integers.h"
+#include "common/isa/operation.h"
+
+#include <stdlib.h>
+
+// Any one operator gives a valid bound, so in a huge graph only the most promising are examined.
+enum { MOST_EXAMINED = 64 };
+
+enum { NO_PRODUCER = -1 };
+
+typedef struct {
+    const Graph *graph;
+    int *producers;
+    int64_t *bytes; // for each tensor, the least that it takes; 0 for a constant
+    bool *is_output;
+} Tensors;
+
+typedef struct {
+    int op;
+    int64_t bytes;
+} Moment;
+
+// These write a whole output that lies apart from their input. Any other operator may work in place, or be merged
+// into a neighbour.
+static bool writes_apart(const Operator *op) {
+    switch (op->code) {
+    case OP_CONV_2D:
+    case OP_DEPTHWISE_CONV_2D:
+    case OP_TRANSPOSE_CONV:
+    case OP_FULLY_CONNECTED:
+    case OP_BATCH_MATMUL:
+    case OP_UNIDIRECTIONAL_SEQUENCE_LSTM:
+        return true;
+    case OP_AVERAGE_POOL_2D:
+    case OP_MAX_POOL_2D:
+        return op->options.filter_h > 1 || op->options.filter_w > 1;
+    default:
+        return false;
+    }
+}
+
+static bool is_constant(const Tensor *tensor) {
+    return tensor->data && !tensor->is_variable;
+}
+
+// The result of an operator that is merged into its reader never exists, and the reader takes its inputs instead.
+static int64_t least_result_bytes(const Tensors *tensors, const Operator *op, int64_t whole) {
+    int64_t inputs = 0;
+    FOR_EACH (input, &op->inputs)
+        inputs += *input == NO_TENSOR ? 0 : tensors->bytes[*input];
+    if (!inputs || op->code == OP_SHAPE) // it is known when compiling
+        return 0;
+    return writes_apart(op) ? whole : min64(whole, inputs);
+}
+
+static Tensors measure_tensors(Arena *arena, const Graph *graph) {
+    int count = graph->tensors.count;
+    Tensors tensors = {graph, NEW_ARRAY(arena, int, count), NEW_ARRAY(arena, int64_t, count),
+                       NEW_ARRAY(arena, bool, count)};
+    for (int t = 0; t < count; t++) {
+        tensors.producers[t] = NO_PRODUCER;
+        tensors.bytes[t] = is_constant(&graph->tensors.items[t]) ? 0 : tensor_bytes(&graph->tensors.items[t]);
+    }
+    FOR_EACH (output, &graph->outputs)
+        tensors.is_output[*output] = true;
+    FOR_EACH (op, &graph->operators)
+        FOR_EACH (output, &op->outputs) {
+            tensors.producers[*output] = (int)(op - graph->operators.items);
+            tensors.bytes[*output] = least_result_bytes(&tensors, op, tensors.bytes[*output]);
+        }
+    return tensors;
+}
+
+// Marks the tensors that must have been computed before the operator runs.
+static void mark_past(const Tensors *tensors, int index, bool *past) {
+    for (int o = index; o >= 0; o--) {
+        const Operator *op = &tensors->graph->operators.items[o];
+        bool precedes = o == index;
+        FOR_EACH (output, &op->outputs)
+            precedes |= past[*output];
+        FOR_EACH (input, &op->inputs)
+            if (precedes && *input != NO_TENSOR)
+                past[*input] = true;
+    }
+}
+
+// Marks the tensors that the operator reads, or one that must run after it.
+static void mark_needed(Arena *arena, const Graph *graph, int index, bool *needed) {
+    bool *future = NEW_ARRAY(arena, bool, graph->tensors.count);
+    for (int o = index; o < graph->operators.count; o++) {
+        const Operator *op = &graph->operators.items[o];
+        bool follows = o == index;
+        FOR_EACH (input, &op->inputs)
+            follows |= *input != NO_TENSOR && future[*input];
+        FOR_EACH (input, &op->inputs)
+            if (follows && *input != NO_TENSOR)
+                needed[*input] = true;
+        FOR_EACH (output, &op->outputs)
+            future[*output] = follows;
+    }
+}
+
+// The tensor whose memory this one may be a view of.
+static int viewed_tensor(const Tensors *tensors, int tensor) {
+    if (tensors->producers[tensor] == NO_PRODUCER)
+        return NO_TENSOR;
+    const Operator *op = &tensors->graph->operators.items[tensors->producers[tensor]];
+    int viewed = NO_TENSOR, computed = 0;
+    FOR_EACH (input, &op->inputs)
+        if (*input != NO_TENSOR && tensors->bytes[*input]) {
+            viewed = *input;
+            computed++;
+        }
+    return computed == 1 && !writes_apart(op) ? viewed : NO_TENSOR;
+}
+
+// What is alive at the operator in every order. Of the tensors that may be views of one, only the largest counts.
+static int64_t bytes_surely_alive(const Tensors *tensors, const int *owners, int index) {
+    const Graph *graph = tensors->graph;
+    const Operator *op = &graph->operators.items[index];
+    int count = graph->tensors.count;
+    Arena scratch = {0};
+    bool *past = NEW_ARRAY(&scratch, bool, count), *needed = NEW_ARRAY(&scratch, bool, count);
+    int64_t *counted = NEW_ARRAY(&scratch, int64_t, count), bytes = 0;
+    mark_past(tensors, index, past);
+    mark_needed(&scratch, graph, index, needed);
+    for (int t = 0; t < count; t++) {
+        bool exists = past[t] || tensors->producers[t] == NO_PRODUCER;
+        if (exists && (needed[t] || tensors->is_output[t] || graph->tensors.items[t].is_variable))
+            counted[owners[t]] = max64(counted[owners[t]], tensors->bytes[t]);
+    }
+    for (int t = 0; t < count; t++)
+        bytes += counted[t];
+    FOR_EACH (output, &op->outputs)
+        bytes += writes_apart(op) ? tensors->bytes[*output] : 0;
+    arena_free(&scratch);
+    return bytes;
+}
+
+static int *find_owners(Arena *arena, const Tensors *tensors) {
+    const Graph *graph = tensors->graph;
+    int *owners = NEW_ARRAY(arena, int, graph->tensors.count);
+    for (int t = 0; t < graph->tensors.count; t++)
+        owners[t] = t;
+    FOR_EACH (op, &graph->operators)
+        FOR_EACH (output, &op->outputs) {
+            int viewed = viewed_tensor(tensors, *output);
+            owners[*output] = viewed == NO_TENSOR ? *output : owners[viewed];
+        }
+    return owners;
+}
+
+static int by_most_bytes(const void *a, const void *b) {
+    const Moment *x = a, *y = b;
+    return x->bytes != y->bytes ? (x->bytes < y->bytes) - (x->bytes > y->bytes) : x->op - y->op;
+}
+
+// The operators, by the bytes of their own tensors.
+static Moment *rank_operators(Arena *arena, const Tensors *tensors) {
+    const Graph *graph = tensors->graph;
+    Moment *moments = NEW_ARRAY(arena, Moment, graph->operators.count + 1);
+    for (int o = 0; o < graph->operators.count; o++) {
+        const Operator *op = &graph->operators.items[o];
+        moments[o].op = o;
+        FOR_EACH (input, &op->inputs)
+            moments[o].bytes += *input == NO_TENSOR ? 0 : tensors->bytes[*input];
+        FOR_EACH (output, &op->outputs)
+            moments[o].bytes += writes_apart(op) ? tensors->bytes[*output] : 0;
+    }
+    qsort(moments, graph->operators.count, sizeof *moments, by_most_bytes);
+    return moments;
+}
+
+static int64_t whole_bytes(const Graph *graph, const IntList *list) {
+    int64_t bytes = 0;
+    FOR_EACH (index, list)
+        bytes += is_constant(&graph->tensors.items[*index]) ? 0 : tensor_bytes(&graph->tensors.items[*index]);
+    return bytes;
+}
+
+int64_t default_arena_bytes(const Graph *graph) {
+    Arena scratch = {0};
+    Tensors tensors = measure_tensors(&scratch, graph);
+    const int *owners = find_owners(&scratch, &tensors);
+    const Moment *moments = rank_operators(&scratch, &tensors);
+    int64_t bytes = max64(whole_bytes(graph, &graph->inputs), whole_bytes(graph, &graph->outputs));
+    for (int i = 0; i < graph->operators.count && i < MOST_EXAMINED; i++)
+        bytes = max64(bytes, bytes_surely_alive(&tensors, owners, moments[i].op));
+    arena_free(&scratch);
+    return round_up(bytes, ADDRESS_ALIGNMENT);
+}
