@@ -104,9 +104,22 @@ bool run_batch_matmul(const Call *call) {
     return multiply(call, &product);
 }
 
+// Scales for each channel make sense only along the output's columns, and about 0.
+static bool has_usable_scales(const Operator *op, const Tensor *right) {
+    const Quantisation *quantisation = &right->quantisation;
+    if (quantisation->count <= 1)
+        return true;
+    for (int c = 0; c < quantisation->count; c++)
+        if (quantisation->zero_points[c] != 0)
+            return false;
+    return quantisation->axis == right->shape.rank - 1 - op->options.adj_y;
+}
+
 bool batch_matmul_accepts(const Graph *graph, const Operator *op) {
     const Tensor *left = operator_input(graph, op, 0), *right = operator_input(graph, op, 1);
     if (right->type != left->type && !(left->type == TYPE_INT16 && right->type == TYPE_INT8))
+        return false;
+    if (!has_usable_scales(op, right))
         return false;
     return left->type != TYPE_INT16 || (tensor_zero_point(left) == 0 && tensor_zero_point(right) == 0);
 }

@@ -185,7 +185,6 @@ static MicroVerdict judge_quantised(const Case *c) {
     case OP_DIV:
         return when(true, MICRO_MAY_DIFFER, "it shifts by more than 31 bits where a quotient is small");
     case OP_SQUARED_DIFFERENCE:
-    case OP_RELU:
         return needs_symmetry(c);
     case OP_EQUAL:
     case OP_NOT_EQUAL:
@@ -198,6 +197,7 @@ static MicroVerdict judge_quantised(const Case *c) {
         return when(!same_quantisation(c->input, c->output), MICRO_DIFFERS, "it ignores the output's quantisation");
     case OP_LEAKY_RELU:
         return worse(rescales_in_double(c, 1, 1), rescales_in_double(c, c->op->options.alpha, 1));
+    case OP_RELU:
     case OP_ABS:
         return worse(needs_symmetry(c), rescales_in_double(c, 1, 1));
     case OP_RSQRT:

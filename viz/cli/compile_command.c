@@ -1,4 +1,5 @@
 #include "viz/cli/commands.h"
+#include "viz/cli/runtime_notes.h"
 #include "viz/cli/save.h"
 #include "viz/cli/summary.h"
 #include "viz/cli/vela/raw_output.h"
@@ -65,6 +66,7 @@ static bool compile_model(Arena *arena, const Arguments *arguments, Error *error
         !verbose_print(&verbose, &subject, stem, paths[0], error))
         return false;
     summary_print(arena, arguments->results, &subject, &measurement.counters, arguments->show_cpu_operations);
+    runtime_notes_print(arguments->results, subject.source, subject.compiled->model);
     say(arguments->results, "Wrote     %s, %s\n", paths[0], paths[1]);
     if (is_named_vela(arguments->words[0]))
         summary_print_as_vela(arguments->results, &subject);
@@ -73,6 +75,7 @@ static bool compile_model(Arena *arena, const Arguments *arguments, Error *error
     json_add_text(report, "compiled", paths[0]);
     json_add_text(report, "summary", paths[1]);
     subject_report(report, &subject);
+    runtime_notes_report(report, subject.source, subject.compiled->model);
     summary_report_timing(report, &subject, &measurement.counters);
     return save_json(arguments, report, error);
 }

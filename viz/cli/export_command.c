@@ -1,5 +1,6 @@
 #include "viz/cli/commands.h"
 #include "viz/cli/export/names.h"
+#include "viz/cli/runtime_notes.h"
 #include "viz/cli/save.h"
 #include "viz/cli/simulation.h"
 #include "viz/cli/summary.h"
@@ -67,6 +68,7 @@ static bool save_sources(Arena *arena, const Arguments *arguments, const Export 
     if (!export->has_test_vector)
         remove_test_vector(arena, arguments, export);
     summary_print(arena, arguments->results, export->subject, NULL, arguments->show_cpu_operations);
+    runtime_notes_print(arguments->results, export->subject->source, export->subject->compiled->model);
     say(arguments->results, "Arena     %s is enough for TensorFlow Lite Micro\nWrote     %s\n",
         bytes_text(arena, export->arena.total), paths);
     return true;
@@ -75,6 +77,7 @@ static bool save_sources(Arena *arena, const Arguments *arguments, const Export 
 static cJSON *make_report(const Arguments *arguments, const Export *export) {
     cJSON *report = report_create(arguments);
     subject_report(report, export->subject);
+    runtime_notes_report(report, export->subject->source, export->subject->compiled->model);
     json_add_text(report, "symbol", export->symbol);
     json_add_integer(report, "runtime_arena_bytes", export->arena.total);
     cJSON *array = cJSON_AddArrayToObject(report, "resolver");

@@ -3,6 +3,7 @@
 #include "common/base/integers.h"
 #include "common/base/map.h"
 #include "common/formats/flexbuffer.h"
+#include "common/ref/micro_types.h"
 #include "viz/cli/export/signal_kernels.h"
 
 #include <ctype.h>
@@ -139,19 +140,8 @@ RuntimeArena runtime_arena(const CompiledModel *compiled) {
     return arena;
 }
 
-// The kernels whose method is "Add" and the operator's name in camel case, as with CONV_2D and AddConv2D.
-static const char regular_kernels[] =
-    " ABS ADD ADD_N ARG_MAX ARG_MIN ASSIGN_VARIABLE AVERAGE_POOL_2D BATCH_TO_SPACE_ND BROADCAST_ARGS BROADCAST_TO"
-    " CALL_ONCE CAST CEIL CONCATENATION CONV_2D COS DEPTH_TO_SPACE DEPTHWISE_CONV_2D DEQUANTIZE DIV"
-    " DYNAMIC_UPDATE_SLICE ELU EMBEDDING_LOOKUP EQUAL EXP EXPAND_DIMS FILL FLOOR FLOOR_DIV FLOOR_MOD FULLY_CONNECTED"
-    " GATHER GATHER_ND GREATER GREATER_EQUAL HARD_SWISH IF L2_NORMALIZATION L2_POOL_2D LEAKY_RELU LESS LESS_EQUAL LOG"
-    " LOG_SOFTMAX LOGICAL_AND LOGICAL_NOT LOGICAL_OR LOGISTIC MAX_POOL_2D MAXIMUM MEAN MINIMUM MIRROR_PAD MUL NEG"
-    " NOT_EQUAL PACK PAD PRELU QUANTIZE READ_VARIABLE REDUCE_ALL REDUCE_MAX REDUCE_MIN RELU RELU6 RESHAPE"
-    " RESIZE_BILINEAR RESIZE_NEAREST_NEIGHBOR REVERSE_V2 ROUND RSQRT SELECT_V2 SHAPE SIN SLICE SOFTMAX"
-    " SPACE_TO_BATCH_ND SPACE_TO_DEPTH SPLIT SPLIT_V SQRT SQUARE SQUARED_DIFFERENCE SQUEEZE STRIDED_SLICE SUB SUM SVDF"
-    " TANH TRANSPOSE TRANSPOSE_CONV UNPACK VAR_HANDLE WHILE ZEROS_LIKE ";
-
-static const ResolverEntry other_kernels[] = {
+// Any other kernel's method is "Add" and the operator's name in camel case, as with CONV_2D and AddConv2D.
+static const ResolverEntry irregular_kernels[] = {
     {NPU_CUSTOM_CODE, "AddEthosU"},
     {"BATCH_MATMUL", "AddBatchMatMul"},
     {"CUMSUM", "AddCumSum"},
@@ -177,10 +167,10 @@ static const ResolverEntry other_kernels[] = {
 };
 
 static const char *method_of(Arena *arena, const Operator *op, const char *kind) {
-    for (int i = 0; i < COUNT_OF(other_kernels); i++)
-        if (strcmp(other_kernels[i].kind, kind) == 0)
-            return other_kernels[i].method;
-    if (op->code == OP_CUSTOM || !strstr(regular_kernels, arena_printf(arena, " %s ", kind)))
+    for (int i = 0; i < COUNT_OF(irregular_kernels); i++)
+        if (strcmp(irregular_kernels[i].kind, kind) == 0)
+            return irregular_kernels[i].method;
+    if (!micro_has_kernel(op->code))
         return NULL;
     char *method = arena_printf(arena, "Add%s", kind), *end = method + strlen("Add");
     for (const char *at = kind; *at; at++) {
