@@ -7,6 +7,7 @@
 typedef struct {
     int source;         // the source model's operator
     const char *reason; // why it is not on the NPU, and what to change
+    int graph;          // that it is in
 } CpuOperator;
 
 // What a budget above the default arena would buy. All zero if that is little, or if a budget was given.

@@ -89,6 +89,9 @@ static IntList note_parts(Arena *arena, BufferFlow *use, const UseList *on_npu, 
 
 static BufferFlow find_lifetime(Arena *arena, const BufferUses *uses, int part_count) {
     BufferFlow use = {.first = INT_MAX, .last = INT_MIN, .exposed = is_pinned(uses), .variable = uses->is_variable};
+    // The runtime keeps state that only the CPU touches. It would let scratch memory overwrite any that is planned.
+    if (uses->is_variable && !uses->readers.count && !uses->writers.count)
+        return use;
     use.readers = note_parts(arena, &use, &uses->readers, &uses->cpu_readers);
     use.writers = note_parts(arena, &use, &uses->writers, &uses->cpu_writers);
     if (uses->is_input || uses->is_variable)

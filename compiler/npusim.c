@@ -86,7 +86,7 @@ static const TargetRecord *read_record(NpusimModel *model) {
 static bool set_up_target(NpusimModel *model, NpusimOptions options, Error *error) {
     const TargetRecord *record = read_record(model);
     // Without a stream, only the record knows the NPU.
-    if (record && !options.accelerator_config && !model->compiled.streams.count)
+    if (record && !options.accelerator_config && !model->compiled.command_bytes)
         model->compiled.npu = record->npu;
     if (record && record->npu != model->compiled.npu) {
         model->record_fault = arena_printf(&model->arena, "it is for the %s", record->npu->name);
@@ -106,6 +106,8 @@ static bool set_up_loaded(NpusimModel *model, const NpusimOptions *given, Error 
     CompileOptions resolved;
     if (!read_regions(model, &options, request.regions, error))
         return false;
+    if (options.signature && !model_choose_signature(&model->file.model, options.signature, error))
+        return fail_in(model, error);
     model->is_compiled = file_is_compiled(&model->file);
     if (!model->is_compiled)
         return true;
@@ -166,9 +168,11 @@ static bool compile_into(NpusimModel *model, const NpusimModel *source, const Co
     model->is_compiled = true;
     model->target = options->target;
     model->compilation = compilation;
-    return (compile(arena, &source->file.model, options, compilation, error) &&
-            load_bytes(arena, compilation->file, &model->file, error) &&
-            compiled_model_from_model(arena, &model->file.model, &request, &model->compiled, error) &&
+    if (!compile(arena, &source->file.model, options, compilation, error) ||
+        !load_bytes(arena, compilation->file, &model->file, error))
+        return fail_in(model, error);
+    model->file.model.entry = source->file.model.entry;
+    return (compiled_model_from_model(arena, &model->file.model, &request, &model->compiled, error) &&
             refuse_hazards(model, error)) ||
            fail_in(model, error);
 }
@@ -204,7 +208,7 @@ NpusimModel *npusim_compile(const NpusimModel *source, const NpusimOptions *opti
 }
 
 static const Graph *graph_of(const NpusimModel *model) {
-    return model->is_compiled ? model->compiled.graph : model->file.model.graphs.items;
+    return model->is_compiled ? model->compiled.graph : model_entry(&model->file.model);
 }
 
 NpusimModelInfo npusim_model_info(const NpusimModel *model) {
@@ -218,11 +222,16 @@ NpusimModelInfo npusim_model_info(const NpusimModel *model) {
         info.npu = model->compiled.npu->name;
         info.platform = model->target.platform.name;
         info.clock_mhz = model->target.platform.clock_mhz;
-        info.cpu_operators = graph->operators.count - model->compiled.streams.count;
+        info.cpu_operators = compiled_cpu_operators(&model->compiled);
         info.arena_bytes = model->compiled.arena_bytes;
         info.cache_bytes = model->compiled.cache_bytes;
     }
     return info;
+}
+
+const char *npusim_signature_key(const NpusimModel *model, int index) {
+    const Model *network = &model->file.model;
+    return index >= 0 && index < network->signatures.count ? network->signatures.items[index].key : NULL;
 }
 
 static bool within(int index, int count) {

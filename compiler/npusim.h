@@ -47,6 +47,9 @@ typedef struct {
     // Simulating
     const char *region_files[8]; // for a bare driver payload: what each region holds at the start
     const char *kernels;         // the host's vector code: "avx512", "avx2", "portable" or "plain"
+
+    // Loading
+    const char *signature; // the key of the one that inputs, outputs and inferences refer to. NULL: the first subgraph
 } NpusimOptions;
 
 // Models
@@ -90,6 +93,7 @@ typedef struct {
 NPUSIM_API NpusimModelInfo npusim_model_info(const NpusimModel *model);
 NPUSIM_API NpusimTensor npusim_input_info(const NpusimModel *model, int index);
 NPUSIM_API NpusimTensor npusim_output_info(const NpusimModel *model, int index);
+NPUSIM_API const char *npusim_signature_key(const NpusimModel *model, int index); // NULL past the last
 
 // Simulations
 
@@ -120,7 +124,8 @@ typedef struct {
 // Runs one NPU operation or one CPU operator.
 NPUSIM_API bool npusim_step(NpusimSimulation *simulation, NpusimStep *step, NpusimError *error);
 
-// The rest describe the whole of the latest inference, from its first step on.
+// The rest describe the whole of the latest inference, from its first step on. Only what an IF or a WHILE runs is
+// counted as it runs; with NPUSIM_TIMING_ONLY, that is what inputs of 0 would run.
 
 // "cycles", or a performance counter such as "axi0_rd_beats"; -1 for an unknown name.
 NPUSIM_API int64_t npusim_counter(const NpusimSimulation *simulation, const char *name);

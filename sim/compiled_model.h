@@ -39,7 +39,8 @@ typedef struct {
 
 typedef enum { COMPILED_TFLITE, COMPILED_RAW, COMPILED_PAYLOAD } CompiledFormat;
 
-typedef struct {
+// It describes one subgraph: at first the model's entry. The stores and the totals of bytes are the whole file's.
+typedef struct CompiledModel {
     CompiledFormat format;
     const NpuConfig *npu;
     bool cop2, separate_io_regions;
@@ -47,6 +48,8 @@ typedef struct {
     // A raw file or a bare payload gets a graph of one operator. A bare payload's has no inputs or outputs.
     const Model *model;
     const Graph *graph;
+    int subgraph;                    // the graph's number
+    struct CompiledModel *subgraphs; // for compiled_subgraph
     LIST(Stream) streams;
     const int *operator_streams; // for each operator of the graph, its stream or NO_STREAM
 
@@ -81,6 +84,20 @@ bool compiled_model_load(Arena *arena, const LoadedFile *file, const CompiledReq
 bool compiled_model_from_model(Arena *arena, const Model *model, const CompiledRequest *request,
                                CompiledModel *compiled, Error *error);
 
+// The same file, as any of its subgraphs sees it.
+static inline const CompiledModel *compiled_subgraph(const CompiledModel *compiled, int subgraph) {
+    return subgraph == compiled->subgraph ? compiled : &compiled->subgraphs[subgraph];
+}
+
+// In all the subgraphs that a signature can reach.
+int compiled_cpu_operators(const CompiledModel *compiled);
+
+// In this subgraph and all that it can call.
+int compiled_npu_operators(const CompiledModel *compiled);
+
+// Whether an IF or a WHILE can run a stream, so that the cycles depend on the values.
+bool compiled_calls_streams(const CompiledModel *compiled);
+
 // The first region that maps a store, or -1.
 int region_of_store(const Stream *stream, int store);
 
@@ -88,9 +105,11 @@ int region_of_store(const Stream *stream, int store);
 // and variables last until the number of operators. A tensor that nothing writes starts after its end.
 typedef struct {
     int first, last_write, last;
+    int begun; // before `first` if it takes over from a partial tensor
 } TensorSpan;
 
-TensorSpan *tensor_spans(Arena *arena, const Graph *graph);
+// `places` may be NULL. With it, a partial tensor is never written to the end.
+TensorSpan *tensor_spans(Arena *arena, const Graph *graph, const Place *places);
 
 // The source operator of an operation, or NO_SOURCE.
 int operation_source(const CompiledModel *compiled, int stream, int operation);
@@ -100,5 +119,7 @@ static inline int operation_word(const Operation *operation) {
     return operation->end_word - 1;
 }
 
-// For messages: "CONV at word 57", with its stream if there are several and its source operator if that is known.
+// For messages: "CONV at word 57", with its stream if there are several, its subgraph unless that is the first, and
+// its source operator if that is known.
+const char *stream_label(Arena *arena, const CompiledModel *compiled, int stream);
 const char *operation_label(Arena *arena, const CompiledModel *compiled, int stream, int operation);

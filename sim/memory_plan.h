@@ -4,6 +4,7 @@
 #include "sim/compiled_model.h"
 
 // Each of these fills in the model, stores and places, and adds the streams with their regions but not their commands.
+// A .tflite's graphs, places and streams go into `subgraphs`.
 // Afterwards input NPU_PAYLOAD of each stream's operator holds its driver payload.
 bool plan_tflite(Arena *arena, const Model *model, CompiledModel *compiled, Error *error);
 bool plan_raw(Arena *arena, Bytes npz, CompiledModel *compiled, Error *error);

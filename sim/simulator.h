@@ -10,7 +10,7 @@
 
 typedef struct Simulator Simulator;
 
-// One step of an inference: an operation of a stream, waits included, or a whole CPU operator.
+// One step of an inference: an operation of a stream, waits included, or a whole CPU operator with all that it calls.
 typedef struct {
     int operator_index; // in the graph
     int stream;         // NO_STREAM for a CPU operator
@@ -40,9 +40,16 @@ typedef struct {
     OperationTiming *operations; // one for each operation, or NULL
 } StreamTiming;
 
+// The streams that one IF or WHILE of the entry ran in other subgraphs, each as often as it ran.
 typedef struct {
-    TimingCounters counters; // over all streams; `cycles` is the NPU's active time. All 0 with skip_timing
-    StreamTiming *streams;
+    int operator_index;
+    TimingCounters counters;
+} CallTiming;
+
+typedef struct {
+    TimingCounters counters; // over all that ran; `cycles` is the NPU's active time. With skip_timing, only `macs`
+    StreamTiming *streams;   // the entry's
+    LIST(CallTiming) calls;  // these grow as the steps are taken. With skip_values they are those for inputs of 0
     Findings findings;
 } RunResult;
 

@@ -35,20 +35,21 @@ Stream unmapped_stream(int operator_index) {
     return stream;
 }
 
-static bool read_offsets(PlanReader *reader, const Model *model, Error *error) {
+// The plan lists the tensors of each subgraph in turn, and `first` is where this one's start. Some tools stop after
+// the first subgraph.
+static bool read_offsets(PlanReader *reader, size_t first, Error *error) {
     int count = reader->graph->tensors.count;
-    const Metadata *plan = model_metadata(model, ARENA_PLAN_METADATA);
-    if (!plan) {
-        for (int i = 0; i < count; i++)
-            reader->offsets[i] = UNPLACED;
+    const Metadata *plan = model_metadata(reader->compiled->model, ARENA_PLAN_METADATA);
+    if (plan && plan->value.size / sizeof(int32_t) >= PLAN_HEADER_WORDS + first + count) {
+        memcpy(reader->offsets, plan->value.data + (PLAN_HEADER_WORDS + first) * sizeof(int32_t),
+               count * sizeof(int32_t));
         return true;
     }
-    if (plan->value.size / sizeof(int32_t) < (size_t)PLAN_HEADER_WORDS + count)
-        return FAIL(error,
-                    "its " ARENA_PLAN_METADATA " metadata has %zu bytes, too few for %d tensors; compile it again",
-                    plan->value.size, count);
-    memcpy(reader->offsets, plan->value.data + PLAN_HEADER_WORDS * sizeof(int32_t), count * sizeof(int32_t));
-    return true;
+    for (int i = 0; i < count; i++)
+        reader->offsets[i] = UNPLACED;
+    return !plan || first > 0 ||
+           FAIL(error, "its " ARENA_PLAN_METADATA " metadata has %zu bytes, too few for %d tensors; compile it again",
+                plan->value.size, count);
 }
 
 // The operator's real inputs and then its outputs, in the order in which they take regions.
@@ -152,8 +153,7 @@ static Stream bind_regions(PlanReader *reader, int index) {
     return stream;
 }
 
-bool plan_tflite(Arena *arena, const Model *model, CompiledModel *compiled, Error *error) {
-    const Graph *graph = &model->graphs.items[0];
+static PlanReader reader_of(Arena *arena, CompiledModel *compiled, const Graph *graph) {
     int count = graph->tensors.count;
     PlanReader reader = {
         .arena = arena,
@@ -166,24 +166,45 @@ bool plan_tflite(Arena *arena, const Model *model, CompiledModel *compiled, Erro
         .inputs_store = NO_STORE,
         .outputs_store = NO_STORE,
     };
-    compiled->model = model;
-    compiled->places = reader.places;
-    compiled->arena_store = add_store(arena, compiled, (Store){.name = "arena"});
     for (int i = 0; i < count; i++) {
         reader.stores[i] = compiled->arena_store;
         reader.constants[i] = NO_STORE;
     }
-    if (!read_offsets(&reader, model, error))
+    return reader;
+}
+
+static bool plan_graph(PlanReader *reader, size_t first_tensor, Error *error) {
+    const Graph *graph = reader->graph;
+    if (!read_offsets(reader, first_tensor, error))
         return false;
     for (int i = 0; i < graph->operators.count; i++)
-        if (is_npu_operator(&graph->operators.items[i]) && !sort_operands(&reader, &graph->operators.items[i], error))
+        if (is_npu_operator(&graph->operators.items[i]) && !sort_operands(reader, &graph->operators.items[i], error))
             return FAIL_IN(error, "operator %d (" NPU_CUSTOM_CODE ")", i);
-    if (!place_tensors(&reader, error))
-        return false;
-    for (int i = 0; i < graph->operators.count; i++)
-        if (is_npu_operator(&graph->operators.items[i])) {
-            Stream stream = bind_regions(&reader, i);
-            PUSH(arena, &compiled->streams, stream);
-        }
+    return place_tensors(reader, error);
+}
+
+bool plan_tflite(Arena *arena, const Model *model, CompiledModel *compiled, Error *error) {
+    PlanReader *readers = NEW_ARRAY(arena, PlanReader, model->graphs.count);
+    compiled->model = model;
+    compiled->subgraphs = NEW_ARRAY(arena, CompiledModel, model->graphs.count);
+    compiled->arena_store = add_store(arena, compiled, (Store){.name = "arena"});
+    size_t tensors = 0;
+    for (int g = 0; g < model->graphs.count; g++) {
+        readers[g] = reader_of(arena, compiled, &model->graphs.items[g]);
+        if (!plan_graph(&readers[g], tensors, error))
+            return g > 0 && FAIL_IN(error, "subgraph %d", g);
+        tensors += model->graphs.items[g].tensors.count;
+    }
+    // Only now is the arena's size known.
+    for (int g = 0; g < model->graphs.count; g++) {
+        CompiledModel *part = &compiled->subgraphs[g];
+        part->graph = readers[g].graph;
+        part->places = readers[g].places;
+        for (int i = 0; i < part->graph->operators.count; i++)
+            if (is_npu_operator(&part->graph->operators.items[i])) {
+                Stream stream = bind_regions(&readers[g], i);
+                PUSH(arena, &part->streams, stream);
+            }
+    }
     return true;
 }

@@ -21,6 +21,25 @@ IntList operator_arguments(const Operator *op) {
     return has_condition ? (IntList){op->inputs.items + 1, op->inputs.count - 1, 0} : op->inputs;
 }
 
+void mark_called_graphs(const Model *model, int graph, bool *marked) {
+    if (marked[graph])
+        return;
+    marked[graph] = true;
+    FOR_EACH (op, &model->graphs.items[graph].operators) {
+        Callees callees = operator_callees(op);
+        for (int i = 0; i < callees.count; i++)
+            mark_called_graphs(model, callees.graphs[i], marked);
+    }
+}
+
+bool *graphs_in_use(Arena *arena, const Model *model) {
+    bool *used = NEW_ARRAY(arena, bool, model->graphs.count);
+    mark_called_graphs(model, 0, used);
+    FOR_EACH (signature, &model->signatures)
+        mark_called_graphs(model, signature->graph, used);
+    return used;
+}
+
 static bool is_condition(const Tensor *tensor) {
     return tensor && tensor->type == TYPE_BOOL && shape_elements(&tensor->shape) == 1;
 }

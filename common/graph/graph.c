@@ -1,5 +1,7 @@
 #include "common/graph/graph.h"
 
+#include "common/base/text.h"
+
 #include <string.h>
 
 const char *op_code_name(OpCode code) {
@@ -28,4 +30,31 @@ const Metadata *model_metadata(const Model *model, const char *name) {
         if (strcmp(entry->name, name) == 0)
             return entry;
     return NULL;
+}
+
+bool model_choose_signature(Model *model, const char *key, Error *error) {
+    FOR_EACH (signature, &model->signatures)
+        if (strcmp(signature->key, key) == 0) {
+            model->entry = signature->graph;
+            return true;
+        }
+    Arena arena = {0};
+    StringList keys = {0};
+    FOR_EACH (signature, &model->signatures)
+        PUSH(&arena, &keys, signature->key);
+    error_set(error, ERROR_REQUEST, "it has no signature '%s'; %s", key,
+              keys.count ? text_suggestion(&arena, key, keys.items, keys.count) : "it names none, so leave that out");
+    arena_free(&arena);
+    return false;
+}
+
+Graph graph_copy(Arena *arena, const Graph *graph) {
+    Graph copy = {.name = graph->name, .inputs = graph->inputs, .outputs = graph->outputs};
+    FOR_EACH (tensor, &graph->tensors)
+        PUSH(arena, &copy.tensors, *tensor);
+    FOR_EACH (op, &graph->operators) {
+        PUSH(arena, &copy.operators, *op);
+        copy.operators.items[copy.operators.count - 1].source = copy.operators.count - 1;
+    }
+    return copy;
 }

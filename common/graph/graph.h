@@ -75,16 +75,27 @@ typedef struct {
 
 typedef struct {
     const char *description;
-    LIST(Graph) graphs; // an inference runs the first
+    LIST(Graph) graphs;
     LIST(Metadata) metadata;
     LIST(Signature) signatures;
+    int entry; // the graph that an inference runs: the first, unless a signature is chosen. No file records it
 } Model;
+
+static inline const Graph *model_entry(const Model *model) {
+    return &model->graphs.items[model->entry];
+}
+
+// Makes the signature's graph the entry. The message lists the keys that there are.
+bool model_choose_signature(Model *model, const char *key, Error *error);
 
 const char *op_code_name(OpCode code);
 
 // NULL where the operator has no such input.
 const Tensor *operator_input(const Graph *graph, const Operator *op, int position);
 const Tensor *operator_output(const Graph *graph, const Operator *op, int position);
+
+// A graph with lists of tensors and operators of its own, in which each operator's source is its own index.
+Graph graph_copy(Arena *arena, const Graph *graph);
 
 // NULL if the model has no such entry.
 const Metadata *model_metadata(const Model *model, const char *name);

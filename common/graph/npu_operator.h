@@ -7,9 +7,15 @@
 
 #define NPU_CUSTOM_CODE "ethos-u"
 #define ARENA_PLAN_METADATA "OfflineMemoryAllocation"
+// Starts the name of a tensor that only hands a buffer on to the next `ethos-u` operator, with some bytes unwritten.
+#define PARTIAL_PREFIX "npusim_partial_"
 
 // The inputs of an `ethos-u` operator. The real ones start at NPU_FIRST_INPUT.
 enum { NPU_PAYLOAD, NPU_CONSTANTS, NPU_ARENA, NPU_CACHE, NPU_FIRST_INPUT };
+
+static inline bool is_partial_tensor(const Tensor *tensor) {
+    return strncmp(tensor->name, PARTIAL_PREFIX, strlen(PARTIAL_PREFIX)) == 0;
+}
 
 static inline bool is_npu_operator(const Operator *op) {
     return op->code == OP_CUSTOM && op->custom_code && strcmp(op->custom_code, NPU_CUSTOM_CODE) == 0;

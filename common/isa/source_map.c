@@ -13,6 +13,10 @@
 
 enum { VERSION = 1, MAX_NAME = 32, LONG_RUN = 3, MAX_ENTRIES = 1 << 24 };
 
+const char *source_map_metadata(Arena *arena, int subgraph) {
+    return subgraph ? arena_printf(arena, SOURCE_MAP_METADATA "_%d", subgraph) : SOURCE_MAP_METADATA;
+}
+
 // Converters write names like "model/block_3/depthwise/Relu6;model/block_3/bn/FusedBatchNorm". Of those, the middle of
 // the first path is what tells layers apart.
 const char *short_tensor_name(Arena *arena, const char *name) {

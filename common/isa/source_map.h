@@ -6,6 +6,9 @@
 
 #define SOURCE_MAP_METADATA "npusim_sources"
 
+// Each subgraph has a map of its own. The first has the name above, and subgraph 2 has "npusim_sources_2".
+const char *source_map_metadata(Arena *arena, int subgraph);
+
 enum { NO_SOURCE = -1 };
 
 typedef struct {

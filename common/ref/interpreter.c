@@ -192,7 +192,7 @@ Interpreter *interpreter_create(Arena *arena, const Model *model, const Interpre
     Interpreter *interpreter = NEW(arena, Interpreter);
     *interpreter = (Interpreter){.model = model,
                                  .arena = arena,
-                                 .setup = setup ? *setup : (InterpreterSetup){0},
+                                 .setup = setup ? *setup : (InterpreterSetup){.entry = model->entry},
                                  .frames = NEW_ARRAY(arena, Frame, model->graphs.count)};
     return interpreter_enter(interpreter, interpreter->setup.entry, error) ? interpreter : NULL;
 }

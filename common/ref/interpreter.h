@@ -23,8 +23,8 @@ typedef struct {
     void *context;              // for both
 } InterpreterSetup;
 
-// Fails, naming the operator and its types, if one is not supported. `setup` may be NULL. The interpreter lives in
-// `arena`, keeps pointing at `model` and starts out reset. It serves one thread at a time.
+// Fails, naming the operator and its types, if one is not supported. A NULL `setup` runs the model's entry. The
+// interpreter lives in `arena`, keeps pointing at `model` and starts out reset. It serves one thread at a time.
 Interpreter *interpreter_create(Arena *arena, const Model *model, const InterpreterSetup *setup, Error *error);
 
 // Makes another subgraph the entry, such as a signature's. Variables are kept, and shared between entries. It fails

@@ -1,8 +1,20 @@
-// The compiled model: an `ethos-u` operator for each stream, the CPU operators between them, and the arena's plan.
+// The compiled model: its subgraphs, the plan of the arena that they share, and the rest of its metadata.
 #pragma once
 
 #include "compiler/emit/streams.h"
 #include "compiler/options.h"
 
-bool build_container(Arena *arena, const Model *source, const Schedule *schedule, const CompileOptions *options,
-                     Model *model, Error *error);
+typedef struct {
+    const Schedule *schedule; // NULL for a subgraph that stays as it is in the source
+    int64_t base;             // where in the arena the schedule's offsets count from
+} PlacedSchedule;
+
+typedef struct {
+    const Model *source;
+    PlacedSchedule *graphs; // one for each subgraph
+    int64_t arena_bytes, cache_bytes;
+    bool holds_state; // some variable lies in the arena
+} ModelSchedule;
+
+bool build_container(Arena *arena, const ModelSchedule *whole, const CompileOptions *options, Model *model,
+                     Error *error);

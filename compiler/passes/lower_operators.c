@@ -90,6 +90,10 @@ static bool explain_missing(Builder *builder, const Operator *op) {
     case OP_PLACEHOLDER_FOR_GREATER_OP_CODES:
         return GIVE_UP(builder, "its kind, number %d, is newer than this npusim; build it from supported operators",
                        op->newer_code);
+    case OP_IF:
+    case OP_WHILE:
+        return GIVE_UP(builder,
+                       "the CPU chooses which subgraph runs next, and the subgraphs are compiled on their own");
     default:
         return GIVE_UP(builder, "the NPU has no exact way to compute %s; build it from supported operators",
                        op_code_name(op->code));
@@ -108,6 +112,8 @@ static bool is_allowed(Builder *builder, const Operator *op) {
     if (op->code == OP_CUSTOM)
         return GIVE_UP(builder,
                        "only the firmware knows what a custom operator does; build it from built-in operators");
+    if (op->code == OP_IF || op->code == OP_WHILE)
+        return explain_missing(builder, op);
     if (any_tensor(graph, &op->inputs, is_float) || any_tensor(graph, &op->outputs, is_float))
         return explain_float(builder, op);
     if (any_tensor(graph, &op->inputs, is_packed))

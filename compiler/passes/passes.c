@@ -69,18 +69,6 @@ const Pass program_passes[] = {
 const int program_pass_count = COUNT_OF(program_passes);
 _Static_assert(COUNT_OF(program_passes) <= MAX_PASSES, "raise MAX_PASSES");
 
-// The passes may change tensors and operators, so the program has lists of its own.
-static Graph copy_graph(Arena *arena, const Graph *graph) {
-    Graph copy = {.name = graph->name, .inputs = graph->inputs, .outputs = graph->outputs};
-    FOR_EACH (tensor, &graph->tensors)
-        PUSH(arena, &copy.tensors, *tensor);
-    FOR_EACH (op, &graph->operators) {
-        PUSH(arena, &copy.operators, *op);
-        copy.operators.items[copy.operators.count - 1].source = copy.operators.count - 1;
-    }
-    return copy;
-}
-
 static void drop_unused_buffers(Builder *builder) {
     Program *program = builder->program;
     const BufferUses *uses = find_uses(builder->scratch, program);
@@ -111,7 +99,7 @@ static bool run_pass(Builder *builder, const char *name, void (*run)(Builder *),
 
 bool program_build(Arena *arena, const Graph *graph, const CompileOptions *options, Program *program, Error *error) {
     Arena scratch = {0};
-    *program = (Program){.graph = copy_graph(arena, graph)};
+    *program = (Program){.graph = graph_copy(arena, graph)};
     Builder builder = {
         .arena = arena, .scratch = &scratch, .options = options, .program = program, .graph = &program->graph};
     if (!run_pass(&builder, "lowering", lower_operators, error))

@@ -109,7 +109,7 @@ static int *no_sources(Arena *arena, int count) {
 
 bool attribute_to_source(Arena *arena, const Model *source, const CompiledModel *compiled, CompiledModel *attributed,
                          Error *error) {
-    const Graph *graph = source->graphs.items;
+    const Graph *graph = model_entry(source);
     Attribution work = {.source = graph, .compiled = compiled, .layers = layers_of(arena, compiled)};
     if (!match_on_random_input(arena, source, &work, error))
         return false;

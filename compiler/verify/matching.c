@@ -362,14 +362,14 @@ static bool trace(Tracer *tracer, Matching *matching, Error *error) {
 bool match_operations(Arena *arena, const Model *source, const Interpreter *reference, const CompiledModel *compiled,
                       Simulator *simulator, Matching *matching, Error *error) {
     Arena working = {0};
-    int count = source->graphs.items->tensors.count;
+    int count = model_entry(source)->tensors.count;
     Tracer tracer = {.arena = &working,
                      .result_arena = arena,
                      .reference = reference,
                      .compiled = compiled,
                      .simulator = simulator,
-                     .source = counterparts_find(&working, source->graphs.items, compiled),
-                     .spans = tensor_spans(&working, compiled->graph),
+                     .source = counterparts_find(&working, model_entry(source), compiled),
+                     .spans = tensor_spans(&working, compiled->graph, compiled->places),
                      .taken = NEW_ARRAY(&working, uint8_t *, count),
                      .confirmed = NEW_ARRAY(&working, bool, count),
                      .listed_for = NEW_ARRAY(&working, int, count)};

@@ -62,7 +62,7 @@ static bool open_bench(const Verifier *verifier, Bench *bench) {
 }
 
 static void start_trial(const Verifier *verifier, Bench *bench, int trial) {
-    const Graph *graph = verifier->source->graphs.items;
+    const Graph *graph = model_entry(verifier->source);
     interpreter_reset(bench->reference);
     simulator_reset(bench->simulator);
     for (int i = 0; i < graph->inputs.count; i++) {
@@ -80,7 +80,7 @@ static void keep_findings(Arena *arena, Findings *kept, const Findings *findings
 }
 
 static VerdictKind simulate_and_compare(const Verifier *verifier, Bench *bench) {
-    const Graph *graph = verifier->source->graphs.items;
+    const Graph *graph = model_entry(verifier->source);
     bool ran = simulator_run(bench->simulator, &bench->error);
     keep_findings(&bench->arena, &bench->findings, &simulator_result(bench->simulator)->findings);
     for (int i = 0; ran && i < graph->outputs.count; i++) {
@@ -119,7 +119,7 @@ static void run_trial(void *context, int trial, int worker) {
 }
 
 static const char *describe_mismatch(Arena *arena, const Verifier *verifier, const Verdict *verdict) {
-    const Graph *graph = verifier->source->graphs.items;
+    const Graph *graph = model_entry(verifier->source);
     const Mismatch *mismatch = &verdict->mismatch;
     const Tensor *tensor = &graph->tensors.items[mismatch->tensor];
     const char *subject = mismatch->operator_index == NO_SOURCE
@@ -190,9 +190,9 @@ static bool conclude(Arena *arena, const Verifier *verifier, int workers, Verdic
 
 bool verify_compiled(Arena *arena, const Model *source, const CompiledModel *compiled, const Platform *platform,
                      const VerifyOptions *options, Verdict *verdict, Error *error) {
-    *verdict = (Verdict){.inferences = has_state(source->graphs.items) ? INFERENCES_WITH_STATE : 1};
-    verdict->uses_npu = compiled->streams.count > 0;
-    if ((verdict->message = interface_difference(arena, source->graphs.items, compiled))) {
+    *verdict = (Verdict){.inferences = has_state(model_entry(source)) ? INFERENCES_WITH_STATE : 1};
+    verdict->uses_npu = compiled_npu_operators(compiled) > 0;
+    if ((verdict->message = interface_difference(arena, model_entry(source), compiled))) {
         verdict->kind = VERDICT_INTERFACE;
         return true;
     }
@@ -219,7 +219,9 @@ static bool verify_file(Arena *arena, const Model *source, Bytes file, const Tar
     Model model;
     CompiledModel compiled;
     bool ok = true;
-    if (tflite_read(&working, file, &model, error) &&
+    bool is_read = tflite_read(&working, file, &model, error);
+    model.entry = source->entry;
+    if (is_read &&
         compiled_model_from_model(&working, &model, &(CompiledRequest){.npu = target->npu}, &compiled, error))
         ok = verify_compiled(arena, source, &compiled, &target->platform, options, verdict, error);
     else

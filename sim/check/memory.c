@@ -55,7 +55,7 @@ MemoryCheck *memory_check_create(Arena *arena, const CompiledModel *compiled, Er
         error_set(error, ERROR_REQUEST, "there is not enough memory to check its streams");
         return NULL;
     }
-    check->lives = tensor_spans(arena, compiled->graph);
+    check->lives = tensor_spans(arena, compiled->graph, compiled->places);
     list_tensors(arena, compiled, check);
     return check;
 }
@@ -137,13 +137,14 @@ static void begin_stream(MemoryCheck *check, const Operator *op) {
         if (!tensor_footprint(check, *output, &bytes))
             continue;
         // Several operators may each fill a part of one tensor.
-        if (check->lives[*output].first < check->stream->operator_index)
+        if (check->lives[*output].begun < check->stream->operator_index)
             byte_set_remove(&check->regions[bytes.region]->borrowed, &bytes);
         else
             byte_set_add(&check->regions[bytes.region]->owed, &bytes);
     }
     for (int i = NPU_FIRST_INPUT; i < op->inputs.count; i++)
-        define_tensor(check, op->inputs.items[i]);
+        if (op->inputs.items[i] != NO_TENSOR && !is_partial_tensor(operator_input(compiled->graph, op, i)))
+            define_tensor(check, op->inputs.items[i]);
     FOR_EACH (variable, &check->variables)
         define_tensor(check, *variable);
 }

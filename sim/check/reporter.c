@@ -24,12 +24,16 @@ void report(const Reporter *reporter, Severity severity, Finding finding, const 
     va_end(arguments);
     finding.stream = reporter->stream;
     finding.message = arena_printf(reporter->arena, "%s: %s", label_of(reporter, finding.operation), text);
+    if (reporter->is_elsewhere) {
+        finding.stream = NO_STREAM;
+        finding.operation = finding.other = NO_OPERATION;
+    }
     PUSH(reporter->arena, list_for(reporter, severity), finding);
 }
 
 const char *label_of(const Reporter *reporter, int operation) {
     if (operation == NO_OPERATION)
-        return arena_printf(reporter->arena, "stream %d", reporter->stream);
+        return stream_label(reporter->arena, reporter->compiled, reporter->stream);
     return operation_label(reporter->arena, reporter->compiled, reporter->stream, operation);
 }
 

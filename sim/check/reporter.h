@@ -9,6 +9,7 @@ typedef struct {
     const CompiledModel *compiled;
     int stream;
     Findings *findings;
+    bool is_elsewhere; // not in the entry, to whose streams a finding's numbers refer, so only its message says where
 } Reporter;
 
 typedef enum { WARNING, HAZARD } Severity;

@@ -115,6 +115,7 @@ typedef struct {
     int64_t busy[UNIT_COUNT];
     int64_t mac_cycles_by_width[3], output_cycles_by_width[3]; // active on 8, 16 and 32-bit input
     PortTraffic ports[PORT_COUNT];
+    int64_t macs; // of the streams that ran; the simulator counts these, and the timing engine does not
 } TimingCounters;
 
 void timing_counters_add(TimingCounters *sum, const TimingCounters *more);

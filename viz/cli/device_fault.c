@@ -59,7 +59,8 @@ static void add_position(Arena *arena, StringList *lines, const CompiledModel *c
         PUSH(arena, lines, "QREAD is 0, so no command had been read");
     else if (next == operations->count)
         PUSH(arena, lines,
-             arena_printf(arena, "QREAD is word %d, after the last operation of stream %d", word, stream));
+             arena_printf(arena, "QREAD is word %d, after the last operation of %s", word,
+                          stream_label(arena, compiled, stream)));
     else
         PUSH(arena, lines,
              arena_printf(arena, "QREAD is word %d, among the commands for %s", word,
@@ -80,9 +81,12 @@ static bool read_register(const char *option, const char *text, int64_t *value, 
 static bool add_positions(Arena *arena, StringList *lines, const CompiledModel *compiled, int64_t offset,
                           Error *error) {
     int before = lines->count;
-    for (int i = 0; i < compiled->streams.count && !(offset == 0 && i > 0); i++)
-        if (offset / 4 <= compiled->streams.items[i].word_count)
-            add_position(arena, lines, compiled, i, (int)(offset / 4));
+    for (int g = 0; g < compiled->model->graphs.count; g++) {
+        const CompiledModel *part = compiled_subgraph(compiled, g);
+        for (int i = 0; i < part->streams.count && !(offset == 0 && lines->count > before); i++)
+            if (offset / 4 <= part->streams.items[i].word_count)
+                add_position(arena, lines, part, i, (int)(offset / 4));
+    }
     return lines->count > before ||
            FAIL(error, "--qread: no stream of this file has %lld bytes; is it the one that ran?", (long long)offset);
 }

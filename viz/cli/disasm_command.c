@@ -12,6 +12,7 @@ typedef struct {
     Layers layers;
     FILE *text;
     bool with_commands;
+    int listed;             // streams
     RegisterFile registers; // as at the end of the operation that is being listed
 } Listing;
 
@@ -83,12 +84,17 @@ static void list_stream(Listing *listing, int index, cJSON *object) {
     const Stream *stream = listing->stream = &listing->compiled->streams.items[index];
     const OperationList *operations = &stream->operations;
     listing->registers = (RegisterFile){0};
-    say_styled(listing->text, STYLE_HEADING, "%sStream %d for %s: %d words, %d operations\n", index ? "\n" : "", index,
-               listing->compiled->npu->name, stream->word_count, operations->count);
+    char subgraph[32] = "";
+    if (listing->compiled->subgraph)
+        snprintf(subgraph, sizeof subgraph, " in subgraph %d", listing->compiled->subgraph);
+    say_styled(listing->text, STYLE_HEADING, "%sStream %d%s for %s: %d words, %d operations\n",
+               listing->listed++ ? "\n" : "", index, subgraph, listing->compiled->npu->name, stream->word_count,
+               operations->count);
     cJSON *array = object ? cJSON_AddArrayToObject(object, "operations") : NULL;
     for (int i = 0; i < operations->count; i++)
         list_operation(listing, i, array ? json_append_object(array) : NULL);
     if (object) {
+        json_add_integer(object, "subgraph", listing->compiled->subgraph);
         json_add_integer(object, "words", stream->word_count);
         json_add_text(object, "fault", stream->fault);
     }
@@ -105,21 +111,26 @@ static bool disassemble(Arena *arena, const Arguments *arguments, Error *error) 
     if (arguments->status || arguments->qread)
         return explain_device_fault(arena, arguments, compiled, error);
 
-    Listing listing = {compiled, .layers = layers_of(arena, compiled), arguments->results, !arguments->operations_only};
+    Listing listing = {.text = arguments->results, .with_commands = !arguments->operations_only};
     cJSON *report = report_create(arguments);
     json_add_text(report, "npu", compiled->npu->name);
     cJSON *streams = cJSON_AddArrayToObject(report, "streams");
-    for (int i = 0; i < compiled->streams.count; i++)
-        list_stream(&listing, i, arguments->json ? json_append_object(streams) : NULL);
-    if (compiled->streams.count == 0)
+    const bool *shown = subject_subgraphs(arena, arguments, &subject);
+    const char *fault = NULL;
+    for (int g = 0; g < compiled->model->graphs.count; g++) {
+        if (!shown[g])
+            continue;
+        const CompiledModel *part = listing.compiled = compiled_subgraph(compiled, g);
+        listing.layers = layers_of(arena, part);
+        for (int i = 0; i < part->streams.count; i++) {
+            list_stream(&listing, i, arguments->json ? json_append_object(streams) : NULL);
+            if (!fault && part->streams.items[i].fault)
+                fault = arena_printf(arena, "%s: %s", stream_label(arena, part, i), part->streams.items[i].fault);
+        }
+    }
+    if (listing.listed == 0)
         say(arguments->results, "It has no command stream: all of its operators are on the CPU.\n");
-    if (!save_json(arguments, report, error))
-        return false;
-    FOR_EACH (stream, &compiled->streams)
-        if (stream->fault)
-            return FAIL_CHECK(error, "%s: stream %d: %s", subject.path, (int)(stream - compiled->streams.items),
-                              stream->fault);
-    return true;
+    return save_json(arguments, report, error) && (!fault || FAIL_CHECK(error, "%s: %s", subject.path, fault));
 }
 
 const Command disasm_command = {

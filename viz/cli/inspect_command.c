@@ -146,7 +146,7 @@ static void show_peaks(const Inspection *inspection) {
     Liveness liveness;
     Error cause;
     Findings findings = {0};
-    if (!guard_streams(&(Reporter){inspection->arena, compiled, 0, &findings}, MAX_STREAM_WORK, &cause) ||
+    if (!guard_streams(&(Reporter){inspection->arena, compiled, .findings = &findings}, MAX_STREAM_WORK, &cause) ||
         !liveness_of(inspection->arena, compiled, &layers, &liveness, &cause)) {
         say_warning("the memory peak is not known: %s", cause.message);
         return;
@@ -175,6 +175,27 @@ static void show_format(const Inspection *inspection) {
     cJSON_AddBoolToObject(inspection->report, "source_map", has_map);
 }
 
+static void show_graph(const Inspection *inspection) {
+    show_tensors(inspection);
+    show_streams(inspection);
+    show_peaks(inspection);
+}
+
+static void show_other_subgraphs(const Inspection *entry, const bool *listed) {
+    const CompiledModel *compiled = entry->compiled;
+    cJSON *array = cJSON_AddArrayToObject(entry->report, "other_subgraphs");
+    for (int g = 0; g < compiled->model->graphs.count; g++) {
+        if (!listed[g] || g == compiled->subgraph)
+            continue;
+        Inspection other = {entry->arena, compiled_subgraph(compiled, g), entry->text, json_append_object(array)};
+        const char *name = other.compiled->graph->name ? other.compiled->graph->name : "";
+        say_styled(other.text, STYLE_HEADING, "\nSubgraph %d '%s'\n", g, name);
+        json_add_integer(other.report, "subgraph", g);
+        json_add_text(other.report, "name", name);
+        show_graph(&other);
+    }
+}
+
 static bool inspect(Arena *arena, const Arguments *arguments, Error *error) {
     Subject subject;
     if (!subject_open(arena, arguments, arguments->files.items[0], &subject, error))
@@ -183,9 +204,8 @@ static bool inspect(Arena *arena, const Arguments *arguments, Error *error) {
     subject_report(inspection.report, &subject);
     summary_print(arena, arguments->results, &subject, NULL, true);
     show_format(&inspection);
-    show_tensors(&inspection);
-    show_streams(&inspection);
-    show_peaks(&inspection);
+    show_graph(&inspection);
+    show_other_subgraphs(&inspection, subject_subgraphs(arena, arguments, &subject));
     return save_json(arguments, inspection.report, error);
 }
 

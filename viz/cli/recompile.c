@@ -32,7 +32,7 @@ typedef struct {
 static Figures figures_of(const NpusimModel *model, int64_t cycles) {
     const CompiledModel *compiled = &model->compiled;
     return (Figures){cycles, model->target.dedicated_cache ? compiled->cache_bytes : compiled->arena_bytes,
-                     (int64_t)model->file.bytes.size, compiled->graph->operators.count - compiled->streams.count};
+                     (int64_t)model->file.bytes.size, compiled_cpu_operators(compiled)};
 }
 
 static void measure(void *context, int index, int worker) {

@@ -12,7 +12,9 @@ static bool ref(Arena *arena, const Arguments *arguments, Error *error) {
         return false;
     if (model_is_compiled(&model))
         return FAIL(error, "%s: it is compiled already; give the source network, or use 'npusim run'", path);
-    if (!samples_read_inputs(arena, arguments, model.graphs.items, &inputs, error))
+    if (arguments->options.signature && !model_choose_signature(&model, arguments->options.signature, error))
+        return FAIL_IN(error, "%s", path);
+    if (!samples_read_inputs(arena, arguments, model_entry(&model), &inputs, error))
         return false;
     if (!reference_run_samples(arena, arguments, &model, &inputs, arguments->repeat, &outputs, error))
         return FAIL_IN(error, "%s", path);

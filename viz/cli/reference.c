@@ -32,7 +32,7 @@ static bool interpret_sample(void *context, int sample, int worker, Error *error
 bool reference_run_samples(Arena *arena, const Arguments *arguments, const Model *model, const Samples *inputs,
                            int repeat, Samples *outputs, Error *error) {
     int workers = samples_workers(arguments, inputs);
-    ReferenceRun job = {model->graphs.items, inputs, outputs, NEW_ARRAY(arena, Interpreter *, workers), repeat};
+    ReferenceRun job = {model_entry(model), inputs, outputs, NEW_ARRAY(arena, Interpreter *, workers), repeat};
     // An interpreter may allocate as it runs, and an arena serves one thread at a time.
     Arena *arenas = NEW_ARRAY(arena, Arena, workers);
     bool done = samples_make_outputs(arena, job.graph, inputs, outputs, error);

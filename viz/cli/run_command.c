@@ -22,7 +22,7 @@ static bool save_values(Arena *arena, const Simulation *simulation, Error *error
 
 // Where nothing runs on the NPU, equal values say nothing about it.
 static bool is_judged(const Simulation *simulation) {
-    return simulation->mismatch || (simulation->compared && simulation->subject->compiled->streams.count);
+    return simulation->mismatch || (simulation->compared && compiled_npu_operators(simulation->subject->compiled));
 }
 
 static bool save_report(const Simulation *simulation, Error *error) {

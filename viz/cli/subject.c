@@ -1,5 +1,6 @@
 #include "viz/cli/subject.h"
 
+#include "common/graph/calls.h"
 #include "viz/cli/summary.h"
 #include "viz/report/terminal.h"
 
@@ -90,6 +91,15 @@ bool subject_open_compiled(Arena *arena, const Arguments *arguments, const char 
                 path);
 }
 
+const bool *subject_subgraphs(Arena *arena, const Arguments *arguments, const Subject *subject) {
+    const Model *model = subject->compiled->model;
+    bool *listed = NEW_ARRAY(arena, bool, model->graphs.count);
+    for (int g = 0; g < model->graphs.count; g++)
+        if (!arguments->options.signature || g == subject->compiled->subgraph)
+            mark_called_graphs(model, g, listed);
+    return listed;
+}
+
 static void report_cpu_operators(cJSON *report, const Subject *subject) {
     Arena arena = {0};
     cJSON *array = cJSON_AddArrayToObject(report, "cpu_operators");
@@ -99,6 +109,7 @@ static void report_cpu_operators(cJSON *report, const Subject *subject) {
         json_add_text(object, "operator", line->kind);
         json_add_text(object, "name", line->name);
         json_add_text(object, "reason", line->reason);
+        json_add_integer(object, "subgraph", line->subgraph);
     }
     arena_free(&arena);
 }
@@ -126,4 +137,11 @@ void subject_report(cJSON *report, const Subject *subject) {
         cJSON_AddNumberToObject(larger, "estimated_saving", compilation->larger_arena.saving);
     }
     report_cpu_operators(report, subject);
+    json_add_integer(report, "subgraph", compiled->subgraph);
+    cJSON *signatures = cJSON_AddArrayToObject(report, "signatures");
+    FOR_EACH (signature, &compiled->model->signatures) {
+        cJSON *object = json_append_object(signatures);
+        json_add_text(object, "key", signature->key);
+        json_add_integer(object, "subgraph", signature->graph);
+    }
 }

@@ -29,5 +29,9 @@ bool subject_compile(Arena *arena, Subject *subject, Error *error);
 // For --compiled: a file that a compiler made, and that says where its inputs and outputs are.
 bool subject_open_compiled(Arena *arena, const Arguments *arguments, const char *path, Subject *subject, Error *error);
 
-// Adds "npu", "system_config", "memory_mode", "platform", "timing", "memory" and "cpu_operators".
+// For each subgraph, whether to list it: those that --signature can run or, without it, all.
+const bool *subject_subgraphs(Arena *arena, const Arguments *arguments, const Subject *subject);
+
+// Adds "npu", "system_config", "memory_mode", "platform", "timing", "memory", "cpu_operators", "subgraph" and
+// "signatures".
 void subject_report(cJSON *report, const Subject *subject);

@@ -1,54 +1,54 @@
 #include "viz/cli/summary.h"
 
 #include "common/base/integers.h"
+#include "common/graph/calls.h"
 #include "viz/report/escape.h"
 #include "viz/report/terminal.h"
 
 enum { CPU_OPERATORS_SHOWN = 5, FINDINGS_SHOWN = 10 };
 
-static CpuOperatorLine line_of(const Graph *graph, const Operator *op, const char *reason) {
+static CpuOperatorLine line_of(const Model *model, int subgraph, int index, const char *reason) {
+    const Graph *graph = &model->graphs.items[subgraph];
+    const Operator *op = &graph->operators.items[index];
     const Tensor *output = operator_output(graph, op, 0);
     return (CpuOperatorLine){op->code == OP_CUSTOM ? op->custom_code : op_code_name(op->code),
-                             output ? output->name : "", reason};
+                             output ? output->name : "", reason, subgraph};
 }
 
 CpuOperatorLines summary_cpu_operators(Arena *arena, const Subject *subject) {
     CpuOperatorLines lines = {0};
     if (subject->source && subject->compilation) {
-        const Graph *source = subject->source->graphs.items;
         FOR_EACH (left, &subject->compilation->cpu_operators)
-            PUSH(arena, &lines, line_of(source, &source->operators.items[left->source], left->reason));
+            PUSH(arena, &lines, line_of(subject->source, left->graph, left->source, left->reason));
         return lines;
     }
-    FOR_EACH (op, &subject->compiled->graph->operators)
-        if (!is_npu_operator(op))
-            PUSH(arena, &lines, line_of(subject->compiled->graph, op, NULL));
+    const Model *model = subject->compiled->model;
+    const bool *used = graphs_in_use(arena, model);
+    for (int g = 0; g < model->graphs.count; g++)
+        for (int i = 0; used[g] && i < model->graphs.items[g].operators.count; i++)
+            if (!is_npu_operator(&model->graphs.items[g].operators.items[i]))
+                PUSH(arena, &lines, line_of(model, g, i, NULL));
     return lines;
-}
-
-int64_t summary_macs(const CompiledModel *compiled) {
-    int64_t macs = 0;
-    FOR_EACH (stream, &compiled->streams)
-        FOR_EACH (operation, &stream->operations)
-            macs += operation_macs(operation);
-    return macs;
 }
 
 static double seconds_of(const Subject *subject, int64_t cycles) {
     return (double)cycles / (subject->target->platform.clock_mhz * 1e6);
 }
 
-static double mac_use(const CompiledModel *compiled, int64_t cycles) {
-    return cycles ? (double)summary_macs(compiled) / ((double)cycles * compiled->npu->macs) : 0;
+static double mac_use(const CompiledModel *compiled, const TimingCounters *counters) {
+    return counters->cycles ? (double)counters->macs / ((double)counters->cycles * compiled->npu->macs) : 0;
 }
 
-static void print_time(Arena *arena, FILE *stream, const Subject *subject, int64_t cycles) {
+static void print_time(Arena *arena, FILE *stream, const Subject *subject, const TimingCounters *counters) {
+    int64_t cycles = counters->cycles;
     double seconds = seconds_of(subject, cycles);
     say(stream, "Cycles    ");
     say_styled(stream, STYLE_HEADING, "%s", count_text(arena, cycles));
     say(stream, " (%s at %g MHz)\n", seconds_text(arena, seconds), subject->target->platform.clock_mhz);
-    say(stream, "MAC use   %.1f%% (%s)\n", 100 * mac_use(subject->compiled, cycles),
-        counted_text(arena, summary_macs(subject->compiled), "MAC"));
+    if (compiled_calls_streams(subject->compiled))
+        say(stream, "          for the branches and turns that the first input takes, or zeros where none is run\n");
+    say(stream, "MAC use   %.1f%% (%s)\n", 100 * mac_use(subject->compiled, counters),
+        counted_text(arena, counters->macs, "MAC"));
 }
 
 static void print_memory(Arena *arena, FILE *stream, const Subject *subject) {
@@ -84,7 +84,8 @@ static void print_cpu_operators(Arena *arena, FILE *stream, const Subject *subje
     say(stream, ", whose time is not counted\n");
     for (int i = 0; i < lines.count && (every_one || i < CPU_OPERATORS_SHOWN); i++) {
         const CpuOperatorLine *line = &lines.items[i];
-        const char *text = arena_printf(arena, "          %s '%s'%s%s", line->kind, line->name,
+        const char *text = arena_printf(arena, "          %s '%s'%s%s%s", line->kind, line->name,
+                                        line->subgraph ? arena_printf(arena, " in subgraph %d", line->subgraph) : "",
                                         line->reason ? ": " : "", line->reason ? line->reason : "");
         escape_terminal(stream, text, false);
         putc('\n', stream);
@@ -93,9 +94,23 @@ static void print_cpu_operators(Arena *arena, FILE *stream, const Subject *subje
         say(stream, "          and %d more, which --show-cpu-operations lists\n", lines.count - CPU_OPERATORS_SHOWN);
 }
 
+// Where there is a choice, says which signature the figures are for.
+static void print_signatures(Arena *arena, FILE *stream, const CompiledModel *compiled) {
+    const char *chosen = "none (the first subgraph)", *others = NULL;
+    FOR_EACH (signature, &compiled->model->signatures) {
+        if (signature->graph == compiled->subgraph)
+            chosen = signature->key;
+        else
+            others = others ? arena_printf(arena, "%s, %s", others, signature->key) : signature->key;
+    }
+    if (others)
+        say(stream, "Signature %s; --signature can choose %s\n", chosen, others);
+}
+
 void summary_print(Arena *arena, FILE *stream, const Subject *subject, const TimingCounters *counters,
                    bool every_cpu_operator) {
     say(stream, "Model     %s\n", subject->path);
+    print_signatures(arena, stream, subject->compiled);
     say(stream, "Target    %s", subject->compiled->npu->name);
     TimingOrigin origin = subject->model->timing_origin;
     if (subject->source || origin == TIMING_RECORDED)
@@ -107,7 +122,7 @@ void summary_print(Arena *arena, FILE *stream, const Subject *subject, const Tim
                    "          This timing is assumed, as the file records none; give --platform, or its "
                    "--system-config and --memory-mode\n");
     if (counters)
-        print_time(arena, stream, subject, counters->cycles);
+        print_time(arena, stream, subject, counters);
     print_memory(arena, stream, subject);
     print_cpu_operators(arena, stream, subject, every_cpu_operator);
 }
@@ -120,8 +135,8 @@ void summary_print_not_judged(FILE *stream) {
 void summary_report_timing(cJSON *report, const Subject *subject, const TimingCounters *counters) {
     json_add_integer(report, "cycles", counters->cycles);
     cJSON_AddNumberToObject(report, "seconds", seconds_of(subject, counters->cycles));
-    json_add_integer(report, "macs", summary_macs(subject->compiled));
-    cJSON_AddNumberToObject(report, "mac_use", mac_use(subject->compiled, counters->cycles));
+    json_add_integer(report, "macs", counters->macs);
+    cJSON_AddNumberToObject(report, "mac_use", mac_use(subject->compiled, counters));
     PmuCounter values[PMU_COUNTER_COUNT];
     pmu_counters(counters, values);
     cJSON *object = cJSON_AddObjectToObject(report, "counters");

@@ -6,14 +6,12 @@
 typedef struct {
     const char *kind, *name;
     const char *reason; // NULL unless the model was compiled here
+    int subgraph;
 } CpuOperatorLine;
 
 typedef LIST(CpuOperatorLine) CpuOperatorLines;
 
 CpuOperatorLines summary_cpu_operators(Arena *arena, const Subject *subject);
-
-// The multiply-accumulates of one inference's convolutions, as the command streams ask for them.
-int64_t summary_macs(const CompiledModel *compiled);
 
 // `counters` is NULL without timing. Unless `every_cpu_operator` is set, only the first few are listed.
 void summary_print(Arena *arena, FILE *stream, const Subject *subject, const TimingCounters *counters,

@@ -25,7 +25,7 @@ static const char *verdict_name(const Verdict *verdict) {
 
 static bool gather_trials(Request *request, Error *error) {
     const Arguments *arguments = request->arguments;
-    const Graph *graph = request->source.source->graphs.items;
+    const Graph *graph = model_entry(request->source.source);
     if (!arguments->inputs.count)
         return trials_make(request->arena, graph, (uint64_t)arguments->seed, arguments->verify_count,
                            &request->options.trials, error);
@@ -54,7 +54,7 @@ static void print_unchecked(const Request *request, const Mismatch *mismatch) {
         "Unmatched The fault may instead be in an earlier operator that was fused or has no recognisable result:\n");
     for (int i = 0; i < mismatch->unchecked.count && i < OPERATORS_NAMED; i++)
         say(out, "            %s\n",
-            source_operator_label(request->arena, request->source.source->graphs.items, mismatch->unchecked.items[i]));
+            source_operator_label(request->arena, model_entry(request->source.source), mismatch->unchecked.items[i]));
     if (mismatch->unchecked.count > OPERATORS_NAMED)
         say(out, "            and %d more\n", mismatch->unchecked.count - OPERATORS_NAMED);
 }
@@ -62,7 +62,7 @@ static void print_unchecked(const Request *request, const Mismatch *mismatch) {
 static void print_mismatch(const Request *request, const Verdict *verdict) {
     Arena *arena = request->arena;
     FILE *out = request->arguments->results;
-    const Graph *graph = request->source.source->graphs.items;
+    const Graph *graph = model_entry(request->source.source);
     const Mismatch *mismatch = &verdict->mismatch;
     const Tensor *tensor = &graph->tensors.items[mismatch->tensor];
     say_styled(out, STYLE_BAD, "NOT exact");
@@ -111,7 +111,7 @@ static void print_verdict(const Request *request, const Verdict *verdict) {
 }
 
 static void report_mismatch(const Request *request, const Verdict *verdict, cJSON *object) {
-    const Graph *graph = request->source.source->graphs.items;
+    const Graph *graph = model_entry(request->source.source);
     const Mismatch *mismatch = &verdict->mismatch;
     const Tensor *tensor = &graph->tensors.items[mismatch->tensor];
     json_add_text(object, "input", request->options.trials.items[verdict->trial].label);
@@ -147,15 +147,55 @@ static bool open_compiled(Request *request, Error *error) {
     return subject_open_compiled(request->arena, request->arguments, path, &request->compiled, error);
 }
 
+static bool verify_entry(Request *request, Verdict *verdict, Error *error) {
+    const Subject *compiled = &request->compiled;
+    if (!verify_compiled(request->arena, request->source.source, compiled->compiled, &compiled->target->platform,
+                         &request->options, verdict, error))
+        return FAIL_IN(error, "%s", request->source.path);
+    print_verdict(request, verdict);
+    return true;
+}
+
+static bool turn_to_signature(Request *request, const char *key, Error *error) {
+    Model *source = arena_copy(request->arena, request->source.source, sizeof *source);
+    Model compiled = *request->compiled.compiled->model;
+    if (!model_choose_signature(source, key, error) || !model_choose_signature(&compiled, key, error))
+        return FAIL_IN(error, "%s", request->compiled.path);
+    request->source.source = source;
+    request->compiled.compiled = compiled_subgraph(request->compiled.compiled, compiled.entry);
+    request->options.trials = (TrialList){0};
+    return gather_trials(request, error);
+}
+
+// Without a signature or inputs that are meant for one, all are verified. The report is of the first that fails or,
+// if none does, of the first that uses the NPU.
+static bool verify_signatures(Request *request, Verdict *verdict, Error *error) {
+    if (!verify_entry(request, verdict, error))
+        return false;
+    if (request->arguments->options.signature || request->arguments->inputs.count)
+        return true;
+    const Model *source = request->source.source;
+    FOR_EACH (signature, &source->signatures) {
+        if (signature->graph == source->entry || verdict->kind != VERDICT_EXACT)
+            continue;
+        Request next = *request;
+        Verdict its;
+        say(request->arguments->results, "\nSignature %s\n", signature->key);
+        if (!turn_to_signature(&next, signature->key, error) || !verify_entry(&next, &its, error))
+            return false;
+        if (its.kind != VERDICT_EXACT || is_unjudged(verdict)) {
+            *request = next;
+            *verdict = its;
+        }
+    }
+    return true;
+}
+
 static bool verify_once(Request *request, Error *error) {
     const Subject *compiled = &request->compiled;
     Verdict verdict;
-    if (!open_compiled(request, error))
+    if (!open_compiled(request, error) || !verify_signatures(request, &verdict, error))
         return false;
-    if (!verify_compiled(request->arena, request->source.source, compiled->compiled, &compiled->target->platform,
-                         &request->options, &verdict, error))
-        return FAIL_IN(error, "%s", request->source.path);
-    print_verdict(request, &verdict);
     cJSON *report = report_create(request->arguments);
     subject_report(report, compiled);
     json_add_text(report, "verdict", verdict_name(&verdict));

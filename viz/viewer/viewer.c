@@ -25,7 +25,7 @@ static bool open_subjects(Arena *arena, const Arguments *arguments, const char *
     }
     *setup = (InferenceSetup){compiled.compiled, &compiled.target->platform, .source = source.source};
     const char *difference =
-        arguments->compiled ? interface_difference(arena, source.source->graphs.items, compiled.compiled) : NULL;
+        arguments->compiled ? interface_difference(arena, model_entry(source.source), compiled.compiled) : NULL;
     if (difference)
         return FAIL(error, "%s was not compiled from %s: %s", arguments->compiled, path, difference);
     // A file that is wrong cannot be given its source's operators, and keeps the layers that its addresses suggest.

@@ -110,12 +110,12 @@ static PointResult simulate(Arena *arena, const NpusimModel *model) {
     else
         result = (PointResult){.status = POINT_OK,
                                .cycles = npusim_counter(simulation, "cycles"),
-                               .macs = summary_macs(&model->compiled),
+                               .macs = simulation_latest_result(simulation)->counters.macs,
                                .sram_bytes = model_sram_bytes(model),
                                .arena_bytes = info.arena_bytes,
                                .flash_bytes = (int64_t)info.file_size,
                                .cpu_operators = info.cpu_operators,
-                               .npu_operators = model->compiled.streams.count,
+                               .npu_operators = compiled_npu_operators(&model->compiled),
                                .cpu_sram_bytes = cpu_sram_bytes(model)};
     npusim_simulation_free(simulation);
     return result;

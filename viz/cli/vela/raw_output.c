@@ -116,6 +116,9 @@ static bool check_wholly_on_npu(const CompiledModel *compiled, Error *error) {
                         "raw output cannot hold CPU operators, and %s is one; --output-format tflite can, and "
                         "says why it is not on the NPU",
                         op->code == OP_CUSTOM ? op->custom_code : op_code_name(op->code));
+    FOR_EACH (signature, &compiled->model->signatures)
+        if (signature->graph != 0)
+            return FAIL(error, "raw output holds one signature, and this model has more; --output-format tflite can");
     if (compiled->streams.count != 1)
         return FAIL(error, "raw output holds one command stream, and this model has %d", compiled->streams.count);
     FOR_EACH (index, &compiled->graph->outputs)

@@ -184,7 +184,7 @@ void summary_csv_write(Arena *arena, FILE *stream, const Subject *subject, const
     const CompiledModel *compiled = subject->compiled;
     double seconds = (double)measurement->counters.cycles / (subject->target->platform.clock_mhz * 1e6);
     double rate = seconds > 0 ? 1 / seconds : NAN;
-    int64_t passes = compiled->graph->operators.count - compiled->streams.count, macs = summary_macs(compiled);
+    int64_t passes = compiled->graph->operators.count - compiled->streams.count, macs = measurement->counters.macs;
     FOR_EACH (commands, &compiled->streams)
         FOR_EACH (operation, &commands->operations)
             passes += is_kernel_operation(operation->kind);
@@ -196,7 +196,7 @@ void summary_csv_write(Arena *arena, FILE *stream, const Subject *subject, const
     add_real(&row, "inferences_per_second", rate);
     add_integer(&row, "batch_size", 1);
     add_real(&row, "inference_time", seconds);
-    add_integer(&row, "passes_before_fusing", subject->source->graphs.items->operators.count);
+    add_integer(&row, "passes_before_fusing", model_entry(subject->source)->operators.count);
     add_integer(&row, "passes_after_fusing", passes);
     add_memory_use(&row, subject);
     for (MemoryKind kind = 0; kind < MEMORY_KIND_COUNT; kind++)
@@ -219,7 +219,7 @@ static Row layer_row(Arena *arena, const Subject *subject, const Profile *profil
     int64_t beats[PORT_COUNT];
     for (int port = 0; port < PORT_COUNT; port++)
         beats[port] = (cost->read_bytes[port] + cost->write_bytes[port]) / npu->beat_bytes;
-    const Graph *source = subject->source->graphs.items;
+    const Graph *source = model_entry(subject->source);
     const Tensor *output =
         layer->source == NO_SOURCE ? NULL : operator_output(source, &source->operators.items[layer->source], 0);
     Row row = {.arena = arena};

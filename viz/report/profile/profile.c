@@ -130,6 +130,17 @@ static void add_cost(Cost *cost, const Profile *profile, const Operation *operat
     add_padding(cost, npu, operation);
 }
 
+// An IF or a WHILE is one layer, with all that it runs.
+static void add_call(Cost *cost, const NpuConfig *npu, const TimingCounters *counters) {
+    cost->cycles += counters->cycles;
+    cost->called_cycles += counters->cycles;
+    cost->macs += counters->macs;
+    for (int port = 0; port < PORT_COUNT; port++) {
+        cost->read_bytes[port] += counters->ports[port].read_beats * npu->beat_bytes;
+        cost->write_bytes[port] += counters->ports[port].write_beats * npu->beat_bytes;
+    }
+}
+
 static void add_streams(Profile *profile, const RunResult *result) {
     const CompiledModel *compiled = profile->compiled;
     for (int i = 0; i < compiled->streams.count; i++)
@@ -146,6 +157,12 @@ static void add_streams(Profile *profile, const RunResult *result) {
             add_cost(&profile->total, profile, &stream->operations.items[j], timing, span);
             profile->step_cycles[step + 1] = timing->cycles;
         }
+    }
+    FOR_EACH (call, &result->calls) {
+        int step = profile->layers.first_steps[call->operator_index];
+        add_call(&profile->costs[profile->layers.step_layers[step]], compiled->npu, &call->counters);
+        add_call(&profile->total, compiled->npu, &call->counters);
+        profile->step_cycles[step + 1] = call->counters.cycles;
     }
     for (int step = 0; step < profile->layers.step_count; step++)
         profile->step_cycles[step + 1] += profile->step_cycles[step];

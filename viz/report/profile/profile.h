@@ -31,6 +31,7 @@ typedef struct {
     int64_t live_sram; // the most while it runs
     int padded_depth;  // the channel count that wastes the most; 0 if there is none
     int padded_to;
+    int64_t called_cycles; // of `cycles`, those in subgraphs that an IF or a WHILE ran, which have no bound
 } Cost;
 
 // How busy a unit is over time, from 0 to 1, in equal slots.

@@ -64,6 +64,8 @@ static const char *bound_text(Arena *arena, const Profile *profile, const Cost *
     const char *name = profile_bound_name(arena, profile, main);
     if (cost->cycles == 0)
         return "hidden behind other work";
+    if (cost->called_cycles > cost->by_bound[main])
+        return "streams of its subgraphs";
     return main >= BOUND_PORTS && 2 * cost->dma_wait > cost->by_bound[main] ? arena_printf(arena, "%s (DMA wait)", name)
                                                                             : name;
 }
@@ -108,7 +110,7 @@ Table profile_table(Arena *arena, const Profile *profile) {
         table_integer(&table, layer_number(&profile->layers, i));
         table_text(&table, layer->kind);
         table_text(&table, layer->name);
-        if (layer->on_cpu)
+        if (layer->on_cpu && profile->costs[i].cycles == 0)
             add_cpu_figures(&table, &profile->costs[i]);
         else
             add_figures(&table, profile, &profile->costs[i]);
@@ -219,7 +221,13 @@ StringList profile_verdict(Arena *arena, const Profile *profile) {
         add_costliest(arena, profile, &lines);
         add_padding(arena, profile, &lines);
     }
-    int on_cpu = profile->compiled->graph->operators.count - profile->compiled->streams.count;
+    if (profile->total.called_cycles > 0)
+        PUSH(arena, &lines,
+             arena_printf(arena,
+                          "%.0f%% of the time is in subgraphs that an IF or a WHILE runs on inputs of 0. What "
+                          "bounds those is not worked out.",
+                          percent(profile->total.called_cycles, profile->total.cycles)));
+    int on_cpu = compiled_cpu_operators(profile->compiled);
     if (on_cpu > 0)
         PUSH(
             arena, &lines,

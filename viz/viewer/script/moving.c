@@ -86,7 +86,7 @@ static bool goto_mismatch(Line *line) {
     Element element;
     viewer_seek(line->viewer, mismatch_cursor(inference, &element));
     line->viewer->view.selected = element;
-    const Tensor *tensor = &inference->source->graphs.items->tensors.items[first->tensor];
+    const Tensor *tensor = &model_entry(inference->source)->tensors.items[first->tensor];
     Arena arena = {0};
     viewer_tell(line->viewer, "First mismatch: %s of '%s' is %.10g, and the reference has %.10g.%s",
                 element_label(&arena, &tensor->shape, first->element), tensor->name, first->actual, first->expected,

@@ -6,7 +6,7 @@
 #include <math.h>
 
 static const char *source_element(Arena *arena, const Inference *inference, const Match *match, Element at) {
-    const Tensor *tensor = &inference->source->graphs.items->tensors.items[match->tensor];
+    const Tensor *tensor = &model_entry(inference->source)->tensors.items[match->tensor];
     return arena_printf(arena, "\nIn the source: %s of '%s'",
                         element_label(arena, &tensor->shape, match_element(match, at.y, at.x, at.c)), tensor->name);
 }

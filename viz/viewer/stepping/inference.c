@@ -153,7 +153,7 @@ static Interpreter *run_reference(Inference *inference, const InferenceSetup *se
         "there is no source network to compare with; open the source, with --compiled for this file";
     if (!setup->source)
         return NULL;
-    const Graph *graph = setup->source->graphs.items;
+    const Graph *graph = model_entry(setup->source);
     Error error;
     Interpreter *reference = interpreter_create(inference->arena, setup->source, NULL, &error);
     for (int i = 0; reference && i < graph->inputs.count; i++) {

@@ -127,7 +127,7 @@ const char *step_counterpart(Arena *arena, const Inference *inference, int index
         return "";
     if (!step->match)
         return inference->matching.differs ? "matches no source tensor" : "writes an intermediate result";
-    const Tensor *tensor = &inference->source->graphs.items->tensors.items[step->match->tensor];
+    const Tensor *tensor = &model_entry(inference->source)->tensors.items[step->match->tensor];
     Extent extent = step->operation->ofm.extent;
     int64_t first = INT64_MAX, last = 0, count = shape_elements(&tensor->shape);
     for (int32_t c = 0; c < extent.depth; c++) {
@@ -152,7 +152,7 @@ const char *step_suspects(Arena *arena, const Inference *inference, int index) {
         inference->stream_steps[first->stream] + first->operation != index)
         return "";
     return arena_printf(arena, "\nThe cause may lie earlier, where nothing could be compared: in %s%s.",
-                        source_operator_label(arena, inference->source->graphs.items, first->unchecked.items[0]),
+                        source_operator_label(arena, model_entry(inference->source), first->unchecked.items[0]),
                         first->unchecked.count > 1 ? arena_printf(arena, " or %d more", first->unchecked.count - 1)
                                                    : "");
 }

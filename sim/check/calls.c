@@ -1,0 +1,80 @@
+#include "sim/check/calls.h"
+
+#include "common/graph/calls.h"
+#include "common/isa/dependency.h"
+
+#include <inttypes.h>
+
+static bool places_meet(Place a, Place b) {
+    return a.store != NO_STORE && a.store == b.store && a.offset < b.offset + b.size && b.offset < a.offset + a.size;
+}
+
+static bool any_meets(const CompiledModel *compiled, const IntList *tensors, Place place) {
+    FOR_EACH (tensor, tensors)
+        if (places_meet(compiled->places[*tensor], place))
+            return true;
+    return false;
+}
+
+static bool stream_writes(const CompiledModel *compiled, const Stream *stream, Place place) {
+    int region = region_of_store(stream, place.store);
+    if (region < 0)
+        return false;
+    Footprint held, written;
+    footprint_of_span(&held, (Span){(uint8_t)region, place.offset, place.size});
+    for (int i = 0; i < stream->operations.count; i++)
+        FOR_EACH_ACCESS (access, accesses_of(&stream->unaliased[i]) & WRITE_ACCESSES)
+            if (access_footprint(compiled->npu, &stream->unaliased[i], access, &written) &&
+                footprints_overlap(&held, &written, NULL))
+                return true;
+    return false;
+}
+
+static bool subgraph_writes(const CompiledModel *callee, Place place) {
+    FOR_EACH (op, &callee->graph->operators)
+        if (!is_npu_operator(op) && any_meets(callee, &op->outputs, place))
+            return true;
+    FOR_EACH (stream, &callee->streams)
+        if (stream_writes(callee, stream, place))
+            return true;
+    return any_meets(callee, &callee->graph->inputs, place);
+}
+
+static void check_call(const Reporter *reporter, Arena *scratch, const TensorSpan *spans, int index, Callees callees) {
+    const CompiledModel *compiled = reporter->compiled;
+    const Graph *graph = compiled->graph;
+    bool *called = NEW_ARRAY(scratch, bool, compiled->model->graphs.count);
+    for (int i = 0; i < callees.count; i++)
+        mark_called_graphs(compiled->model, callees.graphs[i], called);
+    for (int t = 0; t < graph->tensors.count; t++) {
+        Place place = compiled->places[t];
+        bool is_held = spans[t].first < index && spans[t].last > index && place.store != NO_STORE;
+        for (int g = 0; is_held && g < compiled->model->graphs.count; g++) {
+            if (!called[g] || !subgraph_writes(compiled_subgraph(compiled, g), place) ||
+                !report_wanted(reporter, HAZARD))
+                continue;
+            const char *message =
+                arena_printf(reporter->arena,
+                             "operator %d (%s) of subgraph %d: subgraph %d overwrites tensor '%s' at offset 0x%" PRIx64
+                             ", which is needed afterwards; move one of the two",
+                             index, op_code_name(graph->operators.items[index].code), compiled->subgraph, g,
+                             graph->tensors.items[t].name, (uint64_t)place.offset);
+            PUSH(reporter->arena, &reporter->findings->hazards,
+                 (Finding){FINDING_OVERWRITES_LIVE, NO_STREAM, NO_OPERATION, NO_OPERATION, .message = message});
+        }
+    }
+}
+
+void check_calls(const Reporter *reporter) {
+    const Graph *graph = reporter->compiled->graph;
+    Arena scratch = {0};
+    const TensorSpan *spans = NULL;
+    for (int i = 0; i < graph->operators.count; i++) {
+        const Operator *op = &graph->operators.items[i];
+        if (op->code != OP_IF && op->code != OP_WHILE)
+            continue;
+        spans = spans ? spans : tensor_spans(&scratch, graph, NULL);
+        check_call(reporter, &scratch, spans, i, operator_callees(op));
+    }
+    arena_free(&scratch);
+}
