@@ -61,8 +61,15 @@ static Tensors measure_tensors(Arena *arena, const Graph *graph) {
                        NEW_ARRAY(arena, bool, count)};
     for (int t = 0; t < count; t++) {
         tensors.producers[t] = NO_PRODUCER;
-        tensors.bytes[t] = is_constant(&graph->tensors.items[t]) ? 0 : tensor_bytes(&graph->tensors.items[t]);
+        const Tensor *tensor = &graph->tensors.items[t];
+        tensors.bytes[t] = tensor->data || tensor->is_variable ? 0 : tensor_bytes(tensor);
     }
+    // Only an LSTM's state is in the arena. The runtime keeps that of CPU operators.
+    FOR_EACH (op, &graph->operators)
+        FOR_EACH (input, &op->inputs)
+            if (op->code == OP_UNIDIRECTIONAL_SEQUENCE_LSTM && *input != NO_TENSOR &&
+                graph->tensors.items[*input].is_variable)
+                tensors.bytes[*input] = tensor_bytes(&graph->tensors.items[*input]);
     FOR_EACH (output, &graph->outputs)
         tensors.is_output[*output] = true;
     FOR_EACH (op, &graph->operators)
@@ -73,17 +80,24 @@ static Tensors measure_tensors(Arena *arena, const Graph *graph) {
     return tensors;
 }
 
-// Marks the tensors that must have been computed before the operator runs.
-static void mark_past(const Tensors *tensors, int index, bool *past) {
-    for (int o = index; o >= 0; o--) {
-        const Operator *op = &tensors->graph->operators.items[o];
-        bool precedes = o == index;
-        FOR_EACH (output, &op->outputs)
-            precedes |= past[*output];
-        FOR_EACH (input, &op->inputs)
-            if (precedes && *input != NO_TENSOR)
-                past[*input] = true;
-    }
+static bool writes_any(const Operator *op, const bool *marked) {
+    FOR_EACH (output, &op->outputs)
+        if (marked[*output])
+            return true;
+    return false;
+}
+
+static void mark_inputs(const Operator *op, bool *marked) {
+    FOR_EACH (input, &op->inputs)
+        if (*input != NO_TENSOR)
+            marked[*input] = true;
+}
+
+// Also marks all that the marked tensors are computed from, by the operators before `end`.
+static void mark_ancestors(const Graph *graph, int end, bool *marked) {
+    for (int o = end - 1; o >= 0; o--)
+        if (writes_any(&graph->operators.items[o], marked))
+            mark_inputs(&graph->operators.items[o], marked);
 }
 
 // Marks the tensors that the operator reads, or one that must run after it.
@@ -94,9 +108,8 @@ static void mark_needed(Arena *arena, const Graph *graph, int index, bool *neede
         bool follows = o == index;
         FOR_EACH (input, &op->inputs)
             follows |= *input != NO_TENSOR && future[*input];
-        FOR_EACH (input, &op->inputs)
-            if (follows && *input != NO_TENSOR)
-                needed[*input] = true;
+        if (follows)
+            mark_inputs(op, needed);
         FOR_EACH (output, &op->outputs)
             future[*output] = follows;
     }
@@ -124,7 +137,8 @@ static int64_t bytes_surely_alive(const Tensors *tensors, const int *owners, int
     Arena scratch = {0};
     bool *past = NEW_ARRAY(&scratch, bool, count), *needed = NEW_ARRAY(&scratch, bool, count);
     int64_t *counted = NEW_ARRAY(&scratch, int64_t, count), bytes = 0;
-    mark_past(tensors, index, past);
+    mark_inputs(op, past);
+    mark_ancestors(graph, index, past);
     mark_needed(&scratch, graph, index, needed);
     for (int t = 0; t < count; t++) {
         bool exists = past[t] || tensors->producers[t] == NO_PRODUCER;
@@ -180,8 +194,24 @@ static int64_t whole_bytes(const Graph *graph, const IntList *list) {
     return bytes;
 }
 
-int64_t default_arena_bytes(const Graph *graph) {
+// The graph with only the operators that its outputs depend on.
+static Graph without_dead_operators(Arena *arena, const Graph *whole) {
+    bool *wanted = NEW_ARRAY(arena, bool, whole->tensors.count);
+    FOR_EACH (output, &whole->outputs)
+        wanted[*output] = true;
+    mark_ancestors(whole, whole->operators.count, wanted);
+    Graph graph = *whole;
+    graph.operators.items = NEW_ARRAY(arena, Operator, whole->operators.count);
+    graph.operators.count = 0;
+    FOR_EACH (op, &whole->operators)
+        if (writes_any(op, wanted))
+            graph.operators.items[graph.operators.count++] = *op;
+    return graph;
+}
+
+int64_t default_arena_bytes(const Graph *whole) {
     Arena scratch = {0};
+    const Graph alive = without_dead_operators(&scratch, whole), *graph = &alive;
     Tensors tensors = measure_tensors(&scratch, graph);
     const int *owners = find_owners(&scratch, &tensors);
     const Moment *moments = rank_operators(&scratch, &tensors);

@@ -30,6 +30,11 @@ Test(default_arena, leaves_out_what_may_be_merged_or_done_in_place) {
                  2 * 1024);
 }
 
+Test(default_arena, leaves_out_what_no_output_depends_on) {
+    cr_assert_eq(bytes_for("{'op': 'CONV_2D', 'filters': 64}, {'op': 'CONV_2D', 'inputs': ['x'], 'filters': 16}"),
+                 2048);
+}
+
 Test(default_arena, does_not_count_on_an_order_of_branches) {
     cr_assert_eq(bytes_for("{'op': 'CONV_2D', 'name': 'a', 'inputs': ['x'], 'filters': 64},"
                            "{'op': 'CONV_2D', 'name': 'b', 'inputs': ['x'], 'filters': 64},"
