@@ -9,7 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-// An operator that works on quantised data. `second` is its input 1, if it has one.
+// An operator that works on quantised data. `second` is its input 1, or `input` again if it has none.
 typedef struct {
     const Graph *graph;
     const Operator *op;
@@ -157,7 +157,7 @@ static bool widens_int4(const Case *c) {
 }
 
 static MicroVerdict judge_quantised(const Case *c) {
-    if (c->input->is_int4 || (c->second && c->second->is_int4 && !widens_int4(c)))
+    if (c->input->is_int4 || (c->second->is_int4 && !widens_int4(c)))
         return when(true, MICRO_REFUSES, "its kernel does not take int4 here");
     switch (c->op->code) {
     case OP_DEPTHWISE_CONV_2D:
@@ -253,6 +253,7 @@ MicroVerdict micro_verdict(const Graph *graph, const Operator *op) {
         return (MicroVerdict){0};
     if (!takes_types(&c))
         return when(true, MICRO_REFUSES, "its kernel does not take this type");
+    c.second = c.second ? c.second : c.input;
     c.wide = c.input->type == TYPE_INT16;
     // Only a shape rule makes sure that the operands are there.
     return is_quantised(c.input) && operator_rule(op->code) ? judge_quantised(&c) : (MicroVerdict){0};

@@ -2,6 +2,7 @@
 #include "sim/compiled_model.h"
 #include "viz/cli/commands.h"
 #include "viz/cli/reference.h"
+#include "viz/cli/runtime_notes.h"
 #include "viz/cli/save.h"
 
 static bool ref(Arena *arena, const Arguments *arguments, Error *error) {
@@ -21,7 +22,9 @@ static bool ref(Arena *arena, const Arguments *arguments, Error *error) {
     if (!samples_save_outputs(arena, arguments, &outputs, error))
         return false;
     samples_print_outputs(arena, arguments->results, &outputs);
+    runtime_notes_print(arguments->results, &model, NULL);
     cJSON *report = report_create(arguments);
+    runtime_notes_report(report, &model, NULL);
     samples_report(report, &inputs, &outputs);
     return save_json(arguments, report, error);
 }
