@@ -215,6 +215,7 @@ static double burden(Arena *arena, const Dependencies *graph, const int *order, 
 }
 
 void reorder_parts(Builder *builder) {
+    enum { PLAIN_ORDERS = 3, HOISTING_MARGIN = 8 };
     Program *program = builder->program;
     Arena *scratch = builder->scratch;
     int count = program->parts.count;
@@ -235,6 +236,9 @@ void reorder_parts(Builder *builder) {
     for (int i = 0; i < 3 * COUNT_OF(bases); i++) {
         const int *order = i % 3 ? group_by_processor(scratch, &graph, bases[i / 3], i % 3 == 1) : bases[i / 3];
         double weight = burden(scratch, &graph, order, only_memory);
+        // Hoisting breaks up the chains that cascades need, so it has to pay clearly.
+        if (i / 3 >= PLAIN_ORDERS && !only_memory)
+            weight += weight / HOISTING_MARGIN;
         if (weight < least) {
             least = weight;
             best = order;
