@@ -53,6 +53,11 @@ typedef struct {
     Findings findings;
 } RunResult;
 
+// Whether an inference ran any stream. One in a branch that was not taken does not count.
+static inline bool run_used_npu(const CompiledModel *compiled, const RunResult *result) {
+    return compiled->streams.count > 0 || result->calls.count > 0;
+}
+
 // It keeps pointing at `compiled`, and serves one thread at a time. `options` may be NULL. It fails on a CPU operator
 // that the reference interpreter lacks.
 Simulator *simulator_create(const CompiledModel *compiled, const SimulatorOptions *options, Error *error);

@@ -16,6 +16,7 @@ typedef struct {
     Simulator *simulator;
     Findings findings; // the longest list that a trial has drawn
     int compared;
+    bool used_npu;
     // The earliest trial of this worker's that went wrong, if `kind` or the error's says that one did
     int trial, inference;
     VerdictKind kind;
@@ -82,6 +83,7 @@ static void keep_findings(Arena *arena, Findings *kept, const Findings *findings
 static VerdictKind simulate_and_compare(const Verifier *verifier, Bench *bench) {
     const Graph *graph = model_entry(verifier->source);
     bool ran = simulator_run(bench->simulator, &bench->error);
+    bench->used_npu |= run_used_npu(verifier->compiled, simulator_result(bench->simulator));
     keep_findings(&bench->arena, &bench->findings, &simulator_result(bench->simulator)->findings);
     for (int i = 0; ran && i < graph->outputs.count; i++) {
         int output = graph->outputs.items[i];
@@ -163,6 +165,7 @@ static bool conclude(Arena *arena, const Verifier *verifier, int workers, Verdic
     Bench *failed = NULL;
     for (Bench *bench = verifier->benches; bench < verifier->benches + workers; bench++) {
         verdict->compared += bench->compared;
+        verdict->uses_npu |= bench->used_npu;
         keep_findings(arena, &verdict->findings, &bench->findings);
         if (bench->trial == verifier->first_failure)
             failed = bench;
@@ -191,7 +194,6 @@ static bool conclude(Arena *arena, const Verifier *verifier, int workers, Verdic
 bool verify_compiled(Arena *arena, const Model *source, const CompiledModel *compiled, const Platform *platform,
                      const VerifyOptions *options, Verdict *verdict, Error *error) {
     *verdict = (Verdict){.inferences = has_state(model_entry(source)) ? INFERENCES_WITH_STATE : 1};
-    verdict->uses_npu = compiled_npu_operators(compiled) > 0;
     if ((verdict->message = interface_difference(arena, model_entry(source), compiled))) {
         verdict->kind = VERDICT_INTERFACE;
         return true;
