@@ -179,9 +179,10 @@ static bool fit(Arena *arena, const Graph *graph, const CompileOptions *options,
 }
 
 // A subgraph's share of the budget is only an estimate, so one that misses it takes the least that it can.
-static bool fit_or_overrun(Sharing *sharing, int index, const Graph *graph, CompileOptions options, Schedule *schedule,
+static bool fit_or_overrun(Sharing *sharing, const Graph *graph, CompileOptions options, Schedule *schedule,
                            Error *error) {
-    Compilation unreported = {0}, *result = index == sharing->whole->source->entry ? sharing->result : &unreported;
+    // What is said of one subgraph's budget is not true of a shared arena.
+    Compilation unreported = {0}, *result = sharing->is_shared ? &unreported : sharing->result;
     if (fit(sharing->arena, graph, &options, schedule, result, error))
         return true;
     if (!sharing->is_shared || !result->least_bytes)
@@ -198,7 +199,7 @@ static bool schedule_graph(Sharing *sharing, int index, int64_t held, Error *err
         if (!make_room(sharing, index, &graph, i, held, error))
             return false;
     Schedule *schedule = NEW(arena, Schedule);
-    if (!fit_or_overrun(sharing, index, &graph, options_for(sharing, index, held), schedule, error))
+    if (!fit_or_overrun(sharing, &graph, options_for(sharing, index, held), schedule, error))
         return index > 0 && FAIL_IN(error, "subgraph %d", index);
     whole->graphs[index].schedule = schedule;
     whole->cache_bytes = max64(whole->cache_bytes, schedule->region_bytes[REGION_CACHE]);

@@ -153,3 +153,13 @@ Test(subgraphs, each_tensor_has_one_writer) {
     }
     cr_assert_eq(handed_on, 2);
 }
+
+Test(subgraphs, a_loop_that_cannot_be_run_is_timed_once_with_a_warning) {
+    Proof *proof =
+        proof_of("ethos-u55-128", MAIN(LOOP("a", "zero", "x") ",{'op':'CUSTOM','custom_code':'mine','inputs':['a']}"));
+    proof_compile(proof);
+    RunResult result = timing_of(&proof->compiled, true);
+    cr_assert_eq(result.counters.macs, 2 * 16 * 16 * 8 * 8 * 9);
+    cr_assert_eq(result.findings.warnings.count, 1);
+    assert_contains(result.findings.warnings.items[0].message, "each loop's body once");
+}
