@@ -22,7 +22,8 @@ static bool save_values(Arena *arena, const Simulation *simulation, Error *error
 
 // Where nothing runs on the NPU, equal values say nothing about it.
 static bool is_judged(const Simulation *simulation) {
-    return simulation->mismatch || (simulation->compared && compiled_npu_operators(simulation->subject->compiled));
+    return simulation->mismatch ||
+           (simulation->compared && run_used_npu(simulation->subject->compiled, simulation_result(simulation)));
 }
 
 static bool save_report(const Simulation *simulation, Error *error) {
