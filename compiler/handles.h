@@ -29,6 +29,8 @@ struct NpusimSimulation {
     Simulator *simulator;
     bool under_way, has_result;
     Arena label;
+    Arena arena;                 // holds the next
+    const char *const *blockers; // for each output: see blocked_outputs
 };
 
 // Reads the configuration and platform files, and checks every name. `options` may be NULL.

@@ -1,6 +1,7 @@
 // The public face of the library: each function turns a request into calls to the layers, and their Error into its own.
 #include "compiler/handles.h"
 
+#include "common/ref/blocked.h"
 #include "common/base/file.h"
 
 #include <stdlib.h>
@@ -280,6 +281,8 @@ NpusimSimulation *npusim_simulate(const NpusimModel *model, NpusimMode mode, Npu
     if (!simulation)
         abort();
     *simulation = (NpusimSimulation){.model = model, .simulator = simulator};
+    const Model *whole = model->compiled.model;
+    simulation->blockers = blocked_outputs(&simulation->arena, whole, (int)(model->compiled.graph - whole->graphs.items));
     return simulation;
 }
 
@@ -288,6 +291,7 @@ void npusim_simulation_free(NpusimSimulation *simulation) {
         return;
     simulator_destroy(simulation->simulator);
     arena_free(&simulation->label);
+    arena_free(&simulation->arena);
     free(simulation);
 }
 
@@ -298,7 +302,7 @@ void *npusim_input(NpusimSimulation *simulation, int index) {
 
 const void *npusim_output(const NpusimSimulation *simulation, int index) {
     int count = graph_of(simulation->model)->outputs.count;
-    return within(index, count) ? simulator_output(simulation->simulator, index) : NULL;
+    return within(index, count) && !simulation->blockers[index] ? simulator_output(simulation->simulator, index) : NULL;
 }
 
 const void *npusim_region(NpusimSimulation *simulation, int region, size_t *size) {

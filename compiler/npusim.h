@@ -105,7 +105,8 @@ NPUSIM_API NpusimSimulation *npusim_simulate(const NpusimModel *model, NpusimMod
 NPUSIM_API void npusim_simulation_free(NpusimSimulation *simulation);
 
 // Write inputs here before an inference, and read outputs after it. A region is one of a bare payload's.
-// Each is NULL if there is no such thing, and with NPUSIM_TIMING_ONLY.
+// Each is NULL if there is no such thing, and with NPUSIM_TIMING_ONLY. So is an output that depends on an operator that
+// npusim does not know.
 NPUSIM_API void *npusim_input(NpusimSimulation *simulation, int index);
 NPUSIM_API const void *npusim_output(const NpusimSimulation *simulation, int index);
 NPUSIM_API const void *npusim_region(NpusimSimulation *simulation, int region, size_t *size);

@@ -413,6 +413,8 @@ static bool take_step(Simulator *simulator, bool *stop, Error *error) {
     if (step.stream == NO_STREAM ||
         ++simulator->next.operation == compiled->streams.items[step.stream].operations.count)
         simulator->next = first_step_of(compiled, step.operator_index + 1);
+    if (step.stream == NO_STREAM && simulator->interpreter && interpreter_ended_early(simulator->interpreter))
+        simulator->next = first_step_of(compiled, compiled->graph->operators.count);
     if (simulator->options.after_step)
         *stop = !simulator->options.after_step(simulator->options.context, simulator, step);
     return true;

@@ -45,6 +45,27 @@ static void compute_outputs(Arena *arena, Graph *graph, const Operator *op) {
             graph->tensors.items[op->outputs.items[i]].data = values[i];
 }
 
+static void mark_varying_slice(Graph *graph, const Operator *op, const bool *is_open) {
+    const Tensor *begin = operator_input(graph, op, 1), *size = operator_input(graph, op, 2);
+    if (op->code == OP_SLICE && begin && size && !(begin->data && size->data) && op->outputs.count == 1)
+        graph->tensors.items[op->outputs.items[0]].shape_varies = is_open[op->outputs.items[0]];
+}
+
+static void keep_stored_shapes(Graph *graph, const IntList *tensors) {
+    FOR_EACH (index, tensors)
+        if ((unsigned)*index < (unsigned)graph->tensors.count)
+            graph->tensors.items[*index].shape_varies = false;
+}
+
+void mark_varying_shapes(Graph *graph, const bool *is_open) {
+    FOR_EACH (op, &graph->operators)
+        mark_varying_slice(graph, op, is_open);
+    FOR_EACH (op, &graph->operators)
+        if (op->code != OP_CONCATENATION)
+            keep_stored_shapes(graph, &op->inputs);
+    keep_stored_shapes(graph, &graph->outputs);
+}
+
 // The values of shape arithmetic go into a copy of the tensors, so that the graph keeps its operators.
 void resolve_open_shapes(Graph *graph, const bool *is_open) {
     Arena scratch = {0};
@@ -54,7 +75,10 @@ void resolve_open_shapes(Graph *graph, const bool *is_open) {
         infer_outputs(&known, op, is_open);
         compute_outputs(&scratch, &known, op);
     }
-    for (int i = 0; i < graph->tensors.count; i++)
+    mark_varying_shapes(&known, is_open);
+    for (int i = 0; i < graph->tensors.count; i++) {
         graph->tensors.items[i].shape = known.tensors.items[i].shape;
+        graph->tensors.items[i].shape_varies = known.tensors.items[i].shape_varies;
+    }
     arena_free(&scratch);
 }

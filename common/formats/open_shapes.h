@@ -7,3 +7,6 @@
 // Gives the computed tensors with `is_open` the shapes that follow from the inputs' own. The operators' indices must be
 // valid. Whatever else is wrong with the graph is left for validation to explain.
 void resolve_open_shapes(Graph *graph, const bool *is_open);
+
+// Sets `shape_varies` where it applies. The function above does so too.
+void mark_varying_shapes(Graph *graph, const bool *is_open);

@@ -238,6 +238,8 @@ static void complete_open_shapes(Reader *reader, Graph *graph) {
         any &= !is_npu_operator(op);
     if (any)
         resolve_open_shapes(graph, is_open);
+    else
+        mark_varying_shapes(graph, is_open);
 }
 
 // An open height or length is stored as 1, which few networks can work on.

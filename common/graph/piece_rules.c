@@ -22,6 +22,10 @@ static bool append_axes(Inference *inference, const Shape *shape, int first, int
 }
 
 bool infer_concatenation(Inference *inference) {
+    for (int i = 0; i < inference->op->inputs.count; i++)
+        inference->result->known &= !operand(inference, i)->shape_varies;
+    if (!inference->result->known)
+        return true;
     int axis;
     if (!rule_resolve_axis(inference, inference->options->axis, inference->in->rank, &axis))
         return false;

@@ -48,6 +48,9 @@ typedef struct {
     Shape shape;
     Quantisation quantisation;
     const void *data; // a constant's elements, aligned for their type; otherwise NULL
+    // `shape` is a placeholder. So it is for the two slices with which a converted loop writes one item of a list, and
+    // only CONCATENATION reads such a tensor.
+    bool shape_varies;
     bool is_variable; // keeps its value from one inference to the next
     // The bytes of a constant that is no plain array (strings, packed or sparse elements). Its `data` is NULL.
     Bytes packed;

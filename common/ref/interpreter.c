@@ -3,6 +3,7 @@
 
 #include "common/base/limits.h"
 #include "common/graph/calls.h"
+#include "common/ref/blocked.h"
 #include "common/ref/kernel.h"
 
 #include <inttypes.h>
@@ -21,6 +22,9 @@ typedef struct {
     void **memory;        // for each tensor
     Resource **resources; // for each tensor that is a handle
     KernelState *states;  // for each operator
+    bool *is_unknown; // for each operator
+    const char *const *blocked; // for each tensor, in an entry
+    Tensor *tensors; // the graph's, or a copy if some change their shapes
     bool prepared, called;
 } Frame;
 
@@ -96,7 +100,8 @@ static Frame *frame_of(Interpreter *interpreter, int index) {
     *frame = (Frame){.graph = graph,
                      .memory = NEW_ARRAY(interpreter->arena, void *, graph->tensors.count),
                      .resources = NEW_ARRAY(interpreter->arena, Resource *, graph->tensors.count),
-                     .states = NEW_ARRAY(interpreter->arena, KernelState, graph->operators.count)};
+                     .states = NEW_ARRAY(interpreter->arena, KernelState, graph->operators.count),
+ .is_unknown = NEW_ARRAY(interpreter->arena, bool, graph->operators.count), .tensors = graph->tensors.items};
     for (int i = 0; i < graph->tensors.count; i++) {
         const Tensor *tensor = &graph->tensors.items[i];
         frame->memory[i] = memory && memory[i] ? memory[i] : tensor->is_variable ? NULL : (void *)tensor->data;
@@ -143,12 +148,28 @@ static bool is_external(const Interpreter *interpreter, const Operator *op) {
     return op->code == OP_CUSTOM && code && same_text(op->custom_code, code);
 }
 
+// A slice whose size varies gets room for all of its input.
+static bool prepare_varying_slice(Interpreter *interpreter, Frame *frame, const Operator *op, Error *error) {
+    const Graph *graph = frame->graph;
+    if (frame->tensors == graph->tensors.items)
+        frame->tensors = arena_copy(interpreter->arena, frame->tensors, (size_t)graph->tensors.count * sizeof(Tensor));
+    return allocate(interpreter->arena, tensor_bytes(operator_input(graph, op, 0)), operator_output(graph, op, 0),
+                    &frame->memory[op->outputs.items[0]], error);
+}
+
 static bool prepare_operator(Interpreter *interpreter, Frame *frame, const Operator *op, Error *error) {
     if (is_external(interpreter, op))
         return true;
-    if (!reference_supports(frame->graph, op, error) || !give_memory(interpreter->arena, frame, &op->inputs, error) ||
+    if (!give_memory(interpreter->arena, frame, &op->inputs, error) ||
         !give_memory(interpreter->arena, frame, &op->outputs, error))
         return false;
+    Error ignored;
+    if (!reference_supports(frame->graph, op, &ignored)) {
+        frame->is_unknown[op - frame->graph->operators.items] = true;
+        return true;
+    }
+    if (op->code == OP_SLICE && operator_output(frame->graph, op, 0)->shape_varies)
+        return prepare_varying_slice(interpreter, frame, op, error);
     if (op->code == OP_VAR_HANDLE)
         frame->resources[op->outputs.items[0]] = resource_named(interpreter, &op->options);
     if (op->code == OP_READ_VARIABLE || op->code == OP_ASSIGN_VARIABLE)
@@ -181,11 +202,23 @@ static bool prepare_graph(Interpreter *interpreter, Frame *frame, Error *error) 
     return true;
 }
 
+static bool check_some_output(Interpreter *interpreter, Frame *frame, Error *error) {
+    const IntList *outputs = &frame->graph->outputs;
+    if (!frame->blocked)
+        frame->blocked = blocked_tensors(interpreter->arena, interpreter->model, (int)(frame - interpreter->frames),
+                                         interpreter->setup.external_code);
+    FOR_EACH (output, outputs)
+        if (!frame->blocked[*output])
+            return true;
+    return outputs->count == 0 || FAIL(error, "%s", frame->blocked[outputs->items[0]]);
+}
+
 bool interpreter_enter(Interpreter *interpreter, int graph, Error *error) {
     if (graph < 0 || graph >= interpreter->model->graphs.count)
         return FAIL(error, "the model has no subgraph %d", graph);
     interpreter->setup.entry = graph;
-    return prepare_graph(interpreter, frame_of(interpreter, graph), error);
+    Frame *frame = frame_of(interpreter, graph);
+    return check_some_output(interpreter, frame, error) && prepare_graph(interpreter, frame, error);
 }
 
 Interpreter *interpreter_create(Arena *arena, const Model *model, const InterpreterSetup *setup, Error *error) {
@@ -217,7 +250,7 @@ static const Operand *operands_of(Arena *arena, const Frame *frame, const IntLis
     Operand *operands = NEW_ARRAY(arena, Operand, tensors->count);
     for (int i = 0; i < tensors->count; i++)
         if (tensors->items[i] != NO_TENSOR)
-            operands[i] = (Operand){&frame->graph->tensors.items[tensors->items[i]], frame->memory[tensors->items[i]]};
+            operands[i] = (Operand){&frame->tensors[tensors->items[i]], frame->memory[tensors->items[i]]};
     return operands;
 }
 
@@ -295,14 +328,28 @@ static bool run_kernel(Interpreter *interpreter, const Frame *frame, const Opera
     Arena scratch = {0};
     KernelState *state = &frame->states[op - frame->graph->operators.items];
     state->arena = interpreter->arena;
-    bool ok = kernel_run(&(Call){op, operands_of(&scratch, frame, &op->inputs),
-                                 operands_of(&scratch, frame, &op->outputs), &scratch, error, state});
+    Call call = {op, operands_of(&scratch, frame, &op->inputs), operands_of(&scratch, frame, &op->outputs), &scratch, error, state};
+    bool resizes = op->code == OP_SLICE && call.outputs->tensor->shape_varies;
+    bool ok = (!resizes || slice_shape(&call, &frame->tensors[op->outputs.items[0]].shape)) && kernel_run(&call);
     arena_free(&scratch);
     interpreter->ended_early = state->ends_inference;
     return ok;
 }
 
+// Gives tensors that were not computed a value, the same in the reference and in a simulation.
+static void clear_tensors(const Frame *frame, const IntList *tensors) {
+    FOR_EACH (index, tensors) {
+        const Tensor *tensor = &frame->graph->tensors.items[*index];
+        if (!tensor->data && !tensor->is_variable && tensor_bytes(tensor) > 0)
+            fill_with_zero_point(tensor, frame->memory[*index]);
+    }
+}
+
 static bool run_own(Interpreter *interpreter, const Frame *frame, const Operator *op, Error *error) {
+    if (frame->is_unknown[op - frame->graph->operators.items]) {
+        clear_tensors(frame, &op->outputs);
+        return true;
+    }
     switch (op->code) {
     case OP_VAR_HANDLE:
         return true;
@@ -321,6 +368,16 @@ static bool run_own(Interpreter *interpreter, const Frame *frame, const Operator
     }
 }
 
+// An operator may well fail on what stands in for an unknown operator's result.
+static bool run_or_excuse(Interpreter *interpreter, const Frame *frame, const Operator *op, Error *error) {
+    if (run_own(interpreter, frame, op, error))
+        return true;
+    if (!frame->blocked || op->outputs.count == 0 || !frame->blocked[op->outputs.items[0]])
+        return false;
+    clear_tensors(frame, &op->outputs);
+    return true;
+}
+
 static bool run_operator(Interpreter *interpreter, const Frame *frame, int index, Error *error) {
     const InterpreterSetup *setup = &interpreter->setup;
     const Operator *op = &frame->graph->operators.items[index];
@@ -331,7 +388,9 @@ static bool run_operator(Interpreter *interpreter, const Frame *frame, int index
                                  : FAIL(error, "nothing was given to run it");
     else
         ok = (!setup->before_own || setup->before_own(setup->context, graph, index, error)) &&
-             run_own(interpreter, frame, op, error);
+             run_or_excuse(interpreter, frame, op, error);
+    if (interpreter->ended_early && graph == setup->entry)
+        clear_tensors(frame, &frame->graph->outputs);
     return ok || blame(interpreter, frame->graph, index, error);
 }
 

@@ -38,6 +38,9 @@ void *interpreter_tensor(const Interpreter *interpreter, int tensor);
 // The same for any subgraph, as its last call left it. NULL too if no entry so far can call that subgraph.
 void *interpreter_graph_tensor(const Interpreter *interpreter, int graph, int tensor);
 
+// An unknown operator gives zeros, and blocked.h says what then has no meaning. A model is refused only if that is
+// true of every output.
+
 // One inference. Variables keep their values for the next. It fails on data that an operator cannot use, such as an
 // index out of range or a division by zero.
 bool interpreter_run(Interpreter *interpreter, Error *error);
@@ -45,7 +48,7 @@ bool interpreter_run(Interpreter *interpreter, Error *error);
 // The same for operator `index` of the entry alone, with all that it calls.
 bool interpreter_run_operator(Interpreter *interpreter, int index, Error *error);
 
-// Whether a CIRCULAR_BUFFER that waits for more input ended the last run. The outputs are then not meant to be read.
+// Whether a CIRCULAR_BUFFER that waits for more input ended the last run. The outputs then hold their zero point.
 bool interpreter_ended_early(const Interpreter *interpreter);
 
 // Back to the state before the first inference: variable tensors hold their zero point (the caller's memory too),

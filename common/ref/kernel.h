@@ -125,6 +125,11 @@ bool custom_option(const Call *call, const char *name, int64_t least, int64_t mo
 // The operator's state, which is zeros after a reset, or NULL and an error. Every call must ask for the same size.
 void *kernel_state(const Call *call, int64_t bytes);
 
+// movement.c
+
+// The shape of a SLICE's result, which may be empty, from the values of its operands.
+bool slice_shape(const Call *call, Shape *shape);
+
 // unary.c
 
 // What a one-input elementwise operator does to a real number.

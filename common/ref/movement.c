@@ -44,6 +44,19 @@ bool run_pad(const Call *call) {
     return rearrange(call, &plan, input, output, value.tensor ? value.data : zero);
 }
 
+bool slice_shape(const Call *call, Shape *shape) {
+    Operand input = call->inputs[0];
+    *shape = input.tensor->shape;
+    for (int axis = 0; axis < shape->rank; axis++) {
+        int64_t begin = parameter(call->inputs[1], axis), size = parameter(call->inputs[2], axis);
+        size = size == -1 ? dimension(input, axis) - begin : size;
+        if (begin < 0 || size < 0 || begin + size > dimension(input, axis))
+            return FAIL(call->error, "its slice does not lie within axis %d", axis);
+        shape->dims[axis] = (int32_t)size;
+    }
+    return true;
+}
+
 bool run_slice(const Call *call) {
     Operand input = call->inputs[0], begins = call->inputs[1], sizes = call->inputs[2];
     int rank = input.tensor->shape.rank;

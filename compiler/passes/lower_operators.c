@@ -107,6 +107,10 @@ static bool is_wanted(Builder *builder, const Operator *op) {
     return true;
 }
 
+static bool has_varying_shape(const Tensor *tensor) {
+    return tensor->shape_varies;
+}
+
 static bool is_allowed(Builder *builder, const Operator *op) {
     const Graph *graph = builder->graph;
     if (op->code == OP_CUSTOM)
@@ -118,6 +122,8 @@ static bool is_allowed(Builder *builder, const Operator *op) {
         return explain_float(builder, op);
     if (any_tensor(graph, &op->inputs, is_packed))
         return GIVE_UP(builder, "it reads a sparse, block-scaled, packed or string constant; store it as plain int8");
+    if (any_tensor(graph, &op->inputs, has_varying_shape))
+        return GIVE_UP(builder, "the shape of an input changes as the network runs; unroll the loop");
     const Lowering *lowering = lowering_for(op->code);
     if (!lowering)
         return explain_missing(builder, op);

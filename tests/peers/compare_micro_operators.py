@@ -104,7 +104,11 @@ def builtin_cases() -> Iterator[Case]:
     yield Case("CAST", [Tensor("uint32", shape)], [Tensor("int32", shape)])
     yield Case("CAST", [Tensor("int16", shape)], [Tensor("uint32", shape)])
     for kind in "float32", "int8", "int16", "int32":
-        inputs = [Tensor(kind, shape), Tensor(kind, [between(1, n) for n in shape]), Tensor("int32", [len(shape)], bits=3)]
+        inputs = [
+            Tensor(kind, shape),
+            Tensor(kind, [between(1, n) for n in shape]),
+            Tensor("int32", [len(shape)], bits=3),
+        ]
         yield Case("DYNAMIC_UPDATE_SLICE", inputs, [Tensor(kind, shape)])
     for kind, result in ("float32", "float32"), ("int8", "int8"), ("int8", "float32"):
         inputs = [listed("int32", generator.integers(0, 7, 3)), constant(kind, [7, *shape], 0.1 * (kind == "int8"))]
@@ -151,7 +155,9 @@ def band_cases() -> Iterator[Case]:
     shares = "smoothing one_minus_smoothing alternate_smoothing alternate_one_minus_smoothing min_signal_remaining"
     options = {name: between(0, 1 << 14) for name in shares.split()}
     options |= {"clamping": bool(between(0, 1)), "num_channels": count, "smoothing_bits": between(0, 10)}
-    yield Case("SignalFilterBankSpectralSubtraction", [bands], [bands, bands], options | {"spectral_subtraction_bits": 14})
+    yield Case(
+        "SignalFilterBankSpectralSubtraction", [bands], [bands, bands], options | {"spectral_subtraction_bits": 14}
+    )
     yield Case("SignalPCAN", [bands, bands, constant("int16", [125])], [bands], {"snr_shift": between(0, 20)})
 
 
@@ -230,7 +236,9 @@ def model_of(case: Case) -> bytes:
     body.operators = [operator(1, inputs, body.outputs, case.table, case.options)]
     for _ in range(CALLS):
         inputs, outputs = add(main, [listed("bool", [True]), *fed_inputs(case)]), add(main, case.outputs)
-        main.operators.append(operator(0, inputs, outputs, "IfOptions", {"thenSubgraphIndex": 1, "elseSubgraphIndex": 1}))
+        main.operators.append(
+            operator(0, inputs, outputs, "IfOptions", {"thenSubgraphIndex": 1, "elseSubgraphIndex": 1})
+        )
         main.inputs += inputs[1:]
         main.outputs += outputs
     codes = [operator_code("IF"), operator_code(case.name)]

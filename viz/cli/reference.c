@@ -36,6 +36,7 @@ bool reference_run_samples(Arena *arena, const Arguments *arguments, const Model
     // An interpreter may allocate as it runs, and an arena serves one thread at a time.
     Arena *arenas = NEW_ARRAY(arena, Arena, workers);
     bool done = samples_make_outputs(arena, job.graph, inputs, outputs, error);
+    samples_find_blockers(arena, model, job.graph, outputs);
     for (int i = 0; done && i < workers; i++)
         done = (job.interpreters[i] = interpreter_create(&arenas[i], model, NULL, error)) != NULL;
     done = done && samples_for_each(arguments, inputs, interpret_sample, &job, error);

@@ -1,5 +1,6 @@
 #include "viz/cli/samples.h"
 
+#include "common/ref/blocked.h"
 #include "common/base/integers.h"
 #include "common/base/parallel.h"
 #include "common/formats/npy.h"
@@ -21,7 +22,7 @@ bool samples_make_outputs(Arena *arena, const Graph *graph, const Samples *input
     FOR_EACH (index, &graph->outputs) {
         const Tensor *tensor = &graph->tensors.items[*index];
         Series series = {tensor, arena_try_alloc(arena, (size_t)(tensor_bytes(tensor) * inputs->count)),
-                         tensor_bytes(tensor)};
+                         tensor_bytes(tensor), NULL};
         if (!series.data)
             return FAIL(error, "there is not enough memory for %d of output '%s'", inputs->count, tensor->name);
         PUSH(arena, &outputs->tensors, series);
@@ -62,11 +63,26 @@ static bool series_file(Arena *arena, const Arguments *arguments, const Samples 
     return npy_write(arena, &array, file, error);
 }
 
+void samples_find_blockers(Arena *arena, const Model *model, const Graph *graph, Samples *outputs) {
+    const char *const *causes = blocked_outputs(arena, model, (int)(graph - model->graphs.items));
+    for (int i = 0; i < outputs->tensors.count; i++)
+        outputs->tensors.items[i].blocker = causes[i];
+}
+
+static void warn_of_blockers(const Samples *outputs) {
+    for (int i = 0; i < outputs->tensors.count; i++)
+        if (outputs->tensors.items[i].blocker)
+            say_warning("output %d is not computed, since it depends on %s", i, outputs->tensors.items[i].blocker);
+}
+
 bool samples_save_outputs(Arena *arena, const Arguments *arguments, const Samples *outputs, Error *error) {
+    warn_of_blockers(outputs);
     if (!arguments->output_dir)
         return true;
     NumberedFiles files = {0};
     for (int i = 0; i < outputs->tensors.count; i++) {
+        if (outputs->tensors.items[i].blocker)
+            continue;
         NumberedFile file = {.name = arena_printf(arena, "output_%d.npy", i)};
         if (!series_file(arena, arguments, outputs, i, &file.contents, error))
             return false;
@@ -96,7 +112,9 @@ void samples_print_outputs(Arena *arena, FILE *stream, const Samples *outputs) {
         fprintf(stream, "Output %d  %s %s '", i, type_name(series->tensor->type), shape_text(arena, &shape));
         escape_terminal(stream, series->tensor->name, false);
         putc('\'', stream);
-        if (outputs->count == 1)
+        if (series->blocker)
+            fputs(", not computed", stream);
+        else if (outputs->count == 1)
             print_largest(stream, series);
         putc('\n', stream);
     }
@@ -106,8 +124,12 @@ void samples_print_outputs(Arena *arena, FILE *stream, const Samples *outputs) {
 
 static void report_tensors(cJSON *report, const char *key, const Samples *samples) {
     cJSON *array = cJSON_AddArrayToObject(report, key);
-    FOR_EACH (series, &samples->tensors)
-        cJSON_AddItemToArray(array, json_of_tensor(series->tensor));
+    FOR_EACH (series, &samples->tensors) {
+        cJSON *object = json_of_tensor(series->tensor);
+        if (series->blocker)
+            json_add_text(object, "blocked_by", series->blocker);
+        cJSON_AddItemToArray(array, object);
+    }
 }
 
 void samples_report(cJSON *report, const Samples *inputs, const Samples *outputs) {

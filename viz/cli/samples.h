@@ -15,6 +15,7 @@ typedef struct {
     const Tensor *tensor;
     uint8_t *data;  // in the tensor's own type
     int64_t stride; // bytes from one sample to the next; 0 if one value serves them all
+    const char *blocker; // if not NULL, the unknown operator that leaves this output without a value
 } Series;
 
 typedef struct {
@@ -34,7 +35,10 @@ bool samples_read_inputs(Arena *arena, const Arguments *arguments, const Graph *
 // Room for the graph's outputs for each of `inputs`.
 bool samples_make_outputs(Arena *arena, const Graph *graph, const Samples *inputs, Samples *outputs, Error *error);
 
-// Writes output_0.npy and so on, if --output-dir was given.
+// Notes which of the outputs of `graph`, one of the model's, depend on an unknown operator.
+void samples_find_blockers(Arena *arena, const Model *model, const Graph *graph, Samples *outputs);
+
+// Writes output_0.npy and so on, if --output-dir was given. It warns of blocked outputs, and leaves them out.
 bool samples_save_outputs(Arena *arena, const Arguments *arguments, const Samples *outputs, Error *error);
 
 // A line for each output, with its largest value if there is one sample.

@@ -27,6 +27,7 @@ static bool simulate_on(const Simulation *all, NpusimSimulation *simulation, int
             return FROM_LIBRARY(error, &failure);
     }
     for (int i = 0; i < all->outputs.tensors.count; i++)
+        if (!all->outputs.tensors.items[i].blocker)
         memcpy(sample_data(&all->outputs, sample, i), npusim_output(simulation, i), npusim_output_info(model, i).bytes);
     return true;
 }
@@ -84,7 +85,7 @@ static bool compare_with_reference(Arena *arena, Simulation *all, Error *error) 
     for (int sample = 0; sample < expected.count; sample++) {
         for (int i = 0; i < expected.tensors.count; i++) {
             size_t bytes = (size_t)tensor_bytes(expected.tensors.items[i].tensor);
-            if (memcmp(sample_data(&expected, sample, i), sample_data(&all->outputs, sample, i), bytes) != 0) {
+            if (!all->outputs.tensors.items[i].blocker && memcmp(sample_data(&expected, sample, i), sample_data(&all->outputs, sample, i), bytes) != 0) {
                 all->mismatch = describe_mismatch(arena, &expected, &all->outputs, sample, i);
                 return true;
             }
@@ -98,8 +99,10 @@ bool simulation_run(Arena *arena, const Arguments *arguments, const Subject *sub
     static const Samples no_values = {.count = 1};
     *simulation = (Simulation){arguments, subject, inputs ? inputs : &no_values, .outputs = no_values};
     NpusimMode mode = !inputs ? NPUSIM_TIMING_ONLY : arguments->no_timing ? NPUSIM_NO_TIMING : NPUSIM_FULL;
-    return (!inputs || samples_make_outputs(arena, subject->compiled->graph, inputs, &simulation->outputs, error)) &&
-           prepare(arena, simulation, mode, error) &&
+    if (inputs && !samples_make_outputs(arena, subject->compiled->graph, inputs, &simulation->outputs, error))
+        return false;
+    samples_find_blockers(arena, subject->compiled->model, subject->compiled->graph, &simulation->outputs);
+    return prepare(arena, simulation, mode, error) &&
            samples_for_each(arguments, simulation->inputs, simulate_sample, simulation, error) &&
            replay_worst_sample(simulation, error) &&
            (!inputs || !subject->source || compare_with_reference(arena, simulation, error));

@@ -1,3 +1,4 @@
+#include "common/ref/blocked.h"
 #include "compiler/verify/verify.h"
 #include "viz/cli/commands.h"
 #include "viz/cli/samples.h"
@@ -147,11 +148,19 @@ static bool open_compiled(Request *request, Error *error) {
     return subject_open_compiled(request->arena, request->arguments, path, &request->compiled, error);
 }
 
+static void warn_of_blocked_outputs(Arena *arena, const Model *source) {
+    const char *const *causes = blocked_outputs(arena, source, source->entry);
+    for (int i = 0; i < model_entry(source)->outputs.count; i++)
+        if (causes[i])
+            say_warning("output %d is not judged, since it depends on %s", i, causes[i]);
+}
+
 static bool verify_entry(Request *request, Verdict *verdict, Error *error) {
     const Subject *compiled = &request->compiled;
     if (!verify_compiled(request->arena, request->source.source, compiled->compiled, &compiled->target->platform,
                          &request->options, verdict, error))
         return FAIL_IN(error, "%s", request->source.path);
+    warn_of_blocked_outputs(request->arena, request->source.source);
     print_verdict(request, verdict);
     return true;
 }

@@ -1,7 +1,10 @@
+#include "common/formats/open_shapes.h"
+#include "common/ref/blocked.h"
 #include "common/ref/interpreter.h"
 #include "tests/support/support.h"
 
 #include <criterion/criterion.h>
+#include <string.h>
 
 static Arena arena;
 static Error error;
@@ -83,4 +86,42 @@ Test(control_flow, refuses_recursion_and_callees_that_do_not_fit) {
     *step = (Operator){.code = OP_WHILE, .inputs = loop->inputs, .outputs = step->outputs, .options = loop->options};
     cr_assert_not(model_validate(&model, &error));
     assert_contains(error.message, "recursive");
+}
+
+// As a converted GRU writes its output for one step.
+Test(control_flow, joins_slices_whose_sizes_vary) {
+    model = test_model(&arena,
+                       "{'constants':[{'name':'list','type':'int32','values':[1,2,3]}],"
+                       " 'inputs':[{'name':'x','type':'int32','shape':[1]}],"
+                       " 'layers':[{'op':'SLICE','inputs':['list',[0],'x'],'outputs':[{'name':'head','shape':[1]}]},"
+                       "           {'op':'SLICE','inputs':['list','x',[-1]],'outputs':[{'name':'tail','shape':[2]}]},"
+                       "           {'op':'CONCATENATION','inputs':['tail','head']}]}");
+    Graph *graph = model.graphs.items;
+    mark_varying_shapes(graph, memset(NEW_ARRAY(&arena, bool, graph->tensors.count), 1, (size_t)graph->tensors.count));
+    Interpreter *interpreter = interpreter_create(&arena, &model, NULL, &error);
+    for (int turn = 0; turn <= 3; turn++)
+        cr_assert_eq(result_of(interpreter, 0, turn), 1 + turn % 3);
+    cr_assert_eq(result_of(interpreter, 0, 4), -1);
+}
+
+Test(control_flow, an_unknown_operator_blocks_only_what_depends_on_it) {
+    Interpreter *interpreter = interpreter_for(
+        GRAPH("{'op':'CUSTOM','custom_code':'Mine','name':'m'},{'op':'DIV','inputs':['x','m'],'name':'q'},"
+              "{'op':'NEG','inputs':['x'],'name':'n'}") ",'outputs':['n','q']}",
+        NULL);
+    cr_assert_eq(result_of(interpreter, 0, 5), -5);
+    const char *const *causes = blocked_outputs(&arena, &model, 0);
+    cr_assert_null(causes[0]);
+    assert_contains(causes[1], "operator 0 (Mine)");
+    model = test_model(&arena, LOOP_AROUND("{'op':'CUSTOM','custom_code':'Mine'}"));
+    cr_assert_null(interpreter_create(&arena, &model, NULL, &error));
+    assert_contains(error.message, "subgraph 2: operator 0 (Mine)");
+}
+
+Test(control_flow, an_unknown_operator_blocks_the_next_inference_through_a_variable) {
+    model = test_model(&arena, GRAPH("{'op':'VAR_HANDLE','name':'v'},"
+                                     "{'op':'READ_VARIABLE','inputs':['v'],'outputs':[{'name':'old','type':'int32','shape':[1]}]},"
+                                     "{'op':'CUSTOM','custom_code':'Mine','inputs':['x'],'name':'m'},"
+                                     "{'op':'ASSIGN_VARIABLE','inputs':['v','m']}") ",'outputs':['old']}");
+    assert_contains(blocked_outputs(&arena, &model, 0)[0], "(Mine)");
 }

@@ -288,7 +288,7 @@ Test(micro_operators, a_circular_buffer_ends_the_inferences_between_its_periods)
                         "'CIRCULAR_BUFFER','outputs':[{'shape':[1,2,1,1],'scale':1,'variable':true}]},"
                         "{'op':'RELU','scale':1,'zero_point':0}]}",
                         "cycles_max=2");
-    char *in = (char *)"1 2 3 4", *out = (char *)"0 0 1 2 1 2 3 4";
+    char *in = (char *)"1 2 3 4", *out = (char *)"0 0 1 2 0 0 3 4";
     for (int i = 0; i < 4; i++) {
         feed(interpreter, &in);
         cr_assert(interpreter_run(interpreter, &error));
