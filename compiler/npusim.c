@@ -1,8 +1,8 @@
 // The public face of the library: each function turns a request into calls to the layers, and their Error into its own.
 #include "compiler/handles.h"
 
-#include "common/ref/blocked.h"
 #include "common/base/file.h"
+#include "common/ref/blocked.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -282,7 +282,8 @@ NpusimSimulation *npusim_simulate(const NpusimModel *model, NpusimMode mode, Npu
         abort();
     *simulation = (NpusimSimulation){.model = model, .simulator = simulator};
     const Model *whole = model->compiled.model;
-    simulation->blockers = blocked_outputs(&simulation->arena, whole, (int)(model->compiled.graph - whole->graphs.items));
+    simulation->blockers =
+        blocked_outputs(&simulation->arena, whole, (int)(model->compiled.graph - whole->graphs.items));
     return simulation;
 }
 

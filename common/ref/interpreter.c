@@ -18,13 +18,13 @@ typedef struct {
 } Resource;
 
 typedef struct {
-    const Graph *graph;   // NULL if nothing calls it
-    void **memory;        // for each tensor
-    Resource **resources; // for each tensor that is a handle
-    KernelState *states;  // for each operator
-    bool *is_unknown; // for each operator
+    const Graph *graph;         // NULL if nothing calls it
+    void **memory;              // for each tensor
+    Resource **resources;       // for each tensor that is a handle
+    KernelState *states;        // for each operator
+    bool *is_unknown;           // for each operator
     const char *const *blocked; // for each tensor, in an entry
-    Tensor *tensors; // the graph's, or a copy if some change their shapes
+    Tensor *tensors;            // the graph's, or a copy if some change their shapes
     bool prepared, called;
 } Frame;
 
@@ -101,7 +101,8 @@ static Frame *frame_of(Interpreter *interpreter, int index) {
                      .memory = NEW_ARRAY(interpreter->arena, void *, graph->tensors.count),
                      .resources = NEW_ARRAY(interpreter->arena, Resource *, graph->tensors.count),
                      .states = NEW_ARRAY(interpreter->arena, KernelState, graph->operators.count),
- .is_unknown = NEW_ARRAY(interpreter->arena, bool, graph->operators.count), .tensors = graph->tensors.items};
+                     .is_unknown = NEW_ARRAY(interpreter->arena, bool, graph->operators.count),
+                     .tensors = graph->tensors.items};
     for (int i = 0; i < graph->tensors.count; i++) {
         const Tensor *tensor = &graph->tensors.items[i];
         frame->memory[i] = memory && memory[i] ? memory[i] : tensor->is_variable ? NULL : (void *)tensor->data;
@@ -328,7 +329,9 @@ static bool run_kernel(Interpreter *interpreter, const Frame *frame, const Opera
     Arena scratch = {0};
     KernelState *state = &frame->states[op - frame->graph->operators.items];
     state->arena = interpreter->arena;
-    Call call = {op, operands_of(&scratch, frame, &op->inputs), operands_of(&scratch, frame, &op->outputs), &scratch, error, state};
+    Call call = {
+        op,   operands_of(&scratch, frame, &op->inputs), operands_of(&scratch, frame, &op->outputs), &scratch, error,
+        state};
     bool resizes = op->code == OP_SLICE && call.outputs->tensor->shape_varies;
     bool ok = (!resizes || slice_shape(&call, &frame->tensors[op->outputs.items[0]].shape)) && kernel_run(&call);
     arena_free(&scratch);

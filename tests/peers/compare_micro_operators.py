@@ -83,14 +83,15 @@ def type_number(kind: str) -> int:
 def builtin_cases() -> Iterator[Case]:
     batch, width, units, rank, memory = (between(1, 4) for _ in range(5))
     for kind, state in ("float32", "float32"), ("int8", "int16"), ("int8", "int8"):
-        unit = 0 if kind == "float32" else 1 if state == "int8" else 1 / 200
-        history = activation(state, [batch, units * rank * memory], 0.2 * unit)
+        # With powers of two, it does not matter in which precision a runtime multiplies the scales.
+        unit = 0 if kind == "float32" else 1 if state == "int8" else 1 / 256
+        history = activation(state, [batch, units * rank * memory], unit / 4)
         history.variable = True
         inputs = [
             activation(kind, [batch, width], 0.05),
-            constant(kind, [units * rank, width], 0.01 * bool(unit)),
-            constant(state, [units * rank, memory], 0.01 * unit),
-            constant("int32", [units], 0.002 * unit**2, 10) if unit else constant(kind, [units]),
+            constant(kind, [units * rank, width], bool(unit) / 128),
+            constant(state, [units * rank, memory], unit / 128),
+            constant("int32", [units], unit**2 / 512, 10) if unit else constant(kind, [units]),
             history,
         ]
         options = {"rank": rank, "fusedActivationFunction": between(0, 1)}

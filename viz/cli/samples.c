@@ -1,10 +1,10 @@
 #include "viz/cli/samples.h"
 
-#include "common/ref/blocked.h"
 #include "common/base/integers.h"
 #include "common/base/parallel.h"
 #include "common/formats/npy.h"
 #include "common/graph/values.h"
+#include "common/ref/blocked.h"
 #include "viz/cli/output_folder.h"
 #include "viz/report/escape.h"
 #include "viz/report/progress.h"

@@ -13,8 +13,8 @@ typedef enum {
 
 typedef struct {
     const Tensor *tensor;
-    uint8_t *data;  // in the tensor's own type
-    int64_t stride; // bytes from one sample to the next; 0 if one value serves them all
+    uint8_t *data;       // in the tensor's own type
+    int64_t stride;      // bytes from one sample to the next; 0 if one value serves them all
     const char *blocker; // if not NULL, the unknown operator that leaves this output without a value
 } Series;
 

@@ -28,7 +28,8 @@ static bool simulate_on(const Simulation *all, NpusimSimulation *simulation, int
     }
     for (int i = 0; i < all->outputs.tensors.count; i++)
         if (!all->outputs.tensors.items[i].blocker)
-        memcpy(sample_data(&all->outputs, sample, i), npusim_output(simulation, i), npusim_output_info(model, i).bytes);
+            memcpy(sample_data(&all->outputs, sample, i), npusim_output(simulation, i),
+                   npusim_output_info(model, i).bytes);
     return true;
 }
 
@@ -85,7 +86,8 @@ static bool compare_with_reference(Arena *arena, Simulation *all, Error *error) 
     for (int sample = 0; sample < expected.count; sample++) {
         for (int i = 0; i < expected.tensors.count; i++) {
             size_t bytes = (size_t)tensor_bytes(expected.tensors.items[i].tensor);
-            if (!all->outputs.tensors.items[i].blocker && memcmp(sample_data(&expected, sample, i), sample_data(&all->outputs, sample, i), bytes) != 0) {
+            if (!all->outputs.tensors.items[i].blocker &&
+                memcmp(sample_data(&expected, sample, i), sample_data(&all->outputs, sample, i), bytes) != 0) {
                 all->mismatch = describe_mismatch(arena, &expected, &all->outputs, sample, i);
                 return true;
             }

@@ -119,9 +119,10 @@ Test(control_flow, an_unknown_operator_blocks_only_what_depends_on_it) {
 }
 
 Test(control_flow, an_unknown_operator_blocks_the_next_inference_through_a_variable) {
-    model = test_model(&arena, GRAPH("{'op':'VAR_HANDLE','name':'v'},"
-                                     "{'op':'READ_VARIABLE','inputs':['v'],'outputs':[{'name':'old','type':'int32','shape':[1]}]},"
-                                     "{'op':'CUSTOM','custom_code':'Mine','inputs':['x'],'name':'m'},"
-                                     "{'op':'ASSIGN_VARIABLE','inputs':['v','m']}") ",'outputs':['old']}");
+    model = test_model(
+        &arena, GRAPH("{'op':'VAR_HANDLE','name':'v'},"
+                      "{'op':'READ_VARIABLE','inputs':['v'],'outputs':[{'name':'old','type':'int32','shape':[1]}]},"
+                      "{'op':'CUSTOM','custom_code':'Mine','inputs':['x'],'name':'m'},"
+                      "{'op':'ASSIGN_VARIABLE','inputs':['v','m']}") ",'outputs':['old']}");
     assert_contains(blocked_outputs(&arena, &model, 0)[0], "(Mine)");
 }

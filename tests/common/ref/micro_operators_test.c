@@ -26,6 +26,11 @@ typedef struct {
 
 // clang-format off
 static const Example examples[] = {
+    // This one is TensorFlow Lite 2.19.1's. The scales give 0.25 in single precision, and just less in double.
+    {"{'inputs':[{'name':'a','shape':[3,1],'scale':0.05,'zero_point':0}],'layers':[{'op':'SVDF','rank':1,'inputs':['a',"
+     "{'type':'int8','values':[[1]],'scale':0.01,'zero_point':0},{'type':'int16','values':[[1]],'scale':1},null,"
+     "{'type':'int16','shape':[3,1],'scale':0.002,'variable':true}],'outputs':[{'scale':0.002,'zero_point':0}]}]}",
+     "", "-2 1 5", "-1 1 2"},
     {"{'inputs':[{'name':'a','type':'int8','shape':[1,2],'scale':0.05,'zero_point':3}],'layers':[{'op':'SVDF',"
      "'rank':2,'inputs':['a',{'type':'int8','values':[[127,100],[-94,-7],[115,61],[-122,3]],'scale':0.01,"
      "'zero_point':0},{'type':'int16','values':[[10342,16722],[5819,29521],[-26419,-30484],[9462,-23321]],"
