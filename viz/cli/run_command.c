@@ -1,5 +1,6 @@
 #include "viz/cli/commands.h"
 #include "viz/cli/output_folder.h"
+#include "viz/cli/runtime_notes.h"
 #include "viz/cli/save.h"
 #include "viz/cli/simulation.h"
 #include "viz/cli/summary.h"
@@ -32,6 +33,7 @@ static bool save_report(const Simulation *simulation, Error *error) {
     const RunResult *result = simulation_result(simulation);
     cJSON *report = report_create(simulation->arguments);
     subject_report(report, simulation->subject);
+    runtime_notes_report(report, simulation->subject->source, simulation->subject->compiled->model);
     cJSON_AddItemToObject(report, "exact",
                           is_judged(simulation) ? cJSON_CreateBool(!simulation->mismatch) : cJSON_CreateNull());
     summary_report_timing(report, simulation->subject, &result->counters);
@@ -72,6 +74,7 @@ static bool report_run(Arena *arena, const Simulation *simulation, Error *error)
     summary_print(arena, arguments->results, simulation->subject,
                   arguments->no_timing ? NULL : &simulation_result(simulation)->counters,
                   arguments->show_cpu_operations);
+    runtime_notes_print(arguments->results, simulation->subject->source, simulation->subject->compiled->model);
     samples_print_outputs(arena, arguments->results, &simulation->outputs);
     print_verdict(arena, arguments->results, simulation);
     return simulation_judge(simulation, error);
