@@ -163,7 +163,6 @@ static bool verify_entry(Request *request, Verdict *verdict, Error *error) {
         return FAIL_IN(error, "%s", request->source.path);
     warn_of_blocked_outputs(request->arena, request->source.source);
     print_verdict(request, verdict);
-    runtime_notes_print(request->arguments->results, request->source.source, compiled->compiled->model);
     return true;
 }
 
@@ -209,6 +208,7 @@ static bool verify_once(Request *request, Error *error) {
         return false;
     cJSON *report = report_create(request->arguments);
     subject_report(report, compiled);
+    runtime_notes_print(request->arguments->results, request->source.source, compiled->compiled->model);
     runtime_notes_report(report, request->source.source, compiled->compiled->model);
     json_add_text(report, "verdict", verdict_name(&verdict));
     json_add_text(report, "message", verdict.message);
