@@ -26,3 +26,24 @@ bool loads_beside_table(const NpuConfig *npu, const Operation *running, const Op
     return !reserves_table_banks(npu) && load->kind == OPERATION_DMA && load->dma.destination.region == REGION_SHRAM &&
            is_kernel_operation(running->kind) && running->arithmetic.function == FUNCTION_TABLE;
 }
+
+static int64_t register_value(const NpuConfig *npu, const RegisterFile *registers, int id) {
+    return field_get(npu, &command_table[id].fields[0], false, registers->raw[id]);
+}
+
+// `first` is CMD_IFM, CMD_IFM2 or CMD_OFM.
+static bool map_is_stale(const NpuConfig *npu, const RegisterFile *registers, int first, const FeatureMap *map) {
+    for (int id = first; id < first + MAP_REGISTER_COUNT && first != CMD_IFM2; id++)
+        if (!registers->set_at[id])
+            return true;
+    if (map->layout == LAYOUT_NHCWB16 && register_value(npu, registers, first + MAP_STRIDE_X) != map->stride_x)
+        return true;
+    return first != CMD_IFM && (register_value(npu, registers, first + MAP_WIDTH0) > map->extent.width ||
+                                register_value(npu, registers, first + MAP_HEIGHT0) > map->extent.height);
+}
+
+bool leaves_register_stale(const NpuConfig *npu, const RegisterFile *registers, const Operation *operation) {
+    return map_is_stale(npu, registers, CMD_IFM, &operation->ifm) ||
+           map_is_stale(npu, registers, CMD_OFM, &operation->ofm) ||
+           (reads_ifm2(operation) && map_is_stale(npu, registers, CMD_IFM2, &operation->ifm2));
+}

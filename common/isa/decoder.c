@@ -1,6 +1,7 @@
 #include "common/isa/decoder.h"
 
 #include "common/isa/binding.h"
+#include "common/isa/caution.h"
 
 // Operations are large, so the list is sized once.
 static int count_operations(const uint32_t *words, int word_count) {
@@ -38,6 +39,8 @@ bool decode_stream(Arena *arena, const NpuConfig *npu, const uint32_t *words, in
         Operation *operation = &operations->items[operations->count];
         if (!operation_from_registers(npu, &registers, command.id, operation, error))
             return FAIL_IN(error, "word %d (%s)", at, info->name);
+        operation->has_stale_register =
+            is_kernel_operation(operation->kind) && leaves_register_stale(npu, &registers, operation);
         operation->first_word = first_word;
         operation->end_word = first_word = at + 1;
         operations->count++;

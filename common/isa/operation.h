@@ -177,6 +177,7 @@ typedef struct {
     uint8_t cores, table_index, blockdep;
     uint8_t ib_end, ib2_start, ab_start;        // SHRAM banks
     Span weights[MAX_CORES], scales[MAX_CORES]; // of length 0 where unused
+    bool has_stale_register;                    // the decoder's note for the checker; see caution.h
 
     Transfer dma;
     int32_t parameter; // a wait: how many may remain unfinished; STOP, IRQ and PMU_MASK: the mask

@@ -17,6 +17,7 @@ void check_streams(Checker *checker, const Reporter *reporter, const Platform *p
     for (local.stream = 0; local.stream < reporter->compiled->streams.count; local.stream++) {
         check_limits(&local);
         check_memory(checker->memory, &local);
-        check_order(&local, platform);
+        check_order(&local, platform, MAX_ORDER_WORK);
+        check_unwitnessed(&local);
     }
 }

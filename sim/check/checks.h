@@ -1,4 +1,4 @@
-// The checker's three parts. Each looks at the reporter's stream.
+// The checker's four parts. Each looks at the reporter's stream.
 #pragma once
 
 #include "common/formats/platform.h"
@@ -13,8 +13,13 @@ typedef struct MemoryCheck MemoryCheck;
 MemoryCheck *memory_check_create(Arena *arena, const CompiledModel *compiled, Error *error);
 void check_memory(MemoryCheck *check, const Reporter *reporter);
 
-// The operations as they overlap in time.
-void check_order(const Reporter *reporter, const Platform *platform);
+// The operations as they overlap in time. To judge those that break a rule, it compares at most `work_limit` pairs of
+// jobs and blocks.
+enum { MAX_ORDER_WORK = 1 << 25 };
+void check_order(const Reporter *reporter, const Platform *platform, int64_t work_limit);
+
+// What a chip may run differently, though the stream breaks no rule.
+void check_unwitnessed(const Reporter *reporter);
 
 static inline const Stream *checked_stream(const Reporter *reporter) {
     return &reporter->compiled->streams.items[reporter->stream];

@@ -14,6 +14,7 @@ const char *finding_kind_name(FindingKind kind) {
         [FINDING_SELF_OVERLAP] = "self-overlap",
         [FINDING_MISSING_WAIT] = "missing-wait",
         [FINDING_BLOCKDEP] = "blockdep",
+        [FINDING_UNWITNESSED] = "unwitnessed",
     };
     return names[kind];
 }
@@ -28,5 +29,5 @@ static FindingList copy_list(Arena *arena, const FindingList *findings) {
 }
 
 Findings findings_copy(Arena *arena, const Findings *findings) {
-    return (Findings){copy_list(arena, &findings->hazards), copy_list(arena, &findings->warnings), findings->omitted};
+    return (Findings){copy_list(arena, &findings->hazards), copy_list(arena, &findings->warnings), findings->omitted, findings->not_judged};
 }

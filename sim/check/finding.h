@@ -16,6 +16,7 @@ typedef enum {
     FINDING_SELF_OVERLAP,    // an operation's output with its own input
     FINDING_MISSING_WAIT,
     FINDING_BLOCKDEP,
+    FINDING_UNWITNESSED, // right in the model, but no stream from Vela shows that it is on a chip
     FINDING_KIND_COUNT,
 } FindingKind;
 
@@ -30,6 +31,7 @@ typedef struct {
     uint8_t region;       // with `bytes`, which is empty if the finding is not about memory
     Interval bytes;
     const char *message; // names all of these, and the fix
+    bool not_judged;     // a warning that may be a hazard: the checker reached its work limit first
 } Finding;
 
 typedef LIST(Finding) FindingList;
@@ -38,6 +40,7 @@ typedef struct {
     FindingList hazards;  // it computes a wrong value on this timeline, or touches memory that it must not
     FindingList warnings; // it breaks a rule and is safe only by luck, or does something unspecified
     int omitted;          // those beyond MAX_FINDINGS in either list
+    int not_judged;       // the warnings, listed or not, that may be hazards
 } Findings;
 
 enum { MAX_FINDINGS = 100 };

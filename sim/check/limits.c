@@ -139,7 +139,7 @@ static void check_output_stage(const Subject *subject) {
 static void check_banks(const Subject *subject, const char *buffer, int start, int end, int needed, int64_t block_bytes,
                         const char *fix) {
     if (end - start < needed)
-        report(subject->reporter, (int64_t)(end - start) * BANK_BYTES < block_bytes ? HAZARD : WARNING,
+        report(subject->reporter, max64(end - start, 0) * BANK_BYTES < block_bytes ? HAZARD : WARNING,
                about(FINDING_SHRAM_LAYOUT, subject->index),
                "its %dx%dx%d block needs %d banks of %s, and has the %d from bank %d; %s, or use a smaller block",
                subject->operation->block.height, subject->operation->block.width, subject->operation->block.depth,
@@ -162,9 +162,13 @@ static void check_shram(const Subject *subject) {
     bool has_ifm2 = reads_ifm2(operation);
     check_banks(subject, "input buffer", OUTPUT_BANKS, has_ifm2 ? operation->ib2_start : operation->ib_end,
                 layout.input_banks, input_bytes, has_ifm2 ? "raise IFM2_IB_START" : "raise IFM_IB_END");
-    if (has_ifm2)
+    if (has_ifm2) {
+        // Vela leaves an operand of one element no banks at all, and Arm's own tests run that on the FVP.
+        const Extent stored = operation->ifm2.extent;
+        bool is_one_element = stored.height == 1 && stored.width == 1 && stored.depth == 1;
         check_banks(subject, "IFM2 buffer", operation->ib2_start, operation->ib_end, layout.input_banks,
-                    clipped_volume(block, operation->ifm2.extent) * operation->ifm2.element_bytes, "raise IFM_IB_END");
+                    is_one_element ? 0 : clipped_volume(block, stored) * operation->ifm2.element_bytes, "raise IFM_IB_END");
+    }
     int limit = is_elementwise(operation->kind) ? layout.top : operation->ab_start;
     if (operation->ib_end > limit)
         report(subject->reporter, HAZARD, about(FINDING_SHRAM_LAYOUT, subject->index),

@@ -94,28 +94,34 @@ static const char *fix_text(const Reporter *reporter, const Race *race) {
                         operations[race->earlier].kind == OPERATION_DMA ? "DMA_WAIT" : "KERNEL_WAIT", race->fix);
 }
 
+static const char *verdict_text(const Reporter *reporter, const Race *race) {
+    if (race->verdict == RACE_NOT_JUDGED)
+        return "Their order was not judged, because the stream is past the checker's work limit, so this may be a hazard";
+    if (race->verdict == RACE_ORDER_HOLDS)
+        return "On this timeline the order happens to hold, so it is safe only by luck";
+    return arena_printf(reporter->arena, "The first starts at cycle %" PRId64 ", and the second lasts until %" PRId64,
+                        race->later_start, race->earlier_end);
+}
+
 static void report_race(const Reporter *reporter, const Race *race) {
     const Conflict *conflict = &race->conflict;
-    Severity severity = race->happens ? HAZARD : WARNING;
+    Severity severity = race->verdict == RACE_HAPPENS ? HAZARD : WARNING;
+    reporter->findings->not_judged += race->verdict == RACE_NOT_JUDGED;
     if (!report_wanted(reporter, severity))
         return;
     bool alone = race->earlier == race->later;
-    const char *verdict = "On this timeline the order happens to hold, so it is safe only by luck";
-    if (race->happens)
-        verdict =
-            arena_printf(reporter->arena, "The first starts at cycle %" PRId64 ", and the second lasts until %" PRId64,
-                         race->later_start, race->earlier_end);
-    report(
-        reporter, severity,
-        about_bytes(race->kind, race->later, alone ? NO_OPERATION : race->earlier, conflict->region, conflict->bytes),
+    Finding finding =
+        about_bytes(race->kind, race->later, alone ? NO_OPERATION : race->earlier, conflict->region, conflict->bytes);
+    finding.not_judged = race->verdict == RACE_NOT_JUDGED;
+    report(reporter, severity, finding,
         "it %s %s as its %s while %s may still be %s them as its %s. %s. %s",
         access_writes(conflict->later) ? "writes" : "reads", range_text(reporter, conflict->region, conflict->bytes),
         access_name(conflict->later), alone ? "it" : label_of(reporter, race->earlier),
-        access_writes(conflict->earlier) ? "writing" : "reading", access_name(conflict->earlier), verdict,
+        access_writes(conflict->earlier) ? "writing" : "reading", access_name(conflict->earlier), verdict_text(reporter, race),
         fix_text(reporter, race));
 }
 
-void check_order(const Reporter *reporter, const Platform *platform) {
+void check_order(const Reporter *reporter, const Platform *platform, int64_t work_limit) {
     const Stream *stream = checked_stream(reporter);
     Search search = {.npu = reporter->compiled->npu, .operations = stream->unaliased};
     InFlight flight = {0};
@@ -129,7 +135,7 @@ void check_order(const Reporter *reporter, const Platform *platform) {
         in_flight_issue(search.npu, &flight, next);
     }
     if (search.races.count > 0)
-        judge_races(search.npu, platform, stream, search.races.items, search.races.count);
+        judge_races(search.npu, platform, stream, search.races.items, search.races.count, work_limit);
     FOR_EACH (race, &search.races)
         report_race(reporter, race);
     arena_free(&search.arena);

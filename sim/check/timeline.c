@@ -4,8 +4,8 @@
 #include "common/isa/jobs.h"
 #include "sim/timing/timing.h"
 
-// The pairs of pieces that one stream's races may compare. Past that, a race stays a warning.
-enum { MAX_COMPARISONS = 1 << 25, MAX_PIECES = 1 << 20 };
+// Keeping a piece in memory counts as this many comparisons, against a limit of its own.
+enum { WORK_PER_PIECE = 32 };
 
 // When one job's input was read, or one block was written; for other accesses, when the whole was.
 typedef struct {
@@ -16,7 +16,7 @@ typedef struct {
 typedef LIST(Piece) PieceList;
 
 typedef struct {
-    bool wanted;
+    bool wanted, incomplete;
     PieceList reads, writes;
 } OperationPieces;
 
@@ -40,6 +40,8 @@ static void collect(void *context, const TimingEvent *event) {
         last->period = (Period){min64(last->period.start, event->start), max64(last->period.end, event->end)};
     else if (pieces->wanted && timeline->pieces_left-- > 0)
         PUSH(&timeline->arena, list, (Piece){event->index, {event->start, event->end}});
+    else
+        pieces->incomplete = true;
 }
 
 // One party to a race.
@@ -82,7 +84,7 @@ static void piece_footprint(const Timeline *timeline, const Party *party, const 
 }
 
 // Looks for a piece of the later access that starts before a piece of the earlier one, with bytes in common, has ended.
-static void judge(Timeline *timeline, Race *race) {
+static RaceVerdict judge(Timeline *timeline, Race *race) {
     Party earlier = party_of(timeline, race->earlier, race->conflict.earlier);
     Party later = party_of(timeline, race->later, race->conflict.later);
     Footprint first, second;
@@ -91,22 +93,24 @@ static void judge(Timeline *timeline, Race *race) {
             continue;
         piece_footprint(timeline, &earlier, a, &first);
         FOR_EACH (b, &later.pieces) {
-            if (b->period.start >= a->period.end || --timeline->comparisons_left < 0)
+            if (b->period.start >= a->period.end)
                 break;
+            if (--timeline->comparisons_left < 0)
+                return RACE_NOT_JUDGED;
             piece_footprint(timeline, &later, b, &second);
             if (footprints_overlap(&first, &second, &race->conflict.bytes)) {
-                race->happens = true;
                 race->earlier_end = a->period.end;
                 race->later_start = b->period.start;
-                return;
+                return RACE_HAPPENS;
             }
         }
     }
+    return timeline->pieces[race->earlier].incomplete || timeline->pieces[race->later].incomplete ? RACE_NOT_JUDGED : RACE_ORDER_HOLDS;
 }
 
-void judge_races(const NpuConfig *npu, const Platform *platform, const Stream *stream, Race *races, int count) {
+void judge_races(const NpuConfig *npu, const Platform *platform, const Stream *stream, Race *races, int count, int64_t work_limit) {
     Timeline timeline = {
-        .npu = npu, .operations = stream->unaliased, .pieces_left = MAX_PIECES, .comparisons_left = MAX_COMPARISONS};
+        .npu = npu, .operations = stream->unaliased, .pieces_left = work_limit / WORK_PER_PIECE, .comparisons_left = work_limit};
     timeline.pieces = NEW_ARRAY(&timeline.arena, OperationPieces, stream->operations.count);
     timeline.records = NEW_ARRAY(&timeline.arena, OperationTiming, stream->operations.count);
     for (int i = 0; i < count; i++)
@@ -120,6 +124,6 @@ void judge_races(const NpuConfig *npu, const Platform *platform, const Stream *s
     timing_run(timing, TIMING_FOREVER);
 
     for (int i = 0; i < count; i++)
-        judge(&timeline, &races[i]);
+        races[i].verdict = judge(&timeline, &races[i]);
     arena_free(&timeline.arena);
 }

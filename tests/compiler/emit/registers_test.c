@@ -1,3 +1,4 @@
+#include "common/isa/caution.h"
 #include "common/isa/decoder.h"
 #include "compiler/emit/registers.h"
 #include "tests/sim/datapath/rig.h"
@@ -107,4 +108,32 @@ Test(registers, a_value_that_does_not_fit_is_never_masked) {
     REFUSED(ofm.base[0] = -16, "OFM_BASE0 cannot hold -16");
     REFUSED(ofm.stride_y = 1LL << 31, "OFM_STRIDE_Y cannot hold");
     REFUSED(ofm.element_bytes = 8, "OFM_PRECISION cannot hold");
+}
+
+Test(registers, none_is_left_stale) {
+    Rig rig = rig_start(OPERATION_ADD, (Extent){8, 8, 8}, 1, 1);
+    OperationList operations = {0}, decoded;
+    PUSH(&rig.arena, &operations, rig.operation);
+    rig.operation.ifm.layout = LAYOUT_NHCWB16;
+    rig.operation.ofm.extent.height = 4;
+    PUSH(&rig.arena, &operations, rig.operation);
+    PUSH(&rig.arena, &operations, (Operation){.kind = OPERATION_STOP});
+    WordList words = {0};
+    Error error;
+    cr_assert(emit_registers(&rig.arena, rig.npu, &operations, &words, &error));
+    cr_assert(decode_stream(&rig.arena, rig.npu, words.items, words.count, &decoded, &error));
+    cr_assert(!decoded.items[0].has_stale_register && !decoded.items[1].has_stale_register);
+
+    const CommandId needed[] = {CMD_IFM + MAP_BASE0 + 3, CMD_IFM + MAP_STRIDE_X, CMD_OFM + MAP_HEIGHT0};
+    for (int i = 0; i < COUNT_OF(needed); i++) {
+        RegisterFile registers = {0};
+        registers_replay(&registers, words.items, words.count, 0, words.count);
+        cr_assert_not(leaves_register_stale(rig.npu, &registers, &decoded.items[1]));
+        RegisterFile earlier = {0};
+        registers_replay(&earlier, words.items, words.count, 0, i ? decoded.items[0].end_word : 0);
+        registers.raw[needed[i]] = earlier.raw[needed[i]];
+        registers.set_at[needed[i]] = earlier.set_at[needed[i]];
+        cr_assert(leaves_register_stale(rig.npu, &registers, &decoded.items[1]), "%s", command_table[needed[i]].name);
+    }
+    arena_free(&rig.arena);
 }

@@ -96,6 +96,8 @@ Test(check_limits, blocks_and_banks) {
     op = test_operation(compiled, OPERATION_MUL, 0);
     REFUSES("raise IFM2_IB_START", op->ib2_start = 2);
     REFUSES("past the start of the tables", op->ib_end = 24);
+    REFUSES("banks of IFM2 buffer", op->ib2_start = op->ib_end);
+    WARNS("banks of IFM2 buffer", op->ib2_start = op->ib_end, op->ifm2.extent = (Extent){1, 1, 1});
 }
 
 Test(check_limits, constructs_that_are_not_publicly_known) {
@@ -114,4 +116,41 @@ Test(check_limits, constructs_that_are_not_publicly_known) {
     WARNS("2D or 3D", op->dma.dimensions = 2, op->dma.sizes[0] = 1);
     WARNS("core mask 1", op->dma.destination = (Span){REGION_SHRAM, 0, 16}, op->dma.source.length = 16,
           op->dma.core_mask = 1);
+}
+
+Test(check_limits, constructs_that_vela_never_emits) {
+    CompiledModel *compiled = good_model(NULL);
+    cr_assert_eq(test_findings(&arena, compiled).warnings.count, 0);
+    Operation *op = test_operation(compiled, OPERATION_CONV, 0);
+    WARNS("divides the SHRAM", op->ib_end++);
+    WARNS("first kernel operation", op->blockdep = 3);
+    WARNS("unwritten or stale", op->has_stale_register = true);
+    WARNS("negative stride", op->ifm.base[0] += 7 * op->ifm.stride_y, op->ifm.stride_y *= -1);
+    op = test_operation(compiled, OPERATION_MAX_POOL, 0);
+    WARNS("changes the type", op->kind = OPERATION_AVERAGE_POOL, op->ofm.is_signed = false);
+    op = test_operation(compiled, OPERATION_MUL, 0);
+    WARNS("divides the SHRAM", op->ab_start--);
+    WARNS("above 32768", op->kind = OPERATION_ADD, op->arithmetic.b_scale.multiplier = 32769);
+    WARNS("broadcasts the last OFM", op->ifm2 = table_user(compiled)->ofm, op->ifm2.extent.height = 1, op->blockdep = 1);
+}
+
+static void drop_waits(const CompiledModel *compiled, OperationKind kind) {
+    FOR_EACH (operation, &compiled->streams.items[0].operations)
+        if (operation->kind == kind)
+            operation->kind = OPERATION_IRQ;
+}
+
+Test(check_limits, waits_that_vela_never_leaves_out) {
+    static const char two_tables[] = "{'inputs': [{'name': 'x', 'shape': [1, 8, 8, 16]}], 'layers': [{'op': 'TANH', "
+                                     "'name': 't'}, {'op': 'LOGISTIC', 'name': 'l', 'inputs': ['x']}], 'outputs': ['t', 'l']}";
+    CompileOptions options = test_options(&arena, "ethos-u55-64", NULL);
+    CompiledModel *compiled = test_compiled(&arena, &options, two_tables);
+    Operation *second_load = test_operation(compiled, OPERATION_DMA, 1), *first_user = table_user(compiled);
+    cr_assert_lt(second_load, first_user);
+    drop_waits(compiled, OPERATION_DMA_WAIT);
+    assert_found(compiled, false, "trusting the depth of the queue");
+    Operation load = *second_load;
+    *second_load = *first_user;
+    *first_user = load;
+    assert_found(compiled, false, "while another is in use");
 }

@@ -3,6 +3,7 @@
 #include "common/base/integers.h"
 #include "common/isa/dependency.h"
 #include "common/isa/jobs.h"
+#include "sim/check/checks.h"
 #include "tests/support/streams.h"
 
 #include <criterion/criterion.h>
@@ -117,6 +118,28 @@ Test(mutation, blockdep_covers_the_second_input) {
     Operation *product = test_operation(compiled, OPERATION_MUL, 0);
     product->blockdep = LIMIT_BLOCKDEP;
     cr_assert(assert_race(compiled, FINDING_BLOCKDEP, product, "as its IFM2 while CONV"));
+}
+
+// Whatever the limit, a race that happens is a hazard or is not judged.
+Test(mutation, an_order_that_was_not_examined_is_not_said_to_hold) {
+    CompileOptions options = test_options(&arena, NULL, NULL);
+    CompiledModel *compiled = test_compiled(&arena, &options, "{'inputs': [{'shape': [1, 32, 32, 32]}], 'layers': [{'op': 'ABS'}]}");
+    Operation *operation = compiled->streams.items[0].operations.items;
+    while (!is_kernel_operation(operation->kind))
+        operation++;
+    operation->ofm.base[0] = operation->ifm.base[0] + 16384; // over rows that are still to be read
+    int hazards = 0, not_judged = 0;
+    for (int64_t limit = 1; limit <= MAX_ORDER_WORK; limit *= 4) {
+        Findings findings = {0};
+        check_order(&(Reporter){&arena, compiled, .findings = &findings}, &options.target.platform, limit);
+        cr_assert_eq(findings.hazards.count + findings.not_judged, 1);
+        cr_assert_eq(findings.warnings.count, findings.not_judged);
+        FOR_EACH (warning, &findings.warnings)
+            cr_assert(warning->not_judged && strstr(warning->message, "not judged") && !strstr(warning->message, "to hold"));
+        hazards += findings.hazards.count;
+        not_judged += findings.not_judged;
+    }
+    cr_assert(hazards > 0 && not_judged > 0);
 }
 
 // The slow and obvious model: a flag for each byte of the arena. It returns whether each byte of the map is inside
