@@ -17,6 +17,6 @@ int cautious_blockdep(const NpuConfig *npu, const Operation *previous, const Ope
 // Whether `load` fills the table banks while `running` looks up in them, on an NPU where they double as buffers.
 bool loads_beside_table(const NpuConfig *npu, const Operation *running, const Operation *load);
 
-// Whether a kernel operation counts on the NPU to ignore a register that Vela would have set: one of the IFM or OFM that
-// was never written, the column stride of bricks, or a tile of IFM2 or the OFM that is larger than its map.
+// Whether a kernel operation counts on the NPU to ignore a register that Vela would have set: one of the IFM or OFM
+// that was never written, the column stride of bricks, or a tile of IFM2 or the OFM that is larger than its map.
 bool leaves_register_stale(const NpuConfig *npu, const RegisterFile *registers, const Operation *operation);

@@ -29,5 +29,6 @@ static FindingList copy_list(Arena *arena, const FindingList *findings) {
 }
 
 Findings findings_copy(Arena *arena, const Findings *findings) {
-    return (Findings){copy_list(arena, &findings->hazards), copy_list(arena, &findings->warnings), findings->omitted, findings->not_judged};
+    return (Findings){copy_list(arena, &findings->hazards), copy_list(arena, &findings->warnings), findings->omitted,
+                      findings->not_judged};
 }

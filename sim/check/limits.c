@@ -167,7 +167,8 @@ static void check_shram(const Subject *subject) {
         const Extent stored = operation->ifm2.extent;
         bool is_one_element = stored.height == 1 && stored.width == 1 && stored.depth == 1;
         check_banks(subject, "IFM2 buffer", operation->ib2_start, operation->ib_end, layout.input_banks,
-                    is_one_element ? 0 : clipped_volume(block, stored) * operation->ifm2.element_bytes, "raise IFM_IB_END");
+                    is_one_element ? 0 : clipped_volume(block, stored) * operation->ifm2.element_bytes,
+                    "raise IFM_IB_END");
     }
     int limit = is_elementwise(operation->kind) ? layout.top : operation->ab_start;
     if (operation->ib_end > limit)

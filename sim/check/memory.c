@@ -3,6 +3,7 @@
 #include "sim/check/checks.h"
 
 #include "common/base/integers.h"
+#include "common/graph/npu_operator.h"
 #include "common/isa/dependency.h"
 #include "common/isa/jobs.h"
 #include "sim/check/byte_set.h"
@@ -18,6 +19,7 @@ struct MemoryCheck {
     Shadow *stores; // read-only ones need none
     Shadow shram;
     TensorSpan *lives;
+    int *filled_by; // for each tensor, the last operator that fills a part of it without listing it, or 0
     IntList variables;
     IntList by_birth, alive; // tensors with a place; those alive at the current stream
     int born;                // how many of by_birth have been seen
@@ -46,6 +48,7 @@ static void list_tensors(Arena *arena, const CompiledModel *compiled, MemoryChec
 
 MemoryCheck *memory_check_create(Arena *arena, const CompiledModel *compiled, Error *error) {
     MemoryCheck *check = NEW(arena, MemoryCheck);
+    check->filled_by = NEW_ARRAY(arena, int, compiled->graph->tensors.count);
     check->stores = NEW_ARRAY(arena, Shadow, compiled->stores.count);
     bool created = create_shadow(arena, &check->shram, compiled->npu->banks * BANK_BYTES);
     for (int i = 0; i < compiled->stores.count && created; i++)
@@ -92,7 +95,8 @@ static void borrow_living_tensors(MemoryCheck *check) {
         if (check->lives[*tensor].last <= now)
             continue;
         check->alive.items[kept++] = *tensor;
-        if (tensor_footprint(check, *tensor, &bytes) &&
+        if ((check->filled_by[*tensor] == 0 || check->filled_by[*tensor] < now) &&
+            tensor_footprint(check, *tensor, &bytes) &&
             !check->reporter->compiled->graph->tensors.items[*tensor].is_variable)
             byte_set_add(&check->regions[bytes.region]->borrowed, &bytes);
     }
@@ -139,7 +143,7 @@ static void begin_stream(MemoryCheck *check, const Operator *op) {
         // Several operators may each fill a part of one tensor.
         if (check->lives[*output].begun < check->stream->operator_index)
             byte_set_remove(&check->regions[bytes.region]->borrowed, &bytes);
-        else
+        else if (check->lives[*output].last_write == check->stream->operator_index)
             byte_set_add(&check->regions[bytes.region]->owed, &bytes);
     }
     for (int i = NPU_FIRST_INPUT; i < op->inputs.count; i++)
@@ -305,6 +309,49 @@ static void follow_transfer(const MemoryCheck *check, int index) {
     byte_set_copy(&target->spoiled, dma->destination.offset, &source->spoiled, dma->source.offset, dma->source.length);
 }
 
+static bool is_read_on_cpu(const Operator *op, int tensor) {
+    FOR_EACH (input, &op->inputs)
+        if (*input == tensor && !is_npu_operator(op))
+            return true;
+    return false;
+}
+
+// Takes what `later` writes into the tensor off what is owed.
+static void credit_stream(MemoryCheck *check, const Stream *later, int tensor) {
+    const CompiledModel *compiled = check->reporter->compiled;
+    Place place = compiled->places[tensor];
+    int region = region_of_store(later, place.store);
+    if (region < 0)
+        return;
+    Footprint held, written;
+    footprint_of_span(&held, (Span){(uint8_t)region, place.offset, place.size});
+    for (int i = 0; i < later->operations.count; i++)
+        FOR_EACH_ACCESS (access, WRITE_ACCESSES)
+            if (access_footprint(compiled->npu, &later->unaliased[i], access, &written) &&
+                footprints_overlap(&held, &written, NULL)) {
+                byte_set_remove(&check->stores[place.store].owed, &written);
+                check->filled_by[tensor] = later->operator_index;
+            }
+}
+
+// Vela lists a concatenation as an output of the first stream that writes to it. Later streams may fill the rest, up to
+// the first operator that reads it on the CPU.
+static void credit_later_streams(MemoryCheck *check, int tensor) {
+    const CompiledModel *compiled = check->reporter->compiled;
+    const Stream *later = check->stream + 1, *end = compiled->streams.items + compiled->streams.count;
+    Footprint output;
+    Interval bytes;
+    if (!tensor_footprint(check, tensor, &output))
+        return;
+    for (int i = check->stream->operator_index + 1; later < end; i++) {
+        if (!byte_set_find(&check->regions[output.region]->owed, &output, true, &bytes) ||
+            is_read_on_cpu(&compiled->graph->operators.items[i], tensor))
+            return;
+        if (later->operator_index == i)
+            credit_stream(check, later++, tensor);
+    }
+}
+
 static void check_output(const MemoryCheck *check, int tensor) {
     const Reporter *reporter = check->reporter;
     const char *name = reporter->compiled->graph->tensors.items[tensor].name;
@@ -314,12 +361,14 @@ static void check_output(const MemoryCheck *check, int tensor) {
     if (!tensor_footprint(check, tensor, &output) || check->lives[tensor].last_write > check->stream->operator_index)
         return;
     const Shadow *shadow = check->regions[output.region];
-    if (byte_set_find(&shadow->owed, &output, true, &bytes) || byte_set_find(&shadow->defined, &output, false, &bytes))
+    bool is_complete = check->filled_by[tensor] <= check->stream->operator_index;
+    if (byte_set_find(&shadow->owed, &output, true, &bytes) ||
+        (is_complete && byte_set_find(&shadow->defined, &output, false, &bytes)))
         report(reporter, HAZARD, about_bytes(FINDING_UNWRITTEN_OUTPUT, end, NO_OPERATION, output.region, bytes),
                "the stream ends without having written %s, which belong to its output '%s'; check the last OFM's "
                "region and base against where the output is placed",
                range_text(reporter, output.region, bytes), name);
-    else if (byte_set_find(&shadow->spoiled, &output, true, &bytes) && report_wanted(reporter, WARNING))
+    else if (is_complete && byte_set_find(&shadow->spoiled, &output, true, &bytes) && report_wanted(reporter, WARNING))
         report_spoiled(check, end, arena_printf(reporter->arena, "its output '%s' includes", name), output.region,
                        bytes);
 }
@@ -337,6 +386,8 @@ void check_memory(MemoryCheck *check, const Reporter *reporter) {
         else if (check->stream->unaliased[i].kind == OPERATION_DMA)
             follow_transfer(check, i);
     }
+    FOR_EACH (output, &op->outputs)
+        credit_later_streams(check, *output);
     FOR_EACH (output, &op->outputs)
         check_output(check, *output);
 }

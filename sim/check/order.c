@@ -96,7 +96,8 @@ static const char *fix_text(const Reporter *reporter, const Race *race) {
 
 static const char *verdict_text(const Reporter *reporter, const Race *race) {
     if (race->verdict == RACE_NOT_JUDGED)
-        return "Their order was not judged, because the stream is past the checker's work limit, so this may be a hazard";
+        return "Their order was not judged, because the stream is past the checker's work limit, so this may be a "
+               "hazard";
     if (race->verdict == RACE_ORDER_HOLDS)
         return "On this timeline the order happens to hold, so it is safe only by luck";
     return arena_printf(reporter->arena, "The first starts at cycle %" PRId64 ", and the second lasts until %" PRId64,
@@ -113,12 +114,11 @@ static void report_race(const Reporter *reporter, const Race *race) {
     Finding finding =
         about_bytes(race->kind, race->later, alone ? NO_OPERATION : race->earlier, conflict->region, conflict->bytes);
     finding.not_judged = race->verdict == RACE_NOT_JUDGED;
-    report(reporter, severity, finding,
-        "it %s %s as its %s while %s may still be %s them as its %s. %s. %s",
-        access_writes(conflict->later) ? "writes" : "reads", range_text(reporter, conflict->region, conflict->bytes),
-        access_name(conflict->later), alone ? "it" : label_of(reporter, race->earlier),
-        access_writes(conflict->earlier) ? "writing" : "reading", access_name(conflict->earlier), verdict_text(reporter, race),
-        fix_text(reporter, race));
+    report(reporter, severity, finding, "it %s %s as its %s while %s may still be %s them as its %s. %s. %s",
+           access_writes(conflict->later) ? "writes" : "reads", range_text(reporter, conflict->region, conflict->bytes),
+           access_name(conflict->later), alone ? "it" : label_of(reporter, race->earlier),
+           access_writes(conflict->earlier) ? "writing" : "reading", access_name(conflict->earlier),
+           verdict_text(reporter, race), fix_text(reporter, race));
 }
 
 void check_order(const Reporter *reporter, const Platform *platform, int64_t work_limit) {

@@ -105,12 +105,16 @@ static RaceVerdict judge(Timeline *timeline, Race *race) {
             }
         }
     }
-    return timeline->pieces[race->earlier].incomplete || timeline->pieces[race->later].incomplete ? RACE_NOT_JUDGED : RACE_ORDER_HOLDS;
+    return timeline->pieces[race->earlier].incomplete || timeline->pieces[race->later].incomplete ? RACE_NOT_JUDGED
+                                                                                                  : RACE_ORDER_HOLDS;
 }
 
-void judge_races(const NpuConfig *npu, const Platform *platform, const Stream *stream, Race *races, int count, int64_t work_limit) {
-    Timeline timeline = {
-        .npu = npu, .operations = stream->unaliased, .pieces_left = work_limit / WORK_PER_PIECE, .comparisons_left = work_limit};
+void judge_races(const NpuConfig *npu, const Platform *platform, const Stream *stream, Race *races, int count,
+                 int64_t work_limit) {
+    Timeline timeline = {.npu = npu,
+                         .operations = stream->unaliased,
+                         .pieces_left = work_limit / WORK_PER_PIECE,
+                         .comparisons_left = work_limit};
     timeline.pieces = NEW_ARRAY(&timeline.arena, OperationPieces, stream->operations.count);
     timeline.records = NEW_ARRAY(&timeline.arena, OperationTiming, stream->operations.count);
     for (int i = 0; i < count; i++)

@@ -19,4 +19,5 @@ typedef struct {
 
 // Times the stream once, and fills in each race's verdict. One that happens gets the bytes that it spoils. Those
 // that `work_limit` comparisons do not settle are not judged.
-void judge_races(const NpuConfig *npu, const Platform *platform, const Stream *stream, Race *races, int count, int64_t work_limit);
+void judge_races(const NpuConfig *npu, const Platform *platform, const Stream *stream, Race *races, int count,
+                 int64_t work_limit);

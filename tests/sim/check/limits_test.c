@@ -131,7 +131,8 @@ Test(check_limits, constructs_that_vela_never_emits) {
     op = test_operation(compiled, OPERATION_MUL, 0);
     WARNS("divides the SHRAM", op->ab_start--);
     WARNS("above 32768", op->kind = OPERATION_ADD, op->arithmetic.b_scale.multiplier = 32769);
-    WARNS("broadcasts the last OFM", op->ifm2 = table_user(compiled)->ofm, op->ifm2.extent.height = 1, op->blockdep = 1);
+    WARNS("broadcasts the last OFM", op->ifm2 = table_user(compiled)->ofm, op->ifm2.extent.height = 1,
+          op->blockdep = 1);
 }
 
 static void drop_waits(const CompiledModel *compiled, OperationKind kind) {
@@ -141,8 +142,9 @@ static void drop_waits(const CompiledModel *compiled, OperationKind kind) {
 }
 
 Test(check_limits, waits_that_vela_never_leaves_out) {
-    static const char two_tables[] = "{'inputs': [{'name': 'x', 'shape': [1, 8, 8, 16]}], 'layers': [{'op': 'TANH', "
-                                     "'name': 't'}, {'op': 'LOGISTIC', 'name': 'l', 'inputs': ['x']}], 'outputs': ['t', 'l']}";
+    static const char two_tables[] =
+        "{'inputs': [{'name': 'x', 'shape': [1, 8, 8, 16]}], 'layers': [{'op': 'TANH', "
+        "'name': 't'}, {'op': 'LOGISTIC', 'name': 'l', 'inputs': ['x']}], 'outputs': ['t', 'l']}";
     CompileOptions options = test_options(&arena, "ethos-u55-64", NULL);
     CompiledModel *compiled = test_compiled(&arena, &options, two_tables);
     Operation *second_load = test_operation(compiled, OPERATION_DMA, 1), *first_user = table_user(compiled);

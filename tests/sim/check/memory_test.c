@@ -157,3 +157,28 @@ Test(check_memory, a_stream_may_read_what_an_earlier_one_left_unlisted) {
             *input = NO_TENSOR;
     assert_clean(compiled);
 }
+
+// The concatenation is begun by one stream and finished by the next.
+static CompiledModel *joins_across_streams(void) {
+    CompileOptions options = test_options(&arena, NULL, NULL);
+    PUSH(&arena, &options.ignored_operators, "TANH");
+    return test_compiled(
+        &arena, &options,
+        "{'inputs': [{'shape': [1, 4, 4, 8]}], 'layers': [{'op': 'CONV_2D', 'name': 'a', 'filters': 8}, "
+        "{'op': 'CONV_2D', 'filters': 8}, {'op': 'TANH'}, {'op': 'CONV_2D', 'name': 'b', 'filters': 8}, "
+        "{'op': 'CONCATENATION', 'inputs': ['a', 'b'], 'axis': 1}]}");
+}
+
+Test(check_memory, a_later_stream_may_finish_an_output_without_listing_it) {
+    CompiledModel *compiled = joins_across_streams();
+    assert_clean(compiled);
+    Operator *first = compiled->graph->operators.items, *last = first + 2;
+    int joined = compiled->graph->outputs.items[0];
+    PUSH(&arena, &first->outputs, joined);
+    last->outputs.count = 0;
+    assert_clean(compiled);
+    FOR_EACH (operation, &compiled->streams.items[1].operations)
+        if (is_kernel_operation(operation->kind))
+            *operation = (Operation){.kind = OPERATION_IRQ};
+    must_find(compiled, FINDING_UNWRITTEN_OUTPUT, true);
+}

@@ -123,7 +123,8 @@ Test(mutation, blockdep_covers_the_second_input) {
 // Whatever the limit, a race that happens is a hazard or is not judged.
 Test(mutation, an_order_that_was_not_examined_is_not_said_to_hold) {
     CompileOptions options = test_options(&arena, NULL, NULL);
-    CompiledModel *compiled = test_compiled(&arena, &options, "{'inputs': [{'shape': [1, 32, 32, 32]}], 'layers': [{'op': 'ABS'}]}");
+    CompiledModel *compiled =
+        test_compiled(&arena, &options, "{'inputs': [{'shape': [1, 32, 32, 32]}], 'layers': [{'op': 'ABS'}]}");
     Operation *operation = compiled->streams.items[0].operations.items;
     while (!is_kernel_operation(operation->kind))
         operation++;
@@ -135,7 +136,8 @@ Test(mutation, an_order_that_was_not_examined_is_not_said_to_hold) {
         cr_assert_eq(findings.hazards.count + findings.not_judged, 1);
         cr_assert_eq(findings.warnings.count, findings.not_judged);
         FOR_EACH (warning, &findings.warnings)
-            cr_assert(warning->not_judged && strstr(warning->message, "not judged") && !strstr(warning->message, "to hold"));
+            cr_assert(warning->not_judged && strstr(warning->message, "not judged") &&
+                      !strstr(warning->message, "to hold"));
         hazards += findings.hazards.count;
         not_judged += findings.not_judged;
     }
