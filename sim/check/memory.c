@@ -344,8 +344,11 @@ static void credit_later_streams(MemoryCheck *check, int tensor) {
     if (!tensor_footprint(check, tensor, &output))
         return;
     for (int i = check->stream->operator_index + 1; later < end; i++) {
-        if (!byte_set_find(&check->regions[output.region]->owed, &output, true, &bytes) ||
-            is_read_on_cpu(&compiled->graph->operators.items[i], tensor))
+        const Shadow *shadow = check->regions[output.region];
+        // Another output in the same bytes may have been credited already.
+        bool is_unfinished = byte_set_find(&shadow->owed, &output, true, &bytes) ||
+                             (!check->filled_by[tensor] && byte_set_find(&shadow->defined, &output, false, &bytes));
+        if (!is_unfinished || is_read_on_cpu(&compiled->graph->operators.items[i], tensor))
             return;
         if (later->operator_index == i)
             credit_stream(check, later++, tensor);

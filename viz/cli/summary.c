@@ -149,6 +149,8 @@ static void report_list(cJSON *array, const CompiledModel *compiled, const Findi
         cJSON *object = json_append_object(array);
         json_add_text(object, "kind", finding_kind_name(finding->kind));
         json_add_text(object, "message", finding->message);
+        if (finding->not_judged)
+            cJSON_AddTrueToObject(object, "not_judged");
         if (finding->stream == NO_STREAM || finding->operation == NO_OPERATION)
             continue;
         json_add_integer(object, "stream", finding->stream);
@@ -161,6 +163,7 @@ void summary_report_findings(cJSON *report, const CompiledModel *compiled, const
     report_list(cJSON_AddArrayToObject(report, "hazards"), compiled, &findings->hazards);
     report_list(cJSON_AddArrayToObject(report, "warnings"), compiled, &findings->warnings);
     json_add_integer(report, "findings_omitted", findings->omitted);
+    json_add_integer(report, "findings_not_judged", findings->not_judged);
 }
 
 static void tell(const char *path, const FindingList *findings, Style style, const char *label) {
@@ -172,6 +175,9 @@ static void tell(const char *path, const FindingList *findings, Style style, con
 
 bool summary_judge_findings(const char *path, const Findings *findings, Error *error) {
     tell(path, &findings->warnings, STYLE_WARNING, "warning");
+    if (findings->not_judged)
+        say_message(STYLE_WARNING, "warning", "%s: not judged: %d of the warnings may be hazards", path,
+                    findings->not_judged);
     tell(path, &findings->hazards, STYLE_BAD, "hazard");
     return !findings->hazards.count || FAIL_CHECK(error, "%s: the stream is not safe to run; the first hazard is '%s'",
                                                   path, finding_kind_name(findings->hazards.items[0].kind));
