@@ -115,12 +115,13 @@ static bool check_depth(const Model *model, Error *error) {
 }
 
 bool model_validate_calls(const Model *model, Error *error) {
-    FOR_EACH (graph, &model->graphs) {
+    for (int i = 0; i < model->graphs.count; i++) {
+        const Graph *graph = &model->graphs.items[i];
         FOR_EACH (op, &graph->operators) {
             if (check_call(model, graph, op, error))
                 continue;
             error_prefix(error, "operator %d (%s)", (int)(op - graph->operators.items), op_code_name(op->code));
-            return graph != model->graphs.items && FAIL_IN(error, "subgraph %d", (int)(graph - model->graphs.items));
+            return i > 0 && FAIL_IN(error, "subgraph %d", i);
         }
     }
     return check_depth(model, error);
