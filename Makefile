@@ -2,11 +2,11 @@
 # make demo       installs missing Debian packages, then compiles, simulates and proves a network
 # make test       the same for the tests; TEST_FLAGS='--filter=suite/*' picks some
 #
-# viz/cli/install.mk has install, dist and deb. tests/checks.mk has the sanitizers, coverage and lint.
+# viz/packaging/install.mk has install, dist and deb. tests/checks.mk has the sanitizers, coverage and lint.
 # Sources are found by folder, so a new file needs no edit here.
 BUILD ?= build
 CFLAGS ?= -O2 -g
-VERSION := $(shell sed -n 's/^.define NPUSIM_VERSION "\(.*\)"/\1/p' compiler/npusim.h)
+VERSION := $(shell sed -n 's/^.define NPUSIM_VERSION "\(.*\)"/\1/p' compiler/api/npusim.h)
 SONAME := libnpusim.so.0
 
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla -Wformat=2 $(if $(WERROR),-Werror)
@@ -21,7 +21,7 @@ BUILD_PACKAGES := gcc:$(firstword $(CC)) libc6-dev:stdio.h pkg-config:pkg-config
 VIEWER_PACKAGES := libsdl2-dev:sdl2.pc libsdl2-ttf-dev:SDL2_ttf.pc libfontconfig-dev:fontconfig.pc \
                    libpng-dev:libpng.pc fonts-dejavu-core:/usr/share/fonts
 TEST_PACKAGES := $(BUILD_PACKAGES) $(VIEWER_PACKAGES) libcriterion-dev:criterion.pc g++:c++ parallel:parallel
-need = @CC='$(CC)' sh viz/cli/packaging/need-packages $(1)
+need = @CC='$(CC)' sh viz/packaging/need-packages $(1)
 
 # For the make that starts once the packages are there. It uses every core unless told otherwise.
 AGAIN = --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell getconf _NPROCESSORS_ONLN))
@@ -31,7 +31,7 @@ objects = $(patsubst %.c,$(BUILD)/%.o,$(1))
 
 LIBRARY_OBJECTS := $(call objects,$(call sources,common sim compiler))
 REPORT_OBJECTS := $(call objects,$(call sources,viz/report))
-CLI_OBJECTS := $(call objects,$(filter-out viz/cli/main.c,$(call sources,viz/cli)))
+CLI_OBJECTS := $(call objects,$(filter-out viz/cli/main.c,$(call sources,viz/cli viz/vela)))
 TEST_OBJECTS := $(call objects,$(call sources,tests/common tests/sim tests/compiler tests/viz/cli tests/viz/report \
                                                tests/support))
 
@@ -92,7 +92,7 @@ $(BUILD)/npusim-tests: $(TEST_OBJECTS) $(BUILD)/internal.a
 	@$(CC) $(CFLAGS) $(LDFLAGS) $^ $(LIBRARIES) $(TEST_LIBRARIES) -lcriterion -o $@
 
 # What npusim.h reaches, as one object in which no other name is visible to clash with a program's own.
-$(BUILD)/libnpusim.o: $(BUILD)/compiler/npusim.o $(BUILD)/internal.a
+$(BUILD)/libnpusim.o: $(BUILD)/compiler/api/npusim.o $(BUILD)/internal.a
 	$(LD) -r $^ -o $@
 	objcopy --localize-hidden $@
 

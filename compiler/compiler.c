@@ -1,6 +1,6 @@
 #include "compiler/compiler.h"
 
-#include "common/formats/tflite.h"
+#include "common/formats/tflite/tflite.h"
 #include "common/graph/calls.h"
 #include "compiler/subgraphs.h"
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "common/graph/graph.h"
-#include "compiler/options.h"
+#include "compiler/ir/options.h"
 
 typedef struct {
     int source;         // the source model's operator

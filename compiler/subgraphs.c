@@ -2,8 +2,8 @@
 
 #include "common/base/integers.h"
 #include "common/graph/calls.h"
+#include "common/image/compiled_model.h"
 #include "compiler/fit.h"
-#include "sim/compiled_model.h"
 
 #include <inttypes.h>
 

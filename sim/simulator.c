@@ -1,7 +1,7 @@
 #include "sim/simulator.h"
 
 #include "common/graph/calls.h"
-#include "common/ref/interpreter.h"
+#include "common/ref/tflite/interpreter.h"
 #include "sim/check/calls.h"
 #include "sim/check/checker.h"
 #include "sim/timing/timing.h"

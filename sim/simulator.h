@@ -2,9 +2,9 @@
 // the checker over both.
 #pragma once
 
-#include "common/formats/platform.h"
+#include "common/image/compiled_model.h"
+#include "common/target/platform.h"
 #include "sim/check/finding.h"
-#include "sim/compiled_model.h"
 #include "sim/datapath/datapath.h"
 #include "sim/timing/timeline.h"
 

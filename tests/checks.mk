@@ -56,7 +56,7 @@ check-format:
 # A stamp for each file, so that a second run looks only at what changed.
 check-tidy: $$(patsubst %.c,$(BUILD)/tidy/%.ok,$$(filter %.c,$$(CODE)))
 
-TIDY_FLAGS = $(PROJECT_FLAGS) -Icompiler $(shell pkg-config --cflags-only-I sdl2 | sed 's/-I/-isystem /g')
+TIDY_FLAGS = $(PROJECT_FLAGS) -Icompiler/api $(shell pkg-config --cflags-only-I sdl2 | sed 's/-I/-isystem /g')
 
 $(BUILD)/tidy/%.ok: %.c .clang-tidy | $$(EMBEDDED)
 	@mkdir -p $(@D)

@@ -17,22 +17,41 @@ may_include() {
     forbid "^#include \"(?!$1/|$2)\w+/" "$1 may include only itself and $2" "$1"
 }
 
-may_include common 'models/'
+# A line for each pair of folders of which the first includes the second. Both paths are cut where they part, so that
+# a folder answers for all that lies below it. Its own files, beside its subfolders, are written "folder/.".
+folder_edges() {
+    grep -rHoP --include='*.[ch]' --include='*.inc' '^#include "\K[^"]+/[^"]+' common sim compiler viz | awk -F: '{
+        from[split($1, from, "/")] = "."
+        to[split($2, to, "/")] = "."
+        shared = ""
+        for (i = 1; from[i] == to[i] && from[i] != "."; i++)
+            shared = shared from[i] "/"
+        if (from[i] != to[i])
+            print shared from[i], shared to[i]
+    }' | sort -u
+}
+
+if ! folder_edges | tsort >/dev/null; then
+    echo "error: those folders include each other"
+fi
+
+may_include common 'models/|sim/check/finding.h'
 may_include sim 'common/'
 may_include compiler 'common/|sim/'
 
 may_include common/base 'models/'
 may_include common/graph 'common/base/'
-may_include common/isa 'common/(base|graph)/'
+may_include common/formats 'common/(base|graph)/|common/image/(open_shapes|load).h'
+may_include common/isa 'common/(base|target)/'
 
 # The reference knows nothing of the NPU, and values and time know nothing of each other.
-may_include common/ref 'common/(base|graph)/|common/formats/flexbuffer.h'
-may_include sim/datapath 'common/(base|isa)/'
-may_include sim/timing 'common/(base|isa)/|common/formats/platform.h'
+may_include common/ref 'common/(base|graph|formats)/'
+may_include sim/datapath 'common/(base|isa|target)/'
+may_include sim/timing 'common/(base|isa|target)/'
 
-may_include compiler/emit 'common/|compiler/(options|program|flow).h'
-may_include compiler/schedule 'common/|sim/timing/|compiler/emit/|compiler/(options|program|flow).h'
-may_include compiler/passes 'common/|compiler/schedule/cost.h|compiler/(options|program|uses|flow).h'
+may_include compiler/emit 'common/|compiler/ir/'
+may_include compiler/schedule 'common/|sim/timing/|compiler/(ir|emit)/'
+may_include compiler/passes 'common/|compiler/ir/|compiler/schedule/cost.h'
 
 may_include viz/report 'common/|sim/|compiler/'
 forbid '^#include "viz/viewer/' 'the command must build without the viewer' viz/cli

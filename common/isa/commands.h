@@ -2,7 +2,7 @@
 #pragma once
 
 #include "common/base/error.h"
-#include "common/isa/npu_config.h"
+#include "common/target/npu_config.h"
 
 #include <stddef.h>
 

@@ -1,7 +1,7 @@
 #include "common/isa/decoder.h"
 
-#include "common/isa/binding.h"
 #include "common/isa/caution.h"
+#include "common/isa/u55/binding.h"
 
 // Operations are large, so the list is sized once.
 static int count_operations(const uint32_t *words, int word_count) {

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "common/base/list.h"
-#include "common/isa/npu_config.h"
+#include "common/target/npu_config.h"
 
 typedef enum {
     // Kernel operations

@@ -3,8 +3,8 @@
 #include "common/base/integers.h"
 #include "common/graph/calls.h"
 #include "common/graph/npu_operator.h"
+#include "common/image/payload.h"
 #include "common/isa/decoder.h"
-#include "common/isa/payload.h"
 #include "common/isa/region_move.h"
 
 #include <inttypes.h>

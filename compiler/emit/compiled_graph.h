@@ -1,7 +1,7 @@
 // One subgraph of the compiled model: an `ethos-u` operator for each stream, and the CPU operators between them.
 #pragma once
 
-#include "common/isa/source_map.h"
+#include "common/image/source_map.h"
 #include "compiler/emit/container.h"
 
 enum { UNPLACED = -1 };

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "common/base/map.h"
-#include "common/isa/weights.h"
-#include "compiler/program.h"
+#include "common/isa/weights/weights.h"
+#include "compiler/ir/program.h"
 
 enum { NO_CHUNK = -1 };
 

@@ -1,8 +1,8 @@
 #include "compiler/emit/container.h"
 
 #include "common/base/integers.h"
-#include "common/formats/target_record.h"
 #include "common/graph/npu_operator.h"
+#include "common/target/target_record.h"
 #include "compiler/emit/compiled_graph.h"
 
 #include <string.h>

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "compiler/emit/streams.h"
-#include "compiler/options.h"
+#include "compiler/ir/options.h"
 
 typedef struct {
     const Schedule *schedule; // NULL for a subgraph that stays as it is in the source

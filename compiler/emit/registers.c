@@ -1,8 +1,8 @@
 #include "compiler/emit/registers.h"
 
-#include "common/isa/binding.h"
 #include "common/isa/decoder.h"
 #include "common/isa/jobs.h"
+#include "common/isa/u55/binding.h"
 
 static void emit_command(Arena *arena, RegisterFile *registers, CommandId id, uint64_t raw, WordList *words) {
     StreamCommand command = {.id = id, .words = command_words(id), .raw = raw};

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "compiler/emit/registers.h"
-#include "compiler/flow.h"
+#include "compiler/ir/flow.h"
 
 // A run of parts between CPU operators.
 typedef struct {

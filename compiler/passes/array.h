@@ -1,7 +1,7 @@
 // Arrays of any rank and strides, and the parts that work through them element by element.
 #pragma once
 
-#include "compiler/passes/builder.h"
+#include "compiler/ir/builder.h"
 
 enum { MAX_AXES = 2 * MAX_RANK + 2 }; // room to split every axis of a tensor in two
 

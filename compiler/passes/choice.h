@@ -1,7 +1,7 @@
 // Choosing between ways of computing the same thing, by the scheduler's estimate of their cycles.
 #pragma once
 
-#include "compiler/passes/builder.h"
+#include "compiler/ir/builder.h"
 
 // Adds the parts for one way of doing `job`. False if that way does not apply; what it added is then taken back.
 // It may be called more than once, so it must change nothing else.

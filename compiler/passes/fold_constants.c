@@ -1,5 +1,5 @@
 // An operator whose inputs are all known is computed by the reference interpreter, and its outputs become constants.
-#include "common/ref/interpreter.h"
+#include "common/ref/tflite/interpreter.h"
 #include "compiler/passes/array.h"
 #include "compiler/passes/optimisations.h"
 

@@ -1,7 +1,7 @@
 // The walk through the graph that hands each operator to its lowering, or leaves it to the CPU with the reason.
 #include "common/base/integers.h"
 #include "common/graph/rules.h"
-#include "common/ref/interpreter.h"
+#include "common/ref/tflite/interpreter.h"
 #include "compiler/passes/lowerings.h"
 #include "compiler/passes/moves/moves.h"
 #include "compiler/passes/optimisations.h"

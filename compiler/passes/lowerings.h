@@ -1,7 +1,7 @@
 // The operators that can run on the NPU, each with the function that turns it into parts.
 #pragma once
 
-#include "compiler/passes/builder.h"
+#include "compiler/ir/builder.h"
 
 // Adds the parts that compute `op`, or returns GIVE_UP(builder, ...). It is only called for an operator that the
 // reference interpreter supports, that has no floating-point tensor, and whose data input has one of its row's types.

@@ -1,7 +1,7 @@
 // The optimisations that any operator's parts may gain from. Each is in the file of its name.
 #pragma once
 
-#include "compiler/passes/builder.h"
+#include "compiler/ir/builder.h"
 
 // While operators are lowered. True if that has dealt with `op`.
 bool fold_constants(Builder *builder, const Operator *op);

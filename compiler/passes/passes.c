@@ -1,8 +1,8 @@
 #include "compiler/passes/passes.h"
 
+#include "compiler/ir/rewriting.h"
 #include "compiler/passes/lowerings.h"
 #include "compiler/passes/optimisations.h"
-#include "compiler/passes/rewriting.h"
 #include "compiler/passes/windows/operators.h"
 
 // clang-format off

@@ -1,8 +1,8 @@
 // From a graph to a program: the passes, in the order they run.
 #pragma once
 
-#include "compiler/options.h"
-#include "compiler/program.h"
+#include "compiler/ir/options.h"
+#include "compiler/ir/program.h"
 
 struct Builder;
 

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "common/base/map.h"
-#include "common/isa/weights.h"
-#include "compiler/options.h"
+#include "common/isa/weights/weights.h"
+#include "compiler/ir/options.h"
 #include "compiler/schedule/storage.h"
 
 typedef struct {

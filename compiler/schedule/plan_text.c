@@ -1,6 +1,6 @@
 #include "compiler/schedule/plan_text.h"
 
-#include "common/isa/source_map.h"
+#include "common/image/source_map.h"
 
 #include <inttypes.h>
 #include <stdio.h>

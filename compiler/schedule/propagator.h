@@ -4,7 +4,7 @@
 // in its views' strides, and a propagator holds the one row that belongs to the axis along which stripes advance.
 #pragma once
 
-#include "compiler/flow.h"
+#include "compiler/ir/flow.h"
 
 typedef struct {
     int32_t begin, end;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "compiler/emit/streams.h"
-#include "compiler/options.h"
+#include "compiler/ir/options.h"
 
 // A schedule whose weights are not encoded yet, so that it is cheap to make and throw away.
 typedef struct Draft Draft;

@@ -1,7 +1,7 @@
 // Where and how a buffer is kept, and the operation that runs a box of a part on buffers so kept.
 #pragma once
 
-#include "compiler/flow.h"
+#include "compiler/ir/flow.h"
 
 typedef struct {
     uint8_t region;

@@ -1,7 +1,7 @@
 // The source graph as matching needs it: who makes and reads each tensor, and which of them a compiled model names.
 #pragma once
 
-#include "sim/compiled_model.h"
+#include "common/image/compiled_model.h"
 
 typedef struct {
     const Graph *graph;

@@ -4,7 +4,7 @@
 // among the reference's tensors just downstream of those that the inputs were found in.
 #pragma once
 
-#include "common/ref/interpreter.h"
+#include "common/ref/tflite/interpreter.h"
 #include "sim/simulator.h"
 
 typedef enum {

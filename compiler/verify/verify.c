@@ -2,7 +2,7 @@
 
 #include "common/base/integers.h"
 #include "common/base/parallel.h"
-#include "common/formats/tflite.h"
+#include "common/formats/tflite/tflite.h"
 
 #include <stdatomic.h>
 #include <string.h>

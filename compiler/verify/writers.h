@@ -1,7 +1,7 @@
 // Remembers who last wrote each byte of a compiled model's memory. Writers are numbered from 1, in order.
 #pragma once
 
-#include "sim/compiled_model.h"
+#include "common/image/compiled_model.h"
 
 enum { NO_WRITER = 0 };
 

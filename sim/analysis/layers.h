@@ -2,7 +2,7 @@
 // Without one it is the operations that look like stripes and depth slices of one operator, with their DMAs.
 #pragma once
 
-#include "sim/compiled_model.h"
+#include "common/image/compiled_model.h"
 
 typedef struct {
     int source;       // or NO_SOURCE

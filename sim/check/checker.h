@@ -1,7 +1,7 @@
 // Does for command streams what a sanitizer does for C. It looks at addresses and times, and never at values.
 #pragma once
 
-#include "common/formats/platform.h"
+#include "common/target/platform.h"
 #include "sim/check/reporter.h"
 
 // The most that a model's streams may ask for together, in about the effort of one multiply-accumulate.

@@ -1,7 +1,7 @@
 // The checker's four parts. Each looks at the reporter's stream.
 #pragma once
 
-#include "common/formats/platform.h"
+#include "common/target/platform.h"
 #include "sim/check/reporter.h"
 
 // Each operation on its own: the hardware's limits, and constructs whose behaviour is not publicly known.

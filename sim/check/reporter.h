@@ -1,8 +1,8 @@
 // Records and words findings, for the checker and the simulator.
 #pragma once
 
+#include "common/image/compiled_model.h"
 #include "sim/check/finding.h"
-#include "sim/compiled_model.h"
 
 typedef struct {
     Arena *arena;

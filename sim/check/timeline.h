@@ -1,8 +1,8 @@
 // Judges a broken rule of order by the timeline: did the two accesses really meet in the wrong order?
 #pragma once
 
-#include "common/formats/platform.h"
 #include "common/isa/dependency.h"
+#include "common/target/platform.h"
 #include "sim/check/reporter.h"
 
 typedef enum { RACE_NOT_JUDGED, RACE_ORDER_HOLDS, RACE_HAPPENS } RaceVerdict;

@@ -1,7 +1,7 @@
 // What the datapath's files share: its state, and one box of one operation that has passed the checks.
 #pragma once
 
-#include "common/isa/weights.h"
+#include "common/isa/weights/weights.h"
 #include "sim/datapath/arithmetic.h"
 #include "sim/datapath/cache.h"
 #include "sim/datapath/regions.h"

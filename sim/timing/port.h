@@ -5,7 +5,7 @@
 // pulses and bandwidth cap act as a gate: trains move only in the cycles in which it is open.
 #pragma once
 
-#include "common/formats/platform.h"
+#include "common/target/platform.h"
 #include "sim/timing/timeline.h"
 
 typedef struct {

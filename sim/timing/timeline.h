@@ -2,7 +2,7 @@
 // Times are cycles from the start of the stream, and a span runs from `start` up to but not including `end`.
 #pragma once
 
-#include "common/isa/npu_config.h"
+#include "common/target/npu_config.h"
 
 #define TIMING_FOREVER INT64_MAX
 

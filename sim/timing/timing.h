@@ -6,8 +6,8 @@
 // has not been emitted, and is taken to need the usual number of command words for its kind.
 #pragma once
 
-#include "common/formats/platform.h"
 #include "common/isa/operation.h"
+#include "common/target/platform.h"
 #include "sim/timing/state.h"
 #include "sim/timing/timeline.h"
 

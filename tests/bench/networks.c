@@ -1,8 +1,8 @@
 #include "tests/bench/networks.h"
 
 #include "common/base/file.h"
-#include "common/formats/load.h"
-#include "common/formats/tflite.h"
+#include "common/formats/tflite/tflite.h"
+#include "common/image/load.h"
 
 #include <stdlib.h>
 

@@ -1,7 +1,7 @@
 // The library hands out no compiled model that the checker has not passed.
-#include "compiler/handles.h"
+#include "compiler/api/handles.h"
+#include "compiler/ir/program.h"
 #include "compiler/passes/passes.h"
-#include "compiler/program.h"
 #include "tests/support/support.h"
 
 #include <criterion/criterion.h>

@@ -1,12 +1,12 @@
 #include "tests/fuzz/targets.h"
 
+#include "common/formats/arrays/npy.h"
+#include "common/formats/arrays/pickle.h"
 #include "common/formats/ini.h"
-#include "common/formats/network.h"
-#include "common/formats/npy.h"
-#include "common/formats/pickle.h"
-#include "common/formats/tflite.h"
+#include "common/formats/tflite/tflite.h"
+#include "common/generate/network.h"
 #include "common/graph/values.h"
-#include "common/ref/interpreter.h"
+#include "common/ref/tflite/interpreter.h"
 #include "compiler/compiler.h"
 #include "sim/simulator.h"
 

@@ -1,4 +1,4 @@
-#include "common/isa/payload.h"
+#include "common/image/payload.h"
 #include "compiler/emit/registers.h"
 #include "tests/support/streams.h"
 

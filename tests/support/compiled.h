@@ -1,8 +1,8 @@
 // For testing a pass on a network written in the test. A helper that finds a fault fails the test with the reason.
 #pragma once
 
-#include "compiler/options.h"
-#include "compiler/program.h"
+#include "compiler/ir/options.h"
+#include "compiler/ir/program.h"
 #include "tests/support/support.h"
 
 // The default target for an NPU (NULL: ethos-u55-128), with one pass switched off (NULL: none).

@@ -1,7 +1,7 @@
 #include "tests/support/support.h"
 
 #include "common/base/file.h"
-#include "common/formats/network.h"
+#include "common/generate/network.h"
 
 #include <criterion/criterion.h>
 #include <ftw.h>

@@ -1,8 +1,8 @@
 // What the suites share. A helper that cannot do its job fails the test with the reason.
 #pragma once
 
-#include "common/formats/target.h"
 #include "common/graph/graph.h"
+#include "common/target/target.h"
 
 #include <string.h>
 

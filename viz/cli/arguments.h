@@ -2,7 +2,7 @@
 #pragma once
 
 #include "common/base/list.h"
-#include "compiler/npusim.h"
+#include "compiler/api/npusim.h"
 
 #include <stdio.h>
 

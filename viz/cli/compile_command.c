@@ -1,10 +1,10 @@
+#include "common/image/raw_output.h"
 #include "viz/cli/commands.h"
 #include "viz/cli/runtime_notes.h"
 #include "viz/cli/save.h"
 #include "viz/cli/summary.h"
-#include "viz/cli/vela/raw_output.h"
-#include "viz/cli/vela/summary_csv.h"
-#include "viz/cli/vela/verbose.h"
+#include "viz/vela/summary_csv.h"
+#include "viz/vela/verbose.h"
 
 #include <string.h>
 

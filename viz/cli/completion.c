@@ -1,7 +1,7 @@
 // Completion scripts for bash, zsh and fish.
 #include "viz/cli/help.h"
 
-#include "common/formats/platform.h"
+#include "common/target/platform.h"
 
 #include <string.h>
 

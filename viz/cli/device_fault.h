@@ -1,7 +1,7 @@
 // Explains the two numbers that the NPU's driver prints when an inference fails: STATUS and QREAD.
 #pragma once
 
-#include "sim/compiled_model.h"
+#include "common/image/compiled_model.h"
 #include "viz/cli/arguments.h"
 
 // Reads --status and --qread, either of which may be missing.

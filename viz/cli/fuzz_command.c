@@ -1,6 +1,6 @@
 #include "common/base/integers.h"
 #include "common/base/parallel.h"
-#include "compiler/verify/fuzz/fuzz.h"
+#include "compiler/fuzz/fuzz.h"
 #include "viz/cli/commands.h"
 #include "viz/cli/save.h"
 #include "viz/report/progress.h"

@@ -1,6 +1,6 @@
 // From --input files to samples. Whatever could be read in two ways is refused.
 #include "common/base/file.h"
-#include "common/formats/npy.h"
+#include "common/formats/arrays/npy.h"
 #include "common/graph/values.h"
 #include "viz/cli/samples.h"
 #include "viz/report/terminal.h"

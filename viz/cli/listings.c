@@ -1,7 +1,7 @@
 #include "viz/cli/listings.h"
 
 #include "common/base/map.h"
-#include "compiler/handles.h"
+#include "compiler/api/handles.h"
 #include "compiler/passes/lowerings.h"
 #include "viz/cli/help.h"
 #include "viz/cli/save.h"

@@ -1,5 +1,5 @@
-#include "common/formats/load.h"
-#include "sim/compiled_model.h"
+#include "common/image/compiled_model.h"
+#include "common/image/load.h"
 #include "viz/cli/commands.h"
 #include "viz/cli/reference.h"
 #include "viz/cli/runtime_notes.h"

@@ -1,6 +1,6 @@
 #include "viz/cli/reference.h"
 
-#include "common/ref/interpreter.h"
+#include "common/ref/tflite/interpreter.h"
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
 #include "viz/cli/runtime_notes.h"
 
-#include "common/ref/micro.h"
+#include "common/ref/tflite/micro.h"
 #include "viz/report/escape.h"
 #include "viz/report/terminal.h"
 

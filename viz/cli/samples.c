@@ -2,9 +2,9 @@
 
 #include "common/base/integers.h"
 #include "common/base/parallel.h"
-#include "common/formats/npy.h"
+#include "common/formats/arrays/npy.h"
 #include "common/graph/values.h"
-#include "common/ref/blocked.h"
+#include "common/ref/tflite/blocked.h"
 #include "viz/cli/output_folder.h"
 #include "viz/report/escape.h"
 #include "viz/report/progress.h"

@@ -1,7 +1,7 @@
 // The file that a command works on, loaded, and compiled if it was a source network.
 #pragma once
 
-#include "compiler/handles.h"
+#include "compiler/api/handles.h"
 #include "viz/cli/arguments.h"
 #include "viz/report/json.h"
 

@@ -1,4 +1,4 @@
-#include "common/ref/blocked.h"
+#include "common/ref/tflite/blocked.h"
 #include "compiler/verify/verify.h"
 #include "viz/cli/commands.h"
 #include "viz/cli/runtime_notes.h"

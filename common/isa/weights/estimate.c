@@ -1,5 +1,5 @@
 // The size of a stream, without making it.
-#include "common/isa/weights.h"
+#include "common/isa/weights/weights.h"
 
 #include "common/base/integers.h"
 #include "common/base/random.h"

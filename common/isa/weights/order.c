@@ -1,5 +1,5 @@
 // The order in which the MAC array takes its weights.
-#include "common/isa/weights.h"
+#include "common/isa/weights/weights.h"
 
 #include "common/base/integers.h"
 #include "common/isa/weights/stream.h"

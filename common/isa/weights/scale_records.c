@@ -1,5 +1,5 @@
 // A record is a 40-bit bias, a 32-bit multiplier and a 6-bit shift.
-#include "common/isa/weights.h"
+#include "common/isa/weights/weights.h"
 
 #include "common/base/integers.h"
 

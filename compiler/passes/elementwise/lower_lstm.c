@@ -2,7 +2,7 @@
 // input and one for the hidden state. The input's products do not wait for the state, so many steps share one part.
 #include "common/base/integers.h"
 #include "common/graph/rules.h"
-#include "common/ref/curves.h"
+#include "common/ref/tflite/curves.h"
 #include "compiler/passes/elementwise/operators.h"
 #include "compiler/passes/scaling.h"
 #include "compiler/passes/windows/filters.h"

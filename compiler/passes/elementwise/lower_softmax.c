@@ -1,6 +1,6 @@
 // SOFTMAX, step by step as TFLite rounds it. Its output's quantisation is fixed by its type.
 #include "common/base/integers.h"
-#include "common/ref/interpreter.h"
+#include "common/ref/tflite/interpreter.h"
 #include "compiler/passes/elementwise/operators.h"
 #include "compiler/passes/elementwise/rows.h"
 #include "compiler/passes/int32.h"

@@ -1,7 +1,7 @@
 #include "compiler/passes/elementwise/rows.h"
 
 #include "common/base/integers.h"
-#include "common/ref/fixed_point.h"
+#include "common/ref/tflite/fixed_point.h"
 #include "compiler/passes/int32.h"
 
 #include <math.h>

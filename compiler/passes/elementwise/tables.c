@@ -1,6 +1,6 @@
 #include "compiler/passes/elementwise/tables.h"
 
-#include "common/ref/interpreter.h"
+#include "common/ref/tflite/interpreter.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 // Look-up tables in the output unit. Their values come from the reference interpreter.
 #pragma once
 
-#include "common/ref/curves.h"
+#include "common/ref/tflite/curves.h"
 #include "compiler/passes/array.h"
 
 enum { BYTE_VALUES = 256 };

@@ -1,7 +1,7 @@
 // tabulate-floats: a converter wraps what it cannot quantise, such as SQUARE or NEG, in DEQUANTIZE and QUANTIZE. Where
 // the floats depend on one 8-bit element each, the QUANTIZE is a table. The operators before it are left to the CPU,
 // and die if nothing else reads them.
-#include "common/ref/interpreter.h"
+#include "common/ref/tflite/interpreter.h"
 #include "compiler/passes/elementwise/tables.h"
 #include "compiler/passes/optimisations.h"
 

@@ -1,7 +1,7 @@
 // Where each channel of a buffer comes from, if copies that keep every pixel in its place fill it.
 #pragma once
 
-#include "compiler/passes/rewriting.h"
+#include "compiler/ir/rewriting.h"
 
 typedef struct {
     int buffer; // the first that something other than such copies wrote

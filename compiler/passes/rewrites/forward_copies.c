@@ -1,9 +1,9 @@
 // Slices, concatenations, paddings and transpositions as addressing: a copy goes away if the parts on one side of it
 // can use the other side's bytes. Copies of whole buffers are remove-identity's.
 #include "common/base/integers.h"
+#include "compiler/ir/rewriting.h"
 #include "compiler/passes/optimisations.h"
 #include "compiler/passes/rewrites/relocate.h"
-#include "compiler/passes/rewriting.h"
 #include "compiler/passes/windows/geometry.h"
 
 // Bounds the search of each reader among a buffer's writers.

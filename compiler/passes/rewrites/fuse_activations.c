@@ -1,10 +1,10 @@
 // A part that only clamps or looks up can be the output stage of the parts that write its input.
 #include "common/base/integers.h"
+#include "compiler/ir/rewriting.h"
 #include "compiler/passes/choice.h"
 #include "compiler/passes/optimisations.h"
 #include "compiler/passes/rewrites/byte_tables.h"
 #include "compiler/passes/rewrites/relocate.h"
-#include "compiler/passes/rewriting.h"
 #include "compiler/passes/windows/filters.h"
 
 // The writer's clamp goes into the table, since nobody knows whether the hardware clamps before it looks up.

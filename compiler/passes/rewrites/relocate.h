@@ -1,7 +1,7 @@
 // Following a view through a part that moves elements one for one.
 #pragma once
 
-#include "compiler/program.h"
+#include "compiler/ir/program.h"
 
 // `from` and `to` have one extent and element size, and pair their elements up. If every byte of `view` lies in
 // `from`, and strides can address the partners in `to`, this changes `view` to do so.

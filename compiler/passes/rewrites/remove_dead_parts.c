@@ -1,7 +1,7 @@
 // Drops the parts whose results nothing needs, such as a PAD that every consumer has folded.
-#include "common/ref/interpreter.h"
+#include "common/ref/tflite/interpreter.h"
+#include "compiler/ir/rewriting.h"
 #include "compiler/passes/optimisations.h"
-#include "compiler/passes/rewriting.h"
 
 static bool is_needed(const Program *program, const Part *part, const IntList *writes, const bool *needed) {
     FOR_EACH (buffer, writes)

@@ -1,7 +1,7 @@
 // A copy of one whole buffer to another need not exist: the two can be one buffer. It stays between an input and an
 // output of the graph, which firmware expects apart, and wherever a variable could change under its reader.
+#include "compiler/ir/rewriting.h"
 #include "compiler/passes/optimisations.h"
-#include "compiler/passes/rewriting.h"
 
 static bool can_share(const Program *program, const BufferUses *uses, int from, int to) {
     if (uses[from].is_variable || uses[to].is_variable)

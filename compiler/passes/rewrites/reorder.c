@@ -3,7 +3,7 @@
 #include "compiler/passes/optimisations.h"
 
 #include "common/base/integers.h"
-#include "compiler/flow.h"
+#include "compiler/ir/flow.h"
 
 typedef struct {
     const Program *program;

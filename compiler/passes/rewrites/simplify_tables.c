@@ -1,9 +1,9 @@
 // A table holds the output unit to one element a cycle, and must be loaded. Many, such as those of QUANTIZE, RELU and
 // products with a scalar, are a rounded straight line, which a scale computes faster.
 #include "common/base/integers.h"
+#include "compiler/ir/rewriting.h"
 #include "compiler/passes/optimisations.h"
 #include "compiler/passes/rewrites/byte_tables.h"
-#include "compiler/passes/rewriting.h"
 #include "compiler/passes/scaling.h"
 
 enum { LAST = BYTE_VALUES - 1 };

@@ -1,9 +1,9 @@
 // A convolution whose output is only ever read in slices of channels can be one convolution for each slice. A slice
 // that is merely copied on is then written in its final place, and the others need not all be alive at once. Channels
 // that no slice takes are not computed.
+#include "compiler/ir/rewriting.h"
 #include "compiler/passes/choice.h"
 #include "compiler/passes/optimisations.h"
-#include "compiler/passes/rewriting.h"
 #include "compiler/passes/windows/filters.h"
 
 enum { MOST_READERS = 16 };

@@ -1,6 +1,6 @@
 #include "compiler/passes/windows/channels.h"
 
-#include "compiler/passes/rewriting.h"
+#include "compiler/ir/rewriting.h"
 #include "compiler/passes/windows/filters.h"
 #include "compiler/passes/windows/sets.h"
 

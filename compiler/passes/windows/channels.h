@@ -1,7 +1,7 @@
 // The buffers whose channels the compiler may drop or reorder.
 #pragma once
 
-#include "compiler/passes/builder.h"
+#include "compiler/ir/builder.h"
 
 // For each buffer, its number of channels; or 0 if it is seen from outside, or if some view takes only part of a pixel.
 // A convolution may read several whole pixels as one.

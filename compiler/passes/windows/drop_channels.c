@@ -1,5 +1,5 @@
 // drop-dead-channels: a channel that only meets weights of zero, or only feeds other such channels, is not computed.
-#include "compiler/passes/rewriting.h"
+#include "compiler/ir/rewriting.h"
 #include "compiler/passes/windows/channels.h"
 #include "compiler/passes/windows/filters.h"
 #include "compiler/passes/windows/operators.h"

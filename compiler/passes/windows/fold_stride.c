@@ -4,8 +4,8 @@
 // the stride by f, and it fills the MAC array, which takes 8 input channels at a time however few are real. The same
 // on the output side (pack-pixels) fills its 8 output channels.
 #include "common/base/integers.h"
+#include "compiler/ir/rewriting.h"
 #include "compiler/passes/choice.h"
-#include "compiler/passes/rewriting.h"
 #include "compiler/passes/windows/filters.h"
 #include "compiler/passes/windows/operators.h"
 #include "compiler/passes/windows/window.h"

@@ -1,7 +1,7 @@
 // pack-pixels: the NPU works on 8 channels at a time however few are real, so an operation without a window on a thin
 // feature map does better with several pixels as one. (fold-stride does the same for convolutions.)
+#include "compiler/ir/rewriting.h"
 #include "compiler/passes/choice.h"
-#include "compiler/passes/rewriting.h"
 #include "compiler/passes/windows/filters.h"
 #include "compiler/passes/windows/operators.h"
 #include "compiler/passes/windows/window.h"

@@ -1,9 +1,9 @@
 // swap-axes: most NPUs compute two columns at a time, so a map 5 wide wastes a sixth of the MAC array, and a sequence
 // that runs down the height wastes half. This exchanges height and width in a whole stretch of the network, its
 // buffers included, where that is estimated to be faster. Only at the ends of the stretch does anything transpose.
-#include "compiler/flow.h"
+#include "compiler/ir/flow.h"
+#include "compiler/ir/rewriting.h"
 #include "compiler/passes/choice.h"
-#include "compiler/passes/rewriting.h"
 #include "compiler/passes/windows/operators.h"
 #include "compiler/passes/windows/sets.h"
 #include "compiler/passes/windows/window.h"

@@ -1,6 +1,6 @@
 // trim-taps: drops the outer rows and columns of a filter that are zero in every channel. Exporters add them to turn
 // uneven padding into SAME, and pruning leaves them.
-#include "compiler/passes/rewriting.h"
+#include "compiler/ir/rewriting.h"
 #include "compiler/passes/windows/filters.h"
 #include "compiler/passes/windows/operators.h"
 #include "compiler/passes/windows/window.h"

@@ -1,4 +1,4 @@
-#include "common/formats/network.h"
+#include "common/generate/network.h"
 #include "tests/compiler/verify/proof.h"
 
 TestSuite(composites, .fini = proof_finish);

@@ -1,4 +1,4 @@
-#include "common/formats/npy.h"
+#include "common/formats/arrays/npy.h"
 #include "tests/support/support.h"
 
 #include <criterion/criterion.h>

@@ -1,5 +1,5 @@
 #include "common/base/random.h"
-#include "common/formats/pickle.h"
+#include "common/formats/arrays/pickle.h"
 
 #include <criterion/criterion.h>
 #include <stdlib.h>

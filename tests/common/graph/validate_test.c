@@ -1,4 +1,4 @@
-#include "common/formats/network.h"
+#include "common/generate/network.h"
 #include "common/graph/rules.h"
 #include "tests/support/networks.h"
 #include "tests/support/support.h"

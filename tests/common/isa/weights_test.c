@@ -1,7 +1,7 @@
 #include "common/base/integers.h"
 #include "common/base/random.h"
-#include "common/isa/weights.h"
 #include "common/isa/weights/stream.h"
+#include "common/isa/weights/weights.h"
 #include "tests/support/support.h"
 
 #include <criterion/criterion.h>

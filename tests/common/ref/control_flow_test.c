@@ -1,6 +1,6 @@
-#include "common/formats/open_shapes.h"
-#include "common/ref/blocked.h"
-#include "common/ref/interpreter.h"
+#include "common/image/open_shapes.h"
+#include "common/ref/tflite/blocked.h"
+#include "common/ref/tflite/interpreter.h"
 #include "tests/support/support.h"
 
 #include <criterion/criterion.h>

@@ -2,7 +2,7 @@
 // LSTM, of TFLite Micro) on the inputs that fill_inputs makes. Weights are inputs too, so that nothing is made up
 // elsewhere.
 #include "common/base/random.h"
-#include "common/ref/interpreter.h"
+#include "common/ref/tflite/interpreter.h"
 #include "tests/support/support.h"
 
 #include <criterion/criterion.h>

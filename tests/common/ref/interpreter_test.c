@@ -1,7 +1,7 @@
-#include "common/formats/flexbuffer.h"
+#include "common/formats/flatbuffers/flexbuffer.h"
 #include "common/graph/values.h"
-#include "common/ref/fixed_point.h"
-#include "common/ref/interpreter.h"
+#include "common/ref/tflite/fixed_point.h"
+#include "common/ref/tflite/interpreter.h"
 #include "tests/support/support.h"
 
 #include <criterion/criterion.h>

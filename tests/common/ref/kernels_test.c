@@ -1,6 +1,6 @@
 // Kernels on values small enough to check by eye.
 #include "common/graph/values.h"
-#include "common/ref/interpreter.h"
+#include "common/ref/tflite/interpreter.h"
 #include "tests/support/support.h"
 
 #include <criterion/criterion.h>

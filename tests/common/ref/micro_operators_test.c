@@ -1,6 +1,6 @@
 // SVDF, the signal operators and their like. The expected values are TFLite Micro's, for inferences in a row.
 #include "common/graph/values.h"
-#include "common/ref/interpreter.h"
+#include "common/ref/tflite/interpreter.h"
 #include "tests/support/support.h"
 
 #include <criterion/criterion.h>

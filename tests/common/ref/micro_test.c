@@ -1,5 +1,5 @@
 // Each verdict is what tests/peers/compare_quantisation.py sees TFLite Micro do with such an operator.
-#include "common/ref/micro.h"
+#include "common/ref/tflite/micro.h"
 #include "tests/support/support.h"
 
 #include <criterion/criterion.h>

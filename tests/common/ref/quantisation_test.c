@@ -1,6 +1,6 @@
 // Quantisation that converters seldom write. The expected values follow the rules that
 // tests/peers/compare_quantisation.py finds in TensorFlow Lite and TFLite Micro, and the NPU must give them too.
-#include "common/ref/interpreter.h"
+#include "common/ref/tflite/interpreter.h"
 #include "tests/support/compiled.h"
 
 #include <criterion/criterion.h>

@@ -1,4 +1,4 @@
-#include "compiler/program.h"
+#include "compiler/ir/program.h"
 #include "tests/compiler/verify/proof.h"
 
 TestSuite(verify, .fini = proof_finish);

@@ -2,7 +2,7 @@
 
 #include "common/base/integers.h"
 #include "common/isa/footprint.h"
-#include "common/isa/weights.h"
+#include "common/isa/weights/weights.h"
 
 #include <criterion/criterion.h>
 #include <string.h>

@@ -1,4 +1,4 @@
-#include "common/formats/npy.h"
+#include "common/formats/arrays/npy.h"
 #include "tests/viz/cli/drive.h"
 #include "viz/cli/options.h"
 

@@ -1,7 +1,7 @@
 #include "tests/viz/cli/drive.h"
 
 #include "common/base/file.h"
-#include "common/formats/npy.h"
+#include "common/formats/arrays/npy.h"
 
 #include <spawn.h>
 #include <stdarg.h>

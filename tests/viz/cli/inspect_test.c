@@ -1,5 +1,5 @@
 // inspect and disasm, and run on the kinds of compiled file that hold no graph.
-#include "common/isa/payload.h"
+#include "common/image/payload.h"
 #include "tests/viz/cli/drive.h"
 
 TestSuite(inspect, .init = sandbox_open, .fini = sandbox_close);

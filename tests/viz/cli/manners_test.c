@@ -1,4 +1,4 @@
-#include "common/isa/npu_config.h"
+#include "common/target/npu_config.h"
 #include "tests/viz/cli/drive.h"
 #include "viz/cli/options.h"
 

@@ -1,4 +1,4 @@
-#include "common/formats/tflite.h"
+#include "common/formats/tflite/tflite.h"
 #include "tests/viz/cli/drive.h"
 
 #define GRAPH(layer) "{'inputs':[{'shape':[1,8,8,4]}],'layers':[" layer "]"

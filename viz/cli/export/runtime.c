@@ -2,8 +2,8 @@
 
 #include "common/base/integers.h"
 #include "common/base/map.h"
-#include "common/formats/flexbuffer.h"
-#include "common/ref/micro_types.h"
+#include "common/formats/flatbuffers/flexbuffer.h"
+#include "common/ref/tflite/micro_types.h"
 #include "viz/cli/export/signal_kernels.h"
 
 #include <ctype.h>

@@ -1,7 +1,7 @@
 // What TensorFlow Lite Micro needs in order to run a compiled model.
 #pragma once
 
-#include "sim/compiled_model.h"
+#include "common/image/compiled_model.h"
 
 // The parts of its tensor arena. All but the first are upper bounds, which hold for its reference kernels on 32-bit
 // and 64-bit processors.

@@ -2,7 +2,7 @@
 
 #include "common/base/integers.h"
 #include "common/base/limits.h"
-#include "common/formats/flexbuffer.h"
+#include "common/formats/flatbuffers/flexbuffer.h"
 
 #include <math.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 // A sweep is a list of points: each a model and one choice from every list of options.
 #pragma once
 
-#include "compiler/handles.h"
+#include "compiler/api/handles.h"
 #include "viz/cli/arguments.h"
 
 typedef enum { POINT_PENDING, POINT_OK, POINT_TOO_BIG, POINT_FAILED, POINT_STATUS_COUNT } PointStatus;

@@ -1,0 +1,210 @@
+// The memory of a compiled .tflite, as TensorFlow Lite Micro and the NPU's driver lay it out.
+#include "common/image/memory_plan.h"
+
+#include "common/base/integers.h"
+#include "common/image/payload.h"
+
+#include <string.h>
+
+enum { PLAN_HEADER_WORDS = 3, UNPLACED = -1 };
+
+typedef struct {
+    Arena *arena;
+    CompiledModel *compiled;
+    const Graph *graph;
+    int32_t *offsets; // for each tensor, from the file's plan
+    int *stores;      // for each tensor, the store that its offset counts from
+    int *constants;   // for each tensor, the read-only store that was made of it
+    Place *places;
+    int inputs_store, outputs_store;
+} PlanReader;
+
+int add_store(Arena *arena, CompiledModel *compiled, Store store) {
+    PUSH(arena, &compiled->stores, store);
+    return compiled->stores.count - 1;
+}
+
+Place whole_store(const CompiledModel *compiled, int store) {
+    return (Place){store, 0, store == NO_STORE ? 0 : compiled->stores.items[store].size};
+}
+
+Stream unmapped_stream(int operator_index) {
+    Stream stream = {.operator_index = operator_index};
+    for (int region = 0; region < REGION_COUNT; region++)
+        stream.regions[region].store = NO_STORE;
+    return stream;
+}
+
+// The plan lists the tensors of each subgraph in turn, and `first` is where this one's start. Some tools stop after
+// the first subgraph.
+static bool read_offsets(PlanReader *reader, size_t first, Error *error) {
+    int count = reader->graph->tensors.count;
+    const Metadata *plan = model_metadata(reader->compiled->model, ARENA_PLAN_METADATA);
+    if (plan && plan->value.size / sizeof(int32_t) >= PLAN_HEADER_WORDS + first + count) {
+        memcpy(reader->offsets, plan->value.data + (PLAN_HEADER_WORDS + first) * sizeof(int32_t),
+               count * sizeof(int32_t));
+        return true;
+    }
+    for (int i = 0; i < count; i++)
+        reader->offsets[i] = UNPLACED;
+    return !plan || first > 0 ||
+           FAIL(error, "its " ARENA_PLAN_METADATA " metadata has %zu bytes, too few for %d tensors; compile it again",
+                plan->value.size, count);
+}
+
+// The operator's real inputs and then its outputs, in the order in which they take regions.
+static int real_operand(const Operator *op, int position) {
+    int inputs = op->inputs.count - NPU_FIRST_INPUT;
+    return position < inputs ? op->inputs.items[NPU_FIRST_INPUT + position] : op->outputs.items[position - inputs];
+}
+
+static int real_operand_count(const Operator *op) {
+    return op->inputs.count - NPU_FIRST_INPUT + op->outputs.count;
+}
+
+static int named_store(PlanReader *reader, int *store, const char *name) {
+    if (*store == NO_STORE)
+        *store = add_store(reader->arena, reader->compiled, (Store){.name = name});
+    return *store;
+}
+
+static void separate_operands(PlanReader *reader, const Operator *op) {
+    int inputs = named_store(reader, &reader->inputs_store, "inputs");
+    int outputs = named_store(reader, &reader->outputs_store, "outputs");
+    for (int i = 0; i < real_operand_count(op); i++) {
+        int tensor = real_operand(op, i);
+        if (tensor != NO_TENSOR && reader->stores[tensor] != outputs)
+            reader->stores[tensor] = i < op->inputs.count - NPU_FIRST_INPUT ? inputs : outputs;
+    }
+}
+
+// Decides which store each of an `ethos-u` operator's tensors is in.
+static bool sort_operands(PlanReader *reader, const Operator *op, Error *error) {
+    const Graph *graph = reader->graph;
+    for (int i = 0; i < NPU_FIRST_INPUT; i++)
+        if (!operator_input(graph, op, i))
+            return FAIL(error, "it lacks input %d; it needs a payload, constants, an arena and a cache", i);
+    const Tensor *commands = operator_input(graph, op, NPU_PAYLOAD);
+    Payload payload;
+    if (!payload_read((Bytes){commands->data, commands->data ? tensor_bytes(commands) : 0}, &payload, error))
+        return false;
+
+    int arena = op->inputs.items[NPU_ARENA], cache = op->inputs.items[NPU_CACHE];
+    if (reader->offsets[arena] > 0)
+        return FAIL(error, "its arena starts at offset %d, and its stream counts from 0", reader->offsets[arena]);
+    reader->offsets[arena] = reader->offsets[cache] = 0;
+    if (cache != arena)
+        reader->stores[cache] = named_store(reader, &reader->compiled->cache_store, "cache");
+    if (payload.separate_io_regions)
+        separate_operands(reader, op);
+
+    // The runtime finds room for a tensor that the plan leaves out, and the stream can reach it by its region.
+    for (int i = 0; i < real_operand_count(op); i++) {
+        int tensor = real_operand(op, i);
+        if (tensor == NO_TENSOR || reader->offsets[tensor] >= 0 || graph->tensors.items[tensor].data)
+            continue;
+        reader->stores[tensor] = add_store(reader->arena, reader->compiled, (Store){.name = "unplaced tensor"});
+        reader->offsets[tensor] = 0;
+    }
+    return true;
+}
+
+static bool place_tensors(PlanReader *reader, Error *error) {
+    for (int i = 0; i < reader->graph->tensors.count; i++) {
+        const Tensor *tensor = &reader->graph->tensors.items[i];
+        Place *place = &reader->places[i];
+        *place = (Place){NO_STORE, 0, 0};
+        if (reader->offsets[i] < 0 || tensor->data || tensor->type == TYPE_RESOURCE || type_bytes(tensor->type) <= 0)
+            continue;
+        if (reader->offsets[i] % type_bytes(tensor->type) != 0)
+            return FAIL(error, "tensor %d (%s) is planned at offset %d, which is not aligned for %s", i, tensor->name,
+                        reader->offsets[i], type_name(tensor->type));
+        *place = (Place){reader->stores[i], reader->offsets[i], tensor_bytes(tensor)};
+        Store *store = &reader->compiled->stores.items[place->store];
+        store->size = max64(store->size, place->offset + place->size);
+    }
+    return true;
+}
+
+static Place constants_place(PlanReader *reader, int index) {
+    const Tensor *tensor = &reader->graph->tensors.items[index];
+    if (reader->constants[index] == NO_STORE) {
+        Store store = {"constants", tensor->data ? tensor_bytes(tensor) : 0, tensor->data, .read_only = true};
+        reader->constants[index] = add_store(reader->arena, reader->compiled, store);
+    }
+    return whole_store(reader->compiled, reader->constants[index]);
+}
+
+static Stream bind_regions(PlanReader *reader, int index) {
+    const CompiledModel *compiled = reader->compiled;
+    const Operator *op = &reader->graph->operators.items[index];
+    Stream stream = unmapped_stream(index);
+    stream.regions[REGION_CONSTANTS] = constants_place(reader, op->inputs.items[NPU_CONSTANTS]);
+    stream.regions[REGION_ARENA] = whole_store(compiled, compiled->arena_store);
+    stream.regions[REGION_CACHE] = whole_store(compiled, reader->stores[op->inputs.items[NPU_CACHE]]);
+    if (reader->inputs_store != NO_STORE) {
+        stream.regions[REGION_INPUTS] = whole_store(compiled, reader->inputs_store);
+        stream.regions[REGION_OUTPUTS] = whole_store(compiled, reader->outputs_store);
+        return stream;
+    }
+    for (int i = 0; i < real_operand_count(op) && REGION_INPUTS + i < REGION_COUNT; i++)
+        if (real_operand(op, i) != NO_TENSOR)
+            stream.regions[REGION_INPUTS + i] = reader->places[real_operand(op, i)];
+    return stream;
+}
+
+static PlanReader reader_of(Arena *arena, CompiledModel *compiled, const Graph *graph) {
+    int count = graph->tensors.count;
+    PlanReader reader = {
+        .arena = arena,
+        .compiled = compiled,
+        .graph = graph,
+        .offsets = NEW_ARRAY(arena, int32_t, count),
+        .stores = NEW_ARRAY(arena, int, count),
+        .constants = NEW_ARRAY(arena, int, count),
+        .places = NEW_ARRAY(arena, Place, count),
+        .inputs_store = NO_STORE,
+        .outputs_store = NO_STORE,
+    };
+    for (int i = 0; i < count; i++) {
+        reader.stores[i] = compiled->arena_store;
+        reader.constants[i] = NO_STORE;
+    }
+    return reader;
+}
+
+static bool plan_graph(PlanReader *reader, size_t first_tensor, Error *error) {
+    const Graph *graph = reader->graph;
+    if (!read_offsets(reader, first_tensor, error))
+        return false;
+    for (int i = 0; i < graph->operators.count; i++)
+        if (is_npu_operator(&graph->operators.items[i]) && !sort_operands(reader, &graph->operators.items[i], error))
+            return FAIL_IN(error, "operator %d (" NPU_CUSTOM_CODE ")", i);
+    return place_tensors(reader, error);
+}
+
+bool plan_tflite(Arena *arena, const Model *model, CompiledModel *compiled, Error *error) {
+    PlanReader *readers = NEW_ARRAY(arena, PlanReader, model->graphs.count);
+    compiled->model = model;
+    compiled->subgraphs = NEW_ARRAY(arena, CompiledModel, model->graphs.count);
+    compiled->arena_store = add_store(arena, compiled, (Store){.name = "arena"});
+    size_t tensors = 0;
+    for (int g = 0; g < model->graphs.count; g++) {
+        readers[g] = reader_of(arena, compiled, &model->graphs.items[g]);
+        if (!plan_graph(&readers[g], tensors, error))
+            return g > 0 && FAIL_IN(error, "subgraph %d", g);
+        tensors += model->graphs.items[g].tensors.count;
+    }
+    // Only now is the arena's size known.
+    for (int g = 0; g < model->graphs.count; g++) {
+        CompiledModel *part = &compiled->subgraphs[g];
+        part->graph = readers[g].graph;
+        part->places = readers[g].places;
+        for (int i = 0; i < part->graph->operators.count; i++)
+            if (is_npu_operator(&part->graph->operators.items[i])) {
+                Stream stream = bind_regions(&readers[g], i);
+                PUSH(arena, &part->streams, stream);
+            }
+    }
+    return true;
+}

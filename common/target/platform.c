@@ -1,0 +1,218 @@
+#include "common/target/platform.h"
+
+#include "common/base/embedded.h"
+#include "common/base/file.h"
+#include "common/base/text.h"
+#include "common/formats/json.h"
+
+#include <math.h>
+#include <unistd.h>
+
+enum { FORMAT_VERSION = 1, MAX_OPEN = 1024, MAX_LATENCY = 1 << 16, MAX_PULSE = 1 << 20, MAX_CAP = 1 << 24 };
+
+static const EmbeddedFile built_in[] = {
+#include "models/platforms.inc"
+};
+
+double port_beat_rate(const PortTiming *port) {
+    double period = (double)port->pulse_on + port->pulse_off;
+    return port->pulse_on == 0 ? 1 : fmin(port->pulse_on, port->bwcap > 0 ? port->bwcap : period) / period;
+}
+
+Platform platform_default(const NpuConfig *npu) {
+    static const Platform by_product[] = {
+        [PRODUCT_U55] = {.clock_mhz = 500,
+                         .burst_bytes = 64,
+                         .ports = {{8, 8, 0, 32, 32, 3999, 1, 4000}, {2, 0, 0, 64, 0, 320, 80, 50}},
+                         .region_port = {[REGION_CONSTANTS] = 1}},
+        [PRODUCT_U65] = {.clock_mhz = 1000,
+                         .burst_bytes = 128,
+                         .ports = {{16, 16, 0, 32, 32, 3999, 1, 4000}, {24, 12, 0, 500, 250, 4000, 1000, 1172}},
+                         .region_port = {[REGION_CONSTANTS] = 1, [REGION_ARENA] = 1}},
+    };
+    Platform platform = by_product[npu->product];
+    platform.name = "corstone-300";
+    platform.description = "Arm's Corstone-300 with the evaluation kit's timing adapters";
+    platform.command_port = 1;
+    return platform;
+}
+
+static bool read_port(const cJSON *object, PortTiming *port, Error *error) {
+    static const char *const keys[] = {"maxr",     "maxw",     "maxrw",     "rlatency",
+                                       "wlatency", "pulse_on", "pulse_off", "bwcap"};
+    static const int limits[] = {MAX_OPEN, MAX_OPEN, MAX_OPEN, MAX_LATENCY, MAX_LATENCY, MAX_PULSE, MAX_PULSE, MAX_CAP};
+    int *const fields[] = {&port->maxr,     &port->maxw,     &port->maxrw,     &port->rlatency,
+                           &port->wlatency, &port->pulse_on, &port->pulse_off, &port->bwcap};
+    if (!object)
+        return true;
+    if (!json_check_keys(object, keys, COUNT_OF(keys), error))
+        return false;
+    for (int i = 0; i < COUNT_OF(keys); i++)
+        if (!json_int(json_get(object, keys[i]), 0, limits[i], fields[i], error))
+            return false;
+    if (port->pulse_on == 0 && (port->pulse_off > 0 || port->bwcap > 0))
+        return FAIL(error, "pulse_off and bwcap need a pulse_on above 0: the cap counts beats in each period of "
+                           "pulse_on + pulse_off cycles");
+    return true;
+}
+
+static bool read_port_number(const cJSON *item, uint8_t *port, Error *error) {
+    int number = *port;
+    if (!json_int(item, 0, PORT_COUNT - 1, &number, error))
+        return false;
+    *port = number;
+    return true;
+}
+
+static bool read_region_ports(const cJSON *array, Platform *platform, Error *error) {
+    if (!array)
+        return true;
+    if (!cJSON_IsArray(array) || cJSON_GetArraySize(array) > REGION_COUNT)
+        return FAIL(error, "region_ports must list the port, 0 or 1, of up to %d regions", REGION_COUNT);
+    for (int i = 0; i < cJSON_GetArraySize(array); i++)
+        if (!read_port_number(cJSON_GetArrayItem(array, i), &platform->region_port[i], error))
+            return FAIL_IN(error, "region_ports");
+    return true;
+}
+
+static bool read_parameter_scales(const cJSON *object, Platform *platform, Error *error) {
+    const char *names[PARAMETER_COUNT];
+    for (int i = 0; i < PARAMETER_COUNT; i++)
+        names[i] = parameter_rows[i].name;
+    if (!object)
+        return true;
+    if (!json_check_keys(object, names, PARAMETER_COUNT, error))
+        return false;
+    for (int i = 0; i < PARAMETER_COUNT; i++) {
+        const cJSON *item = json_get(object, names[i]);
+        double scale = 1;
+        if (!json_real(item, &scale, error))
+            return false;
+        if (scale < 0.01 || scale > 100)
+            return FAIL(error, "%s is %g, but must be a factor from 0.01 to 100", names[i], scale);
+        if (item)
+            platform->parameter_scales[i] = (float)scale;
+    }
+    return true;
+}
+
+static bool read_clock_and_burst(const cJSON *object, Platform *platform, Error *error) {
+    if (!json_real(json_get(object, "clock_mhz"), &platform->clock_mhz, error) ||
+        !json_int(json_get(object, "burst_bytes"), 64, 256, &platform->burst_bytes, error))
+        return false;
+    if (platform->clock_mhz <= 0)
+        return FAIL(error, "clock_mhz is %g, but must be above 0", platform->clock_mhz);
+    if (platform->burst_bytes & (platform->burst_bytes - 1))
+        return FAIL(error, "burst_bytes is %d, but must be 64, 128 or 256", platform->burst_bytes);
+    return true;
+}
+
+// A section for one product takes all keys but the last four.
+static const char *const keys[] = {"name",    "description", "checked",      "clock_mhz",    "burst_bytes",
+                                   "axi0",    "axi1",        "region_ports", "command_port", "parameter_scales",
+                                   "version", "npu",         "u55",          "u65"};
+enum { SECTION_KEY_COUNT = COUNT_OF(keys) - 4 };
+
+static bool read_section(Arena *arena, const cJSON *object, Platform *platform, Error *error) {
+    static const char *const port_keys[PORT_COUNT] = {"axi0", "axi1"};
+    for (int i = 0; i < PORT_COUNT; i++)
+        if (!read_port(json_get(object, port_keys[i]), &platform->ports[i], error))
+            return FAIL_IN(error, "%s", port_keys[i]);
+    if (!read_parameter_scales(json_get(object, "parameter_scales"), platform, error))
+        return FAIL_IN(error, "parameter_scales");
+    return json_string(arena, json_get(object, "name"), &platform->name, error) &&
+           json_string(arena, json_get(object, "description"), &platform->description, error) &&
+           json_string(arena, json_get(object, "checked"), &platform->checked, error) &&
+           read_clock_and_burst(object, platform, error) &&
+           read_region_ports(json_get(object, "region_ports"), platform, error) &&
+           read_port_number(json_get(object, "command_port"), &platform->command_port, error);
+}
+
+static bool read_npu(Arena *arena, const cJSON *item, const NpuConfig **npu, Error *error) {
+    const char *name = NULL;
+    if (!json_string(arena, item, &name, error))
+        return false;
+    *npu = name ? npu_config_named(name) : NULL;
+    return !name || *npu || FAIL(error, "npu is '%.100s', but must be a name such as ethos-u55-128", name);
+}
+
+static bool read_platform(Arena *arena, const cJSON *root, const NpuConfig *npu, Platform *platform, Error *error) {
+    const NpuConfig *own;
+    if (!json_check_version(root, FORMAT_VERSION, error) || !json_check_keys(root, keys, COUNT_OF(keys), error) ||
+        !read_npu(arena, json_get(root, "npu"), &own, error))
+        return false;
+    npu = npu ? npu : own ? own : npu_configs;
+    *platform = platform_default(npu);
+    platform->npu = own;
+    platform->name = platform->description = "";
+    memset(platform->ports, 0, sizeof platform->ports);
+    if (!read_section(arena, root, platform, error))
+        return false;
+    static const char *const products[] = {[PRODUCT_U55] = "u55", [PRODUCT_U65] = "u65"};
+    for (int product = 0; product < COUNT_OF(products); product++) {
+        // The other product's section is read too, so that a fault in it shows at once.
+        Platform unused = *platform, *target = product == (int)npu->product ? platform : &unused;
+        const cJSON *section = json_get(root, products[product]);
+        if (section &&
+            (!json_check_keys(section, keys, SECTION_KEY_COUNT, error) || !read_section(arena, section, target, error)))
+            return FAIL_IN(error, "%s", products[product]);
+    }
+    return true;
+}
+
+static void drop_prose(cJSON *object) {
+    static const char *const prose[] = {"comment", "description", "checked"};
+    for (cJSON *item = object->child, *next; item; item = next) {
+        next = item->next;
+        if (text_index(item->string, prose, COUNT_OF(prose)) >= 0)
+            cJSON_Delete(cJSON_DetachItemViaPointer(object, item));
+        else if (cJSON_IsObject(item))
+            drop_prose(item);
+    }
+}
+
+bool platform_parse(Arena *arena, Bytes json, const NpuConfig *npu, Platform *platform, Error *error) {
+    cJSON *root = json_parse(json, error);
+    bool ok = root && read_platform(arena, root, npu, platform, error);
+    if (ok) {
+        drop_prose(root);
+        platform->file_text = json_text(arena, root);
+    }
+    cJSON_Delete(root);
+    return ok;
+}
+
+StringList platform_names(Arena *arena) {
+    StringList names = {0};
+    for (int i = 0; i < COUNT_OF(built_in); i++)
+        PUSH(arena, &names, path_stem(arena, built_in[i].name));
+    return names;
+}
+
+static bool find_platform(Arena *arena, const char *name, Bytes *json, bool *is_built_in, Error *error) {
+    StringList names = platform_names(arena);
+    for (int i = 0; i < names.count; i++)
+        if (text_same_name(name, names.items[i])) {
+            *json = built_in[i].contents;
+            *is_built_in = true;
+            return true;
+        }
+    if (path_has_extension(name, ".json") || strchr(name, '/') || access(name, F_OK) == 0)
+        return file_read(arena, name, json, error);
+    return FAIL(error, "platform '%s' is neither built in nor a file; %s", name,
+                text_suggestion(arena, name, names.items, names.count));
+}
+
+bool platform_load(Arena *arena, const char *name, const NpuConfig *npu, Platform *platform, Error *error) {
+    Bytes json;
+    bool is_built_in = false;
+    if (!find_platform(arena, name, &json, &is_built_in, error))
+        return false;
+    if (!platform_parse(arena, json, npu, platform, error))
+        return FAIL_IN(error, "%s", name);
+    if (is_built_in)
+        platform->file_text = NULL;
+    if (!*platform->name)
+        platform->name = path_stem(arena, name);
+    return true;
+}

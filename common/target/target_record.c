@@ -1,0 +1,93 @@
+#include "common/target/target_record.h"
+
+#include "common/base/text.h"
+#include "common/formats/arrays/npy.h"
+#include "common/formats/json.h"
+
+#include <string.h>
+
+enum { RECORD_VERSION = 1 };
+
+Bytes target_record_write(Arena *arena, const Target *target) {
+    cJSON *root = cJSON_CreateObject();
+    cJSON_AddNumberToObject(root, "version", RECORD_VERSION);
+    cJSON_AddStringToObject(root, "npu", target->npu->name);
+    cJSON_AddStringToObject(root, "system_config", target->system_config);
+    cJSON_AddStringToObject(root, "memory_mode", target->memory_mode);
+    if (target->config_text)
+        cJSON_AddStringToObject(root, "config", target->config_text);
+    if (target->has_platform)
+        cJSON_AddStringToObject(root, "platform", target->platform.name);
+    if (target->has_platform && target->platform.file_text)
+        cJSON_AddRawToObject(root, "platform_file", target->platform.file_text);
+    const char *text = json_text(arena, root);
+    cJSON_Delete(root);
+    return (Bytes){(const uint8_t *)text, strlen(text)};
+}
+
+static Bytes find_in_raw(Arena *arena, Bytes file) {
+    Arena scratch = {0};
+    TensorList arrays;
+    Error unusable;
+    Bytes record = {0};
+    const Tensor *array = npz_read(&scratch, file, &arrays, &unusable) ? npz_find(&arrays, TARGET_METADATA) : NULL;
+    if (array && array->data) {
+        record.size = (size_t)tensor_bytes(array);
+        record.data = arena_copy(arena, array->data, record.size);
+    }
+    arena_free(&scratch);
+    return record;
+}
+
+Bytes target_record_find(Arena *arena, const LoadedFile *file) {
+    if (file->kind == FILE_NPZ)
+        return find_in_raw(arena, file->bytes);
+    const Metadata *entry = file->kind == FILE_PAYLOAD ? NULL : model_metadata(&file->model, TARGET_METADATA);
+    return entry ? entry->value : (Bytes){0};
+}
+
+static bool read_platform(Arena *arena, const cJSON *root, TargetRecord *record, Error *error) {
+    const char *name = NULL;
+    if (!json_string(arena, json_get(root, "platform"), &name, error))
+        return false;
+    record->has_platform = name;
+    if (!name)
+        return true;
+    const cJSON *file = json_get(root, "platform_file");
+    if (file) {
+        const char *text = json_text(arena, file);
+        bool ok =
+            platform_parse(arena, (Bytes){(const uint8_t *)text, strlen(text)}, record->npu, &record->platform, error);
+        record->platform.name = name;
+        return ok;
+    }
+    // A name from a model must not lead to a file on this machine.
+    StringList names = platform_names(arena);
+    if (text_index(name, names.items, names.count) < 0)
+        return FAIL(error, "this npusim has no platform '%.100s'", name);
+    return platform_load(arena, name, record->npu, &record->platform, error);
+}
+
+static bool read_record(Arena *arena, const cJSON *root, TargetRecord *record, Error *error) {
+    RecordedSections *sections = &record->sections;
+    const char *npu = "";
+    if (!json_check_version(root, RECORD_VERSION, error) || !json_string(arena, json_get(root, "npu"), &npu, error) ||
+        !json_string(arena, json_get(root, "system_config"), &sections->system_config, error) ||
+        !json_string(arena, json_get(root, "memory_mode"), &sections->memory_mode, error) ||
+        !json_string(arena, json_get(root, "config"), &sections->config_text, error))
+        return false;
+    record->npu = npu_config_named(npu);
+    if (!record->npu || !sections->system_config || !sections->memory_mode)
+        return FAIL(error, "it lacks a known NPU, a system config or a memory mode");
+    Target whole;
+    return target_resolve(arena, &(TargetOptions){.accelerator = npu, .recorded = sections}, &whole, error) &&
+           read_platform(arena, root, record, error);
+}
+
+bool target_record_read(Arena *arena, Bytes bytes, TargetRecord *record, Error *error) {
+    *record = (TargetRecord){0};
+    cJSON *root = json_parse(bytes, error);
+    bool ok = root && read_record(arena, root, record, error);
+    cJSON_Delete(root);
+    return ok;
+}

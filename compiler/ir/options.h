@@ -1,0 +1,33 @@
+// What a compilation is asked for. All but the target have their default when zero.
+#pragma once
+
+#include "common/base/list.h"
+#include "common/target/target.h"
+
+typedef enum { OPTIMISE_PERFORMANCE, OPTIMISE_SIZE } Optimise;
+
+enum { MAX_EFFORT = 3 };
+
+struct Program;
+
+typedef struct {
+    Target target;               // its arena_cache_size is the budget
+    bool budget_is_only_a_limit; // it comes from a memory mode, and invites no more than the default arena
+    Optimise optimise;
+    int effort;  // 0 to 3: each step tries more candidates and takes longer
+    int threads; // 0: one per core. The output does not depend on it
+    StringList disabled_passes;
+    StringList ignored_operators; // by their .tflite names; they stay on the CPU
+
+    bool cop2;
+    bool separate_io_regions;
+    bool omit_source_map;
+    bool describe_schedule;   // fills Compilation.schedule_text
+    int cpu_tensor_alignment; // 0: 16 bytes
+
+    // Called after each pass that ran, to dump the program or, in a test, to damage it.
+    void (*after_pass)(void *context, const char *pass, struct Program *program);
+    void *context;
+} CompileOptions;
+
+bool pass_enabled(const CompileOptions *options, const char *pass);

@@ -1,0 +1,187 @@
+// What must hold of a program after every pass.
+#include "compiler/ir/program.h"
+
+static bool within(int64_t value, int64_t low, int64_t high) {
+    return value >= low && value <= high;
+}
+
+static bool check_view(const Program *program, const View *view, const char *role, Error *error) {
+    if (!within(view->buffer, 0, program->buffers.count - 1))
+        return FAIL_CHECK(error, "its %s has no buffer", role);
+    if (view->type != TYPE_INT8 && view->type != TYPE_UINT8 && view->type != TYPE_INT16 && view->type != TYPE_INT32)
+        return FAIL_CHECK(error, "its %s is %s", role, type_name(view->type));
+    Extent extent = view->extent;
+    if (!within(extent.height, 1, LIMIT_EXTENT) || !within(extent.width, 1, LIMIT_EXTENT) ||
+        !within(extent.depth, 1, LIMIT_EXTENT))
+        return FAIL_CHECK(error, "its %s is %dx%dx%d", role, extent.height, extent.width, extent.depth);
+    int bytes = type_bytes(view->type);
+    if (view->offset % bytes || view->stride_y % bytes || view->stride_x % bytes)
+        return FAIL_CHECK(error, "its %s is not aligned to its elements", role);
+    bool is_signed = view->type != TYPE_UINT8;
+    if (!within(view->zero_point, is_signed ? INT16_MIN : 0, is_signed ? INT16_MAX : UINT16_MAX))
+        return FAIL_CHECK(error, "its %s has zero point %d", role, view->zero_point);
+    int64_t first, end;
+    view_bounds(view, &first, &end);
+    if (first < 0 || end > program->buffers.items[view->buffer].bytes)
+        return FAIL_CHECK(error, "its %s reaches outside buffer %d", role, view->buffer);
+    return true;
+}
+
+static bool check_window(const Part *part, const Window *window, int32_t inputs, int32_t outputs, Error *error) {
+    if (window->taps < 1 || !within(window->stride, 1, LIMIT_STRIDE) ||
+        !within(window->dilation, 1, has_weights(part->kind) ? LIMIT_DILATION : 1))
+        return FAIL_CHECK(error, "it has %d taps, stride %d and dilation %d", window->taps, window->stride,
+                          window->dilation);
+    if (!within(window->pad_before, 0, LIMIT_PAD_BEFORE) || !within(window->pad_after, 0, LIMIT_PAD_AFTER))
+        return FAIL_CHECK(error, "it pads by %d and %d", window->pad_before, window->pad_after);
+    if (part->kind == OPERATION_AVERAGE_POOL && (window->pad_before || window->pad_after))
+        return FAIL_CHECK(error, "it is a padded average pool");
+    int32_t covered = window_inputs(window, outputs);
+    if (covered < 1 || (part->arithmetic.upscale == UPSCALE_NONE ? covered : (covered + 1) / 2) > inputs)
+        return FAIL_CHECK(error, "its windows cover %d positions of %d", covered, inputs);
+    return true;
+}
+
+static bool check_kernel(const Part *part, Error *error) {
+    const Arithmetic *arithmetic = &part->arithmetic;
+    Extent input = part->input.extent, output = part->output.extent;
+    if (!check_window(part, &arithmetic->y, input.height, output.height, error) ||
+        !check_window(part, &arithmetic->x, input.width, output.width, error))
+        return false;
+    bool weighted = has_weights(part->kind);
+    int64_t height = window_span(&arithmetic->y), area = height * window_span(&arithmetic->x);
+    if (height > (weighted ? LIMIT_CONV_KERNEL_HEIGHT : LIMIT_POOL_KERNEL_HEIGHT) ||
+        area > (weighted ? LIMIT_CONV_KERNEL_AREA : LIMIT_POOL_KERNEL_AREA))
+        return FAIL_CHECK(error, "its kernel is too large");
+    if (part->kind == OPERATION_REDUCE_SUM ? output.depth != 1
+                                           : part->kind != OPERATION_CONV && output.depth != input.depth)
+        return FAIL_CHECK(error, "it makes %d channels from %d", output.depth, input.depth);
+    if (part->input.type == TYPE_INT32 && part->kind != OPERATION_REDUCE_SUM && !is_elementwise(part->kind))
+        return FAIL_CHECK(error, "it has a 32-bit input");
+    const Filter *filter = part->filter;
+    if (weighted &&
+        (!filter || filter->outputs != output.depth || filter->height != arithmetic->y.taps ||
+         filter->width != arithmetic->x.taps || filter->inputs != (part->kind == OPERATION_CONV ? input.depth : 1)))
+        return FAIL_CHECK(error, "its filter does not fit its views and windows");
+    if (weighted && !part->scales)
+        return FAIL_CHECK(error, "it has no scale records");
+    return true;
+}
+
+static bool broadcasts(int32_t length, int32_t output) {
+    return length == output || length == 1;
+}
+
+static bool check_elementwise(const Program *program, const Part *part, Error *error) {
+    bool wide = part->input.type == TYPE_INT32;
+    if (wide ? within(part->kind, OPERATION_MIN, OPERATION_ABS) : part->kind >= OPERATION_CLZ)
+        return FAIL_CHECK(error, "the operation does not take %s", type_name(part->input.type));
+    if (!is_binary(part->kind))
+        return true;
+    if (type_bytes(part->input2.type) != type_bytes(part->input.type))
+        return FAIL_CHECK(error, "its inputs differ in element size");
+    if (part->arithmetic.uses_scalar)
+        return !wide || FAIL_CHECK(error, "it has a 32-bit scalar");
+    if (!check_view(program, &part->input2, "second input", error))
+        return false;
+    Extent second = part->input2.extent, output = part->output.extent;
+    if (!broadcasts(second.height, output.height) || !broadcasts(second.width, output.width) ||
+        !broadcasts(second.depth, output.depth))
+        return FAIL_CHECK(error, "its second input does not broadcast to its output");
+    return true;
+}
+
+static bool check_output_stage(const Part *part, Error *error) {
+    const Arithmetic *arithmetic = &part->arithmetic;
+    DataType type = part->output.type;
+    if (arithmetic->rounding == ROUND_TRUNCATE || arithmetic->operand_rounding == ROUND_TRUNCATE)
+        return FAIL_CHECK(error, "it rounds by truncation");
+    if (arithmetic->scale.shift > 63 || arithmetic->a_scale.shift > 63 || arithmetic->min > arithmetic->max)
+        return FAIL_CHECK(error, "a shift or its clamp is out of range");
+    if (arithmetic->function == FUNCTION_NONE)
+        return true;
+    if (arithmetic->function != FUNCTION_TABLE)
+        return type == TYPE_INT16 || FAIL_CHECK(error, "it uses a built-in function with %s output", type_name(type));
+    if (part->table.size != (type == TYPE_INT16 ? 2048U : 256U * (size_t)type_bytes(type)))
+        return FAIL_CHECK(error, "its table has %zu bytes", part->table.size);
+    DataType index = type == TYPE_INT32 ? TYPE_INT8 : type;
+    if (arithmetic->min > type_min(index) || arithmetic->max < type_max(index))
+        return FAIL_CHECK(error, "it clamps before a table");
+    return true;
+}
+
+static bool check_read(const View *view, const bool *written, Error *error) {
+    if (view->buffer == NO_BUFFER)
+        return true;
+    if (view->type == TYPE_INT32 && view->zero_point)
+        return FAIL_CHECK(error, "a 32-bit input has a zero point");
+    return written[view->buffer] || FAIL_CHECK(error, "it reads buffer %d before anything writes it", view->buffer);
+}
+
+static bool check_npu_part(const Program *program, const Part *part, bool *written, Error *error) {
+    if (!is_kernel_operation(part->kind))
+        return FAIL_CHECK(error, "it is no kernel operation");
+    if (!check_view(program, &part->input, "input", error) || !check_view(program, &part->output, "output", error) ||
+        !check_kernel(part, error) || (is_elementwise(part->kind) && !check_elementwise(program, part, error)) ||
+        !check_output_stage(part, error) || !check_read(&part->input, written, error) ||
+        !check_read(&part->input2, written, error))
+        return false;
+    const View *output = &part->output;
+    if (program->buffers.items[output->buffer].constant)
+        return FAIL_CHECK(error, "it writes to a constant");
+    if ((output->extent.height > 1 && !output->stride_y) || (output->extent.width > 1 && !output->stride_x))
+        return FAIL_CHECK(error, "its output has a stride of 0");
+    written[output->buffer] = true;
+    return true;
+}
+
+// Marks the tensors as written, or checks that they have been.
+static bool touch_tensors(const Program *program, const IntList *tensors, bool writes, bool *written, Error *error) {
+    FOR_EACH (index, tensors) {
+        if (*index == NO_TENSOR)
+            continue;
+        const Tensor *tensor = &program->graph.tensors.items[*index];
+        int buffer = program->tensor_buffers.items[*index];
+        if (tensor->data || tensor->packed.data)
+            continue;
+        if (buffer == NO_BUFFER || program->buffers.items[buffer].bytes != tensor_bytes(tensor))
+            return FAIL_CHECK(error, "tensor %d has no buffer of its size", *index);
+        written[buffer] |= writes;
+        if (!written[buffer] && tensor_bytes(tensor) > 0)
+            return FAIL_CHECK(error, "nothing writes tensor %d in time", *index);
+    }
+    return true;
+}
+
+static bool check_cpu_part(const Program *program, const Part *part, bool *written, Error *error) {
+    if (!within(part->cpu_operator, 0, program->graph.operators.count - 1) || !part->cpu_reason)
+        return FAIL_CHECK(error, "it is on the CPU without an operator or a reason");
+    const Operator *op = &program->graph.operators.items[part->cpu_operator];
+    return touch_tensors(program, &op->inputs, false, written, error) &&
+           touch_tensors(program, &op->outputs, true, written, error);
+}
+
+static bool check_parts(const Program *program, bool *written, Error *error) {
+    const Graph *graph = &program->graph;
+    for (int buffer = 0; buffer < program->buffers.count; buffer++)
+        written[buffer] = program->buffers.items[buffer].constant;
+    for (int tensor = 0; tensor < graph->tensors.count; tensor++)
+        if (graph->tensors.items[tensor].is_variable)
+            written[program->tensor_buffers.items[tensor]] = true;
+    if (!touch_tensors(program, &graph->inputs, true, written, error))
+        return false;
+    for (int index = 0; index < program->parts.count; index++) {
+        const Part *part = &program->parts.items[index];
+        if (!(part->on_cpu ? check_cpu_part : check_npu_part)(program, part, written, error))
+            return FAIL_IN(error, "part %d, from operator %d (%s)", index, part->source,
+                           op_code_name(graph->operators.items[part->source].code));
+    }
+    return touch_tensors(program, &graph->outputs, false, written, error);
+}
+
+bool program_validate(const Program *program, Error *error) {
+    Arena scratch = {0};
+    bool valid = check_parts(program, NEW_ARRAY(&scratch, bool, program->buffers.count), error);
+    arena_free(&scratch);
+    return valid;
+}

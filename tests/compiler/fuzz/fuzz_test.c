@@ -1,0 +1,99 @@
+#include "common/generate/network.h"
+#include "compiler/fuzz/fuzz.h"
+#include "compiler/fuzz/recipe.h"
+#include "compiler/ir/program.h"
+#include "compiler/passes/lowerings.h"
+#include "tests/compiler/verify/proof.h"
+
+#include <inttypes.h>
+
+TestSuite(fuzz, .fini = proof_finish);
+
+static void try_seeds(uint64_t first, int count) {
+    for (uint64_t seed = first; seed < first + (uint64_t)count; seed++) {
+        FuzzResult result;
+        Error error;
+        cr_assert(fuzz_case(proof_arena(), seed, &(FuzzOptions){0}, &result, &error), "%s", error.message);
+        cr_expect_null(result.fault, "npusim fuzz --count 1 --seed %" PRIu64 ": %s", seed, result.fault);
+        proof_finish();
+    }
+}
+
+Test(fuzz, random_networks_are_exact) {
+    try_seeds(1, 150);
+}
+
+Test(fuzz, more_random_networks_are_exact) {
+    try_seeds(151, 150);
+}
+
+Test(fuzz, makes_every_operator_that_has_a_lowering) {
+    bool made[OP_CODE_COUNT] = {0};
+    for (uint64_t seed = 1; seed < 1500; seed++) {
+        Recipe recipe = recipe_from_seed(seed);
+        FuzzCase one;
+        Error error;
+        cr_assert(recipe_build(proof_arena(), &recipe, &one, &error), "%s", error.message);
+        FOR_EACH (op, &one.model.graphs.items->operators)
+            made[op->code] = true;
+        proof_finish();
+    }
+    for (int i = 0; i < lowering_count; i++)
+        cr_expect(made[lowerings[i].code], "no random layer makes %s", op_code_name(lowerings[i].code));
+}
+
+static void damage_depthwise(void *context, const char *pass, Program *program) {
+    (void)context;
+    FOR_EACH (part, &program->parts)
+        if (strcmp(pass, "reorder") == 0 && part->kind == OPERATION_DEPTHWISE && !part->on_cpu)
+            part->arithmetic.min = part->arithmetic.max;
+}
+
+Test(fuzz, a_failure_shrinks_to_a_small_network_that_can_be_read_back) {
+    FuzzOptions options = {.after_pass = damage_depthwise};
+    FuzzResult result = {0};
+    Error error;
+    uint64_t seed = 0;
+    while (!result.fault || result.operators < 5)
+        cr_assert(++seed < 500 && fuzz_case(proof_arena(), seed, &options, &result, &error));
+    options.shrink = true;
+    cr_assert(fuzz_case(proof_arena(), seed, &options, &result, &error));
+    cr_assert_not_null(result.fault);
+    cr_assert_leq(result.operators, 2);
+    cr_assert_lt(result.network.size, 2000);
+    assert_contains(result.options, "--accelerator-config ethos-u55-128");
+    Model model;
+    cr_assert(network_read(proof_arena(), result.network, &model, &error), "%s", error.message);
+    cr_assert_eq(model.graphs.items->operators.count, result.operators);
+}
+
+// What the fuzzer has found, as networks, since a seed means another one once the generator changes.
+Test(fuzz, lstm_state_is_kept_with_separate_io_regions) {
+    Proof *proof =
+        proof_of("ethos-u55-128",
+                 "{'inputs': [{'shape': [1, 2, 4]}], 'layers': [{'op': 'UNIDIRECTIONAL_SEQUENCE_LSTM', 'units': 3}]}");
+    proof->options.cop2 = proof->options.separate_io_regions = true;
+    proof_holds(proof, 0);
+}
+
+Test(fuzz, what_would_wrap_in_32_bits_stays_on_the_cpu) {
+    static const char *const networks[][2] = {
+        {"int8", "'op': 'MEAN', 'axes': [1, 2], 'scale': 1e-10"},
+        {"int8", "'op': 'CONV_2D', 'weights': {'values': 0}, 'bias': {'values': -5000}, 'scale': 1e-12"},
+        {"int16", "'op': 'CONV_2D', 'scale': 1e-10"},
+        {"int16", "'op': 'CONV_2D', 'kernel': 9, 'weights': {'values': 127}, 'bias': {'type': 'int32'}"},
+        {"int16", "'op': 'BATCH_MATMUL', 'other': 'input', 'adj_y': true, 'scale': 1e-10"},
+    };
+    for (int i = 0; i < COUNT_OF(networks); i++)
+        proof_holds(proof_of("ethos-u55-128",
+                             arena_printf(proof_arena(),
+                                          "{'inputs': [{'shape': [1, 9, 9, 8], 'type': '%s'}], 'layers': [{%s}]}",
+                                          networks[i][0], networks[i][1])),
+                    1);
+}
+
+Test(fuzz, a_log_softmax_at_the_finest_scale_stays_on_the_cpu) {
+    proof_holds(proof_of("ethos-u55-128",
+                         "{'inputs': [{'shape': [1, 4], 'scale': 1.4901161e-08}], 'layers': [{'op': 'LOG_SOFTMAX'}]}"),
+                1);
+}

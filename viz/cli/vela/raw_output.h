@@ -1,7 +1,0 @@
-#pragma once
-
-#include "sim/compiled_model.h"
-
-// Vela's raw output, for runtimes other than TFLite Micro: an .npz with the driver payload, the constants, the sizes
-// of the regions, and where the inputs and outputs lie. The whole model must be one NPU operator.
-bool raw_output_make(Arena *arena, const CompiledModel *compiled, Bytes *file, Error *error);
