@@ -2,7 +2,7 @@
 
 #include "common/base/integers.h"
 #include "common/graph/calls.h"
-#include "common/image/compiled_model.h"
+#include "common/image/image.h"
 #include "compiler/fit.h"
 
 #include <inttypes.h>

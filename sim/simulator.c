@@ -18,7 +18,7 @@ typedef struct {
 struct Simulator {
     Arena arena;     // holds the simulator itself
     Arena run_arena; // holds the latest run's findings
-    const CompiledModel *compiled;
+    const Image *compiled;
     SimulatorOptions options;
     Platform platform;
     Checker *checker;
@@ -43,7 +43,7 @@ static bool allocate(Simulator *simulator, int64_t size, const char *what, void 
     return *memory || FAIL(error, "there is not enough memory for the %" PRId64 " bytes of its %s", size, what);
 }
 
-static Memory *map_regions(Simulator *simulator, const CompiledModel *compiled) {
+static Memory *map_regions(Simulator *simulator, const Image *compiled) {
     Memory *memories = NEW_ARRAY(&simulator->arena, Memory, compiled->streams.count);
     for (int i = 0; i < compiled->streams.count; i++)
         for (int region = 0; region < REGION_COUNT; region++) {
@@ -56,7 +56,7 @@ static Memory *map_regions(Simulator *simulator, const CompiledModel *compiled) 
 }
 
 static bool create_stores(Simulator *simulator, Error *error) {
-    const CompiledModel *compiled = simulator->compiled;
+    const Image *compiled = simulator->compiled;
     simulator->stores = NEW_ARRAY(&simulator->arena, uint8_t *, compiled->stores.count);
     for (int i = 0; i < compiled->stores.count; i++) {
         const Store *store = &compiled->stores.items[i];
@@ -71,7 +71,7 @@ static bool create_stores(Simulator *simulator, Error *error) {
 }
 
 // CPU operators work in the arena at their planned offsets, as on the device, so a faulty plan shows in the values.
-static void *const *map_tensors(Simulator *simulator, const CompiledModel *compiled) {
+static void *const *map_tensors(Simulator *simulator, const Image *compiled) {
     void **memory = NEW_ARRAY(&simulator->arena, void *, compiled->graph->tensors.count);
     for (int i = 0; i < compiled->graph->tensors.count; i++)
         if (compiled->places[i].store != NO_STORE)
@@ -82,7 +82,7 @@ static void *const *map_tensors(Simulator *simulator, const CompiledModel *compi
 static OperatorHook run_called_stream;
 
 static bool create_interpreter(Simulator *simulator, Error *error) {
-    const CompiledModel *compiled = simulator->compiled;
+    const Image *compiled = simulator->compiled;
     const Graph *graph = compiled->graph;
     void *const **memories = NEW_ARRAY(&simulator->arena, void *const *, compiled->model->graphs.count);
     for (int g = 0; g < compiled->model->graphs.count; g++)
@@ -111,7 +111,7 @@ static bool create_values(Simulator *simulator, Error *error) {
     return create_stores(simulator, error) && create_interpreter(simulator, error);
 }
 
-Simulator *simulator_create(const CompiledModel *compiled, const SimulatorOptions *options, Error *error) {
+Simulator *simulator_create(const Image *compiled, const SimulatorOptions *options, Error *error) {
     Arena arena = {0};
     Simulator *simulator = NEW(&arena, Simulator);
     *simulator =
@@ -187,7 +187,7 @@ static int64_t stream_macs(const Stream *stream) {
 
 // A stream starts on an idle NPU, so it takes the same time whenever it is called.
 static const TimingCounters *time_called_stream(Simulator *simulator, int subgraph, int index) {
-    const CompiledModel *compiled = compiled_subgraph(simulator->compiled, subgraph);
+    const Image *compiled = compiled_subgraph(simulator->compiled, subgraph);
     const Stream *stream = &compiled->streams.items[index];
     TimingCounters **all = &simulator->subgraphs[subgraph].counters;
     if (!*all)
@@ -216,7 +216,7 @@ static void count_call(Simulator *simulator, int operator_index, const TimingCou
 }
 
 static void count_each_callee_once(Simulator *simulator, int operator_index) {
-    const CompiledModel *compiled = simulator->compiled;
+    const Image *compiled = simulator->compiled;
     Callees callees = operator_callees(&compiled->graph->operators.items[operator_index]);
     if (!callees.count)
         return;
@@ -251,7 +251,7 @@ static void count_calls_on_zeros(Simulator *simulator) {
 }
 
 static void time_streams(Simulator *simulator) {
-    const CompiledModel *compiled = simulator->compiled;
+    const Image *compiled = simulator->compiled;
     RunResult *result = &simulator->result;
     Timing *timing = simulator->timing;
     for (int i = 0; i < compiled->streams.count; i++) {
@@ -269,7 +269,7 @@ static void time_streams(Simulator *simulator) {
 }
 
 static void load_inputs(Simulator *simulator) {
-    const CompiledModel *compiled = simulator->compiled;
+    const Image *compiled = simulator->compiled;
     for (int i = 0; i < compiled->stores.count; i++) {
         const Store *store = &compiled->stores.items[i];
         if (store->contents && !store->read_only)
@@ -284,7 +284,7 @@ static void load_inputs(Simulator *simulator) {
     }
 }
 
-static Step first_step_of(const CompiledModel *compiled, int operator_index) {
+static Step first_step_of(const Image *compiled, int operator_index) {
     int stream =
         operator_index < compiled->graph->operators.count ? compiled->operator_streams[operator_index] : NO_STREAM;
     return (Step){operator_index, stream, stream == NO_STREAM ? NO_OPERATION : 0};
@@ -319,7 +319,7 @@ static bool check_subgraphs(Simulator *simulator, Error *error) {
 }
 
 bool simulator_start(Simulator *simulator, Error *error) {
-    const CompiledModel *compiled = simulator->compiled;
+    const Image *compiled = simulator->compiled;
     const SimulatorOptions *options = &simulator->options;
     arena_free(&simulator->run_arena);
     simulator->result = (RunResult){.streams = simulator->result.streams};
@@ -350,8 +350,7 @@ bool simulator_start(Simulator *simulator, Error *error) {
     return true;
 }
 
-bool simulator_check(Arena *arena, const CompiledModel *compiled, const Platform *platform, Findings *findings,
-                     Error *error) {
+bool simulator_check(Arena *arena, const Image *compiled, const Platform *platform, Findings *findings, Error *error) {
     SimulatorOptions options = {.platform = platform, .skip_values = true, .skip_timing = true};
     Simulator *simulator = simulator_create(compiled, &options, error);
     bool checked = simulator && simulator_start(simulator, error);
@@ -389,7 +388,7 @@ static bool run_operation(Simulator *simulator, int subgraph, Step step, Error *
 
 static bool run_called_stream(void *context, int subgraph, int operator_index, Error *error) {
     Simulator *simulator = context;
-    const CompiledModel *compiled = compiled_subgraph(simulator->compiled, subgraph);
+    const Image *compiled = compiled_subgraph(simulator->compiled, subgraph);
     Step step = first_step_of(compiled, operator_index);
     const Stream *stream = &compiled->streams.items[step.stream];
     if ((simulator->called_macs += (double)stream_macs(stream)) > work_limit(simulator))
@@ -404,7 +403,7 @@ static bool run_called_stream(void *context, int subgraph, int operator_index, E
 
 // Returns false on failure, and sets `*stop` if the hook asks for it.
 static bool take_step(Simulator *simulator, bool *stop, Error *error) {
-    const CompiledModel *compiled = simulator->compiled;
+    const Image *compiled = simulator->compiled;
     Step step = simulator->next;
     if (!simulator->options.skip_values &&
         !(step.stream == NO_STREAM ? interpreter_run_operator(simulator->interpreter, step.operator_index, error)

@@ -2,7 +2,7 @@
 // the checker over both.
 #pragma once
 
-#include "common/image/compiled_model.h"
+#include "common/image/image.h"
 #include "common/target/platform.h"
 #include "sim/check/finding.h"
 #include "sim/datapath/datapath.h"
@@ -54,13 +54,13 @@ typedef struct {
 } RunResult;
 
 // Whether an inference ran any stream. One in a branch that was not taken does not count.
-static inline bool run_used_npu(const CompiledModel *compiled, const RunResult *result) {
+static inline bool run_used_npu(const Image *compiled, const RunResult *result) {
     return compiled->streams.count > 0 || result->calls.count > 0;
 }
 
 // It keeps pointing at `compiled`, and serves one thread at a time. `options` may be NULL. It fails on a CPU operator
 // that the reference interpreter lacks.
-Simulator *simulator_create(const CompiledModel *compiled, const SimulatorOptions *options, Error *error);
+Simulator *simulator_create(const Image *compiled, const SimulatorOptions *options, Error *error);
 void simulator_destroy(Simulator *simulator);
 
 // Where to put the graph's input `index`. It starts as zeros, and runs leave it alone. NULL with skip_values.
@@ -77,8 +77,7 @@ const void *simulator_output(const Simulator *simulator, int index);
 bool simulator_run(Simulator *simulator, Error *error);
 
 // The checker alone, with no values and no timing. It fails as simulator_run does.
-bool simulator_check(Arena *arena, const CompiledModel *compiled, const Platform *platform, Findings *findings,
-                     Error *error);
+bool simulator_check(Arena *arena, const Image *compiled, const Platform *platform, Findings *findings, Error *error);
 
 // Of the latest inference, and valid until the next starts.
 const RunResult *simulator_result(const Simulator *simulator);

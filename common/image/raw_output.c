@@ -11,7 +11,7 @@ enum { RAW_RANK = 6 }; // shapes are padded with leading ones
 
 typedef struct {
     Arena *arena;
-    const CompiledModel *compiled;
+    const Image *compiled;
     StringList names;
     LIST(Bytes) members;
     bool failed;
@@ -52,7 +52,7 @@ static int region_of(const Stream *stream, const Place *place) {
 
 static void add_places(Archive *archive, const char *kind, const IntList *tensors) {
     Arena *arena = archive->arena;
-    const CompiledModel *compiled = archive->compiled;
+    const Image *compiled = archive->compiled;
     int count = tensors->count, rank = RAW_RANK;
     FOR_EACH (index, tensors)
         rank = (int)max64(rank, compiled->graph->tensors.items[*index].shape.rank);
@@ -109,7 +109,7 @@ static void add_quantisations(Archive *archive, const char *kind, const IntList 
     free(text);
 }
 
-static bool check_wholly_on_npu(const CompiledModel *compiled, Error *error) {
+static bool check_wholly_on_npu(const Image *compiled, Error *error) {
     FOR_EACH (op, &compiled->graph->operators)
         if (!is_npu_operator(op))
             return FAIL(error,
@@ -128,7 +128,7 @@ static bool check_wholly_on_npu(const CompiledModel *compiled, Error *error) {
     return true;
 }
 
-bool raw_output_make(Arena *arena, const CompiledModel *compiled, Bytes *file, Error *error) {
+bool raw_output_make(Arena *arena, const Image *compiled, Bytes *file, Error *error) {
     if (!check_wholly_on_npu(compiled, error))
         return false;
     const Graph *graph = compiled->graph;

@@ -12,7 +12,7 @@
 
 typedef struct {
     Arena *arena;
-    CompiledModel *compiled;
+    Image *compiled;
     Graph *graph;
     Operator *op;
     Stream *stream;
@@ -29,7 +29,7 @@ static int add_tensor(RawReader *reader, Tensor tensor, Place place) {
 }
 
 // A graph whose only operator runs the payload.
-static RawReader begin_graph(Arena *arena, CompiledModel *compiled, Bytes payload) {
+static RawReader begin_graph(Arena *arena, Image *compiled, Bytes payload) {
     Model *model = NEW(arena, Model);
     PUSH(arena, &model->graphs, (Graph){.name = "main"});
     Graph *graph = model->graphs.items;
@@ -55,7 +55,7 @@ static const char *region_name(Arena *arena, int region) {
 
 // Maps the region to a store of its own, of at least this size.
 static Store *map_region(RawReader *reader, int region, int64_t size) {
-    CompiledModel *compiled = reader->compiled;
+    Image *compiled = reader->compiled;
     Place *place = &reader->stream->regions[region];
     if (place->store == NO_STORE)
         place->store = add_store(reader->arena, compiled, (Store){.name = region_name(reader->arena, region)});
@@ -68,8 +68,7 @@ static Store *map_region(RawReader *reader, int region, int64_t size) {
     return store;
 }
 
-bool plan_payload(Arena *arena, Bytes payload, const Bytes regions[REGION_COUNT], CompiledModel *compiled,
-                  Error *error) {
+bool plan_payload(Arena *arena, Bytes payload, const Bytes regions[REGION_COUNT], Image *compiled, Error *error) {
     if (payload.size > INT32_MAX)
         return FAIL(error, "the driver payload is too large");
     RawReader reader = begin_graph(arena, compiled, payload);
@@ -188,7 +187,7 @@ static bool add_operands(RawReader *reader, const char *group, IntList *of_graph
     return true;
 }
 
-bool plan_raw(Arena *arena, Bytes npz, CompiledModel *compiled, Error *error) {
+bool plan_raw(Arena *arena, Bytes npz, Image *compiled, Error *error) {
     TensorList arrays;
     if (!npz_read(arena, npz, &arrays, error))
         return false;
@@ -232,7 +231,7 @@ static bool is_unsigned(const Stream *stream, Place place, bool is_output) {
     return false;
 }
 
-void infer_raw_types(CompiledModel *compiled) {
+void infer_raw_types(Image *compiled) {
     const Graph *graph = compiled->graph;
     for (int is_output = 0; is_output < 2; is_output++)
         FOR_EACH (index, is_output ? &graph->outputs : &graph->inputs) {

@@ -10,7 +10,7 @@ enum { PLAN_HEADER_WORDS = 3, UNPLACED = -1 };
 
 typedef struct {
     Arena *arena;
-    CompiledModel *compiled;
+    Image *compiled;
     const Graph *graph;
     int32_t *offsets; // for each tensor, from the file's plan
     int *stores;      // for each tensor, the store that its offset counts from
@@ -19,12 +19,12 @@ typedef struct {
     int inputs_store, outputs_store;
 } PlanReader;
 
-int add_store(Arena *arena, CompiledModel *compiled, Store store) {
+int add_store(Arena *arena, Image *compiled, Store store) {
     PUSH(arena, &compiled->stores, store);
     return compiled->stores.count - 1;
 }
 
-Place whole_store(const CompiledModel *compiled, int store) {
+Place whole_store(const Image *compiled, int store) {
     return (Place){store, 0, store == NO_STORE ? 0 : compiled->stores.items[store].size};
 }
 
@@ -136,7 +136,7 @@ static Place constants_place(PlanReader *reader, int index) {
 }
 
 static Stream bind_regions(PlanReader *reader, int index) {
-    const CompiledModel *compiled = reader->compiled;
+    const Image *compiled = reader->compiled;
     const Operator *op = &reader->graph->operators.items[index];
     Stream stream = unmapped_stream(index);
     stream.regions[REGION_CONSTANTS] = constants_place(reader, op->inputs.items[NPU_CONSTANTS]);
@@ -153,7 +153,7 @@ static Stream bind_regions(PlanReader *reader, int index) {
     return stream;
 }
 
-static PlanReader reader_of(Arena *arena, CompiledModel *compiled, const Graph *graph) {
+static PlanReader reader_of(Arena *arena, Image *compiled, const Graph *graph) {
     int count = graph->tensors.count;
     PlanReader reader = {
         .arena = arena,
@@ -183,10 +183,10 @@ static bool plan_graph(PlanReader *reader, size_t first_tensor, Error *error) {
     return place_tensors(reader, error);
 }
 
-bool plan_tflite(Arena *arena, const Model *model, CompiledModel *compiled, Error *error) {
+bool plan_tflite(Arena *arena, const Model *model, Image *compiled, Error *error) {
     PlanReader *readers = NEW_ARRAY(arena, PlanReader, model->graphs.count);
     compiled->model = model;
-    compiled->subgraphs = NEW_ARRAY(arena, CompiledModel, model->graphs.count);
+    compiled->subgraphs = NEW_ARRAY(arena, Image, model->graphs.count);
     compiled->arena_store = add_store(arena, compiled, (Store){.name = "arena"});
     size_t tensors = 0;
     for (int g = 0; g < model->graphs.count; g++) {
@@ -197,7 +197,7 @@ bool plan_tflite(Arena *arena, const Model *model, CompiledModel *compiled, Erro
     }
     // Only now is the arena's size known.
     for (int g = 0; g < model->graphs.count; g++) {
-        CompiledModel *part = &compiled->subgraphs[g];
+        Image *part = &compiled->subgraphs[g];
         part->graph = readers[g].graph;
         part->places = readers[g].places;
         for (int i = 0; i < part->graph->operators.count; i++)

@@ -15,7 +15,7 @@ struct NpusimModel {
     LoadedFile file;
 
     bool is_compiled; // if not, the rest is zero
-    CompiledModel compiled;
+    Image compiled;
     Target target;
     TimingOrigin timing_origin;
     const char *record_fault; // why the file's record of its target is of no use, or NULL

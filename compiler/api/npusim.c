@@ -103,7 +103,7 @@ static bool set_up_target(NpusimModel *model, NpusimOptions options, Error *erro
 
 static bool set_up_loaded(NpusimModel *model, const NpusimOptions *given, Error *error) {
     NpusimOptions options = given ? *given : default_options;
-    CompiledRequest request = {0};
+    ImageRequest request = {0};
     CompileOptions resolved;
     if (!read_regions(model, &options, request.regions, error))
         return false;
@@ -119,7 +119,7 @@ static bool set_up_loaded(NpusimModel *model, const NpusimOptions *given, Error 
     if (!options_resolve(&model->arena, &npu_only, &resolved, error))
         return false;
     request.npu = options.accelerator_config ? resolved.target.npu : NULL;
-    if (!compiled_model_load(&model->arena, &model->file, &request, &model->compiled, error))
+    if (!image_load(&model->arena, &model->file, &request, &model->compiled, error))
         return fail_in(model, error);
     return set_up_target(model, options, error) && choose_kernels(model, options.kernels, error);
 }
@@ -160,7 +160,7 @@ static bool refuse_hazards(NpusimModel *model, Error *error) {
 static bool compile_into(NpusimModel *model, const NpusimModel *source, const CompileOptions *options, Error *error) {
     Arena *arena = &model->arena;
     Compilation *compilation = NEW(arena, Compilation);
-    CompiledRequest request = {.npu = options->target.npu};
+    ImageRequest request = {.npu = options->target.npu};
     if (source->is_compiled) {
         error_set(error, ERROR_REQUEST, "it is compiled already, for the %s; give the source network",
                   source->compiled.npu->name);
@@ -173,7 +173,7 @@ static bool compile_into(NpusimModel *model, const NpusimModel *source, const Co
         !load_bytes(arena, compilation->file, &model->file, error))
         return fail_in(model, error);
     model->file.model.entry = source->file.model.entry;
-    return (compiled_model_from_model(arena, &model->file.model, &request, &model->compiled, error) &&
+    return (image_from_model(arena, &model->file.model, &request, &model->compiled, error) &&
             refuse_hazards(model, error)) ||
            fail_in(model, error);
 }
@@ -329,7 +329,7 @@ void npusim_reset(NpusimSimulation *simulation) {
 }
 
 static NpusimStep describe_step(NpusimSimulation *simulation, Step next) {
-    const CompiledModel *compiled = &simulation->model->compiled;
+    const Image *compiled = &simulation->model->compiled;
     arena_free(&simulation->label);
     if (next.stream == NO_STREAM) {
         const char *name = op_code_name(compiled->graph->operators.items[next.operator_index].code);

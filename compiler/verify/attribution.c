@@ -9,7 +9,7 @@
 
 typedef struct {
     const Graph *source;
-    const CompiledModel *compiled;
+    const Image *compiled;
     Matching matching;
     int *producers; // for each tensor of the source, or NO_SOURCE
     bool *shown;    // for each, whether an operation writes it
@@ -81,7 +81,7 @@ static void attribute_cpu_layers(Arena *arena, Attribution *work, int *operator_
 
 // A layer that matches no tensor is a step inside an operator, and belongs with the next layer that does.
 static void attribute_npu_layers(Attribution *work) {
-    const CompiledModel *compiled = work->compiled;
+    const Image *compiled = work->compiled;
     for (int s = 0; s < compiled->streams.count; s++)
         for (int i = 0; i < compiled->streams.items[s].operations.count; i++)
             if (work->matching.streams[s][i].kind != MATCH_NONE)
@@ -107,8 +107,7 @@ static int *no_sources(Arena *arena, int count) {
     return sources;
 }
 
-bool attribute_to_source(Arena *arena, const Model *source, const CompiledModel *compiled, CompiledModel *attributed,
-                         Error *error) {
+bool attribute_to_source(Arena *arena, const Model *source, const Image *compiled, Image *attributed, Error *error) {
     const Graph *graph = model_entry(source);
     Attribution work = {.source = graph, .compiled = compiled, .layers = layers_of(arena, compiled)};
     if (!match_on_random_input(arena, source, &work, error))

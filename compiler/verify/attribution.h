@@ -1,8 +1,7 @@
 // Works out the source map of a file that has none, such as Vela's, from the values that its operations compute.
 #pragma once
 
-#include "common/image/compiled_model.h"
+#include "common/image/image.h"
 
 // `attributed` is `compiled` with a map. It fails if `compiled` does not give the source's outputs on random input.
-bool attribute_to_source(Arena *arena, const Model *source, const CompiledModel *compiled, CompiledModel *attributed,
-                         Error *error);
+bool attribute_to_source(Arena *arena, const Model *source, const Image *compiled, Image *attributed, Error *error);

@@ -41,7 +41,7 @@ static const char *quantisation_difference(Arena *arena, const Tensor *want, con
 }
 
 static const char *list_difference(Arena *arena, const char *noun, const Graph *source, const IntList *expected,
-                                   const CompiledModel *compiled, const IntList *actual) {
+                                   const Image *compiled, const IntList *actual) {
     if (expected->count != actual->count)
         return arena_printf(arena, "the number of %ss is %d, where the source has %d", noun, actual->count,
                             expected->count);
@@ -63,7 +63,7 @@ static const char *list_difference(Arena *arena, const char *noun, const Graph *
     return NULL;
 }
 
-const char *interface_difference(Arena *arena, const Graph *source, const CompiledModel *compiled) {
+const char *interface_difference(Arena *arena, const Graph *source, const Image *compiled) {
     const char *inputs = list_difference(arena, "input", source, &source->inputs, compiled, &compiled->graph->inputs);
     return inputs ? inputs
                   : list_difference(arena, "output", source, &source->outputs, compiled, &compiled->graph->outputs);
@@ -112,7 +112,7 @@ static void link_names(Arena *arena, Counterparts *source, const Graph *compiled
         source->of_compiled[compiled->inputs.items[i]] = graph->inputs.items[i];
 }
 
-Counterparts counterparts_find(Arena *arena, const Graph *source, const CompiledModel *compiled) {
+Counterparts counterparts_find(Arena *arena, const Graph *source, const Image *compiled) {
     int count = source->tensors.count;
     Counterparts found = {source, NEW_ARRAY(arena, int, count), NEW_ARRAY(arena, IntList, count),
                           NEW_ARRAY(arena, bool, count), NEW_ARRAY(arena, int, compiled->graph->tensors.count)};

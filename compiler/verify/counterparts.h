@@ -1,7 +1,7 @@
 // The source graph as matching needs it: who makes and reads each tensor, and which of them a compiled model names.
 #pragma once
 
-#include "common/image/compiled_model.h"
+#include "common/image/image.h"
 
 typedef struct {
     const Graph *graph;
@@ -12,7 +12,7 @@ typedef struct {
 } Counterparts;
 
 // Inputs and outputs correspond by position, and other tensors by a name that only one has.
-Counterparts counterparts_find(Arena *arena, const Graph *source, const CompiledModel *compiled);
+Counterparts counterparts_find(Arena *arena, const Graph *source, const Image *compiled);
 
 // Marks the operators upstream of a tensor's own, as far back as the tensors that are `known`.
 void counterparts_mark_upstream(const Counterparts *source, int tensor, const bool *known, bool *reached);

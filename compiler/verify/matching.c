@@ -23,7 +23,7 @@ typedef struct {
 typedef struct {
     Arena *arena, *result_arena;
     const Interpreter *reference;
-    const CompiledModel *compiled;
+    const Image *compiled;
     Simulator *simulator;
     Counterparts source;
     const TensorSpan *spans; // of the compiled graph
@@ -318,7 +318,7 @@ static bool trace_operator(Tracer *tracer, int index, Error *error) {
 }
 
 static void collect_matches(Tracer *tracer, Matching *matching) {
-    const CompiledModel *compiled = tracer->compiled;
+    const Image *compiled = tracer->compiled;
     matching->streams = NEW_ARRAY(tracer->result_arena, Match *, compiled->streams.count);
     for (int i = 0; i < compiled->streams.count; i++)
         matching->streams[i] = NEW_ARRAY(tracer->result_arena, Match, compiled->streams.items[i].operations.count);
@@ -359,7 +359,7 @@ static bool trace(Tracer *tracer, Matching *matching, Error *error) {
     return true;
 }
 
-bool match_operations(Arena *arena, const Model *source, const Interpreter *reference, const CompiledModel *compiled,
+bool match_operations(Arena *arena, const Model *source, const Interpreter *reference, const Image *compiled,
                       Simulator *simulator, Matching *matching, Error *error) {
     Arena working = {0};
     int count = model_entry(source)->tensors.count;

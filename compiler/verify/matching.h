@@ -47,12 +47,12 @@ typedef struct {
 
 // Runs one inference on `simulator`, which must compute values and hold the inputs that `reference` has just been run
 // on. The two models must have the same inputs and outputs (see interface_difference).
-bool match_operations(Arena *arena, const Model *source, const Interpreter *reference, const CompiledModel *compiled,
+bool match_operations(Arena *arena, const Model *source, const Interpreter *reference, const Image *compiled,
                       Simulator *simulator, Matching *matching, Error *error);
 
 // How the inputs or outputs of a compiled model differ from its source's in number, type, shape or quantisation, or
 // NULL.
-const char *interface_difference(Arena *arena, const Graph *source, const CompiledModel *compiled);
+const char *interface_difference(Arena *arena, const Graph *source, const Image *compiled);
 
 // The first element at which two values of a tensor differ, or -1.
 int64_t first_difference(const Tensor *tensor, const void *a, const void *b);

@@ -25,7 +25,7 @@ typedef struct {
 
 typedef struct {
     const Model *source;
-    const CompiledModel *compiled;
+    const Image *compiled;
     const Platform *platform;
     const TrialList *trials;
     int inferences;
@@ -191,7 +191,7 @@ static bool conclude(Arena *arena, const Verifier *verifier, int workers, Verdic
     return true;
 }
 
-bool verify_compiled(Arena *arena, const Model *source, const CompiledModel *compiled, const Platform *platform,
+bool verify_compiled(Arena *arena, const Model *source, const Image *compiled, const Platform *platform,
                      const VerifyOptions *options, Verdict *verdict, Error *error) {
     *verdict = (Verdict){.inferences = has_state(model_entry(source)) ? INFERENCES_WITH_STATE : 1};
     if ((verdict->message = interface_difference(arena, model_entry(source), compiled))) {
@@ -219,12 +219,11 @@ static bool verify_file(Arena *arena, const Model *source, Bytes file, const Tar
                         const VerifyOptions *options, Verdict *verdict, Error *error) {
     Arena working = {0};
     Model model;
-    CompiledModel compiled;
+    Image compiled;
     bool ok = true;
     bool is_read = tflite_read(&working, file, &model, error);
     model.entry = source->entry;
-    if (is_read &&
-        compiled_model_from_model(&working, &model, &(CompiledRequest){.npu = target->npu}, &compiled, error))
+    if (is_read && image_from_model(&working, &model, &(ImageRequest){.npu = target->npu}, &compiled, error))
         ok = verify_compiled(arena, source, &compiled, &target->platform, options, verdict, error);
     else
         *verdict = (Verdict){.kind = VERDICT_BROKEN, .message = arena_printf(arena, "%s", error->message)};

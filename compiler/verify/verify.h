@@ -41,7 +41,7 @@ typedef struct ProvenFile {
 } ProvenFile;
 
 // It fails only if there can be no verdict, as when the reference lacks an operator. `platform` may be NULL.
-bool verify_compiled(Arena *arena, const Model *source, const CompiledModel *compiled, const Platform *platform,
+bool verify_compiled(Arena *arena, const Model *source, const Image *compiled, const Platform *platform,
                      const VerifyOptions *options, Verdict *verdict, Error *error);
 
 // Compiles first, and verifies what reading the file back gives. A budget that cannot be met is a failure with

@@ -3,7 +3,7 @@
 #include "common/base/integers.h"
 #include "common/isa/jobs.h"
 
-bool writers_create(Arena *arena, const CompiledModel *compiled, Writers *writers, Error *error) {
+bool writers_create(Arena *arena, const Image *compiled, Writers *writers, Error *error) {
     *writers = (Writers){.compiled = compiled, .stores = NEW_ARRAY(arena, int *, compiled->stores.count)};
     for (int i = 0; i < compiled->stores.count; i++) {
         const Store *store = &compiled->stores.items[i];

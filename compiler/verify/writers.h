@@ -1,17 +1,17 @@
 // Remembers who last wrote each byte of a compiled model's memory. Writers are numbered from 1, in order.
 #pragma once
 
-#include "common/image/compiled_model.h"
+#include "common/image/image.h"
 
 enum { NO_WRITER = 0 };
 
 typedef struct {
-    const CompiledModel *compiled;
+    const Image *compiled;
     int **stores;         // for each store, a writer for each byte; NULL if it is read-only
     IntList last_readers; // for each writer
 } Writers;
 
-bool writers_create(Arena *arena, const CompiledModel *compiled, Writers *writers, Error *error);
+bool writers_create(Arena *arena, const Image *compiled, Writers *writers, Error *error);
 
 // The writers of a tensor's bytes, or NULL if it has no place in writable memory.
 int *writers_of_tensor(const Writers *writers, int tensor);

@@ -8,7 +8,7 @@ enum { NO_LAYER = -1, RECENT_COPIES = 32 };
 
 typedef struct {
     Arena *arena, scratch;
-    const CompiledModel *compiled;
+    const Image *compiled;
     Layers layers;
     Map by_key;                     // from a source, or a Likeness, to a layer
     LIST(const Operation *) latest; // for each layer, its latest kernel operation
@@ -33,7 +33,7 @@ static int source_layer(Sorter *sorter, int source, bool on_cpu) {
 }
 
 static int cpu_layer(Sorter *sorter, int index) {
-    const CompiledModel *compiled = sorter->compiled;
+    const Image *compiled = sorter->compiled;
     if (compiled->operator_sources[index] != NO_SOURCE)
         return source_layer(sorter, compiled->operator_sources[index], true);
     const Operator *op = &compiled->graph->operators.items[index];
@@ -155,7 +155,7 @@ static void sort_the_rest(Sorter *sorter) {
     }
 }
 
-Layers layers_of(Arena *arena, const CompiledModel *compiled) {
+Layers layers_of(Arena *arena, const Image *compiled) {
     Sorter sorter = {.arena = arena, .compiled = compiled};
     Layers *layers = &sorter.layers;
     int operators = compiled->graph->operators.count;

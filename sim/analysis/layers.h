@@ -2,7 +2,7 @@
 // Without one it is the operations that look like stripes and depth slices of one operator, with their DMAs.
 #pragma once
 
-#include "common/image/compiled_model.h"
+#include "common/image/image.h"
 
 typedef struct {
     int source;       // or NO_SOURCE
@@ -19,7 +19,7 @@ typedef struct {
     int *step_layers; // for each step. A wait belongs to what follows it
 } Layers;
 
-Layers layers_of(Arena *arena, const CompiledModel *compiled);
+Layers layers_of(Arena *arena, const Image *compiled);
 
 static inline int step_of(const Layers *layers, const Stream *stream, int operation) {
     return layers->first_steps[stream->operator_index] + operation;

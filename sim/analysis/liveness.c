@@ -14,7 +14,7 @@ typedef struct {
 
 typedef struct {
     Arena *arena, scratch;
-    const CompiledModel *compiled;
+    const Image *compiled;
     const Layers *layers;
     Liveness *liveness;
     MemoryCell **cells;  // for each store; NULL if it is read-only
@@ -102,7 +102,7 @@ static void touch_tensor(Tracker *tracker, int tensor, bool (*touch)(void *conte
 }
 
 static void follow_operation(Tracker *tracker, const Stream *stream, const Operation *operation) {
-    const CompiledModel *compiled = tracker->compiled;
+    const Image *compiled = tracker->compiled;
     Footprint bytes;
     FOR_EACH_ACCESS (access, accesses_of(operation)) {
         int region = access_region(operation, access);
@@ -119,7 +119,7 @@ static void follow_operation(Tracker *tracker, const Stream *stream, const Opera
 }
 
 static void follow_operator(Tracker *tracker, int index) {
-    const CompiledModel *compiled = tracker->compiled;
+    const Image *compiled = tracker->compiled;
     const Operator *op = &compiled->graph->operators.items[index];
     tracker->step = tracker->layers->first_steps[index];
     if (compiled->operator_streams[index] != NO_STREAM) {
@@ -143,7 +143,7 @@ static void give_tensor(Tracker *tracker, int tensor, const char *role) {
 }
 
 static bool begin(Tracker *tracker, Error *error) {
-    const CompiledModel *compiled = tracker->compiled;
+    const Image *compiled = tracker->compiled;
     tracker->cells = NEW_ARRAY(&tracker->scratch, MemoryCell *, compiled->stores.count);
     tracker->layer_contents = NEW_ARRAY(&tracker->scratch, int, 2 * tracker->layers->list.count);
     for (int i = 0; i < compiled->stores.count; i++) {
@@ -168,7 +168,7 @@ static bool begin(Tracker *tracker, Error *error) {
 }
 
 static void end(Tracker *tracker) {
-    const CompiledModel *compiled = tracker->compiled;
+    const Image *compiled = tracker->compiled;
     tracker->step = tracker->layers->step_count - 1;
     FOR_EACH (output, &compiled->graph->outputs)
         touch_tensor(tracker, *output, read_run);
@@ -183,7 +183,7 @@ static void end(Tracker *tracker) {
     }
 }
 
-bool liveness_of(Arena *arena, const CompiledModel *compiled, const Layers *layers, Liveness *liveness, Error *error) {
+bool liveness_of(Arena *arena, const Image *compiled, const Layers *layers, Liveness *liveness, Error *error) {
     *liveness = (Liveness){.step_count = layers->step_count};
     Tracker tracker = {.arena = arena, .compiled = compiled, .layers = layers, .liveness = liveness};
     bool begun = begin(&tracker, error);

@@ -32,7 +32,7 @@ typedef struct {
 } Liveness;
 
 // The streams must have passed guard_streams, as they have after simulator_start.
-bool liveness_of(Arena *arena, const CompiledModel *compiled, const Layers *layers, Liveness *liveness, Error *error);
+bool liveness_of(Arena *arena, const Image *compiled, const Layers *layers, Liveness *liveness, Error *error);
 
 // The bytes of a store that are alive at each step.
 int64_t *live_bytes(Arena *arena, const Liveness *liveness, int store);
@@ -53,6 +53,6 @@ typedef LIST(Holding) HoldingList;
 HoldingList holdings_at(Arena *arena, const Liveness *liveness, int store, int step);
 
 // The store that is in SRAM: the cache if there is one, and otherwise the arena. It may be NO_STORE.
-static inline int sram_store(const CompiledModel *compiled) {
+static inline int sram_store(const Image *compiled) {
     return compiled->cache_store != NO_STORE ? compiled->cache_store : compiled->arena_store;
 }

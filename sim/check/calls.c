@@ -9,14 +9,14 @@ static bool places_meet(Place a, Place b) {
     return a.store != NO_STORE && a.store == b.store && a.offset < b.offset + b.size && b.offset < a.offset + a.size;
 }
 
-static bool any_meets(const CompiledModel *compiled, const IntList *tensors, Place place) {
+static bool any_meets(const Image *compiled, const IntList *tensors, Place place) {
     FOR_EACH (tensor, tensors)
         if (places_meet(compiled->places[*tensor], place))
             return true;
     return false;
 }
 
-static bool stream_writes(const CompiledModel *compiled, const Stream *stream, Place place) {
+static bool stream_writes(const Image *compiled, const Stream *stream, Place place) {
     int region = region_of_store(stream, place.store);
     if (region < 0)
         return false;
@@ -30,7 +30,7 @@ static bool stream_writes(const CompiledModel *compiled, const Stream *stream, P
     return false;
 }
 
-static bool subgraph_writes(const CompiledModel *callee, Place place) {
+static bool subgraph_writes(const Image *callee, Place place) {
     FOR_EACH (op, &callee->graph->operators)
         if (!is_npu_operator(op) && any_meets(callee, &op->outputs, place))
             return true;
@@ -41,7 +41,7 @@ static bool subgraph_writes(const CompiledModel *callee, Place place) {
 }
 
 static void check_call(const Reporter *reporter, Arena *scratch, const TensorSpan *spans, int index, Callees callees) {
-    const CompiledModel *compiled = reporter->compiled;
+    const Image *compiled = reporter->compiled;
     const Graph *graph = compiled->graph;
     bool *called = NEW_ARRAY(scratch, bool, compiled->model->graphs.count);
     for (int i = 0; i < callees.count; i++)

@@ -6,7 +6,7 @@ struct Checker {
     MemoryCheck *memory;
 };
 
-Checker *checker_create(Arena *arena, const CompiledModel *compiled, Error *error) {
+Checker *checker_create(Arena *arena, const Image *compiled, Error *error) {
     Checker *checker = NEW(arena, Checker);
     checker->memory = memory_check_create(arena, compiled, error);
     return checker->memory ? checker : NULL;

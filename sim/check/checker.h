@@ -14,7 +14,7 @@ bool guard_streams(const Reporter *reporter, double work_limit, Error *error);
 // Scratch memory for checking one model. It remembers nothing from one check to the next.
 typedef struct Checker Checker;
 
-Checker *checker_create(Arena *arena, const CompiledModel *compiled, Error *error);
+Checker *checker_create(Arena *arena, const Image *compiled, Error *error);
 
 // Checks limits, memory and order. A stream that breaks a rule of order is timed on `platform`, to tell a hazard from
 // luck; a clean one needs no timing.

@@ -10,7 +10,7 @@ void check_limits(const Reporter *reporter);
 // The operations in stream order: what is read was written, outputs are written, and other tensors are left alone.
 // Streams must be checked in order, starting from the first.
 typedef struct MemoryCheck MemoryCheck;
-MemoryCheck *memory_check_create(Arena *arena, const CompiledModel *compiled, Error *error);
+MemoryCheck *memory_check_create(Arena *arena, const Image *compiled, Error *error);
 void check_memory(MemoryCheck *check, const Reporter *reporter);
 
 // The operations as they overlap in time. To judge those that break a rule, it compares at most `work_limit` pairs of

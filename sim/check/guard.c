@@ -51,7 +51,7 @@ static void report_outside(const Reporter *reporter, int index, Access access, c
 }
 
 static bool guard_access(const Reporter *reporter, int index, Access access) {
-    const CompiledModel *compiled = reporter->compiled;
+    const Image *compiled = reporter->compiled;
     const Stream *stream = &compiled->streams.items[reporter->stream];
     const Operation *operation = &stream->operations.items[index];
     Footprint touched;
@@ -74,7 +74,7 @@ static bool guard_access(const Reporter *reporter, int index, Access access) {
 }
 
 bool guard_streams(const Reporter *reporter, double work_limit, Error *error) {
-    const CompiledModel *compiled = reporter->compiled;
+    const Image *compiled = reporter->compiled;
     Reporter local = *reporter;
     double work = 0;
     bool safe = true;

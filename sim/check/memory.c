@@ -34,7 +34,7 @@ static bool create_shadow(Arena *arena, Shadow *shadow, int64_t size) {
            byte_set_create(arena, &shadow->borrowed, size) && byte_set_create(arena, &shadow->owed, size);
 }
 
-static void list_tensors(Arena *arena, const CompiledModel *compiled, MemoryCheck *check) {
+static void list_tensors(Arena *arena, const Image *compiled, MemoryCheck *check) {
     const Graph *graph = compiled->graph;
     for (int i = 0; i < graph->tensors.count; i++)
         if (graph->tensors.items[i].is_variable && compiled->places[i].store != NO_STORE)
@@ -46,7 +46,7 @@ static void list_tensors(Arena *arena, const CompiledModel *compiled, MemoryChec
     check->alive.items = NEW_ARRAY(arena, int, check->by_birth.count);
 }
 
-MemoryCheck *memory_check_create(Arena *arena, const CompiledModel *compiled, Error *error) {
+MemoryCheck *memory_check_create(Arena *arena, const Image *compiled, Error *error) {
     MemoryCheck *check = NEW(arena, MemoryCheck);
     check->filled_by = NEW_ARRAY(arena, int, compiled->graph->tensors.count);
     check->stores = NEW_ARRAY(arena, Shadow, compiled->stores.count);
@@ -109,7 +109,7 @@ static void forget(Shadow *shadow) {
 }
 
 static void begin_inference(MemoryCheck *check) {
-    const CompiledModel *compiled = check->reporter->compiled;
+    const Image *compiled = check->reporter->compiled;
     check->born = check->alive.count = 0;
     for (int i = 0; i < compiled->stores.count; i++) {
         const Store *store = &compiled->stores.items[i];
@@ -123,7 +123,7 @@ static void begin_inference(MemoryCheck *check) {
 }
 
 static void begin_stream(MemoryCheck *check, const Operator *op) {
-    const CompiledModel *compiled = check->reporter->compiled;
+    const Image *compiled = check->reporter->compiled;
     forget(&check->shram);
     check->regions[REGION_SHRAM] = &check->shram;
     for (int region = 0; region < REGION_COUNT; region++) {
@@ -318,7 +318,7 @@ static bool is_read_on_cpu(const Operator *op, int tensor) {
 
 // Takes what `later` writes into the tensor off what is owed.
 static void credit_stream(MemoryCheck *check, const Stream *later, int tensor) {
-    const CompiledModel *compiled = check->reporter->compiled;
+    const Image *compiled = check->reporter->compiled;
     Place place = compiled->places[tensor];
     int region = region_of_store(later, place.store);
     if (region < 0)
@@ -337,7 +337,7 @@ static void credit_stream(MemoryCheck *check, const Stream *later, int tensor) {
 // Vela lists a concatenation as an output of the first stream that writes to it. Later streams may fill the rest, up to
 // the first operator that reads it on the CPU.
 static void credit_later_streams(MemoryCheck *check, int tensor) {
-    const CompiledModel *compiled = check->reporter->compiled;
+    const Image *compiled = check->reporter->compiled;
     const Stream *later = check->stream + 1, *end = compiled->streams.items + compiled->streams.count;
     Footprint output;
     Interval bytes;

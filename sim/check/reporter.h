@@ -1,12 +1,12 @@
 // Records and words findings, for the checker and the simulator.
 #pragma once
 
-#include "common/image/compiled_model.h"
+#include "common/image/image.h"
 #include "sim/check/finding.h"
 
 typedef struct {
     Arena *arena;
-    const CompiledModel *compiled;
+    const Image *compiled;
     int stream;
     Findings *findings;
     bool is_elsewhere; // not in the entry, to whose streams a finding's numbers refer, so only its message says where

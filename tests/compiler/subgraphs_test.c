@@ -25,7 +25,7 @@ TestSuite(subgraphs, .fini = proof_finish);
 #define LSTM "{'op':'UNIDIRECTIONAL_SEQUENCE_LSTM','units':8}"
 #define SEQUENCE "{'inputs':[{'shape':[1,3,8]}],'layers':["
 
-static RunResult timing_of(const CompiledModel *compiled, bool skip_values) {
+static RunResult timing_of(const Image *compiled, bool skip_values) {
     Error error;
     Simulator *simulator = simulator_create(compiled, &(SimulatorOptions){.skip_values = skip_values}, &error);
     cr_assert(simulator && simulator_run(simulator, &error), "%s", error.message);
@@ -69,7 +69,7 @@ Test(subgraphs, the_budget_is_for_the_whole_arena) {
 Test(subgraphs, a_body_that_overwrites_its_callers_tensor_is_a_hazard) {
     Proof *proof = proof_of("ethos-u55-128", LOOPING);
     proof_compile(proof);
-    const CompiledModel *body = compiled_subgraph(&proof->compiled, 2);
+    const Image *body = compiled_subgraph(&proof->compiled, 2);
     int held = proof->compiled.graph->operators.items[1].inputs.items[1];
     ((Place *)body->places)[body->graph->inputs.items[1]] = proof->compiled.places[held];
     FindingList hazards = timing_of(&proof->compiled, true).findings.hazards;
@@ -101,7 +101,7 @@ Test(subgraphs, signatures_share_the_arena) {
 Test(subgraphs, no_signature_overwrites_the_state_of_another) {
     Proof *proof = with_second_signature(SEQUENCE LSTM "],'subgraphs':[" TAKES_X CONV("z", "x") "]}]}");
     proof_holds(proof, 0);
-    const CompiledModel *second = compiled_subgraph(&proof->compiled, 1);
+    const Image *second = compiled_subgraph(&proof->compiled, 1);
     for (int t = 0; t < proof->compiled.graph->tensors.count; t++)
         if (proof->compiled.graph->tensors.items[t].is_variable)
             for (int side = 0; side < 2; side++)
@@ -115,7 +115,7 @@ Test(subgraphs, the_runtime_keeps_the_cpus_state_in_any_subgraph) {
     proof_holds(proof, 2);
     int variables = 0;
     for (int g = 0; g < 2; g++) {
-        const CompiledModel *part = compiled_subgraph(&proof->compiled, g);
+        const Image *part = compiled_subgraph(&proof->compiled, g);
         for (int t = 0; t < part->graph->tensors.count; t++)
             if (part->graph->tensors.items[t].is_variable) {
                 variables++;

@@ -3,7 +3,7 @@
 #include "common/formats/arrays/npy.h"
 #include "common/formats/tflite/tflite.h"
 #include "common/generate/network.h"
-#include "common/image/compiled_model.h"
+#include "common/image/image.h"
 #include "compiler/compiler.h"
 #include "tests/fuzz/targets.h"
 #include "tests/support/networks.h"

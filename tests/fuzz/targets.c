@@ -26,7 +26,7 @@ static bool is_small(const Model *model) {
     return bytes <= MOST_BYTES_RUN;
 }
 
-static bool has_small_stores(const CompiledModel *compiled) {
+static bool has_small_stores(const Image *compiled) {
     FOR_EACH (store, &compiled->stores)
         if (store->size > MOST_STORE_BYTES)
             return false;
@@ -36,9 +36,9 @@ static bool has_small_stores(const CompiledModel *compiled) {
 static void compare(Arena *arena, const Model *source, const Interpreter *reference, const Compilation *compilation) {
     Error error = {0};
     LoadedFile file;
-    CompiledModel compiled;
+    Image compiled;
     fuzz_require(load_bytes(arena, compilation->file, &file, &error) &&
-                     compiled_model_load(arena, &file, NULL, &compiled, &error),
+                     image_load(arena, &file, NULL, &compiled, &error),
                  "the compiled file does not load", &error);
     Simulator *simulator = reference ? simulator_create(&compiled, NULL, &error) : NULL;
     if (!simulator)
@@ -142,11 +142,11 @@ static void run_config(Arena *arena, Bytes input) {
     platform_parse(arena, input, npu_configs, &platform, &error);
 }
 
-static void simulate(Arena *arena, Bytes input, const CompiledRequest *request) {
+static void simulate(Arena *arena, Bytes input, const ImageRequest *request) {
     LoadedFile file;
-    CompiledModel compiled;
+    Image compiled;
     Error error;
-    if (!load_bytes(arena, input, &file, &error) || !compiled_model_load(arena, &file, request, &compiled, &error) ||
+    if (!load_bytes(arena, input, &file, &error) || !image_load(arena, &file, request, &compiled, &error) ||
         !has_small_stores(&compiled) || !is_small(&file.model))
         return;
     Simulator *simulator = simulator_create(&compiled, &(SimulatorOptions){.work_limit = MOST_WORK}, &error);
@@ -164,7 +164,7 @@ static void run_payload(Arena *arena, Bytes input) {
     enum { REGION_BYTES = 1 << 14 };
     if (input.size < FUZZ_CONSTANT_BYTES)
         return;
-    CompiledRequest request = {
+    ImageRequest request = {
         .regions[REGION_CONSTANTS] = {arena_copy(arena, input.data, FUZZ_CONSTANT_BYTES), FUZZ_CONSTANT_BYTES}};
     request.regions[REGION_ARENA] = request.regions[REGION_CACHE] =
         (Bytes){arena_alloc(arena, REGION_BYTES), REGION_BYTES};

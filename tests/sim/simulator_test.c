@@ -26,7 +26,7 @@ static CompileOptions split_options(const char *npu) {
     return options;
 }
 
-static Simulator *fed(const CompiledModel *compiled, SimulatorOptions options) {
+static Simulator *fed(const Image *compiled, SimulatorOptions options) {
     Simulator *simulator = simulator_create(compiled, &options, &error);
     cr_assert(simulator, "%s", error.message);
     Random random = {7};
@@ -36,12 +36,12 @@ static Simulator *fed(const CompiledModel *compiled, SimulatorOptions options) {
     return simulator;
 }
 
-static Bytes output_of(const CompiledModel *compiled, const Simulator *simulator) {
+static Bytes output_of(const Image *compiled, const Simulator *simulator) {
     size_t size = tensor_bytes(&compiled->graph->tensors.items[compiled->graph->outputs.items[0]]);
     return (Bytes){arena_copy(&arena, simulator_output(simulator, 0), size), size};
 }
 
-static Bytes run(const CompiledModel *compiled, Simulator *simulator) {
+static Bytes run(const Image *compiled, Simulator *simulator) {
     cr_assert(simulator_run(simulator, &error), "%s", error.message);
     return output_of(compiled, simulator);
 }
@@ -62,7 +62,7 @@ Test(simulator, every_container_and_memory_mode_is_exact) {
 
 Test(simulator, halves_and_repeats_agree_with_the_whole) {
     CompileOptions options = split_options(NULL);
-    CompiledModel *compiled = test_compiled(&arena, &options, branches);
+    Image *compiled = test_compiled(&arena, &options, branches);
     cr_assert_eq(compiled->streams.count, 2);
     Simulator *whole = fed(compiled, (SimulatorOptions){0}),
               *values = fed(compiled, (SimulatorOptions){.skip_timing = true});
@@ -90,7 +90,7 @@ static bool stop_at_cpu(void *context, Simulator *simulator, Step step) {
 
 Test(simulator, a_hook_can_pause_a_run_and_steps_finish_it) {
     CompileOptions options = split_options(NULL);
-    CompiledModel *compiled = test_compiled(&arena, &options, branches);
+    Image *compiled = test_compiled(&arena, &options, branches);
     int steps = 0;
     Simulator *paused = fed(compiled, (SimulatorOptions){.after_step = stop_at_cpu, .context = &steps});
     Simulator *plain = fed(compiled, (SimulatorOptions){0});
@@ -106,7 +106,7 @@ Test(simulator, a_hook_can_pause_a_run_and_steps_finish_it) {
 
 Test(simulator, variables_last_until_a_reset) {
     CompileOptions options = test_options(&arena, NULL, NULL);
-    CompiledModel *compiled = test_compiled(
+    Image *compiled = test_compiled(
         &arena, &options,
         "{'inputs': [{'shape': [1, 2, 8]}], 'layers': [{'op': 'UNIDIRECTIONAL_SEQUENCE_LSTM', 'units': 8}]}");
     Simulator *simulator = fed(compiled, (SimulatorOptions){0});
@@ -117,7 +117,7 @@ Test(simulator, variables_last_until_a_reset) {
     simulator_destroy(simulator);
 }
 
-static CompiledModel *one_convolution(const char *npu, int filters) {
+static Image *one_convolution(const char *npu, int filters) {
     CompileOptions options = test_options(&arena, npu, NULL);
     return test_compiled(
         &arena, &options,
@@ -126,7 +126,7 @@ static CompiledModel *one_convolution(const char *npu, int filters) {
 }
 
 Test(simulator, a_short_weight_stream_is_an_error_and_not_a_hang) {
-    CompiledModel *compiled = one_convolution("ethos-u65-512", 1);
+    Image *compiled = one_convolution("ethos-u65-512", 1);
     Simulator *simulator = fed(compiled, (SimulatorOptions){0});
     run(compiled, simulator);
     test_operation(compiled, OPERATION_CONV, 0)->weights[0].length = 16;
@@ -138,7 +138,7 @@ Test(simulator, a_short_weight_stream_is_an_error_and_not_a_hang) {
 }
 
 Test(simulator, endless_work_in_a_small_arena_is_refused_even_without_checks) {
-    CompiledModel *compiled = one_convolution(NULL, 16);
+    Image *compiled = one_convolution(NULL, 16);
     Operation *op = test_operation(compiled, OPERATION_CONV, 0);
     for (int i = 0; i < 2; i++) {
         FeatureMap *map = i ? &op->ifm : &op->ofm;
@@ -155,7 +155,7 @@ Test(simulator, endless_work_in_a_small_arena_is_refused_even_without_checks) {
 
 // On the device a stream may also reach its operator's tensors by regions 3 and up, which alias the arena.
 Test(simulator, a_region_that_aliases_the_arena_is_the_same_memory) {
-    CompiledModel *compiled = one_convolution(NULL, 16);
+    Image *compiled = one_convolution(NULL, 16);
     Simulator *simulator = fed(compiled, (SimulatorOptions){0});
     Bytes wanted = run(compiled, simulator);
     simulator_destroy(simulator);
@@ -176,8 +176,8 @@ Test(simulator, a_region_that_aliases_the_arena_is_the_same_memory) {
     commands->data = payload.data;
     commands->shape.dims[0] = (int32_t)payload.size;
 
-    CompiledModel aliased;
-    cr_assert(compiled_model_from_model(&arena, compiled->model, NULL, &aliased, &error), "%s", error.message);
+    Image aliased;
+    cr_assert(image_from_model(&arena, compiled->model, NULL, &aliased, &error), "%s", error.message);
     simulator = fed(&aliased, (SimulatorOptions){0});
     cr_assert(same(run(&aliased, simulator), wanted));
     cr_assert_eq(simulator_result(simulator)->findings.hazards.count, 0);
@@ -185,15 +185,15 @@ Test(simulator, a_region_that_aliases_the_arena_is_the_same_memory) {
 }
 
 Test(simulator, a_damaged_plan_is_refused_and_a_damaged_map_ignored) {
-    CompiledModel *compiled = one_convolution(NULL, 16), again;
+    Image *compiled = one_convolution(NULL, 16), again;
     Metadata *map = (Metadata *)model_metadata(compiled->model, SOURCE_MAP_METADATA);
     cr_assert_eq(operation_source(compiled, 0, 0), 0);
     map->value.size--;
-    cr_assert(compiled_model_from_model(&arena, compiled->model, NULL, &again, &error));
+    cr_assert(image_from_model(&arena, compiled->model, NULL, &again, &error));
     cr_assert_eq(operation_source(&again, 0, 0), NO_SOURCE);
 
     ((Metadata *)model_metadata(compiled->model, ARENA_PLAN_METADATA))->value.size = 16;
-    cr_assert_not(compiled_model_from_model(&arena, compiled->model, NULL, &again, &error));
+    cr_assert_not(image_from_model(&arena, compiled->model, NULL, &again, &error));
     assert_contains(error.message, "too few");
 }
 

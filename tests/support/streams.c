@@ -6,19 +6,19 @@
 #include <criterion/criterion.h>
 #include <string.h>
 
-CompiledModel *test_compiled(Arena *arena, const CompileOptions *options, const char *json) {
+Image *test_compiled(Arena *arena, const CompileOptions *options, const char *json) {
     Model *source = NEW(arena, Model);
     *source = test_model(arena, json);
     Compilation *compilation = NEW(arena, Compilation);
-    CompiledModel *compiled = NEW(arena, CompiledModel);
+    Image *compiled = NEW(arena, Image);
     Error error;
     cr_assert(compile(arena, source, options, compilation, &error) &&
-                  compiled_model_from_model(arena, &compilation->model, NULL, compiled, &error),
+                  image_from_model(arena, &compilation->model, NULL, compiled, &error),
               "%s", error.message);
     return compiled;
 }
 
-Operation *test_operation(const CompiledModel *compiled, OperationKind kind, int skip) {
+Operation *test_operation(const Image *compiled, OperationKind kind, int skip) {
     FOR_EACH (operation, &compiled->streams.items[0].operations)
         if (operation->kind == kind && skip-- == 0)
             return operation;
@@ -26,7 +26,7 @@ Operation *test_operation(const CompiledModel *compiled, OperationKind kind, int
     abort();
 }
 
-Findings test_findings(Arena *arena, const CompiledModel *compiled) {
+Findings test_findings(Arena *arena, const Image *compiled) {
     Error error;
     Simulator *simulator =
         simulator_create(compiled, &(SimulatorOptions){.skip_values = true, .skip_timing = true}, &error);

@@ -6,13 +6,13 @@
 #include "tests/support/compiled.h"
 
 // A JSON network, compiled and loaded. Its operations may be changed in place, and then run as they stand.
-CompiledModel *test_compiled(Arena *arena, const CompileOptions *options, const char *json);
+Image *test_compiled(Arena *arena, const CompileOptions *options, const char *json);
 
 // Operation `skip` (from 0) of this kind in the first stream.
-Operation *test_operation(const CompiledModel *compiled, OperationKind kind, int skip);
+Operation *test_operation(const Image *compiled, OperationKind kind, int skip);
 
 // Simulates with checks and without values or timing. A stream that cannot run has its fault among the hazards.
-Findings test_findings(Arena *arena, const CompiledModel *compiled);
+Findings test_findings(Arena *arena, const Image *compiled);
 
 // The first finding of a kind, or NULL.
 const Finding *finding_of_kind(const FindingList *findings, FindingKind kind);

@@ -14,7 +14,7 @@ typedef struct {
 } Totals;
 
 typedef struct {
-    CompiledModel compiled;
+    Image compiled;
     Cache seen;
     Totals *totals;
 } Recoder;
@@ -68,8 +68,7 @@ static bool recode_file(const char *path, Totals *totals, Error *error) {
     Recoder recoder = {.totals = totals};
     SimulatorOptions options = {
         .skip_timing = true, .skip_checks = true, .after_step = recode_step, .context = &recoder};
-    bool loaded =
-        load_file(&arena, path, &file, error) && compiled_model_load(&arena, &file, NULL, &recoder.compiled, error);
+    bool loaded = load_file(&arena, path, &file, error) && image_load(&arena, &file, NULL, &recoder.compiled, error);
     Simulator *simulator = loaded ? simulator_create(&recoder.compiled, &options, error) : NULL;
     bool ran = simulator && simulator_run(simulator, error);
     if (simulator)

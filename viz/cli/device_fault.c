@@ -43,13 +43,13 @@ static void add_status(Arena *arena, StringList *lines, int64_t status) {
         PUSH(arena, lines, "STATUS: the NPU is stopped, and reports no fault");
 }
 
-static const char *described(Arena *arena, const CompiledModel *compiled, int stream, int index) {
+static const char *described(Arena *arena, const Image *compiled, int stream, int index) {
     return arena_printf(arena, "%s: %s", operation_label(arena, compiled, stream, index),
                         operation_text(arena, &compiled->streams.items[stream].operations.items[index]));
 }
 
 // Parsing runs ahead of the work, so a fault in a data access belongs to one of the operations still in flight.
-static void add_position(Arena *arena, StringList *lines, const CompiledModel *compiled, int stream, int word) {
+static void add_position(Arena *arena, StringList *lines, const Image *compiled, int stream, int word) {
     const OperationList *operations = &compiled->streams.items[stream].operations;
     InFlight flight = {0};
     int next = 0;
@@ -78,11 +78,10 @@ static bool read_register(const char *option, const char *text, int64_t *value, 
            FAIL(error, "--%s: '%s' is not a 32-bit number; write hexadecimal as 0x804", option, text);
 }
 
-static bool add_positions(Arena *arena, StringList *lines, const CompiledModel *compiled, int64_t offset,
-                          Error *error) {
+static bool add_positions(Arena *arena, StringList *lines, const Image *compiled, int64_t offset, Error *error) {
     int before = lines->count;
     for (int g = 0; g < compiled->model->graphs.count; g++) {
-        const CompiledModel *part = compiled_subgraph(compiled, g);
+        const Image *part = compiled_subgraph(compiled, g);
         for (int i = 0; i < part->streams.count && !(offset == 0 && lines->count > before); i++)
             if (offset / 4 <= part->streams.items[i].word_count)
                 add_position(arena, lines, part, i, (int)(offset / 4));
@@ -91,7 +90,7 @@ static bool add_positions(Arena *arena, StringList *lines, const CompiledModel *
            FAIL(error, "--qread: no stream of this file has %lld bytes; is it the one that ran?", (long long)offset);
 }
 
-bool explain_device_fault(Arena *arena, const Arguments *arguments, const CompiledModel *compiled, Error *error) {
+bool explain_device_fault(Arena *arena, const Arguments *arguments, const Image *compiled, Error *error) {
     StringList lines = {0};
     int64_t value;
     if (arguments->status) {

@@ -1,8 +1,8 @@
 // Explains the two numbers that the NPU's driver prints when an inference fails: STATUS and QREAD.
 #pragma once
 
-#include "common/image/compiled_model.h"
+#include "common/image/image.h"
 #include "viz/cli/arguments.h"
 
 // Reads --status and --qread, either of which may be missing.
-bool explain_device_fault(Arena *arena, const Arguments *arguments, const CompiledModel *compiled, Error *error);
+bool explain_device_fault(Arena *arena, const Arguments *arguments, const Image *compiled, Error *error);

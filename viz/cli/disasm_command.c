@@ -7,7 +7,7 @@
 #include "viz/report/operation_text.h"
 
 typedef struct {
-    const CompiledModel *compiled;
+    const Image *compiled;
     const Stream *stream;
     Layers layers;
     FILE *text;
@@ -107,7 +107,7 @@ static bool disassemble(Arena *arena, const Arguments *arguments, Error *error) 
     Subject subject;
     if (!subject_open(arena, arguments, arguments->files.items[0], &subject, error))
         return false;
-    const CompiledModel *compiled = subject.compiled;
+    const Image *compiled = subject.compiled;
     if (arguments->status || arguments->qread)
         return explain_device_fault(arena, arguments, compiled, error);
 
@@ -120,7 +120,7 @@ static bool disassemble(Arena *arena, const Arguments *arguments, Error *error) 
     for (int g = 0; g < compiled->model->graphs.count; g++) {
         if (!shown[g])
             continue;
-        const CompiledModel *part = listing.compiled = compiled_subgraph(compiled, g);
+        const Image *part = listing.compiled = compiled_subgraph(compiled, g);
         listing.layers = layers_of(arena, part);
         for (int i = 0; i < part->streams.count; i++) {
             list_stream(&listing, i, arguments->json ? json_append_object(streams) : NULL);

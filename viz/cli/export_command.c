@@ -100,7 +100,7 @@ static bool export_model(Arena *arena, const Arguments *arguments, Error *error)
     if (subject.compiled->format != COMPILED_TFLITE)
         return FAIL(error, "%s: TensorFlow Lite Micro cannot load raw output or a bare payload; give a .tflite",
                     subject.path);
-    export.arena = runtime_arena(subject.compiled);
+    export.arena = runtime_arena(subject.compiled->model);
     export.operators = runtime_resolver_entries(arena, subject.compiled->model);
     FOR_EACH (entry, &export.operators)
         if (!entry->method)

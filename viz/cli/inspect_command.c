@@ -10,7 +10,7 @@ enum { HOLDINGS_SHOWN = 20 };
 
 typedef struct {
     Arena *arena;
-    const CompiledModel *compiled;
+    const Image *compiled;
     FILE *text;
     cJSON *report;
 } Inspection;
@@ -31,7 +31,7 @@ static const char *quantisation_text(Arena *arena, const Tensor *tensor) {
 }
 
 static void add_tensors(const Inspection *inspection, Table *table, const char *role, const IntList *tensors) {
-    const CompiledModel *compiled = inspection->compiled;
+    const Image *compiled = inspection->compiled;
     Arena *arena = inspection->arena;
     cJSON *array = cJSON_AddArrayToObject(inspection->report, arena_printf(arena, "%ss", role));
     for (int i = 0; i < tensors->count; i++) {
@@ -140,7 +140,7 @@ static void show_peak(const Inspection *inspection, const Layers *layers, const 
 
 // A stream that cannot run has no peak, and is still worth inspecting.
 static void show_peaks(const Inspection *inspection) {
-    const CompiledModel *compiled = inspection->compiled;
+    const Image *compiled = inspection->compiled;
     cJSON *peaks = cJSON_AddArrayToObject(inspection->report, "peaks");
     Layers layers = layers_of(inspection->arena, compiled);
     Liveness liveness;
@@ -160,7 +160,7 @@ static void show_peaks(const Inspection *inspection) {
 static void show_format(const Inspection *inspection) {
     static const char *const formats[] = {"tflite", "raw", "payload"};
     static const char *const descriptions[] = {"a .tflite", "a raw .npz", "a bare driver payload"};
-    const CompiledModel *compiled = inspection->compiled;
+    const Image *compiled = inspection->compiled;
     const NpuConfig *npu = compiled->npu;
     bool has_map = compiled->source_map.operators.count > 0;
     say(inspection->text, "NPU       %d MACs a cycle, %s, %d KiB of SHRAM, configuration word 0x%08" PRIx32 "\n",
@@ -182,7 +182,7 @@ static void show_graph(const Inspection *inspection) {
 }
 
 static void show_other_subgraphs(const Inspection *entry, const bool *listed) {
-    const CompiledModel *compiled = entry->compiled;
+    const Image *compiled = entry->compiled;
     cJSON *array = cJSON_AddArrayToObject(entry->report, "other_subgraphs");
     for (int g = 0; g < compiled->model->graphs.count; g++) {
         if (!listed[g] || g == compiled->subgraph)

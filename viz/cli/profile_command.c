@@ -159,7 +159,7 @@ static bool open_with_source(Arena *arena, const Arguments *arguments, Subject *
     if (!subject_open_source(arena, arguments, arguments->files.items[0], &source, error) ||
         !subject_open_compiled(arena, arguments, arguments->compiled, subject, error))
         return false;
-    CompiledModel *attributed = NEW(arena, CompiledModel);
+    Image *attributed = NEW(arena, Image);
     if (!attribute_to_source(arena, source.source, subject->compiled, attributed, error))
         return FAIL_IN(error, "%s cannot be matched to %s", subject->path, source.path);
     subject->compiled = attributed;

@@ -30,7 +30,7 @@ typedef struct {
 } Batch;
 
 static Figures figures_of(const NpusimModel *model, int64_t cycles) {
-    const CompiledModel *compiled = &model->compiled;
+    const Image *compiled = &model->compiled;
     return (Figures){cycles, model->target.dedicated_cache ? compiled->cache_bytes : compiled->arena_bytes,
                      (int64_t)model->file.bytes.size, compiled_cpu_operators(compiled)};
 }

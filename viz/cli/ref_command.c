@@ -1,4 +1,4 @@
-#include "common/image/compiled_model.h"
+#include "common/image/image.h"
 #include "common/image/load.h"
 #include "viz/cli/commands.h"
 #include "viz/cli/reference.h"

@@ -115,7 +115,7 @@ static void report_cpu_operators(cJSON *report, const Subject *subject) {
 }
 
 void subject_report(cJSON *report, const Subject *subject) {
-    const CompiledModel *compiled = subject->compiled;
+    const Image *compiled = subject->compiled;
     json_add_text(report, "npu", compiled->npu->name);
     json_add_text(report, "system_config", subject->target->system_config);
     json_add_text(report, "memory_mode", subject->target->memory_mode);

@@ -14,7 +14,7 @@ typedef struct {
 
     // These are NULL until a source is compiled.
     const NpusimModel *model; // for npusim.h
-    const CompiledModel *compiled;
+    const Image *compiled;
     const Target *target;           // its platform is the one to simulate
     const Compilation *compilation; // stays NULL for a file that was compiled already
 } Subject;

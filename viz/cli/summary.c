@@ -35,7 +35,7 @@ static double seconds_of(const Subject *subject, int64_t cycles) {
     return (double)cycles / (subject->target->platform.clock_mhz * 1e6);
 }
 
-static double mac_use(const CompiledModel *compiled, const TimingCounters *counters) {
+static double mac_use(const Image *compiled, const TimingCounters *counters) {
     return counters->cycles ? (double)counters->macs / ((double)counters->cycles * compiled->npu->macs) : 0;
 }
 
@@ -52,7 +52,7 @@ static void print_time(Arena *arena, FILE *stream, const Subject *subject, const
 }
 
 static void print_memory(Arena *arena, FILE *stream, const Subject *subject) {
-    const CompiledModel *compiled = subject->compiled;
+    const Image *compiled = subject->compiled;
     if (compiled->format == COMPILED_PAYLOAD)
         return;
     const char *arena_size = bytes_text(arena, compiled->arena_bytes);
@@ -95,7 +95,7 @@ static void print_cpu_operators(Arena *arena, FILE *stream, const Subject *subje
 }
 
 // Where there is a choice, says which signature the figures are for.
-static void print_signatures(Arena *arena, FILE *stream, const CompiledModel *compiled) {
+static void print_signatures(Arena *arena, FILE *stream, const Image *compiled) {
     const char *chosen = "none (the first subgraph)", *others = NULL;
     FOR_EACH (signature, &compiled->model->signatures) {
         if (signature->graph == compiled->subgraph)
@@ -144,7 +144,7 @@ void summary_report_timing(cJSON *report, const Subject *subject, const TimingCo
         json_add_integer(object, values[i].key, values[i].value);
 }
 
-static void report_list(cJSON *array, const CompiledModel *compiled, const FindingList *findings) {
+static void report_list(cJSON *array, const Image *compiled, const FindingList *findings) {
     FOR_EACH (finding, findings) {
         cJSON *object = json_append_object(array);
         json_add_text(object, "kind", finding_kind_name(finding->kind));
@@ -159,7 +159,7 @@ static void report_list(cJSON *array, const CompiledModel *compiled, const Findi
     }
 }
 
-void summary_report_findings(cJSON *report, const CompiledModel *compiled, const Findings *findings) {
+void summary_report_findings(cJSON *report, const Image *compiled, const Findings *findings) {
     report_list(cJSON_AddArrayToObject(report, "hazards"), compiled, &findings->hazards);
     report_list(cJSON_AddArrayToObject(report, "warnings"), compiled, &findings->warnings);
     json_add_integer(report, "findings_omitted", findings->omitted);

@@ -24,7 +24,7 @@ void summary_print_not_judged(FILE *stream);
 void summary_report_timing(cJSON *report, const Subject *subject, const TimingCounters *counters);
 
 // Adds "hazards" and "warnings".
-void summary_report_findings(cJSON *report, const CompiledModel *compiled, const Findings *findings);
+void summary_report_findings(cJSON *report, const Image *compiled, const Findings *findings);
 
 // Tells them on standard error, and fails with ERROR_CHECK if there is a hazard.
 bool summary_judge_findings(const char *path, const Findings *findings, Error *error);

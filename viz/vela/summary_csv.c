@@ -14,7 +14,7 @@ static const char *const memory_keys[] = {"sram", "dram", "on_chip_flash", "off_
 static const char *const memory_titles[] = {"SRAM", "DRAM", "On-chip Flash", "Off-chip Flash"};
 
 typedef struct {
-    const CompiledModel *compiled;
+    const Image *compiled;
     PortUse *ports;
 } Tally;
 
@@ -181,7 +181,7 @@ static void write_line(FILE *stream, const StringList *fields, const char *endin
 }
 
 void summary_csv_write(Arena *arena, FILE *stream, const Subject *subject, const Measurement *measurement) {
-    const CompiledModel *compiled = subject->compiled;
+    const Image *compiled = subject->compiled;
     double seconds = (double)measurement->counters.cycles / (subject->target->platform.clock_mhz * 1e6);
     double rate = seconds > 0 ? 1 / seconds : NAN;
     int64_t passes = compiled->graph->operators.count - compiled->streams.count, macs = measurement->counters.macs;

@@ -32,7 +32,7 @@ static bool open_subjects(Arena *arena, const Arguments *arguments, const char *
     if (difference)
         return FAIL(error, "%s was not compiled from %s: %s", arguments->compiled, path, difference);
     // A file that is wrong cannot be given its source's operators, and keeps the layers that its addresses suggest.
-    CompiledModel *attributed = NEW(arena, CompiledModel);
+    Image *attributed = NEW(arena, Image);
     Error unmatched;
     if (arguments->compiled && compiled.compiled->source_map.operators.count == 0 &&
         attribute_to_source(arena, source.source, compiled.compiled, attributed, &unmatched))

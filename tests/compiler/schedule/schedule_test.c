@@ -42,9 +42,9 @@ static Compilation proved(const Model *model, CompileOptions options) {
 
 static int64_t cycles_of(const Model *model, CompileOptions options) {
     Compilation compilation = compiled(model, options);
-    CompiledModel loaded;
+    Image loaded;
     Error error;
-    cr_assert(compiled_model_from_model(&arena, &compilation.model, NULL, &loaded, &error));
+    cr_assert(image_from_model(&arena, &compilation.model, NULL, &loaded, &error));
     Simulator *simulator =
         simulator_create(&loaded, &(SimulatorOptions){&options.target.platform, .skip_values = true}, &error);
     cr_assert(simulator && simulator_run(simulator, &error));

@@ -26,7 +26,7 @@ void proof_compile(Proof *proof) {
     LoadedFile *file = NEW(&arena, LoadedFile);
     cr_assert(compile(&arena, &proof->source, &proof->options, &proof->compilation, &error) &&
                   load_bytes(&arena, proof->compilation.file, file, &error) &&
-                  compiled_model_load(&arena, file, NULL, &proof->compiled, &error),
+                  image_load(&arena, file, NULL, &proof->compiled, &error),
               "%s", error.message);
 }
 

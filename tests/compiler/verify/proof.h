@@ -16,7 +16,7 @@ typedef struct {
     CompileOptions options;
     VerifyOptions verify; // two random inputs and the extreme ones, until a test sets others
     Compilation compilation;
-    CompiledModel compiled;
+    Image compiled;
 } Proof;
 
 // Ready to be compiled for this NPU, with weights in flash or DRAM.

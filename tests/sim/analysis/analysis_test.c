@@ -20,7 +20,7 @@ Test(analysis, guessed_layers_match_the_source_map) {
     for (Optimise goal = OPTIMISE_PERFORMANCE; goal <= OPTIMISE_SIZE; goal++) {
         CompileOptions options = test_options(&arena, NULL, NULL);
         options.optimise = goal;
-        CompiledModel *compiled = test_compiled(&arena, &options, chain);
+        Image *compiled = test_compiled(&arena, &options, chain);
         Layers named = layers_of(&arena, compiled);
         compiled->streams.items[0].sources = NULL;
         Layers guessed = layers_of(&arena, compiled);
@@ -35,7 +35,7 @@ Test(analysis, guessed_layers_match_the_source_map) {
 Test(analysis, lifetimes_never_share_a_byte_and_a_step) {
     CompileOptions options = test_options(&arena, NULL, NULL);
     options.optimise = OPTIMISE_SIZE;
-    CompiledModel *compiled = test_compiled(&arena, &options, chain);
+    Image *compiled = test_compiled(&arena, &options, chain);
     Layers layers = layers_of(&arena, compiled);
     Liveness liveness;
     Error error;

@@ -18,23 +18,23 @@ static const char network[] =
     "{'op': 'MAX_POOL_2D', 'name': 'p', 'kernel': 3, 'stride': 1, 'padding': 'same'}, {'op': 'TANH', 'name': 't'}, "
     "{'op': 'MUL', 'inputs': ['z', 't']}]}";
 
-static CompiledModel *good_model(const char *npu) {
+static Image *good_model(const char *npu) {
     CompileOptions options = test_options(&arena, npu, NULL);
-    CompiledModel *compiled = test_compiled(&arena, &options, network);
+    Image *compiled = test_compiled(&arena, &options, network);
     // Room for the larger maps that some changes imply.
     compiled->stores.items[compiled->arena_store].size = compiled->streams.items[0].regions[REGION_ARENA].size = 1
                                                                                                                  << 20;
     return compiled;
 }
 
-static Operation *table_user(const CompiledModel *compiled) {
+static Operation *table_user(const Image *compiled) {
     FOR_EACH (operation, &compiled->streams.items[0].operations)
         if (operation->arithmetic.function == FUNCTION_TABLE)
             return operation;
     abort();
 }
 
-static void assert_found(const CompiledModel *compiled, bool is_hazard, const char *words) {
+static void assert_found(const Image *compiled, bool is_hazard, const char *words) {
     Findings findings = test_findings(&arena, compiled);
     FOR_EACH (finding, is_hazard ? &findings.hazards : &findings.warnings)
         if (strstr(finding->message, words))
@@ -54,7 +54,7 @@ static void assert_found(const CompiledModel *compiled, bool is_hazard, const ch
 #define REFUSES(words, ...) EXPECT(true, words, (__VA_ARGS__))
 
 Test(check_limits, windows) {
-    CompiledModel *compiled = good_model(NULL);
+    Image *compiled = good_model(NULL);
     Operation *op = test_operation(compiled, OPERATION_CONV, 0);
     WARNS("top padding is 32", op->arithmetic.y.pad_before = 32);
     WARNS("right padding is 33", op->arithmetic.x.pad_after = 33);
@@ -71,7 +71,7 @@ Test(check_limits, windows) {
 }
 
 Test(check_limits, alignment_and_types) {
-    CompiledModel *compiled = good_model(NULL);
+    Image *compiled = good_model(NULL);
     Operation *op = test_operation(compiled, OPERATION_CONV, 0);
     REFUSES("base of its OFM", op->ofm.layout = LAYOUT_NHCWB16, op->ofm.base[0] += 8);
     REFUSES("length of its weights", op->weights[0].length -= 4);
@@ -86,7 +86,7 @@ Test(check_limits, alignment_and_types) {
 }
 
 Test(check_limits, blocks_and_banks) {
-    CompiledModel *compiled = good_model(NULL);
+    Image *compiled = good_model(NULL);
     Operation *op = test_operation(compiled, OPERATION_CONV, 0);
     WARNS("multiple of the 1x2x8 micro-block", op->block.width = 3);
     REFUSES("raise IFM_IB_END", op->ib_end = 2);
@@ -101,7 +101,7 @@ Test(check_limits, blocks_and_banks) {
 }
 
 Test(check_limits, constructs_that_are_not_publicly_known) {
-    CompiledModel *compiled = good_model("ethos-u65-512");
+    Image *compiled = good_model("ethos-u65-512");
     Operation *op = test_operation(compiled, OPERATION_MAX_POOL, 0);
     WARNS("a padded average pool", op->kind = OPERATION_AVERAGE_POOL);
     WARNS("truncating rounding", op->arithmetic.rounding = ROUND_TRUNCATE);
@@ -119,7 +119,7 @@ Test(check_limits, constructs_that_are_not_publicly_known) {
 }
 
 Test(check_limits, constructs_that_vela_never_emits) {
-    CompiledModel *compiled = good_model(NULL);
+    Image *compiled = good_model(NULL);
     cr_assert_eq(test_findings(&arena, compiled).warnings.count, 0);
     Operation *op = test_operation(compiled, OPERATION_CONV, 0);
     WARNS("divides the SHRAM", op->ib_end++);
@@ -135,7 +135,7 @@ Test(check_limits, constructs_that_vela_never_emits) {
           op->blockdep = 1);
 }
 
-static void drop_waits(const CompiledModel *compiled, OperationKind kind) {
+static void drop_waits(const Image *compiled, OperationKind kind) {
     FOR_EACH (operation, &compiled->streams.items[0].operations)
         if (operation->kind == kind)
             operation->kind = OPERATION_IRQ;
@@ -146,7 +146,7 @@ Test(check_limits, waits_that_vela_never_leaves_out) {
         "{'inputs': [{'name': 'x', 'shape': [1, 8, 8, 16]}], 'layers': [{'op': 'TANH', "
         "'name': 't'}, {'op': 'LOGISTIC', 'name': 'l', 'inputs': ['x']}], 'outputs': ['t', 'l']}";
     CompileOptions options = test_options(&arena, "ethos-u55-64", NULL);
-    CompiledModel *compiled = test_compiled(&arena, &options, two_tables);
+    Image *compiled = test_compiled(&arena, &options, two_tables);
     Operation *second_load = test_operation(compiled, OPERATION_DMA, 1), *first_user = table_user(compiled);
     cr_assert_lt(second_load, first_user);
     drop_waits(compiled, OPERATION_DMA_WAIT);

@@ -13,35 +13,35 @@ TestSuite(check_memory, .fini = release);
 
 enum { SPARE = 1 << 16 }; // an offset that nothing uses
 
-static CompiledModel *roomy_model(const char *npu, const char *json) {
+static Image *roomy_model(const char *npu, const char *json) {
     CompileOptions options = test_options(&arena, npu, NULL);
-    CompiledModel *compiled = test_compiled(&arena, &options, json);
+    Image *compiled = test_compiled(&arena, &options, json);
     compiled->stores.items[compiled->arena_store].size = 2 * SPARE;
     FOR_EACH (stream, &compiled->streams)
         stream->regions[REGION_ARENA].size = 2 * SPARE;
     return compiled;
 }
 
-static CompiledModel *two_pools(void) {
+static Image *two_pools(void) {
     return roomy_model(NULL, "{'inputs': [{'shape': [1, 9, 9, 24]}], 'layers': [{'op': 'MAX_POOL_2D', 'kernel': 2, "
                              "'stride': 1}, {'op': 'MAX_POOL_2D', 'name': 'y', 'kernel': 2}]}");
 }
 
-static const Finding *must_find(const CompiledModel *compiled, FindingKind kind, bool is_hazard) {
+static const Finding *must_find(const Image *compiled, FindingKind kind, bool is_hazard) {
     Findings findings = test_findings(&arena, compiled);
     const Finding *finding = finding_of_kind(is_hazard ? &findings.hazards : &findings.warnings, kind);
     cr_assert(finding, "no %s", finding_kind_name(kind));
     return finding;
 }
 
-static void assert_clean(const CompiledModel *compiled) {
+static void assert_clean(const Image *compiled) {
     Findings findings = test_findings(&arena, compiled);
     cr_assert_eq(findings.hazards.count, 0, "%s", findings.hazards.items[0].message);
     cr_assert_eq(findings.warnings.count, 0, "%s", findings.warnings.items[0].message);
 }
 
 Test(check_memory, accesses_stay_in_their_regions) {
-    CompiledModel *compiled = two_pools();
+    Image *compiled = two_pools();
     Operation *op = test_operation(compiled, OPERATION_MAX_POOL, 1), good = *op;
     op->ofm.base[0] = 2 * SPARE - 16;
     assert_contains(must_find(compiled, FINDING_OUT_OF_BOUNDS, true)->message, "which has only 131072");
@@ -57,7 +57,7 @@ Test(check_memory, accesses_stay_in_their_regions) {
 }
 
 Test(check_memory, an_output_written_elsewhere_is_missed) {
-    CompiledModel *compiled = two_pools();
+    Image *compiled = two_pools();
     ((Place *)compiled->places)[compiled->graph->outputs.items[0]].offset = SPARE;
     const Finding *finding = must_find(compiled, FINDING_UNWRITTEN_OUTPUT, true);
     cr_assert(finding->bytes.start == SPARE && finding->bytes.end == SPARE + 4 * 4 * 24);
@@ -74,7 +74,7 @@ static void reroute(Operation *first, Operation *second, Layout layout, int64_t 
 }
 
 Test(check_memory, rows_that_a_stride_skips_may_be_unwritten) {
-    CompiledModel *compiled = two_pools();
+    Image *compiled = two_pools();
     Operation *first = test_operation(compiled, OPERATION_MAX_POOL, 0),
               *second = test_operation(compiled, OPERATION_MAX_POOL, 1);
     reroute(first, second, LAYOUT_NHWC, 256);
@@ -87,7 +87,7 @@ Test(check_memory, rows_that_a_stride_skips_may_be_unwritten) {
 }
 
 Test(check_memory, unused_brick_channels_hold_nothing) {
-    CompiledModel *compiled = two_pools();
+    Image *compiled = two_pools();
     Operation *first = test_operation(compiled, OPERATION_MAX_POOL, 0),
               *second = test_operation(compiled, OPERATION_MAX_POOL, 1);
     reroute(first, second, LAYOUT_NHCWB16, 256);
@@ -99,7 +99,7 @@ Test(check_memory, unused_brick_channels_hold_nothing) {
 }
 
 Test(check_memory, a_copy_may_carry_undefined_bytes_until_they_are_used) {
-    CompiledModel *compiled = roomy_model(NULL, "{'inputs': [{'shape': [1, 32, 32, 16]}], 'layers': [{'op': 'TANH'}]}");
+    Image *compiled = roomy_model(NULL, "{'inputs': [{'shape': [1, 32, 32, 16]}], 'layers': [{'op': 'TANH'}]}");
     Operation *dma = test_operation(compiled, OPERATION_DMA, 0);
     dma->dma.source = (Span){REGION_ARENA, SPARE, 256};
     const Finding *finding = must_find(compiled, FINDING_UNDEFINED_READ, true);
@@ -108,7 +108,7 @@ Test(check_memory, a_copy_may_carry_undefined_bytes_until_they_are_used) {
 }
 
 Test(check_memory, small_npus_lose_their_tables) {
-    CompiledModel *compiled =
+    Image *compiled =
         roomy_model("ethos-u55-32", "{'inputs': [{'name': 'x', 'shape': [1, 8, 8, 16]}], 'layers': [{'op': 'TANH'}, "
                                     "{'op': 'MAX_POOL_2D', 'name': 'p', 'kernel': 3, 'stride': 1, 'padding': 'same'}, "
                                     "{'op': 'TANH', 'name': 't'}], 'outputs': ['p', 't']}");
@@ -120,10 +120,10 @@ Test(check_memory, small_npus_lose_their_tables) {
 Test(check_memory, tensors_that_outlive_a_stream_are_left_alone) {
     CompileOptions options = test_options(&arena, NULL, NULL);
     PUSH(&arena, &options.ignored_operators, "ADD");
-    CompiledModel *compiled = test_compiled(&arena, &options,
-                                            "{'inputs': [{'name': 'x', 'shape': [1, 8, 8, 16]}], 'layers': [{'op': "
-                                            "'MAX_POOL_2D', 'name': 'p', 'kernel': 3, "
-                                            "'stride': 1, 'padding': 'same'}, {'op': 'ADD', 'inputs': ['x', 'p']}]}");
+    Image *compiled = test_compiled(&arena, &options,
+                                    "{'inputs': [{'name': 'x', 'shape': [1, 8, 8, 16]}], 'layers': [{'op': "
+                                    "'MAX_POOL_2D', 'name': 'p', 'kernel': 3, "
+                                    "'stride': 1, 'padding': 'same'}, {'op': 'ADD', 'inputs': ['x', 'p']}]}");
     assert_clean(compiled);
     Operation *op = test_operation(compiled, OPERATION_MAX_POOL, 0);
     op->ofm.base[0] = op->ifm.base[0];
@@ -131,7 +131,7 @@ Test(check_memory, tensors_that_outlive_a_stream_are_left_alone) {
 }
 
 Test(check_memory, an_output_may_replace_its_input_only_element_for_element) {
-    CompiledModel *compiled = roomy_model(NULL, "{'inputs': [{'shape': [1, 32, 32, 32]}], 'layers': [{'op': 'ABS'}]}");
+    Image *compiled = roomy_model(NULL, "{'inputs': [{'shape': [1, 32, 32, 32]}], 'layers': [{'op': 'ABS'}]}");
     Operation *op = compiled->streams.items[0].operations.items;
     while (!is_kernel_operation(op->kind))
         op++;
@@ -148,7 +148,7 @@ Test(check_memory, an_output_may_replace_its_input_only_element_for_element) {
 Test(check_memory, a_stream_may_read_what_an_earlier_one_left_unlisted) {
     CompileOptions options = test_options(&arena, NULL, NULL);
     PUSH(&arena, &options.ignored_operators, "TANH");
-    CompiledModel *compiled = test_compiled(
+    Image *compiled = test_compiled(
         &arena, &options,
         "{'inputs': [{'shape': [1, 8, 8, 16]}], 'layers': [{'op': 'CONV_2D', 'name': 'c', 'filters': 16}, "
         "{'op': 'TANH', 'name': 't'}, {'op': 'MUL', 'inputs': ['t', 'c']}]}");
@@ -159,7 +159,7 @@ Test(check_memory, a_stream_may_read_what_an_earlier_one_left_unlisted) {
 }
 
 // The concatenation is begun by one stream and finished by the next.
-static CompiledModel *joins_across_streams(void) {
+static Image *joins_across_streams(void) {
     CompileOptions options = test_options(&arena, NULL, NULL);
     PUSH(&arena, &options.ignored_operators, "TANH");
     return test_compiled(
@@ -170,7 +170,7 @@ static CompiledModel *joins_across_streams(void) {
 }
 
 Test(check_memory, a_later_stream_may_finish_an_output_without_listing_it) {
-    CompiledModel *compiled = joins_across_streams();
+    Image *compiled = joins_across_streams();
     assert_clean(compiled);
     Operator *first = compiled->graph->operators.items, *last = first + 2;
     int joined = compiled->graph->outputs.items[0];

@@ -27,17 +27,17 @@ static const char *const networks[] = {
 
 enum { MODEL_COUNT = COUNT_OF(networks) * NPU_CONFIG_COUNT };
 
-static CompiledModel *good_model(int index) {
+static Image *good_model(int index) {
     CompileOptions options = test_options(&arena, npu_configs[index % NPU_CONFIG_COUNT].name, NULL);
     options.optimise = index % 4 == 3 ? OPTIMISE_SIZE : OPTIMISE_PERFORMANCE;
-    CompiledModel *compiled = test_compiled(&arena, &options, networks[index / NPU_CONFIG_COUNT]);
+    Image *compiled = test_compiled(&arena, &options, networks[index / NPU_CONFIG_COUNT]);
     Findings findings = test_findings(&arena, compiled);
     cr_assert_eq(findings.hazards.count + findings.warnings.count, 0);
     return compiled;
 }
 
 // Checks that the next operation is blamed, with the other party and the fix. Returns whether it is a hazard.
-static bool assert_race(const CompiledModel *compiled, FindingKind kind, const Operation *culprit, const char *fix) {
+static bool assert_race(const Image *compiled, FindingKind kind, const Operation *culprit, const char *fix) {
     Findings findings = test_findings(&arena, compiled);
     const Operation *operations = compiled->streams.items[0].operations.items;
     for (int is_hazard = 1; is_hazard >= 0; is_hazard--)
@@ -51,7 +51,7 @@ static bool assert_race(const CompiledModel *compiled, FindingKind kind, const O
 }
 
 // The parameter that the rules demand of this wait, or -1 if they do without it.
-static int demanded_wait(const CompiledModel *compiled, const Operation *wait, const Operation *next) {
+static int demanded_wait(const Image *compiled, const Operation *wait, const Operation *next) {
     InFlight flight = {0};
     for (const Operation *before = compiled->streams.items[0].operations.items; before < wait; before++)
         in_flight_issue(compiled->npu, &flight, before);
@@ -65,7 +65,7 @@ static int demanded_wait(const CompiledModel *compiled, const Operation *wait, c
 Test(mutation, every_dropped_wait_is_flagged) {
     int dropped = 0, hazards = 0;
     for (int i = 0; i < MODEL_COUNT; i++) {
-        CompiledModel *compiled = good_model(i);
+        Image *compiled = good_model(i);
         FOR_EACH (wait, &compiled->streams.items[0].operations) {
             if (wait->kind != OPERATION_DMA_WAIT && wait->kind != OPERATION_KERNEL_WAIT)
                 continue;
@@ -89,7 +89,7 @@ Test(mutation, every_dropped_wait_is_flagged) {
 Test(mutation, every_raised_blockdep_is_flagged) {
     int raised = 0, hazards = 0;
     for (int i = 0; i < MODEL_COUNT; i++) {
-        CompiledModel *compiled = good_model(i);
+        Image *compiled = good_model(i);
         InFlight flight = {0};
         FOR_EACH (operation, &compiled->streams.items[0].operations) {
             int largest = LIMIT_BLOCKDEP;
@@ -111,7 +111,7 @@ Test(mutation, every_raised_blockdep_is_flagged) {
 
 Test(mutation, blockdep_covers_the_second_input) {
     CompileOptions options = test_options(&arena, NULL, NULL);
-    CompiledModel *compiled = test_compiled(
+    Image *compiled = test_compiled(
         &arena, &options,
         "{'inputs': [{'name': 'x', 'shape': [1, 4, 4, 16]}], 'layers': [{'op': 'CONV_2D', 'name': 'c', 'filters': 16}, "
         "{'op': 'MUL', 'inputs': ['x', 'c']}]}");
@@ -123,7 +123,7 @@ Test(mutation, blockdep_covers_the_second_input) {
 // Whatever the limit, a race that happens is a hazard or is not judged.
 Test(mutation, an_order_that_was_not_examined_is_not_said_to_hold) {
     CompileOptions options = test_options(&arena, NULL, NULL);
-    CompiledModel *compiled =
+    Image *compiled =
         test_compiled(&arena, &options, "{'inputs': [{'shape': [1, 32, 32, 32]}], 'layers': [{'op': 'ABS'}]}");
     Operation *operation = compiled->streams.items[0].operations.items;
     while (!is_kernel_operation(operation->kind))
@@ -161,7 +161,7 @@ static bool touch_map(uint8_t *written, int64_t size, const FeatureMap *map, boo
     return true;
 }
 
-static bool is_memory_safe(const CompiledModel *compiled, uint8_t *written) {
+static bool is_memory_safe(const Image *compiled, uint8_t *written) {
     int64_t size = compiled->arena_bytes;
     Place input = compiled->places[compiled->graph->inputs.items[0]];
     Place output = compiled->places[compiled->graph->outputs.items[0]];
@@ -182,7 +182,7 @@ Test(mutation, every_shift_into_undefined_or_foreign_memory_is_flagged) {
     Random random = {6};
     int unsafe = 0;
     for (int i = 0; i < MODEL_COUNT; i += 2) {
-        CompiledModel *compiled = good_model(i);
+        Image *compiled = good_model(i);
         OperationList *operations = &compiled->streams.items[0].operations;
         uint8_t *written = arena_alloc(&arena, compiled->arena_bytes);
         cr_assert(is_memory_safe(compiled, written));

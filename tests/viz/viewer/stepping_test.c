@@ -17,7 +17,7 @@ static const char *const NETWORK =
 
 static Arena arena;
 static Model source;
-static CompiledModel *compiled;
+static Image *compiled;
 static Platform platform;
 static const void *input;
 static Inference *inference;

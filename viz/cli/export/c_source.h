@@ -1,7 +1,7 @@
 // A compiled model as source code that is valid as both C and C++.
 #pragma once
 
-#include "viz/cli/export/runtime.h"
+#include "common/ref/tflite/micro_runtime.h"
 #include "viz/cli/samples.h"
 #include "viz/cli/subject.h"
 

@@ -3,7 +3,7 @@
 #include "common/base/integers.h"
 #include "common/base/parallel.h"
 #include "common/formats/json.h"
-#include "viz/cli/export/runtime.h"
+#include "common/ref/tflite/micro_runtime.h"
 #include "viz/cli/save.h"
 #include "viz/cli/summary.h"
 #include "viz/report/progress.h"
@@ -95,7 +95,7 @@ static int64_t cpu_sram_bytes(const NpusimModel *model) {
     const Target *target = &model->target;
     if (!npusim_model_info(model).cpu_operators || target->memories[target->arena_port].kind != MEMORY_SRAM)
         return 0;
-    RuntimeArena arena = runtime_arena(&model->compiled);
+    RuntimeArena arena = runtime_arena(model->compiled.model);
     return arena.unplanned + arena.scratch;
 }
 

@@ -142,7 +142,7 @@ static void add_call(Cost *cost, const NpuConfig *npu, const TimingCounters *cou
 }
 
 static void add_streams(Profile *profile, const RunResult *result) {
-    const CompiledModel *compiled = profile->compiled;
+    const Image *compiled = profile->compiled;
     for (int i = 0; i < compiled->streams.count; i++)
         for (int j = 0; j < compiled->streams.items[i].operations.count; j++)
             add_to_lanes(profile, &result->streams[i], &result->streams[i].operations[j]);
@@ -170,7 +170,7 @@ static void add_streams(Profile *profile, const RunResult *result) {
 
 // A DMA that fetches weights early is not its layer's time to run, so only kernel operations count, if there are any.
 static void add_live_sram(Arena *arena, Profile *profile) {
-    const CompiledModel *compiled = profile->compiled;
+    const Image *compiled = profile->compiled;
     const Layers *layers = &profile->layers;
     const int64_t *live = live_bytes(arena, &profile->liveness, sram_store(compiled));
     int64_t *of_any_step = NEW_ARRAY(arena, int64_t, layers->list.count);
@@ -190,8 +190,8 @@ static void add_live_sram(Arena *arena, Profile *profile) {
             profile->costs[i].live_sram = of_any_step[i];
 }
 
-static Profile *summarise(Arena *arena, const CompiledModel *compiled, const Platform *platform,
-                          const RunResult *result, Error *error) {
+static Profile *summarise(Arena *arena, const Image *compiled, const Platform *platform, const RunResult *result,
+                          Error *error) {
     Profile *profile = NEW(arena, Profile);
     profile->compiled = compiled;
     profile->platform = platform;
@@ -207,7 +207,7 @@ static Profile *summarise(Arena *arena, const CompiledModel *compiled, const Pla
     return profile;
 }
 
-Profile *profile_create(Arena *arena, const CompiledModel *compiled, const Platform *platform, Error *error) {
+Profile *profile_create(Arena *arena, const Image *compiled, const Platform *platform, Error *error) {
     SimulatorOptions options = {.platform = platform, .skip_values = true, .record_operations = true};
     Simulator *simulator = simulator_create(compiled, &options, error);
     Profile *profile = NULL;

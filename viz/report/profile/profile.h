@@ -38,7 +38,7 @@ typedef struct {
 enum { LANE_MAC, LANE_DECODER, LANE_OUTPUT, LANE_PORTS, LANE_COUNT = LANE_PORTS + PORT_COUNT, LANE_SLOTS = 1024 };
 
 typedef struct {
-    const CompiledModel *compiled;
+    const Image *compiled;
     const Platform *platform;
     Layers layers;
     Liveness liveness;
@@ -51,7 +51,7 @@ typedef struct {
 } Profile;
 
 // Times and checks the model, without values. It fails as simulator_run does.
-Profile *profile_create(Arena *arena, const CompiledModel *compiled, const Platform *platform, Error *error);
+Profile *profile_create(Arena *arena, const Image *compiled, const Platform *platform, Error *error);
 
 const char *profile_port_name(const Profile *profile, int port); // "SRAM", "flash"
 const char *profile_bound_name(Arena *arena, const Profile *profile, Bound bound);

@@ -122,7 +122,7 @@ static void observe(void *context, const TimingEvent *event) {
 }
 
 void trace_write(FILE *stream, const Profile *profile) {
-    const CompiledModel *compiled = profile->compiled;
+    const Image *compiled = profile->compiled;
     Tracer tracer = {.file = stream, .profile = profile};
     tracer.labels = NEW_ARRAY(&tracer.arena, const char *, profile->layers.list.count);
     for (int i = 0; i < profile->layers.list.count; i++)

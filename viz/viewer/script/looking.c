@@ -93,7 +93,7 @@ bool verb_expand(Line *line) {
 }
 
 bool verb_store(Line *line) {
-    const CompiledModel *compiled = line->inference->compiled;
+    const Image *compiled = line->inference->compiled;
     int *shown = &line->viewer->view.store;
     const char *name = "";
     if (!line_is_over(line))

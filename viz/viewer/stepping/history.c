@@ -15,7 +15,7 @@ typedef struct {
 
 struct History {
     Arena *arena;
-    const CompiledModel *compiled;
+    const Image *compiled;
     Simulator *simulator; // its memory is MEMORY_AFTER
     uint8_t **stores;     // these two are MEMORY_NOW
     Memory *memories;
@@ -31,11 +31,11 @@ typedef struct {
     uint8_t *now, *after, *change;
 } Pass;
 
-static const Operation *operation_of(const CompiledModel *compiled, Step step) {
+static const Operation *operation_of(const Image *compiled, Step step) {
     return step.stream == NO_STREAM ? NULL : &compiled->streams.items[step.stream].operations.items[step.operation];
 }
 
-bool step_write(const CompiledModel *compiled, Step step, int index, Place *place, Footprint *footprint) {
+bool step_write(const Image *compiled, Step step, int index, Place *place, Footprint *footprint) {
     *place = (Place){.store = NO_STORE};
     const Operation *operation = operation_of(compiled, step);
     if (operation) {
@@ -62,7 +62,7 @@ static bool writes_tables(const Operation *operation) {
     return operation && operation->kind == OPERATION_DMA && operation->dma.destination.region == REGION_SHRAM;
 }
 
-static int64_t change_bytes(const CompiledModel *compiled, Step step) {
+static int64_t change_bytes(const Image *compiled, Step step) {
     int64_t bytes = writes_tables(operation_of(compiled, step)) ? TABLE_AREA_BYTES : 0;
     Place place;
     Footprint footprint;
@@ -116,7 +116,7 @@ static void visit_step(const History *history, int index, PassKind kind) {
         visit_footprint(history, &pass, place, &footprint);
 }
 
-static bool fits(const CompiledModel *compiled) {
+static bool fits(const Image *compiled) {
     double bytes = 0;
     FOR_EACH (store, &compiled->stores)
         bytes += store->read_only ? 0 : (double)store->size;
@@ -129,7 +129,7 @@ static bool fits(const CompiledModel *compiled) {
     return bytes <= MOST_MEBIBYTES * 1048576.0;
 }
 
-History *history_create(Arena *arena, const CompiledModel *compiled, Simulator *simulator, Error *error) {
+History *history_create(Arena *arena, const Image *compiled, Simulator *simulator, Error *error) {
     if (!fits(compiled)) {
         error_set(error, ERROR_REQUEST, "its memory and all that it writes come to more than %d MiB", MOST_MEBIBYTES);
         return NULL;

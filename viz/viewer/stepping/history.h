@@ -14,7 +14,7 @@ typedef struct History History;
 
 // Call it between simulator_start and the first step. The history then takes over the simulator's memory.
 // It fails if the inference writes more than a history may hold.
-History *history_create(Arena *arena, const CompiledModel *compiled, Simulator *simulator, Error *error);
+History *history_create(Arena *arena, const Image *compiled, Simulator *simulator, Error *error);
 
 // Call it after each step, in order, and before any seek.
 void history_record(History *history, Step step);
@@ -30,4 +30,4 @@ const uint8_t *history_store(const History *history, MemoryTime time, int store)
 
 // The bytes of a store that a step may change: one footprint for an operation, and one a tensor for a CPU operator.
 // `index` counts them, and false means that there are no more. The store is NO_STORE for what lies in none.
-bool step_write(const CompiledModel *compiled, Step step, int index, Place *place, Footprint *footprint);
+bool step_write(const Image *compiled, Step step, int index, Place *place, Footprint *footprint);

@@ -61,7 +61,7 @@ static void add_stream(Inference *inference, int index) {
 }
 
 static void list_steps(Inference *inference) {
-    const CompiledModel *compiled = inference->compiled;
+    const Image *compiled = inference->compiled;
     const Layers *layers = &inference->layers;
     inference->stream_steps = NEW_ARRAY(inference->arena, int, compiled->streams.count);
     int64_t cycle = 0;
@@ -124,7 +124,7 @@ RegisterFile inference_registers(const Inference *inference, int step, int word)
 
 // A finding about no one operation goes to the end of its stream.
 static void place_findings(Inference *inference, const FindingList *findings, bool are_hazards) {
-    const CompiledModel *compiled = inference->compiled;
+    const Image *compiled = inference->compiled;
     FOR_EACH (finding, findings) {
         int index = inference->steps.count - 1;
         if (finding->stream >= 0 && finding->stream < compiled->streams.count) {

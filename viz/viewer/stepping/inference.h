@@ -34,7 +34,7 @@ typedef struct {
 } PlacedFinding;
 
 typedef struct {
-    const CompiledModel *compiled;
+    const Image *compiled;
     const Platform *platform;
     const Model *source;       // or NULL
     const void *const *inputs; // one for each of the graph's
@@ -42,7 +42,7 @@ typedef struct {
 
 typedef struct {
     Arena *arena;
-    const CompiledModel *compiled;
+    const Image *compiled;
     const Platform *platform;
     Simulator *simulator;
     Layers layers;

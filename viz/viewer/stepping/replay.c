@@ -13,7 +13,7 @@ typedef struct {
 } Snapshot;
 
 struct Replay {
-    const CompiledModel *compiled;
+    const Image *compiled;
     const Platform *platform;
     const RunResult *result;
     int64_t interval; // between snapshots
@@ -98,7 +98,7 @@ static Activity empty_activity(Arena *arena, int64_t from, int64_t to, int64_t m
     return (Activity){from, max64(to, from + 1), count, .columns = NEW_ARRAY(arena, CauseShares, count)};
 }
 
-Replay *replay_create(Arena *arena, const CompiledModel *compiled, const Platform *platform, const RunResult *result) {
+Replay *replay_create(Arena *arena, const Image *compiled, const Platform *platform, const RunResult *result) {
     int64_t total = result->counters.cycles;
     Replay *replay = NEW(arena, Replay);
     *replay =

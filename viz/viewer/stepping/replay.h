@@ -8,7 +8,7 @@
 typedef struct Replay Replay;
 
 // `result` must have the timing of a run on this platform. All three must outlive the replay.
-Replay *replay_create(Arena *arena, const CompiledModel *compiled, const Platform *platform, const RunResult *result);
+Replay *replay_create(Arena *arena, const Image *compiled, const Platform *platform, const RunResult *result);
 
 // Operations and `since` are the stream's own.
 typedef struct {

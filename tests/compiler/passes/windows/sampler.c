@@ -35,10 +35,10 @@ static Compilation compilation_of(const Lowered *lowered) {
 
 int64_t lowered_cycles(const Lowered *lowered) {
     Compilation compilation = compilation_of(lowered);
-    CompiledModel compiled;
+    Image compiled;
     Error error;
-    cr_assert(compiled_model_from_model(lowered->arena, &compilation.model, &(CompiledRequest){0}, &compiled, &error),
-              "%s", error.message);
+    cr_assert(image_from_model(lowered->arena, &compilation.model, &(ImageRequest){0}, &compiled, &error), "%s",
+              error.message);
     SimulatorOptions options = {.platform = &lowered->options.target.platform, .skip_values = true};
     Simulator *simulator = simulator_create(&compiled, &options, &error);
     cr_assert(simulator && simulator_run(simulator, &error), "%s", error.message);

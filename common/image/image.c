@@ -1,4 +1,4 @@
-#include "common/image/compiled_model.h"
+#include "common/image/image.h"
 
 #include "common/base/integers.h"
 #include "common/graph/calls.h"
@@ -14,8 +14,7 @@ bool file_is_compiled(const LoadedFile *file) {
     return file->kind == FILE_PAYLOAD || file->kind == FILE_NPZ || model_is_compiled(&file->model);
 }
 
-static bool read_payloads(Arena *arena, const CompiledRequest *request, CompiledModel *compiled, CompiledModel *part,
-                          Error *error) {
+static bool read_payloads(Arena *arena, const ImageRequest *request, Image *compiled, Image *part, Error *error) {
     FOR_EACH (stream, &part->streams) {
         const Operator *op = &part->graph->operators.items[stream->operator_index];
         const Tensor *tensor = operator_input(part->graph, op, NPU_PAYLOAD);
@@ -73,8 +72,7 @@ static const Operation *unaliased_operations(Arena *arena, const Stream *stream,
     return copies;
 }
 
-static bool decode_streams(Arena *arena, const CompiledModel *compiled, CompiledModel *part, bool *uses_cache,
-                           Error *error) {
+static bool decode_streams(Arena *arena, const Image *compiled, Image *part, bool *uses_cache, Error *error) {
     FOR_EACH (stream, &part->streams) {
         Error fault;
         if (!decode_stream(arena, compiled->npu, stream->words, stream->word_count, &stream->operations, &fault)) {
@@ -89,7 +87,7 @@ static bool decode_streams(Arena *arena, const CompiledModel *compiled, Compiled
     return true;
 }
 
-static bool map_fits(const CompiledModel *compiled, const SourceMap *map) {
+static bool map_fits(const Image *compiled, const SourceMap *map) {
     if (map->streams.count != compiled->streams.count ||
         map->cpu_operators.count != compiled->graph->operators.count - compiled->streams.count)
         return false;
@@ -113,7 +111,7 @@ static const int *spread_sources(Arena *arena, const Stream *stream, const IntLi
 }
 
 // The map only adds names, so a file whose map is damaged, newer or out of date still runs.
-static void attach_sources(Arena *arena, CompiledModel *compiled) {
+static void attach_sources(Arena *arena, Image *compiled) {
     const Metadata *entry = model_metadata(compiled->model, source_map_metadata(arena, compiled->subgraph));
     SourceMap *map = &compiled->source_map;
     Error unusable;
@@ -134,15 +132,15 @@ static void attach_sources(Arena *arena, CompiledModel *compiled) {
         compiled->streams.items[i].sources = spread_sources(arena, &compiled->streams.items[i], &map->streams.items[i]);
 }
 
-static bool read_streams(Arena *arena, const CompiledRequest *request, CompiledModel *compiled, Error *error) {
-    CompiledModel *parts = compiled->subgraphs, *end = parts + compiled->model->graphs.count;
-    for (CompiledModel *part = parts; part < end; part++)
+static bool read_streams(Arena *arena, const ImageRequest *request, Image *compiled, Error *error) {
+    Image *parts = compiled->subgraphs, *end = parts + compiled->model->graphs.count;
+    for (Image *part = parts; part < end; part++)
         if (!read_payloads(arena, request, compiled, part, error))
             return false;
     if (!compiled->npu)
         compiled->npu = request->npu ? request->npu : npu_config_named("ethos-u55-128");
     bool uses_cache = false;
-    for (CompiledModel *part = parts; part < end; part++)
+    for (Image *part = parts; part < end; part++)
         if (!decode_streams(arena, compiled, part, &uses_cache, error))
             return false;
     // Some compilers name a cache even when all is in the arena.
@@ -152,9 +150,9 @@ static bool read_streams(Arena *arena, const CompiledRequest *request, CompiledM
 }
 
 // Gives each subgraph's description what is common to the file.
-static void complete_subgraphs(Arena *arena, CompiledModel *compiled) {
+static void complete_subgraphs(Arena *arena, Image *compiled) {
     for (int g = 0; g < compiled->model->graphs.count; g++) {
-        CompiledModel *part = &compiled->subgraphs[g], own = *part;
+        Image *part = &compiled->subgraphs[g], own = *part;
         *part = *compiled;
         part->subgraph = g;
         part->graph = own.graph;
@@ -165,12 +163,12 @@ static void complete_subgraphs(Arena *arena, CompiledModel *compiled) {
     *compiled = compiled->subgraphs[compiled->model->entry];
 }
 
-static bool finish(Arena *arena, const CompiledRequest *request, CompiledModel *compiled, Error *error) {
+static bool finish(Arena *arena, const ImageRequest *request, Image *compiled, Error *error) {
     if (compiled->format != COMPILED_TFLITE) {
         compiled->graph = compiled->model->graphs.items;
         compiled->subgraphs = arena_copy(arena, compiled, sizeof *compiled);
     }
-    if (!read_streams(arena, request ? request : &(CompiledRequest){0}, compiled, error))
+    if (!read_streams(arena, request ? request : &(ImageRequest){0}, compiled, error))
         return false;
     compiled->arena_bytes = whole_store(compiled, compiled->arena_store).size;
     compiled->cache_bytes = whole_store(compiled, compiled->cache_store).size;
@@ -182,19 +180,17 @@ static bool finish(Arena *arena, const CompiledRequest *request, CompiledModel *
     return true;
 }
 
-static CompiledModel empty_model(CompiledFormat format) {
-    return (CompiledModel){.format = format, .arena_store = NO_STORE, .cache_store = NO_STORE};
+static Image empty_model(CompiledFormat format) {
+    return (Image){.format = format, .arena_store = NO_STORE, .cache_store = NO_STORE};
 }
 
-bool compiled_model_from_model(Arena *arena, const Model *model, const CompiledRequest *request,
-                               CompiledModel *compiled, Error *error) {
+bool image_from_model(Arena *arena, const Model *model, const ImageRequest *request, Image *compiled, Error *error) {
     *compiled = empty_model(COMPILED_TFLITE);
     return plan_tflite(arena, model, compiled, error) && finish(arena, request, compiled, error);
 }
 
-bool compiled_model_load(Arena *arena, const LoadedFile *file, const CompiledRequest *request, CompiledModel *compiled,
-                         Error *error) {
-    request = request ? request : &(CompiledRequest){0};
+bool image_load(Arena *arena, const LoadedFile *file, const ImageRequest *request, Image *compiled, Error *error) {
+    request = request ? request : &(ImageRequest){0};
     if (file->kind == FILE_PAYLOAD) {
         *compiled = empty_model(COMPILED_PAYLOAD);
         return plan_payload(arena, file->bytes, request->regions, compiled, error) &&
@@ -204,25 +200,24 @@ bool compiled_model_load(Arena *arena, const LoadedFile *file, const CompiledReq
         if (request->regions[region].data)
             return FAIL(error, "it brings its own regions; --region is for a bare driver payload, so use --input");
     if (file->kind != FILE_NPZ)
-        return compiled_model_from_model(arena, arena_copy(arena, &file->model, sizeof file->model), request, compiled,
-                                         error);
+        return image_from_model(arena, arena_copy(arena, &file->model, sizeof file->model), request, compiled, error);
     *compiled = empty_model(COMPILED_RAW);
     return plan_raw(arena, file->bytes, compiled, error) && finish(arena, request, compiled, error);
 }
 
-int compiled_cpu_operators(const CompiledModel *compiled) {
+int compiled_cpu_operators(const Image *compiled) {
     Arena arena = {0};
     const bool *used = graphs_in_use(&arena, compiled->model);
     int count = 0;
     for (int g = 0; g < compiled->model->graphs.count; g++) {
-        const CompiledModel *part = compiled_subgraph(compiled, g);
+        const Image *part = compiled_subgraph(compiled, g);
         count += used[g] ? part->graph->operators.count - part->streams.count : 0;
     }
     arena_free(&arena);
     return count;
 }
 
-int compiled_npu_operators(const CompiledModel *compiled) {
+int compiled_npu_operators(const Image *compiled) {
     Arena arena = {0};
     bool *called = NEW_ARRAY(&arena, bool, compiled->model->graphs.count);
     mark_called_graphs(compiled->model, compiled->subgraph, called);
@@ -233,7 +228,7 @@ int compiled_npu_operators(const CompiledModel *compiled) {
     return count;
 }
 
-bool compiled_calls_streams(const CompiledModel *compiled) {
+bool compiled_calls_streams(const Image *compiled) {
     return compiled_npu_operators(compiled) > compiled->streams.count;
 }
 
@@ -276,17 +271,17 @@ TensorSpan *tensor_spans(Arena *arena, const Graph *graph, const Place *places) 
     return spans;
 }
 
-int operation_source(const CompiledModel *compiled, int stream, int operation) {
+int operation_source(const Image *compiled, int stream, int operation) {
     const int *sources = compiled->streams.items[stream].sources;
     return sources ? sources[operation] : NO_SOURCE;
 }
 
-const char *stream_label(Arena *arena, const CompiledModel *compiled, int stream) {
+const char *stream_label(Arena *arena, const Image *compiled, int stream) {
     return compiled->subgraph ? arena_printf(arena, "stream %d in subgraph %d", stream, compiled->subgraph)
                               : arena_printf(arena, "stream %d", stream);
 }
 
-const char *operation_label(Arena *arena, const CompiledModel *compiled, int stream, int operation) {
+const char *operation_label(Arena *arena, const Image *compiled, int stream, int operation) {
     const Operation *issued = &compiled->streams.items[stream].operations.items[operation];
     const char *label = arena_printf(arena, "%s at word %d", operation_name(issued->kind), operation_word(issued));
     if (compiled->streams.count > 1 || compiled->subgraph > 0)

@@ -1,5 +1,5 @@
+#include "common/ref/tflite/micro_signal.h"
 #include "tests/support/support.h"
-#include "viz/cli/export/signal_kernels.h"
 
 #include <criterion/criterion.h>
 

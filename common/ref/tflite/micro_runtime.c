@@ -1,10 +1,10 @@
-#include "viz/cli/export/runtime.h"
+#include "common/ref/tflite/micro_runtime.h"
 
 #include "common/base/integers.h"
 #include "common/base/map.h"
 #include "common/formats/flatbuffers/flexbuffer.h"
+#include "common/ref/tflite/micro_signal.h"
 #include "common/ref/tflite/micro_types.h"
-#include "viz/cli/export/signal_kernels.h"
 
 #include <ctype.h>
 
@@ -119,12 +119,13 @@ static int64_t planned_offset(const Metadata *plan, size_t position) {
     return offset;
 }
 
-RuntimeArena runtime_arena(const CompiledModel *compiled) {
-    const Metadata *plan = model_metadata(compiled->model, ARENA_PLAN_METADATA);
-    int64_t boundary = compiled->graph->inputs.count + compiled->graph->outputs.count;
+RuntimeArena runtime_arena(const Model *model) {
+    const Metadata *plan = model_metadata(model, ARENA_PLAN_METADATA);
+    const Graph *entry = &model->graphs.items[model->entry];
+    int64_t boundary = entry->inputs.count + entry->outputs.count;
     RuntimeArena arena = {.bookkeeping = FIXED_RECORDS + boundary * BOUNDARY_RECORDS};
     size_t position = 0;
-    FOR_EACH (graph, &compiled->model->graphs) {
+    FOR_EACH (graph, &model->graphs) {
         arena.bookkeeping += GRAPH_RECORDS + (int64_t)graph->tensors.count * TENSOR_RECORDS;
         FOR_EACH (tensor, &graph->tensors) {
             int64_t offset = planned_offset(plan, position++);

@@ -1,7 +1,7 @@
 // What TensorFlow Lite Micro needs in order to run a compiled model.
 #pragma once
 
-#include "common/image/compiled_model.h"
+#include "common/graph/npu_operator.h"
 
 // The parts of its tensor arena. All but the first are upper bounds, which hold for its reference kernels on 32-bit
 // and 64-bit processors.
@@ -13,7 +13,7 @@ typedef struct {
     int64_t total;
 } RuntimeArena;
 
-RuntimeArena runtime_arena(const CompiledModel *compiled);
+RuntimeArena runtime_arena(const Model *model);
 
 typedef struct {
     const char *kind;   // "CONV_2D", "ethos-u"

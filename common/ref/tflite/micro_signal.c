@@ -1,4 +1,4 @@
-#include "viz/cli/export/signal_kernels.h"
+#include "common/ref/tflite/micro_signal.h"
 
 #include "common/base/integers.h"
 #include "common/base/limits.h"

@@ -40,7 +40,7 @@ typedef struct {
 typedef enum { COMPILED_TFLITE, COMPILED_RAW, COMPILED_PAYLOAD } CompiledFormat;
 
 // It describes one subgraph: at first the model's entry. The stores and the totals of bytes are the whole file's.
-typedef struct CompiledModel {
+typedef struct Image {
     CompiledFormat format;
     const NpuConfig *npu;
     bool cop2, separate_io_regions;
@@ -48,8 +48,8 @@ typedef struct CompiledModel {
     // A raw file or a bare payload gets a graph of one operator. A bare payload's has no inputs or outputs.
     const Model *model;
     const Graph *graph;
-    int subgraph;                    // the graph's number
-    struct CompiledModel *subgraphs; // for compiled_subgraph
+    int subgraph;            // the graph's number
+    struct Image *subgraphs; // for compiled_subgraph
     LIST(Stream) streams;
     const int *operator_streams; // for each operator of the graph, its stream or NO_STREAM
 
@@ -62,7 +62,7 @@ typedef struct CompiledModel {
     const int *operator_sources; // for each operator of the graph: a CPU operator's source, or NO_SOURCE
 
     const Findings *findings; // the checker's on its target's platform, if it was compiled here; otherwise NULL
-} CompiledModel;
+} Image;
 
 // Zeroed, it asks for nothing.
 typedef struct {
@@ -71,32 +71,30 @@ typedef struct {
     const NpuConfig *npu;
     // For a bare payload: what each region holds at the start. One without data is not mapped. Region 0 is read-only.
     Bytes regions[REGION_COUNT];
-} CompiledRequest;
+} ImageRequest;
 
 // Whether a compiler made it, as opposed to its being a source network.
 bool file_is_compiled(const LoadedFile *file);
 
 // The result lives in `arena` and points into what `file` and `request` point to. `request` may be NULL.
-bool compiled_model_load(Arena *arena, const LoadedFile *file, const CompiledRequest *request, CompiledModel *compiled,
-                         Error *error);
+bool image_load(Arena *arena, const LoadedFile *file, const ImageRequest *request, Image *compiled, Error *error);
 
 // The same for a model in memory, such as Compilation.model. All of its operators may be CPU operators.
-bool compiled_model_from_model(Arena *arena, const Model *model, const CompiledRequest *request,
-                               CompiledModel *compiled, Error *error);
+bool image_from_model(Arena *arena, const Model *model, const ImageRequest *request, Image *compiled, Error *error);
 
 // The same file, as any of its subgraphs sees it.
-static inline const CompiledModel *compiled_subgraph(const CompiledModel *compiled, int subgraph) {
+static inline const Image *compiled_subgraph(const Image *compiled, int subgraph) {
     return subgraph == compiled->subgraph ? compiled : &compiled->subgraphs[subgraph];
 }
 
 // In all the subgraphs that a signature can reach.
-int compiled_cpu_operators(const CompiledModel *compiled);
+int compiled_cpu_operators(const Image *compiled);
 
 // In this subgraph and all that it can call.
-int compiled_npu_operators(const CompiledModel *compiled);
+int compiled_npu_operators(const Image *compiled);
 
 // Whether an IF or a WHILE can run a stream, so that the cycles depend on the values.
-bool compiled_calls_streams(const CompiledModel *compiled);
+bool compiled_calls_streams(const Image *compiled);
 
 // The first region that maps a store, or -1.
 int region_of_store(const Stream *stream, int store);
@@ -112,7 +110,7 @@ typedef struct {
 TensorSpan *tensor_spans(Arena *arena, const Graph *graph, const Place *places);
 
 // The source operator of an operation, or NO_SOURCE.
-int operation_source(const CompiledModel *compiled, int stream, int operation);
+int operation_source(const Image *compiled, int stream, int operation);
 
 // The position of the command that issues an operation, in words from the stream's start.
 static inline int operation_word(const Operation *operation) {
@@ -121,5 +119,5 @@ static inline int operation_word(const Operation *operation) {
 
 // For messages: "CONV at word 57", with its stream if there are several, its subgraph unless that is the first, and
 // its source operator if that is known.
-const char *stream_label(Arena *arena, const CompiledModel *compiled, int stream);
-const char *operation_label(Arena *arena, const CompiledModel *compiled, int stream, int operation);
+const char *stream_label(Arena *arena, const Image *compiled, int stream);
+const char *operation_label(Arena *arena, const Image *compiled, int stream, int operation);
