@@ -15,12 +15,12 @@ typedef struct {
     int *producers;
     int64_t *bytes; // for each tensor, the least that it takes; 0 for a constant
     bool *is_output;
-} Tensors;
+} TensorSizes;
 
 typedef struct {
     int op;
     int64_t bytes;
-} Moment;
+} RankedOperator;
 
 // These write a whole output that lies apart from their input. Any other operator may work in place, or be merged
 // into a neighbour.
@@ -46,7 +46,7 @@ static bool is_constant(const Tensor *tensor) {
 }
 
 // The result of an operator that is merged into its reader never exists, and the reader takes its inputs instead.
-static int64_t least_result_bytes(const Tensors *tensors, const Operator *op, int64_t whole) {
+static int64_t least_result_bytes(const TensorSizes *tensors, const Operator *op, int64_t whole) {
     int64_t inputs = 0;
     FOR_EACH (input, &op->inputs)
         inputs += *input == NO_TENSOR ? 0 : tensors->bytes[*input];
@@ -55,10 +55,10 @@ static int64_t least_result_bytes(const Tensors *tensors, const Operator *op, in
     return writes_apart(op) ? whole : min64(whole, inputs);
 }
 
-static Tensors measure_tensors(Arena *arena, const Graph *graph) {
+static TensorSizes measure_tensors(Arena *arena, const Graph *graph) {
     int count = graph->tensors.count;
-    Tensors tensors = {graph, NEW_ARRAY(arena, int, count), NEW_ARRAY(arena, int64_t, count),
-                       NEW_ARRAY(arena, bool, count)};
+    TensorSizes tensors = {graph, NEW_ARRAY(arena, int, count), NEW_ARRAY(arena, int64_t, count),
+                           NEW_ARRAY(arena, bool, count)};
     for (int t = 0; t < count; t++) {
         tensors.producers[t] = NO_PRODUCER;
         const Tensor *tensor = &graph->tensors.items[t];
@@ -116,7 +116,7 @@ static void mark_needed(Arena *arena, const Graph *graph, int index, bool *neede
 }
 
 // The tensor whose memory this one may be a view of.
-static int viewed_tensor(const Tensors *tensors, int tensor) {
+static int viewed_tensor(const TensorSizes *tensors, int tensor) {
     if (tensors->producers[tensor] == NO_PRODUCER)
         return NO_TENSOR;
     const Operator *op = &tensors->graph->operators.items[tensors->producers[tensor]];
@@ -130,7 +130,7 @@ static int viewed_tensor(const Tensors *tensors, int tensor) {
 }
 
 // What is alive at the operator in every order. Of the tensors that may be views of one, only the largest counts.
-static int64_t bytes_surely_alive(const Tensors *tensors, const int *owners, int index) {
+static int64_t bytes_surely_alive(const TensorSizes *tensors, const int *owners, int index) {
     const Graph *graph = tensors->graph;
     const Operator *op = &graph->operators.items[index];
     int count = graph->tensors.count;
@@ -153,7 +153,7 @@ static int64_t bytes_surely_alive(const Tensors *tensors, const int *owners, int
     return bytes;
 }
 
-static int *find_owners(Arena *arena, const Tensors *tensors) {
+static int *find_owners(Arena *arena, const TensorSizes *tensors) {
     const Graph *graph = tensors->graph;
     int *owners = NEW_ARRAY(arena, int, graph->tensors.count);
     for (int t = 0; t < graph->tensors.count; t++)
@@ -167,24 +167,24 @@ static int *find_owners(Arena *arena, const Tensors *tensors) {
 }
 
 static int by_most_bytes(const void *a, const void *b) {
-    const Moment *x = a, *y = b;
+    const RankedOperator *x = a, *y = b;
     return x->bytes != y->bytes ? (x->bytes < y->bytes) - (x->bytes > y->bytes) : x->op - y->op;
 }
 
 // The operators, by the bytes of their own tensors.
-static Moment *rank_operators(Arena *arena, const Tensors *tensors) {
+static RankedOperator *rank_operators(Arena *arena, const TensorSizes *tensors) {
     const Graph *graph = tensors->graph;
-    Moment *moments = NEW_ARRAY(arena, Moment, graph->operators.count + 1);
+    RankedOperator *ranking = NEW_ARRAY(arena, RankedOperator, graph->operators.count + 1);
     for (int o = 0; o < graph->operators.count; o++) {
         const Operator *op = &graph->operators.items[o];
-        moments[o].op = o;
+        ranking[o].op = o;
         FOR_EACH (input, &op->inputs)
-            moments[o].bytes += *input == NO_TENSOR ? 0 : tensors->bytes[*input];
+            ranking[o].bytes += *input == NO_TENSOR ? 0 : tensors->bytes[*input];
         FOR_EACH (output, &op->outputs)
-            moments[o].bytes += writes_apart(op) ? tensors->bytes[*output] : 0;
+            ranking[o].bytes += writes_apart(op) ? tensors->bytes[*output] : 0;
     }
-    qsort(moments, graph->operators.count, sizeof *moments, by_most_bytes);
-    return moments;
+    qsort(ranking, graph->operators.count, sizeof *ranking, by_most_bytes);
+    return ranking;
 }
 
 static int64_t whole_bytes(const Graph *graph, const IntList *list) {
@@ -212,12 +212,12 @@ static Graph without_dead_operators(Arena *arena, const Graph *whole) {
 int64_t default_arena_bytes(const Graph *whole) {
     Arena scratch = {0};
     const Graph alive = without_dead_operators(&scratch, whole), *graph = &alive;
-    Tensors tensors = measure_tensors(&scratch, graph);
+    TensorSizes tensors = measure_tensors(&scratch, graph);
     const int *owners = find_owners(&scratch, &tensors);
-    const Moment *moments = rank_operators(&scratch, &tensors);
+    const RankedOperator *ranking = rank_operators(&scratch, &tensors);
     int64_t bytes = max64(whole_bytes(graph, &graph->inputs), whole_bytes(graph, &graph->outputs));
     for (int i = 0; i < graph->operators.count && i < MOST_EXAMINED; i++)
-        bytes = max64(bytes, bytes_surely_alive(&tensors, owners, moments[i].op));
+        bytes = max64(bytes, bytes_surely_alive(&tensors, owners, ranking[i].op));
     arena_free(&scratch);
     return round_up(bytes, ADDRESS_ALIGNMENT);
 }

@@ -50,8 +50,9 @@ may_include sim/datapath 'common/(base|isa|target)/'
 may_include sim/timing 'common/(base|isa|target)/'
 
 may_include compiler/emit 'common/|compiler/ir/'
-may_include compiler/schedule 'common/|sim/timing/|compiler/(ir|emit)/'
-may_include compiler/passes 'common/|compiler/ir/|compiler/schedule/cost.h'
+may_include compiler/cost 'common/|sim/timing/|compiler/ir/'
+may_include compiler/schedule 'common/|sim/timing/|compiler/(ir|cost|emit)/'
+may_include compiler/passes 'common/|compiler/ir/|compiler/cost/'
 
 may_include viz/report 'common/|sim/|compiler/'
 forbid '^#include "viz/viewer/' 'the command must build without the viewer' viz/cli

@@ -1,6 +1,6 @@
 #include "compiler/passes/choice.h"
 
-#include "compiler/schedule/cost.h"
+#include "compiler/cost/cost.h"
 
 #include <string.h>
 
@@ -13,7 +13,7 @@ static CostModel *builder_costs(Builder *builder) {
 }
 
 int64_t constant_load_cycles(Builder *builder, int64_t bytes) {
-    return load_cycles(builder_costs(builder), bytes);
+    return fetch_cycles(builder_costs(builder), bytes);
 }
 
 // Whether two parts differ in little but their addresses, as the many pieces of a split part do.

@@ -1,10 +1,9 @@
 #include "compiler/schedule/schedule.h"
 
 #include "common/base/integers.h"
-#include "compiler/schedule/budget.h"
-#include "compiler/schedule/draft.h"
-#include "compiler/schedule/plan_text.h"
-#include "compiler/schedule/refine.h"
+#include "compiler/schedule/realise/plan_text.h"
+#include "compiler/schedule/search/budget.h"
+#include "compiler/schedule/search/refine.h"
 
 Draft *schedule_draft(Arena *arena, const Program *program, const CompileOptions *options) {
     Flow *flow = NEW(arena, Flow);
@@ -53,32 +52,32 @@ static const int64_t *buffer_offsets(Arena *arena, const Plan *plan, int count) 
 // a fiftieth of it is lost to waiting. Each gives the maps a third less, until two in all have not helped.
 enum { ROOM_MATTERS = 20, WAITING_MATTERS = 50, SHARE_GIVEN_UP = 3, MOST_MISSES = 2 };
 
-// The cycles that would be left if the steps never waited for a load, or the loads never for room.
+// The cycles that would be left if the tiles never waited for a fetch, or the fetches never for room.
 static int64_t cycles_with_ample_room(const Draft *draft) {
     int64_t work = 0;
-    FOR_EACH (step, &draft->steps.steps)
-        work += step->on_cpu ? 0 : step->staged.cycles - draft->planner->costs->start_cycles;
-    return max64(work, load_cycles(draft->planner->costs, draft->steps.constants.bytes));
+    FOR_EACH (tile, &draft->tiling.tiles)
+        work += tile->on_cpu ? 0 : tile->staged.cycles - draft->planner->costs->start_cycles;
+    return max64(work, fetch_cycles(draft->planner->costs, draft->tiling.constants.bytes));
 }
 
 // Stripes that the budget does not call for can still pay, by leaving more of it for weights to arrive early.
 static void try_leaner_plans(Draft *draft) {
     Planner *planner = draft->planner;
-    bool room_matters = load_cycles(planner->costs, draft->plan.peak) > draft->cycles / ROOM_MATTERS;
+    bool room_matters = fetch_cycles(planner->costs, draft->plan.peak) > draft->cycles / ROOM_MATTERS;
     if (!planner->costs->can_stage || planner->options->optimise == OPTIMISE_SIZE || !room_matters)
         return;
-    for (int64_t share = draft->plan.peak, misses = 0;
+    for (int64_t map_goal = draft->plan.peak, misses = 0;
          misses < MOST_MISSES && draft->cycles - draft->cycles / WAITING_MATTERS > cycles_with_ample_room(draft);) {
         Plan plan;
-        share -= share / SHARE_GIVEN_UP;
-        if (!place_lean(planner, share, draft->policy.limit, &plan))
+        map_goal -= map_goal / SHARE_GIVEN_UP;
+        if (!place_with_headroom(planner, map_goal, draft->policy.limit, &plan))
             return;
         Draft *leaner = draft_plan(planner, &plan, draft->policy.limit);
         if (leaner->cycles < draft->cycles - draft->cycles / NEGLIGIBLE)
             *draft = *leaner;
         else
             misses++;
-        share = min64(share, plan.peak);
+        map_goal = min64(map_goal, plan.peak);
     }
 }
 
@@ -104,15 +103,15 @@ static void try_staging_terms(Draft *draft, StagingTerms terms) {
         *draft = *other;
 }
 
-// The most room that a striped group keeps for constants. With `loads`, only groups count that leave some unstaged.
-static int64_t room_kept_by_stripes(Arena *arena, const Draft *draft, const Loads *loads) {
+// The most room that a striped group keeps for constants. With `fetches`, only groups count that leave some unstaged.
+static int64_t room_kept_by_stripes(Arena *arena, const Draft *draft, const Fetches *fetches) {
     const int *group_of = groups_of_parts(arena, &draft->plan, draft->planner->flow->program->parts.count);
     int64_t bytes = 0;
-    for (int s = 0; s < draft->steps.steps.count; s++) {
-        int part = draft->steps.steps.items[s].part;
+    for (int t = 0; t < draft->tiling.tiles.count; t++) {
+        int part = draft->tiling.tiles.items[t].part;
         const PlannedGroup *planned = &draft->plan.groups.items[group_of[part]];
         bool promised = planned->group.stripe && planned->staged >> (part - planned->group.first) & 1;
-        if (promised && (!loads || loads->addresses[s] == NOT_STAGED))
+        if (promised && (!fetches || fetches->addresses[t] == NOT_STAGED))
             bytes = max64(bytes, planned->constant_bytes);
     }
     return bytes;
@@ -123,8 +122,8 @@ static int64_t room_kept_by_stripes(Arena *arena, const Draft *draft, const Load
 static void review_staging(Draft *draft) {
     Arena scratch = {0};
     if (draft->planner->options->optimise == OPTIMISE_PERFORMANCE && room_kept_by_stripes(&scratch, draft, NULL)) {
-        Loads loads = draft_loads(&scratch, draft, draft->policy);
-        int64_t unused = round_up(room_kept_by_stripes(&scratch, draft, &loads), ADDRESS_ALIGNMENT);
+        Fetches fetches = draft_fetches(&scratch, draft, draft->policy);
+        int64_t unused = round_up(room_kept_by_stripes(&scratch, draft, &fetches), ADDRESS_ALIGNMENT);
         try_staging_terms(draft, (StagingTerms){.saves_nothing = true});
         if (unused && unused < draft->policy.limit)
             try_staging_terms(draft, (StagingTerms){.reserved_bytes = unused});
@@ -139,10 +138,10 @@ bool schedule_finish(Draft *draft, int64_t budget, Schedule *schedule, Error *er
     review_staging(draft);
     try_leaner_plans(draft);
     if (planner->costs->simulates) {
-        Loads loads = draft_loads(arena, draft, draft->policy);
-        refine_blocks(planner, &draft->steps, &loads);
+        Fetches fetches = draft_fetches(arena, draft, draft->policy);
+        refine_blocks(planner, &draft->tiling, &fetches);
     }
-    Constants *constants = &draft->steps.constants;
+    Constants *constants = &draft->tiling.constants;
     if (!constants_encode(constants, planner->options->threads, error))
         return false;
     draft_tune_prefetching(draft);

@@ -3,9 +3,7 @@
 
 #include "compiler/emit/streams.h"
 #include "compiler/ir/options.h"
-
-// A schedule whose weights are not encoded yet, so that it is cheap to make and throw away.
-typedef struct Draft Draft;
+#include "compiler/schedule/search/draft.h"
 
 typedef struct {
     int64_t cycles, bytes;   // of the fast region
@@ -16,9 +14,6 @@ typedef struct {
 // NULL if --optimise Performance finds no plan within the budget. Size takes no notice of the arena's budget.
 Draft *schedule_draft(Arena *arena, const Program *program, const CompileOptions *options);
 DraftFigures draft_figures(const Draft *draft);
-
-// Gives up the memory that buys only the last of the draft's lead over `slower_cycles`.
-void draft_keep_most_of_gain(Draft *draft, int64_t slower_cycles);
 
 // No constants are staged beyond `budget`. The schedule points into the draft's arena.
 bool schedule_finish(Draft *draft, int64_t budget, Schedule *schedule, Error *error);

@@ -194,8 +194,8 @@ static Model heavy_tail(void) {
 Test(schedule, weights_arrive_while_earlier_layers_compute) {
     Model model = heavy_tail();
     CompileOptions options = shared_sram("ethos-u55-128", OPTIMISE_PERFORMANCE, NULL);
-    int64_t roomy = cycles_of(&model, options), tight = cycles_of(&model, within(options, 24000));
-    cr_assert_lt(roomy, tight - 10000, "most of the 32,768 weights' time is hidden");
+    int64_t ample = cycles_of(&model, options), tight = cycles_of(&model, within(options, 24000));
+    cr_assert_lt(ample, tight - 10000, "most of the 32,768 weights' time is hidden");
     cr_assert_lt(tight, cycles_of(&model, shared_sram("ethos-u55-128", OPTIMISE_PERFORMANCE, "prefetch-weights")));
     cr_assert_lt(proved(&model, options).arena_bytes, 2 * 9216 + 48000, "an ample budget is no reason to waste memory");
 }

@@ -1,0 +1,24 @@
+// The search for one operation's block and traversal.
+#pragma once
+
+#include "compiler/cost/cost.h"
+
+typedef struct {
+    const NpuConfig *npu;
+    const Platform *platform;
+    const WeightStatistics *statistics; // NULL without weights
+    bool has_scales;
+    int64_t start_cycles;
+    int32_t max_depth; // 0 for any
+    int32_t depth;     // if not 0, the only one to try, and then with the traversal below
+    bool part_kernel_first;
+    int simulations; // how many of the best candidates to simulate
+} BlockSearch;
+
+// The best blocks by the loads on the units, in order. Returns how many it stored.
+int rank_blocks(const BlockSearch *search, const Operation *operation, BlockChoice *best, int capacity);
+
+BlockChoice search_blocks(const BlockSearch *search, const Operation *operation);
+
+// Sets the lengths of weights and scales for the operation's block, and returns their sum.
+int64_t expect_weights(const NpuConfig *npu, const WeightStatistics *statistics, bool has_scales, Operation *operation);

@@ -1,0 +1,67 @@
+// What an operation costs, and the block that makes it cheapest. Every figure comes from the timing engine.
+#pragma once
+
+#include "common/base/map.h"
+#include "common/isa/weights/weights.h"
+#include "compiler/ir/options.h"
+#include "compiler/ir/storage.h"
+
+typedef struct {
+    Extent block;
+    bool part_kernel_first;
+    int64_t cycles;
+} BlockChoice;
+
+typedef struct CostModel {
+    Arena *arena;
+    const NpuConfig *npu;
+    const Platform *platform;
+    int effort;
+    bool simulates; // without it, even final blocks are chosen by their units' loads alone
+
+    uint8_t fast_region;    // where rolling buffers and staged constants go
+    bool can_stage;         // constants lie behind another port than that region
+    int64_t start_cycles;   // of the smallest operation, alone
+    int64_t dma_cycles;     // of the smallest transfer
+    double cycles_per_byte; // of a long transfer out of the constants
+
+    Map choice_index, filter_index;
+    LIST(BlockChoice) choices;
+    LIST(WeightStatistics) statistics;
+} CostModel;
+
+CostModel cost_model(Arena *arena, const CompileOptions *options);
+
+typedef struct {
+    bool staged;                   // its constants are read from the fast region
+    bool simulate;                 // decide among the best few by simulation, and not by loads alone
+    int32_t max_depth;             // of the block; 0 for any
+    const BlockChoice *same_order; // if given, keep its depth and traversal, and so its encoded weights
+} BlockRequest;
+
+// `operation` is what describe_operation() gave for a box of the part. Operations of one shape are judged once.
+BlockChoice choose_block(CostModel *model, const Part *part, const Operation *operation, BlockRequest request);
+
+// The best few by loads alone, in order. Returns how many it stored.
+int list_blocks(CostModel *model, const Part *part, const Operation *operation, BlockRequest request, BlockChoice *best,
+                int capacity);
+
+void apply_block(const NpuConfig *npu, Operation *operation, const BlockChoice *choice);
+
+// Gives an operation whose block is set the weight and scale lengths to expect, and returns their sum.
+int64_t estimate_weights(CostModel *model, const Part *part, Operation *operation);
+
+// The constant operand that is worth staging in a part without weights, or NULL.
+const View *stageable_operand(const Program *program, const Part *part);
+
+static inline int64_t fetch_cycles(const CostModel *model, int64_t bytes) {
+    return model->dma_cycles + (int64_t)(model->cycles_per_byte * (double)bytes);
+}
+
+// Filters are known by their addresses, so this must follow the freeing of any that the model has seen.
+void cost_model_forget_filters(CostModel *model);
+
+// For a pass that weighs one lowering against another: the cycles of a part alone, plus those of fetching its weights,
+// which prefetching hides only if the port has time to spare. Dense views are taken to lie in bricks where that is
+// faster.
+int64_t estimate_part_cycles(CostModel *model, const Part *part);

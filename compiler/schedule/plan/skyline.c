@@ -1,0 +1,55 @@
+#include "compiler/schedule/plan/skyline.h"
+
+#include "common/base/integers.h"
+
+#include <string.h>
+
+// Returns the index of the segment that starts at `address`.
+static int split_at(Arena *arena, Skyline *skyline, int64_t address) {
+    int at = skyline->count;
+    while (skyline->items[at - 1].start > address)
+        at--;
+    if (skyline->items[at - 1].start == address)
+        return at - 1;
+    PUSH(arena, skyline, (SkylineSegment){0});
+    memmove(skyline->items + at + 1, skyline->items + at, (size_t)(skyline->count - 1 - at) * sizeof(SkylineSegment));
+    skyline->items[at] = (SkylineSegment){address, skyline->items[at - 1].free_from};
+    return at;
+}
+
+void skyline_raise(Arena *arena, Skyline *skyline, int64_t start, int64_t end, int free_from) {
+    if (!skyline->count)
+        PUSH(arena, skyline, (SkylineSegment){0, -1});
+    int first = split_at(arena, skyline, start), last = split_at(arena, skyline, end);
+    for (int i = first; i < last; i++)
+        skyline->items[i].free_from = (int)max64(skyline->items[i].free_from, free_from);
+}
+
+void skyline_level(Skyline *skyline, int time) {
+    int kept = 0;
+    FOR_EACH (segment, skyline) {
+        segment->free_from = (int)max64(segment->free_from, time);
+        if (!kept || skyline->items[kept - 1].free_from != segment->free_from)
+            skyline->items[kept++] = *segment;
+    }
+    skyline->count = kept;
+}
+
+bool skyline_find(const Skyline *skyline, int64_t bytes, int64_t limit, int latest, bool from_top,
+                  SkylineSegment *place) {
+    *place = (SkylineSegment){-1, latest + 1};
+    for (int i = 0; i < skyline->count && skyline->items[i].start + bytes <= limit; i++) {
+        SkylineSegment window = skyline->items[i];
+        int next = i + 1;
+        for (; next < skyline->count && window.free_from <= place->free_from &&
+               skyline->items[next].start < window.start + bytes;
+             next++)
+            window.free_from = (int)max64(window.free_from, skyline->items[next].free_from);
+        if (window.free_from > min64(place->free_from - !from_top, latest))
+            continue;
+        if (from_top)
+            window.start = (next < skyline->count ? min64(skyline->items[next].start, limit) : limit) - bytes;
+        *place = window;
+    }
+    return place->start >= 0;
+}

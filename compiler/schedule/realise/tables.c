@@ -1,0 +1,72 @@
+// Keeps look-up tables in the SHRAM's last two banks, and replaces those used longest ago.
+#include "compiler/schedule/realise/fetches.h"
+
+#include "common/base/integers.h"
+#include "common/isa/dependency.h"
+#include "common/isa/jobs.h"
+
+enum { PLACE_BYTES = 256, PLACES = TABLE_BANKS * BANK_BYTES / PLACE_BYTES, TILES_AHEAD = 2 };
+
+typedef struct {
+    int chunk; // if one starts here
+    int size;  // in places
+    int free_from;
+} TablePlace;
+
+static void clear_places(TablePlace *places, int free_from) {
+    for (int i = 0; i < PLACES; i++)
+        places[i] = (TablePlace){NO_CHUNK, 0, free_from};
+}
+
+static int least_recent_place(const TablePlace *places, int size, int *free_from) {
+    int best = 0;
+    *free_from = INT32_MAX;
+    for (int at = 0; at < PLACES; at += size) {
+        int from = -1;
+        for (int i = at; i < at + size; i++)
+            from = (int)max64(from, places[i].free_from);
+        if (from < *free_from) {
+            *free_from = from;
+            best = at;
+        }
+    }
+    return best;
+}
+
+static bool works_in_table_banks(const NpuConfig *npu, const Tile *tile) {
+    Operation operation = tile->operation;
+    operation.block = tile->direct.block;
+    return shram_layout(npu, &operation).top > npu->banks - TABLE_BANKS;
+}
+
+void fetch_tables(Arena *arena, const NpuConfig *npu, const Tiling *tiling, Fetches *fetches) {
+    TablePlace places[PLACES];
+    clear_places(places, -1);
+    fetches->table_indices = NEW_ARRAY(arena, uint8_t, tiling->tiles.count);
+    for (int t = 0, earliest = -1; t < tiling->tiles.count; t++) {
+        const Tile *tile = &tiling->tiles.items[t];
+        int chunk = tile->chunks[ROLE_TABLE];
+        if (chunk == NO_CHUNK) {
+            if (tile->on_cpu || works_in_table_banks(npu, tile))
+                clear_places(places, tile->on_cpu ? t : t + 1);
+            continue;
+        }
+        int64_t bytes = tiling->constants.chunks.items[chunk].bytes;
+        int at = 0, size = (int)(bytes / PLACE_BYTES);
+        while (at < PLACES && places[at].chunk != chunk)
+            at++;
+        if (at == PLACES) {
+            int free_from;
+            at = least_recent_place(places, size, &free_from);
+            for (int i = 0; i < at + size; i++)
+                places[i].chunk = i + places[i].size > at ? NO_CHUNK : places[i].chunk;
+            places[at] = (TablePlace){chunk, size, 0};
+            earliest = (int)clamp64(max64(free_from, t - TILES_AHEAD), earliest, t - 1);
+            int64_t address = table_area(npu).offset + at * PLACE_BYTES;
+            PUSH(arena, &fetches->tables, (Fetch){earliest, t, chunk, 0, bytes, REGION_SHRAM, address});
+        }
+        for (int i = at; i < at + size; i++)
+            places[i].free_from = t + 1;
+        fetches->table_indices[t] = (uint8_t)at;
+    }
+}

@@ -1,7 +1,0 @@
-#pragma once
-
-#include "compiler/schedule/loads.h"
-
-// Chooses each step's block again, now between its real neighbours. Alone, large blocks win; in a stream, smaller ones
-// may let the next operation start while this one ends. Weights must not be encoded yet.
-void refine_blocks(const Planner *planner, Steps *steps, const Loads *loads);

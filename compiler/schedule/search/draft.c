@@ -1,0 +1,150 @@
+#include "compiler/schedule/search/draft.h"
+
+#include "common/base/integers.h"
+#include "common/isa/jobs.h"
+#include "compiler/schedule/realise/assemble.h"
+#include "compiler/schedule/realise/plan_text.h"
+
+// In bytes of weights; 0 leaves them whole.
+static const int64_t slice_sizes[] = {16384, 0, 4096};
+
+static const PrefetchPolicy policies[] = {{.eager = true, .pace = 1},
+                                          {.eager = false, .pace = 1},
+                                          {.eager = true, .pace = 0.8},
+                                          {.eager = true, .pace = 1.25}};
+
+// Fractions of all cycles: a gain too small to show that an override did any good, and a fetch too short to be worth
+// one.
+enum { NOISE = 2000, SHORT_FETCH = 200 };
+
+enum { CLOSE_ENOUGH = 8 }; // the memory that is not worth having is found to within an eighth
+
+// What may be spent on overrides at effort 0, in jobs simulated: about 15 ms. Emitting a tile costs as much as a few
+// jobs.
+enum { OVERRIDE_JOBS = 150000, JOBS_PER_TILE = 16 };
+
+Fetches draft_fetches(Arena *arena, const Draft *draft, PrefetchPolicy policy) {
+    Fetches fetches = {0};
+    fetch_tables(arena, draft->planner->costs->npu, &draft->tiling, &fetches);
+    prefetch_constants(arena, draft->planner, &draft->plan, &draft->tiling, policy, &fetches);
+    return fetches;
+}
+
+bool draft_realise(Arena *arena, const Draft *draft, PrefetchPolicy policy, Schedule *schedule, Error *error) {
+    const Planner *planner = draft->planner;
+    Fetches fetches = draft_fetches(arena, draft, policy);
+    *schedule = (Schedule){.flow = *planner->flow};
+    for (int region = 0; region < REGION_COUNT; region++)
+        schedule->region_bytes[region] =
+            max64(draft->plan.region_bytes[region], region == planner->costs->fast_region ? fetches.end : 0);
+    if (planner->options->describe_schedule)
+        schedule->text = plan_text(arena, planner->flow, &draft->plan, &draft->tiling, &fetches);
+    return assemble(arena, planner, &draft->tiling, &fetches, schedule, error);
+}
+
+// The draft takes on the policy if that needs fewer cycles than `to_beat`.
+static bool try_policy(Draft *draft, PrefetchPolicy policy, int64_t to_beat) {
+    Arena scratch = {0};
+    Schedule schedule;
+    Error ignored; // it comes up again when the schedule is made for good
+    bool wins = draft_realise(&scratch, draft, policy, &schedule, &ignored) && schedule.cycles < to_beat;
+    if (wins) {
+        draft->policy = policy;
+        draft->cycles = schedule.cycles;
+        draft->bytes = schedule.region_bytes[draft->planner->costs->fast_region];
+    }
+    arena_free(&scratch);
+    return wins;
+}
+
+static void try_policies(Draft *draft, int count) {
+    draft->cycles = draft->bytes = INT64_MAX; // so a draft that cannot be emitted loses on both counts
+    for (int i = 0; i < (draft->planner->costs->can_stage ? count : 1); i++) {
+        PrefetchPolicy policy = policies[i];
+        policy.limit = draft->policy.limit;
+        try_policy(draft, policy, draft->cycles);
+    }
+}
+
+Draft *draft_plan(Planner *planner, const Plan *plan, int64_t limit) {
+    Draft *best = NEW(planner->arena, Draft);
+    Arena kept = {0};
+    for (int i = 0, slices = -1; i < COUNT_OF(slice_sizes); i++) {
+        Arena arena = {0};
+        Draft draft = {planner, *plan, .policy = {.limit = limit, .pace = 1}};
+        draft.tiling = unroll_plan(&arena, planner, plan, limit, slice_sizes[i]);
+        bool is_new = draft.tiling.slices != slices;
+        if (is_new)
+            try_policies(&draft, slice_sizes[i] ? 1 : 2);
+        slices = i == 0 ? draft.tiling.slices : slices;
+        if (i == 0 || (is_new && draft.cycles < best->cycles)) {
+            *best = draft;
+            arena_free(&kept);
+            arena_adopt(&kept, &arena);
+        }
+        arena_free(&arena);
+    }
+    arena_adopt(planner->arena, &kept);
+    best->expected_cycles = best->cycles;
+    best->tiling.constants.arena = planner->arena;
+    return best;
+}
+
+static void give_up_memory(Draft *draft, int64_t spare_cycles) {
+    int64_t needed = draft->plan.region_bytes[draft->planner->costs->fast_region];
+    int64_t allowed = draft->cycles + spare_cycles + 1;
+    for (int64_t too_few = needed - 1; draft->bytes - too_few > draft->bytes / CLOSE_ENOUGH + ADDRESS_ALIGNMENT;) {
+        PrefetchPolicy policy = draft->policy;
+        policy.limit = too_few + (draft->bytes - too_few + 1) / 2;
+        if (!try_policy(draft, policy, allowed))
+            too_few = policy.limit;
+    }
+}
+
+void draft_keep_most_of_gain(Draft *draft, int64_t slower_cycles) {
+    give_up_memory(draft, (slower_cycles - draft->cycles) / CLOSE_ENOUGH);
+}
+
+static int64_t jobs_to_simulate(const Draft *draft) {
+    int64_t jobs = 1;
+    for (int t = 0; t < draft->tiling.tiles.count; t++)
+        if (!draft->tiling.tiles.items[t].on_cpu) {
+            Operation operation = tile_operation(draft->planner->costs, &draft->tiling, t, NOT_STAGED);
+            jobs += JOBS_PER_TILE + job_grid(&operation).job_count;
+        }
+    return jobs;
+}
+
+// The prefetcher decides greedily, on estimates. A short stream is cheap enough to simulate with each decision changed.
+static void try_overrides(Draft *draft) {
+    static const PrefetchOverride kinds[] = {OVERRIDE_FROM_TOP, OVERRIDE_STAGING, OVERRIDE_SOONER, OVERRIDE_LATER};
+    const Tiling *tiling = &draft->tiling;
+    int64_t trials = ((int64_t)OVERRIDE_JOBS << draft->planner->options->effort) / jobs_to_simulate(draft);
+    uint8_t *overrides = NEW_ARRAY(draft->planner->arena, uint8_t, tiling->tiles.count);
+    draft->policy.overrides = overrides;
+    for (int k = 0; k < COUNT_OF(kinds); k++)
+        for (int t = 0; t < tiling->tiles.count && trials > 0; t++) {
+            int chunk = stageable_chunk(&tiling->tiles.items[t]);
+            if (chunk == NO_CHUNK || fetch_cycles(draft->planner->costs, tiling->constants.chunks.items[chunk].bytes) <
+                                         draft->cycles / SHORT_FETCH)
+                continue;
+            trials--;
+            overrides[t] ^= kinds[k];
+            if (!try_policy(draft, draft->policy, draft->cycles - draft->cycles / NOISE))
+                overrides[t] ^= kinds[k];
+        }
+}
+
+void draft_tune_prefetching(Draft *draft) {
+    const Planner *planner = draft->planner;
+    if (!planner->costs->can_stage)
+        return;
+    try_policies(draft, COUNT_OF(policies));
+    if (draft->cycles == INT64_MAX)
+        return;
+    const Target *target = &planner->options->target;
+    if (!target->dedicated_cache || !target->has_arena_cache_size) // or else nothing else could use it
+        give_up_memory(draft, draft->cycles / NEGLIGIBLE);
+    draft->policy.limit = min64(draft->policy.limit, draft->bytes + draft->bytes / CLOSE_ENOUGH);
+    try_overrides(draft);
+}

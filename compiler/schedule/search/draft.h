@@ -1,0 +1,32 @@
+// A plan settles the feature maps. How to slice and prefetch the weights around them is decided by simulating whole
+// streams: first with expected weight sizes, and for the winner with the encoded ones.
+#pragma once
+
+#include "compiler/emit/streams.h"
+#include "compiler/schedule/realise/fetches.h"
+
+enum { NEGLIGIBLE = 400 }; // one cycle in this many is worth neither memory nor stripes
+
+// A schedule whose weights are not encoded yet, so that it is cheap to make and throw away.
+typedef struct Draft {
+    Planner *planner;
+    Plan plan;
+    Tiling tiling;
+    PrefetchPolicy policy;
+    int64_t cycles, bytes;
+    int64_t expected_cycles; // see DraftFigures
+} Draft;
+
+// With the slicing that is fastest under `limit`. It lives in the planner's arena.
+Draft *draft_plan(Planner *planner, const Plan *plan, int64_t limit);
+
+Fetches draft_fetches(Arena *arena, const Draft *draft, PrefetchPolicy policy);
+
+// Emits the streams. It leaves out the constants and the buffers' offsets.
+bool draft_realise(Arena *arena, const Draft *draft, PrefetchPolicy policy, Schedule *schedule, Error *error);
+
+// Settles the policy for good, once the weights are encoded.
+void draft_tune_prefetching(Draft *draft);
+
+// Gives up the memory that buys only the last of the draft's lead over `slower_cycles`.
+void draft_keep_most_of_gain(Draft *draft, int64_t slower_cycles);
