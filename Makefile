@@ -33,7 +33,7 @@ LIBRARY_OBJECTS := $(call objects,$(call sources,common sim compiler))
 REPORT_OBJECTS := $(call objects,$(call sources,viz/report))
 CLI_OBJECTS := $(call objects,$(filter-out viz/cli/main.c,$(call sources,viz/cli viz/vela)))
 TEST_OBJECTS := $(call objects,$(call sources,tests/common tests/sim tests/compiler tests/viz/cli tests/viz/report \
-                                               tests/support))
+                                               tests/support tests/evidence))
 
 # What `make` builds, `make install` installs and the tests drive. A fragment may add to it.
 PROGRAMS := $(BUILD)/npusim
