@@ -35,6 +35,20 @@ if ! folder_edges | tsort >/dev/null; then
     echo "error: those folders include each other"
 fi
 
+# A line for each type name that two files define. The kernels for each instruction set give the same few names to
+# their own vectors on purpose, since they share the code in *.inc.
+repeated_types() {
+    grep -rHoP --include='*.[ch]' --include='*.inc' \
+        '^(\} |typedef [^(]*[ *])\K\w+(?=(\[\w+\])?;)|^typedef [^({]*[ *](\(\*)?\K\w+(?=\)?\()' common sim compiler viz |
+        sed -E 's,^(sim/datapath/kernels/)avx[0-9]+\.c,\1avx*.c,' | sort -u |
+        awk -F: '{ files[$2] = files[$2] " " $1; count[$2]++ }
+            END { for (name in count) if (count[name] > 1) print name ":" files[name] }' | sort
+}
+
+if repeated_types | grep .; then
+    echo "warning: those type names are defined twice; give each a name that says what it is"
+fi
+
 may_include common 'models/|sim/check/finding.h'
 may_include sim 'common/'
 may_include compiler 'common/|sim/'

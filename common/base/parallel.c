@@ -13,10 +13,10 @@ typedef struct {
     void *context;
     int count;
     atomic_int next_index, next_worker;
-} Queue;
+} TaskQueue;
 
 static void *drain(void *argument) {
-    Queue *queue = argument;
+    TaskQueue *queue = argument;
     int worker = atomic_fetch_add(&queue->next_worker, 1);
     for (int index; (index = atomic_fetch_add(&queue->next_index, 1)) < queue->count;)
         queue->task(queue->context, index, worker);
@@ -28,7 +28,7 @@ int parallel_workers(int threads) {
 }
 
 void parallel_for(int threads, int count, void (*task)(void *context, int index, int worker), void *context) {
-    Queue queue = {.task = task, .context = context, .count = count};
+    TaskQueue queue = {.task = task, .context = context, .count = count};
     pthread_t helpers[MAX_WORKERS];
     int wanted = (int)min64(parallel_workers(threads), count) - 1;
     int started = 0;

@@ -35,7 +35,7 @@ typedef struct {
     LIST(Estimate) estimates; // one for each tensor
     LIST(PendingBias) biases;
     int previous; // what a layer reads unless it says otherwise
-} Draft;
+} NetworkDraft;
 
 // A tensor as far as the text describes it. The caller sets the defaults.
 typedef struct {
@@ -48,11 +48,11 @@ typedef struct {
     double mean, variance;
 } Moments;
 
-static inline Tensor *draft_tensor(const Draft *draft, int index) {
+static inline Tensor *draft_tensor(const NetworkDraft *draft, int index) {
     return &draft->graph.tensors.items[index];
 }
 
-static inline Estimate *draft_estimate(const Draft *draft, int index) {
+static inline Estimate *draft_estimate(const NetworkDraft *draft, int index) {
     return &draft->estimates.items[index];
 }
 
@@ -62,43 +62,43 @@ bool draft_can_be_constant(DataType type);
 int64_t draft_least_value(const Tensor *tensor);
 int64_t draft_most_value(const Tensor *tensor);
 bool draft_read_shape(const cJSON *item, int least, Shape *shape, Error *error);
-bool draft_describe_quantisation(Draft *draft, const cJSON *object, Description *description);
+bool draft_describe_quantisation(NetworkDraft *draft, const cJSON *object, Description *description);
 // `item` is an object, bare values, or NULL for nothing but the defaults.
-bool draft_describe_tensor(Draft *draft, const cJSON *item, Description *description);
+bool draft_describe_tensor(NetworkDraft *draft, const cJSON *item, Description *description);
 // Checks the tensor and makes room for values that the text does not give.
-bool draft_reserve_values(Draft *draft, Tensor *tensor, void **values);
+bool draft_reserve_values(NetworkDraft *draft, Tensor *tensor, void **values);
 // A tensor without a name gets `fallback_name`, by which the text cannot refer to it.
-bool draft_add_tensor(Draft *draft, const Tensor *tensor, const char *fallback_name, int *index);
-bool draft_find_tensor(Draft *draft, const cJSON *name, int *index);
+bool draft_add_tensor(NetworkDraft *draft, const Tensor *tensor, const char *fallback_name, int *index);
+bool draft_find_tensor(NetworkDraft *draft, const cJSON *name, int *index);
 // Adds a constant with made-up values if need be, or a variable. Its default quantisation is `like`, if not NULL.
-bool add_constant_tensor(Draft *draft, Description *description, const Quantisation *like, const char *fallback_name,
-                         int *index);
-bool draft_add_input(Draft *draft, const cJSON *item);
+bool add_constant_tensor(NetworkDraft *draft, Description *description, const Quantisation *like,
+                         const char *fallback_name, int *index);
+bool draft_add_input(NetworkDraft *draft, const cJSON *item);
 
 // weights.c: these make up what `item` leaves out of the next operand of `op`.
-bool draft_add_weights(Draft *draft, const cJSON *layer, const cJSON *item, const Operator *op, const char *name,
+bool draft_add_weights(NetworkDraft *draft, const cJSON *layer, const cJSON *item, const Operator *op, const char *name,
                        int *index);
-bool draft_add_bias(Draft *draft, const cJSON *item, const Operator *op, const char *name, int *index);
-bool draft_add_lstm_operands(Draft *draft, const cJSON *layer, Operator *op, const char *name);
-void draft_quantise_biases(Draft *draft);
+bool draft_add_bias(NetworkDraft *draft, const cJSON *item, const Operator *op, const char *name, int *index);
+bool draft_add_lstm_operands(NetworkDraft *draft, const cJSON *layer, Operator *op, const char *name);
+void draft_quantise_biases(NetworkDraft *draft);
 // What a convolution or a fully connected layer with constant weights gives, before its activation.
-Moments draft_weighted_moments(const Draft *draft, const Operator *op, double *steady);
+Moments draft_weighted_moments(const NetworkDraft *draft, const Operator *op, double *steady);
 
 // estimates.c
 Moments estimate_moments(const Estimate *estimate);
-void estimate_stored(Draft *draft, int tensor); // from a constant's values, or from the range of any other
-void estimate_output(Draft *draft, const Operator *op, int tensor);
+void estimate_stored(NetworkDraft *draft, int tensor); // from a constant's values, or from the range of any other
+void estimate_output(NetworkDraft *draft, const Operator *op, int tensor);
 
 // scales.c
 int32_t draft_default_zero_point(DataType type);
 Quantisation draft_per_tensor(Arena *arena, double scale, int32_t zero_point);
 // Completes the description's quantisation so that it covers the range, keeping what was given.
-void draft_cover_range(Draft *draft, Description *description, double low, double high);
-void draft_choose_output_scale(Draft *draft, const Operator *op, Description *description, int tensor);
-void draft_settle_scales(Draft *draft);
+void draft_cover_range(NetworkDraft *draft, Description *description, double low, double high);
+void draft_choose_output_scale(NetworkDraft *draft, const Operator *op, Description *description, int tensor);
+void draft_settle_scales(NetworkDraft *draft);
 
 // layers.c
-bool draft_add_layer(Draft *draft, const cJSON *layer);
+bool draft_add_layer(NetworkDraft *draft, const cJSON *layer);
 
 // layer_options.c
 bool draft_read_pair(const cJSON *item, int32_t *height, int32_t *width, Error *error);

@@ -43,7 +43,7 @@ static void set_range(Estimate *estimate, double margin) {
     estimate->high += estimate->high > 0 ? reach : 0;
 }
 
-void estimate_stored(Draft *draft, int tensor) {
+void estimate_stored(NetworkDraft *draft, int tensor) {
     const Tensor *stored = draft_tensor(draft, tensor);
     Estimate *estimate = draft_estimate(draft, tensor);
     int64_t elements = stored->data ? shape_elements(&stored->shape) : 0;
@@ -183,7 +183,7 @@ static Moments product_moments(const Estimate *left, const Estimate *right, doub
     return (Moments){terms * a.mean * b.mean, terms * fmax(variance, 0)};
 }
 
-static void estimate_weighted(Draft *draft, const Operator *op, Estimate *estimate) {
+static void estimate_weighted(NetworkDraft *draft, const Operator *op, Estimate *estimate) {
     const Tensor *weights = operator_input(&draft->graph, op, 1);
     const Shape *shape = &weights->shape;
     double terms = (double)shape_elements(shape) / shape->dims[op->code == OP_DEPTHWISE_CONV_2D ? 3 : 0];
@@ -196,7 +196,7 @@ static void estimate_weighted(Draft *draft, const Operator *op, Estimate *estima
 }
 
 // Returns how far past its samples the tensor may reach, in deviations.
-static double estimate_elementwise(Draft *draft, const Operator *op, Estimate *estimate) {
+static double estimate_elementwise(NetworkDraft *draft, const Operator *op, Estimate *estimate) {
     const OperatorRule *rule = operator_rule(op->code);
     bool binary =
         rule && rule->required == 2 && operand_role(rule, 0) == ROLE_DATA && operand_role(rule, 1) == ROLE_DATA;
@@ -211,7 +211,7 @@ static double estimate_elementwise(Draft *draft, const Operator *op, Estimate *e
     return binary && rule->flags & RULE_RESCALES ? 0.7 : 0;
 }
 
-static double estimate_samples(Draft *draft, const Operator *op, Estimate *estimate, const Tensor *output) {
+static double estimate_samples(NetworkDraft *draft, const Operator *op, Estimate *estimate, const Tensor *output) {
     const Shape *in = &operator_input(&draft->graph, op, operator_data_position(op->code))->shape;
     double reduced = (double)shape_elements(in) / fmax((double)shape_elements(&output->shape), 1);
     double window = fmin(op->options.filter_h, in->dims[1]) * fmin(op->options.filter_w, in->dims[2]);
@@ -251,7 +251,7 @@ static double estimate_samples(Draft *draft, const Operator *op, Estimate *estim
     }
 }
 
-void estimate_output(Draft *draft, const Operator *op, int tensor) {
+void estimate_output(NetworkDraft *draft, const Operator *op, int tensor) {
     int position = operator_data_position(op->code);
     Estimate *estimate = draft_estimate(draft, tensor);
     if (!operator_input(&draft->graph, op, position) || op->code == OP_READ_VARIABLE) {

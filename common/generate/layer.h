@@ -5,12 +5,12 @@
 #include "common/generate/draft.h"
 
 typedef struct {
-    Draft *draft;
+    NetworkDraft *draft;
     const cJSON *json;
     const OperatorRule *rule; // or NULL
     const char *name;         // for the tensors that belong to it
     Operator op;
-} Layer;
+} JsonLayer;
 
 static inline bool has_weights(OpCode code) {
     return code == OP_CONV_2D || code == OP_DEPTHWISE_CONV_2D || code == OP_TRANSPOSE_CONV ||
@@ -29,11 +29,11 @@ static inline bool has_option(OpCode code, const char *name) {
 }
 
 // NULL until it has been added, and for operators without one.
-static inline const Tensor *data_operand(const Layer *layer) {
+static inline const Tensor *data_operand(const JsonLayer *layer) {
     return operator_input(&layer->draft->graph, &layer->op, operator_data_position(layer->op.code));
 }
 
 // In the order they are called.
-bool layer_read_options(Layer *layer);
-bool layer_add_operands(Layer *layer);
-void layer_complete_options(Layer *layer);
+bool layer_read_options(JsonLayer *layer);
+bool layer_add_operands(JsonLayer *layer);
+void layer_complete_options(JsonLayer *layer);

@@ -2,7 +2,7 @@
 #include "common/base/integers.h"
 #include "common/generate/layer.h"
 
-static bool add_indices(Layer *layer, const int32_t *values, int count, const char *name, int *index) {
+static bool add_indices(JsonLayer *layer, const int32_t *values, int count, const char *name, int *index) {
     Tensor tensor = {.type = TYPE_INT32,
                      .shape = {1, {count}},
                      .data = arena_copy(layer->draft->arena, values, (size_t)count * sizeof *values)};
@@ -10,7 +10,7 @@ static bool add_indices(Layer *layer, const int32_t *values, int count, const ch
 }
 
 // The output that the forward convolution maps back to the input, as in Keras.
-static bool add_transposed_shape(Layer *layer, const char *name, int *index) {
+static bool add_transposed_shape(JsonLayer *layer, const char *name, int *index) {
     const Options *options = &layer->op.options;
     Shape shape = data_operand(layer)->shape, filter = operator_input(&layer->draft->graph, &layer->op, 1)->shape;
     for (int axis = 1; axis <= 2; axis++) {
@@ -22,7 +22,7 @@ static bool add_transposed_shape(Layer *layer, const char *name, int *index) {
     return add_indices(layer, shape.dims, 4, name, index);
 }
 
-static bool add_default_operand(Layer *layer, int position, const char *name, int *index) {
+static bool add_default_operand(JsonLayer *layer, int position, const char *name, int *index) {
     static const int32_t ones[MAX_RANK] = {1, 1, 1, 1, 1, 1, 1, 1};
     const Tensor *second = operator_input(&layer->draft->graph, &layer->op, 1);
     if (layer->op.code == OP_TRANSPOSE_CONV && second)
@@ -32,7 +32,7 @@ static bool add_default_operand(Layer *layer, int position, const char *name, in
     return true;
 }
 
-static bool add_literal_operand(Layer *layer, const cJSON *item, OperandRole role, const char *name, int *index) {
+static bool add_literal_operand(JsonLayer *layer, const cJSON *item, OperandRole role, const char *name, int *index) {
     const Tensor *input = data_operand(layer);
     Description description = {.tensor.type = role == ROLE_INDEX ? TYPE_INT32 : input ? input->type : TYPE_INT8};
     Quantisation like = input ? input->quantisation : (Quantisation){0};
@@ -46,8 +46,8 @@ static bool add_literal_operand(Layer *layer, const cJSON *item, OperandRole rol
     return add_constant_tensor(layer->draft, &description, follows ? &like : NULL, name, index);
 }
 
-static bool add_operand(Layer *layer, int position, const cJSON *item) {
-    Draft *draft = layer->draft;
+static bool add_operand(JsonLayer *layer, int position, const cJSON *item) {
+    NetworkDraft *draft = layer->draft;
     Operator *op = &layer->op;
     int *index = &op->inputs.items[position];
     OperandRole role = layer->rule ? operand_role(layer->rule, position) : ROLE_OTHER;
@@ -76,9 +76,9 @@ static bool add_operand(Layer *layer, int position, const cJSON *item) {
 typedef LIST(const cJSON *) ItemList;
 
 // What the text says of each operand, by its place in "inputs" or by its name. NULL where it says nothing.
-static bool gather_operands(const Layer *layer, ItemList *items) {
+static bool gather_operands(const JsonLayer *layer, ItemList *items) {
     const cJSON *listed = json_get(layer->json, "inputs");
-    Draft *draft = layer->draft;
+    NetworkDraft *draft = layer->draft;
     while (cJSON_GetArraySize(listed) == 1 && items->count < operator_data_position(layer->op.code))
         PUSH(draft->scratch, items, NULL);
     for (const cJSON *item = listed ? listed->child : NULL; item; item = item->next)
@@ -97,7 +97,7 @@ static bool gather_operands(const Layer *layer, ItemList *items) {
     return true;
 }
 
-bool layer_add_operands(Layer *layer) {
+bool layer_add_operands(JsonLayer *layer) {
     Operator *op = &layer->op;
     ItemList items = {0};
     if (!gather_operands(layer, &items))

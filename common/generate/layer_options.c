@@ -22,7 +22,7 @@ const char *const *draft_option_choices(int kind, int *count) {
                                      : NULL;
 }
 
-static bool read_option(Draft *draft, const cJSON *item, OptionKind kind, void *member) {
+static bool read_option(NetworkDraft *draft, const cJSON *item, OptionKind kind, void *member) {
     double real = 0;
     int count;
     const char *const *choices = draft_option_choices(kind, &count);
@@ -64,7 +64,7 @@ static Options default_options(OpCode code) {
     };
 }
 
-bool layer_read_options(Layer *layer) {
+bool layer_read_options(JsonLayer *layer) {
     Options *options = &layer->op.options;
     Error *error = layer->draft->error;
     *options = default_options(layer->op.code);
@@ -83,7 +83,7 @@ bool layer_read_options(Layer *layer) {
 }
 
 // Fills in the options that follow from the operands.
-void layer_complete_options(Layer *layer) {
+void layer_complete_options(JsonLayer *layer) {
     Options *options = &layer->op.options;
     const Graph *graph = &layer->draft->graph;
     const Tensor *input = data_operand(layer), *second = operator_input(graph, &layer->op, 1);

@@ -1,7 +1,7 @@
 // Turns one layer of the text into an operator, filling in what it leaves out.
 #include "common/generate/layer.h"
 
-static bool check_keys(const Layer *layer) {
+static bool check_keys(const JsonLayer *layer) {
     OpCode code = layer->op.code;
     bool lstm = code == OP_UNIDIRECTIONAL_SEQUENCE_LSTM;
     const struct {
@@ -34,7 +34,7 @@ static bool check_keys(const Layer *layer) {
     return json_check_keys(layer->json, keys, count, layer->draft->error);
 }
 
-static bool read_code(Layer *layer) {
+static bool read_code(JsonLayer *layer) {
     const char *names[OP_CODE_COUNT];
     for (int i = 0; i < OP_CODE_COUNT; i++)
         names[i] = op_code_name((OpCode)i);
@@ -49,7 +49,7 @@ static bool read_code(Layer *layer) {
     return true;
 }
 
-static bool read_custom(Layer *layer) {
+static bool read_custom(JsonLayer *layer) {
     const cJSON *bytes = json_get(layer->json, "custom_options");
     Description description = {.tensor.type = TYPE_UINT8};
     layer->op.custom_code = "";
@@ -62,7 +62,7 @@ static bool read_custom(Layer *layer) {
     return true;
 }
 
-static bool add_intermediates(Layer *layer) {
+static bool add_intermediates(JsonLayer *layer) {
     const cJSON *listed = json_get(layer->json, "intermediates");
     for (const cJSON *item = listed ? listed->child : NULL; item; item = item->next) {
         int index;
@@ -73,7 +73,7 @@ static bool add_intermediates(Layer *layer) {
     return true;
 }
 
-static DataType default_output_type(const Layer *layer) {
+static DataType default_output_type(const JsonLayer *layer) {
     const Tensor *input = data_operand(layer);
     switch (layer->op.code) {
     case OP_QUANTIZE:
@@ -102,8 +102,8 @@ static DataType default_output_type(const Layer *layer) {
 }
 
 // `item` is the entry of "outputs", if there is one: a name or a description.
-static bool describe_output(Layer *layer, const cJSON *item, int position, Description *output) {
-    Draft *draft = layer->draft;
+static bool describe_output(JsonLayer *layer, const cJSON *item, int position, Description *output) {
+    NetworkDraft *draft = layer->draft;
     output->tensor.type = default_output_type(layer);
     if (json_get(layer->json, "name"))
         output->tensor.name = layer->rule && layer->rule->flags & RULE_MANY_OUTPUTS
@@ -125,8 +125,8 @@ static bool describe_output(Layer *layer, const cJSON *item, int position, Descr
     return !output->tensor.data || FAIL(draft->error, "an output takes no \"values\"");
 }
 
-static bool add_outputs(Layer *layer) {
-    Draft *draft = layer->draft;
+static bool add_outputs(JsonLayer *layer) {
+    NetworkDraft *draft = layer->draft;
     Operator *op = &layer->op;
     const cJSON *listed = json_get(layer->json, "outputs");
     int flags = layer->rule ? layer->rule->flags : 0;
@@ -160,7 +160,7 @@ static bool add_outputs(Layer *layer) {
     return true;
 }
 
-static bool check_lists(const Layer *layer) {
+static bool check_lists(const JsonLayer *layer) {
     static const char *const keys[] = {"inputs", "outputs", "intermediates"};
     const cJSON *first;
     for (int i = 0; i < COUNT_OF(keys); i++)
@@ -169,8 +169,8 @@ static bool check_lists(const Layer *layer) {
     return true;
 }
 
-static bool build_operator(Layer *layer) {
-    Draft *draft = layer->draft;
+static bool build_operator(JsonLayer *layer) {
+    NetworkDraft *draft = layer->draft;
     if (!json_string(draft->scratch, json_get(layer->json, "name"), &layer->name, draft->error) || !check_keys(layer) ||
         !check_lists(layer) || !layer_read_options(layer) || (layer->op.code == OP_CUSTOM && !read_custom(layer)) ||
         !layer_add_operands(layer) || !add_intermediates(layer))
@@ -179,8 +179,8 @@ static bool build_operator(Layer *layer) {
     return add_outputs(layer) && operator_validate(&draft->graph, &layer->op, draft->error);
 }
 
-bool draft_add_layer(Draft *draft, const cJSON *json) {
-    Layer layer = {.draft = draft, .json = json, .op.source = draft->graph.operators.count};
+bool draft_add_layer(NetworkDraft *draft, const cJSON *json) {
+    JsonLayer layer = {.draft = draft, .json = json, .op.source = draft->graph.operators.count};
     if (!read_code(&layer))
         return FAIL_IN(draft->error, "layer %d", layer.op.source);
     char *name = arena_printf(draft->scratch, "%s_%d", op_code_name(layer.op.code), layer.op.source);

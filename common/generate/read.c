@@ -2,7 +2,7 @@
 #include "common/generate/draft.h"
 #include "common/generate/network.h"
 
-static bool add_named_constant(Draft *draft, const cJSON *item) {
+static bool add_named_constant(NetworkDraft *draft, const cJSON *item) {
     Description description = {.tensor.type = TYPE_INT8};
     int index;
     if (!json_get(item, "name"))
@@ -11,7 +11,7 @@ static bool add_named_constant(Draft *draft, const cJSON *item) {
            add_constant_tensor(draft, &description, NULL, NULL, &index);
 }
 
-static bool add_output(Draft *draft, const cJSON *item) {
+static bool add_output(NetworkDraft *draft, const cJSON *item) {
     int index;
     if (!draft_find_tensor(draft, item, &index))
         return false;
@@ -20,8 +20,8 @@ static bool add_output(Draft *draft, const cJSON *item) {
 }
 
 // Each entry has a random sequence of its own, so that editing one leaves the values of the others alone.
-static bool add_each(Draft *draft, const cJSON *graph, const char *key, uint64_t seed,
-                     bool (*add)(Draft *, const cJSON *)) {
+static bool add_each(NetworkDraft *draft, const cJSON *graph, const char *key, uint64_t seed,
+                     bool (*add)(NetworkDraft *, const cJSON *)) {
     const cJSON *item;
     if (!json_list(json_get(graph, key), &item, draft->error))
         return false;
@@ -34,14 +34,14 @@ static bool add_each(Draft *draft, const cJSON *graph, const char *key, uint64_t
     return true;
 }
 
-static void add_default_outputs(Draft *draft) {
+static void add_default_outputs(NetworkDraft *draft) {
     Graph *graph = &draft->graph;
     if (graph->operators.count)
         FOR_EACH (output, &graph->operators.items[graph->operators.count - 1].outputs)
             PUSH(draft->arena, &graph->outputs, *output);
 }
 
-static bool read_graph(Draft *draft, const cJSON *json, uint64_t seed) {
+static bool read_graph(NetworkDraft *draft, const cJSON *json, uint64_t seed) {
     if (!json_get(json, "layers"))
         return FAIL(draft->error, "a network needs a list of \"layers\"");
     if (!json_string(draft->arena, json_get(json, "name"), &draft->graph.name, draft->error) ||
@@ -59,9 +59,9 @@ static bool read_graph(Draft *draft, const cJSON *json, uint64_t seed) {
     return true;
 }
 
-static bool add_graph(Draft shared, const cJSON *json, int64_t seed, Model *model) {
+static bool add_graph(NetworkDraft shared, const cJSON *json, int64_t seed, Model *model) {
     Arena scratch = {0};
-    Draft draft = shared;
+    NetworkDraft draft = shared;
     draft.scratch = &scratch;
     draft.graph.name = model->graphs.count ? arena_printf(draft.arena, "subgraph_%d", model->graphs.count) : "main";
     bool ok = read_graph(&draft, json, (uint64_t)seed + (uint64_t)model->graphs.count * (UINT64_C(1) << 40));
@@ -75,7 +75,7 @@ static bool read_model(Arena *arena, const cJSON *root, Model *model, Error *err
     static const char *const keys[] = {"name",    "inputs",      "constants", "layers",   "outputs",
                                        "version", "description", "seed",      "subgraphs"};
     int64_t seed = 0, made_up_bytes = 0;
-    Draft shared = {.arena = arena, .error = error, .made_up_bytes = &made_up_bytes};
+    NetworkDraft shared = {.arena = arena, .error = error, .made_up_bytes = &made_up_bytes};
     const cJSON *subgraph;
     if (!json_check_version(root, NETWORK_VERSION, error) || !json_check_keys(root, keys, COUNT_OF(keys), error) ||
         !json_integer(json_get(root, "seed"), 0, INT64_MAX, &seed, error) ||

@@ -31,7 +31,7 @@ static Quantisation covering(Arena *arena, DataType type, double low, double hig
     return draft_per_tensor(arena, scale > 0 ? scale : (high - low) / (most - least), (int32_t)zero_point);
 }
 
-void draft_cover_range(Draft *draft, Description *description, double low, double high) {
+void draft_cover_range(NetworkDraft *draft, Description *description, double low, double high) {
     Tensor *tensor = &description->tensor;
     if (!description->has_scale && type_needs_scale(tensor->type))
         tensor->quantisation = covering(draft->arena, tensor->type, low, high,
@@ -54,14 +54,14 @@ static Quantisation prescribed(Arena *arena, OpCode code, DataType input, DataTy
     return (Quantisation){0};
 }
 
-static int leader_of(const Draft *draft, int tensor) {
+static int leader_of(const NetworkDraft *draft, int tensor) {
     for (Estimate *at = draft_estimate(draft, tensor); at->leader != tensor; at = draft_estimate(draft, tensor))
         tensor = at->leader = draft_estimate(draft, at->leader)->leader;
     return tensor;
 }
 
 // Makes two tensors share one quantisation, unless both have theirs already.
-static void join(Draft *draft, int a, int b) {
+static void join(NetworkDraft *draft, int a, int b) {
     a = leader_of(draft, a);
     b = leader_of(draft, b);
     bool b_leads = draft_estimate(draft, b)->fixed;
@@ -84,7 +84,7 @@ static void clip_samples(Estimate *estimate, const Tensor *tensor) {
         estimate->samples[i] = (float)fmin(fmax(estimate->samples[i], low), high);
 }
 
-void draft_choose_output_scale(Draft *draft, const Operator *op, Description *description, int tensor) {
+void draft_choose_output_scale(NetworkDraft *draft, const Operator *op, Description *description, int tensor) {
     const OperatorRule *rule = operator_rule(op->code);
     const Tensor *input = operator_input(&draft->graph, op, operator_data_position(op->code));
     Tensor *output = draft_tensor(draft, tensor);
@@ -117,7 +117,7 @@ void draft_choose_output_scale(Draft *draft, const Operator *op, Description *de
     }
 }
 
-void draft_settle_scales(Draft *draft) {
+void draft_settle_scales(NetworkDraft *draft) {
     for (int i = 0; i < draft->graph.tensors.count; i++) {
         const Estimate *estimate = draft_estimate(draft, i);
         Tensor *tensor = draft_tensor(draft, i);

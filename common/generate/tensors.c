@@ -46,7 +46,7 @@ static const cJSON *list_start(const cJSON *item) {
     return cJSON_IsArray(item) ? item->child : item;
 }
 
-bool draft_describe_quantisation(Draft *draft, const cJSON *object, Description *description) {
+bool draft_describe_quantisation(NetworkDraft *draft, const cJSON *object, Description *description) {
     const cJSON *scale = json_get(object, "scale"), *point = json_get(object, "zero_point");
     int count = list_length(scale), points = list_length(point);
     if (points > 1 && points != count)
@@ -84,7 +84,7 @@ int64_t draft_most_value(const Tensor *tensor) {
     return tensor->is_int4 ? INT4_MOST : type_max(tensor->type);
 }
 
-bool draft_reserve_values(Draft *draft, Tensor *tensor, void **values) {
+bool draft_reserve_values(NetworkDraft *draft, Tensor *tensor, void **values) {
     if (tensor->type == TYPE_INT4) {
         tensor->type = TYPE_INT8;
         tensor->is_int4 = true;
@@ -127,7 +127,7 @@ static bool store_values(const cJSON *item, const Tensor *tensor, void *values, 
     return true;
 }
 
-static bool read_values(Draft *draft, const cJSON *item, Description *description) {
+static bool read_values(NetworkDraft *draft, const cJSON *item, Description *description) {
     Tensor *tensor = &description->tensor;
     // A shape that the caller expects also suits a single number, or a flat list of the right length.
     bool flat = !cJSON_IsArray(item) ||
@@ -149,7 +149,7 @@ static bool read_values(Draft *draft, const cJSON *item, Description *descriptio
                                      shape_text(draft->scratch, &tensor->shape));
 }
 
-bool draft_describe_tensor(Draft *draft, const cJSON *item, Description *description) {
+bool draft_describe_tensor(NetworkDraft *draft, const cJSON *item, Description *description) {
     static const char *const keys[] = {"name", "type", "shape", "scale", "zero_point", "axis", "values", "variable"};
     Tensor *tensor = &description->tensor;
     Error *error = draft->error;
@@ -166,7 +166,7 @@ bool draft_describe_tensor(Draft *draft, const cJSON *item, Description *descrip
            (!values || read_values(draft, values, description));
 }
 
-bool draft_add_tensor(Draft *draft, const Tensor *tensor, const char *fallback_name, int *index) {
+bool draft_add_tensor(NetworkDraft *draft, const Tensor *tensor, const char *fallback_name, int *index) {
     *index = draft->graph.tensors.count;
     if (!graph_validate_size(*index + 1, 0, draft->error) || !tensor_validate(tensor, draft->error))
         return false;
@@ -183,7 +183,7 @@ bool draft_add_tensor(Draft *draft, const Tensor *tensor, const char *fallback_n
     return true;
 }
 
-bool draft_find_tensor(Draft *draft, const cJSON *name, int *index) {
+bool draft_find_tensor(NetworkDraft *draft, const cJSON *name, int *index) {
     if (!cJSON_IsString(name))
         return FAIL(draft->error, "expected the name of a tensor");
     *index = map_find(&draft->names, map_text_key(name->valuestring));
@@ -197,7 +197,7 @@ bool draft_find_tensor(Draft *draft, const cJSON *name, int *index) {
                 text_suggestion(draft->scratch, name->valuestring, names.items, names.count));
 }
 
-static bool make_up_values(Draft *draft, Tensor *tensor) {
+static bool make_up_values(NetworkDraft *draft, Tensor *tensor) {
     enum { WIDE_BOUND = 1000 }; // leaves room for sums and products of int32
     void *values;
     if (!draft_reserve_values(draft, tensor, &values))
@@ -213,8 +213,8 @@ static bool make_up_values(Draft *draft, Tensor *tensor) {
     return true;
 }
 
-bool add_constant_tensor(Draft *draft, Description *description, const Quantisation *like, const char *fallback_name,
-                         int *index) {
+bool add_constant_tensor(NetworkDraft *draft, Description *description, const Quantisation *like,
+                         const char *fallback_name, int *index) {
     Tensor *tensor = &description->tensor;
     if (!description->has_shape)
         return FAIL(draft->error, "a constant needs a \"shape\" or \"values\"");
@@ -236,7 +236,7 @@ bool add_constant_tensor(Draft *draft, Description *description, const Quantisat
     return true;
 }
 
-bool draft_add_input(Draft *draft, const cJSON *item) {
+bool draft_add_input(NetworkDraft *draft, const cJSON *item) {
     Description description = {.tensor.type = TYPE_INT8};
     if (!cJSON_IsObject(item) || !json_get(item, "shape") || json_get(item, "values"))
         return FAIL(draft->error, "an input is an object with a \"shape\" and no \"values\"");

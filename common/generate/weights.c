@@ -56,7 +56,7 @@ static double share_inside(const Operator *op, double extent, double kernel, dou
                : fmax(span < 2 * extent ? 1 - span / (4 * extent) : extent / span, 1 / kernel);
 }
 
-static double share_used(const Draft *draft, const Operator *op, int input, const Shape *weights) {
+static double share_used(const NetworkDraft *draft, const Operator *op, int input, const Shape *weights) {
     const Shape *in = &draft_tensor(draft, input)->shape;
     const Options *options = &op->options;
     if (weights->rank != 4 || in->rank != 4 || shape_elements(in) == 0 || shape_elements(weights) == 0)
@@ -66,8 +66,8 @@ static double share_used(const Draft *draft, const Operator *op, int input, cons
 }
 
 // Fills one channel so that its largest weight has the magnitude `peak`.
-static void make_up_channel(Draft *draft, const Tensor *weights, void *values, const Channels *layout, int64_t channel,
-                            double peak, double sparsity, int32_t zero_point) {
+static void make_up_channel(NetworkDraft *draft, const Tensor *weights, void *values, const Channels *layout,
+                            int64_t channel, double peak, double sparsity, int32_t zero_point) {
     Random replay = draft->random, holes = {random_next(&replay)};
     Random first = replay;
     double largest = layout->terms < 8 ? 2 : 1e-9; // or a few weights would all be near the peak
@@ -92,9 +92,10 @@ typedef struct {
     bool per_channel;
     double sparsity;
     double input_power; // the mean square of what each weight meets
-} Recipe;
+} WeightRecipe;
 
-static void choose_weight_scales(Draft *draft, Description *description, const Channels *layout, const Recipe *recipe) {
+static void choose_weight_scales(NetworkDraft *draft, Description *description, const Channels *layout,
+                                 const WeightRecipe *recipe) {
     Tensor *weights = &description->tensor;
     int count = recipe->per_channel ? (int)layout->channels : 1;
     float *scales = NEW_ARRAY(draft->arena, float, count);
@@ -113,8 +114,8 @@ static void choose_weight_scales(Draft *draft, Description *description, const C
     weights->quantisation = (Quantisation){count, count > 1 ? layout->axis : 0, scales, zero_points};
 }
 
-static bool complete_weights(Draft *draft, Description *description, const Recipe *recipe, const char *name,
-                             int *index) {
+static bool complete_weights(NetworkDraft *draft, Description *description, const WeightRecipe *recipe,
+                             const char *name, int *index) {
     Tensor *weights = &description->tensor;
     Channels layout = channels_of(&weights->shape, recipe->code);
     if (weights->type == TYPE_UINT8 && !description->has_zero_point && !description->has_scale)
@@ -161,13 +162,13 @@ static bool weights_shape(const cJSON *layer, const Operator *op, const Shape *i
     return true;
 }
 
-bool draft_add_weights(Draft *draft, const cJSON *layer, const cJSON *item, const Operator *op, const char *name,
+bool draft_add_weights(NetworkDraft *draft, const cJSON *layer, const cJSON *item, const Operator *op, const char *name,
                        int *index) {
     int input = op->inputs.items[operator_data_position(op->code)];
     DataType type = draft_tensor(draft, input)->type;
     Description description = {
         .tensor = {.type = weight_type(type), .quantisation.axis = op->code == OP_DEPTHWISE_CONV_2D ? 3 : 0}};
-    Recipe recipe = {.code = op->code, .per_channel = op->code != OP_FULLY_CONNECTED && type != TYPE_UINT8};
+    WeightRecipe recipe = {.code = op->code, .per_channel = op->code != OP_FULLY_CONNECTED && type != TYPE_UINT8};
     if (!weights_shape(layer, op, &draft_tensor(draft, input)->shape, &description.tensor.shape, draft->error) ||
         !json_bool(json_get(layer, "per_channel"), &recipe.per_channel, draft->error) ||
         !json_real(json_get(layer, "sparsity"), &recipe.sparsity, draft->error) ||
@@ -183,7 +184,7 @@ bool draft_add_weights(Draft *draft, const cJSON *layer, const cJSON *item, cons
     return complete_weights(draft, &description, &recipe, name, index);
 }
 
-static void quantise_bias(Draft *draft, const PendingBias *pending) {
+static void quantise_bias(NetworkDraft *draft, const PendingBias *pending) {
     Tensor *bias = draft_tensor(draft, pending->tensor);
     const Quantisation *weights = &draft_tensor(draft, pending->weights)->quantisation;
     float input_scale = tensor_scale(draft_tensor(draft, pending->input));
@@ -207,13 +208,13 @@ static void quantise_bias(Draft *draft, const PendingBias *pending) {
     }
 }
 
-void draft_quantise_biases(Draft *draft) {
+void draft_quantise_biases(NetworkDraft *draft) {
     FOR_EACH (pending, &draft->biases)
         quantise_bias(draft, pending);
 }
 
-static bool complete_bias(Draft *draft, const cJSON *item, const Operator *op, PendingBias pending, const char *name,
-                          int *index) {
+static bool complete_bias(NetworkDraft *draft, const cJSON *item, const Operator *op, PendingBias pending,
+                          const char *name, int *index) {
     Tensor weights = *draft_tensor(draft, pending.weights);
     Channels layout = channels_of(&weights.shape, op->code);
     DataType input = draft_tensor(draft, pending.input)->type;
@@ -247,12 +248,12 @@ static bool complete_bias(Draft *draft, const cJSON *item, const Operator *op, P
     return true;
 }
 
-bool draft_add_bias(Draft *draft, const cJSON *item, const Operator *op, const char *name, int *index) {
+bool draft_add_bias(NetworkDraft *draft, const cJSON *item, const Operator *op, const char *name, int *index) {
     PendingBias pending = {.input = op->inputs.items[operator_data_position(op->code)], .weights = op->inputs.items[1]};
     return complete_bias(draft, item, op, pending, name, index);
 }
 
-Moments draft_weighted_moments(const Draft *draft, const Operator *op, double *steady) {
+Moments draft_weighted_moments(const NetworkDraft *draft, const Operator *op, double *steady) {
     int position = operator_data_position(op->code), input = op->inputs.items[position];
     const Tensor *weights = operator_input(&draft->graph, op, 1),
                  *bias = operator_input(&draft->graph, op, position ? 3 : 2);
@@ -274,20 +275,20 @@ Moments draft_weighted_moments(const Draft *draft, const Operator *op, double *s
     return (Moments){sum / count, variance};
 }
 
-static bool add_state(Draft *draft, Tensor state, const char *name, const char *part, int *index) {
+static bool add_state(NetworkDraft *draft, Tensor state, const char *name, const char *part, int *index) {
     if (!type_needs_scale(state.type))
         state.quantisation = (Quantisation){0};
     return draft_add_tensor(draft, &state, arena_printf(draft->scratch, "%s/%s", name, part), index);
 }
 
-static bool add_gate(Draft *draft, Operator *op, int gate, int32_t units, const char *name) {
+static bool add_gate(NetworkDraft *draft, Operator *op, int gate, int32_t units, const char *name) {
     static const char *const gates[] = {"input", "forget", "cell", "output"};
     int *operands = op->inputs.items;
     Tensor input = *draft_tensor(draft, operands[0]);
     Description forward = {.tensor = {.type = weight_type(input.type), .shape = {2, {units, input.shape.dims[2]}}}};
     Description recurrent = {.tensor = {.type = forward.tensor.type, .shape = {2, {units, units}}}};
-    Recipe from_input = {op->code, .input_power = estimate_moments(draft_estimate(draft, operands[0])).variance};
-    Recipe from_state = {op->code, .input_power = 0.15};
+    WeightRecipe from_input = {op->code, .input_power = estimate_moments(draft_estimate(draft, operands[0])).variance};
+    WeightRecipe from_state = {op->code, .input_power = 0.15};
     name = arena_printf(draft->scratch, "%s/%s", name, gates[gate]);
     return complete_weights(draft, &forward, &from_input, arena_printf(draft->scratch, "%s_weights", name),
                             &operands[LSTM_OPERAND_WEIGHTS + gate]) &&
@@ -298,7 +299,7 @@ static bool add_gate(Draft *draft, Operator *op, int gate, int32_t units, const 
                          arena_printf(draft->scratch, "%s_bias", name), &operands[LSTM_OPERAND_BIASES + gate]);
 }
 
-bool draft_add_lstm_operands(Draft *draft, const cJSON *layer, Operator *op, const char *name) {
+bool draft_add_lstm_operands(NetworkDraft *draft, const cJSON *layer, Operator *op, const char *name) {
     Tensor input = *draft_tensor(draft, op->inputs.items[0]);
     if (input.shape.rank != 3)
         return FAIL(draft->error, "its input must have 3 dimensions, not the shape %s",

@@ -12,7 +12,7 @@ typedef struct {
     const Graph *graph;
     const char **names; // unique, for each tensor
     FILE *text;
-} Writer;
+} NetworkWriter;
 
 // The shortest decimal that reads back as the same float.
 static cJSON *float_item(float value) {
@@ -41,7 +41,7 @@ static cJSON *list_item(const void *values, DataType type, int64_t count) {
     return list;
 }
 
-static cJSON *tensor_item(const Writer *writer, int index) {
+static cJSON *tensor_item(const NetworkWriter *writer, int index) {
     const Tensor *tensor = &writer->graph->tensors.items[index];
     const Quantisation *quantisation = &tensor->quantisation;
     cJSON *item = cJSON_CreateObject();
@@ -87,7 +87,7 @@ static cJSON *option_item(OptionKind kind, const void *member) {
     }
 }
 
-static cJSON *names_item(const Writer *writer, const IntList *tensors) {
+static cJSON *names_item(const NetworkWriter *writer, const IntList *tensors) {
     cJSON *list = cJSON_CreateArray();
     FOR_EACH (index, tensors)
         cJSON_AddItemToArray(list,
@@ -95,7 +95,7 @@ static cJSON *names_item(const Writer *writer, const IntList *tensors) {
     return list;
 }
 
-static cJSON *layer_item(const Writer *writer, const Operator *op) {
+static cJSON *layer_item(const NetworkWriter *writer, const Operator *op) {
     const OperatorRule *rule = operator_rule(op->code);
     cJSON *item = cJSON_CreateObject();
     cJSON_AddStringToObject(item, "op", op_code_name(op->code));
@@ -118,7 +118,7 @@ static cJSON *layer_item(const Writer *writer, const Operator *op) {
 }
 
 // Prints and frees `item`.
-static void print_item(Writer *writer, const char *before, cJSON *item) {
+static void print_item(NetworkWriter *writer, const char *before, cJSON *item) {
     char *text = cJSON_PrintUnformatted(item);
     fprintf(writer->text, "%s%s", before, text ? text : "");
     cJSON_free(text);
@@ -130,7 +130,7 @@ static const char *separator(int position) {
     return position ? ",\n    " : "\n    ";
 }
 
-static void choose_names(Writer *writer) {
+static void choose_names(NetworkWriter *writer) {
     Map taken = {0};
     writer->names = NEW_ARRAY(&writer->scratch, const char *, writer->graph->tensors.count);
     for (int i = 0; i < writer->graph->tensors.count; i++) {
@@ -144,7 +144,7 @@ static void choose_names(Writer *writer) {
 }
 
 // The tensors that are used but are neither inputs nor computed.
-static IntList constants_of(Writer *writer) {
+static IntList constants_of(NetworkWriter *writer) {
     const Graph *graph = writer->graph;
     bool *listed = NEW_ARRAY(&writer->scratch, bool, graph->tensors.count + 1) + 1; // so that NO_TENSOR has a place
     FOR_EACH (index, &graph->outputs)
@@ -167,14 +167,14 @@ static IntList constants_of(Writer *writer) {
     return constants;
 }
 
-static void print_tensors(Writer *writer, const char *key, const IntList *tensors) {
+static void print_tensors(NetworkWriter *writer, const char *key, const IntList *tensors) {
     fprintf(writer->text, ",\n  \"%s\": [", key);
     for (int i = 0; i < tensors->count; i++)
         print_item(writer, separator(i), tensor_item(writer, tensors->items[i]));
     fputs("\n  ]", writer->text);
 }
 
-static void print_graph(Writer *writer, const Graph *graph) {
+static void print_graph(NetworkWriter *writer, const Graph *graph) {
     writer->graph = graph;
     choose_names(writer);
     IntList constants = constants_of(writer);
@@ -215,7 +215,7 @@ bool network_write(Arena *arena, const Model *model, Bytes *text, Error *error) 
             return false;
     char *buffer = NULL;
     size_t size = 0;
-    Writer writer = {.text = open_memstream(&buffer, &size)};
+    NetworkWriter writer = {.text = open_memstream(&buffer, &size)};
     if (!writer.text)
         return FAIL(error, "there is not enough memory to write the network");
     fprintf(writer.text, "{\n  \"version\": %d,", NETWORK_VERSION);

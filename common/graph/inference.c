@@ -2,7 +2,7 @@
 
 #include "common/base/integers.h"
 
-static const char *operand_name(const Inference *inference, int position) {
+static const char *operand_name(const ShapeInference *inference, int position) {
     const OperatorRule *rule = operator_rule(inference->op->code);
     const char *name = position < MOST_NAMED_OPERANDS ? rule->operands[position].name : NULL;
     return name ? name : arena_printf(inference->scratch, "input %d", position);
@@ -12,14 +12,14 @@ int64_t rule_index_at(const Tensor *indices, int64_t position) {
     return clamp64(integer_load(indices->data, indices->type, position), -(INT64_C(1) << 31), INT64_C(1) << 31);
 }
 
-bool rule_is_computed(Inference *inference, int position) {
+bool rule_is_computed(ShapeInference *inference, int position) {
     if (operand(inference, position)->data)
         return false;
     inference->result->known = false;
     return true;
 }
 
-bool rule_expect_rank(Inference *inference, int position, int least, int most) {
+bool rule_expect_rank(ShapeInference *inference, int position, int least, int most) {
     const Shape *shape = &operand(inference, position)->shape;
     if (shape->rank >= least && shape->rank <= most)
         return true;
@@ -28,7 +28,7 @@ bool rule_expect_rank(Inference *inference, int position, int least, int most) {
                   least, range, SHAPE_TEXT(inference, shape));
 }
 
-bool rule_expect_elements(Inference *inference, int position, int64_t count) {
+bool rule_expect_elements(ShapeInference *inference, int position, int64_t count) {
     const Tensor *tensor = operand(inference, position);
     if (!tensor || shape_elements(&tensor->shape) == count)
         return true;
@@ -36,14 +36,14 @@ bool rule_expect_elements(Inference *inference, int position, int64_t count) {
                   (long long)count, count == 1 ? "" : "s", SHAPE_TEXT(inference, &tensor->shape));
 }
 
-bool rule_resolve_axis(Inference *inference, int64_t given, int rank, int *axis) {
+bool rule_resolve_axis(ShapeInference *inference, int64_t given, int rank, int *axis) {
     if (given < -rank || given >= rank)
         return REFUSE(inference, "there is no axis %lld among %d dimensions", (long long)given, rank);
     *axis = (int)(given < 0 ? given + rank : given);
     return true;
 }
 
-bool rule_set_extent(Inference *inference, int axis, int64_t extent) {
+bool rule_set_extent(ShapeInference *inference, int axis, int64_t extent) {
     if (extent < 1 || extent > INT32_MAX)
         return REFUSE(inference, "from an input of %s, dimension %d of its output would be %lld",
                       SHAPE_TEXT(inference, inference->in), axis, (long long)extent);
@@ -51,13 +51,13 @@ bool rule_set_extent(Inference *inference, int axis, int64_t extent) {
     return true;
 }
 
-bool rule_append_extent(Inference *inference, int64_t extent) {
+bool rule_append_extent(ShapeInference *inference, int64_t extent) {
     if (inference->out->rank == MAX_RANK)
         return REFUSE(inference, "its output would have more than the limit of %d dimensions", MAX_RANK);
     return rule_set_extent(inference, inference->out->rank++, extent);
 }
 
-bool rule_broadcast_with(Inference *inference, const Shape *other) {
+bool rule_broadcast_with(ShapeInference *inference, const Shape *other) {
     Shape own = *inference->out;
     int rank = inference->out->rank = (int)max64(own.rank, other->rank);
     for (int back = 1; back <= rank; back++) {

@@ -3,7 +3,7 @@
 
 #include "common/graph/rules.h"
 
-struct Inference {
+struct ShapeInference {
     const Graph *graph;
     const Operator *op;
     const Options *options;
@@ -17,7 +17,7 @@ struct Inference {
 #define REFUSE(inference, ...) FAIL((inference)->error, __VA_ARGS__)
 #define SHAPE_TEXT(inference, shape) shape_text((inference)->scratch, shape)
 
-static inline const Tensor *operand(const Inference *inference, int position) {
+static inline const Tensor *operand(const ShapeInference *inference, int position) {
     return operator_input(inference->graph, inference->op, position);
 }
 
@@ -25,22 +25,22 @@ static inline const Tensor *operand(const Inference *inference, int position) {
 int64_t rule_index_at(const Tensor *indices, int64_t position);
 
 // If the operand is computed, says that the shapes are not known and returns true.
-bool rule_is_computed(Inference *inference, int position);
+bool rule_is_computed(ShapeInference *inference, int position);
 
-bool rule_expect_rank(Inference *inference, int position, int least, int most);
-bool rule_expect_elements(Inference *inference, int position, int64_t count);
+bool rule_expect_rank(ShapeInference *inference, int position, int least, int most);
+bool rule_expect_elements(ShapeInference *inference, int position, int64_t count);
 
 // Turns an axis that may count from the end into one below `rank`.
-bool rule_resolve_axis(Inference *inference, int64_t given, int rank, int *axis);
+bool rule_resolve_axis(ShapeInference *inference, int64_t given, int rank, int *axis);
 
 // Both refuse an extent below 1 or past 32 bits.
-bool rule_set_extent(Inference *inference, int axis, int64_t extent);
-bool rule_append_extent(Inference *inference, int64_t extent);
+bool rule_set_extent(ShapeInference *inference, int axis, int64_t extent);
+bool rule_append_extent(ShapeInference *inference, int64_t extent);
 
 // Broadcasts `other` into the output's shape.
-bool rule_broadcast_with(Inference *inference, const Shape *other);
+bool rule_broadcast_with(ShapeInference *inference, const Shape *other);
 
-typedef bool ShapeRule(Inference *inference);
+typedef bool ShapeRule(ShapeInference *inference);
 
 // weighted_rules.c
 ShapeRule infer_conv, infer_depthwise, infer_transpose_conv, infer_pool, infer_fully_connected, infer_matmul,

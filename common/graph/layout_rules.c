@@ -3,7 +3,7 @@
 #include "common/graph/inference.h"
 
 // Reads a constant operand that lists a shape's extents.
-static bool listed_shape(Inference *inference, int position, Shape *shape) {
+static bool listed_shape(ShapeInference *inference, int position, Shape *shape) {
     const Tensor *list = operand(inference, position);
     if (shape_elements(&list->shape) > MAX_RANK)
         return REFUSE(inference, "its output would have more than the limit of %d dimensions", MAX_RANK);
@@ -13,7 +13,7 @@ static bool listed_shape(Inference *inference, int position, Shape *shape) {
     return true;
 }
 
-bool infer_reshape(Inference *inference) {
+bool infer_reshape(ShapeInference *inference) {
     // As in TensorFlow Lite, an operand that is a vector wins over the options.
     const Tensor *listed = operand(inference, 1);
     Shape wanted = inference->options->dims;
@@ -44,14 +44,14 @@ bool infer_reshape(Inference *inference) {
 }
 
 // Drops the axes whose bits are set, or keeps them with an extent of 1.
-static void collapse(Inference *inference, unsigned axes, bool keep) {
+static void collapse(ShapeInference *inference, unsigned axes, bool keep) {
     inference->out->rank = 0;
     for (int i = 0; i < inference->in->rank; i++)
         if (keep || !(axes >> i & 1))
             inference->out->dims[inference->out->rank++] = axes >> i & 1 ? 1 : inference->in->dims[i];
 }
 
-bool infer_squeeze(Inference *inference) {
+bool infer_squeeze(ShapeInference *inference) {
     const Shape *in = inference->in, *listed = &inference->options->dims;
     unsigned axes = 0;
     for (int i = 0; listed->rank == 0 && i < in->rank; i++)
@@ -68,7 +68,7 @@ bool infer_squeeze(Inference *inference) {
     return true;
 }
 
-bool infer_expand_dims(Inference *inference) {
+bool infer_expand_dims(ShapeInference *inference) {
     int axis;
     if (!rule_expect_elements(inference, 1, 1))
         return false;
@@ -83,7 +83,7 @@ bool infer_expand_dims(Inference *inference) {
 }
 
 // The set of axes that operand 1 lists, as bits.
-static bool listed_axes(Inference *inference, unsigned *axes) {
+static bool listed_axes(ShapeInference *inference, unsigned *axes) {
     const Tensor *list = operand(inference, 1);
     int64_t count = shape_elements(&list->shape);
     if (count > 4 * MAX_RANK)
@@ -98,7 +98,7 @@ static bool listed_axes(Inference *inference, unsigned *axes) {
     return true;
 }
 
-bool infer_transpose(Inference *inference) {
+bool infer_transpose(ShapeInference *inference) {
     int rank = inference->in->rank;
     unsigned axes;
     if (!rule_expect_elements(inference, 1, rank))
@@ -114,12 +114,12 @@ bool infer_transpose(Inference *inference) {
     return true;
 }
 
-bool infer_reverse(Inference *inference) {
+bool infer_reverse(ShapeInference *inference) {
     unsigned axes;
     return !operand(inference, 1)->data || listed_axes(inference, &axes);
 }
 
-bool infer_reduce(Inference *inference) {
+bool infer_reduce(ShapeInference *inference) {
     unsigned axes;
     if (rule_is_computed(inference, 1))
         return true;
@@ -129,19 +129,19 @@ bool infer_reduce(Inference *inference) {
     return true;
 }
 
-bool infer_arg_extreme(Inference *inference) {
+bool infer_arg_extreme(ShapeInference *inference) {
     return rule_expect_elements(inference, 1, 1) && infer_reduce(inference);
 }
 
 // Reads the amounts before and after `axis` from a constant operand of such pairs.
-static bool margins(Inference *inference, int position, int axis, int64_t *before, int64_t *after) {
+static bool margins(ShapeInference *inference, int position, int axis, int64_t *before, int64_t *after) {
     *before = rule_index_at(operand(inference, position), 2 * axis);
     *after = rule_index_at(operand(inference, position), 2 * axis + 1);
     return (*before >= 0 && *after >= 0) ||
            REFUSE(inference, "the amounts %lld and %lld must not be negative", (long long)*before, (long long)*after);
 }
 
-bool infer_pad(Inference *inference) {
+bool infer_pad(ShapeInference *inference) {
     if (!rule_expect_elements(inference, 1, 2 * inference->in->rank) || !rule_expect_elements(inference, 2, 1))
         return false;
     bool mirrored = inference->op->code == OP_MIRROR_PAD;
@@ -161,7 +161,7 @@ bool infer_pad(Inference *inference) {
     return true;
 }
 
-bool infer_tile(Inference *inference) {
+bool infer_tile(ShapeInference *inference) {
     if (!rule_expect_elements(inference, 1, inference->in->rank))
         return false;
     for (int i = 0; i < inference->in->rank && !rule_is_computed(inference, 1); i++)
@@ -170,7 +170,7 @@ bool infer_tile(Inference *inference) {
     return true;
 }
 
-bool infer_broadcast_to(Inference *inference) {
+bool infer_broadcast_to(ShapeInference *inference) {
     Shape wanted;
     if (rule_is_computed(inference, 1))
         return true;
@@ -181,12 +181,12 @@ bool infer_broadcast_to(Inference *inference) {
                   SHAPE_TEXT(inference, &wanted));
 }
 
-bool infer_shape(Inference *inference) {
+bool infer_shape(ShapeInference *inference) {
     *inference->out = (Shape){1, {inference->in->rank}};
     return true;
 }
 
-bool infer_resize(Inference *inference) {
+bool infer_resize(ShapeInference *inference) {
     if (!rule_expect_rank(inference, 0, 4, 4) || !rule_expect_elements(inference, 1, 2))
         return false;
     const Options *options = inference->options;
@@ -197,21 +197,21 @@ bool infer_resize(Inference *inference) {
                                               rule_set_extent(inference, 2, rule_index_at(size, 1)));
 }
 
-static bool divide_extent(Inference *inference, int axis, int64_t extent, int64_t block) {
+static bool divide_extent(ShapeInference *inference, int axis, int64_t extent, int64_t block) {
     if (block < 1 || extent % block != 0)
         return REFUSE(inference, "the %lld elements of axis %d do not divide into blocks of %lld", (long long)extent,
                       axis, (long long)block);
     return rule_set_extent(inference, axis, extent / block);
 }
 
-bool infer_space_to_depth(Inference *inference) {
+bool infer_space_to_depth(ShapeInference *inference) {
     const int32_t *in = inference->in->dims;
     int64_t block = inference->options->block_size;
     return rule_expect_rank(inference, 0, 4, 4) && divide_extent(inference, 1, in[1], block) &&
            divide_extent(inference, 2, in[2], block) && rule_set_extent(inference, 3, in[3] * block * block);
 }
 
-bool infer_depth_to_space(Inference *inference) {
+bool infer_depth_to_space(ShapeInference *inference) {
     const int32_t *in = inference->in->dims;
     int64_t block = inference->options->block_size;
     return rule_expect_rank(inference, 0, 4, 4) && divide_extent(inference, 3, in[3], block * block) &&
@@ -219,7 +219,7 @@ bool infer_depth_to_space(Inference *inference) {
 }
 
 // Moves blocks of the spatial axes into the batch, or out of it.
-static bool move_blocks(Inference *inference, bool into_batch) {
+static bool move_blocks(ShapeInference *inference, bool into_batch) {
     int spatial = inference->in->rank - 2;
     if (!rule_expect_rank(inference, 0, 3, 4) || !rule_expect_elements(inference, 1, spatial) ||
         !rule_expect_elements(inference, 2, 2 * spatial))
@@ -241,10 +241,10 @@ static bool move_blocks(Inference *inference, bool into_batch) {
     return true;
 }
 
-bool infer_space_to_batch(Inference *inference) {
+bool infer_space_to_batch(ShapeInference *inference) {
     return move_blocks(inference, true);
 }
 
-bool infer_batch_to_space(Inference *inference) {
+bool infer_batch_to_space(ShapeInference *inference) {
     return move_blocks(inference, false);
 }

@@ -2,26 +2,26 @@
 #include "common/base/integers.h"
 #include "common/graph/inference.h"
 
-static bool refuse_mismatch(Inference *inference, int position) {
+static bool refuse_mismatch(ShapeInference *inference, int position) {
     return REFUSE(inference, "input %d has the shape %s, which does not go with input 0's %s", position,
                   SHAPE_TEXT(inference, &operand(inference, position)->shape), SHAPE_TEXT(inference, inference->in));
 }
 
-static bool expect_count(Inference *inference, const char *what, int64_t actual) {
+static bool expect_count(ShapeInference *inference, const char *what, int64_t actual) {
     if (inference->options->count == actual)
         return true;
     return REFUSE(inference, "its count is %d, but it has %lld %s", inference->options->count, (long long)actual, what);
 }
 
 // Appends the extents of axes `first` up to `end`.
-static bool append_axes(Inference *inference, const Shape *shape, int first, int end) {
+static bool append_axes(ShapeInference *inference, const Shape *shape, int first, int end) {
     for (int i = first; i < end; i++)
         if (!rule_append_extent(inference, shape->dims[i]))
             return false;
     return true;
 }
 
-bool infer_concatenation(Inference *inference) {
+bool infer_concatenation(ShapeInference *inference) {
     for (int i = 0; i < inference->op->inputs.count; i++)
         inference->result->known &= !operand(inference, i)->shape_varies;
     if (!inference->result->known)
@@ -40,7 +40,7 @@ bool infer_concatenation(Inference *inference) {
     return rule_set_extent(inference, axis, total);
 }
 
-bool infer_pack(Inference *inference) {
+bool infer_pack(ShapeInference *inference) {
     const Shape *in = inference->in;
     int axis, count = inference->op->inputs.count;
     if (!expect_count(inference, "inputs", count) ||
@@ -53,7 +53,7 @@ bool infer_pack(Inference *inference) {
     return rule_append_extent(inference, count) && append_axes(inference, in, axis, in->rank);
 }
 
-bool infer_unpack(Inference *inference) {
+bool infer_unpack(ShapeInference *inference) {
     const Shape *in = inference->in;
     int axis;
     if (!rule_resolve_axis(inference, inference->options->axis, in->rank, &axis) ||
@@ -65,7 +65,7 @@ bool infer_unpack(Inference *inference) {
 }
 
 // Leaves the axis in the result, if it is constant.
-static bool check_split(Inference *inference, int axis_position) {
+static bool check_split(ShapeInference *inference, int axis_position) {
     if (!expect_count(inference, "outputs", inference->op->outputs.count) ||
         !rule_expect_elements(inference, axis_position, 1))
         return false;
@@ -74,7 +74,7 @@ static bool check_split(Inference *inference, int axis_position) {
                              &inference->result->axis);
 }
 
-bool infer_split(Inference *inference) {
+bool infer_split(ShapeInference *inference) {
     if (!check_split(inference, 0))
         return false;
     if (!inference->result->known)
@@ -86,7 +86,7 @@ bool infer_split(Inference *inference) {
     return rule_set_extent(inference, axis, inference->in->dims[axis] / count);
 }
 
-bool infer_split_v(Inference *inference) {
+bool infer_split_v(ShapeInference *inference) {
     OutputShapes *result = inference->result;
     if (!check_split(inference, 2) || !rule_expect_elements(inference, 1, inference->options->count))
         return false;
@@ -108,7 +108,7 @@ bool infer_split_v(Inference *inference) {
     return true;
 }
 
-bool infer_slice(Inference *inference) {
+bool infer_slice(ShapeInference *inference) {
     const Shape *in = inference->in;
     if (!rule_expect_elements(inference, 1, in->rank) || !rule_expect_elements(inference, 2, in->rank))
         return false;
@@ -127,7 +127,7 @@ bool infer_slice(Inference *inference) {
 }
 
 // Applies entry `entry` of the begin, end and strides to an axis of `extent` elements, as Python's slices do.
-static bool slice_axis(Inference *inference, int entry, int64_t extent) {
+static bool slice_axis(ShapeInference *inference, int entry, int64_t extent) {
     const Options *options = inference->options;
     int64_t begin = rule_index_at(operand(inference, 1), entry), end = rule_index_at(operand(inference, 2), entry);
     int64_t stride = rule_index_at(operand(inference, 3), entry);
@@ -149,7 +149,7 @@ static bool slice_axis(Inference *inference, int entry, int64_t extent) {
     return rule_append_extent(inference, divide_up(max64(distance, 0), max64(stride, -stride)));
 }
 
-bool infer_strided_slice(Inference *inference) {
+bool infer_strided_slice(ShapeInference *inference) {
     const Options *options = inference->options;
     const Shape *in = inference->in;
     int entries = (int)shape_elements(&operand(inference, 1)->shape);
@@ -181,7 +181,7 @@ bool infer_strided_slice(Inference *inference) {
 }
 
 // Constant indices are checked here, each against the next of `extents` in turn. Computed ones are checked as they run.
-static bool check_indices(Inference *inference, const int32_t *extents, int count) {
+static bool check_indices(ShapeInference *inference, const int32_t *extents, int count) {
     const Tensor *indices = operand(inference, 1);
     int64_t total = indices->data ? shape_elements(&indices->shape) : 0;
     for (int64_t i = 0; i < total; i++)
@@ -191,7 +191,7 @@ static bool check_indices(Inference *inference, const int32_t *extents, int coun
     return true;
 }
 
-bool infer_gather(Inference *inference) {
+bool infer_gather(ShapeInference *inference) {
     const Shape *in = inference->in, *indices = &operand(inference, 1)->shape;
     int axis;
     if (!rule_resolve_axis(inference, inference->options->axis, in->rank, &axis))
@@ -208,7 +208,7 @@ bool infer_gather(Inference *inference) {
            check_indices(inference, &in->dims[axis], 1);
 }
 
-bool infer_gather_nd(Inference *inference) {
+bool infer_gather_nd(ShapeInference *inference) {
     const Shape *in = inference->in, *indices = &operand(inference, 1)->shape;
     if (!rule_expect_rank(inference, 1, 1, MAX_RANK))
         return false;

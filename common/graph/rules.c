@@ -1,22 +1,22 @@
 #include "common/graph/inference.h"
 
-static bool infer_same(Inference *inference) {
+static bool infer_same(ShapeInference *inference) {
     (void)inference;
     return true;
 }
 
-static bool infer_along_rows(Inference *inference) {
+static bool infer_along_rows(ShapeInference *inference) {
     return rule_expect_rank(inference, 0, 1, MAX_RANK);
 }
 
-static bool infer_broadcast(Inference *inference) {
+static bool infer_broadcast(ShapeInference *inference) {
     for (int i = 0; i < inference->op->inputs.count; i++)
         if (!rule_broadcast_with(inference, &operand(inference, i)->shape))
             return false;
     return true;
 }
 
-static bool infer_unknown(Inference *inference) {
+static bool infer_unknown(ShapeInference *inference) {
     inference->result->known = false;
     return true;
 }
@@ -169,8 +169,8 @@ bool operator_infer(const Graph *graph, const Operator *op, OutputShapes *shapes
         return false;
     const Tensor *input = operator_input(graph, op, operator_data_position(op->code));
     Arena scratch = {0};
-    Inference inference = {graph,          op,     &op->options, input ? &input->shape : &scalar,
-                           &shapes->shape, shapes, &scratch,     error};
+    ShapeInference inference = {graph,          op,     &op->options, input ? &input->shape : &scalar,
+                                &shapes->shape, shapes, &scratch,     error};
     shapes->shape = *inference.in;
     bool ok = rule->infer(&inference);
     arena_free(&scratch);

@@ -29,11 +29,11 @@ typedef struct {
     int32_t rest;
 } OutputShapes;
 
-typedef struct Inference Inference;
+typedef struct ShapeInference ShapeInference;
 enum { MOST_NAMED_OPERANDS = 4 };
 
 typedef struct {
-    bool (*infer)(Inference *inference);
+    bool (*infer)(ShapeInference *inference);
     int flags;
     int required; // how many operands must be there
     struct {

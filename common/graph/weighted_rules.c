@@ -3,21 +3,21 @@
 #include "common/base/limits.h"
 #include "common/graph/inference.h"
 
-static bool check_window(Inference *inference, const char *what, int64_t height, int64_t width) {
+static bool check_window(ShapeInference *inference, const char *what, int64_t height, int64_t width) {
     if (height >= 1 && width >= 1 && height <= MAX_WINDOW && width <= MAX_WINDOW)
         return true;
     return REFUSE(inference, "its %s is %lldx%lld, and must be from 1 to %d each way", what, (long long)height,
                   (long long)width, MAX_WINDOW);
 }
 
-static bool check_sliding(Inference *inference) {
+static bool check_sliding(ShapeInference *inference) {
     const Options *options = inference->options;
     if (options->padding != PADDING_SAME && options->padding != PADDING_VALID)
         return REFUSE(inference, "its padding mode, number %d, is unknown", (int)options->padding);
     return check_window(inference, "stride", options->stride_h, options->stride_w);
 }
 
-static bool slide(Inference *inference, int64_t height, int64_t width) {
+static bool slide(ShapeInference *inference, int64_t height, int64_t width) {
     const Options *options = inference->options;
     const int32_t *in = inference->in->dims;
     if (!check_sliding(inference) || !check_window(inference, "window", height, width))
@@ -31,20 +31,20 @@ static bool slide(Inference *inference, int64_t height, int64_t width) {
            rule_set_extent(inference, 2, (in[2] - width) / options->stride_w + 1);
 }
 
-static bool slide_filter(Inference *inference, const Shape *filter) {
+static bool slide_filter(ShapeInference *inference, const Shape *filter) {
     const Options *options = inference->options;
     return check_window(inference, "dilation", options->dilation_h, options->dilation_w) &&
            slide(inference, (filter->dims[1] - 1) * (int64_t)options->dilation_h + 1,
                  (filter->dims[2] - 1) * (int64_t)options->dilation_w + 1);
 }
 
-static bool refuse_weights(Inference *inference) {
+static bool refuse_weights(ShapeInference *inference) {
     return REFUSE(inference, "weights of %s do not go with an input of %s",
                   SHAPE_TEXT(inference, &operand(inference, 1)->shape), SHAPE_TEXT(inference, inference->in));
 }
 
 // The output channels lie along `axis` of the weights, and are the last dimension of the output.
-static bool set_channels(Inference *inference, int axis, int bias_position) {
+static bool set_channels(ShapeInference *inference, int axis, int bias_position) {
     const Tensor *weights = operand(inference, 1);
     if (weights->quantisation.count > 1 && weights->quantisation.axis != axis)
         return REFUSE(inference, "its weights have scales along axis %d, but the output channels are axis %d",
@@ -53,7 +53,7 @@ static bool set_channels(Inference *inference, int axis, int bias_position) {
            rule_set_extent(inference, inference->out->rank - 1, weights->shape.dims[axis]);
 }
 
-bool infer_conv(Inference *inference) {
+bool infer_conv(ShapeInference *inference) {
     const Shape *filter = &operand(inference, 1)->shape;
     if (!rule_expect_rank(inference, 0, 4, 4) || !rule_expect_rank(inference, 1, 4, 4))
         return false;
@@ -63,7 +63,7 @@ bool infer_conv(Inference *inference) {
     return slide_filter(inference, filter) && set_channels(inference, 0, 2);
 }
 
-bool infer_depthwise(Inference *inference) {
+bool infer_depthwise(ShapeInference *inference) {
     const Shape *filter = &operand(inference, 1)->shape;
     if (!rule_expect_rank(inference, 0, 4, 4) || !rule_expect_rank(inference, 1, 4, 4))
         return false;
@@ -73,7 +73,7 @@ bool infer_depthwise(Inference *inference) {
     return slide_filter(inference, filter) && set_channels(inference, 3, 2);
 }
 
-bool infer_transpose_conv(Inference *inference) {
+bool infer_transpose_conv(ShapeInference *inference) {
     const Shape *filter = &operand(inference, 1)->shape;
     if (!rule_expect_rank(inference, 2, 4, 4) || !rule_expect_rank(inference, 1, 4, 4) ||
         !rule_expect_elements(inference, 0, 4) || !check_sliding(inference) ||
@@ -94,12 +94,12 @@ bool infer_transpose_conv(Inference *inference) {
            rule_set_extent(inference, 2, rule_index_at(shape, 2));
 }
 
-bool infer_pool(Inference *inference) {
+bool infer_pool(ShapeInference *inference) {
     return rule_expect_rank(inference, 0, 4, 4) &&
            slide(inference, inference->options->filter_h, inference->options->filter_w);
 }
 
-bool infer_fully_connected(Inference *inference) {
+bool infer_fully_connected(ShapeInference *inference) {
     if (!rule_expect_rank(inference, 0, 1, MAX_RANK) || !rule_expect_rank(inference, 1, 2, 2))
         return false;
     const Shape *in = inference->in;
@@ -111,7 +111,7 @@ bool infer_fully_connected(Inference *inference) {
     return set_channels(inference, 0, 2);
 }
 
-bool infer_matmul(Inference *inference) {
+bool infer_matmul(ShapeInference *inference) {
     if (!rule_expect_rank(inference, 0, 2, MAX_RANK) || !rule_expect_rank(inference, 1, 2, MAX_RANK))
         return false;
     Shape right_batch = operand(inference, 1)->shape;
@@ -126,7 +126,7 @@ bool infer_matmul(Inference *inference) {
            rule_append_extent(inference, right[!adj_y]);
 }
 
-static bool expect_matrix(Inference *inference, int position, int32_t rows, int32_t columns) {
+static bool expect_matrix(ShapeInference *inference, int position, int32_t rows, int32_t columns) {
     const Tensor *matrix = operand(inference, position);
     if (!matrix || shape_equal(&matrix->shape, &(Shape){2, {rows, columns}}))
         return true;
@@ -134,7 +134,7 @@ static bool expect_matrix(Inference *inference, int position, int32_t rows, int3
                   SHAPE_TEXT(inference, &matrix->shape));
 }
 
-static bool check_gate(Inference *inference, int gate, int32_t cells, int32_t outputs) {
+static bool check_gate(ShapeInference *inference, int gate, int32_t cells, int32_t outputs) {
     bool weights = operand(inference, LSTM_OPERAND_WEIGHTS + gate);
     bool recurrent = operand(inference, LSTM_OPERAND_RECURRENT + gate),
          bias = operand(inference, LSTM_OPERAND_BIASES + gate);
@@ -148,7 +148,7 @@ static bool check_gate(Inference *inference, int gate, int32_t cells, int32_t ou
            (gate == 3 || rule_expect_elements(inference, LSTM_OPERAND_PEEPHOLES + gate, cells));
 }
 
-bool infer_lstm(Inference *inference) {
+bool infer_lstm(ShapeInference *inference) {
     int count = inference->op->inputs.count;
     if (count != LSTM_OPERAND_NORMS && count != LSTM_OPERAND_COUNT)
         return REFUSE(inference, "it has %d inputs instead of %d or %d", count, LSTM_OPERAND_NORMS, LSTM_OPERAND_COUNT);

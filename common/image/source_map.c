@@ -47,15 +47,15 @@ void source_map_name_operators(Arena *arena, SourceMap *map, const Graph *source
 typedef struct {
     Arena *arena;
     LIST(uint8_t) bytes;
-} Writer;
+} SourceMapWriter;
 
-static void put(Writer *writer, uint64_t number) {
+static void put(SourceMapWriter *writer, uint64_t number) {
     for (; number >= 0x80; number >>= 7)
         PUSH(writer->arena, &writer->bytes, (uint8_t)(number | 0x80));
     PUSH(writer->arena, &writer->bytes, (uint8_t)number);
 }
 
-static void put_list(Writer *writer, const IntList *sources) {
+static void put_list(SourceMapWriter *writer, const IntList *sources) {
     put(writer, sources->count);
     for (int at = 0, last = 0; at < sources->count;) {
         int source = sources->items[at], more = 0;
@@ -70,7 +70,7 @@ static void put_list(Writer *writer, const IntList *sources) {
 }
 
 Bytes source_map_write(Arena *arena, const SourceMap *map) {
-    Writer writer = {.arena = arena};
+    SourceMapWriter writer = {.arena = arena};
     put(&writer, VERSION);
     put(&writer, map->operators.count);
     const char *before = "";
@@ -97,9 +97,9 @@ typedef struct {
     const uint8_t *next, *end;
     int64_t entries_left;
     bool damaged; // from then on every number is 0
-} Reader;
+} SourceMapReader;
 
-static int64_t get(Reader *reader, int64_t limit) {
+static int64_t get(SourceMapReader *reader, int64_t limit) {
     int64_t number = 0;
     for (int shift = 0; !reader->damaged && shift < 35 && reader->next < reader->end; shift += 7) {
         uint8_t byte = *reader->next++;
@@ -113,7 +113,7 @@ static int64_t get(Reader *reader, int64_t limit) {
     return 0;
 }
 
-static IntList get_list(Reader *reader, int operator_count) {
+static IntList get_list(SourceMapReader *reader, int operator_count) {
     int count = get(reader, reader->entries_left);
     reader->entries_left -= count;
     IntList list = {0};
@@ -128,7 +128,7 @@ static IntList get_list(Reader *reader, int operator_count) {
     return list;
 }
 
-static void get_operators(Reader *reader, SourceMap *map) {
+static void get_operators(SourceMapReader *reader, SourceMap *map) {
     char name[MAX_NAME + 1] = "";
     for (int64_t left = get(reader, MAX_ENTRIES); left > 0 && !reader->damaged; left--) {
         OpCode code = get(reader, UINT16_MAX);
@@ -148,7 +148,7 @@ bool source_map_read(Arena *arena, Bytes bytes, SourceMap *map, Error *error) {
     *map = (SourceMap){0};
     if (bytes.size == 0)
         return FAIL(error, "the source map is empty");
-    Reader reader = {arena, bytes.data, bytes.data + bytes.size, MAX_ENTRIES, false};
+    SourceMapReader reader = {arena, bytes.data, bytes.data + bytes.size, MAX_ENTRIES, false};
     int version = get(&reader, INT32_MAX);
     if (version != VERSION)
         return FAIL(error, "the source map has version %d, and this npusim reads version %d", version, VERSION);

@@ -147,7 +147,7 @@ bool needs_wait(const NpuConfig *npu, const Operation *earlier, const Operation 
     return true;
 }
 
-// Lowers `blockdep` until none of the first steps of `next` reads, as this input, a block that may be unwritten.
+// Lowers `blockdep` until none of the first slices of `next` reads, as this input, a block that may be unwritten.
 static int blockdep_for_input(const Operation *previous, const Operation *next, Access input, int32_t slice_depth,
                               int blockdep, Conflict *conflict) {
     const FeatureMap *map = input == ACCESS_IFM ? &next->ifm : &next->ifm2;
@@ -164,7 +164,8 @@ static int blockdep_for_input(const Operation *previous, const Operation *next, 
     for (int j = 0; j < blocks; j++)
         footprint_of_write(&written[j], &previous->ofm, block_at(previous, &producer, producer.block_count - 1 - j));
     for (int i = 0; i < blockdep && i < consumer.block_count * consumer.slices; i++) {
-        Box box = input == ACCESS_IFM ? step_input(next, &consumer, i) : box_input2(next, block_at(next, &consumer, i));
+        Box box =
+            input == ACCESS_IFM ? slice_input(next, &consumer, i) : box_input2(next, block_at(next, &consumer, i));
         footprint_of_box(&read, map, box);
         for (int j = 0; j < blocks && i + j < blockdep; j++)
             if (footprints_overlap(&written[j], &read, &conflict->bytes)) {

@@ -60,7 +60,7 @@ bool needs_wait(const NpuConfig *npu, const Operation *earlier, const Operation 
 // The largest BLOCKDEP that `next` may have when it follows `previous`; both are kernel operations with their blocks
 // chosen. If that is below LIMIT_BLOCKDEP, `conflict` (which may be NULL) receives the reason.
 int largest_blockdep(const NpuConfig *npu, const Operation *previous, const Operation *next, Conflict *conflict);
-// The same if each step of a convolution or a sum took `slice_depth` channels.
+// The same if each slice of a convolution or a sum took `slice_depth` channels.
 int blockdep_for_slices(const NpuConfig *npu, const Operation *previous, const Operation *next, int32_t slice_depth,
                         Conflict *conflict);
 

@@ -69,17 +69,18 @@ static int64_t column_stride(const FeatureMap *map) {
 // Evenly spaced rows or columns.
 typedef struct {
     int32_t first, count, step;
-} Series;
+} SpacedLines;
 
 // Those of a series that lie before `edge`, or from it on.
-static inline __attribute__((always_inline)) Series series_side(Series all, int32_t edge, bool after) {
+static inline __attribute__((always_inline)) SpacedLines series_side(SpacedLines all, int32_t edge, bool after) {
     int32_t before = all.first >= edge ? 0 : all.step == 1 ? edge - all.first : divide_up(edge - all.first, all.step);
     before = min64(before, all.count);
-    return after ? (Series){all.first + before * all.step, all.count - before, all.step}
-                 : (Series){all.first, before, all.step};
+    return after ? (SpacedLines){all.first + before * all.step, all.count - before, all.step}
+                 : (SpacedLines){all.first, before, all.step};
 }
 
-static void add_tile(Footprint *footprint, const FeatureMap *map, Series rows, Series columns, int32_t c, int32_t end) {
+static void add_tile(Footprint *footprint, const FeatureMap *map, SpacedLines rows, SpacedLines columns, int32_t c,
+                     int32_t end) {
     while (c < end) {
         int32_t channels = end - c, bricks = 1;
         if (map->layout == LAYOUT_NHCWB16) {
@@ -96,7 +97,7 @@ static void add_tile(Footprint *footprint, const FeatureMap *map, Series rows, S
     }
 }
 
-static void add_tiles(Footprint *footprint, const FeatureMap *map, Series rows, Series columns, Box box) {
+static void add_tiles(Footprint *footprint, const FeatureMap *map, SpacedLines rows, SpacedLines columns, Box box) {
     clear(footprint, map->region);
     if (box.x + box.extent.width <= map->width0 && box.y + box.extent.height <= map->height0) { // as nearly all do
         if (rows.count > 0 && columns.count > 0)
@@ -104,9 +105,9 @@ static void add_tiles(Footprint *footprint, const FeatureMap *map, Series rows, 
         return;
     }
     for (int right = 0; right < 2; right++) {
-        Series tile_columns = series_side(columns, map->width0, right);
+        SpacedLines tile_columns = series_side(columns, map->width0, right);
         for (int lower = 0; lower < 2 && tile_columns.count > 0; lower++) {
-            Series tile_rows = series_side(rows, right ? map->height1 : map->height0, lower);
+            SpacedLines tile_rows = series_side(rows, right ? map->height1 : map->height0, lower);
             if (tile_rows.count > 0)
                 add_tile(footprint, map, tile_rows, tile_columns, box.c, box.c + box.extent.depth);
         }
@@ -131,12 +132,13 @@ void footprint_of_box(Footprint *footprint, const FeatureMap *map, Box box) {
         footprint_of_span(footprint, (Span){map->region, element_offset(map, box.y, box.x, box.c), length});
         return;
     }
-    add_tiles(footprint, map, (Series){box.y, box.extent.height, 1}, (Series){box.x, box.extent.width, 1}, box);
+    add_tiles(footprint, map, (SpacedLines){box.y, box.extent.height, 1}, (SpacedLines){box.x, box.extent.width, 1},
+              box);
 }
 
 void footprint_of_grid(Footprint *footprint, const FeatureMap *map, Box box, int32_t step_y, int32_t step_x) {
-    add_tiles(footprint, map, (Series){box.y, divide_up(box.extent.height, step_y), step_y},
-              (Series){box.x, divide_up(box.extent.width, step_x), step_x}, box);
+    add_tiles(footprint, map, (SpacedLines){box.y, divide_up(box.extent.height, step_y), step_y},
+              (SpacedLines){box.x, divide_up(box.extent.width, step_x), step_x}, box);
 }
 
 void footprint_of_write(Footprint *footprint, const FeatureMap *map, Box box) {
@@ -170,22 +172,22 @@ void footprint_of_transfer(Footprint *footprint, const Transfer *transfer, bool 
 typedef struct {
     int64_t steps_left;
     Interval shared;
-} Search;
+} OverlapSearch;
 
 // A pattern's lowest `rank` axes, moved to `start`.
 typedef struct {
     const Pattern *pattern;
     int rank;
     int64_t start, reach;
-} Slice;
+} SubPattern;
 
-static Slice inner_slice(Slice slice) {
+static SubPattern inner_slice(SubPattern slice) {
     slice.rank--;
     slice.reach -= (slice.pattern->axes[slice.rank].count - 1) * slice.pattern->axes[slice.rank].stride;
     return slice;
 }
 
-static int64_t outer_stride(Slice slice) {
+static int64_t outer_stride(SubPattern slice) {
     return slice.rank > 0 ? slice.pattern->axes[slice.rank - 1].stride : 0;
 }
 
@@ -195,12 +197,12 @@ static int64_t divide_down(int64_t value, int64_t divisor) {
 
 // Peels off the axis with the largest stride, and tries only those of its indices that can reach the other slice.
 // NOLINTNEXTLINE(misc-no-recursion): at most 2 * PATTERN_AXES deep
-static bool slices_overlap(Slice a, Slice b, Search *search) {
+static bool slices_overlap(SubPattern a, SubPattern b, OverlapSearch *search) {
     Interval both = {max64(a.start, b.start), min64(a.start + a.reach, b.start + b.reach)};
     if (both.start >= both.end)
         return false;
     if (outer_stride(a) < outer_stride(b)) {
-        Slice other = a;
+        SubPattern other = a;
         a = b;
         b = other;
     }
@@ -218,7 +220,7 @@ static bool slices_overlap(Slice a, Slice b, Search *search) {
     lowest = max64(lowest, divide_down(b.start - a.start - a.reach, stride) + 1);
     highest = min64(highest, divide_down(b.start + b.reach - 1 - a.start, stride));
     for (int64_t index = lowest; index <= highest; index++) {
-        Slice moved_a = a, moved_b = b;
+        SubPattern moved_a = a, moved_b = b;
         moved_a.start += max64(index, 0) * stride;
         moved_b.start += max64(-index, 0) * stride;
         if (slices_overlap(moved_a, moved_b, search))
@@ -227,14 +229,14 @@ static bool slices_overlap(Slice a, Slice b, Search *search) {
     return false;
 }
 
-static Slice whole_slice(const Pattern *pattern) {
-    return (Slice){pattern, pattern->rank, pattern->start, pattern->end - pattern->start};
+static SubPattern whole_slice(const Pattern *pattern) {
+    return (SubPattern){pattern, pattern->rank, pattern->start, pattern->end - pattern->start};
 }
 
 bool footprints_overlap(const Footprint *a, const Footprint *b, Interval *shared) {
     if (a->region != b->region || !intervals_meet(a->bounds, b->bounds))
         return false;
-    Search search = {.steps_left = SEARCH_STEPS};
+    OverlapSearch search = {.steps_left = SEARCH_STEPS};
     for (int i = 0; i < a->count; i++)
         for (int j = 0; j < b->count; j++)
             if (slices_overlap(whole_slice(&a->patterns[i]), whole_slice(&b->patterns[j]), &search)) {

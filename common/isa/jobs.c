@@ -30,9 +30,9 @@ JobGrid job_grid_sliced(const Operation *operation, int32_t slice_depth) {
     grid.slices = reads_all_channels(operation->kind) ? divide_up(operation->ifm.extent.depth, grid.slice_depth) : 1;
     grid.sub_rows = divide_up(y->taps, grid.sub_taps_y);
     grid.sub_columns = divide_up(x->taps, grid.sub_taps_x);
-    grid.jobs_per_step = grid.sub_rows * grid.sub_columns;
+    grid.jobs_per_slice = grid.sub_rows * grid.sub_columns;
     // Only operations far outside the hardware's limits saturate.
-    grid.jobs_per_block = min64((int64_t)grid.jobs_per_step * grid.slices, INT32_MAX);
+    grid.jobs_per_block = min64((int64_t)grid.jobs_per_slice * grid.slices, INT32_MAX);
     grid.block_count = (int64_t)grid.blocks.height * grid.blocks.width * grid.blocks.depth;
     if (__builtin_mul_overflow(grid.block_count, grid.jobs_per_block, &grid.job_count))
         grid.job_count = INT64_MAX;
@@ -73,10 +73,10 @@ static bool ends_block(const Operation *operation, const Job *job) {
 }
 
 Job job_at(const Operation *operation, const JobGrid *grid, int64_t index) {
-    int32_t within_block = index % grid->jobs_per_block, sub_kernel = within_block % grid->jobs_per_step;
+    int32_t within_block = index % grid->jobs_per_block, sub_kernel = within_block % grid->jobs_per_slice;
     Job job = {.index = index, .block_index = index / grid->jobs_per_block};
     job.block = block_at(operation, grid, job.block_index);
-    job.channels = job_channels(operation, grid, &job.block, within_block / grid->jobs_per_step * grid->slice_depth);
+    job.channels = job_channels(operation, grid, &job.block, within_block / grid->jobs_per_slice * grid->slice_depth);
     job.taps_y =
         piece(sub_kernel / grid->sub_columns * grid->sub_taps_y, grid->sub_taps_y, operation->arithmetic.y.taps);
     job.taps_x =
@@ -103,8 +103,8 @@ static Box next_block(const Operation *operation, const Box *block) {
 
 void job_advance(const Operation *operation, const JobGrid *grid, Job *job) {
     job->index++;
-    if (grid->jobs_per_step == 1 || (wraps(&job->taps_x, grid->sub_taps_x, operation->arithmetic.x.taps) &&
-                                     wraps(&job->taps_y, grid->sub_taps_y, operation->arithmetic.y.taps))) {
+    if (grid->jobs_per_slice == 1 || (wraps(&job->taps_x, grid->sub_taps_x, operation->arithmetic.x.taps) &&
+                                      wraps(&job->taps_y, grid->sub_taps_y, operation->arithmetic.y.taps))) {
         if (job->ends_block) {
             job->block_index++;
             job->block = next_block(operation, &job->block);
@@ -147,8 +147,8 @@ Box job_input(const Operation *operation, const Job *job) {
     return input_of(operation, &job->block, job->channels, job->taps_y, job->taps_x);
 }
 
-Box step_input(const Operation *operation, const JobGrid *grid, int64_t step_index) {
-    Job job = job_at(operation, grid, step_index * grid->jobs_per_step);
+Box slice_input(const Operation *operation, const JobGrid *grid, int64_t slice_index) {
+    Job job = job_at(operation, grid, slice_index * grid->jobs_per_slice);
     return whole_kernel_input(operation, &job.block, job.channels);
 }
 

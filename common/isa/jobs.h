@@ -1,7 +1,7 @@
 // How the NPU cuts a kernel operation into work, and the SHRAM that this takes.
 //
-// The OFM is made in blocks: depth changes fastest, then width, then height. A block takes one or more steps, one for
-// each slice of IFM depth, and BLOCKDEP's rule for compilers counts those. A step takes one job for each sub-kernel,
+// The OFM is made in blocks: depth changes fastest, then width, then height. A block takes one or more slices of
+// IFM depth, and BLOCKDEP's rule for compilers counts those. A slice takes one job for each sub-kernel,
 // rows outermost. A job fills and consumes one input buffer, and the timeline counts those.
 #pragma once
 
@@ -12,7 +12,7 @@ typedef struct {
     int32_t slice_depth, slices;    // of the IFM; one slice unless reads_all_channels
     int32_t sub_taps_y, sub_taps_x; // of a whole sub-kernel
     int32_t sub_rows, sub_columns;
-    int32_t jobs_per_step, jobs_per_block;
+    int32_t jobs_per_slice, jobs_per_block;
     int64_t block_count, job_count;
 } JobGrid;
 
@@ -30,7 +30,7 @@ typedef struct {
 
 // The operation's extents, taps and block must be at least 1.
 JobGrid job_grid(const Operation *operation);
-// The same if a step of a convolution or a sum took `slice_depth` channels of the IFM.
+// The same if a slice of a convolution or a sum took `slice_depth` channels of the IFM.
 JobGrid job_grid_sliced(const Operation *operation, int32_t slice_depth);
 
 Box block_at(const Operation *operation, const JobGrid *grid, int64_t block_index);
@@ -40,7 +40,7 @@ void job_advance(const Operation *operation, const JobGrid *grid, Job *job);
 
 // These give boxes of the IFM as stored, so without padding. One that lies wholly in the padding has an extent of 0.
 Box job_input(const Operation *operation, const Job *job);
-Box step_input(const Operation *operation, const JobGrid *grid, int64_t step_index);
+Box slice_input(const Operation *operation, const JobGrid *grid, int64_t slice_index);
 Box box_input(const Operation *operation, Box output); // all that a box of the OFM depends on
 
 static inline bool reads_ifm2(const Operation *operation) {

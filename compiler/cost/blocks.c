@@ -34,7 +34,7 @@ int64_t expect_weights(const NpuConfig *npu, const WeightStatistics *statistics,
 // The busiest unit sets the pace. The others add one block's worth while the pipeline fills and drains, and a little
 // throughout, since units that are nearly as busy get in each other's way.
 static int64_t cycles_from_loads(const BlockSearch *search, const Operation *operation) {
-    OperationLoad load = operation_load(search->npu, search->platform, operation);
+    OperationDemand load = operation_demand(search->npu, search->platform, operation);
     JobGrid grid = job_grid(operation);
     int64_t others = max64(max64(load.mac, load.decoder) + load.output + load.ports[0] + load.ports[1] - load.bound, 0);
     return search->start_cycles + load.bound + others / grid.block_count + others / 16;

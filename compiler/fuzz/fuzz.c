@@ -49,10 +49,10 @@ static bool try_recipe(Arena *arena, Recipe *recipe, const FuzzOptions *options,
 typedef struct {
     const FuzzOptions *options;
     VerdictKind kind; // shrinking keeps to the same kind of failure
-} Hunt;
+} FaultHunt;
 
 static bool still_fails(void *context, Recipe *recipe) {
-    const Hunt *hunt = context;
+    const FaultHunt *hunt = context;
     Arena arena = {0};
     Outcome outcome;
     Error error;
@@ -92,7 +92,7 @@ bool fuzz_case(Arena *arena, uint64_t seed, const FuzzOptions *options, FuzzResu
             break;
     }
     if (outcome.fault && options->shrink) {
-        recipe_shrink(&recipe, still_fails, &(Hunt){options, outcome.verdict.kind});
+        recipe_shrink(&recipe, still_fails, &(FaultHunt){options, outcome.verdict.kind});
         if (!try_recipe(arena, &recipe, options, &outcome, error))
             return false;
     }

@@ -35,7 +35,7 @@ typedef struct {
     int *listed_for; // the node whose candidates it was last among
     bool found;
     Mismatch mismatch;
-} Tracer;
+} TensorMatcher;
 
 int64_t first_difference(const Tensor *tensor, const void *a, const void *b) {
     const uint8_t *left = a, *right = b;
@@ -51,7 +51,7 @@ static double stored_value(const Tensor *tensor, const void *data, int64_t eleme
     return tensor_real_value(&(Tensor){.type = tensor->type}, data, element);
 }
 
-static const Tensor *source_tensor(const Tracer *tracer, int index) {
+static const Tensor *source_tensor(const TensorMatcher *tracer, int index) {
     return &tracer->source.graph->tensors.items[index];
 }
 
@@ -69,7 +69,7 @@ static bool has_weights_operand(const Operator *op) {
 }
 
 // `from` is the candidate that it follows, or one with only `likely` set.
-static void add_outputs(Tracer *tracer, Arena *scratch, TensorCandidates *candidates, int operator_index,
+static void add_outputs(TensorMatcher *tracer, Arena *scratch, TensorCandidates *candidates, int operator_index,
                         TensorCandidate from) {
     const Operator *op = &tracer->source.graph->operators.items[operator_index];
     bool sums = has_weights_operand(op);
@@ -87,26 +87,27 @@ static void add_outputs(Tracer *tracer, Arena *scratch, TensorCandidates *candid
     }
 }
 
-static void add_next_tensors(Tracer *tracer, Arena *scratch, TensorCandidates *candidates, TensorCandidate from) {
+static void add_next_tensors(TensorMatcher *tracer, Arena *scratch, TensorCandidates *candidates,
+                             TensorCandidate from) {
     const IntList *readers = &tracer->source.readers[from.index];
     for (int i = 0; i < readers->count && candidates->count < MOST_CANDIDATES; i++)
         add_outputs(tracer, scratch, candidates, readers->items[i], from);
 }
 
-static void add_followers(Tracer *tracer, Arena *scratch, TensorCandidates *candidates, int first, int hops) {
+static void add_followers(TensorMatcher *tracer, Arena *scratch, TensorCandidates *candidates, int first, int hops) {
     for (; hops > 0; hops--)
         for (int end = candidates->count; first < end; first++)
             add_next_tensors(tracer, scratch, candidates, candidates->items[first]);
 }
 
 // The source operator according to the compiled model's map, if it has one.
-static int named_operator(const Tracer *tracer, const Node *node) {
+static int named_operator(const TensorMatcher *tracer, const Node *node) {
     int named = operation_source(tracer->compiled, node->stream, node->operation);
     return named < tracer->source.graph->operators.count ? named : NO_SOURCE;
 }
 
 // The named operator's output and what may be fused with it; then what follows the origins, nearest first.
-static TensorCandidates candidates_for(Tracer *tracer, Arena *scratch, const Node *node) {
+static TensorCandidates candidates_for(TensorMatcher *tracer, Arena *scratch, const Node *node) {
     TensorCandidates candidates = {0};
     int named = named_operator(tracer, node);
     if (named != NO_SOURCE)
@@ -120,14 +121,14 @@ static TensorCandidates candidates_for(Tracer *tracer, Arena *scratch, const Nod
     return candidates;
 }
 
-static void take(Tracer *tracer, const Match *match, Extent extent) {
+static void take(TensorMatcher *tracer, const Match *match, Extent extent) {
     for (int32_t y = 0; y < extent.height; y++)
         for (int32_t x = 0; x < extent.width; x++)
             for (int32_t c = 0; c < extent.depth; c++)
                 tracer->taken[match->tensor][match_element(match, y, x, c)] = true;
 }
 
-static void trace_operation(Tracer *tracer, Step step) {
+static void trace_operation(TensorMatcher *tracer, Step step) {
     const Stream *stream = &tracer->compiled->streams.items[step.stream];
     const Operation *operation = &stream->operations.items[step.operation];
     if (operation->kind > OPERATION_DMA)
@@ -158,7 +159,7 @@ static void trace_operation(Tracer *tracer, Step step) {
 }
 
 // From here on the tensor's bytes count as coming from outside the streams.
-static void trace_tensor(Tracer *tracer, int tensor) {
+static void trace_tensor(TensorMatcher *tracer, int tensor) {
     int *writers = writers_of_tensor(&tracer->writers, tensor), counterpart = tracer->source.of_compiled[tensor];
     Node node = {.stream = NO_STREAM, .operation = NO_OPERATION};
     if (counterpart != NO_TENSOR)
@@ -169,7 +170,7 @@ static void trace_tensor(Tracer *tracer, int tensor) {
 }
 
 // Gives each operation that wrote a named tensor the place that its addresses say.
-static void place_by_address(Tracer *tracer, int tensor, const int *writers) {
+static void place_by_address(TensorMatcher *tracer, int tensor, const int *writers) {
     Place place = tracer->compiled->places[tensor];
     int counterpart = tracer->source.of_compiled[tensor], bytes = type_bytes(source_tensor(tracer, counterpart)->type);
     int64_t count = shape_elements(&source_tensor(tracer, counterpart)->shape);
@@ -199,7 +200,7 @@ static void place_by_address(Tracer *tracer, int tensor, const int *writers) {
 }
 
 // Walks back from the suspects, as far as results that are certainly right, and returns the earliest that differs.
-static const Node *spread_suspicion(Tracer *tracer) {
+static const Node *spread_suspicion(TensorMatcher *tracer) {
     const Node *earliest = NULL;
     for (Node *node = tracer->nodes.items + tracer->nodes.count - 1; node > tracer->nodes.items; node--) {
         if (!node->suspect)
@@ -214,7 +215,7 @@ static const Node *spread_suspicion(Tracer *tracer) {
 
 // An operation that could not be matched belongs to a reader of what it started from, or to a later stage of the
 // operator that made that, such as a transpose.
-static void mark_owners(const Tracer *tracer, const Node *node, bool *owners) {
+static void mark_owners(const TensorMatcher *tracer, const Node *node, bool *owners) {
     int named = named_operator(tracer, node);
     if (named != NO_SOURCE) {
         owners[named] = true;
@@ -230,7 +231,7 @@ static void mark_owners(const Tracer *tracer, const Node *node, bool *owners) {
 }
 
 // Those upstream that were never seen to be right, and those of the suspects that could not be matched.
-static IntList unchecked_operators(const Tracer *tracer, int tensor, const Node *writer) {
+static IntList unchecked_operators(const TensorMatcher *tracer, int tensor, const Node *writer) {
     bool *doubtful = NEW_ARRAY(tracer->arena, bool, tracer->source.graph->operators.count);
     counterparts_mark_upstream(&tracer->source, tensor, tracer->confirmed, doubtful);
     for (const Node *node = tracer->nodes.items; writer && node < writer; node++)
@@ -245,7 +246,7 @@ static IntList unchecked_operators(const Tracer *tracer, int tensor, const Node 
     return unchecked;
 }
 
-static void blame(Tracer *tracer, int tensor, int64_t element, double actual, const Node *writer) {
+static void blame(TensorMatcher *tracer, int tensor, int64_t element, double actual, const Node *writer) {
     tracer->found = true;
     tracer->mismatch = (Mismatch){
         .tensor = tensor,
@@ -262,7 +263,7 @@ static void blame(Tracer *tracer, int tensor, int64_t element, double actual, co
 }
 
 // Compares a tensor of the compiled graph with its counterpart, and traces the first that is wrong to its cause.
-static void check_tensor(Tracer *tracer, int tensor) {
+static void check_tensor(TensorMatcher *tracer, int tensor) {
     int counterpart = tensor == NO_TENSOR ? NO_TENSOR : tracer->source.of_compiled[tensor];
     const uint8_t *got = counterpart == NO_TENSOR ? NULL : simulator_tensor(tracer->simulator, tensor);
     if (!got)
@@ -291,7 +292,7 @@ static void check_tensor(Tracer *tracer, int tensor) {
               writers ? &tracer->nodes.items[writers[element * bytes]] : NULL);
 }
 
-static bool trace_operator(Tracer *tracer, int index, Error *error) {
+static bool trace_operator(TensorMatcher *tracer, int index, Error *error) {
     const Operator *op = &tracer->compiled->graph->operators.items[index];
     bool on_npu = tracer->compiled->operator_streams[index] != NO_STREAM;
     // A tensor that was right when it was made may have been overwritten since.
@@ -317,7 +318,7 @@ static bool trace_operator(Tracer *tracer, int index, Error *error) {
     return true;
 }
 
-static void collect_matches(Tracer *tracer, Matching *matching) {
+static void collect_matches(TensorMatcher *tracer, Matching *matching) {
     const Image *compiled = tracer->compiled;
     matching->streams = NEW_ARRAY(tracer->result_arena, Match *, compiled->streams.count);
     for (int i = 0; i < compiled->streams.count; i++)
@@ -329,7 +330,7 @@ static void collect_matches(Tracer *tracer, Matching *matching) {
             matching->streams[node->stream][node->operation] = node->sighting.match;
 }
 
-static bool trace(Tracer *tracer, Matching *matching, Error *error) {
+static bool trace(TensorMatcher *tracer, Matching *matching, Error *error) {
     const Graph *graph = tracer->compiled->graph, *source = tracer->source.graph;
     if (!writers_create(tracer->arena, tracer->compiled, &tracer->writers, error) ||
         !simulator_start(tracer->simulator, error))
@@ -363,16 +364,16 @@ bool match_operations(Arena *arena, const Model *source, const Interpreter *refe
                       Simulator *simulator, Matching *matching, Error *error) {
     Arena working = {0};
     int count = model_entry(source)->tensors.count;
-    Tracer tracer = {.arena = &working,
-                     .result_arena = arena,
-                     .reference = reference,
-                     .compiled = compiled,
-                     .simulator = simulator,
-                     .source = counterparts_find(&working, model_entry(source), compiled),
-                     .spans = tensor_spans(&working, compiled->graph, compiled->places),
-                     .taken = NEW_ARRAY(&working, uint8_t *, count),
-                     .confirmed = NEW_ARRAY(&working, bool, count),
-                     .listed_for = NEW_ARRAY(&working, int, count)};
+    TensorMatcher tracer = {.arena = &working,
+                            .result_arena = arena,
+                            .reference = reference,
+                            .compiled = compiled,
+                            .simulator = simulator,
+                            .source = counterparts_find(&working, model_entry(source), compiled),
+                            .spans = tensor_spans(&working, compiled->graph, compiled->places),
+                            .taken = NEW_ARRAY(&working, uint8_t *, count),
+                            .confirmed = NEW_ARRAY(&working, bool, count),
+                            .listed_for = NEW_ARRAY(&working, int, count)};
     bool ok = trace(&tracer, matching, error);
     arena_free(&working);
     return ok;

@@ -19,7 +19,7 @@ typedef struct {
     int64_t work_left; // comparisons; this keeps the search in step with the operation's size
     Match closest;
     int64_t least_distance; // over the probes
-} Search;
+} MatchSearch;
 
 static int64_t distance(const TensorCandidate *candidate, int64_t element, int32_t value) {
     DataType type = candidate->tensor->type;
@@ -27,7 +27,7 @@ static int64_t distance(const TensorCandidate *candidate, int64_t element, int32
 }
 
 // Compares every element, and sets the kind of match.
-static Sighting compare(Search *search, const TensorCandidate *candidate, Match match) {
+static Sighting compare(MatchSearch *search, const TensorCandidate *candidate, Match match) {
     const int32_t *value = search->values;
     Extent extent = search->ofm->extent;
     Sighting sighting = {.match = match};
@@ -46,13 +46,13 @@ static Sighting compare(Search *search, const TensorCandidate *candidate, Match 
 
 // Whether an inexact output could be meant for this tensor. Operations that only move or pick values often leave the
 // zero point at 0, and with a look-up table the zero point is that of the table's input.
-static bool could_be_meant(const Search *search, const TensorCandidate *candidate) {
+static bool could_be_meant(const MatchSearch *search, const TensorCandidate *candidate) {
     if (!candidate->likely || search->has_table)
         return candidate->likely && !candidate->ends_in_sum;
     return search->ofm->zero_point == 0 || search->ofm->zero_point == tensor_zero_point(candidate->tensor);
 }
 
-static bool is_exact_at(Search *search, const TensorCandidate *candidate, Match match) {
+static bool is_exact_at(MatchSearch *search, const TensorCandidate *candidate, Match match) {
     bool may_be_close = !candidate->taken[match.first] && could_be_meant(search, candidate);
     int64_t sum = 0, limit = may_be_close ? max64(search->least_distance, 1) : 1;
     for (const Probe *probe = search->probes; probe < search->probes + PROBES && sum < limit;
@@ -73,7 +73,7 @@ Places places_for(Extent extent, const TensorCandidate *candidate, const Match *
     return (Places){row, pixel, row / pixel - pixels + 1, shape_elements(&candidate->tensor->shape) - span};
 }
 
-static bool slide(Search *search, const TensorCandidate *candidate, bool taken, Match *match) {
+static bool slide(MatchSearch *search, const TensorCandidate *candidate, bool taken, Match *match) {
     Extent extent = search->ofm->extent;
     Places places = places_for(extent, candidate, match);
     for (int64_t y = 0; y < places.end && places.pixel >= extent.depth; y += places.row)
@@ -118,7 +118,7 @@ static bool has_its_type(const FeatureMap *ofm, const TensorCandidate *candidate
 }
 
 // Free places come first: a copy of a tensor is more likely the next operator's output than the same tensor again.
-static bool find_exact(Search *search, const TensorCandidates *candidates, Match *match) {
+static bool find_exact(MatchSearch *search, const TensorCandidates *candidates, Match *match) {
     for (int taken = 0; taken < 2; taken++)
         for (int layout = 0; layout < LAYOUTS; layout++)
             FOR_EACH (candidate, candidates)
@@ -129,7 +129,7 @@ static bool find_exact(Search *search, const TensorCandidates *candidates, Match
 }
 
 // The closest place with the channels in any order.
-static Sighting find_shuffled(Arena *arena, Search *search, const TensorCandidates *candidates) {
+static Sighting find_shuffled(Arena *arena, MatchSearch *search, const TensorCandidates *candidates) {
     Output output = {search->ofm->extent, search->values};
     double best = 0.4;
     const TensorCandidate *chosen = NULL;
@@ -158,7 +158,7 @@ static Sighting find_shuffled(Arena *arena, Search *search, const TensorCandidat
 }
 
 // Stripes and depth slices are computed in order, so the first free element is where the next one starts.
-static bool find_by_shape(const Search *search, const TensorCandidate *candidate, Match *match) {
+static bool find_by_shape(const MatchSearch *search, const TensorCandidate *candidate, Match *match) {
     Extent extent = search->ofm->extent;
     if (!has_its_type(search->ofm, candidate) || !could_be_meant(search, candidate) ||
         !layout_of(search->ofm, candidate, 0, match) || match->step_y != extent.width * match->step_x)
@@ -173,7 +173,7 @@ static bool find_by_shape(const Search *search, const TensorCandidate *candidate
 }
 
 // Returns how often the value changes from one element to the next.
-static int64_t read_output(Search *search, const Memory *memory) {
+static int64_t read_output(MatchSearch *search, const Memory *memory) {
     Extent extent = search->ofm->extent;
     int32_t *value = search->values;
     int64_t changes = 0;
@@ -187,7 +187,7 @@ static int64_t read_output(Search *search, const Memory *memory) {
 }
 
 // A place counts as close if it is twice as near to the probes as they are to each other.
-static void choose_probes(Search *search, int64_t count) {
+static void choose_probes(MatchSearch *search, int64_t count) {
     Extent extent = search->ofm->extent;
     Random random = {0};
     int64_t spread = 0;
@@ -200,7 +200,7 @@ static void choose_probes(Search *search, int64_t count) {
     search->least_distance = spread / 2;
 }
 
-static Sighting find_by_values(Arena *arena, Search *search, const TensorCandidates *candidates, int64_t count) {
+static Sighting find_by_values(Arena *arena, MatchSearch *search, const TensorCandidates *candidates, int64_t count) {
     Match match;
     choose_probes(search, count);
     search->work_left = 200000 + 32 * count;
@@ -222,7 +222,7 @@ Sighting find_output(Arena *arena, const Operation *operation, const Memory *mem
     FOR_EACH (candidate, candidates)
         could_fit |= has_its_type(ofm, candidate) && count <= shape_elements(&candidate->tensor->shape);
     Arena scratch = {0};
-    Search search = {.ofm = ofm, .has_table = operation->arithmetic.function != FUNCTION_NONE};
+    MatchSearch search = {.ofm = ofm, .has_table = operation->arithmetic.function != FUNCTION_NONE};
     Sighting sighting = {0};
     if (!could_fit || !(search.values = arena_try_alloc(&scratch, (size_t)count * sizeof *search.values)))
         return sighting;

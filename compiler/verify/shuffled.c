@@ -51,12 +51,12 @@ typedef struct {
     int64_t offsets[SAMPLED_PIXELS]; // in the tensor, from the match's first element
     int32_t values[SAMPLED_PIXELS];
     int64_t spread;
-} Sample;
+} ChannelSample;
 
-static Sample sample_of(const Output *output, const TensorCandidate *candidate, const Match *match, int32_t c) {
+static ChannelSample sample_of(const Output *output, const TensorCandidate *candidate, const Match *match, int32_t c) {
     Extent extent = output->extent;
     int64_t pixels = (int64_t)extent.height * extent.width;
-    Sample sample = {.count = (int)min64(pixels, SAMPLED_PIXELS)};
+    ChannelSample sample = {.count = (int)min64(pixels, SAMPLED_PIXELS)};
     for (int n = 0; n < sample.count; n++) {
         int64_t pixel = pixels == sample.count ? n : (n * pixels + n * n * 7919 % pixels) / sample.count;
         sample.offsets[n] = pixel / extent.width * match->step_y + pixel % extent.width * match->step_x;
@@ -67,8 +67,8 @@ static Sample sample_of(const Output *output, const TensorCandidate *candidate, 
 }
 
 // It stops at `limit`.
-static int64_t distance_from(const Sample *sample, const TensorCandidate *candidate, int64_t first, int64_t limit,
-                             int64_t *work_left) {
+static int64_t distance_from(const ChannelSample *sample, const TensorCandidate *candidate, int64_t first,
+                             int64_t limit, int64_t *work_left) {
     int64_t sum = 0;
     for (int n = 0; n < sample->count && sum < limit; n++, --*work_left)
         sum += llabs(sample->values[n] -
@@ -78,10 +78,10 @@ static int64_t distance_from(const Sample *sample, const TensorCandidate *candid
 
 // The channel that varies most in each quarter of them. Returns their spread together.
 static int64_t choose_samples(const Output *output, const TensorCandidate *candidate, const Match *match,
-                              Sample *samples) {
+                              ChannelSample *samples) {
     int64_t spread = 0;
     for (int32_t c = 0; c < output->extent.depth; c++) {
-        Sample sample = sample_of(output, candidate, match, c), *kept = &samples[c % SAMPLED_CHANNELS];
+        ChannelSample sample = sample_of(output, candidate, match, c), *kept = &samples[c % SAMPLED_CHANNELS];
         if (sample.spread > kept->spread) {
             spread += sample.spread - kept->spread;
             *kept = sample;
@@ -99,14 +99,14 @@ double shuffled_place(const Output *output, const TensorCandidate *candidate, do
     // One pixel's values are found among any channels, so it can only be a tensor of one pixel.
     if (output->extent.height * (int64_t)output->extent.width == 1)
         return end == 1 ? limit * 0.99 : limit;
-    Sample samples[SAMPLED_CHANNELS] = {0};
+    ChannelSample samples[SAMPLED_CHANNELS] = {0};
     double spread = (double)choose_samples(output, candidate, match, samples);
     int64_t best = (int64_t)ceil(limit * spread);
     for (int64_t i = 0; best > 0 && *work_left > 0; i++) {
         int64_t first = i / places.shifts * places.row + i % places.shifts * places.pixel, total = 0;
         if (first >= end)
             break;
-        for (const Sample *sample = samples; sample < samples + SAMPLED_CHANNELS && total < best; sample++) {
+        for (const ChannelSample *sample = samples; sample < samples + SAMPLED_CHANNELS && total < best; sample++) {
             int64_t least = best - total;
             for (int64_t c = 0; c < places.pixel && least > 0; c++)
                 least = min64(least, distance_from(sample, candidate, first + c, least, work_left));
@@ -122,7 +122,7 @@ double shuffled_place(const Output *output, const TensorCandidate *candidate, do
 }
 
 // A channel that an earlier depth slice has taken comes last.
-static HashedChannel *nearest_unused(const Sample *sample, const TensorCandidate *candidate, const Match *match,
+static HashedChannel *nearest_unused(const ChannelSample *sample, const TensorCandidate *candidate, const Match *match,
                                      HashedChannel *columns, int64_t count) {
     HashedChannel *nearest = NULL;
     int64_t least = INT64_MAX, work = 0;
@@ -156,7 +156,7 @@ const int32_t *shuffled_channels(Arena *arena, const Output *output, const Tenso
     for (const HashedChannel *channel = own; channel < own + extent.depth; channel++) {
         if (channel->used)
             continue;
-        Sample sample = sample_of(output, candidate, match, channel->index);
+        ChannelSample sample = sample_of(output, candidate, match, channel->index);
         HashedChannel *nearest = nearest_unused(&sample, candidate, match, theirs, count);
         nearest->used = true;
         channels[channel->index] = nearest->index;

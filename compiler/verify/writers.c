@@ -29,16 +29,16 @@ typedef struct {
     const Stream *stream;
     IntList *sources; // NULL when writing
     int writer;
-} Visit;
+} WriterVisit;
 
-static void collect(const Visit *visit, int source) {
+static void collect(const WriterVisit *visit, int source) {
     int *last_reader = &visit->writers->last_readers.items[source];
     if (source != NO_WRITER && *last_reader != visit->writer)
         PUSH(visit->arena, visit->sources, source);
     *last_reader = visit->writer;
 }
 
-static void visit_span(const Visit *visit, Span span) {
+static void visit_span(const WriterVisit *visit, Span span) {
     int *bytes = span.region < REGION_COUNT ? writers_at(visit->writers, visit->stream->regions[span.region]) : NULL;
     int64_t end = bytes ? min64(span.offset + span.length, visit->stream->regions[span.region].size) : 0;
     for (int64_t i = max64(span.offset, 0); i < end; i++) {
@@ -49,7 +49,7 @@ static void visit_span(const Visit *visit, Span span) {
     }
 }
 
-static void visit_map(const Visit *visit, const FeatureMap *map) {
+static void visit_map(const WriterVisit *visit, const FeatureMap *map) {
     int32_t run = map->layout == LAYOUT_NHWC ? map->extent.depth : BRICK_DEPTH;
     for (int32_t y = 0; y < map->extent.height; y++)
         for (int32_t x = 0; x < map->extent.width; x++)
@@ -62,7 +62,7 @@ void writers_follow(Arena *arena, Writers *writers, const Stream *stream, const 
                     IntList *sources) {
     while (writers->last_readers.count < writer)
         PUSH(arena, &writers->last_readers, NO_WRITER);
-    Visit reading = {arena, writers, stream, sources, writer}, writing = reading;
+    WriterVisit reading = {arena, writers, stream, sources, writer}, writing = reading;
     writing.sources = NULL;
     if (operation->kind == OPERATION_DMA) {
         visit_span(&reading, operation->dma.source);

@@ -195,7 +195,7 @@ bool liveness_of(Arena *arena, const Image *compiled, const Layers *layers, Live
     return begun;
 }
 
-int64_t *live_bytes(Arena *arena, const Liveness *liveness, int store) {
+int64_t *live_bytes_by_step(Arena *arena, const Liveness *liveness, int store) {
     int64_t *bytes = NEW_ARRAY(arena, int64_t, liveness->step_count + 1);
     FOR_EACH (lifetime, &liveness->lifetimes)
         if (lifetime->store == store) {

@@ -35,7 +35,7 @@ typedef struct {
 bool liveness_of(Arena *arena, const Image *compiled, const Layers *layers, Liveness *liveness, Error *error);
 
 // The bytes of a store that are alive at each step.
-int64_t *live_bytes(Arena *arena, const Liveness *liveness, int store);
+int64_t *live_bytes_by_step(Arena *arena, const Liveness *liveness, int store);
 
 // The first step with the most, or 0 without steps.
 int peak_step(const int64_t *bytes, int step_count);

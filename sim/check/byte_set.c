@@ -22,12 +22,12 @@ void byte_set_clear(ByteSet *set) {
 typedef struct {
     Interval range;
     uint64_t mask;
-} Strip;
+} MaskedRange;
 
-typedef enum { ADD, REMOVE, FIND_MEMBER, FIND_OTHER } Action;
+typedef enum { ADD, REMOVE, FIND_MEMBER, FIND_OTHER } SetAction;
 
 // Returns the first byte found, or NOT_FOUND.
-static inline int64_t apply_to_strip(uint64_t *words, Strip strip, Action action) {
+static inline int64_t apply_to_strip(uint64_t *words, MaskedRange strip, SetAction action) {
     uint64_t start = strip.range.start, last_byte = strip.range.end - 1, last = last_byte / WORD_BITS;
     uint64_t mask = strip.mask & ALL_BITS << start % WORD_BITS;
     for (uint64_t at = start / WORD_BITS; at <= last; at++, mask = strip.mask) {
@@ -52,7 +52,7 @@ static uint64_t repeating_mask(int64_t start, int64_t length, int64_t period) {
 }
 
 // On finding a byte, `found` runs from it to the end of its run.
-static inline bool apply_to_pattern(uint64_t *words, const Pattern *pattern, Action action, Interval *found) {
+static inline bool apply_to_pattern(uint64_t *words, const Pattern *pattern, SetAction action, Interval *found) {
     int64_t counts[PATTERN_AXES] = {1, 1, 1}, strides[PATTERN_AXES] = {0};
     for (int axis = 0; axis < pattern->rank; axis++) {
         counts[axis] = pattern->axes[axis].count;
@@ -65,7 +65,7 @@ static inline bool apply_to_pattern(uint64_t *words, const Pattern *pattern, Act
             for (int64_t i = 0; i < (repeats ? 1 : counts[0]); i++) {
                 int64_t start = pattern->start + k * strides[2] + j * strides[1] + i * strides[0];
                 uint64_t mask = repeats ? repeating_mask(start, pattern->length, strides[0]) : ALL_BITS;
-                int64_t byte = apply_to_strip(words, (Strip){{start, start + reach}, mask}, action);
+                int64_t byte = apply_to_strip(words, (MaskedRange){{start, start + reach}, mask}, action);
                 if (byte == NOT_FOUND)
                     continue;
                 *found = (Interval){byte, byte + pattern->length - (byte - start) % (repeats ? strides[0] : reach)};
@@ -128,7 +128,7 @@ void byte_set_remove(ByteSet *set, const Footprint *bytes) {
 
 // The first byte of the range with this membership, or the range's end.
 static int64_t next_with(const ByteSet *set, Interval range, bool member) {
-    int64_t byte = apply_to_strip(set->words, (Strip){range, ALL_BITS}, member ? FIND_MEMBER : FIND_OTHER);
+    int64_t byte = apply_to_strip(set->words, (MaskedRange){range, ALL_BITS}, member ? FIND_MEMBER : FIND_OTHER);
     return byte == NOT_FOUND ? range.end : byte;
 }
 

@@ -11,23 +11,24 @@ typedef struct {
     const NpuConfig *npu;
     const Operation *operation;
     int index;
-} Subject;
+} CheckedOperation;
 
 #define ILLEGAL(subject, ...) report((subject)->reporter, HAZARD, about(FINDING_ILLEGAL, (subject)->index), __VA_ARGS__)
 #define BEYOND(subject, ...) report((subject)->reporter, WARNING, about(FINDING_LIMIT, (subject)->index), __VA_ARGS__)
 
-static void unspecified(const Subject *subject, const char *construct, const char *instead) {
+static void unspecified(const CheckedOperation *subject, const char *construct, const char *instead) {
     report(subject->reporter, WARNING, about(FINDING_UNSPECIFIED, subject->index),
            "what the hardware computes for %s is not publicly known, so a chip may differ from this result; %s",
            construct, instead);
 }
 
-static void check_aligned(const Subject *subject, const char *owner, const char *what, int64_t value, int multiple) {
+static void check_aligned(const CheckedOperation *subject, const char *owner, const char *what, int64_t value,
+                          int multiple) {
     if (value & (multiple - 1))
         ILLEGAL(subject, "the %s of its %s is %" PRId64 ", and must be a multiple of %d", what, owner, value, multiple);
 }
 
-static void check_map(const Subject *subject, Access access, const FeatureMap *map) {
+static void check_map(const CheckedOperation *subject, Access access, const FeatureMap *map) {
     int multiple = map->layout == LAYOUT_NHCWB16 ? ADDRESS_ALIGNMENT : map->element_bytes;
     const char *owner = access_name(access);
     for (int tile = 0; tile < COUNT_OF(map->base); tile++)
@@ -43,12 +44,12 @@ static void check_map(const Subject *subject, Access access, const FeatureMap *m
                map->zero_point);
 }
 
-static void check_span(const Subject *subject, Access access, Span span) {
+static void check_span(const CheckedOperation *subject, Access access, Span span) {
     check_aligned(subject, access_name(access), "offset", span.offset, ADDRESS_ALIGNMENT);
     check_aligned(subject, access_name(access), "length", span.length, ADDRESS_ALIGNMENT);
 }
 
-static void check_window(const Subject *subject, const Window *window, const char *axis, const char *before,
+static void check_window(const CheckedOperation *subject, const Window *window, const char *axis, const char *before,
                          const char *after) {
     if (window->stride > LIMIT_STRIDE)
         BEYOND(subject, "its %s stride is %d, and the hardware supports 1 to %d; step with the IFM's address strides",
@@ -63,7 +64,7 @@ static void check_window(const Subject *subject, const Window *window, const cha
         BEYOND(subject, "it has %s dilation, which only convolutions support; use a depthwise convolution", axis);
 }
 
-static void check_kernel(const Subject *subject) {
+static void check_kernel(const CheckedOperation *subject) {
     const Operation *operation = subject->operation;
     const Arithmetic *arithmetic = &operation->arithmetic;
     check_window(subject, &arithmetic->y, "vertical", "top", "bottom");
@@ -84,7 +85,7 @@ static void check_kernel(const Subject *subject) {
         unspecified(subject, "4x4 sub-kernels", "clear bit 5 of KERNEL_STRIDE");
 }
 
-static void check_types(const Subject *subject) {
+static void check_types(const CheckedOperation *subject) {
     const Operation *operation = subject->operation;
     OperationKind kind = operation->kind;
     int input_bits = 8 * operation->ifm.element_bytes;
@@ -116,7 +117,7 @@ static bool clamp_narrows(const Operation *operation) {
     return operation->arithmetic.min > low || operation->arithmetic.max < low + (1 << bits) - 1;
 }
 
-static void check_output_stage(const Subject *subject) {
+static void check_output_stage(const CheckedOperation *subject) {
     const Operation *operation = subject->operation;
     const Arithmetic *arithmetic = &operation->arithmetic;
     if (arithmetic->rounding == ROUND_TRUNCATE ||
@@ -136,8 +137,8 @@ static void check_output_stage(const Subject *subject) {
 
 // The rule doubles each buffer and rounds it up to a granule, and the hardware may allow less. Where not even one block
 // fits, it cannot.
-static void check_banks(const Subject *subject, const char *buffer, int start, int end, int needed, int64_t block_bytes,
-                        const char *fix) {
+static void check_banks(const CheckedOperation *subject, const char *buffer, int start, int end, int needed,
+                        int64_t block_bytes, const char *fix) {
     if (end - start < needed)
         report(subject->reporter, max64(end - start, 0) * BANK_BYTES < block_bytes ? HAZARD : WARNING,
                about(FINDING_SHRAM_LAYOUT, subject->index),
@@ -150,7 +151,7 @@ static int64_t clipped_volume(Extent block, Extent map) {
     return min64(block.height, map.height) * min64(block.width, map.width) * min64(block.depth, map.depth);
 }
 
-static void check_shram(const Subject *subject) {
+static void check_shram(const CheckedOperation *subject) {
     const Operation *operation = subject->operation;
     const Extent block = operation->block, micro = subject->npu->micro_block;
     if (!block_shape_is_legal(subject->npu, block))
@@ -180,7 +181,7 @@ static void check_shram(const Subject *subject) {
                     clipped_volume(block, operation->ofm.extent) * 4 / operation->cores, "lower AB_START");
 }
 
-static void check_kernel_operation(const Subject *subject) {
+static void check_kernel_operation(const CheckedOperation *subject) {
     const Operation *operation = subject->operation;
     check_map(subject, ACCESS_IFM, &operation->ifm);
     if (reads_ifm2(operation))
@@ -196,7 +197,7 @@ static void check_kernel_operation(const Subject *subject) {
     check_shram(subject);
 }
 
-static void check_transfer(const Subject *subject) {
+static void check_transfer(const CheckedOperation *subject) {
     const Transfer *dma = &subject->operation->dma;
     bool to_shram = dma->destination.region == REGION_SHRAM;
     if (subject->npu->product == PRODUCT_U55)
@@ -213,7 +214,7 @@ static void check_transfer(const Subject *subject) {
 void check_limits(const Reporter *reporter) {
     const OperationList *operations = &checked_stream(reporter)->operations;
     for (int i = 0; i < operations->count; i++) {
-        Subject subject = {reporter, reporter->compiled->npu, &operations->items[i], i};
+        CheckedOperation subject = {reporter, reporter->compiled->npu, &operations->items[i], i};
         if (is_kernel_operation(subject.operation->kind))
             check_kernel_operation(&subject);
         else if (subject.operation->kind == OPERATION_DMA)

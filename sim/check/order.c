@@ -11,15 +11,15 @@ typedef struct {
     const NpuConfig *npu;
     const Operation *operations;
     LIST(Race) races;
-} Search;
+} RaceSearch;
 
-static void add_race(Search *search, FindingKind kind, const Operation *earlier, const Operation *later,
+static void add_race(RaceSearch *search, FindingKind kind, const Operation *earlier, const Operation *later,
                      Conflict conflict, int fix) {
     PUSH(&search->arena, &search->races,
          (Race){kind, (int)(earlier - search->operations), (int)(later - search->operations), conflict, .fix = fix});
 }
 
-static void find_missing_waits(Search *search, const InFlight *flight, const Operation *next) {
+static void find_missing_waits(RaceSearch *search, const InFlight *flight, const Operation *next) {
     Conflict conflict;
     for (int queue = 0; queue < QUEUE_COUNT; queue++)
         for (int age = 0; age < in_flight_beside(search->npu, flight, queue, next); age++)
@@ -27,7 +27,7 @@ static void find_missing_waits(Search *search, const InFlight *flight, const Ope
                 add_race(search, FINDING_MISSING_WAIT, flight->operations[queue][age], next, conflict, age);
 }
 
-static void find_large_blockdep(Search *search, const InFlight *flight, const Operation *next) {
+static void find_large_blockdep(RaceSearch *search, const InFlight *flight, const Operation *next) {
     if (next->blockdep == 0 || flight->count[QUEUE_KERNELS] == 0)
         return;
     const Operation *previous = flight->operations[QUEUE_KERNELS][0];
@@ -63,7 +63,7 @@ static bool is_in_place(const Operation *operation, const FeatureMap *input) {
     return same_addresses(input, &operation->ofm);
 }
 
-static void find_self_overlap(Search *search, const Operation *operation) {
+static void find_self_overlap(RaceSearch *search, const Operation *operation) {
     Access write = operation->kind == OPERATION_DMA ? ACCESS_DMA_DESTINATION : ACCESS_OFM;
     Footprint written, read;
     Interval shared;
@@ -123,7 +123,7 @@ static void report_race(const Reporter *reporter, const Race *race) {
 
 void check_order(const Reporter *reporter, const Platform *platform, int64_t work_limit) {
     const Stream *stream = checked_stream(reporter);
-    Search search = {.npu = reporter->compiled->npu, .operations = stream->unaliased};
+    RaceSearch search = {.npu = reporter->compiled->npu, .operations = stream->unaliased};
     InFlight flight = {0};
     for (const Operation *next = search.operations; next < search.operations + stream->operations.count; next++) {
         if (next->kind <= OPERATION_DMA) {

@@ -15,13 +15,13 @@ typedef struct {
     bool has_started;                            // a kernel operation has been issued
     const Operation *unawaited[DMAS_REMEMBERED]; // the DMAs that no wait has covered, newest first
     int unawaited_count;
-} Point;
+} StreamPoint;
 
-static const Operation *previous_kernel(const Point *point) {
+static const Operation *previous_kernel(const StreamPoint *point) {
     return point->flight.count[QUEUE_KERNELS] > 0 ? point->flight.operations[QUEUE_KERNELS][0] : NULL;
 }
 
-static bool has_unusual_shram_layout(const Point *point) {
+static bool has_unusual_shram_layout(const StreamPoint *point) {
     const Operation *operation = point->next;
     const NpuConfig *npu = point->npu;
     ShramLayout least = shram_layout(npu, operation);
@@ -36,7 +36,7 @@ static bool has_unusual_shram_layout(const Point *point) {
     return operation->kind != OPERATION_CONV && spare_sums > 0 && spare_sums % sums_granule;
 }
 
-static bool has_large_multiplier(const Point *point) {
+static bool has_large_multiplier(const StreamPoint *point) {
     const Arithmetic *arithmetic = &point->next->arithmetic;
     return (point->next->kind == OPERATION_ADD || point->next->kind == OPERATION_SUB) &&
            arithmetic->operand_scaling == SCALE_BOTH_16 &&
@@ -44,7 +44,7 @@ static bool has_large_multiplier(const Point *point) {
             arithmetic->b_scale.multiplier > LARGEST_OPERAND_MULTIPLIER);
 }
 
-static bool trusts_dma_queue(const Point *point) {
+static bool trusts_dma_queue(const StreamPoint *point) {
     Conflict conflict;
     for (int age = point->flight.count[QUEUE_DMAS]; age < point->unawaited_count; age++)
         if (needs_wait(point->npu, point->unawaited[age], point->next, &conflict) && !access_writes(conflict.later))
@@ -52,20 +52,20 @@ static bool trusts_dma_queue(const Point *point) {
     return false;
 }
 
-static bool has_stale_register(const Point *point) {
+static bool has_stale_register(const StreamPoint *point) {
     return point->next->has_stale_register;
 }
 
-static bool starts_with_blockdep(const Point *point) {
+static bool starts_with_blockdep(const StreamPoint *point) {
     return !point->has_started && point->next->blockdep > 0;
 }
 
-static bool overlaps_broadcast(const Point *point) {
+static bool overlaps_broadcast(const StreamPoint *point) {
     const Operation *previous = previous_kernel(point);
     return previous && point->next->blockdep > 0 && broadcasts_output_of(previous, point->next);
 }
 
-static bool converts_in_pool(const Point *point) {
+static bool converts_in_pool(const StreamPoint *point) {
     const Operation *pool = point->next;
     return pool->kind == OPERATION_AVERAGE_POOL && (pool->arithmetic.y.taps > 1 || pool->arithmetic.x.taps > 1) &&
            pool->ofm.element_bytes < 4 &&
@@ -77,11 +77,11 @@ static bool runs_backwards(const FeatureMap *map) {
            (map->extent.depth > BRICK_DEPTH && map->stride_c < 0);
 }
 
-static bool reads_backwards(const Point *point) {
+static bool reads_backwards(const StreamPoint *point) {
     return runs_backwards(&point->next->ifm) || (reads_ifm2(point->next) && runs_backwards(&point->next->ifm2));
 }
 
-static bool loads_table_early(const Point *point) {
+static bool loads_table_early(const StreamPoint *point) {
     for (int age = 0; age < point->flight.count[QUEUE_KERNELS]; age++)
         if (loads_beside_table(point->npu, point->flight.operations[QUEUE_KERNELS][age], point->next))
             return true;
@@ -90,7 +90,7 @@ static bool loads_table_early(const Point *point) {
 
 typedef struct {
     int queue; // of the operations that can have it
-    bool (*is_at)(const Point *point);
+    bool (*is_at)(const StreamPoint *point);
     const char *what, *fix;
 } Construct;
 
@@ -111,7 +111,7 @@ static const Construct constructs[] = {
      "put KERNEL_WAIT 0 before it"},
 };
 
-static void move_past_next(Point *point) {
+static void move_past_next(StreamPoint *point) {
     const Operation *next = point->next;
     in_flight_issue(point->npu, &point->flight, next);
     point->has_started |= is_kernel_operation(next->kind);
@@ -128,7 +128,7 @@ static void move_past_next(Point *point) {
 void check_unwitnessed(const Reporter *reporter) {
     const Stream *stream = checked_stream(reporter);
     int first[COUNT_OF(constructs)] = {0}, count[COUNT_OF(constructs)] = {0};
-    Point point = {.npu = reporter->compiled->npu};
+    StreamPoint point = {.npu = reporter->compiled->npu};
     for (int i = 0; i < stream->operations.count; i++) {
         point.next = &stream->unaliased[i];
         for (int c = 0; c < COUNT_OF(constructs) && point.next->kind <= OPERATION_DMA; c++)

@@ -186,9 +186,9 @@ static void run_batch(Pointwise *pointwise) {
 typedef struct {
     uint8_t *starts[MAP_COUNT];
     int64_t pitches[MAP_COUNT];
-} Line;
+} CellLine;
 
-static void add_line(Pointwise *pointwise, const Line *line, int32_t length) {
+static void add_line(Pointwise *pointwise, const CellLine *line, int32_t length) {
     Batch *batch = pointwise->task->datapath->batch;
     for (int32_t done = 0, part; done < length; done += part) {
         part = (int32_t)min64(length - done, BATCH_CELLS - pointwise->count);
@@ -205,7 +205,7 @@ static void add_line(Pointwise *pointwise, const Line *line, int32_t length) {
 // Adds the cells of columns [x, end) of a row, which cross no tile's edge, in lines along the longer axis.
 static void add_columns(Pointwise *pointwise, int32_t y, int32_t x, int32_t end, int32_t channel, int32_t bricks) {
     bool along_row = end - x > bricks;
-    Line line = {0};
+    CellLine line = {0};
     int64_t between_lines[MAP_COUNT] = {0};
     for (int m = 0; m < MAP_COUNT; m++) {
         const FeatureMap *map = &pointwise->maps[m];

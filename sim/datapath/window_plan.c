@@ -5,14 +5,14 @@
 
 typedef struct {
     int64_t plain, absolute;
-} WeightSums;
+} WeightTotals;
 
 // One brick after another, in the kernels' WeightLayout.
 typedef struct {
     int patch_bytes;
-    int32_t segments, segment_steps;
+    int32_t segments, segment_terms;
     Cell *cells;
-    WeightSums *sums; // by channel, and 0 up to a whole brick
+    WeightTotals *sums; // by channel, and 0 up to a whole brick
     int64_t largest_sum;
 } PackedWeights;
 
@@ -36,12 +36,12 @@ static bool out_of_memory(Error *error) {
 }
 
 // Returns whether all of them fit a byte.
-static bool sum_weights(const int16_t *weights, int64_t count, WeightSums *sums) {
+static bool sum_weights(const int16_t *weights, int64_t count, WeightTotals *sums) {
     uint16_t beyond_byte = 0;
-    for (int64_t first = 0; first < count; first += SAFE_STEPS) {
+    for (int64_t first = 0; first < count; first += SAFE_TERMS) {
         // This many 9-bit weights add up within 16 bits, which is twice as fast as 32.
         int16_t plain = 0, absolute = 0;
-        int length = (int)min64(SAFE_STEPS, count - first);
+        int length = (int)min64(SAFE_TERMS, count - first);
         for (int i = 0; i < length; i++) {
             int16_t weight = weights[first + i];
             plain = (int16_t)(plain + weight);
@@ -54,27 +54,27 @@ static bool sum_weights(const int16_t *weights, int64_t count, WeightSums *sums)
     return beyond_byte <= UINT8_MAX;
 }
 
-// Packs one channel's weights for a segment, `per_step` of them in each four bytes, which lie `pitch` bytes apart.
-static void pack_segment(const int16_t *weights, int64_t count, int per_step, uint8_t *to, int64_t pitch) {
-    int64_t whole = count / per_step;
-    if (per_step == 4)
-        for (int64_t step = 0; step < whole; step++) {
+// Packs one channel's weights for a segment, `per_term` of them in each four bytes, which lie `pitch` bytes apart.
+static void pack_segment(const int16_t *weights, int64_t count, int per_term, uint8_t *to, int64_t pitch) {
+    int64_t whole = count / per_term;
+    if (per_term == 4)
+        for (int64_t term = 0; term < whole; term++) {
             uint64_t four;
-            memcpy(&four, weights + 4 * step, sizeof four);
+            memcpy(&four, weights + 4 * term, sizeof four);
             four &= 0x00FF00FF00FF00FF;
             four |= four >> 8;
             four = (four & 0xFFFF) | four >> 32 << 16;
-            memcpy(to + step * pitch, &four, 4);
+            memcpy(to + term * pitch, &four, 4);
         }
-    else if (per_step == 2)
-        for (int64_t step = 0; step < whole; step++)
-            memcpy(to + step * pitch, weights + 2 * step, 4);
+    else if (per_term == 2)
+        for (int64_t term = 0; term < whole; term++)
+            memcpy(to + term * pitch, weights + 2 * term, 4);
     else
-        for (int64_t step = 0; step < whole; step++)
-            memcpy(to + step * pitch, weights + step, 2);
-    int bytes = per_step == 4 ? 1 : 2;
-    for (int64_t i = whole * per_step; i < count; i++)
-        memcpy(to + whole * pitch + i % per_step * bytes, &weights[i], bytes);
+        for (int64_t term = 0; term < whole; term++)
+            memcpy(to + term * pitch, weights + term, 2);
+    int bytes = per_term == 4 ? 1 : 2;
+    for (int64_t i = whole * per_term; i < count; i++)
+        memcpy(to + whole * pitch + i % per_term * bytes, &weights[i], bytes);
 }
 
 typedef struct {
@@ -87,7 +87,7 @@ static const PackedWeights *pack_weights(Task *task, const WeightsKey *key, cons
     Cache *cache = &task->datapath->cache;
     int64_t lanes = round_up(order->outputs, LANES), count = (int64_t)order->height * order->width * order->inputs;
     PackedWeights *packed = cache_alloc(cache, sizeof *packed);
-    WeightSums *sums = cache_alloc(cache, lanes * sizeof *sums);
+    WeightTotals *sums = cache_alloc(cache, lanes * sizeof *sums);
     if (!packed || !sums)
         return NULL;
     bool fit_bytes = true, depthwise = order->traversal == TRAVERSE_DEPTHWISE;
@@ -99,20 +99,20 @@ static const PackedWeights *pack_weights(Task *task, const WeightsKey *key, cons
     packed->patch_bytes = depthwise || fit_bytes ? key->narrowest_patch : 2;
     // With dilation, a convolution's taps are not next to each other in the patch.
     packed->segments = order->height * (depthwise || task->operation->arithmetic.x.dilation == 1 ? 1 : order->width);
-    int per_step = depthwise ? 1 : 4 / packed->patch_bytes;
+    int per_term = depthwise ? 1 : 4 / packed->patch_bytes;
     int64_t length = count / packed->segments;
     if (length > INT32_MAX)
         return NULL;
     bool in_rows = !depthwise && task->datapath->kernels->weight_layout == WEIGHTS_IN_ROWS;
-    packed->segment_steps = (int32_t)round_up(divide_up(length, per_step), in_rows ? ROW_STEPS : 1);
-    int64_t steps = (int64_t)packed->segments * packed->segment_steps;
-    int64_t step_pitch = in_rows ? 4 : sizeof(Cell), lane_pitch = in_rows ? 4 * steps : 4;
-    packed->cells = cache_alloc(cache, lanes / LANES * steps * sizeof(Cell));
+    packed->segment_terms = (int32_t)round_up(divide_up(length, per_term), in_rows ? ROW_TERMS : 1);
+    int64_t terms = (int64_t)packed->segments * packed->segment_terms;
+    int64_t term_pitch = in_rows ? 4 : sizeof(Cell), lane_pitch = in_rows ? 4 * terms : 4;
+    packed->cells = cache_alloc(cache, lanes / LANES * terms * sizeof(Cell));
     for (int64_t c = 0; packed->cells && c < order->outputs; c++) {
-        uint8_t *channel = (uint8_t *)&packed->cells[c / LANES * steps] + c % LANES * lane_pitch;
+        uint8_t *channel = (uint8_t *)&packed->cells[c / LANES * terms] + c % LANES * lane_pitch;
         for (int64_t segment = 0; segment < packed->segments; segment++)
-            pack_segment(weights + c * count + segment * length, length, per_step,
-                         channel + segment * packed->segment_steps * step_pitch, step_pitch);
+            pack_segment(weights + c * count + segment * length, length, per_term,
+                         channel + segment * packed->segment_terms * term_pitch, term_pitch);
     }
     return packed->cells ? packed : NULL;
 }
@@ -146,7 +146,7 @@ static const PackedWeights *packed_weights(Task *task, Error *error) {
     return packed;
 }
 
-static LanePlan plan_lane(const Task *task, const WindowPlan *plan, WeightSums sums, int32_t channel) {
+static LanePlan plan_lane(const Task *task, const WindowPlan *plan, WeightTotals sums, int32_t channel) {
     const Operation *operation = task->operation;
     bool exists = channel < operation->ofm.extent.depth;
     return (LanePlan){.correction = -plan->zero * sums.plain,
@@ -160,7 +160,7 @@ static Tier least_tier(const WindowPlan *plan) {
 
 // `packed` is NULL for a pool, whose channels all have `pool_sums`.
 static const BrickScale *brick_scales(Task *task, const WindowPlan *plan, const PackedWeights *packed,
-                                      WeightSums pool_sums) {
+                                      WeightTotals pool_sums) {
     const Operation *operation = task->operation;
     Cache *cache = &task->datapath->cache;
     Scale global = reads_scale_records(operation) ? (Scale){0} : global_scale_of(operation);
@@ -198,7 +198,7 @@ bool plan_windows(Task *task, WindowPlan *plan, BrickScale *spare, Error *error)
     *plan = (WindowPlan){.patch_bytes = narrowest_patch(&operation->ifm),
                          .zero = patch_zero(&operation->ifm),
                          .segments = arithmetic->y.taps,
-                         .segment_steps = arithmetic->x.taps};
+                         .segment_terms = arithmetic->x.taps};
     int64_t pooled = operation->kind == OPERATION_MAX_POOL ? 1 : (int64_t)arithmetic->y.taps * arithmetic->x.taps;
     int64_t largest_sum = pooled;
     const PackedWeights *packed = NULL;
@@ -208,7 +208,7 @@ bool plan_windows(Task *task, WindowPlan *plan, BrickScale *spare, Error *error)
             return false;
         plan->patch_bytes = packed->patch_bytes;
         plan->segments = packed->segments;
-        plan->segment_steps = packed->segment_steps;
+        plan->segment_terms = packed->segment_terms;
         plan->weights = packed->cells;
         largest_sum = packed->largest_sum;
     }
@@ -218,10 +218,10 @@ bool plan_windows(Task *task, WindowPlan *plan, BrickScale *spare, Error *error)
 
     plan->scales_alike = !packed && !reads_scale_records(operation);
     if (plan->scales_alike) {
-        LanePlan lane = plan_lane(task, plan, (WeightSums){pooled, pooled}, 0);
+        LanePlan lane = plan_lane(task, plan, (WeightTotals){pooled, pooled}, 0);
         bool divides = operation->kind == OPERATION_AVERAGE_POOL && is_padded(arithmetic);
         plan_brick_scale(&lane, 1, arithmetic->rounding, divides ? TIER_WIDE : least_tier(plan), spare);
     }
-    plan->scales = plan->scales_alike ? spare : brick_scales(task, plan, packed, (WeightSums){pooled, pooled});
+    plan->scales = plan->scales_alike ? spare : brick_scales(task, plan, packed, (WeightTotals){pooled, pooled});
     return plan->scales || out_of_memory(error);
 }

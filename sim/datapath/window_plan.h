@@ -3,20 +3,20 @@
 
 #include "sim/datapath/results.h"
 
-// Even with the largest inputs and weights, this many steps cannot overflow a 32-bit sum.
-enum { SAFE_STEPS = 128 };
+// Even with the largest inputs and weights, this many terms cannot overflow a 32-bit sum.
+enum { SAFE_TERMS = 128 };
 
 typedef struct {
     int patch_bytes; // of an element in the patch
     int32_t zero;    // the zero point, as the patch holds it
 
-    // A window is `segments` stretches of `segment_steps` steps: whole rows of taps where they lie side by side.
-    int32_t segments, segment_steps;
+    // A window is `segments` stretches of `segment_terms` terms: whole rows of taps where they lie side by side.
+    int32_t segments, segment_terms;
     const Cell *weights; // NULL for a pool
 
     const BrickScale *scales;
     bool scales_alike; // so that there is only one
-    bool in_pieces;    // 32-bit sums could overflow, so they are added up in 64 bits every SAFE_STEPS
+    bool in_pieces;    // 32-bit sums could overflow, so they are added up in 64 bits every SAFE_TERMS
     bool may_overflow; // the NPU's accumulator
 } WindowPlan;
 

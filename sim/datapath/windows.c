@@ -10,16 +10,16 @@ typedef struct {
     WindowBatch windows;
     Box box;             // what the patch holds the inputs of
     int32_t first_pixel; // of the batch, counted row by row within `box`
-} Sweep;
+} WindowSweep;
 
-static bool list_tap_runs(Sweep *sweep, Error *error) {
+static bool list_tap_runs(WindowSweep *sweep, Error *error) {
     const Arithmetic *arithmetic = &sweep->task->operation->arithmetic;
     const WindowPlan *plan = &sweep->plan;
     int64_t tap_pitch = arithmetic->x.dilation * sweep->patch.pixel_bytes;
     int64_t row_pitch = arithmetic->y.dilation * sweep->patch.row_bytes;
-    int64_t step_bytes = sweep->task->operation->kind == OPERATION_CONV ? 4 : tap_pitch;
-    int32_t longest = plan->in_pieces ? SAFE_STEPS : plan->segment_steps;
-    size_t most = plan->segments * (plan->in_pieces ? divide_up(plan->segment_steps, SAFE_STEPS) : 1);
+    int64_t term_bytes = sweep->task->operation->kind == OPERATION_CONV ? 4 : tap_pitch;
+    int32_t longest = plan->in_pieces ? SAFE_TERMS : plan->segment_terms;
+    size_t most = plan->segments * (plan->in_pieces ? divide_up(plan->segment_terms, SAFE_TERMS) : 1);
     TapRun *runs = scratch_reserve(&sweep->task->datapath->taps, most * sizeof *runs, error);
     if (!runs)
         return false;
@@ -27,25 +27,25 @@ static bool list_tap_runs(Sweep *sweep, Error *error) {
     int32_t segments_in_row = plan->segments == arithmetic->y.taps ? 1 : arithmetic->x.taps;
     for (int32_t y = 0; y < arithmetic->y.taps; y++)
         for (int32_t x = 0; x < segments_in_row; x++)
-            for (int32_t step = 0; step < plan->segment_steps; step += longest)
-                runs[count++] = (TapRun){y * row_pitch + x * tap_pitch + step * step_bytes,
-                                         (int32_t)min64(longest, plan->segment_steps - step)};
+            for (int32_t term = 0; term < plan->segment_terms; term += longest)
+                runs[count++] = (TapRun){y * row_pitch + x * tap_pitch + term * term_bytes,
+                                         (int32_t)min64(longest, plan->segment_terms - term)};
     sweep->windows = (WindowBatch){.origins = sweep->task->datapath->batch->inputs[0],
                                    .element_bytes = plan->patch_bytes,
                                    .runs = runs,
                                    .run_count = count,
-                                   .step_bytes = step_bytes,
-                                   .brick_weights = (int64_t)plan->segments * plan->segment_steps};
+                                   .term_bytes = term_bytes,
+                                   .brick_weights = (int64_t)plan->segments * plan->segment_terms};
     return true;
 }
 
 // Fills the batch's sums. Only a convolution does several bricks at once.
-static void compute_sums(const Sweep *sweep, const WindowBatch *windows, int32_t channel, int bricks) {
+static void compute_sums(const WindowSweep *sweep, const WindowBatch *windows, int32_t channel, int bricks) {
     const Datapath *datapath = sweep->task->datapath;
     OperationKind kind = sweep->task->operation->kind;
-    Reduction reduction = kind == OPERATION_DEPTHWISE  ? REDUCE_WEIGHTED
-                          : kind == OPERATION_MAX_POOL ? REDUCE_MAX
-                                                       : REDUCE_SUM;
+    WindowReduction reduction = kind == OPERATION_DEPTHWISE  ? REDUCE_WEIGHTED
+                                : kind == OPERATION_MAX_POOL ? REDUCE_MAX
+                                                             : REDUCE_SUM;
     if (kind == OPERATION_CONV)
         datapath->kernels->convolve(windows, bricks, datapath->batch->sums);
     else
@@ -53,12 +53,12 @@ static void compute_sums(const Sweep *sweep, const WindowBatch *windows, int32_t
             windows, reduction, (int64_t)(channel - sweep->box.c) * windows->element_bytes, datapath->batch->sums[0]);
 }
 
-static const BrickScale *scale_at(const Sweep *sweep, int32_t channel) {
+static const BrickScale *scale_at(const WindowSweep *sweep, int32_t channel) {
     return &sweep->plan.scales[sweep->plan.scales_alike ? 0 : channel / LANES];
 }
 
 // Fills the batch's wide sums, one run of taps at a time.
-static void compute_in_pieces(const Sweep *sweep, int32_t channel, int bricks) {
+static void compute_in_pieces(const WindowSweep *sweep, int32_t channel, int bricks) {
     const Datapath *datapath = sweep->task->datapath;
     WindowBatch piece = sweep->windows;
     piece.run_count = 1;
@@ -68,11 +68,11 @@ static void compute_in_pieces(const Sweep *sweep, int32_t channel, int bricks) {
             datapath->kernels->accumulate_wide(datapath->batch->sums[b],
                                                run ? NULL : &scale_at(sweep, channel + b * LANES)->correction,
                                                piece.count, datapath->batch->wide[b]);
-        piece.first_step += piece.runs->steps;
+        piece.first_term += piece.runs->terms;
     }
 }
 
-static void store_padded_averages(const Sweep *sweep, const WideCell *sums, const Destination *destination) {
+static void store_padded_averages(const WindowSweep *sweep, const WideCell *sums, const Destination *destination) {
     const Operation *operation = sweep->task->operation;
     const Window *down = &operation->arithmetic.y, *across = &operation->arithmetic.x;
     int32_t rows = window_inputs(down, operation->ofm.extent.height);
@@ -88,7 +88,7 @@ static void store_padded_averages(const Sweep *sweep, const WideCell *sums, cons
     store_results(sweep->task, results, sweep->windows.count, destination);
 }
 
-static void store_brick(const Sweep *sweep, int32_t channel, int brick) {
+static void store_brick(const WindowSweep *sweep, int32_t channel, int brick) {
     Task *task = sweep->task;
     const Operation *operation = task->operation;
     Batch *batch = task->datapath->batch;
@@ -110,7 +110,7 @@ static void store_brick(const Sweep *sweep, int32_t channel, int brick) {
         store_wide_sums(task, scale, batch->wide[brick], count, &destination);
 }
 
-static void run_batch(Sweep *sweep) {
+static void run_batch(WindowSweep *sweep) {
     int32_t end = sweep->box.c + sweep->box.extent.depth;
     int most = sweep->task->operation->kind == OPERATION_CONV ? BATCH_BRICKS : 1;
     for (int32_t channel = sweep->box.c, bricks; channel < end; channel += bricks * LANES) {
@@ -129,7 +129,7 @@ static void run_batch(Sweep *sweep) {
     sweep->windows.count = 0;
 }
 
-static void run_patch(Sweep *sweep) {
+static void run_patch(WindowSweep *sweep) {
     const Task *task = sweep->task;
     const FeatureMap *ofm = &task->operation->ofm;
     Batch *batch = task->datapath->batch;
@@ -156,7 +156,7 @@ static void run_patch(Sweep *sweep) {
 }
 
 bool run_windows(Task *task, Error *error) {
-    Sweep sweep = {.task = task};
+    WindowSweep sweep = {.task = task};
     BrickScale spare;
     if (!plan_windows(task, &sweep.plan, &spare, error))
         return false;
@@ -166,14 +166,14 @@ bool run_windows(Task *task, Error *error) {
         if (!patch_start(task, &sweep.plan, (int32_t)min64(most, all.extent.depth - c), &sweep.patch, error) ||
             !list_tap_runs(&sweep, error))
             return false;
-        Extent step = sweep.patch.outputs;
-        for (int32_t y = 0; y < all.extent.height; y += step.height)
-            for (int32_t x = 0; x < all.extent.width; x += step.width) {
+        Extent fitting = sweep.patch.outputs;
+        for (int32_t y = 0; y < all.extent.height; y += fitting.height)
+            for (int32_t x = 0; x < all.extent.width; x += fitting.width) {
                 sweep.box = (Box){all.y + y,
                                   all.x + x,
                                   all.c + c,
-                                  {(int32_t)min64(step.height, all.extent.height - y),
-                                   (int32_t)min64(step.width, all.extent.width - x), step.depth}};
+                                  {(int32_t)min64(fitting.height, all.extent.height - y),
+                                   (int32_t)min64(fitting.width, all.extent.width - x), fitting.depth}};
                 run_patch(&sweep);
             }
     }

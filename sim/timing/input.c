@@ -13,7 +13,7 @@ Request input_request(const TimingMachine *machine, const FeatureMap *map, const
 
 // Blocks that differ only in depth read the same input. If that is one or two slices, it stays in the buffers.
 bool input_stays_loaded(const KernelPlan *plan) {
-    return reads_all_channels(plan->operation->kind) && plan->grid.jobs_per_step == 1 && plan->grid.slices <= PAIR;
+    return reads_all_channels(plan->operation->kind) && plan->grid.jobs_per_slice == 1 && plan->grid.slices <= PAIR;
 }
 
 static bool waits_for(Timing *timing, const QueuedKernel *kernel, Cause cause) {

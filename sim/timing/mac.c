@@ -1,8 +1,8 @@
 // The MAC array: takes a job from an input buffer, with weights from the decoder, into one of two accumulator buffers.
 #include "sim/timing/units.h"
 
-// One micro-block takes this long for one step: a tap of 32 channels, or 4 taps of 8 channels, or 4 depthwise taps.
-enum { STEP_CYCLES = 4, TAPS_PER_STEP = 4, CHANNELS_PER_GROUP = 8 };
+// One micro-block takes this long for one round: a tap of 32 channels, or 4 taps of 8 channels, or 4 depthwise taps.
+enum { ROUND_CYCLES = 4, TAPS_PER_ROUND = 4, CHANNELS_PER_GROUP = 8 };
 
 static int64_t spatial_micro_blocks(const NpuConfig *npu, const Operation *operation, Extent block) {
     Extent micro = npu->micro_block;
@@ -18,15 +18,15 @@ static int64_t micro_block_cycles(const NpuConfig *npu, const Operation *operati
     bool is_wide = operation->ifm.element_bytes > 1;
     switch (operation->kind) {
     case OPERATION_DEPTHWISE:
-        return pieces_of(taps, TAPS_PER_STEP) * STEP_CYCLES << is_wide;
+        return pieces_of(taps, TAPS_PER_ROUND) * ROUND_CYCLES << is_wide;
     case OPERATION_MAX_POOL:
     case OPERATION_AVERAGE_POOL:
-        return max64(taps, STEP_CYCLES) << (is_wide && npu->micro_block.depth > 4);
+        return max64(taps, ROUND_CYCLES) << (is_wide && npu->micro_block.depth > 4);
     default:
         if (!operation->part_kernel_first)
-            return taps * STEP_CYCLES;
-        return pieces_of(taps, TAPS_PER_STEP >> is_wide) * pieces_of(job->channels.count, CHANNELS_PER_GROUP) *
-               STEP_CYCLES;
+            return taps * ROUND_CYCLES;
+        return pieces_of(taps, TAPS_PER_ROUND >> is_wide) * pieces_of(job->channels.count, CHANNELS_PER_GROUP) *
+               ROUND_CYCLES;
     }
 }
 

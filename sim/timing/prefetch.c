@@ -17,7 +17,7 @@ double prefetch_buffer_bytes(const TimingMachine *machine, Channel channel) {
 void prefetch_init(Timing *timing) {
     static const Channel channels[] = {CHANNEL_COMMANDS, CHANNEL_WEIGHTS, CHANNEL_SCALES};
     for (int i = 0; i < COUNT_OF(channels); i++) {
-        Prefetcher *stream = &timing->streams[channels[i]];
+        ReadAhead *stream = &timing->streams[channels[i]];
         int64_t bytes = (int64_t)prefetch_buffer_bytes(&timing->machine, channels[i]);
         stream->burst_bytes = timing->machine.bus.burst_bytes;
         stream->buffer_bytes = max64(bytes, stream->burst_bytes);
@@ -40,7 +40,7 @@ static QueuedKernel *kernel_holding(Timing *timing, Channel channel, int64_t pos
 }
 
 // How much to ask for now. Trains are whole bursts, but for the last of a stretch.
-static int64_t next_train_bytes(const Prefetcher *stream, const Stretch *stretch) {
+static int64_t next_train_bytes(const ReadAhead *stream, const Stretch *stretch) {
     int64_t left = stretch->end - stream->requested, missing = stream->wanted - stream->requested;
     int64_t room = missing + stream->buffer_bytes;
     int64_t ahead = min64(stream->train_bytes, room) & -stream->burst_bytes;
@@ -52,7 +52,7 @@ static int64_t next_train_bytes(const Prefetcher *stream, const Stretch *stretch
 }
 
 static void send_next(Timing *timing, Channel channel, const Stretch *stretch, int operation) {
-    Prefetcher *stream = &timing->streams[channel];
+    ReadAhead *stream = &timing->streams[channel];
     int64_t bytes = next_train_bytes(stream, stretch);
     if (bytes <= 0)
         return;
@@ -79,7 +79,7 @@ void prefetch_step(Timing *timing, Channel channel) {
 }
 
 void prefetch_up_to(Timing *timing, Channel channel, int64_t position) {
-    Prefetcher *stream = &timing->streams[channel];
+    ReadAhead *stream = &timing->streams[channel];
     // Trains as long as the consumer's pieces of work let each piece see its own bytes arrive.
     stream->train_bytes = clamp64(position - stream->wanted, stream->least_train_bytes, stream->buffer_bytes);
     stream->wanted = position;
@@ -87,7 +87,7 @@ void prefetch_up_to(Timing *timing, Channel channel, int64_t position) {
 }
 
 void prefetch_sent(Timing *timing, Channel channel, int64_t arrival) {
-    Prefetcher *stream = &timing->streams[channel];
+    ReadAhead *stream = &timing->streams[channel];
     OperationTiming *record = &timing->control.record;
     if (channel != CHANNEL_COMMANDS)
         record = &kernel_holding(timing, channel, stream->requested - 1)->record;
@@ -103,7 +103,7 @@ void prefetch_sent(Timing *timing, Channel channel, int64_t arrival) {
 }
 
 int64_t prefetch_first_arrival(const Timing *timing, Channel channel) {
-    const Prefetcher *stream = &timing->streams[channel];
+    const ReadAhead *stream = &timing->streams[channel];
     if (stream->arrivals[1].position > stream->wanted || stream->requested <= stream->wanted)
         return 0;
     bool is_in_latest_train = !timing->sending[channel].active || stream->arrivals[0].position <= stream->wanted;
@@ -111,7 +111,7 @@ int64_t prefetch_first_arrival(const Timing *timing, Channel channel) {
 }
 
 int64_t prefetch_last_arrival(const Timing *timing, Channel channel) {
-    const Prefetcher *stream = &timing->streams[channel];
+    const ReadAhead *stream = &timing->streams[channel];
     int64_t time = TIMING_FOREVER;
     for (int i = 0; i < ARRIVAL_HISTORY && stream->arrivals[i].position >= stream->wanted; i++)
         time = stream->arrivals[i].time;

@@ -33,7 +33,7 @@ typedef struct {
     struct {
         int64_t position, time;
     } arrivals[ARRIVAL_HISTORY]; // of the trains that have been sent, newest first
-} Prefetcher;
+} ReadAhead;
 
 // A kernel operation, with what can be worked out once for all its jobs.
 typedef struct {
@@ -143,7 +143,7 @@ typedef struct {
     Port ports[PORT_COUNT];
     int64_t latencies[PORT_COUNT][2]; // from a train's last burst to its effect, by channel_writes
     Sending sending[CHANNEL_COUNT];
-    Prefetcher streams[CHANNEL_SCALES + 1]; // commands, weights and scales
+    ReadAhead streams[CHANNEL_SCALES + 1]; // commands, weights and scales
 
     ControlUnit control;
     int64_t kernels_issued, kernels_finished;

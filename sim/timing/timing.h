@@ -39,6 +39,6 @@ typedef struct {
     int64_t mac, decoder, output;
     int64_t ports[PORT_COUNT]; // at the port's sustained rate; one block stands for all of its size, so not exact
     int64_t bound;             // the operation's pace if its units overlap perfectly: no less than any of the above
-} OperationLoad;
+} OperationDemand;
 
-OperationLoad operation_load(const NpuConfig *npu, const Platform *platform, const Operation *operation);
+OperationDemand operation_demand(const NpuConfig *npu, const Platform *platform, const Operation *operation);

@@ -105,7 +105,7 @@ static void show_peak(const Inspection *inspection, const Layers *layers, const 
                                      {"Needed until", "needed_until", COLUMN_TEXT}};
     Arena *arena = inspection->arena;
     const Store *memory = &inspection->compiled->stores.items[store];
-    const int64_t *bytes = live_bytes(arena, liveness, store);
+    const int64_t *bytes = live_bytes_by_step(arena, liveness, store);
     int step = peak_step(bytes, liveness->step_count);
     HoldingList holdings = holdings_at(arena, liveness, store, step);
     if (holdings.count == 0)

@@ -11,7 +11,7 @@ typedef enum {
     OPTION_LIST,    // StringList, with an item each time that the option is given
     OPTION_WORDS,   // the same, and commas separate items too
     OPTION_IGNORED, // one of Vela's that has no effect here. `help` is the note that the user gets
-} OptionKind;
+} ArgumentKind;
 
 typedef enum {
     ROLE_NONE,
@@ -23,7 +23,7 @@ typedef enum {
 typedef struct {
     const char *name;  // without dashes. Two rows may share one if they share no command
     const char *value; // "FILE"; NULL if it takes none
-    OptionKind kind;
+    ArgumentKind kind;
     struct {
         size_t offset, size;
     } member;          // of Arguments

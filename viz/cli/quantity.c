@@ -10,10 +10,10 @@
 typedef struct {
     const char *name;
     double factor;
-} Unit;
+} QuantityUnit;
 
 // The command never leaves the C locale, so strtod takes a full stop.
-static bool parse_quantity(const char *text, const Unit *units, int count, double *value) {
+static bool parse_quantity(const char *text, const QuantityUnit *units, int count, double *value) {
     char *unit;
     double number = strtod(text, &unit);
     if (unit == text || !isfinite(number) || number < 0)
@@ -29,9 +29,9 @@ static bool parse_quantity(const char *text, const Unit *units, int count, doubl
 }
 
 bool parse_size(const char *text, int64_t *bytes, Error *error) {
-    static const Unit units[] = {{"", 1},         {"B", 1},       {"K", 0x1p10},  {"KB", 0x1p10},
-                                 {"KiB", 0x1p10}, {"M", 0x1p20},  {"MB", 0x1p20}, {"MiB", 0x1p20},
-                                 {"G", 0x1p30},   {"GB", 0x1p30}, {"GiB", 0x1p30}};
+    static const QuantityUnit units[] = {{"", 1},         {"B", 1},       {"K", 0x1p10},  {"KB", 0x1p10},
+                                         {"KiB", 0x1p10}, {"M", 0x1p20},  {"MB", 0x1p20}, {"MiB", 0x1p20},
+                                         {"G", 0x1p30},   {"GB", 0x1p30}, {"GiB", 0x1p30}};
     double value;
     if (!parse_quantity(text, units, COUNT_OF(units), &value) || value > 0x1p52)
         return FAIL(error, "'%s' is not a size such as 131072, 128K or 2M", text);
@@ -40,7 +40,7 @@ bool parse_size(const char *text, int64_t *bytes, Error *error) {
 }
 
 bool parse_duration(const char *text, double *seconds, Error *error) {
-    static const Unit units[] = {{"us", 1e-6}, {"ms", 1e-3}, {"s", 1}};
+    static const QuantityUnit units[] = {{"us", 1e-6}, {"ms", 1e-3}, {"s", 1}};
     return parse_quantity(text, units, COUNT_OF(units), seconds) ||
            FAIL(error, "'%s' is not a time with a unit, such as 250us, 10ms or 1s", text);
 }

@@ -27,7 +27,7 @@ typedef struct {
     const Subject *subject;
     Recompilation *variants;
     Progress progress;
-} Batch;
+} RecompileBatch;
 
 static Figures figures_of(const NpusimModel *model, int64_t cycles) {
     const Image *compiled = &model->compiled;
@@ -37,7 +37,7 @@ static Figures figures_of(const NpusimModel *model, int64_t cycles) {
 
 static void measure(void *context, int index, int worker) {
     (void)worker;
-    Batch *batch = context;
+    RecompileBatch *batch = context;
     Recompilation *variant = &batch->variants[index];
     NpusimModel *model = model_compile(batch->subject->loaded, &variant->options, &variant->error);
     if (model) {
@@ -53,7 +53,7 @@ static void measure(void *context, int index, int worker) {
 }
 
 static void measure_all(const Subject *subject, Recompilation *variants, int count) {
-    Batch batch = {subject, variants, progress_start("Compiling", count)};
+    RecompileBatch batch = {subject, variants, progress_start("Compiling", count)};
     parallel_for(subject->options.threads, count, measure, &batch);
     progress_clear(&batch.progress);
 }

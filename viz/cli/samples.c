@@ -145,10 +145,10 @@ typedef struct {
     pthread_mutex_t lock; // for a change of the next two
     atomic_int first_failed;
     Error *error;
-} Batch;
+} SampleBatch;
 
 static void run_sample(void *context, int sample, int worker) {
-    Batch *batch = context;
+    SampleBatch *batch = context;
     Error error;
     if (sample > batch->first_failed)
         return;
@@ -169,8 +169,8 @@ int samples_workers(const Arguments *arguments, const Samples *samples) {
 
 bool samples_for_each(const Arguments *arguments, const Samples *samples, SampleTask *task, void *context,
                       Error *error) {
-    Batch batch = {task,           context, progress_start("samples", samples->count), PTHREAD_MUTEX_INITIALIZER,
-                   samples->count, error};
+    SampleBatch batch = {task,           context, progress_start("samples", samples->count), PTHREAD_MUTEX_INITIALIZER,
+                         samples->count, error};
     parallel_for(samples_workers(arguments, samples), samples->count, run_sample, &batch);
     progress_clear(&batch.progress);
     if (batch.first_failed == samples->count)

@@ -14,7 +14,7 @@ typedef struct {
     Subject source;
     Subject compiled; // unless each pass is checked
     VerifyOptions options;
-} Request;
+} VerifyRequest;
 
 static bool is_unjudged(const Verdict *verdict) {
     return verdict->kind == VERDICT_EXACT && !verdict->uses_npu;
@@ -25,7 +25,7 @@ static const char *verdict_name(const Verdict *verdict) {
     return is_unjudged(verdict) ? "not-judged" : names[verdict->kind];
 }
 
-static bool gather_trials(Request *request, Error *error) {
+static bool gather_trials(VerifyRequest *request, Error *error) {
     const Arguments *arguments = request->arguments;
     const Graph *graph = model_entry(request->source.source);
     if (!arguments->inputs.count)
@@ -44,11 +44,11 @@ static bool gather_trials(Request *request, Error *error) {
     return true;
 }
 
-static const Operation *writer_of(const Request *request, const Mismatch *mismatch) {
+static const Operation *writer_of(const VerifyRequest *request, const Mismatch *mismatch) {
     return &request->compiled.compiled->streams.items[mismatch->stream].operations.items[mismatch->operation];
 }
 
-static void print_unchecked(const Request *request, const Mismatch *mismatch) {
+static void print_unchecked(const VerifyRequest *request, const Mismatch *mismatch) {
     FILE *out = request->arguments->results;
     if (!mismatch->unchecked.count)
         return;
@@ -61,7 +61,7 @@ static void print_unchecked(const Request *request, const Mismatch *mismatch) {
         say(out, "            and %d more\n", mismatch->unchecked.count - OPERATORS_NAMED);
 }
 
-static void print_mismatch(const Request *request, const Verdict *verdict) {
+static void print_mismatch(const VerifyRequest *request, const Verdict *verdict) {
     Arena *arena = request->arena;
     FILE *out = request->arguments->results;
     const Graph *graph = model_entry(request->source.source);
@@ -87,7 +87,7 @@ static void print_mismatch(const Request *request, const Verdict *verdict) {
     print_unchecked(request, mismatch);
 }
 
-static void print_verdict(const Request *request, const Verdict *verdict) {
+static void print_verdict(const VerifyRequest *request, const Verdict *verdict) {
     Arena *arena = request->arena;
     FILE *out = request->arguments->results;
     int refused = request->options.trials.count - verdict->compared;
@@ -112,7 +112,7 @@ static void print_verdict(const Request *request, const Verdict *verdict) {
             counted_text(arena, verdict->findings.warnings.count, "warning"));
 }
 
-static void report_mismatch(const Request *request, const Verdict *verdict, cJSON *object) {
+static void report_mismatch(const VerifyRequest *request, const Verdict *verdict, cJSON *object) {
     const Graph *graph = model_entry(request->source.source);
     const Mismatch *mismatch = &verdict->mismatch;
     const Tensor *tensor = &graph->tensors.items[mismatch->tensor];
@@ -140,7 +140,7 @@ static void report_mismatch(const Request *request, const Verdict *verdict, cJSO
     json_add_integer(writer, "last_word", operation_word(writer_of(request, mismatch)));
 }
 
-static bool open_compiled(Request *request, Error *error) {
+static bool open_compiled(VerifyRequest *request, Error *error) {
     const char *path = request->arguments->compiled;
     if (!path) {
         request->compiled = request->source;
@@ -156,7 +156,7 @@ static void warn_of_blocked_outputs(Arena *arena, const Model *source) {
             say_warning("output %d is not judged, since it depends on %s", i, causes[i]);
 }
 
-static bool verify_entry(Request *request, Verdict *verdict, Error *error) {
+static bool verify_entry(VerifyRequest *request, Verdict *verdict, Error *error) {
     const Subject *compiled = &request->compiled;
     if (!verify_compiled(request->arena, request->source.source, compiled->compiled, &compiled->target->platform,
                          &request->options, verdict, error))
@@ -166,7 +166,7 @@ static bool verify_entry(Request *request, Verdict *verdict, Error *error) {
     return true;
 }
 
-static bool turn_to_signature(Request *request, const char *key, Error *error) {
+static bool turn_to_signature(VerifyRequest *request, const char *key, Error *error) {
     Model *source = arena_copy(request->arena, request->source.source, sizeof *source);
     Model compiled = *request->compiled.compiled->model;
     if (!model_choose_signature(source, key, error) || !model_choose_signature(&compiled, key, error))
@@ -179,7 +179,7 @@ static bool turn_to_signature(Request *request, const char *key, Error *error) {
 
 // Without a signature or inputs that are meant for one, all are verified. The report is of the first that fails or,
 // if none does, of the first that uses the NPU.
-static bool verify_signatures(Request *request, Verdict *verdict, Error *error) {
+static bool verify_signatures(VerifyRequest *request, Verdict *verdict, Error *error) {
     if (!verify_entry(request, verdict, error))
         return false;
     if (request->arguments->options.signature || request->arguments->inputs.count)
@@ -188,7 +188,7 @@ static bool verify_signatures(Request *request, Verdict *verdict, Error *error) 
     FOR_EACH (signature, &source->signatures) {
         if (signature->graph == source->entry || verdict->kind != VERDICT_EXACT)
             continue;
-        Request next = *request;
+        VerifyRequest next = *request;
         Verdict its;
         say(request->arguments->results, "\nSignature %s\n", signature->key);
         if (!turn_to_signature(&next, signature->key, error) || !verify_entry(&next, &its, error))
@@ -201,7 +201,7 @@ static bool verify_signatures(Request *request, Verdict *verdict, Error *error) 
     return true;
 }
 
-static bool verify_once(Request *request, Error *error) {
+static bool verify_once(VerifyRequest *request, Error *error) {
     const Subject *compiled = &request->compiled;
     Verdict verdict;
     if (!open_compiled(request, error) || !verify_signatures(request, &verdict, error))
@@ -232,7 +232,7 @@ static void add_verdict_cell(Table *table, const Verdict *verdict) {
     table_style(table, is_unjudged(verdict) ? STYLE_WARNING : verdict->kind == VERDICT_EXACT ? STYLE_GOOD : STYLE_BAD);
 }
 
-static bool verify_passes(Request *request, Error *error) {
+static bool verify_passes(VerifyRequest *request, Error *error) {
     static const Column columns[] = {
         {"Pass", "name", COLUMN_TEXT}, {"After it", "after", COLUMN_TEXT}, {"Without it", "without", COLUMN_TEXT}};
     const Subject *source = &request->source;
@@ -269,7 +269,7 @@ static bool verify_passes(Request *request, Error *error) {
 static bool verify(Arena *arena, const Arguments *arguments, Error *error) {
     if (arguments->each_pass && arguments->compiled)
         return FAIL(error, "--each-pass compiles the model itself, so it cannot go with --compiled");
-    Request request = {.arena = arena, .arguments = arguments, .options.threads = arguments->options.threads};
+    VerifyRequest request = {.arena = arena, .arguments = arguments, .options.threads = arguments->options.threads};
     return subject_open_source(arena, arguments, arguments->files.items[0], &request.source, error) &&
            gather_trials(&request, error) && (arguments->each_pass ? verify_passes : verify_once)(&request, error);
 }

@@ -6,11 +6,11 @@
 #include <math.h>
 
 void table_text(Table *table, const char *text) {
-    PUSH(table->arena, &table->cells, (Cell){.text = text, .number = NAN});
+    PUSH(table->arena, &table->cells, (TableCell){.text = text, .number = NAN});
 }
 
 void table_real(Table *table, double value) {
-    PUSH(table->arena, &table->cells, (Cell){.number = isfinite(value) ? value : NAN});
+    PUSH(table->arena, &table->cells, (TableCell){.number = isfinite(value) ? value : NAN});
 }
 
 void table_integer(Table *table, int64_t value) {
@@ -29,13 +29,13 @@ int table_rows(const Table *table) {
     return table->cells.count / table->column_count;
 }
 
-const Cell *table_cell(const Table *table, int row, int column) {
+const TableCell *table_cell(const Table *table, int row, int column) {
     return &table->cells.items[row * table->column_count + column];
 }
 
 // A cell as people see it, not yet escaped.
 static const char *cell_text_at(const Table *table, int row, int column) {
-    const Cell *cell = table_cell(table, row, column);
+    const TableCell *cell = table_cell(table, row, column);
     if (isnan(cell->number))
         return cell->text ? cell->text : "";
     switch (table->columns[column].kind) {
@@ -102,7 +102,8 @@ void table_write_csv(FILE *stream, const Table *table) {
                 continue;
             fputs(separator, stream);
             separator = ",";
-            Cell cell = row < 0 ? (Cell){.text = table->columns[column].key} : *table_cell(table, row, column);
+            TableCell cell =
+                row < 0 ? (TableCell){.text = table->columns[column].key} : *table_cell(table, row, column);
             if (cell.text)
                 escape_csv(stream, cell.text);
             else if (!isnan(cell.number))
@@ -118,7 +119,7 @@ cJSON *table_json(const Table *table) {
         cJSON *object = json_append_object(rows);
         for (int column = 0; column < table->column_count; column++) {
             const char *key = table->columns[column].key;
-            const Cell *cell = table_cell(table, row, column);
+            const TableCell *cell = table_cell(table, row, column);
             if (key && isnan(cell->number))
                 json_add_text(object, key, cell->text);
             else if (key)

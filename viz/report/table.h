@@ -18,14 +18,14 @@ typedef struct {
     const char *text; // in a text column; NULL if blank
     double number;    // in the others; NAN if blank
     Style style;
-} Cell;
+} TableCell;
 
 // Start one with TABLE(arena, columns).
 typedef struct {
     Arena *arena;
     const Column *columns;
     int column_count;
-    LIST(Cell) cells;
+    LIST(TableCell) cells;
 } Table;
 
 #define TABLE(owner, array) ((Table){.arena = (owner), .columns = (array), .column_count = COUNT_OF(array)})
@@ -40,7 +40,7 @@ void table_blank(Table *table);
 void table_style(Table *table, Style style);
 
 int table_rows(const Table *table);
-const Cell *table_cell(const Table *table, int row, int column);
+const TableCell *table_cell(const Table *table, int row, int column);
 
 // Columns that are blank in every row are left out, and so are the titles if the first is empty.
 void table_print(FILE *stream, const Table *table);

@@ -16,10 +16,10 @@ static const char *const memory_titles[] = {"SRAM", "DRAM", "On-chip Flash", "Of
 typedef struct {
     const Image *compiled;
     PortUse *ports;
-} Tally;
+} PortTally;
 
 static void tally_train(void *context, int stream, const TimingEvent *event) {
-    const Tally *tally = context;
+    const PortTally *tally = context;
     if (event->kind != EVENT_TRAIN || event->channel == CHANNEL_COMMANDS)
         return;
     const Operation *operation = &tally->compiled->streams.items[stream].operations.items[event->operation];
@@ -33,7 +33,7 @@ static void tally_train(void *context, int stream, const TimingEvent *event) {
 
 bool measure_compiled(const Subject *subject, Measurement *measurement, Error *error) {
     *measurement = (Measurement){0};
-    Tally tally = {subject->compiled, measurement->ports};
+    PortTally tally = {subject->compiled, measurement->ports};
     SimulatorOptions options = {.platform = &subject->target->platform,
                                 .skip_values = true,
                                 .skip_checks = true,

@@ -86,7 +86,7 @@ static bool open_with(Viewer *viewer, const Arguments *arguments, const char *pa
     viewer->file_arena = arena;
     viewer->path = arena_printf(arena, "%s", arguments->compiled ? arguments->compiled : path);
     debugger_start(&viewer->debugger, inference);
-    viewer->view = (View){.to = max64(inference->cycles, 1), .store = sram_store(inference->compiled)};
+    viewer->view = (ViewState){.to = max64(inference->cycles, 1), .store = sram_store(inference->compiled)};
     for (int i = inference->compiled->stores.count - 1; i >= 0 && sram_store(inference->compiled) == NO_STORE; i--)
         viewer->view.store = inference->compiled->stores.items[i].read_only ? viewer->view.store : i;
     viewer_follow(viewer, (Cursor){.step = NO_STEP});
@@ -139,7 +139,7 @@ static void select_in_block(Viewer *viewer) {
 }
 
 void viewer_follow(Viewer *viewer, Cursor before) {
-    View *view = &viewer->view;
+    ViewState *view = &viewer->view;
     Cursor cursor = viewer->debugger.cursor;
     view->list_follows = view->registers_follow = true;
     if (cursor.step != before.step) {

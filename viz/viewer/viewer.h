@@ -28,7 +28,7 @@ typedef struct {
     Element selected;      // of the output
     int32_t input_channel; // where an output reads them all
     int magnification;     // of the heat maps, in doublings
-} View;
+} ViewState;
 
 // What is too slow to work out for each frame, with what it was worked out for. Zeroed, it is stale.
 typedef struct {
@@ -43,7 +43,7 @@ typedef struct Viewer {
     Arena *file_arena; // holds the open file and its inference
     const char *path;
     Debugger debugger;
-    View view;
+    ViewState view;
     PaneCache caches[PANE_COUNT];
 
     Canvas canvas;

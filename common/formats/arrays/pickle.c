@@ -19,40 +19,40 @@ typedef struct {
     PickleValues stack, memo, *dicts;
     IntList marks; // heights of the stack
     bool failed;
-} Reader;
+} PickleReader;
 
-static Bytes take(Reader *reader, size_t size) {
+static Bytes take(PickleReader *reader, size_t size) {
     reader->failed |= size > reader->rest.size;
     Bytes taken = {reader->rest.data, reader->failed ? 0 : size};
     reader->rest = (Bytes){taken.data + taken.size, reader->rest.size - taken.size};
     return taken;
 }
 
-static uint32_t take_unsigned(Reader *reader, size_t size) {
+static uint32_t take_unsigned(PickleReader *reader, size_t size) {
     uint32_t value = 0;
     Bytes bytes = take(reader, size);
     memcpy(&value, bytes.data, bytes.size);
     return value;
 }
 
-static Bytes take_line(Reader *reader) {
+static Bytes take_line(PickleReader *reader) {
     const uint8_t *end = memchr(reader->rest.data, '\n', reader->rest.size);
     Bytes line = take(reader, end ? (size_t)(end - reader->rest.data) : SIZE_MAX);
     take(reader, 1);
     return line;
 }
 
-static PickleValue *push(Reader *reader, PickleValue value) {
+static PickleValue *push(PickleReader *reader, PickleValue value) {
     PickleValue *copy = arena_copy(reader->arena, &value, sizeof value);
     PUSH(reader->arena, &reader->stack, copy);
     return copy;
 }
 
-static void push_number(Reader *reader, double number) {
+static void push_number(PickleReader *reader, double number) {
     push(reader, (PickleValue){.number = number, .is_number = true});
 }
 
-static void push_decimal(Reader *reader) {
+static void push_decimal(PickleReader *reader) {
     Bytes line = take_line(reader);
     double number = 0;
     reader->failed |= !text_to_real(arena_printf(reader->arena, "%.*s", (int)line.size, line.data), &number);
@@ -60,7 +60,7 @@ static void push_decimal(Reader *reader) {
 }
 
 // Moves the top `count` values into the parts of the one below them.
-static void attach(Reader *reader, int count) {
+static void attach(PickleReader *reader, int count) {
     reader->failed |= count < 0 || count >= reader->stack.count;
     if (reader->failed)
         return;
@@ -71,7 +71,7 @@ static void attach(Reader *reader, int count) {
 }
 
 // Replaces the top `count` values with a new one that has them as its parts.
-static void group(Reader *reader, int count, bool is_dict) {
+static void group(PickleReader *reader, int count, bool is_dict) {
     reader->failed |= count < 0 || count > reader->stack.count;
     if (reader->failed)
         return;
@@ -84,25 +84,25 @@ static void group(Reader *reader, int count, bool is_dict) {
         PUSH(reader->arena, reader->dicts, value);
 }
 
-static int count_since_mark(Reader *reader) {
+static int count_since_mark(PickleReader *reader) {
     return reader->marks.count ? reader->stack.count - reader->marks.items[--reader->marks.count] : -1;
 }
 
 // Python numbers the values that it remembers in order.
-static void remember(Reader *reader, int64_t index) {
+static void remember(PickleReader *reader, int64_t index) {
     reader->failed |= index != reader->memo.count || !reader->stack.count;
     if (!reader->failed)
         PUSH(reader->arena, &reader->memo, reader->stack.items[reader->stack.count - 1]);
 }
 
-static void recall(Reader *reader, int64_t index) {
+static void recall(PickleReader *reader, int64_t index) {
     reader->failed |= index >= reader->memo.count;
     if (!reader->failed)
         PUSH(reader->arena, &reader->stack, reader->memo.items[index]);
 }
 
 // The comments have the opcodes' names in Python's pickletools.
-static void step(Reader *reader, uint32_t code) {
+static void step(PickleReader *reader, uint32_t code) {
     switch (code) {
         // clang-format off
     case 0x80: take(reader, 1); break;                                              // PROTO
@@ -134,7 +134,7 @@ static void step(Reader *reader, uint32_t code) {
 
 bool pickle_dicts(Arena *arena, Bytes pickle, PickleValues *dicts) {
     *dicts = (PickleValues){0};
-    Reader reader = {arena, pickle, .dicts = dicts};
+    PickleReader reader = {arena, pickle, .dicts = dicts};
     for (uint32_t code; !reader.failed && (code = take_unsigned(&reader, 1)) != '.';)
         step(&reader, code);
     return !reader.failed;

@@ -12,36 +12,36 @@ typedef struct {
     Bytes file;
     int64_t credit, tables;
     Error *error;
-} Reader;
+} FlatReader;
 
-static bool holds(Reader *reader, int64_t at, int64_t size) {
+static bool holds(FlatReader *reader, int64_t at, int64_t size) {
     if (at >= 0 && at + size <= (int64_t)reader->file.size)
         return true;
     return FAIL(reader->error, "it refers to byte %lld, and has only %zu", (long long)(at + size), reader->file.size);
 }
 
-static uint64_t load(const Reader *reader, int64_t at, int size) {
+static uint64_t load(const FlatReader *reader, int64_t at, int size) {
     uint64_t value = 0;
     memcpy(&value, reader->file.data + at, (size_t)size);
     return value;
 }
 
-static bool charge(Reader *reader, int64_t amount) {
+static bool charge(FlatReader *reader, int64_t amount) {
     reader->credit -= amount;
     return reader->credit >= 0 || FAIL(reader->error, "its parts overlap, describing far more than it holds");
 }
 
-static void *allocate(Reader *reader, size_t size) {
+static void *allocate(FlatReader *reader, size_t size) {
     void *memory = arena_try_alloc(reader->arena, size);
     if (!memory)
         error_set(reader->error, ERROR_REQUEST, "there is not enough memory for what it describes");
     return memory;
 }
 
-static bool read_table(Reader *reader, int64_t at, const FlatLayout *layout, FlatRecord *record);
+static bool read_table(FlatReader *reader, int64_t at, const FlatLayout *layout, FlatRecord *record);
 
 // `at` holds `count` offsets in a row.
-static bool read_tables(Reader *reader, int64_t at, uint32_t count, const FlatLayout *layout, FlatField *field) {
+static bool read_tables(FlatReader *reader, int64_t at, uint32_t count, const FlatLayout *layout, FlatField *field) {
     reader->tables += count;
     if (reader->tables > MAX_FILE_TABLES)
         return FAIL(reader->error, "it has more than %d parts", MAX_FILE_TABLES);
@@ -55,7 +55,7 @@ static bool read_tables(Reader *reader, int64_t at, uint32_t count, const FlatLa
     return records;
 }
 
-static bool read_vector(Reader *reader, int64_t at, char kind, const FlatLayout *layout, FlatField *field) {
+static bool read_vector(FlatReader *reader, int64_t at, char kind, const FlatLayout *layout, FlatField *field) {
     if (!holds(reader, at, 4))
         return false;
     uint32_t count = (uint32_t)load(reader, at, 4);
@@ -76,7 +76,7 @@ static bool read_vector(Reader *reader, int64_t at, char kind, const FlatLayout 
     return data;
 }
 
-static bool read_field(Reader *reader, int64_t at, FlatRecord *record, int index, int child) {
+static bool read_field(FlatReader *reader, int64_t at, FlatRecord *record, int index, int child) {
     static const FlatLayout unknown = {0};
     char kind = record->layout->fields[index];
     FlatField *field = &record->fields[index];
@@ -100,14 +100,14 @@ static bool read_field(Reader *reader, int64_t at, FlatRecord *record, int index
     return read_vector(reader, at + (int64_t)load(reader, at, 4), kind, layout, field);
 }
 
-static bool note_origin(Reader *reader, int64_t at, int64_t vtable, FlatRecord *record) {
+static bool note_origin(FlatReader *reader, int64_t at, int64_t vtable, FlatRecord *record) {
     FlatOrigin origin = {reader->file, at, max64((int64_t)load(reader, vtable + 2, 2), 4), vtable,
                          (int64_t)load(reader, vtable, 2)};
     record->unknown = arena_copy(reader->arena, &origin, sizeof origin);
     return holds(reader, at, origin.table_bytes) && charge(reader, origin.table_bytes);
 }
 
-static bool read_table(Reader *reader, int64_t at, const FlatLayout *layout, FlatRecord *record) {
+static bool read_table(FlatReader *reader, int64_t at, const FlatLayout *layout, FlatRecord *record) {
     if (!holds(reader, at, 4))
         return false;
     int64_t vtable = at - (int32_t)load(reader, at, 4);
@@ -133,7 +133,7 @@ static bool read_table(Reader *reader, int64_t at, const FlatLayout *layout, Fla
 }
 
 bool flat_read(Arena *arena, Bytes file, const FlatLayout *layout, FlatRecord *root, Error *error) {
-    Reader reader = {arena, file, CREDIT_FOR_ANY_FILE + CREDIT_PER_BYTE * (int64_t)file.size, 0, error};
+    FlatReader reader = {arena, file, CREDIT_FOR_ANY_FILE + CREDIT_PER_BYTE * (int64_t)file.size, 0, error};
     if (holds(&reader, 0, 8) && read_table(&reader, (int64_t)load(&reader, 0, 4), layout, root))
         return true;
     return FAIL_IN(error, "the file is cut short or damaged, so copy or convert it again");

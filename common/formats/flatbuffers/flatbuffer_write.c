@@ -25,19 +25,19 @@ typedef struct {
         Vtable vtable;
         int64_t at;
     } written[REMEMBERED_VTABLES];
-} Writer;
+} FlatWriter;
 
-static void store(Writer *writer, int64_t at, const void *data, int64_t size) {
+static void store(FlatWriter *writer, int64_t at, const void *data, int64_t size) {
     if (writer->out && size)
         memcpy(writer->out + at, data, (size_t)size);
 }
 
-static void store_word(Writer *writer, int64_t at, int64_t value) {
+static void store_word(FlatWriter *writer, int64_t at, int64_t value) {
     store(writer, at, &(uint32_t){(uint32_t)value}, 4);
 }
 
 // Makes room for a word and then `size` bytes that are aligned as asked. Returns where the word is.
-static int64_t reserve(Writer *writer, int alignment, int64_t size) {
+static int64_t reserve(FlatWriter *writer, int alignment, int64_t size) {
     int64_t at = round_up(writer->end + 4, max64(alignment, 4)) - 4;
     writer->end = at + 4 + size;
     return at;
@@ -62,7 +62,7 @@ static Vtable lay_out(const FlatRecord *record, int count, int *alignment) {
     return vtable;
 }
 
-static int64_t write_vtable(Writer *writer, const Vtable *vtable) {
+static int64_t write_vtable(FlatWriter *writer, const Vtable *vtable) {
     unsigned hash = 0;
     for (int i = 0; i < vtable->size / 2 - 2; i++)
         hash = hash * 31 + vtable->offsets[i] + 1;
@@ -87,7 +87,7 @@ static bool may_hold_offsets(const FlatOrigin *origin) {
     return false;
 }
 
-static int64_t write_unknown_table(Writer *writer, const FlatOrigin *origin) {
+static int64_t write_unknown_table(FlatWriter *writer, const FlatOrigin *origin) {
     Tail *tail = &writer->tail;
     if (may_hold_offsets(origin)) {
         int64_t from = min64(origin->table, origin->vtable) / WIDEST_ALIGNMENT * WIDEST_ALIGNMENT;
@@ -104,9 +104,9 @@ static int64_t write_unknown_table(Writer *writer, const FlatOrigin *origin) {
     return at;
 }
 
-static int64_t write_table(Writer *writer, const FlatRecord *record);
+static int64_t write_table(FlatWriter *writer, const FlatRecord *record);
 
-static int64_t write_vector(Writer *writer, char kind, const FlatField *field) {
+static int64_t write_vector(FlatWriter *writer, char kind, const FlatField *field) {
     int element = flat_element_bytes(kind);
     int64_t size = (int64_t)field->count * element;
     int64_t at = reserve(writer, kind == 'a' ? WIDEST_ALIGNMENT : element, size + (kind == 's'));
@@ -118,7 +118,7 @@ static int64_t write_vector(Writer *writer, char kind, const FlatField *field) {
     return at;
 }
 
-static int64_t write_table(Writer *writer, const FlatRecord *record) {
+static int64_t write_table(FlatWriter *writer, const FlatRecord *record) {
     int count = record->layout->fields ? (int)strlen(record->layout->fields) : 0, alignment;
     Vtable vtable = lay_out(record, count, &alignment);
     int64_t vtable_at = write_vtable(writer, &vtable);
@@ -143,7 +143,7 @@ static int64_t write_table(Writer *writer, const FlatRecord *record) {
 }
 
 static int64_t write_file(uint8_t *out, const FlatRecord *root, const char identifier[4], Tail *tail) {
-    Writer writer = {.tail = *tail, .end = 8};
+    FlatWriter writer = {.tail = *tail, .end = 8};
     writer.out = out;
     store(&writer, 4, identifier, 4);
     store_word(&writer, 0, write_table(&writer, root));

@@ -13,7 +13,7 @@ enum { ENTRY_BYTES = 46, ENTRY_NAME_BYTES = 28, ENTRY_EXTRA_BYTES = 30, ENTRY_CO
 typedef struct {
     int64_t directory, end; // where they lie
     int64_t origin;         // where the archive's offsets count from
-} Layout;
+} ZipLayout;
 
 static int64_t load(Bytes file, int64_t at, size_t size) {
     uint32_t value = 0;
@@ -21,13 +21,13 @@ static int64_t load(Bytes file, int64_t at, size_t size) {
     return value;
 }
 
-static bool find_layout(Bytes file, Layout *layout) {
+static bool find_layout(Bytes file, ZipLayout *layout) {
     int64_t last = (int64_t)file.size - END_BYTES;
     for (int64_t at = last; at >= max64(last - UINT16_MAX, 0); at--) {
         if (memcmp(file.data + at, "PK\5\6", 4) != 0 || at + load(file, at + END_COMMENT_BYTES, 2) > last)
             continue;
         int64_t directory = at - load(file, at + END_DIRECTORY_BYTES, 4);
-        *layout = (Layout){directory, at, directory - load(file, at + END_DIRECTORY_OFFSET, 4)};
+        *layout = (ZipLayout){directory, at, directory - load(file, at + END_DIRECTORY_OFFSET, 4)};
         return directory >= 0;
     }
     return false;
@@ -39,7 +39,7 @@ static int64_t next_entry(Bytes file, int64_t at) {
 }
 
 Bytes appended_zip_find(Bytes file) {
-    Layout layout;
+    ZipLayout layout;
     if (!find_layout(file, &layout))
         return (Bytes){0};
     int64_t start = layout.directory;
@@ -60,7 +60,7 @@ static void shift_offset(uint8_t *field, int64_t by) {
 
 bool appended_zip_join(Arena *arena, Bytes file, Bytes archive, Bytes *whole, Error *error) {
     size_t size = file.size + archive.size;
-    Layout layout;
+    ZipLayout layout;
     if (!find_layout(archive, &layout))
         return FAIL(error, "the archive that follows the model is damaged");
     uint8_t *data = size <= MAX_FILE_BYTES ? arena_try_alloc(arena, size) : NULL;

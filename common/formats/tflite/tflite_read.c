@@ -19,7 +19,7 @@ typedef struct {
     FlatRecord root;
     LIST(Bytes) buffers;
     Error *error;
-} Reader;
+} TfliteReader;
 
 bool is_tflite(Bytes file) {
     return file.size >= 8 && memcmp(file.data + 4, TFLITE_IDENTIFIER, 4) == 0;
@@ -36,14 +36,14 @@ static const char *name_of(const FlatRecord *record, int field) {
     return name ? name : "";
 }
 
-static IntList index_list(Reader *reader, const FlatRecord *record, int field) {
+static IntList index_list(TfliteReader *reader, const FlatRecord *record, int field) {
     FlatField vector = flat_vector(record, field);
     int count = (int)vector.count;
     return (IntList){count ? arena_copy(reader->arena, vector.data, vector.count * sizeof(int)) : NULL, count, count};
 }
 
 // Large data may follow the FlatBuffer, named by an offset and a size. An offset of 1 is a converter's placeholder.
-static bool read_bytes(Reader *reader, const FlatRecord *record, int field, int offset_field, Bytes *bytes) {
+static bool read_bytes(TfliteReader *reader, const FlatRecord *record, int field, int offset_field, Bytes *bytes) {
     FlatField vector = flat_vector(record, field);
     uint64_t offset = (uint64_t)flat_integer(record, offset_field, 0);
     uint64_t size = (uint64_t)flat_integer(record, offset_field + 1, 0);
@@ -53,7 +53,7 @@ static bool read_bytes(Reader *reader, const FlatRecord *record, int field, int 
     return true;
 }
 
-static bool read_buffers(Reader *reader) {
+static bool read_buffers(TfliteReader *reader) {
     const FlatRecord *record;
     size_t total = 0;
     for (int i = 0; (record = record_at(&reader->root, MODEL_BUFFERS, i)); i++) {
@@ -70,7 +70,7 @@ static bool read_buffers(Reader *reader) {
     return true;
 }
 
-static Bytes *find_buffer(Reader *reader, int64_t index) {
+static Bytes *find_buffer(TfliteReader *reader, int64_t index) {
     if (index >= 0 && index < reader->buffers.count)
         return &reader->buffers.items[index];
     error_set(reader->error, ERROR_REQUEST, "it names buffer %u, and the file has %d", (uint32_t)index,
@@ -78,7 +78,7 @@ static Bytes *find_buffer(Reader *reader, int64_t index) {
     return NULL;
 }
 
-static bool read_quantisation(Reader *reader, const FlatRecord *record, Tensor *tensor) {
+static bool read_quantisation(TfliteReader *reader, const FlatRecord *record, Tensor *tensor) {
     FlatField scales = flat_vector(record, QUANTISATION_SCALES), points = flat_vector(record, QUANTISATION_ZERO_POINTS);
     // A lone scale of 0 is how some converters say "not quantised", unless it is that of a quantised constant.
     bool may_be_zero = tensor->data && type_bytes(tensor->type) <= 2;
@@ -99,7 +99,7 @@ static bool read_quantisation(Reader *reader, const FlatRecord *record, Tensor *
     return true;
 }
 
-static bool read_contents(Reader *reader, const FlatRecord *record, Tensor *tensor) {
+static bool read_contents(TfliteReader *reader, const FlatRecord *record, Tensor *tensor) {
     if (flat_integer(record, TENSOR_EXTERNAL_BUFFER, 0))
         return FAIL(reader->error, "its data is in another file; convert the model with its weights inside");
     Bytes *buffer = find_buffer(reader, flat_integer(record, TENSOR_BUFFER, 0));
@@ -129,7 +129,7 @@ static bool read_contents(Reader *reader, const FlatRecord *record, Tensor *tens
     return true;
 }
 
-static bool read_tensor(Reader *reader, const FlatRecord *record, Tensor *tensor) {
+static bool read_tensor(TfliteReader *reader, const FlatRecord *record, Tensor *tensor) {
     *tensor = (Tensor){.name = name_of(record, TENSOR_NAME),
                        .type = (DataType)(uint8_t)flat_integer(record, TENSOR_TYPE, 0),
                        .is_variable = flat_integer(record, TENSOR_IS_VARIABLE, 0) != 0,
@@ -144,7 +144,7 @@ static bool read_tensor(Reader *reader, const FlatRecord *record, Tensor *tensor
            read_quantisation(reader, flat_table(record, TENSOR_QUANTISATION), tensor);
 }
 
-static bool read_operator(Reader *reader, const FlatRecord *record, Operator *op) {
+static bool read_operator(TfliteReader *reader, const FlatRecord *record, Operator *op) {
     int64_t code_index = flat_integer(record, OPERATOR_CODE, 0);
     const FlatRecord *code = record_at(&reader->root, MODEL_CODES, code_index);
     if (!code)
@@ -227,7 +227,7 @@ static int last_open_axis(const Tensor *tensor) {
 }
 
 // A compiled model's memory is laid out for the shapes that it stores.
-static void complete_open_shapes(Reader *reader, Graph *graph) {
+static void complete_open_shapes(TfliteReader *reader, Graph *graph) {
     bool any = false, *is_open = NEW_ARRAY(reader->arena, bool, graph->tensors.count);
     for (int i = 0; i < graph->tensors.count; i++) {
         const Tensor *tensor = &graph->tensors.items[i];
@@ -256,7 +256,7 @@ static bool blame_open_input(const Graph *graph, Error *error) {
 }
 
 // Such tensors are read by no operator, so only this list keeps them in a compiled model.
-static bool read_block_tensors(Reader *reader, const Graph *graph, Tensor *tensor) {
+static bool read_block_tensors(TfliteReader *reader, const Graph *graph, Tensor *tensor) {
     const FlatRecord *quantisation = flat_table(tensor->record, TENSOR_QUANTISATION);
     const FlatRecord *details = flat_table(quantisation, QUANTISATION_DETAILS);
     int64_t type = flat_integer(quantisation, QUANTISATION_DETAILS_TYPE, DETAILS_NONE);
@@ -286,7 +286,7 @@ static bool check_block_tensors(const Graph *graph, Error *error) {
     return true;
 }
 
-static bool read_graph(Reader *reader, const FlatRecord *record, Graph *graph) {
+static bool read_graph(TfliteReader *reader, const FlatRecord *record, Graph *graph) {
     uint32_t tensors = flat_vector(record, GRAPH_TENSORS).count, operators = flat_vector(record, GRAPH_OPERATORS).count;
     if (!graph_validate_size(tensors, operators, reader->error))
         return false;
@@ -315,7 +315,7 @@ static bool read_graph(Reader *reader, const FlatRecord *record, Graph *graph) {
     return check_block_tensors(graph, reader->error);
 }
 
-static bool read_metadata(Reader *reader, Model *model) {
+static bool read_metadata(TfliteReader *reader, Model *model) {
     const FlatRecord *record;
     for (int i = 0; (record = record_at(&reader->root, MODEL_METADATA, i)); i++) {
         const Bytes *buffer = find_buffer(reader, flat_integer(record, ENTRY_INDEX, 0));
@@ -342,7 +342,7 @@ static SignatureEntry read_entry(const FlatRecord *record) {
     return (SignatureEntry){name_of(record, ENTRY_NAME), (int)flat_integer(record, ENTRY_INDEX, 0)};
 }
 
-static void read_signatures(Reader *reader, Model *model) {
+static void read_signatures(TfliteReader *reader, Model *model) {
     const FlatRecord *record, *entry;
     for (int i = 0; (record = record_at(&reader->root, MODEL_SIGNATURES, i)); i++) {
         Signature signature = {.key = name_of(record, SIGNATURE_KEY),
@@ -355,7 +355,7 @@ static void read_signatures(Reader *reader, Model *model) {
     }
 }
 
-static bool read_graphs(Reader *reader, Model *model) {
+static bool read_graphs(TfliteReader *reader, Model *model) {
     for (int i = 0; i < model->graphs.count; i++) {
         if (read_graph(reader, record_at(&reader->root, MODEL_GRAPHS, i), &model->graphs.items[i]))
             continue;
@@ -370,7 +370,7 @@ static bool read_graphs(Reader *reader, Model *model) {
 bool tflite_read(Arena *arena, Bytes file, Model *model, Error *error) {
     if (!is_tflite(file))
         return FAIL(error, "this is not a TensorFlow Lite model: bytes 4 to 7 are not \"" TFLITE_IDENTIFIER "\"");
-    Reader reader = {.arena = arena, .file = file, .error = error};
+    TfliteReader reader = {.arena = arena, .file = file, .error = error};
     if (!flat_read(arena, file, &tflite_model_layout, &reader.root, error) || !read_buffers(&reader))
         return false;
     int64_t version = flat_integer(&reader.root, MODEL_VERSION, 0);

@@ -13,7 +13,7 @@ typedef struct {
     Arena scratch;
     RecordList buffers, codes;
     Map buffer_indices, code_indices;
-} Writer;
+} TfliteWriter;
 
 static void set_records(FlatRecord *record, int field, const RecordList *list) {
     flat_set_vector(record, field, list->items, (size_t)list->count);
@@ -25,7 +25,7 @@ static void set_required(FlatRecord *record, int field, const void *items, int c
     flat_set_vector(record, field, count ? items : &nothing, (size_t)count);
 }
 
-static int add_buffer(Writer *writer, Bytes bytes, bool as_int4) {
+static int add_buffer(TfliteWriter *writer, Bytes bytes, bool as_int4) {
     if (bytes.size == 0 && writer->buffers.count)
         return 0;
     int *index = map_slot(&writer->scratch, &writer->buffer_indices, (Bytes){(const uint8_t *)&bytes, sizeof bytes});
@@ -40,7 +40,7 @@ static int add_buffer(Writer *writer, Bytes bytes, bool as_int4) {
     return *index;
 }
 
-static int add_code(Writer *writer, const Operator *op) {
+static int add_code(TfliteWriter *writer, const Operator *op) {
     int code = op->newer_code ? op->newer_code : (int)op->code, version = (int)max64(op->version, 1);
     const char *custom = op->code == OP_CUSTOM ? op->custom_code : NULL;
     const char *key = arena_printf(&writer->scratch, "%d %d %s", code, version, custom ? custom : "");
@@ -57,7 +57,7 @@ static int add_code(Writer *writer, const Operator *op) {
     return *index;
 }
 
-static void set_block_tensors(Writer *writer, FlatRecord *quantisation, const IntList *tensors) {
+static void set_block_tensors(TfliteWriter *writer, FlatRecord *quantisation, const IntList *tensors) {
     const FlatRecord *original = flat_table(quantisation, QUANTISATION_DETAILS);
     if (!original || tensors->count != BLOCK_TENSOR_COUNT)
         return;
@@ -67,7 +67,7 @@ static void set_block_tensors(Writer *writer, FlatRecord *quantisation, const In
     flat_set_table(&writer->scratch, quantisation, QUANTISATION_DETAILS, details);
 }
 
-static void set_quantisation(Writer *writer, FlatRecord *tensor, const Tensor *source) {
+static void set_quantisation(TfliteWriter *writer, FlatRecord *tensor, const Tensor *source) {
     const Quantisation *quantisation = &source->quantisation;
     const FlatRecord *original = flat_table(tensor, TENSOR_QUANTISATION);
     if (!original && quantisation->count == 0)
@@ -91,7 +91,7 @@ static bool record_fits(const Tensor *tensor) {
            (shape.count == 0 || memcmp(shape.data, tensor->shape.dims, shape.count * sizeof(int32_t)) == 0);
 }
 
-static FlatRecord tensor_record(Writer *writer, const Tensor *tensor) {
+static FlatRecord tensor_record(TfliteWriter *writer, const Tensor *tensor) {
     FlatRecord record =
         flat_record(&writer->scratch, &tflite_tensor_layout, record_fits(tensor) ? tensor->record : NULL);
     Bytes contents = tensor->data ? (Bytes){tensor->data, (size_t)tensor_bytes(tensor)} : tensor->packed;
@@ -110,7 +110,7 @@ static bool has_unknown_quantisation(const Tensor *tensor) {
     return details && details->unknown;
 }
 
-static FlatRecord operator_record(Writer *writer, const Operator *op) {
+static FlatRecord operator_record(TfliteWriter *writer, const Operator *op) {
     FlatRecord record = flat_record(&writer->scratch, &tflite_operator_layout, op->record);
     flat_set_integer(&record, OPERATOR_CODE, add_code(writer, op), 0);
     set_required(&record, OPERATOR_INPUTS, op->inputs.items, op->inputs.count);
@@ -123,7 +123,7 @@ static FlatRecord operator_record(Writer *writer, const Operator *op) {
     return record;
 }
 
-static bool add_graph(Writer *writer, const Graph *graph, RecordList *graphs, Error *error) {
+static bool add_graph(TfliteWriter *writer, const Graph *graph, RecordList *graphs, Error *error) {
     RecordList tensors = {0}, operators = {0};
     FOR_EACH (tensor, &graph->tensors) {
         if (has_unknown_quantisation(tensor))
@@ -143,14 +143,14 @@ static bool add_graph(Writer *writer, const Graph *graph, RecordList *graphs, Er
     return true;
 }
 
-static void add_entry(Writer *writer, RecordList *entries, const char *name, int index) {
+static void add_entry(TfliteWriter *writer, RecordList *entries, const char *name, int index) {
     FlatRecord record = flat_record(&writer->scratch, &tflite_entry_layout, NULL);
     flat_set_string(&record, ENTRY_NAME, name);
     flat_set_integer(&record, ENTRY_INDEX, index, 0);
     PUSH(&writer->scratch, entries, record);
 }
 
-static FlatRecord signature_record(Writer *writer, const Signature *signature) {
+static FlatRecord signature_record(TfliteWriter *writer, const Signature *signature) {
     RecordList inputs = {0}, outputs = {0};
     FOR_EACH (entry, &signature->inputs)
         add_entry(writer, &inputs, entry->name, entry->tensor);
@@ -164,7 +164,7 @@ static FlatRecord signature_record(Writer *writer, const Signature *signature) {
     return record;
 }
 
-static bool model_record(Writer *writer, const Model *model, FlatRecord *root, Error *error) {
+static bool model_record(TfliteWriter *writer, const Model *model, FlatRecord *root, Error *error) {
     RecordList graphs = {0}, metadata = {0}, signatures = {0};
     IntList unnamed = {0};
     add_buffer(writer, (Bytes){0}, false); // the format keeps buffer 0 empty, for computed tensors
@@ -194,7 +194,7 @@ static bool model_record(Writer *writer, const Model *model, FlatRecord *root, E
 }
 
 bool tflite_write(Arena *arena, const Model *model, Bytes *file, Error *error) {
-    Writer writer = {0};
+    TfliteWriter writer = {0};
     FlatRecord root;
     bool ok = model_record(&writer, model, &root, error) && flat_write(arena, &root, TFLITE_IDENTIFIER, file, error);
     FOR_EACH (entry, &model->metadata)

@@ -14,10 +14,10 @@ typedef struct {
     int lowest_wdiv, highest_wdiv; // worth trying
     Codebook best;
     int64_t best_bits;
-} Search;
+} CodebookSearch;
 
 // Leaves out codes that could not even save the bits of their entry.
-static void rank_by_gain(Search *search) {
+static void rank_by_gain(CodebookSearch *search) {
     int64_t gains[COUNT_OF(search->by_gain)] = {0};
     for (int code = 0; code <= search->largest; code++) {
         int64_t gain = (int64_t)search->counts[code] * code;
@@ -35,7 +35,7 @@ static void rank_by_gain(Search *search) {
 }
 
 // Keeps the palette in order of frequency, which is best for every divisor.
-static void add_entry(const Search *search, Codebook *codebook, int code) {
+static void add_entry(const CodebookSearch *search, Codebook *codebook, int code) {
     int place = codebook->size++;
     for (; place > 0 && search->counts[codebook->palette[place - 1]] < search->counts[code]; place--)
         codebook->palette[place] = codebook->palette[place - 1];
@@ -44,7 +44,7 @@ static void add_entry(const Search *search, Codebook *codebook, int code) {
 }
 
 // The sum of all quotients.
-static int64_t quotient_bits(const Search *search, const Codebook *codebook, int wdiv) {
+static int64_t quotient_bits(const CodebookSearch *search, const Codebook *codebook, int wdiv) {
     int shift = codebook->size - codebook->direct_offset;
     int64_t sum = 0;
     for (int index = 1 << wdiv; index - shift <= search->largest; index += 1 << wdiv)
@@ -57,12 +57,12 @@ static int64_t quotient_bits(const Search *search, const Codebook *codebook, int
     return sum;
 }
 
-static int64_t golomb_rice_bits(const Search *search, const Codebook *codebook, int wdiv) {
+static int64_t golomb_rice_bits(const CodebookSearch *search, const Codebook *codebook, int wdiv) {
     return (int64_t)search->at_least[0] * (1 + wdiv) + quotient_bits(search, codebook, wdiv);
 }
 
 // For a palette that holds every code.
-static int64_t whole_palette_bits(const Search *search, const Codebook *codebook) {
+static int64_t whole_palette_bits(const CodebookSearch *search, const Codebook *codebook) {
     int64_t best = (int64_t)search->at_least[0] * uncompressed_bits(codebook);
     for (int wdiv = 0; wdiv <= MAX_WDIV; wdiv++) {
         int64_t bits = golomb_rice_bits(search, codebook, wdiv);
@@ -73,7 +73,7 @@ static int64_t whole_palette_bits(const Search *search, const Codebook *codebook
     return best;
 }
 
-static void keep_if_better(Search *search, const Codebook *codebook, int64_t bits) {
+static void keep_if_better(CodebookSearch *search, const Codebook *codebook, int64_t bits) {
     bits += codebook_bits(codebook);
     if (bits < search->best_bits) {
         search->best = *codebook;
@@ -82,7 +82,7 @@ static void keep_if_better(Search *search, const Codebook *codebook, int64_t bit
 }
 
 // Returns the length, or 0 if the format does not allow the codebook.
-static int64_t try_palette(Search *search, const Codebook *codebook) {
+static int64_t try_palette(CodebookSearch *search, const Codebook *codebook) {
     if (codebook->size < 2 || search->largest + codebook->size - codebook->direct_offset >= CODE_COUNT)
         return 0;
     int64_t bits = INT64_MAX;
@@ -92,7 +92,7 @@ static int64_t try_palette(Search *search, const Codebook *codebook) {
     return bits + codebook_bits(codebook);
 }
 
-static void try_no_palette(Search *search) {
+static void try_no_palette(CodebookSearch *search) {
     Codebook codebook = {0};
     while (codebook.direct_offset < min64(MAX_DIRECT_OFFSET, search->largest) &&
            !search->counts[codebook.direct_offset])
@@ -110,7 +110,7 @@ static void try_no_palette(Search *search) {
     keep_if_better(search, &codebook, min64(best, (int64_t)search->at_least[0] * codebook.bits));
 }
 
-static void try_whole_palette(Search *search) {
+static void try_whole_palette(CodebookSearch *search) {
     Codebook codebook = {.bits = MIN_PALETTE_BITS};
     for (int code = 0; code <= search->largest; code++) {
         if (search->counts[code] && codebook.size == MAX_PALETTE)
@@ -125,7 +125,7 @@ static void try_whole_palette(Search *search) {
 
 // `codebook` holds the codes below its offset. Once entries have twice made things worse, only a full
 // palette is still tried: that wins if the codes are few and far apart.
-static void try_further_entries(Search *search, Codebook codebook) {
+static void try_further_entries(CodebookSearch *search, Codebook codebook) {
     int64_t before = try_palette(search, &codebook);
     for (int i = 0, added = 0, setbacks = 0; i < search->gainers && codebook.size < MAX_PALETTE; i++) {
         if (search->by_gain[i] < codebook.direct_offset)
@@ -141,7 +141,7 @@ static void try_further_entries(Search *search, Codebook codebook) {
 }
 
 Codebook choose_codebook(const Histogram *histogram, int64_t *bits) {
-    Search search = {.counts = histogram->counts, .largest = CODE_COUNT - 1, .best_bits = INT64_MAX};
+    CodebookSearch search = {.counts = histogram->counts, .largest = CODE_COUNT - 1, .best_bits = INT64_MAX};
     while (search.largest > 0 && !search.counts[search.largest])
         search.largest--;
     for (int code = search.largest; code >= 0; code--)

@@ -34,9 +34,9 @@ WeightOrder weight_order_of(const NpuConfig *npu, const Operation *operation) {
 // The sizes that one core's stream is cut and padded to.
 typedef struct {
     int32_t channels, block_depth;
-    int32_t input_step; // input channels that are finished before the next ones start
-    int32_t tap_inputs; // input channels that each tap has in a row, padding included
-    int32_t group;      // input channels of one output channel that lie side by side
+    int32_t slice_depth; // input channels that are finished before the next ones start
+    int32_t tap_inputs;  // input channels that each tap has in a row, padding included
+    int32_t group;       // input channels of one output channel that lie side by side
     int32_t tap_multiple;
 } Cuts;
 
@@ -49,11 +49,11 @@ static Cuts cuts_of(const WeightOrder *order, int core) {
                  1,
                  4};
     if (order->traversal == TRAVERSE_DEPTH_FIRST) {
-        cuts.input_step = cuts.tap_inputs = wide ? 16 : 32;
+        cuts.slice_depth = cuts.tap_inputs = wide ? 16 : 32;
         cuts.group = INPUT_GROUP;
         cuts.tap_multiple = 1;
     } else if (order->traversal == TRAVERSE_PART_KERNEL_FIRST) {
-        cuts.input_step = 16;
+        cuts.slice_depth = 16;
         cuts.tap_inputs = cuts.group = INPUT_GROUP;
         cuts.tap_multiple = wide ? 2 : 4;
     }
@@ -76,21 +76,21 @@ int64_t weight_order_length(const WeightOrder *order, int core) {
                                                                                                       : length;
 }
 
-// A walk copies between the stream's order and OHWI, in either direction. It steps over padding.
+// A walk copies between the stream's order and OHWI, in either direction. It skips padding.
 typedef struct {
     const WeightOrder *order;
     Cuts cuts;
     bool to_stream;
     int16_t *stream, *filter; // `filter` is at the core's first channel
     int64_t channel_pitch;    // between the core's channels
-} Walk;
+} WeightWalk;
 
 typedef struct {
     int32_t y, x, height, width;
 } SubKernel;
 
 // One group of input channels, for each output channel of a micro-block.
-static inline void copy_groups(Walk *walk, int16_t *filter, int32_t channels, int32_t inputs) {
+static inline void copy_groups(WeightWalk *walk, int16_t *filter, int32_t channels, int32_t inputs) {
     int32_t group = walk->cuts.group;
     int16_t *to = walk->to_stream ? walk->stream : filter, *from = walk->to_stream ? filter : walk->stream;
     int64_t to_pitch = walk->to_stream ? group : walk->channel_pitch;
@@ -104,7 +104,7 @@ static inline void copy_groups(Walk *walk, int16_t *filter, int32_t channels, in
                 to[c * to_pitch + i] = from[c * from_pitch + i];
 }
 
-static void walk_micro_block(Walk *walk, int32_t channel, int32_t channels, SubKernel part, int32_t first_input) {
+static void walk_micro_block(WeightWalk *walk, int32_t channel, int32_t channels, SubKernel part, int32_t first_input) {
     const WeightOrder *order = walk->order;
     const Cuts *cuts = &walk->cuts;
     for (int32_t y = part.y; y < part.y + part.height; y++)
@@ -121,16 +121,16 @@ static void walk_micro_block(Walk *walk, int32_t channel, int32_t channels, SubK
     walk->stream += (-taps & (cuts->tap_multiple - 1)) * order->micro_block_depth * cuts->tap_inputs;
 }
 
-static void walk_input_step(Walk *walk, int32_t block, int32_t step) {
+static void walk_input_slice(WeightWalk *walk, int32_t block, int32_t slice) {
     const WeightOrder *order = walk->order;
     const Cuts *cuts = &walk->cuts;
     int32_t block_end = (int32_t)min64(block + cuts->block_depth, cuts->channels);
-    int32_t step_end = (int32_t)min64(step + cuts->input_step, order->inputs);
+    int32_t slice_end = (int32_t)min64(slice + cuts->slice_depth, order->inputs);
     for (int32_t y = 0; y < order->height; y += order->sub_kernel_height)
         for (int32_t x = 0; x < order->width; x += order->sub_kernel_width) {
             SubKernel part = {y, x, (int32_t)min64(order->sub_kernel_height, order->height - y),
                               (int32_t)min64(order->sub_kernel_width, order->width - x)};
-            for (int32_t input = step; input < step_end; input += cuts->tap_inputs)
+            for (int32_t input = slice; input < slice_end; input += cuts->tap_inputs)
                 for (int32_t channel = block; channel < block_end; channel += order->micro_block_depth)
                     walk_micro_block(walk, channel, (int32_t)min64(order->micro_block_depth, block_end - channel), part,
                                      input);
@@ -142,15 +142,15 @@ static int64_t channel_weights(const WeightOrder *order) {
 }
 
 static void reorder(const WeightOrder *order, int core, int16_t *filter, int16_t *stream, bool to_stream) {
-    Walk walk = {order,
-                 cuts_of(order, core),
-                 to_stream,
-                 stream,
-                 filter + core * channel_weights(order),
-                 order->cores * channel_weights(order)};
+    WeightWalk walk = {order,
+                       cuts_of(order, core),
+                       to_stream,
+                       stream,
+                       filter + core * channel_weights(order),
+                       order->cores * channel_weights(order)};
     for (int32_t block = 0; block < walk.cuts.channels; block += walk.cuts.block_depth)
-        for (int32_t step = 0; step < order->inputs; step += walk.cuts.input_step)
-            walk_input_step(&walk, block, step);
+        for (int32_t slice = 0; slice < order->inputs; slice += walk.cuts.slice_depth)
+            walk_input_slice(&walk, block, slice);
 }
 
 Bytes weights_encode(Arena *arena, const WeightOrder *order, const int16_t *weights, int32_t first, int core) {

@@ -29,9 +29,9 @@ enum { GRANULE = 8, MAX_SEARCH_CODES = GRANULE << 15 };
 typedef struct {
     int32_t start, end; // in the list of codes, zeros included
     SliceHeader header; // without a count
-} Slice;
+} WeightSlice;
 
-typedef LIST(Slice) SliceList;
+typedef LIST(WeightSlice) SliceList;
 
 // The cheapest way to cut up the codes, which are read up to a whole granule. Slices use `dense` if they
 // code their zeros and `sparse` if they code runs; NULL rules that kind out.

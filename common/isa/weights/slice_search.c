@@ -156,12 +156,12 @@ static SliceList trace_back(Arena *arena, const Junction *junctions, int32_t cou
     SliceList slices = {0};
     for (int32_t end = count; end > 0;) {
         Ending last = junctions[divide_up(end, GRANULE)].best[mode];
-        PUSH(arena, &slices, (Slice){last.start * GRANULE, end, header_of(mode, last.state)});
+        PUSH(arena, &slices, (WeightSlice){last.start * GRANULE, end, header_of(mode, last.state)});
         end = last.start * GRANULE;
         mode ^= junctions[last.start].changes_mode[mode];
     }
     for (int i = 0, j = slices.count - 1; i < j; i++, j--) {
-        Slice swapped = slices.items[i];
+        WeightSlice swapped = slices.items[i];
         slices.items[i] = slices.items[j];
         slices.items[j] = swapped;
     }

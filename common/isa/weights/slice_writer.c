@@ -53,14 +53,14 @@ typedef struct {
     int32_t next; // index to add
     uint64_t first, second;
     int first_count, second_count;
-} Unary;
+} UnaryQuotients;
 
 typedef struct {
     uint32_t first, second;
     int second_count, ended;
 } WeightChunk;
 
-static inline WeightChunk next_weight_chunk(Unary *unary, const SliceHeader *slice, const uint16_t *indices) {
+static inline WeightChunk next_weight_chunk(UnaryQuotients *unary, const SliceHeader *slice, const uint16_t *indices) {
     while (unary->first_count < CHUNK_SLOTS && unary->next < slice->count) {
         // A slot adds up to two. Unless it is the truncated 2, the last slot adds less.
         int quotient = indices[unary->next++] >> slice->wdiv;
@@ -131,7 +131,7 @@ void write_slice(Arena *arena, BitWriter *output, const SliceHeader *header, con
     reserve(arena, output, ROOM);
     write_header(output, &slice, codebook);
     BitWriter writer = *output;
-    Unary weight_unary = {0};
+    UnaryQuotients weight_unary = {0};
     RunUnary run_unary = {0};
     int32_t weights_ended = 0, weights_done = 0, runs_done = 0;
     while (weights_done < slice.count || runs_done < run_count) {

@@ -62,7 +62,7 @@ typedef struct {
     bool bad_index;
     int16_t *weights;
     int64_t count, done;
-} Decoder;
+} WeightDecoder;
 
 // The quotients of one chunk. Those past `count` are stale but harmless.
 typedef struct {
@@ -106,7 +106,7 @@ static inline void read_indices(BitReader *reader, int bits, const Quotients *qu
 }
 
 // In place.
-static void indices_to_weights(Decoder *decoder, int16_t *values, int32_t count) {
+static void indices_to_weights(WeightDecoder *decoder, int16_t *values, int32_t count) {
     uint16_t all = 0;
     for (int32_t i = 0; i < count; i++)
         all |= (uint16_t)values[i];
@@ -118,15 +118,15 @@ static void indices_to_weights(Decoder *decoder, int16_t *values, int32_t count)
         values[i] = decoder->weight_of[values[i]];
 }
 
-static inline void read_chunk_quotients(const Decoder *decoder, BitReader *reader, uint32_t first, uint32_t *carry,
-                                        Quotients *quotients) {
+static inline void read_chunk_quotients(const WeightDecoder *decoder, BitReader *reader, uint32_t first,
+                                        uint32_t *carry, Quotients *quotients) {
     if (decoder->slice.wdiv == WDIV_UNCOMPRESSED)
         quotients->count = uncompressed_chunk_weights(decoder->index_bits);
     else
         read_quotients(reader, slot_table[decoder->slice.truncated], first, carry, quotients);
 }
 
-static bool decode_dense_slice(Decoder *decoder) {
+static bool decode_dense_slice(WeightDecoder *decoder) {
     const int32_t count = decoder->slice.count;
     const int first_bits = decoder->slice.wdiv == WDIV_UNCOMPRESSED ? 0 : CHUNK_SLOTS, index_bits = decoder->index_bits;
     if (count > decoder->count - decoder->done)
@@ -157,9 +157,9 @@ typedef struct {
     int16_t weights[QUEUE_SIZE]; // as indices until they leave
     int64_t runs[QUEUE_SIZE];
     int weight_count, run_count;
-} Queue;
+} WeightQueue;
 
-static bool flush_queue(Decoder *decoder, Queue *queue) {
+static bool flush_queue(WeightDecoder *decoder, WeightQueue *queue) {
     int pairs = (int)min64(queue->weight_count, queue->run_count);
     int64_t done = decoder->done;
     indices_to_weights(decoder, queue->weights, pairs);
@@ -198,12 +198,12 @@ static inline void read_run_remainders(BitReader *reader, int bits, int64_t *run
     reader->position += (uint64_t)count * bits;
 }
 
-static bool decode_sparse_slice(Decoder *decoder) {
+static bool decode_sparse_slice(WeightDecoder *decoder) {
     const SliceHeader slice = decoder->slice;
     const int first_bits = slice.wdiv == WDIV_UNCOMPRESSED ? 0 : CHUNK_SLOTS, index_bits = decoder->index_bits;
     BitReader reader = decoder->reader;
     Quotients chunks[2] = {0};
-    Queue queue;
+    WeightQueue queue;
     queue.weight_count = queue.run_count = 0;
     uint32_t weight_carry = 0;
     int64_t run_carry = 0;
@@ -254,7 +254,7 @@ static int16_t weight_of_code(int code) {
     return (int16_t)(code & 1 ? -(code >> 1) : code >> 1);
 }
 
-static void read_codebook(Decoder *decoder) {
+static void read_codebook(WeightDecoder *decoder) {
     Codebook *codebook = &decoder->codebook;
     codebook->direct_offset = (int)take(&decoder->reader, DIROFS_BITS);
     codebook->size = (int)take(&decoder->reader, PALSIZE_BITS);
@@ -268,7 +268,7 @@ static void read_codebook(Decoder *decoder) {
 }
 
 // Reads the rest of a header. `previous_zdiv` is ZDIV_END for the first slice.
-static bool read_header(Decoder *decoder, int zdiv, int previous_zdiv, Error *error) {
+static bool read_header(WeightDecoder *decoder, int zdiv, int previous_zdiv, Error *error) {
     SliceHeader *slice = &decoder->slice;
     slice->zdiv = zdiv;
     slice->count = (int32_t)take(&decoder->reader, SLICELEN_BITS) + 1;
@@ -287,7 +287,7 @@ static bool read_header(Decoder *decoder, int zdiv, int previous_zdiv, Error *er
     return true;
 }
 
-static bool decode_slice(Decoder *decoder, int zdiv, int previous_zdiv, Error *error) {
+static bool decode_slice(WeightDecoder *decoder, int zdiv, int previous_zdiv, Error *error) {
     if (!read_header(decoder, zdiv, previous_zdiv, error))
         return false;
     bool fits = zdiv == ZDIV_NO_RUNS ? decode_dense_slice(decoder) : decode_sparse_slice(decoder);
@@ -299,7 +299,7 @@ static bool decode_slice(Decoder *decoder, int zdiv, int previous_zdiv, Error *e
 }
 
 bool stream_decode(Bytes stream, int16_t *weights, int64_t count, Error *error) {
-    Decoder decoder = {.reader.bytes = stream, .weights = weights, .count = count};
+    WeightDecoder decoder = {.reader.bytes = stream, .weights = weights, .count = count};
     for (int previous_zdiv = ZDIV_END; decoder.reader.position + ZDIV_BITS <= stream.size * 8;) {
         size_t start = decoder.reader.position / 8;
         int zdiv = (int)take(&decoder.reader, ZDIV_BITS);

@@ -15,7 +15,7 @@ typedef struct {
     uint32_t *runs;
 } Encoder;
 
-static bool is_sparse(const Slice *slice) {
+static bool is_sparse(const WeightSlice *slice) {
     return slice->header.zdiv != ZDIV_NO_RUNS;
 }
 
@@ -68,7 +68,7 @@ static int64_t run_bits(uint32_t run, int zdiv) {
 // The search lets a slice start among zeros, but a run is coded in the slice of the weight before it. So that weight
 // joins the later slice if it suits the run better. The bounds count coded weights.
 static void move_bounds_before_runs(const Encoder *encoder, const Codebook *codebook, SliceList slices) {
-    Slice *before = NULL;
+    WeightSlice *before = NULL;
     FOR_EACH (slice, &slices) {
         if (before) {
             int32_t last = before->end - 1;
@@ -153,7 +153,7 @@ static void encode_window(Encoder *encoder, const uint16_t *codes, int32_t count
     Codebook dense = codebook_for(&histogram, false), sparse = codebook_for(&histogram, true);
     SliceList slices = choose_slices(&encoder->scratch, codes, count, &dense, &sparse);
     for (int first = 0, end; first < slices.count; first = end) {
-        const Slice *slice = &slices.items[first];
+        const WeightSlice *slice = &slices.items[first];
         for (end = first + 1; end < slices.count && is_sparse(&slices.items[end]) == is_sparse(slice);)
             end++;
         if (end - first == slices.count)

@@ -9,15 +9,15 @@ typedef struct {
     const char **tensors; // NULL until the subgraph is visited
     const char *any_output;
     bool uses_state;
-} Visit;
+} SubgraphBlockers;
 
 typedef struct {
     Arena *arena;
     const Model *model;
     const char *external_code;
-    Visit *visits;
+    SubgraphBlockers *visits;
     const char *state; // what blocks variables and resources
-} Search;
+} BlockerSearch;
 
 static bool has_state_among(const Graph *graph, const IntList *tensors) {
     FOR_EACH (index, tensors)
@@ -27,7 +27,7 @@ static bool has_state_among(const Graph *graph, const IntList *tensors) {
     return false;
 }
 
-static const char *own_cause(const Search *search, int index, const Operator *op) {
+static const char *own_cause(const BlockerSearch *search, int index, const Operator *op) {
     const Graph *graph = &search->model->graphs.items[index];
     const char *name = op->code == OP_CUSTOM && op->custom_code ? op->custom_code : op_code_name(op->code);
     Error error;
@@ -39,11 +39,11 @@ static const char *own_cause(const Search *search, int index, const Operator *op
                         (int)(op - graph->operators.items), name, error.message);
 }
 
-static const Visit *visit_graph(Search *search, int index);
+static const SubgraphBlockers *visit_graph(BlockerSearch *search, int index);
 
-static void visit_operator(Search *search, int index, const Operator *op) {
+static void visit_operator(BlockerSearch *search, int index, const Operator *op) {
     const Graph *graph = &search->model->graphs.items[index];
-    Visit *visit = &search->visits[index];
+    SubgraphBlockers *visit = &search->visits[index];
     const char *cause = NULL;
     FOR_EACH (input, &op->inputs)
         cause = cause || *input == NO_TENSOR ? cause : visit->tensors[*input];
@@ -51,7 +51,7 @@ static void visit_operator(Search *search, int index, const Operator *op) {
     bool uses_state = has_state_among(graph, &op->inputs) || has_state_among(graph, &op->outputs);
     Callees callees = operator_callees(op);
     for (int i = 0; i < callees.count; i++) {
-        const Visit *callee = visit_graph(search, callees.graphs[i]);
+        const SubgraphBlockers *callee = visit_graph(search, callees.graphs[i]);
         cause = cause ? cause : callee->any_output;
         uses_state |= callee->uses_state;
     }
@@ -64,9 +64,9 @@ static void visit_operator(Search *search, int index, const Operator *op) {
         visit->tensors[*output] = cause ? cause : visit->tensors[*output];
 }
 
-static const Visit *visit_graph(Search *search, int index) {
+static const SubgraphBlockers *visit_graph(BlockerSearch *search, int index) {
     const Graph *graph = &search->model->graphs.items[index];
-    Visit *visit = &search->visits[index];
+    SubgraphBlockers *visit = &search->visits[index];
     if (visit->tensors)
         return visit;
     visit->tensors = NEW_ARRAY(search->arena, const char *, graph->tensors.count);
@@ -78,10 +78,10 @@ static const Visit *visit_graph(Search *search, int index) {
 }
 
 const char *const *blocked_tensors(Arena *arena, const Model *model, int graph, const char *external_code) {
-    Search search = {arena, model, external_code, NEW_ARRAY(arena, Visit, model->graphs.count), NULL};
+    BlockerSearch search = {arena, model, external_code, NEW_ARRAY(arena, SubgraphBlockers, model->graphs.count), NULL};
     // State carries a cause to the next inference, and so to earlier operators too.
     if (visit_graph(&search, graph)->uses_state && search.state)
-        search.visits = NEW_ARRAY(arena, Visit, model->graphs.count);
+        search.visits = NEW_ARRAY(arena, SubgraphBlockers, model->graphs.count);
     return visit_graph(&search, graph)->tensors;
 }
 

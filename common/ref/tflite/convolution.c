@@ -34,7 +34,7 @@ static bool convolve_reals(const Call *call, const Convolution *conv) {
     int64_t depth = depthwise ? 1 : dimension(conv->weights, 3), per_group = conv->channels / (windows->depth / depth);
     int64_t channel_step = depthwise ? 1 : windows->y.taps * windows->x.taps * depth,
             tap_step = dimension(conv->weights, 3);
-    for (Placement at = first_window(windows); at.index < window_count(windows); next_window(windows, &at))
+    for (WindowPlacement at = first_window(windows); at.index < window_count(windows); next_window(windows, &at))
         for (int64_t c = 0; c < conv->channels; c++) {
             const float *group = (const float *)conv->input.data + c / per_group * depth;
             const float *filter = (const float *)conv->weights.data + c * channel_step;
@@ -52,13 +52,13 @@ static bool convolve_reals(const Call *call, const Convolution *conv) {
     return true;
 }
 
-static bool stage_for(const Call *call, const Convolution *conv, OutputStage *stage) {
+static bool stage_for(const Call *call, const Convolution *conv, ProductScaling *stage) {
     return output_stage_of(call, conv->input.tensor, conv->weights.tensor, conv->bias, conv->output.tensor,
                            conv->channels, stage);
 }
 
 // Lays `depth` channels of a window out as a filter is, with zeros for padding.
-static void gather_patch(const Windows *windows, const Placement *at, const int16_t *image, int64_t depth,
+static void gather_patch(const Windows *windows, const WindowPlacement *at, const int16_t *image, int64_t depth,
                          int16_t *patch) {
     if (at->y.end - at->y.first < windows->y.taps || at->x.end - at->x.first < windows->x.taps)
         memset(patch, 0, (size_t)(windows->y.taps * windows->x.taps * depth) * sizeof *patch);
@@ -77,7 +77,7 @@ bool run_convolution(const Call *call) {
     const Windows *windows = &conv.windows;
     int64_t depth = dimension(conv.weights, 3), groups = windows->depth / depth, per_group = conv.channels / groups;
     Matrix filters;
-    OutputStage stage;
+    ProductScaling stage;
     if (!matrix_of(call, conv.weights, windows->y.taps * windows->x.taps * depth, &filters) ||
         !stage_for(call, &conv, &stage))
         return false;
@@ -85,7 +85,7 @@ bool run_convolution(const Call *call) {
     int64_t *sums = scratch_array(call, conv.channels, sizeof *sums);
     if (!image || !patch || !sums)
         return false;
-    for (Placement at = first_window(windows); at.index < window_count(windows); next_window(windows, &at)) {
+    for (WindowPlacement at = first_window(windows); at.index < window_count(windows); next_window(windows, &at)) {
         for (int64_t group = 0; group < groups; group++) {
             gather_patch(windows, &at, image + group * depth, depth, patch);
             matrix_apply(&filters, group * per_group, per_group, patch, sums + group * per_group);
@@ -130,11 +130,11 @@ bool run_depthwise(const Call *call) {
     Matrix taps; // a row of channels for each
     int32_t *partial = scratch_array(call, conv.channels, sizeof *partial);
     int64_t *sums = scratch_array(call, conv.channels, sizeof *sums);
-    OutputStage stage;
+    ProductScaling stage;
     if (!image || !matrix_of(call, conv.weights, conv.channels, &taps) || !partial || !sums ||
         !stage_for(call, &conv, &stage))
         return false;
-    for (Placement at = first_window(windows); at.index < window_count(windows); next_window(windows, &at)) {
+    for (WindowPlacement at = first_window(windows); at.index < window_count(windows); next_window(windows, &at)) {
         memset(sums, 0, (size_t)conv.channels * sizeof *sums);
         for (int64_t ky = at.y.first, terms = 0; ky < at.y.end; ky++)
             for (int64_t kx = at.x.first; kx < at.x.end; kx++) {
@@ -154,7 +154,7 @@ static bool spread_reals(const Call *call, const Convolution *conv) {
     const Windows *windows = &conv->windows;
     int64_t depth = dimension(conv->input, 3), taps = windows->y.taps * windows->x.taps;
     float *sums = memset(conv->output.data, 0, (size_t)tensor_bytes(conv->output.tensor));
-    for (Placement at = first_window(windows); at.index < window_count(windows); next_window(windows, &at))
+    for (WindowPlacement at = first_window(windows); at.index < window_count(windows); next_window(windows, &at))
         for (int64_t ky = at.y.first; ky < at.y.end; ky++)
             for (int64_t kx = at.x.first; kx < at.x.end; kx++)
                 for (int64_t c = 0; c < conv->channels; c++) {
@@ -177,7 +177,7 @@ bool run_transposed_convolution(const Call *call) {
     int64_t depth = dimension(conv.input, 3), taps = windows->y.taps * windows->x.taps,
             total = element_count(conv.output);
     Matrix filters; // a row for each output channel and tap
-    OutputStage stage;
+    ProductScaling stage;
     if (!matrix_of(call, conv.weights, depth, &filters) || !stage_for(call, &conv, &stage))
         return false;
     int16_t *image = centred_copy(call, conv.input), *pixel = vector_for(call, &filters);
@@ -185,7 +185,7 @@ bool run_transposed_convolution(const Call *call) {
     int64_t *sums = scratch_array(call, total, sizeof *sums);
     if (!image || !pixel || !products || !sums)
         return false;
-    for (Placement at = first_window(windows); at.index < window_count(windows); next_window(windows, &at)) {
+    for (WindowPlacement at = first_window(windows); at.index < window_count(windows); next_window(windows, &at)) {
         memcpy(pixel, image + at.index * depth, (size_t)depth * sizeof *pixel);
         matrix_apply(&filters, 0, conv.channels * taps, pixel, products);
         for (int64_t ky = at.y.first; ky < at.y.end; ky++)

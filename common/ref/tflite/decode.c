@@ -13,10 +13,10 @@ typedef struct {
     Operand output;
     int64_t channel_stride; // in elements of the output
     int64_t kept;           // values of a pruned tensor so far
-} Decoder;
+} TensorDecoder;
 
 // Past the end come zeros, since a short code at the end is looked up together with the bits after it.
-static int64_t next_bits(Decoder *decoder, int count) {
+static int64_t next_bits(TensorDecoder *decoder, int count) {
     int64_t value = 0;
     for (int64_t at = decoder->position; at < decoder->position + count; at++)
         value = value * 2 + (at < decoder->bit_count && decoder->bits[at / 8] & 0x80 >> at % 8);
@@ -24,30 +24,30 @@ static int64_t next_bits(Decoder *decoder, int count) {
     return value;
 }
 
-static bool copy_entry(const Decoder *decoder, int64_t index, int bytes, void *to) {
+static bool copy_entry(const TensorDecoder *decoder, int64_t index, int bytes, void *to) {
     if ((index + 1) * bytes > decoder->table_bytes)
         return false;
     memcpy(to, decoder->header + HEADER_BYTES + index * bytes, (size_t)bytes);
     return true;
 }
 
-static bool copy_value(const Decoder *decoder, int64_t index, int64_t element) {
+static bool copy_value(const TensorDecoder *decoder, int64_t index, int64_t element) {
     int bytes = type_bytes(decoder->output.tensor->type);
     return copy_entry(decoder, index, bytes, (char *)decoder->output.data + element * bytes);
 }
 
-static int64_t channel_of(const Decoder *decoder, int64_t element) {
+static int64_t channel_of(const TensorDecoder *decoder, int64_t element) {
     return element / decoder->channel_stride % max64(decoder->output.tensor->quantisation.count, 1);
 }
 
 // An index into the values of the element's channel.
-static bool decode_palette(Decoder *decoder, int64_t element) {
+static bool decode_palette(TensorDecoder *decoder, int64_t element) {
     int64_t index = next_bits(decoder, decoder->header[HEADER_WIDTH] & 7);
     return copy_value(decoder, channel_of(decoder, element) * decoder->header[HEADER_STRIDE] + index, element);
 }
 
 // A set bit takes the next value, and a clear one stands for the zero point.
-static bool decode_pruned(Decoder *decoder, int64_t element) {
+static bool decode_pruned(TensorDecoder *decoder, int64_t element) {
     const Tensor *output = decoder->output.tensor;
     if (next_bits(decoder, 1))
         return copy_value(decoder, decoder->kept++, element);
@@ -59,7 +59,7 @@ static bool decode_pruned(Decoder *decoder, int64_t element) {
 // An entry of 16 or 32 bits has a flag, a count of 4 bits and a value. With the flag, the value is the symbol and the
 // count says how many bits of the last index were its code. Without, the next table lies that value further on, and
 // its index has one bit more than the count.
-static bool decode_huffman(Decoder *decoder, int64_t element) {
+static bool decode_huffman(TensorDecoder *decoder, int64_t element) {
     int bytes = decoder->header[HEADER_WIDTH] & 1 ? 4 : 2, value_bits = 8 * bytes - 5;
     int width = (decoder->header[HEADER_WIDTH] >> 4) + 1;
     for (int64_t at = 0; decoder->position <= decoder->bit_count;) {
@@ -81,18 +81,19 @@ static bool decode_huffman(Decoder *decoder, int64_t element) {
 }
 
 static bool decode_tensor(const Call *call, Operand bits, Operand table, Operand output) {
-    static bool (*const methods[METHOD_COUNT])(Decoder *, int64_t) = {decode_palette, decode_huffman, decode_pruned};
+    static bool (*const methods[METHOD_COUNT])(TensorDecoder *, int64_t) = {decode_palette, decode_huffman,
+                                                                            decode_pruned};
     const uint8_t *header = table.data;
     const Shape *shape = &output.tensor->shape;
     if (tensor_bytes(table.tensor) < HEADER_BYTES || header[HEADER_METHOD] >= METHOD_COUNT ||
         header[HEADER_VERSION] != 1 || header[HEADER_METHOD_VERSION] != 1)
         return FAIL(call->error, "'%s' names a method of compression that npusim does not know", table.tensor->name);
-    Decoder decoder = {.bits = bits.data,
-                       .header = header,
-                       .bit_count = 8 * tensor_bytes(bits.tensor),
-                       .table_bytes = tensor_bytes(table.tensor) - HEADER_BYTES,
-                       .output = output,
-                       .channel_stride = 1};
+    TensorDecoder decoder = {.bits = bits.data,
+                             .header = header,
+                             .bit_count = 8 * tensor_bytes(bits.tensor),
+                             .table_bytes = tensor_bytes(table.tensor) - HEADER_BYTES,
+                             .output = output,
+                             .channel_stride = 1};
     if (output.tensor->quantisation.count > 1)
         decoder.channel_stride = elements_between(shape, output.tensor->quantisation.axis + 1, shape->rank);
     for (int64_t i = 0; i < element_count(output); i++)

@@ -14,7 +14,7 @@ typedef struct {
 typedef struct {
     float score;
     int32_t box, label;
-} Candidate;
+} ScoredBox;
 
 typedef struct {
     double max_detections, labels_per_box, per_label, regular, min_score, max_overlap, labels, scales[4];
@@ -75,10 +75,10 @@ static Corners decode_box(const Detector *detector, int64_t box) {
 }
 
 // A column for the background may come before the labels.
-static Candidate candidate(const Detector *detector, int32_t box, int32_t label) {
+static ScoredBox candidate(const Detector *detector, int32_t box, int32_t label) {
     Operand scores = detector->call->inputs[1];
     float score = real_at(scores, ((int64_t)box + 1) * last_dimension(scores) - detector->labels + label);
-    return (Candidate){isnan(score) ? -INFINITY : score, box, label};
+    return (ScoredBox){isnan(score) ? -INFINITY : score, box, label};
 }
 
 static float area(Corners box) {
@@ -92,17 +92,17 @@ static float overlap(Corners a, Corners b) {
 }
 
 static int by_score_then_box(const void *left, const void *right) {
-    const Candidate *a = left, *b = right;
+    const ScoredBox *a = left, *b = right;
     return a->score != b->score ? (a->score < b->score ? 1 : -1) : a->box - b->box;
 }
 
 static int by_score_then_label(const void *left, const void *right) {
-    const Candidate *a = left, *b = right;
+    const ScoredBox *a = left, *b = right;
     return a->score == b->score && a->label != b->label ? a->label - b->label : by_score_then_box(a, b);
 }
 
 // Given a candidate for each box, moves up to `most` survivors to the front, best first, and counts them.
-static int suppress(const Detector *detector, Candidate *candidates, double most) {
+static int suppress(const Detector *detector, ScoredBox *candidates, double most) {
     int count = 0, kept = 0;
     for (int i = 0; i < detector->boxes; i++)
         if (candidates[i].score >= (float)detector->settings.min_score)
@@ -119,7 +119,7 @@ static int suppress(const Detector *detector, Candidate *candidates, double most
     return kept;
 }
 
-static void write_detection(const Detector *detector, int64_t slot, Candidate detection) {
+static void write_detection(const Detector *detector, int64_t slot, ScoredBox detection) {
     const Operand *outputs = detector->call->outputs;
     ((Corners *)outputs[0].data)[slot] = detector->corners[detection.box];
     ((float *)outputs[1].data)[slot] = (float)detection.label;
@@ -127,7 +127,7 @@ static void write_detection(const Detector *detector, int64_t slot, Candidate de
 }
 
 // Suppresses within each label, and takes the best of all.
-static int detect_by_label(const Detector *detector, Candidate *candidates) {
+static int detect_by_label(const Detector *detector, ScoredBox *candidates) {
     const Settings *settings = &detector->settings;
     int count = 0;
     for (int label = 0; label < detector->labels; label++) {
@@ -143,17 +143,17 @@ static int detect_by_label(const Detector *detector, Candidate *candidates) {
 }
 
 // Suppresses once, by each box's best score, and gives each survivor its best labels.
-static int detect_by_box(const Detector *detector, Candidate *candidates) {
+static int detect_by_box(const Detector *detector, ScoredBox *candidates) {
     for (int box = 0; box < detector->boxes; box++) {
         candidates[box] = candidate(detector, box, 0);
         for (int label = 1; label < detector->labels; label++) {
-            Candidate other = candidate(detector, box, label);
+            ScoredBox other = candidate(detector, box, label);
             candidates[box] = other.score > candidates[box].score ? other : candidates[box];
         }
     }
     int count = suppress(detector, candidates, floor(detector->settings.max_detections));
     int64_t per_box = (int64_t)detector->settings.labels_per_box;
-    Candidate *ranked = candidates + detector->boxes;
+    ScoredBox *ranked = candidates + detector->boxes;
     for (int i = 0; i < count; i++) {
         for (int label = 0; label < detector->labels; label++)
             ranked[label] = candidate(detector, candidates[i].box, label);
@@ -184,7 +184,7 @@ bool run_detection(const Call *call) {
         return false;
     detector.labels = (int32_t)detector.settings.labels;
     detector.corners = scratch_array(call, detector.boxes, sizeof *detector.corners);
-    Candidate *candidates =
+    ScoredBox *candidates =
         scratch_array(call, ((int64_t)detector.boxes + 1) * detector.labels + 1, sizeof *candidates);
     if (!detector.corners || !candidates)
         return false;

@@ -26,7 +26,7 @@ typedef struct {
     const char *const *blocked; // for each tensor, in an entry
     Tensor *tensors;            // the graph's, or a copy if some change their shapes
     bool prepared, called;
-} Frame;
+} CallFrame;
 
 struct Interpreter {
     const Model *model;
@@ -34,7 +34,7 @@ struct Interpreter {
     InterpreterSetup setup;
     int calls; // in this inference
     bool ended_early;
-    Frame *frames; // one for each graph
+    CallFrame *frames; // one for each graph
     LIST(Resource *) resources;
 };
 
@@ -53,7 +53,7 @@ static bool allocate(Arena *arena, int64_t bytes, const Tensor *tensor, void **m
            FAIL(error, "there is not enough memory for the %" PRId64 " bytes of tensor '%s'", bytes, tensor->name);
 }
 
-static bool give_memory(Arena *arena, Frame *frame, const IntList *tensors, Error *error) {
+static bool give_memory(Arena *arena, CallFrame *frame, const IntList *tensors, Error *error) {
     FOR_EACH (index, tensors) {
         if (*index == NO_TENSOR || frame->memory[*index])
             continue;
@@ -79,7 +79,7 @@ static Resource *resource_named(Interpreter *interpreter, const Options *handle)
     return resource;
 }
 
-static bool prepare_access(Interpreter *interpreter, const Frame *frame, const Operator *op, Error *error) {
+static bool prepare_access(Interpreter *interpreter, const CallFrame *frame, const Operator *op, Error *error) {
     Resource *resource = frame->resources[op->inputs.items[0]];
     const Tensor *value =
         op->code == OP_READ_VARIABLE ? operator_output(frame->graph, op, 0) : operator_input(frame->graph, op, 1);
@@ -91,18 +91,18 @@ static bool prepare_access(Interpreter *interpreter, const Frame *frame, const O
     return resource->data || allocate(interpreter->arena, resource->bytes, value, &resource->data, error);
 }
 
-static Frame *frame_of(Interpreter *interpreter, int index) {
-    Frame *frame = &interpreter->frames[index];
+static CallFrame *frame_of(Interpreter *interpreter, int index) {
+    CallFrame *frame = &interpreter->frames[index];
     if (frame->graph)
         return frame;
     const Graph *graph = &interpreter->model->graphs.items[index];
     void *const *memory = interpreter->setup.memory ? interpreter->setup.memory[index] : NULL;
-    *frame = (Frame){.graph = graph,
-                     .memory = NEW_ARRAY(interpreter->arena, void *, graph->tensors.count),
-                     .resources = NEW_ARRAY(interpreter->arena, Resource *, graph->tensors.count),
-                     .states = NEW_ARRAY(interpreter->arena, KernelState, graph->operators.count),
-                     .is_unknown = NEW_ARRAY(interpreter->arena, bool, graph->operators.count),
-                     .tensors = graph->tensors.items};
+    *frame = (CallFrame){.graph = graph,
+                         .memory = NEW_ARRAY(interpreter->arena, void *, graph->tensors.count),
+                         .resources = NEW_ARRAY(interpreter->arena, Resource *, graph->tensors.count),
+                         .states = NEW_ARRAY(interpreter->arena, KernelState, graph->operators.count),
+                         .is_unknown = NEW_ARRAY(interpreter->arena, bool, graph->operators.count),
+                         .tensors = graph->tensors.items};
     for (int i = 0; i < graph->tensors.count; i++) {
         const Tensor *tensor = &graph->tensors.items[i];
         frame->memory[i] = memory && memory[i] ? memory[i] : tensor->is_variable ? NULL : (void *)tensor->data;
@@ -111,7 +111,8 @@ static Frame *frame_of(Interpreter *interpreter, int index) {
 }
 
 // Tensors of one frame that are handed to as many of another.
-static bool connect(const Frame *from, const IntList *sources, Frame *to, const IntList *targets, Error *error) {
+static bool connect(const CallFrame *from, const IntList *sources, CallFrame *to, const IntList *targets,
+                    Error *error) {
     for (int i = 0; i < sources->count; i++) {
         const Tensor *source = &from->graph->tensors.items[sources->items[i]];
         const Tensor *target = &to->graph->tensors.items[targets->items[i]];
@@ -126,15 +127,15 @@ static bool connect(const Frame *from, const IntList *sources, Frame *to, const 
     return true;
 }
 
-static bool prepare_graph(Interpreter *interpreter, Frame *frame, Error *error);
+static bool prepare_graph(Interpreter *interpreter, CallFrame *frame, Error *error);
 
-static bool prepare_calls(Interpreter *interpreter, Frame *frame, const Operator *op, Error *error) {
+static bool prepare_calls(Interpreter *interpreter, CallFrame *frame, const Operator *op, Error *error) {
     Callees callees = operator_callees(op);
     IntList arguments = operator_arguments(op);
     if (op->code == OP_WHILE && !connect(frame, &arguments, frame, &op->outputs, error))
         return false;
     for (int i = 0; i < callees.count; i++) {
-        Frame *callee = frame_of(interpreter, callees.graphs[i]);
+        CallFrame *callee = frame_of(interpreter, callees.graphs[i]);
         bool gives_outputs = op->code == OP_IF || (op->code == OP_WHILE && i == 1);
         if (!connect(frame, &arguments, callee, &callee->graph->inputs, error) ||
             !prepare_graph(interpreter, callee, error) ||
@@ -150,7 +151,7 @@ static bool is_external(const Interpreter *interpreter, const Operator *op) {
 }
 
 // A slice whose size varies gets room for all of its input.
-static bool prepare_varying_slice(Interpreter *interpreter, Frame *frame, const Operator *op, Error *error) {
+static bool prepare_varying_slice(Interpreter *interpreter, CallFrame *frame, const Operator *op, Error *error) {
     const Graph *graph = frame->graph;
     if (frame->tensors == graph->tensors.items)
         frame->tensors = arena_copy(interpreter->arena, frame->tensors, (size_t)graph->tensors.count * sizeof(Tensor));
@@ -158,7 +159,7 @@ static bool prepare_varying_slice(Interpreter *interpreter, Frame *frame, const 
                     &frame->memory[op->outputs.items[0]], error);
 }
 
-static bool prepare_operator(Interpreter *interpreter, Frame *frame, const Operator *op, Error *error) {
+static bool prepare_operator(Interpreter *interpreter, CallFrame *frame, const Operator *op, Error *error) {
     if (is_external(interpreter, op))
         return true;
     if (!give_memory(interpreter->arena, frame, &op->inputs, error) ||
@@ -178,7 +179,7 @@ static bool prepare_operator(Interpreter *interpreter, Frame *frame, const Opera
     return prepare_calls(interpreter, frame, op, error);
 }
 
-static void reset_frame(Frame *frame) {
+static void reset_frame(CallFrame *frame) {
     frame->called = false;
     for (int i = 0; frame->graph && i < frame->graph->operators.count; i++)
         if (frame->states[i].data)
@@ -188,7 +189,7 @@ static void reset_frame(Frame *frame) {
             fill_with_zero_point(&frame->graph->tensors.items[i], frame->memory[i]);
 }
 
-static bool prepare_graph(Interpreter *interpreter, Frame *frame, Error *error) {
+static bool prepare_graph(Interpreter *interpreter, CallFrame *frame, Error *error) {
     const Graph *graph = frame->graph;
     if (frame->prepared)
         return true;
@@ -203,7 +204,7 @@ static bool prepare_graph(Interpreter *interpreter, Frame *frame, Error *error) 
     return true;
 }
 
-static bool check_some_output(Interpreter *interpreter, Frame *frame, Error *error) {
+static bool check_some_output(Interpreter *interpreter, CallFrame *frame, Error *error) {
     const IntList *outputs = &frame->graph->outputs;
     if (!frame->blocked)
         frame->blocked = blocked_tensors(interpreter->arena, interpreter->model, (int)(frame - interpreter->frames),
@@ -218,7 +219,7 @@ bool interpreter_enter(Interpreter *interpreter, int graph, Error *error) {
     if (graph < 0 || graph >= interpreter->model->graphs.count)
         return FAIL(error, "the model has no subgraph %d", graph);
     interpreter->setup.entry = graph;
-    Frame *frame = frame_of(interpreter, graph);
+    CallFrame *frame = frame_of(interpreter, graph);
     return check_some_output(interpreter, frame, error) && prepare_graph(interpreter, frame, error);
 }
 
@@ -227,12 +228,12 @@ Interpreter *interpreter_create(Arena *arena, const Model *model, const Interpre
     *interpreter = (Interpreter){.model = model,
                                  .arena = arena,
                                  .setup = setup ? *setup : (InterpreterSetup){.entry = model->entry},
-                                 .frames = NEW_ARRAY(arena, Frame, model->graphs.count)};
+                                 .frames = NEW_ARRAY(arena, CallFrame, model->graphs.count)};
     return interpreter_enter(interpreter, interpreter->setup.entry, error) ? interpreter : NULL;
 }
 
 void *interpreter_graph_tensor(const Interpreter *interpreter, int graph, int tensor) {
-    const Frame *frame = &interpreter->frames[graph];
+    const CallFrame *frame = &interpreter->frames[graph];
     return frame->graph ? frame->memory[tensor] : NULL;
 }
 
@@ -247,7 +248,7 @@ void interpreter_reset(Interpreter *interpreter) {
         reset_frame(&interpreter->frames[i]);
 }
 
-static const Operand *operands_of(Arena *arena, const Frame *frame, const IntList *tensors) {
+static const Operand *operands_of(Arena *arena, const CallFrame *frame, const IntList *tensors) {
     Operand *operands = NEW_ARRAY(arena, Operand, tensors->count);
     for (int i = 0; i < tensors->count; i++)
         if (tensors->items[i] != NO_TENSOR)
@@ -256,7 +257,7 @@ static const Operand *operands_of(Arena *arena, const Frame *frame, const IntLis
 }
 
 // As in TFLite Micro, a variable that was never assigned reads as zero.
-static void access_variable(const Frame *frame, const Operator *op) {
+static void access_variable(const CallFrame *frame, const Operator *op) {
     Resource *resource = frame->resources[op->inputs.items[0]];
     if (op->code == OP_ASSIGN_VARIABLE) {
         memcpy(resource->data, frame->memory[op->inputs.items[1]], (size_t)resource->bytes);
@@ -268,28 +269,28 @@ static void access_variable(const Frame *frame, const Operator *op) {
     }
 }
 
-static bool run_graph(Interpreter *interpreter, const Frame *frame, Error *error);
+static bool run_graph(Interpreter *interpreter, const CallFrame *frame, Error *error);
 
-static bool call_graph(Interpreter *interpreter, const Frame *callee, Error *error) {
+static bool call_graph(Interpreter *interpreter, const CallFrame *callee, Error *error) {
     if (++interpreter->calls > MAX_CALLS)
         return FAIL(error, "the inference calls subgraphs more than the limit of %d times; a loop may never end",
                     MAX_CALLS);
     return run_graph(interpreter, callee, error);
 }
 
-static void hand_over(const Frame *from, const IntList *sources, const Frame *to, const IntList *targets) {
+static void hand_over(const CallFrame *from, const IntList *sources, const CallFrame *to, const IntList *targets) {
     for (int i = 0; i < sources->count; i++)
         memmove(to->memory[targets->items[i]], from->memory[sources->items[i]],
                 (size_t)tensor_bytes(&from->graph->tensors.items[sources->items[i]]));
 }
 
-static bool is_true(const Frame *frame, int tensor) {
+static bool is_true(const CallFrame *frame, int tensor) {
     return *(const uint8_t *)frame->memory[tensor] != 0;
 }
 
-static bool run_if(Interpreter *interpreter, const Frame *frame, const Operator *op, Error *error) {
+static bool run_if(Interpreter *interpreter, const CallFrame *frame, const Operator *op, Error *error) {
     int chosen = is_true(frame, op->inputs.items[0]) ? op->options.then_subgraph : op->options.else_subgraph;
-    const Frame *branch = &interpreter->frames[chosen];
+    const CallFrame *branch = &interpreter->frames[chosen];
     IntList arguments = operator_arguments(op);
     hand_over(frame, &arguments, branch, &branch->graph->inputs);
     if (!call_graph(interpreter, branch, error))
@@ -299,9 +300,9 @@ static bool run_if(Interpreter *interpreter, const Frame *frame, const Operator 
 }
 
 // The operator's outputs hold the loop's state between turns.
-static bool run_while(Interpreter *interpreter, const Frame *frame, const Operator *op, Error *error) {
-    const Frame *test = &interpreter->frames[op->options.cond_subgraph];
-    const Frame *body = &interpreter->frames[op->options.body_subgraph];
+static bool run_while(Interpreter *interpreter, const CallFrame *frame, const Operator *op, Error *error) {
+    const CallFrame *test = &interpreter->frames[op->options.cond_subgraph];
+    const CallFrame *body = &interpreter->frames[op->options.body_subgraph];
     hand_over(frame, &op->inputs, test, &test->graph->inputs);
     if (!call_graph(interpreter, test, error))
         return false;
@@ -320,12 +321,12 @@ static bool run_while(Interpreter *interpreter, const Frame *frame, const Operat
     return true;
 }
 
-static bool run_once(Interpreter *interpreter, Frame *callee, Error *error) {
+static bool run_once(Interpreter *interpreter, CallFrame *callee, Error *error) {
     callee->called = callee->called || call_graph(interpreter, callee, error);
     return callee->called;
 }
 
-static bool run_kernel(Interpreter *interpreter, const Frame *frame, const Operator *op, Error *error) {
+static bool run_kernel(Interpreter *interpreter, const CallFrame *frame, const Operator *op, Error *error) {
     Arena scratch = {0};
     KernelState *state = &frame->states[op - frame->graph->operators.items];
     state->arena = interpreter->arena;
@@ -340,7 +341,7 @@ static bool run_kernel(Interpreter *interpreter, const Frame *frame, const Opera
 }
 
 // Gives tensors that were not computed a value, the same in the reference and in a simulation.
-static void clear_tensors(const Frame *frame, const IntList *tensors) {
+static void clear_tensors(const CallFrame *frame, const IntList *tensors) {
     FOR_EACH (index, tensors) {
         const Tensor *tensor = &frame->graph->tensors.items[*index];
         if (!tensor->data && !tensor->is_variable && tensor_bytes(tensor) > 0)
@@ -348,7 +349,7 @@ static void clear_tensors(const Frame *frame, const IntList *tensors) {
     }
 }
 
-static bool run_own(Interpreter *interpreter, const Frame *frame, const Operator *op, Error *error) {
+static bool run_own(Interpreter *interpreter, const CallFrame *frame, const Operator *op, Error *error) {
     if (frame->is_unknown[op - frame->graph->operators.items]) {
         clear_tensors(frame, &op->outputs);
         return true;
@@ -372,7 +373,7 @@ static bool run_own(Interpreter *interpreter, const Frame *frame, const Operator
 }
 
 // An operator may well fail on what stands in for an unknown operator's result.
-static bool run_or_excuse(Interpreter *interpreter, const Frame *frame, const Operator *op, Error *error) {
+static bool run_or_excuse(Interpreter *interpreter, const CallFrame *frame, const Operator *op, Error *error) {
     if (run_own(interpreter, frame, op, error))
         return true;
     if (!frame->blocked || op->outputs.count == 0 || !frame->blocked[op->outputs.items[0]])
@@ -381,7 +382,7 @@ static bool run_or_excuse(Interpreter *interpreter, const Frame *frame, const Op
     return true;
 }
 
-static bool run_operator(Interpreter *interpreter, const Frame *frame, int index, Error *error) {
+static bool run_operator(Interpreter *interpreter, const CallFrame *frame, int index, Error *error) {
     const InterpreterSetup *setup = &interpreter->setup;
     const Operator *op = &frame->graph->operators.items[index];
     int graph = (int)(frame - interpreter->frames);
@@ -397,7 +398,7 @@ static bool run_operator(Interpreter *interpreter, const Frame *frame, int index
     return ok || blame(interpreter, frame->graph, index, error);
 }
 
-static bool run_graph(Interpreter *interpreter, const Frame *frame, Error *error) {
+static bool run_graph(Interpreter *interpreter, const CallFrame *frame, Error *error) {
     for (int i = 0; i < frame->graph->operators.count && !interpreter->ended_early; i++)
         if (!run_operator(interpreter, frame, i, error))
             return false;

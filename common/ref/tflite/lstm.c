@@ -12,7 +12,7 @@ enum { INPUT_GATE, FORGET_GATE, CELL_GATE, OUTPUT_GATE, GATES };
 // One of the two matrix products that feed a gate. Its result is an int16 in units of 2^-12.
 typedef struct {
     Matrix weights;
-    OutputStage stage;
+    ProductScaling stage;
     int16_t *vector;
 } GateInput;
 
@@ -31,7 +31,7 @@ typedef struct {
     Multiplier keep, admit, emit; // for forget gate * cell, input gate * cell gate and output gate * tanh(cell)
     int cell_exponent;
     int32_t cell_limit;
-} Lstm;
+} LstmCall;
 
 bool lstm_accepts(const Graph *graph, const Operator *op) {
     const Tensor *input = operator_input(graph, op, 0), *hidden = operator_input(graph, op, LSTM_OPERAND_HIDDEN);
@@ -60,7 +60,7 @@ bool lstm_accepts(const Graph *graph, const Operator *op) {
     return true;
 }
 
-static bool has_consistent_sizes(const Lstm *lstm, int64_t batches, int64_t steps) {
+static bool has_consistent_sizes(const LstmCall *lstm, int64_t batches, int64_t steps) {
     const Call *call = lstm->call;
     for (int gate = lstm->coupled; gate < GATES; gate++)
         if (!require_elements(call, call->inputs[LSTM_OPERAND_WEIGHTS + gate], lstm->units * lstm->features) ||
@@ -72,7 +72,7 @@ static bool has_consistent_sizes(const Lstm *lstm, int64_t batches, int64_t step
            require_elements(call, lstm->output, steps * batches * lstm->units);
 }
 
-static bool prepare_gate_input(Lstm *lstm, Operand source, Operand weights, Operand bias, GateInput *input) {
+static bool prepare_gate_input(LstmCall *lstm, Operand source, Operand weights, Operand bias, GateInput *input) {
     if (!matrix_of(lstm->call, weights, element_count(weights) / lstm->units, &input->weights) ||
         !output_stage_of(lstm->call, source.tensor, weights.tensor, bias, &lstm->gate_tensor, lstm->units,
                          &input->stage))
@@ -81,7 +81,7 @@ static bool prepare_gate_input(Lstm *lstm, Operand source, Operand weights, Oper
     return input->vector != NULL;
 }
 
-static bool prepare_quantised(Lstm *lstm) {
+static bool prepare_quantised(LstmCall *lstm) {
     static const float gate_scale = 0x1p-12F;
     static const int32_t gate_zero = 0;
     const Call *call = lstm->call;
@@ -109,7 +109,7 @@ static bool prepare_quantised(Lstm *lstm) {
     return lstm->sums && lstm->parts;
 }
 
-static void apply_gate_input(Lstm *lstm, const GateInput *input, Operand source, int64_t row, int part) {
+static void apply_gate_input(LstmCall *lstm, const GateInput *input, Operand source, int64_t row, int part) {
     int32_t zero_point = tensor_zero_point(source.tensor);
     for (int64_t i = 0; i < input->weights.length; i++)
         input->vector[i] = (int16_t)(integer_at(source, row * input->weights.length + i) - zero_point);
@@ -117,14 +117,14 @@ static void apply_gate_input(Lstm *lstm, const GateInput *input, Operand source,
     output_stage_store(&input->stage, lstm->sums, (Operand){&lstm->gate_tensor, lstm->parts}, part * lstm->units);
 }
 
-static int32_t tanh_of_cell(const Lstm *lstm, int32_t cell) {
+static int32_t tanh_of_cell(const LstmCall *lstm, int32_t cell) {
     int bits = (int)clamp64(lstm->cell_exponent + 12, -31, 14);
     int64_t x = bits >= 0 ? cell * (INT64_C(3) << bits) : (3 * cell + (INT64_C(1) << (-bits - 1))) >> -bits;
     return sigmoid_tanh(&lstm->sigmoid, (int32_t)x);
 }
 
 // `row` is the step's place in the input and output, and `batch` that in the state.
-static void step_quantised(Lstm *lstm, int64_t row, int64_t batch) {
+static void step_quantised(LstmCall *lstm, int64_t row, int64_t batch) {
     int32_t *const *gates = lstm->gates;
     for (int gate = lstm->coupled; gate < GATES; gate++) {
         apply_gate_input(lstm, &lstm->forward[gate], lstm->input, row, 0);
@@ -154,7 +154,7 @@ static float real_dot(Operand weights, int64_t unit, Operand source, int64_t row
     return sum;
 }
 
-static void step_real(const Lstm *lstm, int64_t row, int64_t batch) {
+static void step_real(const LstmCall *lstm, int64_t row, int64_t batch) {
     const Operand *inputs = lstm->call->inputs;
     float clip = lstm->call->op->options.cell_clip > 0 ? lstm->call->op->options.cell_clip : INFINITY;
     float *cell = (float *)lstm->cell.data + batch * lstm->units,
@@ -175,14 +175,14 @@ static void step_real(const Lstm *lstm, int64_t row, int64_t batch) {
 }
 
 bool run_lstm(const Call *call) {
-    Lstm lstm = {.call = call,
-                 .input = call->inputs[0],
-                 .hidden = call->inputs[LSTM_OPERAND_HIDDEN],
-                 .cell = call->inputs[LSTM_OPERAND_CELL],
-                 .output = call->outputs[0],
-                 .features = last_dimension(call->inputs[0]),
-                 .units = last_dimension(call->outputs[0]),
-                 .coupled = !call->inputs[LSTM_OPERAND_WEIGHTS].tensor};
+    LstmCall lstm = {.call = call,
+                     .input = call->inputs[0],
+                     .hidden = call->inputs[LSTM_OPERAND_HIDDEN],
+                     .cell = call->inputs[LSTM_OPERAND_CELL],
+                     .output = call->outputs[0],
+                     .features = last_dimension(call->inputs[0]),
+                     .units = last_dimension(call->outputs[0]),
+                     .coupled = !call->inputs[LSTM_OPERAND_WEIGHTS].tensor};
     if (lstm.input.tensor->shape.rank != 3)
         return FAIL(call->error, "its input must have three axes: batch, time and features");
     bool time_major = call->op->options.time_major;

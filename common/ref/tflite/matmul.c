@@ -43,7 +43,7 @@ static bool multiply(const Call *call, const MatrixProduct *product) {
         return true;
     }
     Matrix matrix;
-    OutputStage stage;
+    ProductScaling stage;
     if (!matrix_of(call, product->right, product->depth, &matrix) ||
         !output_stage_of(call, product->left.tensor, product->right.tensor, product->bias, product->output.tensor,
                          product->columns, &stage))

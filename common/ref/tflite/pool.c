@@ -3,11 +3,11 @@
 
 #include <math.h>
 
-static int64_t tap_count(const Placement *at) {
+static int64_t tap_count(const WindowPlacement *at) {
     return max64((at->y.end - at->y.first) * (at->x.end - at->x.first), 1);
 }
 
-static void pool_reals(const Call *call, const Windows *windows, const Placement *at) {
+static void pool_reals(const Call *call, const Windows *windows, const WindowPlacement *at) {
     OpCode code = call->op->code;
     RealRange range = real_range(call->op->options.activation);
     for (int64_t c = 0; c < windows->depth; c++) {
@@ -26,7 +26,7 @@ static void pool_reals(const Call *call, const Windows *windows, const Placement
 }
 
 // Leaves the maximum or the sum of `count` channels in `totals`.
-static void gather_taps(const Call *call, const Windows *windows, const Placement *at, int64_t channel, int count,
+static void gather_taps(const Call *call, const Windows *windows, const WindowPlacement *at, int64_t channel, int count,
                         int32_t *totals) {
     bool is_max = call->op->code == OP_MAX_POOL_2D;
     int32_t values[ROW];
@@ -44,7 +44,7 @@ static void gather_taps(const Call *call, const Windows *windows, const Placemen
         }
 }
 
-static void pool_integers(const Call *call, const Windows *windows, const Placement *at, StoredRange range) {
+static void pool_integers(const Call *call, const Windows *windows, const WindowPlacement *at, StoredRange range) {
     int32_t totals[ROW];
     int64_t taps = tap_count(at);
     for (int64_t channel = 0; channel < windows->depth; channel += ROW) {
@@ -64,7 +64,7 @@ bool run_pool(const Call *call) {
     const Options *options = &call->op->options;
     Windows windows = windows_of(call->op, call->inputs[0], call->outputs[0], options->filter_h, options->filter_w);
     StoredRange range = fused_range(call);
-    for (Placement at = first_window(&windows); at.index < window_count(&windows); next_window(&windows, &at)) {
+    for (WindowPlacement at = first_window(&windows); at.index < window_count(&windows); next_window(&windows, &at)) {
         if (is_real(call->inputs[0]))
             pool_reals(call, &windows, &at);
         else

@@ -79,13 +79,13 @@ static Multiplier channel_multiplier(OpCode code, const Tensor *input, const Ten
 }
 
 bool output_stage_of(const Call *call, const Tensor *input, const Tensor *weights, Operand bias, const Tensor *output,
-                     int64_t channels, OutputStage *stage) {
+                     int64_t channels, ProductScaling *stage) {
     DataType accumulator = bias.tensor ? bias.tensor->type : call->op->options.bias_type;
-    *stage = (OutputStage){.channels = channels,
-                           .biases = scratch_array(call, channels, sizeof *stage->biases),
-                           .multipliers = scratch_array(call, channels, sizeof *stage->multipliers),
-                           .wide = input->type == TYPE_INT16 && accumulator != TYPE_INT32,
-                           .range = stored_range(output, real_range(call->op->options.activation))};
+    *stage = (ProductScaling){.channels = channels,
+                              .biases = scratch_array(call, channels, sizeof *stage->biases),
+                              .multipliers = scratch_array(call, channels, sizeof *stage->multipliers),
+                              .wide = input->type == TYPE_INT16 && accumulator != TYPE_INT32,
+                              .range = stored_range(output, real_range(call->op->options.activation))};
     if (!stage->biases || !stage->multipliers || (bias.tensor && !require_elements(call, bias, channels)))
         return false;
     for (int64_t c = 0; c < channels; c++) {
@@ -97,7 +97,7 @@ bool output_stage_of(const Call *call, const Tensor *input, const Tensor *weight
     return true;
 }
 
-void output_stage_store(const OutputStage *stage, const int64_t *sums, Operand output, int64_t first) {
+void output_stage_store(const ProductScaling *stage, const int64_t *sums, Operand output, int64_t first) {
     int32_t values[ROW];
     StoredRange range = stage->range;
     for (int64_t done = 0; done < stage->channels; done += ROW) {

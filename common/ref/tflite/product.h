@@ -29,11 +29,11 @@ typedef struct {
     Multiplier *multipliers;
     bool wide; // the accumulator has 64 bits
     StoredRange range;
-} OutputStage;
+} ProductScaling;
 
 // The bias may be empty. The call gives the kind of operator and its fused activation.
 bool output_stage_of(const Call *call, const Tensor *input, const Tensor *weights, Operand bias, const Tensor *output,
-                     int64_t channels, OutputStage *stage);
+                     int64_t channels, ProductScaling *stage);
 
 // Turns one sum for each channel into stored values, at element `first` of `output`.
-void output_stage_store(const OutputStage *stage, const int64_t *sums, Operand output, int64_t first);
+void output_stage_store(const ProductScaling *stage, const int64_t *sums, Operand output, int64_t first);

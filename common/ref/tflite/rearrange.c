@@ -36,9 +36,9 @@ typedef struct {
     const uint8_t *input;
     uint8_t *next;
     const void *padding;
-} Walk;
+} RearrangeWalk;
 
-static void copy_axis(Walk *walk, int axis, int64_t offset) {
+static void copy_axis(RearrangeWalk *walk, int axis, int64_t offset) {
     if (axis < walk->outer_rank) {
         const int64_t *offsets = walk->plan->offsets[axis];
         for (int64_t i = 0; i < walk->plan->counts[axis]; i++)
@@ -69,7 +69,7 @@ bool rearrange(const Call *call, const Rearrangement *plan, Operand input, Opera
     if (!require_elements(call, output, shape_elements(&shape)))
         return false;
     size_t bytes = (size_t)type_bytes(output.tensor->type);
-    Walk walk = {plan, plan->rank, bytes, bytes, input.data, output.data, padding};
+    RearrangeWalk walk = {plan, plan->rank, bytes, bytes, input.data, output.data, padding};
     while (walk.outer_rank > 0 && continues_run(plan, walk.outer_rank - 1, (int64_t)(walk.run_bytes / bytes)))
         walk.run_bytes *= (size_t)plan->counts[--walk.outer_rank];
     copy_axis(&walk, 0, 0);

@@ -12,7 +12,7 @@ typedef struct {
     int64_t taken;           // the elements of the input so far
     int64_t *totals;         // for integers
     float *real_totals;
-} Reduction;
+} ReductionCall;
 
 static float real_combine(OpCode code, float total, float value) {
     if (code == OP_REDUCE_MAX)
@@ -30,7 +30,7 @@ static int64_t combine(OpCode code, int64_t total, int64_t value) {
     return (int64_t)(code == OP_REDUCE_PROD ? (uint64_t)total * (uint64_t)value : (uint64_t)total + (uint64_t)value);
 }
 
-static void take_row(Reduction *reduction, int64_t at, int64_t step, int64_t count) {
+static void take_row(ReductionCall *reduction, int64_t at, int64_t step, int64_t count) {
     Operand input = reduction->input;
     for (int64_t i = reduction->taken; i < reduction->taken + count; i++, at += step) {
         if (is_real(input))
@@ -42,7 +42,7 @@ static void take_row(Reduction *reduction, int64_t at, int64_t step, int64_t cou
     reduction->taken += count;
 }
 
-static void take_axis(Reduction *reduction, int axis, int64_t at) {
+static void take_axis(ReductionCall *reduction, int axis, int64_t at) {
     if (axis >= reduction->input.tensor->shape.rank - 1) {
         take_row(reduction, at, reduction->steps[axis], last_dimension(reduction->input));
         return;
@@ -51,7 +51,7 @@ static void take_axis(Reduction *reduction, int axis, int64_t at) {
         take_axis(reduction, axis + 1, at + i * reduction->steps[axis]);
 }
 
-static bool find_steps(const Call *call, Reduction *reduction) {
+static bool find_steps(const Call *call, ReductionCall *reduction) {
     const Shape *shape = &reduction->input.tensor->shape;
     Shape kept = *shape;
     for (int64_t i = 0; shape->rank && i < element_count(call->inputs[1]); i++) {
@@ -65,7 +65,7 @@ static bool find_steps(const Call *call, Reduction *reduction) {
     return require_elements(call, call->outputs[0], shape_elements(&kept));
 }
 
-static void start_totals(Reduction *reduction, int64_t count) {
+static void start_totals(ReductionCall *reduction, int64_t count) {
     OpCode code = reduction->code;
     DataType type = reduction->input.tensor->type;
     bool least = code == OP_REDUCE_MIN || code == OP_REDUCE_ALL, greatest = code == OP_REDUCE_MAX;
@@ -83,7 +83,7 @@ static Multiplier divided(Multiplier multiplier, int64_t count) {
     return (Multiplier){(int32_t)(((int64_t)multiplier.mantissa << bits) / count), multiplier.exponent - bits};
 }
 
-static void store_totals(const Reduction *reduction, Operand output, int64_t each) {
+static void store_totals(const ReductionCall *reduction, Operand output, int64_t each) {
     const Tensor *input = reduction->input.tensor;
     bool is_mean = reduction->code == OP_MEAN;
     // An int16 SUM that keeps its quantisation is a plain sum, which wraps.
@@ -107,7 +107,7 @@ static void store_totals(const Reduction *reduction, Operand output, int64_t eac
 bool run_reduction(const Call *call) {
     Operand output = call->outputs[0];
     int64_t count = element_count(output), each = max64(element_count(call->inputs[0]) / count, 1);
-    Reduction reduction = {.code = call->op->code, .input = call->inputs[0], .real_totals = output.data};
+    ReductionCall reduction = {.code = call->op->code, .input = call->inputs[0], .real_totals = output.data};
     reduction.totals = scratch_array(call, count, sizeof *reduction.totals);
     if (!reduction.totals || !find_steps(call, &reduction))
         return false;

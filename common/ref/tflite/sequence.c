@@ -6,9 +6,9 @@
 // The elements of one line along an axis, in the order that they are added.
 typedef struct {
     int64_t first, step, count;
-} Line;
+} AxisLine;
 
-static void sum_reals(const Call *call, Line line) {
+static void sum_reals(const Call *call, AxisLine line) {
     float sum = 0;
     for (int64_t i = 0, at = line.first; i < line.count; i++, at += line.step) {
         float before = sum;
@@ -46,7 +46,7 @@ static void store_sum(const Sum *sum, Operand output, int64_t index) {
                   sum->one == 1 ? total : to_stored(rescale(wrap32(total), sum->to_output), sum->range));
 }
 
-static void sum_integers(const Call *call, Line line) {
+static void sum_integers(const Call *call, AxisLine line) {
     Sum sum = start_sum(call);
     for (int64_t i = 0, at = line.first; i < line.count; i++, at += line.step) {
         Sum before = sum;
@@ -89,8 +89,8 @@ bool run_cumsum(const Call *call) {
     int64_t count = shape->dims[axis], step = elements_between(shape, axis + 1, shape->rank);
     for (int64_t i = 0; i < element_count(input) / count; i++) {
         int64_t first = i / step * step * count + i % step;
-        Line line =
-            call->op->options.reverse ? (Line){first + (count - 1) * step, -step, count} : (Line){first, step, count};
+        AxisLine line = call->op->options.reverse ? (AxisLine){first + (count - 1) * step, -step, count}
+                                                  : (AxisLine){first, step, count};
         (is_real(input) ? sum_reals : sum_integers)(call, line);
     }
     return true;

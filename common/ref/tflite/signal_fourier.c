@@ -15,7 +15,7 @@ static const double PI = 3.14159265358979323846;
 
 typedef struct {
     int64_t re, im;
-} Point;
+} ComplexPoint;
 
 typedef struct {
     Operand input, output;
@@ -29,39 +29,41 @@ static int64_t wrapped(const Fourier *fourier, int64_t value) {
     return fourier->bits == 15 ? (int16_t)value : wrap32(value);
 }
 
-static Point sum(const Fourier *fourier, Point a, int sign, Point b) {
-    return (Point){wrapped(fourier, a.re + sign * b.re), wrapped(fourier, a.im + sign * b.im)};
+static ComplexPoint sum(const Fourier *fourier, ComplexPoint a, int sign, ComplexPoint b) {
+    return (ComplexPoint){wrapped(fourier, a.re + sign * b.re), wrapped(fourier, a.im + sign * b.im)};
 }
 
-static Point conjugate(const Fourier *fourier, Point a) {
-    return (Point){a.re, wrapped(fourier, -a.im)};
+static ComplexPoint conjugate(const Fourier *fourier, ComplexPoint a) {
+    return (ComplexPoint){a.re, wrapped(fourier, -a.im)};
 }
 
 // Each part is rounded once, with halves up. The factor is at most 1 in size.
-static Point product(const Fourier *fourier, Point a, Point factor) {
+static ComplexPoint product(const Fourier *fourier, ComplexPoint a, ComplexPoint factor) {
     int64_t half = INT64_C(1) << (fourier->bits - 1);
-    return (Point){wrapped(fourier, (a.re * factor.re - a.im * factor.im + half) >> fourier->bits),
-                   wrapped(fourier, (a.re * factor.im + a.im * factor.re + half) >> fourier->bits)};
+    return (ComplexPoint){wrapped(fourier, (a.re * factor.re - a.im * factor.im + half) >> fourier->bits),
+                          wrapped(fourier, (a.re * factor.im + a.im * factor.re + half) >> fourier->bits)};
 }
 
 // The largest fraction stands for 1, here and in a rotation.
-static Point divided(const Fourier *fourier, Point a, int divisor) {
-    return product(fourier, a, (Point){((INT64_C(1) << fourier->bits) - 1) / divisor, 0});
+static ComplexPoint divided(const Fourier *fourier, ComplexPoint a, int divisor) {
+    return product(fourier, a, (ComplexPoint){((INT64_C(1) << fourier->bits) - 1) / divisor, 0});
 }
 
-static Point rotated(const Fourier *fourier, Point a, double turns) {
+static ComplexPoint rotated(const Fourier *fourier, ComplexPoint a, double turns) {
     double one = ldexp(1, fourier->bits) - 1, angle = fourier->direction * 2 * PI * turns;
-    return product(fourier, a, (Point){(int64_t)floor(one * cos(angle) + 0.5), (int64_t)floor(one * sin(angle) + 0.5)});
+    return product(fourier, a,
+                   (ComplexPoint){(int64_t)floor(one * cos(angle) + 0.5), (int64_t)floor(one * sin(angle) + 0.5)});
 }
 
 // Quarter turns are exact.
-static Point quarter_turned(const Fourier *fourier, Point a, int quarters) {
+static ComplexPoint quarter_turned(const Fourier *fourier, ComplexPoint a, int quarters) {
     for (; quarters % 4; quarters--)
-        a = (Point){-fourier->direction * a.im, fourier->direction * a.re};
+        a = (ComplexPoint){-fourier->direction * a.im, fourier->direction * a.re};
     return a;
 }
 
-static void transform_points(const Fourier *fourier, const Point *in, int64_t stride, int64_t count, Point *out) {
+static void transform_points(const Fourier *fourier, const ComplexPoint *in, int64_t stride, int64_t count,
+                             ComplexPoint *out) {
     if (count == 1) {
         *out = *in;
         return;
@@ -71,9 +73,9 @@ static void transform_points(const Fourier *fourier, const Point *in, int64_t st
     for (int j = 0; j < radix; j++)
         transform_points(fourier, in + j * stride, stride * radix, part, out + j * part);
     for (int64_t k = 0; k < part; k++) {
-        Point results[4] = {0};
+        ComplexPoint results[4] = {0};
         for (int j = 0; j < radix; j++) {
-            Point term = divided(fourier, out[k + j * part], radix);
+            ComplexPoint term = divided(fourier, out[k + j * part], radix);
             term = j ? rotated(fourier, term, (double)(j * k) / (double)count) : term;
             for (int q = 0; q < radix; q++)
                 results[q] = sum(fourier, results[q], 1, quarter_turned(fourier, term, j * q * (4 / radix)));
@@ -84,17 +86,18 @@ static void transform_points(const Fourier *fourier, const Point *in, int64_t st
 }
 
 // Goes between the spectrum of the packed samples and that of the real ones, where bins k and n / 2 - k mix.
-static void mix_mirrored_bins(const Fourier *fourier, Point *bins) {
+static void mix_mirrored_bins(const Fourier *fourier, ComplexPoint *bins) {
     int64_t half = fourier->length / 2;
     int shift = fourier->direction < 0;
     for (int64_t k = 1; k <= half / 2; k++) {
-        Point own = divided(fourier, bins[k], 2), mirror = divided(fourier, conjugate(fourier, bins[half - k]), 2);
-        Point even = sum(fourier, own, 1, mirror);
-        Point odd = rotated(fourier, sum(fourier, own, -1, mirror), (double)k / (double)fourier->length + 0.25);
-        Point low = {even.re + odd.re, even.im + odd.im}, high = {even.re - odd.re, odd.im - even.im};
-        bins[k] = (Point){wrapped(fourier, wrap32(low.re) >> shift), wrapped(fourier, wrap32(low.im) >> shift)};
+        ComplexPoint own = divided(fourier, bins[k], 2),
+                     mirror = divided(fourier, conjugate(fourier, bins[half - k]), 2);
+        ComplexPoint even = sum(fourier, own, 1, mirror);
+        ComplexPoint odd = rotated(fourier, sum(fourier, own, -1, mirror), (double)k / (double)fourier->length + 0.25);
+        ComplexPoint low = {even.re + odd.re, even.im + odd.im}, high = {even.re - odd.re, odd.im - even.im};
+        bins[k] = (ComplexPoint){wrapped(fourier, wrap32(low.re) >> shift), wrapped(fourier, wrap32(low.im) >> shift)};
         bins[half - k] =
-            (Point){wrapped(fourier, wrap32(high.re) >> shift), wrapped(fourier, wrap32(high.im) >> shift)};
+            (ComplexPoint){wrapped(fourier, wrap32(high.re) >> shift), wrapped(fourier, wrap32(high.im) >> shift)};
     }
 }
 
@@ -105,18 +108,19 @@ static int64_t integer_sample(const Fourier *fourier, int64_t row, int64_t index
 
 static void transform_integers(const Fourier *fourier, int64_t row) {
     int64_t half = fourier->length / 2;
-    Point *in = fourier->work, *out = in + fourier->length;
+    ComplexPoint *in = fourier->work, *out = in + fourier->length;
     for (int64_t i = 0; i <= half; i++)
-        in[i] = (Point){integer_sample(fourier, row, 2 * i), integer_sample(fourier, row, 2 * i + 1)};
+        in[i] = (ComplexPoint){integer_sample(fourier, row, 2 * i), integer_sample(fourier, row, 2 * i + 1)};
     if (fourier->direction > 0) {
-        in[0] = divided(fourier, sum(fourier, (Point){in[0].re, in[0].re}, 1, (Point){in[half].re, -in[half].re}), 2);
+        in[0] = divided(
+            fourier, sum(fourier, (ComplexPoint){in[0].re, in[0].re}, 1, (ComplexPoint){in[half].re, -in[half].re}), 2);
         mix_mirrored_bins(fourier, in);
     }
     transform_points(fourier, in, 1, half, out);
     if (fourier->direction < 0) {
-        Point ends = divided(fourier, out[0], 2);
-        out[0] = (Point){ends.re + ends.im, 0};
-        out[half] = (Point){ends.re - ends.im, 0};
+        ComplexPoint ends = divided(fourier, out[0], 2);
+        out[0] = (ComplexPoint){ends.re + ends.im, 0};
+        out[half] = (ComplexPoint){ends.re - ends.im, 0};
         mix_mirrored_bins(fourier, out);
     }
     for (int64_t i = 0; i < fourier->output_length; i++)
@@ -180,7 +184,7 @@ static bool transform(const Call *call, int direction) {
                        .output_length = direction < 0 ? length + 2 : length,
                        .direction = direction,
                        .bits = 8 * type_bytes(input.tensor->type) - 1,
-                       .work = scratch_array(call, 2 * length, sizeof(Point))};
+                       .work = scratch_array(call, 2 * length, sizeof(ComplexPoint))};
     int64_t rows = element_count(input) / given;
     if (!fourier.work || !require_elements(call, output, rows * fourier.output_length))
         return false;

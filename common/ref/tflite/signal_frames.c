@@ -10,21 +10,21 @@ typedef struct {
     bool started;
     int64_t count;
     int16_t samples[];
-} Queue;
+} SampleQueue;
 
-static Queue *queue_of(const Call *call, int64_t stream, int64_t streams, int64_t capacity) {
-    int64_t bytes = round_up((int64_t)sizeof(Queue) + capacity * 2, 8);
+static SampleQueue *queue_of(const Call *call, int64_t stream, int64_t streams, int64_t capacity) {
+    int64_t bytes = round_up((int64_t)sizeof(SampleQueue) + capacity * 2, 8);
     char *state = kernel_state(call, min64(bytes, INT32_MAX) * streams);
-    return state ? (Queue *)(void *)(state + stream * bytes) : NULL;
+    return state ? (SampleQueue *)(void *)(state + stream * bytes) : NULL;
 }
 
-static void append(Queue *queue, const int16_t *samples, int64_t count) {
+static void append(SampleQueue *queue, const int16_t *samples, int64_t count) {
     memcpy(queue->samples + queue->count, samples, (size_t)count * 2);
     queue->count += count;
 }
 
 // Copies out the oldest `size` samples and forgets the oldest `step`, if there are that many.
-static bool take(Queue *queue, int64_t size, int64_t step, int16_t *frame) {
+static bool take(SampleQueue *queue, int64_t size, int64_t step, int16_t *frame) {
     if (queue->count < size) {
         memset(frame, 0, (size_t)size * 2);
         return false;
@@ -35,7 +35,7 @@ static bool take(Queue *queue, int64_t size, int64_t step, int16_t *frame) {
     return true;
 }
 
-static void start_with_silence(Queue *queue, int64_t count) {
+static void start_with_silence(SampleQueue *queue, int64_t count) {
     queue->count = queue->started ? queue->count : count;
     queue->started = true;
 }
@@ -47,7 +47,7 @@ bool run_signal_delay(const Call *call) {
         !require_elements(call, input, element_count(output)))
         return false;
     for (int64_t streams = element_count(input) / length, i = 0; i < streams; i++) {
-        Queue *queue = queue_of(call, i, streams, delay + length);
+        SampleQueue *queue = queue_of(call, i, streams, delay + length);
         if (!queue)
             return false;
         start_with_silence(queue, delay);
@@ -70,7 +70,7 @@ bool run_signal_framer(const Call *call) {
         return false;
     bool valid = true;
     for (int64_t i = 0; i < frames; i++) {
-        Queue *queue = queue_of(call, i * step / length, element_count(input) / length, size + step);
+        SampleQueue *queue = queue_of(call, i * step / length, element_count(input) / length, size + step);
         if (!queue)
             return false;
         start_with_silence(queue, prefill ? size - step : 0);
@@ -93,7 +93,7 @@ bool run_signal_stacker(const Call *call) {
         !require_elements(call, call->outputs[1], 1))
         return false;
     int64_t size = element_count(call->outputs[0]);
-    Queue *queue = queue_of(call, 0, 1, size);
+    SampleQueue *queue = queue_of(call, 0, 1, size);
     if (!queue)
         return false;
     for (int64_t copies = queue->started ? 1 : left + 1; copies > 0; copies--)

@@ -64,34 +64,34 @@ typedef struct {
     int32_t factor, shift;
     Curve curve;
     Sigmoid sigmoid;
-} Unary;
+} UnaryCall;
 
 static int32_t by_real_function(const void *parameters, int32_t stored) {
-    const Unary *unary = parameters;
+    const UnaryCall *unary = parameters;
     float result = bounded_function(unary->op, unary->output, real_of(unary->input, stored));
     return to_stored(saturate_real(roundf(result * (1 / tensor_scale(unary->output)))), unary->range);
 }
 
 static int32_t by_curve(const void *parameters, int32_t stored) {
-    return curve_at(&((const Unary *)parameters)->curve, stored);
+    return curve_at(&((const UnaryCall *)parameters)->curve, stored);
 }
 
 // One slope above the zero point and a second below it.
 static int32_t by_slopes(const void *parameters, int32_t stored) {
-    const Unary *unary = parameters;
+    const UnaryCall *unary = parameters;
     int32_t x = stored - unary->input_zero;
     return to_stored(rescale(x, x >= 0 ? unary->multiplier : unary->second), unary->range);
 }
 
 static int32_t quantised_abs(const void *parameters, int32_t stored) {
-    const Unary *unary = parameters;
+    const UnaryCall *unary = parameters;
     return to_stored(rescale(abs(stored - unary->input_zero), unary->multiplier), unary->range);
 }
 
 // TensorFlow Lite stops at a negative input. Here it gives what 0 gives, so that any input can be compared.
 static int32_t quantised_rsqrt(const void *parameters, int32_t stored) {
     enum { PRECISION = 20 };
-    const Unary *unary = parameters;
+    const UnaryCall *unary = parameters;
     if (stored <= unary->input_zero)
         return (int32_t)unary->range.high;
     Multiplier root = fixed_inverse_sqrt(stored - unary->input_zero), scale = unary->multiplier;
@@ -102,7 +102,7 @@ static int32_t quantised_rsqrt(const void *parameters, int32_t stored) {
 
 // Only LiteRT has this kernel. It truncates, and stops at a negative input, which here gives what 0 gives.
 static int32_t quantised_sqrt(const void *parameters, int32_t stored) {
-    const Unary *unary = parameters;
+    const UnaryCall *unary = parameters;
     float root = sqrtf(fmaxf(real_of(unary->input, stored), 0));
     return to_stored(saturate_real(truncf(root / tensor_scale(unary->output))), unary->range);
 }
@@ -118,7 +118,7 @@ static int32_t rounding_shift16(int32_t value, int bits) {
 
 // x times a gate that rises from 0 at x = -3 to 1 at x = 3, all in 16 bits.
 static int32_t quantised_hard_swish(const void *parameters, int32_t stored) {
-    const Unary *unary = parameters;
+    const UnaryCall *unary = parameters;
     int32_t x = saturate16((stored - unary->input_zero) * 128), gate;
     int exponent = (int)min64(unary->second.exponent, 32);
     if (exponent > 0)
@@ -132,13 +132,13 @@ static int32_t quantised_hard_swish(const void *parameters, int32_t stored) {
 }
 
 static int32_t by_sigmoid(const void *parameters, int32_t stored) {
-    const Unary *unary = parameters;
+    const UnaryCall *unary = parameters;
     int32_t x = wrap32((int64_t)stored * unary->factor + ((INT64_C(1) << unary->shift) >> 1)) >> unary->shift;
     return (unary->op->code == OP_TANH ? sigmoid_tanh : sigmoid_logistic)(&unary->sigmoid, x);
 }
 
 // The input is brought to units of 1/12288 by a factor of 15 bits, truncated, unless its scale is one of the usual.
-static IntegerFunction *prepare_sigmoid(Unary *unary) {
+static IntegerFunction *prepare_sigmoid(UnaryCall *unary) {
     sigmoid_tabulate(&unary->sigmoid);
     int exponent;
     if (is_power_of_two(tensor_scale(unary->input), &exponent) &&
@@ -154,7 +154,7 @@ static IntegerFunction *prepare_sigmoid(Unary *unary) {
 }
 
 // The scales are combined in single precision, as TensorFlow Lite does for these operators.
-static IntegerFunction *prepare_quantised(Unary *unary) {
+static IntegerFunction *prepare_quantised(UnaryCall *unary) {
     OpCode code = unary->op->code;
     float from = tensor_scale(unary->input), to = tensor_scale(unary->output);
     bool wide = unary->input->type == TYPE_INT16;
@@ -199,11 +199,11 @@ static int64_t integer_function(OpCode code, int64_t x) {
 bool run_unary(const Call *call) {
     Operand input = call->inputs[0], output = call->outputs[0];
     if (is_quantised(input.tensor)) {
-        Unary unary = {.op = call->op,
-                       .input = input.tensor,
-                       .output = output.tensor,
-                       .input_zero = tensor_zero_point(input.tensor),
-                       .range = whole_range(output.tensor)};
+        UnaryCall unary = {.op = call->op,
+                           .input = input.tensor,
+                           .output = output.tensor,
+                           .input_zero = tensor_zero_point(input.tensor),
+                           .range = whole_range(output.tensor)};
         IntegerFunction *function = prepare_quantised(&unary);
         return map_integers(call, function, &unary);
     }

@@ -52,13 +52,13 @@ static inline Taps taps_of(const WindowAxis *axis, int64_t window) {
 typedef struct {
     int64_t index, batch, row, column;
     Taps y, x;
-} Placement;
+} WindowPlacement;
 
-static inline Placement first_window(const Windows *windows) {
-    return (Placement){.y = taps_of(&windows->y, 0), .x = taps_of(&windows->x, 0)};
+static inline WindowPlacement first_window(const Windows *windows) {
+    return (WindowPlacement){.y = taps_of(&windows->y, 0), .x = taps_of(&windows->x, 0)};
 }
 
-static inline void next_window(const Windows *windows, Placement *at) {
+static inline void next_window(const Windows *windows, WindowPlacement *at) {
     at->index++;
     if (++at->column == windows->x.windows) {
         at->column = 0;
@@ -76,7 +76,7 @@ static inline int64_t window_count(const Windows *windows) {
 }
 
 // The index of the image's first element under a tap.
-static inline int64_t tap_element(const Windows *windows, const Placement *at, int64_t ky, int64_t kx) {
+static inline int64_t tap_element(const Windows *windows, const WindowPlacement *at, int64_t ky, int64_t kx) {
     int64_t y = at->y.origin + ky * windows->y.dilation, x = at->x.origin + kx * windows->x.dilation;
     return ((at->batch * windows->y.size + y) * windows->x.size + x) * windows->depth;
 }

@@ -10,7 +10,7 @@ enum { AS_MUL, AS_DEPTHWISE, ROUTE_COUNT };
 typedef struct {
     const Part *model;
     Array input, factors, result;
-} Multiplication;
+} ElementwiseProduct;
 
 static bool is_channel_constant(const Builder *builder, const Array *factors, const Array *result) {
     int64_t depth = array_elements(factors);
@@ -20,7 +20,7 @@ static bool is_channel_constant(const Builder *builder, const Array *factors, co
 }
 
 static bool add_route(Builder *builder, const void *job, int route) {
-    const Multiplication *product = job;
+    const ElementwiseProduct *product = job;
     if (route == AS_MUL) {
         add_pointwise(builder, product->model, product->input, &product->factors, product->result);
         return true;
@@ -41,8 +41,8 @@ static bool add_route(Builder *builder, const void *job, int route) {
 }
 
 void add_quantised_product(Builder *builder, const Part *model, Array a, Array b, Array result) {
-    Multiplication product = is_channel_constant(builder, &a, &result) ? (Multiplication){model, b, a, result}
-                                                                       : (Multiplication){model, a, b, result};
+    ElementwiseProduct product = is_channel_constant(builder, &a, &result) ? (ElementwiseProduct){model, b, a, result}
+                                                                           : (ElementwiseProduct){model, a, b, result};
     if (is_channel_constant(builder, &product.factors, &result) &&
         array_elements(&product.input) == array_elements(&result) && pass_enabled(builder->options, "weigh-channels"))
         add_cheapest(builder, add_route, &product, ROUTE_COUNT);

@@ -28,12 +28,12 @@ typedef struct {
     int32_t depth;
     View arranged; // once made: the channels in that order
     bool is_arranged;
-} Source;
+} ShuffleSource;
 
 typedef struct {
     Builder *builder;
-    Shuffle *shuffles; // for each buffer
-    Source *sources;   // likewise
+    Shuffle *shuffles;      // for each buffer
+    ShuffleSource *sources; // likewise
 } Shuffling;
 
 static View with_depth(View whole, int buffer, int32_t depth) {
@@ -92,13 +92,13 @@ static bool note_shuffle(Shuffling *shuffling, OriginSearch *search, View whole)
         return false;
     for (int32_t c = 0; c < depth; c++) {
         int64_t source_depth = search->program->buffers.items[origins[c].buffer].bytes / pixel_bytes;
-        const Source *source = &shuffling->sources[origins[c].buffer];
+        const ShuffleSource *source = &shuffling->sources[origins[c].buffer];
         if (source_depth > MOST_CHANNELS ||
             (source->depth && (source->depth != source_depth || source->arranged.type != whole.type)))
             return false;
     }
     for (int32_t c = 0; c < depth; c++) {
-        Source *source = &shuffling->sources[origins[c].buffer];
+        ShuffleSource *source = &shuffling->sources[origins[c].buffer];
         if (!source->depth) {
             source->depth = (int32_t)(search->program->buffers.items[origins[c].buffer].bytes / pixel_bytes);
             source->positions = NEW_ARRAY(scratch, int, source->depth);
@@ -113,7 +113,7 @@ static bool note_shuffle(Shuffling *shuffling, OriginSearch *search, View whole)
     return true;
 }
 
-static View arranged(Builder *builder, Source *source) {
+static View arranged(Builder *builder, ShuffleSource *source) {
     if (!source->is_arranged && !is_in_order(source->order.items, source->order.count)) {
         View from = source->arranged;
         source->arranged = temporary_view(builder, with_depth(from, 0, source->order.count).extent, from.type, 0);
@@ -239,7 +239,7 @@ void shuffle_channels(Builder *builder) {
         if (program->tensor_buffers.items[tensor] != NO_BUFFER)
             tensors[program->tensor_buffers.items[tensor]] = tensor + 1;
     OriginSearch search = {scratch, program, find_uses(scratch, program), NEW_ARRAY(scratch, Origins, count), 0};
-    Shuffling shuffling = {builder, NEW_ARRAY(scratch, Shuffle, count), NEW_ARRAY(scratch, Source, count)};
+    Shuffling shuffling = {builder, NEW_ARRAY(scratch, Shuffle, count), NEW_ARRAY(scratch, ShuffleSource, count)};
     bool found = false;
     for (int index = 0; index < program->parts.count; index++) {
         const Part *part = &program->parts.items[index];

@@ -12,10 +12,10 @@ typedef struct {
     int32_t first, count;
     int readers;
     int copy; // the part that alone reads it and copies it, or -1
-} Slice;
+} ChannelSlice;
 
 typedef struct {
-    Slice items[MOST_READERS];
+    ChannelSlice items[MOST_READERS];
     int count;
 } Slices;
 
@@ -29,11 +29,11 @@ static int32_t first_channel(const View *view, const View *whole) {
     return has_pixels && view->type == whole->type && first + extent.depth <= whole->extent.depth ? (int32_t)first : -1;
 }
 
-static Slice *slice_at(Slices *slices, int32_t first, int32_t count) {
-    for (Slice *slice = slices->items; slice < slices->items + slices->count; slice++)
+static ChannelSlice *slice_at(Slices *slices, int32_t first, int32_t count) {
+    for (ChannelSlice *slice = slices->items; slice < slices->items + slices->count; slice++)
         if (first < slice->first + slice->count && slice->first < first + count)
             return slice;
-    slices->items[slices->count] = (Slice){first, count, 0, -1};
+    slices->items[slices->count] = (ChannelSlice){first, count, 0, -1};
     return &slices->items[slices->count++];
 }
 
@@ -50,7 +50,7 @@ static bool find_slices(const Program *program, const BufferUses *uses, const Pa
         int32_t first = first_channel(view, &part->output);
         if (first < 0)
             return false;
-        Slice *slice = slice_at(slices, first, view->extent.depth);
+        ChannelSlice *slice = slice_at(slices, first, view->extent.depth);
         if (slice->first != first || slice->count != view->extent.depth)
             return false;
         bool only_copied = ++slice->readers == 1 && is_copy(consumer) && !uses[consumer->output.buffer].is_variable;
@@ -60,7 +60,7 @@ static bool find_slices(const Program *program, const BufferUses *uses, const Pa
 }
 
 // Its output is a dense view without a buffer, unless the slice is only copied.
-static Part convolution_of(Builder *builder, const Part *whole, const Slice *slice) {
+static Part convolution_of(Builder *builder, const Part *whole, const ChannelSlice *slice) {
     Part part = *whole;
     Extent extent = {whole->output.extent.height, whole->output.extent.width, slice->count};
     part.filter = filter_outputs(builder->arena, whole->filter, slice->first, slice->count);
@@ -76,7 +76,7 @@ static bool is_better_split(Builder *builder, const Part *whole, const Slices *s
     if (builder->options->optimise == OPTIMISE_SIZE && whole->output.extent.height * whole->output.extent.width == 1)
         return true;
     int64_t copying = 0, unread = whole->output.extent.depth;
-    for (const Slice *slice = slices->items; slice < slices->items + slices->count; slice++) {
+    for (const ChannelSlice *slice = slices->items; slice < slices->items + slices->count; slice++) {
         copying += slice->copy < 0 ? 0 : parts_cycles(builder, &builder->program->parts.items[slice->copy], 1);
         unread -= slice->count;
     }
@@ -84,7 +84,7 @@ static bool is_better_split(Builder *builder, const Part *whole, const Slices *s
            parts_cycles(builder, pieces, slices->count) < parts_cycles(builder, whole, 1) + copying;
 }
 
-static void redirect_readers(Builder *builder, const BufferUses *uses, const Part *whole, const Slice *slice,
+static void redirect_readers(Builder *builder, const BufferUses *uses, const Part *whole, const ChannelSlice *slice,
                              Part *piece) {
     Program *program = builder->program;
     if (slice->copy >= 0) {

@@ -13,23 +13,23 @@ enum { LONGEST_ROW = 16384 }; // of weights, so that the sums below fit 32 bits
 
 typedef struct {
     int64_t low, high;
-} ValueRange;
+} ChannelBounds;
 
 typedef struct {
     Builder *builder;
     const int32_t *depths;
-    ValueRange **ranges; // for each buffer, NULL or one for each channel
+    ChannelBounds **ranges; // for each buffer, NULL or one for each channel
 } Analysis;
 
 // What a tap on this channel can contribute, before its weight.
-static ValueRange input_range(const Analysis *analysis, const Part *part, int32_t channel) {
+static ChannelBounds input_range(const Analysis *analysis, const Part *part, int32_t channel) {
     const View *input = &part->input;
-    const ValueRange *known = analysis->ranges[input->buffer];
-    ValueRange range = known ? known[channel % analysis->depths[input->buffer]]
-                             : (ValueRange){type_min(input->type), type_max(input->type)};
-    range = (ValueRange){range.low - input->zero_point, range.high - input->zero_point};
+    const ChannelBounds *known = analysis->ranges[input->buffer];
+    ChannelBounds range = known ? known[channel % analysis->depths[input->buffer]]
+                                : (ChannelBounds){type_min(input->type), type_max(input->type)};
+    range = (ChannelBounds){range.low - input->zero_point, range.high - input->zero_point};
     if (has_weights(part->kind) && (part_is_padded(part) || part->arithmetic.upscale == UPSCALE_ZEROS))
-        range = (ValueRange){min64(range.low, 0), max64(range.high, 0)};
+        range = (ChannelBounds){min64(range.low, 0), max64(range.high, 0)};
     return range;
 }
 
@@ -44,30 +44,30 @@ static int64_t stored_value(const Part *part, int32_t channel, int64_t sum) {
     return clamp64(scaled + part->output.zero_point, arithmetic->min, arithmetic->max);
 }
 
-static ValueRange looked_up(const Part *part, ValueRange range) {
+static ChannelBounds looked_up(const Part *part, ChannelBounds range) {
     DataType type = part->output.type;
-    ValueRange result = {INT64_MAX, INT64_MIN};
+    ChannelBounds result = {INT64_MAX, INT64_MIN};
     for (int64_t value = range.low; value <= range.high; value++) {
         int64_t entry = integer_load(part->table.data, type, value - type_min(type));
-        result = (ValueRange){min64(result.low, entry), max64(result.high, entry)};
+        result = (ChannelBounds){min64(result.low, entry), max64(result.high, entry)};
     }
     return result;
 }
 
-static ValueRange output_range(const Part *part, int32_t channel, ValueRange sums) {
-    ValueRange range = {stored_value(part, channel, sums.low), stored_value(part, channel, sums.high)};
+static ChannelBounds output_range(const Part *part, int32_t channel, ChannelBounds sums) {
+    ChannelBounds range = {stored_value(part, channel, sums.low), stored_value(part, channel, sums.high)};
     return part->arithmetic.function == FUNCTION_TABLE ? looked_up(part, range) : range;
 }
 
 // Each input's range as twice its middle and twice its radius, which makes a row's range two dot products.
-static ValueRange row_range(const int16_t *weights, const int16_t *middles, const int16_t *radii, int64_t count) {
+static ChannelBounds row_range(const int16_t *weights, const int16_t *middles, const int16_t *radii, int64_t count) {
     int32_t middle = 0, radius = 0;
     for (int64_t i = 0; i < count; i++) {
         int16_t weight = weights[i], negated = (int16_t)-weight;
         middle += weight * middles[i];
         radius += (int16_t)(weight > negated ? weight : negated) * radii[i];
     }
-    return (ValueRange){((int64_t)middle - radius) / 2, ((int64_t)middle + radius) / 2};
+    return (ChannelBounds){((int64_t)middle - radius) / 2, ((int64_t)middle + radius) / 2};
 }
 
 // A part's filter and scale records, copied when they are first changed.
@@ -92,7 +92,7 @@ static void fold_weight(WeightEdit *edit, int32_t output, int64_t index, int64_t
     edit->weights[index] = 0;
 }
 
-static void fold_filter(const Analysis *analysis, Part *part, ValueRange *outputs) {
+static void fold_filter(const Analysis *analysis, Part *part, ChannelBounds *outputs) {
     int64_t size = filter_row_size(part->filter);
     int16_t *middles = NEW_ARRAY(analysis->builder->scratch, int16_t, 2 * size), *radii = middles + size;
     IntList constant = {0};
@@ -101,7 +101,7 @@ static void fold_filter(const Analysis *analysis, Part *part, ValueRange *output
         if (output == 0 || part->kind == OPERATION_DEPTHWISE) {
             constant.count = 0;
             for (int i = 0; i < size; i++) {
-                ValueRange range = input_range(analysis, part, output + i % part->filter->inputs);
+                ChannelBounds range = input_range(analysis, part, output + i % part->filter->inputs);
                 middles[i] = (int16_t)(range.low + range.high);
                 radii[i] = (int16_t)(range.high - range.low);
                 if (radii[i] == 0)
@@ -119,11 +119,11 @@ static void fold_filter(const Analysis *analysis, Part *part, ValueRange *output
     }
 }
 
-static void pool_ranges(const Analysis *analysis, const Part *part, ValueRange *outputs) {
+static void pool_ranges(const Analysis *analysis, const Part *part, ChannelBounds *outputs) {
     int64_t taps = part->kind == OPERATION_AVERAGE_POOL ? part->arithmetic.y.taps * part->arithmetic.x.taps : 1;
     for (int32_t c = 0; c < part->output.extent.depth; c++) {
-        ValueRange range = input_range(analysis, part, c);
-        outputs[c] = output_range(part, c, (ValueRange){range.low * taps, range.high * taps});
+        ChannelBounds range = input_range(analysis, part, c);
+        outputs[c] = output_range(part, c, (ChannelBounds){range.low * taps, range.high * taps});
     }
 }
 
@@ -135,7 +135,7 @@ static bool is_byte_view(const View *view) {
 static void analyse_part(Analysis *analysis, Part *part) {
     int buffer = part->output.buffer;
     int32_t depth = part->output.extent.depth;
-    ValueRange *outputs = NEW_ARRAY(analysis->builder->scratch, ValueRange, depth);
+    ChannelBounds *outputs = NEW_ARRAY(analysis->builder->scratch, ChannelBounds, depth);
     bool in_bytes = is_byte_view(&part->input) && is_byte_view(&part->output);
     bool is_pool = part->kind == OPERATION_MAX_POOL || part->kind == OPERATION_AVERAGE_POOL;
     if (in_bytes && part->filter && filter_row_size(part->filter) <= LONGEST_ROW)
@@ -144,19 +144,19 @@ static void analyse_part(Analysis *analysis, Part *part) {
         pool_ranges(analysis, part, outputs);
     else
         for (int32_t c = 0; c < depth; c++)
-            outputs[c] = (ValueRange){type_min(part->output.type), type_max(part->output.type)};
+            outputs[c] = (ChannelBounds){type_min(part->output.type), type_max(part->output.type)};
     if (!analysis->depths[buffer])
         return;
-    const ValueRange *earlier = analysis->ranges[buffer]; // from the buffer's other writers
+    const ChannelBounds *earlier = analysis->ranges[buffer]; // from the buffer's other writers
     for (int32_t c = 0; earlier && c < depth; c++)
-        outputs[c] = (ValueRange){min64(outputs[c].low, earlier[c].low), max64(outputs[c].high, earlier[c].high)};
+        outputs[c] = (ChannelBounds){min64(outputs[c].low, earlier[c].low), max64(outputs[c].high, earlier[c].high)};
     analysis->ranges[buffer] = outputs;
 }
 
 void fold_constant_channels(Builder *builder) {
     Program *program = builder->program;
     Analysis analysis = {builder, buffer_depths(builder->scratch, program),
-                         NEW_ARRAY(builder->scratch, ValueRange *, program->buffers.count)};
+                         NEW_ARRAY(builder->scratch, ChannelBounds *, program->buffers.count)};
     FOR_EACH (part, &program->parts)
         if (!part->on_cpu)
             analyse_part(&analysis, part);

@@ -39,10 +39,10 @@ typedef struct {
     int tensor, unit_axis;
     Borders borders;
     bool has_value; // that any further borders must have
-} Walk;
+} PadWalk;
 
 // Adds the borders of the PAD that makes the walk's tensor, and moves on to its input.
-static bool step_past_pad(const Builder *builder, Walk *walk) {
+static bool step_past_pad(const Builder *builder, PadWalk *walk) {
     const Operator *pad = tensor_producer(builder, walk->tensor);
     int unit_axis = walk->unit_axis;
     if (pad && unit_axis == NO_UNIT_AXIS && (unit_axis = added_unit_axis(builder, pad)) != NO_UNIT_AXIS)
@@ -71,7 +71,7 @@ static bool step_past_pad(const Builder *builder, Walk *walk) {
     return true;
 }
 
-static PaddedImages walk_past_pads(Builder *builder, Walk walk) {
+static PaddedImages walk_past_pads(Builder *builder, PadWalk walk) {
     PaddedImages whole = {.images = as_images(tensor_array(builder, walk.tensor), walk.unit_axis)};
     if (!pass_enabled(builder->options, "fold-pad") || !pass_enabled(builder->options, "lower-pad"))
         return whole;
@@ -99,9 +99,9 @@ static PaddedImages walk_past_pads(Builder *builder, Walk walk) {
 }
 
 PaddedImages read_past_pads(Builder *builder, int tensor) {
-    return walk_past_pads(builder, (Walk){.tensor = tensor});
+    return walk_past_pads(builder, (PadWalk){.tensor = tensor});
 }
 
 PaddedImages read_past_pads_of_value(Builder *builder, int tensor, int unit_axis, int32_t value) {
-    return walk_past_pads(builder, (Walk){tensor, unit_axis, {.value = value}, true});
+    return walk_past_pads(builder, (PadWalk){tensor, unit_axis, {.value = value}, true});
 }

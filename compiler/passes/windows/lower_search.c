@@ -76,9 +76,9 @@ typedef struct {
     Reduction reduction;
     bool lowest;
     Array output;
-} Search;
+} ExtremeSearch;
 
-static bool add_plain_search(Builder *builder, const Search *search) {
+static bool add_plain_search(Builder *builder, const ExtremeSearch *search) {
     Reduction reduction = search->reduction;
     bool in_bytes = type_bytes(reduction.values.type) == 1 && reduction.count <= 256;
     Array keys = temporary_array(builder, &reduction.values, TYPE_INT16, 0);
@@ -95,7 +95,7 @@ static bool add_plain_search(Builder *builder, const Search *search) {
 
 // Among a few channels, as at the end of a segmentation network. A convolution makes the keys of several pixels and
 // sorts them by channel, so that the pool has those pixels as its depth. Weights stop at 255, so the keys are doubled.
-static bool add_packed_search(Builder *builder, const Search *search, int32_t pixels) {
+static bool add_packed_search(Builder *builder, const ExtremeSearch *search, int32_t pixels) {
     enum { WEIGHT = 128 };
     Reduction reduction = search->reduction;
     int64_t depth = reduction.count * pixels, groups = reduction.outer / pixels, width = LIMIT_BLOCK_WIDTH;
@@ -129,7 +129,7 @@ static bool search_route(Builder *builder, const void *job, int variant) {
 }
 
 bool lower_arg_extreme(Builder *builder, const Operator *op) {
-    Search search = {.lowest = op->code == OP_ARG_MIN, .output = tensor_array(builder, op->outputs.items[0])};
+    ExtremeSearch search = {.lowest = op->code == OP_ARG_MIN, .output = tensor_array(builder, op->outputs.items[0])};
     if (!reduction_describe(builder, op, &search.reduction))
         return false;
     if (search.reduction.count > -INT16_MIN)

@@ -19,9 +19,9 @@ static double bits_for(double mean) {
 typedef struct {
     double *bits;           // for each channel, of all the weights that make or read it
     double saving, weights; // in bits, if each channel had a code of its own; and their number
-} Tally;
+} WeightBitTally;
 
-static void tally_sums(Tally *tally, const int32_t *sums, int32_t depth, double each) {
+static void tally_sums(WeightBitTally *tally, const int32_t *sums, int32_t depth, double each) {
     double total = 0;
     for (int32_t c = 0; c < depth; c++) {
         double bits = each * bits_for(sums[c] / each);
@@ -34,7 +34,8 @@ static void tally_sums(Tally *tally, const int32_t *sums, int32_t depth, double 
 }
 
 // Either tally may be NULL. The weights of one output channel add up to no more than the accumulator allows.
-static void tally_filter(Arena *scratch, const Filter *filter, int32_t depth, Tally *inputs, Tally *outputs) {
+static void tally_filter(Arena *scratch, const Filter *filter, int32_t depth, WeightBitTally *inputs,
+                         WeightBitTally *outputs) {
     enum { MOST_PIXELS = INT32_MAX / UINT8_MAX };
     int64_t size = filter_row_size(filter), pixels = filter->outputs * size / depth;
     if (pixels > MOST_PIXELS)
@@ -76,15 +77,15 @@ void order_channels(Builder *builder) {
     Program *program = builder->program;
     Arena *scratch = builder->scratch;
     Families families = find_families(scratch, program);
-    Tally *tallies = NEW_ARRAY(scratch, Tally, program->buffers.count);
+    WeightBitTally *tallies = NEW_ARRAY(scratch, WeightBitTally, program->buffers.count);
     for (int buffer = 0; buffer < program->buffers.count; buffer++)
         if (families.of_buffer[buffer] == buffer && families.families[buffer].depth)
             tallies[buffer].bits = NEW_ARRAY(scratch, double, families.families[buffer].depth);
     FOR_EACH (part, &program->parts) {
         if (part->on_cpu || part->kind != OPERATION_CONV)
             continue;
-        Tally *inputs = &tallies[families.of_buffer[part->input.buffer]];
-        Tally *outputs = &tallies[families.of_buffer[part->output.buffer]];
+        WeightBitTally *inputs = &tallies[families.of_buffer[part->input.buffer]];
+        WeightBitTally *outputs = &tallies[families.of_buffer[part->output.buffer]];
         int32_t depth = inputs->bits ? family_of(&families, part->input.buffer)->depth : part->filter->inputs;
         tally_filter(scratch, part->filter, depth, inputs->bits ? inputs : NULL, outputs->bits ? outputs : NULL);
     }

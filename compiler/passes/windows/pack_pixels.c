@@ -11,7 +11,7 @@ enum { PACKINGS = 4 }; // of 2, 4, 8 and 16 pixels
 typedef struct {
     const Part *part;
     bool may_read_gaps; // the bytes between the input's pixels are all written before it runs
-} Packing;
+} PixelPacking;
 
 static bool is_scalar(const View *view) {
     return view->buffer == NO_BUFFER ||
@@ -37,7 +37,7 @@ static bool add_refolded(Builder *builder, Part part, int32_t pixels) {
 
 // A copy into dense rows can be a convolution whose weights of 0 and 1 pick the elements. It skips the gaps between the
 // input's pixels. If the output interleaves the input's rows, as in a change from planes to channels, those are taps.
-static bool add_picked(Builder *builder, const Packing *packing, Part part, int32_t pixels) {
+static bool add_picked(Builder *builder, const PixelPacking *packing, Part part, int32_t pixels) {
     Extent extent = part.output.extent;
     int bytes = type_bytes(part.output.type);
     int64_t step = part.input.stride_x / type_bytes(part.input.type), span = (pixels - 1) * step + extent.depth;
@@ -66,7 +66,7 @@ static bool add_picked(Builder *builder, const Packing *packing, Part part, int3
 }
 
 static bool packing_route(Builder *builder, const void *job, int variant) {
-    const Packing *packing = job;
+    const PixelPacking *packing = job;
     if (variant-- == 0) {
         add_part(builder, packing->part);
         return true;
@@ -97,7 +97,7 @@ static bool pack_part(Builder *builder, const Part *part, const void *context) {
     if (has_weights(part->kind) || part->kind == OPERATION_REDUCE_SUM || !has_one_tap(&part->arithmetic) ||
         !is_thin(depth))
         return false;
-    return add_cheapest(builder, packing_route, &(Packing){part, is_filled[part->input.buffer]}, 1 + 2 * PACKINGS);
+    return add_cheapest(builder, packing_route, &(PixelPacking){part, is_filled[part->input.buffer]}, 1 + 2 * PACKINGS);
 }
 
 void pack_pixels(Builder *builder) {

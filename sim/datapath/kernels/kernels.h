@@ -39,26 +39,26 @@ typedef struct {
     bool doubles; // output pixel i is source pixel (first + i) / 2; otherwise `first` is 0
 } RowCopy;
 
-// Part of a window: `steps` places in the patch, from `offset` bytes after the window's first element.
+// Part of a window: `terms` places in the patch, from `offset` bytes after the window's first element.
 typedef struct {
     int64_t offset;
-    int32_t steps;
+    int32_t terms;
 } TapRun;
 
-// A batch of windows in a patch. Its steps take the weights in order, from `first_step` on.
+// A batch of windows in a patch. Its terms take the weights in order, from `first_term` on.
 typedef struct {
     uint8_t *const *origins;
     int count;
     int element_bytes;
     const TapRun *runs;
     int run_count;
-    int64_t step_bytes;
+    int64_t term_bytes;
     const Cell *weights;
-    int64_t first_step;
-    int64_t brick_weights; // the steps of a whole window, which is the cells from one brick's weights to the next's
+    int64_t first_term;
+    int64_t brick_weights; // the terms of a whole window, which is the cells from one brick's weights to the next's
 } WindowBatch;
 
-typedef enum { REDUCE_WEIGHTED, REDUCE_SUM, REDUCE_MAX } Reduction;
+typedef enum { REDUCE_WEIGHTED, REDUCE_SUM, REDUCE_MAX } WindowReduction;
 
 // An operand's cells in memory. Each lane gets (element - zero_point) * factor.
 typedef struct {
@@ -77,24 +77,24 @@ typedef struct {
     int lanes;
 } Destination;
 
-// How a convolution's weights for one brick are stored. A step is always four bytes of one channel's weights.
+// How a convolution's weights for one brick are stored. A term is always four bytes of one channel's weights.
 typedef enum {
-    WEIGHTS_IN_LANES,          // a cell for each step, with two 16-bit weights in a lane
+    WEIGHTS_IN_LANES,          // a cell for each term, with two 16-bit weights in a lane
     WEIGHTS_IN_LANES_OF_BYTES, // the same, or four 8-bit weights where they and the patch allow it
-    WEIGHTS_IN_ROWS,           // 16 bits each, one channel after another; runs are multiples of ROW_STEPS long
+    WEIGHTS_IN_ROWS,           // 16 bits each, one channel after another; runs are multiples of ROW_TERMS long
 } WeightLayout;
 
-enum { ROW_STEPS = 4 };
+enum { ROW_TERMS = 4 };
 
 typedef struct Kernels {
     WeightLayout weight_layout;
 
     void (*copy_row)(const RowCopy *copy, int32_t first, int32_t pixels, uint8_t *to);
 
-    // A step is four bytes of the patch, times four bytes of each channel's weights.
+    // A term is four bytes of the patch, times four bytes of each channel's weights.
     void (*convolve)(const WindowBatch *batch, int bricks, Cell sums[][BATCH_CELLS]);
-    // A step is 16 channels of the patch, `offset` bytes further on. A weight is the low half of its lane.
-    void (*reduce_windows)(const WindowBatch *batch, Reduction reduction, int64_t offset, Cell *sums);
+    // A term is 16 channels of the patch, `offset` bytes further on. A weight is the low half of its lane.
+    void (*reduce_windows)(const WindowBatch *batch, WindowReduction reduction, int64_t offset, Cell *sums);
 
     void (*load)(const Source *source, int count, Cell *cells);
     void (*fill)(int32_t value, int count, Cell *cells);

@@ -20,13 +20,13 @@ INLINE void widen_bytes(const uint8_t *from, uint8_t *to) {
 INLINE void convolve_tile(const WindowBatch *batch, int first, const Cell *brick, int lane, Cell *sums, int pixels,
                           int channels) {
     const int64_t row = 2 * batch->brick_weights;
-    const int16_t *weights = (const int16_t *)brick + lane * row + 2 * batch->first_step;
+    const int16_t *weights = (const int16_t *)brick + lane * row + 2 * batch->first_term;
     int32_t totals[TILE_PIXELS * TILE_CHANNELS] = {0};
     for (const TapRun *run = batch->runs; run < batch->runs + batch->run_count; run++) {
         const int16_t *inputs[TILE_PIXELS];
         UNROLLED for (int p = 0; p < pixels; p++) inputs[p] =
             (const int16_t *)(batch->origins[first + p] + run->offset);
-        size_t length = (size_t)run->steps / ROW_STEPS * (2 * ROW_STEPS); // so that no scalar tail is compiled
+        size_t length = (size_t)run->terms / ROW_TERMS * (2 * ROW_TERMS); // so that no scalar tail is compiled
         for (size_t i = 0; i < length; i++)
             UNROLLED for (int t = 0; t < pixels * channels; t++) totals[t] +=
                 inputs[t / channels][i] * (weights + t % channels * row)[i];
@@ -51,7 +51,7 @@ KERNEL void convolve(const WindowBatch *batch, int bricks, Cell sums[][BATCH_CEL
 
 // One tap of every window.
 INLINE void reduce_tap(const WindowBatch *batch, int64_t at, const int16_t *restrict weights, Cell *restrict sums,
-                       Reduction reduction, int element_bytes) {
+                       WindowReduction reduction, int element_bytes) {
     for (int p = 0; p < batch->count; p++) {
         const uint8_t *restrict from = batch->origins[p] + at;
         int32_t *totals = sums[p].lane;
@@ -65,18 +65,18 @@ INLINE void reduce_tap(const WindowBatch *batch, int64_t at, const int16_t *rest
     }
 }
 
-INLINE void reduce_elements(const WindowBatch *batch, int64_t offset, Cell *sums, Reduction reduction,
+INLINE void reduce_elements(const WindowBatch *batch, int64_t offset, Cell *sums, WindowReduction reduction,
                             int element_bytes) {
     for (int p = 0; p < batch->count; p++)
         for (int i = 0; i < LANES; i++)
             sums[p].lane[i] = reduction == REDUCE_MAX ? INT32_MIN : 0;
-    int64_t step = batch->first_step;
+    int64_t term = batch->first_term;
     for (const TapRun *run = batch->runs; run < batch->runs + batch->run_count; run++)
-        for (int32_t tap = 0; tap < run->steps; tap++, step++) {
+        for (int32_t tap = 0; tap < run->terms; tap++, term++) {
             int16_t weights[LANES] = {0};
             for (int i = 0; reduction == REDUCE_WEIGHTED && i < LANES; i++)
-                weights[i] = (int16_t)batch->weights[step].lane[i];
-            reduce_tap(batch, offset + run->offset + tap * batch->step_bytes, weights, sums, reduction, element_bytes);
+                weights[i] = (int16_t)batch->weights[term].lane[i];
+            reduce_tap(batch, offset + run->offset + tap * batch->term_bytes, weights, sums, reduction, element_bytes);
         }
 }
 
@@ -99,7 +99,7 @@ INLINE void load_as(Source source, int count, Cell *restrict cells, int element_
     }
 }
 
-// One lane of a NarrowScale, as a single step in 64 bits.
+// One lane of a NarrowScale, as a single product in 64 bits.
 typedef struct {
     uint32_t bias;
     int64_t multiplier, rounding, if_negative;

@@ -75,14 +75,14 @@ KERNEL void copy_row(const RowCopy *copy, int32_t first, int32_t pixels, uint8_t
         copy_pixels(*copy, first, pixels, to, 2, 2);
 }
 
-INLINE void reduce_as(const WindowBatch *batch, int64_t offset, Cell *sums, Reduction reduction) {
+INLINE void reduce_as(const WindowBatch *batch, int64_t offset, Cell *sums, WindowReduction reduction) {
     if (batch->element_bytes == 1)
         reduce_elements(batch, offset, sums, reduction, 1);
     else
         reduce_elements(batch, offset, sums, reduction, 2);
 }
 
-KERNEL void reduce_windows(const WindowBatch *batch, Reduction reduction, int64_t offset, Cell *sums) {
+KERNEL void reduce_windows(const WindowBatch *batch, WindowReduction reduction, int64_t offset, Cell *sums) {
     if (reduction == REDUCE_WEIGHTED)
         reduce_as(batch, offset, sums, REDUCE_WEIGHTED);
     else if (reduction == REDUCE_SUM)

@@ -12,9 +12,9 @@ INLINE void convolve_tile(const WindowBatch *batch, int first, const Cell *weigh
         UNROLLED for (int b = 0; b < bricks; b++) totals[p][b] = splat(0);
     }
     const int64_t brick_weights = batch->brick_weights;
-    weights += batch->first_step;
+    weights += batch->first_term;
     for (const TapRun *run = batch->runs; run < batch->runs + batch->run_count; run++)
-        for (int64_t at = run->offset, end = at + 4LL * run->steps; at < end; at += 4, weights++) {
+        for (int64_t at = run->offset, end = at + 4LL * run->terms; at < end; at += 4, weights++) {
             Vector factors[TILE_BRICKS];
             UNROLLED for (int b = 0; b < bricks; b++) factors[b] = load_cell(weights + b * brick_weights);
             UNROLLED for (int p = 0; p < pixels; p++) {
@@ -57,17 +57,17 @@ KERNEL void convolve(const WindowBatch *batch, int bricks, Cell sums[][BATCH_CEL
 }
 
 INLINE void reduce_tile(const WindowBatch *batch, int first, int64_t offset, Cell *sums, int pixels,
-                        Reduction reduction, int element_bytes) {
+                        WindowReduction reduction, int element_bytes) {
     Vector totals[TILE_PIXELS];
     const uint8_t *origins[TILE_PIXELS];
     UNROLLED for (int p = 0; p < pixels; p++) {
         origins[p] = batch->origins[first + p];
         totals[p] = splat(reduction == REDUCE_MAX ? INT32_MIN : 0);
     }
-    const Cell *weights = reduction == REDUCE_WEIGHTED ? batch->weights + batch->first_step : NULL;
-    const int64_t step = batch->step_bytes;
+    const Cell *weights = reduction == REDUCE_WEIGHTED ? batch->weights + batch->first_term : NULL;
+    const int64_t pitch = batch->term_bytes;
     for (const TapRun *run = batch->runs; run < batch->runs + batch->run_count; run++)
-        for (int64_t at = offset + run->offset, end = at + step * run->steps; at < end; at += step) {
+        for (int64_t at = offset + run->offset, end = at + pitch * run->terms; at < end; at += pitch) {
             Vector factor = reduction == REDUCE_WEIGHTED ? load_cell(weights++) : splat(0);
             UNROLLED for (int p = 0; p < pixels; p++) {
                 Vector inputs = load_elements(origins[p] + at, element_bytes, element_bytes == 2);
@@ -79,7 +79,7 @@ INLINE void reduce_tile(const WindowBatch *batch, int first, int64_t offset, Cel
     UNROLLED for (int p = 0; p < pixels; p++) store_cell(&sums[first + p], totals[p]);
 }
 
-INLINE void reduce_elements(const WindowBatch *batch, int64_t offset, Cell *sums, Reduction reduction,
+INLINE void reduce_elements(const WindowBatch *batch, int64_t offset, Cell *sums, WindowReduction reduction,
                             int element_bytes) {
     int done = 0;
     for (; done + TILE_PIXELS <= batch->count; done += TILE_PIXELS)

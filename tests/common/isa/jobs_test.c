@@ -19,7 +19,7 @@ Test(jobs, blocks_go_by_depth_then_width_then_height) {
     assert_box(block_at(&conv, &grid, 1), (Box){0, 0, 16, {4, 4, 4}});
     assert_box(block_at(&conv, &grid, 2), (Box){0, 4, 0, {4, 2, 16}});
     assert_box(block_at(&conv, &grid, 7), (Box){4, 4, 16, {1, 2, 4}});
-    assert_box(step_input(&conv, &grid, 2), (Box){0, 0, 64, {4, 4, 6}});
+    assert_box(slice_input(&conv, &grid, 2), (Box){0, 0, 64, {4, 4, 6}});
 }
 
 Test(jobs, a_large_kernel_is_cut_into_sub_kernels) {
@@ -28,7 +28,7 @@ Test(jobs, a_large_kernel_is_cut_into_sub_kernels) {
     cr_assert_eq(grid.job_count, 4);
     Job job = job_at(&conv, &grid, 1);
     assert_box(job_input(&conv, &job), (Box){0, 8, 0, {9, 3, 8}});
-    assert_box(step_input(&conv, &grid, 0), (Box){0, 0, 0, {11, 11, 8}});
+    assert_box(slice_input(&conv, &grid, 0), (Box){0, 0, 0, {11, 11, 8}});
     conv.arithmetic.x.dilation = 2;
     cr_assert_eq(job_grid(&conv).sub_columns, 3);
 }

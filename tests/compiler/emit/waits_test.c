@@ -129,7 +129,7 @@ static bool step_reads_block(const Operation *previous, const Operation *next, i
     if (previous->ofm.layout == LAYOUT_NHCWB16 && block.c + block.extent.depth == previous->ofm.extent.depth)
         block.extent.depth += -previous->ofm.extent.depth & 15;
     mark_box(written, &previous->ofm, block);
-    mark_box(read, &next->ifm, step_input(next, &consumer, step));
+    mark_box(read, &next->ifm, slice_input(next, &consumer, step));
     if (next->kind == OPERATION_ADD)
         mark_box(read, &next->ifm2, block_at(next, &consumer, step));
     uint8_t shared = 0;

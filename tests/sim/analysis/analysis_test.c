@@ -47,7 +47,7 @@ Test(analysis, lifetimes_never_share_a_byte_and_a_step) {
                 intervals_meet(a->bytes, b->bytes) && a->first_step <= b->last_step && b->first_step <= a->last_step;
     cr_assert_not(shared);
 
-    const int64_t *live = live_bytes(&arena, &liveness, compiled->arena_store);
+    const int64_t *live = live_bytes_by_step(&arena, &liveness, compiled->arena_store);
     cr_assert_eq(live[layers.step_count - 1], 16 * 16 * 8); // only the output
     int64_t peak = live[peak_step(live, layers.step_count)];
     cr_assert(peak <= compiled->arena_bytes && peak > compiled->arena_bytes / 2);

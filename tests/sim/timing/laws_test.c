@@ -175,17 +175,17 @@ Test(timing_laws, the_closed_form_load_agrees_with_the_engine) {
         Case sample = case_of(seed);
         for (const Operation *operation = sample.operations; operation < sample.operations + OPERATION_COUNT;
              operation++) {
-            OperationLoad load = operation_load(sample.npu, &sample.platform, operation);
+            OperationDemand demand = operation_demand(sample.npu, &sample.platform, operation);
             TimingCounters counters = sample_run(sample.npu, &sample.platform, operation, 1, NULL);
             JobGrid grid = is_kernel_operation(operation->kind) ? job_grid(operation) : (JobGrid){0};
             // The engine rounds each job and block up to whole cycles.
-            cr_assert_eq(load.mac, counters.busy[UNIT_MAC]);
-            cr_assert_leq(llabs(counters.busy[UNIT_DECODER] - load.decoder), grid.job_count);
-            cr_assert_leq(llabs(counters.busy[UNIT_OUTPUT] - load.output), grid.block_count);
-            cr_assert_geq(load.bound, max64(max64(load.mac, load.decoder), load.output));
+            cr_assert_eq(demand.mac, counters.busy[UNIT_MAC]);
+            cr_assert_leq(llabs(counters.busy[UNIT_DECODER] - demand.decoder), grid.job_count);
+            cr_assert_leq(llabs(counters.busy[UNIT_OUTPUT] - demand.output), grid.block_count);
+            cr_assert_geq(demand.bound, max64(max64(demand.mac, demand.decoder), demand.output));
             // One block stands for all of its size, however they are aligned, padded or cut by tiles.
-            cr_assert_leq(load.bound, 2 * counters.cycles, "seed %d", seed);
-            bounds += load.bound;
+            cr_assert_leq(demand.bound, 2 * counters.cycles, "seed %d", seed);
+            bounds += demand.bound;
             cycles += counters.cycles;
         }
     }

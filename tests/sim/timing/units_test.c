@@ -133,11 +133,11 @@ Test(timing, one_element_past_a_block_edge_reads_the_weights_again) {
     cr_assert_eq(record.cycles, counters.cycles);
 
     Platform platform = sample_no_adapters(U55_128);
-    OperationLoad load = operation_load(U55_128, &platform, &conv);
-    cr_assert_eq(load.ports[0], counters.ports[0].read_beats);
-    cr_assert_eq(load.ports[1], counters.ports[1].read_beats - 1);
-    cr_assert_eq(load.mac, counters.busy[UNIT_MAC]);
-    cr_assert_eq(load.output, counters.busy[UNIT_OUTPUT]);
+    OperationDemand demand = operation_demand(U55_128, &platform, &conv);
+    cr_assert_eq(demand.ports[0], counters.ports[0].read_beats);
+    cr_assert_eq(demand.ports[1], counters.ports[1].read_beats - 1);
+    cr_assert_eq(demand.mac, counters.busy[UNIT_MAC]);
+    cr_assert_eq(demand.output, counters.busy[UNIT_OUTPUT]);
 }
 
 Test(timing, two_slices_stay_loaded_and_three_do_not) {

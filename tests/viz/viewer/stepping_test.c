@@ -153,7 +153,7 @@ static void check_event(void *context, int stream, const TimingEvent *event) {
         cr_assert_eq(cursor.cycle, start + event->end);
         blocks_seen++;
     } else if (event->kind == EVENT_STATE) {
-        Moment moment = replay_moment(inference->replay, start + event->end - 1);
+        UnitSnapshot moment = replay_moment(inference->replay, start + event->end - 1);
         cr_assert(moment.stream == stream && moment.units[event->unit].cause == event->cause);
     }
 }
@@ -188,7 +188,7 @@ Test(stepping, the_timeline_adds_up_to_the_counters_at_any_zoom) {
 Test(stepping, what_the_ports_move_belongs_to_an_operation_under_way) {
     bool seen[CHANNEL_COUNT] = {0};
     for (int64_t cycle = 0; cycle < inference->cycles; cycle += 37) {
-        Moment moment = replay_moment(inference->replay, cycle);
+        UnitSnapshot moment = replay_moment(inference->replay, cycle);
         Transit transits[CHANNEL_COUNT];
         for (int i = transits_at(inference, &moment, transits) - 1; i >= 0; i--) {
             const Transit *transit = &transits[i];

@@ -19,19 +19,19 @@ typedef struct {
     StringList values; // one NULL if the option was not given
     bool *used;        // whether a value is in any point
     const char **why;  // and if it is not, the reason
-} Axis;
+} SweepAxis;
 
 const char *point_status_name(PointStatus status) {
     static const char *const names[] = {"pending", "ok", "does not fit", "failed"};
     return names[status];
 }
 
-static void list_axes(Arena *arena, const SweepArguments *given, Axis *axes) {
+static void list_axes(Arena *arena, const SweepArguments *given, SweepAxis *axes) {
     const StringList lists[AXIS_COUNT] = {given->system_configs, given->platforms, given->npus,
                                           given->memory_modes,   given->goals,     given->budgets};
     for (int i = 0; i < AXIS_COUNT; i++) {
-        Axis *axis = &axes[i];
-        *axis = (Axis){.values = lists[i]};
+        SweepAxis *axis = &axes[i];
+        *axis = (SweepAxis){.values = lists[i]};
         for (int npu = 0; i == AXIS_NPU && !lists[i].count && npu < NPU_CONFIG_COUNT; npu++)
             PUSH(arena, &axis->values, npu_configs[npu].name);
         if (!axis->values.count)
@@ -41,7 +41,7 @@ static void list_axes(Arena *arena, const SweepArguments *given, Axis *axes) {
     }
 }
 
-static bool make_request(const Axis *axes, const int *choice, NpusimOptions *request, Error *error) {
+static bool make_request(const SweepAxis *axes, const int *choice, NpusimOptions *request, Error *error) {
     const char *values[AXIS_COUNT];
     for (int i = 0; i < AXIS_COUNT; i++)
         values[i] = axes[i].values.items[choice[i]];
@@ -92,7 +92,7 @@ static uint64_t key_of_settings(Arena *arena, const Point *point) {
     return key;
 }
 
-static bool next_choice(const Axis *axes, int *choice) {
+static bool next_choice(const SweepAxis *axes, int *choice) {
     for (int i = AXIS_COUNT - 1; i >= 0; i--) {
         if (++choice[i] < axes[i].values.count)
             return true;
@@ -102,7 +102,7 @@ static bool next_choice(const Axis *axes, int *choice) {
 }
 
 // Lists the points of one model. A value that works in no combination is a mistake, such as a misspelt name.
-static bool combine(Arena *arena, Axis *axes, Sweep *sweep, Error *error) {
+static bool combine(Arena *arena, SweepAxis *axes, Sweep *sweep, Error *error) {
     int choice[AXIS_COUNT] = {0}, skipped = 0;
     const char *skipped_why = NULL;
     Map seen = {0};
@@ -182,7 +182,7 @@ static bool load_models(Arena *arena, Sweep *sweep, Error *error) {
 
 bool sweep_plan(Arena *arena, const Arguments *arguments, Sweep *sweep, Error *error) {
     *sweep = (Sweep){.arguments = arguments};
-    Axis axes[AXIS_COUNT];
+    SweepAxis axes[AXIS_COUNT];
     list_axes(arena, &arguments->sweep, axes);
     double count = arguments->files.count;
     for (int i = 0; i < AXIS_COUNT; i++)

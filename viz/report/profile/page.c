@@ -42,21 +42,21 @@ static void add_spans(cJSON *array, const Profile *profile) {
 static void add_lanes(Arena *arena, cJSON *array, const Profile *profile) {
     for (int lane = 0; lane < LANE_COUNT; lane++) {
         cJSON *object = json_append_object(array);
-        int port = lane - LANE_PORTS, loads[LANE_SLOTS];
+        int port = lane - LANE_PORTS, percents[LANE_SLOTS];
         json_add_text(object, "name",
                       port < 0 ? profile_bound_name(arena, profile, (Bound)lane)
                                : arena_printf(arena, "AXI%d (%s)", port, profile_port_name(profile, port)));
         for (int slot = 0; slot < LANE_SLOTS; slot++)
-            loads[slot] = (int)lround(100 * fmin(profile->lanes[lane][slot], 1));
-        cJSON_AddItemToObject(object, "load", cJSON_CreateIntArray(loads, LANE_SLOTS));
+            percents[slot] = (int)lround(100 * fmin(profile->lanes[lane][slot], 1));
+        cJSON_AddItemToObject(object, "utilisation", cJSON_CreateIntArray(percents, LANE_SLOTS));
     }
 }
 
 typedef struct {
     int contents[MAP_COLUMNS][MAP_ROWS]; // one more than the index, or 0
-} Grid;
+} MemoryMapGrid;
 
-static void paint(Grid *grid, const Profile *profile, int store) {
+static void paint(MemoryMapGrid *grid, const Profile *profile, int store) {
     int64_t size = profile->compiled->stores.items[store].size;
     FOR_EACH (lifetime, &profile->liveness.lifetimes) {
         if (lifetime->store != store)
@@ -71,7 +71,7 @@ static void paint(Grid *grid, const Profile *profile, int store) {
 }
 
 // Takes the largest rectangle of one content that grows up and then right from a cell, and clears it.
-static void take_rectangle(cJSON *array, Grid *grid, int column, int row) {
+static void take_rectangle(cJSON *array, MemoryMapGrid *grid, int column, int row) {
     int *first = &grid->contents[column][row], height = 1, width = 1;
     while (row + height < MAP_ROWS && first[height] == *first)
         height++;
@@ -89,7 +89,7 @@ static void add_memory_map(Arena *arena, cJSON *maps, const Profile *profile, in
     json_add_text(map, "name", profile->compiled->stores.items[store].name);
     json_add_integer(map, "bytes", profile->compiled->stores.items[store].size);
     cJSON *rectangles = cJSON_AddArrayToObject(map, "rectangles");
-    Grid *grid = NEW(arena, Grid);
+    MemoryMapGrid *grid = NEW(arena, MemoryMapGrid);
     paint(grid, profile, store);
     for (int column = 0; column < MAP_COLUMNS; column++)
         for (int row = 0; row < MAP_ROWS; row++)

@@ -40,7 +40,7 @@ static void add_to_lanes(Profile *profile, const StreamTiming *stream, const Ope
             profile->lanes[lane][slot] += work[lane] / cycles * share_of_slot(span, slot);
 }
 
-static double mean_load(const double *lane, SlotSpan span) {
+static double mean_utilisation(const double *lane, SlotSpan span) {
     double sum = 0;
     for (int slot = (int)span.start; slot < span.end && slot < LANE_SLOTS; slot++)
         sum += lane[slot] * share_of_slot(span, slot);
@@ -76,7 +76,7 @@ static int port_behind(const Platform *platform, const Operation *operation, Cau
 static Bound bound_of(const Profile *profile, const Operation *operation, SlotSpan span, Cause cause) {
     int port = port_behind(profile->platform, operation, cause);
     if (port >= 0)
-        return port_bound(port, mean_load(profile->lanes[LANE_PORTS + port], span) < SATURATED);
+        return port_bound(port, mean_utilisation(profile->lanes[LANE_PORTS + port], span) < SATURATED);
     return cause == CAUSE_MAC       ? BOUND_MAC
            : cause == CAUSE_DECODER ? BOUND_DECODER
            : cause == CAUSE_OUTPUT  ? BOUND_OUTPUT
@@ -172,7 +172,7 @@ static void add_streams(Profile *profile, const RunResult *result) {
 static void add_live_sram(Arena *arena, Profile *profile) {
     const Image *compiled = profile->compiled;
     const Layers *layers = &profile->layers;
-    const int64_t *live = live_bytes(arena, &profile->liveness, sram_store(compiled));
+    const int64_t *live = live_bytes_by_step(arena, &profile->liveness, sram_store(compiled));
     int64_t *of_any_step = NEW_ARRAY(arena, int64_t, layers->list.count);
     for (int step = 0; step < layers->step_count; step++) {
         of_any_step[layers->step_layers[step]] = max64(of_any_step[layers->step_layers[step]], live[step]);

@@ -22,7 +22,7 @@ typedef struct {
     const char *name; // NULL: the layer's label
     int64_t beats;
     bool waits; // for what the name says
-} Slice;
+} TraceSlice;
 
 typedef struct {
     Arena arena;
@@ -31,9 +31,9 @@ typedef struct {
     const char **labels; // for each layer, as JSON
     const Stream *stream;
     int64_t origin;
-    Slice open[TRACK_COUNT];
+    TraceSlice open[TRACK_COUNT];
     bool named[TRACK_COUNT];
-} Tracer;
+} TraceWriter;
 
 static const char *json_string(Arena *arena, const char *text) {
     char *encoded = NULL;
@@ -50,7 +50,7 @@ static const char *json_string(Arena *arena, const char *text) {
     return copy;
 }
 
-static void name_track(Tracer *tracer, int track) {
+static void name_track(TraceWriter *tracer, int track) {
     int channel = track - TRACK_CHANNELS;
     const char *name = track == TRACK_OPERATORS ? "operators"
                        : track < TRACK_CHANNELS ? unit_name(track - TRACK_UNITS)
@@ -64,12 +64,12 @@ static void name_track(Tracer *tracer, int track) {
 }
 
 // Viewers keep nanoseconds. Rounding both ends alike keeps neighbours from overlapping there.
-static int64_t nanoseconds(const Tracer *tracer, int64_t cycles) {
+static int64_t nanoseconds(const TraceWriter *tracer, int64_t cycles) {
     return llround((double)cycles * 1000 / tracer->profile->platform->clock_mhz);
 }
 
-static void flush(Tracer *tracer, int track) {
-    const Slice *slice = &tracer->open[track];
+static void flush(TraceWriter *tracer, int track) {
+    const TraceSlice *slice = &tracer->open[track];
     if (slice->end <= slice->start)
         return;
     if (!tracer->named[track])
@@ -88,8 +88,8 @@ static void flush(Tracer *tracer, int track) {
     fprintf(tracer->file, "\"cycles\":%" PRId64 "}}", slice->end - slice->start);
 }
 
-static void add_slice(Tracer *tracer, int track, Slice slice) {
-    Slice *open = &tracer->open[track];
+static void add_slice(TraceWriter *tracer, int track, TraceSlice slice) {
+    TraceSlice *open = &tracer->open[track];
     bool continues = slice.start <= open->end && slice.layer == open->layer && slice.name == open->name;
     if (continues || slice.end <= open->end) {
         open->end = max64(open->end, slice.end);
@@ -102,11 +102,11 @@ static void add_slice(Tracer *tracer, int track, Slice slice) {
 }
 
 static void observe(void *context, const TimingEvent *event) {
-    Tracer *tracer = context;
+    TraceWriter *tracer = context;
     const Layers *layers = &tracer->profile->layers;
     int operation = (int)clamp64(event->operation, 0, tracer->stream->operations.count - 1);
-    Slice slice = {tracer->origin + event->start, tracer->origin + event->end,
-                   .layer = layers->step_layers[step_of(layers, tracer->stream, operation)]};
+    TraceSlice slice = {tracer->origin + event->start, tracer->origin + event->end,
+                        .layer = layers->step_layers[step_of(layers, tracer->stream, operation)]};
     if (event->kind == EVENT_STATE && event->unit < UNIT_AXI0) {
         slice.waits = !unit_is_working(event->unit, event->cause);
         slice.name = slice.waits ? cause_name(event->cause) : "working";
@@ -123,7 +123,7 @@ static void observe(void *context, const TimingEvent *event) {
 
 void trace_write(FILE *stream, const Profile *profile) {
     const Image *compiled = profile->compiled;
-    Tracer tracer = {.file = stream, .profile = profile};
+    TraceWriter tracer = {.file = stream, .profile = profile};
     tracer.labels = NEW_ARRAY(&tracer.arena, const char *, profile->layers.list.count);
     for (int i = 0; i < profile->layers.list.count; i++)
         tracer.labels[i] = json_string(&tracer.arena, layer_label(&tracer.arena, &profile->layers, i));

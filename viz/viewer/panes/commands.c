@@ -69,7 +69,7 @@ static void draw_heading(Frame *frame, Rect row, int index) {
 }
 
 static const char *progress_of(const Frame *frame, const StepInfo *step) {
-    const Moment *moment = &frame->debugger->moment;
+    const UnitSnapshot *moment = &frame->debugger->moment;
     if (!step->operation || moment->stream != step->at.stream)
         return "";
     if (frame->cursor.cycle >= step->issue && frame->cursor.cycle < step->end)

@@ -10,7 +10,7 @@ void frame_draw(Viewer *viewer);
 
 typedef struct {
     Viewer *viewer;
-    View *view;
+    ViewState *view;
     const Debugger *debugger;
     const Inference *inference;
     Cursor cursor;

@@ -12,13 +12,13 @@ enum { NO_CONTENT = -1, MOST_RUNS = 512, SHOWN_BYTES = 8, LEAST_LABEL_COLUMNS = 
 typedef struct {
     int content;
     Rect rect; // within the plot
-} Patch;
+} MemoryPatch;
 
 // Lifetimes come in many pieces, so they are merged by painting them.
 typedef struct {
     int *owners; // the content at each pixel, or NO_CONTENT
     Colour *pixels;
-    LIST(Patch) patches; // a solid rectangle of each content that has room for a name
+    LIST(MemoryPatch) patches; // a solid rectangle of each content that has room for a name
 } MemoryPicture;
 
 static int address_y(const Frame *frame, Rect plot, int64_t address) {
@@ -70,7 +70,7 @@ static void find_patches(const Frame *frame, Arena *arena, Rect plot, MemoryPict
         }
     for (int content = 0; content < count; content++)
         if (best[content].w)
-            PUSH(arena, &picture->patches, (Patch){content, best[content]});
+            PUSH(arena, &picture->patches, (MemoryPatch){content, best[content]});
 }
 
 static MemoryPicture *paint(const Frame *frame, Arena *arena, Rect plot) {

@@ -16,7 +16,7 @@ typedef struct {
     Element output; // under the pointer, or else selected
     HeatMap maps[OPERAND_COUNT];
     Rect cards[OPERAND_COUNT];
-} Tensors;
+} TensorsPane;
 
 static int32_t upscaling(const Operation *operation) {
     return operation->arithmetic.upscale == UPSCALE_NONE ? 1 : 2;
@@ -31,7 +31,7 @@ static void reach_into_padding(const Window *window, int32_t factor, int32_t out
 }
 
 // What a box of the output reads of an operand, padding included.
-static Box box_read(const Tensors *tensors, OperandRole role, Box output) {
+static Box box_read(const TensorsPane *tensors, KernelOperand role, Box output) {
     const Operation *kernel = tensors->kernel;
     if (role == OPERAND_SECOND)
         return box_input2(kernel, output);
@@ -49,11 +49,11 @@ static Box element_box(Element at) {
     return (Box){at.y, at.x, at.c, {1, 1, 1}};
 }
 
-static bool has_own_channel(const Tensors *tensors, OperandRole role) {
+static bool has_own_channel(const TensorsPane *tensors, KernelOperand role) {
     return role != OPERAND_OUTPUT && (!tensors->kernel || reads_all_channels(tensors->kernel->kind));
 }
 
-static Rect map_area(const Tensors *tensors, OperandRole role) {
+static Rect map_area(const TensorsPane *tensors, KernelOperand role) {
     const Frame *frame = tensors->frame;
     Rect area = tensors->cards[role];
     cut_top(&area, frame->line);
@@ -61,8 +61,8 @@ static Rect map_area(const Tensors *tensors, OperandRole role) {
     return rect_inset(area, 2 * frame->hair, 4 * frame->hair);
 }
 
-static void lay_out(Tensors *tensors, OperandRole role) {
-    const View *view = tensors->frame->view;
+static void lay_out(TensorsPane *tensors, KernelOperand role) {
+    const ViewState *view = tensors->frame->view;
     const Operation *kernel = tensors->kernel;
     HeatMap *map = &tensors->maps[role];
     *map = (HeatMap){&tensors->frame->debugger->operands.volumes[role], tensors->output.c, view->selected,
@@ -85,7 +85,7 @@ static void lay_out(Tensors *tensors, OperandRole role) {
     heat_lay_out(tensors->frame, map, map_area(tensors, role));
 }
 
-static void shade_unwritten(const Tensors *tensors) {
+static void shade_unwritten(const TensorsPane *tensors) {
     const HeatMap *map = &tensors->maps[OPERAND_OUTPUT];
     Box next = tensors->block;
     Extent all = map->volume->extent;
@@ -101,7 +101,7 @@ static void shade_unwritten(const Tensors *tensors) {
     }
 }
 
-static void mark_differences(const Tensors *tensors) {
+static void mark_differences(const TensorsPane *tensors) {
     Frame *frame = tensors->frame;
     FOR_EACH (at, &frame->debugger->operands.differences) {
         Rect cell = heat_rect(&tensors->maps[OPERAND_OUTPUT], element_box(*at), at->c);
@@ -112,7 +112,7 @@ static void mark_differences(const Tensors *tensors) {
     }
 }
 
-static void draw_overlays(const Tensors *tensors, OperandRole role) {
+static void draw_overlays(const TensorsPane *tensors, KernelOperand role) {
     Frame *frame = tensors->frame;
     const HeatMap *map = &tensors->maps[role];
     Box block = tensors->block, element = element_box(tensors->output);
@@ -143,7 +143,7 @@ static Rect channel_part(Rect strip, int32_t depth, int32_t first, int32_t count
 }
 
 // All the channels: which are in sight, which are in the block, and which are wrong.
-static void draw_channel_strip(const Tensors *tensors, OperandRole role, Rect strip) {
+static void draw_channel_strip(const TensorsPane *tensors, KernelOperand role, Rect strip) {
     Frame *frame = tensors->frame;
     const HeatMap *map = &tensors->maps[role];
     int32_t depth = map->volume->extent.depth;
@@ -174,7 +174,7 @@ static void draw_channel_strip(const Tensors *tensors, OperandRole role, Rect st
     canvas_fill(frame->canvas, channel_part(strip, depth, map->first_channel, map->tile_count), INK);
 }
 
-static const char *caption_note(Frame *frame, const HeatMap *map, OperandRole role, int room) {
+static const char *caption_note(Frame *frame, const HeatMap *map, KernelOperand role, int room) {
     if (map->volume->count)
         return role == OPERAND_OUTPUT && frame->cursor.blocks == 0 ? "not written yet" : "";
     if (!map->volume->is_weights || map->volume->is_depthwise)
@@ -183,7 +183,7 @@ static const char *caption_note(Frame *frame, const HeatMap *map, OperandRole ro
     return canvas_text_width(frame->canvas, note) <= room ? note : TEXT(frame, "for output %d", map->filter);
 }
 
-static void draw_captions(const Tensors *tensors, OperandRole role) {
+static void draw_captions(const TensorsPane *tensors, KernelOperand role) {
     Frame *frame = tensors->frame;
     const HeatMap *map = &tensors->maps[role];
     const Volume *volume = map->volume;
@@ -202,7 +202,7 @@ static void draw_captions(const Tensors *tensors, OperandRole role) {
     draw_channel_strip(tensors, role, cut_bottom(&card, frame->line / 2));
 }
 
-static void explain_pointer(const Tensors *tensors, OperandRole role) {
+static void explain_pointer(const TensorsPane *tensors, KernelOperand role) {
     Frame *frame = tensors->frame;
     Element at;
     if (!heat_hovered(frame, &tensors->maps[role], &at))
@@ -247,7 +247,7 @@ static void draw_summary(Frame *frame, Rect *area) {
                     step_explanation(frame->arena, frame->inference, frame->cursor.step));
 }
 
-static void draw_legend(const Tensors *tensors, Rect row) {
+static void draw_legend(const TensorsPane *tensors, Rect row) {
     Frame *frame = tensors->frame;
     Box block = tensors->block;
     int64_t count = frame->step->block_count;
@@ -261,12 +261,12 @@ static void draw_legend(const Tensors *tensors, Rect row) {
     frame_legend(frame, &row, SWATCH_SOLID, GROUND_UNWRITTEN, "not written yet");
 }
 
-static bool share_room(Tensors *tensors, Rect area) {
+static bool share_room(TensorsPane *tensors, Rect area) {
     const Volume *volumes = tensors->frame->debugger->operands.volumes;
     int total = 0, width = area.w;
-    for (OperandRole role = 0; role < OPERAND_COUNT; role++)
+    for (KernelOperand role = 0; role < OPERAND_COUNT; role++)
         total += volumes[role].title != NULL;
-    for (OperandRole role = 0; role < OPERAND_COUNT; role++)
+    for (KernelOperand role = 0; role < OPERAND_COUNT; role++)
         if (volumes[role].title)
             tensors->cards[role] = rect_inset(cut_left(&area, width / total), tensors->frame->column, 0);
     return total > 0;
@@ -301,8 +301,8 @@ void draw_tensors(Frame *frame, Rect area) {
     frame_label(frame, &bar, INK_HEADING, step_heading(frame->arena, frame->inference, frame->cursor.step));
     draw_counterpart(frame, bar);
     draw_summary(frame, &area);
-    Tensors tensors = {frame, step_is_kernel(frame->step) ? frame->step->operation : NULL,
-                       .output = frame->view->selected};
+    TensorsPane tensors = {frame, step_is_kernel(frame->step) ? frame->step->operation : NULL,
+                           .output = frame->view->selected};
     Rect legend = rect_inset(cut_bottom(&area, frame->line + 4 * frame->hair), frame->column, 0);
     if (!share_room(&tensors, area)) {
         frame_notice(frame, area, absence(frame));

@@ -100,7 +100,7 @@ static const char *lane_tip(Frame *frame, Rect lane, Unit unit, const Activity *
 
 // Operations overlap, so a unit may be at work on another than the cursor's.
 static void draw_present_state(Frame *frame, Rect row, Unit unit) {
-    const Moment *moment = &frame->debugger->moment;
+    const UnitSnapshot *moment = &frame->debugger->moment;
     const UnitState *state = &moment->units[unit];
     bool working = unit_is_working(unit, state->cause);
     frame_label(frame, &row, working ? INK_BRIGHT : INK_FAINT, work_text(frame, unit, state->cause, state->index));
@@ -203,7 +203,7 @@ static void draw_marks(Frame *frame, Rect ruler, Rect legend) {
 }
 
 static void draw_ruler(Frame *frame, TimeColumns row) {
-    const View *view = frame->view;
+    const ViewState *view = frame->view;
     canvas_text(frame->canvas, row.labels, ALIGN_RIGHT, INK_FAINT, "cycle");
 
     double least = (double)(view->to - view->from) * TICK_COLUMNS * frame->column / (double)max64(row.plot.w, 1);
@@ -223,7 +223,7 @@ static void draw_ruler(Frame *frame, TimeColumns row) {
 
 // Where the span lies in the whole inference.
 static void draw_overview(Frame *frame, Rect track) {
-    const View *view = frame->view;
+    const ViewState *view = frame->view;
     double scale = track.w / (double)frame->inference->cycles;
     if (view->to - view->from == frame->inference->cycles)
         return;

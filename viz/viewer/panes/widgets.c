@@ -116,7 +116,7 @@ int frame_scroll(Frame *frame, Rect *area, Pane pane, int count) {
 
 PaneCache *frame_cache(Frame *frame, Pane pane, int width, int height) {
     PaneCache *cache = &frame->viewer->caches[pane];
-    const View *view = frame->view;
+    const ViewState *view = frame->view;
     if (cache->from != view->from || cache->to != view->to || cache->width != width || cache->height != height ||
         cache->store != view->store) {
         arena_free(&cache->arena);

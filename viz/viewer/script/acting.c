@@ -68,7 +68,7 @@ void script_mouse(Viewer *viewer, MouseAction action) {
         script_perform(viewer, viewer->offers[action]);
 }
 
-bool verb_key(Line *line) {
+bool verb_key(ScriptLine *line) {
     const char *key;
     if (!line_text(line, &key))
         return false;
@@ -78,7 +78,7 @@ bool verb_key(Line *line) {
     return true;
 }
 
-bool verb_type(Line *line) {
+bool verb_type(ScriptLine *line) {
     const char *text;
     if (!line_text(line, &text))
         return false;
@@ -86,7 +86,7 @@ bool verb_type(Line *line) {
     return true;
 }
 
-bool verb_prompt(Line *line) {
+bool verb_prompt(ScriptLine *line) {
     static const char *const kinds[] = {"/", ":"};
     int kind;
     if (!LINE_CHOICE(line, kinds, &kind))
@@ -96,7 +96,7 @@ bool verb_prompt(Line *line) {
     return true;
 }
 
-bool verb_hover(Line *line) {
+bool verb_hover(ScriptLine *line) {
     Viewer *viewer = line->viewer;
     int64_t x, y;
     if (*line->rest && line->rest[strspn(line->rest, "0123456789 ")] == '\0') {
@@ -116,22 +116,22 @@ bool verb_hover(Line *line) {
     return true;
 }
 
-static bool click(Line *line, MouseAction action) {
+static bool click(ScriptLine *line, MouseAction action) {
     if (!line_is_over(line) && !verb_hover(line))
         return false;
     script_mouse(line->viewer, action);
     return true;
 }
 
-bool verb_click(Line *line) {
+bool verb_click(ScriptLine *line) {
     return click(line, MOUSE_CLICK);
 }
 
-bool verb_right_click(Line *line) {
+bool verb_right_click(ScriptLine *line) {
     return click(line, MOUSE_RIGHT_CLICK);
 }
 
-bool verb_wheel(Line *line) {
+bool verb_wheel(ScriptLine *line) {
     static const char *const ways[] = {"up", "down"};
     int way;
     if (!LINE_CHOICE(line, ways, &way))

@@ -8,10 +8,10 @@
 
 enum { LEAST_PERCENT = 50, MOST_PERCENT = 400, PERCENT_STEP = 25, LEAST_PIXELS = 64 };
 
-bool verb_zoom(Line *line) {
+bool verb_zoom(ScriptLine *line) {
     enum { IN, OUT, OPERATION, ALL };
     static const char *const ways[] = {"in", "out", "operation", "all"};
-    const View *view = &line->viewer->view;
+    const ViewState *view = &line->viewer->view;
     const StepInfo *step = debugger_step(line->debugger);
     int64_t length = view->to - view->from, centre = clamp64(line->debugger->cursor.cycle, view->from, view->to);
     int way;
@@ -32,8 +32,8 @@ bool verb_zoom(Line *line) {
     return true;
 }
 
-bool verb_pan(Line *line) {
-    const View *view = &line->viewer->view;
+bool verb_pan(ScriptLine *line) {
+    const ViewState *view = &line->viewer->view;
     int64_t length = view->to - view->from, centre = view->from + length / 2;
     if (line_accept(line, "left"))
         centre -= length / 4;
@@ -45,7 +45,7 @@ bool verb_pan(Line *line) {
     return true;
 }
 
-bool verb_select(Line *line) {
+bool verb_select(ScriptLine *line) {
     Element element;
     if (!line_element(line, &element))
         return false;
@@ -53,7 +53,7 @@ bool verb_select(Line *line) {
     return true;
 }
 
-static bool change_channel(Line *line, OperandRole role, int32_t *channel) {
+static bool change_channel(ScriptLine *line, KernelOperand role, int32_t *channel) {
     const Volume *volume = &line->debugger->operands.volumes[role];
     int64_t depth = volume->extent.depth, wanted = *channel;
     if (!volume->title)
@@ -68,15 +68,15 @@ static bool change_channel(Line *line, OperandRole role, int32_t *channel) {
     return true;
 }
 
-bool verb_channel(Line *line) {
+bool verb_channel(ScriptLine *line) {
     return change_channel(line, OPERAND_OUTPUT, &line->viewer->view.selected.c);
 }
 
-bool verb_input(Line *line) {
+bool verb_input(ScriptLine *line) {
     return change_channel(line, OPERAND_INPUT, &line->viewer->view.input_channel);
 }
 
-bool verb_magnify(Line *line) {
+bool verb_magnify(ScriptLine *line) {
     static const char *const ways[] = {"out", "in"};
     int way, *magnification = &line->viewer->view.magnification;
     if (!LINE_CHOICE(line, ways, &way))
@@ -85,14 +85,14 @@ bool verb_magnify(Line *line) {
     return true;
 }
 
-bool verb_expand(Line *line) {
-    View *view = &line->viewer->view;
+bool verb_expand(ScriptLine *line) {
+    ViewState *view = &line->viewer->view;
     view->expanded = !view->expanded;
     view->list_follows = true;
     return true;
 }
 
-bool verb_store(Line *line) {
+bool verb_store(ScriptLine *line) {
     const Image *compiled = line->inference->compiled;
     int *shown = &line->viewer->view.store;
     const char *name = "";
@@ -108,7 +108,7 @@ bool verb_store(Line *line) {
     return FAIL(line->error, "this model has no such memory");
 }
 
-bool verb_pane(Line *line) {
+bool verb_pane(ScriptLine *line) {
     Viewer *viewer = line->viewer;
     int pane = PANE_COUNT;
     if (!line_accept(line, "all") && !LINE_CHOICE(line, pane_names, &pane))
@@ -118,30 +118,30 @@ bool verb_pane(Line *line) {
     return true;
 }
 
-bool verb_scroll(Line *line) {
+bool verb_scroll(ScriptLine *line) {
     int pane;
     int64_t row;
     if (!line_choice(line, pane_names, PANE_REGISTERS + 1, &pane) || !line_integer(line, INT32_MIN, INT32_MAX, &row))
         return false;
-    View *view = &line->viewer->view;
+    ViewState *view = &line->viewer->view;
     view->tops[pane] = (int)row;
     *(pane == PANE_COMMANDS ? &view->list_follows : &view->registers_follow) = false;
     return true;
 }
 
-bool verb_help(Line *line) {
+bool verb_help(ScriptLine *line) {
     line->viewer->shows_help = !line->viewer->shows_help;
     return true;
 }
 
-bool verb_size(Line *line) {
+bool verb_size(ScriptLine *line) {
     int64_t width, height;
     return line_integer(line, LEAST_PIXELS, MOST_PIXELS, &width) &&
            line_integer(line, LEAST_PIXELS, MOST_PIXELS, &height) &&
            viewer_resize(line->viewer, (int)width, (int)height, line->viewer->scale, line->error);
 }
 
-bool verb_scale(Line *line) {
+bool verb_scale(ScriptLine *line) {
     Viewer *viewer = line->viewer;
     int64_t percent = lround(viewer->scale * 100);
     if (line_accept(line, "up"))

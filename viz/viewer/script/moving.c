@@ -12,7 +12,7 @@
 
 static const int64_t MOST_SPEED = 1000000000, MOST_COUNT = (int64_t)1 << 48;
 
-static bool move(Line *line, int direction) {
+static bool move(ScriptLine *line, int direction) {
     int stride;
     int64_t count = 1;
     if (!LINE_CHOICE(line, stride_names, &stride) || !line_optional_integer(line, 0, MOST_COUNT, &count))
@@ -21,16 +21,16 @@ static bool move(Line *line, int direction) {
     return true;
 }
 
-bool verb_step(Line *line) {
+bool verb_step(ScriptLine *line) {
     return move(line, 1);
 }
 
-bool verb_back(Line *line) {
+bool verb_back(ScriptLine *line) {
     return move(line, -1);
 }
 
 // N [STREAM], or with nothing left the cursor's command.
-static bool read_word(Line *line, Cursor *place) {
+static bool read_word(ScriptLine *line, Cursor *place) {
     const Inference *inference = line->inference;
     const StepInfo *current = debugger_step(line->debugger);
     *place = line->debugger->cursor;
@@ -53,7 +53,7 @@ static bool read_word(Line *line, Cursor *place) {
 }
 
 // By the number or the name that the list shows, or with nothing left the cursor's.
-static bool read_operator(Line *line, int *layer) {
+static bool read_operator(ScriptLine *line, int *layer) {
     const Layers *layers = &line->inference->layers;
     *layer = debugger_step(line->debugger)->layer;
     const char *name;
@@ -68,7 +68,7 @@ static bool read_operator(Line *line, int *layer) {
 }
 
 // Numbers of operators need not be unique, so the panes name one by its first step.
-static bool read_step(Line *line, int *step) {
+static bool read_step(ScriptLine *line, int *step) {
     int64_t index;
     if (!line_integer(line, 0, line->inference->steps.count - 1, &index))
         return false;
@@ -76,7 +76,7 @@ static bool read_step(Line *line, int *step) {
     return true;
 }
 
-static bool goto_mismatch(Line *line) {
+static bool goto_mismatch(ScriptLine *line) {
     const Inference *inference = line->inference;
     const Mismatch *first = &inference->matching.first;
     if (!inference->reference)
@@ -97,7 +97,7 @@ static bool goto_mismatch(Line *line) {
     return true;
 }
 
-static bool read_place(Line *line, int kind, Cursor *place) {
+static bool read_place(ScriptLine *line, int kind, Cursor *place) {
     enum { START, END, CYCLE, WORD, OPERATOR, STEP };
     const Inference *inference = line->inference;
     int64_t cycle = 0;
@@ -114,7 +114,7 @@ static bool read_place(Line *line, int kind, Cursor *place) {
     return true;
 }
 
-bool verb_goto(Line *line) {
+bool verb_goto(ScriptLine *line) {
     static const char *const places[] = {"start", "end", "cycle", "word", "operator", "step", "mismatch"};
     int kind;
     Cursor place;
@@ -128,7 +128,7 @@ bool verb_goto(Line *line) {
     return true;
 }
 
-static bool goto_finding(Line *line, int direction) {
+static bool goto_finding(ScriptLine *line, int direction) {
     const Inference *inference = line->inference;
     int count = inference->steps.count;
     for (int i = 1; i <= count; i++) {
@@ -141,7 +141,7 @@ static bool goto_finding(Line *line, int direction) {
     return FAIL_CHECK(line->error, "the checker has no findings");
 }
 
-static bool goto_match(Line *line, int direction) {
+static bool goto_match(ScriptLine *line, int direction) {
     Cursor found;
     if (!line->viewer->search[0])
         return FAIL(line->error, "nothing has been searched for; press / first");
@@ -151,21 +151,21 @@ static bool goto_match(Line *line, int direction) {
     return true;
 }
 
-static bool goto_neighbour(Line *line, int direction) {
+static bool goto_neighbour(ScriptLine *line, int direction) {
     static const char *const kinds[] = {"finding", "match"};
     int kind;
     return LINE_CHOICE(line, kinds, &kind) && (kind == 0 ? goto_finding : goto_match)(line, direction);
 }
 
-bool verb_next(Line *line) {
+bool verb_next(ScriptLine *line) {
     return goto_neighbour(line, 1);
 }
 
-bool verb_previous(Line *line) {
+bool verb_previous(ScriptLine *line) {
     return goto_neighbour(line, -1);
 }
 
-bool verb_find(Line *line) {
+bool verb_find(ScriptLine *line) {
     const char *text;
     if (!line_text(line, &text))
         return false;
@@ -173,7 +173,7 @@ bool verb_find(Line *line) {
     return goto_match(line, 1);
 }
 
-static bool read_watched_element(Line *line, Breakpoint *breakpoint) {
+static bool read_watched_element(ScriptLine *line, Breakpoint *breakpoint) {
     const Volume *output = &line->debugger->operands.volumes[OPERAND_OUTPUT];
     Element element;
     if (!line_element(line, &element))
@@ -185,14 +185,14 @@ static bool read_watched_element(Line *line, Breakpoint *breakpoint) {
     return true;
 }
 
-static bool read_watched_bytes(Line *line, Breakpoint *breakpoint) {
+static bool read_watched_bytes(ScriptLine *line, Breakpoint *breakpoint) {
     if (line_is_over(line))
         return read_watched_element(line, breakpoint);
     *breakpoint = (Breakpoint){BREAK_WRITE, .store = line->viewer->view.store};
     return line_bytes(line, 1, &breakpoint->bytes);
 }
 
-static bool read_breakpoint(Line *line, Breakpoint *breakpoint) {
+static bool read_breakpoint(ScriptLine *line, Breakpoint *breakpoint) {
     enum { ELEMENT = BREAK_FINDING + 1, STEP };
     static const char *const kinds[] = {"word", "command", "operator", "write", "finding", "element", "step"};
     int kind, index;
@@ -222,7 +222,7 @@ static bool read_breakpoint(Line *line, Breakpoint *breakpoint) {
     }
 }
 
-bool verb_break(Line *line) {
+bool verb_break(ScriptLine *line) {
     Breakpoints *breakpoints = &line->debugger->breakpoints;
     Breakpoint breakpoint;
     if (!read_breakpoint(line, &breakpoint))
@@ -236,13 +236,13 @@ bool verb_break(Line *line) {
     return true;
 }
 
-bool verb_delete(Line *line) {
+bool verb_delete(ScriptLine *line) {
     line->debugger->breakpoints.count = 0;
     debugger_play(line->debugger, line->debugger->playing);
     return true;
 }
 
-bool verb_continue(Line *line) {
+bool verb_continue(ScriptLine *line) {
     int direction = line_accept(line, "back") ? -1 : 1;
     Cursor before = line->debugger->cursor;
     const Breakpoint *hit = debugger_continue(line->debugger, direction);
@@ -254,7 +254,7 @@ bool verb_continue(Line *line) {
     return true;
 }
 
-bool verb_play(Line *line) {
+bool verb_play(ScriptLine *line) {
     int direction = line_accept(line, "back") ? -1 : 1, playing = line->debugger->playing;
     if (!playing && direction > 0 && line->debugger->cursor.cycle == line->inference->cycles)
         viewer_seek(line->viewer, cursor_at_start(line->inference));
@@ -263,7 +263,7 @@ bool verb_play(Line *line) {
 }
 
 // Faster and slower go by 1, 3, 10, 30...
-bool verb_speed(Line *line) {
+bool verb_speed(ScriptLine *line) {
     int change = line_accept(line, "faster") ? 1 : line_accept(line, "slower") ? -1 : 0;
     int64_t speed, rung = max64(lround(2 * log10(line->debugger->speed)) + change, 0), decade = rung / 2;
     if (change)
@@ -274,7 +274,7 @@ bool verb_speed(Line *line) {
     return true;
 }
 
-bool verb_wait(Line *line) {
+bool verb_wait(ScriptLine *line) {
     int64_t milliseconds;
     if (!line_integer(line, 0, INT32_MAX, &milliseconds))
         return false;

@@ -15,7 +15,7 @@
 
 enum { USUAL_BYTES = 16, MOST_BYTES = 256, MEASURED_SEEKS = 60, MEASURED_ZOOMS = 12 };
 
-static const char *cursor_text(Line *line) {
+static const char *cursor_text(ScriptLine *line) {
     Cursor cursor = line->debugger->cursor;
     const StepInfo *step = debugger_step(line->debugger);
     const char *text =
@@ -29,7 +29,7 @@ static const char *cursor_text(Line *line) {
     return text;
 }
 
-static const char *memory_text(Line *line) {
+static const char *memory_text(ScriptLine *line) {
     Interval bytes;
     if (!line_bytes(line, USUAL_BYTES, &bytes))
         return NULL;
@@ -45,7 +45,7 @@ static const char *memory_text(Line *line) {
     return text;
 }
 
-static const char *register_value_text(Line *line) {
+static const char *register_value_text(ScriptLine *line) {
     Cursor cursor = line->debugger->cursor;
     CommandId id;
     if (!line_command(line, &id))
@@ -58,7 +58,7 @@ static const char *register_value_text(Line *line) {
                         registers.set_at[id] - 1);
 }
 
-static const char *list_text(Line *line, bool of_findings) {
+static const char *list_text(ScriptLine *line, bool of_findings) {
     const Breakpoints *breakpoints = &line->debugger->breakpoints;
     int count = of_findings ? line->inference->findings.count : breakpoints->count;
     const char *text = counted_text(line->arena, count, of_findings ? "finding" : "breakpoint");
@@ -69,7 +69,7 @@ static const char *list_text(Line *line, bool of_findings) {
     return text;
 }
 
-static const char *printed_text(Line *line) {
+static const char *printed_text(ScriptLine *line) {
     enum { CURSOR, ELEMENT, MEMORY, REGISTER, FINDINGS };
     static const char *const kinds[] = {"cursor", "element", "memory", "register", "findings", "breakpoints"};
     int kind;
@@ -92,7 +92,7 @@ static const char *printed_text(Line *line) {
 }
 
 // On the terminal, and as one line in the window.
-static void report(Line *line, const char *text) {
+static void report(ScriptLine *line, const char *text) {
     say(line->viewer->arguments->results, "%s\n", text);
     fflush(line->viewer->arguments->results);
     viewer_tell(line->viewer, "%s", text);
@@ -100,14 +100,14 @@ static void report(Line *line, const char *text) {
         *at = ' ';
 }
 
-bool verb_print(Line *line) {
+bool verb_print(ScriptLine *line) {
     const char *text = printed_text(line);
     if (text)
         report(line, text);
     return text != NULL;
 }
 
-bool line_drawn_text(Line *line, Rect *rect) {
+bool line_drawn_text(ScriptLine *line, Rect *rect) {
     const char *text;
     if (!line_text(line, &text))
         return false;
@@ -119,7 +119,7 @@ bool line_drawn_text(Line *line, Rect *rect) {
     return true;
 }
 
-bool verb_expect(Line *line) {
+bool verb_expect(ScriptLine *line) {
     Rect rect;
     return line_drawn_text(line, &rect);
 }
@@ -137,7 +137,7 @@ bool script_save_screenshot(Viewer *viewer, const char *path, Error *error) {
     return saved;
 }
 
-bool verb_screenshot(Line *line) {
+bool verb_screenshot(ScriptLine *line) {
     const char *path;
     return line_text(line, &path) && script_save_screenshot(line->viewer, path, line->error);
 }
@@ -160,7 +160,7 @@ static double frame_seconds(Viewer *viewer) {
 }
 
 // Seeks go from end to end and then at random, each with its frame. Zooms go from the whole down to a few cycles.
-bool verb_measure(Line *line) {
+bool verb_measure(ScriptLine *line) {
     Viewer *viewer = line->viewer;
     const Inference *inference = line->inference;
     Cursor home = line->debugger->cursor;

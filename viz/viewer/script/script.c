@@ -9,12 +9,12 @@
 
 static const char *const SPACES = " \t\r";
 
-static bool verb_open(Line *line) {
+static bool verb_open(ScriptLine *line) {
     const char *path;
     return line_text(line, &path) && viewer_open(line->viewer, path, line->error);
 }
 
-static bool verb_quit(Line *line) {
+static bool verb_quit(ScriptLine *line) {
     line->viewer->has_quit = true;
     return true;
 }
@@ -62,22 +62,22 @@ const Verb script_verbs[] = {
 };
 const int script_verb_count = COUNT_OF(script_verbs);
 
-static const char *peek_word(const Line *line) {
+static const char *peek_word(const ScriptLine *line) {
     return arena_printf(line->arena, "%.*s", (int)strcspn(line->rest, SPACES), line->rest);
 }
 
-static const char *take_word(Line *line) {
+static const char *take_word(ScriptLine *line) {
     const char *word = peek_word(line);
     line->rest += strlen(word);
     line->rest += strspn(line->rest, SPACES);
     return word;
 }
 
-bool line_accept(Line *line, const char *word) {
+bool line_accept(ScriptLine *line, const char *word) {
     return text_same_name(peek_word(line), word) && take_word(line);
 }
 
-bool line_choice(Line *line, const char *const *names, int count, int *choice) {
+bool line_choice(ScriptLine *line, const char *const *names, int count, int *choice) {
     const char *word = take_word(line);
     *choice = text_index(word, names, count);
     if (*choice >= 0)
@@ -87,7 +87,7 @@ bool line_choice(Line *line, const char *const *names, int count, int *choice) {
                  : FAIL(line->error, "a word is missing; %s", suggestion);
 }
 
-bool line_integer(Line *line, int64_t least, int64_t most, int64_t *value) {
+bool line_integer(ScriptLine *line, int64_t least, int64_t most, int64_t *value) {
     const char *word = take_word(line);
     if (text_to_integer(word, value) && *value >= least && *value <= most)
         return true;
@@ -95,17 +95,17 @@ bool line_integer(Line *line, int64_t least, int64_t most, int64_t *value) {
                 *word ? arena_printf(line->arena, ", not '%s'", word) : "");
 }
 
-bool line_optional_integer(Line *line, int64_t least, int64_t most, int64_t *value) {
+bool line_optional_integer(ScriptLine *line, int64_t least, int64_t most, int64_t *value) {
     return line_is_over(line) || line_integer(line, least, most, value);
 }
 
-bool line_text(Line *line, const char **text) {
+bool line_text(ScriptLine *line, const char **text) {
     *text = line->rest;
     line->rest += strlen(line->rest);
     return **text || FAIL(line->error, "it needs some text after it");
 }
 
-bool line_element(Line *line, Element *element) {
+bool line_element(ScriptLine *line, Element *element) {
     const Volume *output = &line->debugger->operands.volumes[OPERAND_OUTPUT];
     if (!output->title)
         return FAIL(line->error, "this step has no output");
@@ -120,7 +120,7 @@ bool line_element(Line *line, Element *element) {
     return true;
 }
 
-bool line_bytes(Line *line, int64_t usual_length, Interval *bytes) {
+bool line_bytes(ScriptLine *line, int64_t usual_length, Interval *bytes) {
     int store = line->viewer->view.store;
     if (store == NO_STORE || line->inference->compiled->stores.items[store].size == 0)
         return FAIL(line->error, "this model has no memory");
@@ -131,7 +131,7 @@ bool line_bytes(Line *line, int64_t usual_length, Interval *bytes) {
     return true;
 }
 
-bool line_command(Line *line, CommandId *id) {
+bool line_command(ScriptLine *line, CommandId *id) {
     const char *names[CMD_COUNT], *word = take_word(line);
     for (int i = 0; i < CMD_COUNT; i++)
         names[i] = command_table[i].name;
@@ -142,7 +142,7 @@ bool line_command(Line *line, CommandId *id) {
                               closest ? arena_printf(line->arena, "; did you mean '%s'?", closest) : "");
 }
 
-static bool run_verb(Line *line) {
+static bool run_verb(ScriptLine *line) {
     const char *names[COUNT_OF(script_verbs)];
     for (int i = 0; i < script_verb_count; i++)
         names[i] = script_verbs[i].name;
@@ -161,7 +161,7 @@ bool script_run_line(Viewer *viewer, const char *text, Error *error) {
     char *words = arena_printf(&arena, "%s", text + strspn(text, SPACES));
     for (size_t length = strlen(words); length > 0 && strchr(SPACES, words[length - 1]);)
         words[--length] = '\0';
-    Line line = {viewer, &viewer->debugger, viewer->debugger.inference, &arena, words, error};
+    ScriptLine line = {viewer, &viewer->debugger, viewer->debugger.inference, &arena, words, error};
     bool done = *words == '\0' || *words == '#' || run_verb(&line);
     arena_free(&arena);
     return done;

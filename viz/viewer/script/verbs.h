@@ -10,9 +10,9 @@ typedef struct {
     Arena *arena; // lasts for the line
     char *rest;   // the words that have not been read
     Error *error;
-} Line;
+} ScriptLine;
 
-typedef bool VerbAction(Line *line);
+typedef bool VerbAction(ScriptLine *line);
 
 typedef struct {
     const char *name;
@@ -23,29 +23,29 @@ typedef struct {
 extern const Verb script_verbs[];
 extern const int script_verb_count;
 
-static inline bool line_is_over(const Line *line) {
+static inline bool line_is_over(const ScriptLine *line) {
     return *line->rest == '\0';
 }
 
 // Each reads what it names, or fails with a message.
-bool line_choice(Line *line, const char *const *names, int count, int *choice);
-bool line_integer(Line *line, int64_t least, int64_t most, int64_t *value);
-bool line_text(Line *line, const char **text); // all that is left
+bool line_choice(ScriptLine *line, const char *const *names, int count, int *choice);
+bool line_integer(ScriptLine *line, int64_t least, int64_t most, int64_t *value);
+bool line_text(ScriptLine *line, const char **text); // all that is left
 // The same, but with nothing left it leaves `*value` as it is.
-bool line_optional_integer(Line *line, int64_t least, int64_t most, int64_t *value);
+bool line_optional_integer(ScriptLine *line, int64_t least, int64_t most, int64_t *value);
 // Reads the next word only if it is this one.
-bool line_accept(Line *line, const char *word);
+bool line_accept(ScriptLine *line, const char *word);
 
 #define LINE_CHOICE(line, names, choice) line_choice(line, names, COUNT_OF(names), choice)
 
 // An element of the current step's output, as Y X C. With nothing left, the selected one.
-bool line_element(Line *line, Element *element);
+bool line_element(ScriptLine *line, Element *element);
 // ADDRESS [BYTES], in the memory that is shown.
-bool line_bytes(Line *line, int64_t usual_length, Interval *bytes);
+bool line_bytes(ScriptLine *line, int64_t usual_length, Interval *bytes);
 // A command or register, by its name.
-bool line_command(Line *line, CommandId *id);
+bool line_command(ScriptLine *line, CommandId *id);
 // Some text, and where the window shows it.
-bool line_drawn_text(Line *line, Rect *rect);
+bool line_drawn_text(ScriptLine *line, Rect *rect);
 
 // moving.c
 VerbAction verb_step, verb_back, verb_goto, verb_next, verb_previous, verb_find, verb_break, verb_delete, verb_continue,

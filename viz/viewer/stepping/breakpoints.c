@@ -9,7 +9,7 @@ typedef struct {
     Cursor from, best;
     int direction;
     const Breakpoint *trying, *found;
-} Hunt;
+} BreakpointSearch;
 
 int breakpoint_find(const Breakpoints *breakpoints, Breakpoint wanted) {
     for (int i = 0; i < breakpoints->count; i++) {
@@ -52,18 +52,18 @@ const char *breakpoint_text(Arena *arena, const Inference *inference, const Brea
     }
 }
 
-static bool is_ahead(const Hunt *hunt, Cursor place) {
+static bool is_ahead(const BreakpointSearch *hunt, Cursor place) {
     return cursor_compare(place, hunt->from) * hunt->direction > 0;
 }
 
-static void consider(Hunt *hunt, Cursor place) {
+static void consider(BreakpointSearch *hunt, Cursor place) {
     if (is_ahead(hunt, place) && (!hunt->found || cursor_compare(place, hunt->best) * hunt->direction < 0)) {
         hunt->best = place;
         hunt->found = hunt->trying;
     }
 }
 
-static void hunt_commands(Hunt *hunt, int index) {
+static void hunt_commands(BreakpointSearch *hunt, int index) {
     const StepInfo *step = &hunt->inference->steps.items[index];
     const Breakpoint *wanted = hunt->trying;
     if (!step->stream)
@@ -75,7 +75,7 @@ static void hunt_commands(Hunt *hunt, int index) {
             consider(hunt, cursor_at_word(hunt->inference, index, word));
 }
 
-static void hunt_blocks(Hunt *hunt, int index, const Footprint *watched) {
+static void hunt_blocks(BreakpointSearch *hunt, int index, const Footprint *watched) {
     const StepInfo *step = &hunt->inference->steps.items[index];
     JobGrid grid = job_grid(step->operation);
     for (int64_t i = 0; i < grid.block_count; i++) {
@@ -92,7 +92,7 @@ static void hunt_blocks(Hunt *hunt, int index, const Footprint *watched) {
     }
 }
 
-static void hunt_writes(Hunt *hunt, int index) {
+static void hunt_writes(BreakpointSearch *hunt, int index) {
     const StepInfo *step = &hunt->inference->steps.items[index];
     Interval bytes = hunt->trying->bytes;
     if (hunt->inference->liveness.step_count == 0) // the streams cannot run
@@ -112,7 +112,7 @@ static void hunt_writes(Hunt *hunt, int index) {
     }
 }
 
-static void hunt_step(Hunt *hunt, int index) {
+static void hunt_step(BreakpointSearch *hunt, int index) {
     const StepInfo *step = &hunt->inference->steps.items[index];
     BreakpointKind kind = hunt->trying->kind;
     if (kind == BREAK_WORD || kind == BREAK_COMMAND)
@@ -126,7 +126,7 @@ static void hunt_step(Hunt *hunt, int index) {
 
 const Breakpoint *breakpoints_next_hit(const Inference *inference, const Breakpoints *breakpoints, Cursor from,
                                        int direction, Cursor *hit) {
-    Hunt hunt = {inference, from, .direction = direction};
+    BreakpointSearch hunt = {inference, from, .direction = direction};
     for (int index = from.step; !hunt.found && index >= 0 && index < inference->steps.count; index += direction)
         for (int i = 0; i < breakpoints->count; i++) {
             hunt.trying = &breakpoints->items[i];

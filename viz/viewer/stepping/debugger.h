@@ -7,8 +7,8 @@
 typedef struct {
     Inference *inference;
     Cursor cursor;
-    Moment moment;     // at the cursor's cycle
-    Operands operands; // of the cursor's step
+    UnitSnapshot moment; // at the cursor's cycle
+    Operands operands;   // of the cursor's step
     Breakpoints breakpoints;
 
     int playing;  // 1 forwards, -1 backwards, 0 not at all

@@ -32,7 +32,7 @@ static const char *output_notes(Arena *arena, const Debugger *debugger, Element 
     return text;
 }
 
-const char *element_text(Arena *arena, const Debugger *debugger, OperandRole role, int32_t filter, Element at) {
+const char *element_text(Arena *arena, const Debugger *debugger, KernelOperand role, int32_t filter, Element at) {
     const Volume *volume = &debugger->operands.volumes[role];
     const StepInfo *step = debugger_step(debugger);
     double value = volume_value(volume, filter, at);

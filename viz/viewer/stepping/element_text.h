@@ -4,4 +4,4 @@
 #include "viz/viewer/stepping/debugger.h"
 
 // `filter` is the output channel whose weights are meant. An element outside the input is padding.
-const char *element_text(Arena *arena, const Debugger *debugger, OperandRole role, int32_t filter, Element at);
+const char *element_text(Arena *arena, const Debugger *debugger, KernelOperand role, int32_t filter, Element at);

@@ -24,12 +24,12 @@ struct History {
     int64_t blocks;             // that MEMORY_NOW holds beyond those
 };
 
-typedef enum { PASS_RECORD, PASS_FLIP_NOW, PASS_FLIP_AFTER, PASS_COPY } PassKind;
+typedef enum { PASS_RECORD, PASS_FLIP_NOW, PASS_FLIP_AFTER, PASS_COPY } HistoryPassKind;
 
 typedef struct {
-    PassKind kind;
+    HistoryPassKind kind;
     uint8_t *now, *after, *change;
-} Pass;
+} HistoryPass;
 
 static const Operation *operation_of(const Image *compiled, Step step) {
     return step.stream == NO_STREAM ? NULL : &compiled->streams.items[step.stream].operations.items[step.operation];
@@ -78,7 +78,7 @@ static void flip(uint8_t *restrict bytes, const uint8_t *restrict change, int64_
 
 // A byte that a step writes twice is recorded at its first visit, and as no change at its second.
 static bool visit_run(void *context, Interval run) {
-    Pass *pass = context;
+    HistoryPass *pass = context;
     int64_t length = run.end - run.start;
     uint8_t *now = pass->now + run.start, *after = pass->after + run.start;
     if (pass->kind == PASS_RECORD) {
@@ -94,7 +94,7 @@ static bool visit_run(void *context, Interval run) {
     return true;
 }
 
-static void visit_footprint(const History *history, Pass *pass, Place place, const Footprint *footprint) {
+static void visit_footprint(const History *history, HistoryPass *pass, Place place, const Footprint *footprint) {
     if (place.store == NO_STORE || history->compiled->stores.items[place.store].read_only)
         return;
     pass->now = history->stores[place.store] + place.offset;
@@ -102,9 +102,9 @@ static void visit_footprint(const History *history, Pass *pass, Place place, con
     footprint_each_run(footprint, visit_run, pass);
 }
 
-static void visit_step(const History *history, int index, PassKind kind) {
+static void visit_step(const History *history, int index, HistoryPassKind kind) {
     const Record *record = &history->records.items[index];
-    Pass pass = {kind, .change = record->change};
+    HistoryPass pass = {kind, .change = record->change};
     if (writes_tables(operation_of(history->compiled, record->step))) {
         pass.now = history->memories[record->step.stream].tables;
         pass.after = simulator_memory(history->simulator, record->step.stream)->tables;
@@ -164,7 +164,7 @@ int history_length(const History *history) {
     return history->records.count;
 }
 
-static void flip_until(History *history, PassKind kind, int *steps, int wanted) {
+static void flip_until(History *history, HistoryPassKind kind, int *steps, int wanted) {
     while (*steps < wanted)
         visit_step(history, (*steps)++, kind);
     while (*steps > wanted)
@@ -191,7 +191,7 @@ static void write_blocks(History *history, int64_t blocks) {
     for (; history->blocks < blocks; history->blocks++) {
         Footprint footprint;
         footprint_of_box(&footprint, &operation->ofm, block_at(operation, &grid, history->blocks));
-        visit_footprint(history, &(Pass){.kind = PASS_COPY}, place, &footprint);
+        visit_footprint(history, &(HistoryPass){.kind = PASS_COPY}, place, &footprint);
     }
 }
 

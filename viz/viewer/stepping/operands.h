@@ -7,7 +7,7 @@ typedef struct {
     int32_t y, x, c;
 } Element;
 
-typedef enum { OPERAND_INPUT, OPERAND_SECOND, OPERAND_OUTPUT, OPERAND_COUNT } OperandRole;
+typedef enum { OPERAND_INPUT, OPERAND_SECOND, OPERAND_OUTPUT, OPERAND_COUNT } KernelOperand;
 
 // Either a feature map in the NPU's memory, or an array on the host.
 typedef struct {

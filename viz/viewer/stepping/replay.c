@@ -26,7 +26,7 @@ typedef struct {
     Activity *activity;
     int stream;
     int64_t stream_start;
-} Tally;
+} ActivityTally;
 
 static int stream_at(const Replay *replay, int64_t cycle) {
     int low = 0, high = replay->compiled->streams.count - 1;
@@ -52,7 +52,7 @@ static void seek(const Replay *replay, int stream, int64_t cycle, Timing *timing
 }
 
 static void tally_event(void *context, const TimingEvent *event) {
-    Tally *tally = context;
+    ActivityTally *tally = context;
     Activity *activity = tally->activity;
     if (event->kind != EVENT_STATE || event->cause == CAUSE_IDLE)
         return;
@@ -75,7 +75,7 @@ static void tally_event(void *context, const TimingEvent *event) {
     PUSH(tally->arena, &activity->spans, span);
 }
 
-static void start_tally(const Replay *replay, int stream, int64_t cycle, Tally *tally, Timing *timing) {
+static void start_tally(const Replay *replay, int stream, int64_t cycle, ActivityTally *tally, Timing *timing) {
     tally->stream = stream;
     tally->stream_start = replay->result->streams[stream].start;
     seek(replay, stream, max64(cycle, tally->stream_start), timing);
@@ -84,7 +84,7 @@ static void start_tally(const Replay *replay, int stream, int64_t cycle, Tally *
 }
 
 // The engine tells of a state when it ends, so those that are under way at the last cycle are added here.
-static void finish_tally(Tally *tally, Timing *timing) {
+static void finish_tally(ActivityTally *tally, Timing *timing) {
     timing_run(timing, tally->activity->to - tally->stream_start);
     for (Unit unit = 0; unit < UNIT_COUNT; unit++) {
         const UnitState *state = &timing->units[unit];
@@ -105,7 +105,7 @@ Replay *replay_create(Arena *arena, const Image *compiled, const Platform *platf
         (Replay){compiled, platform, result, max64(divide_up(total, MOST_SNAPSHOTS), LEAST_INTERVAL),
                  .overview = empty_activity(arena, 0, total, min64(total / LEAST_OVERVIEW_CYCLES, OVERVIEW_COLUMNS))};
     replay->snapshots.items = NEW_ARRAY(arena, Snapshot, total / replay->interval + 1);
-    Tally tally = {.activity = &replay->overview};
+    ActivityTally tally = {.activity = &replay->overview};
     for (int stream = 0; total > 0 && stream < compiled->streams.count; stream++) {
         Timing timing;
         start_tally(replay, stream, 0, &tally, &timing);
@@ -119,10 +119,10 @@ Replay *replay_create(Arena *arena, const Image *compiled, const Platform *platf
     return replay;
 }
 
-Moment replay_moment(const Replay *replay, int64_t cycle) {
+UnitSnapshot replay_moment(const Replay *replay, int64_t cycle) {
     if (replay->result->counters.cycles == 0)
-        return (Moment){.stream = NO_STREAM};
-    Moment moment = {.stream = stream_at(replay, cycle)};
+        return (UnitSnapshot){.stream = NO_STREAM};
+    UnitSnapshot moment = {.stream = stream_at(replay, cycle)};
     Timing timing;
     seek(replay, moment.stream, cycle, &timing);
     for (Unit unit = 0; unit < UNIT_COUNT; unit++)
@@ -156,7 +156,7 @@ Activity replay_activity(Arena *arena, const Replay *replay, int64_t from, int64
         resample(overview, &activity);
         return activity;
     }
-    Tally tally = {.arena = arena, .activity = &activity};
+    ActivityTally tally = {.arena = arena, .activity = &activity};
     for (int stream = stream_at(replay, from), last = stream_at(replay, activity.to - 1); stream <= last; stream++) {
         Timing timing;
         start_tally(replay, stream, from, &tally, &timing);

@@ -15,9 +15,9 @@ typedef struct {
     int stream; // NO_STREAM if nothing was timed
     UnitState units[UNIT_COUNT];
     TimingProgress progress;
-} Moment;
+} UnitSnapshot;
 
-Moment replay_moment(const Replay *replay, int64_t cycle);
+UnitSnapshot replay_moment(const Replay *replay, int64_t cycle);
 
 typedef float CauseShares[UNIT_COUNT][CAUSE_COUNT];
 

@@ -36,7 +36,7 @@ static void train_footprint(const Operation *operation, Channel channel, const T
         footprint_of_box(footprint, &operation->ifm, job_input(operation, &job));
 }
 
-int transits_at(const Inference *inference, const Moment *moment, Transit transits[CHANNEL_COUNT]) {
+int transits_at(const Inference *inference, const UnitSnapshot *moment, Transit transits[CHANNEL_COUNT]) {
     int count = 0;
     for (Channel channel = CHANNEL_IFM; channel < CHANNEL_COUNT; channel++) {
         const TrainProgress *train = &moment->progress.trains[channel];
@@ -82,7 +82,7 @@ static void add_pair(Divider *divider, BankUse use, const char *name, int first,
                   work[i]);
 }
 
-int bank_ranges(Arena *arena, const Inference *inference, int index, const Moment *moment,
+int bank_ranges(Arena *arena, const Inference *inference, int index, const UnitSnapshot *moment,
                 BankRange ranges[MOST_BANK_RANGES]) {
     const NpuConfig *npu = inference->compiled->npu;
     const StepInfo *step = &inference->steps.items[index];

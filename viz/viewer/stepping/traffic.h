@@ -12,7 +12,7 @@ typedef struct {
 } Transit;
 
 // Command reads are left out, since the commands lie in no store. Returns how many there are.
-int transits_at(const Inference *inference, const Moment *moment, Transit transits[CHANNEL_COUNT]);
+int transits_at(const Inference *inference, const UnitSnapshot *moment, Transit transits[CHANNEL_COUNT]);
 
 typedef enum { BANKS_OUTPUT, BANKS_INPUT, BANKS_ACCUMULATORS, BANKS_TABLES } BankUse;
 
@@ -27,5 +27,5 @@ typedef struct {
 enum { MOST_BANK_RANGES = 8 };
 
 // The SHRAM as the registers of a kernel operation divide it. Returns how many ranges there are.
-int bank_ranges(Arena *arena, const Inference *inference, int index, const Moment *moment,
+int bank_ranges(Arena *arena, const Inference *inference, int index, const UnitSnapshot *moment,
                 BankRange ranges[MOST_BANK_RANGES]);

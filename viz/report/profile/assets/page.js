@@ -92,7 +92,7 @@ function showTimeline() {
   }
   page.lanes.forEach((lane, i) => {
     const top = pitch * (i + 1), base = top + height;
-    const outline = lane.load.map(load => `V${(base - height * load / 100).toFixed(1)}h1`).join("");
+    const outline = lane.utilisation.map(percent => `V${(base - height * percent / 100).toFixed(1)}h1`).join("");
     draw(svg, "text", {x: 0, y: top + 19}, lane.name);
     draw(svg, "rect", {x: LEFT, y: top, width: page.columns, height, class: "panel"});
     draw(svg, "path", {d: `M${LEFT} ${base}${outline}V${base}z`, fill: laneColours[i]});

@@ -11,9 +11,9 @@ typedef struct {
     double mac, decoder, mac_and_decoder, output;
     double channel_cycles[CHANNEL_COUNT];
     double port_cycles[PORT_COUNT][2], port_beats[PORT_COUNT];
-} Tally;
+} DemandTally;
 
-static void add_trains(Tally *tally, Channel channel, int port, Request request, double count) {
+static void add_trains(DemandTally *tally, Channel channel, int port, Request request, double count) {
     bool writes = channel_writes(channel);
     tally->channel_cycles[channel] += count * port_open_cycles(&tally->ports[port], writes, &request);
     Request unhindered = {request.traffic, tally->ports[port].directions[writes].open_bursts, 0};
@@ -21,12 +21,12 @@ static void add_trains(Tally *tally, Channel channel, int port, Request request,
     tally->port_beats[port] += count * request.traffic.beats;
 }
 
-static void add_reads(Tally *tally, const FeatureMap *map, Box box, PatternCache *cache, double count) {
+static void add_reads(DemandTally *tally, const FeatureMap *map, Box box, PatternCache *cache, double count) {
     add_trains(tally, CHANNEL_IFM, tally->machine.region_port[map->region],
                input_request(&tally->machine, map, &box, cache), count);
 }
 
-static void add_jobs(Tally *tally, const Job *job, double count) {
+static void add_jobs(DemandTally *tally, const Job *job, double count) {
     const KernelPlan *plan = &tally->plan;
     const Operation *operation = plan->operation;
     double reads = input_stays_loaded(plan) ? count / plan->grid.blocks.depth : count;
@@ -43,7 +43,7 @@ static void add_jobs(Tally *tally, const Job *job, double count) {
     tally->mac_and_decoder += count * larger(mac, decoder);
 }
 
-static void add_blocks(Tally *tally, Box block, double count) {
+static void add_blocks(DemandTally *tally, Box block, double count) {
     const KernelPlan *plan = &tally->plan;
     const Operation *operation = plan->operation;
     Request writes = output_request(&tally->machine, plan, &block, &tally->ofm_patterns);
@@ -66,7 +66,7 @@ static void add_blocks(Tally *tally, Box block, double count) {
             }
 }
 
-static void add_stretch(Tally *tally, Channel channel, const Stretch *stretch) {
+static void add_stretch(DemandTally *tally, Channel channel, const Stretch *stretch) {
     int64_t bytes = stretch->end - stretch->start;
     Request request = {{bytes / tally->machine.bus.beat_bytes, (int64_t)(bytes * stretch->bursts_per_byte)},
                        larger(prefetch_buffer_bytes(&tally->machine, channel) * stretch->bursts_per_byte, 1),
@@ -74,7 +74,7 @@ static void add_stretch(Tally *tally, Channel channel, const Stretch *stretch) {
     add_trains(tally, channel, stretch->port, request, 1);
 }
 
-static void add_kernel(Tally *tally, const Operation *operation) {
+static void add_kernel(DemandTally *tally, const Operation *operation) {
     tally->plan = machine_plan(&tally->machine, operation, 0, 0);
     add_stretch(tally, CHANNEL_WEIGHTS, &tally->plan.weights);
     add_stretch(tally, CHANNEL_SCALES, &tally->plan.scales);
@@ -90,7 +90,7 @@ static void add_kernel(Tally *tally, const Operation *operation) {
             }
 }
 
-static void add_copy(Tally *tally, const Transfer *transfer) {
+static void add_copy(DemandTally *tally, const Transfer *transfer) {
     Request read, write;
     copy_requests(&tally->machine, transfer, &read, &write);
     add_trains(tally, CHANNEL_COPY_READ, tally->machine.region_port[transfer->source.region], read, 1);
@@ -102,22 +102,22 @@ static int64_t to_cycles(double cycles) {
     return (int64_t)smaller(cycles, 0x1p60);
 }
 
-OperationLoad operation_load(const NpuConfig *npu, const Platform *platform, const Operation *operation) {
-    Tally tally = {0};
+OperationDemand operation_demand(const NpuConfig *npu, const Platform *platform, const Operation *operation) {
+    DemandTally tally = {0};
     machine_init(&tally.machine, tally.ports, npu, platform);
     if (is_kernel_operation(operation->kind))
         add_kernel(&tally, operation);
     else if (operation->kind == OPERATION_DMA)
         add_copy(&tally, &operation->dma);
 
-    OperationLoad load = {to_cycles(tally.mac), to_cycles(tally.decoder), to_cycles(tally.output),
-                          .bound = to_cycles(tally.mac_and_decoder)};
+    OperationDemand demand = {to_cycles(tally.mac), to_cycles(tally.decoder), to_cycles(tally.output),
+                              .bound = to_cycles(tally.mac_and_decoder)};
     for (int port = 0; port < PORT_COUNT; port++) {
         double open_cycles = larger(tally.port_cycles[port][false], tally.port_cycles[port][true]);
-        load.ports[port] = to_cycles(port_gated_cycles(&tally.ports[port], open_cycles, tally.port_beats[port]));
-        load.bound = max64(load.bound, load.ports[port]);
+        demand.ports[port] = to_cycles(port_gated_cycles(&tally.ports[port], open_cycles, tally.port_beats[port]));
+        demand.bound = max64(demand.bound, demand.ports[port]);
     }
     for (int channel = 0; channel < CHANNEL_COUNT; channel++)
-        load.bound = max64(load.bound, to_cycles(tally.channel_cycles[channel]));
-    return load;
+        demand.bound = max64(demand.bound, to_cycles(tally.channel_cycles[channel]));
+    return demand;
 }
