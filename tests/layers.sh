@@ -68,6 +68,8 @@ may_include compiler/cost 'common/|sim/timing/|compiler/ir/'
 may_include compiler/schedule 'common/|sim/timing/|compiler/(ir|cost|emit)/'
 may_include compiler/passes 'common/|compiler/ir/|compiler/cost/'
 
+forbid '^#include "compiler/api/handles.h' 'handles.h is private; use details.h' viz tests
+may_include viz/request 'common/|sim/|compiler/|viz/report/'
 may_include viz/report 'common/|sim/|compiler/'
 forbid '^#include "viz/viewer/' 'the command must build without the viewer' viz/cli
 

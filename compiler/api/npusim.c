@@ -191,6 +191,23 @@ NpusimModel *model_compile(const NpusimModel *source, const CompileOptions *opti
     return model_compile_within(source, options, &least_bytes, error);
 }
 
+ModelDetails model_details(const NpusimModel *model) {
+    return (ModelDetails){.path = model->path,
+                          .file = model->file.bytes,
+                          .network = &model->file.model,
+                          .compiled = model->is_compiled ? &model->compiled : NULL,
+                          .target = model->is_compiled ? &model->target : NULL,
+                          .timing_origin = model->timing_origin,
+                          .record_fault = model->record_fault,
+                          .compilation = model->compilation};
+}
+
+NpusimModel *model_free_with(Arena *arena, NpusimModel *model) {
+    if (model)
+        arena_adopt(arena, &model->arena);
+    return model;
+}
+
 int64_t model_sram_bytes(const NpusimModel *model) {
     const Target *target = &model->target;
     return model->compiled.cache_bytes +

@@ -1,10 +1,10 @@
 #include "common/base/file.h"
 #include "common/graph/values.h"
 #include "common/ref/tflite/interpreter.h"
-#include "compiler/api/handles.h"
+#include "compiler/api/details.h"
 #include "tests/bench/bench.h"
 #include "tests/bench/measure.h"
-#include "viz/report/table.h"
+#include "viz/report/table_print.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -50,7 +50,7 @@ static bool call_reference(void *context) {
 }
 
 static bool start_simulation(Subject *subject, NpusimMode mode) {
-    const Graph *graph = subject->model->compiled.graph;
+    const Graph *graph = model_details(subject->model).compiled->graph;
     Random random = {1};
     npusim_simulation_free(subject->simulation);
     subject->simulation = npusim_simulate(subject->model, mode, NULL);

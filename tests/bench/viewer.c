@@ -1,7 +1,7 @@
 #include "common/base/file.h"
 #include "tests/bench/bench.h"
 #include "tests/bench/measure.h"
-#include "viz/report/table.h"
+#include "viz/report/table_print.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 // The subcommands. Each is defined in <name>_command.c and listed in commands.c.
 #pragma once
 
-#include "viz/cli/arguments.h"
+#include "viz/request/arguments.h"
 
 // An option's row has the bits of the commands that take it.
 typedef enum {
@@ -46,6 +46,9 @@ extern const int command_count;
 
 // NULL, with a suggestion in `error`, if there is no such command.
 const Command *command_named(Arena *arena, const char *name, Error *error);
+
+// `words` starts with the command's name. With --help and the like, operands are not checked.
+bool arguments_parse(Arena *arena, const Command *command, char **words, Arguments *arguments, Error *error);
 
 // Parses `words`, which start with the command's name, runs the command and returns the exit status.
 int command_main(const Command *command, char **words);

@@ -1,8 +1,8 @@
 #include "common/image/raw_output.h"
 #include "viz/cli/commands.h"
-#include "viz/cli/runtime_notes.h"
-#include "viz/cli/save.h"
-#include "viz/cli/summary.h"
+#include "viz/request/runtime_notes.h"
+#include "viz/request/save.h"
+#include "viz/request/summary.h"
 #include "viz/vela/summary_csv.h"
 #include "viz/vela/verbose.h"
 
@@ -40,6 +40,20 @@ static bool save_compiled(Arena *arena, const Arguments *arguments, const Subjec
     return save_finish_together(outputs, 2, true, error);
 }
 
+static bool run_on_compiled(Arena *arena, const Arguments *outer, const char *name, const char *path, Error *error) {
+    const Command *command = command_named(arena, name, error);
+    char *words[] = {(char *)name, "--", (char *)path, NULL};
+    Arguments arguments;
+    if (!command || !arguments_parse(arena, command, words, &arguments, error))
+        return false;
+    arguments.options = outer->options;
+    arguments.input_files = outer->input_files;
+    arguments.results = outer->results;
+    bool done = command->run(arena, &arguments, error);
+    putc('\n', arguments.results);
+    return done;
+}
+
 static bool compile_and_dump(Arena *arena, const Arguments *arguments, const char *stem, Subject *subject,
                              Verbose *verbose, Error *error) {
     if (!subject_open_source(arena, arguments, arguments->files.items[0], subject, error) ||
@@ -63,7 +77,7 @@ static bool compile_model(Arena *arena, const Arguments *arguments, Error *error
     const char *paths[] = {arena_printf(arena, "%s_vela.%s", stem, raw ? "npz" : "tflite"),
                            summary_path(arena, stem, subject.target)};
     if (!save_compiled(arena, arguments, &subject, paths, &measurement, error) ||
-        !verbose_print(&verbose, &subject, stem, paths[0], error))
+        !verbose_print(&verbose, &subject, stem, paths[0], run_on_compiled, error))
         return false;
     summary_print(arena, arguments->results, &subject, &measurement.counters, arguments->show_cpu_operations);
     runtime_notes_print(arguments->results, subject.source, subject.compiled->model);

@@ -2,8 +2,8 @@
 
 #include "common/base/text.h"
 #include "common/isa/dependency.h"
-#include "viz/cli/save.h"
 #include "viz/report/operation_text.h"
+#include "viz/request/save.h"
 
 // The fields of the STATUS register.
 enum { STATUS_BUS_FAULT = 2, STATUS_PORT = 11, STATUS_CHANNEL = 12, STATUS_CHANNEL_MASK = 15 };

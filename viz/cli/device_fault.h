@@ -2,7 +2,7 @@
 #pragma once
 
 #include "common/image/image.h"
-#include "viz/cli/arguments.h"
+#include "viz/request/arguments.h"
 
 // Reads --status and --qread, either of which may be missing.
 bool explain_device_fault(Arena *arena, const Arguments *arguments, const Image *compiled, Error *error);

@@ -2,9 +2,9 @@
 #include "sim/analysis/layers.h"
 #include "viz/cli/commands.h"
 #include "viz/cli/device_fault.h"
-#include "viz/cli/save.h"
-#include "viz/cli/subject.h"
 #include "viz/report/operation_text.h"
+#include "viz/request/save.h"
+#include "viz/request/subject.h"
 
 typedef struct {
     const Image *compiled;

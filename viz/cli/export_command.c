@@ -1,9 +1,9 @@
 #include "viz/cli/commands.h"
-#include "viz/cli/export/names.h"
-#include "viz/cli/runtime_notes.h"
-#include "viz/cli/save.h"
-#include "viz/cli/simulation.h"
-#include "viz/cli/summary.h"
+#include "viz/export/names.h"
+#include "viz/request/runtime_notes.h"
+#include "viz/request/save.h"
+#include "viz/request/simulation.h"
+#include "viz/request/summary.h"
 
 #include <unistd.h>
 

@@ -2,8 +2,8 @@
 #include "common/base/parallel.h"
 #include "compiler/fuzz/fuzz.h"
 #include "viz/cli/commands.h"
-#include "viz/cli/save.h"
 #include "viz/report/progress.h"
+#include "viz/request/save.h"
 
 #include <inttypes.h>
 #include <signal.h>

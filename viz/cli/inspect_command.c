@@ -1,8 +1,8 @@
 #include "sim/analysis/liveness.h"
 #include "sim/check/checker.h"
 #include "viz/cli/commands.h"
-#include "viz/cli/save.h"
-#include "viz/cli/summary.h"
+#include "viz/request/save.h"
+#include "viz/request/summary.h"
 
 #include <inttypes.h>
 

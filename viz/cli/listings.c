@@ -1,11 +1,11 @@
 #include "viz/cli/listings.h"
 
 #include "common/base/map.h"
-#include "compiler/api/handles.h"
+#include "compiler/api/details.h"
 #include "compiler/passes/lowerings.h"
 #include "viz/cli/help.h"
-#include "viz/cli/save.h"
 #include "viz/report/terminal.h"
+#include "viz/request/save.h"
 
 static bool show_help(Arena *arena, const Arguments *arguments, Error *error) {
     (void)error;

@@ -1,6 +1,6 @@
 #include "compiler/passes/passes.h"
 #include "viz/cli/commands.h"
-#include "viz/cli/save.h"
+#include "viz/request/save.h"
 
 static bool list_passes(Arena *arena, const Arguments *arguments, Error *error) {
     static const Column columns[] = {

@@ -1,11 +1,11 @@
+#include "common/formats/escape.h"
+#include "compiler/profile/page.h"
+#include "compiler/profile/trace.h"
 #include "compiler/verify/attribution.h"
 #include "viz/cli/commands.h"
 #include "viz/cli/recompile.h"
-#include "viz/cli/save.h"
-#include "viz/cli/summary.h"
-#include "viz/report/escape.h"
-#include "viz/report/profile/page.h"
-#include "viz/report/profile/trace.h"
+#include "viz/request/save.h"
+#include "viz/request/summary.h"
 
 #include <string.h>
 

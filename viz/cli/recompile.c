@@ -30,9 +30,10 @@ typedef struct {
 } RecompileBatch;
 
 static Figures figures_of(const NpusimModel *model, int64_t cycles) {
-    const Image *compiled = &model->compiled;
-    return (Figures){cycles, model->target.dedicated_cache ? compiled->cache_bytes : compiled->arena_bytes,
-                     (int64_t)model->file.bytes.size, compiled_cpu_operators(compiled)};
+    const Image *compiled = model_details(model).compiled;
+    return (Figures){cycles,
+                     model_details(model).target->dedicated_cache ? compiled->cache_bytes : compiled->arena_bytes,
+                     (int64_t)model_details(model).file.size, compiled_cpu_operators(compiled)};
 }
 
 static void measure(void *context, int index, int worker) {
@@ -42,9 +43,9 @@ static void measure(void *context, int index, int worker) {
     NpusimModel *model = model_compile(batch->subject->loaded, &variant->options, &variant->error);
     if (model) {
         int64_t cycles = 0;
-        FOR_EACH (stream, &model->compiled.streams)
-            cycles += timing_cycles(model->compiled.npu, &model->target.platform, stream->operations.items,
-                                    stream->operations.count, TIMING_FOREVER);
+        FOR_EACH (stream, &model_details(model).compiled->streams)
+            cycles += timing_cycles(model_details(model).compiled->npu, &model_details(model).target->platform,
+                                    stream->operations.items, stream->operations.count, TIMING_FOREVER);
         variant->figures = figures_of(model, cycles);
         variant->compiled = true;
     }

@@ -1,8 +1,8 @@
 // A source network compiled again with other options, for profile's comparisons. Each runs on all threads.
 #pragma once
 
-#include "viz/cli/subject.h"
-#include "viz/report/table.h"
+#include "viz/report/table_print.h"
+#include "viz/request/subject.h"
 
 // For each pass, what the subject would cost more without it.
 Table recompile_without_each_pass(Arena *arena, const Subject *subject, int64_t cycles);

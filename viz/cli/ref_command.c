@@ -1,9 +1,9 @@
 #include "common/image/image.h"
 #include "common/image/load.h"
 #include "viz/cli/commands.h"
-#include "viz/cli/reference.h"
-#include "viz/cli/runtime_notes.h"
-#include "viz/cli/save.h"
+#include "viz/request/reference.h"
+#include "viz/request/runtime_notes.h"
+#include "viz/request/save.h"
 
 static bool ref(Arena *arena, const Arguments *arguments, Error *error) {
     const char *path = arguments->files.items[0];

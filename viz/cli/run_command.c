@@ -1,9 +1,9 @@
 #include "viz/cli/commands.h"
-#include "viz/cli/output_folder.h"
-#include "viz/cli/runtime_notes.h"
-#include "viz/cli/save.h"
-#include "viz/cli/simulation.h"
-#include "viz/cli/summary.h"
+#include "viz/request/output_folder.h"
+#include "viz/request/runtime_notes.h"
+#include "viz/request/save.h"
+#include "viz/request/simulation.h"
+#include "viz/request/summary.h"
 
 static bool save_values(Arena *arena, const Simulation *simulation, Error *error) {
     const Arguments *arguments = simulation->arguments;

@@ -1,8 +1,8 @@
+#include "common/formats/escape.h"
 #include "viz/cli/commands.h"
-#include "viz/cli/save.h"
-#include "viz/cli/sweep/plot.h"
-#include "viz/cli/sweep/results.h"
-#include "viz/report/escape.h"
+#include "viz/request/save.h"
+#include "viz/sweep/plot.h"
+#include "viz/sweep/results.h"
 
 #include <errno.h>
 #include <math.h>

@@ -1,10 +1,10 @@
 #include "common/ref/tflite/blocked.h"
 #include "compiler/verify/verify.h"
 #include "viz/cli/commands.h"
-#include "viz/cli/runtime_notes.h"
-#include "viz/cli/samples.h"
-#include "viz/cli/save.h"
-#include "viz/cli/summary.h"
+#include "viz/request/runtime_notes.h"
+#include "viz/request/samples.h"
+#include "viz/request/save.h"
+#include "viz/request/summary.h"
 
 enum { OPERATORS_NAMED = 6 };
 

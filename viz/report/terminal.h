@@ -1,11 +1,10 @@
 // Text for people. Whatever goes through here is safe to show, whichever file the names in it came from.
 #pragma once
 
-#include "common/base/arena.h"
+#include "common/base/number_text.h"
+#include "compiler/report/style.h"
 
 #include <stdio.h>
-
-typedef enum { STYLE_PLAIN, STYLE_HEADING, STYLE_FAINT, STYLE_GOOD, STYLE_WARNING, STYLE_BAD } Style;
 
 // Like fprintf, with control codes other than newline spelt out. Use it wherever a name may be among the arguments.
 void say(FILE *stream, const char *format, ...) PRINTF_LIKE(2);
@@ -19,8 +18,3 @@ void say_message(Style style, const char *label, const char *format, ...) PRINTF
 #define say_note(...) say_message(STYLE_HEADING, "note", __VA_ARGS__)
 #define say_warning(...) say_message(STYLE_WARNING, "warning", __VA_ARGS__)
 #define say_error(...) say_message(STYLE_BAD, "error", __VA_ARGS__)
-
-const char *count_text(Arena *arena, int64_t count);                     // "1,234,567"
-const char *counted_text(Arena *arena, int64_t count, const char *noun); // "1 hazard", "2 hazards"
-const char *bytes_text(Arena *arena, int64_t bytes);                     // "640 B", "23.5 KiB", "3.37 MiB"
-const char *seconds_text(Arena *arena, double seconds);                  // "12.3 us", "4.56 ms", "1.20 s"

@@ -1,9 +1,10 @@
 #include "viz/vela/summary_csv.h"
 
 #include "common/base/file.h"
-#include "viz/cli/summary.h"
-#include "viz/report/escape.h"
-#include "viz/report/profile/profile.h"
+#include "common/formats/escape.h"
+#include "compiler/profile/profile.h"
+#include "viz/report/terminal.h"
+#include "viz/request/summary.h"
 
 #include <inttypes.h>
 #include <math.h>

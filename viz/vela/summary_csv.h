@@ -1,7 +1,7 @@
 // The summary that build scripts read from Vela: the same columns, with simulated figures in place of estimates.
 #pragma once
 
-#include "viz/cli/subject.h"
+#include "viz/request/subject.h"
 
 // Bytes on one port.
 typedef struct {

@@ -3,8 +3,7 @@
 #include "common/base/map.h"
 #include "common/base/text.h"
 #include "compiler/passes/passes.h"
-#include "viz/cli/commands.h"
-#include "viz/cli/save.h"
+#include "viz/request/save.h"
 #include "viz/vela/summary_csv.h"
 
 static bool wants(const Arguments *arguments, bool one) {
@@ -73,21 +72,6 @@ static void print_config(Arena *arena, FILE *stream, const Target *target) {
         target->has_arena_cache_size ? bytes_text(arena, target->arena_cache_size) : "unlimited");
 }
 
-// Runs another command on the compiled file, for the same target.
-static bool delegate(const Verbose *verbose, const char *name, const char *path, Error *error) {
-    const Command *command = command_named(verbose->arena, name, error);
-    char *words[] = {(char *)name, "--", (char *)path, NULL};
-    Arguments arguments;
-    if (!command || !arguments_parse(verbose->arena, command, words, &arguments, error))
-        return false;
-    arguments.options = verbose->arguments->options;
-    arguments.input_files = verbose->arguments->input_files;
-    arguments.results = verbose->arguments->results;
-    bool done = command->run(verbose->arena, &arguments, error);
-    putc('\n', arguments.results);
-    return done;
-}
-
 static bool save_layers(const Verbose *verbose, const Subject *subject, const char *stem, Error *error) {
     OutputFile output;
     if (!save_start(verbose->arguments, arena_printf(verbose->arena, "%s_per-layer.csv", stem), &output, error))
@@ -97,7 +81,7 @@ static bool save_layers(const Verbose *verbose, const Subject *subject, const ch
 }
 
 bool verbose_print(const Verbose *verbose, const Subject *subject, const char *stem, const char *compiled_path,
-                   Error *error) {
+                   CommandRunner *run_command, Error *error) {
     const Arguments *arguments = verbose->arguments;
     const VelaArguments *vela = &arguments->vela;
     Arena *arena = verbose->arena;
@@ -111,8 +95,11 @@ bool verbose_print(const Verbose *verbose, const Subject *subject, const char *s
         say(arguments->results, "Weights   %s, encoded as %s\n\n",
             bytes_text(arena, subject->compilation->raw_weight_bytes),
             bytes_text(arena, subject->compilation->encoded_weight_bytes));
-    return (!wants(arguments, vela->verbose_tensors) || delegate(verbose, "inspect", compiled_path, error)) &&
-           (!wants(arguments, vela->verbose_commands) || delegate(verbose, "disasm", compiled_path, error)) &&
+    return (!wants(arguments, vela->verbose_tensors) ||
+            run_command(arena, arguments, "inspect", compiled_path, error)) &&
+           (!wants(arguments, vela->verbose_commands) ||
+            run_command(arena, arguments, "disasm", compiled_path, error)) &&
            (!wants(arguments, vela->verbose_performance) ||
-            (delegate(verbose, "profile", compiled_path, error) && save_layers(verbose, subject, stem, error)));
+            (run_command(arena, arguments, "profile", compiled_path, error) &&
+             save_layers(verbose, subject, stem, error)));
 }

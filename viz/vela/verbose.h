@@ -1,7 +1,7 @@
 // What compile shows on request: the program after a pass, and the equivalents of Vela's --verbose switches.
 #pragma once
 
-#include "viz/cli/subject.h"
+#include "viz/request/subject.h"
 
 typedef struct {
     const char *pass, *text, *graphviz;
@@ -20,6 +20,9 @@ bool verbose_start(Arena *arena, const Arguments *arguments, Subject *subject, V
 // Writes <stem>_<pass>.txt and .dot for each --dump-after. It is worth calling after a failed compilation too.
 bool verbose_save_dumps(const Verbose *verbose, const char *stem, Error *error);
 
+// Runs the command of this name on a compiled file, for the target that `arguments` has.
+typedef bool CommandRunner(Arena *arena, const Arguments *arguments, const char *name, const char *path, Error *error);
+
 // After `compiled_path` has been written.
 bool verbose_print(const Verbose *verbose, const Subject *subject, const char *stem, const char *compiled_path,
-                   Error *error);
+                   CommandRunner *run_command, Error *error);

@@ -2,9 +2,9 @@
 
 #include "common/base/integers.h"
 #include "compiler/verify/attribution.h"
-#include "viz/cli/samples.h"
-#include "viz/cli/subject.h"
 #include "viz/report/terminal.h"
+#include "viz/request/samples.h"
+#include "viz/request/subject.h"
 
 #include <stdarg.h>
 #include <stdlib.h>
@@ -24,7 +24,7 @@ static bool open_subjects(Arena *arena, const Arguments *arguments, const char *
                !subject_open_compiled(arena, arguments, arguments->compiled, &compiled, error)) {
         return false;
     }
-    if (compiled.model->timing_origin == TIMING_ASSUMED)
+    if (model_details(compiled.model).timing_origin == TIMING_ASSUMED)
         say_note("%s records no target, so the timing of %s is assumed", compiled.path, compiled.target->platform.name);
     *setup = (InferenceSetup){compiled.compiled, &compiled.target->platform, .source = source.source};
     const char *difference =

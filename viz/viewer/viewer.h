@@ -4,7 +4,7 @@
 // pointer offers a line for each thing that the mouse can do there.
 #pragma once
 
-#include "viz/cli/arguments.h"
+#include "viz/request/arguments.h"
 #include "viz/viewer/drawing/canvas.h"
 #include "viz/viewer/stepping/debugger.h"
 

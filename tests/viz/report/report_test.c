@@ -1,6 +1,6 @@
+#include "common/formats/escape.h"
 #include "tests/support/support.h"
-#include "viz/report/escape.h"
-#include "viz/report/table.h"
+#include "viz/report/table_print.h"
 
 #include <criterion/criterion.h>
 #include <math.h>

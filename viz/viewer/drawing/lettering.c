@@ -1,7 +1,7 @@
 // The canvas's text. Every character takes one column.
 #include "viz/viewer/drawing/canvas.h"
 
-#include "viz/report/escape.h"
+#include "common/formats/escape.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -3,7 +3,7 @@
 
 #include "common/base/integers.h"
 #include "common/base/random.h"
-#include "viz/cli/save.h"
+#include "viz/request/save.h"
 #include "viz/viewer/panes/frame.h"
 #include "viz/viewer/stepping/element_text.h"
 #include "viz/viewer/stepping/listing.h"

@@ -1,7 +1,0 @@
-#pragma once
-
-#include "viz/cli/samples.h"
-
-// Runs the reference interpreter `repeat` times on each sample, each time from the model's initial state.
-bool reference_run_samples(Arena *arena, const Arguments *arguments, const Model *model, const Samples *inputs,
-                           int repeat, Samples *outputs, Error *error);

@@ -1,0 +1,15 @@
+// The numbered files that run and ref leave in --output-dir. A reader takes all of them for one result, so those of an
+// earlier run must go. A hidden list of their checksums tells them from files that npusim did not write.
+#pragma once
+
+#include "viz/request/arguments.h"
+
+typedef struct {
+    const char *name; // "output_0.npy", "region_1.bin"
+    Bytes contents;
+} NumberedFile;
+
+typedef LIST(NumberedFile) NumberedFiles;
+
+// If one of the files may not be written, none is.
+bool output_folder_save(Arena *arena, const Arguments *arguments, const NumberedFiles *files, Error *error);

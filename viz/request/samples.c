@@ -1,0 +1,179 @@
+#include "viz/request/samples.h"
+
+#include "common/base/integers.h"
+#include "common/base/parallel.h"
+#include "common/formats/arrays/npy.h"
+#include "common/formats/escape.h"
+#include "common/graph/values.h"
+#include "common/ref/tflite/blocked.h"
+#include "viz/report/progress.h"
+#include "viz/report/terminal.h"
+#include "viz/request/output_folder.h"
+
+#include <inttypes.h>
+#include <pthread.h>
+#include <stdatomic.h>
+#include <string.h>
+
+enum { MOST_OUTPUTS_SHOWN = 4 };
+
+bool samples_make_outputs(Arena *arena, const Graph *graph, const Samples *inputs, Samples *outputs, Error *error) {
+    *outputs = (Samples){.count = inputs->count, .layout = inputs->layout};
+    FOR_EACH (index, &graph->outputs) {
+        const Tensor *tensor = &graph->tensors.items[*index];
+        Series series = {tensor, arena_try_alloc(arena, (size_t)(tensor_bytes(tensor) * inputs->count)),
+                         tensor_bytes(tensor), NULL};
+        if (!series.data)
+            return FAIL(error, "there is not enough memory for %d of output '%s'", inputs->count, tensor->name);
+        PUSH(arena, &outputs->tensors, series);
+    }
+    return true;
+}
+
+// Outputs get their sample axis in the way that the inputs had theirs, where they have a batch of 1 to replace.
+static Shape shape_of_series(const Samples *samples, const Series *series) {
+    Shape shape = series->tensor->shape;
+    if (samples->layout == SAMPLES_SINGLE)
+        return shape;
+    if (shape.rank == MAX_RANK || (samples->layout == SAMPLES_AS_BATCH && shape.rank && shape.dims[0] == 1)) {
+        shape.dims[0] *= samples->count;
+        return shape;
+    }
+    memmove(shape.dims + 1, shape.dims, (size_t)shape.rank++ * sizeof *shape.dims);
+    shape.dims[0] = samples->count;
+    return shape;
+}
+
+static bool series_file(Arena *arena, const Arguments *arguments, const Samples *outputs, int index, Bytes *file,
+                        Error *error) {
+    const Series *series = &outputs->tensors.items[index];
+    Tensor array = {.type = series->tensor->type, .shape = shape_of_series(outputs, series), .data = series->data};
+    if (arguments->dequantise && series->tensor->quantisation.count) {
+        int64_t elements = shape_elements(&array.shape);
+        float *reals = arena_try_alloc(arena, (size_t)elements * sizeof *reals);
+        if (!reals)
+            return FAIL(error, "there is not enough memory to dequantise output %d", index);
+        for (int64_t i = 0; i < elements; i++)
+            reals[i] = (float)tensor_real_value(series->tensor, series->data, i);
+        array.type = TYPE_FLOAT32;
+        array.data = reals;
+    } else if (arguments->dequantise && type_needs_scale(array.type)) {
+        say_warning("output %d has no scale, so it stays %s", index, type_name(array.type));
+    }
+    return npy_write(arena, &array, file, error);
+}
+
+void samples_find_blockers(Arena *arena, const Model *model, const Graph *graph, Samples *outputs) {
+    const char *const *causes = blocked_outputs(arena, model, (int)(graph - model->graphs.items));
+    for (int i = 0; i < outputs->tensors.count; i++)
+        outputs->tensors.items[i].blocker = causes[i];
+}
+
+static void warn_of_blockers(const Samples *outputs) {
+    for (int i = 0; i < outputs->tensors.count; i++)
+        if (outputs->tensors.items[i].blocker)
+            say_warning("output %d is not computed, since it depends on %s", i, outputs->tensors.items[i].blocker);
+}
+
+bool samples_save_outputs(Arena *arena, const Arguments *arguments, const Samples *outputs, Error *error) {
+    warn_of_blockers(outputs);
+    if (!arguments->output_dir)
+        return true;
+    NumberedFiles files = {0};
+    for (int i = 0; i < outputs->tensors.count; i++) {
+        if (outputs->tensors.items[i].blocker)
+            continue;
+        NumberedFile file = {.name = arena_printf(arena, "output_%d.npy", i)};
+        if (!series_file(arena, arguments, outputs, i, &file.contents, error))
+            return false;
+        PUSH(arena, &files, file);
+    }
+    return output_folder_save(arena, arguments, &files, error);
+}
+
+static void print_largest(FILE *stream, const Series *series) {
+    const Tensor *tensor = series->tensor;
+    int64_t elements = shape_elements(&tensor->shape), largest = 0;
+    // Only in a vector, such as class scores, does the place of the largest value mean much.
+    bool vector = tensor->shape.rank && elements && elements == tensor->shape.dims[tensor->shape.rank - 1];
+    if (!vector || (tensor->type != TYPE_FLOAT32 && !tensor->quantisation.count))
+        return;
+    for (int64_t i = 1; i < elements; i++)
+        if (tensor_real_value(tensor, series->data, i) > tensor_real_value(tensor, series->data, largest))
+            largest = i;
+    fprintf(stream, ", largest %.4g at index %" PRId64, tensor_real_value(tensor, series->data, largest), largest);
+}
+
+void samples_print_outputs(Arena *arena, FILE *stream, const Samples *outputs) {
+    int count = outputs->tensors.count;
+    for (int i = 0; i < min64(count, MOST_OUTPUTS_SHOWN); i++) {
+        const Series *series = &outputs->tensors.items[i];
+        Shape shape = shape_of_series(outputs, series);
+        fprintf(stream, "Output %d  %s %s '", i, type_name(series->tensor->type), shape_text(arena, &shape));
+        escape_terminal(stream, series->tensor->name, false);
+        putc('\'', stream);
+        if (series->blocker)
+            fputs(", not computed", stream);
+        else if (outputs->count == 1)
+            print_largest(stream, series);
+        putc('\n', stream);
+    }
+    if (count > MOST_OUTPUTS_SHOWN)
+        fprintf(stream, "          and %d more\n", count - MOST_OUTPUTS_SHOWN);
+}
+
+static void report_tensors(cJSON *report, const char *key, const Samples *samples) {
+    cJSON *array = cJSON_AddArrayToObject(report, key);
+    FOR_EACH (series, &samples->tensors) {
+        cJSON *object = json_of_tensor(series->tensor);
+        if (series->blocker)
+            json_add_text(object, "blocked_by", series->blocker);
+        cJSON_AddItemToArray(array, object);
+    }
+}
+
+void samples_report(cJSON *report, const Samples *inputs, const Samples *outputs) {
+    json_add_integer(report, "samples", inputs->count);
+    report_tensors(report, "inputs", inputs);
+    report_tensors(report, "outputs", outputs);
+}
+
+typedef struct {
+    SampleTask *task;
+    void *context;
+    Progress progress;
+    pthread_mutex_t lock; // for a change of the next two
+    atomic_int first_failed;
+    Error *error;
+} SampleBatch;
+
+static void run_sample(void *context, int sample, int worker) {
+    SampleBatch *batch = context;
+    Error error;
+    if (sample > batch->first_failed)
+        return;
+    if (!batch->task(batch->context, sample, worker, &error)) {
+        pthread_mutex_lock(&batch->lock);
+        if (sample < batch->first_failed) {
+            batch->first_failed = sample;
+            *batch->error = error;
+        }
+        pthread_mutex_unlock(&batch->lock);
+    }
+    progress_advance(&batch->progress);
+}
+
+int samples_workers(const Arguments *arguments, const Samples *samples) {
+    return (int)min64(parallel_workers(arguments->options.threads), samples->count);
+}
+
+bool samples_for_each(const Arguments *arguments, const Samples *samples, SampleTask *task, void *context,
+                      Error *error) {
+    SampleBatch batch = {task,           context, progress_start("samples", samples->count), PTHREAD_MUTEX_INITIALIZER,
+                         samples->count, error};
+    parallel_for(samples_workers(arguments, samples), samples->count, run_sample, &batch);
+    progress_clear(&batch.progress);
+    if (batch.first_failed == samples->count)
+        return true;
+    return samples->count > 1 ? FAIL_IN(error, "sample %d", batch.first_failed) : false;
+}

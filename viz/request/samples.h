@@ -1,0 +1,55 @@
+// Values for a model's inputs or outputs: those of one inference, or of each sample in a data set.
+#pragma once
+
+#include "common/graph/graph.h"
+#include "compiler/report/json.h"
+#include "viz/request/arguments.h"
+
+typedef enum {
+    SAMPLES_SINGLE,   // the tensor's own shape
+    SAMPLES_NEW_AXIS, // [N, 1, 49, 10] for a tensor of [1, 49, 10]
+    SAMPLES_AS_BATCH, // [N, 49, 10]
+} SampleLayout;
+
+typedef struct {
+    const Tensor *tensor;
+    uint8_t *data;       // in the tensor's own type
+    int64_t stride;      // bytes from one sample to the next; 0 if one value serves them all
+    const char *blocker; // if not NULL, the unknown operator that leaves this output without a value
+} Series;
+
+typedef struct {
+    int count;
+    SampleLayout layout;
+    bool random;
+    LIST(Series) tensors; // in the model's order
+} Samples;
+
+static inline void *sample_data(const Samples *samples, int sample, int tensor) {
+    return samples->tensors.items[tensor].data + sample * samples->tensors.items[tensor].stride;
+}
+
+// Reads the files of --input, quantising floats, or without any makes one sample from --seed.
+bool samples_read_inputs(Arena *arena, const Arguments *arguments, const Graph *graph, Samples *inputs, Error *error);
+
+// Room for the graph's outputs for each of `inputs`.
+bool samples_make_outputs(Arena *arena, const Graph *graph, const Samples *inputs, Samples *outputs, Error *error);
+
+// Notes which of the outputs of `graph`, one of the model's, depend on an unknown operator.
+void samples_find_blockers(Arena *arena, const Model *model, const Graph *graph, Samples *outputs);
+
+// Writes output_0.npy and so on, if --output-dir was given. It warns of blocked outputs, and leaves them out.
+bool samples_save_outputs(Arena *arena, const Arguments *arguments, const Samples *outputs, Error *error);
+
+// A line for each output, with its largest value if there is one sample.
+void samples_print_outputs(Arena *arena, FILE *stream, const Samples *outputs);
+
+// Adds "samples", "inputs" and "outputs".
+void samples_report(cJSON *report, const Samples *inputs, const Samples *outputs);
+
+// Calls `task` for each sample, on --threads threads and with a progress bar. `worker` is below samples_workers().
+// After a failure it starts no later sample, and reports the earliest that failed.
+typedef bool SampleTask(void *context, int sample, int worker, Error *error);
+bool samples_for_each(const Arguments *arguments, const Samples *samples, SampleTask *task, void *context,
+                      Error *error);
+int samples_workers(const Arguments *arguments, const Samples *samples);

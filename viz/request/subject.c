@@ -1,0 +1,143 @@
+#include "viz/request/subject.h"
+
+#include "common/graph/calls.h"
+#include "viz/report/terminal.h"
+#include "viz/request/summary.h"
+
+static void take_compiled(Subject *subject, const NpusimModel *model) {
+    subject->model = model;
+    ModelDetails details = model_details(model);
+    subject->compiled = details.compiled;
+    subject->target = details.target;
+    subject->compilation = details.compilation;
+}
+
+// The platform decides the timing, whatever else was asked for.
+static void warn_of_platform(const Arguments *arguments, const Target *target) {
+    const Platform *platform = &target->platform;
+    if (platform->npu && platform->npu != target->npu)
+        say_warning("%s has an %s, so these cycles for an %s are not that chip's", platform->name, platform->npu->name,
+                    target->npu->name);
+    if (!arguments->options.platform || !arguments->options.memory_mode)
+        return;
+    bool arena_moved = platform->region_port[REGION_ARENA] != target->arena_port;
+    int region = arena_moved ? REGION_ARENA : REGION_CONSTANTS;
+    if (arena_moved || platform->region_port[region] != target->constants_port)
+        say_warning("%s puts the %s on AXI%d, unlike memory mode %s; to time that mode, drop --platform or give a "
+                    "platform file with region_ports",
+                    platform->name, arena_moved ? "arena" : "constants", platform->region_port[region],
+                    target->memory_mode);
+}
+
+static bool load(Arena *arena, const Arguments *arguments, const char *path, Subject *subject, Error *error) {
+    NpusimError failure;
+    NpusimModel *model = npusim_load(path, &arguments->options, &failure);
+    if (!model)
+        return FROM_LIBRARY(error, &failure);
+    *subject = (Subject){.path = path, .loaded = model_free_with(arena, model)};
+    ModelDetails details = model_details(model);
+    if (details.compiled) {
+        take_compiled(subject, model);
+        if (details.record_fault && details.timing_origin == TIMING_ASSUMED)
+            say_warning("%s: its record of its target is of no use: %s", path, details.record_fault);
+        warn_of_platform(arguments, subject->target);
+        return true;
+    }
+    subject->source = details.network;
+    if (!options_resolve(arena, &arguments->options, &subject->options, error))
+        return false;
+    if (!arguments->compiled)
+        warn_of_platform(arguments, &subject->options.target);
+    return true;
+}
+
+bool subject_open_source(Arena *arena, const Arguments *arguments, const char *path, Subject *subject, Error *error) {
+    if (!load(arena, arguments, path, subject, error))
+        return false;
+    return subject->source || FAIL(error, "%s: it is compiled already, for the %s; give the source network", path,
+                                   subject->compiled->npu->name);
+}
+
+bool subject_compile(Arena *arena, Subject *subject, Error *error) {
+    NpusimModel *model = model_compile(subject->loaded, &subject->options, error);
+    if (model)
+        take_compiled(subject, model_free_with(arena, model));
+    return model != NULL;
+}
+
+bool subject_open(Arena *arena, const Arguments *arguments, const char *path, Subject *subject, Error *error) {
+    static const char *const compiler_only[] = {"optimise", "effort", "disable", "ignore-ops", "arena-cache-size"};
+    if (!load(arena, arguments, path, subject, error))
+        return false;
+    if (subject->source)
+        return subject_compile(arena, subject, error);
+    for (int i = 0; i < COUNT_OF(compiler_only); i++)
+        if (arguments_given(arguments, compiler_only[i]))
+            say_note("--%s has no effect on %s, which is compiled already", compiler_only[i], path);
+    return true;
+}
+
+bool subject_open_compiled(Arena *arena, const Arguments *arguments, const char *path, Subject *subject, Error *error) {
+    if (!subject_open(arena, arguments, path, subject, error))
+        return false;
+    if (subject->source)
+        return FAIL(error, "%s: it has no command stream; --compiled takes what a compiler made of the model", path);
+    return subject->compiled->format != COMPILED_PAYLOAD ||
+           FAIL(error, "%s: a bare payload does not say where its inputs and outputs are; give the compiled .tflite",
+                path);
+}
+
+const bool *subject_subgraphs(Arena *arena, const Arguments *arguments, const Subject *subject) {
+    const Model *model = subject->compiled->model;
+    bool *listed = NEW_ARRAY(arena, bool, model->graphs.count);
+    for (int g = 0; g < model->graphs.count; g++)
+        if (!arguments->options.signature || g == subject->compiled->subgraph)
+            mark_called_graphs(model, g, listed);
+    return listed;
+}
+
+static void report_cpu_operators(cJSON *report, const Subject *subject) {
+    Arena arena = {0};
+    cJSON *array = cJSON_AddArrayToObject(report, "cpu_operators");
+    CpuOperatorLines lines = summary_cpu_operators(&arena, subject);
+    FOR_EACH (line, &lines) {
+        cJSON *object = json_append_object(array);
+        json_add_text(object, "operator", line->kind);
+        json_add_text(object, "name", line->name);
+        json_add_text(object, "reason", line->reason);
+        json_add_integer(object, "subgraph", line->subgraph);
+    }
+    arena_free(&arena);
+}
+
+void subject_report(cJSON *report, const Subject *subject) {
+    const Image *compiled = subject->compiled;
+    json_add_text(report, "npu", compiled->npu->name);
+    json_add_text(report, "system_config", subject->target->system_config);
+    json_add_text(report, "memory_mode", subject->target->memory_mode);
+    json_add_text(report, "platform", subject->target->platform.name);
+    static const char *const origins[] = {
+        [TIMING_REQUESTED] = "requested", [TIMING_RECORDED] = "recorded", [TIMING_ASSUMED] = "assumed"};
+    json_add_text(report, "timing", origins[model_details(subject->model).timing_origin]);
+    cJSON_AddNumberToObject(report, "clock_mhz", subject->target->platform.clock_mhz);
+    cJSON *memory = cJSON_AddObjectToObject(report, "memory");
+    json_add_integer(memory, "arena_bytes", compiled->arena_bytes);
+    json_add_integer(memory, "cache_bytes", compiled->cache_bytes);
+    json_add_integer(memory, "constant_bytes", compiled->constant_bytes);
+    json_add_integer(memory, "command_bytes", compiled->command_bytes);
+    json_add_integer(memory, "file_bytes", (int64_t)model_details(subject->model).file.size);
+    const Compilation *compilation = model_details(subject->model).compilation;
+    if (compilation && compilation->larger_arena.bytes) {
+        cJSON *larger = cJSON_AddObjectToObject(memory, "larger_arena");
+        json_add_integer(larger, "arena_bytes", compilation->larger_arena.bytes);
+        cJSON_AddNumberToObject(larger, "estimated_saving", compilation->larger_arena.saving);
+    }
+    report_cpu_operators(report, subject);
+    json_add_integer(report, "subgraph", compiled->subgraph);
+    cJSON *signatures = cJSON_AddArrayToObject(report, "signatures");
+    FOR_EACH (signature, &compiled->model->signatures) {
+        cJSON *object = json_append_object(signatures);
+        json_add_text(object, "key", signature->key);
+        json_add_integer(object, "subgraph", signature->graph);
+    }
+}

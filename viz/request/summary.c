@@ -1,0 +1,184 @@
+#include "viz/request/summary.h"
+
+#include "common/base/integers.h"
+#include "common/formats/escape.h"
+#include "common/graph/calls.h"
+#include "viz/report/terminal.h"
+
+enum { CPU_OPERATORS_SHOWN = 5, FINDINGS_SHOWN = 10 };
+
+static CpuOperatorLine line_of(const Model *model, int subgraph, int index, const char *reason) {
+    const Graph *graph = &model->graphs.items[subgraph];
+    const Operator *op = &graph->operators.items[index];
+    const Tensor *output = operator_output(graph, op, 0);
+    return (CpuOperatorLine){op->code == OP_CUSTOM ? op->custom_code : op_code_name(op->code),
+                             output ? output->name : "", reason, subgraph};
+}
+
+CpuOperatorLines summary_cpu_operators(Arena *arena, const Subject *subject) {
+    CpuOperatorLines lines = {0};
+    if (subject->source && subject->compilation) {
+        FOR_EACH (left, &subject->compilation->cpu_operators)
+            PUSH(arena, &lines, line_of(subject->source, left->graph, left->source, left->reason));
+        return lines;
+    }
+    const Model *model = subject->compiled->model;
+    const bool *used = graphs_in_use(arena, model);
+    for (int g = 0; g < model->graphs.count; g++)
+        for (int i = 0; used[g] && i < model->graphs.items[g].operators.count; i++)
+            if (!is_npu_operator(&model->graphs.items[g].operators.items[i]))
+                PUSH(arena, &lines, line_of(model, g, i, NULL));
+    return lines;
+}
+
+static double seconds_of(const Subject *subject, int64_t cycles) {
+    return (double)cycles / (subject->target->platform.clock_mhz * 1e6);
+}
+
+static double mac_use(const Image *compiled, const TimingCounters *counters) {
+    return counters->cycles ? (double)counters->macs / ((double)counters->cycles * compiled->npu->macs) : 0;
+}
+
+static void print_time(Arena *arena, FILE *stream, const Subject *subject, const TimingCounters *counters) {
+    int64_t cycles = counters->cycles;
+    double seconds = seconds_of(subject, cycles);
+    say(stream, "Cycles    ");
+    say_styled(stream, STYLE_HEADING, "%s", count_text(arena, cycles));
+    say(stream, " (%s at %g MHz)\n", seconds_text(arena, seconds), subject->target->platform.clock_mhz);
+    if (compiled_calls_streams(subject->compiled))
+        say(stream, "          for the branches and turns that the first input takes, or zeros where none is run\n");
+    say(stream, "MAC use   %.1f%% (%s)\n", 100 * mac_use(subject->compiled, counters),
+        counted_text(arena, counters->macs, "MAC"));
+}
+
+static void print_memory(Arena *arena, FILE *stream, const Subject *subject) {
+    const Image *compiled = subject->compiled;
+    if (compiled->format == COMPILED_PAYLOAD)
+        return;
+    const char *arena_size = bytes_text(arena, compiled->arena_bytes);
+    if (compiled->cache_bytes || subject->target->dedicated_cache)
+        say(stream, "SRAM      %s of cache, beside an arena of %s in external memory\n",
+            bytes_text(arena, compiled->cache_bytes), arena_size);
+    else
+        say(stream, "SRAM      %s of arena\n", arena_size);
+    if (target_has_constants_in_sram(subject->target))
+        say(stream, "          %s with the model's file, which this target reads from SRAM\n",
+            bytes_text(arena, model_sram_bytes(subject->model)));
+    const Compilation *compilation = model_details(subject->model).compilation;
+    if (compilation && compilation->larger_arena.bytes)
+        say(stream, "          --arena-cache-size %lldK would save about %.0f%% of the cycles\n",
+            (long long)divide_up(compilation->larger_arena.bytes, 1024), 100 * compilation->larger_arena.saving);
+    say(stream, "Flash     %s (%s of NPU constants, %s of commands)\n",
+        bytes_text(arena, (int64_t)model_details(subject->model).file.size),
+        bytes_text(arena, compiled->constant_bytes), bytes_text(arena, compiled->command_bytes));
+}
+
+static void print_cpu_operators(Arena *arena, FILE *stream, const Subject *subject, bool every_one) {
+    CpuOperatorLines lines = summary_cpu_operators(arena, subject);
+    if (!lines.count) {
+        say(stream, "CPU       no operators; all the work is on the NPU\n");
+        return;
+    }
+    say(stream, "CPU       ");
+    say_styled(stream, STYLE_WARNING, "%s", counted_text(arena, lines.count, "operator"));
+    say(stream, ", whose time is not counted\n");
+    for (int i = 0; i < lines.count && (every_one || i < CPU_OPERATORS_SHOWN); i++) {
+        const CpuOperatorLine *line = &lines.items[i];
+        const char *text = arena_printf(arena, "          %s '%s'%s%s%s", line->kind, line->name,
+                                        line->subgraph ? arena_printf(arena, " in subgraph %d", line->subgraph) : "",
+                                        line->reason ? ": " : "", line->reason ? line->reason : "");
+        escape_terminal(stream, text, false);
+        putc('\n', stream);
+    }
+    if (!every_one && lines.count > CPU_OPERATORS_SHOWN)
+        say(stream, "          and %d more, which --show-cpu-operations lists\n", lines.count - CPU_OPERATORS_SHOWN);
+}
+
+// Where there is a choice, says which signature the figures are for.
+static void print_signatures(Arena *arena, FILE *stream, const Image *compiled) {
+    const char *chosen = "none (the first subgraph)", *others = NULL;
+    FOR_EACH (signature, &compiled->model->signatures) {
+        if (signature->graph == compiled->subgraph)
+            chosen = signature->key;
+        else
+            others = others ? arena_printf(arena, "%s, %s", others, signature->key) : signature->key;
+    }
+    if (others)
+        say(stream, "Signature %s; --signature can choose %s\n", chosen, others);
+}
+
+void summary_print(Arena *arena, FILE *stream, const Subject *subject, const TimingCounters *counters,
+                   bool every_cpu_operator) {
+    say(stream, "Model     %s\n", subject->path);
+    print_signatures(arena, stream, subject->compiled);
+    say(stream, "Target    %s", subject->compiled->npu->name);
+    TimingOrigin origin = model_details(subject->model).timing_origin;
+    if (subject->source || origin == TIMING_RECORDED)
+        say(stream, ", memory mode %s", subject->target->memory_mode);
+    say(stream, ", timing of %s%s\n", subject->target->platform.name,
+        origin == TIMING_RECORDED ? ", as the file records" : "");
+    if (origin == TIMING_ASSUMED && counters)
+        say_styled(stream, STYLE_WARNING,
+                   "          This timing is assumed, as the file records none; give --platform, or its "
+                   "--system-config and --memory-mode\n");
+    if (counters)
+        print_time(arena, stream, subject, counters);
+    print_memory(arena, stream, subject);
+    print_cpu_operators(arena, stream, subject, every_cpu_operator);
+}
+
+void summary_print_not_judged(FILE *stream) {
+    say_styled(stream, STYLE_WARNING, "not judged");
+    say(stream, ": nothing runs on the NPU, so both sides are the reference interpreter's work\n");
+}
+
+void summary_report_timing(cJSON *report, const Subject *subject, const TimingCounters *counters) {
+    json_add_integer(report, "cycles", counters->cycles);
+    cJSON_AddNumberToObject(report, "seconds", seconds_of(subject, counters->cycles));
+    json_add_integer(report, "macs", counters->macs);
+    cJSON_AddNumberToObject(report, "mac_use", mac_use(subject->compiled, counters));
+    PmuCounter values[PMU_COUNTER_COUNT];
+    pmu_counters(counters, values);
+    cJSON *object = cJSON_AddObjectToObject(report, "counters");
+    for (int i = 0; i < PMU_COUNTER_COUNT; i++)
+        json_add_integer(object, values[i].key, values[i].value);
+}
+
+static void report_list(cJSON *array, const Image *compiled, const FindingList *findings) {
+    FOR_EACH (finding, findings) {
+        cJSON *object = json_append_object(array);
+        json_add_text(object, "kind", finding_kind_name(finding->kind));
+        json_add_text(object, "message", finding->message);
+        if (finding->not_judged)
+            cJSON_AddTrueToObject(object, "not_judged");
+        if (finding->stream == NO_STREAM || finding->operation == NO_OPERATION)
+            continue;
+        json_add_integer(object, "stream", finding->stream);
+        const OperationList *operations = &compiled->streams.items[finding->stream].operations;
+        json_add_integer(object, "word", operation_word(&operations->items[finding->operation]));
+    }
+}
+
+void summary_report_findings(cJSON *report, const Image *compiled, const Findings *findings) {
+    report_list(cJSON_AddArrayToObject(report, "hazards"), compiled, &findings->hazards);
+    report_list(cJSON_AddArrayToObject(report, "warnings"), compiled, &findings->warnings);
+    json_add_integer(report, "findings_omitted", findings->omitted);
+    json_add_integer(report, "findings_not_judged", findings->not_judged);
+}
+
+static void tell(const char *path, const FindingList *findings, Style style, const char *label) {
+    for (int i = 0; i < findings->count && i < FINDINGS_SHOWN; i++)
+        say_message(style, label, "%s: %s", path, findings->items[i].message);
+    if (findings->count > FINDINGS_SHOWN)
+        say_note("there are more %ss, which --json lists", label);
+}
+
+bool summary_judge_findings(const char *path, const Findings *findings, Error *error) {
+    tell(path, &findings->warnings, STYLE_WARNING, "warning");
+    if (findings->not_judged)
+        say_message(STYLE_WARNING, "warning", "%s: not judged: %d of the warnings may be hazards", path,
+                    findings->not_judged);
+    tell(path, &findings->hazards, STYLE_BAD, "hazard");
+    return !findings->hazards.count || FAIL_CHECK(error, "%s: the stream is not safe to run; the first hazard is '%s'",
+                                                  path, finding_kind_name(findings->hazards.items[0].kind));
+}
