@@ -58,7 +58,7 @@ check-tidy: $$(patsubst %.c,$(BUILD)/tidy/%.ok,$$(filter %.c,$$(CODE)))
 
 TIDY_FLAGS = $(PROJECT_FLAGS) -Icompiler/api $(shell pkg-config --cflags-only-I sdl2 | sed 's/-I/-isystem /g')
 
-$(BUILD)/tidy/%.ok: %.c .clang-tidy | $$(EMBEDDED)
+$(BUILD)/tidy/%.ok: %.c .clang-tidy | $$(EMBEDDED) $(BUILD)/models/npus.inc
 	@mkdir -p $(@D)
 	@clang-tidy --quiet $< -- $(TIDY_FLAGS) >$@.log 2>&1 || { cat $@.log; false; }
 	@$(CC) $(TIDY_FLAGS) -MM -MP -MT $@ $< >$(@:.ok=.d)

@@ -1,5 +1,7 @@
-// The NPU configurations, as rows of data, and the limits that they share.
+// An NPU: its geometry and its timing parameters. The real ones are in models/npus; npu_file.h reads a user's own.
 #pragma once
+
+#include "common/target/parameters.h"
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -31,10 +33,15 @@ typedef struct {
     int32_t height, width, depth;
 } Extent;
 
-typedef enum { PRODUCT_U55, PRODUCT_U65 } Product;
+// NPUs of one generation have the same commands and units. The Ethos-U65 is of the U55's.
+typedef enum { GENERATION_U55, GENERATION_COUNT } GenerationId;
+typedef enum { PRODUCT_U55, PRODUCT_U65, PRODUCT_COUNT } Product;
 
 typedef struct {
-    const char *name; // "ethos-u55-128"
+    const char *name; // for people: "ethos-u55-128", or "my-npu (uncalibrated)"
+    const char *spec; // what npu_from_spec turns back into this NPU: a real one's name, or else JSON
+    bool is_custom;   // a user's own: no chip runs its code, and no measurement backs its cycles
+    GenerationId generation;
     Product product;
     uint32_t config_word;
     int macs; // per cycle, all cores together
@@ -43,11 +50,19 @@ typedef struct {
     Extent micro_block;
     int input_granule, input32_granule, accumulator32_granule, accumulator40_granule; // in banks
     int beat_bytes, address_bits, dmas_in_flight;
+    int open_reads, open_writes; // on one port, with the AXI_LIMIT registers at their largest, as the driver sets them
+    float parameters[PARAMETER_COUNT];
 } NpuConfig;
 
-enum { NPU_CONFIG_COUNT = 6 };
-extern const NpuConfig npu_configs[NPU_CONFIG_COUNT];
+// The real NPUs, by product and then by size. The build makes this table from models/npus.
+extern const NpuConfig npu_configs[];
+extern const int npu_config_count;
 
-// Both give NULL if there is no such NPU.
+// Both give NULL if there is no such real NPU.
 const NpuConfig *npu_config_named(const char *name);
 const NpuConfig *npu_config_from_word(uint32_t config_word);
+
+// Two readings of one description are one NPU, so pointers do not tell.
+bool npu_same(const NpuConfig *a, const NpuConfig *b);
+
+const char *product_name(Product product); // "U55"

@@ -1,8 +1,6 @@
 // The NPU's rates, depths and fixed costs: all that the timing engine knows besides its structure.
-// docs/timing.md says where each value comes from.
+// The values are in models/npus, and docs/timing.md says where each comes from.
 #pragma once
-
-#include "common/target/npu_config.h"
 
 typedef enum {
     PARAMETER_START_CYCLES,   // to start and to stop
@@ -37,7 +35,7 @@ typedef enum {
 
 typedef struct {
     const char *name, *unit;
-    float values[NPU_CONFIG_COUNT]; // in the order of npu_configs
+    double least, most;
 } ParameterRow;
 
 extern const ParameterRow parameter_rows[PARAMETER_COUNT];

@@ -4,6 +4,7 @@
 #include "common/base/file.h"
 #include "common/base/text.h"
 #include "common/formats/json.h"
+#include "common/target/npu_fields.h"
 
 #include <math.h>
 #include <unistd.h>
@@ -148,14 +149,13 @@ static bool read_platform(Arena *arena, const cJSON *root, const NpuConfig *npu,
     memset(platform->ports, 0, sizeof platform->ports);
     if (!read_section(arena, root, platform, error))
         return false;
-    static const char *const products[] = {[PRODUCT_U55] = "u55", [PRODUCT_U65] = "u65"};
-    for (int product = 0; product < COUNT_OF(products); product++) {
+    for (Product product = 0; product < PRODUCT_COUNT; product++) {
         // The other product's section is read too, so that a fault in it shows at once.
-        Platform unused = *platform, *target = product == (int)npu->product ? platform : &unused;
-        const cJSON *section = json_get(root, products[product]);
+        Platform unused = *platform, *target = product == npu->product ? platform : &unused;
+        const cJSON *section = json_get(root, product_keys[product]);
         if (section &&
             (!json_check_keys(section, keys, SECTION_KEY_COUNT, error) || !read_section(arena, section, target, error)))
-            return FAIL_IN(error, "%s", products[product]);
+            return FAIL_IN(error, "%s", product_keys[product]);
     }
     return true;
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "common/base/list.h"
-#include "common/target/parameters.h"
+#include "common/target/npu_config.h"
 
 // The keys of Arm's timing adapter. 0 means no limit.
 typedef struct {

@@ -5,6 +5,7 @@
 #include "common/base/integers.h"
 #include "common/base/text.h"
 #include "common/formats/ini.h"
+#include "common/target/npu_file.h"
 
 #include <math.h>
 
@@ -31,17 +32,8 @@ const char *memory_kind_name(MemoryKind kind) {
 }
 
 static bool choose_npu(Arena *arena, const char *name, Target *target, Error *error) {
-    const char *names[NPU_CONFIG_COUNT];
-    target->npu = npu_config_named(name ? name : "ethos-u55-256");
-    if (target->npu)
-        return true;
-    for (int i = 0; i < NPU_CONFIG_COUNT; i++)
-        names[i] = npu_configs[i].name;
-    if (strcasestr(name, "u85"))
-        return FAIL(error, "the Ethos-U85 (%s) is not supported; %s", name,
-                    text_suggestion(arena, "", names, NPU_CONFIG_COUNT));
-    return FAIL(error, "there is no accelerator config '%s'; %s", name,
-                text_suggestion(arena, "", names, NPU_CONFIG_COUNT));
+    target->npu = npu_load(arena, name ? name : "ethos-u55-256", error);
+    return target->npu;
 }
 
 static bool add_file(Config *config, const char *path) {

@@ -12,7 +12,7 @@ typedef struct {
 
 // Vela's options. Zeroed, they ask for Vela's defaults.
 typedef struct {
-    const char *accelerator;   // --accelerator-config
+    const char *accelerator;   // --accelerator-config, as npu_load takes it
     StringList config_files;   // --config, in order; "Arm/vela.ini" is built in
     const char *system_config; // --system-config
     const char *memory_mode;   // --memory-mode

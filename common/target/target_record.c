@@ -3,6 +3,7 @@
 #include "common/base/text.h"
 #include "common/formats/arrays/npy.h"
 #include "common/formats/json.h"
+#include "common/target/npu_file.h"
 
 #include <string.h>
 
@@ -11,7 +12,7 @@ enum { RECORD_VERSION = 1 };
 Bytes target_record_write(Arena *arena, const Target *target) {
     cJSON *root = cJSON_CreateObject();
     cJSON_AddNumberToObject(root, "version", RECORD_VERSION);
-    cJSON_AddStringToObject(root, "npu", target->npu->name);
+    cJSON_AddStringToObject(root, "npu", target->npu->spec);
     cJSON_AddStringToObject(root, "system_config", target->system_config);
     cJSON_AddStringToObject(root, "memory_mode", target->memory_mode);
     if (target->config_text)
@@ -76,7 +77,7 @@ static bool read_record(Arena *arena, const cJSON *root, TargetRecord *record, E
         !json_string(arena, json_get(root, "memory_mode"), &sections->memory_mode, error) ||
         !json_string(arena, json_get(root, "config"), &sections->config_text, error))
         return false;
-    record->npu = npu_config_named(npu);
+    record->npu = npu_from_spec(arena, npu, error);
     if (!record->npu || !sections->system_config || !sections->memory_mode)
         return FAIL(error, "it lacks a known NPU, a system config or a memory mode");
     Target whole;

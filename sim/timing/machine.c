@@ -9,11 +9,9 @@ void machine_init(TimingMachine *machine, Port ports[PORT_COUNT], const NpuConfi
         machine->region_port[i] = platform->region_port[i];
     for (int i = 0; i < PARAMETER_COUNT; i++) {
         double scale = platform->parameter_scales[i];
-        machine->parameters[i] = parameter_rows[i].values[npu - npu_configs] * (scale > 0 ? scale : 1);
+        machine->parameters[i] = npu->parameters[i] * (scale > 0 ? scale : 1);
     }
-    // The driver leaves the AXI_LIMIT registers at their largest values.
-    int open_reads = npu->product == PRODUCT_U55 ? 32 : 64;
-    PortLimits limits = {platform->burst_bytes / npu->beat_bytes, open_reads, open_reads / 2,
+    PortLimits limits = {platform->burst_bytes / npu->beat_bytes, npu->open_reads, npu->open_writes,
                          parameter(machine, PARAMETER_BUS_LATENCY)};
     for (int i = 0; i < PORT_COUNT; i++)
         port_init(&ports[i], &platform->ports[i], &limits);

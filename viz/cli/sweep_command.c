@@ -137,7 +137,7 @@ static const Point **choose_smallest(Arena *arena, const Sweep *sweep) {
         const NpuConfig *npu = point->options.target.npu;
         if (limit_verdict(sweep, point) == LIMITS_MET &&
             (!best || npu < best->options.target.npu ||
-             (npu == best->options.target.npu && point_seconds(point) < point_seconds(best))))
+             (npu_same(npu, best->options.target.npu) && point_seconds(point) < point_seconds(best))))
             chosen[point->model] = point;
     }
     return chosen;

@@ -15,7 +15,7 @@ static void take_compiled(Subject *subject, const NpusimModel *model) {
 // The platform decides the timing, whatever else was asked for.
 static void warn_of_platform(const Arguments *arguments, const Target *target) {
     const Platform *platform = &target->platform;
-    if (platform->npu && platform->npu != target->npu)
+    if (platform->npu && !npu_same(platform->npu, target->npu))
         say_warning("%s has an %s, so these cycles for an %s are not that chip's", platform->name, platform->npu->name,
                     target->npu->name);
     if (!arguments->options.platform || !arguments->options.memory_mode)

@@ -15,8 +15,16 @@ typedef struct {
     double most_bytes, byte_step, least_seconds, most_seconds;
 } Axes;
 
-static const char *colour_of(const NpuConfig *npu) {
-    return colours[(npu - npu_configs) % COUNT_OF(colours)];
+typedef LIST(const NpuConfig *) Legend;
+
+// An NPU joins the legend when its first point is drawn, and takes the next colour.
+static const char *colour_of(Arena *arena, Legend *legend, const NpuConfig *npu) {
+    int row = 0;
+    while (row < legend->count && !npu_same(legend->items[row], npu))
+        row++;
+    if (row == legend->count)
+        PUSH(arena, legend, npu);
+    return colours[row % COUNT_OF(colours)];
 }
 
 static double x_of(const Axes *axes, double bytes) {
@@ -107,7 +115,7 @@ static void draw_dot(FILE *stream, double x, double y, const char *colour, bool 
 }
 
 static void draw_points(Arena *arena, FILE *stream, const Sweep *sweep, int model, const Axes *axes) {
-    bool present[NPU_CONFIG_COUNT] = {0};
+    Legend legend = {0};
     FOR_EACH (point, &sweep->points) {
         if (!is_plotted(point, model))
             continue;
@@ -116,14 +124,12 @@ static void draw_points(Arena *arena, FILE *stream, const Sweep *sweep, int mode
             arena_printf(arena, "%s, %s, %s: %s, %s", target->npu->name, target->memory_mode, target->platform.name,
                          seconds_text(arena, point_seconds(point)), bytes_text(arena, point->result.sram_bytes));
         draw_dot(stream, x_of(axes, (double)point->result.sram_bytes), y_of(axes, point_seconds(point)),
-                 colour_of(target->npu), point->best, tip);
-        present[target->npu - npu_configs] = true;
+                 colour_of(arena, &legend, target->npu), point->best, tip);
     }
     double y = TOP + 6;
-    for (const NpuConfig *npu = npu_configs; npu < npu_configs + NPU_CONFIG_COUNT; npu++) {
-        if (!present[npu - npu_configs])
-            continue;
-        draw_dot(stream, RIGHT + 28, y, colour_of(npu), true, npu->name);
+    for (int row = 0; row < legend.count; row++) {
+        const NpuConfig *npu = legend.items[row];
+        draw_dot(stream, RIGHT + 28, y, colour_of(arena, &legend, npu), true, npu->name);
         draw_text(stream, RIGHT + 42, y + 4, "", npu->name);
         y += 22;
     }

@@ -32,7 +32,7 @@ static void list_axes(Arena *arena, const SweepArguments *given, SweepAxis *axes
     for (int i = 0; i < AXIS_COUNT; i++) {
         SweepAxis *axis = &axes[i];
         *axis = (SweepAxis){.values = lists[i]};
-        for (int npu = 0; i == AXIS_NPU && !lists[i].count && npu < NPU_CONFIG_COUNT; npu++)
+        for (int npu = 0; i == AXIS_NPU && !lists[i].count && npu < npu_config_count; npu++)
             PUSH(arena, &axis->values, npu_configs[npu].name);
         if (!axis->values.count)
             PUSH(arena, &axis->values, i == AXIS_BUDGET ? given->max_sram : NULL);
@@ -76,7 +76,7 @@ static uint64_t key_of_settings(Arena *arena, const Point *point) {
     const CompileOptions *options = &point->options;
     const Target *target = &options->target;
     uint64_t key = hash_bytes(map_text_key(arena_printf(arena, "%s %s %s %s %s %d %" PRId64 " %d %d", NPUSIM_VERSION,
-                                                        target->npu->name, target->system_config, target->memory_mode,
+                                                        target->npu->spec, target->system_config, target->memory_mode,
                                                         target->platform.name, target->has_arena_cache_size,
                                                         target->arena_cache_size, options->optimise, options->effort)));
     if (point->shares_budget)
@@ -120,8 +120,8 @@ static bool combine(Arena *arena, SweepAxis *axes, Sweep *sweep, Error *error) {
         }
         // A chip has one NPU, unless the user asks what another would do in its place.
         const Target *target = &point.options.target;
-        if (!valid ||
-            (target->platform.npu && target->platform.npu != target->npu && !sweep->arguments->sweep.npus.count))
+        if (!valid || (target->platform.npu && !npu_same(target->platform.npu, target->npu) &&
+                       !sweep->arguments->sweep.npus.count))
             continue;
         point.shares_budget = sweep->arguments->sweep.max_sram && !sweep->arguments->sweep.budgets.count &&
                               target_has_constants_in_sram(target);

@@ -87,7 +87,8 @@ static MemoryKind memory_on(const Target *target, int port) {
 static void add_target(Row *row, const Target *target) {
     const NpuConfig *npu = target->npu;
     add_text(row, "accelerator_configuration",
-             arena_printf(row->arena, "Ethos_U%.2s_%d", npu->name + strlen("ethos-u"), npu->macs));
+             npu->is_custom ? npu->name
+                            : arena_printf(row->arena, "Ethos_%s_%d", product_name(npu->product), npu->macs));
     add_text(row, "system_config", target->system_config);
     add_text(row, "memory_mode", target->memory_mode);
     add_real(row, "core_clock", target->platform.clock_mhz * 1e6);

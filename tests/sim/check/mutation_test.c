@@ -25,12 +25,12 @@ static const char *const networks[] = {
     "{'op': 'FULLY_CONNECTED', 'units': 10}, {'op': 'SOFTMAX'}]}",
 };
 
-enum { MODEL_COUNT = COUNT_OF(networks) * NPU_CONFIG_COUNT };
+#define MODEL_COUNT (COUNT_OF(networks) * npu_config_count)
 
 static Image *good_model(int index) {
-    CompileOptions options = test_options(&arena, npu_configs[index % NPU_CONFIG_COUNT].name, NULL);
+    CompileOptions options = test_options(&arena, npu_configs[index % npu_config_count].name, NULL);
     options.optimise = index % 4 == 3 ? OPTIMISE_SIZE : OPTIMISE_PERFORMANCE;
-    Image *compiled = test_compiled(&arena, &options, networks[index / NPU_CONFIG_COUNT]);
+    Image *compiled = test_compiled(&arena, &options, networks[index / npu_config_count]);
     Findings findings = test_findings(&arena, compiled);
     cr_assert_eq(findings.hazards.count + findings.warnings.count, 0);
     return compiled;

@@ -138,7 +138,7 @@ Platform sample_platform(Random *random, const NpuConfig *npu) {
 }
 
 int64_t sample_parameter(const NpuConfig *npu, Parameter parameter) {
-    return (int64_t)parameter_rows[parameter].values[npu - npu_configs];
+    return (int64_t)npu->parameters[parameter];
 }
 
 TimingCounters sample_run(const NpuConfig *npu, const Platform *platform, const Operation *operations, int count,
