@@ -8,6 +8,9 @@
 
 enum { MAX_FINALISTS = 48, MAX_SIZES = 64, WIDTHS_TRIED = 2, SAMPLE_JOBS = 96 };
 
+enum { CONTENTION_DIVISOR = 16 };      // one part in this many of the other units' work delays the busiest
+enum { LEAST_SIMULATED_PERCENT = 80 }; // a simulation seldom comes out below this much of what the loads say
+
 typedef struct {
     BlockChoice *best; // in order
     int count, capacity;
@@ -37,7 +40,7 @@ static int64_t cycles_from_loads(const BlockSearch *search, const Operation *ope
     OperationDemand load = operation_demand(search->npu, search->platform, operation);
     JobGrid grid = job_grid(operation);
     int64_t others = max64(max64(load.mac, load.decoder) + load.output + load.ports[0] + load.ports[1] - load.bound, 0);
-    return search->start_cycles + load.bound + others / grid.block_count + others / 16;
+    return search->start_cycles + load.bound + others / grid.block_count + others / CONTENTION_DIVISOR;
 }
 
 static void rank(Ranking *ranking, BlockChoice choice) {
@@ -141,8 +144,7 @@ BlockChoice search_blocks(const BlockSearch *search, const Operation *operation)
     if (!search->simulations)
         return finalists[0];
     BlockChoice best = {.cycles = TIMING_FOREVER};
-    // Loads seldom overstate by a quarter, so a finalist that far behind cannot win.
-    for (int i = 0; i < count && (!i || finalists[i].cycles * 4 / 5 < best.cycles); i++) {
+    for (int i = 0; i < count && (!i || finalists[i].cycles * LEAST_SIMULATED_PERCENT / 100 < best.cycles); i++) {
         finalists[i].cycles = simulate(search, *operation, &finalists[i], best.cycles);
         best = finalists[i].cycles < best.cycles ? finalists[i] : best;
     }

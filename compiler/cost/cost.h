@@ -1,4 +1,5 @@
-// What an operation costs, and the block that makes it cheapest. Every figure comes from the timing engine.
+// What an operation costs, and the block that makes it cheapest. Passes and the scheduler both ask here.
+// Blocks are ranked by the loads that the timing model puts on its units, and the best few can be simulated.
 #pragma once
 
 #include "common/base/map.h"

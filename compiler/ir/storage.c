@@ -24,7 +24,7 @@ int64_t storage_bytes(const Flow *flow, int buffer, const Storage *storage) {
     return round_up((int64_t)extent.height * extent.width * extent.depth * use->element_bytes, ADDRESS_ALIGNMENT);
 }
 
-// Lines past the end of the ring come from its start, through a second tile.
+// Lines past the end of the ring come from its start, through another of the map's base addresses.
 static void wrap_around(FeatureMap *map, const Storage *storage, int32_t first_line, int32_t step) {
     int32_t before_wrap = (int32_t)divide_up(storage->ring_lines - first_line, step);
     if (before_wrap >= lines_of(map->extent, storage->ring_axis))

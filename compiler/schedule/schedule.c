@@ -1,9 +1,12 @@
+// The scheduler's stages, in order. search/ chooses a plan, plan/ gives its buffers layouts and addresses, and realise/
+// cuts it into tiles, prefetches their constants and emits the streams. The search judges by simulating those.
 #include "compiler/schedule/schedule.h"
 
 #include "common/base/integers.h"
 #include "compiler/schedule/realise/plan_text.h"
 #include "compiler/schedule/search/budget.h"
 #include "compiler/schedule/search/refine.h"
+#include "compiler/schedule/search/replan.h"
 
 Draft *schedule_draft(Arena *arena, const Program *program, const CompileOptions *options) {
     Flow *flow = NEW(arena, Flow);
@@ -48,95 +51,11 @@ static const int64_t *buffer_offsets(Arena *arena, const Plan *plan, int count) 
     return offsets;
 }
 
-// Leaner plans are tried if filling the feature maps' room with weights would take a twentieth of the time, and while
-// a fiftieth of it is lost to waiting. Each gives the maps a third less, until two in all have not helped.
-enum { ROOM_MATTERS = 20, WAITING_MATTERS = 50, SHARE_GIVEN_UP = 3, MOST_MISSES = 2 };
-
-// The cycles that would be left if the tiles never waited for a fetch, or the fetches never for room.
-static int64_t cycles_with_ample_room(const Draft *draft) {
-    int64_t work = 0;
-    FOR_EACH (tile, &draft->tiling.tiles)
-        work += tile->on_cpu ? 0 : tile->staged.cycles - draft->planner->costs->start_cycles;
-    return max64(work, fetch_cycles(draft->planner->costs, draft->tiling.constants.bytes));
-}
-
-// Stripes that the budget does not call for can still pay, by leaving more of it for weights to arrive early.
-static void try_leaner_plans(Draft *draft) {
-    Planner *planner = draft->planner;
-    bool room_matters = fetch_cycles(planner->costs, draft->plan.peak) > draft->cycles / ROOM_MATTERS;
-    if (!planner->costs->can_stage || planner->options->optimise == OPTIMISE_SIZE || !room_matters)
-        return;
-    for (int64_t map_goal = draft->plan.peak, misses = 0;
-         misses < MOST_MISSES && draft->cycles - draft->cycles / WAITING_MATTERS > cycles_with_ample_room(draft);) {
-        Plan plan;
-        map_goal -= map_goal / SHARE_GIVEN_UP;
-        if (!place_with_headroom(planner, map_goal, draft->policy.limit, &plan))
-            return;
-        Draft *leaner = draft_plan(planner, &plan, draft->policy.limit);
-        if (leaner->cycles < draft->cycles - draft->cycles / NEGLIGIBLE)
-            *draft = *leaner;
-        else
-            misses++;
-        map_goal = min64(map_goal, plan.peak);
-    }
-}
-
-static bool has_same_groups(const Plan *a, const Plan *b) {
-    bool same = a->groups.count == b->groups.count;
-    for (int g = 0; same && g < a->groups.count; g++) {
-        const Group *x = &a->groups.items[g].group, *y = &b->groups.items[g].group;
-        same = x->count == y->count && x->stripe == y->stripe && x->axis == y->axis;
-    }
-    return same;
-}
-
-static void try_staging_terms(Draft *draft, StagingTerms terms) {
-    Planner *planner = draft->planner;
-    Plan plan;
-    planner->staging = terms;
-    bool placed = place_within(planner, draft->policy.limit - terms.reserved_bytes, &plan);
-    planner->staging = (StagingTerms){0};
-    if (!placed || (!terms.reserved_bytes && has_same_groups(&plan, &draft->plan)))
-        return;
-    Draft *other = draft_plan(planner, &plan, draft->policy.limit);
-    if (other->cycles < draft->cycles)
-        *draft = *other;
-}
-
-// The most room that a striped group keeps for constants. With `fetches`, only groups count that leave some unstaged.
-static int64_t room_kept_by_stripes(Arena *arena, const Draft *draft, const Fetches *fetches) {
-    const int *group_of = groups_of_parts(arena, &draft->plan, draft->planner->flow->program->parts.count);
-    int64_t bytes = 0;
-    for (int t = 0; t < draft->tiling.tiles.count; t++) {
-        int part = draft->tiling.tiles.items[t].part;
-        const PlannedGroup *planned = &draft->plan.groups.items[group_of[part]];
-        bool promised = planned->group.stripe && planned->staged >> (part - planned->group.first) & 1;
-        if (promised && (!fetches || fetches->addresses[t] == NOT_STAGED))
-            bytes = max64(bytes, planned->constant_bytes);
-    }
-    return bytes;
-}
-
-// A plan may take thin stripes to keep room for weights, which then find no hole that is large enough, or no time. So
-// it is weighed against one that counts on no staging, and one whose feature maps all stay clear of that room.
-static void review_staging(Draft *draft) {
-    Arena scratch = {0};
-    if (draft->planner->options->optimise == OPTIMISE_PERFORMANCE && room_kept_by_stripes(&scratch, draft, NULL)) {
-        Fetches fetches = draft_fetches(&scratch, draft, draft->policy);
-        int64_t unused = round_up(room_kept_by_stripes(&scratch, draft, &fetches), ADDRESS_ALIGNMENT);
-        try_staging_terms(draft, (StagingTerms){.saves_nothing = true});
-        if (unused && unused < draft->policy.limit)
-            try_staging_terms(draft, (StagingTerms){.reserved_bytes = unused});
-    }
-    arena_free(&scratch);
-}
-
 bool schedule_finish(Draft *draft, int64_t budget, Schedule *schedule, Error *error) {
     const Planner *planner = draft->planner;
     Arena *arena = planner->arena;
     draft->policy.limit = min64(draft->policy.limit, budget);
-    review_staging(draft);
-    try_leaner_plans(draft);
+    replan_for_weights(draft);
     if (planner->costs->simulates) {
         Fetches fetches = draft_fetches(arena, draft, draft->policy);
         refine_blocks(planner, &draft->tiling, &fetches);

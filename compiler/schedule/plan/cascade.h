@@ -2,7 +2,7 @@
 //
 // The parts that nothing else in the run reads from set the pace, and each stripe first pulls just the lines that it
 // lacks from the parts before it. Walking through that once shows how many lines each rolling buffer must hold, which
-// of them are never full together, and how soon the output can take over the input's space.
+// of them are never full together, and how closely the output can follow the input in place.
 #pragma once
 
 #include "compiler/ir/propagator.h"

@@ -45,7 +45,8 @@ static int64_t cycles_around(const Planner *planner, int buffer, Layout layout) 
     return cycles_of_parts(planner, &use->writers) + cycles_of_parts(planner, &use->readers);
 }
 
-// Bricks cost memory where they pad the channels, and in a map of one row, whose columns then cannot be taken over.
+// Bricks cost memory where they pad the channels, and in a map of one row, whose columns then cannot be overwritten in
+// place.
 static bool bricks_cost_memory(const BufferFlow *use) {
     return use->extent.depth % BRICK_DEPTH != 0 || (use->extent.height == 1 && use->extent.width > 1);
 }

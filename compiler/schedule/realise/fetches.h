@@ -31,9 +31,9 @@ typedef enum {
 } PrefetchOverride;
 
 typedef struct {
-    int64_t limit; // of the fast region
-    bool eager;    // stage whatever can start early, even if that tile alone would finish sooner reading in place
-    double pace;   // how much longer than expected to suppose that a transfer takes
+    int64_t limit;            // of the fast region
+    bool eager;               // stage whatever can start early, even if that tile alone would finish sooner without
+    double pace;              // how much longer than expected to suppose that a transfer takes
     const uint8_t *overrides; // for each tile, or NULL
 } PrefetchPolicy;
 

@@ -7,16 +7,26 @@
 
 #include <limits.h>
 
-enum { COMMAND_BYTES = 80 }; // of a typical tile, fetched through the same port
+// The commands of a typical tile and of a fetch, which come through the same port as the constants.
+enum { TILE_COMMAND_BYTES = 80, FETCH_COMMAND_BYTES = 40 };
+
+// Eager staging must hide this many times a fetch's own overhead.
+enum { OVERHEADS_TO_HIDE = 4 };
+
+// A chunk that could not stay for all its uses is tried again after this fraction of them: one part in four.
+enum { RETRY_DIVISOR = 4 };
+
+enum { NO_TILE = INT_MAX, NO_OCCUPANT = -1 };
 
 enum { MOST_WAITING = 256 }; // fetches that have arrived early; it keeps the search for a place short
 
-// A buffer of the fast region, in tiles.
+// A buffer of the fast region: its addresses, and its live range in tiles.
 typedef struct {
     int64_t start, end;
     int first, last;
 } Occupant;
 
+// A moment in the port's idle time.
 typedef struct {
     int tile;
     int64_t used; // of that tile's idle cycles
@@ -33,9 +43,10 @@ typedef struct {
     int next_occupant;
     Skyline skyline, trial;
 
-    int *next_uses;      // for each tile, the next in its stream with the same chunk, or 0
+    int *next_uses;      // for each tile, the next in its stream with the same chunk, or NO_TILE
     int64_t *idle;       // for each tile so far, the cycles in which the port has nothing else to do
     bool *fetches_table; // for each tile, whether a table's fetch is issued behind it
+    int *retry_at;       // for each chunk, the tile from which to try again to keep it for all its uses
     PortTime cursor;
     int stream_start;
 } FetchPlanner;
@@ -44,7 +55,9 @@ static void find_occupants(FetchPlanner *prefetcher, const Planner *planner, con
     const Flow *flow = planner->flow;
     const Program *program = flow->program;
     int tile_count = prefetcher->tiling->tiles.count;
-    int *indices = NEW_ARRAY(prefetcher->scratch, int, program->buffers.count); // plus one
+    int *indices = NEW_ARRAY(prefetcher->scratch, int, program->buffers.count);
+    for (int b = 0; b < program->buffers.count; b++)
+        indices[b] = NO_OCCUPANT;
     IntList buffers = {0};
     for (int b = 0; b < program->buffers.count; b++)
         if (is_computed(flow, b) && flow->buffers[b].first < 0)
@@ -57,12 +70,12 @@ static void find_occupants(FetchPlanner *prefetcher, const Planner *planner, con
             const Storage *storage = &plan->storage[*b];
             if (storage->region != planner->costs->fast_region)
                 continue;
-            if (!indices[*b]) {
+            if (indices[*b] == NO_OCCUPANT) {
+                indices[*b] = prefetcher->occupants.count;
                 Occupant occupant = {storage->offset, storage->offset + storage_bytes(flow, *b, storage), t, t};
                 PUSH(prefetcher->scratch, &prefetcher->occupants, occupant);
-                indices[*b] = prefetcher->occupants.count;
             }
-            prefetcher->occupants.items[indices[*b] - 1].last =
+            prefetcher->occupants.items[indices[*b]].last =
                 flow->buffers[*b].last == program->parts.count ? tile_count : t;
         }
     }
@@ -71,11 +84,13 @@ static void find_occupants(FetchPlanner *prefetcher, const Planner *planner, con
 static void link_uses(FetchPlanner *prefetcher) {
     const Tiling *tiling = prefetcher->tiling;
     int *later = NEW_ARRAY(prefetcher->scratch, int, tiling->constants.chunks.count);
+    for (int chunk = 0; chunk < tiling->constants.chunks.count; chunk++)
+        later[chunk] = NO_TILE;
     for (int t = tiling->tiles.count - 1, stream_end = t + 1; t >= 0; t--) {
         int chunk = stageable_chunk(&tiling->tiles.items[t]);
         stream_end = tiling->tiles.items[t].on_cpu ? t : stream_end;
         if (chunk != NO_CHUNK) {
-            prefetcher->next_uses[t] = later[chunk] < stream_end ? later[chunk] : 0;
+            prefetcher->next_uses[t] = later[chunk] < stream_end ? later[chunk] : NO_TILE;
             later[chunk] = t;
         }
     }
@@ -109,82 +124,108 @@ static bool find_place(FetchPlanner *prefetcher, int64_t bytes, int first, int l
     return skyline_find(skyline, bytes, limit, first, has_override(prefetcher, first, OVERRIDE_FROM_TOP), place);
 }
 
-// Moves the cursor past a transfer, and returns how many of its cycles are left when `user` could start. If `fetch` is
-// given, it is issued, in pieces that let the fetches of tables through.
-static int64_t pass_transfer(FetchPlanner *prefetcher, PortTime *cursor, int64_t cycles, int user, Fetch *fetch) {
-    int64_t left = cycles, whole = fetch ? fetch->bytes : 0;
-    while (cursor->tile < user) {
-        int64_t idle = cursor->tile < 0 ? 0 : prefetcher->idle[cursor->tile] - cursor->used;
-        if (idle > left) {
-            cursor->used += left;
-            left = 0;
-            break;
-        }
-        left -= idle;
-        *cursor = (PortTime){cursor->tile + 1, 0};
-        if (!fetch || cursor->tile == user || !prefetcher->fetches_table[cursor->tile])
-            continue;
-        int64_t piece = whole * (cycles - left) / cycles / ADDRESS_ALIGNMENT * ADDRESS_ALIGNMENT - fetch->skip;
-        if (piece > 0 && piece < fetch->bytes) {
-            Fetch head = *fetch;
-            head.bytes = piece;
-            PUSH(prefetcher->arena, &prefetcher->fetches->constants, head);
-            *fetch = (Fetch){
-                0, user, head.chunk, head.skip + piece, fetch->bytes - piece, head.region, head.address + piece};
-        }
-        fetch->after = cursor->tile;
+// Spends the port's idle cycles during the cursor's tile on a transfer. True if that ends it; otherwise the cursor
+// moves on to the next tile.
+static bool spend_idle_cycles(const FetchPlanner *prefetcher, PortTime *cursor, int64_t *left) {
+    int64_t idle = cursor->tile < 0 ? 0 : prefetcher->idle[cursor->tile] - cursor->used;
+    if (idle > *left) {
+        cursor->used += *left;
+        *left = 0;
+        return true;
     }
-    if (fetch)
-        PUSH(prefetcher->arena, &prefetcher->fetches->constants, *fetch);
-    return left;
+    *left -= idle;
+    *cursor = (PortTime){cursor->tile + 1, 0};
+    return false;
 }
 
-// Fetches are issued in order, within their user's stream and before it.
-static int issue_tile(const FetchPlanner *prefetcher, int start, int free_from, int user) {
+// How long `user` would wait for a transfer that starts at `start`.
+static int64_t stall_cycles(const FetchPlanner *prefetcher, PortTime start, int64_t cycles, int user) {
+    while (start.tile < user)
+        if (spend_idle_cycles(prefetcher, &start, &cycles))
+            break;
+    return cycles;
+}
+
+// Issues the fetch's first bytes on their own, and leaves it the rest.
+static void issue_head(FetchPlanner *prefetcher, Fetch *fetch, int64_t bytes) {
+    Fetch head = *fetch;
+    head.bytes = bytes;
+    PUSH(prefetcher->arena, &prefetcher->fetches->constants, head);
+    fetch->skip += bytes;
+    fetch->address += bytes;
+    fetch->bytes -= bytes;
+}
+
+// Moves the cursor past the fetch. Transfers run in order, so it is cut wherever a table's fetch must get through.
+static void issue_fetch(FetchPlanner *prefetcher, Fetch fetch, int64_t cycles) {
+    PortTime *cursor = &prefetcher->cursor;
+    int64_t left = cycles, whole = fetch.bytes;
+    while (cursor->tile < fetch.user && !spend_idle_cycles(prefetcher, cursor, &left)) {
+        if (cursor->tile == fetch.user || !prefetcher->fetches_table[cursor->tile])
+            continue;
+        int64_t arrived = whole * (cycles - left) / cycles / ADDRESS_ALIGNMENT * ADDRESS_ALIGNMENT;
+        if (arrived > fetch.skip && arrived < whole)
+            issue_head(prefetcher, &fetch, arrived - fetch.skip);
+        fetch.after = cursor->tile;
+    }
+    PUSH(prefetcher->arena, &prefetcher->fetches->constants, fetch);
+}
+
+// The tile behind which to issue a fetch. Fetches are issued in order, within their user's stream and before it.
+static int issuing_tile(const FetchPlanner *prefetcher, int start, int free_from, int user) {
     const FetchList *issued = &prefetcher->fetches->constants;
     int64_t earliest = max64(prefetcher->stream_start - 1, issued->count ? issued->items[issued->count - 1].after : -1);
-    start += has_override(prefetcher, user, OVERRIDE_LATER) -
-             (has_override(prefetcher, user, OVERRIDE_SOONER) && start > free_from);
+    if (has_override(prefetcher, user, OVERRIDE_SOONER) && start > free_from)
+        start--;
+    if (has_override(prefetcher, user, OVERRIDE_LATER))
+        start++;
     return (int)clamp64(start, earliest, user - 1);
+}
+
+// Whether the tiles from `first` to `last` that use the chunk gain by a fetch that takes `cycles` from `start`.
+static bool staging_pays(const FetchPlanner *prefetcher, int first, int last, PortTime start, int64_t cycles) {
+    const Tile *tiles = prefetcher->tiling->tiles.items;
+    int64_t saving = 0;
+    for (int t = first; t <= last; t = prefetcher->next_uses[t])
+        saving += tiles[t].direct.cycles - tiles[t].staged.cycles;
+    int64_t stall = stall_cycles(prefetcher, start, cycles, first);
+    int64_t commands = (int64_t)(prefetcher->costs->cycles_per_byte * FETCH_COMMAND_BYTES);
+    int64_t overhead = prefetcher->costs->dma_cycles + commands;
+    return saving > stall + commands || (prefetcher->policy.eager && cycles - stall > OVERHEADS_TO_HIDE * overhead);
 }
 
 // Stages the chunk for the tiles from `first` to `last` that use it, if there is room and it pays.
 static bool try_staging(FetchPlanner *prefetcher, int first, int last) {
-    const Tile *tiles = prefetcher->tiling->tiles.items;
-    int chunk = stageable_chunk(&tiles[first]);
-    int64_t bytes = prefetcher->tiling->constants.chunks.items[chunk].bytes, saving = 0;
+    int chunk = stageable_chunk(&prefetcher->tiling->tiles.items[first]);
+    int64_t bytes = prefetcher->tiling->constants.chunks.items[chunk].bytes;
     SkylineSegment place;
     if (!find_place(prefetcher, bytes, first, last, &place))
         return false;
-    for (int t = first; t <= last; t = prefetcher->next_uses[t] ? prefetcher->next_uses[t] : last + 1)
-        saving += tiles[t].direct.cycles - tiles[t].staged.cycles;
     PortTime start = place.free_from > prefetcher->cursor.tile ? (PortTime){place.free_from, 0} : prefetcher->cursor;
     int64_t cycles = transfer_cycles(prefetcher, bytes);
-    int64_t stall = pass_transfer(prefetcher, &(PortTime){start.tile, start.used}, cycles, first, NULL);
-    // A transfer's own commands are about half a tile's, and starting early must repay that overhead a few times.
-    int64_t commands = (int64_t)(prefetcher->costs->cycles_per_byte * COMMAND_BYTES / 2);
-    bool hides_enough = cycles - stall > 4 * (prefetcher->costs->dma_cycles + commands);
-    bool pays = saving > stall + commands || (prefetcher->policy.eager && hides_enough);
-    if (pays == has_override(prefetcher, first, OVERRIDE_STAGING))
+    bool stages = staging_pays(prefetcher, first, last, start, cycles);
+    if (has_override(prefetcher, first, OVERRIDE_STAGING))
+        stages = !stages;
+    if (!stages)
         return false;
 
-    Fetch fetch = {issue_tile(prefetcher, start.tile, place.free_from, first),
-                   first,
-                   chunk,
-                   0,
-                   bytes,
-                   prefetcher->costs->fast_region,
-                   place.start};
+    Fetch fetch = {.after = issuing_tile(prefetcher, start.tile, place.free_from, first),
+                   .user = first,
+                   .chunk = chunk,
+                   .bytes = bytes,
+                   .region = prefetcher->costs->fast_region,
+                   .address = place.start};
     prefetcher->cursor = start;
-    pass_transfer(prefetcher, &prefetcher->cursor, cycles, first, &fetch);
+    issue_fetch(prefetcher, fetch, cycles);
     skyline_raise(prefetcher->scratch, &prefetcher->skyline, place.start, place.start + bytes, last + 1);
     prefetcher->fetches->end = max64(prefetcher->fetches->end, place.start + bytes);
-    for (int t = first; t <= last; t = prefetcher->next_uses[t] ? prefetcher->next_uses[t] : last + 1)
+    for (int t = first; t <= last; t = prefetcher->next_uses[t])
         prefetcher->fetches->addresses[t] = place.start;
     return true;
 }
 
-static void stage_tile(FetchPlanner *prefetcher, int t, int *refused_until) {
+// Marks the buffers that are born by tile `t` as taken, and forgets what lies behind the cursor.
+static void advance_skyline(FetchPlanner *prefetcher, int t) {
     for (; prefetcher->next_occupant < prefetcher->occupants.count; prefetcher->next_occupant++) {
         const Occupant *occupant = &prefetcher->occupants.items[prefetcher->next_occupant];
         if (occupant->first > t)
@@ -195,26 +236,30 @@ static void stage_tile(FetchPlanner *prefetcher, int t, int *refused_until) {
     if (issued->count > MOST_WAITING && issued->items[issued->count - MOST_WAITING].user > prefetcher->cursor.tile)
         prefetcher->cursor = (PortTime){issued->items[issued->count - MOST_WAITING].user, 0};
     skyline_level(&prefetcher->skyline, prefetcher->cursor.tile);
+}
+
+static void stage_tile(FetchPlanner *prefetcher, int t) {
     const Tile *tile = &prefetcher->tiling->tiles.items[t];
     int chunk = stageable_chunk(tile);
     if (chunk == NO_CHUNK || prefetcher->fetches->addresses[t] != NOT_STAGED)
         return;
     // A chunk that is used again stays, if it can. Otherwise it may still be worth fetching for each use.
-    if (prefetcher->next_uses[t] && tile->has_room && t >= refused_until[chunk]) {
+    if (prefetcher->next_uses[t] != NO_TILE && tile->has_room && t >= prefetcher->retry_at[chunk]) {
         int last = t;
-        while (prefetcher->next_uses[last])
+        while (prefetcher->next_uses[last] != NO_TILE)
             last = prefetcher->next_uses[last];
         if (try_staging(prefetcher, t, last))
             return;
-        refused_until[chunk] = t + (last - t) / 4;
+        prefetcher->retry_at[chunk] = t + (last - t) / RETRY_DIVISOR;
     }
     try_staging(prefetcher, t, t);
 }
 
+// The cycles of tile `t` in which the port carries neither its commands nor constants that are not staged.
 static int64_t idle_cycles(const FetchPlanner *prefetcher, int t) {
     const Tile *tile = &prefetcher->tiling->tiles.items[t];
     int chunk = stageable_chunk(tile);
-    int64_t cycles = tile->staged.cycles, bytes = COMMAND_BYTES;
+    int64_t cycles = tile->staged.cycles, bytes = TILE_COMMAND_BYTES;
     if (chunk != NO_CHUNK && prefetcher->fetches->addresses[t] == NOT_STAGED) {
         const Extent *output = &tile->operation.ofm.extent, *block = &tile->direct.block;
         cycles = tile->direct.cycles;
@@ -247,20 +292,21 @@ void prefetch_constants(Arena *arena, const Planner *planner, const Plan *plan, 
                                .next_uses = NEW_ARRAY(&scratch, int, count),
                                .idle = NEW_ARRAY(&scratch, int64_t, count),
                                .fetches_table = NEW_ARRAY(&scratch, bool, count),
+                               .retry_at = NEW_ARRAY(&scratch, int, tiling->constants.chunks.count),
                                .cursor = {-1, 0}};
     skyline_raise(&scratch, &prefetcher.skyline, 0, 0, -1);
     find_occupants(&prefetcher, planner, plan);
     link_uses(&prefetcher);
     FOR_EACH (table, &fetches->tables)
         prefetcher.fetches_table[max64(table->after, 0)] = true;
-    int *refused_until = NEW_ARRAY(&scratch, int, tiling->constants.chunks.count);
     for (int t = 0; t < count; t++) {
         if (tiling->tiles.items[t].on_cpu) {
             prefetcher.cursor = (PortTime){t, 0};
             prefetcher.stream_start = t + 1;
             continue;
         }
-        stage_tile(&prefetcher, t, refused_until);
+        advance_skyline(&prefetcher, t);
+        stage_tile(&prefetcher, t);
         prefetcher.idle[t] = idle_cycles(&prefetcher, t);
     }
     arena_free(&scratch);

@@ -1,4 +1,5 @@
-// A plan unrolled: one tile for each kernel operation or CPU operator, in order.
+// A plan unrolled into tiles, in order. A tile is the box of a part's output that one kernel operation computes: all of
+// it, a stripe, or a slice of its channels. A CPU operator counts as one tile.
 #pragma once
 
 #include "compiler/emit/constants.h"

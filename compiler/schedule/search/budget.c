@@ -2,27 +2,33 @@
 
 #include "common/base/integers.h"
 #include "compiler/schedule/search/groups.h"
-
-enum { RETRIES = 4 };
+#include "compiler/schedule/search/thresholds.h"
 
 static int64_t fast_bytes(const Planner *planner, const Plan *plan) {
     return plan->region_bytes[planner->costs->fast_region];
 }
 
-// The groups' own needs are a lower bound that packing may miss, and then the plan is tried without padded bricks.
+static Plan copy_plan(const Planner *planner, const Plan *plan) {
+    Plan copy = *plan;
+    copy.storage = copy_storage(planner, plan->storage);
+    copy.groups.items = arena_copy(planner->arena, plan->groups.items, plan->groups.count * sizeof(PlannedGroup));
+    return copy;
+}
+
+// Gives the buffers their addresses, with padded bricks where the groups have room for them. Packing may need more than
+// the groups do, and if it overruns the limit the plan is also tried without those bricks.
 static bool place_under(const Planner *planner, Plan *plan, int64_t limit) {
-    Plan padded = *plan;
-    padded.storage = copy_storage(planner, plan->storage);
-    padded.groups.items = arena_copy(planner->arena, plan->groups.items, plan->groups.count * sizeof(PlannedGroup));
+    Plan padded = copy_plan(planner, plan);
     pad_bricks(planner, &padded, limit);
-    bool differs = padded.cycles != plan->cycles;
+    bool has_padding = padded.cycles != plan->cycles;
     place_plan(planner, &padded, padded.peak);
-    if (fast_bytes(planner, &padded) > limit && differs) {
+    bool keeps_padding = true;
+    if (has_padding && fast_bytes(planner, &padded) > limit) {
         place_plan(planner, plan, plan->peak);
-        if (fast_bytes(planner, plan) < fast_bytes(planner, &padded))
-            return fast_bytes(planner, plan) <= limit;
+        keeps_padding = fast_bytes(planner, &padded) <= fast_bytes(planner, plan);
     }
-    *plan = padded;
+    if (keeps_padding)
+        *plan = padded;
     return fast_bytes(planner, plan) <= limit;
 }
 
@@ -33,13 +39,25 @@ Plan place_smallest(Planner *planner) {
     return plan;
 }
 
+// The next aim lies below the failed plan's peak, so that another plan is found. It lies lower by what packing overran,
+// or by a fraction that grows with each attempt, so that a run of near misses soon ends.
+static int64_t lower_aim(int64_t aim, int64_t peak, int64_t overrun, int attempt) {
+    int64_t divisor = FIRST_BACKOFF_DIVISOR;
+    for (int i = 0; i < attempt && divisor > 2; i++)
+        divisor /= 2;
+    return max64(min64(aim, peak) - max64(overrun, aim / divisor), 0);
+}
+
 bool place_within(Planner *planner, int64_t limit, Plan *plan) {
-    bool spills = planner->options->target.dedicated_cache;
+    // With a dedicated SRAM some aim succeeds, if only by spilling every map.
+    bool must_succeed = planner->options->target.dedicated_cache;
     int64_t aim = limit;
-    for (int attempt = 0; (attempt < RETRIES || spills) && plan_within(planner, aim, plan); attempt++) {
+    for (int attempt = 0; attempt < PLACEMENT_ATTEMPTS || must_succeed; attempt++) {
+        if (!plan_within(planner, aim, plan))
+            return false;
         if (place_under(planner, plan, limit))
             return true;
-        aim = max64(min64(aim, plan->peak) - max64(fast_bytes(planner, plan) - limit, aim >> max64(6 - attempt, 1)), 0);
+        aim = lower_aim(aim, plan->peak, fast_bytes(planner, plan) - limit, attempt);
     }
     return false;
 }

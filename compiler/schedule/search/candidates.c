@@ -1,15 +1,11 @@
+// Lists every part alone, and cascades of each length and stripe height wherever a part alone needs too much memory.
+// A candidate's cycles are estimated only when a plan first weighs it, from the best blocks of a few stripe heights.
 #include "compiler/schedule/search/candidates.h"
 
 #include "common/base/integers.h"
+#include "compiler/schedule/search/thresholds.h"
 
-// How far a cascade may reach before and after the parts that have no room alone, to find small buffers for its ends.
-enum { REACH = 4 };
-// Thinner stripes than this gives cost more in commands, and in the time to try them, than they save.
-enum { MOST_STRIPES = 1024 };
-
-// Long cascades of tall maps are costly to walk. The cascades from one part may use an eighth of the stripes that are
-// left to walk, and always a few; then they grow no longer.
-enum { STRIPES_TO_WALK = 12000000, STRIPES_DIVISOR = 8, FEW_STRIPES = 4000 };
+#include <stdlib.h>
 
 static void add_cascade(Planner *planner, Cascade *cascade, int64_t *bytes_to_beat) {
     Candidates *all = planner->candidates;
@@ -30,6 +26,7 @@ static void add_stripe_heights(Planner *planner, Cascade *cascade, int64_t unstr
     Group *group = &cascade->group;
     int32_t granule = group->axis == AXIS_C ? BRICK_DEPTH : 1;
     int32_t lines = cascade->parts[group->count - 1].lines;
+    // The number of stripes grows by about a third each time.
     for (int64_t pieces = 2, previous = lines; previous > granule && pieces <= MOST_STRIPES;
          pieces += (pieces + 2) / 3) {
         int64_t stripe = divide_up(lines, pieces);
@@ -56,7 +53,7 @@ static bool joins_the_others(const Cascade *cascade) {
     return false;
 }
 
-// What the group needs even if its rolling buffers take nothing and its output takes over its input entirely.
+// What the group needs even if its rolling buffers take nothing and its output lies wholly in place of its input.
 static int64_t least_bytes(const Occupancy *occupancy, const Cascade *cascade) {
     int64_t bytes = bytes_alive(occupancy, cascade->group.first, cascade->group.count);
     for (int s = 0; s < cascade->slot_count; s++)
@@ -71,13 +68,14 @@ static void add_cascades_from(Planner *planner, int first, Axis axis) {
     const Candidates *all = planner->candidates;
     int longest = pass_enabled(planner->options, "cascade") ? MAX_CASCADE_PARTS : 1;
     longest = (int)min64(longest, planner->flow->program->parts.count - first);
-    int64_t unstriped_bytes = 0, stop_at = all->stripes_left - max64(all->stripes_left / STRIPES_DIVISOR, FEW_STRIPES);
+    int64_t unstriped_bytes = 0,
+            stop_at = all->stripes_left - max64(all->stripes_left / STRIPES_PER_PART_DIVISOR, LEAST_STRIPES_PER_PART);
     Cascade cascade;
-    for (int count = 1, fitting_run = 0; count <= longest && all->stripes_left > stop_at; count++) {
+    for (int count = 1, parts_that_fit = 0; count <= longest && all->stripes_left > stop_at; count++) {
         int64_t alone = all->lists[first + count - 1].items[0].bytes;
         unstriped_bytes = max64(unstriped_bytes, alone);
-        fitting_run = alone > all->floor ? 0 : fitting_run + 1;
-        if (fitting_run > REACH)
+        parts_that_fit = alone > all->floor ? 0 : parts_that_fit + 1;
+        if (parts_that_fit > CASCADE_REACH)
             break;
         if (!cascade_init(&cascade, planner->flow, planner->storage, (Group){first, count, axis, 0, false, false}))
             break;
@@ -157,7 +155,17 @@ static int64_t room_to_stage(const GroupCandidate *candidate, const Part *part, 
     return sliced && channels < depth ? bytes * channels / depth : bytes;
 }
 
-static void work_out(const Planner *planner, GroupCandidate *candidate) {
+static double saving_per_byte(const Staging *staging) {
+    return (double)staging->saving / (double)(staging->room + 1);
+}
+
+static int by_saving_per_byte(const void *a, const void *b) {
+    const Staging *x = a, *y = b;
+    double lead = saving_per_byte(x) - saving_per_byte(y);
+    return lead != 0 ? (lead < 0) - (lead > 0) : x->index - y->index;
+}
+
+static void estimate_candidate(const Planner *planner, GroupCandidate *candidate) {
     const Group *group = &candidate->group;
     candidate->stagings = NEW_ARRAY(planner->arena, Staging, group->count);
     for (int i = 0; i < group->count; i++) {
@@ -175,20 +183,14 @@ static void work_out(const Planner *planner, GroupCandidate *candidate) {
                 candidate->fetch_cycles += fetch_cycles(planner->costs, bytes);
             }
         }
-        int at = i;
-        for (Staging *list = candidate->stagings; at > 0; at--) {
-            if ((double)list[at - 1].saving * (double)(staging.room + 1) >=
-                (double)staging.saving * (double)(list[at - 1].room + 1))
-                break;
-            list[at] = list[at - 1];
-        }
-        candidate->stagings[at] = staging;
+        candidate->stagings[i] = staging;
     }
+    qsort(candidate->stagings, group->count, sizeof(Staging), by_saving_per_byte);
 }
 
 int64_t cost_candidate(const Planner *planner, GroupCandidate *candidate, int64_t limit, PlannedGroup *planned) {
     if (!candidate->stagings)
-        work_out(planner, candidate);
+        estimate_candidate(planner, candidate);
     *planned = (PlannedGroup){candidate->group, candidate->bytes, 0, 0};
     int64_t cycles = candidate->direct_cycles;
     for (int i = 0; i < candidate->group.count; i++) {
@@ -200,6 +202,5 @@ int64_t cost_candidate(const Planner *planner, GroupCandidate *candidate, int64_
             cycles -= planner->staging.saves_nothing ? 0 : staging->saving;
         }
     }
-    // Fetches overlap with the work in part. Counting some of the lesser also keeps needless stripes from being free.
-    return max64(cycles, candidate->fetch_cycles) + min64(cycles, candidate->fetch_cycles) / 4;
+    return max64(cycles, candidate->fetch_cycles) + min64(cycles, candidate->fetch_cycles) / UNHIDDEN_DIVISOR;
 }

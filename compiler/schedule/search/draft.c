@@ -4,6 +4,7 @@
 #include "common/isa/jobs.h"
 #include "compiler/schedule/realise/assemble.h"
 #include "compiler/schedule/realise/plan_text.h"
+#include "compiler/schedule/search/thresholds.h"
 
 // In bytes of weights; 0 leaves them whole.
 static const int64_t slice_sizes[] = {16384, 0, 4096};
@@ -12,16 +13,6 @@ static const PrefetchPolicy policies[] = {{.eager = true, .pace = 1},
                                           {.eager = false, .pace = 1},
                                           {.eager = true, .pace = 0.8},
                                           {.eager = true, .pace = 1.25}};
-
-// Fractions of all cycles: a gain too small to show that an override did any good, and a fetch too short to be worth
-// one.
-enum { NOISE = 2000, SHORT_FETCH = 200 };
-
-enum { CLOSE_ENOUGH = 8 }; // the memory that is not worth having is found to within an eighth
-
-// What may be spent on overrides at effort 0, in jobs simulated: about 15 ms. Emitting a tile costs as much as a few
-// jobs.
-enum { OVERRIDE_JOBS = 150000, JOBS_PER_TILE = 16 };
 
 Fetches draft_fetches(Arena *arena, const Draft *draft, PrefetchPolicy policy) {
     Fetches fetches = {0};
@@ -90,10 +81,12 @@ Draft *draft_plan(Planner *planner, const Plan *plan, int64_t limit) {
     return best;
 }
 
+// Bisects for the lowest limit on staging that costs at most `spare_cycles`.
 static void give_up_memory(Draft *draft, int64_t spare_cycles) {
     int64_t needed = draft->plan.region_bytes[draft->planner->costs->fast_region];
     int64_t allowed = draft->cycles + spare_cycles + 1;
-    for (int64_t too_few = needed - 1; draft->bytes - too_few > draft->bytes / CLOSE_ENOUGH + ADDRESS_ALIGNMENT;) {
+    for (int64_t too_few = needed - 1;
+         draft->bytes - too_few > draft->bytes / MEMORY_PRECISION_DIVISOR + ADDRESS_ALIGNMENT;) {
         PrefetchPolicy policy = draft->policy;
         policy.limit = too_few + (draft->bytes - too_few + 1) / 2;
         if (!try_policy(draft, policy, allowed))
@@ -102,7 +95,7 @@ static void give_up_memory(Draft *draft, int64_t spare_cycles) {
 }
 
 void draft_keep_most_of_gain(Draft *draft, int64_t slower_cycles) {
-    give_up_memory(draft, (slower_cycles - draft->cycles) / CLOSE_ENOUGH);
+    give_up_memory(draft, (slower_cycles - draft->cycles) / FORGONE_GAIN_DIVISOR);
 }
 
 static int64_t jobs_to_simulate(const Draft *draft) {
@@ -126,11 +119,11 @@ static void try_overrides(Draft *draft) {
         for (int t = 0; t < tiling->tiles.count && trials > 0; t++) {
             int chunk = stageable_chunk(&tiling->tiles.items[t]);
             if (chunk == NO_CHUNK || fetch_cycles(draft->planner->costs, tiling->constants.chunks.items[chunk].bytes) <
-                                         draft->cycles / SHORT_FETCH)
+                                         draft->cycles / OVERRIDDEN_FETCH_DIVISOR)
                 continue;
             trials--;
             overrides[t] ^= kinds[k];
-            if (!try_policy(draft, draft->policy, draft->cycles - draft->cycles / NOISE))
+            if (!try_policy(draft, draft->policy, draft->cycles - draft->cycles / OVERRIDE_GAIN_DIVISOR))
                 overrides[t] ^= kinds[k];
         }
 }
@@ -144,7 +137,7 @@ void draft_tune_prefetching(Draft *draft) {
         return;
     const Target *target = &planner->options->target;
     if (!target->dedicated_cache || !target->has_arena_cache_size) // or else nothing else could use it
-        give_up_memory(draft, draft->cycles / NEGLIGIBLE);
-    draft->policy.limit = min64(draft->policy.limit, draft->bytes + draft->bytes / CLOSE_ENOUGH);
+        give_up_memory(draft, draft->cycles / NEGLIGIBLE_GAIN_DIVISOR);
+    draft->policy.limit = min64(draft->policy.limit, draft->bytes + draft->bytes / MEMORY_PRECISION_DIVISOR);
     try_overrides(draft);
 }

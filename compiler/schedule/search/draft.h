@@ -5,10 +5,8 @@
 #include "compiler/emit/streams.h"
 #include "compiler/schedule/realise/fetches.h"
 
-enum { NEGLIGIBLE = 400 }; // one cycle in this many is worth neither memory nor stripes
-
 // A schedule whose weights are not encoded yet, so that it is cheap to make and throw away.
-typedef struct Draft {
+typedef struct {
     Planner *planner;
     Plan plan;
     Tiling tiling;

@@ -3,6 +3,7 @@
 
 #include "common/base/integers.h"
 #include "compiler/schedule/search/candidates.h"
+#include "compiler/schedule/search/thresholds.h"
 
 #include <math.h>
 
@@ -12,14 +13,8 @@
 // saving one more percent of memory would cost this many percent of cycles, for each effort.
 static const double worst_trade[MAX_EFFORT + 1] = {3.5, 10, 30, 1e6};
 
-// The curve is followed in steps of a sixteenth while each pays clearly, and otherwise of one 256th. Few networks
-// shrink to less than a sixteenth, so parts that need less than that are not striped. Each step of effort halves it.
-enum { COARSE_STEP = 16, FINE_STEP = 256, MOST_SHRINKAGE = 16 };
-#define CLEAR_GAIN 1.03
-
-// Where a part alone nearly fills the limit, stripes may pay for themselves by making room for weights.
-static int64_t nearly(int64_t limit) {
-    return limit - limit / 4;
+static int64_t near_limit(int64_t limit) {
+    return limit - limit / NEAR_LIMIT_DIVISOR;
 }
 
 // A dedicated SRAM is no hard limit for feature maps: those that do not fit go to the arena, there and back again.
@@ -36,17 +31,18 @@ typedef struct {
     int64_t limit;
     int64_t map_goal; // see plan_with_headroom()
     bool may_spill;
-} Room;
+} MemoryTerms;
 
-// While a group runs, as many bytes of later weights can arrive as it has both time and room for.
+// While a group runs, as many bytes of later weights can arrive as it has both time and room for. Maps above
+// the goal take that room, and are charged half the time of fetching as much.
 static int64_t crowding_cycles(const Planner *planner, const GroupCandidate *candidate, int64_t cycles,
                                int64_t map_goal) {
     return min64(cycles, (int64_t)(planner->costs->cycles_per_byte * (double)max64(candidate->bytes - map_goal, 0))) /
            2;
 }
 
-static bool shortest_path(Planner *planner, Room room, Plan *plan) {
-    int64_t limit = room.limit;
+static bool shortest_path(Planner *planner, MemoryTerms terms, Plan *plan) {
+    int64_t limit = terms.limit;
     Arena scratch = {0};
     int count = planner->flow->program->parts.count;
     int64_t *remaining = NEW_ARRAY(&scratch, int64_t, count + 1); // cycles from each part to the end
@@ -55,12 +51,13 @@ static bool shortest_path(Planner *planner, Room room, Plan *plan) {
         remaining[p] = UNREACHED;
         FOR_EACH (candidate, &planner->candidates->lists[p]) {
             int64_t after = remaining[p + candidate->group.count], excess = candidate->bytes - limit;
-            if (after == UNREACHED || (excess > 0 && (candidate->group.stripe || !room.may_spill)))
+            if (after == UNREACHED || (excess > 0 && (candidate->group.stripe || !terms.may_spill)))
                 continue;
+            // A part that spills is taken to leave half of the fast region to its constants.
+            int64_t staging_limit = excess > 0 ? candidate->bytes + limit / 2 : limit;
             PlannedGroup planned;
-            int64_t cycles =
-                after + cost_candidate(planner, candidate, excess > 0 ? candidate->bytes + limit / 2 : limit, &planned);
-            cycles += crowding_cycles(planner, candidate, cycles - after, room.map_goal);
+            int64_t cycles = after + cost_candidate(planner, candidate, staging_limit, &planned);
+            cycles += crowding_cycles(planner, candidate, cycles - after, terms.map_goal);
             cycles += excess > 0 ? spill_cycles(planner, p, excess) : 0;
             if (cycles < remaining[p]) {
                 remaining[p] = cycles;
@@ -105,8 +102,8 @@ static void spill_at(Planner *planner, int part, int64_t limit) {
 static void plan_with_spills(Planner *planner, int64_t limit, Plan *plan) {
     Storage *unspilt = copy_storage(planner, planner->storage);
     for (;;) {
-        list_candidates(planner, nearly(limit));
-        shortest_path(planner, (Room){limit, INT64_MAX, true}, plan);
+        list_candidates(planner, near_limit(limit));
+        shortest_path(planner, (MemoryTerms){limit, INT64_MAX, true}, plan);
         if (plan->peak <= limit)
             break;
         FOR_EACH (planned, &plan->groups)
@@ -133,27 +130,28 @@ static int64_t least_conceivable(const Planner *planner) {
     return max64(occupancy->born[0], occupancy->born[parts] - occupancy->dead[parts]);
 }
 
+// Equal for two plans where the smaller one pays exactly the worst trade for its memory.
 static double tradeoff_cost(const Planner *planner, int64_t bytes, int64_t cycles) {
     return (double)bytes * pow((double)cycles + 1, 1 / worst_trade[clamp64(planner->options->effort, 0, MAX_EFFORT)]);
 }
 
-// Follows the curve of cycles against memory down from the plan that needs no stripes.
+// Follows the Pareto front of cycles and memory down from the plan that needs no stripes.
 Plan plan_smallest(Planner *planner) {
     list_candidates(planner, INT64_MAX);
     int64_t limit = unstriped_peak(planner), floor = least_conceivable(planner);
-    list_candidates(planner, max64(floor, limit / (MOST_SHRINKAGE << planner->options->effort)));
+    list_candidates(planner, max64(floor, limit / (SMALLEST_PEAK_DIVISOR << planner->options->effort)));
     Plan best, plan;
-    shortest_path(planner, (Room){limit, INT64_MAX, false}, &best);
+    shortest_path(planner, (MemoryTerms){limit, INT64_MAX, false}, &best);
     for (plan = best;
          tradeoff_cost(planner, floor, plan.cycles) < tradeoff_cost(planner, best.least_limit, best.cycles);) {
-        int64_t fine = plan.least_limit - max64(plan.least_limit / FINE_STEP, 1),
-                coarse = plan.least_limit - plan.least_limit / COARSE_STEP;
+        int64_t fine = plan.least_limit - max64(plan.least_limit / FINE_CUT_DIVISOR, 1),
+                coarse = plan.least_limit - plan.least_limit / COARSE_CUT_DIVISOR;
         Plan far;
-        if (coarse < fine && shortest_path(planner, (Room){coarse, INT64_MAX, false}, &far) &&
+        if (coarse < fine && shortest_path(planner, (MemoryTerms){coarse, INT64_MAX, false}, &far) &&
             tradeoff_cost(planner, fine, plan.cycles) >
                 tradeoff_cost(planner, far.least_limit, far.cycles) * CLEAR_GAIN)
             plan = far;
-        else if (!shortest_path(planner, (Room){fine, INT64_MAX, false}, &plan))
+        else if (!shortest_path(planner, (MemoryTerms){fine, INT64_MAX, false}, &plan))
             break;
         if (tradeoff_cost(planner, plan.least_limit, plan.cycles) <
             tradeoff_cost(planner, best.least_limit, best.cycles))
@@ -168,8 +166,8 @@ bool plan_within(Planner *planner, int64_t limit, Plan *plan) {
         plan_with_spills(planner, limit, plan);
         return true;
     }
-    list_candidates(planner, nearly(limit));
-    if (!shortest_path(planner, (Room){limit, INT64_MAX, false}, plan))
+    list_candidates(planner, near_limit(limit));
+    if (!shortest_path(planner, (MemoryTerms){limit, INT64_MAX, false}, plan))
         return false;
     plan->storage = copy_storage(planner, planner->storage);
     return true;
@@ -177,7 +175,7 @@ bool plan_within(Planner *planner, int64_t limit, Plan *plan) {
 
 bool plan_with_headroom(Planner *planner, int64_t map_goal, int64_t limit, Plan *plan) {
     list_candidates(planner, map_goal);
-    if (!shortest_path(planner, (Room){limit, map_goal, false}, plan))
+    if (!shortest_path(planner, (MemoryTerms){limit, map_goal, false}, plan))
         return false;
     plan->storage = copy_storage(planner, planner->storage);
     return true;

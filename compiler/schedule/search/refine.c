@@ -2,12 +2,10 @@
 
 #include "common/isa/caution.h"
 #include "common/isa/jobs.h"
+#include "compiler/schedule/search/thresholds.h"
 #include "sim/timing/timing.h"
 
 #include <string.h>
-
-// In longer operations the borders count for too little. The second limit bounds the time that all of this takes.
-enum { MOST_JOBS = 400, TOTAL_JOBS = 400000, ALTERNATIVES = 12 };
 
 enum { BEFORE, MIDDLE, AFTER, WINDOW };
 
@@ -46,25 +44,24 @@ static BlockChoice best_in_window(Refiner *refiner, int t, BlockChoice current, 
     Operation window[WINDOW] = {0};
     for (int i = first; i < end; i++)
         window[i] = tile_operation(costs, tiling, t + i - MIDDLE, refiner->fetches->addresses[t + i - MIDDLE]);
-    if (job_grid(&window[MIDDLE]).job_count > MOST_JOBS)
+    if (job_grid(&window[MIDDLE]).job_count > MOST_REFINED_JOBS)
         return current;
-    if (first == BEFORE && job_grid(&window[BEFORE]).job_count > 4 * MOST_JOBS)
+    if (first == BEFORE && job_grid(&window[BEFORE]).job_count > MOST_NEIGHBOUR_JOBS)
         first = MIDDLE;
-    if (end == WINDOW && job_grid(&window[AFTER]).job_count > 4 * MOST_JOBS)
+    if (end == WINDOW && job_grid(&window[AFTER]).job_count > MOST_NEIGHBOUR_JOBS)
         end = AFTER;
 
     int chunk = tile->chunks[ROLE_WEIGHTS];
     bool shares_weights = chunk != NO_CHUNK && refiner->chunk_users[chunk] > 1;
-    BlockChoice alternatives[ALTERNATIVES], best = current;
-    int count =
-        list_blocks(costs, part, &tile->operation,
-                    (BlockRequest){staged, .same_order = shares_weights ? &current : NULL}, alternatives, ALTERNATIVES);
+    BlockChoice alternatives[BLOCK_ALTERNATIVES], best = current;
+    int count = list_blocks(costs, part, &tile->operation,
+                            (BlockRequest){staged, .same_order = shares_weights ? &current : NULL}, alternatives,
+                            BLOCK_ALTERNATIVES);
     if (count < 2)
         return current;
     estimate_weights(costs, part, &window[MIDDLE]);
     int64_t before = window_cycles(refiner, window, first, end, TIMING_FOREVER), fewest = before;
-    // Overlap cannot make up for a block that is a third slower alone.
-    for (int i = 0; i < count && alternatives[i].cycles * 3 / 4 < current.cycles; i++) {
+    for (int i = 0; i < count && alternatives[i].cycles * (100 - MOST_OVERLAP_PERCENT) / 100 < current.cycles; i++) {
         apply_block(costs->npu, &window[MIDDLE], &alternatives[i]);
         estimate_weights(costs, part, &window[MIDDLE]);
         int64_t cycles = window_cycles(refiner, window, first, end, fewest);
@@ -107,7 +104,7 @@ void refine_blocks(const Planner *planner, Tiling *tiling, const Fetches *fetche
                        tiling,
                        fetches,
                        NEW_ARRAY(&scratch, int, tiling->constants.chunks.count),
-                       .jobs_left = (int64_t)TOTAL_JOBS << planner->options->effort};
+                       .jobs_left = (int64_t)REFINING_JOBS << planner->options->effort};
     FOR_EACH (tile, &tiling->tiles)
         if (tile->chunks[ROLE_WEIGHTS] != NO_CHUNK)
             refiner.chunk_users[tile->chunks[ROLE_WEIGHTS]]++;
