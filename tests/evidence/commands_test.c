@@ -138,7 +138,7 @@ Test(evidence_words, cover_every_command_field_and_choice) {
 
 Test(evidence_words, are_the_only_evidence_for_what_is_listed) {
     cJSON *seen = (cJSON *)parse_json("{}");
-    for (char **path = evidence_paths(VELA_FILES("u55")); *path; path++)
+    for (char **path = evidence_paths(COMPILED_FILES("u55")); *path; path++)
         note_commands(seen, parse_json(succeed("npusim disasm %s --json -", *path).out));
     sandbox_write("gaps.txt", test_bytes(table_gaps(seen)));
     succeed("grep '^[A-Z]' evidence/u55/not-in-streams.txt | sort >listed.txt; sort gaps.txt | diff listed.txt -");

@@ -4,24 +4,8 @@
 
 TestSuite(evidence, .init = evidence_open, .fini = sandbox_close);
 
-// A file is named NETWORK.NPU, then perhaps a variant.
-static const char *part_of_name(const char *path, int index) {
-    char *rest = arena_printf(sandbox_arena(), "%s", strrchr(path, '/') + 1), *part;
-    do
-        part = strtok_r(rest, ".", &rest);
-    while (index--);
-    return part;
-}
-
 Test(evidence, velas_streams_give_tflites_outputs) {
-    Arena *arena = sandbox_arena();
-    for (char **path = evidence_paths(VELA_FILES("u*")); *path; path++) {
-        const char *folder = arena_printf(arena, "evidence/networks/%s", part_of_name(*path, 0));
-        const cJSON *report = assert_gives_expected(arena_printf(arena, "run %s", *path), folder);
-        cr_assert_str_eq(text_at(report, "npu"), part_of_name(*path, 1));
-        cr_assert_eq(cJSON_GetArraySize(json_at(report, "hazards")), 0, "%s", *path);
-        cr_assert_gt(number_at(report, "cycles"), 0, "%s", *path);
-    }
+    assert_compiled_files_hold(COMPILED_FILES("u*"));
 }
 
 Test(evidence, every_listed_file_is_there) {
@@ -33,10 +17,10 @@ Test(evidence, every_listed_file_is_there) {
 
 Test(evidence, the_reference_gives_tflites_outputs) {
     for (char **folder = evidence_paths("evidence/networks/*"); *folder; folder++)
-        assert_gives_expected(arena_printf(sandbox_arena(), "ref %s/network.json", *folder), *folder);
+        assert_gives_expected(arena_printf(sandbox_arena(), "ref %s/network.json", *folder), *folder, 0);
 }
 
 Test(evidence, our_streams_give_tflites_outputs) {
     for (char **folder = evidence_paths("evidence/networks/*"); *folder; folder++)
-        assert_gives_expected(arena_printf(sandbox_arena(), "run %s/network.json", *folder), *folder);
+        assert_gives_expected(arena_printf(sandbox_arena(), "run %s/network.json", *folder), *folder, 0);
 }
