@@ -1,33 +1,8 @@
 #include "common/formats/escape.h"
 
-#include <stdint.h>
+#include "common/formats/characters.h"
+
 #include <string.h>
-
-enum { STRAY_BYTE = -1 };
-
-typedef struct {
-    int32_t code; // or STRAY_BYTE
-    int bytes;
-} Character;
-
-static Character decode(const char *text) {
-    static const int32_t least[] = {0, 0, 0x80, 0x800, 0x10000};
-    const Character stray = {STRAY_BYTE, 1};
-    const uint8_t *at = (const uint8_t *)text;
-    if (at[0] < 0x80)
-        return (Character){at[0], 1};
-    if (at[0] < 0xC0 || at[0] >= 0xF8)
-        return stray;
-    int bytes = at[0] < 0xE0 ? 2 : at[0] < 0xF0 ? 3 : 4;
-    int32_t code = at[0] & (0x7F >> bytes);
-    for (int i = 1; i < bytes; i++) {
-        if ((at[i] & 0xC0) != 0x80)
-            return stray;
-        code = code << 6 | (at[i] & 0x3F);
-    }
-    bool surrogate = code >= 0xD800 && code <= 0xDFFF;
-    return code < least[bytes] || code > 0x10FFFF || surrogate ? stray : (Character){code, bytes};
-}
 
 static bool is_printable(int32_t code) {
     bool control = code < ' ' || (code >= 0x7F && code <= 0x9F);
@@ -37,7 +12,7 @@ static bool is_printable(int32_t code) {
 
 // Writes the character at `text`, spelt out unless it is printable, and returns the next.
 static const char *write_visibly(FILE *stream, const char *text) {
-    Character character = decode(text);
+    Character character = character_at(text);
     for (int i = 0; i < character.bytes; i++) {
         if (is_printable(character.code))
             putc(text[i], stream);
@@ -59,8 +34,8 @@ void escape_terminal(FILE *stream, const char *text, bool keep_lines) {
 int terminal_width(const char *text) {
     int width = 0;
     while (*text) {
-        Character character = decode(text);
-        width += is_printable(character.code) ? 1 : 4 * character.bytes;
+        Character character = character_at(text);
+        width += is_printable(character.code) ? character_columns(character) : 4 * character.bytes;
         text += character.bytes;
     }
     return width;
@@ -111,7 +86,7 @@ void escape_shell(FILE *stream, const char *text) {
 void escape_json_document(FILE *stream, const char *json) {
     const char *pending = json;
     while (*json) {
-        Character character = decode(json);
+        Character character = character_at(json);
         bool layout = *json == '\n' || *json == '\t';
         if (!layout && (*json == '<' || !is_printable(character.code))) {
             fwrite(pending, 1, (size_t)(json - pending), stream);

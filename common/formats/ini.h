@@ -1,13 +1,19 @@
-// Vela's .ini files: sections of keys and values, where a section may inherit from another.
+// Vela's .ini files: sections of keys and values, where a section may inherit from another. Vela reads them
+// with Python's configparser, so they may also have defaults, values that go on to the next line, and %(key)s.
 #pragma once
 
 #include "common/base/list.h"
 #include "common/base/map.h"
 
+// The section whose keys count for every other.
+#define INI_DEFAULTS "DEFAULT"
+
 typedef struct {
     const char *key, *value;
     const char *path;
     int line;
+    bool is_cut;     // it was too long to keep, which matters only if its section is used
+    bool is_default; // it may be meant for another kind of section
 } IniEntry;
 
 typedef struct {

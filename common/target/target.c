@@ -50,7 +50,8 @@ bool config_sections(Arena *arena, const char *path, StringList *names, Error *e
     if (!add_file(&config, path))
         return false;
     FOR_EACH (section, &config.files.sections)
-        PUSH(arena, names, section->name);
+        if (strcmp(section->name, INI_DEFAULTS) != 0)
+            PUSH(arena, names, section->name);
     return true;
 }
 
@@ -84,6 +85,8 @@ static bool match_keys(Config *config, const IniEntries *entries, const StringLi
     FOR_EACH (item, entries) {
         const IniEntry *entry = *item;
         int index = text_index(entry->key, keys->items, keys->count);
+        if (index < 0 && entry->is_default)
+            continue;
         if (index < 0)
             return FAIL(config->error, "%s: line %d: unknown key '%s'; %s", entry->path, entry->line, entry->key,
                         text_suggestion(config->arena, entry->key, keys->items, keys->count));

@@ -68,6 +68,20 @@ Test(target, reads_files_as_people_save_them) {
     cr_assert_str_eq(target.memory_mode, "Dedicated_Sram_256KB");
 }
 
+// Each value is what Vela gets from configparser.
+Test(target, reads_defaults_references_and_continued_values) {
+    cr_assert(resolve(arena_printf(&arena,
+                                   "[System_Config.B]\ninherit=System_Config.Ethos_U65_Mid_End\n"
+                                   "core_clock=\n\n  ; note\n  %%(mhz)se6\nDram_write_latency=%%(dram_read_latency)s0\n"
+                                   "[DEFAULT]\nmhz=300\nDram_read_latency=7\nDram_write_latency=8\n"
+                                   "[Notes #1]\nabout=two\n  lines\nlong=%500s\n",
+                                   "x"),
+                      "B", NULL),
+              "%s", error.message);
+    cr_assert_eq(target.platform.clock_mhz, 300);
+    cr_assert(target.memories[1].read_latency == 7 && target.memories[1].write_latency == 70);
+}
+
 Test(target, says_what_is_wrong_with_a_file) {
     static const char *const cases[][2] = {
         {"[System_Config.B]\nSram_read_latancy=3",
@@ -83,6 +97,10 @@ Test(target, says_what_is_wrong_with_a_file) {
         {"[System_Config.B]\ninherit=System_Config.Ethos_U65_Embeded",
          "did you mean 'System_Config.Ethos_U65_Embedded'?"},
         {"[System_Config.Bb]", "did you mean 'Bb'?"},
+        {"[System_Config.B]\ncore_clock=%(mhz)s", "core_clock cannot be '%(mhz)s'"},
+        {"[System_Config.B]\ncore_clock=%(core_clock)s", "core_clock cannot be '%(core_clock)s'"},
+        {"[System_Config.B]\ncore_clock=1\n  2", "core_clock cannot be '1 2'"},
+        {"[System_Config.B]\ncore_clock=1\n2", "line 3: expected"},
         {"[System_Config.B\n", "line 1: expected"},
         {"\ncore_clock=1", "line 2: this key comes before"},
     };
@@ -90,7 +108,7 @@ Test(target, says_what_is_wrong_with_a_file) {
         cr_assert_not(resolve(cases[i][0], "B", NULL), "%s", cases[i][0]);
         assert_contains(error.message, cases[i][1]);
     }
-    cr_assert_not(resolve(arena_printf(&arena, ";%500s\n[A]\nkey=%500s", "long", "long"), NULL, NULL));
+    cr_assert_not(resolve(arena_printf(&arena, ";%500s\n[System_Config.B]\nkey=%500s", "long", "long"), "B", NULL));
     assert_contains(error.message, "line 3: the line is too long");
 }
 
