@@ -13,11 +13,11 @@ WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvl
 # Fused multiply-adds would change the reference interpreter's float results from host to host.
 PROJECT_FLAGS := -std=c11 -D_GNU_SOURCE -I. -I$(BUILD) -ffp-contract=off -pthread -ftree-vectorize -fPIC \
                  -fvisibility=hidden $(WARNINGS)
-LIBRARIES := -lcjson -linih -lzip -lm -pthread
+LIBRARIES := -lcjson -linih -lutf8proc -lzip -lm -pthread
 
 # Each is a Debian package, then the program, header, pkg-config module or path that shows it to be there.
 BUILD_PACKAGES := gcc:$(firstword $(CC)) libc6-dev:stdio.h pkg-config:pkg-config libcjson-dev:libcjson.pc \
-                  libzip-dev:libzip.pc libinih-dev:inih.pc
+                  libzip-dev:libzip.pc libinih-dev:inih.pc libutf8proc-dev:libutf8proc.pc
 VIEWER_PACKAGES := libsdl2-dev:sdl2.pc libsdl2-ttf-dev:SDL2_ttf.pc libfontconfig-dev:fontconfig.pc \
                    libpng-dev:libpng.pc fonts-dejavu-core:/usr/share/fonts
 TEST_PACKAGES := $(BUILD_PACKAGES) $(VIEWER_PACKAGES) libcriterion-dev:criterion.pc g++:c++ parallel:parallel

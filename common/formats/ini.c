@@ -201,7 +201,8 @@ static bool gather(IniGatherer *gatherer, const IniSection *section, int depth) 
 bool ini_entries(Arena *arena, const IniFiles *files, const IniSection *section, IniEntries *entries, Error *error) {
     enum { MOST_REFERENCES = 256 };
     int index = map_find(&files->indices, map_text_key(INI_DEFAULTS));
-    IniGatherer gatherer = {arena, files, index < 0 ? NULL : &files->sections.items[index], MOST_REFERENCES, entries, error};
+    IniGatherer gatherer = {arena,           files,   index < 0 ? NULL : &files->sections.items[index],
+                            MOST_REFERENCES, entries, error};
     *entries = (IniEntries){0};
     return gather(&gatherer, section, 0);
 }

@@ -48,6 +48,17 @@ Test(escape, terminal_spells_out_control_codes_and_keeps_accents) {
     cr_assert_eq(terminal_width("caf\xc3\xa9\033"), 8);
 }
 
+Test(escape, columns_line_up_in_any_script) {
+    static const Column columns[] = {{"Layer", NULL, COLUMN_TEXT}, {"Kind", NULL, COLUMN_TEXT}};
+    Table table = {.arena = &arena, .columns = columns, .column_count = COUNT_OF(columns)};
+    const char *const names[] = {"畳み込み", "cafe\u0301", "conv"};
+    for (int i = 0; i < COUNT_OF(names); i++) {
+        table_text(&table, names[i]);
+        table_text(&table, "x");
+    }
+    assert_writes(table_print(stream, &table), "Layer     Kind\n畳み込み  x\ncafe\u0301      x\nconv      x\n");
+}
+
 Test(escape, csv_defuses_formulas_and_quotes_separators) {
     assert_writes(escape_csv(stream, "conv/Relu"), "conv/Relu");
     assert_writes(escape_csv(stream, "a,\"b\""), "\"a,\"\"b\"\"\"");

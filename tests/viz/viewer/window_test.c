@@ -48,6 +48,23 @@ static void run(const char *lines) {
         cr_assert(script_run_line(&viewer, line, &error), "%s: %s", line, error.message);
 }
 
+Test(window, wide_characters_take_two_columns) {
+    frame_draw(&viewer);
+    Canvas *canvas = &viewer.canvas;
+    int column = canvas->column;
+    cr_assert_eq(canvas_text_width(canvas, "畳み込みe\u0301"), 9 * column);
+    cr_assert_eq(canvas_text(canvas, (Rect){0, 0, 20 * column, canvas->line}, ALIGN_RIGHT, INK, "畳み込み"),
+                 8 * column);
+    cr_assert_eq(canvas_find(canvas, "畳")->rect.x, 12 * column);
+    StringList lines = canvas_wrap(canvas, "畳み込み ab", 7 * column);
+    cr_assert(lines.count == 2 && strcmp(lines.items[0], "畳み込") == 0 && strcmp(lines.items[1], "み ab") == 0);
+    cr_assert_eq(canvas_wrap(canvas, "畳み", column).count, 2);
+    script_press(&viewer, "/");
+    script_type(&viewer, "畳み");
+    script_press(&viewer, "Backspace");
+    cr_assert_str_eq(viewer.typed, "畳");
+}
+
 static void assert_tidy(bool may_cut) {
     frame_draw(&viewer);
     const Canvas *canvas = &viewer.canvas;

@@ -1,12 +1,14 @@
-// The system's fixed-width font at one size, as a coverage mask for each character.
+// The system's fixed-width font at one size, as a coverage mask for each character. What it lacks, such as Japanese,
+// comes from any installed font that has it.
 #pragma once
 
 #include "common/base/arena.h"
+#include "common/formats/characters.h"
 
 typedef struct Font Font;
 
 typedef struct {
-    int advance, height; // of every character
+    int advance, height; // of one column
 } FontMetrics;
 
 // The inked part of a character's cell.
@@ -19,4 +21,4 @@ Font *font_open(int pixels, Error *error);
 void font_close(Font *font);
 
 FontMetrics font_metrics(const Font *font);
-Glyph font_glyph(Font *font, uint32_t character);
+Glyph font_glyph(Font *font, Character character);

@@ -1,12 +1,13 @@
-// The canvas's text. Every character takes one column.
+// The canvas's text. It is set in columns, as in a terminal.
 #include "viz/viewer/drawing/canvas.h"
 
+#include "common/formats/characters.h"
 #include "common/formats/escape.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-enum { ELLIPSIS = 0x2026 };
+static const Character ellipsis = {0x2026, 3};
 
 // A copy that is valid UTF-8 and has no control codes, but for newlines if they are kept.
 static const char *printable(Canvas *canvas, const char *text, bool keep_lines) {
@@ -27,25 +28,19 @@ static const char *printable(Canvas *canvas, const char *text, bool keep_lines) 
     return copy;
 }
 
-static uint32_t next_character(const char **text) {
-    uint32_t character = (uint8_t) * (*text)++;
-    if (character < 0x80)
-        return character;
-    int more = character >= 0xF0 ? 3 : character >= 0xE0 ? 2 : 1;
-    for (character &= 0x3F >> more; more > 0 && **text; more--)
-        character = character << 6 | (*(*text)++ & 0x3F);
-    return character;
-}
-
-static int length_of(const char *text) {
-    int length = 0;
-    for (; *text; length++)
-        next_character(&text);
-    return length;
+// The end of as much of `text` as fits in `room` columns and on one line.
+static const char *fitting_end(const char *text, int room) {
+    while (*text && *text != '\n') {
+        Character character = character_at(text);
+        if ((room -= character_columns(character)) < 0)
+            break;
+        text += character.bytes;
+    }
+    return text;
 }
 
 int canvas_text_width(Canvas *canvas, const char *text) {
-    return length_of(printable(canvas, text, false)) * canvas->column;
+    return terminal_width(text) * canvas->column;
 }
 
 static void draw_glyph(Canvas *canvas, int x, int y, Colour colour, Glyph glyph) {
@@ -59,19 +54,30 @@ static void draw_glyph(Canvas *canvas, int x, int y, Colour colour, Glyph glyph)
     }
 }
 
+// Returns where the next one goes. A character that takes no column is drawn over the one before it.
+static int draw_character(Canvas *canvas, int x, int y, Colour colour, Character character) {
+    int columns = character_columns(character);
+    draw_glyph(canvas, columns ? x : x - canvas->column, y, colour, font_glyph(canvas->font, character));
+    return x + columns * canvas->column;
+}
+
 int canvas_text(Canvas *canvas, Rect rect, Alignment alignment, Colour colour, const char *text) {
     text = printable(canvas, text, false);
-    int length = length_of(text), room = rect.w / canvas->column, shown = length < room ? length : room;
+    int length = terminal_width(text), room = rect.w / canvas->column, shown = length < room ? length : room;
     int width = shown * canvas->column, height = font_metrics(canvas->font).height;
     Rect place = {rect.x + (rect.w - width) * (int)alignment / ALIGN_RIGHT, rect.y + (rect.h - height) / 2, width,
                   height};
     if (shown == 0 || rect.h < height || rect_meet(place, canvas->clip).h == 0)
         return width;
     PUSH(&canvas->arena, &canvas->texts, (DrawnText){place, text, shown < length});
-    for (int i = 0; i < shown; i++) {
-        uint32_t character = i == shown - 1 && shown < length ? ELLIPSIS : next_character(&text);
-        draw_glyph(canvas, place.x + i * canvas->column, place.y, colour, font_glyph(canvas->font, character));
+    int x = place.x;
+    for (const char *end = fitting_end(text, shown - (shown < length)); text < end;) {
+        Character character = character_at(text);
+        x = draw_character(canvas, x, place.y, colour, character);
+        text += character.bytes;
     }
+    if (shown < length)
+        draw_character(canvas, x, place.y, colour, ellipsis);
     return width;
 }
 
@@ -79,11 +85,10 @@ StringList canvas_wrap(Canvas *canvas, const char *text, int width) {
     StringList lines = {0};
     int room = width > canvas->column ? width / canvas->column : 1;
     for (text = printable(canvas, text, true); *text;) {
-        const char *end = text, *space = NULL;
-        for (int i = 0; i < room && *end && *end != '\n'; i++) {
-            next_character(&end);
-            space = *end == ' ' ? end : space;
-        }
+        const char *end = fitting_end(text, room);
+        if (end == text && *end != '\n') // a wide character, and room for a narrow one
+            end += character_at(end).bytes;
+        const char *space = memrchr(text + 1, ' ', end - text);
         if (*end && *end != '\n' && space)
             end = space;
         PUSH(&canvas->arena, &lines, arena_printf(&canvas->arena, "%.*s", (int)(end - text), text));

@@ -1,20 +1,17 @@
 // Keys and the mouse, and the verbs that stand in for them.
 #include "viz/viewer/script/verbs.h"
 
+#include "common/formats/characters.h"
 #include "viz/viewer/keys.h"
 #include "viz/viewer/panes/frame.h"
 
 #include <string.h>
 
-static bool continues_character(char byte) {
-    return ((uint8_t)byte & 0xC0) == 0x80;
-}
-
-static size_t character_bytes(const char *text) {
-    size_t length = *text != '\0';
-    while (length && continues_character(text[length]))
-        length++;
-    return length;
+static void drop_last_character(char *text) {
+    char *last = text;
+    for (char *at = text; *at; at += character_at(at).bytes)
+        last = at;
+    *last = '\0';
 }
 
 static void edit_prompt(Viewer *viewer, const char *key) {
@@ -30,10 +27,8 @@ static void edit_prompt(Viewer *viewer, const char *key) {
     } else if (strcmp(key, "Escape") == 0) {
         viewer->prompt = 0;
     } else if (strcmp(key, "Backspace") == 0) {
-        while (length > 0 && continues_character(viewer->typed[--length]))
-            continue;
-        viewer->typed[length] = '\0';
-    } else if (strlen(key) == character_bytes(key) && length + strlen(key) < sizeof viewer->typed) {
+        drop_last_character(viewer->typed);
+    } else if (strlen(key) == (size_t)character_at(key).bytes && length + strlen(key) < sizeof viewer->typed) {
         memcpy(viewer->typed + length, key, strlen(key) + 1);
     }
 }
@@ -49,9 +44,9 @@ void script_press(Viewer *viewer, const char *key) {
 }
 
 void script_type(Viewer *viewer, const char *text) {
-    for (size_t length; (length = character_bytes(text)) > 0; text += length) {
+    for (; *text; text += character_at(text).bytes) {
         char character[sizeof(uint32_t) + 1];
-        snprintf(character, sizeof character, "%.*s", (int)length, text);
+        snprintf(character, sizeof character, "%.*s", character_at(text).bytes, text);
         script_press(viewer, character);
     }
 }
