@@ -94,7 +94,7 @@ static bool map_fits(const Image *compiled, const SourceMap *map) {
     for (int i = 0; i < map->streams.count; i++) {
         int mapped = 0;
         FOR_EACH (operation, &compiled->streams.items[i].operations)
-            mapped += operation->kind <= OPERATION_DMA;
+            mapped += is_queued(operation->kind);
         if (mapped != map->streams.items[i].count)
             return false;
     }
@@ -105,7 +105,7 @@ static const int *spread_sources(Arena *arena, const Stream *stream, const IntLi
     int *sources = NEW_ARRAY(arena, int, stream->operations.count);
     for (int i = 0, next = 0; i < stream->operations.count; i++) {
         sources[i] = mapped->count > 0 ? mapped->items[next < mapped->count ? next : next - 1] : NO_SOURCE;
-        next += stream->operations.items[i].kind <= OPERATION_DMA;
+        next += is_queued(stream->operations.items[i].kind);
     }
     return sources;
 }

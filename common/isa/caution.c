@@ -23,8 +23,9 @@ int cautious_blockdep(const NpuConfig *npu, const Operation *previous, const Ope
 }
 
 bool loads_beside_table(const NpuConfig *npu, const Operation *running, const Operation *load) {
-    return !reserves_table_banks(npu) && load->kind == OPERATION_DMA && load->dma.destination.region == REGION_SHRAM &&
-           is_kernel_operation(running->kind) && running->arithmetic.function == FUNCTION_TABLE;
+    return !reserves_table_banks(npu) && load->kind == OPERATION_DMA &&
+           load->dma.destination.region == REGION_INTERNAL && is_kernel_operation(running->kind) &&
+           running->arithmetic.function == FUNCTION_TABLE;
 }
 
 static int64_t register_value(const NpuConfig *npu, const RegisterFile *registers, int id) {

@@ -39,7 +39,7 @@ bool decode_stream(Arena *arena, const NpuConfig *npu, const uint32_t *words, in
         Operation *operation = &operations->items[operations->count];
         if (!operation_from_registers(npu, &registers, command.id, operation, error))
             return FAIL_IN(error, "word %d (%s)", at, info->name);
-        operation->has_stale_register =
+        operation->u55.has_stale_register =
             is_kernel_operation(operation->kind) && leaves_register_stale(npu, &registers, operation);
         operation->first_word = first_word;
         operation->end_word = first_word = at + 1;
@@ -56,14 +56,4 @@ void registers_used(const NpuConfig *npu, const Operation *operation, bool used[
     operation_to_registers(npu, &(RegisterFile){0}, operation, &values, &misfit);
     for (int id = 0; id < CMD_COUNT; id++)
         used[id] = id >= CMD_FIRST_REGISTER && values.used[id];
-}
-
-const char *operation_name(OperationKind kind) {
-    static const char *const names[] = {
-        "CONV", "DEPTHWISE", "MAX_POOL", "AVERAGE_POOL", "REDUCE_SUM", "MUL",      "ADD",
-        "SUB",  "MIN",       "MAX",      "LRELU",        "ABS",        "CLZ",      "SHR",
-        "SHL",  "DMA",       "DMA_WAIT", "KERNEL_WAIT",  "IRQ",        "PMU_MASK", "STOP",
-    };
-    _Static_assert(COUNT_OF(names) == OPERATION_STOP + 1, "each kind has a name");
-    return names[kind];
 }

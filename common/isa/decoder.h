@@ -14,6 +14,3 @@ bool decode_stream(Arena *arena, const NpuConfig *npu, const uint32_t *words, in
 
 // Marks the registers that the operation reads.
 void registers_used(const NpuConfig *npu, const Operation *operation, bool used[CMD_COUNT]);
-
-// "CONV", "MAX_POOL", "DMA_WAIT"...
-const char *operation_name(OperationKind kind);

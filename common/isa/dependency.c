@@ -29,13 +29,13 @@ static bool destroys_tables(const NpuConfig *npu, const Operation *operation) {
 }
 
 Span table_area(const NpuConfig *npu) {
-    return (Span){REGION_SHRAM, (npu->banks - TABLE_BANKS) * BANK_BYTES, TABLE_BANKS * BANK_BYTES};
+    return (Span){REGION_INTERNAL, (npu->banks - TABLE_BANKS) * BANK_BYTES, TABLE_BANKS * BANK_BYTES};
 }
 
 static Span table_span(const NpuConfig *npu, const Operation *operation) {
     enum { ENTRIES = 256, INT16_TABLE_BYTES = 2048 };
     int bytes = operation->ofm.element_bytes;
-    return (Span){REGION_SHRAM, table_area(npu).offset + operation->table_index * ENTRIES,
+    return (Span){REGION_INTERNAL, table_area(npu).offset + operation->table_index * ENTRIES,
                   bytes == 2 ? INT16_TABLE_BYTES : ENTRIES * bytes};
 }
 
@@ -46,7 +46,7 @@ unsigned accesses_of(const Operation *operation) {
         return 0;
     unsigned set = 1U << ACCESS_IFM | 1U << ACCESS_OFM | 1U << ACCESS_BUFFERS |
                    (unsigned)reads_ifm2(operation) << ACCESS_IFM2 | (unsigned)uses_table(operation) << ACCESS_TABLE;
-    for (int core = 0; core < MAX_CORES; core++)
+    for (int core = 0; core < MAX_STREAMS; core++)
         set |= (unsigned)(operation->weights[core].length > 0) << (ACCESS_WEIGHTS + core) |
                (unsigned)(operation->scales[core].length > 0) << (ACCESS_SCALES + core);
     return set;
@@ -71,7 +71,7 @@ int access_region(const Operation *operation, Access access) {
     case ACCESS_DMA_DESTINATION:
         return operation->dma.destination.region;
     default:
-        return REGION_SHRAM;
+        return REGION_INTERNAL;
     }
 }
 
@@ -101,7 +101,7 @@ bool access_footprint(const NpuConfig *npu, const Operation *operation, Access a
         break;
     case ACCESS_BUFFERS: {
         int64_t bytes = destroys_tables(npu, operation) ? npu->banks * BANK_BYTES : table_area(npu).offset;
-        footprint_of_span(footprint, (Span){REGION_SHRAM, 0, bytes});
+        footprint_of_span(footprint, (Span){REGION_INTERNAL, 0, bytes});
         break;
     }
     default:
@@ -186,7 +186,8 @@ int blockdep_for_slices(const NpuConfig *npu, const Operation *previous, const O
     conflict = conflict ? conflict : &unused;
     if (uses_table(previous) && destroys_tables(npu, next)) {
         Span table = table_span(npu, previous);
-        *conflict = (Conflict){ACCESS_TABLE, ACCESS_BUFFERS, REGION_SHRAM, {table.offset, table.offset + table.length}};
+        *conflict =
+            (Conflict){ACCESS_TABLE, ACCESS_BUFFERS, REGION_INTERNAL, {table.offset, table.offset + table.length}};
         return 0;
     }
     int blockdep = blockdep_for_input(previous, next, ACCESS_IFM, slice_depth, LIMIT_BLOCKDEP, conflict);
@@ -203,7 +204,7 @@ void in_flight_issue(const NpuConfig *npu, InFlight *flight, const Operation *op
     if (operation->kind == OPERATION_KERNEL_WAIT || operation->kind == OPERATION_DMA_WAIT) {
         int queue = operation->kind == OPERATION_KERNEL_WAIT ? QUEUE_KERNELS : QUEUE_DMAS;
         flight->count[queue] = min64(flight->count[queue], operation->parameter);
-    } else if (operation->kind <= OPERATION_DMA) {
+    } else if (is_queued(operation->kind)) {
         int queue = queue_of(operation);
         flight->count[queue] = in_flight_beside(npu, flight, queue, operation) + 1;
         flight->operations[queue][1] = flight->operations[queue][0];

@@ -9,7 +9,7 @@ static int32_t own_slice_depth(const Operation *operation) {
 }
 
 static int32_t sub_kernel_taps(const Operation *operation, const Window *window) {
-    int32_t span = operation->small_sub_kernels ? SUB_KERNEL_SIZE / 2 : SUB_KERNEL_SIZE;
+    int32_t span = operation->u55.small_sub_kernels ? SUB_KERNEL_SIZE / 2 : SUB_KERNEL_SIZE;
     return min64(window->taps, span / window->dilation);
 }
 
@@ -239,8 +239,8 @@ bool assign_shram(const NpuConfig *npu, Operation *operation) {
     ShramLayout layout = shram_layout(npu, operation);
     if (!layout.fits)
         return false;
-    operation->ib_end = layout.ib_end;
-    operation->ib2_start = layout.ib2_start;
-    operation->ab_start = layout.ab_start;
+    operation->u55.ib_end = layout.ib_end;
+    operation->u55.ib2_start = layout.ib2_start;
+    operation->u55.ab_start = layout.ab_start;
     return true;
 }

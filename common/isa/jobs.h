@@ -43,10 +43,6 @@ Box job_input(const Operation *operation, const Job *job);
 Box slice_input(const Operation *operation, const JobGrid *grid, int64_t slice_index);
 Box box_input(const Operation *operation, Box output); // all that a box of the OFM depends on
 
-static inline bool reads_ifm2(const Operation *operation) {
-    return is_binary(operation->kind) && !operation->arithmetic.uses_scalar;
-}
-
 // What a box of the OFM reads of IFM2, if reads_ifm2.
 Box box_input2(const Operation *operation, Box output);
 

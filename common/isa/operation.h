@@ -2,55 +2,16 @@
 // and the compiler makes a command stream from them; the datapath, timing engine and checker see nothing else.
 #pragma once
 
+#include "common/base/error.h"
 #include "common/base/list.h"
+#include "common/isa/execution.h"
+#include "common/isa/traits.h"
 #include "common/target/npu_config.h"
 
-typedef enum {
-    // Kernel operations
-    OPERATION_CONV,
-    OPERATION_DEPTHWISE,
-    OPERATION_MAX_POOL,
-    OPERATION_AVERAGE_POOL,
-    OPERATION_REDUCE_SUM, // in the order of POOL's modes
-    OPERATION_MUL,
-    OPERATION_ADD,
-    OPERATION_SUB,
-    OPERATION_MIN,
-    OPERATION_MAX, // and of ELEMENTWISE's
-    OPERATION_LRELU,
-    OPERATION_ABS,
-    OPERATION_CLZ,
-    OPERATION_SHR,
-    OPERATION_SHL,
-    // The rest
-    OPERATION_DMA,
-    OPERATION_DMA_WAIT,
-    OPERATION_KERNEL_WAIT,
-    OPERATION_IRQ,
-    OPERATION_PMU_MASK,
-    OPERATION_STOP,
-} OperationKind;
+// The NPU's own memory, which holds its tables. A stream names it only as a DMA's destination.
+enum { REGION_INTERNAL = REGION_COUNT };
 
-static inline bool is_kernel_operation(OperationKind kind) {
-    return kind <= OPERATION_SHL;
-}
-
-static inline bool has_weights(OperationKind kind) {
-    return kind <= OPERATION_DEPTHWISE;
-}
-
-static inline bool is_elementwise(OperationKind kind) {
-    return kind >= OPERATION_MUL && kind <= OPERATION_SHL;
-}
-
-static inline bool is_binary(OperationKind kind) {
-    return is_elementwise(kind) && (kind < OPERATION_LRELU || kind > OPERATION_CLZ);
-}
-
-// Whether each output channel reads every input channel, and not just its own.
-static inline bool reads_all_channels(OperationKind kind) {
-    return kind == OPERATION_CONV || kind == OPERATION_REDUCE_SUM;
-}
+enum { MAX_STREAMS = 2 }; // of an operation's weights, and of its scale records
 
 typedef enum { LAYOUT_NHWC, LAYOUT_NHCWB16 } Layout;
 typedef enum { ROUND_DOUBLE, ROUND_TRUNCATE, ROUND_NATURAL } Rounding;
@@ -62,6 +23,10 @@ typedef enum { CLIP_OFM, CLIP_UINT8 = 2, CLIP_INT8 = 3, CLIP_INT16 = 5 } ClipTyp
 
 static inline bool clamp_is_signed(ClipType clip, bool ofm_is_signed) {
     return clip == CLIP_OFM ? ofm_is_signed : clip != CLIP_UINT8;
+}
+
+static inline int clamp_bytes(ClipType clip, int ofm_bytes) {
+    return clip == CLIP_OFM ? ofm_bytes : clip == CLIP_INT16 ? 2 : 1;
 }
 
 typedef struct {
@@ -76,6 +41,7 @@ typedef struct {
     Layout layout;
     int32_t zero_point;
     int32_t width0, height0, height1; // of the tiles
+    bool is_chained;                  // it lies in the chain buffer numbered `region`, and has no addresses
     int64_t base[4], stride_y, stride_x, stride_c;
 } FeatureMap;
 
@@ -149,9 +115,8 @@ typedef struct {
 
 typedef struct {
     Span source, destination;
-    uint8_t core_mask; // of a SHRAM destination
-    int dimensions;    // 1, or 2 or 3 on the U65
-    int32_t sizes[2];  // rows and planes; the spans' length is that of one row
+    int dimensions;   // 1, or 2 or 3 on the U65
+    int32_t sizes[2]; // rows and planes; the spans' length is that of one row
     int64_t skips[2];
     bool source_has_gaps; // the skips apply to the source and not to the destination; the other side is dense
 } Transfer;
@@ -169,21 +134,45 @@ typedef struct {
     // Words [first_word, end_word) of the stream set its registers and, with the last of them, issue it.
     int32_t first_word, end_word;
 
-    // Kernel operations
+    // What it computes. A kernel operation:
     FeatureMap ifm, ifm2, ofm;
     Arithmetic arithmetic;
-    Extent block;
-    bool part_kernel_first, small_sub_kernels;
-    uint8_t cores, table_index, blockdep;
-    uint8_t ib_end, ib2_start, ab_start;        // SHRAM banks
-    Span weights[MAX_CORES], scales[MAX_CORES]; // of length 0 where unused
-    bool has_stale_register;                    // the decoder's note for the checker; see caution.h
-
+    Span weights[MAX_STREAMS], scales[MAX_STREAMS]; // of length 0 where unused
+    uint8_t table_index;
+    // The others:
     Transfer dma;
     int32_t parameter; // a wait: how many may remain unfinished; STOP, IRQ and PMU_MASK: the mask
+
+    // How it runs, which changes no value. On every generation:
+    Extent block;
+    bool part_kernel_first;
+    uint8_t blockdep;
+    // And on its own:
+    GenerationId generation;
+    union {
+        U55Execution u55;
+    };
 } Operation;
 
 typedef LIST(Operation) OperationList;
+
+// Where an operand of a kernel operation is. A chain buffer hands one operation's result to the next inside the NPU.
+typedef enum { STORAGE_NONE, STORAGE_MEMORY, STORAGE_SCALAR, STORAGE_CHAIN } OperandStorage;
+
+static inline OperandStorage map_storage(const FeatureMap *map) {
+    return map->is_chained ? STORAGE_CHAIN : STORAGE_MEMORY;
+}
+
+static inline OperandStorage ifm2_storage(const Operation *operation) {
+    if (!is_binary(operation->kind))
+        return STORAGE_NONE;
+    return operation->arithmetic.uses_scalar ? STORAGE_SCALAR : map_storage(&operation->ifm2);
+}
+
+// Whether it reads IFM2 from memory.
+static inline bool reads_ifm2(const Operation *operation) {
+    return ifm2_storage(operation) == STORAGE_MEMORY;
+}
 
 // The products that go into the OFM's own elements. Lanes of a block that lie beyond the OFM are not counted.
 static inline int64_t operation_macs(const Operation *operation) {
@@ -210,7 +199,7 @@ static inline bool has_one_tap(const Arithmetic *arithmetic) {
 // Whether a kernel operation takes a bias and a scale for each channel from its scale streams.
 static inline bool reads_scale_records(const Operation *operation) {
     if (operation->arithmetic.global_scale || operation->kind == OPERATION_MAX_POOL ||
-        operation->kind > OPERATION_REDUCE_SUM)
+        is_elementwise(operation->kind) || !is_kernel_operation(operation->kind))
         return false;
     return operation->kind != OPERATION_AVERAGE_POOL || !is_padded(&operation->arithmetic);
 }

@@ -1,6 +1,7 @@
 #include "compiler/cost/cost.h"
 
 #include "common/base/integers.h"
+#include "common/isa/generation.h"
 #include "common/isa/jobs.h"
 #include "compiler/cost/blocks.h"
 #include "sim/timing/timing.h"
@@ -12,13 +13,14 @@ enum { FINALISTS = 6, FINALISTS_IN_ONE_ORDER = 2 }; // how many blocks are simul
 static int64_t transfer_cycles(const CostModel *model, int64_t bytes) {
     Operation dma = {.kind = OPERATION_DMA,
                      .dma = {{REGION_CONSTANTS, 0, bytes}, {model->fast_region, 0, bytes}, .dimensions = 1}};
+    prepare_operation(model->npu, &dma);
     return timing_cycles(model->npu, model->platform, &dma, 1, TIMING_FOREVER);
 }
 
 static int64_t smallest_operation_cycles(const CostModel *model) {
     FeatureMap map = {{1, 1, 1}, model->fast_region, .element_bytes = 1, .width0 = 1, .height0 = 1, .height1 = 1};
-    Operation copy = {OPERATION_MAX_POOL, .ifm = map, .ofm = map, .arithmetic = {.y = ONE_TAP, .x = ONE_TAP},
-                      .cores = model->npu->cores};
+    Operation copy = {OPERATION_MAX_POOL, .ifm = map, .ofm = map, .arithmetic = {.y = ONE_TAP, .x = ONE_TAP}};
+    prepare_operation(model->npu, &copy);
     apply_block(model->npu, &copy, &(BlockChoice){.block = model->npu->micro_block});
     return timing_cycles(model->npu, model->platform, &copy, 1, TIMING_FOREVER);
 }
@@ -115,7 +117,7 @@ static ChoiceKey choice_key(const BlockSearch *search, const Operation *operatio
 // Also points the operation's constants at the region that the request asks about.
 static BlockSearch prepare_search(CostModel *model, const Part *part, Operation *operation, BlockRequest request) {
     uint8_t constants = request.staged ? model->fast_region : REGION_CONSTANTS;
-    for (int core = 0; core < MAX_CORES; core++)
+    for (int core = 0; core < MAX_STREAMS; core++)
         operation->weights[core].region = operation->scales[core].region = constants;
     if (!part->filter && !part->scales) {
         bool second = reads_ifm2(operation) && operation->ifm2.region == REGION_CONSTANTS;

@@ -7,7 +7,7 @@
 
 static void place_chunk(Constants *constants, Chunk *chunk) {
     chunk->bytes = round_up((int64_t)chunk->plain.size, ADDRESS_ALIGNMENT);
-    for (int core = 0; core < MAX_CORES; core++)
+    for (int core = 0; core < MAX_STREAMS; core++)
         chunk->bytes += (int64_t)(chunk->scale_streams[core].size + chunk->weight_streams[core].size);
     chunk->offset = constants->bytes;
     constants->bytes += chunk->bytes;
@@ -115,7 +115,7 @@ Bytes constants_image(Arena *arena, const Constants *constants) {
     uint8_t *image = arena_alloc(arena, (size_t)constants->bytes);
     FOR_EACH (chunk, &constants->chunks) {
         uint8_t *out = append(image + chunk->offset, chunk->plain);
-        for (int core = 0; core < MAX_CORES; core++)
+        for (int core = 0; core < MAX_STREAMS; core++)
             out = append(append(out, chunk->scale_streams[core]), chunk->weight_streams[core]);
     }
     return (Bytes){image, (size_t)constants->bytes};

@@ -16,7 +16,7 @@ typedef struct {
     const ChannelScale *scales;
     int32_t first, channels;
     WeightOrder order;
-    Bytes scale_streams[MAX_CORES], weight_streams[MAX_CORES]; // until they are encoded, only the sizes to expect
+    Bytes scale_streams[MAX_STREAMS], weight_streams[MAX_STREAMS]; // until they are encoded, only the sizes to expect
 } Chunk;
 
 typedef struct {

@@ -37,7 +37,7 @@ OperationList insert_waits(Arena *arena, const NpuConfig *npu, const OperationLi
     InFlight flight = {0};
     uint8_t blockdep = 0; // after a wait for all kernel operations any will do, so the last one stays
     FOR_EACH (operation, operations) {
-        if (operation->kind <= OPERATION_DMA)
+        if (is_queued(operation->kind))
             append_waits(arena, npu, &flight, operation, &result);
         PUSH(arena, &result, *operation);
         if (is_kernel_operation(operation->kind)) {

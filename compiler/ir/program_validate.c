@@ -74,7 +74,7 @@ static bool broadcasts(int32_t length, int32_t output) {
 
 static bool check_elementwise(const Program *program, const Part *part, Error *error) {
     bool wide = part->input.type == TYPE_INT32;
-    if (wide ? within(part->kind, OPERATION_MIN, OPERATION_ABS) : part->kind >= OPERATION_CLZ)
+    if (wide ? within(part->kind, OPERATION_MIN, OPERATION_ABS) : has_trait(part->kind, TRAIT_BITWISE))
         return FAIL_CHECK(error, "the operation does not take %s", type_name(part->input.type));
     if (!is_binary(part->kind))
         return true;

@@ -1,6 +1,7 @@
 #include "compiler/ir/storage.h"
 
 #include "common/base/integers.h"
+#include "common/isa/generation.h"
 #include "compiler/ir/propagator.h"
 
 static Extent stored_extent(const BufferFlow *use, const Storage *storage) {
@@ -109,7 +110,8 @@ static Box input_box(const Part *part, const View *view, Box output, Arithmetic 
 
 Operation describe_operation(const NpuConfig *npu, const Flow *flow, const Part *part, Box box,
                              const Storage operands[PART_OPERANDS]) {
-    Operation operation = {.kind = part->kind, .arithmetic = part->arithmetic, .cores = npu->cores};
+    Operation operation = {.kind = part->kind, .arithmetic = part->arithmetic};
+    prepare_operation(npu, &operation);
     Box input = input_box(part, &part->input, box, &operation.arithmetic);
     operation.ifm = feature_map(flow, &part->input, input, &operands[PART_INPUT]);
     if (is_binary(part->kind)) {

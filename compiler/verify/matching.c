@@ -131,7 +131,7 @@ static void take(TensorMatcher *tracer, const Match *match, Extent extent) {
 static void trace_operation(TensorMatcher *tracer, Step step) {
     const Stream *stream = &tracer->compiled->streams.items[step.stream];
     const Operation *operation = &stream->operations.items[step.operation];
-    if (operation->kind > OPERATION_DMA)
+    if (!is_queued(operation->kind))
         return;
     Node node = {.stream = step.stream, .operation = step.operation, .is_kernel = is_kernel_operation(operation->kind)};
     writers_follow(tracer->arena, &tracer->writers, stream, operation, tracer->nodes.count, &node.sources);

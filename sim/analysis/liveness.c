@@ -106,7 +106,7 @@ static void follow_operation(Tracker *tracker, const Stream *stream, const Opera
     Footprint bytes;
     FOR_EACH_ACCESS (access, accesses_of(operation)) {
         int region = access_region(operation, access);
-        if (region == REGION_SHRAM || !select_store(tracker, stream->regions[region].store) ||
+        if (region == REGION_INTERNAL || !select_store(tracker, stream->regions[region].store) ||
             !access_footprint(compiled->npu, operation, access, &bytes))
             continue;
         if (access_writes(access)) {

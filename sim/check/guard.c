@@ -24,7 +24,7 @@ static double operation_work(const Operation *operation) {
     double taps = (double)operation->arithmetic.y.taps * operation->arithmetic.x.taps;
     double per_tap = reads_all_channels(operation->kind) ? round_up(operation->ifm.extent.depth, 8) : WORK_PER_TAP;
     double stream_bytes = 0;
-    for (int core = 0; core < MAX_CORES; core++)
+    for (int core = 0; core < MAX_STREAMS; core++)
         stream_bytes += (double)(operation->weights[core].length + operation->scales[core].length);
     return elements(operation->ofm.extent) * (taps * per_tap + WORK_PER_ELEMENT) +
            elements(operation->ifm.extent) * WORK_PER_ELEMENT + (double)grid.job_count * WORK_PER_JOB +
@@ -38,7 +38,7 @@ static void report_outside(const Reporter *reporter, int index, Access access, c
     Finding finding = about_bytes(FINDING_OUT_OF_BOUNDS, index, NO_OPERATION, touched->region, touched->bounds);
     const char *what = arena_printf(reporter->arena, "it %s its %s at %s", access_writes(access) ? "writes" : "reads",
                                     access_name(access), range_text(reporter, touched->region, touched->bounds));
-    if (touched->region == REGION_SHRAM || stream->regions[touched->region].store != NO_STORE)
+    if (touched->region == REGION_INTERNAL || stream->regions[touched->region].store != NO_STORE)
         report(reporter, HAZARD, finding,
                "%s, which has only %" PRId64 " (0x%" PRIx64 ") bytes; correct the base, strides or length, or enlarge "
                "the region",
@@ -57,7 +57,7 @@ static bool guard_access(const Reporter *reporter, int index, Access access) {
     Footprint touched;
     if (!access_footprint(compiled->npu, operation, access, &touched))
         return true;
-    bool in_shram = touched.region == REGION_SHRAM;
+    bool in_shram = touched.region == REGION_INTERNAL;
     Place place = in_shram ? (Place){NO_STORE, 0, compiled->npu->banks * BANK_BYTES} : stream->regions[touched.region];
     if (access_writes(access) && place.store != NO_STORE && compiled->stores.items[place.store].read_only) {
         if (report_wanted(reporter, HAZARD))
@@ -81,7 +81,7 @@ bool guard_streams(const Reporter *reporter, double work_limit, Error *error) {
     for (local.stream = 0; local.stream < compiled->streams.count; local.stream++) {
         const Stream *stream = &compiled->streams.items[local.stream];
         for (int i = 0; i < stream->operations.count; i++) {
-            if (stream->operations.items[i].kind > OPERATION_DMA)
+            if (!is_queued(stream->operations.items[i].kind))
                 continue;
             FOR_EACH_ACCESS (access, accesses_of(&stream->operations.items[i]) & ~(1U << ACCESS_BUFFERS))
                 safe &= guard_access(&local, i, access);

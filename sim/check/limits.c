@@ -81,7 +81,7 @@ static void check_kernel(const CheckedOperation *subject) {
     if (height > max_height || height * width > max_area)
         BEYOND(subject, "its kernel spans %dx%d, and the hardware supports a height of %d and an area of %d; split it",
                (int)height, (int)width, max_height, max_area);
-    if (operation->small_sub_kernels)
+    if (operation->u55.small_sub_kernels)
         unspecified(subject, "4x4 sub-kernels", "clear bit 5 of KERNEL_STRIDE");
 }
 
@@ -89,7 +89,7 @@ static void check_types(const CheckedOperation *subject) {
     const Operation *operation = subject->operation;
     OperationKind kind = operation->kind;
     int input_bits = 8 * operation->ifm.element_bytes;
-    if (kind >= OPERATION_CLZ && input_bits != 32)
+    if (has_trait(kind, TRAIT_BITWISE) && input_bits != 32)
         ILLEGAL(subject, "it takes only 32-bit input, and its IFM has %d bits; widen the input first", input_bits);
     if (has_weights(kind) && input_bits == 32)
         ILLEGAL(subject, "it takes only 8-bit or 16-bit input, and its IFM has 32 bits; narrow the input first");
@@ -161,24 +161,24 @@ static void check_shram(const CheckedOperation *subject) {
     ShramLayout layout = shram_layout(subject->npu, operation);
     int64_t input_bytes = clipped_volume(layout.input_block, operation->ifm.extent) * operation->ifm.element_bytes;
     bool has_ifm2 = reads_ifm2(operation);
-    check_banks(subject, "input buffer", OUTPUT_BANKS, has_ifm2 ? operation->ib2_start : operation->ib_end,
+    check_banks(subject, "input buffer", OUTPUT_BANKS, has_ifm2 ? operation->u55.ib2_start : operation->u55.ib_end,
                 layout.input_banks, input_bytes, has_ifm2 ? "raise IFM2_IB_START" : "raise IFM_IB_END");
     if (has_ifm2) {
         // Vela leaves an operand of one element no banks at all, and Arm's own tests run that on the FVP.
         const Extent stored = operation->ifm2.extent;
         bool is_one_element = stored.height == 1 && stored.width == 1 && stored.depth == 1;
-        check_banks(subject, "IFM2 buffer", operation->ib2_start, operation->ib_end, layout.input_banks,
+        check_banks(subject, "IFM2 buffer", operation->u55.ib2_start, operation->u55.ib_end, layout.input_banks,
                     is_one_element ? 0 : clipped_volume(block, stored) * operation->ifm2.element_bytes,
                     "raise IFM_IB_END");
     }
-    int limit = is_elementwise(operation->kind) ? layout.top : operation->ab_start;
-    if (operation->ib_end > limit)
+    int limit = is_elementwise(operation->kind) ? layout.top : operation->u55.ab_start;
+    if (operation->u55.ib_end > limit)
         report(subject->reporter, HAZARD, about(FINDING_SHRAM_LAYOUT, subject->index),
                "its input buffer runs up to bank %d, past the start of the %s at bank %d; lower IFM_IB_END",
-               operation->ib_end, is_elementwise(operation->kind) ? "tables" : "accumulators", limit);
+               operation->u55.ib_end, is_elementwise(operation->kind) ? "tables" : "accumulators", limit);
     if (!is_elementwise(operation->kind))
-        check_banks(subject, "accumulators", operation->ab_start, layout.top, layout.accumulator_banks,
-                    clipped_volume(block, operation->ofm.extent) * 4 / operation->cores, "lower AB_START");
+        check_banks(subject, "accumulators", operation->u55.ab_start, layout.top, layout.accumulator_banks,
+                    clipped_volume(block, operation->ofm.extent) * 4 / operation->u55.cores, "lower AB_START");
 }
 
 static void check_kernel_operation(const CheckedOperation *subject) {
@@ -187,7 +187,7 @@ static void check_kernel_operation(const CheckedOperation *subject) {
     if (reads_ifm2(operation))
         check_map(subject, ACCESS_IFM2, &operation->ifm2);
     check_map(subject, ACCESS_OFM, &operation->ofm);
-    for (int core = 0; core < MAX_CORES; core++) {
+    for (int core = 0; core < MAX_STREAMS; core++) {
         check_span(subject, ACCESS_WEIGHTS + core, operation->weights[core]);
         check_span(subject, ACCESS_SCALES + core, operation->scales[core]);
     }
@@ -199,7 +199,7 @@ static void check_kernel_operation(const CheckedOperation *subject) {
 
 static void check_transfer(const CheckedOperation *subject) {
     const Transfer *dma = &subject->operation->dma;
-    bool to_shram = dma->destination.region == REGION_SHRAM;
+    bool to_shram = dma->destination.region == REGION_INTERNAL;
     if (subject->npu->product == PRODUCT_U55)
         check_aligned(subject, "source", "offset", dma->source.offset, ADDRESS_ALIGNMENT);
     if (subject->npu->product == PRODUCT_U55 || to_shram)
@@ -207,8 +207,9 @@ static void check_transfer(const CheckedOperation *subject) {
     if (dma->dimensions > 1)
         unspecified(subject, "a 2D or 3D copy", "copy each row on its own, or use a 1x1 pool");
     int all_cores = (1 << subject->npu->cores) - 1;
-    if (to_shram && (dma->core_mask & all_cores) != all_cores)
-        BEYOND(subject, "its core mask %d leaves a core's SHRAM unwritten; use the mask 3", dma->core_mask);
+    if (to_shram && (subject->operation->u55.core_mask & all_cores) != all_cores)
+        BEYOND(subject, "its core mask %d leaves a core's SHRAM unwritten; use the mask 3",
+               subject->operation->u55.core_mask);
 }
 
 void check_limits(const Reporter *reporter) {

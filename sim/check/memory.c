@@ -125,7 +125,7 @@ static void begin_inference(MemoryCheck *check) {
 static void begin_stream(MemoryCheck *check, const Operator *op) {
     const Image *compiled = check->reporter->compiled;
     forget(&check->shram);
-    check->regions[REGION_SHRAM] = &check->shram;
+    check->regions[REGION_INTERNAL] = &check->shram;
     for (int region = 0; region < REGION_COUNT; region++) {
         int store = check->stream->regions[region].store;
         check->regions[region] = NULL;
@@ -277,7 +277,7 @@ static void follow_kernel(const MemoryCheck *check, int index) {
 
     Footprint written;
     access_footprint(npu, operation, ACCESS_BUFFERS, &written);
-    byte_set_remove(&check->regions[REGION_SHRAM]->defined, &written);
+    byte_set_remove(&check->regions[REGION_INTERNAL]->defined, &written);
     access_footprint(npu, operation, ACCESS_OFM, &written);
     check_borrowed(check, index, ACCESS_OFM, &written);
     write_bytes(check, &written);

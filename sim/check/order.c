@@ -126,7 +126,7 @@ void check_order(const Reporter *reporter, const Platform *platform, int64_t wor
     RaceSearch search = {.npu = reporter->compiled->npu, .operations = stream->unaliased};
     InFlight flight = {0};
     for (const Operation *next = search.operations; next < search.operations + stream->operations.count; next++) {
-        if (next->kind <= OPERATION_DMA) {
+        if (is_queued(next->kind)) {
             find_missing_waits(&search, &flight, next);
             find_self_overlap(&search, next);
         }

@@ -45,7 +45,7 @@ const char *range_text(const Reporter *reporter, uint8_t region, Interval bytes)
     Arena *arena = reporter->arena;
     const char *range =
         arena_printf(arena, "bytes %s..%s", offset_text(arena, bytes.start), offset_text(arena, bytes.end - 1));
-    if (region == REGION_SHRAM)
+    if (region == REGION_INTERNAL)
         return arena_printf(arena, "%s of SHRAM", range);
     int store = reporter->compiled->streams.items[reporter->stream].regions[region].store;
     if (store == NO_STORE)

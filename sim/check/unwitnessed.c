@@ -26,8 +26,8 @@ static bool has_unusual_shram_layout(const StreamPoint *point) {
     const NpuConfig *npu = point->npu;
     ShramLayout least = shram_layout(npu, operation);
     if (is_elementwise(operation->kind))
-        return operation->ib_end < least.top || operation->ab_start < least.top;
-    int spare_input = operation->ib_end - least.ib_end, spare_sums = least.ab_start - operation->ab_start;
+        return operation->u55.ib_end < least.top || operation->u55.ab_start < least.top;
+    int spare_input = operation->u55.ib_end - least.ib_end, spare_sums = least.ab_start - operation->u55.ab_start;
     int input_granule = operation->ifm.element_bytes == 4 ? npu->input32_granule : npu->input_granule;
     int sums_granule = operation->arithmetic.accumulator == ACCUMULATOR_INT40 ? npu->accumulator40_granule
                                                                               : npu->accumulator32_granule;
@@ -53,7 +53,7 @@ static bool trusts_dma_queue(const StreamPoint *point) {
 }
 
 static bool has_stale_register(const StreamPoint *point) {
-    return point->next->has_stale_register;
+    return point->next->u55.has_stale_register;
 }
 
 static bool starts_with_blockdep(const StreamPoint *point) {
@@ -131,7 +131,7 @@ void check_unwitnessed(const Reporter *reporter) {
     StreamPoint point = {.npu = reporter->compiled->npu};
     for (int i = 0; i < stream->operations.count; i++) {
         point.next = &stream->unaliased[i];
-        for (int c = 0; c < COUNT_OF(constructs) && point.next->kind <= OPERATION_DMA; c++)
+        for (int c = 0; c < COUNT_OF(constructs) && is_queued(point.next->kind); c++)
             if (constructs[c].queue == queue_of(point.next) && constructs[c].is_at(&point) && count[c]++ == 0)
                 first[c] = i;
         move_past_next(&point);

@@ -16,8 +16,7 @@ int32_t taps_inside(const Window *window, int32_t inputs, int32_t output) {
 Scale global_scale_of(const Operation *operation) {
     const Arithmetic *arithmetic = &operation->arithmetic;
     OperationKind kind = operation->kind;
-    bool unscaled = kind == OPERATION_MIN || kind == OPERATION_MAX || kind >= OPERATION_CLZ ||
-                    (kind == OPERATION_AVERAGE_POOL && is_padded(arithmetic));
+    bool unscaled = has_trait(kind, TRAIT_UNSCALED) || (kind == OPERATION_AVERAGE_POOL && is_padded(arithmetic));
     if (unscaled || !arithmetic->global_scale)
         return (Scale){1, 0};
     if (is_elementwise(kind) && operation->ifm.element_bytes == 4)

@@ -6,7 +6,7 @@
 
 // The settings that the work depends on, then each core's stream.
 typedef struct {
-    Bytes parts[1 + MAX_CORES];
+    Bytes parts[1 + MAX_STREAMS];
 } CacheKey;
 
 // A zeroed one is empty.

@@ -88,7 +88,7 @@ static bool run_task(Task *task, Error *error) {
             run_pointwise(task);
             return true;
         }
-        if (operation->kind <= OPERATION_AVERAGE_POOL && can_plan_windows(operation))
+        if (has_trait(operation->kind, TRAIT_WEIGHTS | TRAIT_POOL) && can_plan_windows(operation))
             return run_windows(task, error);
     }
     return run_plain(task, error);

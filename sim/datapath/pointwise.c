@@ -95,7 +95,7 @@ static int64_t result_bound(const Operation *operation) {
     case OPERATION_SUB:
         return a + b;
     default:
-        return operation->kind >= OPERATION_CLZ ? -(int64_t)INT32_MIN : max64(a, b);
+        return has_trait(operation->kind, TRAIT_BITWISE) ? -(int64_t)INT32_MIN : max64(a, b);
     }
 }
 

@@ -68,7 +68,7 @@ bool run_transfer(const NpuConfig *npu, const Transfer *dma, Memory *memory, Err
     if (length == 0 || transfer_rows(dma) == 0 || transfer_planes(dma) == 0)
         return true;
     Interval written = transfer_reach(dma, true);
-    bool to_shram = dma->destination.region == REGION_SHRAM;
+    bool to_shram = dma->destination.region == REGION_INTERNAL;
     if (!check_reach(memory, dma->source.region, transfer_reach(dma, false), "copy's source", false, error))
         return false;
     if (to_shram && written.end > npu->banks * BANK_BYTES)

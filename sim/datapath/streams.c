@@ -1,16 +1,16 @@
 // An operation's weights and scale records, from the memory that holds their streams.
 #include "sim/datapath/task.h"
 
-bool find_weight_streams(const Operation *operation, const Memory *memory, Bytes streams[MAX_CORES], Error *error) {
-    for (int core = 0; core < operation->cores; core++)
+bool find_weight_streams(const Operation *operation, const Memory *memory, Bytes streams[MAX_STREAMS], Error *error) {
+    for (int core = 0; core < operation->u55.cores; core++)
         if (!read_span(memory, operation->weights[core], "weight stream", &streams[core], error))
             return false;
     return true;
 }
 
-bool find_scale_streams(const Operation *operation, const Memory *memory, Bytes streams[MAX_CORES], Error *error) {
-    for (int core = 0; core < operation->cores; core++) {
-        int32_t channels = core_channels(operation->ofm.extent.depth, operation->cores, core);
+bool find_scale_streams(const Operation *operation, const Memory *memory, Bytes streams[MAX_STREAMS], Error *error) {
+    for (int core = 0; core < operation->u55.cores; core++) {
+        int32_t channels = core_channels(operation->ofm.extent.depth, operation->u55.cores, core);
         if (!read_span(memory, operation->scales[core], "scale stream", &streams[core], error))
             return false;
         if (streams[core].size < (size_t)channels * SCALE_RECORD_BYTES)
@@ -21,14 +21,14 @@ bool find_scale_streams(const Operation *operation, const Memory *memory, Bytes 
 }
 
 // The bytes that the decoded weights take, or 0 if the streams cannot hold that many.
-static size_t decoded_size(const WeightOrder *order, const Bytes streams[MAX_CORES], Error *error) {
+static size_t decoded_size(const WeightOrder *order, const Bytes streams[MAX_STREAMS], Error *error) {
     for (int core = 0; core < order->cores; core++)
         if (!weights_check_size(order, streams[core].size, core, error))
             return 0;
     return sizeof(int16_t) * order->outputs * order->height * order->width * order->inputs;
 }
 
-static bool decode_cores(const WeightOrder *order, const Bytes streams[MAX_CORES], int16_t *weights, Error *error) {
+static bool decode_cores(const WeightOrder *order, const Bytes streams[MAX_STREAMS], int16_t *weights, Error *error) {
     for (int core = 0; core < order->cores; core++)
         if (!weights_decode(order, streams[core], core, weights, error))
             return order->cores > 1 && FAIL_IN(error, "core %d", core);
@@ -46,13 +46,13 @@ ChannelScale task_channel_scale(const Task *task, int32_t channel) {
     const Operation *operation = task->operation;
     if (!reads_scale_records(operation))
         return (ChannelScale){.scale = global_scale_of(operation)};
-    int core = channel % operation->cores;
-    return scale_record_read(task->scale_streams[core].data + channel / operation->cores * SCALE_RECORD_BYTES);
+    int core = channel % operation->u55.cores;
+    return scale_record_read(task->scale_streams[core].data + channel / operation->u55.cores * SCALE_RECORD_BYTES);
 }
 
 bool datapath_read_weights(Arena *arena, const NpuConfig *npu, const Operation *operation, const Memory *memory,
                            int16_t **weights, Error *error) {
-    Bytes streams[MAX_CORES] = {0};
+    Bytes streams[MAX_STREAMS] = {0};
     if (!has_weights(operation->kind))
         return FAIL(error, "the operation has no weights");
     WeightOrder order = weight_order_of(npu, operation);

@@ -30,12 +30,12 @@ typedef struct {
     Memory *memory;
     Box box;
     OutputStage stage;
-    Bytes weight_streams[MAX_CORES], scale_streams[MAX_CORES];
+    Bytes weight_streams[MAX_STREAMS], scale_streams[MAX_STREAMS];
     bool overflowed;
 } Task;
 
-bool find_weight_streams(const Operation *operation, const Memory *memory, Bytes streams[MAX_CORES], Error *error);
-bool find_scale_streams(const Operation *operation, const Memory *memory, Bytes streams[MAX_CORES], Error *error);
+bool find_weight_streams(const Operation *operation, const Memory *memory, Bytes streams[MAX_STREAMS], Error *error);
+bool find_scale_streams(const Operation *operation, const Memory *memory, Bytes streams[MAX_STREAMS], Error *error);
 
 // The operation's weights as OHWI, in scratch memory. NULL on failure.
 const int16_t *task_weights(Task *task, Error *error);

@@ -117,7 +117,7 @@ static const PackedWeights *pack_weights(Task *task, const WeightsKey *key, cons
     return packed->cells ? packed : NULL;
 }
 
-static CacheKey key_of(const void *settings, size_t size, const Bytes streams[MAX_CORES]) {
+static CacheKey key_of(const void *settings, size_t size, const Bytes streams[MAX_STREAMS]) {
     return (CacheKey){{{settings, size}, streams[0], streams[1]}};
 }
 
@@ -172,7 +172,7 @@ static const BrickScale *brick_scales(Task *task, const WindowPlan *plan, const 
                                 least_tier(plan),
                                 operation->arithmetic.rounding,
                                 depth,
-                                operation->cores,
+                                operation->u55.cores,
                                 global.multiplier,
                                 global.shift};
     CacheKey key = key_of(settings, sizeof settings, task->scale_streams);

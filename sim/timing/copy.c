@@ -14,7 +14,7 @@ void copy_requests(const TimingMachine *machine, const Transfer *transfer, Reque
     double open_bursts = parameter(machine, PARAMETER_COPY_BURSTS);
     *read = (Request){side_traffic(machine->bus, transfer, transfer->source.offset), open_bursts, 0};
     *write = (Request){.open_bursts = open_bursts};
-    if (transfer->destination.region != REGION_SHRAM)
+    if (transfer->destination.region != REGION_INTERNAL)
         write->traffic = side_traffic(machine->bus, transfer, transfer->destination.offset);
 }
 
@@ -67,7 +67,7 @@ void copy_sent(Timing *timing, Channel channel, int64_t arrival) {
     count_busy(timing, &queued->record, UNIT_COPY, timing->now - timing->sending[channel].start);
     // The last write follows the last read.
     int64_t done = queued->record.input.end;
-    if (timing->operations[queued->index].dma.destination.region != REGION_SHRAM)
+    if (timing->operations[queued->index].dma.destination.region != REGION_INTERNAL)
         done = max64(done + timing->latencies[timing->sending[CHANNEL_COPY_WRITE].port][true], arrival);
     finish(timing, queued, done);
 }

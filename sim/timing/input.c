@@ -32,9 +32,9 @@ static int64_t blockdep_time(const QueuedKernel *previous, int blockdep, int64_t
 // New input buffers wait for the old accumulators that they overlap, and for old input buffers that lie otherwise.
 static bool shram_is_free(const QueuedKernel *previous, const Operation *operation) {
     const Operation *before = previous->plan.operation;
-    if (!is_elementwise(before->kind) && operation->ib_end > before->ab_start)
+    if (!is_elementwise(before->kind) && operation->u55.ib_end > before->u55.ab_start)
         return previous->left_accumulators;
-    return operation->ib_end == before->ib_end || previous->left_input_buffers;
+    return operation->u55.ib_end == before->u55.ib_end || previous->left_input_buffers;
 }
 
 static bool previous_allows(Timing *timing, const QueuedKernel *kernel) {

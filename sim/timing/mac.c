@@ -94,7 +94,7 @@ static bool may_start(Timing *timing, const QueuedKernel *kernel, const JobBuffe
         return waits_for(timing, kernel, &buffer->job, CAUSE_OUTPUT);
     // Accumulators that start at another bank overlap both of the old ones.
     if (buffer->job.index == 0 && mac->filled > mac->drained &&
-        kernel_at(timing, buffer->kernel - 1)->plan.operation->ab_start != kernel->plan.operation->ab_start)
+        kernel_at(timing, buffer->kernel - 1)->plan.operation->u55.ab_start != kernel->plan.operation->u55.ab_start)
         return waits_for(timing, kernel, &buffer->job, CAUSE_OUTPUT);
     if (!has_come(timing, ACTOR_MAC, buffer->ready))
         return waits_for(timing, kernel, &buffer->job, CAUSE_IFM_READ);

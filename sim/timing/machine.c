@@ -23,10 +23,10 @@ Stretch machine_stretch(const TimingMachine *machine, int port, int64_t start, i
     return (Stretch){start, start + bytes, pass_bytes, bursts_per_byte, port};
 }
 
-static Stretch stretch_of_spans(const TimingMachine *machine, const Span spans[MAX_CORES], const JobGrid *grid,
+static Stretch stretch_of_spans(const TimingMachine *machine, const Span spans[MAX_STREAMS], const JobGrid *grid,
                                 int64_t start) {
     int64_t bytes = 0;
-    for (int core = 0; core < MAX_CORES; core++)
+    for (int core = 0; core < MAX_STREAMS; core++)
         bytes += round_up(spans[core].length, ADDRESS_ALIGNMENT);
     int64_t positions = (int64_t)grid->blocks.height * grid->blocks.width;
     return machine_stretch(machine, machine->region_port[spans[0].region], start, bytes, positions);
@@ -34,8 +34,8 @@ static Stretch stretch_of_spans(const TimingMachine *machine, const Span spans[M
 
 KernelPlan machine_plan(const TimingMachine *machine, const Operation *operation, int64_t weights_start,
                         int64_t scales_start) {
-    static const Span none[MAX_CORES];
-    KernelPlan plan = {operation, job_grid(operation), .cores = clamp64(operation->cores, 1, machine->npu->cores)};
+    static const Span none[MAX_STREAMS];
+    KernelPlan plan = {operation, job_grid(operation), .cores = clamp64(operation->u55.cores, 1, machine->npu->cores)};
     plan.weights =
         stretch_of_spans(machine, has_weights(operation->kind) ? operation->weights : none, &plan.grid, weights_start);
     plan.scales = stretch_of_spans(machine, operation->scales, &plan.grid, scales_start);

@@ -49,7 +49,7 @@ static bool recode_step(void *context, Simulator *simulator, Step step) {
     if (step.stream == NO_STREAM)
         return true;
     const Operation *operation = &recoder->compiled.streams.items[step.stream].operations.items[step.operation];
-    for (int core = 0; has_weights(operation->kind) && core < operation->cores; core++) {
+    for (int core = 0; has_weights(operation->kind) && core < operation->u55.cores; core++) {
         Span span = operation->weights[core];
         const Region *region = &simulator_memory(simulator, step.stream)->regions[span.region];
         CacheKey key = {{{region->data + span.offset, (size_t)span.length}}};

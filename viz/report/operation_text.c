@@ -15,7 +15,7 @@ static const char *element_name(const FeatureMap *map) {
 }
 
 static const char *address_text(Arena *arena, uint8_t region, int64_t offset) {
-    if (region == REGION_SHRAM)
+    if (region == REGION_INTERNAL)
         return arena_printf(arena, "@SHRAM:0x%" PRIx64, (uint64_t)offset);
     return arena_printf(arena, "@%d:0x%" PRIx64, region, (uint64_t)offset);
 }
@@ -119,7 +119,7 @@ static void add_map(cJSON *parent, const char *key, const FeatureMap *map) {
 }
 
 static void report_span(cJSON *object, Span span) {
-    if (span.region == REGION_SHRAM)
+    if (span.region == REGION_INTERNAL)
         json_add_text(object, "region", "SHRAM");
     else
         json_add_integer(object, "region", span.region);
@@ -127,9 +127,9 @@ static void report_span(cJSON *object, Span span) {
     json_add_integer(object, "length", span.length);
 }
 
-static void add_streams(cJSON *object, const char *key, const Span spans[MAX_CORES]) {
+static void add_streams(cJSON *object, const char *key, const Span spans[MAX_STREAMS]) {
     cJSON *array = cJSON_AddArrayToObject(object, key);
-    for (int core = 0; core < MAX_CORES && spans[core].length > 0; core++)
+    for (int core = 0; core < MAX_STREAMS && spans[core].length > 0; core++)
         report_span(json_append_object(array), spans[core]);
 }
 

@@ -157,7 +157,7 @@ static void bind_windows(Binding *binding, Operation *operation) {
                 (AxisRegisters){CMD_KERNEL_WIDTH, CMD_PAD_LEFT, CMD_PAD_RIGHT, KERNEL_STRIDE_X, KERNEL_DILATION_X},
                 &arithmetic->x);
     BIND_FIELD(binding, CMD_KERNEL_STRIDE, KERNEL_TRAVERSAL, operation->part_kernel_first);
-    BIND_FIELD(binding, CMD_KERNEL_STRIDE, KERNEL_SUB_SIZE, operation->small_sub_kernels);
+    BIND_FIELD(binding, CMD_KERNEL_STRIDE, KERNEL_SUB_SIZE, operation->u55.small_sub_kernels);
 }
 
 // The IFM's height and width have no registers.
@@ -204,7 +204,7 @@ static void bind_ifm2(Binding *binding, Operation *operation) {
     ifm2->extent.width = bind_broadcast(binding, BROADCAST_WIDTH, ifm2->extent.width, output.width);
     ifm2->extent.depth = bind_broadcast(binding, BROADCAST_DEPTH, ifm2->extent.depth, output.depth);
     bind_addresses(binding, CMD_IFM2, ifm2);
-    BIND(binding, CMD_IB2_START, operation->ib2_start);
+    BIND(binding, CMD_IB2_START, operation->u55.ib2_start);
 }
 
 static void bind_operand_scales(Binding *binding, Arithmetic *arithmetic) {
@@ -216,9 +216,9 @@ static void bind_operand_scales(Binding *binding, Arithmetic *arithmetic) {
 }
 
 // `base` is CORE_WEIGHT_BASE or CORE_SCALE_BASE; the length's register follows it.
-static void bind_streams(Binding *binding, CommandId region, int base, int cores, Span spans[MAX_CORES]) {
+static void bind_streams(Binding *binding, CommandId region, int base, int cores, Span spans[MAX_STREAMS]) {
     BIND(binding, region, spans[0].region);
-    for (int core = 0; core < cores && core < MAX_CORES; core++) {
+    for (int core = 0; core < cores && core < MAX_STREAMS; core++) {
         int id = (core ? CMD_CORE1 : CMD_CORE0) + base;
         spans[core].region = spans[0].region;
         if (BIND(binding, id + 1, spans[core].length))
@@ -230,15 +230,15 @@ static void bind_blocks(Binding *binding, Operation *operation) {
     BIND(binding, CMD_BLOCK_HEIGHT, operation->block.height);
     BIND(binding, CMD_BLOCK_WIDTH, operation->block.width);
     BIND(binding, CMD_BLOCK_DEPTH, operation->block.depth);
-    BIND(binding, CMD_IB_END, operation->ib_end);
-    BIND(binding, CMD_AB_START, operation->ab_start);
+    BIND(binding, CMD_IB_END, operation->u55.ib_end);
+    BIND(binding, CMD_AB_START, operation->u55.ab_start);
     BIND(binding, CMD_ACC_FORMAT, operation->arithmetic.accumulator);
     BIND(binding, CMD_BLOCKDEP, operation->blockdep);
     if (binding->npu->product == PRODUCT_U65)
-        BIND(binding, CMD_PARALLEL_MODE, operation->cores);
+        BIND(binding, CMD_PARALLEL_MODE, operation->u55.cores);
     else
-        operation->cores = 1;
-    if (operation->cores > binding->npu->cores)
+        operation->u55.cores = 1;
+    if (operation->u55.cores > binding->npu->cores)
         REFUSE(binding, "PARALLEL_MODE asks for two cores, but the %s has one", binding->npu->name);
 }
 
@@ -258,28 +258,29 @@ static void bind_kernel_operation(Binding *binding, Operation *operation) {
     if (operation->kind == OPERATION_ADD || operation->kind == OPERATION_SUB)
         bind_operand_scales(binding, &operation->arithmetic);
     if (has_weights(operation->kind))
-        bind_streams(binding, CMD_WEIGHT_REGION, CORE_WEIGHT_BASE, operation->cores, operation->weights);
+        bind_streams(binding, CMD_WEIGHT_REGION, CORE_WEIGHT_BASE, operation->u55.cores, operation->weights);
     if (reads_scale_records(operation))
-        bind_streams(binding, CMD_SCALE_REGION, CORE_SCALE_BASE, operation->cores, operation->scales);
+        bind_streams(binding, CMD_SCALE_REGION, CORE_SCALE_BASE, operation->u55.cores, operation->scales);
 }
 
 // Returns the side's dimensions. Its offset's register follows `id`.
 static int bind_transfer_side(Binding *binding, CommandId id, Span *span, uint8_t *core_mask, int dimensions) {
-    bool in_shram = span->region == REGION_SHRAM;
+    bool in_shram = span->region == REGION_INTERNAL;
     int region = in_shram ? *core_mask : span->region, extra_dimensions = dimensions > 1 ? dimensions - 1 : 0;
     BIND_FIELD(binding, id, DMA_SHRAM, in_shram);
     BIND_FIELD(binding, id, DMA_REGION, region);
-    span->region = (uint8_t)(in_shram ? REGION_SHRAM : region);
+    span->region = (uint8_t)(in_shram ? REGION_INTERNAL : region);
     *core_mask = (uint8_t)(in_shram ? region : 0);
     BIND(binding, id + 1, span->offset);
     return 1 + BIND_FIELD(binding, id, DMA_DIMENSIONS, extra_dimensions);
 }
 
-static void bind_transfer(Binding *binding, Transfer *dma) {
+static void bind_transfer(Binding *binding, Operation *operation) {
+    Transfer *dma = &operation->dma;
     uint8_t no_mask = 0;
     int read = bind_transfer_side(binding, CMD_DMA_SRC_REGION, &dma->source, &no_mask,
                                   dma->source_has_gaps ? dma->dimensions : 1);
-    int written = bind_transfer_side(binding, CMD_DMA_DST_REGION, &dma->destination, &dma->core_mask,
+    int written = bind_transfer_side(binding, CMD_DMA_DST_REGION, &dma->destination, &operation->u55.core_mask,
                                      dma->source_has_gaps ? 1 : dma->dimensions);
     dma->dimensions = (int)max64(read, written);
     dma->source_has_gaps = read > 1;
@@ -288,7 +289,7 @@ static void bind_transfer(Binding *binding, Transfer *dma) {
         BIND(binding, CMD_DMA_SIZE0 + i, dma->sizes[i]);
         BIND(binding, CMD_DMA_SKIP0 + i, dma->skips[i]);
     }
-    if (dma->source.region == REGION_SHRAM)
+    if (dma->source.region == REGION_INTERNAL)
         REFUSE(binding, "DMA0_SRC_REGION names SHRAM, which a copy cannot read");
     if (read > 1 && written > 1)
         REFUSE(binding, "both sides of the copy are 2D or 3D, but only one may be");
@@ -296,35 +297,34 @@ static void bind_transfer(Binding *binding, Transfer *dma) {
         REFUSE(binding, "the copy is %dD, which the %s lacks", dma->dimensions, binding->npu->name);
 }
 
-// The first kind that each command issues. POOL and ELEMENTWISE add their mode to it.
-static const OperationKind first_kinds[CMD_FIRST_REGISTER] = {
-    [CMD_STOP] = OPERATION_STOP,
-    [CMD_IRQ] = OPERATION_IRQ,
-    [CMD_CONV] = OPERATION_CONV,
-    [CMD_DEPTHWISE] = OPERATION_DEPTHWISE,
-    [CMD_POOL] = OPERATION_MAX_POOL,
-    [CMD_ELEMENTWISE] = OPERATION_MUL,
-    [CMD_DMA_START] = OPERATION_DMA,
-    [CMD_DMA_WAIT] = OPERATION_DMA_WAIT,
-    [CMD_KERNEL_WAIT] = OPERATION_KERNEL_WAIT,
-    [CMD_PMU_MASK] = OPERATION_PMU_MASK,
+// The command that issues each kind. POOL and ELEMENTWISE have several modes.
+static const struct {
+    OperationKind kind;
+    CommandId command;
+    int mode;
+} issuers[] = {
+    {OPERATION_CONV, CMD_CONV, 0},         {OPERATION_DEPTHWISE, CMD_DEPTHWISE, 0},
+    {OPERATION_MAX_POOL, CMD_POOL, 0},     {OPERATION_AVERAGE_POOL, CMD_POOL, 1},
+    {OPERATION_REDUCE_SUM, CMD_POOL, 2},   {OPERATION_MUL, CMD_ELEMENTWISE, 0},
+    {OPERATION_ADD, CMD_ELEMENTWISE, 1},   {OPERATION_SUB, CMD_ELEMENTWISE, 2},
+    {OPERATION_MIN, CMD_ELEMENTWISE, 3},   {OPERATION_MAX, CMD_ELEMENTWISE, 4},
+    {OPERATION_LRELU, CMD_ELEMENTWISE, 5}, {OPERATION_ABS, CMD_ELEMENTWISE, 6},
+    {OPERATION_CLZ, CMD_ELEMENTWISE, 7},   {OPERATION_SHR, CMD_ELEMENTWISE, 8},
+    {OPERATION_SHL, CMD_ELEMENTWISE, 9},   {OPERATION_DMA, CMD_DMA_START, 0},
+    {OPERATION_DMA_WAIT, CMD_DMA_WAIT, 0}, {OPERATION_KERNEL_WAIT, CMD_KERNEL_WAIT, 0},
+    {OPERATION_IRQ, CMD_IRQ, 0},           {OPERATION_PMU_MASK, CMD_PMU_MASK, 0},
+    {OPERATION_STOP, CMD_STOP, 0},
 };
 
-static CommandId issuing_command(OperationKind kind) {
-    for (int command = 0; command < CMD_FIRST_REGISTER; command++)
-        if (first_kinds[command] == kind)
-            return command;
-    return is_elementwise(kind) ? CMD_ELEMENTWISE : CMD_POOL;
+static int bind_mode(Binding *binding, CommandId command, int mode) {
+    return command == CMD_POOL || command == CMD_ELEMENTWISE ? (int)BIND(binding, command, mode) : 0;
 }
 
 static bool bind_operation(Binding *binding, CommandId command, Operation *operation) {
-    int mode = (int)operation->kind - (int)first_kinds[command];
-    bool has_mode = command == CMD_POOL || command == CMD_ELEMENTWISE;
-    operation->kind = first_kinds[command] + (has_mode ? BIND(binding, command, mode) : 0);
     if (is_kernel_operation(operation->kind))
         bind_kernel_operation(binding, operation);
     else if (operation->kind == OPERATION_DMA)
-        bind_transfer(binding, &operation->dma);
+        bind_transfer(binding, operation);
     else
         BIND(binding, command, operation->parameter);
     return !binding->failed;
@@ -332,15 +332,26 @@ static bool bind_operation(Binding *binding, CommandId command, Operation *opera
 
 bool operation_from_registers(const NpuConfig *npu, const RegisterFile *registers, CommandId command,
                               Operation *operation, Error *error) {
-    return bind_operation(&(Binding){.npu = npu, .registers = registers, .error = error}, command, operation);
+    Binding binding = {.npu = npu, .registers = registers, .error = error};
+    int mode = bind_mode(&binding, command, 0), row = 0;
+    while (issuers[row].command != command || issuers[row].mode != mode)
+        row++;
+    operation->kind = issuers[row].kind;
+    operation->generation = GENERATION_U55;
+    return bind_operation(&binding, command, operation);
 }
 
 bool operation_to_registers(const NpuConfig *npu, const RegisterFile *registers, const Operation *operation,
                             RegisterValues *values, Error *error) {
-    Operation copy = *operation;
-    CommandId command = issuing_command(operation->kind);
+    int row = 0;
+    while (row < COUNT_OF(issuers) && issuers[row].kind != operation->kind)
+        row++;
     *values = (RegisterValues){0};
-    values->used[command] = true;
-    return bind_operation(&(Binding){.npu = npu, .registers = registers, .values = values, .error = error}, command,
-                          &copy);
+    if (row == COUNT_OF(issuers))
+        return FAIL_CHECK(error, "the %s has no such operation", npu->name);
+    Binding binding = {.npu = npu, .registers = registers, .values = values, .error = error};
+    Operation copy = *operation;
+    values->used[issuers[row].command] = true;
+    bind_mode(&binding, issuers[row].command, issuers[row].mode);
+    return bind_operation(&binding, issuers[row].command, &copy);
 }

@@ -13,7 +13,7 @@ enum { INPUT_GROUP = 8 };
 WeightOrder weight_order_of(const NpuConfig *npu, const Operation *operation) {
     const Arithmetic *arithmetic = &operation->arithmetic;
     bool depthwise = operation->kind == OPERATION_DEPTHWISE;
-    int sub_kernel = operation->small_sub_kernels ? SUB_KERNEL_SIZE / 2 : SUB_KERNEL_SIZE;
+    int sub_kernel = operation->u55.small_sub_kernels ? SUB_KERNEL_SIZE / 2 : SUB_KERNEL_SIZE;
     return (WeightOrder){
         .outputs = operation->ofm.extent.depth,
         .height = arithmetic->y.taps,
@@ -21,7 +21,7 @@ WeightOrder weight_order_of(const NpuConfig *npu, const Operation *operation) {
         .inputs = depthwise ? 1 : operation->ifm.extent.depth,
         .block_depth = operation->block.depth,
         .micro_block_depth = npu->micro_block.depth,
-        .cores = operation->cores,
+        .cores = operation->u55.cores,
         .sub_kernel_height = sub_kernel / arithmetic->y.dilation,
         .sub_kernel_width = sub_kernel / arithmetic->x.dilation,
         .input_bytes = operation->ifm.element_bytes,

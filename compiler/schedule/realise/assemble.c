@@ -1,5 +1,6 @@
 #include "compiler/schedule/realise/assemble.h"
 
+#include "common/isa/generation.h"
 #include "compiler/emit/waits.h"
 #include "sim/timing/timing.h"
 
@@ -25,8 +26,8 @@ static void add_fetches(Assembly *assembly, const FetchList *list, int *next, in
         int64_t offset = assembly->tiling->constants.chunks.items[fetch->chunk].offset + fetch->skip;
         Operation dma = {OPERATION_DMA, .dma = {{REGION_CONSTANTS, offset, fetch->bytes},
                                                 {fetch->region, fetch->address, fetch->bytes},
-                                                .core_mask = fetch->region == REGION_SHRAM ? 3 : 0,
                                                 .dimensions = 1}};
+        prepare_operation(assembly->planner->costs->npu, &dma);
         add_operation(assembly, &dma, fetch->user);
     }
 }

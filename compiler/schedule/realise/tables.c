@@ -63,7 +63,7 @@ void fetch_tables(Arena *arena, const NpuConfig *npu, const Tiling *tiling, Fetc
             places[at] = (TablePlace){chunk, size, 0};
             earliest = (int)clamp64(max64(free_from, t - TILES_AHEAD), earliest, t - 1);
             int64_t address = table_area(npu).offset + at * PLACE_BYTES;
-            PUSH(arena, &fetches->tables, (Fetch){earliest, t, chunk, 0, bytes, REGION_SHRAM, address});
+            PUSH(arena, &fetches->tables, (Fetch){earliest, t, chunk, 0, bytes, REGION_INTERNAL, address});
         }
         for (int i = at; i < at + size; i++)
             places[i].free_from = t + 1;

@@ -73,17 +73,17 @@ Test(jobs, advancing_equals_indexing) {
 Test(shram, holds_two_of_each_buffer_in_whole_granules) {
     // 10 x 10 x 32 inputs take 4 banks, and 8 x 8 x 16 accumulators 4.
     Operation conv = sample_kernel(U55_128, OPERATION_CONV, (Extent){16, 16, 32}, 64, 3, (Extent){8, 8, 16});
-    cr_assert(conv.ib_end == 10 && conv.ab_start == 14);
+    cr_assert(conv.u55.ib_end == 10 && conv.u55.ab_start == 14);
     conv.arithmetic.accumulator = ACCUMULATOR_INT40;
     cr_assert_eq(shram_layout(U55_128, &conv).accumulator_banks, 12);
     conv.block.depth = 32;
     cr_assert_not(assign_shram(U55_128, &conv));
-    cr_assert_eq(conv.ab_start, 14);
+    cr_assert_eq(conv.u55.ab_start, 14);
 }
 
 Test(shram, a_small_npu_keeps_table_banks_only_for_a_table) {
     Operation add = sample_kernel(U55_32, OPERATION_ADD, (Extent){16, 16, 16}, 16, 1, (Extent){12, 16, 16});
-    cr_assert(add.ib2_start == 8 && add.ib_end == 16);
+    cr_assert(add.u55.ib2_start == 8 && add.u55.ib_end == 16);
     add.arithmetic.function = FUNCTION_TABLE;
     cr_assert_eq(shram_layout(U55_32, &add).top, 14);
     add.block.height = 16;

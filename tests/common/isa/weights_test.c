@@ -175,7 +175,7 @@ Test(weights, any_range_of_channels_comes_back_and_is_estimated) {
         Random random = {seed};
         const NpuConfig *npu = &npu_configs[seed % npu_config_count];
         Operation operation = {.kind = seed % 5 ? OPERATION_CONV : OPERATION_DEPTHWISE,
-                               .cores = (uint8_t)npu->cores,
+                               .u55.cores = (uint8_t)npu->cores,
                                .part_kernel_first = random_between(&random, 0, 1)};
         operation.ifm.element_bytes = (uint8_t)random_between(&random, 1, 2);
         operation.ifm.extent.depth = (int32_t)random_between(&random, 1, 40);

@@ -36,7 +36,7 @@ Test(registers, an_operation_computes_the_same_whatever_came_before) {
     for (int seed = 0; seed < 400; seed++) {
         Random random = {seed};
         Rig rig = rig_random(&random), before = rig_random(&random);
-        before.operation.cores = rig.operation.cores;
+        before.operation.u55.cores = rig.operation.u55.cores;
         OperationList operations = {0};
         PUSH(&rig.arena, &operations, before.operation);
         PUSH(&rig.arena, &operations, rig.operation);
@@ -68,13 +68,15 @@ Test(registers, copies_and_waits_come_back) {
     OperationList operations = {0};
     PUSH(&arena, &operations,
          (Operation){.kind = OPERATION_DMA,
-                     .dma = {{0, 1LL << 35, 256}, {REGION_SHRAM, 47104, 256}, .core_mask = 3, .dimensions = 1}});
+                     .dma = {{0, 1LL << 35, 256}, {REGION_INTERNAL, 47104, 256}, .dimensions = 1},
+                     .u55.core_mask = 3});
     PUSH(&arena, &operations,
-         (Operation){.kind = OPERATION_DMA, .dma = {{1, 3, 5}, {2, 7, 5}, 0, 3, {2, 4}, {6, 8}, true}});
+         (Operation){.kind = OPERATION_DMA, .dma = {{1, 3, 5}, {2, 7, 5}, 3, {2, 4}, {6, 8}, true}});
     PUSH(&arena, &operations, (Operation){.kind = OPERATION_KERNEL_WAIT, .parameter = 1});
     OperationList decoded = through_words(&arena, npu_config_named("ethos-u65-512"), &operations);
     const Transfer *table = &decoded.items[0].dma, *planes = &decoded.items[1].dma;
-    cr_assert(table->source.offset == 1LL << 35 && table->destination.region == REGION_SHRAM && table->core_mask == 3);
+    cr_assert(table->source.offset == 1LL << 35 && table->destination.region == REGION_INTERNAL &&
+              decoded.items[0].u55.core_mask == 3);
     cr_assert(planes->dimensions == 3 && planes->source_has_gaps && planes->sizes[1] == 4 && planes->skips[1] == 8);
     cr_assert(decoded.items[2].kind == OPERATION_KERNEL_WAIT && decoded.items[2].parameter == 1);
     arena_free(&arena);
@@ -122,7 +124,7 @@ Test(registers, none_is_left_stale) {
     Error error;
     cr_assert(emit_registers(&rig.arena, rig.npu, &operations, &words, &error));
     cr_assert(decode_stream(&rig.arena, rig.npu, words.items, words.count, &decoded, &error));
-    cr_assert(!decoded.items[0].has_stale_register && !decoded.items[1].has_stale_register);
+    cr_assert(!decoded.items[0].u55.has_stale_register && !decoded.items[1].u55.has_stale_register);
 
     const CommandId needed[] = {CMD_IFM + MAP_BASE0 + 3, CMD_IFM + MAP_STRIDE_X, CMD_OFM + MAP_HEIGHT0};
     for (int i = 0; i < COUNT_OF(needed); i++) {

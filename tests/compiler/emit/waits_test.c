@@ -61,8 +61,8 @@ Test(waits, never_trust_the_depth_of_the_dma_queue) {
 }
 
 Test(waits, a_small_npu_loads_no_table_beside_one_in_use) {
-    SCHEDULE("ethos-u55-64", "MAX_POOL0 KERNEL_WAIT0 DMA", with_table(pool(A, B)), load(REGION_SHRAM, 15 * 1024));
-    SCHEDULE("ethos-u55-128", "MAX_POOL0 DMA", with_table(pool(A, B)), load(REGION_SHRAM, 23 * 1024));
+    SCHEDULE("ethos-u55-64", "MAX_POOL0 KERNEL_WAIT0 DMA", with_table(pool(A, B)), load(REGION_INTERNAL, 15 * 1024));
+    SCHEDULE("ethos-u55-128", "MAX_POOL0 DMA", with_table(pool(A, B)), load(REGION_INTERNAL, 23 * 1024));
 }
 
 Test(waits, a_broadcast_result_is_finished_first) {
@@ -90,10 +90,10 @@ Test(waits, a_full_kernel_queue_needs_none) {
 }
 
 Test(waits, tables_share_banks_with_buffers_only_on_small_npus) {
-    SCHEDULE("ethos-u55-128", "MAX_POOL0 DMA DMA_WAIT0 MAX_POOL3 MAX_POOL3", pool(A, B), load(REGION_SHRAM, 22 * 1024),
-             with_table(pool(A, C)), pool(A, D));
+    SCHEDULE("ethos-u55-128", "MAX_POOL0 DMA DMA_WAIT0 MAX_POOL3 MAX_POOL3", pool(A, B),
+             load(REGION_INTERNAL, 22 * 1024), with_table(pool(A, C)), pool(A, D));
     SCHEDULE("ethos-u55-32", "MAX_POOL0 KERNEL_WAIT0 DMA DMA_WAIT0 MAX_POOL0 MAX_POOL0", pool(A, B),
-             load(REGION_SHRAM, 14 * 1024), with_table(pool(A, C)), pool(A, D));
+             load(REGION_INTERNAL, 14 * 1024), with_table(pool(A, C)), pool(A, D));
 }
 
 Test(waits, computed_scales_wait_for_their_producer) {

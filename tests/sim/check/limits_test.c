@@ -89,15 +89,15 @@ Test(check_limits, blocks_and_banks) {
     Image *compiled = good_model(NULL);
     Operation *op = test_operation(compiled, OPERATION_CONV, 0);
     WARNS("multiple of the 1x2x8 micro-block", op->block.width = 3);
-    REFUSES("raise IFM_IB_END", op->ib_end = 2);
-    WARNS("raise IFM_IB_END", op->ib_end = 5);
-    REFUSES("past the start of the accumulators", op->ib_end = op->ab_start + 1);
-    REFUSES("lower AB_START", op->ab_start = 22);
+    REFUSES("raise IFM_IB_END", op->u55.ib_end = 2);
+    WARNS("raise IFM_IB_END", op->u55.ib_end = 5);
+    REFUSES("past the start of the accumulators", op->u55.ib_end = op->u55.ab_start + 1);
+    REFUSES("lower AB_START", op->u55.ab_start = 22);
     op = test_operation(compiled, OPERATION_MUL, 0);
-    REFUSES("raise IFM2_IB_START", op->ib2_start = 2);
-    REFUSES("past the start of the tables", op->ib_end = 24);
-    REFUSES("banks of IFM2 buffer", op->ib2_start = op->ib_end);
-    WARNS("banks of IFM2 buffer", op->ib2_start = op->ib_end, op->ifm2.extent = (Extent){1, 1, 1});
+    REFUSES("raise IFM2_IB_START", op->u55.ib2_start = 2);
+    REFUSES("past the start of the tables", op->u55.ib_end = 24);
+    REFUSES("banks of IFM2 buffer", op->u55.ib2_start = op->u55.ib_end);
+    WARNS("banks of IFM2 buffer", op->u55.ib2_start = op->u55.ib_end, op->ifm2.extent = (Extent){1, 1, 1});
 }
 
 Test(check_limits, constructs_that_are_not_publicly_known) {
@@ -105,7 +105,7 @@ Test(check_limits, constructs_that_are_not_publicly_known) {
     Operation *op = test_operation(compiled, OPERATION_MAX_POOL, 0);
     WARNS("a padded average pool", op->kind = OPERATION_AVERAGE_POOL);
     WARNS("truncating rounding", op->arithmetic.rounding = ROUND_TRUNCATE);
-    WARNS("4x4 sub-kernels", op->small_sub_kernels = true);
+    WARNS("4x4 sub-kernels", op->u55.small_sub_kernels = true);
     WARNS("built-in tanh", op->arithmetic.function = FUNCTION_TANH);
     WARNS("floating-point", op->arithmetic.accumulator = ACCUMULATOR_FLOAT16);
     op = test_operation(compiled, OPERATION_MUL, 0);
@@ -114,22 +114,22 @@ Test(check_limits, constructs_that_are_not_publicly_known) {
     WARNS("a clamp before a table", op->arithmetic.min = 0);
     op = test_operation(compiled, OPERATION_DMA, 0);
     WARNS("2D or 3D", op->dma.dimensions = 2, op->dma.sizes[0] = 1);
-    WARNS("core mask 1", op->dma.destination = (Span){REGION_SHRAM, 0, 16}, op->dma.source.length = 16,
-          op->dma.core_mask = 1);
+    WARNS("core mask 1", op->dma.destination = (Span){REGION_INTERNAL, 0, 16}, op->dma.source.length = 16,
+          op->u55.core_mask = 1);
 }
 
 Test(check_limits, constructs_that_vela_never_emits) {
     Image *compiled = good_model(NULL);
     cr_assert_eq(test_findings(&arena, compiled).warnings.count, 0);
     Operation *op = test_operation(compiled, OPERATION_CONV, 0);
-    WARNS("divides the SHRAM", op->ib_end++);
+    WARNS("divides the SHRAM", op->u55.ib_end++);
     WARNS("first kernel operation", op->blockdep = 3);
-    WARNS("unwritten or stale", op->has_stale_register = true);
+    WARNS("unwritten or stale", op->u55.has_stale_register = true);
     WARNS("negative stride", op->ifm.base[0] += 7 * op->ifm.stride_y, op->ifm.stride_y *= -1);
     op = test_operation(compiled, OPERATION_MAX_POOL, 0);
     WARNS("changes the type", op->kind = OPERATION_AVERAGE_POOL, op->ofm.is_signed = false);
     op = test_operation(compiled, OPERATION_MUL, 0);
-    WARNS("divides the SHRAM", op->ab_start--);
+    WARNS("divides the SHRAM", op->u55.ab_start--);
     WARNS("above 32768", op->kind = OPERATION_ADD, op->arithmetic.b_scale.multiplier = 32769);
     WARNS("broadcasts the last OFM", op->ifm2 = table_user(compiled)->ofm, op->ifm2.extent.height = 1,
           op->blockdep = 1);

@@ -70,7 +70,7 @@ Test(mutation, every_dropped_wait_is_flagged) {
             if (wait->kind != OPERATION_DMA_WAIT && wait->kind != OPERATION_KERNEL_WAIT)
                 continue;
             Operation good = *wait, *next = wait;
-            while (next->kind > OPERATION_DMA)
+            while (!is_queued(next->kind))
                 next++;
             int demanded = demanded_wait(compiled, wait, next);
             if (demanded < 0)

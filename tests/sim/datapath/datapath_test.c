@@ -136,7 +136,7 @@ Test(datapath, interpolates_in_a_table_that_a_dma_loaded) {
     int16_t entries[512][2] = {[0] = {-7, 0}, [256] = {100, -64}, [511] = {0, 1280}};
     rig.memory.regions[RIG_STREAMS] = (Region){(uint8_t *)entries, sizeof entries, true};
     Operation lookup = rig.operation;
-    rig.operation = transfer((Span){RIG_STREAMS, 0, 2048}, (Span){REGION_SHRAM, 22 * BANK_BYTES, 2048});
+    rig.operation = transfer((Span){RIG_STREAMS, 0, 2048}, (Span){REGION_INTERNAL, 22 * BANK_BYTES, 2048});
     run(&rig, KERNELS_BEST);
     rig.operation = lookup;
     rig.operation.arithmetic.function = FUNCTION_TABLE;
@@ -240,7 +240,7 @@ Test(datapath, refuses_what_it_cannot_run_safely) {
     REFUSED(operation->scales[0].length = 0, "the scale stream is too short");
     REFUSED(operation->ifm.element_bytes = 4, "a convolution takes 8 or 16 bits");
     REFUSED(operation->arithmetic.y.taps = 65536, "more than 65536 taps");
-    REFUSED(*operation = transfer((Span){RIG_IFM, 0, 4}, (Span){REGION_SHRAM, 24 * BANK_BYTES - 2, 4}), "of SHRAM");
+    REFUSED(*operation = transfer((Span){RIG_IFM, 0, 4}, (Span){REGION_INTERNAL, 24 * BANK_BYTES - 2, 4}), "of SHRAM");
 
     Rig rig = rig_start(OPERATION_AVERAGE_POOL, (Extent){1, 1, 1}, 2, 2);
     rig.operation.arithmetic.function = FUNCTION_TABLE;

@@ -69,7 +69,7 @@ Rig rig_start(OperationKind kind, Extent output, int input_bytes, int output_byt
                        .min = INT16_MIN,
                        .max = INT16_MAX},
         .block = {2, 2, 16},
-        .cores = 1,
+        .u55.cores = 1,
     };
     rig_lay_out(&rig);
     return rig;
@@ -110,7 +110,7 @@ void rig_set_streams(Rig *rig, const int16_t *weights, const ChannelScale *scale
     Operation *operation = &rig->operation;
     WeightOrder order = weight_order_of(rig->npu, operation);
     operation->arithmetic.global_scale &= !scales;
-    for (int core = 0; core < operation->cores; core++) {
+    for (int core = 0; core < operation->u55.cores; core++) {
         Bytes records;
         Error error;
         if (weights)
@@ -262,7 +262,7 @@ Rig rig_random(Random *random) {
     int32_t depth = kind == OPERATION_REDUCE_SUM ? 1
                     : one_in(random, 4)          ? 16 * between(random, 1, 4)
                                                  : between(random, 1, one_in(random, 2) ? 5 : 70);
-    int input_bytes = kind >= OPERATION_CLZ                     ? 4
+    int input_bytes = has_trait(kind, TRAIT_BITWISE)            ? 4
                       : one_in(random, 2)                       ? 1
                       : has_weights(kind) || !one_in(random, 3) ? 2
                                                                 : 4;
@@ -273,12 +273,12 @@ Rig rig_random(Random *random) {
     Operation *operation = &rig.operation;
     Arithmetic *arithmetic = &operation->arithmetic;
     rig.npu = &npu_configs[between(random, 0, npu_config_count - 1)];
-    operation->cores = (uint8_t)rig.npu->cores;
+    operation->u55.cores = (uint8_t)rig.npu->cores;
     operation->block.depth = 8 * between(random, 1, 4);
     operation->part_kernel_first = kind == OPERATION_CONV && one_in(random, 2);
     arithmetic->accumulator = one_in(random, 2) ? ACCUMULATOR_INT32 : ACCUMULATOR_INT40;
     arithmetic->global_scale = has_weights(kind) ? one_in(random, 16) : !one_in(random, 5);
-    if (kind <= OPERATION_AVERAGE_POOL && !one_in(random, 5)) {
+    if (has_trait(kind, TRAIT_WEIGHTS | TRAIT_POOL) && !one_in(random, 5)) {
         arithmetic->y = random_window(random, operation->ofm.extent.height, has_weights(kind));
         arithmetic->x = random_window(random, operation->ofm.extent.width, has_weights(kind));
         arithmetic->upscale = one_in(random, 4) ? between(random, UPSCALE_NEAREST, UPSCALE_ZEROS) : UPSCALE_NONE;
@@ -293,9 +293,11 @@ Rig rig_random(Random *random) {
     random_output_stage(random, &rig);
     if (is_binary(kind))
         random_operands(random, &rig);
-    int bits = 8 * input_bytes + (has_weights(kind) ? 10 : kind >= OPERATION_MUL && kind <= OPERATION_SUB ? 14 : 2);
+    int bits = 8 * input_bytes + (has_weights(kind)                                     ? 10
+                                  : is_binary(kind) && !has_trait(kind, TRAIT_UNSCALED) ? 14
+                                                                                        : 2);
     arithmetic->scale = one_in(random, 5) ? (Scale){1, 0} : random_scale(random, bits, 8 * output_bytes);
-    if (kind <= OPERATION_REDUCE_SUM)
+    if (!is_elementwise(kind))
         random_streams(random, &rig, bits);
     return rig;
 }

@@ -23,7 +23,7 @@ Operation sample_kernel(const NpuConfig *npu, OperationKind kind, Extent ofm, in
                            .ofm = sample_map(ofm, LAYOUT_NHCWB16, 1),
                            .arithmetic = {.y = window, .x = window},
                            .block = block,
-                           .cores = npu->cores};
+                           .u55.cores = npu->cores};
     operation.ifm2 = operation.ifm;
     cr_assert(assign_shram(npu, &operation));
     return operation;
@@ -66,7 +66,7 @@ static void add_constants(Random *random, const NpuConfig *npu, Operation *opera
 static Operation any_kernel(Random *random, const NpuConfig *npu) {
     OperationKind kind = random_between(random, 0, 1) ? random_between(random, OPERATION_CONV, OPERATION_DEPTHWISE)
                                                       : random_between(random, OPERATION_MAX_POOL, OPERATION_SHL);
-    Operation operation = {kind, .cores = npu->cores, .blockdep = random_between(random, 0, LIMIT_BLOCKDEP)};
+    Operation operation = {kind, .u55.cores = npu->cores, .blockdep = random_between(random, 0, LIMIT_BLOCKDEP)};
     Arithmetic *arithmetic = &operation.arithmetic;
     arithmetic->y = any_window(random, kind);
     arithmetic->x = any_window(random, kind);
@@ -93,7 +93,7 @@ static Operation any_kernel(Random *random, const NpuConfig *npu) {
 Operation sample_any(Random *random, const NpuConfig *npu) {
     switch (random_between(random, 0, 9)) {
     case 0:
-        return sample_copy(REGION_CONSTANTS, REGION_SHRAM, 256);
+        return sample_copy(REGION_CONSTANTS, REGION_INTERNAL, 256);
     case 1:
         return sample_copy(random_between(random, 0, 2), random_between(random, 1, 2),
                            16 * random_between(random, 0, 300));

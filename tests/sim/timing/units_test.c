@@ -62,7 +62,7 @@ Test(weight_decoder, paces_a_fully_connected_layer) {
     OperationTiming record;
     cr_assert_eq(run(U65_256, &layer, 1, &record).busy[UNIT_DECODER], WEIGHTS / 8);
     cr_assert_eq(record.by_cause[CAUSE_DECODER], WEIGHTS / 8);
-    layer.cores = 2;
+    layer.u55.cores = 2;
     cr_assert_eq(run(U65_512, &layer, 1, NULL).busy[UNIT_DECODER], WEIGHTS / 16);
 
     // Weights that compress badly are limited by the bytes that the decoder takes in.

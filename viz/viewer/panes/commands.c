@@ -73,7 +73,7 @@ static const char *progress_of(const Frame *frame, const StepInfo *step) {
     if (!step->operation || moment->stream != step->at.stream)
         return "";
     if (frame->cursor.cycle >= step->issue && frame->cursor.cycle < step->end)
-        return step->operation->kind <= OPERATION_DMA ? "running" : "waiting";
+        return is_queued(step->operation->kind) ? "running" : "waiting";
     return moment->progress.control == step->at.operation ? "next" : "";
 }
 

@@ -45,7 +45,7 @@ static void add_register(RegisterList *list, CommandId id) {
 
 static void add_group(RegisterList *list, const char *heading, bool set_here) {
     const StepInfo *step = list->frame->step;
-    bool used[CMD_COUNT] = {0}, has_own = step->operation && step->operation->kind <= OPERATION_DMA;
+    bool used[CMD_COUNT] = {0}, has_own = step->operation && is_queued(step->operation->kind);
     if (has_own)
         registers_used(list->frame->inference->compiled->npu, step->operation, used);
     int start = list->rows.count;
@@ -125,7 +125,7 @@ static void follow_command(RegisterList *list, int shown) {
 // Compilers often put an operation's waits between its registers and the command that starts it.
 static int first_of_setup(const Inference *inference, int index) {
     const StepInfo *steps = inference->steps.items;
-    while (steps[index].first_word > 0 && steps[index - 1].operation->kind > OPERATION_DMA)
+    while (steps[index].first_word > 0 && !is_queued(steps[index - 1].operation->kind))
         index--;
     return index;
 }

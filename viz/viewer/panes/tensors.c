@@ -277,7 +277,7 @@ static const char *absence(Frame *frame) {
     const StepInfo *step = frame->step;
     if (frame->inference->trouble && !inference_has_values(frame->inference, frame->cursor.step))
         return frame->inference->trouble;
-    if (!step->operation || step->operation->kind <= OPERATION_DMA)
+    if (!step->operation || is_queued(step->operation->kind))
         return "There are no numbers to show.";
     return TEXT(frame, "It reads and writes no tensor, and holds control up for %s.",
                 counted_text(frame->arena, step->end - step->issue, "cycle"));

@@ -40,10 +40,9 @@ bool step_write(const Image *compiled, Step step, int index, Place *place, Footp
     const Operation *operation = operation_of(compiled, step);
     if (operation) {
         Access access = operation->kind == OPERATION_DMA ? ACCESS_DMA_DESTINATION : ACCESS_OFM;
-        if (index > 0 || operation->kind > OPERATION_DMA ||
-            !access_footprint(compiled->npu, operation, access, footprint))
+        if (index > 0 || !is_queued(operation->kind) || !access_footprint(compiled->npu, operation, access, footprint))
             return false;
-        if (footprint->region != REGION_SHRAM)
+        if (footprint->region != REGION_INTERNAL)
             *place = compiled->streams.items[step.stream].regions[footprint->region];
         return true;
     }
@@ -59,7 +58,7 @@ bool step_write(const Image *compiled, Step step, int index, Place *place, Footp
 }
 
 static bool writes_tables(const Operation *operation) {
-    return operation && operation->kind == OPERATION_DMA && operation->dma.destination.region == REGION_SHRAM;
+    return operation && operation->kind == OPERATION_DMA && operation->dma.destination.region == REGION_INTERNAL;
 }
 
 static int64_t change_bytes(const Image *compiled, Step step) {

@@ -80,10 +80,10 @@ static const char *window_explanation(Arena *arena, const Operation *operation) 
 }
 
 static const char *span_place(Arena *arena, const Inference *inference, const Stream *stream, Span span) {
-    Place place = span.region == REGION_SHRAM ? (Place){.store = NO_STORE} : stream->regions[span.region];
-    const char *name = place.store != NO_STORE       ? inference->compiled->stores.items[place.store].name
-                       : span.region == REGION_SHRAM ? "SHRAM"
-                                                     : arena_printf(arena, "region %d", span.region);
+    Place place = span.region == REGION_INTERNAL ? (Place){.store = NO_STORE} : stream->regions[span.region];
+    const char *name = place.store != NO_STORE          ? inference->compiled->stores.items[place.store].name
+                       : span.region == REGION_INTERNAL ? "SHRAM"
+                                                        : arena_printf(arena, "region %d", span.region);
     return arena_printf(arena, "%s 0x%" PRIx64, name, (uint64_t)(place.offset + span.offset));
 }
 

@@ -13,7 +13,7 @@ static Volume map_volume(Arena *arena, const char *title, const FeatureMap *map,
 }
 
 static Volume span_volume(Arena *arena, const char *title, Span span, const Memory *memory) {
-    if (span.region == REGION_SHRAM || span.length == 0)
+    if (span.region == REGION_INTERNAL || span.length == 0)
         return (Volume){0};
     int32_t width = DMA_ROW_BYTES;
     while ((int64_t)width * width * 2 < span.length)

@@ -6,7 +6,7 @@
 #include <inttypes.h>
 
 // With two cores the engine treats their streams as one, so the first core's stands for both.
-static Span part_of_stream(const Span spans[MAX_CORES], const TrainProgress *train) {
+static Span part_of_stream(const Span spans[MAX_STREAMS], const TrainProgress *train) {
     int cores = spans[1].length > 0 ? 2 : 1;
     int64_t first = min64(train->first_byte / cores, spans->length),
             end = min64(train->end_byte / cores, spans->length);
@@ -50,7 +50,7 @@ int transits_at(const Inference *inference, const UnitSnapshot *moment, Transit 
                                                                                         : channel_name(channel);
         transit->port = train->port;
         train_footprint(&stream->operations.items[train->work.operation], channel, train, &transit->footprint);
-        if (transit->footprint.count == 0 || transit->footprint.region == REGION_SHRAM)
+        if (transit->footprint.count == 0 || transit->footprint.region == REGION_INTERNAL)
             continue;
         transit->region = stream->regions[transit->footprint.region];
         count += transit->region.store != NO_STORE;
@@ -93,9 +93,9 @@ int bank_ranges(Arena *arena, const Inference *inference, int index, const UnitS
     add_range(&divider, (BankRange){BANKS_OUTPUT, "output", .end = OUTPUT_BANKS}, progress->output);
     add_pair(&divider, BANKS_INPUT, "input", OUTPUT_BANKS, layout.input_banks, progress->inputs);
     if (reads_ifm2(operation))
-        add_pair(&divider, BANKS_INPUT, "second input", operation->ib2_start, layout.input_banks, progress->inputs);
+        add_pair(&divider, BANKS_INPUT, "second input", operation->u55.ib2_start, layout.input_banks, progress->inputs);
     if (!is_elementwise(operation->kind))
-        add_pair(&divider, BANKS_ACCUMULATORS, "accumulators", operation->ab_start, layout.accumulator_banks,
+        add_pair(&divider, BANKS_ACCUMULATORS, "accumulators", operation->u55.ab_start, layout.accumulator_banks,
                  progress->accumulators);
     if (layout.top < npu->banks)
         ranges[divider.count++] = (BankRange){BANKS_TABLES, "tables", layout.top, npu->banks,

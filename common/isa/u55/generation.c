@@ -1,0 +1,49 @@
+// The Ethos-U55 and U65.
+#include "common/isa/generation.h"
+
+static void prepare(const NpuConfig *npu, Operation *operation) {
+    enum { BOTH_CORES = 3 }; // also on an NPU that has one
+    if (is_kernel_operation(operation->kind))
+        operation->u55.cores = (uint8_t)npu->cores;
+    else if (operation->kind == OPERATION_DMA && operation->dma.destination.region == REGION_INTERNAL)
+        operation->u55.core_mask = BOTH_CORES;
+}
+
+const Generation u55_generation = {
+    .limits =
+        {
+            .extent = LIMIT_EXTENT,
+            .stride = LIMIT_STRIDE,
+            .dilation = LIMIT_DILATION,
+            .pad_before = LIMIT_PAD_BEFORE,
+            .pad_after = LIMIT_PAD_AFTER,
+            .convolution = {LIMIT_CONV_KERNEL_HEIGHT, LIMIT_CONV_KERNEL_AREA},
+            .pool = {LIMIT_POOL_KERNEL_HEIGHT, LIMIT_POOL_KERNEL_AREA},
+            .sub_kernel = SUB_KERNEL_SIZE,
+            .weight_sum = LIMIT_WEIGHT_SUM,
+            .block = {LIMIT_BLOCK_HEIGHT, LIMIT_BLOCK_WIDTH, LIMIT_BLOCK_DEPTH},
+            .blockdep = LIMIT_BLOCKDEP,
+            .kernels_in_flight = LIMIT_KERNELS_IN_FLIGHT,
+            .operand_multiplier = 32768, // Regor stays within a signed 16 bits, though Vela also emits this one
+            .sizes =
+                {
+                    [OPERATION_CONV] = {SIZES_NARROW, SIZES_NARROW, SIZES_ANY},
+                    [OPERATION_DEPTHWISE] = {SIZES_NARROW, SIZES_NARROW, SIZES_ANY},
+                    [OPERATION_MAX_POOL] = {SIZES_ANY, SIZES_NARROW, SIZES_ANY},
+                    [OPERATION_AVERAGE_POOL] = {SIZES_ANY, SIZES_NARROW, SIZES_ANY},
+                    [OPERATION_REDUCE_SUM] = {SIZES_ANY, SIZES_ANY, SIZES_ANY},
+                    [OPERATION_MUL] = {SIZES_ANY, SIZES_ANY, SIZES_ANY},
+                    [OPERATION_ADD] = {SIZES_ANY, SIZES_ANY, SIZES_ANY},
+                    [OPERATION_SUB] = {SIZES_ANY, SIZES_ANY, SIZES_ANY},
+                    [OPERATION_MIN] = {SIZES_ANY, SIZES_NARROW, SIZES_ANY},
+                    [OPERATION_MAX] = {SIZES_ANY, SIZES_NARROW, SIZES_ANY},
+                    [OPERATION_LRELU] = {SIZES_ANY, SIZES_NARROW, SIZES_ANY},
+                    [OPERATION_ABS] = {SIZES_ANY, SIZES_NARROW, SIZES_ANY},
+                    [OPERATION_CLZ] = {SIZES_32, SIZES_32, SIZES_ANY},
+                    [OPERATION_SHR] = {SIZES_32, SIZES_32, SIZES_ANY},
+                    [OPERATION_SHL] = {SIZES_32, SIZES_32, SIZES_32},
+                },
+            .known_roundings = 1 << ROUND_DOUBLE | 1 << ROUND_NATURAL,
+        },
+    .prepare = prepare,
+};
