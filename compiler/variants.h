@@ -2,6 +2,7 @@
 // So the network is also drafted without each of those, and the better draft is kept.
 #pragma once
 
+#include "common/graph/graph.h"
 #include "compiler/schedule/schedule.h"
 
 typedef struct {

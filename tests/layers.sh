@@ -66,7 +66,9 @@ may_include sim/timing 'common/(base|isa|target)/'
 may_include compiler/emit 'common/|compiler/ir/'
 may_include compiler/cost 'common/|sim/timing/|compiler/ir/'
 may_include compiler/schedule 'common/|sim/timing/|compiler/(ir|cost|emit)/'
-may_include compiler/passes 'common/|compiler/ir/|compiler/cost/'
+may_include compiler/legalise 'common/(base|isa|target)/|compiler/(ir|cost)/'
+may_include compiler/passes 'common/(base|isa|target|graph)/|compiler/(ir|legalise|import)/'
+may_include compiler/import 'common/|compiler/(ir|legalise)/'
 
 forbid '^#include "compiler/api/handles.h' 'handles.h is private; use details.h' viz tests
 may_include viz/request 'common/|sim/|compiler/|viz/report/'

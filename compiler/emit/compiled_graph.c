@@ -26,6 +26,11 @@ typedef struct {
     int regions[NPU_FIRST_INPUT]; // the tensors that stand for the constants, the arena and the cache
 } GraphWriter;
 
+// This container is written only for programs that the TFLite front end made.
+static const Graph *source_graph(const Program *program) {
+    return program->network;
+}
+
 static int add_tensor(GraphWriter *writer, Tensor tensor, int64_t offset) {
     PUSH(writer->arena, &writer->graph.tensors, tensor);
     PUSH(writer->arena, &writer->offsets, offset == UNPLACED ? UNPLACED : (int)(writer->base + offset));
@@ -43,7 +48,7 @@ static int keep_tensor(GraphWriter *writer, int tensor) {
         return NO_TENSOR;
     if (writer->new_tensors[tensor] == NO_TENSOR) {
         int buffer = writer->program->tensor_buffers.items[tensor];
-        Tensor kept = writer->program->graph.tensors.items[tensor];
+        Tensor kept = source_graph(writer->program)->tensors.items[tensor];
         bool placed = buffer != NO_BUFFER && is_computed(&writer->schedule->flow, buffer) && !kept.data;
         placed &= type_bytes(kept.type) > 0; // only the runtime knows the size of the others
         kept.block_tensors = keep_tensors(writer, &kept.block_tensors);
@@ -68,7 +73,7 @@ static void note_seen(GraphWriter *writer, const IntList *tensors, bool *seen) {
 }
 
 static void find_seen_tensors(GraphWriter *writer) {
-    const Graph *graph = &writer->program->graph;
+    const Graph *graph = source_graph(writer->program);
     bool *seen = NEW_ARRAY(writer->arena, bool, graph->tensors.count);
     note_seen(writer, &graph->inputs, seen);
     for (int t = 0; t < graph->tensors.count; t++)
@@ -157,7 +162,7 @@ static void list_operands(GraphWriter *writer, const ScheduledStream *stream, Op
     for (int p = stream->first_part; p < stream->end_part; p++)
         part_buffers(arena, writer->program, &writer->program->parts.items[p], &buffers, &buffers);
     // The caller's tensors come first and in the caller's order, as a raw stream's do.
-    const Graph *graph = &writer->program->graph;
+    const Graph *graph = source_graph(writer->program);
     bool *touched = NEW_ARRAY(arena, bool, writer->program->buffers.count);
     FOR_EACH (buffer, &buffers)
         touched[*buffer] = true;
@@ -198,7 +203,7 @@ static bool add_npu_operator(GraphWriter *writer, const ScheduledStream *stream,
 }
 
 static void add_cpu_operator(GraphWriter *writer, const Part *part) {
-    Operator op = writer->program->graph.operators.items[part->cpu_operator];
+    Operator op = source_graph(writer->program)->operators.items[part->cpu_operator];
     // Without the output that made room for its subgraphs.
     if (op.code == OP_IF || op.code == OP_WHILE)
         op.outputs.count = writer->whole->source->graphs.items[operator_callees(&op).graphs[1]].outputs.count;
@@ -230,7 +235,7 @@ static bool needs_no_scratch(const Operator *op) {
 // TFLite Micro takes a planned variable for dead after its last reader, and hands its bytes to later kernels.
 static bool leaves_state_exposed(const Program *program) {
     for (int p = program->parts.count - 1; p >= 0 && program->parts.items[p].on_cpu; p--)
-        if (!needs_no_scratch(&program->graph.operators.items[program->parts.items[p].cpu_operator]))
+        if (!needs_no_scratch(&source_graph(program)->operators.items[program->parts.items[p].cpu_operator]))
             return true;
     return false;
 }
@@ -266,8 +271,8 @@ static bool add_operators(GraphWriter *writer, bool keeps_state, Error *error) {
 static void add_leading_tensors(GraphWriter *writer, int index, int spacers) {
     for (int t = 0; t < spacers; t++)
         add_bytes(writer, "spacer", NULL, 0, UNPLACED);
-    for (int t = 0; index > 0 && t < writer->program->graph.tensors.count; t++)
-        if (writer->program->graph.tensors.items[t].is_variable)
+    for (int t = 0; index > 0 && t < source_graph(writer->program)->tensors.count; t++)
+        if (source_graph(writer->program)->tensors.items[t].is_variable)
             keep_tensor(writer, t);
 }
 
@@ -300,18 +305,18 @@ bool build_graph(Arena *arena, const ModelSchedule *whole, int index, int spacer
                           whole->graphs[index].base,
                           program,
                           options,
-                          {.name = program->graph.name},
-                          .new_tensors = filled(arena, program->graph.tensors.count, NO_TENSOR),
+                          {.name = source_graph(program)->name},
+                          .new_tensors = filled(arena, source_graph(program)->tensors.count, NO_TENSOR),
                           .seen_as = NEW_ARRAY(arena, IntList, program->buffers.count),
                           .stand_ins = filled(arena, program->buffers.count, NO_TENSOR),
                           .listed_by = NEW_ARRAY(arena, int, program->buffers.count)};
     source_map_name_operators(arena, &writer.map, &whole->source->graphs.items[index]);
     find_seen_tensors(&writer);
     add_leading_tensors(&writer, index, spacers);
-    writer.graph.inputs = keep_tensors(&writer, &program->graph.inputs);
+    writer.graph.inputs = keep_tensors(&writer, &source_graph(program)->inputs);
     if (!add_operators(&writer, index == 0 && whole->holds_state && leaves_state_exposed(program), error))
         return false;
-    writer.graph.outputs = keep_tensors(&writer, &program->graph.outputs);
+    writer.graph.outputs = keep_tensors(&writer, &source_graph(program)->outputs);
     FOR_EACH (signature, &whole->source->signatures)
         if (signature->graph == index)
             keep_signature_tensors(&writer, signature);

@@ -1,6 +1,7 @@
 // The compiled model: its subgraphs, the plan of the arena that they share, and the rest of its metadata.
 #pragma once
 
+#include "common/graph/graph.h"
 #include "compiler/emit/streams.h"
 #include "compiler/ir/options.h"
 

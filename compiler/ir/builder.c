@@ -1,6 +1,6 @@
 #include "compiler/ir/builder.h"
 
-#include "compiler/passes/scaling.h"
+#include "compiler/ir/scaling.h"
 
 #include <stdarg.h>
 #include <stdio.h>
@@ -21,16 +21,6 @@ Checkpoint builder_checkpoint(const Builder *builder) {
 void builder_roll_back(Builder *builder, Checkpoint checkpoint) {
     builder->program->buffers.count = checkpoint.buffers;
     builder->program->parts.count = checkpoint.parts;
-}
-
-const Operator *tensor_producer(const Builder *builder, int tensor) {
-    int producer = builder->producers[tensor];
-    return producer == NO_OPERATOR ? NULL : &builder->graph->operators.items[producer];
-}
-
-int64_t spare_arena_bytes(const Builder *builder, const Operator *op) {
-    int64_t budget = builder->options->optimise == OPTIMISE_SIZE ? 0 : builder->options->target.arena_cache_size;
-    return budget - builder->live_bytes[op - builder->graph->operators.items];
 }
 
 int add_constant(Builder *builder, const char *name, const void *data, int64_t bytes) {
@@ -69,12 +59,6 @@ Extent shape_extent(const Shape *shape) {
     for (int axis = 0; axis < rank - 2; axis++)
         extent.height *= shape->dims[axis];
     return extent;
-}
-
-View tensor_view(const Builder *builder, int tensor) {
-    const Tensor *info = &builder->graph->tensors.items[tensor];
-    return dense_view(builder->program->tensor_buffers.items[tensor], shape_extent(&info->shape), info->type,
-                      info->type == TYPE_INT32 ? 0 : tensor_zero_point(info));
 }
 
 Part new_part(OperationKind kind, View input, View output) {

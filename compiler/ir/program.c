@@ -34,13 +34,13 @@ int part_inputs(const Part *part, const View *views[2]) {
 
 static void push_tensor_buffers(Arena *arena, const Program *program, const IntList *tensors, IntList *buffers) {
     FOR_EACH (tensor, tensors)
-        if (*tensor != NO_TENSOR && program->tensor_buffers.items[*tensor] != NO_BUFFER)
+        if (program->tensor_buffers.items[*tensor] != NO_BUFFER)
             PUSH(arena, buffers, program->tensor_buffers.items[*tensor]);
 }
 
 void part_buffers(Arena *arena, const Program *program, const Part *part, IntList *reads, IntList *writes) {
     if (part->on_cpu) {
-        const Operator *op = &program->graph.operators.items[part->cpu_operator];
+        const ProgramOperator *op = cpu_operator_of(program, part);
         push_tensor_buffers(arena, program, &op->inputs, reads);
         push_tensor_buffers(arena, program, &op->outputs, writes);
         return;

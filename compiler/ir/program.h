@@ -1,4 +1,4 @@
-// The compiler's middle form. The passes turn a graph into a program, and the scheduler turns that into operations.
+// The compiler's middle form. A front end turns a network into a program, and the scheduler turns that into operations.
 //
 // A program is a list of parts that run in order on buffers of plain bytes. A part is one NPU operation within the
 // hardware's limits on windows and extents, or one operator left to the CPU. It says nothing of blocks, stripes,
@@ -6,7 +6,8 @@
 // and an input's, by parts that depend on every reader of the bytes that they replace.
 #pragma once
 
-#include "common/graph/graph.h"
+#include "common/base/list.h"
+#include "common/graph/tensor.h"
 #include "common/isa/operation.h"
 
 enum { NO_BUFFER = -1 };
@@ -51,7 +52,7 @@ typedef struct {
 typedef struct {
     int source;             // the source model's operator
     bool on_cpu;            // if so, only the next two fields count
-    int cpu_operator;       // in the program's graph
+    int cpu_operator;       // in the program's operators
     const char *cpu_reason; // why, and what to change
 
     OperationKind kind;
@@ -64,15 +65,41 @@ typedef struct {
 
 typedef enum { PART_INPUT, PART_INPUT2, PART_OUTPUT, PART_OPERANDS } PartOperand;
 
+// A tensor of the source network. The caller and the CPU know a buffer only through these.
+typedef struct {
+    int64_t bytes;
+    Extent extent;
+    DataType type;
+    int32_t zero_point;
+    bool is_constant; // the container holds its values, so it needs no buffer
+} ProgramTensor;
+
+// An operator of the source network: what the compiler must know to name it, and to leave it to the CPU.
+typedef struct {
+    const char *name;
+    IntList inputs, outputs; // tensors
+    bool has_side_effects;   // it runs even if nothing reads its outputs
+    bool has_hidden_state;   // it keeps its order among the operators that have
+} ProgramOperator;
+
 typedef struct Program {
-    Graph graph; // the source graph as the graph passes left it; tensors keep their indices, and new ones follow
     LIST(Buffer) buffers;
     LIST(Part) parts;
-    // For each tensor, the buffer that holds exactly its bytes in order, or NO_BUFFER. The graph's inputs, outputs and
-    // variables have one, as does every computed tensor that a CPU operator touches. Tensors may share a buffer, but
-    // no two of the graph's inputs and outputs do.
+
+    // The front end fills in the rest. Tensors and operators keep the numbers that they have in the source.
+    LIST(ProgramTensor) tensors;
+    LIST(ProgramOperator) operators;
+    IntList inputs, outputs, variables; // tensors
+    // For each tensor, the buffer that holds exactly its bytes in order, or NO_BUFFER. The inputs, outputs and
+    // variables have one, as does every computed tensor that a CPU operator touches. Tensors may share a buffer, but no
+    // two of the inputs and outputs do.
     IntList tensor_buffers;
+    const void *network; // opaque: from this the writer of the front end's container copies tensors and CPU operators
 } Program;
+
+static inline const ProgramOperator *cpu_operator_of(const Program *program, const Part *part) {
+    return &program->operators.items[part->cpu_operator];
+}
 
 // The first and one past the last byte that a view touches.
 void view_bounds(const View *view, int64_t *first, int64_t *end);

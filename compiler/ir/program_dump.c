@@ -57,20 +57,20 @@ static void print_operation(FILE *out, const Part *part) {
 }
 
 static void print_source(FILE *out, const Program *program, const Part *part) {
-    fprintf(out, "%s #%d", op_code_name(program->graph.operators.items[part->source].code), part->source);
+    fprintf(out, "%s #%d", program->operators.items[part->source].name, part->source);
 }
 
 static void print_tensors(FILE *out, const Program *program, const IntList *tensors, const char *before,
                           const char *after) {
     FOR_EACH (tensor, tensors)
-        if (*tensor != NO_TENSOR && program->tensor_buffers.items[*tensor] != NO_BUFFER)
+        if (program->tensor_buffers.items[*tensor] != NO_BUFFER)
             fprintf(out, "%sb%d%s", before, program->tensor_buffers.items[*tensor], after);
 }
 
 static void print_part(FILE *out, const Program *program, const Part *part) {
     print_source(out, program, part);
     if (part->on_cpu) {
-        const Operator *op = &program->graph.operators.items[part->cpu_operator];
+        const ProgramOperator *op = cpu_operator_of(program, part);
         fputs(": on the CPU:", out);
         print_tensors(out, program, &op->inputs, " ", "");
         fputs(" ->", out);
@@ -95,9 +95,9 @@ static void print_listing(FILE *out, const Program *program) {
         fputc('\n', out);
     }
     fputs("inputs:", out);
-    print_tensors(out, program, &program->graph.inputs, " ", "");
+    print_tensors(out, program, &program->inputs, " ", "");
     fputs("\noutputs:", out);
-    print_tensors(out, program, &program->graph.outputs, " ", "");
+    print_tensors(out, program, &program->outputs, " ", "");
     for (int index = 0; index < program->parts.count; index++) {
         fprintf(out, "\n%d: ", index);
         print_part(out, program, &program->parts.items[index]);
@@ -111,7 +111,7 @@ static void print_edges(FILE *out, const Program *program, int index) {
     snprintf(to_part, sizeof to_part, " -> p%d;\n", index);
     snprintf(from_part, sizeof from_part, "  p%d -> ", index);
     if (part->on_cpu) {
-        const Operator *op = &program->graph.operators.items[part->cpu_operator];
+        const ProgramOperator *op = cpu_operator_of(program, part);
         print_tensors(out, program, &op->inputs, "  ", to_part);
         print_tensors(out, program, &op->outputs, from_part, ";\n");
         return;

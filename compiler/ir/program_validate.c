@@ -138,45 +138,41 @@ static bool check_npu_part(const Program *program, const Part *part, bool *writt
 // Marks the tensors as written, or checks that they have been.
 static bool touch_tensors(const Program *program, const IntList *tensors, bool writes, bool *written, Error *error) {
     FOR_EACH (index, tensors) {
-        if (*index == NO_TENSOR)
-            continue;
-        const Tensor *tensor = &program->graph.tensors.items[*index];
+        const ProgramTensor *tensor = &program->tensors.items[*index];
         int buffer = program->tensor_buffers.items[*index];
-        if (tensor->data || tensor->packed.data)
+        if (tensor->is_constant)
             continue;
-        if (buffer == NO_BUFFER || program->buffers.items[buffer].bytes != tensor_bytes(tensor))
+        if (buffer == NO_BUFFER || program->buffers.items[buffer].bytes != tensor->bytes)
             return FAIL_CHECK(error, "tensor %d has no buffer of its size", *index);
         written[buffer] |= writes;
-        if (!written[buffer] && tensor_bytes(tensor) > 0)
+        if (!written[buffer] && tensor->bytes > 0)
             return FAIL_CHECK(error, "nothing writes tensor %d in time", *index);
     }
     return true;
 }
 
 static bool check_cpu_part(const Program *program, const Part *part, bool *written, Error *error) {
-    if (!within(part->cpu_operator, 0, program->graph.operators.count - 1) || !part->cpu_reason)
+    if (!within(part->cpu_operator, 0, program->operators.count - 1) || !part->cpu_reason)
         return FAIL_CHECK(error, "it is on the CPU without an operator or a reason");
-    const Operator *op = &program->graph.operators.items[part->cpu_operator];
+    const ProgramOperator *op = cpu_operator_of(program, part);
     return touch_tensors(program, &op->inputs, false, written, error) &&
            touch_tensors(program, &op->outputs, true, written, error);
 }
 
 static bool check_parts(const Program *program, bool *written, Error *error) {
-    const Graph *graph = &program->graph;
     for (int buffer = 0; buffer < program->buffers.count; buffer++)
         written[buffer] = program->buffers.items[buffer].constant;
-    for (int tensor = 0; tensor < graph->tensors.count; tensor++)
-        if (graph->tensors.items[tensor].is_variable)
-            written[program->tensor_buffers.items[tensor]] = true;
-    if (!touch_tensors(program, &graph->inputs, true, written, error))
+    FOR_EACH (tensor, &program->variables)
+        written[program->tensor_buffers.items[*tensor]] = true;
+    if (!touch_tensors(program, &program->inputs, true, written, error))
         return false;
     for (int index = 0; index < program->parts.count; index++) {
         const Part *part = &program->parts.items[index];
         if (!(part->on_cpu ? check_cpu_part : check_npu_part)(program, part, written, error))
             return FAIL_IN(error, "part %d, from operator %d (%s)", index, part->source,
-                           op_code_name(graph->operators.items[part->source].code));
+                           program->operators.items[part->source].name);
     }
-    return touch_tensors(program, &graph->outputs, false, written, error);
+    return touch_tensors(program, &program->outputs, false, written, error);
 }
 
 bool program_validate(const Program *program, Error *error) {

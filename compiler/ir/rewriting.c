@@ -1,6 +1,6 @@
 #include "compiler/ir/rewriting.h"
 
-#include "compiler/passes/scaling.h"
+#include "compiler/ir/scaling.h"
 
 #include <string.h>
 

@@ -20,16 +20,14 @@ static void note_npu_part(Arena *arena, const Program *program, int index, Buffe
 }
 
 BufferUses *find_uses(Arena *arena, const Program *program) {
-    const Graph *graph = &program->graph;
     const int *buffers = program->tensor_buffers.items;
     BufferUses *uses = NEW_ARRAY(arena, BufferUses, program->buffers.count);
-    FOR_EACH (tensor, &graph->inputs)
+    FOR_EACH (tensor, &program->inputs)
         uses[buffers[*tensor]].is_input = true;
-    FOR_EACH (tensor, &graph->outputs)
+    FOR_EACH (tensor, &program->outputs)
         uses[buffers[*tensor]].is_output = true;
-    for (int tensor = 0; tensor < graph->tensors.count; tensor++)
-        if (graph->tensors.items[tensor].is_variable)
-            uses[buffers[tensor]].is_variable = true;
+    FOR_EACH (tensor, &program->variables)
+        uses[buffers[*tensor]].is_variable = true;
     for (int index = 0; index < program->parts.count; index++)
         (program->parts.items[index].on_cpu ? note_cpu_part : note_npu_part)(arena, program, index, uses);
     return uses;

@@ -3,12 +3,6 @@
 
 #include "compiler/ir/builder.h"
 
-// While operators are lowered. True if that has dealt with `op`.
-bool fold_constants(Builder *builder, const Operator *op);
-bool merge_functions(Builder *builder, const Operator *op);
-bool tabulate_floats(Builder *builder, const Operator *op);
-
-// On the finished list of parts; these are in rewrites/.
 void remove_dead_parts(Builder *builder);
 void remove_identity(Builder *builder);
 void shuffle_channels(Builder *builder);
@@ -18,3 +12,11 @@ void fuse_activations(Builder *builder);
 void simplify_tables(Builder *builder);
 void reorder_parts(Builder *builder);
 void split_convolutions(Builder *builder);
+void fold_constant_channels(Builder *builder);
+void drop_dead_channels(Builder *builder);
+void order_channels(Builder *builder);
+void trim_taps(Builder *builder);
+void fold_strides(Builder *builder);
+void pack_pixels(Builder *builder);
+void swap_axes(Builder *builder);
+void share_filters(Builder *builder);

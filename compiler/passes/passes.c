@@ -1,9 +1,8 @@
 #include "compiler/passes/passes.h"
 
+#include "compiler/import/tflite/import.h"
 #include "compiler/ir/rewriting.h"
-#include "compiler/passes/lowerings.h"
 #include "compiler/passes/optimisations.h"
-#include "compiler/passes/windows/operators.h"
 
 // clang-format off
 const Pass program_passes[] = {
@@ -89,7 +88,8 @@ static void drop_unused_buffers(Builder *builder) {
 }
 
 static bool run_pass(Builder *builder, const char *name, void (*run)(Builder *), Error *error) {
-    run(builder);
+    if (run)
+        run(builder);
     drop_unused_buffers(builder);
     arena_free(builder->scratch);
     if (!program_validate(builder->program, error))
@@ -99,10 +99,10 @@ static bool run_pass(Builder *builder, const char *name, void (*run)(Builder *),
 
 bool program_build(Arena *arena, const Graph *graph, const CompileOptions *options, Program *program, Error *error) {
     Arena scratch = {0};
-    *program = (Program){.graph = graph_copy(arena, graph)};
-    Builder builder = {
-        .arena = arena, .scratch = &scratch, .options = options, .program = program, .graph = &program->graph};
-    if (!run_pass(&builder, "lowering", lower_operators, error))
+    *program = (Program){0};
+    Builder builder = {.arena = arena, .scratch = &scratch, .options = options, .program = program};
+    import_tflite(&builder, graph);
+    if (!run_pass(&builder, "lowering", NULL, error))
         return false;
     for (const Pass *pass = program_passes; pass < program_passes + program_pass_count; pass++) {
         if (!pass_enabled(options, pass->name))

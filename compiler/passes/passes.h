@@ -1,6 +1,7 @@
 // From a graph to a program: the passes, in the order they run.
 #pragma once
 
+#include "common/graph/graph.h"
 #include "compiler/ir/options.h"
 #include "compiler/ir/program.h"
 

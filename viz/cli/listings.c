@@ -2,7 +2,7 @@
 
 #include "common/base/map.h"
 #include "compiler/api/details.h"
-#include "compiler/passes/lowerings.h"
+#include "compiler/import/tflite/lowerings.h"
 #include "viz/cli/help.h"
 #include "viz/report/terminal.h"
 #include "viz/request/save.h"

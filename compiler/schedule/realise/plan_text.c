@@ -43,8 +43,7 @@ static void print_group(FILE *out, const PlannedGroup *planned) {
 
 static void print_part(FILE *out, const Flow *flow, const Plan *plan, int index, const PartTally *tally) {
     const Part *part = &flow->program->parts.items[index];
-    fprintf(out, "  part %d, %s #%d", index, op_code_name(flow->program->graph.operators.items[part->source].code),
-            part->source);
+    fprintf(out, "  part %d, %s #%d", index, flow->program->operators.items[part->source].name, part->source);
     if (part->on_cpu) {
         fputs(" on the CPU\n", out);
         return;

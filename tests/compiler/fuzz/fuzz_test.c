@@ -1,8 +1,8 @@
 #include "common/generate/network.h"
 #include "compiler/fuzz/fuzz.h"
 #include "compiler/fuzz/recipe.h"
+#include "compiler/import/tflite/lowerings.h"
 #include "compiler/ir/program.h"
-#include "compiler/passes/lowerings.h"
 #include "tests/compiler/verify/proof.h"
 
 #include <inttypes.h>

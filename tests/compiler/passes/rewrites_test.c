@@ -1,5 +1,5 @@
 #include "common/base/random.h"
-#include "compiler/passes/rewrites/relocate.h"
+#include "compiler/passes/relocate.h"
 #include "tests/support/compiled.h"
 
 #include <criterion/criterion.h>

@@ -1,0 +1,34 @@
+// The operators that can run on the NPU, each with the function that turns it into parts.
+#pragma once
+
+#include "compiler/import/tflite/importer.h"
+
+// Adds the parts that compute `op`, or returns GIVE_UP(builder, ...). It is only called for an operator that the
+// reference interpreter supports, that has no floating-point tensor, and whose data input has one of its row's types.
+typedef bool LowerFunction(Builder *builder, const Operator *op);
+
+// Sets of element types.
+enum {
+    TYPES_8_BIT = 1 << TYPE_INT8 | 1 << TYPE_UINT8,
+    TYPES_QUANTISED = TYPES_8_BIT | 1 << TYPE_INT16,
+    TYPES_SIGNED = 1 << TYPE_INT8 | 1 << TYPE_INT16,
+    TYPES_INT32 = 1 << TYPE_INT32,
+    TYPES_INTEGER = TYPES_QUANTISED | TYPES_INT32,
+    TYPES_MOVABLE = TYPES_INTEGER | 1 << TYPE_INT64 | 1 << TYPE_BOOL,
+};
+
+typedef struct {
+    OpCode code;
+    const char *pass;
+    LowerFunction *lower;
+    unsigned types;          // of the data input
+    const char *constraints; // for the manual: a sentence on what else must hold, or ""
+} Lowering;
+
+extern const Lowering lowerings[];
+extern const int lowering_count;
+
+const Lowering *lowering_for(OpCode code); // NULL if there is none
+
+// docs/operators.md, as it must be.
+const char *lowerings_page(Arena *arena);

@@ -1,0 +1,47 @@
+// The manual's page of supported operators, from the table that the compiler itself goes by.
+#include "compiler/import/tflite/lowerings.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static const char introduction[] =
+    "# Supported operators\n"
+    "\n"
+    "These operators run on the NPU, bit for bit as TensorFlow Lite's reference kernels compute them. Sizes, ranks,\n"
+    "batches, strides and broadcasts are not bound by the hardware's limits, only by the table below and by\n"
+    "[npusim's own](limits.md). A window that is too large for any route stays on the CPU.\n"
+    "\n"
+    "So does any other operator, and one that breaks a condition below, has scales at which TensorFlow Lite's own\n"
+    "32-bit arithmetic overflows, or has a floating-point tensor. `npusim compile` names each, with the reason and\n"
+    "what to change.\n"
+    "\n"
+    "There are two exceptions. An operator whose inputs are all constant is computed when compiling, if the\n"
+    "reference interpreter has it. Float functions between 8-bit tensors can [become a table](passes.md).\n"
+    "\n"
+    "`npusim compile --supported-ops-report` writes this page from the compiler's tables.\n"
+    "\n"
+    "| Operator | Types | [Pass](passes.md) | Conditions |\n"
+    "|---|---|---|---|\n";
+
+static const char *type_list(Arena *arena, unsigned types) {
+    static const DataType order[] = {TYPE_INT8, TYPE_UINT8, TYPE_INT16, TYPE_INT32, TYPE_INT64, TYPE_BOOL};
+    const char *list = "";
+    for (int i = 0; i < COUNT_OF(order); i++)
+        if (types >> order[i] & 1)
+            list = arena_printf(arena, "%s%s%s", list, *list ? ", " : "", type_name(order[i]));
+    return list;
+}
+
+static int by_name(const void *a, const void *b) {
+    return strcmp(op_code_name(((const Lowering *)a)->code), op_code_name(((const Lowering *)b)->code));
+}
+
+const char *lowerings_page(Arena *arena) {
+    Lowering *sorted = arena_copy(arena, lowerings, sizeof(Lowering) * (size_t)lowering_count);
+    qsort(sorted, (size_t)lowering_count, sizeof *sorted, by_name);
+    const char *page = introduction;
+    for (const Lowering *row = sorted; row < sorted + lowering_count; row++)
+        page = arena_printf(arena, "%s| `%s` | %s | `%s` | %s |\n", page, op_code_name(row->code),
+                            type_list(arena, row->types), row->pass, row->constraints);
+    return page;
+}

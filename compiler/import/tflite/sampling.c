@@ -1,0 +1,102 @@
+#include "compiler/import/tflite/sampling.h"
+
+#include "common/base/integers.h"
+
+#include <math.h>
+
+enum { FIXED_ONE = 1 << 10, LONGEST_PERIOD = 256 };
+
+typedef struct {
+    int32_t inputs, outputs;
+} Ratio;
+
+static Ratio resize_ratio(int32_t inputs, int32_t outputs, const Options *options) {
+    return options->align_corners && outputs > 1 ? (Ratio){inputs - 1, outputs - 1} : (Ratio){inputs, outputs};
+}
+
+Sampling identity_sampling(Arena *arena, int32_t count) {
+    Sampling sampling = {count, 1, NEW_ARRAY(arena, Sample, count), 0};
+    for (int32_t i = 0; i < count; i++)
+        sampling.samples[i].low = i;
+    return sampling;
+}
+
+Sampling nearest_sampling(Arena *arena, int32_t inputs, int32_t outputs, const Options *options) {
+    Sampling sampling = identity_sampling(arena, outputs);
+    Ratio ratio = resize_ratio(inputs, outputs, options);
+    float step = (float)ratio.inputs / (float)ratio.outputs;
+    for (int32_t i = 0; i < outputs; i++) {
+        float position = ((float)i + (options->half_pixel_centers ? 0.5F : 0)) * step;
+        float nearest = options->align_corners ? roundf(position) : floorf(position);
+        sampling.samples[i].low = (int32_t)min64((int64_t)nearest, inputs - 1);
+    }
+    return sampling;
+}
+
+static double float_position(Ratio ratio, int32_t output, bool half_pixel) {
+    float step = (float)ratio.inputs / (float)ratio.outputs;
+    return half_pixel ? ((float)output + 0.5F) * step - 0.5F : (float)output * step;
+}
+
+Sampling bilinear_sampling(Arena *arena, int32_t inputs, int32_t outputs, const Options *options, DataType type) {
+    Sampling sampling = identity_sampling(arena, outputs);
+    Ratio ratio = resize_ratio(inputs, outputs, options);
+    bool in_floats = type == TYPE_UINT8;
+    int64_t one = in_floats ? 2 * (int64_t)ratio.outputs : FIXED_ONE;
+    int64_t step = (one * ratio.inputs + (in_floats ? 0 : ratio.outputs / 2)) / ratio.outputs, common = one;
+    for (int32_t i = 0; i < outputs; i++) {
+        int64_t position = i * step + (options->half_pixel_centers ? step / 2 - one / 2 : 0);
+        if (in_floats) {
+            double found = float_position(ratio, i, options->half_pixel_centers);
+            sampling.error = fmax(sampling.error, fabs(found - (double)position / (double)one));
+        }
+        position = clamp64(position, 0, (inputs - 1) * one);
+        sampling.samples[i] = (Sample){(int32_t)(position / one), (int32_t)(position % one)};
+        common = greatest_common_divisor(common, position % one);
+    }
+    sampling.denominator = (int32_t)(one / common);
+    for (int32_t i = 0; i < outputs; i++)
+        sampling.samples[i].fraction /= (int32_t)common;
+    return sampling;
+}
+
+static Track longest_track(const Sampling *sampling, int32_t first, int32_t period) {
+    const Sample *samples = sampling->samples;
+    Track track = {{first, 1, period}, {samples[first].low, 1, 1}, samples[first].fraction};
+    for (int32_t i = first + period; i < sampling->count && samples[i].fraction == track.fraction; i += period) {
+        int32_t step = samples[i].low - samples[i - period].low;
+        if ((track.outputs.count > 1 && step != track.inputs.step) || (step == 0 && track.fraction))
+            break;
+        track.inputs.step = step;
+        track.inputs.count = ++track.outputs.count;
+    }
+    return track;
+}
+
+// Counts the tracks whose outputs are `period` apart, and lists them if asked to.
+static int cover(Arena *arena, const Sampling *sampling, int32_t period, TrackList *tracks) {
+    int count = 0;
+    for (int32_t phase = 0; phase < period; phase++) {
+        for (int32_t first = phase; first < sampling->count; count++) {
+            Track track = longest_track(sampling, first, period);
+            first += track.outputs.count * period;
+            if (tracks)
+                PUSH(arena, tracks, track);
+        }
+    }
+    return count;
+}
+
+TrackList sampling_tracks(Arena *arena, const Sampling *sampling) {
+    int32_t best = 1, fewest = INT32_MAX;
+    for (int32_t period = 1; period < fewest && period <= min64(sampling->count, LONGEST_PERIOD); period++) {
+        int count = cover(arena, sampling, period, NULL);
+        if (count < fewest) {
+            fewest = count;
+            best = period;
+        }
+    }
+    TrackList tracks = {0};
+    cover(arena, sampling, best, &tracks);
+    return tracks;
+}

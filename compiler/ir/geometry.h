@@ -1,0 +1,48 @@
+// Views and windows along either spatial axis, so that what holds for both is written once.
+#pragma once
+
+#include "compiler/ir/array.h"
+
+enum { SPATIAL_AXES = AXIS_X + 1 };
+
+enum { CHANNEL_GROUP = 8 }; // what the MAC array and the output unit work on at a time
+
+// Whether so few channels leave a large share of the last group idle.
+static inline bool is_thin(int32_t depth) {
+    return depth % CHANNEL_GROUP && depth < 2 * CHANNEL_GROUP;
+}
+
+// `count` positions, `step` apart.
+typedef struct {
+    int32_t first, count, step;
+} Run;
+
+int32_t view_length(const View *view, Axis axis);
+View view_along(View view, Axis axis, Run run);
+View view_channels(View view, int32_t first, int32_t count);
+View view_swapped(View view);
+View view_folded(View view, int32_t pixels, int32_t width); // dense rows, with that many pixels as one
+
+// Whether each pixel of a row starts where the last one ends.
+bool view_rows_are_dense(const View *view);
+
+// The first image of a batch: the array's last three axes.
+View first_image(const Array *images);
+
+Window *part_window(Part *part, Axis axis);
+
+// The same computation for only some of the outputs. pad_before may turn negative; add_window sees to that.
+Part part_along(Part part, Axis axis, Run outputs);
+
+// The same computation with height and width exchanged.
+Part part_swapped(Arena *arena, Part part);
+
+// Drops the taps that meet only padding and the inputs that no tap meets, and works out pad_after. A part that reads
+// nothing at all becomes one of zero weights.
+void part_tighten(Arena *arena, Part *part);
+
+bool part_is_padded(const Part *part);
+
+// The parts added since `start` compute one image. This adds the same for the others, with scratch buffers of their
+// own.
+void repeat_for_batch(Builder *builder, Checkpoint start, const Array *inputs, const Array *outputs);

@@ -1,0 +1,256 @@
+// Matrix products whose weights are computed. The MAC array only takes weights that were compressed beforehand, so the
+// output unit multiplies element by element, and the MAC array only adds up.
+#include "common/base/integers.h"
+#include "compiler/ir/filters.h"
+#include "compiler/legalise/choice.h"
+#include "compiler/legalise/int32.h"
+#include "compiler/legalise/window.h"
+
+#include "compiler/ir/scaling.h"
+#include "compiler/legalise/pointwise.h"
+#include "compiler/legalise/product.h"
+#include <stdlib.h>
+
+enum {
+    PRODUCT_BYTES = 32 * 1024, // at a time: enough to hide the start of an operation, and small beside most arenas
+    LIMB_BITS = 16,
+};
+
+typedef struct {
+    const Part *model;
+    Array rows, weights, output;
+    DataType product_type;
+    bool is_wide;     // the sums may need more than 32 bits
+    bool scales_once; // the sum itself can rescale: there is one scale and no bias
+    bool along_taps;  // the products lie as rows x terms x columns, and not as rows x columns x terms
+} Multiplication;
+
+// Both operands of a MUL have the same element size, and the last axis must be dense.
+static Array prepare_operand(Builder *builder, Array operand, DataType other) {
+    if (type_bytes(operand.type) < type_bytes(other))
+        return widened(builder, operand, other);
+    if (operand.strides[1] == type_bytes(operand.type))
+        return operand;
+    Array dense = temporary_array(builder, &operand, operand.type, operand.zero_point);
+    add_permuting_copy(builder, operand, dense);
+    return dense;
+}
+
+static View column_view(Array matrix) {
+    Array column = array_insert_axis(matrix, 2, 1);
+    return first_image(&column);
+}
+
+static Part sum_part(OperationKind kind, View terms, View sums, const Part *scaled_as) {
+    Part part = new_part(kind, terms, sums);
+    if (scaled_as) {
+        part.arithmetic.scale = scaled_as->scales[0].scale;
+        part.arithmetic.rounding = scaled_as->arithmetic.rounding;
+        part.arithmetic.min = scaled_as->arithmetic.min;
+        part.arithmetic.max = scaled_as->arithmetic.max;
+    }
+    return part;
+}
+
+static void add_channel_sum(Builder *builder, const Array *terms, Array sums, const Part *scaled_as) {
+    Part part = sum_part(OPERATION_REDUCE_SUM, first_image(terms), column_view(sums), scaled_as);
+    add_part(builder, &part);
+}
+
+static void add_tap_sum(Builder *builder, const Array *terms, Array sums, const Part *scaled_as) {
+    sums = array_insert_axis(sums, 1, 1);
+    Part part = sum_part(OPERATION_AVERAGE_POOL, first_image(terms), first_image(&sums), scaled_as);
+    part.arithmetic.x.taps = part.input.extent.width;
+    if (is_converting_pool(&part)) {
+        Filter shape = {part.output.extent.depth, 1, part.arithmetic.x.taps, 1, NULL};
+        part_set_depthwise(builder->arena, &part, filter_of_value(builder->arena, shape, 1), 0);
+    }
+    add_part(builder, &part);
+}
+
+// Sums the products' high and low halves apart. Read as an int16, a product's low half is just what rounding it to its
+// high half leaves, so a convolution with weights 1, 0, 1, 0... picks those out.
+static void add_limb_sums(Builder *builder, const Array *products, Limbs sums) {
+    Array high = temporary_array(builder, products, TYPE_INT16, 0);
+    const Arithmetic natural = {.rounding = ROUND_NATURAL, .min = INT16_MIN, .max = INT16_MAX};
+    int32_finish(builder, OPERATION_ADD, *products, int32_constant(builder, 0), LIMB_BITS, &natural, high);
+    add_channel_sum(builder, &high, sums.high, NULL);
+
+    View halves = first_image(products);
+    halves.type = TYPE_INT16;
+    halves.extent.depth *= 2;
+    Part part = new_part(OPERATION_CONV, halves, column_view(sums.low));
+    int16_t *weights;
+    part.filter = filter_new(builder->arena, (Filter){1, 1, 1, halves.extent.depth, NULL}, &weights);
+    for (int32_t i = 0; i < halves.extent.depth; i += 2)
+        weights[i] = 1;
+    part.scales = uniform_scales(builder->arena, 1, (ChannelScale){0, part.arithmetic.scale});
+    part.arithmetic.global_scale = false;
+    add_part(builder, &part);
+}
+
+static Array tile_of(Array matrix, Run rows, Run columns) {
+    return array_slice(array_slice(matrix, 0, rows.first, rows.count, 1), 1, columns.first, columns.count, 1);
+}
+
+static void add_tile(Builder *builder, const Multiplication *product, Run rows, Run columns, Limbs sums) {
+    Array a = array_slice(product->rows, 0, rows.first, rows.count, 1);
+    a = array_insert_axis(a, product->along_taps ? 2 : 1, columns.count);
+    Array b = array_slice(product->weights, product->along_taps, columns.first, columns.count, 1);
+    Array products = temporary_array(builder, &a, product->product_type, 0);
+    Part multiply = new_part(OPERATION_MUL, (View){.type = a.type}, (View){.type = products.type});
+    add_pointwise(builder, &multiply, a, &b, products);
+    Limbs tile = {tile_of(sums.high, rows, columns), tile_of(sums.low, rows, columns)};
+    const Part *scaled_as = product->scales_once ? product->model : NULL;
+    if (product->is_wide)
+        add_limb_sums(builder, &products, tile);
+    else if (product->along_taps)
+        add_tap_sum(builder, &products, tile.low, scaled_as);
+    else
+        add_channel_sum(builder, &products, tile.low, scaled_as);
+}
+
+static void add_sums(Builder *builder, const Multiplication *product, Limbs sums) {
+    int32_t height = (int32_t)sums.low.dims[0], width = (int32_t)sums.low.dims[1];
+    int64_t at_once = max64(1, PRODUCT_BYTES / (product->rows.dims[1] * type_bytes(product->product_type)));
+    int32_t columns = (int32_t)divide_up(width, divide_up(width, at_once));
+    int32_t rows = (int32_t)max64(1, at_once / columns);
+    for (int32_t y = 0; y < height; y += rows)
+        for (int32_t x = 0; x < width; x += columns)
+            add_tile(builder, product, (Run){y, min64(rows, height - y), 1}, (Run){x, min64(columns, width - x), 1},
+                     sums);
+}
+
+typedef enum { FIELD_BIAS, FIELD_BIAS_HIGH, FIELD_BIAS_LOW, FIELD_MULTIPLIER } RecordField;
+
+static Array record_field(Builder *builder, const ChannelScale *records, int64_t count, RecordField field) {
+    int32_t *values = NEW_ARRAY(builder->arena, int32_t, count);
+    for (int64_t i = 0; i < count; i++) {
+        int64_t bias = records[i].bias;
+        const int64_t fields[] = {bias, bias >> LIMB_BITS, bias & UINT16_MAX, records[i].scale.multiplier};
+        values[i] = (int32_t)fields[field];
+    }
+    return int32_vector(builder, values, count);
+}
+
+// Multiplies by a 15-bit multiplier limb by limb, from the lowest, and drops each limb that the shift would drop.
+static void rescale_wide(Builder *builder, const Part *model, const ChannelScale *records, Limbs sums, Array output) {
+    int64_t count = output.dims[1];
+    Array multipliers = record_field(builder, records, count, FIELD_MULTIPLIER);
+    Array low =
+        int32_compute(builder, OPERATION_ADD, sums.low, record_field(builder, records, count, FIELD_BIAS_LOW), 0);
+    Array rest =
+        int32_compute(builder, OPERATION_ADD, sums.high, record_field(builder, records, count, FIELD_BIAS_HIGH), 0);
+    Limbs limbs = int32_split(builder, low, LIMB_BITS);
+    rest = int32_compute(builder, OPERATION_ADD, rest, limbs.high, 0);
+    Array total = int32_compute(builder, OPERATION_MUL, limbs.low, multipliers, 0);
+    int shift = records[0].scale.shift;
+    for (; shift > LIMB_BITS; shift -= LIMB_BITS) {
+        limbs = int32_split(builder, rest, LIMB_BITS);
+        rest = limbs.high;
+        Array carry = int32_floor_shift(builder, total, LIMB_BITS);
+        total = int32_compute(builder, OPERATION_ADD, int32_compute(builder, OPERATION_MUL, limbs.low, multipliers, 0),
+                              carry, 0);
+    }
+    total = int32_compute(builder, OPERATION_ADD, total, int32_constant(builder, 0), shift);
+    rest = int32_compute(builder, OPERATION_MUL, rest, multipliers, 0); // where this saturates, so does the output
+    rest = int32_compute(builder, OPERATION_MUL, rest, int32_constant(builder, 1 << (LIMB_BITS - shift)), 0);
+    int32_finish(builder, OPERATION_ADD, total, rest, 0, &model->arithmetic, output);
+}
+
+static void rescale_narrow(Builder *builder, const Part *model, const ChannelScale *records, Array sums, Array output) {
+    int64_t count = output.dims[1];
+    bool has_bias = false;
+    for (int64_t i = 0; i < count; i++)
+        has_bias |= records[i].bias != 0;
+    if (has_bias)
+        sums = int32_add(builder, sums, record_field(builder, records, count, FIELD_BIAS));
+    int32_finish(builder, OPERATION_MUL, sums, record_field(builder, records, count, FIELD_MULTIPLIER),
+                 records[0].scale.shift, &model->arithmetic, output);
+}
+
+// An elementwise operation has one shift, so each run of columns that share theirs goes on its own.
+static void rescale(Builder *builder, const Multiplication *product, Limbs sums, Array output) {
+    const ChannelScale *records = product->model->scales;
+    Run rows = {0, (int32_t)output.dims[0], 1};
+    for (int32_t first = 0, end = 0; first < output.dims[1]; first = end) {
+        while (end < output.dims[1] && records[end].scale.shift == records[first].scale.shift)
+            end++;
+        Run columns = {first, end - first, 1};
+        Limbs some = {tile_of(sums.high, rows, columns), tile_of(sums.low, rows, columns)};
+        if (product->is_wide)
+            rescale_wide(builder, product->model, records + first, some, tile_of(output, rows, columns));
+        else
+            rescale_narrow(builder, product->model, records + first, some.low, tile_of(output, rows, columns));
+    }
+}
+
+// Each row's sum, times `factor`.
+static Array row_sums(Builder *builder, const Array *rows, int32_t factor) {
+    Array pixels = array_insert_axis(*rows, 0, 1);
+    Part part = new_part(OPERATION_CONV, first_image(&pixels),
+                         temporary_view(builder, (Extent){1, rows->dims[0], 1}, TYPE_INT32, 0));
+    part.filter = filter_of_value(builder->arena, (Filter){1, 1, 1, rows->dims[1], NULL}, (int16_t)factor);
+    part.scales = uniform_scales(builder->arena, 1, (ChannelScale){0, part.arithmetic.scale});
+    part.arithmetic.global_scale = false;
+    add_window(builder, &part);
+    return array_reshape(view_array(part.output), 2, (int64_t[]){rows->dims[0], 1});
+}
+
+enum { ROUTE_AS_THEY_ARE, ROUTE_CENTRED, ROUTE_CENTRED_ALONG_TAPS, ROUTE_COUNT };
+
+// Products of bytes fit an int16, which halves the traffic and suits a pool, if one zero point is in the middle of its
+// type. What moving the weights' zero point there leaves out is a multiple of each row's sum.
+static bool product_route(Builder *builder, const void *job, int variant) {
+    Multiplication product = *(const Multiplication *)job;
+    int32_t moved_by = 0;
+    if (variant != ROUTE_AS_THEY_ARE && type_bytes(product.rows.type) > 1)
+        return false;
+    if (variant != ROUTE_AS_THEY_ARE && product.product_type == TYPE_INT32) {
+        moved_by = (int32_t)type_min(product.weights.type) + 128 - product.weights.zero_point;
+        product.weights.zero_point += moved_by;
+        product.product_type = TYPE_INT16;
+        product.scales_once = false;
+    }
+    product.along_taps = variant == ROUTE_CENTRED_ALONG_TAPS;
+    if (product.along_taps && product.rows.dims[1] > LIMIT_CONV_KERNEL_AREA)
+        product.scales_once = false; // that would take a depthwise convolution
+    Array weights = product.along_taps ? array_permute(product.weights, (int[]){1, 0}) : product.weights;
+    product.weights = prepare_operand(builder, weights, product.rows.type);
+    product.rows = prepare_operand(builder, product.rows, weights.type);
+
+    Limbs sums;
+    sums.low = product.scales_once ? product.output : temporary_array(builder, &product.output, TYPE_INT32, 0);
+    sums.high = product.is_wide ? temporary_array(builder, &product.output, TYPE_INT32, 0) : sums.low;
+    add_sums(builder, &product, sums);
+    if (moved_by)
+        sums.low = int32_add(builder, sums.low, row_sums(builder, &product.rows, moved_by));
+    if (!product.scales_once)
+        rescale(builder, &product, sums, product.output);
+    return true;
+}
+
+bool add_computed_product(Builder *builder, const Part *model, Array rows, Array weights, Array output) {
+    int64_t terms = rows.dims[1],
+            largest = largest_offset(rows.type, rows.zero_point) * largest_offset(weights.type, weights.zero_point);
+    if (terms > MOST_COMPUTED_TERMS)
+        return GIVE_UP(builder, "it sums more than %d products of computed weights; split it in two",
+                       MOST_COMPUTED_TERMS);
+    Multiplication product = {model, rows, weights, output,
+                              .product_type = largest <= INT16_MAX ? TYPE_INT16 : TYPE_INT32};
+    const ChannelScale *records = model->scales;
+    int64_t bias = 0, multiplier = 0;
+    bool one_scale = true;
+    for (int64_t c = 0; c < output.dims[1]; c++) {
+        bias = max64(bias, llabs(records[c].bias));
+        multiplier = max64(multiplier, records[c].scale.multiplier);
+        one_scale &= records[c].scale.multiplier == records[0].scale.multiplier &&
+                     records[c].scale.shift == records[0].scale.shift;
+    }
+    // Double rounding is defined on sums of 32 bits only.
+    product.is_wide = model->arithmetic.rounding == ROUND_NATURAL && terms * largest + bias > INT32_MAX;
+    product.scales_once = !product.is_wide && one_scale && bias == 0;
+    if (product.is_wide && multiplier > INT16_MAX)
+        return GIVE_UP(builder, "its output's scale is far finer than that of its products; quantise it again");
+    return add_cheapest(builder, product_route, &product, ROUTE_COUNT);
+}

@@ -1,0 +1,186 @@
+// Moves width into channels.
+//
+// A row of W pixels of C channels is also a row of W/f pixels of f*C channels, so a fold by f costs no copy. It divides
+// the stride by f, and it fills the MAC array, which takes 8 input channels at a time however few are real. The same
+// on the output side (pack-pixels) fills its 8 output channels.
+#include "common/base/integers.h"
+#include "compiler/ir/filters.h"
+#include "compiler/legalise/window.h"
+
+#include <string.h>
+
+typedef struct {
+    int32_t inputs, outputs; // how many pixels become one
+} Fold;
+
+// `lead` pixels come before the first real tap, so that the padding is a whole number of folded pixels.
+static const Filter *folded_filter(Arena *arena, const Part *part, Fold fold, int32_t lead, int32_t taps) {
+    const Filter *from = part->filter;
+    const Window *window = &part->arithmetic.x;
+    int16_t *weights;
+    Filter shape = {from->outputs * fold.outputs, from->height, taps, from->inputs * fold.inputs, NULL};
+    const Filter *filter = filter_new(arena, shape, &weights);
+    for (int32_t output = 0; output < shape.outputs; output++) {
+        int64_t start = lead + output / from->outputs * window->stride;
+        for (int32_t y = 0; y < from->height; y++)
+            for (int32_t x = 0; x < from->width; x++)
+                memcpy(weights + filter_index(filter, output, y, 0) + (start + x * window->dilation) * from->inputs,
+                       from->weights + filter_index(from, output % from->outputs, y, x),
+                       sizeof *weights * from->inputs);
+    }
+    return filter;
+}
+
+static const ChannelScale *repeated_scales(Arena *arena, const Part *part, int32_t times) {
+    int32_t depth = part->output.extent.depth;
+    ChannelScale *scales = NEW_ARRAY(arena, ChannelScale, depth * times);
+    for (int32_t i = 0; i < depth * times; i++)
+        scales[i] = part->scales[i % depth];
+    return scales;
+}
+
+// Whether the columns that would complete the last folded pixel exist, though no window meets them.
+static bool row_continues(const Builder *builder, const Part *part, int32_t pixels) {
+    const View *input = &part->input;
+    return part->arithmetic.x.pad_after == 0 && input->offset == 0 &&
+           input->stride_y == round_up(input->extent.width, pixels) * input->stride_x &&
+           input->stride_y * input->extent.height <= builder->program->buffers.items[input->buffer].bytes;
+}
+
+// Output columns that do not fold evenly get a part of their own, where `ragged` allows.
+static bool add_fold(Builder *builder, const Part *part, Fold fold, bool ragged) {
+    const Window *window = &part->arithmetic.x;
+    int32_t width = part->input.extent.width, outputs = part->output.extent.width;
+    if (row_continues(builder, part, fold.inputs))
+        width = (int32_t)round_up(width, fold.inputs);
+    int32_t span = (fold.outputs - 1) * window->stride + window_span(window), step = window->stride * fold.outputs;
+    int32_t folded_outputs = outputs / fold.outputs;
+    if (width % fold.inputs) {
+        int32_t room = width - width % fold.inputs + window->pad_before - span;
+        folded_outputs = room < 0 ? 0 : (int32_t)min64(folded_outputs, room / step + 1);
+    }
+    int32_t rest = outputs - folded_outputs * fold.outputs;
+    if (width < fold.inputs || folded_outputs == 0 || (rest && !ragged))
+        return false;
+
+    int32_t padding = (int32_t)divide_up(window->pad_before, fold.inputs);
+    int32_t lead = padding * fold.inputs - window->pad_before, taps = (int32_t)divide_up(lead + span, fold.inputs);
+    if (taps > LIMIT_CONV_KERNEL_AREA || (int64_t)part->input.extent.depth * fold.inputs > LIMIT_EXTENT)
+        return false;
+    Part folded = *part;
+    folded.input = view_folded(part->input, fold.inputs, width / fold.inputs);
+    if (fold.outputs > 1) {
+        folded.output = view_folded(part->output, fold.outputs, folded_outputs);
+        folded.scales = repeated_scales(builder->arena, part, fold.outputs);
+    }
+    folded.output.extent.width = folded_outputs;
+    folded.filter = folded_filter(builder->arena, part, fold, lead, taps);
+    folded.arithmetic.x = (Window){.taps = taps, .stride = step / fold.inputs, .dilation = 1, .pad_before = padding};
+    part_tighten(builder->arena, &folded);
+    if (!add_split_window(builder, &folded))
+        return false;
+    Part edge = part_along(*part, AXIS_X, (Run){outputs - rest, rest, 1});
+    return rest == 0 || add_split_window(builder, &edge);
+}
+
+// Gives the part a filter one tap wide, for an input whose pixels each hold a whole row of taps.
+static bool add_on_tap_rows(Builder *builder, Part part, View rows) {
+    Filter filter = {part.filter->outputs, part.filter->height, 1, rows.extent.depth, part.filter->weights};
+    part.filter = arena_copy(builder->arena, &filter, sizeof filter);
+    part.input = rows;
+    part.arithmetic.x = ONE_TAP;
+    return add_split_window(builder, &part);
+}
+
+// A row of taps is a run of bytes, so it can be read in place as one deep pixel that overlaps its neighbours. This
+// works for any width and stride, but the padding has to be real.
+static bool add_overlapped(Builder *builder, const Part *part) {
+    Part padded = *part;
+    const Window *window = &padded.arithmetic.x;
+    part_store_padding(builder, &padded, (Margins){INT32_MAX, INT32_MAX}, (Margins){0});
+    if (window->dilation > 1 || !view_rows_are_dense(&padded.input))
+        return false;
+    View rows = view_folded(padded.input, window->taps, part->output.extent.width);
+    rows.stride_x = padded.input.stride_x * window->stride;
+    return add_on_tap_rows(builder, padded, rows);
+}
+
+// A convolution with weights of 0 and 1 lays out the rows of taps first, and the hardware does the padding.
+static bool add_unfolded(Builder *builder, const Part *part) {
+    const View *input = &part->input;
+    int32_t depth = part->arithmetic.x.taps * input->extent.depth;
+    if (depth > LIMIT_BLOCK_DEPTH)
+        return false;
+    Extent extent = {input->extent.height, part->output.extent.width, depth};
+    View rows = temporary_view(builder, extent, input->type, input->zero_point);
+    Part unfold = new_part(OPERATION_CONV, *input, rows);
+    int16_t *weights;
+    Filter shape = {depth, 1, part->arithmetic.x.taps, input->extent.depth, NULL};
+    unfold.filter = filter_new(builder->arena, shape, &weights);
+    for (int32_t i = 0; i < depth; i++)
+        weights[i * depth + i] = 1;
+    unfold.scales = uniform_scales(builder->arena, depth, (ChannelScale){0, unfold.arithmetic.scale});
+    unfold.arithmetic.global_scale = false;
+    unfold.arithmetic.x = part->arithmetic.x;
+    return add_split_window(builder, &unfold) && add_on_tap_rows(builder, *part, rows);
+}
+
+// A depthwise convolution or an average pool on few channels is as quick as a convolution with mostly zero weights.
+static bool make_convolution(Arena *arena, Part *part) {
+    int32_t depth = part->input.extent.depth;
+    if (part->kind == OPERATION_CONV)
+        return true;
+    if (depth >= 2 * CHANNEL_GROUP || (part->kind != OPERATION_DEPTHWISE && part->kind != OPERATION_AVERAGE_POOL))
+        return false;
+    if (part->kind == OPERATION_AVERAGE_POOL) {
+        Filter shape = {depth, part->arithmetic.y.taps, part->arithmetic.x.taps, 1, NULL};
+        if (!part->arithmetic.global_scale || filter_row_size(&shape) > LIMIT_CONV_KERNEL_AREA)
+            return false;
+        part_set_depthwise(arena, part, filter_of_value(arena, shape, 1), 0);
+    }
+    part->kind = OPERATION_CONV;
+    part->filter = filter_ungrouped(arena, part->filter, depth);
+    return true;
+}
+
+// Packing is worth a try only while the narrower packing leaves channels idle on one side.
+static bool may_pack(const Builder *builder, const Part *part, int32_t pixels) {
+    int32_t half = pixels / 2, inputs = part->input.extent.depth * part->arithmetic.x.stride * half;
+    return pass_enabled(builder->options, "pack-pixels") && view_rows_are_dense(&part->output) &&
+           (part->output.extent.depth * half % CHANNEL_GROUP || inputs < CHANNEL_GROUP);
+}
+
+static bool add_tap_row_fold(Builder *builder, Part part, bool unfolds, bool may_add_parts) {
+    const Window *window = &part.arithmetic.x;
+    bool needs_copy = unfolds || window->pad_before || window->pad_after;
+    if (window->taps == 1 || (needs_copy && !may_add_parts) || !make_convolution(builder->arena, &part))
+        return false;
+    return unfolds ? add_unfolded(builder, &part) : add_overlapped(builder, &part);
+}
+
+typedef struct {
+    int32_t output_pixels; // how many become one
+    int32_t stride;        // that the folded window is left with
+} EvenFold;
+
+static const EvenFold even_folds[] = {{1, 1}, {1, 2}, {1, 3}, {2, 1}, {2, 2}, {2, 3},
+                                      {4, 1}, {4, 2}, {4, 3}, {8, 1}, {8, 2}, {8, 3}};
+
+static bool add_even_fold(Builder *builder, Part part, EvenFold even, bool may_add_parts) {
+    int32_t advance = part.arithmetic.x.stride * even.output_pixels; // in input pixels, for each folded output
+    Fold fold = {.inputs = advance / even.stride, .outputs = even.output_pixels};
+    if (advance % even.stride != 0 || fold.inputs <= 1 || !view_rows_are_dense(&part.input))
+        return false;
+    if (fold.outputs > 1 && !may_pack(builder, &part, fold.outputs))
+        return false;
+    return make_convolution(builder->arena, &part) && add_fold(builder, &part, fold, may_add_parts);
+}
+
+enum { FOLD_OVERLAPPED, FOLD_UNFOLDED, FIRST_EVEN_FOLD };
+_Static_assert(FOLD_VARIANTS == FIRST_EVEN_FOLD + COUNT_OF(even_folds), "one variant for each fold");
+
+bool add_folded_window(Builder *builder, const Part *part, int variant, bool may_add_parts) {
+    if (variant < FIRST_EVEN_FOLD)
+        return add_tap_row_fold(builder, *part, variant == FOLD_UNFOLDED, may_add_parts);
+    return add_even_fold(builder, *part, even_folds[variant - FIRST_EVEN_FOLD], may_add_parts);
+}

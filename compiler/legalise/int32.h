@@ -1,0 +1,38 @@
+// Arithmetic on int32 arrays, a part for each step. Operands broadcast, and results saturate.
+#pragma once
+
+#include "compiler/ir/array.h"
+
+Array int32_constant(Builder *builder, int32_t value);
+Array int32_vector(Builder *builder, const int32_t *values, int64_t count); // `values` is not copied
+
+// The values less their zero point, in a new array of a wider type.
+Array widened(Builder *builder, Array values, DataType type);
+
+// A new array of (a op b) / 2^shift, with halves rounded up. CLZ ignores `b`.
+Array int32_compute(Builder *builder, OperationKind kind, Array a, Array b, int shift);
+
+// The same into an array of any type, with the rounding and the clamp of `last`.
+void int32_finish(Builder *builder, OperationKind kind, Array a, Array b, int shift, const Arithmetic *last,
+                  Array output);
+
+Array int32_add(Builder *builder, Array a, Array b);
+Array int32_sub(Builder *builder, Array a, Array b);
+Array int32_shift_left(Builder *builder, Array a, int bits);  // this one wraps
+Array int32_shift_right(Builder *builder, Array a, int bits); // halves round up
+
+// The product of fixed-point numbers with 31 bits after the point.
+Array int32_fraction(Builder *builder, Array a, Array b);
+
+// min(a, 0), since MIN and MAX do not take 32 bits.
+Array int32_negative_part(Builder *builder, Array a);
+
+// Divides by 2^bits and rounds down.
+Array int32_floor_shift(Builder *builder, Array values, int bits);
+
+// values = high * 2^bits + low, with `low` as near to 0 as can be.
+typedef struct {
+    Array high, low;
+} Limbs;
+
+Limbs int32_split(Builder *builder, Array values, int bits);

@@ -1,0 +1,86 @@
+#include "tests/compiler/import/tflite/sampler.h"
+
+static Arena arena;
+
+static void release(void) {
+    arena_free(&arena);
+}
+
+TestSuite(matmul, .fini = release);
+
+Test(matmul, fully_connected_is_exact_for_any_number_of_rows) {
+    static const int rows[] = {1, 2, 7, 64, 130, 131};
+    for (int round = 0; round < 3 * COUNT_OF(rows); round++)
+        lower_exactly(setup_in_turn(&arena, round),
+                      NETWORK("%s", "%d, 19", "{'op': 'FULLY_CONNECTED', 'units': 11, 'activation': 'relu'}"),
+                      type_in_turn(round), rows[round / 3]);
+}
+
+Test(matmul, transposes_and_broadcasts_either_operand) {
+    static const char *const batches[][2] = {{"", ""}, {"3, ", ""}, {"2, 1, ", "1, 2, "}};
+    for (int round = 0; round < 24; round++) {
+        bool adj_x = round & 1, adj_y = round & 2, is_constant = round & 4;
+        const char *type = round % 3 ? "int8" : "int16";
+        const char *left = arena_printf(&arena, "{'name': 'a', 'type': '%s', 'shape': [%s%s]}", type,
+                                        batches[round / 8][0], adj_x ? "9, 4" : "4, 9");
+        const char *right = arena_printf(&arena, "{'name': 'b', 'type': '%s', 'shape': [%s%s]}", type,
+                                         batches[round / 8][1], adj_y ? "5, 9" : "9, 5");
+        lower_exactly(setup_in_turn(&arena, round),
+                      "{'inputs': [%s%s%s], 'layers': [{'op': 'BATCH_MATMUL', 'inputs': ['a', 'b'], 'adj_x': %s, "
+                      "'adj_y': %s}]}",
+                      left, is_constant ? "], 'constants': [" : ", ", right, adj_x ? "true" : "false",
+                      adj_y ? "true" : "false");
+    }
+}
+
+// Each scale takes another number of limbs.
+Test(matmul, sums_int16_products_beyond_32_bits) {
+    for (int bits = 6; bits <= 24; bits += 3)
+        lower_exactly((Setup){.arena = &arena},
+                      "{'inputs': [{'name': 'a', 'type': 'int16', 'shape': [6, 40], 'scale': 1},"
+                      " {'name': 'b', 'type': 'int16', 'shape': [40, 7], 'scale': 1}],"
+                      " 'layers': [{'op': 'BATCH_MATMUL', 'inputs': ['a', 'b'], 'scale': %d.3}]}",
+                      1 << bits);
+}
+
+Test(matmul, adds_the_bias_to_products_of_computed_weights) {
+    for (int round = 0; round < 6; round++)
+        lower_exactly(setup_in_turn(&arena, round),
+                      "{'inputs': [{'name': 'x', 'type': '%s', 'shape': [3, %d]},"
+                      " {'name': 'w', 'type': '%s', 'shape': [20, %d], 'scale': 0.004}],"
+                      " 'layers': [{'op': 'FULLY_CONNECTED', 'input': 'x', 'weights': 'w', 'activation': 'relu'}]}",
+                      type_in_turn(round), round < 3 ? 12 : 700, round % 3 == 1 ? "uint8" : "int8",
+                      round < 3 ? 12 : 700);
+}
+
+// As in attention's second product: long sums, and a right operand whose columns are its channels.
+Test(matmul, sums_narrow_products_by_a_pool) {
+    for (int zero_point = -128; zero_point <= 127; zero_point += 64) {
+        Lowered lowered =
+            lower_exactly((Setup){.arena = &arena},
+                          "{'inputs': [{'name': 'a', 'shape': [20, 49], 'scale': 0.004, 'zero_point': -128},"
+                          " {'name': 'b', 'shape': [49, 16], 'scale': 0.02, 'zero_point': %d}],"
+                          " 'layers': [{'op': 'BATCH_MATMUL', 'inputs': ['a', 'b']}]}",
+                          zero_point);
+        cr_assert_eq(count_parts(&lowered.program, OPERATION_REDUCE_SUM), 0);
+    }
+}
+
+Test(matmul, multiplies_int16_by_int8) {
+    for (int round = 0; round < 8; round++)
+        lower_exactly(setup_in_turn(&arena, round),
+                      "{'inputs': [{'name': 'a', 'type': 'int16', 'shape': [2, 4, %d]}%s"
+                      "{'name': 'b', 'shape': [%d, %d, 5], 'scale': 0.01}],"
+                      " 'layers': [{'op': 'BATCH_MATMUL', 'inputs': ['a', 'b']}]}",
+                      round & 4 ? 700 : 9, round & 1 ? "], 'constants': [" : ", ", round & 2 ? 2 : 1,
+                      round & 4 ? 700 : 9);
+}
+
+Test(matmul, every_weighted_operator_takes_int4_weights) {
+    static const char *const layers[] = {"'CONV_2D', 'weights': {", "'DEPTHWISE_CONV_2D', 'weights': {",
+                                         "'TRANSPOSE_CONV', 'weights': {", "'FULLY_CONNECTED', 'weights': {",
+                                         "'BATCH_MATMUL', 'other': {'shape': [5, 3], "};
+    for (int round = 0; round < 2 * COUNT_OF(layers); round++)
+        lower_exactly(setup_in_turn(&arena, round), NETWORK("%s", "1, 3, 3, 5", "{'op': %s'type': 'int4'}}"),
+                      round % 2 ? "int16" : "int8", layers[round / 2]);
+}
