@@ -59,6 +59,7 @@ static const char *single_spaced(const char *text) {
 static void assert_listed(const Section *section) {
     write_payload(section->lines, section->count);
     Outcome outcome = shell("npusim disasm words.bin --accelerator-config %s", section->npu);
+    cr_assert_not(strstr(outcome.err, "lacks"), "%s", outcome.err);
     const char *listing = single_spaced(outcome.out);
     for (int i = 0; i < section->count; i++) {
         listing = strstr(listing, arena_printf(sandbox_arena(), " %s\n", single_spaced(section->lines[i])));
