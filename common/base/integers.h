@@ -37,3 +37,10 @@ static inline int64_t greatest_common_divisor(int64_t a, int64_t b) {
 static inline bool has_bit(int32_t mask, int bit) {
     return (uint32_t)mask >> bit & 1;
 }
+
+// Runs with `bit` at the position of each set bit of an unsigned mask, lowest first.
+// NOLINTBEGIN(bugprone-macro-parentheses): `bit` is a name
+#define FOR_EACH_BIT(bit, mask)                                                                    \
+    for (unsigned bit##_rest = (mask), bit; bit##_rest && (bit = __builtin_ctz(bit##_rest), true); \
+         bit##_rest &= bit##_rest - 1)
+// NOLINTEND(bugprone-macro-parentheses)

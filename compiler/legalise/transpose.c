@@ -1,17 +1,18 @@
 // A 1x1 pool can exchange height and width by writing through swapped strides. If the innermost axis moves, the pool
 // has depth 1. A permutation of more axes is that pool repeated over the others, or a sequence of such exchanges.
+#include "common/base/sort.h"
 #include "compiler/legalise/pointwise.h"
 
 #include <stdlib.h>
 
 // The order in which the axes lie in memory, outermost first.
 static void memory_order(const Array *array, int *order) {
+    int64_t distances[MAX_AXES];
     for (int axis = 0; axis < array->rank; axis++) {
-        int at = axis;
-        for (; at > 0 && llabs(array->strides[order[at - 1]]) < llabs(array->strides[axis]); at--)
-            order[at] = order[at - 1];
-        order[at] = axis;
+        order[axis] = axis;
+        distances[axis] = llabs(array->strides[axis]);
     }
+    sort_by_falling_key(order, array->rank, distances);
 }
 
 // The shape of `like`, lying in memory in the given order.

@@ -29,8 +29,8 @@ static void train_sent(Timing *timing, Channel channel, int port) {
 
 void dma_step_port(Timing *timing, int port) {
     timing->unplanned_ports |= 1U << port;
-    for (unsigned sent = port_take_sent(&timing->ports[port], timing->now); sent; sent &= sent - 1)
-        train_sent(timing, __builtin_ctz(sent), port);
+    FOR_EACH_BIT (channel, port_take_sent(&timing->ports[port], timing->now))
+        train_sent(timing, channel, port);
 }
 
 void dma_plan_port(Timing *timing, int port) {

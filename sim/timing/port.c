@@ -1,13 +1,11 @@
 #include "sim/timing/port.h"
 
+#include "common/base/integers.h"
 #include "sim/timing/arithmetic.h"
 
 #include <math.h>
 
 enum { READ_CHANNELS = (1 << CHANNEL_OFM) - 1, WRITE_CHANNELS = (1 << CHANNEL_COUNT) - 1 - READ_CHANNELS };
-
-#define FOR_CHANNELS(channel, mask) \
-    for (unsigned rest = (mask), channel; rest && ((channel) = __builtin_ctz(rest), true); rest &= rest - 1)
 
 static double open_limit(int own, int adapter, int shared) {
     return smaller(own, smaller(adapter ? adapter : own, shared ? shared : own));
@@ -97,7 +95,7 @@ static void advance(Port *port, int64_t now) {
     if (now == port->updated)
         return;
     double open = pass_gate(port, now);
-    FOR_CHANNELS (channel, port->active)
+    FOR_EACH_BIT (channel, port->active)
         port->trains[channel].left -= open * port->trains[channel].rate;
     port->updated = now;
 }
@@ -155,7 +153,7 @@ void port_send(Port *port, int64_t now, Channel channel, const Request *request)
 unsigned port_take_sent(Port *port, int64_t now) {
     advance(port, now);
     unsigned sent = 0;
-    FOR_CHANNELS (channel, port->active)
+    FOR_EACH_BIT (channel, port->active)
         if (port->trains[channel].left * port->trains[channel].cycles <= 4 * ROUNDING_NOISE) {
             sent |= 1U << channel;
             port->directions[channel_writes(channel)].idle_since = now;
@@ -169,12 +167,12 @@ static void take_turns(Port *port, unsigned channels) {
     double free_share = 1;
     while (channels & (channels - 1)) {
         double turn = 0;
-        FOR_CHANNELS (channel, channels)
+        FOR_EACH_BIT (channel, channels)
             turn += port->trains[channel].turn_cycles;
         if (free_share < 1)
             turn /= free_share;
         unsigned slow = 0;
-        FOR_CHANNELS (channel, channels) {
+        FOR_EACH_BIT (channel, channels) {
             Train *train = &port->trains[channel];
             train->cycles = larger(turn * train->bursts, train->lone_cycles);
             if (train->lone_cycles > turn * train->bursts) {
@@ -195,14 +193,14 @@ static void take_turns(Port *port, unsigned channels) {
 
 static void respect_shared_limit(Port *port) {
     double open_bursts = 0;
-    FOR_CHANNELS (channel, port->active) {
+    FOR_EACH_BIT (channel, port->active) {
         const Train *train = &port->trains[channel];
         double latency = port->directions[channel_writes(channel)].latency;
         open_bursts +=
             smaller((train->bursts * latency + train->beats), train->port_cycles * port->shared_bursts) / train->cycles;
     }
     if (open_bursts > port->shared_bursts)
-        FOR_CHANNELS (channel, port->active)
+        FOR_EACH_BIT (channel, port->active)
             port->trains[channel].cycles *= open_bursts / port->shared_bursts;
 }
 
@@ -215,7 +213,7 @@ int64_t port_plan(Port *port) {
     if (port->shared_bursts > 0)
         respect_shared_limit(port);
     double soonest = INFINITY, beat_rate = 0;
-    FOR_CHANNELS (channel, port->active) {
+    FOR_EACH_BIT (channel, port->active) {
         Train *train = &port->trains[channel];
         train->rate = 1 / train->cycles;
         beat_rate += train->beats * train->rate;

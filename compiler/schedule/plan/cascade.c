@@ -1,6 +1,7 @@
 #include "compiler/schedule/plan/cascade.h"
 
 #include "common/base/integers.h"
+#include "common/base/sort.h"
 
 static int slot_of(Cascade *cascade, int buffer) {
     if (!is_computed(cascade->flow, buffer))
@@ -140,7 +141,7 @@ bool cascade_init(Cascade *cascade, const Flow *flow, const Storage *storage, Gr
 
 int64_t cascade_pack_rings(const Cascade *cascade, const CascadeNeeds *needs, int region, Storage *rings) {
     int order[MAX_CASCADE_BUFFERS], count = 0;
-    int64_t bytes[MAX_CASCADE_BUFFERS], total = 0;
+    int64_t bytes[MAX_CASCADE_BUFFERS] = {0}, total = 0;
     for (int s = 0; s < cascade->slot_count; s++) {
         int buffer = cascade->slots[s].buffer;
         if (!cascade->slots[s].rolls)
@@ -150,11 +151,9 @@ int64_t cascade_pack_rings(const Cascade *cascade, const CascadeNeeds *needs, in
                              .ring_lines = (int32_t)max64(needs->ring_lines[s], 1),
                              .ring_axis = cascade->group.axis};
         bytes[s] = storage_bytes(cascade->flow, buffer, &rings[s]);
-        int at = count++;
-        for (; at > 0 && bytes[order[at - 1]] < bytes[s]; at--)
-            order[at] = order[at - 1];
-        order[at] = s;
+        order[count++] = s;
     }
+    sort_by_falling_key(order, count, bytes);
     for (int i = 0; i < count; i++) {
         int s = order[i];
         for (int j = 0; j < i; j++) {

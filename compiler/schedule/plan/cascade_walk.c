@@ -13,9 +13,6 @@ typedef struct {
     uint64_t full; // the rolling buffers that hold lines yet to be read
 } CascadeWalk;
 
-#define FOR_EACH_BIT(index, mask) \
-    for (uint32_t rest = (mask), index; rest && ((index) = __builtin_ctz(rest), 1); rest &= rest - 1)
-
 // From travelled lines to real ones, or back.
 static Lines oriented(const CascadeWalk *walk, Lines range, int32_t lines) {
     return walk->cascade->group.backwards ? (Lines){lines - range.end, lines - range.begin} : range;
@@ -51,7 +48,7 @@ static int64_t distance(const CascadeWalk *walk, const CascadePort *port, Lines 
 // The first line of a buffer that a reader still needs or, `in_bytes`, its distance. Huge if there is none.
 static int64_t first_unread(const CascadeWalk *walk, int slot, bool in_bytes) {
     int64_t first = in_bytes ? INT64_MAX : INT32_MAX;
-    FOR_EACH_BIT(p, walk->cascade->slots[slot].readers) {
+    FOR_EACH_BIT (p, walk->cascade->slots[slot].readers) {
         const CascadePart *reader = &walk->cascade->parts[p];
         for (int i = 0; i < reader->input_count && walk->done[p] < reader->lines; i++) {
             const CascadePort *port = &reader->inputs[i];
@@ -129,7 +126,7 @@ static void advance(CascadeWalk *walk, int p, int64_t target,
             if (port->slot < 0 || !cascade->slots[port->slot].writers)
                 continue;
             int32_t needed = in_buffer(walk, port, propagate(&port->propagator, output).lines).end;
-            FOR_EACH_BIT(w, cascade->slots[port->slot].writers & part->earlier) {
+            FOR_EACH_BIT (w, cascade->slots[port->slot].writers & part->earlier) {
                 const CascadePart *writer = &cascade->parts[w];
                 int32_t start = in_buffer(walk, &writer->output, (Lines){0, writer->lines}).begin;
                 advance(walk, w, divide_up(max64(needed - start, 0), writer->output.line_step),
