@@ -8,6 +8,8 @@
 // Any one operator gives a valid bound, so in a huge graph only the most promising are examined.
 enum { MOST_EXAMINED = 64 };
 
+enum { SLICE_CHANNELS = 16, LEAST_WEIGHT_BITS = 3 }; // for each weight that is not zero
+
 enum { NO_PRODUCER = -1 };
 
 typedef struct {
@@ -21,6 +23,11 @@ typedef struct {
     int op;
     int64_t bytes;
 } RankedOperator;
+
+typedef struct {
+    int64_t exposed; // the graph's inputs, outputs and variables
+    int64_t inner;
+} AliveBytes;
 
 // These write a whole output that lies apart from their input. Any other operator may work in place, or be merged
 // into a neighbour.
@@ -129,14 +136,29 @@ static int viewed_tensor(const TensorSizes *tensors, int tensor) {
     return computed == 1 && !writes_apart(op) ? viewed : NO_TENSOR;
 }
 
+// The least that Vela stages of an operator's weights, where it has a dedicated SRAM: two slices, compressed well. It
+// may read the weights of a shallow operator where they are stored.
+static int64_t staged_weight_bytes(const Graph *graph, const Operator *op) {
+    bool mixes_channels =
+        op->code == OP_CONV_2D || op->code == OP_FULLY_CONNECTED || op->code == OP_UNIDIRECTIONAL_SEQUENCE_LSTM;
+    const Tensor *weights = mixes_channels ? operator_input(graph, op, 1) : NULL;
+    if (!weights || !is_constant(weights) || weights->shape.rank < 2 || weights->shape.dims[0] <= 2 * SLICE_CHANNELS)
+        return 0;
+    const uint8_t *values = weights->data;
+    int64_t count = tensor_bytes(weights) / weights->shape.dims[0] * 2 * SLICE_CHANNELS, nonzero = 0;
+    for (int64_t i = 0; i < count; i++)
+        nonzero += values[i] != (uint8_t)tensor_zero_point(weights);
+    return nonzero * LEAST_WEIGHT_BITS / 8;
+}
+
 // What is alive at the operator in every order. Of the tensors that may be views of one, only the largest counts.
-static int64_t bytes_surely_alive(const TensorSizes *tensors, const int *owners, int index) {
+static AliveBytes bytes_surely_alive(const TensorSizes *tensors, const int *owners, int index) {
     const Graph *graph = tensors->graph;
     const Operator *op = &graph->operators.items[index];
     int count = graph->tensors.count;
     Arena scratch = {0};
     bool *past = NEW_ARRAY(&scratch, bool, count), *needed = NEW_ARRAY(&scratch, bool, count);
-    int64_t *counted = NEW_ARRAY(&scratch, int64_t, count), bytes = 0;
+    int64_t *counted = NEW_ARRAY(&scratch, int64_t, count);
     mark_inputs(op, past);
     mark_ancestors(graph, index, past);
     mark_needed(&scratch, graph, index, needed);
@@ -145,12 +167,26 @@ static int64_t bytes_surely_alive(const TensorSizes *tensors, const int *owners,
         if (exists && (needed[t] || tensors->is_output[t] || graph->tensors.items[t].is_variable))
             counted[owners[t]] = max64(counted[owners[t]], tensors->bytes[t]);
     }
-    for (int t = 0; t < count; t++)
-        bytes += counted[t];
     FOR_EACH (output, &op->outputs)
-        bytes += writes_apart(op) ? tensors->bytes[*output] : 0;
+        counted[*output] += writes_apart(op) ? tensors->bytes[*output] : 0;
+    bool *is_exposed = NEW_ARRAY(&scratch, bool, count);
+    FOR_EACH (output, &graph->outputs)
+        is_exposed[owners[*output]] = true;
+    AliveBytes alive = {0};
+    for (int t = 0; t < count; t++)
+        *(is_exposed[t] || tensors->producers[t] == NO_PRODUCER ? &alive.exposed : &alive.inner) += counted[t];
     arena_free(&scratch);
-    return bytes;
+    return alive;
+}
+
+// With a dedicated SRAM the inner tensors lie in the cache. The runtime plans the cache's tensor over the arena's, so
+// it needs the larger of the two.
+static int64_t arena_at_operator(const TensorSizes *tensors, const int *owners, int index, bool dedicated_cache) {
+    AliveBytes alive = bytes_surely_alive(tensors, owners, index);
+    if (!dedicated_cache)
+        return alive.exposed + alive.inner;
+    return max64(alive.exposed,
+                 alive.inner + staged_weight_bytes(tensors->graph, &tensors->graph->operators.items[index]));
 }
 
 static int *find_owners(Arena *arena, const TensorSizes *tensors) {
@@ -209,7 +245,7 @@ static Graph without_dead_operators(Arena *arena, const Graph *whole) {
     return graph;
 }
 
-int64_t default_arena_bytes(const Graph *whole) {
+int64_t default_arena_bytes(const Graph *whole, bool dedicated_cache) {
     Arena scratch = {0};
     const Graph alive = without_dead_operators(&scratch, whole), *graph = &alive;
     TensorSizes tensors = measure_tensors(&scratch, graph);
@@ -217,7 +253,7 @@ int64_t default_arena_bytes(const Graph *whole) {
     const RankedOperator *ranking = rank_operators(&scratch, &tensors);
     int64_t bytes = max64(whole_bytes(graph, &graph->inputs), whole_bytes(graph, &graph->outputs));
     for (int i = 0; i < graph->operators.count && i < MOST_EXAMINED; i++)
-        bytes = max64(bytes, bytes_surely_alive(&tensors, owners, ranking[i].op));
+        bytes = max64(bytes, arena_at_operator(&tensors, owners, ranking[i].op, dedicated_cache));
     arena_free(&scratch);
     return round_up(bytes, ADDRESS_ALIGNMENT);
 }

@@ -7,7 +7,11 @@
 
 enum { MOST_SQUEEZES = 8 };
 
-enum { WORTH_MENTIONING = 50 }; // a saving of one cycle in this many
+enum { WORTH_MENTIONING_DIVISOR = 50 }; // a saving of one cycle in this many
+
+// Vela never quite fills a dedicated SRAM that is too small for the maps, so by default one byte in this many stays
+// free.
+enum { UNFILLED_CACHE_DIVISOR = 8 };
 
 static CompileOptions with_budget(CompileOptions options, Optimise goal, int64_t bytes) {
     options.optimise = goal;
@@ -15,15 +19,15 @@ static CompileOptions with_budget(CompileOptions options, Optimise goal, int64_t
     return options;
 }
 
-static int64_t map_bytes(const Variant *variant) {
-    return variant->draft ? draft_figures(variant->draft).map_bytes : INT64_MAX;
+static int64_t least_arena(const Variant *variant) {
+    return variant->draft ? draft_figures(variant->draft).arena_bytes : INT64_MAX;
 }
 
 // Drafts the network with these options too, and keeps the variant whose feature maps take less.
 static bool keep_smaller(const Graph *graph, CompileOptions options, Variant *best, Error *error) {
     Variant other;
     bool built = choose_variant(graph, &options, &other, error);
-    if (built && map_bytes(&other) < map_bytes(best)) {
+    if (built && least_arena(&other) < least_arena(best)) {
         Variant old = *best;
         *best = other;
         other = old;
@@ -36,14 +40,14 @@ static bool keep_smaller(const Graph *graph, CompileOptions options, Variant *be
 // where they all fail, their least is met by any compilation that is given it.
 static bool shrink_to_budget(const Graph *graph, CompileOptions options, Variant *best, Error *error) {
     int64_t budget = options.target.arena_cache_size;
-    for (options.effort = 0; options.effort <= MAX_EFFORT && map_bytes(best) > budget; options.effort++)
+    for (options.effort = 0; options.effort <= MAX_EFFORT && least_arena(best) > budget; options.effort++)
         if (!keep_smaller(graph, with_budget(options, OPTIMISE_SIZE, budget), best, error))
             return false;
     // The passes rewrite differently for speed, and now and then that takes less memory too.
     options.effort = 0;
-    for (int64_t i = 0, least = INT64_MAX; i < MOST_SQUEEZES && map_bytes(best) > budget && map_bytes(best) < least;
+    for (int64_t i = 0, least = INT64_MAX; i < MOST_SQUEEZES && least_arena(best) > budget && least_arena(best) < least;
          i++) {
-        least = map_bytes(best);
+        least = least_arena(best);
         if (!keep_smaller(graph, with_budget(options, OPTIMISE_PERFORMANCE, least - 1), best, error))
             return false;
     }
@@ -51,22 +55,30 @@ static bool shrink_to_budget(const Graph *graph, CompileOptions options, Variant
 }
 
 static bool takes_default_arena(const CompileOptions *options) {
-    return options->optimise == OPTIMISE_PERFORMANCE && !options->target.dedicated_cache &&
+    return options->optimise == OPTIMISE_PERFORMANCE &&
            (!options->target.has_arena_cache_size || options->budget_is_only_a_limit);
 }
 
 // The default arena is an aim and no limit: a network that needs more gets what --optimise Size gives it.
+static bool draft_in_default_arena(const Graph *graph, const CompileOptions *options, Variant *variant, Error *error) {
+    const Target *target = &options->target;
+    int64_t aim = default_arena_bytes(graph, target->dedicated_cache), most = target->arena_cache_size;
+    if (target->dedicated_cache)
+        most -= most / UNFILLED_CACHE_DIVISOR;
+    CompileOptions aimed = with_budget(*options, OPTIMISE_PERFORMANCE, min64(aim, most));
+    if (!choose_variant(graph, &aimed, variant, error))
+        return false;
+    if (aim >= most || least_arena(variant) <= aim)
+        return true;
+    return keep_smaller(graph, with_budget(*options, OPTIMISE_SIZE, most), variant, error);
+}
+
 static bool draft_network(const Graph *graph, const CompileOptions *options, Variant *variant, Error *error) {
-    int64_t budget = options->target.arena_cache_size;
-    CompileOptions first = *options;
-    if (takes_default_arena(options))
-        first.target.arena_cache_size = min64(budget, default_arena_bytes(graph));
-    if (!choose_variant(graph, &first, variant, error))
+    bool drafted = takes_default_arena(options) ? draft_in_default_arena(graph, options, variant, error)
+                                                : choose_variant(graph, options, variant, error);
+    if (!drafted)
         return false;
-    if (!variant->draft && first.target.arena_cache_size < budget &&
-        !keep_smaller(graph, with_budget(first, OPTIMISE_SIZE, budget), variant, error))
-        return false;
-    if (options->target.dedicated_cache || map_bytes(variant) <= budget)
+    if (options->target.dedicated_cache || least_arena(variant) <= options->target.arena_cache_size)
         return true;
     variant->draft = NULL;
     return shrink_to_budget(graph, *options, variant, error);
@@ -85,7 +97,7 @@ static bool show_passes(const Graph *graph, const CompileOptions *options, Varia
 }
 
 static bool keeps_budget(const CompileOptions *options, const Variant *variant, Compilation *result, Error *error) {
-    int64_t budget = options->target.arena_cache_size, bytes = map_bytes(variant);
+    int64_t budget = options->target.arena_cache_size, bytes = least_arena(variant);
     if (options->target.dedicated_cache || bytes <= budget)
         return true;
     result->least_bytes = bytes;
@@ -102,7 +114,7 @@ static LargerArena weigh_larger_arena(const Graph *graph, const CompileOptions *
     ample.effort = options->effort;
     ample.after_pass = NULL;
     DraftFigures now = draft_figures(chosen->draft);
-    int64_t to_beat = now.expected_cycles - now.expected_cycles / WORTH_MENTIONING;
+    int64_t to_beat = now.expected_cycles - now.expected_cycles / WORTH_MENTIONING_DIVISOR;
     LargerArena larger = {0};
     Variant variant;
     Error ignored; // then there is no advice

@@ -26,8 +26,9 @@ Draft *schedule_draft(Arena *arena, const Program *program, const CompileOptions
 }
 
 DraftFigures draft_figures(const Draft *draft) {
-    return (DraftFigures){draft->cycles, draft->bytes, draft->plan.region_bytes[draft->planner->costs->fast_region],
-                          draft->expected_cycles};
+    const int64_t *region_bytes = draft->plan.region_bytes;
+    return (DraftFigures){draft->cycles, draft->bytes, region_bytes[draft->planner->costs->fast_region],
+                          max64(region_bytes[REGION_ARENA], region_bytes[REGION_CACHE]), draft->expected_cycles};
 }
 
 const char *draft_peak_text(const Draft *draft) {

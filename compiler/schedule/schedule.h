@@ -8,6 +8,7 @@
 typedef struct {
     int64_t cycles, bytes;   // of the fast region
     int64_t map_bytes;       // the least that it runs in, with no constants staged
+    int64_t arena_bytes;     // the same for the runtime's arena, which spans the arena's tensor and the cache's
     int64_t expected_cycles; // as they were before the weights were encoded, and so comparable with any draft's
 } DraftFigures;
 

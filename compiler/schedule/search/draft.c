@@ -135,9 +135,7 @@ void draft_tune_prefetching(Draft *draft) {
     try_policies(draft, COUNT_OF(policies));
     if (draft->cycles == INT64_MAX)
         return;
-    const Target *target = &planner->options->target;
-    if (!target->dedicated_cache || !target->has_arena_cache_size) // or else nothing else could use it
-        give_up_memory(draft, draft->cycles / NEGLIGIBLE_GAIN_DIVISOR);
+    give_up_memory(draft, draft->cycles / NEGLIGIBLE_GAIN_DIVISOR);
     draft->policy.limit = min64(draft->policy.limit, draft->bytes + draft->bytes / MEMORY_PRECISION_DIVISOR);
     try_overrides(draft);
 }
