@@ -19,11 +19,11 @@ static bool read_payloads(Arena *arena, const ImageRequest *request, Image *comp
         const Operator *op = &part->graph->operators.items[stream->operator_index];
         const Tensor *tensor = operator_input(part->graph, op, NPU_PAYLOAD);
         Payload payload;
-        if (!payload_read((Bytes){tensor->data, tensor_bytes(tensor)}, &payload, error))
+        if (!payload_read(arena, (Bytes){tensor->data, tensor_bytes(tensor)}, &payload, error))
             return false;
         if (payload.npu && request->npu && !payload_check_npu(payload.npu, request->npu, error))
             return false;
-        if (payload.npu && compiled->npu && payload.npu != compiled->npu)
+        if (payload.npu && compiled->npu && !npu_same(payload.npu, compiled->npu))
             return FAIL(error, "it has streams for both %s and %s", compiled->npu->name, payload.npu->name);
         compiled->npu = payload.npu ? payload.npu : compiled->npu;
         compiled->cop2 |= payload.cop2;

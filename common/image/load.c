@@ -9,7 +9,7 @@
 #include "common/graph/npu_operator.h"
 #include "common/image/payload.h"
 #include "common/image/source_map.h"
-#include "common/target/target_record.h"
+#include "common/image/target_record.h"
 
 #include <string.h>
 

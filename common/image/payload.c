@@ -1,5 +1,8 @@
 #include "common/image/payload.h"
 
+#include "common/base/integers.h"
+#include "common/target/npu_file.h"
+
 #include <inttypes.h>
 #include <string.h>
 
@@ -40,6 +43,20 @@ bool is_payload(Bytes bytes) {
     return bytes.size >= 4 && (word_at(bytes, 0) == tag("COP1") || word_at(bytes, 0) == tag("COP2"));
 }
 
+// A custom NPU's description follows the commands, as text that is padded with zeros.
+static bool read_custom_npu(Arena *arena, Bytes bytes, Payload *payload, Error *error) {
+    const uint8_t *text = payload->commands.data + payload->commands.size;
+    size_t size = (size_t)(bytes.data + bytes.size - text);
+    if (size == 0 || *text != '{' || !memchr(text, 0, size))
+        return FAIL(error, "it was compiled for a custom NPU, whose description is missing or cut short");
+    payload->npu = npu_from_spec(arena, (const char *)text, error);
+    return payload->npu || FAIL_IN(error, "the description of its custom NPU");
+}
+
+static bool is_custom_word(uint32_t word) {
+    return word >> 28 == CUSTOM_PRODUCT_CODE;
+}
+
 static bool read_npu(uint32_t word, Payload *payload, Error *error) {
     payload->npu = npu_config_from_word(word);
     if (payload->npu)
@@ -52,7 +69,8 @@ static bool read_npu(uint32_t word, Payload *payload, Error *error) {
     return FAIL(error, "its configuration word 0x%08" PRIx32 " names no Ethos-U55 or Ethos-U65", word);
 }
 
-static bool read_cop1(Bytes bytes, Payload *payload, Error *error) {
+static bool read_cop1(Arena *arena, Bytes bytes, Payload *payload, Error *error) {
+    bool is_custom = false;
     size_t words = bytes.size / 4;
     for (size_t at = 1; at < words;) {
         uint32_t word = word_at(bytes, at++), action = word & 0xFF;
@@ -66,8 +84,11 @@ static bool read_cop1(Bytes bytes, Payload *payload, Error *error) {
             if (payload->commands.data)
                 return FAIL(error, "the driver payload holds more than one command stream; run each on its own");
             payload->commands = (Bytes){bytes.data + 4 * at, 4 * length};
+            if (is_custom)
+                return read_custom_npu(arena, bytes, payload, error);
         } else if (action == ACTION_CONFIGURATION) {
-            if (!read_npu(word_at(bytes, at), payload, error))
+            is_custom = is_custom_word(word_at(bytes, at));
+            if (!is_custom && !read_npu(word_at(bytes, at), payload, error))
                 return false;
         } else if (word == 0 && payload->commands.data) {
             break; // the padding of an aligned array
@@ -76,10 +97,12 @@ static bool read_cop1(Bytes bytes, Payload *payload, Error *error) {
         }
         at += length;
     }
+    if (is_custom && payload->commands.data)
+        return FAIL(error, "the driver payload names a custom NPU only after its commands");
     return payload->commands.data || FAIL(error, "the driver payload holds no command stream");
 }
 
-static bool read_cop2(Bytes bytes, Payload *payload, Error *error) {
+static bool read_cop2(Arena *arena, Bytes bytes, Payload *payload, Error *error) {
     if (bytes.size < 4 * (size_t)COP2_PADDING)
         return FAIL(error, "the COP2 payload is cut short within its header");
     uint32_t version = word_at(bytes, COP2_VERSION) & 0xFFFF;
@@ -97,14 +120,15 @@ static bool read_cop2(Bytes bytes, Payload *payload, Error *error) {
     payload->commands = (Bytes){bytes.data + start, end - start};
     payload->separate_io_regions = word_at(bytes, COP2_ADDRESSING) == ADDRESSING_SEPARATE;
     memcpy(&payload->cache_bytes, bytes.data + 4 * (size_t)COP2_CACHE_SIZE, 8);
-    return read_npu(word_at(bytes, COP2_CONFIG), payload, error);
+    uint32_t word = word_at(bytes, COP2_CONFIG);
+    return is_custom_word(word) ? read_custom_npu(arena, bytes, payload, error) : read_npu(word, payload, error);
 }
 
-bool payload_read(Bytes bytes, Payload *payload, Error *error) {
+bool payload_read(Arena *arena, Bytes bytes, Payload *payload, Error *error) {
     *payload = (Payload){0};
     if (!is_payload(bytes))
         return FAIL(error, "the driver payload starts with neither COP1 nor COP2");
-    return (word_at(bytes, 0) == tag("COP1") ? read_cop1 : read_cop2)(bytes, payload, error);
+    return (word_at(bytes, 0) == tag("COP1") ? read_cop1 : read_cop2)(arena, bytes, payload, error);
 }
 
 static size_t write_cop1_header(const Payload *payload, uint32_t *header) {
@@ -147,17 +171,26 @@ bool payload_write(Arena *arena, const Payload *payload, Bytes *bytes, Error *er
                           payload->commands.size / 4, MAX_COP1_WORDS);
     uint32_t header[COP2_HEADER_WORDS] = {0};
     size_t header_size = (payload->cop2 ? write_cop2_header : write_cop1_header)(payload, header);
-    uint8_t *data = arena_alloc(arena, header_size + payload->commands.size);
+    size_t end = header_size + payload->commands.size;
+    size_t description_size = payload->npu && payload->npu->is_custom ? strlen(payload->npu->spec) + 1 : 0;
+    size_t size = end + (size_t)round_up((int64_t)description_size, 4);
+    uint8_t *data = arena_alloc(arena, size);
     memcpy(data, header, header_size);
     if (payload->commands.size > 0)
         memcpy(data + header_size, payload->commands.data, payload->commands.size);
-    *bytes = (Bytes){data, header_size + payload->commands.size};
+    if (description_size > 0)
+        memcpy(data + end, payload->npu->spec, description_size);
+    *bytes = (Bytes){data, size};
     return true;
 }
 
 bool payload_check_npu(const NpuConfig *compiled_for, const NpuConfig *actual, Error *error) {
-    if (compiled_for == actual)
+    if (npu_same(compiled_for, actual))
         return true;
+    if (compiled_for->is_custom || actual->is_custom)
+        return FAIL(error,
+                    "it was compiled for %s, whose description is not that of %s; compile the source model again",
+                    compiled_for->name, actual->name);
     Arena arena = {0};
     const char *fields = "";
     if (compiled_for->product != actual->product)

@@ -2,7 +2,7 @@
 
 #include "common/base/integers.h"
 #include "common/formats/arrays/npy.h"
-#include "common/target/target_record.h"
+#include "common/image/target_record.h"
 
 #include <stdio.h>
 #include <stdlib.h>

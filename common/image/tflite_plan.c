@@ -86,7 +86,8 @@ static bool sort_operands(PlanReader *reader, const Operator *op, Error *error) 
             return FAIL(error, "it lacks input %d; it needs a payload, constants, an arena and a cache", i);
     const Tensor *commands = operator_input(graph, op, NPU_PAYLOAD);
     Payload payload;
-    if (!payload_read((Bytes){commands->data, commands->data ? tensor_bytes(commands) : 0}, &payload, error))
+    if (!payload_read(reader->arena, (Bytes){commands->data, commands->data ? tensor_bytes(commands) : 0}, &payload,
+                      error))
         return false;
 
     int arena = op->inputs.items[NPU_ARENA], cache = op->inputs.items[NPU_CACHE];

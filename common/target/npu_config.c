@@ -26,3 +26,9 @@ const NpuConfig *npu_config_from_word(uint32_t config_word) {
 bool npu_same(const NpuConfig *a, const NpuConfig *b) {
     return strcmp(a->spec, b->spec) == 0;
 }
+
+int npu_compare_sizes(const NpuConfig *a, const NpuConfig *b) {
+    if (a->macs != b->macs)
+        return a->macs - b->macs;
+    return a->product != b->product ? (int)a->product - (int)b->product : a->banks * a->cores - b->banks * b->cores;
+}

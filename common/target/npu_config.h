@@ -64,4 +64,7 @@ const NpuConfig *npu_config_from_word(uint32_t config_word);
 // Two readings of one description are one NPU, so pointers do not tell.
 bool npu_same(const NpuConfig *a, const NpuConfig *b);
 
+// Negative if `a` is the smaller, positive if `b` is: by MACs, then by product, then by SHRAM.
+int npu_compare_sizes(const NpuConfig *a, const NpuConfig *b);
+
 const char *product_name(Product product); // "U55"

@@ -157,6 +157,8 @@ static bool read_platform(Arena *arena, const cJSON *root, const NpuConfig *npu,
             (!json_check_keys(section, keys, SECTION_KEY_COUNT, error) || !read_section(arena, section, target, error)))
             return FAIL_IN(error, "%s", product_keys[product]);
     }
+    if (npu->is_custom)
+        platform->checked = NULL; // what was measured had a real NPU
     return true;
 }
 

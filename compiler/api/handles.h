@@ -1,7 +1,7 @@
 // What lies behind the handles of npusim.h. Only compiler/api includes this.
 #pragma once
 
-#include "common/target/target_record.h"
+#include "common/image/target_record.h"
 #include "compiler/api/details.h"
 #include "sim/simulator.h"
 

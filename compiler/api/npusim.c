@@ -89,7 +89,7 @@ static bool set_up_target(NpusimModel *model, NpusimOptions options, Error *erro
     // Without a stream, only the record knows the NPU.
     if (record && !options.accelerator_config && !model->compiled.command_bytes)
         model->compiled.npu = record->npu;
-    if (record && record->npu != model->compiled.npu) {
+    if (record && !npu_same(record->npu, model->compiled.npu)) {
         model->record_fault = arena_printf(&model->arena, "it is for the %s", record->npu->name);
         record = NULL;
     }
@@ -97,7 +97,7 @@ static bool set_up_target(NpusimModel *model, NpusimOptions options, Error *erro
         model->timing_origin = options_name_timing(&options) ? TIMING_REQUESTED : TIMING_RECORDED;
     else if (!options.platform && !(options.system_config && options.memory_mode))
         model->timing_origin = TIMING_ASSUMED;
-    options.accelerator_config = model->compiled.npu->name;
+    options.accelerator_config = model->compiled.npu->spec;
     return options_resolve_target(&model->arena, &options, record, &model->target, error);
 }
 

@@ -1,5 +1,6 @@
 // From the options that a user writes to those that the compiler reads.
 #include "common/base/text.h"
+#include "common/target/npu_file.h"
 #include "compiler/api/handles.h"
 #include "compiler/passes/passes.h"
 
@@ -55,13 +56,15 @@ bool options_resolve_target(Arena *arena, const NpusimOptions *options, const Ta
     if (!options->platform && (!record || !record->has_platform || options_name_timing(options)))
         return target_resolve(arena, &wanted, target, error);
     Platform platform;
-    const NpuConfig *npu = wanted.accelerator ? npu_config_named(wanted.accelerator) : NULL;
+    const NpuConfig *npu = wanted.accelerator ? npu_load(arena, wanted.accelerator, error) : NULL;
+    if (wanted.accelerator && !npu)
+        return false;
     if (!options->platform)
         platform = record->platform;
     else if (!platform_load(arena, options->platform, npu, &platform, error))
         return false;
     if (!wanted.accelerator && platform.npu)
-        wanted.accelerator = platform.npu->name;
+        wanted.accelerator = platform.npu->spec;
     if (!target_resolve(arena, &wanted, target, error))
         return false;
     target->platform = platform;

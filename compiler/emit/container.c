@@ -2,7 +2,7 @@
 
 #include "common/base/integers.h"
 #include "common/graph/npu_operator.h"
-#include "common/target/target_record.h"
+#include "common/image/target_record.h"
 #include "compiler/emit/compiled_graph.h"
 
 #include <string.h>

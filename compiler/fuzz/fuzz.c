@@ -2,6 +2,7 @@
 
 #include "common/base/random.h"
 #include "common/generate/network.h"
+#include "common/target/npu_file.h"
 #include "compiler/fuzz/recipe.h"
 
 #include <inttypes.h>
@@ -62,14 +63,14 @@ static bool still_fails(void *context, Recipe *recipe) {
     return fails;
 }
 
-static const char *options_text(Arena *arena, const FuzzCase *made) {
+static const char *options_text(Arena *arena, const FuzzCase *made, const char *accelerator) {
     const TargetOptions *target = &made->target;
     const CompileOptions *options = &made->options;
-    const char *text =
-        arena_printf(arena, "--accelerator-config %s --config %s --system-config %s --memory-mode %s%s%s%s",
-                     target->accelerator, target->config_files.items[0], target->system_config, target->memory_mode,
-                     options->optimise == OPTIMISE_SIZE ? " --optimise Size" : "", options->effort ? " --effort 1" : "",
-                     options->separate_io_regions ? " --separate-io-regions" : "");
+    const char *text = arena_printf(
+        arena, "--accelerator-config %s --config %s --system-config %s --memory-mode %s%s%s%s",
+        accelerator ? accelerator : target->accelerator, target->config_files.items[0], target->system_config,
+        target->memory_mode, options->optimise == OPTIMISE_SIZE ? " --optimise Size" : "",
+        options->effort ? " --effort 1" : "", options->separate_io_regions ? " --separate-io-regions" : "");
     if (target->has_arena_cache_size)
         text = arena_printf(arena, "%s --arena-cache-size %" PRId64, text, target->arena_cache_size);
     if (options->cpu_tensor_alignment)
@@ -82,10 +83,14 @@ static const char *options_text(Arena *arena, const FuzzCase *made) {
 bool fuzz_case(Arena *arena, uint64_t seed, const FuzzOptions *options, FuzzResult *result, Error *error) {
     Recipe recipe;
     Outcome outcome;
+    const NpuConfig *npu = options->accelerator ? npu_load(arena, options->accelerator, error) : NULL;
+    if (options->accelerator && !npu)
+        return false;
     // Now and then every layer of a recipe is taken back as unfit, and another recipe stands in.
     Random others = {seed};
     for (uint64_t next = seed;; next = random_next(&others)) {
         recipe = recipe_from_seed(next);
+        recipe.npu = npu;
         if (!try_recipe(arena, &recipe, options, &outcome, error))
             return FAIL_IN(error, "the generator made an invalid case from seed %" PRIu64, seed);
         if (outcome.made.model.graphs.items->operators.count)
@@ -103,6 +108,6 @@ bool fuzz_case(Arena *arena, uint64_t seed, const FuzzOptions *options, FuzzResu
         result->operator_kinds[op->code / 64] |= UINT64_C(1) << op->code % 64;
     if (!outcome.fault)
         return true;
-    result->options = options_text(arena, &outcome.made);
+    result->options = options_text(arena, &outcome.made, options->accelerator);
     return network_write(arena, &outcome.made.model, &result->network, error);
 }

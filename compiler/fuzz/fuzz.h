@@ -5,6 +5,7 @@
 
 typedef struct {
     bool shrink;
+    const char *accelerator; // as npu_load takes it, or NULL for a real NPU at random
     // As in CompileOptions, for a test that damages the compiler.
     void (*after_pass)(void *context, const char *pass, struct Program *program);
     void *context;

@@ -191,12 +191,13 @@ static int64_t choose_budget(Maker *maker, const Graph *graph) {
     return 2 * largest * maker_choose(maker, 24) / 16;
 }
 
-static bool choose_options(Maker *maker, FuzzCase *made, Error *error) {
+static bool choose_options(Maker *maker, const NpuConfig *wanted, FuzzCase *made, Error *error) {
     const NpuConfig *npu = &npu_configs[(2 + maker_choose(maker, npu_config_count)) % npu_config_count];
+    npu = wanted ? wanted : npu;
     bool u65 = npu->product == PRODUCT_U65;
     static const char *const modes[] = {"Shared_Sram", "Shared_Sram", "Sram_Only", "Dedicated_Sram", "Dedicated_Sram"};
     TargetOptions *target = &made->target;
-    *target = (TargetOptions){.accelerator = npu->name,
+    *target = (TargetOptions){.accelerator = npu->spec,
                               .system_config = u65 ? "Ethos_U65_High_End" : "Ethos_U55_High_End_Embedded",
                               .memory_mode = modes[maker_choose(maker, u65 ? 5 : 3)]};
     PUSH(maker->arena, &target->config_files, "Arm/vela.ini");
@@ -231,5 +232,5 @@ bool recipe_build(Arena *arena, Recipe *recipe, FuzzCase *made, Error *error) {
     *made = (FuzzCase){0};
     PUSH(arena, &made->model.graphs, finish_graph(arena, &draft, &marks));
     start_choices(&maker, &recipe->target);
-    return choose_options(&maker, made, error) && graph_validate(made->model.graphs.items, error);
+    return choose_options(&maker, recipe->npu, made, error) && graph_validate(made->model.graphs.items, error);
 }

@@ -15,6 +15,7 @@ typedef struct {
 typedef struct {
     Choices target, input, layers[MOST_LAYERS];
     int layer_count;
+    const NpuConfig *npu; // in place of the one that `target` chooses, or NULL
 } Recipe;
 
 typedef struct {

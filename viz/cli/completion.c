@@ -1,18 +1,20 @@
 // Completion scripts for bash, zsh and fish.
 #include "viz/cli/help.h"
 
+#include "common/target/npu_file.h"
 #include "common/target/platform.h"
 
 #include <string.h>
 
 // The words to offer for an option's value, separated by spaces, or NULL.
 static const char *values_of(Arena *arena, const Option *option) {
-    if (strcmp(option->name, "platform") != 0)
+    bool is_platform = strcmp(option->name, "platform") == 0;
+    if (!is_platform && strcmp(option->name, "accelerator-config") != 0)
         return option->choices ? option->choices : option->suggestions;
-    const char *words = "list";
-    StringList names = platform_names(arena);
+    const char *words = is_platform ? "list" : NULL;
+    StringList names = is_platform ? platform_names(arena) : npu_names(arena);
     FOR_EACH (name, &names)
-        words = arena_printf(arena, "%s %s", words, *name);
+        words = words ? arena_printf(arena, "%s %s", words, *name) : *name;
     return words;
 }
 

@@ -55,10 +55,11 @@ static void watch_for_crashes(void) {
     }
 }
 
-static void try_case(Slot *slot, uint64_t seed, bool shrink) {
+static void try_case(const Arguments *arguments, Slot *slot, uint64_t seed, bool shrink) {
+    FuzzOptions options = {.shrink = shrink, .accelerator = arguments->fuzz.npu};
     snprintf(crash_note, sizeof crash_note, "npusim: error: crashed in 'npusim fuzz --seed %" PRIu64 " --count 1'\n",
              seed);
-    slot->tried = fuzz_case(&slot->arena, seed, &(FuzzOptions){.shrink = shrink}, &slot->result, &slot->error);
+    slot->tried = fuzz_case(&slot->arena, seed, &options, &slot->result, &slot->error);
     crash_note[0] = '\0';
 }
 
@@ -73,7 +74,7 @@ static void try_slot(void *context, int index, int worker) {
     Campaign *campaign = context;
     Slot *slot = &campaign->slots[index];
     double start = thread_seconds();
-    try_case(slot, campaign->first_seed + (uint64_t)index, false);
+    try_case(campaign->arguments, slot, campaign->first_seed + (uint64_t)index, false);
     slot->seconds = thread_seconds() - start;
     if (!slot->tried || !slot->result.fault)
         arena_free(&slot->arena);
@@ -83,7 +84,7 @@ static void try_slot(void *context, int index, int worker) {
 static bool report_failure(Campaign *campaign, Slot *slot, uint64_t seed, Error *error) {
     const Arguments *arguments = campaign->arguments;
     if (!arguments->fuzz.no_shrink)
-        try_case(slot, seed, true);
+        try_case(arguments, slot, seed, true);
     if (!slot->tried) {
         *error = slot->error;
         return false;

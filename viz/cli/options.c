@@ -13,7 +13,6 @@ enum {
     EVERY_COMMAND = INT32_MAX,
 };
 
-#define NPUS "ethos-u55-32 ethos-u55-64 ethos-u55-128 ethos-u55-256 ethos-u65-256 ethos-u65-512"
 #define MEMORY_MODES "Sram_Only Shared_Sram Dedicated_Sram Dedicated_Sram_384KB Dedicated_Sram_512KB"
 #define SYSTEM_CONFIGS                                                                          \
     "Ethos_U55_Deep_Embedded Ethos_U55_High_End_Embedded Ethos_U65_Embedded Ethos_U65_Mid_End " \
@@ -33,6 +32,8 @@ static const Option own_options[] = {
      .most = INT64_MAX},
     {"max-failures", "N", OPTION_INTEGER, AT(fuzz.max_failures), FOR_FUZZ, "Stop after so many failures",
      .fallback = "5", .least = 1},
+    {"accelerator-config", "NPU|FILE", OPTION_TEXT, AT(fuzz.npu), FOR_FUZZ, "Try only this NPU, which may be your own",
+     ROLE_INPUT},
     {"no-shrink", NULL, OPTION_FLAG, AT(fuzz.no_shrink), FOR_FUZZ, "Save failing networks as they are"},
     {"compiled", "FILE", OPTION_TEXT, AT(compiled), FOR_PROFILE,
      "Profile this compiled file, such as Vela's, with the operand as its source network", ROLE_INPUT},
@@ -69,8 +70,10 @@ static const Option own_options[] = {
 };
 
 static const Option sweep_options[] = {
-    {"accelerator-config", "NPU,...", OPTION_WORDS, AT(sweep.npus), FOR_SWEEP,
-     "The NPUs to try; by default all six, or a chip's own", .suggestions = NPUS},
+    {"accelerator-config", "NPU|FILE,...", OPTION_WORDS, AT(sweep.npus), FOR_SWEEP,
+     "The NPUs to try; by default all the real ones, or a chip's own", ROLE_INPUT},
+    {"npu-field", "KEY=N,...", OPTION_LIST, AT(sweep.npu_fields), FOR_SWEEP,
+     "Values to try for a key of those NPUs' files, such as banks=24,48; repeatable. The figures are uncalibrated"},
     {"system-config", "NAME,...", OPTION_WORDS, AT(sweep.system_configs), FOR_SWEEP, "The system configs to try",
      .suggestions = SYSTEM_CONFIGS},
     {"memory-mode", "NAME,...", OPTION_WORDS, AT(sweep.memory_modes), FOR_SWEEP, "The memory modes to try",
@@ -119,10 +122,10 @@ static const Option output_options[] = {
 };
 
 static const Option target_options[] = {
-    {"accelerator-config", "NPU", OPTION_TEXT, AT(options.accelerator_config), COMPILING,
-     "ethos-u55-32, -64, -128 or -256 (the default), ethos-u65-256 or -512. A compiled file or a chip's platform names "
-     "its own",
-     .suggestions = NPUS},
+    {"accelerator-config", "NPU|FILE", OPTION_TEXT, AT(options.accelerator_config), COMPILING,
+     "A real NPU such as ethos-u55-256 (the default), or a .json file that describes your own. A compiled file or a "
+     "chip's platform names its own",
+     ROLE_INPUT},
     {"config", "FILE.ini", OPTION_LIST, AT(configs), COMPILING | FOR_SWEEP,
      "A Vela configuration file; repeatable. Arm/vela.ini is built in", ROLE_INPUT},
     {"system-config", "NAME", OPTION_TEXT, AT(options.system_config), COMPILING,

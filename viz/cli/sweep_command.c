@@ -26,8 +26,9 @@ static bool dominates(const Point *a, const Point *b) {
     double a_time = point_seconds(a), b_time = point_seconds(b);
     int64_t a_sram = a->result.sram_bytes, b_sram = b->result.sram_bytes;
     // Work left on the CPU is not in the figures, so leaving more there is no way to win.
-    return a->result.status == POINT_OK && a->result.cpu_operators <= b->result.cpu_operators && a_npu <= b_npu &&
-           a_time <= b_time && a_sram <= b_sram && (a_npu < b_npu || a_time < b_time || a_sram < b_sram);
+    return a->result.status == POINT_OK && a->result.cpu_operators <= b->result.cpu_operators &&
+           npu_compare_sizes(a_npu, b_npu) <= 0 && a_time <= b_time && a_sram <= b_sram &&
+           (npu_compare_sizes(a_npu, b_npu) < 0 || a_time < b_time || a_sram < b_sram);
 }
 
 static void mark_best(Sweep *sweep) {
@@ -135,9 +136,9 @@ static const Point **choose_smallest(Arena *arena, const Sweep *sweep) {
     FOR_EACH (point, &sweep->points) {
         const Point *best = chosen[point->model];
         const NpuConfig *npu = point->options.target.npu;
+        int order = best ? npu_compare_sizes(npu, best->options.target.npu) : -1;
         if (limit_verdict(sweep, point) == LIMITS_MET &&
-            (!best || npu < best->options.target.npu ||
-             (npu_same(npu, best->options.target.npu) && point_seconds(point) < point_seconds(best))))
+            (order < 0 || (order == 0 && point_seconds(point) < point_seconds(best))))
             chosen[point->model] = point;
     }
     return chosen;

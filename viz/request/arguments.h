@@ -7,7 +7,7 @@
 #include <stdio.h>
 
 typedef struct {
-    StringList npus, system_configs, memory_modes, platforms, goals, budgets;
+    StringList npus, npu_fields, system_configs, memory_modes, platforms, goals, budgets;
     const char *max_latency, *max_sram, *plot;
     bool print_jobs, merge;
     int job; // -1 unless it was given
@@ -53,6 +53,7 @@ typedef struct {
         int64_t count;
         int max_failures;
         bool no_shrink;
+        const char *npu;
     } fuzz;
 
     // compile

@@ -15,6 +15,9 @@ static void take_compiled(Subject *subject, const NpusimModel *model) {
 // The platform decides the timing, whatever else was asked for.
 static void warn_of_platform(const Arguments *arguments, const Target *target) {
     const Platform *platform = &target->platform;
+    if (target->npu->is_custom)
+        say_warning("%s is no real chip: drivers refuse its code, and no measurement backs its cycles",
+                    target->npu->name);
     if (platform->npu && !npu_same(platform->npu, target->npu))
         say_warning("%s has an %s, so these cycles for an %s are not that chip's", platform->name, platform->npu->name,
                     target->npu->name);

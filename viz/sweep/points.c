@@ -6,6 +6,7 @@
 #include "viz/report/terminal.h"
 #include "viz/request/quantity.h"
 #include "viz/request/subject.h"
+#include "viz/sweep/npus.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -26,14 +27,12 @@ const char *point_status_name(PointStatus status) {
     return names[status];
 }
 
-static void list_axes(Arena *arena, const SweepArguments *given, SweepAxis *axes) {
-    const StringList lists[AXIS_COUNT] = {given->system_configs, given->platforms, given->npus,
+static void list_axes(Arena *arena, const SweepArguments *given, StringList npus, SweepAxis *axes) {
+    const StringList lists[AXIS_COUNT] = {given->system_configs, given->platforms, npus,
                                           given->memory_modes,   given->goals,     given->budgets};
     for (int i = 0; i < AXIS_COUNT; i++) {
         SweepAxis *axis = &axes[i];
         *axis = (SweepAxis){.values = lists[i]};
-        for (int npu = 0; i == AXIS_NPU && !lists[i].count && npu < npu_config_count; npu++)
-            PUSH(arena, &axis->values, npu_configs[npu].name);
         if (!axis->values.count)
             PUSH(arena, &axis->values, i == AXIS_BUDGET ? given->max_sram : NULL);
         axis->used = NEW_ARRAY(arena, bool, axis->values.count);
@@ -183,7 +182,10 @@ static bool load_models(Arena *arena, Sweep *sweep, Error *error) {
 bool sweep_plan(Arena *arena, const Arguments *arguments, Sweep *sweep, Error *error) {
     *sweep = (Sweep){.arguments = arguments};
     SweepAxis axes[AXIS_COUNT];
-    list_axes(arena, &arguments->sweep, axes);
+    StringList npus;
+    if (!list_npus(arena, &arguments->sweep, &npus, error))
+        return false;
+    list_axes(arena, &arguments->sweep, npus, axes);
     double count = arguments->files.count;
     for (int i = 0; i < AXIS_COUNT; i++)
         count *= axes[i].values.count;

@@ -30,19 +30,19 @@ Test(payload, both_formats_round_trip_and_refuse_every_cut) {
         Payload given = {&npu_configs[i / 2], commands, cop2, cop2 && i > 4, cop2 ? 393216 : 0}, read;
         Bytes bytes = written(&arena, given);
         Error error;
-        cr_assert(payload_read(bytes, &read, &error), "%s", error.message);
+        cr_assert(payload_read(&arena, bytes, &read, &error), "%s", error.message);
         cr_assert(read.npu == given.npu && read.cop2 == cop2 && read.separate_io_regions == given.separate_io_regions &&
                   read.cache_bytes == given.cache_bytes && read.commands.size == commands.size);
         cr_assert_eq(read.commands.data - bytes.data, cop2 ? 64 : 32);
         for (size_t size = 0; size < 80; size += 3)
-            cr_assert_not(payload_read((Bytes){bytes.data, size}, &read, &error));
+            cr_assert_not(payload_read(&arena, (Bytes){bytes.data, size}, &read, &error));
     }
     arena_free(&arena);
 }
 
 static const char *refusal(const uint32_t *words, size_t size, Error *error) {
     Payload payload;
-    cr_assert_not(payload_read((Bytes){(const void *)words, size}, &payload, error));
+    cr_assert_not(payload_read(&(Arena){0}, (Bytes){(const void *)words, size}, &payload, error));
     return error->message;
 }
 

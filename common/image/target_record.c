@@ -1,4 +1,4 @@
-#include "common/target/target_record.h"
+#include "common/image/target_record.h"
 
 #include "common/base/text.h"
 #include "common/formats/arrays/npy.h"
