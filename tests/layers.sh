@@ -78,6 +78,10 @@ forbid '^#include "viz/viewer/' 'the command must build without the viewer' viz/
 forbid '^(?:(?!//|").)*\b(stdout|stderr|(printf|puts|putchar|perror|_?exit|getenv)\()' \
     'the library must not print, exit or read the environment' common sim compiler
 
+forbid '(?<![.>])\b(malloc|calloc|aligned_alloc|open_memstream|abort|cJSON_Delete(?=\((root|file)))\(' \
+    'running out of memory must be an error: use an arena, heap.h, memory_stream.h or json_free' \
+    --exclude=heap.c --exclude=memory_stream.c --exclude=json.c common sim compiler/[!a]*
+
 forbid '\(constructor\)' 'a table that is filled at load time needs AT_LOAD' common sim compiler
 
 exit $status

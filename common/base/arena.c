@@ -3,7 +3,6 @@
 #include <stdalign.h>
 #include <stdarg.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 enum { ALIGNMENT = 16, CHUNK_BYTES = 64 * 1024 };
@@ -20,7 +19,9 @@ struct ArenaChunk {
     alignas(ALIGNMENT) uint8_t data[];
 };
 
-static uint8_t *add_chunk(Arena *arena, struct ArenaChunk *chunk) {
+// An arena stays with the heap that it began in, or with none, whoever adds to it.
+static uint8_t *add_chunk(Arena *arena, size_t size, bool zeroed) {
+    struct ArenaChunk *chunk = heap_try_alloc(sizeof *chunk + size, zeroed, arena->chunks);
     if (!chunk)
         return NULL;
     chunk->next = arena->chunks;
@@ -30,11 +31,11 @@ static uint8_t *add_chunk(Arena *arena, struct ArenaChunk *chunk) {
 
 void *arena_try_alloc(Arena *arena, size_t size) {
     if (size + 1 > OWN_CHUNK_BYTES || size == SIZE_MAX)
-        return size < PTRDIFF_MAX / 2 ? add_chunk(arena, calloc(1, sizeof(struct ArenaChunk) + size)) : NULL;
+        return size < PTRDIFF_MAX / 2 ? add_chunk(arena, size, true) : NULL;
     size = (size + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
     if (!arena->next || size > (size_t)(arena->end - arena->next)) {
         // Many arenas hold a few bytes for a moment, so a shared chunk is cleared as it is handed out.
-        uint8_t *data = add_chunk(arena, malloc(sizeof(struct ArenaChunk) + CHUNK_BYTES));
+        uint8_t *data = add_chunk(arena, CHUNK_BYTES, false);
         if (!data)
             return NULL;
         arena->next = data;
@@ -47,7 +48,7 @@ void *arena_try_alloc(Arena *arena, size_t size) {
 void *arena_alloc(Arena *arena, size_t size) {
     void *memory = arena_try_alloc(arena, size);
     if (!memory)
-        abort();
+        out_of_memory();
     return memory;
 }
 
@@ -68,6 +69,17 @@ char *arena_printf(Arena *arena, const char *format, ...) {
     return text;
 }
 
+void *arena_own(Arena *arena, void *object, Release *release) {
+    if (!object)
+        out_of_memory();
+    if (!add_chunk(arena, 0, false)) {
+        release(object);
+        out_of_memory();
+    }
+    heap_on_free(arena->chunks, release, object);
+    return object;
+}
+
 void arena_adopt(Arena *arena, Arena *other) {
     struct ArenaChunk **last = &other->chunks;
     while (*last)
@@ -80,7 +92,7 @@ void arena_adopt(Arena *arena, Arena *other) {
 void arena_free(Arena *arena) {
     for (struct ArenaChunk *chunk = arena->chunks, *next; chunk; chunk = next) {
         next = chunk->next;
-        free(chunk);
+        heap_free(chunk);
     }
     *arena = (Arena){0};
 }

@@ -3,6 +3,7 @@
 #include "common/base/limits.h"
 #include "common/base/text.h"
 
+#include <errno.h>
 #include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
@@ -49,6 +50,19 @@ static void describe_fault(const char *text, const char *fault, Error *error) {
               (int)(fault - line_start) + 1, likely_cause(text, fault));
 }
 
+static void delete_item(void *item) {
+    cJSON_Delete(item);
+}
+
+cJSON *json_owned(Arena *arena, cJSON *item) {
+    return arena_own(arena, item, delete_item);
+}
+
+void json_free(cJSON *root) {
+    heap_unwatch(root);
+    cJSON_Delete(root);
+}
+
 cJSON *json_parse(Bytes file, Error *error) {
     if (file.size > MAX_JSON_BYTES) {
         error_set(error, ERROR_REQUEST, "a JSON file may have %d MiB at most", (int)(MAX_JSON_BYTES >> 20));
@@ -56,14 +70,17 @@ cJSON *json_parse(Bytes file, Error *error) {
     }
     Arena arena = {0};
     const char *text = text_decode(&arena, file), *fault = text;
+    errno = 0;
     cJSON *root = text ? cJSON_ParseWithOpts(text, &fault, true) : NULL;
+    if (root || errno == ENOMEM)
+        heap_watch(root, delete_item);
     if (!text)
         error_set(error, ERROR_REQUEST, "this is not a text file; save it as JSON in UTF-8");
     else if (!root)
         describe_fault(text, fault, error);
     else if (!cJSON_IsObject(root)) {
         error_set(error, ERROR_REQUEST, "the file must hold one JSON object, in { }");
-        cJSON_Delete(root);
+        json_free(root);
         root = NULL;
     }
     arena_free(&arena);
@@ -71,12 +88,7 @@ cJSON *json_parse(Bytes file, Error *error) {
 }
 
 const char *json_text(Arena *arena, const cJSON *item) {
-    char *printed = cJSON_PrintUnformatted(item);
-    if (!printed)
-        abort();
-    const char *text = arena_printf(arena, "%s", printed);
-    cJSON_free(printed);
-    return text;
+    return arena_own(arena, cJSON_PrintUnformatted(item), cJSON_free);
 }
 
 static const cJSON *first_with_key(const cJSON *object, const char *key) {
@@ -194,4 +206,39 @@ bool json_check_version(const cJSON *object, int newest, Error *error) {
         return FAIL(error, "the file has version %d and this npusim reads up to %d; use a newer npusim", version,
                     newest);
     return true;
+}
+
+cJSON *json_add(cJSON *parent, const char *key, cJSON *item) {
+    if (key ? cJSON_AddItemToObject(parent, key, item) : cJSON_AddItemToArray(parent, item))
+        return item;
+    cJSON_Delete(item);
+    out_of_memory();
+}
+
+cJSON *json_add_object(cJSON *object, const char *key) {
+    return json_add(object, key, cJSON_CreateObject());
+}
+
+cJSON *json_add_array(cJSON *object, const char *key) {
+    return json_add(object, key, cJSON_CreateArray());
+}
+
+void json_add_bool(cJSON *object, const char *key, bool value) {
+    json_add(object, key, cJSON_CreateBool(value));
+}
+
+void json_add_real(cJSON *object, const char *key, double value) {
+    json_add(object, key, cJSON_CreateNumber(value));
+}
+
+void json_add_integer(cJSON *object, const char *key, int64_t value) {
+    json_add_real(object, key, (double)value);
+}
+
+void json_add_text(cJSON *object, const char *key, const char *text) {
+    json_add(object, key, text ? cJSON_CreateString(text) : cJSON_CreateNull());
+}
+
+cJSON *json_append_object(cJSON *array) {
+    return json_add_object(array, NULL);
 }

@@ -5,8 +5,12 @@
 
 #include <cjson/cJSON.h>
 
-// The object that a file holds, for cJSON_Delete; or NULL, with the line and column of the fault.
+// The object that a file holds, for json_free; or NULL, with the line and column of the fault.
 cJSON *json_parse(Bytes file, Error *error);
+void json_free(cJSON *root);
+
+// Gives a new item to the arena, which deletes it. NULL means that memory has run out.
+cJSON *json_owned(Arena *arena, cJSON *item);
 
 // An item as JSON, with no spaces.
 const char *json_text(Arena *arena, const cJSON *item);
@@ -30,3 +34,20 @@ bool json_list(const cJSON *item, const cJSON **first, Error *error);
 
 // Refuses a file whose "version" is above `newest`.
 bool json_check_version(const cJSON *object, int newest, Error *error);
+
+// Building. cJSON by itself would leave out what it has no memory for.
+
+// Adds a new item to an object or, if `key` is NULL, to an array, and returns it.
+cJSON *json_add(cJSON *parent, const char *key, cJSON *item);
+
+cJSON *json_add_object(cJSON *object, const char *key);
+cJSON *json_add_array(cJSON *object, const char *key);
+void json_add_bool(cJSON *object, const char *key, bool value);
+void json_add_real(cJSON *object, const char *key, double value);
+void json_add_integer(cJSON *object, const char *key, int64_t value);
+
+// NULL becomes null.
+void json_add_text(cJSON *object, const char *key, const char *text);
+
+// Appends an empty object to `array` and returns it.
+cJSON *json_append_object(cJSON *array);

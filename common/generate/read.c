@@ -92,6 +92,6 @@ bool network_read(Arena *arena, Bytes text, Model *model, Error *error) {
     *model = (Model){0};
     cJSON *root = json_parse(text, error);
     bool ok = root && read_model(arena, root, model, error);
-    cJSON_Delete(root);
+    json_free(root);
     return ok;
 }

@@ -1,3 +1,4 @@
+#include "common/base/memory_stream.h"
 #include "common/formats/tflite/options.h"
 #include "common/generate/draft.h"
 #include "common/generate/network.h"
@@ -120,9 +121,11 @@ static cJSON *layer_item(const NetworkWriter *writer, const Operator *op) {
 // Prints and frees `item`.
 static void print_item(NetworkWriter *writer, const char *before, cJSON *item) {
     char *text = cJSON_PrintUnformatted(item);
-    fprintf(writer->text, "%s%s", before, text ? text : "");
-    cJSON_free(text);
     cJSON_Delete(item);
+    if (!text)
+        out_of_memory();
+    fprintf(writer->text, "%s%s", before, text);
+    cJSON_free(text);
 }
 
 // Each entry of a list has a line of its own.
@@ -213,11 +216,8 @@ bool network_write(Arena *arena, const Model *model, Bytes *text, Error *error) 
     FOR_EACH (graph, &model->graphs)
         if (!check_expressible(graph, error))
             return false;
-    char *buffer = NULL;
-    size_t size = 0;
-    NetworkWriter writer = {.text = open_memstream(&buffer, &size)};
-    if (!writer.text)
-        return FAIL(error, "there is not enough memory to write the network");
+    MemoryStream *memory = memory_stream_open();
+    NetworkWriter writer = {.text = memory->file};
     fprintf(writer.text, "{\n  \"version\": %d,", NETWORK_VERSION);
     if (model->description) {
         print_item(&writer, "\n  \"description\": ", cJSON_CreateString(model->description));
@@ -228,10 +228,7 @@ bool network_write(Arena *arena, const Model *model, Bytes *text, Error *error) 
         print_graph(&writer, &model->graphs.items[i]);
     }
     fputs(model->graphs.count > 1 ? "}]\n}\n" : "\n}\n", writer.text);
-    bool ok = fclose(writer.text) == 0;
-    if (ok)
-        *text = (Bytes){arena_copy(arena, buffer, size + 1), size};
-    free(buffer);
+    *text = memory_stream_close(arena, memory);
     arena_free(&writer.scratch);
-    return ok || FAIL(error, "there is not enough memory to write the network");
+    return true;
 }

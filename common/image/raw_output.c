@@ -1,6 +1,7 @@
 #include "common/image/raw_output.h"
 
 #include "common/base/integers.h"
+#include "common/base/memory_stream.h"
 #include "common/formats/arrays/npy.h"
 #include "common/image/target_record.h"
 
@@ -95,18 +96,13 @@ static void add_quantisations(Archive *archive, const char *kind, const IntList 
         add_integers(archive, name, (Shape){1, {0}}, NULL);
         return;
     }
-    char *text = NULL;
-    size_t size = 0;
-    FILE *stream = open_memstream(&text, &size);
-    if (!stream)
-        abort();
+    MemoryStream *memory = memory_stream_open();
+    FILE *stream = memory->file;
     fputs("cnumpy\narray\n((", stream);
     FOR_EACH (index, tensors)
         pickle_quantisation(stream, &archive->compiled->graph->tensors.items[*index].quantisation);
     fputs("lVO\ntR.", stream);
-    fclose(stream);
-    add_member(archive, name, "|O", (Shape){1, {tensors->count}}, (Bytes){(const uint8_t *)text, size});
-    free(text);
+    add_member(archive, name, "|O", (Shape){1, {tensors->count}}, memory_stream_close(archive->arena, memory));
 }
 
 static bool check_wholly_on_npu(const Image *compiled, Error *error) {

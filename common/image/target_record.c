@@ -10,19 +10,18 @@
 enum { RECORD_VERSION = 1 };
 
 Bytes target_record_write(Arena *arena, const Target *target) {
-    cJSON *root = cJSON_CreateObject();
-    cJSON_AddNumberToObject(root, "version", RECORD_VERSION);
-    cJSON_AddStringToObject(root, "npu", target->npu->spec);
-    cJSON_AddStringToObject(root, "system_config", target->system_config);
-    cJSON_AddStringToObject(root, "memory_mode", target->memory_mode);
+    cJSON *root = json_owned(arena, cJSON_CreateObject());
+    json_add_real(root, "version", RECORD_VERSION);
+    json_add_text(root, "npu", target->npu->spec);
+    json_add_text(root, "system_config", target->system_config);
+    json_add_text(root, "memory_mode", target->memory_mode);
     if (target->config_text)
-        cJSON_AddStringToObject(root, "config", target->config_text);
+        json_add_text(root, "config", target->config_text);
     if (target->has_platform)
-        cJSON_AddStringToObject(root, "platform", target->platform.name);
+        json_add_text(root, "platform", target->platform.name);
     if (target->has_platform && target->platform.file_text)
-        cJSON_AddRawToObject(root, "platform_file", target->platform.file_text);
+        json_add(root, "platform_file", cJSON_CreateRaw(target->platform.file_text));
     const char *text = json_text(arena, root);
-    cJSON_Delete(root);
     return (Bytes){(const uint8_t *)text, strlen(text)};
 }
 
@@ -89,6 +88,6 @@ bool target_record_read(Arena *arena, Bytes bytes, TargetRecord *record, Error *
     *record = (TargetRecord){0};
     cJSON *root = json_parse(bytes, error);
     bool ok = root && read_record(arena, root, record, error);
-    cJSON_Delete(root);
+    json_free(root);
     return ok;
 }

@@ -3,6 +3,7 @@
 #include "common/base/integers.h"
 #include "common/base/list.h"
 #include "common/base/text.h"
+#include "common/formats/json.h"
 
 #include <string.h>
 
@@ -184,16 +185,14 @@ bool npu_read_fields(Arena *arena, const cJSON *root, const NpuConfig *base, Npu
 }
 
 const char *npu_write_fields(Arena *arena, const NpuConfig *npu) {
-    cJSON *root = cJSON_CreateObject();
-    cJSON_AddNumberToObject(root, "version", FORMAT_VERSION);
-    cJSON_AddStringToObject(root, "name", npu->name);
-    cJSON_AddStringToObject(root, "generation", generation_keys[npu->generation]);
-    cJSON_AddStringToObject(root, "product", product_keys[npu->product]);
+    cJSON *root = json_owned(arena, cJSON_CreateObject());
+    json_add_real(root, "version", FORMAT_VERSION);
+    json_add_text(root, "name", npu->name);
+    json_add_text(root, "generation", generation_keys[npu->generation]);
+    json_add_text(root, "product", product_keys[npu->product]);
     for (int i = 0; i < npu_field_count; i++)
-        cJSON_AddNumberToObject(root, npu_fields[i].key, npu_field_value(npu, &npu_fields[i]));
+        json_add_real(root, npu_fields[i].key, npu_field_value(npu, &npu_fields[i]));
     for (int i = 0; i < PARAMETER_COUNT; i++)
-        cJSON_AddNumberToObject(root, parameter_rows[i].name, npu->parameters[i]);
-    const char *text = json_text(arena, root);
-    cJSON_Delete(root);
-    return text;
+        json_add_real(root, parameter_rows[i].name, npu->parameters[i]);
+    return json_text(arena, root);
 }

@@ -3,6 +3,7 @@
 #include "common/base/file.h"
 #include "common/base/map.h"
 #include "common/base/text.h"
+#include "common/formats/json.h"
 #include "common/target/npu_fields.h"
 
 #include <string.h>
@@ -57,7 +58,7 @@ static const NpuConfig *read_custom(Arena *arena, const cJSON *root, Error *erro
 static const NpuConfig *parse(Arena *arena, Bytes json, Error *error) {
     cJSON *root = json_parse(json, error);
     const NpuConfig *npu = root ? read_custom(arena, root, error) : NULL;
-    cJSON_Delete(root);
+    json_free(root);
     return npu;
 }
 
@@ -82,21 +83,19 @@ static bool add_change(Arena *arena, cJSON *root, const char *change, Error *err
     double value;
     if (!equals || !text_to_real(equals + 1, &value))
         return FAIL(error, "'%.100s' is not a key and a number, such as banks=32", change);
-    cJSON_AddNumberToObject(root, arena_printf(arena, "%.*s", (int)(equals - change), change), value);
+    json_add_real(root, arena_printf(arena, "%.*s", (int)(equals - change), change), value);
     return true;
 }
 
 const NpuConfig *npu_with_changes(Arena *arena, const NpuConfig *base, const StringList *changes, Error *error) {
     int length = (int)(strlen(base->name) - (base->is_custom ? strlen(UNCALIBRATED) : 0));
     const char *name = arena_printf(arena, "%.*s", length, base->name);
-    cJSON *root = cJSON_CreateObject();
+    cJSON *root = json_owned(arena, cJSON_CreateObject());
     bool ok = true;
     FOR_EACH (change, changes) {
         ok = ok && add_change(arena, root, *change, error);
         name = arena_printf(arena, "%s %s", name, *change);
     }
-    cJSON_AddStringToObject(root, "name", name);
-    const NpuConfig *npu = ok ? make_custom(arena, root, base, error) : NULL;
-    cJSON_Delete(root);
-    return npu;
+    json_add_text(root, "name", name);
+    return ok ? make_custom(arena, root, base, error) : NULL;
 }

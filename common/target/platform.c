@@ -180,7 +180,7 @@ bool platform_parse(Arena *arena, Bytes json, const NpuConfig *npu, Platform *pl
         drop_prose(root);
         platform->file_text = json_text(arena, root);
     }
-    cJSON_Delete(root);
+    json_free(root);
     return ok;
 }
 

@@ -1,4 +1,5 @@
 // A program as text and as a Graphviz graph.
+#include "common/base/memory_stream.h"
 #include "compiler/ir/program.h"
 
 #include <inttypes.h>
@@ -145,16 +146,10 @@ static void print_graph(FILE *out, const Program *program) {
 }
 
 static const char *printed(Arena *arena, const Program *program, void (*print)(FILE *, const Program *)) {
-    char *text = NULL;
-    size_t size = 0;
-    FILE *out = open_memstream(&text, &size);
-    if (!out)
-        abort(); // the host has no memory left, as in arena_alloc
+    MemoryStream *memory = memory_stream_open();
+    FILE *out = memory->file;
     print(out, program);
-    fclose(out);
-    const char *copy = arena_copy(arena, text, size + 1);
-    free(text);
-    return copy;
+    return (const char *)memory_stream_close(arena, memory).data;
 }
 
 const char *program_text(Arena *arena, const Program *program) {

@@ -13,7 +13,7 @@ static const EmbeddedFile assets[] = {
 enum { MAP_COLUMNS = LANE_SLOTS, MAP_ROWS = 256 };
 
 static void append_numbers(cJSON *array, const int *numbers, int count) {
-    cJSON_AddItemToArray(array, cJSON_CreateIntArray(numbers, count));
+    json_add(array, NULL, cJSON_CreateIntArray(numbers, count));
 }
 
 static int column_at(const Profile *profile, int step) {
@@ -48,7 +48,7 @@ static void add_lanes(Arena *arena, cJSON *array, const Profile *profile) {
                                : arena_printf(arena, "AXI%d (%s)", port, profile_port_name(profile, port)));
         for (int slot = 0; slot < LANE_SLOTS; slot++)
             percents[slot] = (int)lround(100 * fmin(profile->lanes[lane][slot], 1));
-        cJSON_AddItemToObject(object, "utilisation", cJSON_CreateIntArray(percents, LANE_SLOTS));
+        json_add(object, "utilisation", cJSON_CreateIntArray(percents, LANE_SLOTS));
     }
 }
 
@@ -88,7 +88,7 @@ static void add_memory_map(Arena *arena, cJSON *maps, const Profile *profile, in
     cJSON *map = json_append_object(maps);
     json_add_text(map, "name", profile->compiled->stores.items[store].name);
     json_add_integer(map, "bytes", profile->compiled->stores.items[store].size);
-    cJSON *rectangles = cJSON_AddArrayToObject(map, "rectangles");
+    cJSON *rectangles = json_add_array(map, "rectangles");
     MemoryMapGrid *grid = NEW(arena, MemoryMapGrid);
     paint(grid, profile, store);
     for (int column = 0; column < MAP_COLUMNS; column++)
@@ -101,24 +101,24 @@ static void add_series(Arena *arena, cJSON *page, const Profile *profile) {
     json_add_integer(page, "columns", MAP_COLUMNS);
     json_add_integer(page, "rows", MAP_ROWS);
     json_add_integer(page, "peak_macs", profile->compiled->npu->macs);
-    add_spans(cJSON_AddArrayToObject(page, "spans"), profile);
-    add_lanes(arena, cJSON_AddArrayToObject(page, "lanes"), profile);
+    add_spans(json_add_array(page, "spans"), profile);
+    add_lanes(arena, json_add_array(page, "lanes"), profile);
 
-    cJSON *ports = cJSON_AddArrayToObject(page, "ports");
+    cJSON *ports = json_add_array(page, "ports");
     for (int port = 0; port < PORT_COUNT; port++) {
         cJSON *object = json_append_object(ports);
         json_add_text(object, "name", profile_port_name(profile, port));
-        cJSON_AddNumberToObject(object, "bytes_per_cycle",
-                                port_beat_rate(&profile->platform->ports[port]) * profile->compiled->npu->beat_bytes);
+        json_add_real(object, "bytes_per_cycle",
+                      port_beat_rate(&profile->platform->ports[port]) * profile->compiled->npu->beat_bytes);
     }
-    cJSON *contents = cJSON_AddArrayToObject(page, "contents");
+    cJSON *contents = json_add_array(page, "contents");
     FOR_EACH (content, &profile->liveness.contents) {
         cJSON *object = json_append_object(contents);
         json_add_text(object, "name", content->name);
         json_add_integer(object, "layer", content->layer);
-        cJSON_AddBoolToObject(object, "weights", content->kind == CONTENT_CONSTANTS);
+        json_add_bool(object, "weights", content->kind == CONTENT_CONSTANTS);
     }
-    cJSON *maps = cJSON_AddArrayToObject(page, "maps");
+    cJSON *maps = json_add_array(page, "maps");
     add_memory_map(arena, maps, profile, profile->compiled->cache_store);
     add_memory_map(arena, maps, profile, profile->compiled->arena_store);
 }
@@ -129,7 +129,7 @@ static const char *asset(const char *name) {
 
 void page_write(FILE *stream, const Profile *profile, cJSON *report) {
     Arena arena = {0};
-    add_series(&arena, cJSON_AddObjectToObject(report, "page"), profile);
+    add_series(&arena, json_add_object(report, "page"), profile);
     arena_free(&arena);
     fprintf(stream, "%s<style>\n%s</style>\n<script id=\"report\" type=\"application/json\">\n", asset("page.html"),
             asset("page.css"));

@@ -1,6 +1,7 @@
 #include "compiler/profile/trace.h"
 
 #include "common/base/integers.h"
+#include "common/base/memory_stream.h"
 #include "sim/timing/progress.h"
 
 #include <inttypes.h>
@@ -35,19 +36,11 @@ typedef struct {
     bool named[TRACK_COUNT];
 } TraceWriter;
 
-static const char *json_string(Arena *arena, const char *text) {
-    char *encoded = NULL;
-    size_t size = 0;
-    cJSON *string = cJSON_CreateString(text);
-    FILE *memory = open_memstream(&encoded, &size);
-    if (memory) {
-        json_write(memory, string, false);
-        fclose(memory);
-    }
-    cJSON_Delete(string);
-    const char *copy = encoded ? arena_printf(arena, "%.*s", (int)strcspn(encoded, "\n"), encoded) : "\"\"";
-    free(encoded);
-    return copy;
+static const char *quoted_for_json(Arena *arena, const char *text) {
+    MemoryStream *encoded = memory_stream_open();
+    json_write(encoded->file, json_owned(arena, cJSON_CreateString(text)), false);
+    Bytes line = memory_stream_close(arena, encoded);
+    return arena_printf(arena, "%.*s", (int)line.size - 1, (const char *)line.data);
 }
 
 static void name_track(TraceWriter *tracer, int track) {
@@ -126,7 +119,7 @@ void trace_write(FILE *stream, const Profile *profile) {
     TraceWriter tracer = {.file = stream, .profile = profile};
     tracer.labels = NEW_ARRAY(&tracer.arena, const char *, profile->layers.list.count);
     for (int i = 0; i < profile->layers.list.count; i++)
-        tracer.labels[i] = json_string(&tracer.arena, layer_label(&tracer.arena, &profile->layers, i));
+        tracer.labels[i] = quoted_for_json(&tracer.arena, layer_label(&tracer.arena, &profile->layers, i));
     fprintf(stream,
             "{\"displayTimeUnit\":\"ns\",\"traceEvents\":[\n"
             "{\"ph\":\"M\",\"pid\":1,\"name\":\"process_name\",\"args\":{\"name\":\"%s\"}}",

@@ -51,8 +51,8 @@ void table_write_csv(FILE *stream, const Table *table) {
     }
 }
 
-cJSON *table_json(const Table *table) {
-    cJSON *rows = cJSON_CreateArray();
+cJSON *json_add_table(cJSON *parent, const char *name, const Table *table) {
+    cJSON *rows = json_add_array(parent, name);
     for (int row = 0; row < table_rows(table); row++) {
         cJSON *object = json_append_object(rows);
         for (int column = 0; column < table->column_count; column++) {
@@ -61,7 +61,7 @@ cJSON *table_json(const Table *table) {
             if (key && isnan(cell->number))
                 json_add_text(object, key, cell->text);
             else if (key)
-                cJSON_AddNumberToObject(object, key, cell->number);
+                json_add_real(object, key, cell->number);
         }
     }
     return rows;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "common/base/list.h"
-#include "compiler/report/json.h"
+#include "common/formats/json_report.h"
 #include "compiler/report/style.h"
 
 // How people see a number. CSV and JSON get the plain value: bytes, seconds, and percentages from 0 to 100.
@@ -44,5 +44,5 @@ const TableCell *table_cell(const Table *table, int row, int column);
 
 void table_write_csv(FILE *stream, const Table *table);
 
-// An array with one object for each row. The caller owns it.
-cJSON *table_json(const Table *table);
+// Adds an array with one object for each row, and returns it.
+cJSON *json_add_table(cJSON *parent, const char *name, const Table *table);

@@ -31,13 +31,11 @@ bool kernels_available(KernelChoice choice) {
 }
 
 Datapath *datapath_create(const NpuConfig *npu, KernelChoice choice) {
-    Datapath *datapath = calloc(1, sizeof *datapath);
-    Batch *batch = aligned_alloc(_Alignof(Batch), sizeof *batch);
-    if (!datapath || !batch)
-        abort();
+    Datapath *datapath = heap_alloc(sizeof *datapath + _Alignof(Batch) + sizeof(Batch));
+    uint8_t *after = (uint8_t *)(datapath + 1);
     datapath->npu = npu;
     datapath->kernels = kernels_for(choice);
-    datapath->batch = memset(batch, 0, sizeof *batch);
+    datapath->batch = (Batch *)(after + -(uintptr_t)after % _Alignof(Batch));
     fill_sigmoid_curve(datapath->curve);
     return datapath;
 }
@@ -46,18 +44,17 @@ void datapath_destroy(Datapath *datapath) {
     if (!datapath)
         return;
     cache_clear(&datapath->cache);
-    free(datapath->weights.data);
-    free(datapath->patch.data);
-    free(datapath->taps.data);
-    free(datapath->batch);
-    free(datapath);
+    heap_free(datapath->weights.data);
+    heap_free(datapath->patch.data);
+    heap_free(datapath->taps.data);
+    heap_free(datapath);
 }
 
 void *scratch_reserve(Scratch *scratch, size_t size, Error *error) {
     if (size <= scratch->size)
         return scratch->data;
-    free(scratch->data);
-    scratch->data = calloc(size, 1);
+    heap_free(scratch->data);
+    scratch->data = heap_try_alloc(size, true, NULL);
     scratch->size = scratch->data ? size : 0;
     if (!scratch->data)
         error_set(error, ERROR_REQUEST, "there is not enough memory for the %zu bytes that the operation needs", size);

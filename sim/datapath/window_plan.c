@@ -31,7 +31,7 @@ static int narrowest_patch(const FeatureMap *ifm) {
     return ifm->element_bytes == 1 && patch_zero(ifm) >= 0 && patch_zero(ifm) <= UINT8_MAX ? 1 : 2;
 }
 
-static bool out_of_memory(Error *error) {
+static bool fail_for_memory(Error *error) {
     return FAIL(error, "there is not enough memory for the operation's weights and scales");
 }
 
@@ -142,7 +142,7 @@ static const PackedWeights *packed_weights(Task *task, Error *error) {
     if (packed)
         cache_add(&datapath->cache, &key, packed);
     else
-        out_of_memory(error);
+        fail_for_memory(error);
     return packed;
 }
 
@@ -223,5 +223,5 @@ bool plan_windows(Task *task, WindowPlan *plan, BrickScale *spare, Error *error)
         plan_brick_scale(&lane, 1, arithmetic->rounding, divides ? TIER_WIDE : least_tier(plan), spare);
     }
     plan->scales = plan->scales_alike ? spare : brick_scales(task, plan, packed, (WeightTotals){pooled, pooled});
-    return plan->scales || out_of_memory(error);
+    return plan->scales || fail_for_memory(error);
 }

@@ -43,11 +43,10 @@ static void add_tensors(const Inspection *inspection, Table *table, const char *
         table_text(table, arena_printf(arena, "%s %s", type_name(tensor->type), shape_text(arena, &tensor->shape)));
         table_text(table, quantisation_text(arena, tensor));
         table_text(table, store ? arena_printf(arena, "%s + 0x%" PRIx64, store, (uint64_t)place.offset) : NULL);
-        cJSON *object = json_of_tensor(tensor);
+        cJSON *object = json_append_tensor(array, tensor);
         json_add_text(object, "memory", store);
         if (store)
             json_add_integer(object, "offset", place.offset);
-        cJSON_AddItemToArray(array, object);
     }
 }
 
@@ -93,7 +92,7 @@ static void show_streams(const Inspection *inspection) {
         table_text(&table, stream->fault);
     }
     show_table(inspection, "Command streams", &table);
-    cJSON_AddItemToObject(inspection->report, "streams", table_json(&table));
+    json_add_table(inspection->report, "streams", &table);
 }
 
 static void show_peak(const Inspection *inspection, const Layers *layers, const Liveness *liveness, int store,
@@ -125,7 +124,7 @@ static void show_peak(const Inspection *inspection, const Layers *layers, const 
     json_add_text(peak, "memory", memory->name);
     json_add_integer(peak, "live_bytes", bytes[step]);
     json_add_text(peak, "during", during);
-    cJSON_AddItemToObject(peak, "alive", table_json(&table));
+    json_add_table(peak, "alive", &table);
 
     if (holdings.count > HOLDINGS_SHOWN)
         table.cells.count = HOLDINGS_SHOWN * table.column_count;

@@ -2,11 +2,11 @@
 #include "viz/cli/commands.h"
 
 #include "common/base/file.h"
+#include "common/base/quantity.h"
 #include "common/base/text.h"
 #include "viz/cli/listings.h"
 #include "viz/cli/options.h"
 #include "viz/report/terminal.h"
-#include "viz/request/quantity.h"
 
 #include <getopt.h>
 #include <inttypes.h>

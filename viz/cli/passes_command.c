@@ -13,7 +13,7 @@ static bool list_passes(Arena *arena, const Arguments *arguments, Error *error) 
     }
     table_print(arguments->results, &table);
     cJSON *report = report_create(arguments);
-    cJSON_AddItemToObject(report, "passes", table_json(&table));
+    json_add_table(report, "passes", &table);
     return save_json(arguments, report, error);
 }
 

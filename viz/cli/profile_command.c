@@ -44,11 +44,10 @@ static cJSON *build_report(Arena *arena, const Arguments *arguments, const Subje
         cJSON_AddItemToArray(lines, cJSON_CreateString(*line));
 
     Table bounds = bounds_table(arena, profile), table = profile_table(arena, profile);
-    cJSON_AddItemToObject(report, "bounds", table_json(&bounds));
+    json_add_table(report, "bounds", &bounds);
     profile_add_total(&table, profile);
-    cJSON *operators = table_json(&table);
+    cJSON *operators = json_add_table(report, "operators", &table);
     cJSON_AddItemToObject(report, "total", cJSON_DetachItemFromArray(operators, table_rows(&table) - 1));
-    cJSON_AddItemToObject(report, "operators", operators);
     return report;
 }
 
@@ -109,7 +108,7 @@ static bool save_page(Arena *arena, const Arguments *arguments, const Subject *s
                       cJSON *report, Error *error) {
     if (subject->source) {
         Table curve = recompile_for_sram_curve(arena, subject, profile->total.cycles);
-        cJSON_AddItemToObject(report, "sram_curve", table_json(&curve));
+        json_add_table(report, "sram_curve", &curve);
     }
     OutputFile output;
     if (!save_start(arguments, arguments->html, &output, error))
@@ -138,7 +137,7 @@ static bool show_profile(Arena *arena, const Arguments *arguments, const Subject
     Table table;
     if (arguments->each_pass) {
         table = recompile_without_each_pass(arena, subject, profile->total.cycles);
-        cJSON_AddItemToObject(report, "passes", table_json(&table));
+        json_add_table(report, "passes", &table);
         print_savings(arguments->results, &table);
     } else {
         table = profile_table(arena, profile);

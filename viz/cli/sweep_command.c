@@ -208,7 +208,7 @@ static bool report_sweep(Arena *arena, Sweep *sweep, Error *error) {
     say_styled(arguments->results, STYLE_FAINT, "* A best trade-off of NPU size, time and SRAM.\n");
     const Point **chosen = choose_smallest(arena, sweep);
     cJSON *report = report_create(arguments);
-    cJSON_AddItemToObject(report, "points", table_json(&table));
+    json_add_table(report, "points", &table);
     if (has_limits(sweep))
         tell_smallest(arena, sweep, chosen, report);
     return save_json(arguments, report, error) && save_csv(arguments, &table, error) &&

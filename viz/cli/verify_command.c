@@ -252,7 +252,7 @@ static bool verify_passes(VerifyRequest *request, Error *error) {
     json_add_text(report, "verdict", verdict_name(verdicts.failure ? verdicts.failure : with_all));
     json_add_text(report, "message", verdicts.failure ? verdicts.failure->message : NULL);
     json_add_text(report, "culprit", verdicts.culprit);
-    cJSON_AddItemToObject(report, "passes", table_json(&table));
+    json_add_table(report, "passes", &table);
     if (!save_json(request->arguments, report, error))
         return false;
     if (!verdicts.failure)

@@ -1,8 +1,8 @@
 // Tells where TFLite Micro would not compute what npusim does. Either model may be NULL.
 #pragma once
 
+#include "common/formats/json_report.h"
 #include "common/graph/graph.h"
-#include "compiler/report/json.h"
 
 #include <stdio.h>
 

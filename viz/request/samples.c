@@ -125,10 +125,9 @@ void samples_print_outputs(Arena *arena, FILE *stream, const Samples *outputs) {
 static void report_tensors(cJSON *report, const char *key, const Samples *samples) {
     cJSON *array = cJSON_AddArrayToObject(report, key);
     FOR_EACH (series, &samples->tensors) {
-        cJSON *object = json_of_tensor(series->tensor);
+        cJSON *object = json_append_tensor(array, series->tensor);
         if (series->blocker)
             json_add_text(object, "blocked_by", series->blocker);
-        cJSON_AddItemToArray(array, object);
     }
 }
 

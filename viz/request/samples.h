@@ -1,8 +1,8 @@
 // Values for a model's inputs or outputs: those of one inference, or of each sample in a data set.
 #pragma once
 
+#include "common/formats/json_report.h"
 #include "common/graph/graph.h"
-#include "compiler/report/json.h"
 #include "viz/request/arguments.h"
 
 typedef enum {

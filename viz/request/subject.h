@@ -1,8 +1,8 @@
 // The file that a command works on, loaded, and compiled if it was a source network.
 #pragma once
 
+#include "common/formats/json_report.h"
 #include "compiler/api/details.h"
-#include "compiler/report/json.h"
 #include "viz/request/arguments.h"
 
 // All of it lives in the command's arena.

@@ -2,9 +2,9 @@
 
 #include "common/base/file.h"
 #include "common/base/map.h"
+#include "common/base/quantity.h"
 #include "common/base/text.h"
 #include "viz/report/terminal.h"
-#include "viz/request/quantity.h"
 #include "viz/request/subject.h"
 #include "viz/sweep/npus.h"
 

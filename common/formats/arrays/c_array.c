@@ -180,11 +180,11 @@ static void scan(Scanner *scanner, CArrayList *arrays) {
 bool c_arrays_read(Arena *arena, const char *source, CArrayList *arrays, Error *error) {
     *arrays = (CArrayList){0};
     // An element of four bytes takes two letters at least.
-    Scanner scanner = {arena, source, 1, malloc(2 * strlen(source) + 4), 0};
+    Scanner scanner = {arena, source, 1, heap_try_alloc(2 * strlen(source) + 4, false, NULL), 0};
     if (!scanner.out)
         return FAIL(error, "there is not enough memory to read it");
     scan(&scanner, arrays);
-    free(scanner.out);
+    heap_free(scanner.out);
     return arrays->count <= MAX_ARCHIVE_ARRAYS ||
            FAIL(error, "it defines more than the limit of %d arrays", MAX_ARCHIVE_ARRAYS);
 }

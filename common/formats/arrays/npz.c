@@ -12,6 +12,16 @@ bool is_npz(Bytes file) {
     return file.size >= 4 && (memcmp(file.data, "PK\3\4", 4) == 0 || memcmp(file.data, "PK\5\6", 4) == 0);
 }
 
+static void discard_archive(void *archive) {
+    heap_unwatch(archive);
+    zip_discard(archive);
+}
+
+static void free_source(void *source) {
+    heap_unwatch(source);
+    zip_source_free(source);
+}
+
 // Takes over `source`, also when it fails.
 static zip_t *open_archive(zip_source_t *source, int flags, Error *error) {
     zip_error_t cause;
@@ -21,8 +31,9 @@ static zip_t *open_archive(zip_source_t *source, int flags, Error *error) {
         error_set(error, ERROR_REQUEST, "the archive is cut short or damaged: %s", zip_error_strerror(&cause));
         zip_source_free(source);
     }
+    bool starved = !source || zip_error_code_zip(&cause) == ZIP_ER_MEMORY;
     zip_error_fini(&cause);
-    return archive;
+    return archive || starved ? heap_watch(archive, discard_archive) : NULL;
 }
 
 static bool unpack(Arena *arena, zip_t *archive, const zip_stat_t *entry, Bytes *contents, Error *error) {
@@ -30,6 +41,8 @@ static bool unpack(Arena *arena, zip_t *archive, const zip_stat_t *entry, Bytes 
     if (!data)
         return FAIL(error, "there is not enough memory to unpack it");
     zip_file_t *member = zip_fopen_index(archive, entry->index, 0);
+    if (!member && zip_error_code_zip(zip_get_error(archive)) == ZIP_ER_MEMORY)
+        out_of_memory();
     if (!member)
         return FAIL(error, "it cannot be unpacked: %s", zip_strerror(archive));
     // The checksum is compared on reaching the end.
@@ -72,7 +85,7 @@ bool npz_read(Arena *arena, Bytes file, TensorList *arrays, Error *error) {
     if (!archive)
         return false;
     bool ok = read_members(arena, archive, file.size, arrays, error);
-    zip_discard(archive);
+    discard_archive(archive);
     return ok;
 }
 
@@ -87,15 +100,16 @@ bool npz_pickle(Arena *arena, Bytes file, const char *name, Bytes *pickle) {
     if (zip_stat(archive, arena_printf(arena, "%s.npy", name), 0, &entry) == 0 && entry.size <= LARGEST_PICKLE &&
         unpack(arena, archive, &entry, &contents, &unused))
         npy_read(arena, contents, &array, &unused);
-    zip_discard(archive);
+    discard_archive(archive);
     *pickle = array.packed;
     return array.type == TYPE_VARIANT;
 }
 
 static bool add_member(Arena *scratch, zip_t *archive, const char *name, Bytes contents, Error *error) {
     enum { FIRST_DOS_DATE = 1 << 5 | 1 }; // so that the same arrays give the same file
+    const char *file_name = arena_printf(scratch, "%s.npy", name);
     zip_source_t *source = zip_source_buffer(archive, contents.data, contents.size, 0);
-    zip_int64_t index = source ? zip_file_add(archive, arena_printf(scratch, "%s.npy", name), source, 0) : -1;
+    zip_int64_t index = source ? zip_file_add(archive, file_name, source, 0) : -1;
     if (index < 0)
         zip_source_free(source);
     if (index < 0 || zip_set_file_compression(archive, (zip_uint64_t)index, ZIP_CM_STORE, 0) != 0 ||
@@ -121,15 +135,18 @@ bool npz_pack(Arena *arena, const char *const *names, const Bytes *npy_files, in
     if (!archive)
         return false;
     zip_source_keep(source);
+    heap_watch(source, free_source);
     Arena scratch = {0};
     bool ok = true;
     for (int i = 0; ok && i < count; i++)
         ok = add_member(&scratch, archive, names[i], npy_files[i], error);
     ok = ok && (zip_close(archive) == 0 || FAIL(error, "cannot make the archive: %s", zip_strerror(archive)));
-    if (!ok)
-        zip_discard(archive);
+    if (ok)
+        heap_unwatch(archive);
+    else
+        discard_archive(archive);
     ok = ok && (copy_out(arena, source, file) || FAIL(error, "cannot make the archive"));
-    zip_source_free(source);
+    free_source(source);
     arena_free(&scratch);
     return ok;
 }

@@ -181,12 +181,12 @@ bool weights_decode(const WeightOrder *order, Bytes stream, int core, int16_t *w
         return true;
     if (!weights_check_size(order, stream.size, core, error))
         return false;
-    int16_t *ordered = calloc(length + STREAM_DECODE_SLACK, sizeof *ordered);
+    int16_t *ordered = heap_try_alloc((size_t)(length + STREAM_DECODE_SLACK) * sizeof *ordered, true, NULL);
     if (!ordered)
         return FAIL(error, "there is not enough memory for %" PRId64 " weights", length);
     bool decoded = stream_decode(stream, ordered, length, error);
     if (decoded)
         reorder(order, core, weights, ordered, false);
-    free(ordered);
+    heap_free(ordered);
     return decoded;
 }

@@ -1,5 +1,6 @@
 #include "compiler/schedule/realise/plan_text.h"
 
+#include "common/base/memory_stream.h"
 #include "common/image/source_map.h"
 
 #include <inttypes.h>
@@ -61,20 +62,14 @@ static void print_part(FILE *out, const Flow *flow, const Plan *plan, int index,
 
 const char *plan_text(Arena *arena, const Flow *flow, const Plan *plan, const Tiling *tiling, const Fetches *fetches) {
     const PartTally *tallies = tally_parts(arena, flow->program->parts.count, tiling, fetches);
-    char *text = NULL;
-    size_t size = 0;
-    FILE *out = open_memstream(&text, &size);
-    if (!out)
-        return "";
+    MemoryStream *memory = memory_stream_open();
+    FILE *out = memory->file;
     FOR_EACH (planned, &plan->groups) {
         print_group(out, planned);
         for (int p = planned->group.first; p < planned->group.first + planned->group.count; p++)
             print_part(out, flow, plan, p, &tallies[p]);
     }
-    fclose(out);
-    const char *copy = arena_copy(arena, text, size + 1);
-    free(text);
-    return copy;
+    return (const char *)memory_stream_close(arena, memory).data;
 }
 
 const char *plan_peak_text(Arena *arena, const Flow *flow, const Plan *plan) {

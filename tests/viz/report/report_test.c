@@ -108,10 +108,9 @@ Test(table, aligns_on_a_terminal) {
 Test(table, has_plain_values_in_csv_and_json) {
     Table table = example();
     assert_writes(table_write_csv(stream, &table), "name,cycles,share\n\"'=a\\x0ab\",-1234567,12.5\nc,,\n");
-    cJSON *rows = table_json(&table);
+    cJSON *rows = json_add_table(json_owned(table.arena, cJSON_CreateObject()), "rows", &table);
     assert_writes(json_write(stream, rows, false), "[{\"name\":\"=a\\nb\",\"cycles\":-1234567,\"share\":12.5},"
                                                    "{\"name\":\"c\",\"cycles\":null,\"share\":null}]\n");
-    cJSON_Delete(rows);
 }
 
 Test(table, figures_have_units) {

@@ -1,4 +1,4 @@
-#include "viz/request/quantity.h"
+#include "common/base/quantity.h"
 
 #include "common/base/list.h"
 
