@@ -36,9 +36,15 @@ static void summarise(Arena *arena, const ModelSchedule *whole, const CompileOpt
 bool compile(Arena *arena, const Model *source, const CompileOptions *options, Compilation *result, Error *error) {
     ModelSchedule whole;
     *result = (Compilation){0};
+    Error trial_error = {0};
+    CompileOptions own = *options;
+    own.trial_error = options->strict ? &trial_error : NULL;
+    options = &own;
     bool compiled = schedule_model(arena, source, options, &whole, result, error) &&
                     build_container(arena, &whole, options, &result->model, error) &&
                     tflite_write(arena, &result->model, &result->file, error);
+    if (trial_error.message[0])
+        return FAIL_CHECK(error, "in a trial: %s", trial_error.message);
     if (compiled)
         summarise(arena, &whole, options, result);
     return compiled;

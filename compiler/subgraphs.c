@@ -173,7 +173,7 @@ static bool fit(Arena *arena, const Graph *graph, const CompileOptions *options,
     result->least_bytes = 0;
     bool fitted = fit_network(graph, options, &variant, schedule, result, error);
     if (fitted)
-        arena_adopt(arena, variant.arena);
+        variant_hand_over(&variant, arena);
     variant_free(&variant);
     return fitted;
 }

@@ -3,13 +3,16 @@
 #pragma once
 
 #include "common/graph/graph.h"
+#include "compiler/ir/front_end.h"
 #include "compiler/schedule/schedule.h"
 
 typedef struct {
-    Arena *arena; // holds all the rest, some of which points back at it
+    Arena *arena; // holds the options, the program and the draft, which points back at it
+    Arena holder; // holds only `arena`, so that its address stays when the variant is moved
     CompileOptions *options;
     Program *program;
-    Draft *draft; // NULL if it does not fit the budget
+    Draft *draft;               // NULL if it does not fit the budget
+    bool changed[SWITCH_COUNT]; // which passes changed the program
 } Variant;
 
 // The caller frees the result, also after a failure.
@@ -17,3 +20,5 @@ bool choose_variant(const Graph *graph, const CompileOptions *options, Variant *
 // The same with just the passes that the options enable. Only this one calls their `after_pass`.
 bool draft_variant(const Graph *graph, const CompileOptions *options, Variant *variant, Error *error);
 void variant_free(Variant *variant);
+
+void variant_hand_over(Variant *variant, Arena *owner); // its memory, which freeing it then leaves alone

@@ -66,8 +66,9 @@ may_include sim/timing 'common/(base|isa|target)/'
 may_include compiler/emit 'common/|compiler/ir/'
 may_include compiler/cost 'common/|sim/timing/|compiler/ir/'
 may_include compiler/schedule 'common/|sim/timing/|compiler/(ir|cost|emit)/'
+may_include compiler/ir 'common/(base|isa|target)/|common/graph/tensor.h'
 may_include compiler/legalise 'common/(base|isa|target)/|compiler/(ir|cost)/'
-may_include compiler/passes 'common/(base|isa|target|graph)/|compiler/(ir|legalise|import)/'
+may_include compiler/passes 'common/(base|isa|target)/|compiler/(ir|legalise)/'
 may_include compiler/import 'common/|compiler/(ir|legalise)/'
 
 forbid '^#include "compiler/api/handles.h' 'handles.h is private; use details.h' viz tests

@@ -2,7 +2,7 @@
 #include "common/base/text.h"
 #include "common/target/npu_file.h"
 #include "compiler/api/handles.h"
-#include "compiler/passes/passes.h"
+#include "compiler/ir/switches.h"
 
 static StringList list_of(Arena *arena, const char *const *names) {
     StringList list = {0};
@@ -26,17 +26,25 @@ static bool respell(Arena *arena, StringList *words, const StringList *known, co
     return true;
 }
 
-static bool check_names(Arena *arena, CompileOptions *options, Error *error) {
-    StringList passes = {0}, operators = {0};
-    for (int i = 0; i < program_pass_count; i++)
-        PUSH(arena, &passes, program_passes[i].name);
+static bool disable_passes(Arena *arena, StringList names, CompileOptions *options, Error *error) {
+    StringList known = {0};
+    for (Switch which = 0; which < SWITCH_COUNT; which++)
+        PUSH(arena, &known, switches[which].name);
+    if (!respell(arena, &names, &known, "pass", error))
+        return false;
+    FOR_EACH (name, &names)
+        options->disabled[switch_named(*name)] = true;
+    return true;
+}
+
+static bool check_operators(Arena *arena, CompileOptions *options, Error *error) {
+    StringList operators = {0};
     for (int code = 0; code < OP_CODE_COUNT; code++)
         PUSH(arena, &operators, op_code_name((OpCode)code));
     FOR_EACH (word, &options->ignored_operators)
         if (text_same_name(*word, "ARGMAX")) // Vela's spelling
             *word = op_code_name(OP_ARG_MAX);
-    return respell(arena, &options->disabled_passes, &passes, "pass", error) &&
-           respell(arena, &options->ignored_operators, &operators, "operator", error);
+    return respell(arena, &options->ignored_operators, &operators, "operator", error);
 }
 
 bool options_name_timing(const NpusimOptions *options) {
@@ -79,7 +87,6 @@ bool options_resolve(Arena *arena, const NpusimOptions *options, CompileOptions 
                                  .budget_is_only_a_limit = !options->has_arena_cache_size,
                                  .effort = options->effort,
                                  .threads = options->threads,
-                                 .disabled_passes = list_of(arena, options->disabled_passes),
                                  .ignored_operators = list_of(arena, options->ignored_operators),
                                  .cop2 = options->cop2 || options->separate_io_regions,
                                  .separate_io_regions = options->separate_io_regions,
@@ -92,7 +99,9 @@ bool options_resolve(Arena *arena, const NpusimOptions *options, CompileOptions 
         return FAIL(error, "the effort is %d, but must be from 0 to %d", options->effort, MAX_EFFORT);
     if (options->has_arena_cache_size && options->arena_cache_size < 0)
         return FAIL(error, "the arena cache size is negative");
-    if (!check_names(arena, resolved, error) || !options_resolve_target(arena, options, NULL, &resolved->target, error))
+    if (!disable_passes(arena, list_of(arena, options->disabled_passes), resolved, error) ||
+        !check_operators(arena, resolved, error) ||
+        !options_resolve_target(arena, options, NULL, &resolved->target, error))
         return false;
     // A model keeps its target after the caller's options are gone.
     Platform *platform = &resolved->target.platform;

@@ -32,10 +32,11 @@ CostModel cost_model(Arena *arena, const CompileOptions *options) {
                        .npu = target->npu,
                        .platform = &target->platform,
                        .effort = options->effort,
-                       .simulates = pass_enabled(options, "tune-blocks"),
+                       .simulates = is_enabled(options, SWITCH_TUNE_BLOCKS),
                        .fast_region = target->dedicated_cache ? REGION_CACHE : REGION_ARENA};
     const uint8_t *ports = model.platform->region_port;
-    model.can_stage = ports[REGION_CONSTANTS] != ports[model.fast_region] && pass_enabled(options, "prefetch-weights");
+    model.can_stage =
+        ports[REGION_CONSTANTS] != ports[model.fast_region] && is_enabled(options, SWITCH_PREFETCH_WEIGHTS);
     model.start_cycles = smallest_operation_cycles(&model);
     model.dma_cycles = model.platform->ports[ports[REGION_CONSTANTS]].rlatency;
     model.cycles_per_byte = (double)transfer_cycles(&model, LONG_TRANSFER) / LONG_TRANSFER;

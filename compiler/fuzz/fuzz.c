@@ -36,6 +36,7 @@ static bool try_recipe(Arena *arena, Recipe *recipe, const FuzzOptions *options,
         return false;
     if (!outcome->made.model.graphs.items->operators.count)
         return true;
+    outcome->made.options.strict = true;
     outcome->made.options.after_pass = options->after_pass;
     outcome->made.options.context = options->context;
     Verdict *verdict = &outcome->verdict;
@@ -75,8 +76,9 @@ static const char *options_text(Arena *arena, const FuzzCase *made, const char *
         text = arena_printf(arena, "%s --arena-cache-size %" PRId64, text, target->arena_cache_size);
     if (options->cpu_tensor_alignment)
         text = arena_printf(arena, "%s --cpu-tensor-alignment %d", text, options->cpu_tensor_alignment);
-    FOR_EACH (pass, &options->disabled_passes)
-        text = arena_printf(arena, "%s --disable %s", text, *pass);
+    for (Switch which = 0; which < SWITCH_COUNT; which++)
+        if (options->disabled[which])
+            text = arena_printf(arena, "%s --disable %s", text, switches[which].name);
     return text;
 }
 

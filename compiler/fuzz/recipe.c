@@ -1,6 +1,6 @@
 // From a recipe to a network and the options to compile it with.
 #include "compiler/fuzz/maker.h"
-#include "compiler/passes/passes.h"
+#include "compiler/ir/switches.h"
 
 typedef struct {
     LayerMaker *make;
@@ -134,53 +134,74 @@ static void add_layer(Maker *maker, Choices *choices, bool chain, Marks *marks) 
         PUSH(maker->arena, &marks->cut, i);
 }
 
-static void renumber(Arena *arena, const Graph *from, Graph *to, int *numbers, IntList *tensors) {
+// Copies each tensor to the new graph when it is first met, and gives the list the new indices.
+static void renumber(Arena *arena, const Graph *from, Graph *to, int *new_indices, IntList *tensors) {
     FOR_EACH (index, tensors) {
-        if (*index != NO_TENSOR && !numbers[*index]) {
+        if (*index == NO_TENSOR)
+            continue;
+        if (new_indices[*index] == NO_TENSOR) {
+            new_indices[*index] = to->tensors.count;
             PUSH(arena, &to->tensors, from->tensors.items[*index]);
-            numbers[*index] = to->tensors.count;
         }
-        *index = *index == NO_TENSOR ? NO_TENSOR : numbers[*index] - 1;
+        *index = new_indices[*index];
     }
 }
 
-// Keeps the operators that are not cut and the tensors that they touch. What nothing writes is an input, and what
-// nothing reads is an output.
-static Graph finish_graph(Arena *arena, const Graph *draft, const Marks *marks) {
-    Graph graph = {.name = "main"};
-    int *numbers = NEW_ARRAY(arena, int, draft->tensors.count); // one more than the new index
-    bool *read = NEW_ARRAY(arena, bool, draft->tensors.count), *written = NEW_ARRAY(arena, bool, draft->tensors.count);
-    for (int i = 0, cuts = 0; i < draft->operators.count; i++) {
-        Operator op = draft->operators.items[i];
-        if (cuts < marks->cut.count && marks->cut.items[cuts] == i && ++cuts)
-            continue;
-        renumber(arena, draft, &graph, numbers, &op.inputs);
-        renumber(arena, draft, &graph, numbers, &op.outputs);
-        FOR_EACH (input, &op.inputs)
+static bool is_cut(const Marks *marks, int op) {
+    FOR_EACH (cut, &marks->cut)
+        if (*cut == op)
+            return true;
+    return false;
+}
+
+// What nothing writes is an input. What nothing reads is an output, and so is what was marked as exposed.
+static void find_interface(Arena *arena, Graph *graph, const Marks *marks, const int *new_indices) {
+    bool *read = NEW_ARRAY(arena, bool, graph->tensors.count), *written = NEW_ARRAY(arena, bool, graph->tensors.count);
+    FOR_EACH (op, &graph->operators) {
+        FOR_EACH (input, &op->inputs)
             if (*input != NO_TENSOR)
                 read[*input] = true;
-        FOR_EACH (output, &op.outputs)
+        FOR_EACH (output, &op->outputs)
             written[*output] = true;
+    }
+    FOR_EACH (tensor, &marks->exposed)
+        if (new_indices[*tensor] != NO_TENSOR)
+            read[new_indices[*tensor]] = false;
+    for (int i = 0; i < graph->tensors.count; i++) {
+        if (!written[i] && !graph->tensors.items[i].data && !graph->tensors.items[i].is_variable)
+            PUSH(arena, &graph->inputs, i);
+        if (written[i] && !read[i])
+            PUSH(arena, &graph->outputs, i);
+    }
+}
+
+// Keeps the operators that are not cut, and the tensors that they touch.
+static Graph finish_graph(Arena *arena, const Graph *draft, const Marks *marks) {
+    Graph graph = {.name = "main"};
+    int *new_indices = NEW_ARRAY(arena, int, draft->tensors.count);
+    for (int i = 0; i < draft->tensors.count; i++)
+        new_indices[i] = NO_TENSOR;
+    for (int i = 0; i < draft->operators.count; i++) {
+        if (is_cut(marks, i))
+            continue;
+        Operator op = draft->operators.items[i];
+        renumber(arena, draft, &graph, new_indices, &op.inputs);
+        renumber(arena, draft, &graph, new_indices, &op.outputs);
         op.source = graph.operators.count;
         PUSH(arena, &graph.operators, op);
     }
-    FOR_EACH (tensor, &marks->exposed)
-        if (numbers[*tensor])
-            read[numbers[*tensor] - 1] = false;
-    for (int i = 0; i < graph.tensors.count; i++) {
-        if (!written[i] && !graph.tensors.items[i].data && !graph.tensors.items[i].is_variable)
-            PUSH(arena, &graph.inputs, i);
-        if (written[i] && !read[i])
-            PUSH(arena, &graph.outputs, i);
-    }
+    find_interface(arena, &graph, marks, new_indices);
     return graph;
 }
 
+// Half of the cases disable nothing, a quarter one switch, and a quarter many.
 static void choose_disabled(Maker *maker, CompileOptions *options) {
-    int style = maker_choose(maker, 4), lone = maker_choose(maker, program_pass_count);
-    for (int i = 0; i < program_pass_count; i++)
-        if (style == 2 ? i == lone : style == 3 && one_in(maker, program_passes[i].kind == PASS_LOWERING ? 8 : 3))
-            PUSH(maker->arena, &options->disabled_passes, program_passes[i].name);
+    enum { DISABLE_ONE = 2, DISABLE_MANY, STYLES };
+    int style = maker_choose(maker, STYLES), lone = maker_choose(maker, SWITCH_COUNT);
+    if (style == DISABLE_ONE)
+        options->disabled[lone] = true;
+    for (Switch which = 0; style == DISABLE_MANY && which < SWITCH_COUNT; which++)
+        options->disabled[which] = one_in(maker, switches[which].is_lowering ? 8 : 3);
 }
 
 // A budget is up to three times the largest tensor.

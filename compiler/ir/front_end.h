@@ -8,9 +8,6 @@ typedef struct {
     // arithmetic to compiler/legalise in pieces of any size. An operator that cannot be lowered becomes a part on the
     // CPU.
     void (*import)(Builder *builder, const void *network);
-
-    // The arena to aim for when no budget is given.
-    int64_t (*default_arena_bytes)(const void *network);
 } FrontEnd;
 
 // One graph to compile, in its own format.

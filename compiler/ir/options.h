@@ -1,8 +1,10 @@
 // What a compilation is asked for. All but the target have their default when zero.
 #pragma once
 
+#include "common/base/error.h"
 #include "common/base/list.h"
 #include "common/target/target.h"
+#include "compiler/ir/switches.h"
 
 typedef enum { OPTIMISE_PERFORMANCE, OPTIMISE_SIZE } Optimise;
 
@@ -16,7 +18,7 @@ typedef struct {
     Optimise optimise;
     int effort;  // 0 to 3: each step tries more candidates and takes longer
     int threads; // 0: one per core. The output does not depend on it
-    StringList disabled_passes;
+    bool disabled[SWITCH_COUNT];
     StringList ignored_operators; // by their .tflite names; they stay on the CPU
 
     bool cop2;
@@ -25,9 +27,23 @@ typedef struct {
     bool describe_schedule;   // fills Compilation.schedule_text
     int cpu_tensor_alignment; // 0: 16 bytes
 
-    // Called after each pass that ran, to dump the program or, in a test, to damage it.
+    // For finding faults in the compiler, on one thread: the validator takes no short cuts, and an error in a trial
+    // variant or draft fails the compilation.
+    bool strict;
+    Error *trial_error; // where `compile` keeps the first such error
+
+    // Called after the import, after each pass that ran and after them all, to dump the program or, in a test, to
+    // damage it.
     void (*after_pass)(void *context, const char *pass, struct Program *program);
     void *context;
 } CompileOptions;
 
-bool pass_enabled(const CompileOptions *options, const char *pass);
+static inline bool is_enabled(const CompileOptions *options, Switch which) {
+    return !options->disabled[which];
+}
+
+// For an error in a trial, which the compiler can do without. Only a strict compilation fails for it.
+static inline void note_trial_error(const CompileOptions *options, const Error *error) {
+    if (options->trial_error && !options->trial_error->message[0])
+        *options->trial_error = *error;
+}

@@ -50,3 +50,24 @@ void part_buffers(Arena *arena, const Program *program, const Part *part, IntLis
         PUSH(arena, reads, inputs[i]->buffer);
     PUSH(arena, writes, part->output.buffer);
 }
+
+static bool same_elements(const View *a, const View *b) {
+    return a->buffer == b->buffer && a->offset == b->offset && a->stride_y == b->stride_y &&
+           a->stride_x == b->stride_x && a->extent.height == b->extent.height && a->extent.width == b->extent.width &&
+           a->extent.depth == b->extent.depth;
+}
+
+bool parts_alike(const Part *a, const Part *b) {
+    if (a->on_cpu || b->on_cpu)
+        return a->on_cpu == b->on_cpu;
+    return a->kind == b->kind && a->arithmetic.function == b->arithmetic.function &&
+           same_elements(&a->input, &b->input) && same_elements(&a->input2, &b->input2) &&
+           same_elements(&a->output, &b->output);
+}
+
+bool programs_alike(const Program *a, const Program *b) {
+    bool alike = a->parts.count == b->parts.count;
+    for (int i = 0; alike && i < a->parts.count; i++)
+        alike = parts_alike(&a->parts.items[i], &b->parts.items[i]);
+    return alike;
+}

@@ -9,8 +9,9 @@
 #include "common/base/list.h"
 #include "common/graph/tensor.h"
 #include "common/isa/operation.h"
+#include "compiler/ir/switches.h"
 
-enum { NO_BUFFER = -1 };
+enum { NO_BUFFER = -1, NO_PART = -1 };
 
 typedef enum { AXIS_Y, AXIS_X, AXIS_C, AXIS_COUNT } Axis;
 
@@ -77,6 +78,7 @@ typedef struct {
 // An operator of the source network: what the compiler must know to name it, and to leave it to the CPU.
 typedef struct {
     const char *name;
+    Switch lowering;         // what to disable if its parts are faulty
     IntList inputs, outputs; // tensors
     bool has_side_effects;   // it runs even if nothing reads its outputs
     bool has_hidden_state;   // it keeps its order among the operators that have
@@ -115,9 +117,9 @@ int part_inputs(const Part *part, const View *views[2]);
 // Appends the buffers that any part, on the CPU too, reads or writes.
 void part_buffers(Arena *arena, const Program *program, const Part *part, IntList *reads, IntList *writes);
 
-// Checks bounds, the order of writes and reads, the hardware's limits, and that no part uses a construct whose
-// behaviour is not publicly known. A failure is an ERROR_CHECK that names the part and its source operator.
-bool program_validate(const Program *program, Error *error);
+// Whether the parts are of the same kinds, and address the same elements. The scheduler looks at little else.
+bool parts_alike(const Part *a, const Part *b);
+bool programs_alike(const Program *a, const Program *b);
 
 // For people: a listing with a line for each buffer and part, and a Graphviz graph of the same.
 const char *program_text(Arena *arena, const Program *program);

@@ -4,14 +4,21 @@
 
 #include <string.h>
 
-void rewrite_parts(Builder *builder, Rewrite *rewrite, const void *context) {
-    __auto_type old = builder->program->parts;
-    memset(&builder->program->parts, 0, sizeof old);
+bool rewrite_parts(Builder *builder, Rewrite *rewrite, const void *context) {
+    Program *program = builder->program;
+    __auto_type old = program->parts;
+    memset(&program->parts, 0, sizeof old);
+    bool changed = false;
     FOR_EACH (part, &old) {
+        int first = program->parts.count;
         builder->source = part->source;
         if (part->on_cpu || !rewrite(builder, part, context))
             add_part(builder, part);
+        else
+            changed |= program->parts.count != first + 1 || !parts_alike(part, &program->parts.items[first]) ||
+                       part->filter != program->parts.items[first].filter;
     }
+    return changed;
 }
 
 void remove_part(Part *part) {
@@ -23,12 +30,14 @@ bool is_removed(const Part *part) {
     return !part->on_cpu && part->output.buffer == NO_BUFFER;
 }
 
-void sweep_parts(Program *program) {
+bool sweep_parts(Program *program) {
     int kept = 0;
     FOR_EACH (part, &program->parts)
         if (!is_removed(part))
             program->parts.items[kept++] = *part;
+    bool swept = kept < program->parts.count;
     program->parts.count = kept;
+    return swept;
 }
 
 void forget_tensors(Program *program, const bool *changed) {
@@ -54,4 +63,23 @@ bool is_copy(const Part *part) {
 
 bool is_identity(const Program *program, const Part *part) {
     return is_copy(part) && view_is_whole(program, &part->input) && view_is_whole(program, &part->output);
+}
+
+void drop_unused_buffers(Builder *builder) {
+    Program *program = builder->program;
+    const BufferUses *uses = find_uses(builder->scratch, program);
+    int *renumbered = NEW_ARRAY(builder->scratch, int, program->buffers.count), kept = 0;
+    for (int i = 0; i < program->buffers.count; i++) {
+        bool used = is_pinned(&uses[i]) || uses[i].readers.count || uses[i].writers.count;
+        renumbered[i] = used ? kept : NO_BUFFER;
+        if (used)
+            program->buffers.items[kept++] = program->buffers.items[i];
+        FOR_EACH (use, &uses[i].readers)
+            use_view(program, *use)->buffer = renumbered[i];
+        FOR_EACH (use, &uses[i].writers)
+            use_view(program, *use)->buffer = renumbered[i];
+    }
+    program->buffers.count = kept;
+    FOR_EACH (buffer, &program->tensor_buffers)
+        *buffer = *buffer == NO_BUFFER ? NO_BUFFER : renumbered[*buffer];
 }

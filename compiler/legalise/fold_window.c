@@ -146,7 +146,7 @@ static bool make_convolution(Arena *arena, Part *part) {
 // Packing is worth a try only while the narrower packing leaves channels idle on one side.
 static bool may_pack(const Builder *builder, const Part *part, int32_t pixels) {
     int32_t half = pixels / 2, inputs = part->input.extent.depth * part->arithmetic.x.stride * half;
-    return pass_enabled(builder->options, "pack-pixels") && view_rows_are_dense(&part->output) &&
+    return is_enabled(builder->options, SWITCH_PACK_PIXELS) && view_rows_are_dense(&part->output) &&
            (part->output.extent.depth * half % CHANNEL_GROUP || inputs < CHANNEL_GROUP);
 }
 

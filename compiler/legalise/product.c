@@ -45,7 +45,8 @@ void add_quantised_product(Builder *builder, const Part *model, Array a, Array b
     ElementwiseProduct product = is_channel_constant(builder, &a, &result) ? (ElementwiseProduct){model, b, a, result}
                                                                            : (ElementwiseProduct){model, a, b, result};
     if (is_channel_constant(builder, &product.factors, &result) &&
-        array_elements(&product.input) == array_elements(&result) && pass_enabled(builder->options, "weigh-channels"))
+        array_elements(&product.input) == array_elements(&result) &&
+        is_enabled(builder->options, SWITCH_WEIGH_CHANNELS))
         add_cheapest(builder, add_route, &product, ROUTE_COUNT);
     else
         add_route(builder, &product, AS_MUL);

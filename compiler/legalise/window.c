@@ -97,7 +97,7 @@ static bool window_route(Builder *builder, const void *job, int variant) {
     case ROUTE_GATHER:
         return add_gathered_window(builder, part);
     default:
-        return pass_enabled(builder->options, "fold-stride") &&
+        return is_enabled(builder->options, SWITCH_FOLD_STRIDE) &&
                add_folded_window(builder, part, variant - ROUTE_FOLD, true);
     }
 }

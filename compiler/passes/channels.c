@@ -126,13 +126,14 @@ static void rearrange_part(Builder *builder, const Families *families, Part *par
     }
 }
 
-void rearrange_channels(Builder *builder, const Families *families) {
+bool rearrange_channels(Builder *builder, const Families *families) {
     Program *program = builder->program;
     int buffers = program->buffers.count;
-    bool *changed = NEW_ARRAY(builder->scratch, bool, buffers);
+    bool *changed = NEW_ARRAY(builder->scratch, bool, buffers), any = false;
     for (int buffer = 0; buffer < buffers; buffer++) {
         const Family *family = family_of(families, buffer);
         changed[buffer] = family->kept;
+        any |= changed[buffer];
         if (family->kept)
             program->buffers.items[buffer].bytes = program->buffers.items[buffer].bytes / family->depth * family->count;
     }
@@ -140,4 +141,5 @@ void rearrange_channels(Builder *builder, const Families *families) {
     FOR_EACH (part, &program->parts)
         if (!part->on_cpu)
             rearrange_part(builder, families, part);
+    return any;
 }

@@ -26,5 +26,5 @@ static inline Family *family_of(const Families *families, int buffer) {
     return &families->families[families->of_buffer[buffer]];
 }
 
-// Rewrites views, filters, scale records and constant operands for each family's `kept`.
-void rearrange_channels(Builder *builder, const Families *families);
+// Rewrites views, filters, scale records and constant operands for each family's `kept`. False if none has any.
+bool rearrange_channels(Builder *builder, const Families *families);

@@ -50,7 +50,7 @@ static void keep_needed(Arena *scratch, Family *family, const bool *needed) {
     family->kept = family->count < family->depth ? kept : NULL;
 }
 
-void drop_dead_channels(Builder *builder) {
+bool drop_dead_channels(Builder *builder) {
     Program *program = builder->program;
     Arena *scratch = builder->scratch;
     Families families = find_families(scratch, program);
@@ -69,5 +69,5 @@ void drop_dead_channels(Builder *builder) {
     for (int buffer = 0; buffer < buffers; buffer++)
         if (families.of_buffer[buffer] == buffer && needs[buffer])
             keep_needed(scratch, &families.families[buffer], needs[buffer]);
-    rearrange_channels(builder, &families);
+    return rearrange_channels(builder, &families);
 }

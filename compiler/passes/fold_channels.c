@@ -153,11 +153,16 @@ static void analyse_part(Analysis *analysis, Part *part) {
     analysis->ranges[buffer] = outputs;
 }
 
-void fold_constant_channels(Builder *builder) {
+bool fold_constant_channels(Builder *builder) {
     Program *program = builder->program;
     Analysis analysis = {builder, buffer_depths(builder->scratch, program),
                          NEW_ARRAY(builder->scratch, ChannelBounds *, program->buffers.count)};
-    FOR_EACH (part, &program->parts)
+    bool changed = false;
+    FOR_EACH (part, &program->parts) {
+        const Filter *before = part->filter;
         if (!part->on_cpu)
             analyse_part(&analysis, part);
+        changed |= part->filter != before;
+    }
+    return changed;
 }

@@ -48,6 +48,6 @@ static bool fold_if_faster(Builder *builder, const Part *part, const void *conte
            add_cheapest(builder, faster_route, part, ROUTE_FOLDED + (may_fold ? FOLD_VARIANTS : 0));
 }
 
-void fold_strides(Builder *builder) {
-    rewrite_parts(builder, fold_if_faster, NULL);
+bool fold_strides(Builder *builder) {
+    return rewrite_parts(builder, fold_if_faster, NULL);
 }

@@ -35,7 +35,7 @@ static View line_as_depth(View view) {
 
 // Where two transpositions have cancelled, a copy of single elements can move whole lines of them. One between dense
 // views is left in the shape of its neighbours.
-static void deepen_copy(Part *copy) {
+static bool deepen_copy(Part *copy) {
     View from = copy->input, to = copy->output;
     if (!has_dense_line(&from) || !has_dense_line(&to)) {
         from = view_swapped(from);
@@ -44,15 +44,18 @@ static void deepen_copy(Part *copy) {
     if (has_dense_line(&from) && has_dense_line(&to) && !(view_is_dense(&from) && view_is_dense(&to))) {
         copy->input = line_as_depth(from);
         copy->output = line_as_depth(to);
+        return true;
     }
+    return false;
 }
 
-static void finish_forwarding(const Forwarding *forwarding) {
+// Whether the program has changed.
+static bool finish_forwarding(const Forwarding *forwarding) {
+    bool deepened = false;
     FOR_EACH (part, &forwarding->program->parts)
-        if (is_copy(part))
-            deepen_copy(part);
+        deepened |= is_copy(part) && deepen_copy(part);
     forget_tensors(forwarding->program, forwarding->emptied);
-    sweep_parts(forwarding->program);
+    return sweep_parts(forwarding->program) || deepened;
 }
 
 // The lists are not kept clean: a use may have moved to another buffer, or its part may be gone.
@@ -123,14 +126,14 @@ static void read_past(Forwarding *forwarding, int buffer) {
 }
 
 // From the last copy back, so that a reader moves up a whole chain of them.
-void read_in_place(Builder *builder) {
+bool read_in_place(Builder *builder) {
     Forwarding forwarding = start_forwarding(builder);
     for (int index = builder->program->parts.count - 1; index >= 0; index--) {
         const Part *part = &builder->program->parts.items[index];
         if (is_copy(part) && !is_identity(builder->program, part) && part->input.buffer != part->output.buffer)
             read_past(&forwarding, part->output.buffer);
     }
-    finish_forwarding(&forwarding);
+    return finish_forwarding(&forwarding);
 }
 
 // Moves the uses of the copy's input to its output, or with `commit` false only checks that they can go.
@@ -147,7 +150,7 @@ static bool relocate_uses(Forwarding *forwarding, const UseList *list, const Par
     return true;
 }
 
-void write_in_place(Builder *builder) {
+bool write_in_place(Builder *builder) {
     Forwarding forwarding = start_forwarding(builder);
     Program *program = builder->program;
     for (int index = program->parts.count - 1; index >= 0; index--) {
@@ -166,5 +169,5 @@ void write_in_place(Builder *builder) {
         forwarding.emptied[from] = true;
         remove_part(copy);
     }
-    finish_forwarding(&forwarding);
+    return finish_forwarding(&forwarding);
 }

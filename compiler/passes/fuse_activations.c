@@ -95,7 +95,7 @@ static const UseList *current_writers(const Program *program, UseList *writers) 
     return writers;
 }
 
-void fuse_activations(Builder *builder) {
+bool fuse_activations(Builder *builder) {
     Program *program = builder->program;
     BufferUses *uses = find_uses(builder->scratch, program);
     bool *emptied = NEW_ARRAY(builder->scratch, bool, program->buffers.count);
@@ -114,5 +114,5 @@ void fuse_activations(Builder *builder) {
         remove_part(part);
     }
     forget_tensors(program, emptied);
-    sweep_parts(program);
+    return sweep_parts(program);
 }

@@ -73,7 +73,7 @@ static void sort_family(Arena *scratch, Family *family, double *bits) {
     family->kept = order;
 }
 
-void order_channels(Builder *builder) {
+bool order_channels(Builder *builder) {
     Program *program = builder->program;
     Arena *scratch = builder->scratch;
     Families families = find_families(scratch, program);
@@ -92,5 +92,5 @@ void order_channels(Builder *builder) {
     for (int buffer = 0; buffer < program->buffers.count; buffer++)
         if (tallies[buffer].saving > tallies[buffer].weights * LEAST_SAVING)
             sort_family(scratch, &families.families[buffer], tallies[buffer].bits);
-    rearrange_channels(builder, &families);
+    return rearrange_channels(builder, &families);
 }

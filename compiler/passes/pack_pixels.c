@@ -100,7 +100,7 @@ static bool pack_part(Builder *builder, const Part *part, const void *context) {
     return add_cheapest(builder, packing_route, &(PixelPacking){part, is_filled[part->input.buffer]}, 1 + 2 * PACKINGS);
 }
 
-void pack_pixels(Builder *builder) {
+bool pack_pixels(Builder *builder) {
     const Program *program = builder->program;
     const BufferUses *uses = find_uses(builder->scratch, program);
     bool *is_filled = NEW_ARRAY(builder->scratch, bool, program->buffers.count);
@@ -108,5 +108,5 @@ void pack_pixels(Builder *builder) {
         const UseList *writers = &uses[buffer].writers;
         is_filled[buffer] = !writers->count || view_is_whole(program, use_view(program, writers->items[0]));
     }
-    rewrite_parts(builder, pack_part, is_filled);
+    return rewrite_parts(builder, pack_part, is_filled);
 }

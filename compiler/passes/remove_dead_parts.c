@@ -9,7 +9,7 @@ static bool is_needed(const Program *program, const Part *part, const IntList *w
     return part->on_cpu && cpu_operator_of(program, part)->has_side_effects;
 }
 
-void remove_dead_parts(Builder *builder) {
+bool remove_dead_parts(Builder *builder) {
     Program *program = builder->program;
     const BufferUses *uses = find_uses(builder->scratch, program);
     bool *needed = NEW_ARRAY(builder->scratch, bool, program->buffers.count);
@@ -27,5 +27,5 @@ void remove_dead_parts(Builder *builder) {
         FOR_EACH (buffer, &reads)
             needed[*buffer] = true;
     }
-    sweep_parts(program);
+    return sweep_parts(program);
 }

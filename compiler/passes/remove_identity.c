@@ -14,7 +14,7 @@ static bool can_share(const Program *program, const BufferUses *uses, int from, 
     return !is_interface(&uses[from]) || !is_interface(&uses[to]);
 }
 
-void remove_identity(Builder *builder) {
+bool remove_identity(Builder *builder) {
     Program *program = builder->program;
     BufferUses *uses = find_uses(builder->scratch, program);
     int *homes = NEW_ARRAY(builder->scratch, int, program->buffers.count);
@@ -35,5 +35,5 @@ void remove_identity(Builder *builder) {
     }
     FOR_EACH (buffer, &program->tensor_buffers)
         *buffer = *buffer == NO_BUFFER ? NO_BUFFER : homes[*buffer];
-    sweep_parts(program);
+    return sweep_parts(program);
 }

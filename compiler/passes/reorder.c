@@ -12,8 +12,6 @@ typedef struct {
     IntList *needs, *feeds;  // parts, for each part
 } Dependencies;
 
-enum { NO_PART = -1 };
-
 static void depend(Arena *arena, Dependencies *graph, int later, int earlier) {
     if (earlier == NO_PART || earlier == later)
         return;
@@ -165,7 +163,7 @@ static int *group_by_processor(Arena *arena, const Dependencies *graph, const in
 // NPU has its cost too, except where memory is all that counts.
 static double burden(Arena *arena, const Dependencies *graph, const int *order, bool only_memory) {
     const Program *program = graph->program;
-    int count = program->parts.count, switches = 0;
+    int count = program->parts.count, handovers = 0;
     int *positions = NEW_ARRAY(arena, int, count);
     int64_t *changes = NEW_ARRAY(arena, int64_t, count + 1), live = 0, peak = 0;
     for (int i = 0; i < count; i++)
@@ -188,13 +186,13 @@ static double burden(Arena *arena, const Dependencies *graph, const int *order, 
         live += changes[i];
         peak = max64(peak, live);
         mean += (double)live / count;
-        switches += !program->parts.items[order[i]].on_cpu && (!i || program->parts.items[order[i - 1]].on_cpu);
+        handovers += !program->parts.items[order[i]].on_cpu && (!i || program->parts.items[order[i - 1]].on_cpu);
     }
-    double weight = ((double)peak + mean / 4) * (1 + switches / 8.0);
+    double weight = ((double)peak + mean / 4) * (1 + handovers / 8.0);
     return only_memory ? (double)peak + weight / (weight + (double)peak + 1) : weight;
 }
 
-void reorder_parts(Builder *builder) {
+bool reorder_parts(Builder *builder) {
     enum { PLAIN_ORDERS = 3, HOISTING_MARGIN = 8 };
     Program *program = builder->program;
     Arena *scratch = builder->scratch;
@@ -226,6 +224,10 @@ void reorder_parts(Builder *builder) {
     }
     const Part *parts = program->parts.items;
     program->parts.items = NEW_ARRAY(builder->arena, Part, program->parts.capacity = count);
-    for (int i = 0; i < count; i++)
+    bool changed = false;
+    for (int i = 0; i < count; i++) {
         program->parts.items[i] = parts[best[i]];
+        changed |= best[i] != i;
+    }
+    return changed;
 }

@@ -40,12 +40,17 @@ static void share_scales(Builder *builder, Map *seen, Part *part) {
     part->scales = first_with(builder, seen, (Bytes){(const uint8_t *)key, sizeof *key * 2 * count}, part)->scales;
 }
 
-void share_filters(Builder *builder) {
+bool share_filters(Builder *builder) {
     Map filters = {0}, scales = {0};
+    bool changed = false;
     FOR_EACH (part, &builder->program->parts) {
+        const Filter *own_filter = part->filter;
+        const ChannelScale *own_scales = part->scales;
         if (!part->on_cpu && part->filter)
             share_filter(builder, &filters, part);
         if (!part->on_cpu && part->scales)
             share_scales(builder, &scales, part);
+        changed |= part->filter != own_filter || part->scales != own_scales;
     }
+    return changed;
 }

@@ -233,7 +233,7 @@ static void absorb_permutations(Builder *builder) {
     }
 }
 
-void shuffle_channels(Builder *builder) {
+bool shuffle_channels(Builder *builder) {
     Program *program = builder->program;
     Arena *scratch = builder->scratch;
     int count = program->buffers.count;
@@ -252,10 +252,11 @@ void shuffle_channels(Builder *builder) {
             found |= note_shuffle(&shuffling, &search, whole);
     }
     if (!found)
-        return;
+        return false;
     replace_copies(&shuffling, search.uses);
     remove_dead_parts(builder);
     absorb_permutations(builder);
-    if (pass_enabled(builder->options, "remove-identity"))
+    if (is_enabled(builder->options, SWITCH_REMOVE_IDENTITY))
         remove_identity(builder);
+    return true;
 }

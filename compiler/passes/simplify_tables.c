@@ -94,7 +94,7 @@ bool straighten_table(Part *part) {
 }
 
 // A table that rises in the same line on both sides of its least value is an absolute value.
-static void fold_into_abs(Part *part) {
+static bool fold_into_abs(Part *part) {
     int32_t values[BYTE_VALUES], line[BYTE_VALUES];
     table_values(part, values);
     int first = 0, last = 0;
@@ -107,10 +107,10 @@ static void fold_into_abs(Part *part) {
         line[i] = values[clamp64(tip + direction * i, 0, LAST)];
     for (int i = 0; i < BYTE_VALUES; i++)
         if (values[i] != line[i < tip ? tip - i : i - tip])
-            return;
+            return false;
     Scale scale;
     if (!find_line(line, &pivot, &scale) || pivot != 0)
-        return;
+        return false;
     part->input.zero_point = (int32_t)type_min(part->input.type) + tip;
     part->output.zero_point = line[0];
     Part magnitude = new_part(OPERATION_ABS, part->input, part->output);
@@ -118,11 +118,17 @@ static void fold_into_abs(Part *part) {
     magnitude.arithmetic.scale = scale;
     magnitude.arithmetic.max = line[LAST];
     *part = magnitude;
+    return true;
 }
 
-void simplify_tables(Builder *builder) {
+static bool simplify_table(Part *part) {
+    return straighten_table(part) ||
+           (view_is_dense(&part->input) && view_is_dense(&part->output) && fold_into_abs(part));
+}
+
+bool simplify_tables(Builder *builder) {
+    bool changed = false;
     FOR_EACH (part, &builder->program->parts)
-        if (is_byte_table(part) && !straighten_table(part) && view_is_dense(&part->input) &&
-            view_is_dense(&part->output))
-            fold_into_abs(part);
+        changed |= is_byte_table(part) && simplify_table(part);
+    return changed;
 }

@@ -100,10 +100,11 @@ static void redirect_readers(Builder *builder, const BufferUses *uses, const Par
     }
 }
 
-void split_convolutions(Builder *builder) {
+bool split_convolutions(Builder *builder) {
     Program *program = builder->program;
     const BufferUses *uses = find_uses(builder->scratch, program);
     __typeof__(program->parts) parts = {0};
+    bool changed = false;
     FOR_EACH (part, &program->parts) {
         Slices slices;
         Part pieces[MOST_READERS];
@@ -115,8 +116,10 @@ void split_convolutions(Builder *builder) {
             redirect_readers(builder, uses, part, &slices.items[i], &pieces[i]);
             PUSH(builder->arena, &parts, pieces[i]);
         }
+        changed |= splits;
         if (!splits && !is_removed(part))
             PUSH(builder->arena, &parts, *part);
     }
     program->parts = parts;
+    return changed;
 }

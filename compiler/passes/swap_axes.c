@@ -49,7 +49,7 @@ static bool is_square(const Part *part) {
            part->input.extent.height == part->input.extent.width;
 }
 
-void swap_axes(Builder *builder) {
+bool swap_axes(Builder *builder) {
     Program *program = builder->program;
     int count = program->parts.count;
     Flow flow = flow_analyse(builder->scratch, program);
@@ -71,14 +71,16 @@ void swap_axes(Builder *builder) {
             may_gain[sets_find(stretches, i)] = false;
     }
 
-    bool *changed = NEW_ARRAY(builder->scratch, bool, program->buffers.count);
+    bool *changed = NEW_ARRAY(builder->scratch, bool, program->buffers.count), any = false;
     for (int i = 0; i < count; i++) {
         int stretch = sets_find(stretches, i), buffer = swapped[i].output.buffer;
         if (!may_gain[stretch] || gains[stretch] <= 0)
             continue;
         program->parts.items[i] = swapped[i];
+        any = true;
         Extent extent = flow.buffers[buffer].extent;
         changed[buffer] = can_transpose(&flow, buffer) && extent.height > 1 && extent.width > 1;
     }
     forget_tensors(program, changed);
+    return any;
 }

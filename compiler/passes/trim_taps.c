@@ -37,6 +37,6 @@ static bool trim_part(Builder *builder, const Part *original, const void *contex
     return part.filter != original->filter && add_window(builder, &part);
 }
 
-void trim_taps(Builder *builder) {
-    rewrite_parts(builder, trim_part, NULL);
+bool trim_taps(Builder *builder) {
+    return rewrite_parts(builder, trim_part, NULL);
 }

@@ -1,5 +1,5 @@
 // Finds the pass that breaks a model, by compiling it with more and more of them and then without each.
-#include "compiler/passes/passes.h"
+#include "compiler/ir/switches.h"
 #include "compiler/verify/verify.h"
 
 typedef struct {
@@ -13,11 +13,8 @@ typedef struct {
 // With passes [first, end) of the list switched off.
 static bool verify_without(const Experiment *experiment, int first, int end, Verdict *verdict, Error *error) {
     CompileOptions options = *experiment->compile_options;
-    options.disabled_passes = (StringList){0};
-    FOR_EACH (name, &experiment->compile_options->disabled_passes)
-        PUSH(experiment->arena, &options.disabled_passes, *name);
     for (int i = first; i < end; i++)
-        PUSH(experiment->arena, &options.disabled_passes, experiment->verdicts->passes.items[i].name);
+        options.disabled[switch_named(experiment->verdicts->passes.items[i].name)] = true;
     if (verify_compilation(experiment->arena, experiment->source, &options, experiment->options, verdict, error))
         return true;
     if (!verdict->least_bytes || first == end)
@@ -62,9 +59,9 @@ static bool try_each(const Experiment *experiment, Error *error) {
 bool verify_each_pass(Arena *arena, const Model *source, const CompileOptions *compile_options,
                       const VerifyOptions *options, PassVerdicts *verdicts, Error *error) {
     *verdicts = (PassVerdicts){0};
-    for (int i = 0; i < program_pass_count; i++)
-        if (pass_enabled(compile_options, program_passes[i].name))
-            PUSH(arena, &verdicts->passes, (PassVerdict){.name = program_passes[i].name});
+    for (Switch which = 0; which < SWITCH_COUNT; which++)
+        if (is_enabled(compile_options, which))
+            PUSH(arena, &verdicts->passes, (PassVerdict){.name = switches[which].name});
     ProvenFile proven = {0};
     VerifyOptions remembering = *options;
     remembering.proven = &proven;

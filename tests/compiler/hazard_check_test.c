@@ -1,7 +1,7 @@
 // The library hands out no compiled model that the checker has not passed.
 #include "compiler/api/details.h"
 #include "compiler/ir/program.h"
-#include "compiler/passes/passes.h"
+#include "compiler/ir/switches.h"
 #include "tests/support/support.h"
 
 #include <criterion/criterion.h>
@@ -28,7 +28,7 @@ TestSuite(hazard_check, .init = set_up, .fini = tear_down);
 static void drop_the_last_row(void *context, const char *pass, Program *program) {
     (void)context;
     Part *last = &program->parts.items[program->parts.count - 1];
-    if (strcmp(pass, program_passes[program_pass_count - 1].name) == 0) {
+    if (strcmp(pass, AFTER_OPTIMISE) == 0) {
         last->input.extent.height--;
         last->output.extent.height--;
     }

@@ -146,7 +146,7 @@ Test(known_faults, a_concatenation_is_filled_across_a_cpu_operator) {
         {"op": "CONCATENATION", "inputs": ["three", "five"]}, {"op": "CONV_2D"}]}));
     PUSH(proof_arena(), &proof->options.ignored_operators, "MAX_POOL_2D");
     proof_holds(proof, 1);
-    PUSH(proof_arena(), &proof->options.disabled_passes, "reorder");
+    proof->options.disabled[SWITCH_REORDER] = true;
     proof_holds(proof, 1);
 }
 

@@ -141,7 +141,7 @@ Test(subgraphs, each_tensor_has_one_writer) {
                             TAKES_X CONV("g", "x") "," POOL("b", "x") "," CONV("f", "b") "," POOL("d", "b") "," CONV(
                                 "e", "d") ",{'op':'CONCATENATION','inputs':['g','f','e'],'axis':3}]}");
     PUSH(proof_arena(), &proof->options.ignored_operators, "MAX_POOL_2D");
-    PUSH(proof_arena(), &proof->options.disabled_passes, "reorder");
+    proof->options.disabled[SWITCH_REORDER] = true;
     proof_holds(proof, 2);
     const Graph *graph = proof->compiled.graph;
     int *writers = NEW_ARRAY(proof_arena(), int, graph->tensors.count), handed_on = 0;

@@ -1,8 +1,9 @@
 #include "tests/support/compiled.h"
 
-#include "compiler/passes/passes.h"
 #include "compiler/verify/verify.h"
 
+#include "compiler/import/tflite/import.h"
+#include "compiler/stages.h"
 #include <criterion/criterion.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -11,21 +12,23 @@ enum { RANDOM_TRIALS = 3 };
 
 CompileOptions test_options(Arena *arena, const char *accelerator, const char *disabled_pass) {
     CompileOptions options = {.target = test_target(arena, accelerator ? accelerator : "ethos-u55-128", NULL, NULL),
-                              .threads = 1};
+                              .threads = 1,
+                              .strict = true};
     if (!disabled_pass)
         return options;
-    PUSH(arena, &options.disabled_passes, disabled_pass);
-    for (int i = 0; i < program_pass_count; i++)
-        if (strcmp(program_passes[i].name, disabled_pass) == 0)
-            return options;
-    cr_assert_fail("there is no pass %s", disabled_pass);
+    Switch which = switch_named(disabled_pass);
+    cr_assert_neq(which, NO_SWITCH, "there is no pass %s", disabled_pass);
+    options.disabled[which] = true;
     return options;
 }
 
 Program test_program(Arena *arena, const Model *model, const CompileOptions *options) {
     Program program;
     Error error;
-    cr_assert(program_build(arena, &model->graphs.items[0], options, &program, &error), "%s", error.message);
+    bool changed[SWITCH_COUNT];
+    cr_assert(import_and_legalise(arena, tflite_source(model->graphs.items), options, &program, &error) &&
+                  optimise(arena, options, &program, changed, &error),
+              "%s", error.message);
     return program;
 }
 

@@ -8,13 +8,13 @@
 
 #include <string.h>
 
-static void disable_passes(Arena *arena, const VelaArguments *vela, CompileOptions *options) {
+static void disable_passes(const VelaArguments *vela, CompileOptions *options) {
     if (vela->disable_cascading)
-        PUSH(arena, &options->disabled_passes, "cascade");
+        options->disabled[SWITCH_CASCADE] = true;
     if (vela->disable_buffering)
-        PUSH(arena, &options->disabled_passes, "prefetch-weights");
+        options->disabled[SWITCH_PREFETCH_WEIGHTS] = true;
     if (vela->disable_ifm_reuse)
-        PUSH(arena, &options->disabled_passes, "reuse-inputs");
+        options->disabled[SWITCH_REUSE_INPUTS] = true;
 }
 
 // A section's name comes from a user's file, and must not lead out of the folder.
@@ -59,7 +59,7 @@ static bool compile_and_dump(Arena *arena, const Arguments *arguments, const cha
     if (!subject_open_source(arena, arguments, arguments->files.items[0], subject, error) ||
         !verbose_start(arena, arguments, subject, verbose, error))
         return false;
-    disable_passes(arena, &arguments->vela, &subject->options);
+    disable_passes(&arguments->vela, &subject->options);
     bool compiled = subject_compile(arena, subject, error);
     return verbose_save_dumps(verbose, stem, error) && compiled;
 }

@@ -1,4 +1,4 @@
-#include "compiler/passes/passes.h"
+#include "compiler/ir/switches.h"
 #include "viz/cli/commands.h"
 #include "viz/request/save.h"
 
@@ -6,9 +6,9 @@ static bool list_passes(Arena *arena, const Arguments *arguments, Error *error) 
     static const Column columns[] = {
         {"", "name", COLUMN_TEXT}, {"", "kind", COLUMN_TEXT}, {"", "description", COLUMN_TEXT}};
     Table table = TABLE(arena, columns);
-    for (const Pass *pass = program_passes; pass < program_passes + program_pass_count; pass++) {
+    for (const SwitchInfo *pass = switches; pass < switches + SWITCH_COUNT; pass++) {
         table_text(&table, pass->name);
-        table_text(&table, pass->kind == PASS_LOWERING ? "lowering" : "optimisation");
+        table_text(&table, pass->is_lowering ? "lowering" : "optimisation");
         table_text(&table, pass->description);
     }
     table_print(arguments->results, &table);

@@ -2,7 +2,7 @@
 
 #include "common/base/integers.h"
 #include "common/base/parallel.h"
-#include "compiler/passes/passes.h"
+#include "compiler/ir/switches.h"
 #include "sim/timing/timing.h"
 #include "viz/report/progress.h"
 
@@ -103,17 +103,13 @@ Table recompile_without_each_pass(Arena *arena, const Subject *subject, int64_t 
         {NULL, "cpu_operators_saved", COLUMN_COUNT},
         {"Note", "note", COLUMN_TEXT},
     };
-    Recompilation *variants = new_variants(arena, subject, program_pass_count);
+    Recompilation *variants = new_variants(arena, subject, SWITCH_COUNT);
     StringList names = {0};
-    for (const Pass *pass = program_passes; pass < program_passes + program_pass_count; pass++) {
-        if (!pass_enabled(&subject->options, pass->name))
+    for (Switch which = 0; which < SWITCH_COUNT; which++) {
+        if (!is_enabled(&subject->options, which))
             continue;
-        StringList disabled = {0};
-        FOR_EACH (name, &subject->options.disabled_passes)
-            PUSH(arena, &disabled, *name);
-        PUSH(arena, &disabled, pass->name);
-        variants[names.count].options.disabled_passes = disabled;
-        PUSH(arena, &names, pass->name);
+        variants[names.count].options.disabled[which] = true;
+        PUSH(arena, &names, switches[which].name);
     }
     measure_all(subject, variants, names.count);
 

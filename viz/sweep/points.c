@@ -84,8 +84,9 @@ static uint64_t key_of_settings(Arena *arena, const Point *point) {
         key = mix_file(key, *config);
     if (point->request.platform)
         key = mix_file(key, point->request.platform);
-    FOR_EACH (pass, &options->disabled_passes)
-        key = mix(key, map_text_key(*pass));
+    for (Switch which = 0; which < SWITCH_COUNT; which++)
+        if (options->disabled[which])
+            key = mix(key, map_text_key(switches[which].name));
     FOR_EACH (kind, &options->ignored_operators)
         key = mix(key, map_text_key(*kind));
     return key;

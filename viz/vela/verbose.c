@@ -2,7 +2,7 @@
 
 #include "common/base/map.h"
 #include "common/base/text.h"
-#include "compiler/passes/passes.h"
+#include "compiler/ir/program.h"
 #include "viz/request/save.h"
 #include "viz/vela/summary_csv.h"
 
@@ -10,17 +10,26 @@ static bool wants(const Arguments *arguments, bool one) {
     return one || arguments->vela.verbose_all;
 }
 
+// The name under which this --dump-after wants the program as it is now, or NULL.
+static const char *dump_name(const char *wanted, const char *now) {
+    if (text_same_name(wanted, "all"))
+        return text_same_name(now, AFTER_OPTIMISE) ? NULL : now; // the last pass has shown that
+    Switch which = switch_named(wanted);
+    if (which == NO_SWITCH)
+        return text_same_name(wanted, now) ? now : NULL;
+    return text_same_name(switch_shown_after(which), now) ? switches[which].name : NULL;
+}
+
 static void keep_dump(void *context, const char *pass, Program *program) {
     Verbose *verbose = context;
     const Arguments *arguments = verbose->arguments;
-    if (wants(arguments, arguments->vela.verbose_graph))
+    if (wants(arguments, arguments->vela.verbose_graph) && text_same_name(pass, AFTER_OPTIMISE))
         verbose->last_text = program_text(verbose->arena, program);
-    FOR_EACH (name, &arguments->dump_after) {
-        if (text_same_name(*name, pass) || text_same_name(*name, "all")) {
-            Dump dump = {pass, program_text(verbose->arena, program), program_graphviz(verbose->arena, program)};
-            PUSH(verbose->arena, &verbose->dumps, dump);
-            break;
-        }
+    FOR_EACH (wanted, &arguments->dump_after) {
+        const char *name = dump_name(*wanted, pass);
+        if (name)
+            PUSH(verbose->arena, &verbose->dumps,
+                 (Dump){name, program_text(verbose->arena, program), program_graphviz(verbose->arena, program)});
     }
 }
 
@@ -29,8 +38,10 @@ bool verbose_start(Arena *arena, const Arguments *arguments, Subject *subject, V
     subject->options.describe_schedule = wants(arguments, arguments->vela.verbose_schedule);
     StringList names = {0};
     PUSH(arena, &names, "all");
-    for (int i = 0; i < program_pass_count; i++)
-        PUSH(arena, &names, program_passes[i].name);
+    PUSH(arena, &names, AFTER_IMPORT);
+    PUSH(arena, &names, AFTER_OPTIMISE);
+    for (Switch which = 0; which < SWITCH_COUNT; which++)
+        PUSH(arena, &names, switches[which].name);
     FOR_EACH (wanted, &arguments->dump_after) {
         bool known = false;
         FOR_EACH (name, &names)
@@ -53,9 +64,13 @@ bool verbose_save_dumps(const Verbose *verbose, const char *stem, Error *error) 
         if (!save_bytes(verbose->arguments, text_path, map_text_key(dump->text), error) ||
             !save_bytes(verbose->arguments, graph_path, map_text_key(dump->graphviz), error))
             return false;
+        Switch which = switch_named(dump->pass);
+        if (which != NO_SWITCH && switches[which].stage != STAGE_OPTIMISE)
+            say_note("--dump-after: %s is no stage of its own, so its dump shows the program after '%s'", dump->pass,
+                     switch_shown_after(which));
     }
     if (verbose->arguments->dump_after.count && !verbose->dumps.count)
-        say_note("--dump-after: that pass does not change the program by itself; 'all' dumps those that do");
+        say_note("--dump-after: that pass did not run: it is disabled, or the network is better without it");
     return true;
 }
 

@@ -59,7 +59,7 @@ static void make_constant(Builder *builder, int index, const void *data) {
 bool fold_constants(Builder *builder, const Operator *op) {
     const Graph *graph = graph_of(builder);
     Error ignored; // what cannot be folded is lowered like any other operator
-    if (!is_worth_folding(graph, op) || !pass_enabled(builder->options, "fold-constants") ||
+    if (!is_worth_folding(graph, op) || !is_enabled(builder->options, SWITCH_FOLD_CONSTANTS) ||
         !reference_is_pure(graph, op) || !reference_supports(graph, op, &ignored))
         return false;
     void **outputs = NEW_ARRAY(builder->arena, void *, op->outputs.count);

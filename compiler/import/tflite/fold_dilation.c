@@ -74,7 +74,7 @@ static bool read_blocks(const Builder *builder, const Sandwich *sandwich, Dilati
 bool fold_dilation(Builder *builder, const Operator *to_space) {
     Sandwich sandwich;
     Dilation dilation;
-    if (!pass_enabled(builder->options, "fold-dilation") || !find_sandwich(builder, to_space, &sandwich) ||
+    if (!is_enabled(builder->options, SWITCH_FOLD_DILATION) || !find_sandwich(builder, to_space, &sandwich) ||
         !is_on_npu(builder, &sandwich) || !read_blocks(builder, &sandwich, &dilation))
         return false;
     const Graph *graph = graph_of(builder);

@@ -74,7 +74,7 @@ static bool step_past_pad(const Builder *builder, PadWalk *walk) {
 
 static PaddedImages walk_past_pads(Builder *builder, PadWalk walk) {
     PaddedImages whole = {.images = as_images(tensor_array(builder, walk.tensor), walk.unit_axis)};
-    if (!pass_enabled(builder->options, "fold-pad") || !pass_enabled(builder->options, "lower-pad"))
+    if (!is_enabled(builder->options, SWITCH_FOLD_PAD) || !is_enabled(builder->options, SWITCH_LOWER_PAD))
         return whole;
     while (step_past_pad(builder, &walk))
         ;

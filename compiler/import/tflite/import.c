@@ -128,8 +128,8 @@ static bool is_allowed(Builder *builder, const Operator *op) {
     const Lowering *lowering = lowering_for(op->code);
     if (!lowering)
         return explain_missing(builder, op);
-    if (!pass_enabled(builder->options, lowering->pass))
-        return GIVE_UP(builder, "the pass %s is disabled; enable it", lowering->pass);
+    if (!is_enabled(builder->options, lowering->enabled_by))
+        return GIVE_UP(builder, "the pass %s is disabled; enable it", switches[lowering->enabled_by].name);
     const Tensor *data = operator_input(graph, op, operator_data_position(op->code));
     if (!(lowering->types >> data->type & 1))
         return GIVE_UP(builder, "the NPU cannot compute it exactly in %s; quantise it to int8", type_name(data->type));
@@ -194,6 +194,11 @@ static IntList present_tensors(Arena *arena, const IntList *tensors) {
     return present;
 }
 
+static Switch lowering_switch(const Operator *op) {
+    const Lowering *lowering = lowering_for(op->code);
+    return lowering ? lowering->enabled_by : SWITCH_TABULATE_FLOATS; // the only way onto the NPU without a row
+}
+
 // Only after lowering, which adds tensors and makes constants of others.
 static void describe_source(Builder *builder) {
     const Graph *graph = graph_of(builder);
@@ -210,7 +215,7 @@ static void describe_source(Builder *builder) {
     }
     FOR_EACH (op, &graph->operators)
         PUSH(arena, &program->operators,
-             (ProgramOperator){op_code_name(op->code), present_tensors(arena, &op->inputs),
+             (ProgramOperator){op_code_name(op->code), lowering_switch(op), present_tensors(arena, &op->inputs),
                                present_tensors(arena, &op->outputs),
                                .has_side_effects = op->code == OP_CUSTOM || !reference_is_pure(graph, op),
                                .has_hidden_state = may_have_hidden_state(graph, op)});
@@ -219,11 +224,16 @@ static void describe_source(Builder *builder) {
     program->network = graph;
 }
 
-void import_tflite(Builder *builder, const void *network) {
+static void import_tflite(Builder *builder, const void *network) {
     TfliteImporter importer = {.graph = NEW(builder->arena, Graph)};
     *importer.graph = graph_copy(builder->arena, network);
     builder->importer = &importer;
     lower_operators(builder);
     describe_source(builder);
     builder->importer = NULL;
+}
+
+SourceNetwork tflite_source(const Graph *graph) {
+    static const FrontEnd front_end = {import_tflite};
+    return (SourceNetwork){&front_end, graph};
 }

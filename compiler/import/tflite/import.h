@@ -1,6 +1,7 @@
-// The front end for TFLite. Its network is a Graph.
+// The front end for TFLite.
 #pragma once
 
+#include "common/graph/graph.h"
 #include "compiler/ir/front_end.h"
 
-void import_tflite(Builder *builder, const void *network);
+SourceNetwork tflite_source(const Graph *graph);

@@ -87,7 +87,7 @@ bool lower_add(Builder *builder, const Operator *op) {
         arithmetic->a_scale.shift -= lift;
     }
     if (lift == 20 && array_elements(&add.result) >= LEAST_ELEMENTS_TO_SIMPLIFY &&
-        pass_enabled(builder->options, "simplify-add"))
+        is_enabled(builder->options, SWITCH_SIMPLIFY_ADD))
         simplify_add(&add.model, &add.a, &add.b, add.result.zero_point);
     add_pointwise(builder, &add.model, add.a, &add.b, add.result);
     return true;

@@ -227,7 +227,7 @@ static bool can_overwrite_input(const Builder *builder, const Lstm *lstm) {
     return !tensor_producer(builder, input) && !tensor->data && !tensor->is_variable &&
            importer_of(builder)->readers[input] == 1 && lstm->steps > 1 && lstm->units < lstm->input.dims[2] &&
            (lstm->batches == 1 || lstm->op->options.time_major) && !builder->options->separate_io_regions &&
-           pass_enabled(builder->options, "reuse-inputs");
+           is_enabled(builder->options, SWITCH_REUSE_INPUTS);
 }
 
 // Stacking all the gates takes the fewest parts, and projecting many steps at once the fewest reads of the weights.
@@ -244,7 +244,8 @@ static Grouping plan_memory(const Builder *builder, Lstm *lstm) {
     // Every step reads the recurrent weights, so room for them saves more than another step's projections.
     int64_t recurrent_bytes = GATE_COUNT * lstm->units * (lstm->units * 9 / 8 + RECORD_BYTES);
     int64_t affordable = (spare >= recurrent_bytes + 2 * step_bytes ? spare - recurrent_bytes : spare) / step_bytes;
-    lstm->steps_at_once = pass_enabled(builder->options, "batch-lstm-steps") ? clamp64(affordable, 1, LIMIT_EXTENT) : 1;
+    lstm->steps_at_once =
+        is_enabled(builder->options, SWITCH_BATCH_LSTM_STEPS) ? clamp64(affordable, 1, LIMIT_EXTENT) : 1;
     if (affordable >= 1)
         return (Grouping){GATE_COUNT, lstm->units};
     if (spare + 2 * step_bytes >= GATES_ALIVE * gate_bytes || lstm->output.buffer == lstm->input.buffer)

@@ -100,7 +100,7 @@ static void look_up_leads(Builder *builder, Array input, uint8_t results[BYTE_VA
 // changing by half of the range. Otherwise it takes one for each sign, of which the other gives the value for a tie.
 static bool add_two_classes(Builder *builder, const Operator *op, Array input, Array output) {
     uint8_t results[BYTE_VALUES][2];
-    if (input.dims[1] != 2 || type_bytes(output.type) > 1 || !pass_enabled(builder->options, "shorten-softmax") ||
+    if (input.dims[1] != 2 || type_bytes(output.type) > 1 || !is_enabled(builder->options, SWITCH_SHORTEN_SOFTMAX) ||
         !tabulate_pairs(builder, op, results))
         return false;
     bool settles = true;

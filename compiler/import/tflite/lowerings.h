@@ -19,7 +19,7 @@ enum {
 
 typedef struct {
     OpCode code;
-    const char *pass;
+    Switch enabled_by;
     LowerFunction *lower;
     unsigned types;          // of the data input
     const char *constraints; // for the manual: a sentence on what else must hold, or ""

@@ -42,6 +42,6 @@ const char *lowerings_page(Arena *arena) {
     const char *page = introduction;
     for (const Lowering *row = sorted; row < sorted + lowering_count; row++)
         page = arena_printf(arena, "%s| `%s` | %s | `%s` | %s |\n", page, op_code_name(row->code),
-                            type_list(arena, row->types), row->pass, row->constraints);
+                            type_list(arena, row->types), switches[row->enabled_by].name, row->constraints);
     return page;
 }

@@ -20,7 +20,7 @@ static bool is_pointwise(const Operator *op) {
 
 bool merge_functions(Builder *builder, const Operator *op) {
     const Tensor *output = operator_output(graph_of(builder), op, 0);
-    if (type_bytes(output->type) != 1 || !is_pointwise(op) || !pass_enabled(builder->options, "merge-functions"))
+    if (type_bytes(output->type) != 1 || !is_pointwise(op) || !is_enabled(builder->options, SWITCH_MERGE_FUNCTIONS))
         return false;
     const void *values[2] = {0};
     int root = NO_TENSOR, direct = NO_TENSOR;

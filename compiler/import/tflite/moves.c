@@ -5,15 +5,13 @@
 #include "compiler/import/tflite/lowerings.h"
 
 #include "compiler/legalise/pointwise.h"
-#include <string.h>
-
 static bool reads_through_strides(const Builder *builder, const Operator *op) {
-    static const char *const passes[] = {"lower-reshape", "lower-transpose", "lower-slice", "lower-gather",
-                                         "lower-join"};
+    static const Switch moves[] = {SWITCH_LOWER_RESHAPE, SWITCH_LOWER_TRANSPOSE, SWITCH_LOWER_SLICE,
+                                   SWITCH_LOWER_GATHER, SWITCH_LOWER_JOIN};
     const Lowering *lowering = lowering_for(op->code);
-    for (int i = 0; lowering && i < COUNT_OF(passes); i++)
-        if (strcmp(lowering->pass, passes[i]) == 0)
-            return pass_enabled(builder->options, lowering->pass);
+    for (int i = 0; lowering && i < COUNT_OF(moves); i++)
+        if (lowering->enabled_by == moves[i])
+            return is_enabled(builder->options, moves[i]);
     return false;
 }
 
@@ -23,7 +21,7 @@ void find_composable_moves(Builder *builder) {
     const Graph *graph = graph_of(builder);
     int *moves = NEW_ARRAY(builder->scratch, int, graph->tensors.count);
     importer_of(builder)->origins = NEW_ARRAY(builder->scratch, Array *, graph->tensors.count);
-    if (!pass_enabled(builder->options, "compose-moves"))
+    if (!is_enabled(builder->options, SWITCH_COMPOSE_MOVES))
         return;
     FOR_EACH (op, &graph->operators) {
         if (!reads_through_strides(builder, op))

@@ -88,7 +88,7 @@ bool tabulate_floats(Builder *builder, const Operator *op) {
                            : op->outputs.count     ? operator_output(graph_of(builder), op, 0)
                                                    : NULL;
     Error ignored; // the operator stays on the CPU for being in floating point
-    if (!floats || floats->type != TYPE_FLOAT32 || !pass_enabled(builder->options, "tabulate-floats") ||
+    if (!floats || floats->type != TYPE_FLOAT32 || !is_enabled(builder->options, SWITCH_TABULATE_FLOATS) ||
         !reference_supports(graph_of(builder), op, &ignored))
         return false;
     if (op->code == OP_DEQUANTIZE) {

@@ -79,7 +79,7 @@ Planner planner_create(Arena *arena, const CompileOptions *options, const Flow *
                        .candidates = NULL};
     for (int b = 0; b < count; b++)
         planner.storage[b].region = region_of(&planner, b);
-    if (pass_enabled(options, "brick-layout"))
+    if (is_enabled(options, SWITCH_BRICK_LAYOUT))
         choose_layouts(&planner);
     return planner;
 }

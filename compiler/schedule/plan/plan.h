@@ -39,7 +39,7 @@ typedef struct {
 
 static inline Occupancy planner_occupancy(Arena *arena, const Planner *planner, const Storage *storage) {
     return occupancy_of(arena, planner->flow, storage, planner->costs->fast_region,
-                        pass_enabled(planner->options, "reuse-inputs"));
+                        is_enabled(planner->options, SWITCH_REUSE_INPUTS));
 }
 
 // A box of the part, on buffers that are kept whole as the planner has them now.

@@ -66,7 +66,7 @@ static int64_t least_bytes(const Occupancy *occupancy, const Cascade *cascade) {
 
 static void add_cascades_from(Planner *planner, int first, Axis axis) {
     const Candidates *all = planner->candidates;
-    int longest = pass_enabled(planner->options, "cascade") ? MAX_CASCADE_PARTS : 1;
+    int longest = is_enabled(planner->options, SWITCH_CASCADE) ? MAX_CASCADE_PARTS : 1;
     longest = (int)min64(longest, planner->flow->program->parts.count - first);
     int64_t unstriped_bytes = 0,
             stop_at = all->stripes_left - max64(all->stripes_left / STRIPES_PER_PART_DIVISOR, LEAST_STRIPES_PER_PART);

@@ -1,8 +1,9 @@
 #include "common/base/file.h"
 #include "compiler/import/tflite/lowerings.h"
-#include "compiler/passes/passes.h"
+#include "compiler/ir/switches.h"
 #include "tests/support/compiled.h"
 
+#include "compiler/ir/validate.h"
 #include <criterion/criterion.h>
 
 static const char network[] = "{'inputs': [{'name': 'x\\u001b\\u0022', 'shape': [1, 9, 9, 32]}], 'layers': [{'op': "
@@ -17,14 +18,15 @@ static Program sample(Arena *arena) {
 }
 
 // The sample is a convolution with a table, a product, and an operator on the CPU.
-#define ASSERT_REFUSED(damage, complaint)                           \
-    do {                                                            \
-        Program program = sample(&arena);                           \
-        Part *parts = program.parts.items;                          \
-        Error error;                                                \
-        damage;                                                     \
-        cr_assert_not(program_validate(&program, &error), #damage); \
-        assert_contains(error.message, complaint);                  \
+#define ASSERT_REFUSED(damage, complaint)                                                \
+    do {                                                                                 \
+        Program program = sample(&arena);                                                \
+        Part *parts = program.parts.items;                                               \
+        CompileOptions options = test_options(&arena, NULL, NULL);                       \
+        Error error;                                                                     \
+        damage;                                                                          \
+        cr_assert_not(program_validate(&program, &options, &(int){0}, &error), #damage); \
+        assert_contains(error.message, complaint);                                       \
     } while (0)
 
 Test(program, validation_names_each_fault) {
@@ -44,7 +46,7 @@ Test(program, validation_names_each_fault) {
     ASSERT_REFUSED(parts[0].table.size = 1024, "its table has 1024 bytes");
     ASSERT_REFUSED(parts[1].kind = OPERATION_SHL, "does not take int8");
     ASSERT_REFUSED(parts[1].input2.extent.width = 2, "does not broadcast");
-    ASSERT_REFUSED(parts[0] = parts[1], "before anything writes it");
+    ASSERT_REFUSED(parts[0] = parts[1], "before anything writes them");
     ASSERT_REFUSED(parts[1] = parts[0], "nothing writes tensor");
     ASSERT_REFUSED(parts[2].cpu_reason = NULL, "without an operator or a reason");
     arena_free(&arena);
@@ -109,17 +111,14 @@ Test(program, the_manual_is_current) {
     cr_assert_str_eq(read_page(&arena, "docs/operators.md"), lowerings_page(&arena),
                      "replace docs/operators.md with what `npusim compile --supported-ops-report` writes");
     const char *passes = read_page(&arena, "docs/passes.md");
-    for (int i = 0; i < program_pass_count; i++)
-        assert_contains(passes, arena_printf(&arena, "| `%s` |", program_passes[i].name));
+    for (Switch which = 0; which < SWITCH_COUNT; which++)
+        assert_contains(passes, arena_printf(&arena, "| `%s` |", switches[which].name));
     arena_free(&arena);
 }
 
 Test(program, every_lowering_has_a_switch) {
     for (const Lowering *row = lowerings; row < lowerings + lowering_count; row++) {
-        int found = 0;
-        for (int i = 0; i < program_pass_count; i++)
-            found += program_passes[i].kind == PASS_LOWERING && strcmp(program_passes[i].name, row->pass) == 0;
-        cr_assert_eq(found, 1, "%s", row->pass);
+        cr_assert(switches[row->enabled_by].is_lowering);
         cr_assert_eq(lowering_for(row->code), row);
     }
 }

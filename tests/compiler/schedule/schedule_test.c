@@ -18,7 +18,7 @@ static CompileOptions shared_sram(const char *npu, Optimise optimise, const char
                               .optimise = optimise,
                               .describe_schedule = true};
     if (disabled)
-        PUSH(&arena, &options.disabled_passes, disabled);
+        options.disabled[switch_named(disabled)] = true;
     return options;
 }
 

@@ -23,7 +23,7 @@ static uint8_t *constant_bytes(const Proof *proof, Span span) {
 static Proof *compiled_block(Optimise optimise) {
     Proof *proof = proof_of("ethos-u55-128", mobile_block);
     proof->options.optimise = optimise;
-    PUSH(proof_arena(), &proof->options.disabled_passes, "prefetch-weights");
+    proof->options.disabled[SWITCH_PREFETCH_WEIGHTS] = true;
     proof->verify.trials.count = 1;
     proof_compile(proof);
     return proof;
@@ -111,7 +111,7 @@ Test(verify, matches_every_stripe_of_a_cascade_to_its_elements) {
 static Verdict verdict_against(const char *compiled_layers, const char *source_layers) {
     static const char *const start = "{'inputs': [{'shape': [1, 8, 8, 8], 'scale': 0.1}], 'layers': [";
     Proof *proof = proof_of("ethos-u55-128", arena_printf(proof_arena(), "%s%s]}", start, compiled_layers));
-    PUSH(proof_arena(), &proof->options.disabled_passes, "tabulate-floats");
+    proof->options.disabled[SWITCH_TABULATE_FLOATS] = true;
     proof_compile(proof);
     proof->source = test_model_printf(proof_arena(), "%s%s]}", start, source_layers);
     return proof_verdict(proof);

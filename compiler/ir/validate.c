@@ -1,5 +1,6 @@
-// What must hold of a program after every pass.
-#include "compiler/ir/program.h"
+#include "compiler/ir/validate.h"
+
+#include "compiler/ir/written.h"
 
 static bool within(int64_t value, int64_t low, int64_t high) {
     return value >= low && value <= high;
@@ -110,15 +111,16 @@ static bool check_output_stage(const Part *part, Error *error) {
     return true;
 }
 
-static bool check_read(const View *view, const bool *written, Error *error) {
+static bool check_read(const View *view, Written *written, Error *error) {
     if (view->buffer == NO_BUFFER)
         return true;
     if (view->type == TYPE_INT32 && view->zero_point)
         return FAIL_CHECK(error, "a 32-bit input has a zero point");
-    return written[view->buffer] || FAIL_CHECK(error, "it reads buffer %d before anything writes it", view->buffer);
+    return view_is_written(written, view) ||
+           FAIL_CHECK(error, "it reads bytes of buffer %d before anything writes them", view->buffer);
 }
 
-static bool check_npu_part(const Program *program, const Part *part, bool *written, Error *error) {
+static bool check_npu_part(const Program *program, const Part *part, Written *written, Error *error) {
     if (!is_kernel_operation(part->kind))
         return FAIL_CHECK(error, "it is no kernel operation");
     if (!check_view(program, &part->input, "input", error) || !check_view(program, &part->output, "output", error) ||
@@ -131,12 +133,12 @@ static bool check_npu_part(const Program *program, const Part *part, bool *writt
         return FAIL_CHECK(error, "it writes to a constant");
     if ((output->extent.height > 1 && !output->stride_y) || (output->extent.width > 1 && !output->stride_x))
         return FAIL_CHECK(error, "its output has a stride of 0");
-    written[output->buffer] = true;
+    mark_view_written(written, output);
     return true;
 }
 
 // Marks the tensors as written, or checks that they have been.
-static bool touch_tensors(const Program *program, const IntList *tensors, bool writes, bool *written, Error *error) {
+static bool touch_tensors(const Program *program, const IntList *tensors, bool writes, Written *written, Error *error) {
     FOR_EACH (index, tensors) {
         const ProgramTensor *tensor = &program->tensors.items[*index];
         int buffer = program->tensor_buffers.items[*index];
@@ -144,14 +146,15 @@ static bool touch_tensors(const Program *program, const IntList *tensors, bool w
             continue;
         if (buffer == NO_BUFFER || program->buffers.items[buffer].bytes != tensor->bytes)
             return FAIL_CHECK(error, "tensor %d has no buffer of its size", *index);
-        written[buffer] |= writes;
-        if (!written[buffer] && tensor->bytes > 0)
+        if (writes)
+            mark_buffer_written(written, buffer);
+        if (!buffer_is_written(written, buffer))
             return FAIL_CHECK(error, "nothing writes tensor %d in time", *index);
     }
     return true;
 }
 
-static bool check_cpu_part(const Program *program, const Part *part, bool *written, Error *error) {
+static bool check_cpu_part(const Program *program, const Part *part, Written *written, Error *error) {
     if (!within(part->cpu_operator, 0, program->operators.count - 1) || !part->cpu_reason)
         return FAIL_CHECK(error, "it is on the CPU without an operator or a reason");
     const ProgramOperator *op = cpu_operator_of(program, part);
@@ -159,25 +162,27 @@ static bool check_cpu_part(const Program *program, const Part *part, bool *writt
            touch_tensors(program, &op->outputs, true, written, error);
 }
 
-static bool check_parts(const Program *program, bool *written, Error *error) {
-    for (int buffer = 0; buffer < program->buffers.count; buffer++)
-        written[buffer] = program->buffers.items[buffer].constant;
+static bool check_parts(const Program *program, Written *written, int *faulty_part, Error *error) {
     FOR_EACH (tensor, &program->variables)
-        written[program->tensor_buffers.items[*tensor]] = true;
+        mark_buffer_written(written, program->tensor_buffers.items[*tensor]);
     if (!touch_tensors(program, &program->inputs, true, written, error))
         return false;
     for (int index = 0; index < program->parts.count; index++) {
         const Part *part = &program->parts.items[index];
-        if (!(part->on_cpu ? check_cpu_part : check_npu_part)(program, part, written, error))
+        if (!(part->on_cpu ? check_cpu_part : check_npu_part)(program, part, written, error)) {
+            *faulty_part = index;
             return FAIL_IN(error, "part %d, from operator %d (%s)", index, part->source,
                            program->operators.items[part->source].name);
+        }
     }
     return touch_tensors(program, &program->outputs, false, written, error);
 }
 
-bool program_validate(const Program *program, Error *error) {
+bool program_validate(const Program *program, const CompileOptions *options, int *faulty_part, Error *error) {
     Arena scratch = {0};
-    bool valid = check_parts(program, NEW_ARRAY(&scratch, bool, program->buffers.count), error);
+    Written written = written_at_start(&scratch, program, options->strict);
+    *faulty_part = NO_PART;
+    bool valid = check_parts(program, &written, faulty_part, error);
     arena_free(&scratch);
     return valid;
 }
