@@ -6,7 +6,7 @@
 #include "common/target/platform.h"
 #include "sim/check/finding.h"
 #include "sim/datapath/datapath.h"
-#include "sim/timing/timeline.h"
+#include "sim/timing/core/timeline.h"
 
 typedef struct Simulator Simulator;
 

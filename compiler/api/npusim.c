@@ -3,6 +3,7 @@
 
 #include "common/base/file.h"
 #include "common/ref/tflite/blocked.h"
+#include "sim/timing/timing.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -386,7 +387,7 @@ const RunResult *simulation_latest_result(const NpusimSimulation *simulation) {
 int64_t npusim_counter(const NpusimSimulation *simulation, const char *name) {
     const TimingCounters *totals = &simulation_latest_result(simulation)->counters;
     PmuCounter counters[PMU_COUNTER_COUNT];
-    pmu_counters(totals, counters);
+    timing_model(simulation->model->compiled.npu)->pmu_counters(totals, counters);
     for (int i = 0; i < PMU_COUNTER_COUNT; i++)
         if (strcmp(counters[i].key, name) == 0)
             return counters[i].value;
@@ -395,7 +396,7 @@ int64_t npusim_counter(const NpusimSimulation *simulation, const char *name) {
 
 const char *npusim_counter_name(int index) {
     PmuCounter counters[PMU_COUNTER_COUNT];
-    pmu_counters(&(TimingCounters){0}, counters);
+    timing_model(npu_configs)->pmu_counters(&(TimingCounters){0}, counters);
     return index == 0 ? "cycles" : within(index, PMU_COUNTER_COUNT + 1) ? counters[index - 1].key : NULL;
 }
 

@@ -2,7 +2,7 @@
 
 #include "common/base/integers.h"
 #include "common/base/memory_stream.h"
-#include "sim/timing/progress.h"
+#include "sim/timing/timing.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -45,10 +45,11 @@ static const char *quoted_for_json(Arena *arena, const char *text) {
 
 static void name_track(TraceWriter *tracer, int track) {
     int channel = track - TRACK_CHANNELS;
-    const char *name = track == TRACK_OPERATORS ? "operators"
-                       : track < TRACK_CHANNELS ? unit_name(track - TRACK_UNITS)
-                                                : arena_printf(&tracer->arena, "AXI%d %s", channel / CHANNEL_COUNT,
-                                                               channel_name(channel % CHANNEL_COUNT));
+    const char *name =
+        track == TRACK_OPERATORS ? "operators"
+        : track < TRACK_CHANNELS
+            ? timing_model(tracer->profile->compiled->npu)->unit_names[track - TRACK_UNITS]
+            : arena_printf(&tracer->arena, "AXI%d %s", channel / CHANNEL_COUNT, channel_name(channel % CHANNEL_COUNT));
     fprintf(tracer->file,
             ",\n{\"ph\":\"M\",\"pid\":1,\"tid\":%d,\"name\":\"thread_name\",\"args\":{\"name\":\"%s\"}}"
             ",\n{\"ph\":\"M\",\"pid\":1,\"tid\":%d,\"name\":\"thread_sort_index\",\"args\":{\"sort_index\":%d}}",
@@ -102,7 +103,7 @@ static void observe(void *context, const TimingEvent *event) {
                         .layer = layers->step_layers[step_of(layers, tracer->stream, operation)]};
     if (event->kind == EVENT_STATE && event->unit < UNIT_AXI0) {
         slice.waits = !unit_is_working(event->unit, event->cause);
-        slice.name = slice.waits ? cause_name(event->cause) : "working";
+        slice.name = slice.waits ? timing_model(tracer->profile->compiled->npu)->cause_names[event->cause] : "working";
         add_slice(tracer, TRACK_UNITS + (int)event->unit, slice);
     } else if (event->kind == EVENT_TRAIN) {
         slice.name = channel_name(event->channel);

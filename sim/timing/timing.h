@@ -8,8 +8,17 @@
 
 #include "common/isa/operation.h"
 #include "common/target/platform.h"
-#include "sim/timing/state.h"
-#include "sim/timing/timeline.h"
+#include "sim/timing/core/timeline.h"
+#include "sim/timing/u55/state.h"
+
+typedef union {
+    TIMING_OPEN_MEMBERS;
+    TimingCore core;
+    U55Timing u55;
+} Timing;
+
+// Reports take the names of units, causes and counters from here.
+const TimingModel *timing_model(const NpuConfig *npu);
 
 // The total for a list of operations, which need not end in STOP. Gives up, with some value above `limit`, as soon as
 // the total is known to exceed it.
@@ -34,11 +43,6 @@ int64_t timing_next_event(const Timing *timing);
 // Up to timing_now. A train's beats count when its last burst is accepted.
 TimingCounters timing_counters(const Timing *timing);
 
-// What one operation asks of each unit, from the engine's own rates, in time that does not depend on its size.
-typedef struct {
-    int64_t mac, decoder, output;
-    int64_t ports[PORT_COUNT]; // at the port's sustained rate; one block stands for all of its size, so not exact
-    int64_t bound;             // the operation's pace if its units overlap perfectly: no less than any of the above
-} OperationDemand;
+TimingProgress timing_progress(const Timing *timing);
 
 OperationDemand operation_demand(const NpuConfig *npu, const Platform *platform, const Operation *operation);

@@ -2,6 +2,7 @@
 #include "compiler/profile/page.h"
 #include "compiler/profile/trace.h"
 #include "compiler/verify/attribution.h"
+#include "sim/timing/timing.h"
 #include "viz/cli/commands.h"
 #include "viz/cli/recompile.h"
 #include "viz/request/save.h"
@@ -11,7 +12,7 @@
 
 static void report_counters(cJSON *report, const Profile *profile) {
     PmuCounter counters[PMU_COUNTER_COUNT];
-    pmu_counters(&profile->counters, counters);
+    timing_model(profile->compiled->npu)->pmu_counters(&profile->counters, counters);
     cJSON *object = cJSON_AddObjectToObject(report, "pmu");
     for (int i = 0; i < PMU_COUNTER_COUNT; i++)
         json_add_integer(object, counters[i].event, counters[i].value);
@@ -59,7 +60,7 @@ static void print_counters(Arena *arena, FILE *stream, const Profile *profile) {
     enum { ROWS = PMU_COUNTER_COUNT / 2 };
     _Static_assert(PMU_COUNTER_COUNT % 2 == 0, "the counters fill two columns");
     PmuCounter counters[PMU_COUNTER_COUNT];
-    pmu_counters(&profile->counters, counters);
+    timing_model(profile->compiled->npu)->pmu_counters(&profile->counters, counters);
     Table table = TABLE(arena, columns);
     for (int i = 0; i < PMU_COUNTER_COUNT; i++) {
         const PmuCounter *counter = &counters[i / 2 + i % 2 * ROWS];

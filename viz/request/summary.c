@@ -3,6 +3,7 @@
 #include "common/base/integers.h"
 #include "common/formats/escape.h"
 #include "common/graph/calls.h"
+#include "sim/timing/timing.h"
 #include "viz/report/terminal.h"
 
 enum { CPU_OPERATORS_SHOWN = 5, FINDINGS_SHOWN = 10 };
@@ -138,7 +139,7 @@ void summary_report_timing(cJSON *report, const Subject *subject, const TimingCo
     json_add_integer(report, "macs", counters->macs);
     cJSON_AddNumberToObject(report, "mac_use", mac_use(subject->compiled, counters));
     PmuCounter values[PMU_COUNTER_COUNT];
-    pmu_counters(counters, values);
+    timing_model(subject->compiled->npu)->pmu_counters(counters, values);
     cJSON *object = cJSON_AddObjectToObject(report, "counters");
     for (int i = 0; i < PMU_COUNTER_COUNT; i++)
         json_add_integer(object, values[i].key, values[i].value);

@@ -65,7 +65,7 @@ static void see(void *context, const TimingEvent *event) {
     Seen *seen = context;
     if (event->kind == EVENT_STATE) {
         if (event->start < seen->unit_ends[event->unit] || event->end <= event->start)
-            cr_assert_fail("the states of the %s overlap", unit_name(event->unit));
+            cr_assert_fail("the states of the %s overlap", timing_model(npu_configs)->unit_names[event->unit]);
         seen->unit_ends[event->unit] = event->end;
         seen->unit_cycles[event->unit][event->cause] += event->end - event->start;
     }
@@ -90,7 +90,7 @@ Test(timing_laws, an_observer_hears_everything_and_changes_nothing) {
         for (Unit unit = 0; unit < UNIT_COUNT; unit++) {
             seen.unit_cycles[unit][CAUSE_IDLE] = plain.unit_cycles[unit][CAUSE_IDLE];
             cr_assert_arr_eq(seen.unit_cycles[unit], plain.unit_cycles[unit], sizeof seen.unit_cycles[unit],
-                             "seed %d, %s", seed, unit_name(unit));
+                             "seed %d, %s", seed, timing_model(npu_configs)->unit_names[unit]);
         }
         for (int port = 0; port < PORT_COUNT; port++)
             seen.beats -= plain.ports[port].read_beats + plain.ports[port].write_beats;

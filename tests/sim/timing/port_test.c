@@ -1,6 +1,6 @@
 #include "common/base/integers.h"
 #include "common/base/random.h"
-#include "sim/timing/port.h"
+#include "sim/timing/core/port.h"
 
 #include <criterion/criterion.h>
 

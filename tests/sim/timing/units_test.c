@@ -200,7 +200,7 @@ Test(timing, counters_add_up_under_arms_names) {
     TimingCounters once = run(U55_128, &copy, 1, NULL), twice = once;
     timing_counters_add(&twice, &once);
     PmuCounter counters[PMU_COUNTER_COUNT];
-    pmu_counters(&twice, counters);
+    timing_model(npu_configs)->pmu_counters(&twice, counters);
     cr_assert_str_eq(counters[0].event, "NPU_ACTIVE");
     cr_assert_eq(counters[0].value, 2 * once.cycles);
     int64_t written = 0;
@@ -208,7 +208,7 @@ Test(timing, counters_add_up_under_arms_names) {
         if (strcmp(counters[i].event, "AXI0_WR_DATA_BEAT_WRITTEN") == 0)
             written = counters[i].value;
     cr_assert_eq(written, 200);
-    cr_assert_str_eq(unit_name(UNIT_COUNT - 1), "AXI1");
+    cr_assert_str_eq(timing_model(npu_configs)->unit_names[UNIT_COUNT - 1], "AXI1");
     cr_assert_str_eq(channel_name(CHANNEL_COUNT - 1), "copy write");
-    cr_assert_str_eq(cause_name(CAUSE_COUNT - 1), "SHRAM layout");
+    cr_assert_str_eq(timing_model(npu_configs)->cause_names[CAUSE_COUNT - 1], "SHRAM layout");
 }

@@ -2,6 +2,7 @@
 #include "viz/viewer/panes/frame.h"
 
 #include "common/base/integers.h"
+#include "sim/timing/timing.h"
 #include "viz/viewer/stepping/listing.h"
 
 #include <inttypes.h>
@@ -11,11 +12,13 @@ enum { TICK_COLUMNS = 14 };
 
 static const char *state_text(Frame *frame, Unit unit, Cause cause) {
     if (cause == CAUSE_IDLE || unit >= UNIT_AXI0)
-        return cause_name(cause);
+        return timing_model(frame->inference->compiled->npu)->cause_names[cause];
     // These two work in step, so the slower one paces the other and does not stop it.
     if ((unit == UNIT_MAC && cause == CAUSE_DECODER) || (unit == UNIT_DECODER && cause == CAUSE_MAC))
-        return TEXT(frame, "paced by %s", cause_name(cause));
-    return unit_is_working(unit, cause) ? "working" : TEXT(frame, "waits for %s", cause_name(cause));
+        return TEXT(frame, "paced by %s", timing_model(frame->inference->compiled->npu)->cause_names[cause]);
+    return unit_is_working(unit, cause)
+               ? "working"
+               : TEXT(frame, "waits for %s", timing_model(frame->inference->compiled->npu)->cause_names[cause]);
 }
 
 // What a unit is at work on: "job 12", "block 3", or else the state itself.
@@ -80,7 +83,8 @@ static void draw_spans(Frame *frame, Rect lane, Unit unit, const Activity *activ
 
 static const char *lane_tip(Frame *frame, Rect lane, Unit unit, const Activity *activity) {
     int64_t cycle = time_at_pointer(frame, lane);
-    const char *tip = TEXT(frame, "%s at cycle %s", unit_name(unit), count_text(frame->arena, cycle));
+    const char *tip = TEXT(frame, "%s at cycle %s", timing_model(frame->inference->compiled->npu)->unit_names[unit],
+                           count_text(frame->arena, cycle));
     FOR_EACH (span, &activity->spans) {
         const TimingEvent *event = &span->event;
         if (event->unit != unit || cycle < event->start || cycle >= event->end)
@@ -121,7 +125,8 @@ static void draw_unit(Frame *frame, TimeColumns row, Unit unit, const Activity *
         "Adds the bias, rescales, applies the activation and writes the output. It also does elementwise operations",
         "The first memory port, usually to SRAM",
         "The second memory port, usually to flash or DRAM"};
-    canvas_text(frame->canvas, row.labels, ALIGN_RIGHT, INK, unit_name(unit));
+    canvas_text(frame->canvas, row.labels, ALIGN_RIGHT, INK,
+                timing_model(frame->inference->compiled->npu)->unit_names[unit]);
     if (frame_hovers(frame, row.labels))
         frame->tip = meanings[unit];
     Rect lane = rect_inset(row.plot, 0, frame->hair);

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "sim/simulator.h"
-#include "sim/timing/progress.h"
+#include "sim/timing/timing.h"
 
 typedef struct Replay Replay;
 

@@ -1,40 +1,9 @@
-#include "sim/timing/timeline.h"
-
-#include "common/base/integers.h"
+// The events of the U55's and U65's performance monitor, from the engine's accounts.
+#include "sim/timing/u55/units.h"
 
 #include <string.h>
 
-const char *unit_name(Unit unit) {
-    static const char *const names[UNIT_COUNT] = {"control",   "input DMA",   "copy DMA", "weight decoder",
-                                                  "MAC array", "output unit", "AXI0",     "AXI1"};
-    return names[unit];
-}
-
-const char *channel_name(Channel channel) {
-    static const char *const names[CHANNEL_COUNT] = {"commands",  "IFM", "weights",   "scales",
-                                                     "copy read", "OFM", "copy write"};
-    return names[channel];
-}
-
-const char *cause_name(Cause cause) {
-    static const char *const names[CAUSE_COUNT] = {
-        "idle",          "MAC array",         "weight decoder", "output unit", "control",
-        "command reads", "IFM reads",         "weight reads",   "scale reads", "OFM writes",
-        "DMA",           "earlier operation", "BLOCKDEP",       "SHRAM layout"};
-    return names[cause];
-}
-
-void timing_counters_add(TimingCounters *sum, const TimingCounters *more) {
-    enum { COUNT = sizeof(TimingCounters) / sizeof(int64_t) };
-    int64_t totals[COUNT], addends[COUNT];
-    memcpy(totals, sum, sizeof totals);
-    memcpy(addends, more, sizeof addends);
-    for (int i = 0; i < COUNT; i++)
-        totals[i] += addends[i];
-    memcpy(sum, totals, sizeof totals);
-}
-
-void pmu_counters(const TimingCounters *counters, PmuCounter out[PMU_COUNTER_COUNT]) {
+void u55_pmu_counters(const TimingCounters *counters, PmuCounter out[PMU_COUNTER_COUNT]) {
     const int64_t *input = counters->unit_cycles[UNIT_INPUT], *decoder = counters->unit_cycles[UNIT_DECODER];
     const int64_t *mac = counters->unit_cycles[UNIT_MAC], *output = counters->unit_cycles[UNIT_OUTPUT];
     const PortTraffic *axi0 = &counters->ports[0], *axi1 = &counters->ports[1];

@@ -53,9 +53,10 @@ typedef enum {
     CAUSE_COUNT,
 } Cause;
 
-const char *unit_name(Unit unit);
 const char *channel_name(Channel channel);
-const char *cause_name(Cause cause);
+
+// Whether a unit that spends a cycle on this cause is at work, as opposed to idle or held up.
+bool unit_is_working(Unit unit, Cause cause);
 
 typedef struct {
     Cause cause;
@@ -127,5 +128,3 @@ typedef struct {
 } PmuCounter;
 
 enum { PMU_COUNTER_COUNT = 32 };
-
-void pmu_counters(const TimingCounters *counters, PmuCounter out[PMU_COUNTER_COUNT]);

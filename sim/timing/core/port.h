@@ -6,7 +6,7 @@
 #pragma once
 
 #include "common/target/platform.h"
-#include "sim/timing/timeline.h"
+#include "sim/timing/core/timeline.h"
 
 typedef struct {
     int64_t beats, bursts;

@@ -1,27 +1,11 @@
-// The engine's state. It has no pointers into itself. Only the fields that timing.h names are for callers.
+// The state of the U55's and U65's units. It has no pointers into itself. A unit writes only its own struct, and the
+// queued operations, which all of them share.
 #pragma once
 
 #include "common/isa/jobs.h"
-#include "sim/timing/bursts.h"
+#include "sim/timing/core/model.h"
 
-// Each buffer comes as a pair. Things that pass through a pair are numbered, and number n takes slot n % PAIR.
-enum { PAIR = 2, WRITE_HISTORY = LIMIT_BLOCKDEP + 1, ARRIVAL_HISTORY = 4 };
-
-// What does not change during a run.
-typedef struct {
-    const NpuConfig *npu;
-    Bus bus;
-    uint8_t region_port[REGION_COUNT], command_port;
-    double parameters[PARAMETER_COUNT];
-} TimingMachine;
-
-// One operation's share of a stream: the same bytes once for each block position in height and width.
-typedef struct {
-    int64_t start, end; // positions
-    int64_t pass_bytes;
-    double bursts_per_byte;
-    int port;
-} Stretch;
+enum { WRITE_HISTORY = LIMIT_BLOCKDEP + 1, ARRIVAL_HISTORY = 4 };
 
 // A channel that reads ahead of its consumer into a buffer. Positions count bytes from the start of the run.
 typedef struct {
@@ -65,7 +49,7 @@ typedef struct {
     Job job;
 } JobBuffer;
 
-typedef enum { CONTROL_NEXT, CONTROL_PARSING, CONTROL_ISSUING, CONTROL_ENDED } ControlPhase;
+typedef enum { CONTROL_NEXT, CONTROL_PARSING, CONTROL_ISSUING } ControlPhase;
 
 typedef struct {
     ControlPhase phase;
@@ -81,6 +65,7 @@ typedef struct {
     Job job;
     bool has_job, reading_ifm2;
     int64_t arrival; // of what has been read for `job`
+    JobBuffer buffers[PAIR];
     PatternCache ifm_patterns, ifm2_patterns;
 } InputUnit;
 
@@ -97,6 +82,7 @@ typedef struct {
     int64_t tail;                     // the work that follows the arrival of its last weights
     int64_t pass_start, pass_weights; // the stream's position at this block position, and the weights decoded since
     int64_t filled, drained;          // accumulator buffers
+    JobBuffer accumulators[PAIR];
 } MacUnit;
 
 typedef struct {
@@ -105,14 +91,6 @@ typedef struct {
     int64_t kernel, pass_start;
     PatternCache patterns;
 } OutputUnit;
-
-// A train that a port is sending.
-typedef struct {
-    bool active;
-    int port, operation;
-    int64_t start, index;
-    Traffic traffic;
-} Sending;
 
 // The parts that the event loop wakes, in the order in which they act within a cycle.
 typedef enum {
@@ -127,30 +105,15 @@ typedef enum {
 } Actor;
 
 typedef struct {
-    OperationTiming *records;
-    TimingObserver *observer;
-    void *observer_context;
-    UnitState units[UNIT_COUNT];
-
-    TimingMachine machine;
-    const Operation *operations;
-    int count;
-
-    int64_t now, paused_at, wake[ACTOR_COUNT];
-    unsigned unplanned_ports;
-    TimingCounters counters;
-
-    Port ports[PORT_COUNT];
-    int64_t latencies[PORT_COUNT][2]; // from a train's last burst to its effect, by channel_writes
-    Sending sending[CHANNEL_COUNT];
+    TimingCore core;
     ReadAhead streams[CHANNEL_SCALES + 1]; // commands, weights and scales
-
     ControlUnit control;
-    int64_t kernels_issued, kernels_finished;
-    QueuedKernel kernels[PAIR]; // the units' `kernel` fields count these from the start of the run
-    JobBuffer inputs[PAIR], accumulators[PAIR];
+    int64_t kernels_issued, kernels_finished; // these two are control's
+    QueuedKernel kernels[PAIR];               // the units' `kernel` fields count these from the start of the run
     InputUnit input;
     CopyUnit copy;
     MacUnit mac;
     OutputUnit output;
-} Timing;
+} U55Timing;
+
+extern const TimingModel u55_timing_model;

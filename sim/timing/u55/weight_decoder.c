@@ -1,6 +1,6 @@
 // The weight decoder. It works in step with the MAC array, so a job lasts as long as the slower of the two needs.
 // The stream is taken to be evenly compressed: a job's share of its bytes is the job's share of its weights.
-#include "sim/timing/units.h"
+#include "sim/timing/u55/units.h"
 
 // For one core, with the zeros that pad the stream.
 int64_t weight_decoder_job_weights(const TimingMachine *machine, const KernelPlan *plan, const Job *job) {

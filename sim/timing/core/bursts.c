@@ -1,6 +1,6 @@
-#include "sim/timing/bursts.h"
+#include "sim/timing/core/bursts.h"
 
-#include "sim/timing/arithmetic.h"
+#include "sim/timing/core/arithmetic.h"
 
 enum { LONGEST_PIXEL_WRITE = 64 };
 

@@ -1,5 +1,5 @@
 // The DMA channel that fills the two input buffers, one job at a time, as BLOCKDEP and the SHRAM's layout allow.
-#include "sim/timing/units.h"
+#include "sim/timing/u55/units.h"
 
 Request input_request(const TimingMachine *machine, const FeatureMap *map, const Box *box, PatternCache *cache) {
     Request request = {bursts_of_box(machine->bus, map, box, false, cache), parameter(machine, PARAMETER_IFM_BURSTS),
@@ -16,8 +16,8 @@ bool input_stays_loaded(const KernelPlan *plan) {
     return reads_all_channels(plan->operation->kind) && plan->grid.jobs_per_slice == 1 && plan->grid.slices <= PAIR;
 }
 
-static bool waits_for(Timing *timing, const QueuedKernel *kernel, Cause cause) {
-    set_state(timing, UNIT_INPUT, cause, kernel->index, timing->input.job.index);
+static bool waits_for(U55Timing *timing, const QueuedKernel *kernel, Cause cause) {
+    set_state(&timing->core, UNIT_INPUT, cause, kernel->index, timing->input.job.index);
     return false;
 }
 
@@ -37,24 +37,24 @@ static bool shram_is_free(const QueuedKernel *previous, const Operation *operati
     return operation->u55.ib_end == before->u55.ib_end || previous->left_input_buffers;
 }
 
-static bool previous_allows(Timing *timing, const QueuedKernel *kernel) {
+static bool previous_allows(U55Timing *timing, const QueuedKernel *kernel) {
     const InputUnit *input = &timing->input;
     if (input->job.index > LIMIT_BLOCKDEP || input->kernel == timing->kernels_finished)
         return true;
     const QueuedKernel *previous = kernel_at(timing, input->kernel - 1);
     const Operation *operation = kernel->plan.operation;
-    if (!has_come(timing, ACTOR_INPUT, blockdep_time(previous, operation->blockdep, input->job.index)))
+    if (!has_come(&timing->core, ACTOR_INPUT, blockdep_time(previous, operation->blockdep, input->job.index)))
         return waits_for(timing, kernel, CAUSE_BLOCKDEP);
     return shram_is_free(previous, operation) || waits_for(timing, kernel, CAUSE_SHRAM);
 }
 
-static void hand_over(Timing *timing, const QueuedKernel *kernel) {
+static void hand_over(U55Timing *timing, const QueuedKernel *kernel) {
     InputUnit *input = &timing->input;
     const Operation *operation = kernel->plan.operation;
-    JobBuffer *buffer = slot(timing->inputs, input->filled);
+    JobBuffer *buffer = slot(timing->input.buffers, input->filled);
     *buffer = (JobBuffer){input->kernel, input->arrival, input->job};
     if (input->filled++ == input->released)
-        wake(timing, is_elementwise(operation->kind) ? ACTOR_OUTPUT : ACTOR_MAC, timing->now);
+        wake(&timing->core, is_elementwise(operation->kind) ? ACTOR_OUTPUT : ACTOR_MAC, timing->core.now);
     input->reading_ifm2 = false;
     if (input->job.index + 1 < kernel->plan.grid.job_count) {
         job_advance(operation, &kernel->plan.grid, &input->job);
@@ -65,17 +65,18 @@ static void hand_over(Timing *timing, const QueuedKernel *kernel) {
 }
 
 // Returns whether there was anything to read.
-static bool read_box(Timing *timing, const QueuedKernel *kernel, const FeatureMap *map, Box box, PatternCache *cache) {
-    Request request = input_request(&timing->machine, map, &box, cache);
+static bool read_box(U55Timing *timing, const QueuedKernel *kernel, const FeatureMap *map, Box box,
+                     PatternCache *cache) {
+    Request request = input_request(&timing->core.machine, map, &box, cache);
     if (request.traffic.bursts == 0)
         return false;
     int64_t job = timing->input.job.index;
-    dma_send(timing, CHANNEL_IFM, timing->machine.region_port[map->region], &request, kernel->index, job);
-    set_state(timing, UNIT_INPUT, CAUSE_IFM_READ, kernel->index, job);
+    dma_send(&timing->core, CHANNEL_IFM, timing->core.machine.region_port[map->region], &request, kernel->index, job);
+    set_state(&timing->core, UNIT_INPUT, CAUSE_IFM_READ, kernel->index, job);
     return true;
 }
 
-static bool read_ifm(Timing *timing, const QueuedKernel *kernel) {
+static bool read_ifm(U55Timing *timing, const QueuedKernel *kernel) {
     InputUnit *input = &timing->input;
     const Operation *operation = kernel->plan.operation;
     if (input->job.block.c > 0 && input_stays_loaded(&kernel->plan))
@@ -83,7 +84,7 @@ static bool read_ifm(Timing *timing, const QueuedKernel *kernel) {
     return read_box(timing, kernel, &operation->ifm, job_input(operation, &input->job), &input->ifm_patterns);
 }
 
-static bool read_ifm2(Timing *timing, const QueuedKernel *kernel) {
+static bool read_ifm2(U55Timing *timing, const QueuedKernel *kernel) {
     InputUnit *input = &timing->input;
     const Operation *operation = kernel->plan.operation;
     if (input->reading_ifm2 || !reads_ifm2(operation))
@@ -101,39 +102,39 @@ static void begin_operation(InputUnit *input, const KernelPlan *plan) {
 }
 
 // Returns whether a job was done with at once, so that the next may follow.
-static bool start_job(Timing *timing) {
+static bool start_job(U55Timing *timing) {
     InputUnit *input = &timing->input;
     if (input->kernel == timing->kernels_issued) {
-        set_idle(timing, UNIT_INPUT);
+        set_idle(&timing->core, UNIT_INPUT);
         return false;
     }
     const QueuedKernel *kernel = kernel_at(timing, input->kernel);
     if (!input->has_job)
         begin_operation(input, &kernel->plan);
-    if (!has_come(timing, ACTOR_INPUT, kernel->ready))
+    if (!has_come(&timing->core, ACTOR_INPUT, kernel->ready))
         return waits_for(timing, kernel, CAUSE_CONTROL);
     if (input->filled - input->released == PAIR) {
-        const QueuedKernel *holder = kernel_at(timing, slot(timing->inputs, input->released)->kernel);
+        const QueuedKernel *holder = kernel_at(timing, slot(timing->input.buffers, input->released)->kernel);
         return waits_for(timing, kernel, is_elementwise(holder->plan.operation->kind) ? CAUSE_OUTPUT : CAUSE_MAC);
     }
     if (!previous_allows(timing, kernel))
         return false;
-    input->arrival = timing->now;
+    input->arrival = timing->core.now;
     if (read_ifm(timing, kernel) || read_ifm2(timing, kernel))
         return false;
     hand_over(timing, kernel);
     return true;
 }
 
-void input_step(Timing *timing) {
-    while (!timing->sending[CHANNEL_IFM].active && start_job(timing))
+void input_step(U55Timing *timing) {
+    while (!timing->core.sending[CHANNEL_IFM].active && start_job(timing))
         continue;
 }
 
-void input_sent(Timing *timing, int64_t arrival) {
+void input_sent(U55Timing *timing, int64_t arrival) {
     QueuedKernel *kernel = kernel_at(timing, timing->input.kernel);
-    accounts_add_train(timing, CHANNEL_IFM, &kernel->record, arrival);
-    count_busy(timing, &kernel->record, UNIT_INPUT, timing->now - timing->sending[CHANNEL_IFM].start);
+    accounts_add_train(&timing->core, CHANNEL_IFM, &kernel->record, arrival);
+    count_busy(&timing->core, &kernel->record, UNIT_INPUT, timing->core.now - timing->core.sending[CHANNEL_IFM].start);
     timing->input.arrival = max64(timing->input.arrival, arrival);
     if (read_ifm2(timing, kernel))
         return;
@@ -141,15 +142,15 @@ void input_sent(Timing *timing, int64_t arrival) {
     input_step(timing);
 }
 
-void input_release(Timing *timing) {
-    const JobBuffer *buffer = slot(timing->inputs, timing->input.released++);
+void input_release(U55Timing *timing) {
+    const JobBuffer *buffer = slot(timing->input.buffers, timing->input.released++);
     QueuedKernel *kernel = kernel_at(timing, buffer->kernel);
     kernel->left_input_buffers = buffer->job.index + 1 == kernel->plan.grid.job_count;
     if (timing->control.jobs - timing->input.released == timing->control.job_queue)
-        wake(timing, ACTOR_CONTROL, timing->now);
+        wake(&timing->core, ACTOR_CONTROL, timing->core.now);
     if (kernel->left_input_buffers) {
-        wake(timing, ACTOR_MAC, timing->now);
-        wake(timing, ACTOR_OUTPUT, timing->now);
+        wake(&timing->core, ACTOR_MAC, timing->core.now);
+        wake(&timing->core, ACTOR_OUTPUT, timing->core.now);
     }
     input_step(timing);
 }

@@ -1,5 +1,5 @@
 // The MAC array: takes a job from an input buffer, with weights from the decoder, into one of two accumulator buffers.
-#include "sim/timing/units.h"
+#include "sim/timing/u55/units.h"
 
 // One micro-block takes this long for one round: a tap of 32 channels, or 4 taps of 8 channels, or 4 depthwise taps.
 enum { ROUND_CYCLES = 4, TAPS_PER_ROUND = 4, CHANNELS_PER_GROUP = 8 };
@@ -43,11 +43,11 @@ static bool is_last_in_depth(const Operation *operation, const Job *job) {
 }
 
 // Asks for the job's bytes of the weight stream, and returns how long decoding them takes.
-static int64_t start_decoding(Timing *timing, const KernelPlan *plan, const Job *job) {
+static int64_t start_decoding(U55Timing *timing, const KernelPlan *plan, const Job *job) {
     MacUnit *mac = &timing->mac;
     if (job->index == 0)
         mac->pass_start = plan->weights.start;
-    int64_t weights = weight_decoder_job_weights(&timing->machine, plan, job);
+    int64_t weights = weight_decoder_job_weights(&timing->core.machine, plan, job);
     mac->pass_weights += weights;
     int64_t position = mac->pass_start + (int64_t)(mac->pass_weights * plan->bytes_per_weight);
     if (is_last_in_depth(plan->operation, job)) {
@@ -58,37 +58,38 @@ static int64_t start_decoding(Timing *timing, const KernelPlan *plan, const Job 
     return whole_cycles(weights * plan->cycles_per_weight);
 }
 
-static void start_job(Timing *timing, QueuedKernel *kernel, const Job *job) {
+static void start_job(U55Timing *timing, QueuedKernel *kernel, const Job *job) {
     MacUnit *mac = &timing->mac;
     const KernelPlan *plan = &kernel->plan;
-    int64_t computing = mac_job_cycles(&timing->machine, plan, job), decoding = 0;
+    int64_t computing = mac_job_cycles(&timing->core.machine, plan, job), decoding = 0;
     mac->tail = 0;
     if (has_weights(plan->operation->kind)) {
         int64_t before = timing->streams[CHANNEL_WEIGHTS].wanted;
         decoding = start_decoding(timing, plan, job);
         // If the weights come late, the work on their last burst is still to do.
-        int64_t bytes = timing->streams[CHANNEL_WEIGHTS].wanted - before, burst = timing->machine.bus.burst_bytes;
+        int64_t bytes = timing->streams[CHANNEL_WEIGHTS].wanted - before, burst = timing->core.machine.bus.burst_bytes;
         mac->tail = (int64_t)((double)max64(computing, decoding) * burst / max64(bytes, burst));
-        count_busy(timing, &kernel->record, UNIT_DECODER, decoding);
-        set_state(timing, UNIT_DECODER, decoding >= computing ? CAUSE_DECODER : CAUSE_MAC, kernel->index, job->index);
+        count_busy(&timing->core, &kernel->record, UNIT_DECODER, decoding);
+        set_state(&timing->core, UNIT_DECODER, decoding >= computing ? CAUSE_DECODER : CAUSE_MAC, kernel->index,
+                  job->index);
     }
     mac->running = mac->within_block = true;
-    mac->start = timing->now;
-    mac->end = timing->now + max64(computing, decoding);
-    count_busy(timing, &kernel->record, UNIT_MAC, computing);
-    timing->counters.mac_cycles_by_width[plan->operation->ifm.element_bytes / 2] += computing;
-    set_state(timing, UNIT_MAC, decoding > computing ? CAUSE_DECODER : CAUSE_MAC, kernel->index, job->index);
-    wake(timing, ACTOR_MAC, mac->end);
+    mac->start = timing->core.now;
+    mac->end = timing->core.now + max64(computing, decoding);
+    count_busy(&timing->core, &kernel->record, UNIT_MAC, computing);
+    timing->core.counters.mac_cycles_by_width[plan->operation->ifm.element_bytes / 2] += computing;
+    set_state(&timing->core, UNIT_MAC, decoding > computing ? CAUSE_DECODER : CAUSE_MAC, kernel->index, job->index);
+    wake(&timing->core, ACTOR_MAC, mac->end);
 }
 
-static bool waits_for(Timing *timing, const QueuedKernel *kernel, const Job *job, Cause cause) {
-    set_state(timing, UNIT_MAC, cause, kernel->index, job->index);
+static bool waits_for(U55Timing *timing, const QueuedKernel *kernel, const Job *job, Cause cause) {
+    set_state(&timing->core, UNIT_MAC, cause, kernel->index, job->index);
     if (cause == CAUSE_WEIGHT_READ)
-        set_state(timing, UNIT_DECODER, cause, kernel->index, job->index);
+        set_state(&timing->core, UNIT_DECODER, cause, kernel->index, job->index);
     return false;
 }
 
-static bool may_start(Timing *timing, const QueuedKernel *kernel, const JobBuffer *buffer) {
+static bool may_start(U55Timing *timing, const QueuedKernel *kernel, const JobBuffer *buffer) {
     const MacUnit *mac = &timing->mac;
     if (!mac->within_block && mac->filled - mac->drained == PAIR)
         return waits_for(timing, kernel, &buffer->job, CAUSE_OUTPUT);
@@ -96,41 +97,41 @@ static bool may_start(Timing *timing, const QueuedKernel *kernel, const JobBuffe
     if (buffer->job.index == 0 && mac->filled > mac->drained &&
         kernel_at(timing, buffer->kernel - 1)->plan.operation->u55.ab_start != kernel->plan.operation->u55.ab_start)
         return waits_for(timing, kernel, &buffer->job, CAUSE_OUTPUT);
-    if (!has_come(timing, ACTOR_MAC, buffer->ready))
+    if (!has_come(&timing->core, ACTOR_MAC, buffer->ready))
         return waits_for(timing, kernel, &buffer->job, CAUSE_IFM_READ);
     if (kernel->plan.weights.pass_bytes > 0 &&
-        !has_come(timing, ACTOR_MAC, prefetch_first_arrival(timing, CHANNEL_WEIGHTS)))
+        !has_come(&timing->core, ACTOR_MAC, prefetch_first_arrival(timing, CHANNEL_WEIGHTS)))
         return waits_for(timing, kernel, &buffer->job, CAUSE_WEIGHT_READ);
     return true;
 }
 
-static bool finish_job(Timing *timing) {
+static bool finish_job(U55Timing *timing) {
     MacUnit *mac = &timing->mac;
-    const JobBuffer *buffer = slot(timing->inputs, timing->input.released);
+    const JobBuffer *buffer = slot(timing->input.buffers, timing->input.released);
     const QueuedKernel *kernel = kernel_at(timing, buffer->kernel);
-    if (!has_come(timing, ACTOR_MAC, mac->end))
+    if (!has_come(&timing->core, ACTOR_MAC, mac->end))
         return false;
     if (kernel->plan.weights.pass_bytes > 0) {
         int64_t arrival = prefetch_last_arrival(timing, CHANNEL_WEIGHTS);
-        if (!has_come(timing, ACTOR_MAC, arrival == TIMING_FOREVER ? arrival : arrival + mac->tail))
+        if (!has_come(&timing->core, ACTOR_MAC, arrival == TIMING_FOREVER ? arrival : arrival + mac->tail))
             return waits_for(timing, kernel, &buffer->job, CAUSE_WEIGHT_READ);
     }
-    if (timing->observer)
-        accounts_tell_work(timing, UNIT_MAC, mac->start);
+    if (timing->core.observer)
+        accounts_tell_work(&timing->core, UNIT_MAC, mac->start);
     mac->running = false;
     if (buffer->job.ends_block) {
-        int64_t ready = timing->now + delay(timing, PARAMETER_MAC_PIPELINE);
-        *slot(timing->accumulators, mac->filled) = (JobBuffer){buffer->kernel, ready, buffer->job};
+        int64_t ready = timing->core.now + delay(&timing->core, PARAMETER_MAC_PIPELINE);
+        *slot(timing->mac.accumulators, mac->filled) = (JobBuffer){buffer->kernel, ready, buffer->job};
         if (mac->filled++ == mac->drained)
-            wake(timing, ACTOR_OUTPUT, ready);
+            wake(&timing->core, ACTOR_OUTPUT, ready);
         mac->within_block = false;
     }
-    set_idle(timing, UNIT_DECODER);
+    set_idle(&timing->core, UNIT_DECODER);
     input_release(timing);
     return true;
 }
 
-void mac_step(Timing *timing) {
+void mac_step(U55Timing *timing) {
     if (timing->mac.running && !finish_job(timing))
         return;
     const InputUnit *input = &timing->input;
@@ -139,13 +140,13 @@ void mac_step(Timing *timing) {
         if (input->has_job && !is_elementwise(next->plan.operation->kind))
             waits_for(timing, next, &input->job, CAUSE_IFM_READ);
         else
-            set_idle(timing, UNIT_MAC);
+            set_idle(&timing->core, UNIT_MAC);
         return;
     }
-    const JobBuffer *buffer = slot(timing->inputs, input->released);
+    const JobBuffer *buffer = slot(timing->input.buffers, input->released);
     QueuedKernel *kernel = kernel_at(timing, buffer->kernel);
     if (is_elementwise(kernel->plan.operation->kind))
-        set_idle(timing, UNIT_MAC);
+        set_idle(&timing->core, UNIT_MAC);
     else if (may_start(timing, kernel, buffer))
         start_job(timing, kernel, &buffer->job);
 }

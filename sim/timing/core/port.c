@@ -1,7 +1,7 @@
-#include "sim/timing/port.h"
+#include "sim/timing/core/port.h"
 
 #include "common/base/integers.h"
-#include "sim/timing/arithmetic.h"
+#include "sim/timing/core/arithmetic.h"
 
 #include <math.h>
 

@@ -1,7 +1,10 @@
 // What a paused run has in hand, for showing it: operations in flight, the contents of buffers, and trains of bursts.
 #pragma once
 
-#include "sim/timing/timing.h"
+#include "sim/timing/core/timeline.h"
+
+// Each buffer comes as a pair. Things that pass through a pair are numbered, and number n takes slot n % PAIR.
+enum { PAIR = 2 };
 
 typedef struct {
     bool present;
@@ -24,8 +27,3 @@ typedef struct {
     WorkItem output;             // the block that passes through the output buffers
     TrainProgress trains[CHANNEL_COUNT];
 } TimingProgress;
-
-TimingProgress timing_progress(const Timing *timing);
-
-// Whether a unit that spends a cycle on this cause is at work, as opposed to idle or held up.
-bool unit_is_working(Unit unit, Cause cause);

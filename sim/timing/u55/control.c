@@ -1,5 +1,5 @@
 // Central control: parses commands, issues operations to the queues, waits, and retires what has finished.
-#include "sim/timing/units.h"
+#include "sim/timing/u55/units.h"
 
 enum { WORD_BYTES = 4, USUAL_KERNEL_WORDS = 36, USUAL_COPY_WORDS = 7 };
 
@@ -11,63 +11,55 @@ static int64_t command_bytes(const Operation *operation) {
     return operation->kind == OPERATION_DMA ? USUAL_COPY_WORDS * WORD_BYTES : WORD_BYTES;
 }
 
-void control_init(Timing *timing) {
+void control_init(U55Timing *timing) {
     int64_t bytes = 0;
-    for (int i = 0; i < timing->count; i++)
-        bytes += command_bytes(&timing->operations[i]);
-    timing->control.commands = machine_stretch(&timing->machine, timing->machine.command_port, 0, bytes, 1);
-    timing->control.job_queue = (int64_t)(parameter(&timing->machine, PARAMETER_JOB_QUEUE) + 0.5);
-    if (timing->count == 0) {
-        timing->control.phase = CONTROL_ENDED;
+    for (int i = 0; i < timing->core.count; i++)
+        bytes += command_bytes(&timing->core.operations[i]);
+    timing->control.commands = machine_stretch(&timing->core.machine, timing->core.machine.command_port, 0, bytes, 1);
+    timing->control.job_queue = (int64_t)(parameter(&timing->core.machine, PARAMETER_JOB_QUEUE) + 0.5);
+    if (timing->core.count == 0) {
+        timing->core.has_ended = true;
         return;
     }
-    timing->control.parsed = delay(timing, PARAMETER_START_CYCLES);
-    timing->units[UNIT_CONTROL].cause = CAUSE_CONTROL;
-    wake(timing, ACTOR_CONTROL, timing->control.parsed);
+    timing->control.parsed = delay(&timing->core, PARAMETER_START_CYCLES);
+    set_state(&timing->core, UNIT_CONTROL, CAUSE_CONTROL, 0, 0);
+    wake(&timing->core, ACTOR_CONTROL, timing->control.parsed);
 }
 
-static void retire(Timing *timing) {
+static void retire(U55Timing *timing) {
     while (timing->kernels_finished < timing->kernels_issued) {
         QueuedKernel *kernel = kernel_at(timing, timing->kernels_finished);
-        if (!has_come(timing, ACTOR_CONTROL, kernel->done))
+        if (!has_come(&timing->core, ACTOR_CONTROL, kernel->done))
             break;
-        accounts_finish(timing, kernel->index, &kernel->record);
+        accounts_finish(&timing->core, kernel->index, &kernel->record);
         timing->kernels_finished++;
     }
-    CopyUnit *copy = &timing->copy;
-    while (copy->finished < copy->issued) {
-        QueuedCopy *queued = &copy->queue[copy->finished % PAIR];
-        if (!has_come(timing, ACTOR_CONTROL, queued->done))
-            break;
-        accounts_finish(timing, queued->index, &queued->record);
-        if (++copy->finished == copy->issued)
-            set_idle(timing, UNIT_COPY);
-    }
+    copy_retire(timing);
 }
 
-static bool waits_for(Timing *timing, Cause cause) {
-    set_state(timing, UNIT_CONTROL, cause, min64(timing->control.next, timing->count - 1), 0);
+static bool waits_for(U55Timing *timing, Cause cause) {
+    set_state(&timing->core, UNIT_CONTROL, cause, min64(timing->control.next, timing->core.count - 1), 0);
     return false;
 }
 
-static bool kernels_at_most(Timing *timing, int limit) {
+static bool kernels_at_most(U55Timing *timing, int limit) {
     return timing->kernels_issued - timing->kernels_finished <= limit || waits_for(timing, CAUSE_KERNEL);
 }
 
-static bool copies_at_most(Timing *timing, int limit) {
+static bool copies_at_most(U55Timing *timing, int limit) {
     return timing->copy.issued - timing->copy.finished <= limit || waits_for(timing, CAUSE_COPY);
 }
 
 // Control cuts up one operation at a time, so it takes the next only once the last job is in the queue.
-static bool has_queued_all_jobs(Timing *timing) {
+static bool has_queued_all_jobs(U55Timing *timing) {
     return timing->control.jobs - timing->input.released <= timing->control.job_queue ||
            waits_for(timing, CAUSE_KERNEL);
 }
 
-static bool may_issue(Timing *timing, const Operation *operation) {
+static bool may_issue(U55Timing *timing, const Operation *operation) {
     switch (operation->kind) {
     case OPERATION_DMA:
-        return copies_at_most(timing, timing->machine.npu->dmas_in_flight - 1);
+        return copies_at_most(timing, timing->core.machine.npu->dmas_in_flight - 1);
     case OPERATION_DMA_WAIT:
         return copies_at_most(timing, max64(operation->parameter, 0));
     case OPERATION_KERNEL_WAIT:
@@ -82,74 +74,66 @@ static bool may_issue(Timing *timing, const Operation *operation) {
     }
 }
 
-static void issue_kernel(Timing *timing, const Operation *operation) {
+static void issue_kernel(U55Timing *timing, const Operation *operation) {
     const KernelPlan *previous = &kernel_at(timing, timing->kernels_issued - 1)->plan;
     QueuedKernel *kernel = kernel_at(timing, timing->kernels_issued++);
-    kernel->plan = machine_plan(&timing->machine, operation, previous->weights.end, previous->scales.end);
+    kernel->plan = machine_plan(&timing->core.machine, operation, previous->weights.end, previous->scales.end);
     timing->control.jobs += min64(kernel->plan.grid.job_count, LARGEST_COUNT);
     kernel->index = timing->control.next;
-    kernel->ready = timing->now + delay(timing, PARAMETER_KERNEL_SETUP);
+    kernel->ready = timing->core.now + delay(&timing->core, PARAMETER_KERNEL_SETUP);
     kernel->done = TIMING_FOREVER;
     kernel->blocks_written = 0;
     kernel->left_input_buffers = kernel->left_accumulators = false;
     kernel->record = timing->control.record;
-    kernel->record.issue = timing->now;
+    kernel->record.issue = timing->core.now;
     prefetch_step(timing, CHANNEL_WEIGHTS);
     prefetch_step(timing, CHANNEL_SCALES);
-    wake(timing, ACTOR_INPUT, timing->now);
+    wake(&timing->core, ACTOR_INPUT, timing->core.now);
 }
 
-static void issue_copy(Timing *timing) {
-    QueuedCopy *queued = &timing->copy.queue[timing->copy.issued++ % PAIR];
-    *queued = (QueuedCopy){timing->control.next, timing->now + delay(timing, PARAMETER_COPY_SETUP), TIMING_FOREVER,
-                           timing->control.record};
-    queued->record.issue = timing->now;
-    wake(timing, ACTOR_COPY, timing->now);
-}
-
-static void issue(Timing *timing, const Operation *operation) {
+static void issue(U55Timing *timing, const Operation *operation) {
     if (is_kernel_operation(operation->kind))
         issue_kernel(timing, operation);
     else if (operation->kind == OPERATION_DMA)
-        issue_copy(timing);
+        copy_issue(timing, timing->control.next, &timing->control.record);
     else
-        accounts_finish(timing, timing->control.next, &timing->control.record);
+        accounts_finish(&timing->core, timing->control.next, &timing->control.record);
     timing->control.record = (OperationTiming){0};
     timing->control.next++;
 }
 
-static bool start_parsing(Timing *timing, const Operation *operation) {
+static bool start_parsing(U55Timing *timing, const Operation *operation) {
     ControlUnit *control = &timing->control;
-    if (!has_come(timing, ACTOR_CONTROL, control->parsed))
+    if (!has_come(&timing->core, ACTOR_CONTROL, control->parsed))
         return false;
     int64_t bytes = command_bytes(operation);
     prefetch_up_to(timing, CHANNEL_COMMANDS, timing->streams[CHANNEL_COMMANDS].wanted + bytes);
-    int64_t cycles = whole_cycles(parameter(&timing->machine, PARAMETER_WORD_CYCLES) * (double)bytes / WORD_BYTES);
-    control->parsed = timing->now + cycles;
-    count_busy(timing, &control->record, UNIT_CONTROL, cycles);
+    int64_t cycles = whole_cycles(parameter(&timing->core.machine, PARAMETER_WORD_CYCLES) * (double)bytes / WORD_BYTES);
+    control->parsed = timing->core.now + cycles;
+    count_busy(&timing->core, &control->record, UNIT_CONTROL, cycles);
     return true;
 }
 
-static bool finish_parsing(Timing *timing) {
-    if (!has_come(timing, ACTOR_CONTROL, timing->control.parsed))
+static bool finish_parsing(U55Timing *timing) {
+    if (!has_come(&timing->core, ACTOR_CONTROL, timing->control.parsed))
         return waits_for(timing, CAUSE_CONTROL);
-    if (!has_come(timing, ACTOR_CONTROL, prefetch_last_arrival(timing, CHANNEL_COMMANDS)))
+    if (!has_come(&timing->core, ACTOR_CONTROL, prefetch_last_arrival(timing, CHANNEL_COMMANDS)))
         return waits_for(timing, CAUSE_COMMAND_READ);
-    timing->control.record.issue = timing->now;
+    timing->control.record.issue = timing->core.now;
     return true;
 }
 
 // Returns whether control got any further.
-static bool advance(Timing *timing) {
+static bool advance(U55Timing *timing) {
     ControlUnit *control = &timing->control;
-    if (control->next == timing->count) {
+    if (control->next == timing->core.count) {
         if (kernels_at_most(timing, 0) && copies_at_most(timing, 0)) {
-            set_idle(timing, UNIT_CONTROL);
-            control->phase = CONTROL_ENDED;
+            set_idle(&timing->core, UNIT_CONTROL);
+            timing->core.has_ended = true;
         }
         return false;
     }
-    const Operation *operation = &timing->operations[control->next];
+    const Operation *operation = &timing->core.operations[control->next];
     if (control->phase == CONTROL_NEXT && start_parsing(timing, operation))
         control->phase = CONTROL_PARSING;
     if (control->phase == CONTROL_PARSING && finish_parsing(timing))
@@ -161,7 +145,7 @@ static bool advance(Timing *timing) {
     return true;
 }
 
-void control_step(Timing *timing) {
+void control_step(U55Timing *timing) {
     retire(timing);
     while (advance(timing))
         continue;

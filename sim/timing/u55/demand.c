@@ -1,6 +1,5 @@
 // What one operation asks of each unit, summed over the few shapes that its jobs come in.
-#include "sim/timing/timing.h"
-#include "sim/timing/units.h"
+#include "sim/timing/u55/units.h"
 
 typedef struct {
     TimingMachine machine;
@@ -102,9 +101,9 @@ static int64_t to_cycles(double cycles) {
     return (int64_t)smaller(cycles, 0x1p60);
 }
 
-OperationDemand operation_demand(const NpuConfig *npu, const Platform *platform, const Operation *operation) {
+OperationDemand u55_operation_demand(const NpuConfig *npu, const Platform *platform, const Operation *operation) {
     DemandTally tally = {0};
-    machine_init(&tally.machine, tally.ports, npu, platform);
+    machine_init(&tally.machine, tally.ports, U55_PORTS, npu, platform);
     if (is_kernel_operation(operation->kind))
         add_kernel(&tally, operation);
     else if (operation->kind == OPERATION_DMA)

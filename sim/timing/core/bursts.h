@@ -2,7 +2,7 @@
 #pragma once
 
 #include "common/isa/operation.h"
-#include "sim/timing/port.h"
+#include "sim/timing/core/port.h"
 
 typedef struct {
     int beat_bytes, burst_bytes; // powers of two; no burst crosses a multiple of burst_bytes

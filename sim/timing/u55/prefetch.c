@@ -2,7 +2,7 @@
 //
 // A consumer says how far its present piece of work reaches. The channel sends one train up to there, and then fills
 // its buffer beyond, running on into the next operation's stream once control has issued that.
-#include "sim/timing/units.h"
+#include "sim/timing/u55/units.h"
 
 static const Actor consumers[] = {
     [CHANNEL_COMMANDS] = ACTOR_CONTROL, [CHANNEL_WEIGHTS] = ACTOR_MAC, [CHANNEL_SCALES] = ACTOR_OUTPUT};
@@ -14,12 +14,12 @@ double prefetch_buffer_bytes(const TimingMachine *machine, Channel channel) {
     return parameter(machine, each_core) * machine->npu->cores;
 }
 
-void prefetch_init(Timing *timing) {
+void prefetch_init(U55Timing *timing) {
     static const Channel channels[] = {CHANNEL_COMMANDS, CHANNEL_WEIGHTS, CHANNEL_SCALES};
     for (int i = 0; i < COUNT_OF(channels); i++) {
         ReadAhead *stream = &timing->streams[channels[i]];
-        int64_t bytes = (int64_t)prefetch_buffer_bytes(&timing->machine, channels[i]);
-        stream->burst_bytes = timing->machine.bus.burst_bytes;
+        int64_t bytes = (int64_t)prefetch_buffer_bytes(&timing->core.machine, channels[i]);
+        stream->burst_bytes = timing->core.machine.bus.burst_bytes;
         stream->buffer_bytes = max64(bytes, stream->burst_bytes);
         stream->least_train_bytes =
             max64(stream->buffer_bytes / ARRIVAL_HISTORY & -stream->burst_bytes, stream->burst_bytes);
@@ -32,7 +32,7 @@ static const Stretch *kernel_stretch(const QueuedKernel *kernel, Channel channel
 }
 
 // The issued operation whose share of the stream holds the byte at `position`, or NULL.
-static QueuedKernel *kernel_holding(Timing *timing, Channel channel, int64_t position) {
+static QueuedKernel *kernel_holding(U55Timing *timing, Channel channel, int64_t position) {
     for (int64_t number = timing->kernels_finished; number < timing->kernels_issued; number++)
         if (position < kernel_stretch(kernel_at(timing, number), channel)->end)
             return kernel_at(timing, number);
@@ -51,26 +51,26 @@ static int64_t next_train_bytes(const ReadAhead *stream, const Stretch *stretch)
     return ahead >= stream->least_train_bytes ? ahead : 0;
 }
 
-static void send_next(Timing *timing, Channel channel, const Stretch *stretch, int operation) {
+static void send_next(U55Timing *timing, Channel channel, const Stretch *stretch, int operation) {
     ReadAhead *stream = &timing->streams[channel];
     int64_t bytes = next_train_bytes(stream, stretch);
     if (bytes <= 0)
         return;
     Request request = {
-        .traffic = {pieces_of(bytes, timing->machine.bus.beat_bytes),
+        .traffic = {pieces_of(bytes, timing->core.machine.bus.beat_bytes),
                     max64((int64_t)(bytes * stretch->bursts_per_byte + 0.5), 1)},
         .open_bursts = larger(stream->buffer_bytes * stretch->bursts_per_byte, 1),
     };
     stream->requested += bytes;
-    stream->first_arrival = timing->now + timing->latencies[stretch->port][false];
-    dma_send(timing, channel, stretch->port, &request, operation, 0);
+    stream->first_arrival = timing->core.now + timing->core.latencies[stretch->port][false];
+    dma_send(&timing->core, channel, stretch->port, &request, operation, 0);
 }
 
-void prefetch_step(Timing *timing, Channel channel) {
-    if (timing->sending[channel].active)
+void prefetch_step(U55Timing *timing, Channel channel) {
+    if (timing->core.sending[channel].active)
         return;
     if (channel == CHANNEL_COMMANDS) {
-        send_next(timing, channel, &timing->control.commands, min64(timing->control.next, timing->count - 1));
+        send_next(timing, channel, &timing->control.commands, min64(timing->control.next, timing->core.count - 1));
         return;
     }
     const QueuedKernel *kernel = kernel_holding(timing, channel, timing->streams[channel].requested);
@@ -78,7 +78,7 @@ void prefetch_step(Timing *timing, Channel channel) {
         send_next(timing, channel, kernel_stretch(kernel, channel), kernel->index);
 }
 
-void prefetch_up_to(Timing *timing, Channel channel, int64_t position) {
+void prefetch_up_to(U55Timing *timing, Channel channel, int64_t position) {
     ReadAhead *stream = &timing->streams[channel];
     // Trains as long as the consumer's pieces of work let each piece see its own bytes arrive.
     stream->train_bytes = clamp64(position - stream->wanted, stream->least_train_bytes, stream->buffer_bytes);
@@ -86,15 +86,15 @@ void prefetch_up_to(Timing *timing, Channel channel, int64_t position) {
     prefetch_step(timing, channel);
 }
 
-void prefetch_sent(Timing *timing, Channel channel, int64_t arrival) {
+void prefetch_sent(U55Timing *timing, Channel channel, int64_t arrival) {
     ReadAhead *stream = &timing->streams[channel];
     OperationTiming *record = &timing->control.record;
     if (channel != CHANNEL_COMMANDS)
         record = &kernel_holding(timing, channel, stream->requested - 1)->record;
-    accounts_add_train(timing, channel, record, arrival);
+    accounts_add_train(&timing->core, channel, record, arrival);
 
     if (stream->arrivals[0].position < stream->wanted)
-        wake(timing, consumers[channel], arrival);
+        wake(&timing->core, consumers[channel], arrival);
     for (int i = ARRIVAL_HISTORY - 1; i > 0; i--)
         stream->arrivals[i] = stream->arrivals[i - 1];
     stream->arrivals[0].position = stream->requested;
@@ -102,15 +102,15 @@ void prefetch_sent(Timing *timing, Channel channel, int64_t arrival) {
     prefetch_step(timing, channel);
 }
 
-int64_t prefetch_first_arrival(const Timing *timing, Channel channel) {
+int64_t prefetch_first_arrival(const U55Timing *timing, Channel channel) {
     const ReadAhead *stream = &timing->streams[channel];
     if (stream->arrivals[1].position > stream->wanted || stream->requested <= stream->wanted)
         return 0;
-    bool is_in_latest_train = !timing->sending[channel].active || stream->arrivals[0].position <= stream->wanted;
+    bool is_in_latest_train = !timing->core.sending[channel].active || stream->arrivals[0].position <= stream->wanted;
     return is_in_latest_train ? stream->first_arrival : 0;
 }
 
-int64_t prefetch_last_arrival(const Timing *timing, Channel channel) {
+int64_t prefetch_last_arrival(const U55Timing *timing, Channel channel) {
     const ReadAhead *stream = &timing->streams[channel];
     int64_t time = TIMING_FOREVER;
     for (int i = 0; i < ARRIVAL_HISTORY && stream->arrivals[i].position >= stream->wanted; i++)

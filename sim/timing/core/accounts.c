@@ -1,0 +1,66 @@
+// Keeps the counters and the operations' records, and tells the observer. Nothing here affects time.
+#include "sim/timing/core/engine.h"
+
+void accounts_tell_state(TimingCore *core, Unit unit) {
+    const UnitState *state = &core->units[unit];
+    if (state->cause == CAUSE_IDLE || state->since == core->now)
+        return;
+    TimingEvent event = {EVENT_STATE,  state->since, core->now,    state->operation,
+                         state->index, unit,         state->cause, .port = 0};
+    core->observer(core->observer_context, &event);
+}
+
+void accounts_tell_work(const TimingCore *core, Unit unit, int64_t start) {
+    const UnitState *state = &core->units[unit];
+    TimingEvent event = {
+        unit == UNIT_MAC ? EVENT_JOB : EVENT_BLOCK,          start, core->now, state->operation, state->index, unit,
+        .cause = unit == UNIT_MAC ? CAUSE_MAC : CAUSE_OUTPUT};
+    core->observer(core->observer_context, &event);
+}
+
+static void widen(Period *period, int64_t start, int64_t end) {
+    period->start = period->end ? min64(period->start, start) : start;
+    period->end = max64(period->end, end);
+}
+
+static void add_train(PortTraffic *sum, bool writes, Traffic traffic) {
+    *(writes ? &sum->write_beats : &sum->read_beats) += traffic.beats;
+    *(writes ? &sum->write_bursts : &sum->read_bursts) += traffic.bursts;
+}
+
+void accounts_add_train(TimingCore *core, Channel channel, OperationTiming *record, int64_t end) {
+    const Sending *train = &core->sending[channel];
+    bool writes = channel_writes(channel);
+    int side = core->machine.port_side[train->port];
+    Unit unit = UNIT_AXI0 + side;
+    add_train(&core->counters.ports[side], writes, train->traffic);
+    add_train(&record->ports[side], writes, train->traffic);
+    count_busy(core, record, unit, (int64_t)core->ports[train->port].trains[channel].port_cycles);
+    if (writes)
+        widen(&record->output, train->start, end);
+    else if (channel == CHANNEL_IFM || channel == CHANNEL_COPY_READ)
+        widen(&record->input, train->start, end);
+    else if (channel != CHANNEL_COMMANDS)
+        widen(&record->constants, train->start, end);
+    if (core->observer) {
+        TimingEvent event = {EVENT_TRAIN, train->start, end,  train->operation,     train->index,         unit,
+                             CAUSE_IDLE,  channel,      side, train->traffic.beats, train->traffic.bursts};
+        core->observer(core->observer_context, &event);
+    }
+}
+
+void accounts_finish(TimingCore *core, int index, OperationTiming *record) {
+    Period whole = {0};
+    const Period *parts[] = {&record->input, &record->constants, &record->output};
+    for (int i = 0; i < COUNT_OF(parts); i++)
+        if (parts[i]->end)
+            widen(&whole, parts[i]->start, parts[i]->end);
+    record->start = whole.end ? whole.start : record->issue;
+    record->end = core->now;
+    if (core->records)
+        core->records[index] = *record;
+    if (core->observer) {
+        TimingEvent event = {EVENT_OPERATION, record->start, record->end, .operation = index};
+        core->observer(core->observer_context, &event);
+    }
+}

@@ -1,0 +1,64 @@
+// Sets a run up, and starts trains on the ports.
+#include "sim/timing/core/engine.h"
+
+void machine_init(TimingMachine *machine, Port *ports, PortCounts counts, const NpuConfig *npu,
+                  const Platform *platform) {
+    machine->npu = npu;
+    machine->bus = (Bus){npu->beat_bytes, platform->burst_bytes, BRICK_DEPTH * npu->cores};
+    machine->command_port = platform->command_port;
+    for (int i = 0; i < REGION_COUNT; i++)
+        machine->region_port[i] = platform->region_port[i];
+    for (int i = 0; i < PARAMETER_COUNT; i++) {
+        double scale = platform->parameter_scales[i];
+        machine->parameters[i] = npu->parameters[i] * (scale > 0 ? scale : 1);
+    }
+    PortLimits limits = {platform->burst_bytes / npu->beat_bytes, npu->open_reads, npu->open_writes,
+                         parameter(machine, PARAMETER_BUS_LATENCY)};
+    machine->port_count = 0;
+    for (int round = 0; round < MAX_PORTS; round++)
+        for (int side = 0; side < PORT_COUNT; side++)
+            if (round < counts.on_side[side]) {
+                machine->port_side[machine->port_count] = (uint8_t)side;
+                port_init(&ports[machine->port_count++], &platform->ports[side], &limits);
+            }
+}
+
+Stretch machine_stretch(const TimingMachine *machine, int port, int64_t start, int64_t pass_bytes, int64_t passes) {
+    double bursts_per_byte = pass_bytes ? (double)pieces_of(pass_bytes, machine->bus.burst_bytes) / pass_bytes : 0;
+    int64_t bytes = (int64_t)smaller((double)pass_bytes * passes, LARGEST_COUNT);
+    return (Stretch){start, start + bytes, pass_bytes, bursts_per_byte, port};
+}
+
+void engine_start(TimingCore *core, PortCounts counts, const NpuConfig *npu, const Platform *platform) {
+    machine_init(&core->machine, core->ports, counts, npu, platform);
+    for (int port = 0; port < core->machine.port_count; port++)
+        for (int writes = 0; writes < 2; writes++)
+            core->latencies[port][writes] =
+                whole_cycles(core->ports[port].directions[writes].latency +
+                             parameter(&core->machine, writes ? PARAMETER_WRITE_PIPELINE : PARAMETER_READ_PIPELINE));
+    for (int actor = 0; actor < MAX_ACTORS; actor++)
+        core->wake[actor] = TIMING_FOREVER;
+}
+
+void dma_send(TimingCore *core, Channel channel, int port, const Request *request, int operation, int64_t index) {
+    core->sending[channel] = (Sending){true, port, operation, core->now, index, request->traffic};
+    port_send(&core->ports[port], core->now, channel, request);
+    core->unplanned_ports |= 1U << port;
+}
+
+void dma_plan_port(TimingCore *core, int port) {
+    static const Cause causes[CHANNEL_COUNT] = {CAUSE_COMMAND_READ, CAUSE_IFM_READ, CAUSE_WEIGHT_READ,
+                                                CAUSE_SCALE_READ,   CAUSE_COPY,     CAUSE_OFM_WRITE,
+                                                CAUSE_COPY};
+    core->wake[port] = port_plan(&core->ports[port]);
+    if (port >= PORT_COUNT)
+        return;
+    unsigned active = core->ports[port].active;
+    if (!active) {
+        set_idle(core, UNIT_AXI0 + port);
+        return;
+    }
+    // A port that serves several channels is shown as serving the first.
+    Channel channel = __builtin_ctz(active);
+    set_state(core, UNIT_AXI0 + port, causes[channel], core->sending[channel].operation, core->sending[channel].index);
+}

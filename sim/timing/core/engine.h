@@ -1,0 +1,156 @@
+// What every generation's units run on: the clock, the wake-up times, the ports and the accounts. A unit is an actor.
+// It does all that it can at the present cycle, and wakes the actors that this may unblock.
+#pragma once
+
+#include "sim/timing/core/arithmetic.h"
+#include "sim/timing/core/bursts.h"
+
+// A platform has PORT_COUNT sides, and an NPU one or more ports on each. Port n is the first of side n, and the rest
+// follow. Accounts and events are by side, and a side's state is its first port's. Port n is also actor n.
+enum { MAX_PORTS = 6, MAX_ACTORS = 16 };
+
+typedef struct {
+    int on_side[PORT_COUNT];
+} PortCounts;
+
+// What does not change during a run.
+typedef struct {
+    const NpuConfig *npu;
+    Bus bus;
+    uint8_t region_port[REGION_COUNT], command_port;
+    int port_count;
+    uint8_t port_side[MAX_PORTS];
+    double parameters[PARAMETER_COUNT];
+} TimingMachine;
+
+// One operation's share of a stream: the same bytes once for each block position in height and width.
+typedef struct {
+    int64_t start, end; // positions
+    int64_t pass_bytes;
+    double bursts_per_byte;
+    int port;
+} Stretch;
+
+// A train that a port is sending.
+typedef struct {
+    bool active;
+    int port, operation;
+    int64_t start, index;
+    Traffic traffic;
+} Sending;
+
+// The members that timing.h opens to callers. Both TimingCore and Timing start with them.
+#define TIMING_OPEN_MEMBERS          \
+    struct {                         \
+        OperationTiming *records;    \
+        TimingObserver *observer;    \
+        void *observer_context;      \
+        UnitState units[UNIT_COUNT]; \
+    }
+
+typedef struct {
+    TIMING_OPEN_MEMBERS;
+    TimingMachine machine;
+    const Operation *operations;
+    int count;
+
+    int64_t now, paused_at, wake[MAX_ACTORS];
+    bool has_ended;
+    unsigned unplanned_ports;
+    TimingCounters counters;
+
+    Port ports[MAX_PORTS];
+    int64_t latencies[MAX_PORTS][2]; // from a train's last burst to its effect, by channel_writes
+    Sending sending[CHANNEL_COUNT];
+} TimingCore;
+
+void machine_init(TimingMachine *machine, Port *ports, PortCounts counts, const NpuConfig *npu,
+                  const Platform *platform);
+Stretch machine_stretch(const TimingMachine *machine, int port, int64_t start, int64_t pass_bytes, int64_t passes);
+
+// `core` is zeroed but for its operations.
+void engine_start(TimingCore *core, PortCounts counts, const NpuConfig *npu, const Platform *platform);
+
+// A channel has one train at a time.
+void dma_send(TimingCore *core, Channel channel, int port, const Request *request, int operation, int64_t index);
+void dma_plan_port(TimingCore *core, int port);
+
+static inline double parameter(const TimingMachine *machine, Parameter which) {
+    return machine->parameters[which];
+}
+
+static inline int64_t delay(const TimingCore *core, Parameter which) {
+    return whole_cycles(core->machine.parameters[which]);
+}
+
+static inline void wake(TimingCore *core, int actor, int64_t time) {
+    core->wake[actor] = min64(core->wake[actor], time);
+}
+
+// Whether `time`, which may be TIMING_FOREVER, has come. If not, the actor is woken then.
+static inline bool has_come(TimingCore *core, int actor, int64_t time) {
+    if (time > core->now)
+        wake(core, actor, time);
+    return time <= core->now;
+}
+
+// accounts.c: who did what, for the counters, the records and the observer.
+void accounts_tell_state(TimingCore *core, Unit unit);
+void accounts_add_train(TimingCore *core, Channel channel, OperationTiming *record, int64_t end);
+void accounts_tell_work(const TimingCore *core, Unit unit, int64_t start);
+void accounts_finish(TimingCore *core, int index, OperationTiming *record);
+
+static inline void set_state(TimingCore *core, Unit unit, Cause cause, int operation, int64_t index) {
+    UnitState *state = &core->units[unit];
+    if (core->observer)
+        accounts_tell_state(core, unit);
+    core->counters.unit_cycles[unit][state->cause] += core->now - state->since;
+    *state = (UnitState){cause, operation, index, core->now};
+}
+
+static inline void set_idle(TimingCore *core, Unit unit) {
+    if (core->units[unit].cause != CAUSE_IDLE)
+        set_state(core, unit, CAUSE_IDLE, 0, 0);
+}
+
+static inline void count_busy(TimingCore *core, OperationTiming *record, Unit unit, int64_t cycles) {
+    core->counters.busy[unit] += cycles;
+    record->busy[unit] += cycles;
+}
+
+// The channels whose train the port has now sent. engine_end_train must follow for each.
+static inline unsigned engine_take_sent(TimingCore *core, int port) {
+    core->unplanned_ports |= 1U << port;
+    return port_take_sent(&core->ports[port], core->now);
+}
+
+// Frees the channel, and returns when its train takes effect.
+static inline int64_t engine_end_train(TimingCore *core, Channel channel, int port) {
+    core->sending[channel].active = false;
+    return core->now + core->latencies[port][channel_writes(channel)];
+}
+
+// The pieces of an event loop. They are inline, so that each generation's loop is compiled for its own counts.
+static inline int64_t engine_next_event(const TimingCore *core, int actor_count) {
+    if (core->has_ended)
+        return TIMING_FOREVER;
+    int64_t next = TIMING_FOREVER;
+    for (int actor = 0; actor < actor_count; actor++)
+        next = min64(next, core->wake[actor]);
+    return next;
+}
+
+static inline bool is_due(TimingCore *core, int actor) {
+    if (core->wake[actor] > core->now)
+        return false;
+    core->wake[actor] = TIMING_FOREVER;
+    return true;
+}
+
+// Ends a cycle: the ports whose trains have changed share themselves out again.
+static inline void engine_plan_ports(TimingCore *core, int port_count) {
+    for (int port = 0; port < port_count; port++)
+        if (core->unplanned_ports >> port & 1)
+            dma_plan_port(core, port);
+    core->unplanned_ports = 0;
+}
