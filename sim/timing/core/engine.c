@@ -1,4 +1,4 @@
-// Sets a run up, and starts trains on the ports.
+// Sets a run up.
 #include "sim/timing/core/engine.h"
 
 void machine_init(TimingMachine *machine, Port *ports, PortCounts counts, const NpuConfig *npu,
@@ -38,27 +38,4 @@ void engine_start(TimingCore *core, PortCounts counts, const NpuConfig *npu, con
                              parameter(&core->machine, writes ? PARAMETER_WRITE_PIPELINE : PARAMETER_READ_PIPELINE));
     for (int actor = 0; actor < MAX_ACTORS; actor++)
         core->wake[actor] = TIMING_FOREVER;
-}
-
-void dma_send(TimingCore *core, Channel channel, int port, const Request *request, int operation, int64_t index) {
-    core->sending[channel] = (Sending){true, port, operation, core->now, index, request->traffic};
-    port_send(&core->ports[port], core->now, channel, request);
-    core->unplanned_ports |= 1U << port;
-}
-
-void dma_plan_port(TimingCore *core, int port) {
-    static const Cause causes[CHANNEL_COUNT] = {CAUSE_COMMAND_READ, CAUSE_IFM_READ, CAUSE_WEIGHT_READ,
-                                                CAUSE_SCALE_READ,   CAUSE_COPY,     CAUSE_OFM_WRITE,
-                                                CAUSE_COPY};
-    core->wake[port] = port_plan(&core->ports[port]);
-    if (port >= PORT_COUNT)
-        return;
-    unsigned active = core->ports[port].active;
-    if (!active) {
-        set_idle(core, UNIT_AXI0 + port);
-        return;
-    }
-    // A port that serves several channels is shown as serving the first.
-    Channel channel = __builtin_ctz(active);
-    set_state(core, UNIT_AXI0 + port, causes[channel], core->sending[channel].operation, core->sending[channel].index);
 }

@@ -71,10 +71,6 @@ Stretch machine_stretch(const TimingMachine *machine, int port, int64_t start, i
 // `core` is zeroed but for its operations.
 void engine_start(TimingCore *core, PortCounts counts, const NpuConfig *npu, const Platform *platform);
 
-// A channel has one train at a time.
-void dma_send(TimingCore *core, Channel channel, int port, const Request *request, int operation, int64_t index);
-void dma_plan_port(TimingCore *core, int port);
-
 static inline double parameter(const TimingMachine *machine, Parameter which) {
     return machine->parameters[which];
 }
@@ -116,6 +112,31 @@ static inline void set_idle(TimingCore *core, Unit unit) {
 static inline void count_busy(TimingCore *core, OperationTiming *record, Unit unit, int64_t cycles) {
     core->counters.busy[unit] += cycles;
     record->busy[unit] += cycles;
+}
+
+// A channel has one train at a time.
+static inline void dma_send(TimingCore *core, Channel channel, int port, const Request *request, int operation,
+                            int64_t index) {
+    core->sending[channel] = (Sending){true, port, operation, core->now, index, request->traffic};
+    port_send(&core->ports[port], core->now, channel, request);
+    core->unplanned_ports |= 1U << port;
+}
+
+static inline void dma_plan_port(TimingCore *core, int port) {
+    static const Cause causes[CHANNEL_COUNT] = {CAUSE_COMMAND_READ, CAUSE_IFM_READ, CAUSE_WEIGHT_READ,
+                                                CAUSE_SCALE_READ,   CAUSE_COPY,     CAUSE_OFM_WRITE,
+                                                CAUSE_COPY};
+    core->wake[port] = port_plan(&core->ports[port]);
+    if (port >= PORT_COUNT)
+        return;
+    unsigned active = core->ports[port].active;
+    if (!active) {
+        set_idle(core, UNIT_AXI0 + port);
+        return;
+    }
+    // A port that serves several channels is shown as serving the first.
+    Channel channel = __builtin_ctz(active);
+    set_state(core, UNIT_AXI0 + port, causes[channel], core->sending[channel].operation, core->sending[channel].index);
 }
 
 // The channels whose train the port has now sent. engine_end_train must follow for each.
