@@ -88,11 +88,14 @@ $(BUILD)/internal.a: $(LIBRARY_OBJECTS) $(REPORT_OBJECTS) $(CLI_OBJECTS)
 $(BUILD)/npusim: $(BUILD)/viz/cli/main.o $(BUILD)/internal.a
 	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(LIBRARIES) -o $@
 
+# tests/compiler/api/out_of_memory_test.c stands between the project and the allocator.
+TEST_LIBRARIES += -Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=free
+
 $(BUILD)/npusim-tests: $(TEST_OBJECTS) $(BUILD)/internal.a
 	@$(CC) $(CFLAGS) $(LDFLAGS) $^ $(LIBRARIES) $(TEST_LIBRARIES) -lcriterion -o $@
 
 # What npusim.h reaches, as one object in which no other name is visible to clash with a program's own.
-$(BUILD)/libnpusim.o: $(BUILD)/compiler/api/npusim.o $(BUILD)/internal.a
+$(BUILD)/libnpusim.o: $(call objects,$(call sources,compiler/api)) $(BUILD)/internal.a
 	$(LD) -r $^ -o $@
 	objcopy --localize-hidden $@
 

@@ -2,6 +2,7 @@
 # Installs npusim in a scratch folder and uses only that copy: the library's example, the man page, and each example
 # in --help, the README and the manual. `make test-docs` calls it.
 set -euo pipefail
+first_release=$(realpath "$(dirname "$0")/compiler/api/0.1.0")
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 ${MAKE:-make} -s install BUILD="${BUILD:-build}" DESTDIR="$work/stage" PREFIX="$work/prefix"
@@ -54,6 +55,8 @@ enter_new_folder
 {
     export STRICT='-Wall -Wextra -Werror docs/examples/count_cycles.c -o example'
     check 0 'cc -std=c99 -pedantic $STRICT $(pkg-config --cflags --libs npusim) && ./example model.tflite | grep cycles'
+    # As a program that was built with the first release's header.
+    check 0 "cc -I'$first_release' "'$STRICT $(pkg-config --libs npusim) && ./example model.tflite | grep cycles'
     check 0 'c++ -x c++ $STRICT $(pkg-config --cflags --libs npusim) && ./example model.tflite | grep cycles'
     check 0 'cc $STRICT $(pkg-config --static --cflags --libs npusim | sed s/-lnpusim/-l:libnpusim.a/) &&
              ./example model.tflite | grep cycles'

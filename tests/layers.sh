@@ -72,7 +72,21 @@ may_include compiler/passes 'common/(base|isa|target)/|compiler/(ir|legalise)/'
 may_include compiler/import 'common/|compiler/(ir|legalise)/'
 
 forbid '^#include "compiler/api/handles.h' 'handles.h is private; use details.h' viz tests
+
+# The command loads, compiles, simulates, checks and verifies only through compiler/api. Of the rest of the compiler it
+# may read the tables of switches, operators and counters, and print a program.
+front_doors='viz/cli viz/request viz/export viz/sweep viz/vela'
+# shellcheck disable=SC2086 # the list is to be split
+{
+    forbid '^#include "(compiler/(?!api/|report/|ir/(switches|program)\.h|.*/lowerings\.h)|sim/(?!analysis/|timing/timing\.h)|common/ref/.*interpreter)' \
+        'the command must use the library, through compiler/api' $front_doors
+    forbid '\b(load_(file|bytes|model)|image_(load|from_model)|compile|(simulator|interpreter|stream_runner)_\w+|timing_(create|start|run|cycles)|(check|guard)_(stream|image|model|calls)\w*|verify_(compil\w+|each_pass)|profile_create|fuzz_case)\(' \
+        'the command must use the library, through compiler/api' $front_doors
+}
 may_include viz/request 'common/|sim/|compiler/|viz/report/'
+for folder in viz/export viz/vela; do
+    may_include $folder 'common/|sim/|compiler/|viz/(report|request)/'
+done
 may_include viz/report 'common/|sim/|compiler/'
 forbid '^#include "viz/viewer/' 'the command must build without the viewer' viz/cli
 
@@ -81,7 +95,7 @@ forbid '^(?:(?!//|").)*\b(stdout|stderr|(printf|puts|putchar|perror|_?exit|geten
 
 forbid '(?<![.>])\b(malloc|calloc|aligned_alloc|open_memstream|abort|cJSON_Delete(?=\((root|file)))\(' \
     'running out of memory must be an error: use an arena, heap.h, memory_stream.h or json_free' \
-    --exclude=heap.c --exclude=memory_stream.c --exclude=json.c common sim compiler/[!a]*
+    --exclude=heap.c --exclude=memory_stream.c --exclude=json.c common sim compiler
 
 forbid '\(constructor\)' 'a table that is filled at load time needs AT_LOAD' common sim compiler
 

@@ -1,9 +1,8 @@
 #include "common/base/quantity.h"
 
 #include "common/base/list.h"
+#include "common/base/text.h"
 
-#include <math.h>
-#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
@@ -12,15 +11,15 @@ typedef struct {
     double factor;
 } QuantityUnit;
 
-// The command never leaves the C locale, so strtod takes a full stop.
 static bool parse_quantity(const char *text, const QuantityUnit *units, int count, double *value) {
-    char *unit;
-    double number = strtod(text, &unit);
-    if (unit == text || !isfinite(number) || number < 0)
-        return false;
-    unit += strspn(unit, " ");
+    size_t length = strlen(text);
     for (int i = 0; i < count; i++) {
-        if (strcasecmp(unit, units[i].name) == 0) {
+        char digits[64] = "";
+        size_t digit_count = length - strlen(units[i].name);
+        if (digit_count >= sizeof digits || strcasecmp(text + digit_count, units[i].name) != 0)
+            continue;
+        double number;
+        if (text_to_real(memcpy(digits, text, digit_count), &number) && number >= 0) {
             *value = number * units[i].factor;
             return true;
         }

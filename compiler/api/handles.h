@@ -2,32 +2,124 @@
 #pragma once
 
 #include "common/image/target_record.h"
+#include "common/ref/tflite/interpreter.h"
 #include "compiler/api/details.h"
-#include "sim/simulator.h"
+
+// Every handle starts with this.
+typedef struct {
+    Heap *heap;
+    Arena arena;
+} Handle;
+
+// Allocates `size` zeroed bytes and has `fill` make a handle of them, all under a new heap. NULL if that fails.
+typedef bool HandleFill(void *handle, const void *request, Error *error);
+void *handle_create(size_t size, HandleFill *fill, const void *request, NpusimError *error);
+
+// Any later work that allocates. Once a handle has run out of memory, this always fails.
+bool handle_run(Handle *handle, HeapWork *work, void *context, NpusimError *error);
+void handle_free(void *handle);
+
+// Copies an error to the caller's, which may be NULL, and returns false.
+bool hand_over(const Error *cause, NpusimError *error);
+
+static inline bool within(int index, int count) {
+    return index >= 0 && index < count;
+}
+
+// A new option is a member here and a row in settings.c.
+struct NpusimSettings {
+    Handle handle;
+    NpusimOptions options; // those of release 0.1.0
+    const char *signature;
+    Bytes regions[REGION_COUNT]; // each takes the place of a region's file
+    int64_t seed, count;
+    bool each_pass, sram_curve, no_shrink;
+    NpusimProgress *progress;
+    void *progress_context;
+};
+
+// The defaults, with `options` unless that is NULL. They are not copied, so the result serves one call.
+NpusimSettings settings_around(const NpusimOptions *options);
+
+static inline NpusimSettings settings_or_defaults(const NpusimSettings *settings) {
+    return settings ? *settings : settings_around(NULL);
+}
 
 struct NpusimModel {
-    Arena arena;      // holds this struct too
+    Handle handle;
     const char *path; // NULL if it came from memory
     LoadedFile file;
+    const char *signature; // if one was chosen
+    KernelChoice kernels;
 
     bool is_compiled; // if not, the rest is zero
     Image compiled;
     Target target;
+    int cpu_operator_count;
     TimingOrigin timing_origin;
     const char *record_fault; // why the file's record of its target is of no use, or NULL
-    KernelChoice kernels;
-    // If it was compiled here. Its model, unlike `compiled`, points into the source's.
+
+    // If it was compiled here. The compilation points into the source, which may be gone; the rest does not.
     const Compilation *compilation;
+    CompileOptions options;
+    CpuOperatorLines cpu_operators;
+    MicroDifferences runtime_differences;
 };
 
+// The subgraph that inputs and outputs refer to.
+const Graph *model_graph(const NpusimModel *model);
+
+// Puts the model's path before the message, and returns false.
+bool model_fail_in(const NpusimModel *model, Error *error);
+bool model_must_be_source(const NpusimModel *model, Error *error);
+bool model_must_be_compiled(const NpusimModel *model, Error *error);
+
+// Keeps what a compiled model's reports say of its source.
+void model_remember_source(NpusimModel *model, const Model *source);
+
+// The tensor of model_graph with this name, or NO_TENSOR.
+int model_find_tensor(const NpusimModel *model, const char *name);
+
+bool kernels_choose(const char *name, KernelChoice *choice, Error *error);
+
 struct NpusimSimulation {
+    Handle handle;
     const NpusimModel *model;
-    Simulator *simulator;
+    NpusimMode mode;
+    Simulator *simulator; // one of these two is NULL
+    Interpreter *reference;
     bool under_way, has_result;
     Arena label;
-    Arena arena;                 // holds the next
-    const char *const *blockers; // for each output: see blocked_outputs
+    const char *const *blockers; // for each tensor of a reference, or each output of a simulator: see blocked.h
 };
+
+// Adds "runtime_differences", "inputs" and "outputs", and the findings about `streams`.
+void report_add_differences(cJSON *report, const MicroDifferences *differences, bool compiled);
+void report_add_tensors(cJSON *report, const NpusimModel *model, bool listed);
+void report_add_findings(cJSON *report, const Stream *streams, const Findings *findings);
+
+struct NpusimReport {
+    Handle handle;
+    cJSON *json;
+    bool failed;
+    ReportDetails details;
+};
+
+// Starts the report's JSON with the keys that all have.
+cJSON *report_start(NpusimReport *report, const char *command, const char *path);
+
+// These compile `source` again with other options than `model` had, and compare with the `cycles` that it takes.
+typedef struct {
+    const NpusimModel *source, *model;
+    int64_t cycles;
+    const NpusimSettings *settings;
+} Baseline;
+
+// For each pass, what the model would cost more without it.
+Table recompile_without_each_pass(Arena *arena, const Baseline *baseline);
+
+// The best trade-offs between SRAM and cycles, from the least SRAM to as much as helps.
+Table recompile_for_sram_curve(Arena *arena, const Baseline *baseline);
 
 // The target alone. What the options leave open comes from `record`, unless that is NULL.
 bool options_resolve_target(Arena *arena, const NpusimOptions *options, const TargetRecord *record, Target *target,

@@ -1,72 +1,66 @@
-// The public face of the library: each function turns a request into calls to the layers, and their Error into its own.
+// Models: loading, compiling and describing them.
 #include "compiler/api/handles.h"
 
 #include "common/base/file.h"
-#include "common/ref/tflite/blocked.h"
-#include "sim/timing/timing.h"
+#include "common/image/raw_output.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 _Static_assert(COUNT_OF(((NpusimOptions *)0)->region_files) == REGION_COUNT, "one file for each region");
 
-static const NpusimOptions default_options;
-
 const char *npusim_version(void) {
     return NPUSIM_VERSION;
 }
 
-static bool hand_over(const Error *cause, NpusimError *error) {
-    if (error) {
-        error->status = (int)cause->kind;
-        snprintf(error->message, sizeof error->message, "%s", cause->message);
-    }
-    return false;
-}
-
-static bool fail_in(const NpusimModel *model, Error *error) {
+bool model_fail_in(const NpusimModel *model, Error *error) {
     return model->path ? FAIL_IN(error, "%s", model->path) : false;
 }
 
-static NpusimModel *model_create(const char *path) {
-    Arena arena = {0};
-    NpusimModel *model = NEW(&arena, NpusimModel);
-    model->path = path ? arena_printf(&arena, "%s", path) : NULL;
-    model->arena = arena;
-    return model;
+bool model_must_be_source(const NpusimModel *model, Error *error) {
+    if (!model->is_compiled)
+        return true;
+    error_set(error, ERROR_REQUEST, "it is compiled already, for the %s; give the source network",
+              model->compiled.npu->name);
+    return model_fail_in(model, error);
+}
+
+bool model_must_be_compiled(const NpusimModel *model, Error *error) {
+    if (model->is_compiled)
+        return true;
+    error_set(error, ERROR_REQUEST, "it is a source network; call npusim_compile first");
+    return model_fail_in(model, error);
 }
 
 void npusim_model_free(NpusimModel *model) {
-    Arena arena = model ? model->arena : (Arena){0};
-    arena_free(&arena);
+    handle_free(model);
 }
 
-static NpusimModel *model_or_failure(NpusimModel *model, bool made, const Error *cause, NpusimError *error) {
-    if (made)
-        return model;
-    hand_over(cause, error);
-    npusim_model_free(model);
-    return NULL;
+static const char *keep_text(NpusimModel *model, const char *text) {
+    return text ? arena_printf(&model->handle.arena, "%s", text) : NULL;
 }
 
-static bool choose_kernels(NpusimModel *model, const char *name, Error *error) {
+bool kernels_choose(const char *name, KernelChoice *chosen, Error *error) {
     for (KernelChoice choice = KERNELS_BEST; name && choice < KERNELS_COUNT; choice++) {
         if (strcmp(kernels_name(choice), name) == 0 && kernels_available(choice)) {
-            model->kernels = choice;
+            *chosen = choice;
             return true;
         }
     }
     return !name || FAIL(error, "this host cannot run the '%s' kernels; 'portable' runs anywhere", name);
 }
 
-static bool read_regions(NpusimModel *model, const NpusimOptions *options, Bytes *regions, Error *error) {
+static bool read_regions(NpusimModel *model, const NpusimSettings *settings, Bytes *regions, Error *error) {
     for (int region = 0; region < REGION_COUNT; region++) {
-        const char *path = options->region_files[region];
-        if (path && model->file.kind != FILE_PAYLOAD) {
+        const char *path = settings->options.region_files[region];
+        Bytes given = settings->regions[region];
+        if ((path || given.data) && model->file.kind != FILE_PAYLOAD) {
             error_set(error, ERROR_REQUEST, "it describes its own memory; regions are only for a bare driver payload");
-            return fail_in(model, error);
+            return model_fail_in(model, error);
         }
-        if (path && !file_read(&model->arena, path, &regions[region], error))
+        if (given.data)
+            regions[region] = (Bytes){arena_copy(&model->handle.arena, given.data, given.size), given.size};
+        if (path && !file_read(&model->handle.arena, path, &regions[region], error))
             return false;
     }
     return true;
@@ -74,14 +68,14 @@ static bool read_regions(NpusimModel *model, const NpusimOptions *options, Bytes
 
 // NULL if there is none. A file still runs if its record is damaged, newer, or left over from another compilation.
 static const TargetRecord *read_record(NpusimModel *model) {
-    Bytes bytes = target_record_find(&model->arena, &model->file);
-    TargetRecord *record = NEW(&model->arena, TargetRecord);
+    Bytes bytes = target_record_find(&model->handle.arena, &model->file);
+    TargetRecord *record = NEW(&model->handle.arena, TargetRecord);
     Error unusable;
     if (!bytes.data)
         return NULL;
-    if (target_record_read(&model->arena, bytes, record, &unusable))
+    if (target_record_read(&model->handle.arena, bytes, record, &unusable))
         return record;
-    model->record_fault = arena_printf(&model->arena, "%s", unusable.message);
+    model->record_fault = arena_printf(&model->handle.arena, "%s", unusable.message);
     return NULL;
 }
 
@@ -91,7 +85,7 @@ static bool set_up_target(NpusimModel *model, NpusimOptions options, Error *erro
     if (record && !options.accelerator_config && !model->compiled.command_bytes)
         model->compiled.npu = record->npu;
     if (record && !npu_same(record->npu, model->compiled.npu)) {
-        model->record_fault = arena_printf(&model->arena, "it is for the %s", record->npu->name);
+        model->record_fault = arena_printf(&model->handle.arena, "it is for the %s", record->npu->name);
         record = NULL;
     }
     if (record)
@@ -99,17 +93,19 @@ static bool set_up_target(NpusimModel *model, NpusimOptions options, Error *erro
     else if (!options.platform && !(options.system_config && options.memory_mode))
         model->timing_origin = TIMING_ASSUMED;
     options.accelerator_config = model->compiled.npu->spec;
-    return options_resolve_target(&model->arena, &options, record, &model->target, error);
+    return options_resolve_target(&model->handle.arena, &options, record, &model->target, error);
 }
 
-static bool set_up_loaded(NpusimModel *model, const NpusimOptions *given, Error *error) {
-    NpusimOptions options = given ? *given : default_options;
+static bool set_up_loaded(NpusimModel *model, const NpusimSettings *settings, Error *error) {
+    NpusimOptions options = settings->options;
     ImageRequest request = {0};
     CompileOptions resolved;
-    if (!read_regions(model, &options, request.regions, error))
+    if (!read_regions(model, settings, request.regions, error) ||
+        !kernels_choose(options.kernels, &model->kernels, error))
         return false;
-    if (options.signature && !model_choose_signature(&model->file.model, options.signature, error))
-        return fail_in(model, error);
+    model->signature = keep_text(model, settings->signature);
+    if (model->signature && !model_choose_signature(&model->file.model, model->signature, error))
+        return model_fail_in(model, error);
     model->is_compiled = file_is_compiled(&model->file);
     if (!model->is_compiled)
         return true;
@@ -117,37 +113,64 @@ static bool set_up_loaded(NpusimModel *model, const NpusimOptions *given, Error 
     NpusimOptions npu_only = {.accelerator_config = options.accelerator_config,
                               .disabled_passes = options.disabled_passes,
                               .ignored_operators = options.ignored_operators};
-    if (!options_resolve(&model->arena, &npu_only, &resolved, error))
+    if (!options_resolve(&model->handle.arena, &npu_only, &resolved, error))
         return false;
     request.npu = options.accelerator_config ? resolved.target.npu : NULL;
-    if (!image_load(&model->arena, &model->file, &request, &model->compiled, error))
-        return fail_in(model, error);
-    return set_up_target(model, options, error) && choose_kernels(model, options.kernels, error);
+    if (!image_load(&model->handle.arena, &model->file, &request, &model->compiled, error))
+        return model_fail_in(model, error);
+    model->cpu_operator_count = compiled_cpu_operators(&model->compiled);
+    return set_up_target(model, options, error);
+}
+
+typedef struct {
+    const char *path; // or NULL, for the bytes
+    Bytes bytes;
+    NpusimSettings settings;
+} LoadRequest;
+
+static bool load_copy(NpusimModel *model, Bytes bytes, Error *error) {
+    uint8_t *copy = bytes.size < SIZE_MAX ? arena_try_alloc(&model->handle.arena, bytes.size + 1) : NULL;
+    if (!copy)
+        return FAIL(error, "there is not enough memory for %zu bytes", bytes.size);
+    if (bytes.size)
+        memcpy(copy, bytes.data, bytes.size);
+    return load_bytes(&model->handle.arena, (Bytes){copy, bytes.size}, &model->file, error);
+}
+
+static bool fill_loaded(void *handle, const void *context, Error *error) {
+    NpusimModel *model = handle;
+    const LoadRequest *request = context;
+    model->path = keep_text(model, request->path);
+    return (model->path ? load_file(&model->handle.arena, model->path, &model->file, error)
+                        : load_copy(model, request->bytes, error)) &&
+           set_up_loaded(model, &request->settings, error);
+}
+
+NpusimModel *npusim_load_with(const char *path, const NpusimSettings *settings, NpusimError *error) {
+    LoadRequest request = {.path = path, .settings = settings_or_defaults(settings)};
+    return handle_create(sizeof(NpusimModel), fill_loaded, &request, error);
+}
+
+NpusimModel *npusim_load_memory_with(const void *data, size_t size, const NpusimSettings *settings,
+                                     NpusimError *error) {
+    LoadRequest request = {.bytes = {data, size}, .settings = settings_or_defaults(settings)};
+    return handle_create(sizeof(NpusimModel), fill_loaded, &request, error);
 }
 
 NpusimModel *npusim_load(const char *path, const NpusimOptions *options, NpusimError *error) {
-    NpusimModel *model = model_create(path);
-    Error cause;
-    bool made = load_file(&model->arena, path, &model->file, &cause) && set_up_loaded(model, options, &cause);
-    return model_or_failure(model, made, &cause, error);
+    NpusimSettings settings = settings_around(options);
+    return npusim_load_with(path, &settings, error);
 }
 
 NpusimModel *npusim_load_memory(const void *data, size_t size, const NpusimOptions *options, NpusimError *error) {
-    NpusimModel *model = model_create(NULL);
-    Error cause;
-    uint8_t *copy = size < SIZE_MAX ? arena_try_alloc(&model->arena, size + 1) : NULL;
-    if (copy && size)
-        memcpy(copy, data, size);
-    bool made = (copy || FAIL(&cause, "there is not enough memory for %zu bytes", size)) &&
-                load_bytes(&model->arena, (Bytes){copy, size}, &model->file, &cause) &&
-                set_up_loaded(model, options, &cause);
-    return model_or_failure(model, made, &cause, error);
+    NpusimSettings settings = settings_around(options);
+    return npusim_load_memory_with(data, size, &settings, error);
 }
 
 // No compiled file leaves the library unchecked.
 static bool refuse_hazards(NpusimModel *model, Error *error) {
-    Findings *findings = NEW(&model->arena, Findings);
-    if (!simulator_check(&model->arena, &model->compiled, &model->target.platform, findings, error))
+    Findings *findings = NEW(&model->handle.arena, Findings);
+    if (!simulator_check(&model->handle.arena, &model->compiled, &model->target.platform, findings, error))
         return false;
     model->compiled.findings = findings;
     return !findings->hazards.count ||
@@ -159,32 +182,60 @@ static bool refuse_hazards(NpusimModel *model, Error *error) {
 
 // The result is read back from its bytes, so that what is simulated is what firmware would get.
 static bool compile_into(NpusimModel *model, const NpusimModel *source, const CompileOptions *options, Error *error) {
-    Arena *arena = &model->arena;
+    Arena *arena = &model->handle.arena;
     Compilation *compilation = NEW(arena, Compilation);
     ImageRequest request = {.npu = options->target.npu};
-    if (source->is_compiled) {
-        error_set(error, ERROR_REQUEST, "it is compiled already, for the %s; give the source network",
-                  source->compiled.npu->name);
-        return fail_in(model, error);
-    }
+    if (!model_must_be_source(source, error))
+        return false;
+    model->options = *options;
     model->is_compiled = true;
     model->target = options->target;
     model->compilation = compilation;
     if (!compile(arena, &source->file.model, options, compilation, error) ||
         !load_bytes(arena, compilation->file, &model->file, error))
-        return fail_in(model, error);
+        return model_fail_in(model, error);
     model->file.model.entry = source->file.model.entry;
     return (image_from_model(arena, &model->file.model, &request, &model->compiled, error) &&
             refuse_hazards(model, error)) ||
-           fail_in(model, error);
+           model_fail_in(model, error);
+}
+
+typedef struct {
+    const NpusimModel *source;
+    const CompileOptions *resolved; // or NULL, for the settings
+    NpusimSettings settings;
+    int64_t *least_bytes; // or NULL
+} CompileRequest;
+
+static bool fill_compiled(void *handle, const void *context, Error *error) {
+    NpusimModel *model = handle;
+    const CompileRequest *request = context;
+    const NpusimModel *source = request->source;
+    CompileOptions resolved;
+    model->path = keep_text(model, source->path);
+    model->kernels = source->kernels;
+    if (request->resolved)
+        resolved = *request->resolved;
+    else if (!kernels_choose(request->settings.options.kernels, &model->kernels, error) ||
+             !options_resolve(&model->handle.arena, &request->settings.options, &resolved, error))
+        return false;
+    bool made = compile_into(model, source, &resolved, error);
+    if (made)
+        model_remember_source(model, &source->file.model);
+    else if (request->least_bytes && model->compilation)
+        *request->least_bytes = model->compilation->least_bytes;
+    return made;
 }
 
 NpusimModel *model_compile_within(const NpusimModel *source, const CompileOptions *options, int64_t *least_bytes,
                                   Error *error) {
-    NpusimModel *model = model_create(source->path);
-    bool made = compile_into(model, source, options, error);
-    *least_bytes = model->compilation ? model->compilation->least_bytes : 0;
-    return model_or_failure(model, made, error, NULL);
+    CompileRequest request = {.source = source, .resolved = options, .least_bytes = least_bytes};
+    NpusimError failure;
+    *least_bytes = 0;
+    NpusimModel *model = handle_create(sizeof *model, fill_compiled, &request, &failure);
+    if (!model)
+        (void)FROM_LIBRARY(error, &failure);
+    return model;
 }
 
 NpusimModel *model_compile(const NpusimModel *source, const CompileOptions *options, Error *error) {
@@ -204,9 +255,7 @@ ModelDetails model_details(const NpusimModel *model) {
 }
 
 NpusimModel *model_free_with(Arena *arena, NpusimModel *model) {
-    if (model)
-        arena_adopt(arena, &model->arena);
-    return model;
+    return model ? arena_own(arena, model, handle_free) : NULL;
 }
 
 int64_t model_sram_bytes(const NpusimModel *model) {
@@ -216,22 +265,44 @@ int64_t model_sram_bytes(const NpusimModel *model) {
            (target_has_constants_in_sram(target) ? (int64_t)model->file.bytes.size : 0);
 }
 
-NpusimModel *npusim_compile(const NpusimModel *source, const NpusimOptions *options, NpusimError *error) {
-    NpusimModel *model = model_create(source->path);
-    CompileOptions resolved;
-    Error cause;
-    bool made = choose_kernels(model, options ? options->kernels : NULL, &cause) &&
-                options_resolve(&model->arena, options, &resolved, &cause) &&
-                compile_into(model, source, &resolved, &cause);
-    return model_or_failure(model, made, &cause, error);
+NpusimModel *npusim_compile_with(const NpusimModel *source, const NpusimSettings *settings, NpusimError *error) {
+    CompileRequest request = {.source = source, .settings = settings_or_defaults(settings)};
+    return handle_create(sizeof(NpusimModel), fill_compiled, &request, error);
 }
 
-static const Graph *graph_of(const NpusimModel *model) {
+NpusimModel *npusim_compile(const NpusimModel *source, const NpusimOptions *options, NpusimError *error) {
+    NpusimSettings settings = settings_around(options);
+    return npusim_compile_with(source, &settings, error);
+}
+
+typedef struct {
+    Handle handle;
+    Bytes bytes;
+} RawOutput;
+
+static bool fill_raw_output(void *handle, const void *context, Error *error) {
+    RawOutput *raw = handle;
+    const NpusimModel *model = context;
+    if (!model_must_be_compiled(model, error))
+        return false;
+    return ((model->compiled.format == COMPILED_TFLITE || FAIL(error, "raw output is made from a compiled .tflite")) &&
+            raw_output_make(&raw->handle.arena, &model->compiled, &raw->bytes, error)) ||
+           model_fail_in(model, error);
+}
+
+NpusimModel *npusim_raw_output(const NpusimModel *model, NpusimError *error) {
+    RawOutput *raw = handle_create(sizeof *raw, fill_raw_output, model, error);
+    NpusimModel *loaded = raw ? npusim_load_memory(raw->bytes.data, raw->bytes.size, NULL, error) : NULL;
+    handle_free(raw);
+    return loaded;
+}
+
+const Graph *model_graph(const NpusimModel *model) {
     return model->is_compiled ? model->compiled.graph : model_entry(&model->file.model);
 }
 
 NpusimModelInfo npusim_model_info(const NpusimModel *model) {
-    const Graph *graph = graph_of(model);
+    const Graph *graph = model_graph(model);
     NpusimModelInfo info = {.file = model->file.bytes.data,
                             .file_size = model->file.bytes.size,
                             .input_count = graph->inputs.count,
@@ -241,7 +312,7 @@ NpusimModelInfo npusim_model_info(const NpusimModel *model) {
         info.npu = model->compiled.npu->name;
         info.platform = model->target.platform.name;
         info.clock_mhz = model->target.platform.clock_mhz;
-        info.cpu_operators = compiled_cpu_operators(&model->compiled);
+        info.cpu_operators = model->cpu_operator_count;
         info.arena_bytes = model->compiled.arena_bytes;
         info.cache_bytes = model->compiled.cache_bytes;
     }
@@ -253,14 +324,7 @@ const char *npusim_signature_key(const NpusimModel *model, int index) {
     return index >= 0 && index < network->signatures.count ? network->signatures.items[index].key : NULL;
 }
 
-static bool within(int index, int count) {
-    return index >= 0 && index < count;
-}
-
-static NpusimTensor tensor_info(const Graph *graph, const IntList *tensors, int index) {
-    if (!within(index, tensors->count))
-        return (NpusimTensor){0};
-    const Tensor *tensor = &graph->tensors.items[tensors->items[index]];
+static NpusimTensor describe_tensor(const Tensor *tensor) {
     return (NpusimTensor){tensor->name,
                           type_name(tensor->type),
                           tensor->shape.rank,
@@ -270,142 +334,33 @@ static NpusimTensor tensor_info(const Graph *graph, const IntList *tensors, int 
                           tensor_zero_point(tensor)};
 }
 
+static NpusimTensor tensor_info(const Graph *graph, const IntList *tensors, int index) {
+    return within(index, tensors->count) ? describe_tensor(&graph->tensors.items[tensors->items[index]])
+                                         : (NpusimTensor){0};
+}
+
+int model_find_tensor(const NpusimModel *model, const char *name) {
+    const Graph *graph = model_graph(model);
+    for (int i = 0; i < graph->tensors.count; i++)
+        if (strcmp(graph->tensors.items[i].name, name) == 0)
+            return i;
+    return NO_TENSOR;
+}
+
+const char *npusim_tensor_name(const NpusimModel *model, int index) {
+    const Graph *graph = model_graph(model);
+    return within(index, graph->tensors.count) ? graph->tensors.items[index].name : NULL;
+}
+
+NpusimTensor npusim_tensor_info(const NpusimModel *model, const char *name) {
+    int tensor = model_find_tensor(model, name);
+    return tensor == NO_TENSOR ? (NpusimTensor){0} : describe_tensor(&model_graph(model)->tensors.items[tensor]);
+}
+
 NpusimTensor npusim_input_info(const NpusimModel *model, int index) {
-    return tensor_info(graph_of(model), &graph_of(model)->inputs, index);
+    return tensor_info(model_graph(model), &model_graph(model)->inputs, index);
 }
 
 NpusimTensor npusim_output_info(const NpusimModel *model, int index) {
-    return tensor_info(graph_of(model), &graph_of(model)->outputs, index);
-}
-
-static bool simulation_failed(const NpusimModel *model, Error *cause, NpusimError *error) {
-    fail_in(model, cause);
-    return hand_over(cause, error);
-}
-
-NpusimSimulation *npusim_simulate(const NpusimModel *model, NpusimMode mode, NpusimError *error) {
-    SimulatorOptions options = {.platform = &model->target.platform,
-                                .skip_values = mode == NPUSIM_TIMING_ONLY,
-                                .skip_timing = mode == NPUSIM_NO_TIMING,
-                                .record_operations = mode != NPUSIM_NO_TIMING,
-                                .kernels = model->kernels};
-    Error cause = {ERROR_REQUEST, "it is a source network; call npusim_compile first"};
-    Simulator *simulator = model->is_compiled ? simulator_create(&model->compiled, &options, &cause) : NULL;
-    if (!simulator) {
-        simulation_failed(model, &cause, error);
-        return NULL;
-    }
-    NpusimSimulation *simulation = malloc(sizeof *simulation);
-    if (!simulation)
-        abort();
-    *simulation = (NpusimSimulation){.model = model, .simulator = simulator};
-    const Model *whole = model->compiled.model;
-    simulation->blockers =
-        blocked_outputs(&simulation->arena, whole, (int)(model->compiled.graph - whole->graphs.items));
-    return simulation;
-}
-
-void npusim_simulation_free(NpusimSimulation *simulation) {
-    if (!simulation)
-        return;
-    simulator_destroy(simulation->simulator);
-    arena_free(&simulation->label);
-    arena_free(&simulation->arena);
-    free(simulation);
-}
-
-void *npusim_input(NpusimSimulation *simulation, int index) {
-    int count = graph_of(simulation->model)->inputs.count;
-    return within(index, count) ? simulator_input(simulation->simulator, index) : NULL;
-}
-
-const void *npusim_output(const NpusimSimulation *simulation, int index) {
-    int count = graph_of(simulation->model)->outputs.count;
-    return within(index, count) && !simulation->blockers[index] ? simulator_output(simulation->simulator, index) : NULL;
-}
-
-const void *npusim_region(NpusimSimulation *simulation, int region, size_t *size) {
-    bool exists = simulation->model->compiled.format == COMPILED_PAYLOAD && within(region, REGION_COUNT);
-    const Memory *memory = exists ? simulator_memory(simulation->simulator, 0) : NULL;
-    *size = memory ? memory->regions[region].size : 0;
-    return memory ? memory->regions[region].data : NULL;
-}
-
-bool npusim_run(NpusimSimulation *simulation, NpusimError *error) {
-    Error cause;
-    bool ran = simulation->under_way || simulator_start(simulation->simulator, &cause);
-    simulation->under_way = false;
-    simulation->has_result = true;
-    while (ran && !simulator_finished(simulation->simulator))
-        ran = simulator_step(simulation->simulator, &cause);
-    return ran || simulation_failed(simulation->model, &cause, error);
-}
-
-void npusim_reset(NpusimSimulation *simulation) {
-    simulation->under_way = false;
-    simulator_reset(simulation->simulator);
-}
-
-static NpusimStep describe_step(NpusimSimulation *simulation, Step next) {
-    const Image *compiled = &simulation->model->compiled;
-    arena_free(&simulation->label);
-    if (next.stream == NO_STREAM) {
-        const char *name = op_code_name(compiled->graph->operators.items[next.operator_index].code);
-        return (NpusimStep){.label = arena_printf(&simulation->label, "%s on the CPU", name)};
-    }
-    NpusimStep step = {.label = operation_label(&simulation->label, compiled, next.stream, next.operation)};
-    const StreamTiming *streams = simulator_result(simulation->simulator)->streams;
-    if (streams && streams[next.stream].operations) {
-        const OperationTiming *record = &streams[next.stream].operations[next.operation];
-        int64_t start = record->start > record->issue ? record->start : record->issue;
-        step.start_cycle = streams[next.stream].start + start;
-        step.end_cycle = streams[next.stream].start + (record->end > start ? record->end : start);
-    }
-    return step;
-}
-
-bool npusim_step(NpusimSimulation *simulation, NpusimStep *step, NpusimError *error) {
-    Simulator *simulator = simulation->simulator;
-    Error cause;
-    bool ran = simulation->under_way || simulator_start(simulator, &cause);
-    simulation->has_result = true;
-    *step = (NpusimStep){.label = ""};
-    if (ran && !simulator_finished(simulator)) {
-        *step = describe_step(simulation, simulator_next_step(simulator));
-        ran = simulator_step(simulator, &cause);
-    }
-    step->last = !ran || simulator_finished(simulator);
-    simulation->under_way = !step->last;
-    return ran || simulation_failed(simulation->model, &cause, error);
-}
-
-const RunResult *simulation_latest_result(const NpusimSimulation *simulation) {
-    static const RunResult nothing_yet;
-    return simulation && simulation->has_result ? simulator_result(simulation->simulator) : &nothing_yet;
-}
-
-int64_t npusim_counter(const NpusimSimulation *simulation, const char *name) {
-    const TimingCounters *totals = &simulation_latest_result(simulation)->counters;
-    PmuCounter counters[PMU_COUNTER_COUNT];
-    timing_model(simulation->model->compiled.npu)->pmu_counters(totals, counters);
-    for (int i = 0; i < PMU_COUNTER_COUNT; i++)
-        if (strcmp(counters[i].key, name) == 0)
-            return counters[i].value;
-    return strcmp(name, "cycles") == 0 ? totals->cycles : -1;
-}
-
-const char *npusim_counter_name(int index) {
-    PmuCounter counters[PMU_COUNTER_COUNT];
-    timing_model(npu_configs)->pmu_counters(&(TimingCounters){0}, counters);
-    return index == 0 ? "cycles" : within(index, PMU_COUNTER_COUNT + 1) ? counters[index - 1].key : NULL;
-}
-
-const char *npusim_hazard(const NpusimSimulation *simulation, int index) {
-    const FindingList *hazards = &simulation_latest_result(simulation)->findings.hazards;
-    return within(index, hazards->count) ? hazards->items[index].message : NULL;
-}
-
-const char *npusim_warning(const NpusimSimulation *simulation, int index) {
-    const FindingList *warnings = &simulation_latest_result(simulation)->findings.warnings;
-    return within(index, warnings->count) ? warnings->items[index].message : NULL;
+    return tensor_info(model_graph(model), &model_graph(model)->outputs, index);
 }

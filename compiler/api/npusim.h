@@ -1,7 +1,8 @@
 // libnpusim: compile a network for an Arm Ethos-U55 or Ethos-U65, simulate it, and read its cycle counts.
 //
 // Build with `cc app.c $(pkg-config --cflags --libs npusim)`. The library holds no global state, and never prints or
-// exits. A model does not change once it is made, so threads may share it; a simulation serves one thread at a time.
+// exits. A model does not change once it is made, so threads may share it, as they may settings that nobody is setting.
+// Any other handle serves one thread at a time. No struct here will change, so programs need not be rebuilt.
 #ifndef NPUSIM_H
 #define NPUSIM_H
 
@@ -20,12 +21,17 @@ extern "C" {
 NPUSIM_API const char *npusim_version(void);
 
 // A function that fails returns NULL or false, and fills in the caller's error unless that is NULL.
+// Running out of memory is a failure like any other, with status 2. If it happens in a call on settings, a simulation,
+// a runner or a report, that handle fails from then on: free it.
 typedef struct {
     int status; // 1: a check failed, such as a budget. 2: the request or a file is unusable
     char message[1024];
 } NpusimError;
 
-// The command's options of the same names. Zero is each one's default, and a NULL pointer stands for all of them.
+// Options
+
+// The commonest of the command's options. This struct will never change: NpusimSettings has all of them, by name.
+// Zero is each one's default, and a NULL pointer stands for all of them.
 // Lists end with NULL.
 typedef struct {
     // The target
@@ -47,10 +53,26 @@ typedef struct {
     // Simulating
     const char *region_files[8]; // for a bare driver payload: what each region holds at the start
     const char *kernels;         // the host's vector code: "avx512", "avx2", "portable" or "plain"
-
-    // Loading
-    const char *signature; // the key of the one that inputs, outputs and inferences refer to. NULL: the first subgraph
 } NpusimOptions;
+
+typedef struct NpusimSettings NpusimSettings;
+
+// Starts from a copy of `options`, which may be NULL. Wherever settings are taken, NULL stands for the defaults.
+NPUSIM_API NpusimSettings *npusim_settings_create(const NpusimOptions *options, NpusimError *error);
+NPUSIM_API void npusim_settings_free(NpusimSettings *settings);
+
+// Sets an option as the command line would, without the dashes: ("arena-cache-size", "128K"). A switch takes "true" or
+// "false", and "config", "disable" and "ignore-ops" add to a list. Files and the names in them are checked on use.
+NPUSIM_API bool npusim_set(NpusimSettings *settings, const char *name, const char *value, NpusimError *error);
+NPUSIM_API const char *npusim_setting_name(int index); // NULL past the last
+
+// For a bare driver payload: what a region holds at the start. It copies `data`.
+NPUSIM_API bool npusim_set_region(NpusimSettings *settings, int region, const void *data, size_t size,
+                                  NpusimError *error);
+
+// Hears of a profile's further compilations: `done` is 0 as each batch starts, and then any threads call it at once.
+typedef void NpusimProgress(void *context, int done, int total);
+NPUSIM_API void npusim_set_progress(NpusimSettings *settings, NpusimProgress *progress, void *context);
 
 // Models
 
@@ -65,6 +87,16 @@ NPUSIM_API NpusimModel *npusim_load_memory(const void *data, size_t size, const 
 // Makes a compiled model from a source network, which may be freed afterwards. It checks the result, and a hazard
 // fails with status 1.
 NPUSIM_API NpusimModel *npusim_compile(const NpusimModel *source, const NpusimOptions *options, NpusimError *error);
+
+// The same three with settings. "signature" is chosen on loading, and a compiled model keeps its source's.
+NPUSIM_API NpusimModel *npusim_load_with(const char *path, const NpusimSettings *settings, NpusimError *error);
+NPUSIM_API NpusimModel *npusim_load_memory_with(const void *data, size_t size, const NpusimSettings *settings,
+                                                NpusimError *error);
+NPUSIM_API NpusimModel *npusim_compile_with(const NpusimModel *source, const NpusimSettings *settings,
+                                            NpusimError *error);
+
+// The same compiled model, with Vela's raw output (an .npz) as its file. It must have no CPU operator.
+NPUSIM_API NpusimModel *npusim_raw_output(const NpusimModel *model, NpusimError *error);
 
 NPUSIM_API void npusim_model_free(NpusimModel *model);
 
@@ -93,7 +125,9 @@ typedef struct {
 NPUSIM_API NpusimModelInfo npusim_model_info(const NpusimModel *model);
 NPUSIM_API NpusimTensor npusim_input_info(const NpusimModel *model, int index);
 NPUSIM_API NpusimTensor npusim_output_info(const NpusimModel *model, int index);
-NPUSIM_API const char *npusim_signature_key(const NpusimModel *model, int index); // NULL past the last
+NPUSIM_API NpusimTensor npusim_tensor_info(const NpusimModel *model, const char *name); // the first of that name
+NPUSIM_API const char *npusim_tensor_name(const NpusimModel *model, int index);         // NULL past the last
+NPUSIM_API const char *npusim_signature_key(const NpusimModel *model, int index);       // NULL past the last
 
 // Simulations
 
@@ -102,6 +136,10 @@ typedef enum { NPUSIM_FULL, NPUSIM_TIMING_ONLY, NPUSIM_NO_TIMING } NpusimMode;
 
 // The model must be a compiled one, and must outlive the simulation.
 NPUSIM_API NpusimSimulation *npusim_simulate(const NpusimModel *model, NpusimMode mode, NpusimError *error);
+
+// The reference interpreter on a source network, which must outlive it. It has no cycles or findings, and one step.
+NPUSIM_API NpusimSimulation *npusim_reference(const NpusimModel *source, NpusimError *error);
+
 NPUSIM_API void npusim_simulation_free(NpusimSimulation *simulation);
 
 // Write inputs here before an inference, and read outputs after it. A region is one of a bare payload's.
@@ -110,6 +148,10 @@ NPUSIM_API void npusim_simulation_free(NpusimSimulation *simulation);
 NPUSIM_API void *npusim_input(NpusimSimulation *simulation, int index);
 NPUSIM_API const void *npusim_output(const NpusimSimulation *simulation, int index);
 NPUSIM_API const void *npusim_region(NpusimSimulation *simulation, int region, size_t *size);
+
+// A tensor by name, after an inference. The reference keeps every tensor of the source. An NPU fuses and overwrites
+// them, so a compiled model has only its inputs and outputs. NULL otherwise.
+NPUSIM_API const void *npusim_tensor(NpusimSimulation *simulation, const char *name);
 
 // One inference, or the rest of one that npusim_step began. It fails on a stream that cannot be run at all, and not on
 // hazards, so look at those too. Variables, such as an LSTM's state, keep their values until npusim_reset.
@@ -135,6 +177,42 @@ NPUSIM_API int64_t npusim_counter(const NpusimSimulation *simulation, const char
 NPUSIM_API const char *npusim_counter_name(int index);
 NPUSIM_API const char *npusim_hazard(const NpusimSimulation *simulation, int index);  // makes a value wrong
 NPUSIM_API const char *npusim_warning(const NpusimSimulation *simulation, int index); // safe only by luck
+
+// Reports, as the JSON that the command writes. The models that a report was made from must outlive it.
+
+typedef struct NpusimReport NpusimReport;
+
+// A model's inputs, outputs and signatures and, if it is compiled, its target, memory and CPU operators with reasons.
+NPUSIM_API NpusimReport *npusim_describe(const NpusimModel *model, NpusimError *error);
+
+// The latest inference, failed or not, with each finding's kind and place.
+NPUSIM_API NpusimReport *npusim_run_report(const NpusimSimulation *simulation, NpusimError *error);
+
+// Tests a compiled model against its source. `inputs` points to each input of each of `samples` in turn. If it is NULL,
+// the settings "seed" and "count" make some up, for every signature unless one was chosen. A mismatch is no failure of
+// the call: see npusim_report_passed.
+NPUSIM_API NpusimReport *npusim_verify(const NpusimModel *source, const NpusimModel *compiled,
+                                       const NpusimSettings *settings, const void *const *inputs, int samples,
+                                       NpusimError *error);
+
+// The same after each of the compiler's passes and without each, to find the one at fault.
+NPUSIM_API NpusimReport *npusim_verify_passes(const NpusimModel *source, const NpusimSettings *settings,
+                                              const void *const *inputs, int samples, NpusimError *error);
+
+// Where a compiled model's cycles go. `source` may be NULL. It names the operators of a file from another compiler,
+// and the settings "each-pass" and "sram-curve" compile it again.
+NPUSIM_API NpusimReport *npusim_profile(const NpusimModel *model, const NpusimModel *source,
+                                        const NpusimSettings *settings, NpusimError *error);
+
+// Tests the compiler and the simulator on the random network that the setting "seed" stands for.
+NPUSIM_API NpusimReport *npusim_fuzz(const NpusimSettings *settings, NpusimError *error);
+
+// False if it found a mismatch, a hazard or another fault, for which the command would exit with status 1.
+NPUSIM_API bool npusim_report_passed(const NpusimReport *report);
+
+// `format` is "json" or, for a profile, also "csv", "html" or "trace". The text lives as long as the report.
+NPUSIM_API const char *npusim_report_text(NpusimReport *report, const char *format, NpusimError *error);
+NPUSIM_API void npusim_report_free(NpusimReport *report);
 
 #ifdef __cplusplus
 }

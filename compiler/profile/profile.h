@@ -66,5 +66,8 @@ Table profile_table(Arena *arena, const Profile *profile);
 // The same columns, in one row.
 void profile_add_total(Table *table, const Profile *profile);
 
+// A row for each bound, with the cycles that it accounts for.
+Table profile_bounds_table(Arena *arena, const Profile *profile);
+
 // What the figures mean, in a few sentences.
 StringList profile_verdict(Arena *arena, const Profile *profile);

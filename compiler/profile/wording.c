@@ -235,3 +235,16 @@ StringList profile_verdict(Arena *arena, const Profile *profile) {
             arena_printf(arena, "The time of %s on the CPU is not included.", counted_text(arena, on_cpu, "operator")));
     return lines;
 }
+
+Table profile_bounds_table(Arena *arena, const Profile *profile) {
+    static const Column bound_columns[] = {
+        {"Bound by", "name", COLUMN_TEXT}, {"Cycles", "cycles", COLUMN_COUNT}, {"Share", "share", COLUMN_PERCENT}};
+    Table table = TABLE(arena, bound_columns);
+    for (Bound bound = 0; bound < BOUND_COUNT; bound++) {
+        int64_t cycles = profile->total.by_bound[bound];
+        table_text(&table, profile_bound_name(arena, profile, bound));
+        table_integer(&table, cycles);
+        table_real(&table, cycles ? 100.0 * (double)cycles / (double)profile->total.cycles : 0);
+    }
+    return table;
+}

@@ -74,7 +74,8 @@ static bool parse_and_run(Arena *arena, const Command *command, char **words, Er
     return (fflush(stdout) == 0 && !ferror(stdout)) || FAIL(error, "standard output: %s", strerror(errno));
 }
 
-// The library aborts when even its bookkeeping finds no memory. Any other abort goes on as it would.
+// The library reports running out of memory, but the command's own allocations abort. Any other abort goes on as it
+// would.
 static void explain_abort(int signal_number) {
     (void)signal_number;
     static const char message[] = "npusim: error: out of memory; allow it more, or try --threads 1\n";

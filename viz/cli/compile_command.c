@@ -1,4 +1,3 @@
-#include "common/image/raw_output.h"
 #include "viz/cli/commands.h"
 #include "viz/request/runtime_notes.h"
 #include "viz/request/save.h"
@@ -28,8 +27,13 @@ static const char *summary_path(Arena *arena, const char *stem, const Target *ta
 static bool save_compiled(Arena *arena, const Arguments *arguments, const Subject *subject, const char *const paths[2],
                           const Measurement *measurement, Error *error) {
     Bytes file = subject->compilation->file;
-    if (path_has_extension(paths[0], ".npz") && !raw_output_make(arena, subject->compiled, &file, error))
-        return FAIL_IN(error, "%s", subject->path);
+    if (path_has_extension(paths[0], ".npz")) {
+        NpusimError failure;
+        const NpusimModel *raw = model_free_with(arena, npusim_raw_output(subject->model, &failure));
+        if (!raw)
+            return FROM_LIBRARY(error, &failure);
+        file = model_details(raw).file;
+    }
     OutputFile outputs[2];
     if (!save_start(arguments, paths[0], &outputs[0], error))
         return false;
@@ -47,6 +51,7 @@ static bool run_on_compiled(Arena *arena, const Arguments *outer, const char *na
     if (!command || !arguments_parse(arena, command, words, &arguments, error))
         return false;
     arguments.options = outer->options;
+    arguments.signature = outer->signature;
     arguments.input_files = outer->input_files;
     arguments.results = outer->results;
     bool done = command->run(arena, &arguments, error);
@@ -80,7 +85,7 @@ static bool compile_model(Arena *arena, const Arguments *arguments, Error *error
         !verbose_print(&verbose, &subject, stem, paths[0], run_on_compiled, error))
         return false;
     summary_print(arena, arguments->results, &subject, &measurement.counters, arguments->show_cpu_operations);
-    runtime_notes_print(arguments->results, subject.source, subject.compiled->model);
+    runtime_notes_print(arguments->results, subject.model);
     say(arguments->results, "Wrote     %s, %s\n", paths[0], paths[1]);
     if (is_named_vela(arguments->words[0]))
         summary_print_as_vela(arguments->results, &subject);
@@ -88,9 +93,9 @@ static bool compile_model(Arena *arena, const Arguments *arguments, Error *error
     cJSON *report = report_create(arguments);
     json_add_text(report, "compiled", paths[0]);
     json_add_text(report, "summary", paths[1]);
-    subject_report(report, &subject);
-    runtime_notes_report(report, subject.source, subject.compiled->model);
-    summary_report_timing(report, &subject, &measurement.counters);
+    report_add_model(report, subject.model);
+    report_add_runtime(report, subject.model);
+    report_add_timing(report, subject.target, &measurement.counters);
     return save_json(arguments, report, error);
 }
 

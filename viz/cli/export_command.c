@@ -5,6 +5,7 @@
 #include "viz/request/simulation.h"
 #include "viz/request/summary.h"
 
+#include <string.h>
 #include <unistd.h>
 
 // A file that cannot be run is still checked, since it is bound for firmware.
@@ -12,9 +13,8 @@ static bool check_without_running(Arena *arena, const Subject *subject, Error *e
     Findings findings;
     if (subject->compiled->findings)
         return true;
-    if (!simulator_check(arena, subject->compiled, &subject->target->platform, &findings, error))
-        return FAIL_IN(error, "%s", subject->path);
-    return summary_judge_findings(subject->path, &findings, error);
+    return model_check(arena, subject->model, &findings, error) &&
+           summary_judge_findings(subject->path, &findings, error);
 }
 
 // Only a CPU operator that npusim cannot compute is an excuse for having no test vector.
@@ -68,7 +68,7 @@ static bool save_sources(Arena *arena, const Arguments *arguments, const Export 
     if (!export->has_test_vector)
         remove_test_vector(arena, arguments, export);
     summary_print(arena, arguments->results, export->subject, NULL, arguments->show_cpu_operations);
-    runtime_notes_print(arguments->results, export->subject->source, export->subject->compiled->model);
+    runtime_notes_print(arguments->results, export->subject->model);
     say(arguments->results, "Arena     %s is enough for TensorFlow Lite Micro\nWrote     %s\n",
         bytes_text(arena, export->arena.total), paths);
     return true;
@@ -76,8 +76,8 @@ static bool save_sources(Arena *arena, const Arguments *arguments, const Export 
 
 static cJSON *make_report(const Arguments *arguments, const Export *export) {
     cJSON *report = report_create(arguments);
-    subject_report(report, export->subject);
-    runtime_notes_report(report, export->subject->source, export->subject->compiled->model);
+    report_add_model(report, export->subject->model);
+    report_add_runtime(report, export->subject->model);
     json_add_text(report, "symbol", export->symbol);
     json_add_integer(report, "runtime_arena_bytes", export->arena.total);
     cJSON *array = cJSON_AddArrayToObject(report, "resolver");
@@ -87,6 +87,20 @@ static cJSON *make_report(const Arguments *arguments, const Export *export) {
         json_add_text(object, "method", entry->method);
     }
     return report;
+}
+
+// Only of those that the summary's "Runtime" lines will not name, such as custom operators.
+static void warn_of_missing_kernels(Arena *arena, const Export *export) {
+    MicroDifferences differences = model_runtime_differences(arena, export->subject->model);
+    FOR_EACH (entry, &export->operators) {
+        bool told = false;
+        FOR_EACH (difference, &differences)
+            told |= difference->verdict.outcome == MICRO_REFUSES && difference->left_to_runtime &&
+                    strcmp(op_code_name(difference->code), entry->kind) == 0;
+        if (!entry->method && !told)
+            say_warning("%s: TensorFlow Lite Micro has no kernel for %s, so the firmware must bring its own",
+                        export->subject->path, entry->kind);
+    }
 }
 
 static bool export_model(Arena *arena, const Arguments *arguments, Error *error) {
@@ -102,10 +116,7 @@ static bool export_model(Arena *arena, const Arguments *arguments, Error *error)
                     subject.path);
     export.arena = runtime_arena(subject.compiled->model);
     export.operators = runtime_resolver_entries(arena, subject.compiled->model);
-    FOR_EACH (entry, &export.operators)
-        if (!entry->method)
-            say_warning("%s: TensorFlow Lite Micro has no kernel for %s, so the firmware must bring its own",
-                        subject.path, entry->kind);
+    warn_of_missing_kernels(arena, &export);
     return make_test_vector(arena, arguments, &export, error) && save_sources(arena, arguments, &export, error) &&
            save_json(arguments, make_report(arguments, &export), error);
 }

@@ -1,6 +1,6 @@
 #include "common/base/integers.h"
 #include "common/base/parallel.h"
-#include "compiler/fuzz/fuzz.h"
+#include "compiler/api/details.h"
 #include "viz/cli/commands.h"
 #include "viz/report/progress.h"
 #include "viz/request/save.h"
@@ -56,10 +56,13 @@ static void watch_for_crashes(void) {
 }
 
 static void try_case(const Arguments *arguments, Slot *slot, uint64_t seed, bool shrink) {
-    FuzzOptions options = {.shrink = shrink, .accelerator = arguments->fuzz.npu};
     snprintf(crash_note, sizeof crash_note, "npusim: error: crashed in 'npusim fuzz --seed %" PRIu64 " --count 1'\n",
              seed);
-    slot->tried = fuzz_case(&slot->arena, seed, &options, &slot->result, &slot->error);
+    NpusimError failure;
+    const NpusimReport *report =
+        report_free_with(&slot->arena, report_fuzz_case(seed, shrink, arguments->fuzz.npu, &failure));
+    slot->tried = report || FROM_LIBRARY(&slot->error, &failure);
+    slot->result = report ? report_details(report)->fuzz : (FuzzResult){0};
     crash_note[0] = '\0';
 }
 

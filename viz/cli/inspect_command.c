@@ -1,5 +1,4 @@
 #include "sim/analysis/liveness.h"
-#include "sim/check/checker.h"
 #include "viz/cli/commands.h"
 #include "viz/request/save.h"
 #include "viz/request/summary.h"
@@ -144,8 +143,7 @@ static void show_peaks(const Inspection *inspection) {
     Layers layers = layers_of(inspection->arena, compiled);
     Liveness liveness;
     Error cause;
-    Findings findings = {0};
-    if (!guard_streams(&(Reporter){inspection->arena, compiled, .findings = &findings}, MAX_STREAM_WORK, &cause) ||
+    if (!image_can_run(inspection->arena, compiled, &cause) ||
         !liveness_of(inspection->arena, compiled, &layers, &liveness, &cause)) {
         say_warning("the memory peak is not known: %s", cause.message);
         return;
@@ -200,7 +198,7 @@ static bool inspect(Arena *arena, const Arguments *arguments, Error *error) {
     if (!subject_open(arena, arguments, arguments->files.items[0], &subject, error))
         return false;
     Inspection inspection = {arena, subject.compiled, arguments->results, report_create(arguments)};
-    subject_report(inspection.report, &subject);
+    report_add_model(inspection.report, subject.model);
     summary_print(arena, arguments->results, &subject, NULL, true);
     show_format(&inspection);
     show_graph(&inspection);

@@ -48,7 +48,7 @@ static const Option own_options[] = {
     {"repeat", "N", OPTION_INTEGER, AT(repeat), FOR_RUN | FOR_REF, "Do the whole inference N times, for benchmarks",
      .fallback = "1", .least = 1},
 
-    {"signature", "KEY", OPTION_TEXT, AT(options.signature), COMPILING | FOR_REF,
+    {"signature", "KEY", OPTION_TEXT, AT(signature), COMPILING | FOR_REF,
      "The signature to run or describe, in place of the first subgraph. All of them are always compiled"},
     {"kernels", "KIND", OPTION_TEXT, AT(options.kernels), FOR_RUN,
      "The host's vector code, for benchmarks: avx512, avx2, portable or plain. All give the same bytes",

@@ -1,5 +1,3 @@
-#include "common/image/image.h"
-#include "common/image/load.h"
 #include "viz/cli/commands.h"
 #include "viz/request/reference.h"
 #include "viz/request/runtime_notes.h"
@@ -7,25 +5,24 @@
 
 static bool ref(Arena *arena, const Arguments *arguments, Error *error) {
     const char *path = arguments->files.items[0];
-    Model model;
-    Samples inputs, outputs;
-    if (!load_model(arena, path, &model, error))
+    const NpusimSettings *settings = arguments_settings(arena, arguments, error);
+    if (!settings)
         return false;
-    if (model_is_compiled(&model))
+    NpusimError failure;
+    const NpusimModel *model = model_free_with(arena, npusim_load_with(path, settings, &failure));
+    if (!model)
+        return FROM_LIBRARY(error, &failure);
+    if (model_details(model).compiled)
         return FAIL(error, "%s: it is compiled already; give the source network, or use 'npusim run'", path);
-    if (arguments->options.signature && !model_choose_signature(&model, arguments->options.signature, error))
-        return FAIL_IN(error, "%s", path);
-    if (!samples_read_inputs(arena, arguments, model_entry(&model), &inputs, error))
-        return false;
-    if (!reference_run_samples(arena, arguments, &model, &inputs, arguments->repeat, &outputs, error))
-        return FAIL_IN(error, "%s", path);
-    if (!samples_save_outputs(arena, arguments, &outputs, error))
+    Samples inputs, outputs;
+    if (!samples_read_inputs(arena, arguments, model_entry(model_details(model).network), &inputs, error) ||
+        !reference_run_samples(arena, arguments, model, &inputs, arguments->repeat, &outputs, error) ||
+        !samples_save_outputs(arena, arguments, &outputs, error))
         return false;
     samples_print_outputs(arena, arguments->results, &outputs);
-    runtime_notes_print(arguments->results, &model, NULL);
+    runtime_notes_print(arguments->results, model);
     cJSON *report = report_create(arguments);
-    runtime_notes_report(report, &model, NULL);
-    samples_report(report, &inputs, &outputs);
+    report_add_run(report, model, NULL, inputs.count, NULL);
     return save_json(arguments, report, error);
 }
 

@@ -27,18 +27,13 @@ static bool is_judged(const Simulation *simulation) {
            (simulation->compared && run_used_npu(simulation->subject->compiled, simulation_result(simulation)));
 }
 
-static bool save_report(const Simulation *simulation, Error *error) {
+static bool save_run_report(const Simulation *simulation, Error *error) {
     if (!simulation->arguments->json)
         return true;
-    const RunResult *result = simulation_result(simulation);
+    bool exact = !simulation->mismatch;
     cJSON *report = report_create(simulation->arguments);
-    subject_report(report, simulation->subject);
-    runtime_notes_report(report, simulation->subject->source, simulation->subject->compiled->model);
-    cJSON_AddItemToObject(report, "exact",
-                          is_judged(simulation) ? cJSON_CreateBool(!simulation->mismatch) : cJSON_CreateNull());
-    summary_report_timing(report, simulation->subject, &result->counters);
-    summary_report_findings(report, simulation->subject->compiled, &result->findings);
-    samples_report(report, simulation->inputs, &simulation->outputs);
+    report_add_run(report, simulation->subject->model, simulation->first, simulation->inputs->count,
+                   is_judged(simulation) ? &exact : NULL);
     return save_json(simulation->arguments, report, error);
 }
 
@@ -47,8 +42,7 @@ static void print_verdict(Arena *arena, FILE *stream, const Simulation *simulati
     const Samples *inputs = simulation->inputs;
     Style style = findings->hazards.count ? STYLE_BAD : findings->warnings.count ? STYLE_WARNING : STYLE_GOOD;
     say(stream, "Checker   ");
-    say_styled(stream, style, "%s, %s", counted_text(arena, findings->hazards.count, "hazard"),
-               counted_text(arena, findings->warnings.count, "warning"));
+    say_styled(stream, style, "%s", summary_findings_text(arena, findings));
     putc('\n', stream);
     if (!simulation->outputs.tensors.count)
         return;
@@ -69,12 +63,12 @@ static void print_verdict(Arena *arena, FILE *stream, const Simulation *simulati
 
 static bool report_run(Arena *arena, const Simulation *simulation, Error *error) {
     const Arguments *arguments = simulation->arguments;
-    if (!save_values(arena, simulation, error) || !save_report(simulation, error))
+    if (!save_values(arena, simulation, error) || !save_run_report(simulation, error))
         return false;
     summary_print(arena, arguments->results, simulation->subject,
                   arguments->no_timing ? NULL : &simulation_result(simulation)->counters,
                   arguments->show_cpu_operations);
-    runtime_notes_print(arguments->results, simulation->subject->source, simulation->subject->compiled->model);
+    runtime_notes_print(arguments->results, simulation->subject->model);
     samples_print_outputs(arena, arguments->results, &simulation->outputs);
     print_verdict(arena, arguments->results, simulation);
     return simulation_judge(simulation, error);
@@ -96,7 +90,7 @@ static bool run_file(Arena *arena, const Arguments *arguments, Error *error) {
     Error unsaved;
     bool ran = simulation_run(arena, arguments, &subject, arguments->timing_only ? NULL : &inputs, &simulation, error);
     // An illegal stream still gets its report, which has the fault among the hazards.
-    if (!ran && error->kind == ERROR_CHECK && !save_report(&simulation, &unsaved))
+    if (!ran && error->kind == ERROR_CHECK && !save_run_report(&simulation, &unsaved))
         say_error("%s", unsaved.message);
     bool passed = ran && report_run(arena, &simulation, error);
     simulation_free(&simulation);

@@ -35,7 +35,7 @@ typedef struct {
     // Filled from the options of the same names. Its lists are the next three.
     NpusimOptions options;
     StringList configs, disabled_passes, ignored_operators;
-    const char *optimise, *cop_format;
+    const char *optimise, *cop_format, *signature;
 
     StringList inputs, regions;
     int64_t seed;
@@ -80,3 +80,6 @@ typedef struct {
 
 // Whether the command line has this option, which is named without its dashes.
 bool arguments_given(const Arguments *arguments, const char *name);
+
+// The options as the library takes them, until the arena is freed. NULL on failure.
+NpusimSettings *arguments_settings(Arena *arena, const Arguments *arguments, Error *error);

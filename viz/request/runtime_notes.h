@@ -1,13 +1,9 @@
-// Tells where TFLite Micro would not compute what npusim does. Either model may be NULL.
+// Tells where TFLite Micro would not compute what npusim does, in a "Runtime" line for each difference.
 #pragma once
 
-#include "common/formats/json_report.h"
-#include "common/graph/graph.h"
+#include "compiler/api/details.h"
 
 #include <stdio.h>
 
-// A "Runtime" line for each difference.
-void runtime_notes_print(FILE *stream, const Model *source, const Model *compiled);
-
-// Adds "runtime_differences".
-void runtime_notes_report(cJSON *report, const Model *source, const Model *compiled);
+void runtime_notes_print(FILE *stream, const NpusimModel *model);
+void runtime_notes_print_list(FILE *stream, const MicroDifferences *differences, bool compiled);

@@ -6,6 +6,7 @@
 #include "common/formats/escape.h"
 #include "common/graph/values.h"
 #include "common/ref/tflite/blocked.h"
+#include "compiler/api/details.h"
 #include "viz/report/progress.h"
 #include "viz/report/terminal.h"
 #include "viz/request/output_folder.h"
@@ -122,19 +123,22 @@ void samples_print_outputs(Arena *arena, FILE *stream, const Samples *outputs) {
         fprintf(stream, "          and %d more\n", count - MOST_OUTPUTS_SHOWN);
 }
 
-static void report_tensors(cJSON *report, const char *key, const Samples *samples) {
-    cJSON *array = cJSON_AddArrayToObject(report, key);
-    FOR_EACH (series, &samples->tensors) {
-        cJSON *object = json_append_tensor(array, series->tensor);
-        if (series->blocker)
-            json_add_text(object, "blocked_by", series->blocker);
+bool samples_run_one(NpusimSimulation *simulation, const Samples *inputs, const Samples *outputs, int sample,
+                     int repeat, Error *error) {
+    NpusimError failure;
+    for (int round = 0; round < max64(repeat, 1); round++) {
+        npusim_reset(simulation);
+        for (int i = 0; i < inputs->tensors.count; i++)
+            memcpy(npusim_input(simulation, i), sample_data(inputs, sample, i),
+                   (size_t)tensor_bytes(inputs->tensors.items[i].tensor));
+        if (!npusim_run(simulation, &failure))
+            return FROM_LIBRARY(error, &failure);
     }
-}
-
-void samples_report(cJSON *report, const Samples *inputs, const Samples *outputs) {
-    json_add_integer(report, "samples", inputs->count);
-    report_tensors(report, "inputs", inputs);
-    report_tensors(report, "outputs", outputs);
+    for (int i = 0; i < outputs->tensors.count; i++)
+        if (npusim_output(simulation, i))
+            memcpy(sample_data(outputs, sample, i), npusim_output(simulation, i),
+                   (size_t)tensor_bytes(outputs->tensors.items[i].tensor));
+    return true;
 }
 
 typedef struct {

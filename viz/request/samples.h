@@ -44,8 +44,9 @@ bool samples_save_outputs(Arena *arena, const Arguments *arguments, const Sample
 // A line for each output, with its largest value if there is one sample.
 void samples_print_outputs(Arena *arena, FILE *stream, const Samples *outputs);
 
-// Adds "samples", "inputs" and "outputs".
-void samples_report(cJSON *report, const Samples *inputs, const Samples *outputs);
+// Runs one sample `repeat` times, each from the initial state, and keeps its outputs.
+bool samples_run_one(NpusimSimulation *simulation, const Samples *inputs, const Samples *outputs, int sample,
+                     int repeat, Error *error);
 
 // Calls `task` for each sample, on --threads threads and with a progress bar. `worker` is below samples_workers().
 // After a failure it starts no later sample, and reports the earliest that failed.

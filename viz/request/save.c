@@ -1,5 +1,7 @@
 #include "viz/request/save.h"
 
+#include "compiler/api/details.h"
+
 #include <string.h>
 
 // A name that the command makes up may be one that an option has. An option's own value is the same pointer.
@@ -70,6 +72,19 @@ bool save_json(const Arguments *arguments, cJSON *report, Error *error) {
     return saved;
 }
 
+bool save_report(const Arguments *arguments, const char *path, NpusimReport *report, const char *format, Error *error) {
+    OutputFile output;
+    if (!path)
+        return true;
+    if (!save_start(arguments, path, &output, error))
+        return false;
+    if (report_write(report, format, output.stream, error))
+        return save_finish(&output, error);
+    if (output.stream != stdout)
+        output_discard(&output);
+    return false;
+}
+
 bool save_csv(const Arguments *arguments, const Table *table, Error *error) {
     OutputFile output;
     if (!arguments->csv)
@@ -82,9 +97,6 @@ bool save_csv(const Arguments *arguments, const Table *table, Error *error) {
 
 cJSON *report_create(const Arguments *arguments) {
     cJSON *report = cJSON_CreateObject();
-    json_add_text(report, "npusim", npusim_version());
-    json_add_text(report, "command", arguments->command_name);
-    if (arguments->files.count == 1)
-        json_add_text(report, "file", arguments->files.items[0]);
+    report_add_heading(report, arguments->command_name, arguments->files.count == 1 ? arguments->files.items[0] : NULL);
     return report;
 }

@@ -21,6 +21,9 @@ bool save_bytes(const Arguments *arguments, const char *path, Bytes contents, Er
 // Writes `report` where --json says, if it was given, and frees it either way.
 bool save_json(const Arguments *arguments, cJSON *report, Error *error);
 
+// Writes one form of the library's report, unless `path` is NULL.
+bool save_report(const Arguments *arguments, const char *path, NpusimReport *report, const char *format, Error *error);
+
 // Writes `table` where --csv says, if it was given.
 bool save_csv(const Arguments *arguments, const Table *table, Error *error);
 

@@ -1,6 +1,5 @@
 #include "viz/request/simulation.h"
 
-#include "common/base/integers.h"
 #include "common/graph/values.h"
 #include "viz/request/reference.h"
 #include "viz/request/summary.h"
@@ -17,20 +16,7 @@ static void note_findings(SampleFindings *most, const NpusimSimulation *simulati
 }
 
 static bool simulate_on(const Simulation *all, NpusimSimulation *simulation, int sample, Error *error) {
-    const NpusimModel *model = all->subject->model;
-    NpusimError failure;
-    for (int i = 0; i < all->inputs->tensors.count; i++)
-        memcpy(npusim_input(simulation, i), sample_data(all->inputs, sample, i), npusim_input_info(model, i).bytes);
-    for (int round = 0; round < max64(all->arguments->repeat, 1); round++) {
-        npusim_reset(simulation);
-        if (!npusim_run(simulation, &failure))
-            return FROM_LIBRARY(error, &failure);
-    }
-    for (int i = 0; i < all->outputs.tensors.count; i++)
-        if (!all->outputs.tensors.items[i].blocker)
-            memcpy(sample_data(&all->outputs, sample, i), npusim_output(simulation, i),
-                   npusim_output_info(model, i).bytes);
-    return true;
+    return samples_run_one(simulation, all->inputs, &all->outputs, sample, all->arguments->repeat, error);
 }
 
 static bool simulate_sample(void *context, int sample, int worker, Error *error) {
@@ -80,8 +66,8 @@ static const char *describe_mismatch(Arena *arena, const Samples *expected, cons
 
 static bool compare_with_reference(Arena *arena, Simulation *all, Error *error) {
     Samples expected;
-    if (!reference_run_samples(arena, all->arguments, all->subject->source, all->inputs, 1, &expected, error))
-        return FAIL_IN(error, "%s", all->subject->path);
+    if (!reference_run_samples(arena, all->arguments, all->subject->loaded, all->inputs, 1, &expected, error))
+        return false;
     all->compared = true;
     for (int sample = 0; sample < expected.count; sample++) {
         for (int i = 0; i < expected.tensors.count; i++) {

@@ -2,7 +2,6 @@
 
 #include "common/graph/calls.h"
 #include "viz/report/terminal.h"
-#include "viz/request/summary.h"
 
 static void take_compiled(Subject *subject, const NpusimModel *model) {
     subject->model = model;
@@ -34,10 +33,13 @@ static void warn_of_platform(const Arguments *arguments, const Target *target) {
 
 static bool load(Arena *arena, const Arguments *arguments, const char *path, Subject *subject, Error *error) {
     NpusimError failure;
-    NpusimModel *model = npusim_load(path, &arguments->options, &failure);
+    NpusimSettings *settings = arguments_settings(arena, arguments, error);
+    if (!settings)
+        return false;
+    NpusimModel *model = npusim_load_with(path, settings, &failure);
     if (!model)
         return FROM_LIBRARY(error, &failure);
-    *subject = (Subject){.path = path, .loaded = model_free_with(arena, model)};
+    *subject = (Subject){.path = path, .settings = settings, .loaded = model_free_with(arena, model)};
     ModelDetails details = model_details(model);
     if (details.compiled) {
         take_compiled(subject, model);
@@ -94,53 +96,7 @@ const bool *subject_subgraphs(Arena *arena, const Arguments *arguments, const Su
     const Model *model = subject->compiled->model;
     bool *listed = NEW_ARRAY(arena, bool, model->graphs.count);
     for (int g = 0; g < model->graphs.count; g++)
-        if (!arguments->options.signature || g == subject->compiled->subgraph)
+        if (!arguments->signature || g == subject->compiled->subgraph)
             mark_called_graphs(model, g, listed);
     return listed;
-}
-
-static void report_cpu_operators(cJSON *report, const Subject *subject) {
-    Arena arena = {0};
-    cJSON *array = cJSON_AddArrayToObject(report, "cpu_operators");
-    CpuOperatorLines lines = summary_cpu_operators(&arena, subject);
-    FOR_EACH (line, &lines) {
-        cJSON *object = json_append_object(array);
-        json_add_text(object, "operator", line->kind);
-        json_add_text(object, "name", line->name);
-        json_add_text(object, "reason", line->reason);
-        json_add_integer(object, "subgraph", line->subgraph);
-    }
-    arena_free(&arena);
-}
-
-void subject_report(cJSON *report, const Subject *subject) {
-    const Image *compiled = subject->compiled;
-    json_add_text(report, "npu", compiled->npu->name);
-    json_add_text(report, "system_config", subject->target->system_config);
-    json_add_text(report, "memory_mode", subject->target->memory_mode);
-    json_add_text(report, "platform", subject->target->platform.name);
-    static const char *const origins[] = {
-        [TIMING_REQUESTED] = "requested", [TIMING_RECORDED] = "recorded", [TIMING_ASSUMED] = "assumed"};
-    json_add_text(report, "timing", origins[model_details(subject->model).timing_origin]);
-    cJSON_AddNumberToObject(report, "clock_mhz", subject->target->platform.clock_mhz);
-    cJSON *memory = cJSON_AddObjectToObject(report, "memory");
-    json_add_integer(memory, "arena_bytes", compiled->arena_bytes);
-    json_add_integer(memory, "cache_bytes", compiled->cache_bytes);
-    json_add_integer(memory, "constant_bytes", compiled->constant_bytes);
-    json_add_integer(memory, "command_bytes", compiled->command_bytes);
-    json_add_integer(memory, "file_bytes", (int64_t)model_details(subject->model).file.size);
-    const Compilation *compilation = model_details(subject->model).compilation;
-    if (compilation && compilation->larger_arena.bytes) {
-        cJSON *larger = cJSON_AddObjectToObject(memory, "larger_arena");
-        json_add_integer(larger, "arena_bytes", compilation->larger_arena.bytes);
-        cJSON_AddNumberToObject(larger, "estimated_saving", compilation->larger_arena.saving);
-    }
-    report_cpu_operators(report, subject);
-    json_add_integer(report, "subgraph", compiled->subgraph);
-    cJSON *signatures = cJSON_AddArrayToObject(report, "signatures");
-    FOR_EACH (signature, &compiled->model->signatures) {
-        cJSON *object = json_append_object(signatures);
-        json_add_text(object, "key", signature->key);
-        json_add_integer(object, "subgraph", signature->graph);
-    }
 }

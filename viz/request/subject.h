@@ -8,6 +8,7 @@
 // All of it lives in the command's arena.
 typedef struct {
     const char *path;
+    NpusimSettings *settings;
     const NpusimModel *loaded; // the file as it was
     const Model *source;       // NULL if it was compiled already
     CompileOptions options;    // with a source: as the command line asks, --platform included
@@ -31,7 +32,3 @@ bool subject_open_compiled(Arena *arena, const Arguments *arguments, const char 
 
 // For each subgraph, whether to list it: those that --signature can run or, without it, all.
 const bool *subject_subgraphs(Arena *arena, const Arguments *arguments, const Subject *subject);
-
-// Adds "npu", "system_config", "memory_mode", "platform", "timing", "memory", "cpu_operators", "subgraph" and
-// "signatures".
-void subject_report(cJSON *report, const Subject *subject);

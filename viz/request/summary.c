@@ -2,53 +2,19 @@
 
 #include "common/base/integers.h"
 #include "common/formats/escape.h"
-#include "common/graph/calls.h"
-#include "sim/timing/timing.h"
 #include "viz/report/terminal.h"
 
 enum { CPU_OPERATORS_SHOWN = 5, FINDINGS_SHOWN = 10 };
 
-static CpuOperatorLine line_of(const Model *model, int subgraph, int index, const char *reason) {
-    const Graph *graph = &model->graphs.items[subgraph];
-    const Operator *op = &graph->operators.items[index];
-    const Tensor *output = operator_output(graph, op, 0);
-    return (CpuOperatorLine){op->code == OP_CUSTOM ? op->custom_code : op_code_name(op->code),
-                             output ? output->name : "", reason, subgraph};
-}
-
-CpuOperatorLines summary_cpu_operators(Arena *arena, const Subject *subject) {
-    CpuOperatorLines lines = {0};
-    if (subject->source && subject->compilation) {
-        FOR_EACH (left, &subject->compilation->cpu_operators)
-            PUSH(arena, &lines, line_of(subject->source, left->graph, left->source, left->reason));
-        return lines;
-    }
-    const Model *model = subject->compiled->model;
-    const bool *used = graphs_in_use(arena, model);
-    for (int g = 0; g < model->graphs.count; g++)
-        for (int i = 0; used[g] && i < model->graphs.items[g].operators.count; i++)
-            if (!is_npu_operator(&model->graphs.items[g].operators.items[i]))
-                PUSH(arena, &lines, line_of(model, g, i, NULL));
-    return lines;
-}
-
-static double seconds_of(const Subject *subject, int64_t cycles) {
-    return (double)cycles / (subject->target->platform.clock_mhz * 1e6);
-}
-
-static double mac_use(const Image *compiled, const TimingCounters *counters) {
-    return counters->cycles ? (double)counters->macs / ((double)counters->cycles * compiled->npu->macs) : 0;
-}
-
 static void print_time(Arena *arena, FILE *stream, const Subject *subject, const TimingCounters *counters) {
     int64_t cycles = counters->cycles;
-    double seconds = seconds_of(subject, cycles);
+    double seconds = target_seconds(subject->target, cycles);
     say(stream, "Cycles    ");
     say_styled(stream, STYLE_HEADING, "%s", count_text(arena, cycles));
     say(stream, " (%s at %g MHz)\n", seconds_text(arena, seconds), subject->target->platform.clock_mhz);
     if (compiled_calls_streams(subject->compiled))
         say(stream, "          for the branches and turns that the first input takes, or zeros where none is run\n");
-    say(stream, "MAC use   %.1f%% (%s)\n", 100 * mac_use(subject->compiled, counters),
+    say(stream, "MAC use   %.1f%% (%s)\n", 100 * target_mac_use(subject->target, counters),
         counted_text(arena, counters->macs, "MAC"));
 }
 
@@ -75,7 +41,7 @@ static void print_memory(Arena *arena, FILE *stream, const Subject *subject) {
 }
 
 static void print_cpu_operators(Arena *arena, FILE *stream, const Subject *subject, bool every_one) {
-    CpuOperatorLines lines = summary_cpu_operators(arena, subject);
+    CpuOperatorLines lines = model_cpu_operators(arena, subject->model);
     if (!lines.count) {
         say(stream, "CPU       no operators; all the work is on the NPU\n");
         return;
@@ -133,38 +99,13 @@ void summary_print_not_judged(FILE *stream) {
     say(stream, ": nothing runs on the NPU, so both sides are the reference interpreter's work\n");
 }
 
-void summary_report_timing(cJSON *report, const Subject *subject, const TimingCounters *counters) {
-    json_add_integer(report, "cycles", counters->cycles);
-    cJSON_AddNumberToObject(report, "seconds", seconds_of(subject, counters->cycles));
-    json_add_integer(report, "macs", counters->macs);
-    cJSON_AddNumberToObject(report, "mac_use", mac_use(subject->compiled, counters));
-    PmuCounter values[PMU_COUNTER_COUNT];
-    timing_model(subject->compiled->npu)->pmu_counters(counters, values);
-    cJSON *object = cJSON_AddObjectToObject(report, "counters");
-    for (int i = 0; i < PMU_COUNTER_COUNT; i++)
-        json_add_integer(object, values[i].key, values[i].value);
-}
-
-static void report_list(cJSON *array, const Image *compiled, const FindingList *findings) {
-    FOR_EACH (finding, findings) {
-        cJSON *object = json_append_object(array);
-        json_add_text(object, "kind", finding_kind_name(finding->kind));
-        json_add_text(object, "message", finding->message);
-        if (finding->not_judged)
-            cJSON_AddTrueToObject(object, "not_judged");
-        if (finding->stream == NO_STREAM || finding->operation == NO_OPERATION)
-            continue;
-        json_add_integer(object, "stream", finding->stream);
-        const OperationList *operations = &compiled->streams.items[finding->stream].operations;
-        json_add_integer(object, "word", operation_word(&operations->items[finding->operation]));
-    }
-}
-
-void summary_report_findings(cJSON *report, const Image *compiled, const Findings *findings) {
-    report_list(cJSON_AddArrayToObject(report, "hazards"), compiled, &findings->hazards);
-    report_list(cJSON_AddArrayToObject(report, "warnings"), compiled, &findings->warnings);
-    json_add_integer(report, "findings_omitted", findings->omitted);
-    json_add_integer(report, "findings_not_judged", findings->not_judged);
+const char *summary_findings_text(Arena *arena, const Findings *findings) {
+    const char *counts = arena_printf(arena, "%s, %s", counted_text(arena, findings->hazards.count, "hazard"),
+                                      counted_text(arena, findings->warnings.count, "warning"));
+    if (!findings->not_judged)
+        return counts;
+    return arena_printf(arena, "%s; %s not judged", counts,
+                        counted_text(arena, findings->not_judged, "possible hazard"));
 }
 
 static void tell(const char *path, const FindingList *findings, Style style, const char *label) {

@@ -2,7 +2,6 @@
 
 #include "common/base/file.h"
 #include "common/formats/escape.h"
-#include "compiler/profile/profile.h"
 #include "viz/report/terminal.h"
 #include "viz/request/summary.h"
 
@@ -35,18 +34,7 @@ static void tally_train(void *context, int stream, const TimingEvent *event) {
 bool measure_compiled(const Subject *subject, Measurement *measurement, Error *error) {
     *measurement = (Measurement){0};
     PortTally tally = {subject->compiled, measurement->ports};
-    SimulatorOptions options = {.platform = &subject->target->platform,
-                                .skip_values = true,
-                                .skip_checks = true,
-                                .observer = tally_train,
-                                .context = &tally};
-    Simulator *simulator = simulator_create(subject->compiled, &options, error);
-    bool timed = (simulator && simulator_run(simulator, error)) || FAIL_IN(error, "%s", subject->path);
-    if (timed)
-        measurement->counters = simulator_result(simulator)->counters;
-    if (simulator)
-        simulator_destroy(simulator);
-    return timed;
+    return model_time(subject->model, tally_train, &tally, &measurement->counters, error);
 }
 
 typedef struct {
@@ -243,9 +231,11 @@ static Row layer_row(Arena *arena, const Subject *subject, const Profile *profil
 }
 
 bool summary_csv_write_layers(Arena *arena, FILE *stream, const Subject *subject, Error *error) {
-    const Profile *profile = profile_create(arena, subject->compiled, &subject->target->platform, error);
-    if (!profile)
-        return false;
+    NpusimError failure;
+    const NpusimReport *report = report_free_with(arena, npusim_profile(subject->model, NULL, NULL, &failure));
+    if (!report)
+        return FROM_LIBRARY(error, &failure);
+    const Profile *profile = report_details(report)->profile;
     Row heading = layer_row(arena, subject, profile, &(Layer){NO_SOURCE, "", "", false}, &profile->total);
     write_line(stream, &heading.keys, "\n");
     for (int i = 0; i < profile->layers.list.count; i++) {

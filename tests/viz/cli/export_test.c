@@ -50,7 +50,9 @@ Test(export, lists_every_resolver_entry_once) {
 
 Test(export, warns_of_an_operator_that_the_runtime_lacks) {
     sandbox_write_network("gelu.json", "{'inputs': [{'shape': [1, 16]}], 'layers': [{'op': 'GELU'}]}");
-    assert_contains(succeed("npusim export gelu.json --ignore-ops GELU").err, "has no kernel for GELU");
+    Outcome outcome = succeed("npusim export gelu.json --ignore-ops GELU");
+    assert_contains(outcome.out, "TFLite Micro refuses GELU");
+    cr_assert_null(strstr(outcome.err, "GELU"), "it is said twice");
 }
 
 // A transposed convolution on the CPU sums into 32-bit scratch memory, which is no part of the compiler's plan.

@@ -1,12 +1,13 @@
-#include "viz/cli/recompile.h"
-
+// A source network compiled again with other options, for a profile's comparisons.
 #include "common/base/integers.h"
+#include "common/base/number_text.h"
 #include "common/base/parallel.h"
+#include "compiler/api/handles.h"
 #include "compiler/ir/switches.h"
 #include "sim/timing/timing.h"
-#include "viz/report/progress.h"
 
 #include <math.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 
 enum { CURVE_BUDGETS = 8 };
@@ -24,45 +25,55 @@ typedef struct {
 } Recompilation;
 
 typedef struct {
-    const Subject *subject;
+    const Baseline *baseline;
     Recompilation *variants;
-    Progress progress;
+    int count;
+    atomic_int done;
 } RecompileBatch;
 
 static Figures figures_of(const NpusimModel *model, int64_t cycles) {
-    const Image *compiled = model_details(model).compiled;
-    return (Figures){cycles,
-                     model_details(model).target->dedicated_cache ? compiled->cache_bytes : compiled->arena_bytes,
-                     (int64_t)model_details(model).file.size, compiled_cpu_operators(compiled)};
+    const Image *compiled = &model->compiled;
+    return (Figures){cycles, model->target.dedicated_cache ? compiled->cache_bytes : compiled->arena_bytes,
+                     (int64_t)model->file.bytes.size, compiled_cpu_operators(compiled)};
+}
+
+static void tell_progress(const RecompileBatch *batch, int done) {
+    const NpusimSettings *settings = batch->baseline->settings;
+    if (settings->progress)
+        settings->progress(settings->progress_context, done, batch->count);
 }
 
 static void measure(void *context, int index, int worker) {
     (void)worker;
     RecompileBatch *batch = context;
     Recompilation *variant = &batch->variants[index];
-    NpusimModel *model = model_compile(batch->subject->loaded, &variant->options, &variant->error);
+    NpusimModel *model = model_compile(batch->baseline->source, &variant->options, &variant->error);
+    if (!model && error_is_for_memory(&variant->error))
+        out_of_memory();
     if (model) {
+        heap_watch(model, handle_free);
         int64_t cycles = 0;
-        FOR_EACH (stream, &model_details(model).compiled->streams)
-            cycles += timing_cycles(model_details(model).compiled->npu, &model_details(model).target->platform,
-                                    stream->operations.items, stream->operations.count, TIMING_FOREVER);
+        FOR_EACH (stream, &model->compiled.streams)
+            cycles += timing_cycles(model->compiled.npu, &model->target.platform, stream->operations.items,
+                                    stream->operations.count, TIMING_FOREVER);
         variant->figures = figures_of(model, cycles);
         variant->compiled = true;
+        heap_unwatch(model);
     }
     npusim_model_free(model);
-    progress_advance(&batch->progress);
+    tell_progress(batch, ++batch->done);
 }
 
-static void measure_all(const Subject *subject, Recompilation *variants, int count) {
-    RecompileBatch batch = {subject, variants, progress_start("Compiling", count)};
-    parallel_for(subject->options.threads, count, measure, &batch);
-    progress_clear(&batch.progress);
+static void measure_all(const Baseline *baseline, Recompilation *variants, int count) {
+    RecompileBatch batch = {baseline, variants, count, 0};
+    tell_progress(&batch, 0);
+    parallel_for(baseline->model->options.threads, count, measure, &batch);
 }
 
-static Recompilation *new_variants(Arena *arena, const Subject *subject, int count) {
+static Recompilation *new_variants(Arena *arena, const Baseline *baseline, int count) {
     Recompilation *variants = NEW_ARRAY(arena, Recompilation, count);
     for (int i = 0; i < count; i++) {
-        variants[i].options = subject->options;
+        variants[i].options = baseline->model->options;
         variants[i].options.threads = 1;
     }
     return variants;
@@ -93,7 +104,7 @@ static void add_savings(Table *table, const Recompilation *without, Figures with
                                          : NULL);
 }
 
-Table recompile_without_each_pass(Arena *arena, const Subject *subject, int64_t cycles) {
+Table recompile_without_each_pass(Arena *arena, const Baseline *baseline) {
     static const Column columns[] = {
         {"Pass", "pass", COLUMN_TEXT},
         {"Cycles saved", "cycles_saved", COLUMN_COUNT},
@@ -103,20 +114,20 @@ Table recompile_without_each_pass(Arena *arena, const Subject *subject, int64_t 
         {NULL, "cpu_operators_saved", COLUMN_COUNT},
         {"Note", "note", COLUMN_TEXT},
     };
-    Recompilation *variants = new_variants(arena, subject, SWITCH_COUNT);
+    Recompilation *variants = new_variants(arena, baseline, SWITCH_COUNT);
     StringList names = {0};
     for (Switch which = 0; which < SWITCH_COUNT; which++) {
-        if (!is_enabled(&subject->options, which))
+        if (!is_enabled(&baseline->model->options, which))
             continue;
         variants[names.count].options.disabled[which] = true;
         PUSH(arena, &names, switches[which].name);
     }
-    measure_all(subject, variants, names.count);
+    measure_all(baseline, variants, names.count);
 
     Table table = TABLE(arena, columns);
     for (int i = 0; i < names.count; i++) {
         table_text(&table, names.items[i]);
-        add_savings(&table, &variants[i], figures_of(subject->model, cycles));
+        add_savings(&table, &variants[i], figures_of(baseline->model, baseline->cycles));
     }
     return table;
 }
@@ -134,15 +145,15 @@ static int by_sram(const void *a, const void *b) {
     return (difference > 0) - (difference < 0);
 }
 
-Table recompile_for_sram_curve(Arena *arena, const Subject *subject, int64_t cycles) {
+Table recompile_for_sram_curve(Arena *arena, const Baseline *baseline) {
     static const Column columns[] = {{"SRAM", "sram_bytes", COLUMN_BYTES}, {"Cycles", "cycles", COLUMN_COUNT}};
     enum { SMALLEST, FASTEST, GIVEN, BETWEEN, COUNT = BETWEEN + CURVE_BUDGETS };
-    Recompilation *variants = new_variants(arena, subject, COUNT);
-    variants[GIVEN].figures = figures_of(subject->model, cycles);
+    Recompilation *variants = new_variants(arena, baseline, COUNT);
+    variants[GIVEN].figures = figures_of(baseline->model, baseline->cycles);
     variants[GIVEN].compiled = true;
     set_budget(&variants[SMALLEST], OPTIMISE_SIZE, INT32_MAX);
     set_budget(&variants[FASTEST], OPTIMISE_PERFORMANCE, INT32_MAX);
-    measure_all(subject, variants, GIVEN);
+    measure_all(baseline, variants, GIVEN);
 
     // Budgets grow by a constant factor, since the first bytes help the most.
     double most = (double)variants[FASTEST].figures.sram;
@@ -151,7 +162,7 @@ Table recompile_for_sram_curve(Arena *arena, const Subject *subject, int64_t cyc
         set_budget(&variants[BETWEEN + i], OPTIMISE_PERFORMANCE,
                    (int64_t)(least * pow(most / least, (i + 1.0) / (CURVE_BUDGETS + 1))));
     if (most > least)
-        measure_all(subject, &variants[BETWEEN], CURVE_BUDGETS);
+        measure_all(baseline, &variants[BETWEEN], CURVE_BUDGETS);
 
     qsort(variants, COUNT, sizeof *variants, by_sram);
     Table table = TABLE(arena, columns);
