@@ -19,6 +19,11 @@ static CompileOptions with_budget(CompileOptions options, Optimise goal, int64_t
     return options;
 }
 
+static CompileOptions avoiding_scratch(CompileOptions options, int64_t bytes) {
+    options.avoids_scratch = true;
+    return with_budget(options, OPTIMISE_SIZE, bytes);
+}
+
 static int64_t least_arena(const Variant *variant) {
     return variant->draft ? draft_figures(variant->draft).arena_bytes : INT64_MAX;
 }
@@ -43,6 +48,9 @@ static bool shrink_to_budget(const Graph *graph, CompileOptions options, Variant
     for (options.effort = 0; options.effort <= MAX_EFFORT && least_arena(best) > budget; options.effort++)
         if (!keep_smaller(graph, with_budget(options, OPTIMISE_SIZE, budget), best, error))
             return false;
+    for (options.effort = 0; options.effort <= MAX_EFFORT && least_arena(best) > budget; options.effort += MAX_EFFORT)
+        if (!keep_smaller(graph, avoiding_scratch(options, 0), best, error))
+            return false;
     // The passes rewrite differently for speed, and now and then that takes less memory too.
     options.effort = 0;
     for (int64_t i = 0, least = INT64_MAX; i < MOST_SQUEEZES && least_arena(best) > budget && least_arena(best) < least;
@@ -59,7 +67,8 @@ static bool takes_default_arena(const CompileOptions *options) {
            (!options->target.has_arena_cache_size || options->budget_is_only_a_limit);
 }
 
-// The default arena is an aim and no limit: a network that needs more gets what --optimise Size gives it.
+// The default arena is an aim and no limit: a network that needs more gets what --optimise Size gives it, with
+// slower lowerings if those take less.
 static bool draft_in_default_arena(const Graph *graph, const CompileOptions *options, Variant *variant, Error *error) {
     const Target *target = &options->target;
     int64_t aim = default_arena_bytes(graph, target->dedicated_cache), most = target->arena_cache_size;
@@ -70,7 +79,10 @@ static bool draft_in_default_arena(const Graph *graph, const CompileOptions *opt
         return false;
     if (aim >= most || least_arena(variant) <= aim)
         return true;
-    return keep_smaller(graph, with_budget(*options, OPTIMISE_SIZE, most), variant, error);
+    if (!keep_smaller(graph, with_budget(*options, OPTIMISE_SIZE, most), variant, error))
+        return false;
+    return least_arena(variant) <= aim ||
+           keep_smaller(graph, avoiding_scratch(*options, target->dedicated_cache ? most : aim), variant, error);
 }
 
 static bool draft_network(const Graph *graph, const CompileOptions *options, Variant *variant, Error *error) {
@@ -113,6 +125,7 @@ static LargerArena weigh_larger_arena(const Graph *graph, const CompileOptions *
     CompileOptions ample = with_budget(*chosen->options, OPTIMISE_PERFORMANCE, options->target.arena_cache_size);
     ample.effort = options->effort;
     ample.after_pass = NULL;
+    ample.avoids_scratch = false;
     DraftFigures now = draft_figures(chosen->draft);
     int64_t to_beat = now.expected_cycles - now.expected_cycles / WORTH_MENTIONING_DIVISOR;
     LargerArena larger = {0};

@@ -12,6 +12,7 @@ typedef struct Builder {
     struct CostModel *costs; // made when it is first needed
     int source;              // the source operator in hand; new parts inherit it
     const char *reason;      // why it was given up
+    int64_t spare_bytes;     // what the budget leaves for that operator's scratch buffers, if the front end knows
     void *importer;          // belongs to the front end, while that runs
 } Builder;
 

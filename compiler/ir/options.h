@@ -16,8 +16,9 @@ typedef struct {
     Target target;               // its arena_cache_size is the budget
     bool budget_is_only_a_limit; // it comes from a memory mode, and invites no more than the default arena
     Optimise optimise;
-    int effort;  // 0 to 3: each step tries more candidates and takes longer
-    int threads; // 0: one per core. The output does not depend on it
+    bool avoids_scratch; // a last resort: lowerings give up speed where their scratch buffers would overrun the budget
+    int effort;          // 0 to 3: each step tries more candidates and takes longer
+    int threads;         // 0: one per core. The output does not depend on it
     bool disabled[SWITCH_COUNT];
     StringList ignored_operators; // by their .tflite names; they stay on the CPU
 

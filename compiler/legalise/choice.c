@@ -1,5 +1,6 @@
 #include "compiler/legalise/choice.h"
 
+#include "common/base/integers.h"
 #include "compiler/cost/cost.h"
 
 #include <string.h>
@@ -37,9 +38,21 @@ int64_t parts_cycles(Builder *builder, const Part *parts, int count) {
     return cycles_up_to(builder, parts, count, INT64_MAX);
 }
 
-// Builds the route aside, in an arena of its own, since the filters of the routes that lose can be large. INT64_MAX if
-// it does not apply.
-static int64_t try_route(Builder *builder, Route *route, const void *job, int variant, int64_t enough) {
+typedef struct {
+    int64_t excess_bytes; // of scratch buffers, over what is spare; 0 unless the compilation avoids scratch
+    int64_t cycles;
+} RouteCost;
+
+static int64_t excess_scratch(const Builder *builder, const Program *trial) {
+    int64_t bytes = 0;
+    for (int b = builder->program->buffers.count; builder->options->avoids_scratch && b < trial->buffers.count; b++)
+        bytes += trial->buffers.items[b].constant ? 0 : trial->buffers.items[b].bytes;
+    return max64(bytes - builder->spare_bytes, 0);
+}
+
+// Builds the route aside, in an arena of its own, since the filters of the routes that lose can be large. True if it
+// applies and beats `best`, which it then replaces.
+static bool try_route(Builder *builder, Route *route, const void *job, int variant, RouteCost *best) {
     Arena arena = {0};
     Program program = *builder->program;
     memset(&program.parts, 0, sizeof program.parts);
@@ -47,12 +60,18 @@ static int64_t try_route(Builder *builder, Route *route, const void *job, int va
     trial.arena = &arena;
     trial.program = &program;
     trial.costs = builder_costs(builder);
-    int64_t cycles = INT64_MAX;
-    if (route(&trial, job, variant))
-        cycles = cycles_up_to(&trial, program.parts.items, program.parts.count, enough);
+    bool wins = false;
+    if (route(&trial, job, variant)) {
+        int64_t excess = excess_scratch(builder, &program);
+        int64_t to_beat = excess < best->excess_bytes ? INT64_MAX : excess == best->excess_bytes ? best->cycles : 0;
+        int64_t cycles = cycles_up_to(&trial, program.parts.items, program.parts.count, to_beat);
+        wins = cycles < to_beat;
+        if (wins)
+            *best = (RouteCost){excess, cycles};
+    }
     cost_model_forget_filters(trial.costs);
     arena_free(&arena);
-    return cycles;
+    return wins;
 }
 
 bool add_cheapest(Builder *builder, Route *route, const void *job, int count) {
@@ -64,14 +83,10 @@ bool add_cheapest(Builder *builder, Route *route, const void *job, int count) {
     builder_roll_back(builder, start);
 
     int best = 0;
-    int64_t fewest = INT64_MAX;
-    for (int variant = 0; variant < count; variant++) {
-        int64_t cycles = try_route(builder, route, job, variant, fewest);
-        if (cycles < fewest) {
-            fewest = cycles;
+    RouteCost least = {INT64_MAX, INT64_MAX};
+    for (int variant = 0; variant < count; variant++)
+        if (try_route(builder, route, job, variant, &least))
             best = variant;
-        }
-    }
     if (route(builder, job, best)) // if none applies, the first says why
         return true;
     builder_roll_back(builder, start);

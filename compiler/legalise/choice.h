@@ -7,8 +7,8 @@
 // It may be called more than once, so it must change nothing else.
 typedef bool Route(Builder *builder, const void *job, int variant);
 
-// Tries the variants below `count` and keeps the one with the fewest cycles; of equals, the first. False if none
-// applies.
+// Tries the variants below `count` and keeps the one with the fewest cycles; of equals, the first. Where the
+// compilation avoids scratch, the least of that beyond what is spare comes first. False if none applies.
 bool add_cheapest(Builder *builder, Route *route, const void *job, int count);
 
 int64_t parts_cycles(Builder *builder, const Part *parts, int count);

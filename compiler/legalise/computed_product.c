@@ -112,7 +112,11 @@ static void add_tile(Builder *builder, const Multiplication *product, Run rows, 
 
 static void add_sums(Builder *builder, const Multiplication *product, Limbs sums) {
     int32_t height = (int32_t)sums.low.dims[0], width = (int32_t)sums.low.dims[1];
-    int64_t at_once = max64(1, PRODUCT_BYTES / (product->rows.dims[1] * type_bytes(product->product_type)));
+    int64_t sum_bytes = product->rows.dims[1] * type_bytes(product->product_type); // the products for one sum
+    int64_t most_bytes = PRODUCT_BYTES;
+    if (builder->options->avoids_scratch) // but no more tiles than there are columns
+        most_bytes = min64(most_bytes, max64(builder->spare_bytes, height * sum_bytes));
+    int64_t at_once = max64(1, most_bytes / sum_bytes);
     int32_t columns = (int32_t)divide_up(width, divide_up(width, at_once));
     int32_t rows = (int32_t)max64(1, at_once / columns);
     for (int32_t y = 0; y < height; y += rows)

@@ -89,3 +89,31 @@ Test(default_arena, does_not_spill_a_map_that_just_misses_the_cache) {
     cr_assert_lt(result.arena_bytes, 2048);
     arena_free(&arena);
 }
+
+static Compilation by_default(Arena *arena, const char *network) {
+    Model model = test_model_printf(arena, "%s", network);
+    CompileOptions options = {.target =
+                                  test_target(arena, "ethos-u55-128", "Ethos_U55_High_End_Embedded", "Shared_Sram"),
+                              .budget_is_only_a_limit = true};
+    Compilation result;
+    Error error;
+    cr_assert(compile(arena, &model, &options, &result, &error));
+    return result;
+}
+
+Test(default_arena, is_kept_by_a_slower_lowering_that_needs_no_scratch) {
+    Arena arena = {0};
+    Compilation result = by_default(&arena, "{'inputs': [{'shape': [1, 18, 19, 3]}], 'layers': ["
+                                            "{'op': 'CONV_2D', 'filters': 4, 'kernel': 3, 'dilation': 5}]}");
+    cr_assert_leq(result.arena_bytes, 1040 + 1376); // the input and the output
+    arena_free(&arena);
+}
+
+Test(default_arena, spends_nothing_on_a_custom_operator_that_nothing_reads) {
+    Arena arena = {0};
+    Compilation result = by_default(&arena, "{'inputs': [{'shape': [1, 8, 8, 4]}], 'outputs': ['y'], 'layers': ["
+                                            "{'op': 'CONV_2D', 'name': 'y', 'filters': 8},"
+                                            "{'op': 'CUSTOM', 'custom_code': 'mine'}]}");
+    cr_assert(result.cpu_operators.count == 0 && result.arena_bytes <= 256 + 512);
+    arena_free(&arena);
+}

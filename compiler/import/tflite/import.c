@@ -156,6 +156,8 @@ static void lower_operators(Builder *builder) {
         const Operator *op = &graph_of(builder)->operators.items[index];
         Checkpoint checkpoint = builder_checkpoint(builder);
         builder->source = op->source;
+        builder->spare_bytes =
+            max64(builder->options->target.arena_cache_size - importer_of(builder)->live_bytes[index], 0);
         if (lower_operator(builder, op))
             continue;
         builder_roll_back(builder, checkpoint);
@@ -184,6 +186,18 @@ static bool may_have_hidden_state(const Graph *graph, const Operator *op) {
     default:
         return op->code >= OP_STABLEHLO_LOGISTIC; // some of the newer kinds call subgraphs
     }
+}
+
+static bool is_state(const Tensor *tensor) {
+    return tensor->is_variable || tensor->type == TYPE_RESOURCE;
+}
+
+// A custom operator that has outputs and is handed no state is taken to exist for those outputs. Vela drops it where
+// nothing reads them, so firmware may well lack its kernel.
+static bool has_side_effects(const Graph *graph, const Operator *op) {
+    if (op->code == OP_CUSTOM)
+        return op->outputs.count == 0 || any_tensor(graph, &op->inputs, is_state);
+    return !reference_is_pure(graph, op);
 }
 
 static IntList present_tensors(Arena *arena, const IntList *tensors) {
@@ -216,8 +230,7 @@ static void describe_source(Builder *builder) {
     FOR_EACH (op, &graph->operators)
         PUSH(arena, &program->operators,
              (ProgramOperator){op_code_name(op->code), lowering_switch(op), present_tensors(arena, &op->inputs),
-                               present_tensors(arena, &op->outputs),
-                               .has_side_effects = op->code == OP_CUSTOM || !reference_is_pure(graph, op),
+                               present_tensors(arena, &op->outputs), .has_side_effects = has_side_effects(graph, op),
                                .has_hidden_state = may_have_hidden_state(graph, op)});
     program->inputs = graph->inputs;
     program->outputs = graph->outputs;
@@ -231,6 +244,7 @@ static void import_tflite(Builder *builder, const void *network) {
     lower_operators(builder);
     describe_source(builder);
     builder->importer = NULL;
+    builder->spare_bytes = 0;
 }
 
 SourceNetwork tflite_source(const Graph *graph) {
