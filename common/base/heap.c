@@ -163,7 +163,7 @@ void *heap_watch(void *object, Release *release) {
         out_of_memory();
     }
     heap_on_free(watch, release, object);
-    return object;
+    return object; // NOLINT(clang-analyzer-unix.Malloc): the heap's list holds the watch
 }
 
 void heap_unwatch(const void *object) {

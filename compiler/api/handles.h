@@ -17,7 +17,7 @@ void *handle_create(size_t size, HandleFill *fill, const void *request, NpusimEr
 
 // Any later work that allocates. Once a handle has run out of memory, this always fails.
 bool handle_run(Handle *handle, HeapWork *work, void *context, NpusimError *error);
-void handle_free(void *handle);
+void handle_free(void *object);
 
 // Copies an error to the caller's, which may be NULL, and returns false.
 bool hand_over(const Error *cause, NpusimError *error);

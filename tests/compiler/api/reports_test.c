@@ -1,4 +1,4 @@
-#include "compiler/api/npusim.h"
+#include "compiler/api/details.h"
 #include "tests/viz/cli/drive.h"
 
 static NpusimSettings *settings;
@@ -85,6 +85,33 @@ Test(library_reports, settings_name_what_is_wrong) {
     cr_assert(npusim_set_region(settings, 1, "abcd", 4, &error) && !npusim_set_region(settings, 8, "", 0, &error));
     cr_assert_null(npusim_load_memory_with(file.data, file.size, settings, &error));
     assert_contains(error.message, "bare driver payload");
+}
+
+Test(library_reports, a_payload_runs_on_regions_from_memory) {
+    Arena *arena = sandbox_arena();
+    const Image *image = model_details(compiled).compiled;
+    const Stream *stream = &image->streams.items[0];
+    NpusimSettings *regions = npusim_settings_create(NULL, &error);
+    for (int region = 0; region < REGION_COUNT; region++) {
+        Place place = stream->regions[region];
+        if (place.store == NO_STORE)
+            continue;
+        const uint8_t *contents = image->stores.items[place.store].contents;
+        const void *data = contents ? contents + place.offset : arena_alloc(arena, (size_t)place.size);
+        cr_assert(npusim_set_region(regions, region, data, (size_t)place.size, &error));
+    }
+    const Tensor *payload = operator_input(image->graph, &image->graph->operators.items[stream->operator_index], 0);
+    NpusimModel *bare = npusim_load_memory_with(payload->data, (size_t)tensor_bytes(payload), regions, &error);
+    npusim_settings_free(regions);
+    cr_assert(model_free_with(arena, bare), "%s", error.message);
+    NpusimSimulation *simulation = npusim_simulate(bare, NPUSIM_FULL, &error);
+    cr_assert(simulation && npusim_run(simulation, &error), "%s", error.message);
+    size_t size;
+    const void *constants = npusim_region(simulation, 0, &size);
+    Place place = stream->regions[0];
+    cr_assert_eq(size, (size_t)place.size);
+    cr_assert_arr_eq(constants, image->stores.items[place.store].contents + place.offset, size);
+    npusim_simulation_free(simulation);
 }
 
 // Programs that were built with release 0.1.0 pass a struct of exactly this extent.
