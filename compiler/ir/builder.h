@@ -1,6 +1,7 @@
 // What front ends and passes build with: buffers, views of them, and parts.
 #pragma once
 
+#include "common/isa/generation.h"
 #include "compiler/ir/options.h"
 #include "compiler/ir/program.h"
 
@@ -15,6 +16,11 @@ typedef struct Builder {
     int64_t spare_bytes;     // what the budget leaves for that operator's scratch buffers, if the front end knows
     void *importer;          // belongs to the front end, while that runs
 } Builder;
+
+// What the target's generation can compute in one part.
+static inline const Limits *target_limits(const Builder *builder) {
+    return limits_of(builder->options->target.npu);
+}
 
 // For `return GIVE_UP(builder, ...)` in a lowering: whatever it added is taken back, and the operator goes to the CPU.
 // The text gives the cause and then what to change.

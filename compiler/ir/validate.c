@@ -1,5 +1,6 @@
 #include "compiler/ir/validate.h"
 
+#include "common/isa/generation.h"
 #include "compiler/ir/written.h"
 
 static bool within(int64_t value, int64_t low, int64_t high) {
@@ -12,8 +13,7 @@ static bool check_view(const Program *program, const View *view, const char *rol
     if (view->type != TYPE_INT8 && view->type != TYPE_UINT8 && view->type != TYPE_INT16 && view->type != TYPE_INT32)
         return FAIL_CHECK(error, "its %s is %s", role, type_name(view->type));
     Extent extent = view->extent;
-    if (!within(extent.height, 1, LIMIT_EXTENT) || !within(extent.width, 1, LIMIT_EXTENT) ||
-        !within(extent.depth, 1, LIMIT_EXTENT))
+    if (extent.height < 1 || extent.width < 1 || extent.depth < 1)
         return FAIL_CHECK(error, "its %s is %dx%dx%d", role, extent.height, extent.width, extent.depth);
     int bytes = type_bytes(view->type);
     if (view->offset % bytes || view->stride_y % bytes || view->stride_x % bytes)
@@ -29,14 +29,11 @@ static bool check_view(const Program *program, const View *view, const char *rol
 }
 
 static bool check_window(const Part *part, const Window *window, int32_t inputs, int32_t outputs, Error *error) {
-    if (window->taps < 1 || !within(window->stride, 1, LIMIT_STRIDE) ||
-        !within(window->dilation, 1, has_weights(part->kind) ? LIMIT_DILATION : 1))
+    if (window->taps < 1 || window->stride < 1 || window->dilation < 1)
         return FAIL_CHECK(error, "it has %d taps, stride %d and dilation %d", window->taps, window->stride,
                           window->dilation);
-    if (!within(window->pad_before, 0, LIMIT_PAD_BEFORE) || !within(window->pad_after, 0, LIMIT_PAD_AFTER))
+    if (window->pad_before < 0 || window->pad_after < 0)
         return FAIL_CHECK(error, "it pads by %d and %d", window->pad_before, window->pad_after);
-    if (part->kind == OPERATION_AVERAGE_POOL && (window->pad_before || window->pad_after))
-        return FAIL_CHECK(error, "it is a padded average pool");
     int32_t covered = window_inputs(window, outputs);
     if (covered < 1 || (part->arithmetic.upscale == UPSCALE_NONE ? covered : (covered + 1) / 2) > inputs)
         return FAIL_CHECK(error, "its windows cover %d positions of %d", covered, inputs);
@@ -50,15 +47,8 @@ static bool check_kernel(const Part *part, Error *error) {
         !check_window(part, &arithmetic->x, input.width, output.width, error))
         return false;
     bool weighted = has_weights(part->kind);
-    int64_t height = window_span(&arithmetic->y), area = height * window_span(&arithmetic->x);
-    if (height > (weighted ? LIMIT_CONV_KERNEL_HEIGHT : LIMIT_POOL_KERNEL_HEIGHT) ||
-        area > (weighted ? LIMIT_CONV_KERNEL_AREA : LIMIT_POOL_KERNEL_AREA))
-        return FAIL_CHECK(error, "its kernel is too large");
-    if (part->kind == OPERATION_REDUCE_SUM ? output.depth != 1
-                                           : part->kind != OPERATION_CONV && output.depth != input.depth)
+    if (!reads_all_channels(part->kind) && output.depth != input.depth)
         return FAIL_CHECK(error, "it makes %d channels from %d", output.depth, input.depth);
-    if (part->input.type == TYPE_INT32 && part->kind != OPERATION_REDUCE_SUM && !is_elementwise(part->kind))
-        return FAIL_CHECK(error, "it has a 32-bit input");
     const Filter *filter = part->filter;
     if (weighted &&
         (!filter || filter->outputs != output.depth || filter->height != arithmetic->y.taps ||
@@ -74,15 +64,12 @@ static bool broadcasts(int32_t length, int32_t output) {
 }
 
 static bool check_elementwise(const Program *program, const Part *part, Error *error) {
-    bool wide = part->input.type == TYPE_INT32;
-    if (wide ? within(part->kind, OPERATION_MIN, OPERATION_ABS) : has_trait(part->kind, TRAIT_BITWISE))
-        return FAIL_CHECK(error, "the operation does not take %s", type_name(part->input.type));
     if (!is_binary(part->kind))
         return true;
     if (type_bytes(part->input2.type) != type_bytes(part->input.type))
         return FAIL_CHECK(error, "its inputs differ in element size");
     if (part->arithmetic.uses_scalar)
-        return !wide || FAIL_CHECK(error, "it has a 32-bit scalar");
+        return true;
     if (!check_view(program, &part->input2, "second input", error))
         return false;
     Extent second = part->input2.extent, output = part->output.extent;
@@ -95,8 +82,6 @@ static bool check_elementwise(const Program *program, const Part *part, Error *e
 static bool check_output_stage(const Part *part, Error *error) {
     const Arithmetic *arithmetic = &part->arithmetic;
     DataType type = part->output.type;
-    if (arithmetic->rounding == ROUND_TRUNCATE || arithmetic->operand_rounding == ROUND_TRUNCATE)
-        return FAIL_CHECK(error, "it rounds by truncation");
     if (arithmetic->scale.shift > 63 || arithmetic->a_scale.shift > 63 || arithmetic->min > arithmetic->max)
         return FAIL_CHECK(error, "a shift or its clamp is out of range");
     if (arithmetic->function == FUNCTION_NONE)
@@ -105,28 +90,38 @@ static bool check_output_stage(const Part *part, Error *error) {
         return type == TYPE_INT16 || FAIL_CHECK(error, "it uses a built-in function with %s output", type_name(type));
     if (part->table.size != (type == TYPE_INT16 ? 2048U : 256U * (size_t)type_bytes(type)))
         return FAIL_CHECK(error, "its table has %zu bytes", part->table.size);
-    DataType index = type == TYPE_INT32 ? TYPE_INT8 : type;
-    if (arithmetic->min > type_min(index) || arithmetic->max < type_max(index))
-        return FAIL_CHECK(error, "it clamps before a table");
     return true;
 }
 
 static bool check_read(const View *view, Written *written, Error *error) {
     if (view->buffer == NO_BUFFER)
         return true;
-    if (view->type == TYPE_INT32 && view->zero_point)
-        return FAIL_CHECK(error, "a 32-bit input has a zero point");
     return view_is_written(written, view) ||
            FAIL_CHECK(error, "it reads bytes of buffer %d before anything writes them", view->buffer);
 }
 
-static bool check_npu_part(const Program *program, const Part *part, Written *written, Error *error) {
+typedef __typeof__((Computation){0}.ifm) ComputationMap;
+
+static ComputationMap map_of(const View *view) {
+    if (view->buffer == NO_BUFFER)
+        return (ComputationMap){0};
+    return (ComputationMap){view->extent, type_bytes(view->type), view->type != TYPE_UINT8, view->zero_point};
+}
+
+static bool check_limits(const Limits *limits, const Part *part, Error *error) {
+    Computation computation = {part->kind, &part->arithmetic, map_of(&part->input), map_of(&part->input2),
+                               map_of(&part->output)};
+    return is_within_limits(limits, &computation, error);
+}
+
+static bool check_npu_part(const Program *program, const Limits *limits, const Part *part, Written *written,
+                           Error *error) {
     if (!is_kernel_operation(part->kind))
         return FAIL_CHECK(error, "it is no kernel operation");
     if (!check_view(program, &part->input, "input", error) || !check_view(program, &part->output, "output", error) ||
-        !check_kernel(part, error) || (is_elementwise(part->kind) && !check_elementwise(program, part, error)) ||
-        !check_output_stage(part, error) || !check_read(&part->input, written, error) ||
-        !check_read(&part->input2, written, error))
+        !check_limits(limits, part, error) || !check_kernel(part, error) ||
+        (is_elementwise(part->kind) && !check_elementwise(program, part, error)) || !check_output_stage(part, error) ||
+        !check_read(&part->input, written, error) || !check_read(&part->input2, written, error))
         return false;
     const View *output = &part->output;
     if (program->buffers.items[output->buffer].constant)
@@ -162,14 +157,16 @@ static bool check_cpu_part(const Program *program, const Part *part, Written *wr
            touch_tensors(program, &op->outputs, true, written, error);
 }
 
-static bool check_parts(const Program *program, Written *written, int *faulty_part, Error *error) {
+static bool check_parts(const Program *program, const Limits *limits, Written *written, int *faulty_part,
+                        Error *error) {
     FOR_EACH (tensor, &program->variables)
         mark_buffer_written(written, program->tensor_buffers.items[*tensor]);
     if (!touch_tensors(program, &program->inputs, true, written, error))
         return false;
     for (int index = 0; index < program->parts.count; index++) {
         const Part *part = &program->parts.items[index];
-        if (!(part->on_cpu ? check_cpu_part : check_npu_part)(program, part, written, error)) {
+        if (part->on_cpu ? !check_cpu_part(program, part, written, error)
+                         : !check_npu_part(program, limits, part, written, error)) {
             *faulty_part = index;
             return FAIL_IN(error, "part %d, from operator %d (%s)", index, part->source,
                            program->operators.items[part->source].name);
@@ -182,7 +179,7 @@ bool program_validate(const Program *program, const CompileOptions *options, int
     Arena scratch = {0};
     Written written = written_at_start(&scratch, program, options->strict);
     *faulty_part = NO_PART;
-    bool valid = check_parts(program, &written, faulty_part, error);
+    bool valid = check_parts(program, limits_of(options->target.npu), &written, faulty_part, error);
     arena_free(&scratch);
     return valid;
 }

@@ -217,7 +217,7 @@ static bool product_route(Builder *builder, const void *job, int variant) {
         product.scales_once = false;
     }
     product.along_taps = variant == ROUTE_CENTRED_ALONG_TAPS;
-    if (product.along_taps && product.rows.dims[1] > LIMIT_CONV_KERNEL_AREA)
+    if (product.along_taps && product.rows.dims[1] > target_limits(builder)->convolution.area)
         product.scales_once = false; // that would take a depthwise convolution
     Array weights = product.along_taps ? array_permute(product.weights, (int[]){1, 0}) : product.weights;
     product.weights = prepare_operand(builder, weights, product.rows.type);

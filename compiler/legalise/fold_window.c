@@ -49,6 +49,7 @@ static bool row_continues(const Builder *builder, const Part *part, int32_t pixe
 
 // Output columns that do not fold evenly get a part of their own, where `ragged` allows.
 static bool add_fold(Builder *builder, const Part *part, Fold fold, bool ragged) {
+    const Limits *limits = target_limits(builder);
     const Window *window = &part->arithmetic.x;
     int32_t width = part->input.extent.width, outputs = part->output.extent.width;
     if (row_continues(builder, part, fold.inputs))
@@ -65,7 +66,7 @@ static bool add_fold(Builder *builder, const Part *part, Fold fold, bool ragged)
 
     int32_t padding = (int32_t)divide_up(window->pad_before, fold.inputs);
     int32_t lead = padding * fold.inputs - window->pad_before, taps = (int32_t)divide_up(lead + span, fold.inputs);
-    if (taps > LIMIT_CONV_KERNEL_AREA || (int64_t)part->input.extent.depth * fold.inputs > LIMIT_EXTENT)
+    if (taps > limits->convolution.area || (int64_t)part->input.extent.depth * fold.inputs > limits->extent)
         return false;
     Part folded = *part;
     folded.input = view_folded(part->input, fold.inputs, width / fold.inputs);
@@ -109,7 +110,7 @@ static bool add_overlapped(Builder *builder, const Part *part) {
 static bool add_unfolded(Builder *builder, const Part *part) {
     const View *input = &part->input;
     int32_t depth = part->arithmetic.x.taps * input->extent.depth;
-    if (depth > LIMIT_BLOCK_DEPTH)
+    if (depth > target_limits(builder)->block.depth)
         return false;
     Extent extent = {input->extent.height, part->output.extent.width, depth};
     View rows = temporary_view(builder, extent, input->type, input->zero_point);
@@ -126,7 +127,7 @@ static bool add_unfolded(Builder *builder, const Part *part) {
 }
 
 // A depthwise convolution or an average pool on few channels is as quick as a convolution with mostly zero weights.
-static bool make_convolution(Arena *arena, Part *part) {
+static bool make_convolution(const Limits *limits, Arena *arena, Part *part) {
     int32_t depth = part->input.extent.depth;
     if (part->kind == OPERATION_CONV)
         return true;
@@ -134,7 +135,7 @@ static bool make_convolution(Arena *arena, Part *part) {
         return false;
     if (part->kind == OPERATION_AVERAGE_POOL) {
         Filter shape = {depth, part->arithmetic.y.taps, part->arithmetic.x.taps, 1, NULL};
-        if (!part->arithmetic.global_scale || filter_row_size(&shape) > LIMIT_CONV_KERNEL_AREA)
+        if (!part->arithmetic.global_scale || filter_row_size(&shape) > limits->convolution.area)
             return false;
         part_set_depthwise(arena, part, filter_of_value(arena, shape, 1), 0);
     }
@@ -153,7 +154,8 @@ static bool may_pack(const Builder *builder, const Part *part, int32_t pixels) {
 static bool add_tap_row_fold(Builder *builder, Part part, bool unfolds, bool may_add_parts) {
     const Window *window = &part.arithmetic.x;
     bool needs_copy = unfolds || window->pad_before || window->pad_after;
-    if (window->taps == 1 || (needs_copy && !may_add_parts) || !make_convolution(builder->arena, &part))
+    if (window->taps == 1 || (needs_copy && !may_add_parts) ||
+        !make_convolution(target_limits(builder), builder->arena, &part))
         return false;
     return unfolds ? add_unfolded(builder, &part) : add_overlapped(builder, &part);
 }
@@ -173,7 +175,8 @@ static bool add_even_fold(Builder *builder, Part part, EvenFold even, bool may_a
         return false;
     if (fold.outputs > 1 && !may_pack(builder, &part, fold.outputs))
         return false;
-    return make_convolution(builder->arena, &part) && add_fold(builder, &part, fold, may_add_parts);
+    return make_convolution(target_limits(builder), builder->arena, &part) &&
+           add_fold(builder, &part, fold, may_add_parts);
 }
 
 enum { FOLD_OVERLAPPED, FOLD_UNFOLDED, FIRST_EVEN_FOLD };

@@ -17,9 +17,10 @@ typedef struct {
 
 typedef struct {
     Array operands[PART_OPERANDS]; // of which only the buffers, offsets, types and zero points count
-    Dimension part[PART_AXES];     // what one part covers, up to LIMIT_EXTENT
+    Dimension part[PART_AXES];     // what one part covers, up to `longest`
     Dimension loops[MAX_AXES];     // what takes a part for each index
     int loop_count;
+    int32_t longest; // the hardware's limit on an extent
 } Covering;
 
 static const Dimension unit_axis = {.length = 1};
@@ -51,8 +52,10 @@ static bool can_be_depth(const Array *operands, const Dimension *axis) {
             (axis->strides[INPUT2] == 0 || axis->strides[INPUT2] == input_bytes));
 }
 
-static Covering empty_plan(const Array *operands) {
-    return (Covering){.operands = {operands[0], operands[1], operands[2]}, .part = {unit_axis, unit_axis, unit_axis}};
+static Covering empty_plan(const Limits *limits, const Array *operands) {
+    return (Covering){.operands = {operands[0], operands[1], operands[2]},
+                      .part = {unit_axis, unit_axis, unit_axis},
+                      .longest = limits->extent};
 }
 
 static int64_t part_count(const Covering *plan) {
@@ -60,13 +63,13 @@ static int64_t part_count(const Covering *plan) {
     for (int i = 0; i < plan->loop_count; i++)
         count *= plan->loops[i].length;
     for (int i = 0; i < PART_AXES; i++)
-        count *= divide_up(plan->part[i].length, LIMIT_EXTENT);
+        count *= divide_up(plan->part[i].length, plan->longest);
     return count;
 }
 
 // The arrays' last three axes as they are, which lets the scheduler brick and cascade their buffers.
-static bool plan_own_axes(const Array *operands, Covering *plan) {
-    *plan = empty_plan(operands);
+static bool plan_own_axes(const Limits *limits, const Array *operands, Covering *plan) {
+    *plan = empty_plan(limits, operands);
     int axis = operands[OUTPUT].rank - 1;
     for (int slot = DEPTH; slot >= HEIGHT && axis >= 0; slot--)
         plan->part[slot] = axis_of(operands, axis--);
@@ -98,10 +101,10 @@ static int merged_axes(const Array *operands, Dimension *axes) {
 }
 
 // Hands a factor of an axis that is too long to a free one.
-static void spread(Dimension *crowded, Dimension *free_axis) {
-    if (crowded->length <= LIMIT_EXTENT || free_axis->length > 1)
+static void spread(const Limits *limits, Dimension *crowded, Dimension *free_axis) {
+    if (crowded->length <= limits->extent || free_axis->length > 1)
         return;
-    int64_t inner = LIMIT_EXTENT;
+    int64_t inner = limits->extent;
     while (crowded->length % inner)
         inner--;
     if (inner < BRICK_DEPTH)
@@ -112,8 +115,8 @@ static void spread(Dimension *crowded, Dimension *free_axis) {
     crowded->length = inner;
 }
 
-static Covering plan_merged_axes(const Array *operands) {
-    Covering plan = empty_plan(operands);
+static Covering plan_merged_axes(const Limits *limits, const Array *operands) {
+    Covering plan = empty_plan(limits, operands);
     Dimension axes[MAX_AXES];
     int count = merged_axes(operands, axes), first = 0;
     if (count > 0 && can_be_depth(operands, &axes[0]))
@@ -133,15 +136,15 @@ static Covering plan_merged_axes(const Array *operands) {
         else
             plan.loops[plan.loop_count++] = axes[i];
     }
-    spread(&plan.part[DEPTH], &plan.part[WIDTH]);
-    spread(&plan.part[DEPTH], &plan.part[HEIGHT]);
-    spread(&plan.part[WIDTH], &plan.part[HEIGHT]);
+    spread(limits, &plan.part[DEPTH], &plan.part[WIDTH]);
+    spread(limits, &plan.part[DEPTH], &plan.part[HEIGHT]);
+    spread(limits, &plan.part[WIDTH], &plan.part[HEIGHT]);
     return plan;
 }
 
-static Covering best_plan(const Array *operands) {
-    Covering own, merged = plan_merged_axes(operands);
-    return plan_own_axes(operands, &own) && part_count(&own) <= part_count(&merged) ? own : merged;
+static Covering best_plan(const Limits *limits, const Array *operands) {
+    Covering own, merged = plan_merged_axes(limits, operands);
+    return plan_own_axes(limits, operands, &own) && part_count(&own) <= part_count(&merged) ? own : merged;
 }
 
 static View plan_view(const Covering *plan, int operand, int64_t offset, const int64_t *start) {
@@ -150,7 +153,7 @@ static View plan_view(const Covering *plan, int operand, int64_t offset, const i
     for (int i = 0; i < PART_AXES; i++) {
         const Dimension *axis = &plan->part[i];
         bool broadcast = operand == INPUT2 && axis->strides[operand] == 0;
-        lengths[i] = broadcast ? 1 : (int32_t)min64(axis->length - start[i], LIMIT_EXTENT);
+        lengths[i] = broadcast ? 1 : (int32_t)min64(axis->length - start[i], plan->longest);
         offset += start[i] * axis->strides[operand];
     }
     Extent extent = {lengths[HEIGHT], lengths[WIDTH], lengths[DEPTH]};
@@ -169,8 +172,8 @@ static void add_planned_parts(Builder *builder, Part part, const Covering *plan)
     for (int64_t index = 0, count = part_count(plan); index < count; index++) {
         int64_t rest = index, start[PART_AXES], offsets[PART_OPERANDS] = {0};
         for (int i = DEPTH; i >= HEIGHT; i--) {
-            int64_t pieces = divide_up(plan->part[i].length, LIMIT_EXTENT);
-            start[i] = rest % pieces * LIMIT_EXTENT;
+            int64_t pieces = divide_up(plan->part[i].length, plan->longest);
+            start[i] = rest % pieces * plan->longest;
             rest /= pieces;
         }
         for (int i = 0; i < plan->loop_count; i++) {
@@ -228,7 +231,7 @@ void add_pointwise(Builder *builder, const Part *model, Array input, const Array
     }
     if (!input2 || arithmetic->uses_scalar)
         second = (Array){.buffer = NO_BUFFER, .type = second.type, .zero_point = input2 ? second.zero_point : 0};
-    Covering plan = best_plan((Array[]){output, first, second});
+    Covering plan = best_plan(target_limits(builder), (Array[]){output, first, second});
     add_planned_parts(builder, part, &plan);
 }
 
@@ -255,7 +258,7 @@ static void read_forwards(Array *from, Array *to) {
         }
 }
 
-static Covering plan_copy(Array from, Array to) {
+static Covering plan_copy(const Limits *limits, Array from, Array to) {
     from.type = to.type;
     from = array_broadcast(from, &to);
     read_forwards(&from, &to);
@@ -272,7 +275,7 @@ static Covering plan_copy(Array from, Array to) {
         }
     }
     // More writes than reads can be under way at once, so a transposition reads in order and scatters its writes.
-    Covering plan = best_plan(operands);
+    Covering plan = best_plan(limits, operands);
     Dimension height = plan.part[HEIGHT], width = plan.part[WIDTH];
     if (height.length > 1 && width.length > 1 && height.strides[INPUT] &&
         llabs(height.strides[INPUT]) < llabs(width.strides[INPUT])) {
@@ -282,8 +285,8 @@ static Covering plan_copy(Array from, Array to) {
     return plan;
 }
 
-int64_t copy_cost(Array from, Array to) {
-    Covering plan = plan_copy(from, to);
+int64_t copy_cost(const Limits *limits, Array from, Array to) {
+    Covering plan = plan_copy(limits, from, to);
     int64_t bytes = array_elements(&to) * type_bytes(to.type);
     int64_t run = plan.part[DEPTH].length * type_bytes(plan.operands[OUTPUT].type);
     return part_count(&plan) * PART_CYCLES + max64(bytes / run * BURST_CYCLES, bytes / BYTES_PER_CYCLE);
@@ -293,7 +296,7 @@ int64_t copy_cost(Array from, Array to) {
 void add_copy(Builder *builder, Array from, Array to) {
     if (array_elements(&to) == 0)
         return;
-    Covering plan = plan_copy(from, to);
+    Covering plan = plan_copy(target_limits(builder), from, to);
     add_planned_parts(builder, pointwise_model(OPERATION_MAX_POOL, plan.operands[OUTPUT].type), &plan);
 }
 

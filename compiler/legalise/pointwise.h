@@ -16,7 +16,7 @@ Part pointwise_model(OperationKind kind, DataType output);
 void add_pointwise(Builder *builder, const Part *model, Array input, const Array *input2, Array output);
 
 // A rough count of the cycles that add_copy's parts would take, to choose between routes.
-int64_t copy_cost(Array from, Array to);
+int64_t copy_cost(const Limits *limits, Array from, Array to);
 
 // Moves elements of any type as they are, whatever the zero points. `from` is broadcast to the shape of `to`.
 void add_copy(Builder *builder, Array from, Array to);

@@ -16,7 +16,7 @@ typedef struct {
 static bool is_channel_constant(const Builder *builder, const Array *factors, const Array *result) {
     int64_t depth = array_elements(factors);
     return builder->program->buffers.items[factors->buffer].constant && type_bytes(factors->type) == 1 && depth > 1 &&
-           depth <= LIMIT_EXTENT && factors->dims[factors->rank - 1] == depth &&
+           depth <= target_limits(builder)->extent && factors->dims[factors->rank - 1] == depth &&
            result->dims[result->rank - 1] == depth;
 }
 

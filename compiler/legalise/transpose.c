@@ -48,6 +48,7 @@ static int plan_stages(const Array *from, const Array *to, Array *stages) {
 }
 
 void add_permuting_copy(Builder *builder, Array from, Array to) {
+    const Limits *limits = target_limits(builder);
     for (int axis = to.rank - 1; axis >= 0; axis--)
         if (to.dims[axis] == 1 && to.rank > 4) {
             from = array_drop_axis(from, axis);
@@ -57,8 +58,8 @@ void add_permuting_copy(Builder *builder, Array from, Array to) {
     int count = plan_stages(&from, &to, stages);
     int64_t staged_cost = 0;
     for (int i = 0; count > 0 && i <= count; i++)
-        staged_cost += copy_cost(i ? stages[i - 1] : from, i < count ? stages[i] : to);
-    if (count > 0 && staged_cost < copy_cost(from, to)) {
+        staged_cost += copy_cost(limits, i ? stages[i - 1] : from, i < count ? stages[i] : to);
+    if (count > 0 && staged_cost < copy_cost(limits, from, to)) {
         for (int i = 0; i < count; i++) {
             stages[i].buffer = add_scratch(builder, array_elements(&to) * type_bytes(to.type));
             add_copy(builder, from, stages[i]);

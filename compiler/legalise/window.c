@@ -8,12 +8,13 @@
 
 // Trades dilation for taps of zero, and keeps a dilation of 2 where it can.
 static bool add_spread_window(Builder *builder, const Part *dilated) {
+    const Limits *limits = target_limits(builder);
     Part part = *dilated;
     for (Axis axis = AXIS_Y; axis <= AXIS_X; axis++) {
         Window *window = part_window(&part, axis);
-        if (window->dilation <= LIMIT_DILATION)
+        if (window->dilation <= limits->dilation)
             continue;
-        if ((int64_t)window_span(&part.arithmetic.y) * window_span(&part.arithmetic.x) > LIMIT_CONV_KERNEL_AREA)
+        if ((int64_t)window_span(&part.arithmetic.y) * window_span(&part.arithmetic.x) > limits->convolution.area)
             return false;
         int32_t kept = window->dilation % 2 ? 1 : 2, factor = window->dilation / kept;
         part.filter = filter_spread(builder->arena, part.filter, axis, factor);
@@ -26,11 +27,12 @@ static bool add_spread_window(Builder *builder, const Part *dilated) {
 // With large strides on both axes, splitting leaves a part for each pixel. This slides along the width by a divisor of
 // the stride that the hardware has, and then copies out the columns that are wanted.
 static bool add_oversampled_window(Builder *builder, const Part *strided) {
+    const Limits *limits = target_limits(builder);
     Part part = *strided;
     Window *x = &part.arithmetic.x;
-    if (x->stride <= LIMIT_STRIDE || part.arithmetic.y.stride <= LIMIT_STRIDE)
+    if (x->stride <= limits->stride || part.arithmetic.y.stride <= limits->stride)
         return false;
-    int32_t stride = LIMIT_STRIDE;
+    int32_t stride = limits->stride;
     while (x->stride % stride)
         stride--;
     Run wanted = {0, part.output.extent.width, x->stride / stride};
@@ -47,12 +49,13 @@ static bool add_oversampled_window(Builder *builder, const Part *strided) {
 // A pool with more taps than the hardware takes: pools of a share each, combined element by element. The multiplier of
 // a sum must have at most 31 bits.
 static bool add_pool_in_shares(Builder *builder, const Part *pool) {
+    const Limits *limits = target_limits(builder);
     Part whole = *pool;
     bool is_sum = pool->kind == OPERATION_AVERAGE_POOL;
     Axis axis = pool->arithmetic.y.taps > pool->arithmetic.x.taps ? AXIS_Y : AXIS_X;
     int64_t taps = part_window(&whole, axis)->taps, area = (int64_t)pool->arithmetic.y.taps * pool->arithmetic.x.taps;
-    int64_t most = min64(LIMIT_POOL_KERNEL_AREA * taps / area, area == taps ? LIMIT_EXTENT : LIMIT_POOL_KERNEL_HEIGHT);
-    if (has_weights(pool->kind) || part_is_padded(pool) || area <= LIMIT_POOL_KERNEL_AREA || most == 0)
+    int64_t most = min64(limits->pool.area * taps / area, area == taps ? limits->extent : limits->pool.height);
+    if (has_weights(pool->kind) || part_is_padded(pool) || area <= limits->pool.area || most == 0)
         return false;
     Array output = view_array(pool->output), total = output;
     for (int64_t first = 0; first < taps; first += most) {
@@ -105,7 +108,7 @@ static bool window_route(Builder *builder, const void *job, int variant) {
 bool add_window(Builder *builder, const Part *part) {
     Part tight = *part;
     part_tighten(builder->arena, &tight);
-    if (part_fits_hardware(&tight)) {
+    if (part_fits_hardware(target_limits(builder), &tight)) {
         add_part(builder, &tight);
         return true;
     }

@@ -12,7 +12,7 @@ bool add_window(Builder *builder, const Part *part);
 // The same for a convolution whose filter's inputs are one of `groups` groups of channels.
 bool add_grouped_window(Builder *builder, const Part *part, int32_t groups);
 
-bool part_fits_hardware(const Part *part);
+bool part_fits_hardware(const Limits *limits, const Part *part);
 
 // The routes take a tightened part.
 

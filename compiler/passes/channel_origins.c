@@ -36,7 +36,8 @@ static bool trace_copy(OriginSearch *search, const Part *copy, int64_t pixels, D
     int64_t from_pixel = pixel_bytes(search->program, source, pixels),
             to_pixel = pixel_bytes(search->program, copy->output.buffer, pixels);
     Level outer, inner;
-    if (!from_pixel || from_pixel > LIMIT_EXTENT || !first_pixel(copy, pixels, from_pixel, to_pixel, &outer, &inner))
+    if (!from_pixel || from_pixel > search->limits->extent ||
+        !first_pixel(copy, pixels, from_pixel, to_pixel, &outer, &inner))
         return false;
     const Origin *earlier = find_origins(search, source, pixels, type);
     for (int64_t i = 0; i < outer.length * inner.length; i++) {
@@ -56,7 +57,7 @@ static bool trace_copy(OriginSearch *search, const Part *copy, int64_t pixels, D
 static const Origin *trace_writers(OriginSearch *search, int buffer, int64_t pixels, DataType type) {
     const UseList *writers = &search->uses[buffer].writers;
     int64_t depth = pixel_bytes(search->program, buffer, pixels) / type_bytes(type), written = 0;
-    if (depth < 1 || depth > LIMIT_EXTENT || !writers->count || search->uses[buffer].is_variable ||
+    if (depth < 1 || depth > search->limits->extent || !writers->count || search->uses[buffer].is_variable ||
         !is_copy(&search->program->parts.items[writers->items[0].part]))
         return NULL;
     Origin *origins = NEW_ARRAY(search->scratch, Origin, depth);

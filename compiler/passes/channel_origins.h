@@ -17,6 +17,7 @@ typedef struct {
 typedef struct {
     Arena *scratch;
     const Program *program;
+    const Limits *limits;
     const BufferUses *uses;
     Origins *known; // for each buffer
     int depth;      // of the search

@@ -23,7 +23,7 @@ static bool add_halved(Builder *builder, Part part) {
     part.input.extent = input;
     part.input.stride_x = (int64_t)input.depth * type_bytes(part.input.type);
     add_part(builder, &part);
-    return part_fits_hardware(&part);
+    return part_fits_hardware(target_limits(builder), &part);
 }
 
 enum { ROUTE_AS_IT_IS, ROUTE_HALVED, ROUTE_FOLDED };

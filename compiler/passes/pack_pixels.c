@@ -38,6 +38,7 @@ static bool add_refolded(Builder *builder, Part part, int32_t pixels) {
 // A copy into dense rows can be a convolution whose weights of 0 and 1 pick the elements. It skips the gaps between the
 // input's pixels. If the output interleaves the input's rows, as in a change from planes to channels, those are taps.
 static bool add_picked(Builder *builder, const PixelPacking *packing, Part part, int32_t pixels) {
+    const Limits *limits = target_limits(builder);
     Extent extent = part.output.extent;
     int bytes = type_bytes(part.output.type);
     int64_t step = part.input.stride_x / type_bytes(part.input.type), span = (pixels - 1) * step + extent.depth;
@@ -45,7 +46,7 @@ static bool add_picked(Builder *builder, const PixelPacking *packing, Part part,
     int64_t outputs = (int64_t)pixels * taps * extent.depth;
     if (is_elementwise(part.kind) || !part.arithmetic.global_scale ||
         part.output.stride_x * pixels != outputs * bytes || step < 0 ||
-        (step > extent.depth && !packing->may_read_gaps) || span > LIMIT_BLOCK_DEPTH || outputs > LIMIT_BLOCK_DEPTH)
+        (step > extent.depth && !packing->may_read_gaps) || span > limits->block.depth || outputs > limits->block.depth)
         return false;
     int16_t *weights;
     const Filter *filter = filter_new(builder->arena, (Filter){outputs, taps, 1, span, NULL}, &weights);

@@ -72,6 +72,7 @@ static bool is_scattered(const Origin *origins, int32_t depth) {
 // As the first part that computes with the buffer sees it or, failing that, as its tensor is shaped.
 static bool find_shape(Builder *builder, const BufferUses *uses, const ProgramTensor **tensors, int buffer,
                        View *whole) {
+    const Limits *limits = target_limits(builder);
     const Program *program = builder->program;
     FOR_EACH (reader, &uses[buffer].readers) {
         *whole = *use_view(program, *reader);
@@ -81,7 +82,7 @@ static bool find_shape(Builder *builder, const BufferUses *uses, const ProgramTe
     if (!is_pinned(&uses[buffer]) || !tensors[buffer])
         return false;
     *whole = dense_view(buffer, tensors[buffer]->extent, tensors[buffer]->type, tensors[buffer]->zero_point);
-    return whole->extent.height <= LIMIT_EXTENT && whole->extent.width <= LIMIT_EXTENT;
+    return whole->extent.height <= limits->extent && whole->extent.width <= limits->extent;
 }
 
 static bool note_shuffle(Shuffling *shuffling, OriginSearch *search, View whole) {
@@ -241,7 +242,8 @@ bool shuffle_channels(Builder *builder) {
     for (int tensor = 0; tensor < program->tensor_buffers.count; tensor++)
         if (program->tensor_buffers.items[tensor] != NO_BUFFER)
             tensors[program->tensor_buffers.items[tensor]] = &program->tensors.items[tensor];
-    OriginSearch search = {scratch, program, find_uses(scratch, program), NEW_ARRAY(scratch, Origins, count), 0};
+    OriginSearch search = {
+        scratch, program, target_limits(builder), find_uses(scratch, program), NEW_ARRAY(scratch, Origins, count), 0};
     Shuffling shuffling = {builder, NEW_ARRAY(scratch, Shuffle, count), NEW_ARRAY(scratch, ShuffleSource, count)};
     bool found = false;
     for (int index = 0; index < program->parts.count; index++) {

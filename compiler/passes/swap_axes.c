@@ -65,7 +65,7 @@ bool swap_axes(Builder *builder) {
         if (!may_gain[sets_find(stretches, i)])
             continue;
         swapped[i] = transposed_part(builder, &flow, part);
-        if (part_fits_hardware(&swapped[i]))
+        if (part_fits_hardware(target_limits(builder), &swapped[i]))
             gains[sets_find(stretches, i)] += parts_cycles(builder, part, 1) - parts_cycles(builder, &swapped[i], 1);
         else
             may_gain[sets_find(stretches, i)] = false;

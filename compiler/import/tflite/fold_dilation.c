@@ -62,7 +62,7 @@ static bool read_blocks(const Builder *builder, const Sandwich *sandwich, Dilati
         int64_t block = constant_at(builder, sandwich->to_batch, 1, i);
         const Tensor *weights = operator_input(graph_of(builder), sandwich->convolution, 1);
         if (block != constant_at(builder, sandwich->to_space, 1, i) ||
-            block * weights->shape.dims[1 + axis] > LIMIT_EXTENT)
+            block * weights->shape.dims[1 + axis] > target_limits(builder)->extent)
             return false;
         dilation->factors[axis] = (int32_t)block;
         dilation->pad_before[axis] = (int32_t)(constant_at(builder, sandwich->to_batch, 2, 2 * i) -

@@ -55,11 +55,12 @@ static Array logarithms(Builder *builder, Array sums) {
 }
 
 bool lower_log_softmax(Builder *builder, const Operator *op) {
+    const Limits *limits = target_limits(builder);
     Array input = as_matrix(tensor_array(builder, op->inputs.items[0])),
           output = as_matrix(tensor_array(builder, op->outputs.items[0]));
     float scale = tensor_scale(operator_input(graph_of(builder), op, 0));
-    if (input.dims[1] > LIMIT_EXTENT)
-        return GIVE_UP(builder, "its rows have more than %d elements; use fewer classes", LIMIT_EXTENT);
+    if (input.dims[1] > limits->extent)
+        return GIVE_UP(builder, "its rows have more than %d elements; use fewer classes", limits->extent);
     if (scale > 16 || scale <= 0x1p-26F)
         return GIVE_UP(builder,
                        "its input scale is outside what TFLite's own arithmetic holds; calibrate the model again");

@@ -203,7 +203,7 @@ static bool read_lstm(Builder *builder, const Operator *op, Lstm *lstm) {
     lstm->cell = array_reshape(tensor_array(builder, op->inputs.items[LSTM_OPERAND_CELL]), 3, state);
     lstm->output.zero_point = lstm->hidden.zero_point;
     lstm->cell.zero_point = 0;
-    if (max64(max64(GATE_COUNT * lstm->units, lstm->batches), lstm->input.dims[2]) > LIMIT_EXTENT)
+    if (max64(max64(GATE_COUNT * lstm->units, lstm->batches), lstm->input.dims[2]) > target_limits(builder)->extent)
         return GIVE_UP(builder, "it has more than 16384 units, or 65536 features or batches; split it");
 
     double cell_scale = tensor_scale(operator_input(graph_of(builder), op, LSTM_OPERAND_CELL));
@@ -244,8 +244,9 @@ static Grouping plan_memory(const Builder *builder, Lstm *lstm) {
     // Every step reads the recurrent weights, so room for them saves more than another step's projections.
     int64_t recurrent_bytes = GATE_COUNT * lstm->units * (lstm->units * 9 / 8 + RECORD_BYTES);
     int64_t affordable = (spare >= recurrent_bytes + 2 * step_bytes ? spare - recurrent_bytes : spare) / step_bytes;
-    lstm->steps_at_once =
-        is_enabled(builder->options, SWITCH_BATCH_LSTM_STEPS) ? clamp64(affordable, 1, LIMIT_EXTENT) : 1;
+    lstm->steps_at_once = is_enabled(builder->options, SWITCH_BATCH_LSTM_STEPS)
+                              ? clamp64(affordable, 1, target_limits(builder)->extent)
+                              : 1;
     if (affordable >= 1)
         return (Grouping){GATE_COUNT, lstm->units};
     if (spare + 2 * step_bytes >= GATES_ALIVE * gate_bytes || lstm->output.buffer == lstm->input.buffer)

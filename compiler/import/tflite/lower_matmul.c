@@ -19,7 +19,7 @@ static View rows_view(const Array *matrix, int32_t width) {
 
 // A row deeper than the hardware allows becomes a window over several shallower pixels.
 static bool add_deep_rows(Builder *builder, Part part) {
-    int32_t depth = part.input.extent.depth, taps = (int32_t)divide_up(depth, LIMIT_EXTENT);
+    int32_t depth = part.input.extent.depth, taps = (int32_t)divide_up(depth, target_limits(builder)->extent);
     while (depth % taps)
         taps++;
     Filter filter = {part.filter->outputs, 1, taps, depth / taps, part.filter->weights};
@@ -43,7 +43,7 @@ static bool rows_route(Builder *builder, const void *job, int variant) {
     const RowsJob *rows = job;
     int32_t count = (int32_t)rows->rows.dims[0], width = rows->own_width;
     if (variant > 0) {
-        width = LIMIT_BLOCK_WIDTH >> (variant - 1);
+        width = target_limits(builder)->block.width >> (variant - 1);
         while (count % width)
             width--;
     }
@@ -69,7 +69,7 @@ static bool add_product(Builder *builder, const Operator *op, const Part *model,
     weights = array_insert_axis(array_insert_axis(weights, 1, 1), 1, 1);
     if (!part_load_filter(builder, op, &weights, &job.part))
         return false;
-    if (rows.dims[1] > LIMIT_EXTENT) {
+    if (rows.dims[1] > target_limits(builder)->extent) {
         job.part.input = rows_view(&rows, count);
         job.part.output = rows_view(&output, count);
         return add_deep_rows(builder, job.part);

@@ -38,7 +38,7 @@ static bool add_identity_depthwise(Builder *builder, const Array *from, const Ar
         part_window(&part, axis)->pad_before = (int32_t)borders->before[rank - 3 + axis];
         part_window(&part, axis)->pad_after = (int32_t)borders->after[rank - 3 + axis];
     }
-    if (!part_is_padded(&part) || !part_fits_hardware(&part))
+    if (!part_is_padded(&part) || !part_fits_hardware(target_limits(builder), &part))
         return false;
     Filter shape = {part.output.extent.depth, 1, 1, 1, NULL};
     part_set_depthwise(builder->arena, &part, filter_of_value(builder->arena, shape, 1), 0);

@@ -164,7 +164,7 @@ static bool add_average_area(Builder *builder, const Pool *pool, const Run *outp
         meets_border |= first.begin < 0 || last.end > view_length(&part.input, axis);
     }
     int64_t count = (int64_t)part.arithmetic.y.taps * part.arithmetic.x.taps;
-    int bits = count > LIMIT_POOL_KERNEL_AREA ? 31 : 32;
+    int bits = count > target_limits(builder)->pool.area ? 31 : 32;
     int64_t most = (INT64_C(1) << (bits - 2)) / (type_max(part.input.type) + 1) - 1;
     if (count > most)
         return GIVE_UP(builder, "it averages too many values to divide exactly; use MEAN, or two smaller pools");
@@ -197,7 +197,7 @@ static bool add_sums_and_reciprocals(Builder *builder, const Pool *pool) {
     for (Axis axis = AXIS_Y; axis <= AXIS_X; axis++)
         fewest *= min64(taps_counted(pool, axis, 0), taps_counted(pool, axis, view_length(&part.output, axis) - 1));
     int shift = 30 + 63 - __builtin_clzll((uint64_t)fewest);
-    if (has_borders(&pool->input) || most > LIMIT_CONV_KERNEL_AREA ||
+    if (has_borders(&pool->input) || most > target_limits(builder)->convolution.area ||
         2 * most * most * (type_max(part.input.type) + 1) >= INT64_C(1) << shift)
         return false;
     part.output = temporary_view(builder, extent, TYPE_INT32, 0);

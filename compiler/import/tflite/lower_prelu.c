@@ -110,7 +110,7 @@ static bool add_interleaved_halves(Builder *builder, const TwoLines *lines) {
     if (!slopes || type_bytes(input.type) > 1 || lines->slopes.rank == 0 ||
         array_elements(&lines->slopes) != extent.depth || lines->slopes.dims[lines->slopes.rank - 1] != extent.depth ||
         array_elements(&lines->input) != array_elements(&lines->output) ||
-        max64(max64(extent.height, 2 * (int64_t)extent.width), extent.depth) > LIMIT_EXTENT)
+        max64(max64(extent.height, 2 * (int64_t)extent.width), extent.depth) > target_limits(builder)->extent)
         return false;
     View both = temporary_view(builder, (Extent){extent.height, 2 * extent.width, extent.depth}, TYPE_INT8, INT8_MIN);
     Part upper = new_part(OPERATION_AVERAGE_POOL, input, view_along(both, AXIS_X, (Run){0, extent.width, 2}));

@@ -91,7 +91,7 @@ static Part pool_of(const Reduction *reduction, Part part, const Array *output) 
 static bool add_reduction(Builder *builder, const Reduction *reduction, OperationKind kind, Scale scale, Array output) {
     Part part = new_part(kind, (View){.type = reduction->values.type}, (View){.type = output.type});
     part.arithmetic.scale = scale;
-    if (kind == OPERATION_AVERAGE_POOL && reduction->inner == 1 && reduction->count <= LIMIT_EXTENT)
+    if (kind == OPERATION_AVERAGE_POOL && reduction->inner == 1 && reduction->count <= target_limits(builder)->extent)
         part = channel_sum(builder->arena, reduction, part, &output);
     else
         part = pool_of(reduction, part, &output);
@@ -141,10 +141,11 @@ static Scale mean_scale(Scale scale, int64_t count) {
 
 // TFLite's int16 SUM adds the stored values and keeps the low half of the total.
 static bool add_wrapping_sum(Builder *builder, Reduction reduction, Array output) {
+    const Limits *limits = target_limits(builder);
     Array totals = temporary_array(builder, &output, TYPE_INT32, 0);
     reduction.values.zero_point = 0;
-    if (reduction.count > LIMIT_POOL_KERNEL_AREA)
-        return GIVE_UP(builder, "it sums more than %d int16 values; reduce fewer at once", LIMIT_POOL_KERNEL_AREA);
+    if (reduction.count > limits->pool.area)
+        return GIVE_UP(builder, "it sums more than %d int16 values; reduce fewer at once", limits->pool.area);
     if (!add_reduction(builder, &reduction, OPERATION_AVERAGE_POOL, UNIT_SCALE, totals))
         return false;
     totals.type = TYPE_INT16;

@@ -76,7 +76,7 @@ static bool add_patch(Builder *builder, const Resize *resize, const Strip *strip
     if (upscale == UPSCALE_NONE)
         return add_window(builder, &part);
     add_part(builder, &part);
-    return part_fits_hardware(&part);
+    return part_fits_hardware(target_limits(builder), &part);
 }
 
 static bool add_patches(Builder *builder, const Resize *resize, const StripList *strips, Upscale upscale) {

@@ -99,7 +99,8 @@ static bool add_plain_search(Builder *builder, const ExtremeSearch *search) {
 static bool add_packed_search(Builder *builder, const ExtremeSearch *search, int32_t pixels) {
     enum { WEIGHT = 128 };
     Reduction reduction = search->reduction;
-    int64_t depth = reduction.count * pixels, groups = reduction.outer / pixels, width = LIMIT_BLOCK_WIDTH;
+    int64_t depth = reduction.count * pixels, groups = reduction.outer / pixels,
+            width = target_limits(builder)->block.width;
     if (type_bytes(reduction.values.type) > 1 || reduction.inner > 1 || reduction.outer % pixels ||
         reduction.count > WEIGHT)
         return false;

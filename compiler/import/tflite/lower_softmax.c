@@ -49,7 +49,7 @@ static bool add_int16_softmax(Builder *builder, Array input, float real_step, Ar
     exps.zero_point = 0;
 
     // Each sum becomes a mantissa from 1 to 2, with 16 bits after the point, and is centred on the second table.
-    Array sums = row_sums(builder, exps, LIMIT_EXTENT), powers = normalisers(builder, sums);
+    Array sums = row_sums(builder, exps, target_limits(builder)->extent), powers = normalisers(builder, sums);
     Array mantissas = int32_compute(builder, OPERATION_MUL, sums, powers, 15),
           centre = int32_constant(builder, 3 << 15);
     Part invert = pointwise_model(OPERATION_SUB, TYPE_INT16);
@@ -134,7 +134,7 @@ bool lower_softmax(Builder *builder, const Operator *op) {
           output = as_matrix(tensor_array(builder, op->outputs.items[0]));
     float scale = tensor_scale(operator_input(graph_of(builder), op, 0)), beta = op->options.beta;
     // A sum past 31 bits saturates. That leaves every 8-bit result at zero, as it should be, but not every 16-bit one.
-    int64_t longest = type_bytes(input.type) < type_bytes(output.type) ? 4095 : LIMIT_EXTENT;
+    int64_t longest = type_bytes(input.type) < type_bytes(output.type) ? 4095 : target_limits(builder)->extent;
     if (input.dims[1] > longest)
         return GIVE_UP(builder, "its rows have more than %d elements; use fewer classes", (int)longest);
     if (!(beta >= 0))

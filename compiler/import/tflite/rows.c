@@ -23,8 +23,9 @@ static Array new_matrix(Builder *builder, int64_t rows, int64_t depth, DataType 
 
 // Applies `part` to each row of a matrix. Its views are those of one row.
 static void add_for_rows(Builder *builder, Part part, const Array *from, const Array *to) {
-    for (int64_t row = 0; row < from->dims[0]; row += LIMIT_EXTENT) {
-        part.input.extent.height = part.output.extent.height = (int32_t)min64(from->dims[0] - row, LIMIT_EXTENT);
+    const Limits *limits = target_limits(builder);
+    for (int64_t row = 0; row < from->dims[0]; row += limits->extent) {
+        part.input.extent.height = part.output.extent.height = (int32_t)min64(from->dims[0] - row, limits->extent);
         part.input.offset = from->offset + row * from->strides[0];
         part.input.stride_y = from->strides[0];
         part.output.offset = to->offset + row * to->strides[0];

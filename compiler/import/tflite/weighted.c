@@ -123,17 +123,18 @@ static bool rescales_without_wrapping(const Part *part, int32_t channel, int64_t
 }
 
 bool part_load_filter(Builder *builder, const Operator *op, const Array *weights, Part *part) {
+    const Limits *limits = target_limits(builder);
     const Filter *filter = filter_from_array(builder, weights, operator_input(graph_of(builder), op, 1));
     part->filter = filter;
     int64_t largest_input = largest_offset(part->input.type, part->input.zero_point);
     int64_t heaviest = filter_row_size(filter) * UINT8_MAX;
     for (int32_t output = 0; output < filter->outputs; output++) {
-        if (heaviest <= LIMIT_WEIGHT_SUM && heaviest * largest_input <= INT32_MAX &&
+        if (heaviest <= limits->weight_sum && heaviest * largest_input <= INT32_MAX &&
             rescales_without_wrapping(part, output, heaviest * largest_input))
             continue;
         WeightSums sums = filter_sums(filter, output);
         int64_t weight = sums.positive - sums.negative;
-        if (weight > LIMIT_WEIGHT_SUM)
+        if (weight > limits->weight_sum)
             return GIVE_UP(builder, "the weights of channel %d could overflow the accumulator; split the layer in two",
                            output);
         if (!rescales_without_wrapping(part, output, weight * largest_input))

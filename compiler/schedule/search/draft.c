@@ -37,8 +37,11 @@ bool draft_realise(Arena *arena, const Draft *draft, PrefetchPolicy policy, Sche
 static bool try_policy(Draft *draft, PrefetchPolicy policy, int64_t to_beat) {
     Arena scratch = {0};
     Schedule schedule;
-    Error ignored; // it comes up again when the schedule is made for good
-    bool wins = draft_realise(&scratch, draft, policy, &schedule, &ignored) && schedule.cycles < to_beat;
+    Error error; // it comes up again if the schedule is made for good with this policy
+    bool realised = draft_realise(&scratch, draft, policy, &schedule, &error);
+    if (!realised)
+        note_trial_error(draft->planner->options, &error);
+    bool wins = realised && schedule.cycles < to_beat;
     if (wins) {
         draft->policy = policy;
         draft->cycles = schedule.cycles;

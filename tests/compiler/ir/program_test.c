@@ -4,6 +4,8 @@
 #include "tests/support/compiled.h"
 
 #include "compiler/ir/validate.h"
+#include "compiler/ir/written.h"
+#include "compiler/passes/passes.h"
 #include <criterion/criterion.h>
 
 static const char network[] = "{'inputs': [{'name': 'x\\u001b\\u0022', 'shape': [1, 9, 9, 32]}], 'layers': [{'op': "
@@ -33,20 +35,22 @@ Test(program, validation_names_each_fault) {
     Arena arena = {0};
     ASSERT_REFUSED(parts[0].output.offset = 1, "part 0, from operator 0 (CONV_2D): its output reaches outside");
     ASSERT_REFUSED(parts[0].input.buffer = NO_BUFFER, "has no buffer");
-    ASSERT_REFUSED(parts[0].input.extent.width = 65537, "its input is 9x65537x32");
+    ASSERT_REFUSED(parts[0].input.extent.width = 0, "its input is 9x0x32");
     ASSERT_REFUSED(parts[0].output.stride_x = 0, "a stride of 0");
-    ASSERT_REFUSED(parts[0].arithmetic.x.stride = 4, "stride 4");
-    ASSERT_REFUSED(parts[0].arithmetic.y.pad_before = 32, "pads by 32");
+    ASSERT_REFUSED(parts[0].arithmetic.x.stride = 4, "stride is 4");
+    ASSERT_REFUSED(parts[0].arithmetic.y.pad_before = 32, "top padding is 32");
     ASSERT_REFUSED(parts[0].arithmetic.y.pad_after = 0, "cover 10 positions of 9");
     ASSERT_REFUSED(parts[0].filter = NULL, "its filter");
     ASSERT_REFUSED(parts[0].kind = OPERATION_AVERAGE_POOL, "padded average pool");
-    ASSERT_REFUSED(parts[0].arithmetic.rounding = ROUND_TRUNCATE, "truncation");
-    ASSERT_REFUSED(parts[0].arithmetic.function = FUNCTION_TANH, "built-in function with int8 output");
-    ASSERT_REFUSED(parts[0].arithmetic.min = 0, "clamps before a table");
+    ASSERT_REFUSED(parts[0].arithmetic.rounding = ROUND_TRUNCATE, "truncating rounding");
+    ASSERT_REFUSED(parts[0].arithmetic.function = FUNCTION_TANH, "built-in tanh or sigmoid with 8-bit output");
+    ASSERT_REFUSED(parts[0].arithmetic.min = 0, "a clamp before a table");
     ASSERT_REFUSED(parts[0].table.size = 1024, "its table has 1024 bytes");
-    ASSERT_REFUSED(parts[1].kind = OPERATION_SHL, "does not take int8");
+    ASSERT_REFUSED(parts[1].kind = OPERATION_SHL, "takes only 32-bit input");
     ASSERT_REFUSED(parts[1].input2.extent.width = 2, "does not broadcast");
     ASSERT_REFUSED(parts[0] = parts[1], "before anything writes them");
+    ASSERT_REFUSED((parts[0].output.extent.height--, parts[0].arithmetic.y.pad_after = 0),
+                   "before anything writes them");
     ASSERT_REFUSED(parts[1] = parts[0], "nothing writes tensor");
     ASSERT_REFUSED(parts[2].cpu_reason = NULL, "without an operator or a reason");
     arena_free(&arena);
@@ -110,9 +114,9 @@ Test(program, the_manual_is_current) {
     Arena arena = {0};
     cr_assert_str_eq(read_page(&arena, "docs/operators.md"), lowerings_page(&arena),
                      "replace docs/operators.md with what `npusim compile --supported-ops-report` writes");
-    const char *passes = read_page(&arena, "docs/passes.md");
+    const char *manual = read_page(&arena, "docs/passes.md");
     for (Switch which = 0; which < SWITCH_COUNT; which++)
-        assert_contains(passes, arena_printf(&arena, "| `%s` |", switches[which].name));
+        assert_contains(manual, arena_printf(&arena, "| `%s` |", switches[which].name));
     arena_free(&arena);
 }
 
@@ -121,4 +125,31 @@ Test(program, every_lowering_has_a_switch) {
         cr_assert(switches[row->enabled_by].is_lowering);
         cr_assert_eq(lowering_for(row->code), row);
     }
+}
+
+Test(program, the_passes_run_in_the_order_of_their_switches) {
+    int next = 0;
+    for (Switch which = 0; which < SWITCH_COUNT; which++) {
+        cr_assert_eq(switch_named(switches[which].name), which);
+        if (switches[which].stage == STAGE_OPTIMISE)
+            cr_assert(next < pass_count && passes[next++].enabled_by == which, "%s", switches[which].name);
+    }
+    cr_assert_eq(next, pass_count);
+}
+
+Test(program, writes_that_overlap_do_not_hide_a_gap) {
+    Arena arena = {0};
+    Program program = {0};
+    PUSH(&arena, &program.buffers, (Buffer){.bytes = 32});
+    View whole = dense_view(0, (Extent){2, 4, 4}, TYPE_INT8, 0);
+    View left = view_box(whole, (Box){.extent = {2, 4, 2}}),
+         right = view_box(whole, (Box){.c = 2, .extent = {2, 4, 2}});
+    Written written = written_at_start(&arena, &program, true);
+    mark_view_written(&written, &left);
+    mark_view_written(&written, &left);
+    cr_assert(view_is_written(&written, &left) && !view_is_written(&written, &right) &&
+              !buffer_is_written(&written, 0));
+    mark_view_written(&written, &right);
+    cr_assert(view_is_written(&written, &whole) && buffer_is_written(&written, 0));
+    arena_free(&arena);
 }
