@@ -1,7 +1,6 @@
 #include "compiler/fit.h"
 
 #include "common/base/integers.h"
-#include "compiler/default_arena.h"
 
 #include <inttypes.h>
 
@@ -29,9 +28,9 @@ static int64_t least_arena(const Variant *variant) {
 }
 
 // Drafts the network with these options too, and keeps the variant whose feature maps take less.
-static bool keep_smaller(const Graph *graph, CompileOptions options, Variant *best, Error *error) {
+static bool keep_smaller(SourceNetwork source, CompileOptions options, Variant *best, Error *error) {
     Variant other;
-    bool built = choose_variant(graph, &options, &other, error);
+    bool built = choose_variant(source, &options, &other, error);
     if (built && least_arena(&other) < least_arena(best)) {
         Variant old = *best;
         *best = other;
@@ -43,20 +42,20 @@ static bool keep_smaller(const Graph *graph, CompileOptions options, Variant *be
 
 // Tries ever harder until the budget is met. No attempt depends on the budget or on the effort that was asked for, so
 // where they all fail, their least is met by any compilation that is given it.
-static bool shrink_to_budget(const Graph *graph, CompileOptions options, Variant *best, Error *error) {
+static bool shrink_to_budget(SourceNetwork source, CompileOptions options, Variant *best, Error *error) {
     int64_t budget = options.target.arena_cache_size;
     for (options.effort = 0; options.effort <= MAX_EFFORT && least_arena(best) > budget; options.effort++)
-        if (!keep_smaller(graph, with_budget(options, OPTIMISE_SIZE, budget), best, error))
+        if (!keep_smaller(source, with_budget(options, OPTIMISE_SIZE, budget), best, error))
             return false;
     for (options.effort = 0; options.effort <= MAX_EFFORT && least_arena(best) > budget; options.effort += MAX_EFFORT)
-        if (!keep_smaller(graph, avoiding_scratch(options, 0), best, error))
+        if (!keep_smaller(source, avoiding_scratch(options, 0), best, error))
             return false;
     // The passes rewrite differently for speed, and now and then that takes less memory too.
     options.effort = 0;
     for (int64_t i = 0, least = INT64_MAX; i < MOST_SQUEEZES && least_arena(best) > budget && least_arena(best) < least;
          i++) {
         least = least_arena(best);
-        if (!keep_smaller(graph, with_budget(options, OPTIMISE_PERFORMANCE, least - 1), best, error))
+        if (!keep_smaller(source, with_budget(options, OPTIMISE_PERFORMANCE, least - 1), best, error))
             return false;
     }
     return true;
@@ -69,41 +68,43 @@ static bool takes_default_arena(const CompileOptions *options) {
 
 // The default arena is an aim and no limit: a network that needs more gets what --optimise Size gives it, with
 // slower lowerings if those take less.
-static bool draft_in_default_arena(const Graph *graph, const CompileOptions *options, Variant *variant, Error *error) {
+static bool draft_in_default_arena(SourceNetwork source, const CompileOptions *options, Variant *variant,
+                                   Error *error) {
     const Target *target = &options->target;
-    int64_t aim = default_arena_bytes(graph, target->dedicated_cache), most = target->arena_cache_size;
+    int64_t aim = source.front_end->default_arena_bytes(source.network, target->dedicated_cache),
+            most = target->arena_cache_size;
     if (target->dedicated_cache)
         most -= most / UNFILLED_CACHE_DIVISOR;
     CompileOptions aimed = with_budget(*options, OPTIMISE_PERFORMANCE, min64(aim, most));
-    if (!choose_variant(graph, &aimed, variant, error))
+    if (!choose_variant(source, &aimed, variant, error))
         return false;
     if (aim >= most || least_arena(variant) <= aim)
         return true;
-    if (!keep_smaller(graph, with_budget(*options, OPTIMISE_SIZE, most), variant, error))
+    if (!keep_smaller(source, with_budget(*options, OPTIMISE_SIZE, most), variant, error))
         return false;
     return least_arena(variant) <= aim ||
-           keep_smaller(graph, avoiding_scratch(*options, target->dedicated_cache ? most : aim), variant, error);
+           keep_smaller(source, avoiding_scratch(*options, target->dedicated_cache ? most : aim), variant, error);
 }
 
-static bool draft_network(const Graph *graph, const CompileOptions *options, Variant *variant, Error *error) {
-    bool drafted = takes_default_arena(options) ? draft_in_default_arena(graph, options, variant, error)
-                                                : choose_variant(graph, options, variant, error);
+static bool draft_network(SourceNetwork source, const CompileOptions *options, Variant *variant, Error *error) {
+    bool drafted = takes_default_arena(options) ? draft_in_default_arena(source, options, variant, error)
+                                                : choose_variant(source, options, variant, error);
     if (!drafted)
         return false;
     if (options->target.dedicated_cache || least_arena(variant) <= options->target.arena_cache_size)
         return true;
     variant->draft = NULL;
-    return shrink_to_budget(graph, *options, variant, error);
+    return shrink_to_budget(source, *options, variant, error);
 }
 
 // Whoever watches the passes sees those that were chosen, once.
-static bool show_passes(const Graph *graph, const CompileOptions *options, Variant *variant, Error *error) {
+static bool show_passes(SourceNetwork source, const CompileOptions *options, Variant *variant, Error *error) {
     if (!options->after_pass)
         return true;
     Variant chosen = *variant;
     chosen.options->after_pass = options->after_pass;
     chosen.options->context = options->context;
-    bool built = draft_variant(graph, chosen.options, variant, error);
+    bool built = draft_variant(source, chosen.options, variant, error);
     variant_free(&chosen);
     return built;
 }
@@ -121,7 +122,7 @@ static bool keeps_budget(const CompileOptions *options, const Variant *variant, 
 }
 
 // One more draft, with all the memory that the target allows, shows what the default arena costs.
-static LargerArena weigh_larger_arena(const Graph *graph, const CompileOptions *options, const Variant *chosen) {
+static LargerArena weigh_larger_arena(SourceNetwork source, const CompileOptions *options, const Variant *chosen) {
     CompileOptions ample = with_budget(*chosen->options, OPTIMISE_PERFORMANCE, options->target.arena_cache_size);
     ample.effort = options->effort;
     ample.after_pass = NULL;
@@ -130,9 +131,10 @@ static LargerArena weigh_larger_arena(const Graph *graph, const CompileOptions *
     int64_t to_beat = now.expected_cycles - now.expected_cycles / WORTH_MENTIONING_DIVISOR;
     LargerArena larger = {0};
     Variant variant;
-    Error ignored; // then there is no advice
-    if (draft_variant(graph, &ample, &variant, &ignored) && variant.draft &&
-        draft_figures(variant.draft).cycles < to_beat) {
+    Error error;
+    if (!draft_variant(source, &ample, &variant, &error))
+        note_trial_error(options, &error); // and there is no advice
+    else if (variant.draft && draft_figures(variant.draft).cycles < to_beat) {
         draft_keep_most_of_gain(variant.draft, now.expected_cycles);
         DraftFigures then = draft_figures(variant.draft);
         if (then.bytes > now.bytes)
@@ -142,15 +144,15 @@ static LargerArena weigh_larger_arena(const Graph *graph, const CompileOptions *
     return larger;
 }
 
-bool fit_network(const Graph *graph, const CompileOptions *options, Variant *variant, Schedule *schedule,
+bool fit_network(SourceNetwork source, const CompileOptions *options, Variant *variant, Schedule *schedule,
                  Compilation *result, Error *error) {
     CompileOptions unwatched = *options;
     unwatched.after_pass = NULL;
-    if (!draft_network(graph, &unwatched, variant, error) || !show_passes(graph, options, variant, error) ||
+    if (!draft_network(source, &unwatched, variant, error) || !show_passes(source, options, variant, error) ||
         !keeps_budget(options, variant, result, error) ||
         !schedule_finish(variant->draft, options->target.arena_cache_size, schedule, error))
         return false;
     if (takes_default_arena(options))
-        result->larger_arena = weigh_larger_arena(graph, options, variant);
+        result->larger_arena = weigh_larger_arena(source, options, variant);
     return true;
 }

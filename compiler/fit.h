@@ -6,5 +6,5 @@
 
 // Runs the passes and the scheduler. Of `result` it sets only what is said about the budget. The schedule points into
 // the variant, which the caller frees, also after a failure.
-bool fit_network(const Graph *graph, const CompileOptions *options, Variant *variant, Schedule *schedule,
+bool fit_network(SourceNetwork source, const CompileOptions *options, Variant *variant, Schedule *schedule,
                  Compilation *result, Error *error);

@@ -5,6 +5,7 @@
 #include "common/image/image.h"
 #include "compiler/fit.h"
 
+#include "compiler/import/tflite/import.h"
 #include <inttypes.h>
 
 static bool same_sizes(const Graph *caller, const IntList *own, const Graph *callee, const IntList *theirs) {
@@ -171,7 +172,7 @@ static bool fit(Arena *arena, const Graph *graph, const CompileOptions *options,
                 Compilation *result, Error *error) {
     Variant variant;
     result->least_bytes = 0;
-    bool fitted = fit_network(graph, options, &variant, schedule, result, error);
+    bool fitted = fit_network(tflite_source(graph), options, &variant, schedule, result, error);
     if (fitted)
         variant_hand_over(&variant, arena);
     variant_free(&variant);

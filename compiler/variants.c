@@ -1,6 +1,5 @@
 #include "compiler/variants.h"
 
-#include "compiler/import/tflite/import.h"
 #include "compiler/passes/passes.h"
 #include "compiler/stages.h"
 
@@ -18,17 +17,17 @@ void variant_hand_over(Variant *variant, Arena *owner) {
 }
 
 // All but the draft.
-static bool build_program(const Graph *graph, const CompileOptions *options, Variant *variant, Error *error) {
+static bool build_program(SourceNetwork source, const CompileOptions *options, Variant *variant, Error *error) {
     *variant = (Variant){0};
     Arena *arena = variant->arena = NEW(&variant->holder, Arena);
     variant->options = arena_copy(arena, options, sizeof *options);
     variant->program = NEW(arena, Program);
-    return import_and_legalise(arena, tflite_source(graph), variant->options, variant->program, error) &&
+    return import_and_legalise(arena, source, variant->options, variant->program, error) &&
            optimise(arena, variant->options, variant->program, variant->changed, error);
 }
 
-bool draft_variant(const Graph *graph, const CompileOptions *options, Variant *variant, Error *error) {
-    if (!build_program(graph, options, variant, error))
+bool draft_variant(SourceNetwork source, const CompileOptions *options, Variant *variant, Error *error) {
+    if (!build_program(source, options, variant, error))
         return false;
     variant->draft = schedule_draft(variant->arena, variant->program, variant->options);
     return true;
@@ -61,12 +60,12 @@ static bool is_better(const Variant *variant, const Variant *best) {
 }
 
 // Replaces `best` if the network is better without that pass too.
-static void try_without(const Graph *graph, Switch pass, Variant *best) {
+static void try_without(SourceNetwork source, Switch pass, Variant *best) {
     CompileOptions options = *best->options;
     options.disabled[pass] = true;
     Variant variant;
     Error error;
-    if (!build_program(graph, &options, &variant, &error))
+    if (!build_program(source, &options, &variant, &error))
         note_trial_error(&options, &error);
     else if (parts_on_cpu(variant.program) <= parts_on_cpu(best->program) &&
              !programs_alike(variant.program, best->program))
@@ -79,14 +78,14 @@ static void try_without(const Graph *graph, Switch pass, Variant *best) {
     }
 }
 
-bool choose_variant(const Graph *graph, const CompileOptions *options, Variant *best, Error *error) {
+bool choose_variant(SourceNetwork source, const CompileOptions *options, Variant *best, Error *error) {
     CompileOptions unwatched = *options;
     unwatched.after_pass = NULL;
-    if (!draft_variant(graph, &unwatched, best, error))
+    if (!draft_variant(source, &unwatched, best, error))
         return false;
     const Variant with_all = *best; // for its `changed`, once it has been replaced
     for (int i = pass_count - 1; i >= 0 && is_enabled(options, SWITCH_TRY_VARIANTS); i--)
         if (passes[i].is_trial && with_all.changed[passes[i].enabled_by])
-            try_without(graph, passes[i].enabled_by, best);
+            try_without(source, passes[i].enabled_by, best);
     return true;
 }

@@ -2,7 +2,6 @@
 // So the network is also drafted without each of those, and the better draft is kept.
 #pragma once
 
-#include "common/graph/graph.h"
 #include "compiler/ir/front_end.h"
 #include "compiler/schedule/schedule.h"
 
@@ -16,9 +15,9 @@ typedef struct {
 } Variant;
 
 // The caller frees the result, also after a failure.
-bool choose_variant(const Graph *graph, const CompileOptions *options, Variant *best, Error *error);
+bool choose_variant(SourceNetwork source, const CompileOptions *options, Variant *best, Error *error);
 // The same with just the passes that the options enable. Only this one calls their `after_pass`.
-bool draft_variant(const Graph *graph, const CompileOptions *options, Variant *variant, Error *error);
+bool draft_variant(SourceNetwork source, const CompileOptions *options, Variant *variant, Error *error);
 void variant_free(Variant *variant);
 
 void variant_hand_over(Variant *variant, Arena *owner); // its memory, which freeing it then leaves alone

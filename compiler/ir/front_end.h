@@ -8,6 +8,9 @@ typedef struct {
     // arithmetic to compiler/legalise in pieces of any size. An operator that cannot be lowered becomes a part on the
     // CPU.
     void (*import)(Builder *builder, const void *network);
+
+    // What to aim for when no budget is given: the arena, or the cache if that is a dedicated SRAM.
+    int64_t (*default_arena_bytes)(const void *network, bool dedicated_cache);
 } FrontEnd;
 
 // One graph to compile, in its own format.

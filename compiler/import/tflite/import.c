@@ -5,6 +5,7 @@
 #include "compiler/import/tflite/lowerings.h"
 #include "compiler/import/tflite/moves.h"
 
+#include "compiler/import/tflite/default_arena.h"
 #include "compiler/import/tflite/import.h"
 #include "compiler/import/tflite/operators.h"
 #include <strings.h>
@@ -247,7 +248,11 @@ static void import_tflite(Builder *builder, const void *network) {
     builder->spare_bytes = 0;
 }
 
+static int64_t tflite_arena_bytes(const void *network, bool dedicated_cache) {
+    return default_arena_bytes(network, dedicated_cache);
+}
+
 SourceNetwork tflite_source(const Graph *graph) {
-    static const FrontEnd front_end = {import_tflite};
+    static const FrontEnd front_end = {import_tflite, tflite_arena_bytes};
     return (SourceNetwork){&front_end, graph};
 }

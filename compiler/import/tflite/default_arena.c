@@ -1,4 +1,4 @@
-#include "compiler/default_arena.h"
+#include "compiler/import/tflite/default_arena.h"
 
 #include "common/base/integers.h"
 #include "common/isa/operation.h"
