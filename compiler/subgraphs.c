@@ -109,7 +109,7 @@ static bool has_planned_state(const Schedule *schedule) {
 // What the caller holds while an operator runs, with the operators in their own order.
 static int64_t bytes_held(const Sharing *sharing, const Graph *graph, int op) {
     Arena scratch = {0};
-    const TensorSpan *spans = tensor_spans(&scratch, graph, NULL);
+    const TensorSpan *spans = graph_tensor_spans(&scratch, graph);
     int64_t bytes = 0;
     for (int t = 0; t < graph->tensors.count; t++)
         if (spans[t].first <= op && op <= spans[t].last)

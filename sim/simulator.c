@@ -1,13 +1,15 @@
 #include "sim/simulator.h"
 
-#include "common/graph/calls.h"
-#include "common/ref/tflite/interpreter.h"
+#include "common/graph/values.h"
+#include "common/image/container.h"
 #include "sim/check/calls.h"
 #include "sim/check/checker.h"
-#include "sim/timing/timing.h"
+#include "sim/stream_runner.h"
 
 #include <inttypes.h>
 #include <string.h>
+
+enum { MAX_JUMPS_BACK = 1 << 20 }; // in one inference
 
 // What the streams of one subgraph need.
 typedef struct {
@@ -20,20 +22,21 @@ struct Simulator {
     Arena run_arena; // holds the latest run's findings
     const Image *compiled;
     SimulatorOptions options;
-    Platform platform;
+    StreamRunner *runner;
     Checker *checker;
     bool has_started;
-    Timing *timing;
     int timed_stream;
     RunResult result;
     Step next;
     Subgraph *subgraphs;
     bool calls_streams;
-    double called_macs; // in this inference
+    bool may_jump; // so the entry's streams are counted as they run
+    // In this inference, to stop a loop that never ends
+    double looped_macs;
+    int jumps_back;
 
     // With values
-    Interpreter *interpreter;
-    Datapath *datapath;
+    Reference *cpu; // NULL if the container holds only streams
     uint8_t **stores;
     void **inputs;
 };
@@ -65,15 +68,15 @@ static bool create_stores(Simulator *simulator, Error *error) {
             return false;
         simulator->stores[i] = memory;
     }
-    for (int g = 0; g < compiled->model->graphs.count; g++)
+    for (int g = 0; g < compiled->subgraph_count; g++)
         simulator->subgraphs[g].memories = map_regions(simulator, compiled_subgraph(compiled, g));
     return true;
 }
 
 // CPU operators work in the arena at their planned offsets, as on the device, so a faulty plan shows in the values.
 static void *const *map_tensors(Simulator *simulator, const Image *compiled) {
-    void **memory = NEW_ARRAY(&simulator->arena, void *, compiled->graph->tensors.count);
-    for (int i = 0; i < compiled->graph->tensors.count; i++)
+    void **memory = NEW_ARRAY(&simulator->arena, void *, compiled->tensors.count);
+    for (int i = 0; i < compiled->tensors.count; i++)
         if (compiled->places[i].store != NO_STORE)
             memory[i] = simulator->stores[compiled->places[i].store] + compiled->places[i].offset;
     return memory;
@@ -81,34 +84,54 @@ static void *const *map_tensors(Simulator *simulator, const Image *compiled) {
 
 static OperatorHook run_called_stream;
 
-static bool create_interpreter(Simulator *simulator, Error *error) {
+static bool create_cpu(Simulator *simulator, Error *error) {
     const Image *compiled = simulator->compiled;
-    const Graph *graph = compiled->graph;
-    void *const **memories = NEW_ARRAY(&simulator->arena, void *const *, compiled->model->graphs.count);
-    for (int g = 0; g < compiled->model->graphs.count; g++)
+    const Container *container = container_of(compiled->format);
+    if (!container->create_cpu)
+        return true;
+    void *const **memories = NEW_ARRAY(&simulator->arena, void *const *, compiled->subgraph_count);
+    for (int g = 0; g < compiled->subgraph_count; g++)
         memories[g] = map_tensors(simulator, compiled_subgraph(compiled, g));
-    InterpreterSetup setup = {.entry = compiled->subgraph,
-                              .memory = memories,
-                              .external_code = NPU_CUSTOM_CODE,
-                              .run_external = run_called_stream,
-                              .context = simulator};
-    simulator->interpreter = interpreter_create(&simulator->arena, compiled->model, &setup, error);
-    if (!simulator->interpreter)
-        return false;
-    simulator->inputs = NEW_ARRAY(&simulator->arena, void *, graph->inputs.count);
-    for (int i = 0; i < graph->inputs.count; i++)
-        if (!allocate(simulator, tensor_bytes(&graph->tensors.items[graph->inputs.items[i]]), "input",
-                      &simulator->inputs[i], error))
-            return false;
-    return true;
+    ReferenceHost host = {compiled->subgraph, memories, run_called_stream, simulator};
+    simulator->cpu = container->create_cpu(&simulator->arena, compiled, &host, error);
+    return simulator->cpu != NULL;
+}
+
+static void *tensor_memory(const Simulator *simulator, int tensor) {
+    if (simulator->cpu)
+        return reference_tensor(simulator->cpu, tensor);
+    Place place = simulator->compiled->places[tensor];
+    return place.store == NO_STORE ? NULL : simulator->stores[place.store] + place.offset;
+}
+
+// Gives the writable stores their contents: those that are state, or the others.
+static void fill_stores(Simulator *simulator, bool state) {
+    for (int i = 0; i < simulator->compiled->stores.count; i++) {
+        const Store *store = &simulator->compiled->stores.items[i];
+        if (store->contents && !store->read_only && store->is_state == state)
+            memcpy(simulator->stores[i], store->contents, store->size);
+    }
 }
 
 static bool create_values(Simulator *simulator, Error *error) {
-    KernelChoice kernels = simulator->options.kernels;
-    if (!kernels_available(kernels))
-        return FAIL(error, "this processor cannot run the %s kernels", kernels_name(kernels));
-    simulator->datapath = datapath_create(simulator->compiled->npu, kernels);
-    return create_stores(simulator, error) && create_interpreter(simulator, error);
+    const Image *compiled = simulator->compiled;
+    if (!create_stores(simulator, error) || !create_cpu(simulator, error))
+        return false;
+    simulator->inputs = NEW_ARRAY(&simulator->arena, void *, compiled->inputs.count);
+    for (int i = 0; i < compiled->inputs.count; i++)
+        if (!allocate(simulator, tensor_bytes(&compiled->tensors.items[compiled->inputs.items[i]]), "input",
+                      &simulator->inputs[i], error))
+            return false;
+    simulator_reset(simulator);
+    return true;
+}
+
+static bool create_runner(Simulator *simulator, Error *error) {
+    const SimulatorOptions *given = &simulator->options;
+    StreamRunnerOptions options = {given->platform,    given->skip_values,        given->skip_timing,
+                                   given->skip_checks, .kernels = given->kernels, .work_limit = given->work_limit};
+    simulator->runner = stream_runner_create(simulator->compiled->npu, &options, error);
+    return simulator->runner != NULL;
 }
 
 Simulator *simulator_create(const Image *compiled, const SimulatorOptions *options, Error *error) {
@@ -117,16 +140,17 @@ Simulator *simulator_create(const Image *compiled, const SimulatorOptions *optio
     *simulator =
         (Simulator){.arena = arena, .compiled = compiled, .options = options ? *options : (SimulatorOptions){0}};
     options = &simulator->options;
-    simulator->platform = options->platform ? *options->platform : platform_default(compiled->npu);
-    simulator->next.operator_index = compiled->graph->operators.count;
-    simulator->timing = NEW(&simulator->arena, Timing);
+    simulator->next.operator_index = compiled->operators.count;
     simulator->result.streams = NEW_ARRAY(&simulator->arena, StreamTiming, compiled->streams.count);
     for (int i = 0; i < compiled->streams.count && options->record_operations; i++)
         simulator->result.streams[i].operations =
             NEW_ARRAY(&simulator->arena, OperationTiming, compiled->streams.items[i].operations.count);
-    simulator->subgraphs = NEW_ARRAY(&simulator->arena, Subgraph, compiled->model->graphs.count);
+    simulator->subgraphs = NEW_ARRAY(&simulator->arena, Subgraph, compiled->subgraph_count);
     simulator->calls_streams = compiled_calls_streams(compiled);
-    if ((!options->skip_checks && !(simulator->checker = checker_create(&simulator->arena, compiled, error))) ||
+    FOR_EACH (op, &compiled->operators)
+        simulator->may_jump |= op->may_jump;
+    if (!create_runner(simulator, error) ||
+        (!options->skip_checks && !(simulator->checker = checker_create(&simulator->arena, compiled, error))) ||
         (!options->skip_values && !create_values(simulator, error))) {
         simulator_destroy(simulator);
         return NULL;
@@ -137,8 +161,7 @@ Simulator *simulator_create(const Image *compiled, const SimulatorOptions *optio
 void simulator_destroy(Simulator *simulator) {
     if (!simulator)
         return;
-    if (simulator->datapath)
-        datapath_destroy(simulator->datapath);
+    stream_runner_destroy(simulator->runner);
     arena_free(&simulator->run_arena);
     Arena arena = simulator->arena;
     arena_free(&arena);
@@ -149,11 +172,11 @@ void *simulator_input(Simulator *simulator, int index) {
 }
 
 const void *simulator_output(const Simulator *simulator, int index) {
-    return simulator_tensor(simulator, simulator->compiled->graph->outputs.items[index]);
+    return simulator_tensor(simulator, simulator->compiled->outputs.items[index]);
 }
 
 const void *simulator_tensor(const Simulator *simulator, int tensor) {
-    return simulator->interpreter ? interpreter_tensor(simulator->interpreter, tensor) : NULL;
+    return simulator->stores ? tensor_memory(simulator, tensor) : NULL;
 }
 
 Memory *simulator_memory(Simulator *simulator, int stream) {
@@ -169,20 +192,20 @@ const RunResult *simulator_result(const Simulator *simulator) {
 }
 
 void simulator_reset(Simulator *simulator) {
-    if (simulator->interpreter)
-        interpreter_reset(simulator->interpreter);
+    const Image *compiled = simulator->compiled;
+    if (!simulator->stores)
+        return;
+    fill_stores(simulator, true);
+    if (simulator->cpu)
+        reference_reset(simulator->cpu);
+    for (int i = 0; !simulator->cpu && i < compiled->tensors.count; i++)
+        if (compiled->tensors.items[i].is_variable)
+            fill_with_zero_point(&compiled->tensors.items[i], tensor_memory(simulator, i));
 }
 
 static void forward_event(void *context, const TimingEvent *event) {
     Simulator *simulator = context;
     simulator->options.observer(simulator->options.context, simulator->timed_stream, event);
-}
-
-static int64_t stream_macs(const Stream *stream) {
-    int64_t macs = 0;
-    FOR_EACH (operation, &stream->operations)
-        macs += operation_macs(operation);
-    return macs;
 }
 
 // A stream starts on an idle NPU, so it takes the same time whenever it is called.
@@ -193,13 +216,8 @@ static const TimingCounters *time_called_stream(Simulator *simulator, int subgra
     if (!*all)
         *all = NEW_ARRAY(&simulator->run_arena, TimingCounters, compiled->streams.count);
     TimingCounters *counters = &(*all)[index];
-    if (counters->cycles == 0 && !simulator->options.skip_timing) {
-        Timing *timing = simulator->timing;
-        timing_start(timing, compiled->npu, &simulator->platform, stream->operations.items, stream->operations.count);
-        timing_run(timing, TIMING_FOREVER);
-        *counters = timing_counters(timing);
-    }
-    counters->macs = stream_macs(stream);
+    if (counters->cycles == 0)
+        *counters = stream_runner_time(simulator->runner, &stream->operations, (TimelineSink){0});
     return counters;
 }
 
@@ -215,30 +233,40 @@ static void count_call(Simulator *simulator, int operator_index, const TimingCou
             result->streams[i].start += counters->cycles;
 }
 
+static void count_stream(Simulator *simulator, int stream) {
+    RunResult *result = &simulator->result;
+    result->streams[stream].start = result->counters.cycles;
+    timing_counters_add(&result->counters, &result->streams[stream].counters);
+}
+
 static void count_each_callee_once(Simulator *simulator, int operator_index) {
     const Image *compiled = simulator->compiled;
-    Callees callees = operator_callees(&compiled->graph->operators.items[operator_index]);
+    Callees callees = compiled->operators.items[operator_index].callees;
     if (!callees.count)
         return;
-    bool *called = NEW_ARRAY(&simulator->run_arena, bool, compiled->model->graphs.count);
+    bool *called = NEW_ARRAY(&simulator->run_arena, bool, compiled->subgraph_count);
     for (int i = 0; i < callees.count; i++)
-        mark_called_graphs(compiled->model, callees.graphs[i], called);
-    for (int g = 0; g < compiled->model->graphs.count; g++)
+        image_mark_called(compiled, callees.graphs[i], called);
+    for (int g = 0; g < compiled->subgraph_count; g++)
         for (int i = 0; called[g] && i < compiled->subgraphs[g].streams.count; i++)
             count_call(simulator, operator_index, time_called_stream(simulator, g, i));
 }
 
 // Only values tell which branch is taken and how often a loop turns. So without any, zeros are run.
-static void count_calls_on_zeros(Simulator *simulator) {
-    SimulatorOptions options = {
-        .platform = &simulator->platform, .skip_checks = true, .work_limit = simulator->options.work_limit};
+static void count_on_zeros(Simulator *simulator) {
+    SimulatorOptions options = {.platform = stream_runner_options(simulator->runner)->platform,
+                                .skip_checks = true,
+                                .work_limit = simulator->options.work_limit};
     Error cause;
     Simulator *with_values = simulator_create(simulator->compiled, &options, &cause);
     if (with_values && simulator_run(with_values, &cause)) {
         FOR_EACH (call, &with_values->result.calls)
             count_call(simulator, call->operator_index, &call->counters);
+        simulator->result.counters = with_values->result.counters;
+        for (int i = 0; i < simulator->compiled->streams.count; i++)
+            simulator->result.streams[i].start = with_values->result.streams[i].start;
     } else {
-        for (int i = 0; i < simulator->compiled->graph->operators.count; i++)
+        for (int i = 0; i < simulator->compiled->operators.count; i++)
             count_each_callee_once(simulator, i);
         const char *message = arena_printf(&simulator->run_arena,
                                            "the cycles count each branch and each loop's body once, since the model "
@@ -250,35 +278,30 @@ static void count_calls_on_zeros(Simulator *simulator) {
     simulator_destroy(with_values);
 }
 
+// With jumps and values, a stream is counted each time that it runs. Otherwise each counts once, here.
+static bool counts_as_it_runs(const Simulator *simulator) {
+    return simulator->may_jump && !simulator->options.skip_values;
+}
+
 static void time_streams(Simulator *simulator) {
-    const Image *compiled = simulator->compiled;
-    RunResult *result = &simulator->result;
-    Timing *timing = simulator->timing;
-    for (int i = 0; i < compiled->streams.count; i++) {
-        const OperationList *operations = &compiled->streams.items[i].operations;
-        timing_start(timing, compiled->npu, &simulator->platform, operations->items, operations->count);
-        timing->records = result->streams[i].operations;
-        timing->observer = simulator->options.observer ? forward_event : NULL;
-        timing->observer_context = simulator;
+    for (int i = 0; i < simulator->compiled->streams.count; i++) {
+        StreamTiming *timed = &simulator->result.streams[i];
+        TimelineSink sink = {timed->operations, simulator->options.observer ? forward_event : NULL, simulator};
         simulator->timed_stream = i;
-        timing_run(timing, TIMING_FOREVER);
-        result->streams[i].start = result->counters.cycles;
-        result->streams[i].counters = timing_counters(timing);
-        timing_counters_add(&result->counters, &result->streams[i].counters);
+        timed->start = 0;
+        timed->counters =
+            stream_runner_time(simulator->runner, &simulator->compiled->streams.items[i].operations, sink);
+        if (!counts_as_it_runs(simulator))
+            count_stream(simulator, i);
     }
 }
 
 static void load_inputs(Simulator *simulator) {
     const Image *compiled = simulator->compiled;
-    for (int i = 0; i < compiled->stores.count; i++) {
-        const Store *store = &compiled->stores.items[i];
-        if (store->contents && !store->read_only)
-            memcpy(simulator->stores[i], store->contents, store->size);
-    }
-    for (int i = 0; i < compiled->graph->inputs.count; i++) {
-        int index = compiled->graph->inputs.items[i];
-        const Tensor *tensor = &compiled->graph->tensors.items[index];
-        void *memory = interpreter_tensor(simulator->interpreter, index);
+    fill_stores(simulator, false);
+    for (int i = 0; i < compiled->inputs.count; i++) {
+        const Tensor *tensor = &compiled->tensors.items[compiled->inputs.items[i]];
+        void *memory = tensor_memory(simulator, compiled->inputs.items[i]);
         if (memory && !tensor->data)
             memcpy(memory, simulator->inputs[i], tensor_bytes(tensor));
     }
@@ -286,23 +309,23 @@ static void load_inputs(Simulator *simulator) {
 
 static Step first_step_of(const Image *compiled, int operator_index) {
     int stream =
-        operator_index < compiled->graph->operators.count ? compiled->operator_streams[operator_index] : NO_STREAM;
+        operator_index < compiled->operators.count ? compiled->operators.items[operator_index].stream : NO_STREAM;
     return (Step){operator_index, stream, stream == NO_STREAM ? NO_OPERATION : 0};
 }
 
-static Reporter reporter_for(Simulator *simulator, int subgraph, int stream) {
-    return (Reporter){&simulator->run_arena, compiled_subgraph(simulator->compiled, subgraph), stream,
-                      &simulator->result.findings, subgraph != simulator->compiled->subgraph};
+static ImageReporter reporter_for(Simulator *simulator, int subgraph) {
+    return (ImageReporter){&simulator->run_arena, compiled_subgraph(simulator->compiled, subgraph),
+                           &simulator->result.findings, subgraph != simulator->compiled->subgraph};
 }
 
 static double work_limit(const Simulator *simulator) {
-    return simulator->options.work_limit > 0 ? simulator->options.work_limit : MAX_STREAM_WORK;
+    return stream_runner_options(simulator->runner)->work_limit;
 }
 
 // Firmware gets the whole file, so every subgraph is checked, whichever is the entry.
 static bool check_subgraphs(Simulator *simulator, Error *error) {
-    for (int g = 0; g < simulator->compiled->model->graphs.count; g++) {
-        Reporter reporter = reporter_for(simulator, g, 0);
+    for (int g = 0; g < simulator->compiled->subgraph_count; g++) {
+        ImageReporter reporter = reporter_for(simulator, g);
         check_calls(&reporter);
         if (!reporter.compiled->streams.count)
             continue;
@@ -310,7 +333,7 @@ static bool check_subgraphs(Simulator *simulator, Error *error) {
         Checker *checker =
             reporter.is_elsewhere ? checker_create(&scratch, reporter.compiled, error) : simulator->checker;
         if (checker)
-            check_streams(checker, &reporter, &simulator->platform);
+            check_streams(checker, &reporter, stream_runner_options(simulator->runner)->platform);
         arena_free(&scratch);
         if (!checker)
             return false;
@@ -323,26 +346,23 @@ bool simulator_start(Simulator *simulator, Error *error) {
     const SimulatorOptions *options = &simulator->options;
     arena_free(&simulator->run_arena);
     simulator->result = (RunResult){.streams = simulator->result.streams};
-    simulator->next = first_step_of(compiled, compiled->graph->operators.count);
+    simulator->next = first_step_of(compiled, compiled->operators.count);
 
-    simulator->called_macs = 0;
-    for (int g = 0; g < compiled->model->graphs.count; g++) {
+    simulator->looped_macs = simulator->jumps_back = 0;
+    for (int g = 0; g < compiled->subgraph_count; g++) {
         simulator->subgraphs[g].counters = NULL;
-        Reporter reporter = reporter_for(simulator, g, 0);
+        ImageReporter reporter = reporter_for(simulator, g);
         if (!guard_streams(&reporter, work_limit(simulator), error))
             return false;
     }
-    FOR_EACH (stream, &compiled->streams)
-        simulator->result.counters.macs += stream_macs(stream);
-    if (!options->skip_timing)
-        time_streams(simulator);
-    // The compiler's check serves the first inference. Later ones repeat it, so that a benchmark times a whole run.
-    if (!options->skip_checks && compiled->findings && !simulator->has_started)
-        simulator->result.findings = findings_copy(&simulator->run_arena, compiled->findings);
+    time_streams(simulator);
+    // Later inferences repeat a check that is known, so that a benchmark times a whole run.
+    if (!options->skip_checks && options->known_findings && !simulator->has_started)
+        simulator->result.findings = findings_copy(&simulator->run_arena, options->known_findings);
     else if (!options->skip_checks && !check_subgraphs(simulator, error))
         return false;
-    if (simulator->calls_streams && options->skip_values && !options->skip_timing)
-        count_calls_on_zeros(simulator);
+    if ((simulator->calls_streams || simulator->may_jump) && options->skip_values && !options->skip_timing)
+        count_on_zeros(simulator);
     simulator->has_started = true;
     if (!options->skip_values)
         load_inputs(simulator);
@@ -361,7 +381,7 @@ bool simulator_check(Arena *arena, const Image *compiled, const Platform *platfo
 }
 
 bool simulator_finished(const Simulator *simulator) {
-    return simulator->next.operator_index >= simulator->compiled->graph->operators.count;
+    return simulator->next.operator_index >= simulator->compiled->operators.count;
 }
 
 Step simulator_next_step(const Simulator *simulator) {
@@ -369,21 +389,17 @@ Step simulator_next_step(const Simulator *simulator) {
 }
 
 static bool run_operation(Simulator *simulator, int subgraph, Step step, Error *error) {
-    Reporter reporter = reporter_for(simulator, subgraph, step.stream);
-    const Operation *operation = &reporter.compiled->streams.items[step.stream].operations.items[step.operation];
+    ImageReporter of_subgraph = reporter_for(simulator, subgraph);
+    Reporter reporter = stream_reporter(&of_subgraph, step.stream);
     Memory *memory = &simulator->subgraphs[subgraph].memories[step.stream];
-    bool overflowed = false;
-    if (!datapath_run(simulator->datapath, operation, memory, &overflowed, error)) {
-        if (error->kind != ERROR_CHECK)
-            return false;
-        report(&reporter, HAZARD, about(FINDING_ILLEGAL, step.operation), "%s", error->message);
-        return FAIL_IN(error, "%s", operation_label(reporter.arena, reporter.compiled, step.stream, step.operation));
-    }
-    if (overflowed && !simulator->options.skip_checks)
-        report(&reporter, WARNING, about(FINDING_UNSPECIFIED, step.operation),
-               "a sum overflows the accumulator on this input, and what the hardware then does is not known; split the "
-               "sum or use 40-bit accumulators");
-    return true;
+    return stream_runner_compute(simulator->runner, &reporter, step.operation, memory, error);
+}
+
+static bool spend_on_loops(Simulator *simulator, int64_t macs, Error *error) {
+    simulator->looped_macs += (double)macs;
+    return simulator->looped_macs <= work_limit(simulator) ||
+           FAIL(error, "the loops ask for more than the %.3g multiply-accumulates that npusim simulates",
+                work_limit(simulator));
 }
 
 static bool run_called_stream(void *context, int subgraph, int operator_index, Error *error) {
@@ -391,9 +407,8 @@ static bool run_called_stream(void *context, int subgraph, int operator_index, E
     const Image *compiled = compiled_subgraph(simulator->compiled, subgraph);
     Step step = first_step_of(compiled, operator_index);
     const Stream *stream = &compiled->streams.items[step.stream];
-    if ((simulator->called_macs += (double)stream_macs(stream)) > work_limit(simulator))
-        return FAIL(error, "the loops ask for more than the %.3g multiply-accumulates that npusim simulates",
-                    work_limit(simulator));
+    if (!spend_on_loops(simulator, total_macs(&stream->operations), error))
+        return false;
     for (; step.operation < stream->operations.count; step.operation++)
         if (!run_operation(simulator, subgraph, step, error))
             return false;
@@ -401,19 +416,36 @@ static bool run_called_stream(void *context, int subgraph, int operator_index, E
     return true;
 }
 
+static bool step_on_cpu(Simulator *simulator, int index, Error *error) {
+    int next = index + 1;
+    if (simulator->cpu && !reference_run_operator(simulator->cpu, index, &next, error))
+        return false;
+    if (next <= index && ++simulator->jumps_back > MAX_JUMPS_BACK)
+        return FAIL(error, "operator %d: the loops turn more than the %d times that npusim simulates", index,
+                    MAX_JUMPS_BACK);
+    simulator->next = first_step_of(simulator->compiled, next);
+    return true;
+}
+
+static bool step_on_npu(Simulator *simulator, Step step, Error *error) {
+    const Image *compiled = simulator->compiled;
+    if (!simulator->options.skip_values && !run_operation(simulator, compiled->subgraph, step, error))
+        return false;
+    if (++simulator->next.operation < compiled->streams.items[step.stream].operations.count)
+        return true;
+    simulator->next = first_step_of(compiled, step.operator_index + 1);
+    if (!counts_as_it_runs(simulator))
+        return true;
+    count_stream(simulator, step.stream);
+    return spend_on_loops(simulator, simulator->result.streams[step.stream].counters.macs, error);
+}
+
 // Returns false on failure, and sets `*stop` if the hook asks for it.
 static bool take_step(Simulator *simulator, bool *stop, Error *error) {
-    const Image *compiled = simulator->compiled;
     Step step = simulator->next;
-    if (!simulator->options.skip_values &&
-        !(step.stream == NO_STREAM ? interpreter_run_operator(simulator->interpreter, step.operator_index, error)
-                                   : run_operation(simulator, compiled->subgraph, step, error)))
+    if (!(step.stream == NO_STREAM ? step_on_cpu(simulator, step.operator_index, error)
+                                   : step_on_npu(simulator, step, error)))
         return false;
-    if (step.stream == NO_STREAM ||
-        ++simulator->next.operation == compiled->streams.items[step.stream].operations.count)
-        simulator->next = first_step_of(compiled, step.operator_index + 1);
-    if (step.stream == NO_STREAM && simulator->interpreter && interpreter_ended_early(simulator->interpreter))
-        simulator->next = first_step_of(compiled, compiled->graph->operators.count);
     if (simulator->options.after_step)
         *stop = !simulator->options.after_step(simulator->options.context, simulator, step);
     return true;

@@ -1,5 +1,5 @@
-// Runs a compiled model: its values on the datapath and the reference interpreter, its time on the timing engine, and
-// the checker over both.
+// Runs a whole image: its streams on a stream runner, its CPU operators on its container's reference, and the checker
+// over both.
 #pragma once
 
 #include "common/image/image.h"
@@ -26,6 +26,8 @@ typedef struct {
     bool record_operations;   // fills StreamTiming.operations
     KernelChoice kernels;
     double work_limit; // 0: MAX_STREAM_WORK
+    // What simulator_check found on this platform, or NULL. It serves the first inference, and must outlive that.
+    const Findings *known_findings;
 
     // Called after each step, when memory holds its result. Returning false ends simulator_run early, with success.
     bool (*after_step)(void *context, Simulator *simulator, Step step);

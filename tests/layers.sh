@@ -49,13 +49,15 @@ if repeated_types | grep .; then
     echo "warning: those type names are defined twice; give each a name that says what it is"
 fi
 
-may_include common 'models/|sim/check/finding.h'
+may_include common 'models/'
 may_include sim 'common/'
 may_include compiler 'common/|sim/'
 
 may_include common/base 'models/'
 may_include common/graph 'common/base/'
-may_include common/formats 'common/(base|graph)/|common/image/(open_shapes|load).h'
+may_include common/formats 'common/(base|graph)/'
+may_include common/generate 'common/(base|graph|formats)/'
+may_include common/target 'common/(base|formats)/|models/'
 may_include common/isa 'common/(base|target)/'
 
 # The reference knows nothing of the NPU, and values and time know nothing of each other.

@@ -5,8 +5,6 @@
 #include "common/graph/op_codes.h"
 #include "common/graph/tensor.h"
 
-enum { NO_TENSOR = -1 }; // an optional input that was left out
-
 // The numbers in these three are those of the .tflite format.
 typedef enum { PADDING_SAME, PADDING_VALID } PaddingMode;
 typedef enum { FUSED_NONE, FUSED_RELU, FUSED_RELU_N1_TO_1, FUSED_RELU6, FUSED_TANH } FusedActivation;
@@ -48,7 +46,7 @@ typedef struct {
 
 typedef struct {
     const char *name;
-    LIST(Tensor) tensors;
+    TensorList tensors;
     LIST(Operator) operators;
     IntList inputs, outputs;
 } Graph;

@@ -7,6 +7,8 @@
 
 #define NPU_CUSTOM_CODE "ethos-u"
 #define ARENA_PLAN_METADATA "OfflineMemoryAllocation"
+#define TARGET_METADATA "npusim_target" // also the name of a raw file's array
+#define SOURCE_MAP_METADATA "npusim_sources"
 // Starts the name of a tensor that only hands a buffer on to the next `ethos-u` operator, with some bytes unwritten.
 #define PARTIAL_PREFIX "npusim_partial_"
 
@@ -20,3 +22,6 @@ static inline bool is_partial_tensor(const Tensor *tensor) {
 static inline bool is_npu_operator(const Operator *op) {
     return op->code == OP_CUSTOM && op->custom_code && strcmp(op->custom_code, NPU_CUSTOM_CODE) == 0;
 }
+
+// Whether npusim or Vela compiled it.
+bool model_is_compiled(const Model *model);

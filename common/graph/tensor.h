@@ -60,6 +60,10 @@ typedef struct {
     const FlatRecord *record; // or NULL
 } Tensor;
 
+typedef LIST(Tensor) TensorList;
+
+enum { NO_TENSOR = -1 }; // an optional input that was left out
+
 int type_bytes(DataType type);        // 0 if an element is not a fixed number of whole bytes
 const char *type_name(DataType type); // "int8"
 bool type_is_integer(DataType type);  // bool is not

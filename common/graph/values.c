@@ -71,3 +71,13 @@ void tensor_randomise(const Tensor *tensor, Random *random, void *data) {
         memset(data, 0, (size_t)bytes);
     }
 }
+
+void fill_with_zero_point(const Tensor *tensor, void *data) {
+    int64_t zero = type_needs_scale(tensor->type) ? tensor_zero_point(tensor) : 0,
+            count = shape_elements(&tensor->shape);
+    if (zero == 0 || type_bytes(tensor->type) == 1)
+        memset(data, (uint8_t)zero, (size_t)tensor_bytes(tensor));
+    else
+        for (int64_t i = 0; i < count; i++)
+            integer_store(data, tensor->type, i, zero);
+}

@@ -13,3 +13,6 @@ bool tensor_store_real(const Tensor *tensor, void *data, int64_t index, double v
 // Integers of 8 and 16 bits are uniform over their range, and floats between -1 and 1. Wider integers are 0 or 1
 // unless they are quantised, since they are often indices.
 void tensor_randomise(const Tensor *tensor, Random *random, void *data);
+
+// Sets every element to the value that stands for 0.
+void fill_with_zero_point(const Tensor *tensor, void *data);

@@ -1,25 +1,18 @@
 #include "common/image/image.h"
 
 #include "common/base/integers.h"
-#include "common/graph/calls.h"
-#include "common/image/memory_plan.h"
+#include "common/image/container.h"
 #include "common/image/payload.h"
-#include "common/isa/decoder.h"
-#include "common/isa/dependency.h"
-#include "common/isa/region_move.h"
-
-#include <string.h>
+#include "common/ref/tflite/blocked.h"
 
 bool file_is_compiled(const LoadedFile *file) {
-    return file->kind == FILE_PAYLOAD || file->kind == FILE_NPZ || model_is_compiled(&file->model);
+    return container_of(file->kind)->kind != FILE_TFLITE || model_is_compiled(&file->model);
 }
 
 static bool read_payloads(Arena *arena, const ImageRequest *request, Image *compiled, Image *part, Error *error) {
     FOR_EACH (stream, &part->streams) {
-        const Operator *op = &part->graph->operators.items[stream->operator_index];
-        const Tensor *tensor = operator_input(part->graph, op, NPU_PAYLOAD);
         Payload payload;
-        if (!payload_read(arena, (Bytes){tensor->data, tensor_bytes(tensor)}, &payload, error))
+        if (!payload_read(arena, stream->payload, &payload, error))
             return false;
         if (payload.npu && request->npu && !payload_check_npu(payload.npu, request->npu, error))
             return false;
@@ -28,7 +21,7 @@ static bool read_payloads(Arena *arena, const ImageRequest *request, Image *comp
         compiled->npu = payload.npu ? payload.npu : compiled->npu;
         compiled->cop2 |= payload.cop2;
         compiled->separate_io_regions |= payload.separate_io_regions;
-        compiled->command_bytes += tensor_bytes(tensor);
+        compiled->command_bytes += (int64_t)stream->payload.size;
         bool is_aligned = (uintptr_t)payload.commands.data % sizeof(uint32_t) == 0;
         stream->words = is_aligned ? (const void *)payload.commands.data
                                    : arena_copy(arena, payload.commands.data, payload.commands.size);
@@ -37,51 +30,12 @@ static bool read_payloads(Arena *arena, const ImageRequest *request, Image *comp
     return true;
 }
 
-static unsigned regions_used(const Stream *stream) {
-    unsigned used = 0;
-    FOR_EACH (operation, &stream->operations)
-        FOR_EACH_ACCESS (access, accesses_of(operation))
-            used |= 1U << access_region(operation, access);
-    return used;
-}
-
-int region_of_store(const Stream *stream, int store) {
-    for (int region = 0; region < REGION_COUNT && store != NO_STORE; region++)
-        if (stream->regions[region].store == store)
-            return region;
-    return -1;
-}
-
-static int first_region_of_store(const Stream *stream, int region) {
-    int store = stream->regions[region].store;
-    return store == NO_STORE ? region : region_of_store(stream, store);
-}
-
-static const Operation *unaliased_operations(Arena *arena, const Stream *stream, unsigned used) {
-    bool has_alias = false;
-    for (int region = 0; region < REGION_COUNT; region++)
-        has_alias |= (used >> region & 1) && first_region_of_store(stream, region) != region;
-    if (!has_alias)
-        return stream->operations.items;
-    Operation *copies = arena_copy(arena, stream->operations.items, stream->operations.count * sizeof *copies);
-    RegionMove moves[REGION_COUNT];
-    for (int region = 0; region < REGION_COUNT; region++)
-        moves[region] = (RegionMove){(uint8_t)first_region_of_store(stream, region), stream->regions[region].offset};
-    for (int i = 0; i < stream->operations.count; i++)
-        operation_move(&copies[i], moves);
-    return copies;
-}
-
 static bool decode_streams(Arena *arena, const Image *compiled, Image *part, bool *uses_cache, Error *error) {
     FOR_EACH (stream, &part->streams) {
-        Error fault;
-        if (!decode_stream(arena, compiled->npu, stream->words, stream->word_count, &stream->operations, &fault)) {
-            if (fault.kind != ERROR_CHECK)
-                return FAIL(error, "%s", fault.message);
-            stream->fault = arena_printf(arena, "%s", fault.message);
-        }
-        unsigned used = regions_used(stream);
-        stream->unaliased = unaliased_operations(arena, stream, used);
+        if (!stream_read_words(arena, compiled->npu, stream, error))
+            return false;
+        stream_resolve_aliases(arena, stream);
+        unsigned used = stream_regions_used(stream);
         *uses_cache |= (used >> REGION_CACHE & 1) && stream->regions[REGION_CACHE].store == compiled->cache_store;
     }
     return true;
@@ -89,7 +43,7 @@ static bool decode_streams(Arena *arena, const Image *compiled, Image *part, boo
 
 static bool map_fits(const Image *compiled, const SourceMap *map) {
     if (map->streams.count != compiled->streams.count ||
-        map->cpu_operators.count != compiled->graph->operators.count - compiled->streams.count)
+        map->cpu_operators.count != compiled->operators.count - compiled->streams.count)
         return false;
     for (int i = 0; i < map->streams.count; i++) {
         int mapped = 0;
@@ -112,28 +66,22 @@ static const int *spread_sources(Arena *arena, const Stream *stream, const IntLi
 
 // The map only adds names, so a file whose map is damaged, newer or out of date still runs.
 static void attach_sources(Arena *arena, Image *compiled) {
-    const Metadata *entry = model_metadata(compiled->model, source_map_metadata(arena, compiled->subgraph));
     SourceMap *map = &compiled->source_map;
-    Error unusable;
-    bool has_map = entry && source_map_read(arena, entry->value, map, &unusable) && map_fits(compiled, map);
+    bool has_map = map_fits(compiled, map);
     if (!has_map)
         *map = (SourceMap){0};
-
-    int count = compiled->graph->operators.count;
-    int *streams = NEW_ARRAY(arena, int, count), *sources = NEW_ARRAY(arena, int, count);
-    for (int i = 0, stream = 0; i < count; i++) {
-        bool on_npu = is_npu_operator(&compiled->graph->operators.items[i]);
-        sources[i] = has_map && !on_npu ? map->cpu_operators.items[i - stream] : NO_SOURCE;
-        streams[i] = on_npu ? stream++ : NO_STREAM;
+    int *sources = NEW_ARRAY(arena, int, compiled->operators.count);
+    for (int i = 0, next = 0; i < compiled->operators.count; i++) {
+        bool on_cpu = compiled->operators.items[i].stream == NO_STREAM;
+        sources[i] = has_map && on_cpu ? map->cpu_operators.items[next++] : NO_SOURCE;
     }
-    compiled->operator_streams = streams;
     compiled->operator_sources = sources;
     for (int i = 0; i < map->streams.count; i++)
         compiled->streams.items[i].sources = spread_sources(arena, &compiled->streams.items[i], &map->streams.items[i]);
 }
 
 static bool read_streams(Arena *arena, const ImageRequest *request, Image *compiled, Error *error) {
-    Image *parts = compiled->subgraphs, *end = parts + compiled->model->graphs.count;
+    Image *parts = compiled->subgraphs, *end = parts + compiled->subgraph_count;
     for (Image *part = parts; part < end; part++)
         if (!read_payloads(arena, request, compiled, part, error))
             return false;
@@ -149,80 +97,76 @@ static bool read_streams(Arena *arena, const ImageRequest *request, Image *compi
     return true;
 }
 
-// Gives each subgraph's description what is common to the file.
-static void complete_subgraphs(Arena *arena, Image *compiled) {
-    for (int g = 0; g < compiled->model->graphs.count; g++) {
-        Image *part = &compiled->subgraphs[g], own = *part;
-        *part = *compiled;
-        part->subgraph = g;
-        part->graph = own.graph;
-        part->streams = own.streams;
-        part->places = own.places;
-        attach_sources(arena, part);
-    }
-    *compiled = compiled->subgraphs[compiled->model->entry];
+// Gives a subgraph's description what is common to the file.
+static void complete_subgraph(Arena *arena, const Image *whole, int index) {
+    Image *part = &whole->subgraphs[index], own = *part;
+    *part = *whole;
+    part->subgraph = index;
+    part->is_unused = own.is_unused;
+    part->tensors = own.tensors;
+    part->places = own.places;
+    part->inputs = own.inputs;
+    part->outputs = own.outputs;
+    part->operators = own.operators;
+    part->streams = own.streams;
+    part->source_map = own.source_map;
+    Graph tensors_only = {"main", own.tensors, .inputs = own.inputs, .outputs = own.outputs};
+    part->graph = own.graph ? own.graph : arena_copy(arena, &tensors_only, sizeof tensors_only);
+    attach_sources(arena, part);
 }
 
-static bool finish(Arena *arena, const ImageRequest *request, Image *compiled, Error *error) {
-    if (compiled->format != COMPILED_TFLITE) {
-        compiled->graph = compiled->model->graphs.items;
-        compiled->subgraphs = arena_copy(arena, compiled, sizeof *compiled);
-    }
-    if (!read_streams(arena, request ? request : &(ImageRequest){0}, compiled, error))
+bool image_load(Arena *arena, const LoadedFile *file, const ImageRequest *request, Image *image, Error *error) {
+    const Container *container = container_of(file->kind);
+    request = request ? request : &(ImageRequest){0};
+    for (int region = 0; region < REGION_COUNT && file->kind != FILE_PAYLOAD; region++)
+        if (request->regions[region].data)
+            return FAIL(error, "it brings its own regions; --region is for a bare driver payload, so use --input");
+    *image = (Image){.format = container->kind,
+                     .arena_store = NO_STORE,
+                     .cache_store = NO_STORE,
+                     .model = arena_copy(arena, &file->model, sizeof file->model)};
+    if (!container->read(arena, file->bytes, request, image, error) || !read_streams(arena, request, image, error))
         return false;
-    compiled->arena_bytes = whole_store(compiled, compiled->arena_store).size;
-    compiled->cache_bytes = whole_store(compiled, compiled->cache_store).size;
-    FOR_EACH (store, &compiled->stores)
-        compiled->constant_bytes += store->read_only ? store->size : 0;
-    complete_subgraphs(arena, compiled);
-    if (compiled->format == COMPILED_RAW)
-        infer_raw_types(compiled);
+    image->arena_bytes = whole_store(image, image->arena_store).size;
+    image->cache_bytes = whole_store(image, image->cache_store).size;
+    FOR_EACH (store, &image->stores)
+        image->constant_bytes += store->read_only ? store->size : 0;
+    for (int g = 0; g < image->subgraph_count; g++)
+        complete_subgraph(arena, image, g);
+    *image = image->subgraphs[image->subgraph];
+    if (container->complete)
+        container->complete(image);
     return true;
 }
 
-static Image empty_model(CompiledFormat format) {
-    return (Image){.format = format, .arena_store = NO_STORE, .cache_store = NO_STORE};
+bool image_from_model(Arena *arena, const Model *model, const ImageRequest *request, Image *image, Error *error) {
+    return image_load(arena, &(LoadedFile){FILE_TFLITE, .model = *model}, request, image, error);
 }
 
-bool image_from_model(Arena *arena, const Model *model, const ImageRequest *request, Image *compiled, Error *error) {
-    *compiled = empty_model(COMPILED_TFLITE);
-    return plan_tflite(arena, model, compiled, error) && finish(arena, request, compiled, error);
-}
-
-bool image_load(Arena *arena, const LoadedFile *file, const ImageRequest *request, Image *compiled, Error *error) {
-    request = request ? request : &(ImageRequest){0};
-    if (file->kind == FILE_PAYLOAD) {
-        *compiled = empty_model(COMPILED_PAYLOAD);
-        return plan_payload(arena, file->bytes, request->regions, compiled, error) &&
-               finish(arena, request, compiled, error);
-    }
-    for (int region = 0; region < REGION_COUNT; region++)
-        if (request->regions[region].data)
-            return FAIL(error, "it brings its own regions; --region is for a bare driver payload, so use --input");
-    if (file->kind != FILE_NPZ)
-        return image_from_model(arena, arena_copy(arena, &file->model, sizeof file->model), request, compiled, error);
-    *compiled = empty_model(COMPILED_RAW);
-    return plan_raw(arena, file->bytes, compiled, error) && finish(arena, request, compiled, error);
+void image_mark_called(const Image *image, int subgraph, bool *marked) {
+    if (marked[subgraph])
+        return;
+    marked[subgraph] = true;
+    FOR_EACH (op, &compiled_subgraph(image, subgraph)->operators)
+        for (int i = 0; i < op->callees.count; i++)
+            image_mark_called(image, op->callees.graphs[i], marked);
 }
 
 int compiled_cpu_operators(const Image *compiled) {
-    Arena arena = {0};
-    const bool *used = graphs_in_use(&arena, compiled->model);
     int count = 0;
-    for (int g = 0; g < compiled->model->graphs.count; g++) {
+    for (int g = 0; g < compiled->subgraph_count; g++) {
         const Image *part = compiled_subgraph(compiled, g);
-        count += used[g] ? part->graph->operators.count - part->streams.count : 0;
+        count += part->is_unused ? 0 : part->operators.count - part->streams.count;
     }
-    arena_free(&arena);
     return count;
 }
 
 int compiled_npu_operators(const Image *compiled) {
     Arena arena = {0};
-    bool *called = NEW_ARRAY(&arena, bool, compiled->model->graphs.count);
-    mark_called_graphs(compiled->model, compiled->subgraph, called);
+    bool *called = NEW_ARRAY(&arena, bool, compiled->subgraph_count);
+    image_mark_called(compiled, compiled->subgraph, called);
     int count = 0;
-    for (int g = 0; g < compiled->model->graphs.count; g++)
+    for (int g = 0; g < compiled->subgraph_count; g++)
         count += called[g] ? compiled_subgraph(compiled, g)->streams.count : 0;
     arena_free(&arena);
     return count;
@@ -232,12 +176,13 @@ bool compiled_calls_streams(const Image *compiled) {
     return compiled_npu_operators(compiled) > compiled->streams.count;
 }
 
-static void join_partial_tensors(const Graph *graph, const Operator *op, const Place *places, TensorSpan *spans) {
+static void join_partial_tensors(const Image *image, const ImageOperator *op, TensorSpan *spans) {
+    const Place *places = image->places;
     FOR_EACH (input, &op->inputs) {
-        if (*input == NO_TENSOR || !is_partial_tensor(&graph->tensors.items[*input]))
+        if (*input == NO_TENSOR || !is_partial_tensor(&image->tensors.items[*input]))
             continue;
         Place place = places[*input];
-        spans[*input].last_write = graph->operators.count;
+        spans[*input].last_write = image->operators.count;
         FOR_EACH (output, &op->outputs)
             if (places[*output].store == place.store && places[*output].offset == place.offset &&
                 places[*output].size == place.size && spans[*input].last <= spans[*output].last_write)
@@ -245,30 +190,43 @@ static void join_partial_tensors(const Graph *graph, const Operator *op, const P
     }
 }
 
-TensorSpan *tensor_spans(Arena *arena, const Graph *graph, const Place *places) {
-    int end = graph->operators.count;
-    TensorSpan *spans = NEW_ARRAY(arena, TensorSpan, graph->tensors.count);
-    for (int i = 0; i < graph->tensors.count; i++)
-        spans[i] = graph->tensors.items[i].is_variable ? (TensorSpan){-1, -1, .last = end}
+TensorSpan *tensor_spans(Arena *arena, const Image *image, bool join_partial) {
+    int end = image->operators.count;
+    TensorSpan *spans = NEW_ARRAY(arena, TensorSpan, image->tensors.count);
+    for (int i = 0; i < image->tensors.count; i++)
+        spans[i] = image->tensors.items[i].is_variable ? (TensorSpan){-1, -1, .last = end}
                                                        : (TensorSpan){end + 1, -1, .last = -1};
-    FOR_EACH (input, &graph->inputs)
+    FOR_EACH (input, &image->inputs)
         spans[*input].first = -1;
     for (int i = 0; i < end; i++) {
-        FOR_EACH (input, &graph->operators.items[i].inputs)
+        FOR_EACH (input, &image->operators.items[i].inputs)
             if (*input != NO_TENSOR)
                 spans[*input].last = (int)max64(spans[*input].last, i);
-        FOR_EACH (output, &graph->operators.items[i].outputs)
+        FOR_EACH (output, &image->operators.items[i].outputs)
             spans[*output] =
                 (TensorSpan){(int)min64(spans[*output].first, i), i, .last = (int)max64(spans[*output].last, i)};
     }
-    FOR_EACH (output, &graph->outputs)
+    FOR_EACH (output, &image->outputs)
         spans[*output].last = end;
-    for (int i = 0; i < graph->tensors.count; i++)
+    for (int i = 0; i < image->tensors.count; i++)
         spans[i].begun = spans[i].first;
-    FOR_EACH (op, &graph->operators)
-        if (places && is_npu_operator(op))
-            join_partial_tensors(graph, op, places, spans);
+    FOR_EACH (op, &image->operators)
+        if (join_partial && op->stream != NO_STREAM)
+            join_partial_tensors(image, op, spans);
     return spans;
+}
+
+TensorSpan *graph_tensor_spans(Arena *arena, const Graph *source) {
+    Image on_cpu = {.tensors = source->tensors, .inputs = source->inputs, .outputs = source->outputs};
+    FOR_EACH (op, &source->operators)
+        PUSH(arena, &on_cpu.operators,
+             (ImageOperator){.stream = NO_STREAM, .inputs = op->inputs, .outputs = op->outputs});
+    return tensor_spans(arena, &on_cpu, false);
+}
+
+const char *const *image_blocked_outputs(Arena *arena, const Image *image) {
+    return image->model->graphs.count ? blocked_outputs(arena, image->model, image->subgraph)
+                                      : NEW_ARRAY(arena, const char *, image->outputs.count);
 }
 
 int operation_source(const Image *compiled, int stream, int operation) {
@@ -276,19 +234,15 @@ int operation_source(const Image *compiled, int stream, int operation) {
     return sources ? sources[operation] : NO_SOURCE;
 }
 
+StreamName image_stream_name(const Image *image, int stream) {
+    return (StreamName){stream, image->subgraph, image->streams.count > 1, &image->source_map};
+}
+
 const char *stream_label(Arena *arena, const Image *compiled, int stream) {
-    return compiled->subgraph ? arena_printf(arena, "stream %d in subgraph %d", stream, compiled->subgraph)
-                              : arena_printf(arena, "stream %d", stream);
+    return stream_name_text(arena, image_stream_name(compiled, stream));
 }
 
 const char *operation_label(Arena *arena, const Image *compiled, int stream, int operation) {
-    const Operation *issued = &compiled->streams.items[stream].operations.items[operation];
-    const char *label = arena_printf(arena, "%s at word %d", operation_name(issued->kind), operation_word(issued));
-    if (compiled->streams.count > 1 || compiled->subgraph > 0)
-        label = arena_printf(arena, "%s of %s", label, stream_label(arena, compiled, stream));
-    int source = operation_source(compiled, stream, operation);
-    if (source == NO_SOURCE)
-        return label;
-    const SourceOperator *op = &compiled->source_map.operators.items[source];
-    return arena_printf(arena, "%s (operator %d, %s '%s')", label, source, op_code_name(op->code), op->name);
+    return stream_operation_text(arena, &compiled->streams.items[stream], image_stream_name(compiled, stream),
+                                 operation);
 }

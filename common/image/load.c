@@ -7,9 +7,9 @@
 #include "common/formats/tflite/tflite.h"
 #include "common/generate/network.h"
 #include "common/graph/npu_operator.h"
+#include "common/image/container.h"
+#include "common/image/open_shapes.h"
 #include "common/image/payload.h"
-#include "common/image/source_map.h"
-#include "common/image/target_record.h"
 
 #include <string.h>
 
@@ -40,17 +40,6 @@ static const struct {
     {".tflite", "a zip archive with a .tflite inside; unpack it first"},
 };
 
-bool model_is_compiled(const Model *model) {
-    FOR_EACH (graph, &model->graphs)
-        FOR_EACH (op, &graph->operators)
-            if (is_npu_operator(op))
-                return true;
-    // Everything may have stayed on the CPU. A plan alone does not tell, since other tools plan memory too.
-    bool is_velas = model->description && strncmp(model->description, "Vela", strlen("Vela")) == 0;
-    return model_metadata(model, TARGET_METADATA) || model_metadata(model, SOURCE_MAP_METADATA) ||
-           (is_velas && model_metadata(model, ARENA_PLAN_METADATA));
-}
-
 static bool has_at(Bytes file, size_t offset, const char *mark) {
     return file.size >= offset + strlen(mark) && memcmp(file.data + offset, mark, strlen(mark)) == 0;
 }
@@ -71,8 +60,18 @@ static const char *mistake_in(Bytes file) {
     return is_onnx(file) ? "an ONNX model, which npusim does not read" CONVERT : NULL;
 }
 
+bool tflite_read(Arena *arena, Bytes file, Model *model, Error *error) {
+    if (!tflite_parse(arena, file, model, error))
+        return false;
+    FOR_EACH (graph, &model->graphs)
+        complete_open_shapes(arena, graph);
+    return model_validate(model, error) ||
+           (model->graphs.items && model->graphs.count && blame_open_input(model->graphs.items, error));
+}
+
+// The bytes must be a container's.
 static bool load_binary(Arena *arena, LoadedFile *file, Error *error) {
-    file->kind = is_tflite(file->bytes) ? FILE_TFLITE : is_payload(file->bytes) ? FILE_PAYLOAD : FILE_NPZ;
+    file->kind = container_holding(file->bytes)->kind;
     return file->kind != FILE_TFLITE || tflite_read(arena, file->bytes, &file->model, error);
 }
 
@@ -124,7 +123,7 @@ bool load_bytes(Arena *arena, Bytes contents, LoadedFile *file, Error *error) {
     const char *mistake = is_tflite(contents) ? NULL : mistake_in(contents);
     if (mistake)
         return FAIL(error, "this is %s", mistake);
-    if (is_tflite(contents) || is_payload(contents) || is_npz(contents))
+    if (container_holding(contents))
         return load_binary(arena, file, error);
     Arena scratch = {0};
     const char *text = text_decode(&scratch, contents);
@@ -146,4 +145,9 @@ bool load_model(Arena *arena, const char *path, Model *model, Error *error) {
     *model = file.model;
     return model->graphs.count || FAIL(error, "%s: this is %s, which holds no network; give the source model", path,
                                        file.kind == FILE_PAYLOAD ? "a driver payload" : "an archive of arrays");
+}
+
+Bytes target_record_find(Arena *arena, const LoadedFile *file) {
+    const Container *container = container_of(file->kind);
+    return container->target_record ? container->target_record(arena, file) : (Bytes){0};
 }

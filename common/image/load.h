@@ -1,13 +1,13 @@
 // Opens whatever a user names as a model, going by its contents and not by its name.
 #pragma once
 
-#include "common/graph/graph.h"
+#include "common/graph/npu_operator.h"
 
 typedef enum {
     FILE_TFLITE,  // a source or a compiled model
-    FILE_NETWORK, // a JSON network
-    FILE_PAYLOAD, // a bare driver payload, which starts with "COP"
     FILE_NPZ,     // an archive of arrays, such as a compiler's raw output
+    FILE_PAYLOAD, // a bare driver payload, which starts with "COP"
+    FILE_NETWORK, // a JSON network
 } FileKind;
 
 typedef struct {
@@ -27,5 +27,8 @@ bool load_bytes(Arena *arena, Bytes contents, LoadedFile *file, Error *error);
 // load_file for callers that need a graph: it refuses the kinds that hold none.
 bool load_model(Arena *arena, const char *path, Model *model, Error *error);
 
-// Whether npusim or Vela compiled it.
-bool model_is_compiled(const Model *model);
+// Reads and validates a .tflite. The model points into `file`, which must outlive it.
+bool tflite_read(Arena *arena, Bytes file, Model *model, Error *error);
+
+// What the file remembers of the target that it was compiled for, for target_record_read. `data` is NULL if nothing.
+Bytes target_record_find(Arena *arena, const LoadedFile *file);

@@ -1,5 +1,7 @@
 #include "common/image/open_shapes.h"
 
+#include "common/formats/tflite/tflite.h"
+#include "common/graph/npu_operator.h"
 #include "common/graph/rules.h"
 #include "common/ref/tflite/interpreter.h"
 
@@ -66,8 +68,9 @@ void mark_varying_shapes(Graph *graph, const bool *is_open) {
     keep_stored_shapes(graph, &graph->outputs);
 }
 
-// The values of shape arithmetic go into a copy of the tensors, so that the graph keeps its operators.
-void resolve_open_shapes(Graph *graph, const bool *is_open) {
+// Gives the computed tensors with `is_open` the shapes that follow from the inputs' own. The values of shape arithmetic
+// go into a copy of the tensors, so that the graph keeps its operators.
+static void resolve_open_shapes(Graph *graph, const bool *is_open) {
     Arena scratch = {0};
     Graph known = *graph;
     known.tensors.items = arena_copy(&scratch, graph->tensors.items, (size_t)graph->tensors.count * sizeof(Tensor));
@@ -81,4 +84,32 @@ void resolve_open_shapes(Graph *graph, const bool *is_open) {
         graph->tensors.items[i].shape_varies = known.tensors.items[i].shape_varies;
     }
     arena_free(&scratch);
+}
+
+// A compiled model's memory is laid out for the shapes that it stores.
+void complete_open_shapes(Arena *arena, Graph *graph) {
+    bool any = false, *is_open = NEW_ARRAY(arena, bool, graph->tensors.count);
+    for (int i = 0; i < graph->tensors.count; i++) {
+        const Tensor *tensor = &graph->tensors.items[i];
+        any |= tflite_last_open_axis(tensor) >= 0;
+        is_open[i] = tflite_last_open_axis(tensor) >= 0 || tflite_omits_shape(tensor);
+    }
+    FOR_EACH (op, &graph->operators)
+        any &= !is_npu_operator(op);
+    if (any)
+        resolve_open_shapes(graph, is_open);
+    else
+        mark_varying_shapes(graph, is_open);
+}
+
+bool blame_open_input(const Graph *graph, Error *error) {
+    FOR_EACH (index, &graph->inputs) {
+        const Tensor *input = (unsigned)*index < (unsigned)graph->tensors.count ? &graph->tensors.items[*index] : NULL;
+        int axis = input ? tflite_last_open_axis(input) : -1;
+        if (axis > 0 && axis < input->shape.rank && input->shape.dims[axis] == 1)
+            return FAIL_IN(
+                error, "dimension %d of the input '%.100s' is open and counts as 1; export the model with fixed shapes",
+                axis, input->name);
+    }
+    return false;
 }

@@ -4,9 +4,13 @@
 
 #include "common/graph/graph.h"
 
-// Gives the computed tensors with `is_open` the shapes that follow from the inputs' own. The operators' indices must be
-// valid. Whatever else is wrong with the graph is left for validation to explain.
-void resolve_open_shapes(Graph *graph, const bool *is_open);
+// Works out the shapes of a graph from tflite_parse, and sets `shape_varies` where it applies. Whatever else is wrong
+// with the graph is left for validation to explain.
+void complete_open_shapes(Arena *arena, Graph *graph);
 
-// Sets `shape_varies` where it applies. The function above does so too.
+// The part of that which sets `shape_varies`, given the tensors whose shapes are open.
 void mark_varying_shapes(Graph *graph, const bool *is_open);
+
+// An open height or length is stored as 1, which few networks can work on. If the graph has such an input, this says so
+// before the error's message. It returns false.
+bool blame_open_input(const Graph *graph, Error *error);

@@ -2,11 +2,9 @@
 // firmware ignores, and costs flash, so the encoding is tight.
 #pragma once
 
-#include "common/graph/graph.h"
+#include "common/graph/npu_operator.h"
 
-#define SOURCE_MAP_METADATA "npusim_sources"
-
-// Each subgraph has a map of its own. The first has the name above, and subgraph 2 has "npusim_sources_2".
+// Each subgraph has a map of its own. The first is named SOURCE_MAP_METADATA, and subgraph 2 has "npusim_sources_2".
 const char *source_map_metadata(Arena *arena, int subgraph);
 
 enum { NO_SOURCE = -1 };

@@ -1,7 +1,6 @@
 #include "common/image/target_record.h"
 
 #include "common/base/text.h"
-#include "common/formats/arrays/npy.h"
 #include "common/formats/json.h"
 #include "common/target/npu_file.h"
 
@@ -23,27 +22,6 @@ Bytes target_record_write(Arena *arena, const Target *target) {
         json_add(root, "platform_file", cJSON_CreateRaw(target->platform.file_text));
     const char *text = json_text(arena, root);
     return (Bytes){(const uint8_t *)text, strlen(text)};
-}
-
-static Bytes find_in_raw(Arena *arena, Bytes file) {
-    Arena scratch = {0};
-    TensorList arrays;
-    Error unusable;
-    Bytes record = {0};
-    const Tensor *array = npz_read(&scratch, file, &arrays, &unusable) ? npz_find(&arrays, TARGET_METADATA) : NULL;
-    if (array && array->data) {
-        record.size = (size_t)tensor_bytes(array);
-        record.data = arena_copy(arena, array->data, record.size);
-    }
-    arena_free(&scratch);
-    return record;
-}
-
-Bytes target_record_find(Arena *arena, const LoadedFile *file) {
-    if (file->kind == FILE_NPZ)
-        return find_in_raw(arena, file->bytes);
-    const Metadata *entry = file->kind == FILE_PAYLOAD ? NULL : model_metadata(&file->model, TARGET_METADATA);
-    return entry ? entry->value : (Bytes){0};
 }
 
 static bool read_platform(Arena *arena, const cJSON *root, TargetRecord *record, Error *error) {

@@ -3,10 +3,7 @@
 // the keys.
 #pragma once
 
-#include "common/image/load.h"
 #include "common/target/target.h"
-
-#define TARGET_METADATA "npusim_target" // the name of a .tflite's metadata, and of a raw file's array
 
 typedef struct {
     const NpuConfig *npu;
@@ -16,9 +13,6 @@ typedef struct {
 } TargetRecord;
 
 Bytes target_record_write(Arena *arena, const Target *target);
-
-// The record of a file, whose `data` is NULL if it has none.
-Bytes target_record_find(Arena *arena, const LoadedFile *file);
 
 // Fails on a damaged record, or one of a later version.
 bool target_record_read(Arena *arena, Bytes bytes, TargetRecord *record, Error *error);

@@ -31,6 +31,7 @@ typedef struct {
     TimingOrigin timing_origin;
     const char *record_fault;       // why the file's record of its target is of no use, or NULL
     const Compilation *compilation; // if it was compiled here. Its model points into the source's
+    const Findings *findings;       // likewise: what the checker found on its target's platform
 } ModelDetails;
 
 ModelDetails model_details(const NpusimModel *model);

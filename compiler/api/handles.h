@@ -61,6 +61,7 @@ struct NpusimModel {
 
     // If it was compiled here. The compilation points into the source, which may be gone; the rest does not.
     const Compilation *compilation;
+    const Findings *findings; // the checker's, on its target's platform
     CompileOptions options;
     CpuOperatorLines cpu_operators;
     MicroDifferences runtime_differences;

@@ -172,7 +172,7 @@ static bool refuse_hazards(NpusimModel *model, Error *error) {
     Findings *findings = NEW(&model->handle.arena, Findings);
     if (!simulator_check(&model->handle.arena, &model->compiled, &model->target.platform, findings, error))
         return false;
-    model->compiled.findings = findings;
+    model->findings = findings;
     return !findings->hazards.count ||
            FAIL_CHECK(error,
                       "npusim made a stream that is not safe to run, which is a fault of its own ('npusim verify "
@@ -251,7 +251,8 @@ ModelDetails model_details(const NpusimModel *model) {
                           .target = model->is_compiled ? &model->target : NULL,
                           .timing_origin = model->timing_origin,
                           .record_fault = model->record_fault,
-                          .compilation = model->compilation};
+                          .compilation = model->compilation,
+                          .findings = model->findings};
 }
 
 NpusimModel *model_free_with(Arena *arena, NpusimModel *model) {

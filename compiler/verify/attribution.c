@@ -121,7 +121,7 @@ bool attribute_to_source(Arena *arena, const Model *source, const Image *compile
     for (int i = 0; i < graph->operators.count; i++)
         FOR_EACH (output, &graph->operators.items[i].outputs)
             work.producers[*output] = i;
-    int *operator_sources = NEW_ARRAY(arena, int, compiled->graph->operators.count);
+    int *operator_sources = no_sources(arena, compiled->operators.count);
     attribute_cpu_layers(arena, &work, operator_sources);
     attribute_npu_layers(&work);
 

@@ -50,13 +50,13 @@ static const char *list_difference(Arena *arena, const char *noun, const Graph *
                      *got = &compiled->graph->tensors.items[actual->items[i]];
         Shape wanted = without_ones(&want->shape), given = without_ones(&got->shape);
         // A raw file keeps only the sizes.
-        bool same = compiled->format == COMPILED_TFLITE ? want->type == got->type && shape_equal(&wanted, &given)
-                                                        : tensor_bytes(want) == tensor_bytes(got);
+        bool same = compiled->format == FILE_TFLITE ? want->type == got->type && shape_equal(&wanted, &given)
+                                                    : tensor_bytes(want) == tensor_bytes(got);
         if (!same)
             return arena_printf(arena, "%s %d ('%s') is %s %s, where the source has %s %s", noun, i, want->name,
                                 type_name(got->type), shape_text(arena, &got->shape), type_name(want->type),
                                 shape_text(arena, &want->shape));
-        const char *scales = quantisation_difference(arena, want, got, compiled->format != COMPILED_TFLITE);
+        const char *scales = quantisation_difference(arena, want, got, compiled->format != FILE_TFLITE);
         if (scales)
             return arena_printf(arena, "%s %d ('%s') has %s", noun, i, want->name, scales);
     }

@@ -293,10 +293,10 @@ static void check_tensor(TensorMatcher *tracer, int tensor) {
 }
 
 static bool trace_operator(TensorMatcher *tracer, int index, Error *error) {
-    const Operator *op = &tracer->compiled->graph->operators.items[index];
-    bool on_npu = tracer->compiled->operator_streams[index] != NO_STREAM;
+    const ImageOperator *op = &tracer->compiled->operators.items[index];
+    bool on_npu = tracer->compiled->operators.items[index].stream != NO_STREAM;
     // A tensor that was right when it was made may have been overwritten since.
-    for (int i = on_npu ? NPU_FIRST_INPUT : 0; i < op->inputs.count; i++)
+    for (int i = 0; i < op->inputs.count; i++)
         if (op->inputs.items[i] != NO_TENSOR && tracer->spans[op->inputs.items[i]].last_write < index)
             check_tensor(tracer, op->inputs.items[i]);
     while (!simulator_finished(tracer->simulator) && simulator_next_step(tracer->simulator).operator_index == index) {
@@ -338,7 +338,7 @@ static bool trace(TensorMatcher *tracer, Matching *matching, Error *error) {
     PUSH(tracer->arena, &tracer->nodes, (Node){.stream = NO_STREAM, .operation = NO_OPERATION}); // NO_WRITER
     FOR_EACH (input, &graph->inputs)
         trace_tensor(tracer, *input);
-    for (int i = 0; i < graph->operators.count; i++)
+    for (int i = 0; i < tracer->compiled->operators.count; i++)
         if (!trace_operator(tracer, i, error))
             return false;
     *matching = (Matching){0};
@@ -370,7 +370,7 @@ bool match_operations(Arena *arena, const Model *source, const Interpreter *refe
                             .compiled = compiled,
                             .simulator = simulator,
                             .source = counterparts_find(&working, model_entry(source), compiled),
-                            .spans = tensor_spans(&working, compiled->graph, compiled->places),
+                            .spans = tensor_spans(&working, compiled, true),
                             .taken = NEW_ARRAY(&working, uint8_t *, count),
                             .confirmed = NEW_ARRAY(&working, bool, count),
                             .listed_for = NEW_ARRAY(&working, int, count)};

@@ -3,6 +3,7 @@
 #include "common/base/integers.h"
 #include "common/base/parallel.h"
 #include "common/formats/tflite/tflite.h"
+#include "common/image/load.h"
 
 #include <stdatomic.h>
 #include <string.h>

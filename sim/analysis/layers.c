@@ -36,11 +36,11 @@ static int cpu_layer(Sorter *sorter, int index) {
     const Image *compiled = sorter->compiled;
     if (compiled->operator_sources[index] != NO_SOURCE)
         return source_layer(sorter, compiled->operator_sources[index], true);
-    const Operator *op = &compiled->graph->operators.items[index];
-    const Tensor *output = operator_output(compiled->graph, op, 0);
-    const char *kind = op->code == OP_CUSTOM ? op->custom_code : op_code_name(op->code);
-    const char *name = short_tensor_name(sorter->arena, output ? output->name : "");
-    return add_layer(sorter, (Layer){NO_SOURCE, kind, name, .on_cpu = true});
+    const ImageOperator *op = &compiled->operators.items[index];
+    int output = op->outputs.count ? op->outputs.items[0] : NO_TENSOR;
+    const char *name =
+        short_tensor_name(sorter->arena, output == NO_TENSOR ? "" : compiled->tensors.items[output].name);
+    return add_layer(sorter, (Layer){NO_SOURCE, op->kind, name, .on_cpu = true});
 }
 
 static int unnamed_layer(Sorter *sorter, const Operation *operation) {
@@ -158,21 +158,21 @@ static void sort_the_rest(Sorter *sorter) {
 Layers layers_of(Arena *arena, const Image *compiled) {
     Sorter sorter = {.arena = arena, .compiled = compiled};
     Layers *layers = &sorter.layers;
-    int operators = compiled->graph->operators.count;
+    int operators = compiled->operators.count;
     layers->first_steps = NEW_ARRAY(arena, int, operators + 1);
     for (int i = 0; i < operators; i++) {
-        int stream = compiled->operator_streams[i];
+        int stream = compiled->operators.items[i].stream;
         layers->step_count += stream == NO_STREAM ? 1 : compiled->streams.items[stream].operations.count;
         layers->first_steps[i + 1] = layers->step_count;
     }
     layers->step_layers = NEW_ARRAY(arena, int, layers->step_count);
     for (int i = 0; i < operators; i++) {
         sorter.stream_layers = &layers->step_layers[layers->first_steps[i]];
-        if (compiled->operator_streams[i] == NO_STREAM) {
+        if (compiled->operators.items[i].stream == NO_STREAM) {
             *sorter.stream_layers = cpu_layer(&sorter, i);
             continue;
         }
-        sorter.stream = &compiled->streams.items[compiled->operator_streams[i]];
+        sorter.stream = &compiled->streams.items[compiled->operators.items[i].stream];
         sorter.copy_count = 0;
         sort_kernels(&sorter);
         sort_the_rest(&sorter);

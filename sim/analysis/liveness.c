@@ -120,10 +120,10 @@ static void follow_operation(Tracker *tracker, const Stream *stream, const Opera
 
 static void follow_operator(Tracker *tracker, int index) {
     const Image *compiled = tracker->compiled;
-    const Operator *op = &compiled->graph->operators.items[index];
+    const ImageOperator *op = &compiled->operators.items[index];
     tracker->step = tracker->layers->first_steps[index];
-    if (compiled->operator_streams[index] != NO_STREAM) {
-        const Stream *stream = &compiled->streams.items[compiled->operator_streams[index]];
+    if (compiled->operators.items[index].stream != NO_STREAM) {
+        const Stream *stream = &compiled->streams.items[compiled->operators.items[index].stream];
         for (int i = 0; i < stream->operations.count; i++, tracker->step++)
             follow_operation(tracker, stream, &stream->unaliased[i]);
         return;
@@ -136,7 +136,7 @@ static void follow_operator(Tracker *tracker, int index) {
 }
 
 static void give_tensor(Tracker *tracker, int tensor, const char *role) {
-    const char *name = tracker->compiled->graph->tensors.items[tensor].name;
+    const char *name = tracker->compiled->tensors.items[tensor].name;
     tracker->content =
         add_content(tracker, (Content){CONTENT_TENSOR, -1, arena_printf(tracker->arena, "%s '%s'", role, name)});
     touch_tensor(tracker, tensor, write_run);
@@ -159,10 +159,10 @@ static bool begin(Tracker *tracker, Error *error) {
             write_run(tracker, (Interval){0, store->size});
         }
     }
-    FOR_EACH (input, &compiled->graph->inputs)
+    FOR_EACH (input, &compiled->inputs)
         give_tensor(tracker, *input, "input");
-    for (int i = 0; i < compiled->graph->tensors.count; i++)
-        if (compiled->graph->tensors.items[i].is_variable)
+    for (int i = 0; i < compiled->tensors.count; i++)
+        if (compiled->tensors.items[i].is_variable)
             give_tensor(tracker, i, "variable");
     return true;
 }
@@ -170,10 +170,10 @@ static bool begin(Tracker *tracker, Error *error) {
 static void end(Tracker *tracker) {
     const Image *compiled = tracker->compiled;
     tracker->step = tracker->layers->step_count - 1;
-    FOR_EACH (output, &compiled->graph->outputs)
+    FOR_EACH (output, &compiled->outputs)
         touch_tensor(tracker, *output, read_run);
-    for (int i = 0; i < compiled->graph->tensors.count; i++)
-        if (compiled->graph->tensors.items[i].is_variable)
+    for (int i = 0; i < compiled->tensors.count; i++)
+        if (compiled->tensors.items[i].is_variable)
             touch_tensor(tracker, i, read_run);
     for (int store = 0; store < compiled->stores.count; store++) {
         if (!select_store(tracker, store))
@@ -187,7 +187,7 @@ bool liveness_of(Arena *arena, const Image *compiled, const Layers *layers, Live
     *liveness = (Liveness){.step_count = layers->step_count};
     Tracker tracker = {.arena = arena, .compiled = compiled, .layers = layers, .liveness = liveness};
     bool begun = begin(&tracker, error);
-    for (int i = 0; begun && i < compiled->graph->operators.count; i++)
+    for (int i = 0; begun && i < compiled->operators.count; i++)
         follow_operator(&tracker, i);
     if (begun)
         end(&tracker);

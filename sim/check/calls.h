@@ -4,4 +4,4 @@
 #include "sim/check/reporter.h"
 
 // For the operators of the reporter's subgraph, whose callees' streams must have passed guard_streams.
-void check_calls(const Reporter *reporter);
+void check_calls(const ImageReporter *reporter);

@@ -8,16 +8,32 @@ struct Checker {
 
 Checker *checker_create(Arena *arena, const Image *compiled, Error *error) {
     Checker *checker = NEW(arena, Checker);
-    checker->memory = memory_check_create(arena, compiled, error);
-    return checker->memory ? checker : NULL;
+    checker->memory = memory_check_create(arena, compiled->npu, &compiled->stores, error);
+    if (!checker->memory)
+        return NULL;
+    memory_check_add_tensors(arena, checker->memory, compiled);
+    return checker;
 }
 
-void check_streams(Checker *checker, const Reporter *reporter, const Platform *platform) {
-    Reporter local = *reporter;
-    for (local.stream = 0; local.stream < reporter->compiled->streams.count; local.stream++) {
-        check_limits(&local);
-        check_memory(checker->memory, &local);
-        check_order(&local, platform, MAX_ORDER_WORK);
-        check_unwitnessed(&local);
+static void check_stream(MemoryCheck *memory, const Reporter *reporter, const Platform *platform) {
+    check_limits(reporter);
+    check_memory(memory, reporter);
+    check_order(reporter, platform, MAX_ORDER_WORK);
+    check_unwitnessed(reporter);
+}
+
+void check_streams(Checker *checker, const ImageReporter *reporter, const Platform *platform) {
+    for (int i = 0; i < reporter->compiled->streams.count; i++) {
+        Reporter one = stream_reporter(reporter, i);
+        check_stream(checker->memory, &one, platform);
     }
+}
+
+bool check_lone_stream(const Reporter *reporter, const Platform *platform, Error *error) {
+    Arena scratch = {0};
+    MemoryCheck *memory = memory_check_create(&scratch, reporter->npu, reporter->stores, error);
+    if (memory)
+        check_stream(memory, reporter, platform);
+    arena_free(&scratch);
+    return memory != NULL;
 }

@@ -9,7 +9,10 @@
 
 // Whether the streams can be simulated at all. An undecodable stream or an access outside a region is a hazard and an
 // ERROR_CHECK; too much work is an ERROR_REQUEST. All else here and in the simulator counts on it.
-bool guard_streams(const Reporter *reporter, double work_limit, Error *error);
+bool guard_streams(const ImageReporter *reporter, double work_limit, Error *error);
+
+// The same for one stream, whose work is added to `*work`.
+bool guard_stream(const Reporter *reporter, double work_limit, double *work, Error *error);
 
 // Scratch memory for checking one model. It remembers nothing from one check to the next.
 typedef struct Checker Checker;
@@ -18,4 +21,8 @@ Checker *checker_create(Arena *arena, const Image *compiled, Error *error);
 
 // Checks limits, memory and order. A stream that breaks a rule of order is timed on `platform`, to tell a hazard from
 // luck; a clean one needs no timing.
-void check_streams(Checker *checker, const Reporter *reporter, const Platform *platform);
+void check_streams(Checker *checker, const ImageReporter *reporter, const Platform *platform);
+
+// The same for a stream that belongs to no image, so that nothing is known of tensors. It fails only for want of
+// memory.
+bool check_lone_stream(const Reporter *reporter, const Platform *platform, Error *error);

@@ -10,7 +10,8 @@ void check_limits(const Reporter *reporter);
 // The operations in stream order: what is read was written, outputs are written, and other tensors are left alone.
 // Streams must be checked in order, starting from the first.
 typedef struct MemoryCheck MemoryCheck;
-MemoryCheck *memory_check_create(Arena *arena, const Image *compiled, Error *error);
+MemoryCheck *memory_check_create(Arena *arena, const NpuConfig *npu, const StoreList *stores, Error *error);
+void memory_check_add_tensors(Arena *arena, MemoryCheck *check, const Image *image); // if the streams are an image's
 void check_memory(MemoryCheck *check, const Reporter *reporter);
 
 // The operations as they overlap in time. To judge those that break a rule, it compares at most `work_limit` pairs of
@@ -20,7 +21,3 @@ void check_order(const Reporter *reporter, const Platform *platform, int64_t wor
 
 // What a chip may run differently, though the stream breaks no rule.
 void check_unwitnessed(const Reporter *reporter);
-
-static inline const Stream *checked_stream(const Reporter *reporter) {
-    return &reporter->compiled->streams.items[reporter->stream];
-}

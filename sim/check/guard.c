@@ -6,6 +6,7 @@
 #include "common/isa/jobs.h"
 
 #include <inttypes.h>
+#include <math.h>
 
 // What each thing costs the simulator, against one multiply-accumulate.
 enum { WORK_PER_TAP = 8, WORK_PER_ELEMENT = 32, WORK_PER_JOB = 4096, WORK_PER_ROW = 1024 };
@@ -32,7 +33,7 @@ static double operation_work(const Operation *operation) {
 }
 
 static void report_outside(const Reporter *reporter, int index, Access access, const Footprint *touched, int64_t size) {
-    const Stream *stream = &reporter->compiled->streams.items[reporter->stream];
+    const Stream *stream = reporter->stream;
     if (!report_wanted(reporter, HAZARD))
         return;
     Finding finding = about_bytes(FINDING_OUT_OF_BOUNDS, index, NO_OPERATION, touched->region, touched->bounds);
@@ -43,7 +44,7 @@ static void report_outside(const Reporter *reporter, int index, Access access, c
                "%s, which has only %" PRId64 " (0x%" PRIx64 ") bytes; correct the base, strides or length, or enlarge "
                "the region",
                what, size, (uint64_t)size);
-    else if (reporter->compiled->format == COMPILED_PAYLOAD)
+    else if (stream->user_maps_regions)
         report(reporter, HAZARD, finding, "%s, which is not mapped; give its contents with --region %d=FILE", what,
                touched->region);
     else
@@ -51,15 +52,14 @@ static void report_outside(const Reporter *reporter, int index, Access access, c
 }
 
 static bool guard_access(const Reporter *reporter, int index, Access access) {
-    const Image *compiled = reporter->compiled;
-    const Stream *stream = &compiled->streams.items[reporter->stream];
+    const Stream *stream = reporter->stream;
     const Operation *operation = &stream->operations.items[index];
     Footprint touched;
-    if (!access_footprint(compiled->npu, operation, access, &touched))
+    if (!access_footprint(reporter->npu, operation, access, &touched))
         return true;
     bool in_shram = touched.region == REGION_INTERNAL;
-    Place place = in_shram ? (Place){NO_STORE, 0, compiled->npu->banks * BANK_BYTES} : stream->regions[touched.region];
-    if (access_writes(access) && place.store != NO_STORE && compiled->stores.items[place.store].read_only) {
+    Place place = in_shram ? (Place){NO_STORE, 0, reporter->npu->banks * BANK_BYTES} : stream->regions[touched.region];
+    if (access_writes(access) && place.store != NO_STORE && reporter->stores->items[place.store].read_only) {
         if (report_wanted(reporter, HAZARD))
             report(reporter, HAZARD,
                    about_bytes(FINDING_WRITES_CONSTANTS, index, NO_OPERATION, touched.region, touched.bounds),
@@ -73,28 +73,38 @@ static bool guard_access(const Reporter *reporter, int index, Access access) {
     return false;
 }
 
-bool guard_streams(const Reporter *reporter, double work_limit, Error *error) {
-    const Image *compiled = reporter->compiled;
-    Reporter local = *reporter;
+bool guard_stream(const Reporter *reporter, double work_limit, double *work, Error *error) {
+    const Stream *stream = reporter->stream;
+    bool safe = true;
+    for (int i = 0; i < stream->operations.count; i++) {
+        if (!is_queued(stream->operations.items[i].kind))
+            continue;
+        FOR_EACH_ACCESS (access, accesses_of(&stream->operations.items[i]) & ~(1U << ACCESS_BUFFERS))
+            safe &= guard_access(reporter, i, access);
+        *work += operation_work(&stream->operations.items[i]);
+        if (safe && *work > work_limit)
+            return FAIL(error,
+                        "%s: by here the streams ask for the work of %.3g multiply-accumulates, and npusim "
+                        "simulates at most %.3g",
+                        label_of(reporter, i), *work, work_limit);
+    }
+    if (stream->fault)
+        report(reporter, HAZARD, about(FINDING_ILLEGAL, NO_OPERATION), "%s", stream->fault);
+    safe &= !stream->fault;
+    return safe || FAIL_CHECK(error, "%s", reporter->findings->hazards.items[0].message);
+}
+
+bool guard_streams(const ImageReporter *reporter, double work_limit, Error *error) {
     double work = 0;
     bool safe = true;
-    for (local.stream = 0; local.stream < compiled->streams.count; local.stream++) {
-        const Stream *stream = &compiled->streams.items[local.stream];
-        for (int i = 0; i < stream->operations.count; i++) {
-            if (!is_queued(stream->operations.items[i].kind))
-                continue;
-            FOR_EACH_ACCESS (access, accesses_of(&stream->operations.items[i]) & ~(1U << ACCESS_BUFFERS))
-                safe &= guard_access(&local, i, access);
-            work += operation_work(&stream->operations.items[i]);
-            if (safe && work > work_limit)
-                return FAIL(error,
-                            "%s: by here the streams ask for the work of %.3g multiply-accumulates, and npusim "
-                            "simulates at most %.3g",
-                            label_of(&local, i), work, work_limit);
-        }
-        if (stream->fault)
-            report(&local, HAZARD, about(FINDING_ILLEGAL, NO_OPERATION), "%s", stream->fault);
-        safe &= !stream->fault;
+    for (int i = 0; i < reporter->compiled->streams.count; i++) {
+        Reporter one = stream_reporter(reporter, i);
+        // After a hazard, the other streams are looked at only to list theirs.
+        if (guard_stream(&one, safe ? work_limit : INFINITY, &work, error))
+            continue;
+        if (error->kind != ERROR_CHECK)
+            return false;
+        safe = false;
     }
-    return safe || FAIL_CHECK(error, "%s", reporter->findings->hazards.items[0].message);
+    return safe;
 }

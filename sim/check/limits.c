@@ -213,9 +213,9 @@ static void check_transfer(const CheckedOperation *subject) {
 }
 
 void check_limits(const Reporter *reporter) {
-    const OperationList *operations = &checked_stream(reporter)->operations;
+    const OperationList *operations = &reporter->stream->operations;
     for (int i = 0; i < operations->count; i++) {
-        CheckedOperation subject = {reporter, reporter->compiled->npu, &operations->items[i], i};
+        CheckedOperation subject = {reporter, reporter->npu, &operations->items[i], i};
         if (is_kernel_operation(subject.operation->kind))
             check_kernel_operation(&subject);
         else if (subject.operation->kind == OPERATION_DMA)

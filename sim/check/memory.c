@@ -18,6 +18,8 @@ typedef struct {
 struct MemoryCheck {
     Shadow *stores; // read-only ones need none
     Shadow shram;
+
+    const Image *image; // NULL for a lone stream, and the lists below are then empty
     TensorSpan *lives;
     int *filled_by; // for each tensor, the last operator that fills a part of it without listing it, or 0
     IntList variables;
@@ -34,38 +36,36 @@ static bool create_shadow(Arena *arena, Shadow *shadow, int64_t size) {
            byte_set_create(arena, &shadow->borrowed, size) && byte_set_create(arena, &shadow->owed, size);
 }
 
-static void list_tensors(Arena *arena, const Image *compiled, MemoryCheck *check) {
-    const Graph *graph = compiled->graph;
-    for (int i = 0; i < graph->tensors.count; i++)
-        if (graph->tensors.items[i].is_variable && compiled->places[i].store != NO_STORE)
+void memory_check_add_tensors(Arena *arena, MemoryCheck *check, const Image *compiled) {
+    check->image = compiled;
+    check->filled_by = NEW_ARRAY(arena, int, compiled->tensors.count);
+    check->lives = tensor_spans(arena, compiled, true);
+    for (int i = 0; i < compiled->tensors.count; i++)
+        if (compiled->tensors.items[i].is_variable && compiled->places[i].store != NO_STORE)
             PUSH(arena, &check->variables, i);
-    for (int i = -1; i < graph->operators.count; i++)
-        FOR_EACH (tensor, i < 0 ? &graph->inputs : &graph->operators.items[i].outputs)
+    for (int i = -1; i < compiled->operators.count; i++)
+        FOR_EACH (tensor, i < 0 ? &compiled->inputs : &compiled->operators.items[i].outputs)
             if (*tensor != NO_TENSOR && compiled->places[*tensor].store != NO_STORE && check->lives[*tensor].first == i)
                 PUSH(arena, &check->by_birth, *tensor);
     check->alive.items = NEW_ARRAY(arena, int, check->by_birth.count);
 }
 
-MemoryCheck *memory_check_create(Arena *arena, const Image *compiled, Error *error) {
+MemoryCheck *memory_check_create(Arena *arena, const NpuConfig *npu, const StoreList *stores, Error *error) {
     MemoryCheck *check = NEW(arena, MemoryCheck);
-    check->filled_by = NEW_ARRAY(arena, int, compiled->graph->tensors.count);
-    check->stores = NEW_ARRAY(arena, Shadow, compiled->stores.count);
-    bool created = create_shadow(arena, &check->shram, compiled->npu->banks * BANK_BYTES);
-    for (int i = 0; i < compiled->stores.count && created; i++)
-        created = compiled->stores.items[i].read_only ||
-                  create_shadow(arena, &check->stores[i], compiled->stores.items[i].size);
+    check->stores = NEW_ARRAY(arena, Shadow, stores->count);
+    bool created = create_shadow(arena, &check->shram, npu->banks * BANK_BYTES);
+    for (int i = 0; i < stores->count && created; i++)
+        created = stores->items[i].read_only || create_shadow(arena, &check->stores[i], stores->items[i].size);
     if (!created) {
         error_set(error, ERROR_REQUEST, "there is not enough memory to check its streams");
         return NULL;
     }
-    check->lives = tensor_spans(arena, compiled->graph, compiled->places);
-    list_tensors(arena, compiled, check);
     return check;
 }
 
 // False if the stream has no region that reaches the tensor.
 static bool tensor_footprint(const MemoryCheck *check, int tensor, Footprint *footprint) {
-    Place place = tensor == NO_TENSOR ? (Place){.store = NO_STORE} : check->reporter->compiled->places[tensor];
+    Place place = tensor == NO_TENSOR ? (Place){.store = NO_STORE} : check->image->places[tensor];
     int region = region_of_store(check->stream, place.store);
     if (region < 0 || !check->regions[region])
         return false;
@@ -96,8 +96,7 @@ static void borrow_living_tensors(MemoryCheck *check) {
             continue;
         check->alive.items[kept++] = *tensor;
         if ((check->filled_by[*tensor] == 0 || check->filled_by[*tensor] < now) &&
-            tensor_footprint(check, *tensor, &bytes) &&
-            !check->reporter->compiled->graph->tensors.items[*tensor].is_variable)
+            tensor_footprint(check, *tensor, &bytes) && !check->image->tensors.items[*tensor].is_variable)
             byte_set_add(&check->regions[bytes.region]->borrowed, &bytes);
     }
     check->alive.count = kept;
@@ -109,10 +108,10 @@ static void forget(Shadow *shadow) {
 }
 
 static void begin_inference(MemoryCheck *check) {
-    const Image *compiled = check->reporter->compiled;
+    const StoreList *stores = check->reporter->stores;
     check->born = check->alive.count = 0;
-    for (int i = 0; i < compiled->stores.count; i++) {
-        const Store *store = &compiled->stores.items[i];
+    for (int i = 0; i < stores->count; i++) {
+        const Store *store = &stores->items[i];
         if (store->read_only)
             continue;
         forget(&check->stores[i]);
@@ -122,14 +121,14 @@ static void begin_inference(MemoryCheck *check) {
     }
 }
 
-static void begin_stream(MemoryCheck *check, const Operator *op) {
-    const Image *compiled = check->reporter->compiled;
+static void begin_stream(MemoryCheck *check, const ImageOperator *op) {
+    const StoreList *stores = check->reporter->stores;
     forget(&check->shram);
     check->regions[REGION_INTERNAL] = &check->shram;
     for (int region = 0; region < REGION_COUNT; region++) {
         int store = check->stream->regions[region].store;
         check->regions[region] = NULL;
-        if (store == NO_STORE || compiled->stores.items[store].read_only)
+        if (store == NO_STORE || stores->items[store].read_only)
             continue;
         check->regions[region] = &check->stores[store];
         byte_set_clear(&check->stores[store].owed);
@@ -146,9 +145,9 @@ static void begin_stream(MemoryCheck *check, const Operator *op) {
         else if (check->lives[*output].last_write == check->stream->operator_index)
             byte_set_add(&check->regions[bytes.region]->owed, &bytes);
     }
-    for (int i = NPU_FIRST_INPUT; i < op->inputs.count; i++)
-        if (op->inputs.items[i] != NO_TENSOR && !is_partial_tensor(operator_input(compiled->graph, op, i)))
-            define_tensor(check, op->inputs.items[i]);
+    FOR_EACH (input, &op->inputs)
+        if (*input != NO_TENSOR && !is_partial_tensor(&check->image->tensors.items[*input]))
+            define_tensor(check, *input);
     FOR_EACH (variable, &check->variables)
         define_tensor(check, *variable);
 }
@@ -159,7 +158,7 @@ static int last_writer(const MemoryCheck *check, int index, uint8_t region, Inte
     footprint_of_span(&wanted, (Span){region, bytes.start, bytes.end - bytes.start});
     while (--index >= 0)
         FOR_EACH_ACCESS (access, WRITE_ACCESSES)
-            if (access_footprint(check->reporter->compiled->npu, &check->stream->unaliased[index], access, &written) &&
+            if (access_footprint(check->reporter->npu, &check->stream->unaliased[index], access, &written) &&
                 footprints_overlap(&wanted, &written, NULL))
                 return index;
     return NO_OPERATION;
@@ -241,7 +240,7 @@ static void check_read(const MemoryCheck *check, int index, Access access) {
     const Shadow *shadow = check->regions[access_region(operation, access)];
     Footprint read;
     Interval bytes;
-    if (!shadow || !access_footprint(check->reporter->compiled->npu, operation, access, &read))
+    if (!shadow || !access_footprint(check->reporter->npu, operation, access, &read))
         return;
     if (read_finds(&shadow->defined, operation, access, &read, false, &bytes)) {
         if (report_wanted(check->reporter, HAZARD))
@@ -263,14 +262,14 @@ static void check_borrowed(const MemoryCheck *check, int index, Access access, c
     FOR_EACH (tensor, &check->alive)
         if (tensor_footprint(check, *tensor, &held) && held.region == written->region &&
             intervals_meet(held.bounds, bytes))
-            name = reporter->compiled->graph->tensors.items[*tensor].name;
+            name = check->image->tensors.items[*tensor].name;
     report(reporter, HAZARD, about_bytes(FINDING_OVERWRITES_LIVE, index, NO_OPERATION, written->region, bytes),
            "its %s overwrites %s, which hold tensor '%s', and that is needed after this stream; move one of the two",
            access_name(access), range_text(reporter, written->region, bytes), name);
 }
 
 static void follow_kernel(const MemoryCheck *check, int index) {
-    const NpuConfig *npu = check->reporter->compiled->npu;
+    const NpuConfig *npu = check->reporter->npu;
     const Operation *operation = &check->stream->unaliased[index];
     FOR_EACH_ACCESS (access, accesses_of(operation) & ~WRITE_ACCESSES)
         check_read(check, index, access);
@@ -309,16 +308,16 @@ static void follow_transfer(const MemoryCheck *check, int index) {
     byte_set_copy(&target->spoiled, dma->destination.offset, &source->spoiled, dma->source.offset, dma->source.length);
 }
 
-static bool is_read_on_cpu(const Operator *op, int tensor) {
+static bool is_read_on_cpu(const ImageOperator *op, int tensor) {
     FOR_EACH (input, &op->inputs)
-        if (*input == tensor && !is_npu_operator(op))
+        if (*input == tensor && op->stream == NO_STREAM)
             return true;
     return false;
 }
 
 // Takes what `later` writes into the tensor off what is owed.
 static void credit_stream(MemoryCheck *check, const Stream *later, int tensor) {
-    const Image *compiled = check->reporter->compiled;
+    const Image *compiled = check->image;
     Place place = compiled->places[tensor];
     int region = region_of_store(later, place.store);
     if (region < 0)
@@ -337,7 +336,7 @@ static void credit_stream(MemoryCheck *check, const Stream *later, int tensor) {
 // Vela lists a concatenation as an output of the first stream that writes to it. Later streams may fill the rest, up to
 // the first operator that reads it on the CPU.
 static void credit_later_streams(MemoryCheck *check, int tensor) {
-    const Image *compiled = check->reporter->compiled;
+    const Image *compiled = check->image;
     const Stream *later = check->stream + 1, *end = compiled->streams.items + compiled->streams.count;
     Footprint output;
     Interval bytes;
@@ -348,7 +347,7 @@ static void credit_later_streams(MemoryCheck *check, int tensor) {
         // Another output in the same bytes may have been credited already.
         bool is_unfinished = byte_set_find(&shadow->owed, &output, true, &bytes) ||
                              (!check->filled_by[tensor] && byte_set_find(&shadow->defined, &output, false, &bytes));
-        if (!is_unfinished || is_read_on_cpu(&compiled->graph->operators.items[i], tensor))
+        if (!is_unfinished || is_read_on_cpu(&compiled->operators.items[i], tensor))
             return;
         if (later->operator_index == i)
             credit_stream(check, later++, tensor);
@@ -357,7 +356,7 @@ static void credit_later_streams(MemoryCheck *check, int tensor) {
 
 static void check_output(const MemoryCheck *check, int tensor) {
     const Reporter *reporter = check->reporter;
-    const char *name = reporter->compiled->graph->tensors.items[tensor].name;
+    const char *name = check->image->tensors.items[tensor].name;
     int end = check->stream->operations.count - 1;
     Footprint output;
     Interval bytes;
@@ -378,9 +377,10 @@ static void check_output(const MemoryCheck *check, int tensor) {
 
 void check_memory(MemoryCheck *check, const Reporter *reporter) {
     check->reporter = reporter;
-    check->stream = checked_stream(reporter);
-    const Operator *op = &reporter->compiled->graph->operators.items[check->stream->operator_index];
-    if (reporter->stream == 0)
+    check->stream = reporter->stream;
+    const ImageOperator *op =
+        check->image ? &check->image->operators.items[check->stream->operator_index] : &(ImageOperator){0};
+    if (reporter->name.index == 0)
         begin_inference(check);
     begin_stream(check, op);
     for (int i = 0; i < check->stream->operations.count; i++) {

@@ -84,7 +84,7 @@ static void find_self_overlap(RaceSearch *search, const Operation *operation) {
 }
 
 static const char *fix_text(const Reporter *reporter, const Race *race) {
-    const Operation *operations = checked_stream(reporter)->operations.items;
+    const Operation *operations = reporter->stream->operations.items;
     if (race->kind == FINDING_SELF_OVERLAP)
         return "Move the output, which may overlap its input only element for element";
     if (race->kind == FINDING_BLOCKDEP)
@@ -122,8 +122,8 @@ static void report_race(const Reporter *reporter, const Race *race) {
 }
 
 void check_order(const Reporter *reporter, const Platform *platform, int64_t work_limit) {
-    const Stream *stream = checked_stream(reporter);
-    RaceSearch search = {.npu = reporter->compiled->npu, .operations = stream->unaliased};
+    const Stream *stream = reporter->stream;
+    RaceSearch search = {.npu = reporter->npu, .operations = stream->unaliased};
     InFlight flight = {0};
     for (const Operation *next = search.operations; next < search.operations + stream->operations.count; next++) {
         if (is_queued(next->kind)) {

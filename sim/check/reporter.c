@@ -4,6 +4,17 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+Reporter stream_reporter(const ImageReporter *reporter, int stream) {
+    const Image *image = reporter->compiled;
+    return (Reporter){reporter->arena,
+                      reporter->findings,
+                      image->npu,
+                      &image->streams.items[stream],
+                      &image->stores,
+                      image_stream_name(image, stream),
+                      reporter->is_elsewhere};
+}
+
 static FindingList *list_for(const Reporter *reporter, Severity severity) {
     return severity == HAZARD ? &reporter->findings->hazards : &reporter->findings->warnings;
 }
@@ -22,7 +33,7 @@ void report(const Reporter *reporter, Severity severity, Finding finding, const 
     va_start(arguments, format);
     vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
-    finding.stream = reporter->stream;
+    finding.stream = reporter->name.index;
     finding.message = arena_printf(reporter->arena, "%s: %s", label_of(reporter, finding.operation), text);
     if (reporter->is_elsewhere) {
         finding.stream = NO_STREAM;
@@ -33,8 +44,8 @@ void report(const Reporter *reporter, Severity severity, Finding finding, const 
 
 const char *label_of(const Reporter *reporter, int operation) {
     if (operation == NO_OPERATION)
-        return stream_label(reporter->arena, reporter->compiled, reporter->stream);
-    return operation_label(reporter->arena, reporter->compiled, reporter->stream, operation);
+        return stream_name_text(reporter->arena, reporter->name);
+    return stream_operation_text(reporter->arena, reporter->stream, reporter->name, operation);
 }
 
 static const char *offset_text(Arena *arena, int64_t offset) {
@@ -47,8 +58,8 @@ const char *range_text(const Reporter *reporter, uint8_t region, Interval bytes)
         arena_printf(arena, "bytes %s..%s", offset_text(arena, bytes.start), offset_text(arena, bytes.end - 1));
     if (region == REGION_INTERNAL)
         return arena_printf(arena, "%s of SHRAM", range);
-    int store = reporter->compiled->streams.items[reporter->stream].regions[region].store;
+    int store = reporter->stream->regions[region].store;
     if (store == NO_STORE)
         return arena_printf(arena, "%s of region %d", range, region);
-    return arena_printf(arena, "%s of region %d (%s)", range, region, reporter->compiled->stores.items[store].name);
+    return arena_printf(arena, "%s of region %d (%s)", range, region, reporter->stores->items[store].name);
 }

@@ -4,13 +4,26 @@
 #include "common/image/image.h"
 #include "sim/check/finding.h"
 
+// All that the checks of one stream look at.
+typedef struct {
+    Arena *arena;
+    Findings *findings;
+    const NpuConfig *npu;
+    const Stream *stream;
+    const StoreList *stores; // those that its regions name
+    StreamName name;
+    bool is_elsewhere; // not in the entry, to whose streams a finding's numbers refer, so only its message says where
+} Reporter;
+
+// The same for all of one subgraph.
 typedef struct {
     Arena *arena;
     const Image *compiled;
-    int stream;
     Findings *findings;
-    bool is_elsewhere; // not in the entry, to whose streams a finding's numbers refer, so only its message says where
-} Reporter;
+    bool is_elsewhere;
+} ImageReporter;
+
+Reporter stream_reporter(const ImageReporter *reporter, int stream);
 
 typedef enum { WARNING, HAZARD } Severity;
 

@@ -126,9 +126,9 @@ static void move_past_next(StreamPoint *point) {
 }
 
 void check_unwitnessed(const Reporter *reporter) {
-    const Stream *stream = checked_stream(reporter);
+    const Stream *stream = reporter->stream;
     int first[COUNT_OF(constructs)] = {0}, count[COUNT_OF(constructs)] = {0};
-    StreamPoint point = {.npu = reporter->compiled->npu};
+    StreamPoint point = {.npu = reporter->npu};
     for (int i = 0; i < stream->operations.count; i++) {
         point.next = &stream->unaliased[i];
         for (int c = 0; c < COUNT_OF(constructs) && is_queued(point.next->kind); c++)

@@ -44,7 +44,6 @@ Test(hazard_check, a_hazard_fails_the_compilation_and_is_not_taken_for_a_budget)
 
 Test(hazard_check, npusim_compile_keeps_what_the_checker_found) {
     NpusimModel *model = npusim_compile(source, NULL, NULL);
-    cr_assert(model && model_details(model).compiled->findings &&
-              model_details(model).compiled->findings->hazards.count == 0);
+    cr_assert(model && model_details(model).findings && model_details(model).findings->hazards.count == 0);
     npusim_model_free(model);
 }

@@ -6,6 +6,7 @@
 #include "common/formats/tflite/tflite.h"
 #include "common/generate/network.h"
 #include "common/graph/values.h"
+#include "common/image/load.h"
 #include "common/ref/tflite/interpreter.h"
 #include "compiler/compiler.h"
 #include "sim/simulator.h"

@@ -75,7 +75,7 @@ static bool compile_model(Arena *arena, const Arguments *arguments, Error *error
     Verbose verbose;
     Measurement measurement;
     if (!compile_and_dump(arena, arguments, stem, &subject, &verbose, error) ||
-        !summary_judge_findings(subject.path, subject.compiled->findings, error) ||
+        !summary_judge_findings(subject.path, model_details(subject.model).findings, error) ||
         !measure_compiled(&subject, &measurement, error))
         return false;
     bool raw = strcmp(arguments->vela.output_format, "raw") == 0;

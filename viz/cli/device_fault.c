@@ -80,7 +80,7 @@ static bool read_register(const char *option, const char *text, int64_t *value, 
 
 static bool add_positions(Arena *arena, StringList *lines, const Image *compiled, int64_t offset, Error *error) {
     int before = lines->count;
-    for (int g = 0; g < compiled->model->graphs.count; g++) {
+    for (int g = 0; g < compiled->subgraph_count; g++) {
         const Image *part = compiled_subgraph(compiled, g);
         for (int i = 0; i < part->streams.count && !(offset == 0 && lines->count > before); i++)
             if (offset / 4 <= part->streams.items[i].word_count)

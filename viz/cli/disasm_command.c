@@ -117,7 +117,7 @@ static bool disassemble(Arena *arena, const Arguments *arguments, Error *error) 
     cJSON *streams = cJSON_AddArrayToObject(report, "streams");
     const bool *shown = subject_subgraphs(arena, arguments, &subject);
     const char *fault = NULL;
-    for (int g = 0; g < compiled->model->graphs.count; g++) {
+    for (int g = 0; g < compiled->subgraph_count; g++) {
         if (!shown[g])
             continue;
         const Image *part = listing.compiled = compiled_subgraph(compiled, g);

@@ -11,7 +11,7 @@
 // A file that cannot be run is still checked, since it is bound for firmware.
 static bool check_without_running(Arena *arena, const Subject *subject, Error *error) {
     Findings findings;
-    if (subject->compiled->findings)
+    if (model_details(subject->model).findings)
         return true;
     return model_check(arena, subject->model, &findings, error) &&
            summary_judge_findings(subject->path, &findings, error);
@@ -111,7 +111,7 @@ static bool export_model(Arena *arena, const Arguments *arguments, Error *error)
     if (!subject_open(arena, arguments, arguments->files.items[0], &subject, error) ||
         !export_choose_names(arena, arguments, &export, error))
         return false;
-    if (subject.compiled->format != COMPILED_TFLITE)
+    if (subject.compiled->format != FILE_TFLITE)
         return FAIL(error, "%s: TensorFlow Lite Micro cannot load raw output or a bare payload; give a .tflite",
                     subject.path);
     export.arena = runtime_arena(subject.compiled->model);

@@ -1,3 +1,4 @@
+#include "common/image/container.h"
 #include "sim/analysis/liveness.h"
 #include "viz/cli/commands.h"
 #include "viz/request/save.h"
@@ -155,18 +156,16 @@ static void show_peaks(const Inspection *inspection) {
 }
 
 static void show_format(const Inspection *inspection) {
-    static const char *const formats[] = {"tflite", "raw", "payload"};
-    static const char *const descriptions[] = {"a .tflite", "a raw .npz", "a bare driver payload"};
     const Image *compiled = inspection->compiled;
     const NpuConfig *npu = compiled->npu;
     bool has_map = compiled->source_map.operators.count > 0;
     say(inspection->text, "NPU       %d MACs a cycle, %s, %d KiB of SHRAM, configuration word 0x%08" PRIx32 "\n",
         npu->macs, counted_text(inspection->arena, npu->cores, "core"), npu->banks * npu->cores, npu->config_word);
-    say(inspection->text, "Format    %s, %s%s, %s\n", descriptions[compiled->format], compiled->cop2 ? "COP2" : "COP1",
-        compiled->separate_io_regions ? " with separate I/O regions" : "",
+    say(inspection->text, "Format    %s, %s%s, %s\n", container_of(compiled->format)->description,
+        compiled->cop2 ? "COP2" : "COP1", compiled->separate_io_regions ? " with separate I/O regions" : "",
         has_map ? "with a source map" : "no source map (layers are numbered as they run)");
     json_add_integer(inspection->report, "config_word", npu->config_word);
-    json_add_text(inspection->report, "format", formats[compiled->format]);
+    json_add_text(inspection->report, "format", container_of(compiled->format)->name);
     json_add_text(inspection->report, "cop_format", compiled->cop2 ? "COP2" : "COP1");
     cJSON_AddBoolToObject(inspection->report, "separate_io_regions", compiled->separate_io_regions);
     cJSON_AddBoolToObject(inspection->report, "source_map", has_map);
@@ -181,7 +180,7 @@ static void show_graph(const Inspection *inspection) {
 static void show_other_subgraphs(const Inspection *entry, const bool *listed) {
     const Image *compiled = entry->compiled;
     cJSON *array = cJSON_AddArrayToObject(entry->report, "other_subgraphs");
-    for (int g = 0; g < compiled->model->graphs.count; g++) {
+    for (int g = 0; g < compiled->subgraph_count; g++) {
         if (!listed[g] || g == compiled->subgraph)
             continue;
         Inspection other = {entry->arena, compiled_subgraph(compiled, g), entry->text, json_append_object(array)};

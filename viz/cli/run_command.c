@@ -9,7 +9,7 @@ static bool save_values(Arena *arena, const Simulation *simulation, Error *error
     const Arguments *arguments = simulation->arguments;
     if (!arguments->output_dir || arguments->timing_only)
         return true;
-    if (simulation->subject->compiled->format != COMPILED_PAYLOAD)
+    if (simulation->subject->compiled->format != FILE_PAYLOAD)
         return samples_save_outputs(arena, arguments, &simulation->outputs, error);
     NumberedFiles files = {0};
     for (int region = 0; region < REGION_COUNT; region++) {

@@ -65,6 +65,8 @@ static bool series_file(Arena *arena, const Arguments *arguments, const Samples 
 }
 
 void samples_find_blockers(Arena *arena, const Model *model, const Graph *graph, Samples *outputs) {
+    if (!model->graphs.count)
+        return;
     const char *const *causes = blocked_outputs(arena, model, (int)(graph - model->graphs.items));
     for (int i = 0; i < outputs->tensors.count; i++)
         outputs->tensors.items[i].blocker = causes[i];

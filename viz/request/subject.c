@@ -87,7 +87,7 @@ bool subject_open_compiled(Arena *arena, const Arguments *arguments, const char 
         return false;
     if (subject->source)
         return FAIL(error, "%s: it has no command stream; --compiled takes what a compiler made of the model", path);
-    return subject->compiled->format != COMPILED_PAYLOAD ||
+    return subject->compiled->format != FILE_PAYLOAD ||
            FAIL(error, "%s: a bare payload does not say where its inputs and outputs are; give the compiled .tflite",
                 path);
 }

@@ -20,7 +20,7 @@ static void print_time(Arena *arena, FILE *stream, const Subject *subject, const
 
 static void print_memory(Arena *arena, FILE *stream, const Subject *subject) {
     const Image *compiled = subject->compiled;
-    if (compiled->format == COMPILED_PAYLOAD)
+    if (compiled->format == FILE_PAYLOAD)
         return;
     const char *arena_size = bytes_text(arena, compiled->arena_bytes);
     if (compiled->cache_bytes || subject->target->dedicated_cache)

@@ -174,7 +174,7 @@ void summary_csv_write(Arena *arena, FILE *stream, const Subject *subject, const
     const Image *compiled = subject->compiled;
     double seconds = (double)measurement->counters.cycles / (subject->target->platform.clock_mhz * 1e6);
     double rate = seconds > 0 ? 1 / seconds : NAN;
-    int64_t passes = compiled->graph->operators.count - compiled->streams.count, macs = measurement->counters.macs;
+    int64_t passes = compiled->operators.count - compiled->streams.count, macs = measurement->counters.macs;
     FOR_EACH (commands, &compiled->streams)
         FOR_EACH (operation, &commands->operations)
             passes += is_kernel_operation(operation->kind);

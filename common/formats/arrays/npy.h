@@ -4,8 +4,6 @@
 #include "common/base/list.h"
 #include "common/graph/tensor.h"
 
-typedef LIST(Tensor) TensorList;
-
 bool is_npy(Bytes file);
 bool is_npz(Bytes file);
 

@@ -8,8 +8,6 @@
 #include "common/formats/tflite/tflite.h"
 #include "common/graph/npu_operator.h"
 #include "common/graph/rules.h"
-#include "common/image/load.h"
-#include "common/image/open_shapes.h"
 
 #include <string.h>
 
@@ -217,42 +215,16 @@ static void complete_depth_multiplier(const Graph *graph, Operator *op) {
         op->options.depth_multiplier = weights->shape.dims[3] / input->shape.dims[3];
 }
 
-// The last axis that the tensor was exported with no extent for, or -1.
-static int last_open_axis(const Tensor *tensor) {
+bool tflite_omits_shape(const Tensor *tensor) {
+    return flat_vector(tensor->record, TENSOR_SHAPE).count == 0;
+}
+
+int tflite_last_open_axis(const Tensor *tensor) {
     FlatField signature = flat_vector(tensor->record, TENSOR_SHAPE_SIGNATURE);
     int axis = (int)signature.count - 1;
     while (axis >= 0 && ((const int32_t *)signature.data)[axis] >= 0)
         axis--;
     return axis;
-}
-
-// A compiled model's memory is laid out for the shapes that it stores.
-static void complete_open_shapes(TfliteReader *reader, Graph *graph) {
-    bool any = false, *is_open = NEW_ARRAY(reader->arena, bool, graph->tensors.count);
-    for (int i = 0; i < graph->tensors.count; i++) {
-        const Tensor *tensor = &graph->tensors.items[i];
-        any |= last_open_axis(tensor) >= 0;
-        is_open[i] = last_open_axis(tensor) >= 0 || flat_vector(tensor->record, TENSOR_SHAPE).count == 0;
-    }
-    FOR_EACH (op, &graph->operators)
-        any &= !is_npu_operator(op);
-    if (any)
-        resolve_open_shapes(graph, is_open);
-    else
-        mark_varying_shapes(graph, is_open);
-}
-
-// An open height or length is stored as 1, which few networks can work on.
-static bool blame_open_input(const Graph *graph, Error *error) {
-    FOR_EACH (index, &graph->inputs) {
-        const Tensor *input = (unsigned)*index < (unsigned)graph->tensors.count ? &graph->tensors.items[*index] : NULL;
-        int axis = input ? last_open_axis(input) : -1;
-        if (axis > 0 && axis < input->shape.rank && input->shape.dims[axis] == 1)
-            return FAIL_IN(
-                error, "dimension %d of the input '%.100s' is open and counts as 1; export the model with fixed shapes",
-                axis, input->name);
-    }
-    return false;
 }
 
 // Such tensors are read by no operator, so only this list keeps them in a compiled model.
@@ -367,7 +339,7 @@ static bool read_graphs(TfliteReader *reader, Model *model) {
     return true;
 }
 
-bool tflite_read(Arena *arena, Bytes file, Model *model, Error *error) {
+bool tflite_parse(Arena *arena, Bytes file, Model *model, Error *error) {
     if (!is_tflite(file))
         return FAIL(error, "this is not a TensorFlow Lite model: bytes 4 to 7 are not \"" TFLITE_IDENTIFIER "\"");
     TfliteReader reader = {.arena = arena, .file = file, .error = error};
@@ -385,11 +357,6 @@ bool tflite_read(Arena *arena, Bytes file, Model *model, Error *error) {
     if (!read_metadata(&reader, model) || !read_graphs(&reader, model))
         return false;
     // A compiled model's plan and source map count its tensors and operators as they stand.
-    if ((!model_is_compiled(model) && !inline_composites(arena, model, error)) ||
-        !int4_unpack_constants(arena, model, error))
-        return false;
-    FOR_EACH (graph, &model->graphs)
-        complete_open_shapes(&reader, graph);
-    return model_validate(model, error) ||
-           (model->graphs.items && model->graphs.count && blame_open_input(model->graphs.items, error));
+    return (model_is_compiled(model) || inline_composites(arena, model, error)) &&
+           int4_unpack_constants(arena, model, error);
 }

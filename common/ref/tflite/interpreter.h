@@ -3,11 +3,9 @@
 #pragma once
 
 #include "common/graph/graph.h"
+#include "common/ref/reference.h"
 
 typedef struct Interpreter Interpreter;
-
-// Returning false, with the cause in `error`, ends the inference.
-typedef bool OperatorHook(void *context, int graph, int operator_index, Error *error);
 
 // For a caller that runs some operators itself, as the simulator does. Zeroed, it asks for nothing special.
 typedef struct {

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "common/graph/graph.h"
+#include "common/graph/values.h"
 #include "common/ref/tflite/fixed_point.h"
 
 // A tensor with its elements. Both are NULL for an optional input that was left out.
@@ -86,9 +87,6 @@ void store_row(Operand to, int64_t first, int64_t count, const int32_t *values);
 
 // Sets every element to the one at `value`.
 void fill_elements(void *data, int64_t count, int element_bytes, const void *value);
-// Sets every element to the value that stands for 0.
-void fill_with_zero_point(const Tensor *tensor, void *data);
-
 // What a fused activation lets through.
 typedef struct {
     float low, high;

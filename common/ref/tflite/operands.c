@@ -90,13 +90,6 @@ void fill_elements(void *data, int64_t count, int element_bytes, const void *val
         memcpy((char *)data + done, data, (size_t)min64(done, total - done));
 }
 
-void fill_with_zero_point(const Tensor *tensor, void *data) {
-    int64_t zero[2] = {0};
-    if (is_quantised(tensor))
-        integer_store(zero, tensor->type, 0, tensor_zero_point(tensor));
-    fill_elements(data, shape_elements(&tensor->shape), type_bytes(tensor->type), zero);
-}
-
 RealRange real_range(FusedActivation activation) {
     switch (activation) {
     case FUSED_RELU:

@@ -152,8 +152,8 @@ Test(check_memory, a_stream_may_read_what_an_earlier_one_left_unlisted) {
         &arena, &options,
         "{'inputs': [{'shape': [1, 8, 8, 16]}], 'layers': [{'op': 'CONV_2D', 'name': 'c', 'filters': 16}, "
         "{'op': 'TANH', 'name': 't'}, {'op': 'MUL', 'inputs': ['t', 'c']}]}");
-    FOR_EACH (input, &compiled->graph->operators.items[2].inputs)
-        if (*input == compiled->graph->operators.items[0].outputs.items[0])
+    FOR_EACH (input, &compiled->operators.items[2].inputs)
+        if (*input == compiled->operators.items[0].outputs.items[0])
             *input = NO_TENSOR;
     assert_clean(compiled);
 }
@@ -172,7 +172,7 @@ static Image *joins_across_streams(void) {
 Test(check_memory, a_later_stream_may_finish_an_output_without_listing_it) {
     Image *compiled = joins_across_streams();
     assert_clean(compiled);
-    Operator *first = compiled->graph->operators.items, *last = first + 2;
+    ImageOperator *first = compiled->operators.items, *last = first + 2;
     int joined = compiled->graph->outputs.items[0];
     PUSH(&arena, &first->outputs, joined);
     last->outputs.count = 0;

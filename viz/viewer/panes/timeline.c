@@ -191,11 +191,11 @@ static void draw_mark(Frame *frame, Rect ruler, int64_t cycle, Colour colour, co
 
 static void draw_marks(Frame *frame, Rect ruler, Rect legend) {
     const Inference *inference = frame->inference;
-    for (int i = 0; i < inference->compiled->graph->operators.count && inference->liveness.step_count; i++)
-        if (inference->compiled->operator_streams[i] == NO_STREAM)
+    for (int i = 0; i < inference->compiled->operators.count && inference->liveness.step_count; i++)
+        if (inference->compiled->operators.items[i].stream == NO_STREAM)
             draw_mark(frame, ruler, inference->steps.items[inference->layers.first_steps[i]].issue, INK_BRIGHT,
                       "The CPU runs one or more operators here");
-    if (inference->compiled->graph->operators.count > inference->compiled->streams.count)
+    if (inference->compiled->operators.count > inference->compiled->streams.count)
         frame_legend(frame, &legend, SWATCH_SOLID, INK_BRIGHT, "CPU");
     const Findings *findings = &simulator_result(inference->simulator)->findings;
     if (findings->hazards.count)

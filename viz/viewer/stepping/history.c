@@ -46,7 +46,7 @@ bool step_write(const Image *compiled, Step step, int index, Place *place, Footp
             *place = compiled->streams.items[step.stream].regions[footprint->region];
         return true;
     }
-    const Operator *op = &compiled->graph->operators.items[step.operator_index];
+    const ImageOperator *op = &compiled->operators.items[step.operator_index];
     if (index >= op->outputs.count + op->inputs.count)
         return false;
     bool is_output = index < op->outputs.count;
@@ -119,8 +119,8 @@ static bool fits(const Image *compiled) {
     double bytes = 0;
     FOR_EACH (store, &compiled->stores)
         bytes += store->read_only ? 0 : (double)store->size;
-    for (int i = 0; i < compiled->graph->operators.count; i++) {
-        int stream = compiled->operator_streams[i];
+    for (int i = 0; i < compiled->operators.count; i++) {
+        int stream = compiled->operators.items[i].stream;
         int count = stream == NO_STREAM ? 1 : compiled->streams.items[stream].operations.count;
         for (int operation = 0; operation < count; operation++)
             bytes += (double)change_bytes(compiled, (Step){i, stream, operation});

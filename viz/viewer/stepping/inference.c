@@ -65,15 +65,15 @@ static void list_steps(Inference *inference) {
     const Layers *layers = &inference->layers;
     inference->stream_steps = NEW_ARRAY(inference->arena, int, compiled->streams.count);
     int64_t cycle = 0;
-    for (int i = 0; i < compiled->graph->operators.count; i++) {
-        int stream = compiled->operator_streams[i];
+    for (int i = 0; i < compiled->operators.count; i++) {
+        int stream = compiled->operators.items[i].stream;
         if (stream != NO_STREAM) {
             add_stream(inference, stream);
             cycle += simulator_result(inference->simulator)->streams[stream].counters.cycles;
             continue;
         }
         add_step(inference, (StepInfo){{i, NO_STREAM, NO_OPERATION},
-                                       .cpu = &compiled->graph->operators.items[i],
+                                       .cpu = &compiled->operators.items[i],
                                        .layer = layers->step_layers[layers->first_steps[i]],
                                        .issue = cycle,
                                        .start = cycle,

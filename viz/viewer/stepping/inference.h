@@ -14,7 +14,7 @@ typedef struct {
     Step at;
     const Stream *stream;       // NULL on the CPU
     const Operation *operation; // NULL unless it is one
-    const Operator *cpu;        // likewise
+    const ImageOperator *cpu;   // likewise
     int layer;                  // or NO_LAYER_INDEX
     int first_word, last_word;  // where its first and last commands start
     int64_t issue, start, end;  // cycles; `issue` never falls from one step to the next

@@ -1,5 +1,5 @@
-// The two kinds of compiled file that hold no graph: Vela's raw .npz and a bare driver payload.
-#include "common/image/memory_plan.h"
+// Reads Vela's raw output: an .npz with one driver payload, its constants, and where its tensors lie.
+#include "common/image/container.h"
 
 #include "common/base/integers.h"
 #include "common/base/limits.h"
@@ -13,8 +13,8 @@
 typedef struct {
     Arena *arena;
     Image *compiled;
-    Graph *graph;
-    Operator *op;
+    Image *graph; // its only subgraph
+    ImageOperator *op;
     Stream *stream;
     LIST(Place) places;
     Bytes npz;
@@ -24,62 +24,12 @@ typedef struct {
 static int add_tensor(RawReader *reader, Tensor tensor, Place place) {
     PUSH(reader->arena, &reader->graph->tensors, tensor);
     PUSH(reader->arena, &reader->places, place);
-    reader->compiled->places = reader->places.items;
+    reader->graph->places = reader->places.items;
     return reader->places.count - 1;
 }
 
-// A graph whose only operator runs the payload.
-static RawReader begin_graph(Arena *arena, Image *compiled, Bytes payload) {
-    Model *model = NEW(arena, Model);
-    PUSH(arena, &model->graphs, (Graph){.name = "main"});
-    Graph *graph = model->graphs.items;
-    PUSH(arena, &graph->operators, (Operator){.code = OP_CUSTOM, .version = 1, .custom_code = NPU_CUSTOM_CODE});
-    PUSH(arena, &compiled->streams, unmapped_stream(0));
-    compiled->model = model;
-
-    RawReader reader = {arena, compiled, graph, graph->operators.items, .stream = compiled->streams.items};
-    for (int i = 0; i < NPU_FIRST_INPUT; i++) {
-        Tensor tensor = {.name = "", .type = TYPE_UINT8, .shape = {1, {0}}};
-        if (i == NPU_PAYLOAD)
-            tensor =
-                (Tensor){.name = "payload", .type = TYPE_UINT8, .shape = {1, {payload.size}}, .data = payload.data};
-        PUSH(arena, &reader.op->inputs, add_tensor(&reader, tensor, (Place){NO_STORE, 0, 0}));
-    }
-    return reader;
-}
-
-static const char *region_name(Arena *arena, int region) {
-    static const char *const names[] = {"constants", "arena", "cache", "inputs", "outputs"};
-    return region < COUNT_OF(names) ? names[region] : arena_printf(arena, "region %d", region);
-}
-
-// Maps the region to a store of its own, of at least this size.
 static Store *map_region(RawReader *reader, int region, int64_t size) {
-    Image *compiled = reader->compiled;
-    Place *place = &reader->stream->regions[region];
-    if (place->store == NO_STORE)
-        place->store = add_store(reader->arena, compiled, (Store){.name = region_name(reader->arena, region)});
-    if (region == REGION_ARENA)
-        compiled->arena_store = place->store;
-    if (region == REGION_CACHE)
-        compiled->cache_store = place->store;
-    Store *store = &compiled->stores.items[place->store];
-    store->size = place->size = max64(place->size, size);
-    return store;
-}
-
-bool plan_payload(Arena *arena, Bytes payload, const Bytes regions[REGION_COUNT], Image *compiled, Error *error) {
-    if (payload.size > INT32_MAX)
-        return FAIL(error, "the driver payload is too large");
-    RawReader reader = begin_graph(arena, compiled, payload);
-    for (int region = 0; region < REGION_COUNT; region++) {
-        if (!regions[region].data)
-            continue;
-        Store *store = map_region(&reader, region, (int64_t)regions[region].size);
-        store->contents = regions[region].data;
-        store->read_only = region == REGION_CONSTANTS;
-    }
-    return true;
+    return map_own_store(reader->arena, reader->compiled, reader->stream, region, size);
 }
 
 static int64_t array_length(const Tensor *array) {
@@ -187,16 +137,17 @@ static bool add_operands(RawReader *reader, const char *group, IntList *of_graph
     return true;
 }
 
-bool plan_raw(Arena *arena, Bytes npz, Image *compiled, Error *error) {
+static bool read_raw(Arena *arena, Bytes npz, const ImageRequest *request, Image *compiled, Error *error) {
+    (void)request;
     TensorList arrays;
     if (!npz_read(arena, npz, &arrays, error))
         return false;
     const Tensor *commands = npz_find(&arrays, "cmd_data"), *weights = npz_find(&arrays, "weight_data");
     if (!commands)
         return FAIL(error, "this .npz has no cmd_data, so it is not a compiler's raw output; give data with --input");
-    RawReader reader = begin_graph(arena, compiled, (Bytes){commands->data, tensor_bytes(commands)});
-    reader.npz = npz;
-    reader.arrays = arrays;
+    Image *graph = add_subgraphs(arena, compiled, 1);
+    Stream *stream = add_stream(arena, graph, (Bytes){commands->data, tensor_bytes(commands)});
+    RawReader reader = {arena, compiled, graph, graph->operators.items, stream, .npz = npz, .arrays = arrays};
     int64_t region;
     if (array_length(weights) > 0) {
         if (!read_region(&reader, "weight", 0, &region, error))
@@ -231,12 +182,30 @@ static bool is_unsigned(const Stream *stream, Place place, bool is_output) {
     return false;
 }
 
-void infer_raw_types(Image *compiled) {
-    const Graph *graph = compiled->graph;
+// A raw file records only the sizes of its elements. This takes their signs from the decoded stream.
+static void infer_raw_types(Image *compiled) {
     for (int is_output = 0; is_output < 2; is_output++)
-        FOR_EACH (index, is_output ? &graph->outputs : &graph->inputs) {
-            Tensor *tensor = &graph->tensors.items[*index];
+        FOR_EACH (index, is_output ? &compiled->outputs : &compiled->inputs) {
+            Tensor *tensor = &compiled->tensors.items[*index];
             if (tensor->type == TYPE_INT8 && is_unsigned(compiled->streams.items, compiled->places[*index], is_output))
                 tensor->type = TYPE_UINT8;
         }
 }
+
+static Bytes find_target_record(Arena *arena, const LoadedFile *file) {
+    Arena scratch = {0};
+    TensorList arrays;
+    Error unusable;
+    Bytes record = {0};
+    const Tensor *array =
+        npz_read(&scratch, file->bytes, &arrays, &unusable) ? npz_find(&arrays, TARGET_METADATA) : NULL;
+    if (array && array->data) {
+        record.size = (size_t)tensor_bytes(array);
+        record.data = arena_copy(arena, array->data, record.size);
+    }
+    arena_free(&scratch);
+    return record;
+}
+
+const Container raw_container = {
+    FILE_NPZ, "raw", "a raw .npz", is_npz, read_raw, .complete = infer_raw_types, .target_record = find_target_record};

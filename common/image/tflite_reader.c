@@ -1,8 +1,10 @@
-// The memory of a compiled .tflite, as TensorFlow Lite Micro and the NPU's driver lay it out.
-#include "common/image/memory_plan.h"
+// Reads a compiled .tflite, with its memory as TensorFlow Lite Micro and the NPU's driver lay it out.
+#include "common/image/container.h"
 
 #include "common/base/integers.h"
+#include "common/formats/tflite/tflite.h"
 #include "common/image/payload.h"
+#include "common/ref/tflite/tflite_reference.h"
 
 #include <string.h>
 
@@ -18,22 +20,6 @@ typedef struct {
     Place *places;
     int inputs_store, outputs_store;
 } PlanReader;
-
-int add_store(Arena *arena, Image *compiled, Store store) {
-    PUSH(arena, &compiled->stores, store);
-    return compiled->stores.count - 1;
-}
-
-Place whole_store(const Image *compiled, int store) {
-    return (Place){store, 0, store == NO_STORE ? 0 : compiled->stores.items[store].size};
-}
-
-Stream unmapped_stream(int operator_index) {
-    Stream stream = {.operator_index = operator_index};
-    for (int region = 0; region < REGION_COUNT; region++)
-        stream.regions[region].store = NO_STORE;
-    return stream;
-}
 
 // The plan lists the tensors of each subgraph in turn, and `first` is where this one's start. Some tools stop after
 // the first subgraph.
@@ -136,22 +122,19 @@ static Place constants_place(PlanReader *reader, int index) {
     return whole_store(reader->compiled, reader->constants[index]);
 }
 
-static Stream bind_regions(PlanReader *reader, int index) {
+static void bind_regions(PlanReader *reader, const Operator *op, Place *regions) {
     const Image *compiled = reader->compiled;
-    const Operator *op = &reader->graph->operators.items[index];
-    Stream stream = unmapped_stream(index);
-    stream.regions[REGION_CONSTANTS] = constants_place(reader, op->inputs.items[NPU_CONSTANTS]);
-    stream.regions[REGION_ARENA] = whole_store(compiled, compiled->arena_store);
-    stream.regions[REGION_CACHE] = whole_store(compiled, reader->stores[op->inputs.items[NPU_CACHE]]);
+    regions[REGION_CONSTANTS] = constants_place(reader, op->inputs.items[NPU_CONSTANTS]);
+    regions[REGION_ARENA] = whole_store(compiled, compiled->arena_store);
+    regions[REGION_CACHE] = whole_store(compiled, reader->stores[op->inputs.items[NPU_CACHE]]);
     if (reader->inputs_store != NO_STORE) {
-        stream.regions[REGION_INPUTS] = whole_store(compiled, reader->inputs_store);
-        stream.regions[REGION_OUTPUTS] = whole_store(compiled, reader->outputs_store);
-        return stream;
+        regions[REGION_INPUTS] = whole_store(compiled, reader->inputs_store);
+        regions[REGION_OUTPUTS] = whole_store(compiled, reader->outputs_store);
+        return;
     }
     for (int i = 0; i < real_operand_count(op) && REGION_INPUTS + i < REGION_COUNT; i++)
         if (real_operand(op, i) != NO_TENSOR)
-            stream.regions[REGION_INPUTS + i] = reader->places[real_operand(op, i)];
-    return stream;
+            regions[REGION_INPUTS + i] = reader->places[real_operand(op, i)];
 }
 
 static PlanReader reader_of(Arena *arena, Image *compiled, const Graph *graph) {
@@ -184,10 +167,44 @@ static bool plan_graph(PlanReader *reader, size_t first_tensor, Error *error) {
     return place_tensors(reader, error);
 }
 
-bool plan_tflite(Arena *arena, const Model *model, Image *compiled, Error *error) {
+static void add_operator(PlanReader *reader, const Operator *op, Image *part) {
+    if (!is_npu_operator(op)) {
+        const char *kind = op->code == OP_CUSTOM ? op->custom_code : op_code_name(op->code);
+        PUSH(reader->arena, &part->operators,
+             (ImageOperator){kind, NO_STREAM, op->inputs, op->outputs, operator_callees(op),
+                             .runs_once = op->code == OP_CALL_ONCE});
+        return;
+    }
+    const Tensor *payload = operator_input(reader->graph, op, NPU_PAYLOAD);
+    Stream *stream = add_stream(reader->arena, part, (Bytes){payload->data, tensor_bytes(payload)});
+    bind_regions(reader, op, stream->regions);
+    ImageOperator *added = &part->operators.items[stream->operator_index];
+    added->inputs = (IntList){op->inputs.items + NPU_FIRST_INPUT, op->inputs.count - NPU_FIRST_INPUT, 0};
+    added->outputs = op->outputs;
+}
+
+static void describe_subgraph(PlanReader *reader, int index, Image *part) {
+    const Graph *graph = reader->graph;
+    *part = (Image){.tensors = graph->tensors,
+                    .places = reader->places,
+                    .inputs = graph->inputs,
+                    .outputs = graph->outputs,
+                    .graph = graph};
+    FOR_EACH (op, &graph->operators)
+        add_operator(reader, op, part);
+    const Metadata *map = model_metadata(reader->compiled->model, source_map_metadata(reader->arena, index));
+    Error unusable;
+    if (map && !source_map_read(reader->arena, map->value, &part->source_map, &unusable))
+        part->source_map = (SourceMap){0};
+}
+
+// load_bytes has parsed the file into the image's model.
+static bool read_tflite(Arena *arena, Bytes file, const ImageRequest *request, Image *compiled, Error *error) {
+    (void)file, (void)request;
+    const Model *model = compiled->model;
     PlanReader *readers = NEW_ARRAY(arena, PlanReader, model->graphs.count);
-    compiled->model = model;
-    compiled->subgraphs = NEW_ARRAY(arena, Image, model->graphs.count);
+    Image *parts = add_subgraphs(arena, compiled, model->graphs.count);
+    compiled->subgraph = model->entry;
     compiled->arena_store = add_store(arena, compiled, (Store){.name = "arena"});
     size_t tensors = 0;
     for (int g = 0; g < model->graphs.count; g++) {
@@ -197,15 +214,28 @@ bool plan_tflite(Arena *arena, const Model *model, Image *compiled, Error *error
         tensors += model->graphs.items[g].tensors.count;
     }
     // Only now is the arena's size known.
+    const bool *used = graphs_in_use(arena, model);
     for (int g = 0; g < model->graphs.count; g++) {
-        Image *part = &compiled->subgraphs[g];
-        part->graph = readers[g].graph;
-        part->places = readers[g].places;
-        for (int i = 0; i < part->graph->operators.count; i++)
-            if (is_npu_operator(&part->graph->operators.items[i])) {
-                Stream stream = bind_regions(&readers[g], i);
-                PUSH(arena, &part->streams, stream);
-            }
+        describe_subgraph(&readers[g], g, &parts[g]);
+        parts[g].is_unused = !used[g];
     }
     return true;
 }
+
+static Bytes find_target_record(Arena *arena, const LoadedFile *file) {
+    (void)arena;
+    const Metadata *entry = model_metadata(&file->model, TARGET_METADATA);
+    return entry ? entry->value : (Bytes){0};
+}
+
+static Reference *create_cpu(Arena *arena, const Image *image, const ReferenceHost *host, Error *error) {
+    return tflite_reference(arena, image->model, host, error);
+}
+
+const Container tflite_container = {FILE_TFLITE,
+                                    "tflite",
+                                    "a .tflite",
+                                    is_tflite,
+                                    read_tflite,
+                                    .target_record = find_target_record,
+                                    .create_cpu = create_cpu};
