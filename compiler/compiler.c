@@ -2,6 +2,7 @@
 
 #include "common/formats/tflite/tflite.h"
 #include "common/graph/calls.h"
+#include "common/image/tflite_writer.h"
 #include "compiler/subgraphs.h"
 
 static void summarise_schedule(Arena *arena, int graph, const Schedule *schedule, Compilation *result) {
@@ -35,13 +36,15 @@ static void summarise(Arena *arena, const ModelSchedule *whole, const CompileOpt
 
 bool compile(Arena *arena, const Model *source, const CompileOptions *options, Compilation *result, Error *error) {
     ModelSchedule whole;
+    ImageDescription description;
     *result = (Compilation){0};
     Error trial_error = {0};
     CompileOptions own = *options;
     own.trial_error = options->strict ? &trial_error : NULL;
     options = &own;
     bool compiled = schedule_model(arena, source, options, &whole, result, error) &&
-                    build_container(arena, &whole, options, &result->model, error) &&
+                    describe_image(arena, &whole, options, &description, error) &&
+                    tflite_model_of(arena, &description, &result->model, error) &&
                     tflite_write(arena, &result->model, &result->file, error);
     if (trial_error.message[0])
         return FAIL_CHECK(error, "in a trial: %s", trial_error.message);

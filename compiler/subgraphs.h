@@ -5,7 +5,7 @@
 #pragma once
 
 #include "compiler/compiler.h"
-#include "compiler/emit/container.h"
+#include "compiler/emit/describe.h"
 
 // The budget is for the whole arena. Of `result` it sets only what is said about the budget.
 bool schedule_model(Arena *arena, const Model *source, const CompileOptions *options, ModelSchedule *whole,

@@ -1,7 +1,6 @@
 #include "sim/simulator.h"
 
 #include "common/graph/values.h"
-#include "common/image/container.h"
 #include "sim/check/calls.h"
 #include "sim/check/checker.h"
 #include "sim/stream_runner.h"
@@ -86,14 +85,13 @@ static OperatorHook run_called_stream;
 
 static bool create_cpu(Simulator *simulator, Error *error) {
     const Image *compiled = simulator->compiled;
-    const Container *container = container_of(compiled->format);
-    if (!container->create_cpu)
+    if (!compiled->create_cpu)
         return true;
     void *const **memories = NEW_ARRAY(&simulator->arena, void *const *, compiled->subgraph_count);
     for (int g = 0; g < compiled->subgraph_count; g++)
         memories[g] = map_tensors(simulator, compiled_subgraph(compiled, g));
     ReferenceHost host = {compiled->subgraph, memories, run_called_stream, simulator};
-    simulator->cpu = container->create_cpu(&simulator->arena, compiled, &host, error);
+    simulator->cpu = compiled->create_cpu(&simulator->arena, compiled, &host, error);
     return simulator->cpu != NULL;
 }
 

@@ -4,7 +4,7 @@
 #include "common/target/platform.h"
 #include "sim/check/reporter.h"
 #include "sim/datapath/datapath.h"
-#include "sim/timing/timeline.h"
+#include "sim/timing/core/timeline.h"
 
 typedef struct StreamRunner StreamRunner;
 

@@ -34,7 +34,8 @@ void mark_called_graphs(const Model *model, int graph, bool *marked) {
 
 bool *graphs_in_use(Arena *arena, const Model *model) {
     bool *used = NEW_ARRAY(arena, bool, model->graphs.count);
-    mark_called_graphs(model, 0, used);
+    if (model->graphs.count > 0)
+        mark_called_graphs(model, 0, used);
     FOR_EACH (signature, &model->signatures)
         mark_called_graphs(model, signature->graph, used);
     return used;

@@ -1,8 +1,8 @@
 // The kinds of file that hold a compiled model. Each has a reader, and a writer beside it if npusim compiles to it.
 #pragma once
 
+#include "common/image/description.h"
 #include "common/image/image.h"
-#include "common/ref/reference.h"
 
 typedef struct {
     FileKind kind;
@@ -11,16 +11,16 @@ typedef struct {
     bool (*recognise)(Bytes file);
 
     // Adds the stores, and calls add_subgraphs. Each subgraph gets its tensors, places, inputs, outputs, operators,
-    // streams and any source map. A stream needs only its payload and regions: image_load decodes it.
+    // streams and any source map. A stream needs only its payload and regions: image_load decodes it. If there
+    // are CPU operators, it sets the image's `create_cpu`.
     bool (*read)(Arena *arena, Bytes file, const ImageRequest *request, Image *image, Error *error);
 
     // The rest may be NULL.
 
+    bool (*write)(Arena *arena, const ImageDescription *description, Bytes *file, Error *error);
     // Fills in what only the decoded streams tell.
     void (*complete)(Image *image);
     Bytes (*target_record)(Arena *arena, const LoadedFile *file);
-    // What runs its CPU operators and resets their state.
-    Reference *(*create_cpu)(Arena *arena, const Image *image, const ReferenceHost *host, Error *error);
 } Container;
 
 extern const Container tflite_container, raw_container, payload_container;

@@ -6,6 +6,7 @@
 #include "common/graph/calls.h"
 #include "common/image/load.h"
 #include "common/image/stream.h"
+#include "common/ref/reference.h"
 
 // What the simulator must know of an operator. What a CPU operator computes is for its container's Reference to know.
 typedef struct {
@@ -27,6 +28,8 @@ typedef struct Image {
     int64_t arena_bytes, cache_bytes, constant_bytes, command_bytes;
     struct Image *subgraphs; // for compiled_subgraph
     int subgraph_count;
+    // Makes what runs the CPU operators and resets the variables. NULL if the container holds only streams.
+    Reference *(*create_cpu)(Arena *arena, const struct Image *image, const ReferenceHost *host, Error *error);
 
     int subgraph;   // this one's number
     bool is_unused; // no signature can reach it

@@ -5,6 +5,7 @@
 #include "common/base/limits.h"
 #include "common/formats/arrays/npy.h"
 #include "common/formats/arrays/pickle.h"
+#include "common/image/raw_output.h"
 #include "common/isa/jobs.h"
 
 #include <float.h>
@@ -207,5 +208,11 @@ static Bytes find_target_record(Arena *arena, const LoadedFile *file) {
     return record;
 }
 
-const Container raw_container = {
-    FILE_NPZ, "raw", "a raw .npz", is_npz, read_raw, .complete = infer_raw_types, .target_record = find_target_record};
+const Container raw_container = {FILE_NPZ,
+                                 "raw",
+                                 "a raw .npz",
+                                 is_npz,
+                                 read_raw,
+                                 .write = raw_image_write,
+                                 .complete = infer_raw_types,
+                                 .target_record = find_target_record};

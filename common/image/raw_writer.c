@@ -1,12 +1,9 @@
 #include "common/image/raw_output.h"
 
 #include "common/base/integers.h"
-#include "common/base/memory_stream.h"
 #include "common/formats/arrays/npy.h"
-#include "common/image/target_record.h"
-
-#include <stdio.h>
-#include <stdlib.h>
+#include "common/formats/arrays/pickle.h"
+#include "common/image/tflite_writer.h"
 
 enum { RAW_RANK = 6 }; // shapes are padded with leading ones
 
@@ -56,11 +53,11 @@ static void add_places(Archive *archive, const char *kind, const IntList *tensor
     const Image *compiled = archive->compiled;
     int count = tensors->count, rank = RAW_RANK;
     FOR_EACH (index, tensors)
-        rank = (int)max64(rank, compiled->graph->tensors.items[*index].shape.rank);
+        rank = (int)max64(rank, compiled->tensors.items[*index].shape.rank);
     int64_t *shapes = NEW_ARRAY(arena, int64_t, count * rank), *sizes = NEW_ARRAY(arena, int64_t, count);
     int64_t *regions = NEW_ARRAY(arena, int64_t, count), *offsets = NEW_ARRAY(arena, int64_t, count);
     for (int i = 0; i < count; i++) {
-        const Tensor *tensor = &compiled->graph->tensors.items[tensors->items[i]];
+        const Tensor *tensor = &compiled->tensors.items[tensors->items[i]];
         const Place *place = &compiled->places[tensors->items[i]];
         for (int axis = 0, own = tensor->shape.rank - rank; axis < rank; axis++, own++)
             shapes[i * rank + axis] = own < 0 ? 1 : tensor->shape.dims[own];
@@ -74,35 +71,14 @@ static void add_places(Archive *archive, const char *kind, const IntList *tensor
     add_integers(archive, arena_printf(arena, "%s_offset", kind), (Shape){1, {count}}, offsets);
 }
 
-// An array of Python objects is stored as a pickle. In protocol 0, which is text, this one says
-//     numpy.array([{'quant_type': 'per_tensor', 'scale': numpy.array([0.5], 'float32'), 'zero_point': ...}], 'O')
-static void pickle_quantisation(FILE *stream, const Quantisation *quantisation) {
-    int count = quantisation->count;
-    fprintf(stream, "(Vquant_type\nV%s\nVscale\ncnumpy\narray\n((",
-            count > 1 ? "per_channel"
-            : count   ? "per_tensor"
-                      : "none");
-    for (int i = 0; i < count; i++)
-        fprintf(stream, "F%.17g\n", quantisation->scales[i]);
-    fputs("lVfloat32\ntRVzero_point\ncnumpy\narray\n((", stream);
-    for (int i = 0; i < count; i++)
-        fprintf(stream, "I%d\n", quantisation->zero_points[i]);
-    fputs("lVint32\ntRd", stream);
-}
-
 static void add_quantisations(Archive *archive, const char *kind, const IntList *tensors) {
     const char *name = arena_printf(archive->arena, "%s_quantization", kind);
     if (!tensors->count) {
         add_integers(archive, name, (Shape){1, {0}}, NULL);
         return;
     }
-    MemoryStream *memory = memory_stream_open();
-    FILE *stream = memory->file;
-    fputs("cnumpy\narray\n((", stream);
-    FOR_EACH (index, tensors)
-        pickle_quantisation(stream, &archive->compiled->graph->tensors.items[*index].quantisation);
-    fputs("lVO\ntR.", stream);
-    add_member(archive, name, "|O", (Shape){1, {tensors->count}}, memory_stream_close(archive->arena, memory));
+    Bytes pickle = pickle_quantisations(archive->arena, &archive->compiled->tensors, tensors);
+    add_member(archive, name, "|O", (Shape){1, {tensors->count}}, pickle);
 }
 
 static bool check_wholly_on_npu(const Image *compiled, Error *error) {
@@ -120,7 +96,7 @@ static bool check_wholly_on_npu(const Image *compiled, Error *error) {
     FOR_EACH (index, &compiled->graph->outputs)
         if (compiled->places[*index].store == NO_STORE)
             return FAIL(error, "raw output cannot hold output '%s', which the NPU does not write",
-                        compiled->graph->tensors.items[*index].name);
+                        compiled->tensors.items[*index].name);
     return true;
 }
 
@@ -153,4 +129,13 @@ bool raw_output_make(Arena *arena, const Image *compiled, Bytes *file, Error *er
         add_member(&archive, TARGET_METADATA, "|u1", (Shape){1, {(int32_t)target->value.size}}, target->value);
     return !archive.failed &&
            npz_pack(arena, archive.names.items, archive.members.items, archive.members.count, file, error);
+}
+
+// A raw file has the regions that TFLite Micro's driver would give the stream, so it is made from that layout.
+bool raw_image_write(Arena *arena, const ImageDescription *description, Bytes *file, Error *error) {
+    Model model;
+    Image image;
+    return tflite_model_of(arena, description, &model, error) &&
+           image_from_model(arena, &model, &(ImageRequest){.npu = description->target->npu}, &image, error) &&
+           raw_output_make(arena, &image, file, error);
 }

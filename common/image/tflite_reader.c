@@ -4,11 +4,12 @@
 #include "common/base/integers.h"
 #include "common/formats/tflite/tflite.h"
 #include "common/image/payload.h"
+#include "common/image/tflite_writer.h"
 #include "common/ref/tflite/tflite_reference.h"
 
 #include <string.h>
 
-enum { PLAN_HEADER_WORDS = 3, UNPLACED = -1 };
+enum { PLAN_HEADER_WORDS = 3 };
 
 typedef struct {
     Arena *arena;
@@ -198,6 +199,10 @@ static void describe_subgraph(PlanReader *reader, int index, Image *part) {
         part->source_map = (SourceMap){0};
 }
 
+static Reference *create_cpu(Arena *arena, const Image *image, const ReferenceHost *host, Error *error) {
+    return tflite_reference(arena, image->model, host, error);
+}
+
 // load_bytes has parsed the file into the image's model.
 static bool read_tflite(Arena *arena, Bytes file, const ImageRequest *request, Image *compiled, Error *error) {
     (void)file, (void)request;
@@ -205,6 +210,7 @@ static bool read_tflite(Arena *arena, Bytes file, const ImageRequest *request, I
     PlanReader *readers = NEW_ARRAY(arena, PlanReader, model->graphs.count);
     Image *parts = add_subgraphs(arena, compiled, model->graphs.count);
     compiled->subgraph = model->entry;
+    compiled->create_cpu = create_cpu;
     compiled->arena_store = add_store(arena, compiled, (Store){.name = "arena"});
     size_t tensors = 0;
     for (int g = 0; g < model->graphs.count; g++) {
@@ -228,14 +234,10 @@ static Bytes find_target_record(Arena *arena, const LoadedFile *file) {
     return entry ? entry->value : (Bytes){0};
 }
 
-static Reference *create_cpu(Arena *arena, const Image *image, const ReferenceHost *host, Error *error) {
-    return tflite_reference(arena, image->model, host, error);
-}
-
 const Container tflite_container = {FILE_TFLITE,
                                     "tflite",
                                     "a .tflite",
                                     is_tflite,
                                     read_tflite,
-                                    .target_record = find_target_record,
-                                    .create_cpu = create_cpu};
+                                    .write = tflite_image_write,
+                                    .target_record = find_target_record};

@@ -88,7 +88,7 @@ struct NpusimSimulation {
     const NpusimModel *model;
     NpusimMode mode;
     Simulator *simulator; // one of these two is NULL
-    Interpreter *reference;
+    Reference *reference;
     bool under_way, has_result;
     Arena label;
     const char *const *blockers; // for each tensor of a reference, or each output of a simulator: see blocked.h

@@ -286,7 +286,7 @@ static bool fill_raw_output(void *handle, const void *context, Error *error) {
     const NpusimModel *model = context;
     if (!model_must_be_compiled(model, error))
         return false;
-    return ((model->compiled.format == COMPILED_TFLITE || FAIL(error, "raw output is made from a compiled .tflite")) &&
+    return ((model->compiled.format == FILE_TFLITE || FAIL(error, "raw output is made from a compiled .tflite")) &&
             raw_output_make(&raw->handle.arena, &model->compiled, &raw->bytes, error)) ||
            model_fail_in(model, error);
 }

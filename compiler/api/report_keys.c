@@ -163,7 +163,8 @@ void report_add_tensors(cJSON *report, const NpusimModel *model, bool listed) {
     FOR_EACH (index, &graph->inputs)
         json_append_tensor(inputs, &graph->tensors.items[*index]);
     Arena arena = {0};
-    const char *const *blockers = blocked_outputs(&arena, network_of(model), subgraph_of(model));
+    const char *const *blockers = model->is_compiled ? image_blocked_outputs(&arena, &model->compiled)
+                                                     : blocked_outputs(&arena, network_of(model), subgraph_of(model));
     for (int i = 0; i < graph->outputs.count; i++) {
         cJSON *object = json_append_tensor(outputs, &graph->tensors.items[graph->outputs.items[i]]);
         if (blockers[i])

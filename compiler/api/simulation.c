@@ -1,5 +1,6 @@
 // Inferences, on the simulated NPU or on the reference interpreter.
 #include "common/ref/tflite/blocked.h"
+#include "common/ref/tflite/tflite_reference.h"
 #include "compiler/api/handles.h"
 #include "sim/check/checker.h"
 #include "sim/timing/timing.h"
@@ -22,8 +23,9 @@ static bool fill_simulation(void *handle, const void *context, Error *error) {
                                 .skip_values = request->mode == NPUSIM_TIMING_ONLY,
                                 .skip_timing = request->mode == NPUSIM_NO_TIMING,
                                 .record_operations = request->mode != NPUSIM_NO_TIMING,
-                                .kernels = model->kernels};
-    simulation->blockers = blocked_outputs(&simulation->handle.arena, model->compiled.model, model->compiled.subgraph);
+                                .kernels = model->kernels,
+                                .known_findings = model->findings};
+    simulation->blockers = image_blocked_outputs(&simulation->handle.arena, &model->compiled);
     simulation->simulator = simulator_create(&model->compiled, &options, error);
     return simulation->simulator || model_fail_in(model, error);
 }
@@ -40,7 +42,7 @@ static bool fill_reference(void *handle, const void *source, Error *error) {
     if (!model_must_be_source(model, error))
         return false;
     simulation->blockers = blocked_tensors(arena, &model->file.model, model->file.model.entry, NULL);
-    simulation->reference = interpreter_create(arena, &model->file.model, NULL, error);
+    simulation->reference = tflite_reference(arena, &model->file.model, NULL, error);
     return simulation->reference || model_fail_in(model, error);
 }
 
@@ -56,15 +58,15 @@ void npusim_simulation_free(NpusimSimulation *simulation) {
     handle_free(simulation);
 }
 
-static void *reference_tensor(const NpusimSimulation *simulation, int tensor) {
-    return simulation->blockers[tensor] ? NULL : interpreter_tensor(simulation->reference, tensor);
+static void *unblocked_tensor(const NpusimSimulation *simulation, int tensor) {
+    return simulation->blockers[tensor] ? NULL : reference_tensor(simulation->reference, tensor);
 }
 
 void *npusim_input(NpusimSimulation *simulation, int index) {
     const IntList *inputs = &model_graph(simulation->model)->inputs;
     if (!within(index, inputs->count))
         return NULL;
-    return simulation->reference ? interpreter_tensor(simulation->reference, inputs->items[index])
+    return simulation->reference ? reference_tensor(simulation->reference, inputs->items[index])
                                  : simulator_input(simulation->simulator, index);
 }
 
@@ -73,7 +75,7 @@ const void *npusim_output(const NpusimSimulation *simulation, int index) {
     if (!within(index, outputs->count))
         return NULL;
     if (simulation->reference)
-        return reference_tensor(simulation, outputs->items[index]);
+        return unblocked_tensor(simulation, outputs->items[index]);
     return simulation->blockers[index] ? NULL : simulator_output(simulation->simulator, index);
 }
 
@@ -81,7 +83,7 @@ const void *npusim_tensor(NpusimSimulation *simulation, const char *name) {
     const Graph *graph = model_graph(simulation->model);
     int tensor = model_find_tensor(simulation->model, name);
     if (tensor != NO_TENSOR && simulation->reference)
-        return reference_tensor(simulation, tensor);
+        return unblocked_tensor(simulation, tensor);
     for (int i = 0; i < graph->outputs.count; i++)
         if (graph->outputs.items[i] == tensor)
             return npusim_output(simulation, i);
@@ -92,7 +94,7 @@ const void *npusim_tensor(NpusimSimulation *simulation, const char *name) {
 }
 
 const void *npusim_region(NpusimSimulation *simulation, int region, size_t *size) {
-    bool exists = simulation->model->compiled.format == COMPILED_PAYLOAD && within(region, REGION_COUNT);
+    bool exists = simulation->model->compiled.format == FILE_PAYLOAD && within(region, REGION_COUNT);
     const Memory *memory = exists ? simulator_memory(simulation->simulator, 0) : NULL;
     *size = memory ? memory->regions[region].size : 0;
     return memory ? memory->regions[region].data : NULL;
@@ -100,7 +102,7 @@ const void *npusim_region(NpusimSimulation *simulation, int region, size_t *size
 
 static bool finish_inference(void *context, Error *error) {
     NpusimSimulation *simulation = context;
-    bool ran = simulation->reference ? interpreter_run(simulation->reference, error)
+    bool ran = simulation->reference ? reference_run(simulation->reference, error)
                                      : simulation->under_way || simulator_start(simulation->simulator, error);
     simulation->under_way = false;
     simulation->has_result = true;
@@ -118,7 +120,7 @@ static bool reset(void *context, Error *error) {
     NpusimSimulation *simulation = context;
     simulation->under_way = false;
     if (simulation->reference)
-        interpreter_reset(simulation->reference);
+        reference_reset(simulation->reference);
     else
         simulator_reset(simulation->simulator);
     return true;
@@ -133,7 +135,7 @@ static NpusimStep describe_step(NpusimSimulation *simulation, Step next) {
     const Image *compiled = &simulation->model->compiled;
     arena_free(&simulation->label);
     if (next.stream == NO_STREAM) {
-        const char *name = op_code_name(compiled->graph->operators.items[next.operator_index].code);
+        const char *name = compiled->operators.items[next.operator_index].kind;
         return (NpusimStep){.label = arena_printf(&simulation->label, "%s on the CPU", name)};
     }
     NpusimStep step = {.label = operation_label(&simulation->label, compiled, next.stream, next.operation)};
@@ -232,5 +234,5 @@ bool model_check(Arena *arena, const NpusimModel *model, Findings *findings, Err
 
 bool image_can_run(Arena *arena, const Image *compiled, Error *error) {
     Findings findings = {0};
-    return guard_streams(&(Reporter){arena, compiled, .findings = &findings}, MAX_STREAM_WORK, error);
+    return guard_streams(&(ImageReporter){arena, compiled, .findings = &findings}, MAX_STREAM_WORK, error);
 }

@@ -1,6 +1,7 @@
 #include "compiler/verify/attribution.h"
 
 #include "common/base/map.h"
+#include "common/ref/tflite/tflite_reference.h"
 #include "compiler/verify/matching.h"
 #include "compiler/verify/trials.h"
 #include "sim/analysis/layers.h"
@@ -23,7 +24,7 @@ static bool match_on_random_input(Arena *arena, const Model *source, Attribution
     if (difference)
         return FAIL(error, "%s", difference);
     TrialList trials;
-    Interpreter *reference = interpreter_create(arena, source, NULL, error);
+    Reference *reference = tflite_reference(arena, source, NULL, error);
     if (!reference || !trials_make(arena, graph, 1, 1, &trials, error))
         return false;
     Simulator *simulator = simulator_create(work->compiled, &(SimulatorOptions){.skip_timing = true}, error);
@@ -31,10 +32,10 @@ static bool match_on_random_input(Arena *arena, const Model *source, Attribution
         return false;
     for (int i = 0; i < graph->inputs.count; i++) {
         size_t bytes = (size_t)tensor_bytes(&graph->tensors.items[graph->inputs.items[i]]);
-        memcpy(interpreter_tensor(reference, graph->inputs.items[i]), trials.items->inputs[i], bytes);
+        memcpy(reference_input(reference, i), trials.items->inputs[i], bytes);
         memcpy(simulator_input(simulator, i), trials.items->inputs[i], bytes);
     }
-    bool ran = interpreter_run(reference, error) &&
+    bool ran = reference_run(reference, error) &&
                match_operations(arena, source, reference, work->compiled, simulator, &work->matching, error);
     simulator_destroy(simulator);
     return ran && (!work->matching.differs || FAIL_CHECK(error, "their values differ, and 'npusim verify' says where"));

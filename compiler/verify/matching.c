@@ -22,7 +22,7 @@ typedef struct {
 
 typedef struct {
     Arena *arena, *result_arena;
-    const Interpreter *reference;
+    const Reference *reference;
     const Image *compiled;
     Simulator *simulator;
     Counterparts source;
@@ -82,7 +82,7 @@ static void add_outputs(TensorMatcher *tracer, Arena *scratch, TensorCandidates 
             tracer->taken[*output] = arena_alloc(tracer->arena, (size_t)shape_elements(&tensor->shape));
         // No operation computes two convolutions at once.
         PUSH(scratch, candidates,
-             (TensorCandidate){*output, tensor, interpreter_tensor(tracer->reference, *output), sums, from.sums + sums,
+             (TensorCandidate){*output, tensor, reference_tensor(tracer->reference, *output), sums, from.sums + sums,
                                from.likely && from.sums + sums <= 1, tracer->taken[*output]});
     }
 }
@@ -252,7 +252,7 @@ static void blame(TensorMatcher *tracer, int tensor, int64_t element, double act
         .tensor = tensor,
         .operator_index = tracer->source.producers[tensor],
         .element = element,
-        .expected = stored_value(source_tensor(tracer, tensor), interpreter_tensor(tracer->reference, tensor), element),
+        .expected = stored_value(source_tensor(tracer, tensor), reference_tensor(tracer->reference, tensor), element),
         .actual = actual,
         .stream = writer ? writer->stream : NO_STREAM,
         .operation = writer ? writer->operation : NO_OPERATION,
@@ -269,7 +269,7 @@ static void check_tensor(TensorMatcher *tracer, int tensor) {
     if (!got)
         return;
     const Tensor *source = source_tensor(tracer, counterpart);
-    const uint8_t *want = interpreter_tensor(tracer->reference, counterpart);
+    const uint8_t *want = reference_tensor(tracer->reference, counterpart);
     const int *writers = writers_of_tensor(&tracer->writers, tensor);
     if (writers)
         place_by_address(tracer, tensor, writers);
@@ -346,7 +346,7 @@ static bool trace(TensorMatcher *tracer, Matching *matching, Error *error) {
         int output = source->outputs.items[i];
         const void *got = simulator_output(tracer->simulator, i);
         int64_t element =
-            first_difference(source_tensor(tracer, output), interpreter_tensor(tracer->reference, output), got);
+            first_difference(source_tensor(tracer, output), reference_tensor(tracer->reference, output), got);
         if (element < 0)
             continue;
 
@@ -360,7 +360,7 @@ static bool trace(TensorMatcher *tracer, Matching *matching, Error *error) {
     return true;
 }
 
-bool match_operations(Arena *arena, const Model *source, const Interpreter *reference, const Image *compiled,
+bool match_operations(Arena *arena, const Model *source, const Reference *reference, const Image *compiled,
                       Simulator *simulator, Matching *matching, Error *error) {
     Arena working = {0};
     int count = model_entry(source)->tensors.count;

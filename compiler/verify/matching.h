@@ -4,7 +4,7 @@
 // among the reference's tensors just downstream of those that the inputs were found in.
 #pragma once
 
-#include "common/ref/tflite/interpreter.h"
+#include "common/ref/reference.h"
 #include "sim/simulator.h"
 
 typedef enum {
@@ -47,7 +47,7 @@ typedef struct {
 
 // Runs one inference on `simulator`, which must compute values and hold the inputs that `reference` has just been run
 // on. The two models must have the same inputs and outputs (see interface_difference).
-bool match_operations(Arena *arena, const Model *source, const Interpreter *reference, const Image *compiled,
+bool match_operations(Arena *arena, const Model *source, const Reference *reference, const Image *compiled,
                       Simulator *simulator, Matching *matching, Error *error);
 
 // How the inputs or outputs of a compiled model differ from its source's in number, type, shape or quantisation, or

@@ -4,6 +4,8 @@
 #include "common/base/parallel.h"
 #include "common/formats/tflite/tflite.h"
 #include "common/image/load.h"
+#include "common/ref/tflite/interpreter.h"
+#include "common/ref/tflite/tflite_reference.h"
 
 #include <stdatomic.h>
 #include <string.h>
@@ -13,7 +15,7 @@ enum { INFERENCES_WITH_STATE = 3 };
 // A reference and a simulation side by side.
 typedef struct {
     Arena arena;
-    Interpreter *reference;
+    Reference *reference;
     Simulator *simulator;
     Findings findings; // the longest list that a trial has drawn
     int compared;
@@ -59,18 +61,17 @@ static bool has_state(const Graph *graph) {
 static bool open_bench(const Verifier *verifier, Bench *bench) {
     SimulatorOptions options = {.platform = verifier->platform, .skip_timing = true};
     return bench->simulator ||
-           ((bench->reference = interpreter_create(&bench->arena, verifier->source, NULL, &bench->error)) &&
+           ((bench->reference = tflite_reference(&bench->arena, verifier->source, NULL, &bench->error)) &&
             (bench->simulator = simulator_create(verifier->compiled, &options, &bench->error)));
 }
 
 static void start_trial(const Verifier *verifier, Bench *bench, int trial) {
     const Graph *graph = model_entry(verifier->source);
-    interpreter_reset(bench->reference);
+    reference_reset(bench->reference);
     simulator_reset(bench->simulator);
     for (int i = 0; i < graph->inputs.count; i++) {
         size_t bytes = (size_t)tensor_bytes(&graph->tensors.items[graph->inputs.items[i]]);
-        memcpy(interpreter_tensor(bench->reference, graph->inputs.items[i]), verifier->trials->items[trial].inputs[i],
-               bytes);
+        memcpy(reference_input(bench->reference, i), verifier->trials->items[trial].inputs[i], bytes);
         memcpy(simulator_input(bench->simulator, i), verifier->trials->items[trial].inputs[i], bytes);
     }
 }
@@ -88,7 +89,7 @@ static VerdictKind simulate_and_compare(const Verifier *verifier, Bench *bench) 
     keep_findings(&bench->arena, &bench->findings, &simulator_result(bench->simulator)->findings);
     for (int i = 0; ran && i < graph->outputs.count; i++) {
         int output = graph->outputs.items[i];
-        if (first_difference(&graph->tensors.items[output], interpreter_tensor(bench->reference, output),
+        if (first_difference(&graph->tensors.items[output], reference_tensor(bench->reference, output),
                              simulator_output(bench->simulator, i)) >= 0)
             return VERDICT_MISMATCH;
     }
@@ -100,7 +101,7 @@ static bool passes_trial(const Verifier *verifier, Bench *bench, int trial) {
         return false;
     start_trial(verifier, bench, trial);
     for (bench->inference = 0; bench->inference < verifier->inferences; bench->inference++) {
-        if (!interpreter_run(bench->reference, &bench->error))
+        if (!reference_run(bench->reference, &bench->error))
             return verifier->trials->items[trial].made_up ||
                    FAIL_IN(&bench->error, "on %s", verifier->trials->items[trial].label);
         if ((bench->kind = simulate_and_compare(verifier, bench)) != VERDICT_EXACT)
@@ -145,7 +146,7 @@ static bool locate(Arena *arena, const Verifier *verifier, Bench *bench, Verdict
     start_trial(verifier, bench, bench->trial);
     for (int i = 0; i <= bench->inference && !matching.differs; i++) {
         verdict->inference = i;
-        if (!interpreter_run(bench->reference, error) ||
+        if (!reference_run(bench->reference, error) ||
             !match_operations(arena, verifier->source, bench->reference, verifier->compiled, bench->simulator,
                               &matching, error))
             return false;

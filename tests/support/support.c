@@ -1,6 +1,7 @@
 #include "tests/support/support.h"
 
 #include "common/base/file.h"
+#include "common/formats/arrays/npy.h"
 #include "common/generate/network.h"
 
 #include <criterion/criterion.h>
@@ -94,4 +95,18 @@ Bytes test_flexbuffer(Arena *arena, const char *const *keys, const float *values
     memset(types, 3 << 2 | 2, (size_t)count);
     memcpy(types + count, (uint8_t[]){5 * count, 9 << 2 | 2, 1}, 3);
     return (Bytes){(uint8_t *)words, (size_t)(types + count + 3 - (uint8_t *)words)};
+}
+
+bool npz_write(Arena *arena, const TensorList *arrays, Bytes *file, Error *error) {
+    Arena scratch = {0};
+    const char **names = NEW_ARRAY(&scratch, const char *, arrays->count);
+    Bytes *members = NEW_ARRAY(&scratch, Bytes, arrays->count);
+    bool ok = true;
+    for (int i = 0; ok && i < arrays->count; i++) {
+        names[i] = arrays->items[i].name;
+        ok = npy_write(&scratch, &arrays->items[i], &members[i], error) || FAIL_IN(error, "%.200s", names[i]);
+    }
+    ok = ok && npz_pack(arena, names, members, arrays->count, file, error);
+    arena_free(&scratch);
+    return ok;
 }

@@ -35,3 +35,6 @@ const char *test_file(Arena *arena, const char *folder, const char *name, Bytes 
 
 // A FlexBuffer map of floats, all four bytes wide. A key has at most 31 letters.
 Bytes test_flexbuffer(Arena *arena, const char *const *keys, const float *values, int count);
+
+// An .npz of these arrays, each under its own name.
+bool npz_write(Arena *arena, const TensorList *arrays, Bytes *file, Error *error);

@@ -93,10 +93,10 @@ bool subject_open_compiled(Arena *arena, const Arguments *arguments, const char 
 }
 
 const bool *subject_subgraphs(Arena *arena, const Arguments *arguments, const Subject *subject) {
-    const Model *model = subject->compiled->model;
-    bool *listed = NEW_ARRAY(arena, bool, model->graphs.count);
-    for (int g = 0; g < model->graphs.count; g++)
-        if (!arguments->signature || g == subject->compiled->subgraph)
-            mark_called_graphs(model, g, listed);
+    const Image *image = subject->compiled;
+    bool *listed = NEW_ARRAY(arena, bool, image->subgraph_count);
+    for (int g = 0; g < image->subgraph_count; g++)
+        if (!arguments->signature || g == image->subgraph)
+            image_mark_called(image, g, listed);
     return listed;
 }

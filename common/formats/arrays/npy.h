@@ -16,7 +16,6 @@ bool npy_write(Arena *arena, const Tensor *array, Bytes *file, Error *error);
 
 // Names have no ".npy". Arrays keep the order of the archive. Those that hold Python objects or text are left out.
 bool npz_read(Arena *arena, Bytes file, TensorList *arrays, Error *error);
-bool npz_write(Arena *arena, const TensorList *arrays, Bytes *file, Error *error);
 
 // The pickle of a member that holds Python objects. False if there is none, or if it is larger than 1 MiB.
 bool npz_pickle(Arena *arena, Bytes file, const char *name, Bytes *pickle);

@@ -151,20 +151,6 @@ bool npz_pack(Arena *arena, const char *const *names, const Bytes *npy_files, in
     return ok;
 }
 
-bool npz_write(Arena *arena, const TensorList *arrays, Bytes *file, Error *error) {
-    Arena scratch = {0};
-    const char **names = NEW_ARRAY(&scratch, const char *, arrays->count);
-    Bytes *members = NEW_ARRAY(&scratch, Bytes, arrays->count);
-    bool ok = true;
-    for (int i = 0; ok && i < arrays->count; i++) {
-        names[i] = arrays->items[i].name;
-        ok = npy_write(&scratch, &arrays->items[i], &members[i], error) || FAIL_IN(error, "%.200s", names[i]);
-    }
-    ok = ok && npz_pack(arena, names, members, arrays->count, file, error);
-    arena_free(&scratch);
-    return ok;
-}
-
 const Tensor *npz_find(const TensorList *arrays, const char *name) {
     FOR_EACH (array, arrays)
         if (strcmp(array->name, name) == 0)

@@ -1,7 +1,7 @@
 // Python's pickle format, as far as NumPy uses it for an array of dicts. Nothing in a pickle is called or imported.
 #pragma once
 
-#include "common/base/list.h"
+#include "common/graph/tensor.h"
 
 typedef struct PickleValue PickleValue;
 typedef LIST(PickleValue *) PickleValues;
@@ -11,3 +11,7 @@ bool pickle_dicts(Arena *arena, Bytes pickle, PickleValues *dicts);
 
 // Whether the dict's `key` is a float32 or int32 array of exactly one element, and that element.
 bool pickle_lone_number(const PickleValue *dict, const char *key, double *number);
+
+// The quantisations of the chosen tensors, as an array of dicts. In protocol 0, which is text, it says
+//     numpy.array([{'quant_type': 'per_tensor', 'scale': numpy.array([0.5], 'float32'), 'zero_point': ...}], 'O')
+Bytes pickle_quantisations(Arena *arena, const TensorList *tensors, const IntList *chosen);

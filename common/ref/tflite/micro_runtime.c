@@ -120,6 +120,8 @@ static int64_t planned_offset(const Metadata *plan, size_t position) {
 }
 
 RuntimeArena runtime_arena(const Model *model) {
+    if (!model->graphs.count) // a container that this runtime does not read
+        return (RuntimeArena){0};
     const Metadata *plan = model_metadata(model, ARENA_PLAN_METADATA);
     const Graph *entry = &model->graphs.items[model->entry];
     int64_t boundary = entry->inputs.count + entry->outputs.count;

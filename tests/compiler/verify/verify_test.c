@@ -1,3 +1,4 @@
+#include "common/ref/tflite/tflite_reference.h"
 #include "compiler/ir/program.h"
 #include "tests/compiler/verify/proof.h"
 
@@ -87,14 +88,14 @@ Test(verify, matches_every_stripe_of_a_cascade_to_its_elements) {
     Proof *proof = compiled_block(OPTIMISE_SIZE);
     const Graph *graph = proof->source.graphs.items;
     Error error;
-    Interpreter *reference = interpreter_create(proof_arena(), &proof->source, NULL, &error);
+    Reference *reference = tflite_reference(proof_arena(), &proof->source, NULL, &error);
     Simulator *simulator = simulator_create(&proof->compiled, NULL, &error);
     const void *input = proof->verify.trials.items[0].inputs[0];
-    memcpy(interpreter_tensor(reference, graph->inputs.items[0]), input, 24 * 24 * 3);
+    memcpy(reference_input(reference, 0), input, 24 * 24 * 3);
     memcpy(simulator_input(simulator, 0), input, 24 * 24 * 3);
     Matching matching;
-    cr_assert(interpreter_run(reference, &error) && match_operations(proof_arena(), &proof->source, reference,
-                                                                     &proof->compiled, simulator, &matching, &error));
+    cr_assert(reference_run(reference, &error) && match_operations(proof_arena(), &proof->source, reference,
+                                                                   &proof->compiled, simulator, &matching, &error));
     simulator_destroy(simulator);
     cr_assert_not(matching.differs);
     const Stream *stream = proof->compiled.streams.items;

@@ -1,5 +1,6 @@
 #include "common/base/random.h"
 #include "common/formats/arrays/npy.h"
+#include "tests/support/support.h"
 #include "tests/viz/cli/drive.h"
 
 enum { INPUT_BYTES = 8 * 8 * 3, CLASSES = 10, SAMPLES = 5 };

@@ -1,6 +1,7 @@
 #include "viz/viewer/stepping/inference.h"
 
 #include "common/base/integers.h"
+#include "common/ref/tflite/tflite_reference.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -148,20 +149,20 @@ static const char *keep_message(Inference *inference, const char *what, const Er
     return arena_printf(inference->arena, "%s: %s", what, error->message);
 }
 
-static Interpreter *run_reference(Inference *inference, const InferenceSetup *setup) {
+static Reference *run_reference(Inference *inference, const InferenceSetup *setup) {
     inference->uncompared =
         "there is no source network to compare with; open the source, with --compiled for this file";
     if (!setup->source)
         return NULL;
     const Graph *graph = model_entry(setup->source);
     Error error;
-    Interpreter *reference = interpreter_create(inference->arena, setup->source, NULL, &error);
+    Reference *reference = tflite_reference(inference->arena, setup->source, NULL, &error);
     for (int i = 0; reference && i < graph->inputs.count; i++) {
         const Tensor *tensor = &graph->tensors.items[graph->inputs.items[i]];
         if (!tensor->data)
-            memcpy(interpreter_tensor(reference, graph->inputs.items[i]), setup->inputs[i], tensor_bytes(tensor));
+            memcpy(reference_input(reference, i), setup->inputs[i], tensor_bytes(tensor));
     }
-    if (reference && interpreter_run(reference, &error))
+    if (reference && reference_run(reference, &error))
         return reference;
     inference->uncompared = keep_message(inference, "the reference cannot run the source", &error);
     return NULL;
@@ -174,7 +175,7 @@ static void run_values(Inference *inference, const InferenceSetup *setup) {
         inference->trouble = keep_message(inference, "No values", &error);
         return;
     }
-    Interpreter *reference = run_reference(inference, setup);
+    Reference *reference = run_reference(inference, setup);
     bool ran = !reference || match_operations(inference->arena, setup->source, reference, setup->compiled,
                                               inference->simulator, &inference->matching, &error);
     while (ran && !simulator_finished(inference->simulator))

@@ -58,7 +58,7 @@ typedef struct {
     const char *trouble; // why time or values are missing or end early, or NULL
 
     const Model *source;
-    Interpreter *reference; // NULL if nothing was compared, and then `uncompared` says why
+    Reference *reference; // NULL if nothing was compared, and then `uncompared` says why
     const char *uncompared;
     Matching matching;
 } Inference;

@@ -94,7 +94,7 @@ bool reference_value(const Inference *inference, int step, Element at, double *s
     if (!match)
         return false;
     const Tensor *tensor = &model_entry(inference->source)->tensors.items[match->tensor];
-    const void *data = interpreter_tensor(inference->reference, match->tensor);
+    const void *data = reference_tensor(inference->reference, match->tensor);
     int64_t index = match_element(match, at.y, at.x, at.c);
     if (!data || !type_is_integer(tensor->type) || index < 0 || index >= shape_elements(&tensor->shape))
         return false;

@@ -1,7 +1,8 @@
-// The compiled model: its subgraphs, the plan of the arena that they share, and the rest of its metadata.
+// From the schedules of a model's subgraphs to the description that a container writes.
 #pragma once
 
 #include "common/graph/graph.h"
+#include "common/image/description.h"
 #include "compiler/emit/streams.h"
 #include "compiler/ir/options.h"
 
@@ -17,5 +18,6 @@ typedef struct {
     bool holds_state; // some variable lies in the arena
 } ModelSchedule;
 
-bool build_container(Arena *arena, const ModelSchedule *whole, const CompileOptions *options, Model *model,
-                     Error *error);
+// The description points into `whole` and `options`.
+bool describe_image(Arena *arena, const ModelSchedule *whole, const CompileOptions *options,
+                    ImageDescription *description, Error *error);
