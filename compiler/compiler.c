@@ -1,37 +1,31 @@
+// The pipeline: import, legalise, optimise, schedule, emit, check.
+//
+// The first four make a variant of one graph. schedule_model drafts several and finishes the best: for each subgraph
+// (subgraphs.c), until the budget is met (fit.c), with and without each trial pass (variants.c).
 #include "compiler/compiler.h"
 
 #include "common/formats/tflite/tflite.h"
-#include "common/graph/calls.h"
 #include "common/image/tflite_writer.h"
+#include "compiler/stages.h"
 #include "compiler/subgraphs.h"
+#include "compiler/summary.h"
+#include "compiler/variants.h"
+#include "sim/simulator.h"
 
-static void summarise_schedule(Arena *arena, int graph, const Schedule *schedule, Compilation *result) {
-    FOR_EACH (part, &schedule->flow.program->parts)
-        if (part->on_cpu)
-            PUSH(arena, &result->cpu_operators, (CpuOperator){part->source, part->cpu_reason, graph});
-    FOR_EACH (stream, &schedule->streams)
-        result->command_bytes += stream->words.count * (int64_t)sizeof(uint32_t);
-    result->schedule_text = graph && schedule->text ? arena_printf(arena, "%s\nSubgraph %d\n%s", result->schedule_text,
-                                                                   graph, schedule->text)
-                                                    : schedule->text;
-    result->npu_operators += schedule->streams.count;
-    result->constant_bytes += (int64_t)schedule->constants.size;
-    result->raw_weight_bytes += schedule->raw_weight_bytes;
-    result->encoded_weight_bytes += schedule->encoded_weight_bytes;
+bool build_variant(SourceNetwork source, const CompileOptions *options, Variant *variant, Error *error) {
+    *variant = (Variant){0};
+    Arena *arena = variant->arena = NEW(&variant->holder, Arena);
+    variant->options = arena_copy(arena, options, sizeof *options);
+    variant->program = NEW(arena, Program);
+    return import_and_legalise(arena, source, variant->options, variant->program, error) &&
+           optimise(arena, variant->options, variant->program, variant->changed, error);
 }
 
-static void summarise(Arena *arena, const ModelSchedule *whole, const CompileOptions *options, Compilation *result) {
-    const Model *source = whole->source;
-    const bool *used = graphs_in_use(arena, source);
-    const char **reasons = reasons_to_leave(arena, source, options);
-    for (int g = 0; g < source->graphs.count; g++) {
-        if (whole->graphs[g].schedule)
-            summarise_schedule(arena, g, whole->graphs[g].schedule, result);
-        for (int i = 0; used[g] && reasons[g] && i < source->graphs.items[g].operators.count; i++)
-            PUSH(arena, &result->cpu_operators, (CpuOperator){i, reasons[g], g});
-    }
-    result->arena_bytes = whole->arena_bytes;
-    result->cache_bytes = whole->cache_bytes;
+bool draft_variant(SourceNetwork source, const CompileOptions *options, Variant *variant, Error *error) {
+    if (!build_variant(source, options, variant, error))
+        return false;
+    variant->draft = schedule_draft(variant->arena, variant->program, variant->options);
+    return true;
 }
 
 bool compile(Arena *arena, const Model *source, const CompileOptions *options, Compilation *result, Error *error) {
@@ -49,6 +43,16 @@ bool compile(Arena *arena, const Model *source, const CompileOptions *options, C
     if (trial_error.message[0])
         return FAIL_CHECK(error, "in a trial: %s", trial_error.message);
     if (compiled)
-        summarise(arena, &whole, options, result);
+        summarise_compilation(arena, &whole, options, result);
     return compiled;
+}
+
+bool check_compiled(Arena *arena, const Image *image, const Platform *platform, Findings *findings, Error *error) {
+    if (!simulator_check(arena, image, platform, findings, error))
+        return false;
+    return !findings->hazards.count ||
+           FAIL_CHECK(error,
+                      "npusim made a stream that is not safe to run, which is a fault of its own ('npusim verify "
+                      "--each-pass' may name a pass to disable); the first hazard is '%s': %s",
+                      finding_kind_name(findings->hazards.items[0].kind), findings->hazards.items[0].message);
 }

@@ -2,7 +2,9 @@
 #pragma once
 
 #include "common/graph/graph.h"
+#include "common/image/image.h"
 #include "compiler/ir/options.h"
+#include "sim/check/finding.h"
 
 typedef struct {
     int source;         // the source model's operator
@@ -34,3 +36,6 @@ typedef struct {
 // The result lives in `arena` and may point into `source`. A budget that cannot be met is an ERROR_CHECK, whose message
 // gives the least that fits and the tensors that make the peak.
 bool compile(Arena *arena, const Model *source, const CompileOptions *options, Compilation *result, Error *error);
+
+// The last stage, on the image that was read back from the compiled file. A hazard is an ERROR_CHECK.
+bool check_compiled(Arena *arena, const Image *image, const Platform *platform, Findings *findings, Error *error);

@@ -1,7 +1,6 @@
 #include "compiler/variants.h"
 
 #include "compiler/passes/passes.h"
-#include "compiler/stages.h"
 
 // Below the highest effort, arenas that differ by less than one byte in this many count as equal.
 enum { BYTES_PER_TOLERATED_BYTE = 100 };
@@ -14,23 +13,6 @@ void variant_free(Variant *variant) {
 void variant_hand_over(Variant *variant, Arena *owner) {
     arena_adopt(owner, variant->arena);
     arena_adopt(owner, &variant->holder);
-}
-
-// All but the draft.
-static bool build_program(SourceNetwork source, const CompileOptions *options, Variant *variant, Error *error) {
-    *variant = (Variant){0};
-    Arena *arena = variant->arena = NEW(&variant->holder, Arena);
-    variant->options = arena_copy(arena, options, sizeof *options);
-    variant->program = NEW(arena, Program);
-    return import_and_legalise(arena, source, variant->options, variant->program, error) &&
-           optimise(arena, variant->options, variant->program, variant->changed, error);
-}
-
-bool draft_variant(SourceNetwork source, const CompileOptions *options, Variant *variant, Error *error) {
-    if (!build_program(source, options, variant, error))
-        return false;
-    variant->draft = schedule_draft(variant->arena, variant->program, variant->options);
-    return true;
 }
 
 static int parts_on_cpu(const Program *program) {
@@ -65,7 +47,7 @@ static void try_without(SourceNetwork source, Switch pass, Variant *best) {
     options.disabled[pass] = true;
     Variant variant;
     Error error;
-    if (!build_program(source, &options, &variant, &error))
+    if (!build_variant(source, &options, &variant, &error))
         note_trial_error(&options, &error);
     else if (parts_on_cpu(variant.program) <= parts_on_cpu(best->program) &&
              !programs_alike(variant.program, best->program))

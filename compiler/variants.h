@@ -18,6 +18,7 @@ typedef struct {
 bool choose_variant(SourceNetwork source, const CompileOptions *options, Variant *best, Error *error);
 // The same with just the passes that the options enable. Only this one calls their `after_pass`.
 bool draft_variant(SourceNetwork source, const CompileOptions *options, Variant *variant, Error *error);
+bool build_variant(SourceNetwork source, const CompileOptions *options, Variant *variant, Error *error); // no draft
 void variant_free(Variant *variant);
 
 void variant_hand_over(Variant *variant, Arena *owner); // its memory, which freeing it then leaves alone

@@ -167,19 +167,6 @@ NpusimModel *npusim_load_memory(const void *data, size_t size, const NpusimOptio
     return npusim_load_memory_with(data, size, &settings, error);
 }
 
-// No compiled file leaves the library unchecked.
-static bool refuse_hazards(NpusimModel *model, Error *error) {
-    Findings *findings = NEW(&model->handle.arena, Findings);
-    if (!simulator_check(&model->handle.arena, &model->compiled, &model->target.platform, findings, error))
-        return false;
-    model->findings = findings;
-    return !findings->hazards.count ||
-           FAIL_CHECK(error,
-                      "npusim made a stream that is not safe to run, which is a fault of its own ('npusim verify "
-                      "--each-pass' may name a pass to disable); the first hazard is '%s': %s",
-                      finding_kind_name(findings->hazards.items[0].kind), findings->hazards.items[0].message);
-}
-
 // The result is read back from its bytes, so that what is simulated is what firmware would get.
 static bool compile_into(NpusimModel *model, const NpusimModel *source, const CompileOptions *options, Error *error) {
     Arena *arena = &model->handle.arena;
@@ -191,12 +178,14 @@ static bool compile_into(NpusimModel *model, const NpusimModel *source, const Co
     model->is_compiled = true;
     model->target = options->target;
     model->compilation = compilation;
+    Findings *findings = NEW(arena, Findings);
+    model->findings = findings;
     if (!compile(arena, &source->file.model, options, compilation, error) ||
         !load_bytes(arena, compilation->file, &model->file, error))
         return model_fail_in(model, error);
     model->file.model.entry = source->file.model.entry;
     return (image_from_model(arena, &model->file.model, &request, &model->compiled, error) &&
-            refuse_hazards(model, error)) ||
+            check_compiled(arena, &model->compiled, &model->target.platform, findings, error)) ||
            model_fail_in(model, error);
 }
 
