@@ -214,6 +214,22 @@ NPUSIM_API bool npusim_report_passed(const NpusimReport *report);
 NPUSIM_API const char *npusim_report_text(NpusimReport *report, const char *format, NpusimError *error);
 NPUSIM_API void npusim_report_free(NpusimReport *report);
 
+// Command streams on the caller's own memory, with no model around them.
+
+typedef struct NpusimRunner NpusimRunner;
+
+// The settings choose the NPU and its memory timing.
+NPUSIM_API NpusimRunner *npusim_runner_create(const NpusimSettings *settings, NpusimMode mode, NpusimError *error);
+NPUSIM_API void npusim_runner_free(NpusimRunner *runner);
+
+// Runs read and write `data` in place. NULL, with a size of 0, unmaps the region; NPUSIM_TIMING_ONLY needs only a size.
+NPUSIM_API bool npusim_runner_map(NpusimRunner *runner, int region, void *data, size_t size, bool read_only,
+                                  NpusimError *error);
+
+// Runs command words up to the first STOP. As with npusim_run, hazards are no failure: they are in the report.
+NPUSIM_API bool npusim_runner_run(NpusimRunner *runner, const uint32_t *words, size_t count, NpusimError *error);
+NPUSIM_API NpusimReport *npusim_runner_report(const NpusimRunner *runner, NpusimError *error);
+
 #ifdef __cplusplus
 }
 #endif
