@@ -2,10 +2,8 @@
 // sources disagree about it. The checker warns about the same things. docs/checker.md gives the evidence.
 #pragma once
 
-#include "common/isa/commands.h"
 #include "common/isa/dependency.h"
 
-// Regor keeps the operand multipliers of an ADD or SUB within a signed 16 bits, though Vela also emits this one.
 enum { LARGEST_OPERAND_MULTIPLIER = 32768 };
 
 // Whether `next` broadcasts something that `previous` writes. Vela and Mesa then use a BLOCKDEP of 0.
@@ -14,9 +12,26 @@ bool broadcasts_output_of(const Operation *previous, const Operation *next);
 // A BLOCKDEP that is safe whichever source is right about the size of a job. `previous` is the kernel operation before.
 int cautious_blockdep(const NpuConfig *npu, const Operation *previous, const Operation *next);
 
-// Whether `load` fills the table banks while `running` looks up in them, on an NPU where they double as buffers.
+// Whether `load` fills the table area while `running` looks up in it, on an NPU where it doubles as buffers.
 bool loads_beside_table(const NpuConfig *npu, const Operation *running, const Operation *load);
 
-// Whether a kernel operation counts on the NPU to ignore a register that Vela would have set: one of the IFM or OFM
-// that was never written, the column stride of bricks, or a tile of IFM2 or the OFM that is larger than its map.
-bool leaves_register_stale(const NpuConfig *npu, const RegisterFile *registers, const Operation *operation);
+enum { DMAS_REMEMBERED = 8 };
+
+// A point in a stream.
+typedef struct {
+    const NpuConfig *npu;
+    const Operation *next;
+    InFlight flight;
+    bool has_started;                            // a kernel operation has been issued
+    const Operation *unawaited[DMAS_REMEMBERED]; // the DMAs that no wait has covered, newest first
+    int unawaited_count;
+} StreamPoint;
+
+// Something that a generation is not known to run as the model does.
+typedef struct {
+    int queue; // of the operations that can have it
+    bool (*is_at)(const StreamPoint *point);
+    const char *what, *fix;
+} Construct;
+
+enum { MAX_CONSTRUCTS = 16 };

@@ -1,12 +1,9 @@
 #include "common/isa/commands.h"
 
-#include "common/base/at_load.h"
-#include "common/isa/operation.h"
+#include "common/isa/generation.h"
 
 #include <inttypes.h>
 #include <stdio.h>
-
-enum { OPCODE_COUNT = 1024 };
 
 static uint64_t gather_bits(uint64_t raw, uint64_t mask) {
     int low = __builtin_ctzll(mask);
@@ -53,64 +50,62 @@ bool field_put(const NpuConfig *npu, const Field *field, bool is_signed, int64_t
     return true;
 }
 
-// The table by code. It is filled in once and never changes.
-static uint8_t commands_by_code[2][OPCODE_COUNT];
-
-AT_LOAD static void index_commands(void) {
-    for (int id = 0; id < CMD_COUNT; id++)
-        commands_by_code[command_words(id) - 1][command_table[id].code % OPCODE_COUNT] = (uint8_t)id;
+int npu_command_count(const NpuConfig *npu) {
+    return generation_of(npu)->commands->count;
 }
 
-bool command_read(const uint32_t *words, int word_count, int position, StreamCommand *command, Error *error) {
+const CommandInfo *command_info(const NpuConfig *npu, int id) {
+    return &generation_of(npu)->commands->table[id];
+}
+
+void index_commands(const CommandSet *set, CommandIndex *index) {
+    for (int id = 0; id < set->count; id++)
+        index->ids[command_words(&set->table[id]) - 1][set->table[id].code % OPCODE_COUNT] = (uint8_t)id;
+}
+
+bool command_read(const NpuConfig *npu, const uint32_t *words, int word_count, int position, StreamCommand *command,
+                  Error *error) {
+    const CommandSet *set = generation_of(npu)->commands;
     uint32_t word = words[position];
-    CommandId id = commands_by_code[(word & PAYLOAD_FLAG) != 0][word % OPCODE_COUNT];
-    if (command_table[id].code != (word & 0xFFFF))
-        return FAIL_CHECK(error, "word %d: 0x%08" PRIx32 " is not an Ethos-U55 or U65 command", position, word);
-    *command = (StreamCommand){.id = id, .words = command_words(id), .raw = word >> 16};
+    int id = set->index->ids[(word & PAYLOAD_FLAG) != 0][word % OPCODE_COUNT];
+    const CommandInfo *info = &set->table[id];
+    if (info->code != (word & 0xFFFF))
+        return FAIL_CHECK(error, "word %d: 0x%08" PRIx32 " is not an %s command", position, word, set->name);
+    *command = (StreamCommand){.id = id, .words = command_words(info), .raw = word >> 16};
     if (command->words == 1)
         return true;
     if (position + 1 >= word_count)
         return FAIL_CHECK(error, "word %d (%s): the stream ends before the command's second word", position,
-                          command_table[id].name);
+                          info->name);
     command->raw = command->raw << 32 | words[position + 1];
     return true;
 }
 
-void command_write(CommandId id, uint64_t raw, uint32_t *words) {
-    if (command_words(id) == 2) {
+void command_write(const CommandInfo *info, uint64_t raw, uint32_t *words) {
+    if (command_words(info) == 2) {
         words[1] = (uint32_t)raw;
         raw >>= 32;
     }
-    words[0] = (uint32_t)raw << 16 | command_table[id].code;
+    words[0] = (uint32_t)raw << 16 | info->code;
 }
 
-void registers_replay(RegisterFile *registers, const uint32_t *words, int word_count, int from, int to) {
+void registers_replay(const NpuConfig *npu, RegisterFile *registers, const uint32_t *words, int word_count, int from,
+                      int to) {
     StreamCommand command;
     Error unreadable;
     for (int at = from; at < to && at < word_count; at += command.words) {
-        if (!command_read(words, word_count, at, &command, &unreadable))
+        if (!command_read(npu, words, word_count, at, &command, &unreadable))
             return;
         registers_apply(registers, &command, at);
     }
 }
 
-static int64_t register_field(const NpuConfig *npu, const RegisterFile *registers, int id, int field) {
-    return field_get(npu, &command_table[id].fields[field], false, registers->raw[id]);
-}
-
-static bool holds_signed_element(const NpuConfig *npu, const RegisterFile *registers, CommandId id) {
-    int map = id < CMD_IFM2 ? CMD_IFM : id < CMD_OFM ? CMD_IFM2 : CMD_OFM;
-    bool is_signed = register_field(npu, registers, map + MAP_PRECISION, PRECISION_SIGNED);
-    if (id != CMD_ACTIVATION_MIN && id != CMD_ACTIVATION_MAX)
-        return is_signed;
-    return clamp_is_signed(register_field(npu, registers, CMD_ACTIVATION, ACTIVATION_CLIP), is_signed);
-}
-
-int command_fields(const NpuConfig *npu, const RegisterFile *registers, CommandId id, uint64_t raw,
+int command_fields(const NpuConfig *npu, const RegisterFile *registers, int id, uint64_t raw,
                    FieldValue values[MAX_FIELDS]) {
+    const CommandSet *set = generation_of(npu)->commands;
     int count = 0;
-    for (const Field *field = command_table[id].fields; count < MAX_FIELDS && field->name; field++, count++) {
-        bool is_signed = field->kind == FIELD_ELEMENT && holds_signed_element(npu, registers, id);
+    for (const Field *field = set->table[id].fields; count < MAX_FIELDS && field->name; field++, count++) {
+        bool is_signed = field->kind == FIELD_ELEMENT && set->holds_signed_element(npu, registers, id);
         int64_t value = field_get(npu, field, is_signed, raw);
         values[count] = (FieldValue){.name = field->name, .value = value};
         if (field->kind == FIELD_CHOICE)
@@ -119,7 +114,7 @@ int command_fields(const NpuConfig *npu, const RegisterFile *registers, CommandI
     return count;
 }
 
-char *command_text(const NpuConfig *npu, const RegisterFile *registers, CommandId id, uint64_t raw,
+char *command_text(const NpuConfig *npu, const RegisterFile *registers, int id, uint64_t raw,
                    char text[COMMAND_TEXT_SIZE]) {
     FieldValue values[MAX_FIELDS];
     int count = command_fields(npu, registers, id, raw, values);

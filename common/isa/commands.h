@@ -1,98 +1,11 @@
-// The command set, described once: each command's code, its fields with their limits, and a line of help.
+// How a generation describes its commands, once: each one's code, its fields with their limits, and a line of help.
+// A command's id is its row in that generation's table.
 #pragma once
 
 #include "common/base/error.h"
-#include "common/target/npu_config.h"
+#include "common/isa/operation.h"
 
 #include <stddef.h>
-
-// The registers of one feature map. Add these to CMD_IFM, CMD_IFM2 or CMD_OFM.
-enum {
-    MAP_REGION,
-    MAP_PRECISION,
-    MAP_ZERO_POINT,
-    MAP_WIDTH0,
-    MAP_HEIGHT0,
-    MAP_HEIGHT1,
-    MAP_BASE0,
-    MAP_STRIDE_X = MAP_BASE0 + 4,
-    MAP_STRIDE_Y,
-    MAP_STRIDE_C,
-    MAP_REGISTER_COUNT,
-};
-
-// The registers of one core's streams. Add these to CMD_CORE0 or CMD_CORE1.
-enum { CORE_WEIGHT_BASE, CORE_WEIGHT_LENGTH, CORE_SCALE_BASE, CORE_SCALE_LENGTH, CORE_REGISTER_COUNT };
-
-typedef enum {
-    // Commands that act
-    CMD_STOP,
-    CMD_IRQ,
-    CMD_CONV,
-    CMD_DEPTHWISE,
-    CMD_POOL,
-    CMD_ELEMENTWISE,
-    CMD_DMA_START,
-    CMD_DMA_WAIT,
-    CMD_KERNEL_WAIT,
-    CMD_PMU_MASK,
-    // Commands that set a register
-    CMD_FIRST_REGISTER,
-    CMD_IFM = CMD_FIRST_REGISTER,
-    CMD_IFM_DEPTH = CMD_IFM + MAP_REGISTER_COUNT,
-    CMD_IFM_UPSCALE,
-    CMD_PAD_TOP,
-    CMD_PAD_LEFT,
-    CMD_PAD_BOTTOM,
-    CMD_PAD_RIGHT,
-    CMD_IFM2,
-    CMD_IFM2_BROADCAST = CMD_IFM2 + MAP_REGISTER_COUNT,
-    CMD_IFM2_SCALAR,
-    CMD_OFM,
-    CMD_OFM_HEIGHT = CMD_OFM + MAP_REGISTER_COUNT,
-    CMD_OFM_WIDTH,
-    CMD_OFM_DEPTH,
-    CMD_KERNEL_HEIGHT,
-    CMD_KERNEL_WIDTH,
-    CMD_KERNEL_STRIDE,
-    CMD_WEIGHT_REGION,
-    CMD_SCALE_REGION,
-    CMD_CORE0,
-    CMD_CORE1 = CMD_CORE0 + CORE_REGISTER_COUNT,
-    CMD_OPA_SCALE = CMD_CORE1 + CORE_REGISTER_COUNT,
-    CMD_OPB_SCALE,
-    CMD_OFM_SCALE,
-    CMD_ACTIVATION,
-    CMD_ACTIVATION_MIN,
-    CMD_ACTIVATION_MAX,
-    CMD_BLOCK_HEIGHT,
-    CMD_BLOCK_WIDTH,
-    CMD_BLOCK_DEPTH,
-    CMD_IB_END,
-    CMD_IB2_START,
-    CMD_AB_START,
-    CMD_ACC_FORMAT,
-    CMD_PARALLEL_MODE,
-    CMD_BLOCKDEP,
-    CMD_DMA_SRC_REGION,
-    CMD_DMA_SRC,
-    CMD_DMA_DST_REGION,
-    CMD_DMA_DST,
-    CMD_DMA_LEN,
-    CMD_DMA_SIZE0,
-    CMD_DMA_SIZE1,
-    CMD_DMA_SKIP0,
-    CMD_DMA_SKIP1,
-    CMD_COUNT,
-} CommandId;
-
-// Positions in `fields`, for the commands that have several.
-enum { PRECISION_SIGNED, PRECISION_SIZE, PRECISION_LAYOUT, PRECISION_SCALING, PRECISION_ROUNDING };
-enum { KERNEL_STRIDE_Y, KERNEL_STRIDE_X, KERNEL_DILATION_Y, KERNEL_DILATION_X, KERNEL_TRAVERSAL, KERNEL_SUB_SIZE };
-enum { BROADCAST_HEIGHT, BROADCAST_WIDTH, BROADCAST_DEPTH, BROADCAST_SWAP, BROADCAST_SCALAR };
-enum { ACTIVATION_FUNCTION, ACTIVATION_CLIP };
-enum { SCALE_MULTIPLIER, SCALE_SHIFT };
-enum { DMA_REGION, DMA_SHRAM, DMA_DIMENSIONS };
 
 typedef enum {
     FIELD_NUMBER,
@@ -103,6 +16,16 @@ typedef enum {
     FIELD_STRIDE,    // the same, and signed
 } FieldKind;
 
+// How a value reads best, where there is room for more than the number.
+typedef enum {
+    SHOW_PLAIN,
+    SHOW_BYTES,
+    SHOW_ADDRESS,
+    SHOW_COUNT,    // "3 rows"
+    SHOW_POSITION, // "bank 3"
+    SHOW_SCALE,    // a multiplier, whose shift is the next field
+} FieldStyle;
+
 // A command's raw value is its parameter or, if it has a payload, `parameter << 32 | payload`.
 typedef struct {
     const char *name;
@@ -110,35 +33,45 @@ typedef struct {
     uint64_t mask; // its bits in the raw value, which need not be adjacent
     const char *const *choices;
     int32_t limit; // if not 0, the most that the hardware supports, though the field holds more
+    FieldStyle style;
+    const char *unit; // "row", for a count or a position
 } Field;
 
-enum { MAX_FIELDS = 6, PAYLOAD_FLAG = 0x4000 };
+enum { MAX_FIELDS = 6, MAX_COMMANDS = 100, PAYLOAD_FLAG = 0x4000, OPCODE_COUNT = 1024 };
+enum { STOP_CODE = 0 }; // on every generation
 
 typedef struct {
     const char *name; // "IFM_PAD_TOP"
     uint16_t code;    // the low half of its first word, with PAYLOAD_FLAG if a second word follows
     const char *help;
     Field fields[MAX_FIELDS]; // up to the first without a name
-    bool u65_only;
+    bool issues;              // an operation; the others set a register
+    unsigned missing_from;    // a bit for each Product that lacks it
 } CommandInfo;
 
-extern const CommandInfo command_table[CMD_COUNT];
-
 typedef struct {
-    CommandId id;
+    int id;
     int words; // 1 or 2
     uint64_t raw;
 } StreamCommand;
 
-static inline int command_words(CommandId id) {
-    return command_table[id].code & PAYLOAD_FLAG ? 2 : 1;
+static inline int command_words(const CommandInfo *info) {
+    return info->code & PAYLOAD_FLAG ? 2 : 1;
 }
 
-// Reads the command that starts at word `position`. One that is unknown or cut short is an ERROR_CHECK.
-bool command_read(const uint32_t *words, int word_count, int position, StreamCommand *command, Error *error);
+static inline bool npu_lacks(const NpuConfig *npu, const CommandInfo *info) {
+    return info->missing_from >> npu->product & 1;
+}
 
-// Stores command_words(id) words.
-void command_write(CommandId id, uint64_t raw, uint32_t *words);
+int npu_command_count(const NpuConfig *npu);
+const CommandInfo *command_info(const NpuConfig *npu, int id);
+
+// Reads the command that starts at word `position`. One that is unknown or cut short is an ERROR_CHECK.
+bool command_read(const NpuConfig *npu, const uint32_t *words, int word_count, int position, StreamCommand *command,
+                  Error *error);
+
+// Stores command_words(info) words.
+void command_write(const CommandInfo *info, uint64_t raw, uint32_t *words);
 
 // The value of a field in real units: a height and not a height minus one, a stride with its sign.
 // `is_signed` matters only to a FIELD_ELEMENT.
@@ -149,17 +82,20 @@ bool field_put(const NpuConfig *npu, const Field *field, bool is_signed, int64_t
 
 // The registers at some point of a stream. A zeroed one is the state at its start.
 typedef struct {
-    uint64_t raw[CMD_COUNT];
-    int32_t set_at[CMD_COUNT]; // one more than the position of the last write; 0 if there was none
+    uint64_t raw[MAX_COMMANDS];
+    bool is_set[MAX_COMMANDS];
+    int32_t set_at[MAX_COMMANDS]; // the position of the last write
 } RegisterFile;
 
 static inline void registers_apply(RegisterFile *registers, const StreamCommand *command, int position) {
     registers->raw[command->id] = command->raw;
-    registers->set_at[command->id] = position + 1;
+    registers->is_set[command->id] = true;
+    registers->set_at[command->id] = position;
 }
 
 // Applies the commands that start in words [from, to). It stops at one that cannot be read.
-void registers_replay(RegisterFile *registers, const uint32_t *words, int word_count, int from, int to);
+void registers_replay(const NpuConfig *npu, RegisterFile *registers, const uint32_t *words, int word_count, int from,
+                      int to);
 
 typedef struct {
     const char *name;
@@ -170,10 +106,49 @@ typedef struct {
 // Gives the decoded fields of a register or command, and returns their number. A zero point, scalar or clamp takes its
 // sign from other registers, which streams may set later: for a listing, replay to the operation's end first, then
 // pass each command's own raw value.
-int command_fields(const NpuConfig *npu, const RegisterFile *registers, CommandId id, uint64_t raw,
+int command_fields(const NpuConfig *npu, const RegisterFile *registers, int id, uint64_t raw,
                    FieldValue values[MAX_FIELDS]);
 
 // The same as text: "-128" for a lone field, else "signed=yes size=8 layout=NHWC". Returns `text`.
 enum { COMMAND_TEXT_SIZE = 160 };
-char *command_text(const NpuConfig *npu, const RegisterFile *registers, CommandId id, uint64_t raw,
+char *command_text(const NpuConfig *npu, const RegisterFile *registers, int id, uint64_t raw,
                    char text[COMMAND_TEXT_SIZE]);
+
+// The registers that one operation uses, and the command that issues it.
+typedef struct {
+    int command;
+    bool used[MAX_COMMANDS];
+    uint64_t raw[MAX_COMMANDS];
+} RegisterValues;
+
+// The ids by their number of words and their code.
+typedef struct {
+    uint8_t ids[2][OPCODE_COUNT];
+} CommandIndex;
+
+// A generation's commands, and their binding: which field holds which member of an operation.
+typedef struct {
+    const char *name; // "Ethos-U55 or U65"
+    const CommandInfo *table;
+    int count;
+    const CommandIndex *index;
+
+    // Whether a FIELD_ELEMENT of this register is signed, which other registers say.
+    bool (*holds_signed_element)(const NpuConfig *npu, const RegisterFile *registers, int id);
+
+    // Fills in a zeroed operation from the registers in force when `command` issues it. A reserved value is an
+    // ERROR_CHECK.
+    bool (*to_operation)(const NpuConfig *npu, const RegisterFile *registers, int command, Operation *operation,
+                         Error *error);
+
+    // The other way round. Where several values will do, the one in `registers` is preferred. A value that does not fit
+    // is an ERROR_CHECK; `values->used` is complete even then.
+    bool (*to_registers)(const NpuConfig *npu, const RegisterFile *registers, const Operation *operation,
+                         RegisterValues *values, Error *error);
+
+    // Adds harmless values for the registers that a kernel operation should ignore, in case a chip does not.
+    void (*complete)(const NpuConfig *npu, const RegisterFile *registers, const Operation *operation,
+                     RegisterValues *values);
+} CommandSet;
+
+void index_commands(const CommandSet *set, CommandIndex *index);

@@ -4,6 +4,18 @@
 #include "common/isa/commands.h"
 #include "common/isa/operation.h"
 
+// A place in a stream. Start it with the first three members.
+typedef struct {
+    const NpuConfig *npu;
+    const uint32_t *words;
+    int word_count;
+    int position; // of the next command; a caller may move it
+    RegisterFile registers;
+} StreamReader;
+
+// Reads on to the next command that issues an operation, and fills in a zeroed one. It fails as decode_stream does.
+bool decode_next(StreamReader *reader, Operation *operation, Error *error);
+
 // Decodes up to and including the first STOP. What an operation does not use is left 0, whatever the registers hold.
 //
 // An ERROR_CHECK that starts "word 12 (CONV)" reports an unknown command, one that this NPU lacks, a reserved value in
@@ -13,4 +25,4 @@ bool decode_stream(Arena *arena, const NpuConfig *npu, const uint32_t *words, in
                    Error *error);
 
 // Marks the registers that the operation reads.
-void registers_used(const NpuConfig *npu, const Operation *operation, bool used[CMD_COUNT]);
+void registers_used(const NpuConfig *npu, const Operation *operation, bool used[MAX_COMMANDS]);

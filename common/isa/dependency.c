@@ -1,16 +1,22 @@
 #include "common/isa/dependency.h"
 
 #include "common/base/integers.h"
+#include "common/isa/generation.h"
 #include "common/isa/jobs.h"
+
+enum {
+    EACH_STREAM = (1 << MAX_STREAMS) - 1,
+    PARAMETERS = EACH_STREAM << ACCESS_WEIGHTS | EACH_STREAM << ACCESS_SCALES
+};
 
 const char *access_name(Access access) {
     static const char *const names[ACCESS_COUNT] = {
         [ACCESS_IFM] = "IFM",
         [ACCESS_IFM2] = "IFM2",
         [ACCESS_WEIGHTS] = "weights",
-        [ACCESS_WEIGHTS1] = "weights of core 1",
+        [ACCESS_WEIGHTS + 1] = "weights of core 1",
         [ACCESS_SCALES] = "scales",
-        [ACCESS_SCALES1] = "scales of core 1",
+        [ACCESS_SCALES + 1] = "scales of core 1",
         [ACCESS_TABLE] = "table",
         [ACCESS_DMA_SOURCE] = "source",
         [ACCESS_OFM] = "OFM",
@@ -24,19 +30,10 @@ static bool uses_table(const Operation *operation) {
     return operation->arithmetic.function == FUNCTION_TABLE;
 }
 
-static bool destroys_tables(const NpuConfig *npu, const Operation *operation) {
-    return !reserves_table_banks(npu) && !uses_table(operation);
-}
-
-Span table_area(const NpuConfig *npu) {
-    return (Span){REGION_INTERNAL, (npu->banks - TABLE_BANKS) * BANK_BYTES, TABLE_BANKS * BANK_BYTES};
-}
-
 static Span table_span(const NpuConfig *npu, const Operation *operation) {
-    enum { ENTRIES = 256, INT16_TABLE_BYTES = 2048 };
-    int bytes = operation->ofm.element_bytes;
-    return (Span){REGION_INTERNAL, table_area(npu).offset + operation->table_index * ENTRIES,
-                  bytes == 2 ? INT16_TABLE_BYTES : ENTRIES * bytes};
+    enum { ENTRIES = 256 };
+    int32_t bytes = operation->ofm.element_bytes == 2 ? TABLE_AREA_BYTES : ENTRIES * operation->ofm.element_bytes;
+    return (Span){REGION_INTERNAL, table_area(npu).offset + table_offset(operation, bytes), bytes};
 }
 
 unsigned accesses_of(const Operation *operation) {
@@ -44,12 +41,18 @@ unsigned accesses_of(const Operation *operation) {
         return operation->dma.source.length > 0 ? 1U << ACCESS_DMA_SOURCE | 1U << ACCESS_DMA_DESTINATION : 0;
     if (!is_kernel_operation(operation->kind))
         return 0;
-    unsigned set = 1U << ACCESS_IFM | 1U << ACCESS_OFM | 1U << ACCESS_BUFFERS |
+    unsigned set = (unsigned)(map_storage(&operation->ifm) == STORAGE_MEMORY) << ACCESS_IFM |
+                   (unsigned)(map_storage(&operation->ofm) == STORAGE_MEMORY) << ACCESS_OFM | 1U << ACCESS_BUFFERS |
                    (unsigned)reads_ifm2(operation) << ACCESS_IFM2 | (unsigned)uses_table(operation) << ACCESS_TABLE;
-    for (int core = 0; core < MAX_STREAMS; core++)
-        set |= (unsigned)(operation->weights[core].length > 0) << (ACCESS_WEIGHTS + core) |
-               (unsigned)(operation->scales[core].length > 0) << (ACCESS_SCALES + core);
+    for (int stream = 0; stream < MAX_STREAMS; stream++)
+        set |= (unsigned)(operation->weights[stream].length > 0) << (ACCESS_WEIGHTS + stream) |
+               (unsigned)(operation->scales[stream].length > 0) << (ACCESS_SCALES + stream);
     return set;
+}
+
+static Span accessed_stream(const Operation *operation, Access access) {
+    bool is_weights = EACH_STREAM << ACCESS_WEIGHTS >> access & 1;
+    return is_weights ? operation->weights[access - ACCESS_WEIGHTS] : operation->scales[access - ACCESS_SCALES];
 }
 
 int access_region(const Operation *operation, Access access) {
@@ -58,20 +61,17 @@ int access_region(const Operation *operation, Access access) {
         return operation->ifm.region;
     case ACCESS_IFM2:
         return operation->ifm2.region;
-    case ACCESS_WEIGHTS:
-    case ACCESS_WEIGHTS1:
-        return operation->weights[access - ACCESS_WEIGHTS].region;
-    case ACCESS_SCALES:
-    case ACCESS_SCALES1:
-        return operation->scales[access - ACCESS_SCALES].region;
     case ACCESS_OFM:
         return operation->ofm.region;
     case ACCESS_DMA_SOURCE:
         return operation->dma.source.region;
     case ACCESS_DMA_DESTINATION:
         return operation->dma.destination.region;
-    default:
+    case ACCESS_TABLE:
+    case ACCESS_BUFFERS:
         return REGION_INTERNAL;
+    default:
+        return accessed_stream(operation, access).region;
     }
 }
 
@@ -85,14 +85,6 @@ bool access_footprint(const NpuConfig *npu, const Operation *operation, Access a
     case ACCESS_IFM2:
         footprint_of_box(footprint, &operation->ifm2, whole_box(&operation->ifm2));
         break;
-    case ACCESS_WEIGHTS:
-    case ACCESS_WEIGHTS1:
-        footprint_of_span(footprint, operation->weights[access - ACCESS_WEIGHTS]);
-        break;
-    case ACCESS_SCALES:
-    case ACCESS_SCALES1:
-        footprint_of_span(footprint, operation->scales[access - ACCESS_SCALES]);
-        break;
     case ACCESS_TABLE:
         footprint_of_span(footprint, table_span(npu, operation));
         break;
@@ -100,17 +92,19 @@ bool access_footprint(const NpuConfig *npu, const Operation *operation, Access a
         footprint_of_write(footprint, &operation->ofm, whole_box(&operation->ofm));
         break;
     case ACCESS_BUFFERS: {
-        int64_t bytes = destroys_tables(npu, operation) ? npu->banks * BANK_BYTES : table_area(npu).offset;
+        int64_t bytes = destroys_tables(npu, operation) ? internal_memory(npu).bytes : table_area(npu).offset;
         footprint_of_span(footprint, (Span){REGION_INTERNAL, 0, bytes});
         break;
     }
-    default:
+    case ACCESS_DMA_SOURCE:
+    case ACCESS_DMA_DESTINATION:
         footprint_of_transfer(footprint, &operation->dma, access == ACCESS_DMA_DESTINATION);
+        break;
+    default:
+        footprint_of_span(footprint, accessed_stream(operation, access));
     }
     return footprint->count > 0;
 }
-
-enum { PARAMETERS = 1 << ACCESS_WEIGHTS | 1 << ACCESS_WEIGHTS1 | 1 << ACCESS_SCALES | 1 << ACCESS_SCALES1 };
 
 // Tests one access of `a` against a set of accesses of `b`. In the conflict, `earlier` is that of `a`.
 static bool find_conflict(const NpuConfig *npu, const Operation *a, Access access, const Operation *b, unsigned others,
@@ -151,9 +145,9 @@ bool needs_wait(const NpuConfig *npu, const Operation *earlier, const Operation 
 static int blockdep_for_input(const Operation *previous, const Operation *next, Access input, int32_t slice_depth,
                               int blockdep, Conflict *conflict) {
     const FeatureMap *map = input == ACCESS_IFM ? &next->ifm : &next->ifm2;
-    if (blockdep == 0 || map->region != previous->ofm.region)
+    if (blockdep == 0 || map->is_chained || previous->ofm.is_chained || map->region != previous->ofm.region)
         return blockdep;
-    Footprint read, written[LIMIT_BLOCKDEP];
+    Footprint read, written[MAX_BLOCKDEP];
     footprint_of_box(&read, map, whole_box(map));
     footprint_of_write(&written[0], &previous->ofm, whole_box(&previous->ofm));
     if (!intervals_meet(read.bounds, written[0].bounds))
@@ -190,13 +184,13 @@ int blockdep_for_slices(const NpuConfig *npu, const Operation *previous, const O
             (Conflict){ACCESS_TABLE, ACCESS_BUFFERS, REGION_INTERNAL, {table.offset, table.offset + table.length}};
         return 0;
     }
-    int blockdep = blockdep_for_input(previous, next, ACCESS_IFM, slice_depth, LIMIT_BLOCKDEP, conflict);
+    int blockdep = blockdep_for_input(previous, next, ACCESS_IFM, slice_depth, limits_of(npu)->blockdep, conflict);
     return reads_ifm2(next) ? blockdep_for_input(previous, next, ACCESS_IFM2, slice_depth, blockdep, conflict)
                             : blockdep;
 }
 
 int in_flight_beside(const NpuConfig *npu, const InFlight *flight, int queue, const Operation *next) {
-    int depth = queue == QUEUE_KERNELS ? LIMIT_KERNELS_IN_FLIGHT : npu->dmas_in_flight;
+    int depth = queue == QUEUE_KERNELS ? limits_of(npu)->kernels_in_flight : npu->dmas_in_flight;
     return min64(flight->count[queue], depth - (queue_of(next) == queue));
 }
 
@@ -207,7 +201,8 @@ void in_flight_issue(const NpuConfig *npu, InFlight *flight, const Operation *op
     } else if (is_queued(operation->kind)) {
         int queue = queue_of(operation);
         flight->count[queue] = in_flight_beside(npu, flight, queue, operation) + 1;
-        flight->operations[queue][1] = flight->operations[queue][0];
+        for (int age = QUEUE_DEPTH - 1; age > 0; age--)
+            flight->operations[queue][age] = flight->operations[queue][age - 1];
         flight->operations[queue][0] = operation;
     }
 }

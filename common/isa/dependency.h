@@ -2,26 +2,27 @@
 // checker holds streams to them.
 #pragma once
 
+#include "common/isa/buffers.h"
 #include "common/isa/footprint.h"
 
 typedef enum {
     ACCESS_IFM,
     ACCESS_IFM2,
-    ACCESS_WEIGHTS,
-    ACCESS_WEIGHTS1, // the second core's
-    ACCESS_SCALES,
-    ACCESS_SCALES1,
-    ACCESS_TABLE,
+    ACCESS_WEIGHTS, // add the number of the stream to this and the next
+    ACCESS_SCALES = ACCESS_WEIGHTS + MAX_STREAMS,
+    ACCESS_TABLE = ACCESS_SCALES + MAX_STREAMS,
     ACCESS_DMA_SOURCE,
     // Writes
     ACCESS_OFM,
-    ACCESS_BUFFERS, // the SHRAM that a kernel operation works in
+    ACCESS_BUFFERS, // the internal memory that a kernel operation works in
     ACCESS_DMA_DESTINATION,
     ACCESS_COUNT,
 } Access;
 
+enum { WRITE_ACCESSES = 1 << ACCESS_OFM | 1 << ACCESS_BUFFERS | 1 << ACCESS_DMA_DESTINATION };
+
 static inline bool access_writes(Access access) {
-    return access >= ACCESS_OFM;
+    return WRITE_ACCESSES >> access & 1;
 }
 
 const char *access_name(Access access); // "IFM", "weights"
@@ -35,16 +36,11 @@ unsigned accesses_of(const Operation *operation);
          access##_left &= access##_left - 1)
 // NOLINTEND(bugprone-macro-parentheses)
 
-enum { WRITE_ACCESSES = 1 << ACCESS_OFM | 1 << ACCESS_BUFFERS | 1 << ACCESS_DMA_DESTINATION };
-
 // The region of an access that the operation makes.
 int access_region(const Operation *operation, Access access);
 
 // False if the operation makes no such access.
 bool access_footprint(const NpuConfig *npu, const Operation *operation, Access access, Footprint *footprint);
-
-// The banks of SHRAM that hold tables.
-Span table_area(const NpuConfig *npu);
 
 // Bytes that two operations share and that at least one of them writes.
 typedef struct {
@@ -58,14 +54,15 @@ typedef struct {
 bool needs_wait(const NpuConfig *npu, const Operation *earlier, const Operation *later, Conflict *conflict);
 
 // The largest BLOCKDEP that `next` may have when it follows `previous`; both are kernel operations with their blocks
-// chosen. If that is below LIMIT_BLOCKDEP, `conflict` (which may be NULL) receives the reason.
+// chosen. If that is below the limit, `conflict` (which may be NULL) receives the reason.
 int largest_blockdep(const NpuConfig *npu, const Operation *previous, const Operation *next, Conflict *conflict);
 // The same if each slice of a convolution or a sum took `slice_depth` channels.
 int blockdep_for_slices(const NpuConfig *npu, const Operation *previous, const Operation *next, int32_t slice_depth,
                         Conflict *conflict);
 
 // The operations that may still be unfinished at a point in a stream, newest first. Zeroed, it is a stream's start.
-enum { QUEUE_KERNELS, QUEUE_DMAS, QUEUE_COUNT, QUEUE_DEPTH = 2 };
+enum { QUEUE_KERNELS, QUEUE_DMAS, QUEUE_COUNT };
+enum { QUEUE_DEPTH = 4 }; // the most that any NPU has
 typedef struct {
     int count[QUEUE_COUNT];
     const Operation *operations[QUEUE_COUNT][QUEUE_DEPTH];

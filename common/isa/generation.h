@@ -2,12 +2,32 @@
 // which one it has.
 #pragma once
 
+#include "common/isa/buffers.h"
+#include "common/isa/caution.h"
+#include "common/isa/commands.h"
+#include "common/isa/device.h"
 #include "common/isa/limits.h"
+#include "common/isa/weight_codec.h"
+
+typedef struct {
+    int32_t channel_group; // how many channels of one pixel the MAC array and the output unit take at a time
+    int32_t (*channels_at_once)(const NpuConfig *npu); // of the OFM, in the whole NPU
+} MacGeometry;
 
 typedef struct Generation {
     Limits limits;
+    MacGeometry mac;
+    const CommandSet *commands;
+    const BufferRules *buffers;
+    const WeightCodec *weights;
+    const ScaleCodec *scales;
+    const DeviceRegisters *device;
+    const Construct *unwitnessed; // up to the first without a test
+
     // Gives a new operation the settings that the compiler uses wherever it has no choice to make.
     void (*prepare)(const NpuConfig *npu, Operation *operation);
+    // Checks an operation of any kind against the rules that `limits` cannot state.
+    void (*find_breaches)(const NpuConfig *npu, const Operation *operation, const BreachSink *sink);
 } Generation;
 
 extern const Generation u55_generation;
@@ -20,6 +40,10 @@ static inline const Generation *generation_of(const NpuConfig *npu) {
 
 static inline const Limits *limits_of(const NpuConfig *npu) {
     return &generation_of(npu)->limits;
+}
+
+static inline int32_t channels_at_once(const NpuConfig *npu) {
+    return generation_of(npu)->mac.channels_at_once(npu);
 }
 
 // Every operation that is not decoded from a stream goes through this, once its kind is set.

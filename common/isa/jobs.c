@@ -1,31 +1,17 @@
 #include "common/isa/jobs.h"
 
 #include "common/base/integers.h"
+#include "common/isa/generation.h"
 
-static int32_t own_slice_depth(const Operation *operation) {
-    if (operation->ifm.element_bytes == 4)
-        return 8;
-    return operation->ifm.element_bytes == 2 || operation->part_kernel_first ? 16 : 32;
-}
-
-static int32_t sub_kernel_taps(const Operation *operation, const Window *window) {
-    int32_t span = operation->u55.small_sub_kernels ? SUB_KERNEL_SIZE / 2 : SUB_KERNEL_SIZE;
-    return min64(window->taps, span / window->dilation);
-}
-
-JobGrid job_grid(const Operation *operation) {
-    return job_grid_sliced(operation, own_slice_depth(operation));
-}
-
-JobGrid job_grid_sliced(const Operation *operation, int32_t slice_depth) {
+static JobGrid grid_of_shape(const Operation *operation, JobShape shape) {
     const Extent ofm = operation->ofm.extent, block = operation->block;
     const Window *y = &operation->arithmetic.y, *x = &operation->arithmetic.x;
     JobGrid grid = {
         .blocks = {divide_up(ofm.height, block.height), divide_up(ofm.width, block.width),
                    divide_up(ofm.depth, block.depth)},
-        .slice_depth = reads_all_channels(operation->kind) ? slice_depth : block.depth,
-        .sub_taps_y = sub_kernel_taps(operation, y),
-        .sub_taps_x = sub_kernel_taps(operation, x),
+        .slice_depth = reads_all_channels(operation->kind) ? shape.slice_depth : block.depth,
+        .sub_taps_y = min64(y->taps, shape.sub_kernel / y->dilation),
+        .sub_taps_x = min64(x->taps, shape.sub_kernel / x->dilation),
     };
     grid.slices = reads_all_channels(operation->kind) ? divide_up(operation->ifm.extent.depth, grid.slice_depth) : 1;
     grid.sub_rows = divide_up(y->taps, grid.sub_taps_y);
@@ -37,6 +23,16 @@ JobGrid job_grid_sliced(const Operation *operation, int32_t slice_depth) {
     if (__builtin_mul_overflow(grid.block_count, grid.jobs_per_block, &grid.job_count))
         grid.job_count = INT64_MAX;
     return grid;
+}
+
+JobGrid job_grid(const Operation *operation) {
+    return grid_of_shape(operation, generations[operation->generation]->buffers->job_shape(operation));
+}
+
+JobGrid job_grid_sliced(const Operation *operation, int32_t slice_depth) {
+    JobShape shape = generations[operation->generation]->buffers->job_shape(operation);
+    shape.slice_depth = slice_depth;
+    return grid_of_shape(operation, shape);
 }
 
 static Box clipped_block(const Operation *operation, int32_t y, int32_t x, int32_t c) {
@@ -166,81 +162,4 @@ Box box_input2(const Operation *operation, Box output) {
     if (stored.depth == 1)
         output.c = 0, output.extent.depth = 1;
     return output;
-}
-
-static int32_t input_block_size(const Window *window, Upscale upscale, int32_t block, int32_t micro_block) {
-    int64_t size = (int64_t)(block - 1) * window->stride + min64(window_span(window), SUB_KERNEL_SIZE) +
-                   (upscale == UPSCALE_NEAREST);
-    return round_up(upscale == UPSCALE_NONE ? size : divide_up(size, 2), micro_block);
-}
-
-static int32_t input_block_depth(const Operation *operation) {
-    if (!reads_all_channels(operation->kind))
-        return operation->block.depth;
-    if (operation->ifm.element_bytes == 2)
-        return round_up(min64(operation->ifm.extent.depth, 16), 4);
-    return round_up(min64(operation->ifm.extent.depth, operation->part_kernel_first ? 16 : 32), 8);
-}
-
-static int banks_for_pair(int64_t buffer_bytes, int granule) {
-    return round_up(2 * divide_up(buffer_bytes, BANK_BYTES), granule);
-}
-
-static int accumulator_banks(const NpuConfig *npu, const Operation *operation) {
-    bool is_one_row = operation->ofm.extent.height == 1 && operation->arithmetic.y.taps == 1;
-    int64_t height = npu->micro_block.height == 2 && is_one_row ? 1 : operation->block.height;
-    int64_t count = height * operation->block.width * round_up(operation->block.depth, 8);
-    if (operation->arithmetic.accumulator == ACCUMULATOR_INT40)
-        return banks_for_pair(count * 5, npu->accumulator40_granule);
-    return banks_for_pair(count * 4, npu->accumulator32_granule);
-}
-
-ShramLayout shram_layout(const NpuConfig *npu, const Operation *operation) {
-    const Arithmetic *arithmetic = &operation->arithmetic;
-    Extent input = {
-        input_block_size(&arithmetic->y, arithmetic->upscale, operation->block.height, npu->micro_block.height),
-        input_block_size(&arithmetic->x, arithmetic->upscale, operation->block.width, npu->micro_block.width),
-        input_block_depth(operation),
-    };
-    int element_bytes = operation->ifm.element_bytes;
-    int64_t input_bytes = (int64_t)input.height * input.width * round_up(input.depth * element_bytes, 8);
-    bool keeps_tables = reserves_table_banks(npu) || arithmetic->function == FUNCTION_TABLE;
-    ShramLayout layout = {
-        .input_block = input,
-        .input_banks = banks_for_pair(input_bytes, element_bytes == 4 ? npu->input32_granule : npu->input_granule),
-        .top = npu->banks - (keeps_tables ? TABLE_BANKS : 0),
-    };
-    layout.ib2_start = OUTPUT_BANKS + layout.input_banks;
-    if (is_elementwise(operation->kind)) {
-        layout.ib_end = layout.ab_start = layout.top;
-        layout.fits = layout.ib2_start + (reads_ifm2(operation) ? layout.input_banks : 0) <= layout.top;
-    } else {
-        layout.accumulator_banks = accumulator_banks(npu, operation);
-        layout.ib_end = layout.ib2_start;
-        layout.ab_start = layout.top - layout.accumulator_banks;
-        layout.fits = layout.ib_end <= layout.ab_start;
-    }
-    return layout;
-}
-
-static bool axis_is_legal(int32_t size, int32_t micro_block, int32_t limit) {
-    return size > 0 && size <= limit && size % micro_block == 0;
-}
-
-bool block_shape_is_legal(const NpuConfig *npu, Extent block) {
-    return axis_is_legal(block.height, npu->micro_block.height, LIMIT_BLOCK_HEIGHT) &&
-           axis_is_legal(block.width, npu->micro_block.width, LIMIT_BLOCK_WIDTH) &&
-           axis_is_legal(block.depth, npu->micro_block.depth, LIMIT_BLOCK_DEPTH);
-}
-
-bool assign_shram(const NpuConfig *npu, Operation *operation) {
-    if (!block_shape_is_legal(npu, operation->block))
-        return false;
-    ShramLayout layout = shram_layout(npu, operation);
-    if (!layout.fits)
-        return false;
-    operation->u55.ib_end = layout.ib_end;
-    operation->u55.ib2_start = layout.ib2_start;
-    operation->u55.ab_start = layout.ab_start;
-    return true;
 }

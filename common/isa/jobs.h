@@ -1,4 +1,4 @@
-// How the NPU cuts a kernel operation into work, and the SHRAM that this takes.
+// How the NPU cuts a kernel operation into work.
 //
 // The OFM is made in blocks: depth changes fastest, then width, then height. A block takes one or more slices of
 // IFM depth, and BLOCKDEP's rule for compilers counts those. A slice takes one job for each sub-kernel,
@@ -45,27 +45,3 @@ Box box_input(const Operation *operation, Box output); // all that a box of the 
 
 // What a box of the OFM reads of IFM2, if reads_ifm2.
 Box box_input2(const Operation *operation, Box output);
-
-enum { OUTPUT_BANKS = 2, TABLE_BANKS = 2 };
-
-// With only 16 banks, an operation without a table works in the tables' banks too.
-static inline bool reserves_table_banks(const NpuConfig *npu) {
-    return npu->banks > 16;
-}
-
-typedef struct {
-    Extent input_block;                 // the most that one input buffer holds
-    int input_banks, accumulator_banks; // for both buffers of a pair; IFM2 takes input_banks again
-    int top;                            // the first bank that belongs to the tables
-    int ib_end, ib2_start, ab_start;    // register values that make it so
-    bool fits;
-} ShramLayout;
-
-// Reads the operation's kind, element size, extents, arithmetic, block and traversal, and none of its addresses.
-ShramLayout shram_layout(const NpuConfig *npu, const Operation *operation);
-
-// Whether each axis is a multiple of the micro-block and within its limit.
-bool block_shape_is_legal(const NpuConfig *npu, Extent block);
-
-// Sets ib_end, ib2_start and ab_start. Returns false, and leaves them, if the block is illegal or does not fit.
-bool assign_shram(const NpuConfig *npu, Operation *operation);

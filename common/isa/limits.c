@@ -2,6 +2,7 @@
 
 #include "common/base/integers.h"
 
+#include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
 
@@ -29,6 +30,12 @@ void report_unspecified(const BreachSink *sink, const char *construct, const cha
     report_breach(sink, BREACH_UNSPECIFIED,
                   "what the hardware computes for %s is not publicly known, so a chip may differ from this result; %s",
                   construct, instead);
+}
+
+void require_aligned(const BreachSink *sink, const char *owner, const char *what, int64_t value, int multiple) {
+    if (value & (multiple - 1))
+        report_breach(sink, BREACH_ILLEGAL, "the %s of its %s is %" PRId64 ", and must be a multiple of %d", what,
+                      owner, value, multiple);
 }
 
 static void check_extent(const Limits *limits, const char *owner, Extent extent, const BreachSink *sink) {

@@ -4,6 +4,8 @@
 
 #include "common/isa/operation.h"
 
+enum { MAX_BLOCKDEP = 3 }; // of any generation
+
 typedef struct {
     int32_t height, area; // after dilation
 } KernelLimit;
@@ -62,6 +64,8 @@ typedef enum {
     BREACH_LIMIT,       // it is beyond a documented limit
     BREACH_UNSPECIFIED, // what it computes is not publicly known
     BREACH_UNTRIED,     // the compiler avoids it, but it is no fault in another's stream
+    BREACH_BUFFERS,     // a block that is misshapen, or has less room than the rule gives it
+    BREACH_OVERRUN,     // a block that cannot fit its buffers
 } Breach;
 
 // Receives each breach, with a sentence about the operation that ends in what to do instead.
@@ -72,6 +76,8 @@ typedef struct {
 
 void report_breach(const BreachSink *sink, Breach breach, const char *format, ...) PRINTF_LIKE(3);
 void report_unspecified(const BreachSink *sink, const char *construct, const char *instead);
+
+void require_aligned(const BreachSink *sink, const char *owner, const char *what, int64_t value, int multiple);
 
 void find_breaches(const Limits *limits, const Computation *computation, const BreachSink *sink);
 

@@ -1,8 +1,9 @@
-// Candidates are the blocks that cut each axis evenly and nearly fill the SHRAM. The loads on the units rank them in
+// Candidates are the blocks that cut each axis evenly and nearly fill the buffers. The loads on the units rank them in
 // constant time, and the timing engine decides among the best few.
 #include "compiler/cost/blocks.h"
 
 #include "common/base/integers.h"
+#include "common/isa/generation.h"
 #include "common/isa/jobs.h"
 #include "sim/timing/timing.h"
 
@@ -19,17 +20,19 @@ typedef struct {
 void apply_block(const NpuConfig *npu, Operation *operation, const BlockChoice *choice) {
     operation->block = choice->block;
     operation->part_kernel_first = choice->part_kernel_first;
-    assign_shram(npu, operation);
+    assign_buffers(npu, operation);
 }
 
 int64_t expect_weights(const NpuConfig *npu, const WeightStatistics *statistics, bool has_scales,
                        Operation *operation) {
     int64_t total = 0;
     WeightOrder order = statistics ? weight_order_of(npu, operation) : (WeightOrder){0};
-    for (int core = 0; core < npu->cores; core++) {
-        operation->weights[core].length = statistics ? weights_estimate_bytes(statistics, &order, core) : 0;
-        operation->scales[core].length = has_scales ? scales_bytes(operation->ofm.extent.depth, npu->cores, core) : 0;
-        total += operation->weights[core].length + operation->scales[core].length;
+    ScaleFormat format = has_scales ? scale_format_of(operation) : (ScaleFormat){0};
+    for (int stream = 0; stream < MAX_STREAMS; stream++) {
+        operation->weights[stream].length =
+            stream < order.streams ? weights_estimate_bytes(statistics, &order, stream) : 0;
+        operation->scales[stream].length = stream < format.streams ? scales_bytes(&format, stream) : 0;
+        total += operation->weights[stream].length + operation->scales[stream].length;
     }
     return total;
 }
@@ -68,25 +71,26 @@ static int depths_to_try(const BlockSearch *search, int32_t depth, int32_t *dept
         return 1;
     }
     // Blocks start on bricks. Only one that takes all the channels may end anywhere.
-    int32_t limit = search->max_depth ? (int32_t)min64(search->max_depth, LIMIT_BLOCK_DEPTH) : LIMIT_BLOCK_DEPTH;
+    int32_t most = limits_of(search->npu)->block.depth;
+    int32_t limit = search->max_depth ? (int32_t)min64(search->max_depth, most) : most;
     int count = even_sizes(depth, BRICK_DEPTH, limit, depths);
     if (count && depths[0] >= depth)
-        depths[0] = (int32_t)round_up(depth, search->npu->micro_block.depth * search->npu->cores);
+        depths[0] = (int32_t)round_up(depth, channels_at_once(search->npu));
     return count;
 }
 
 static void rank_planes(const BlockSearch *search, Operation *operation, Ranking *ranking) {
-    Extent micro = search->npu->micro_block, extent = operation->ofm.extent;
+    Extent micro = search->npu->micro_block, extent = operation->ofm.extent, most = limits_of(search->npu)->block;
     int32_t heights[MAX_SIZES], widths[MAX_SIZES];
-    int height_count = even_sizes(extent.height, micro.height, LIMIT_BLOCK_HEIGHT, heights);
-    int width_count = even_sizes(extent.width, micro.width, LIMIT_BLOCK_WIDTH, widths);
+    int height_count = even_sizes(extent.height, micro.height, most.height, heights);
+    int width_count = even_sizes(extent.width, micro.width, most.width, widths);
     int widest = width_count;
     for (int h = 0; h < height_count; h++) {
         operation->block.height = heights[h];
         int before = widest;
         for (; widest > 0; widest--) { // a lower block is at least as wide
             operation->block.width = widths[widest - 1];
-            if (!shram_layout(search->npu, operation).fits)
+            if (!block_fits(search->npu, operation))
                 break;
         }
         // A block no wider than a taller one is worth a look only at the full width, where smaller may start sooner.
@@ -94,7 +98,7 @@ static void rank_planes(const BlockSearch *search, Operation *operation, Ranking
             continue;
         for (int w = widest; w < min64(widest + WIDTHS_TRIED, width_count); w++) {
             operation->block.width = widths[w];
-            if (assign_shram(search->npu, operation))
+            if (assign_buffers(search->npu, operation))
                 rank(ranking, (BlockChoice){operation->block, operation->part_kernel_first,
                                             cycles_from_loads(search, operation)});
         }

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "common/base/map.h"
-#include "common/isa/weights/weights.h"
+#include "common/isa/weight_codec.h"
 #include "compiler/ir/options.h"
 #include "compiler/ir/storage.h"
 

@@ -7,8 +7,8 @@
 
 static void place_chunk(Constants *constants, Chunk *chunk) {
     chunk->bytes = round_up((int64_t)chunk->plain.size, ADDRESS_ALIGNMENT);
-    for (int core = 0; core < MAX_STREAMS; core++)
-        chunk->bytes += (int64_t)(chunk->scale_streams[core].size + chunk->weight_streams[core].size);
+    for (int stream = 0; stream < MAX_STREAMS; stream++)
+        chunk->bytes += (int64_t)(chunk->scale_streams[stream].size + chunk->weight_streams[stream].size);
     chunk->offset = constants->bytes;
     constants->bytes += chunk->bytes;
 }
@@ -32,9 +32,11 @@ int constants_add_plain(Constants *constants, Bytes bytes) {
 static void expect_streams(const Constants *constants, Chunk *chunk, const Operation *operation) {
     if (chunk->filter)
         chunk->order = weight_order_of(constants->npu, operation);
-    for (int core = 0; core < constants->npu->cores; core++) {
-        chunk->scale_streams[core].size = chunk->scales ? (size_t)operation->scales[core].length : 0;
-        chunk->weight_streams[core].size = chunk->filter ? (size_t)operation->weights[core].length : 0;
+    if (chunk->scales)
+        chunk->format = scale_format_of(operation);
+    for (int stream = 0; stream < MAX_STREAMS; stream++) {
+        chunk->scale_streams[stream].size = chunk->scales ? (size_t)operation->scales[stream].length : 0;
+        chunk->weight_streams[stream].size = chunk->filter ? (size_t)operation->weights[stream].length : 0;
     }
 }
 
@@ -44,18 +46,19 @@ void constants_reorder(Constants *constants, int chunk, const Operation *operati
 
 int constants_add_weights(Constants *constants, const Filter *filter, const ChannelScale *scales, int32_t first,
                           const Operation *operation) {
-    Chunk chunk = {.filter = filter, .scales = scales, .first = first, .channels = operation->ofm.extent.depth};
+    Chunk chunk = {.filter = filter, .scales = scales, .first = first};
     expect_streams(constants, &chunk, operation);
     struct {
         const void *weights, *scales;
-        int32_t range[2];
+        int32_t first;
+        ScaleFormat format;
         WeightOrder order;
     } key;
     memset(&key, 0, sizeof key);
     key.weights = filter ? filter->weights : NULL;
     key.scales = scales;
-    key.range[0] = first;
-    key.range[1] = chunk.channels;
+    key.first = first;
+    key.format = chunk.format;
     key.order = chunk.order;
     int *known = map_slot(constants->arena, &constants->by_address, (Bytes){(const uint8_t *)&key, sizeof key});
     if (*known < 0)
@@ -70,24 +73,24 @@ typedef struct {
 
 static void encode_weights(void *context, int index, int worker) {
     const Encoding *encoding = context;
-    int cores = encoding->constants->npu->cores, core = index % cores;
-    Chunk *chunk = &encoding->constants->chunks.items[index / cores];
-    if (chunk->filter)
-        chunk->weight_streams[core] =
-            weights_encode(&encoding->arenas[worker], &chunk->order, chunk->filter->weights, chunk->first, core);
+    int stream = index % MAX_STREAMS;
+    Chunk *chunk = &encoding->constants->chunks.items[index / MAX_STREAMS];
+    if (stream < chunk->order.streams)
+        chunk->weight_streams[stream] =
+            weights_encode(&encoding->arenas[worker], &chunk->order, chunk->filter->weights, chunk->first, stream);
 }
 
 bool constants_encode(Constants *constants, int threads, Error *error) {
-    int workers = parallel_workers(threads), cores = constants->npu->cores;
+    int workers = parallel_workers(threads);
     Encoding encoding = {constants, NEW_ARRAY(constants->arena, Arena, workers)};
-    parallel_for(threads, constants->chunks.count * cores, encode_weights, &encoding);
+    parallel_for(threads, constants->chunks.count * MAX_STREAMS, encode_weights, &encoding);
     for (int worker = 0; worker < workers; worker++)
         arena_adopt(constants->arena, &encoding.arenas[worker]);
     constants->bytes = 0;
     FOR_EACH (chunk, &constants->chunks) {
-        for (int core = 0; core < cores && chunk->scales; core++)
-            if (!scales_encode(constants->arena, chunk->scales + chunk->first, chunk->channels, cores, core,
-                               &chunk->scale_streams[core], error))
+        for (int stream = 0; stream < chunk->format.streams; stream++)
+            if (!scales_encode(constants->arena, &chunk->format, chunk->scales + chunk->first, stream,
+                               &chunk->scale_streams[stream], error))
                 return false;
         place_chunk(constants, chunk);
     }
@@ -96,13 +99,14 @@ bool constants_encode(Constants *constants, int threads, Error *error) {
 
 void bind_weights(const Constants *constants, int index, uint8_t region, int64_t offset, Operation *operation) {
     const Chunk *chunk = &constants->chunks.items[index];
-    for (int core = 0; core < constants->npu->cores; core++) {
-        // A core without a channel has nothing to read, but its addresses still have to lie in the region.
-        int64_t scales = (int64_t)chunk->scale_streams[core].size, weights = (int64_t)chunk->weight_streams[core].size;
-        if (chunk->scales)
-            operation->scales[core] = (Span){region, scales ? offset : 0, scales};
-        if (chunk->filter)
-            operation->weights[core] = (Span){region, weights ? offset + scales : 0, weights};
+    for (int stream = 0; stream < MAX_STREAMS; stream++) {
+        // A stream without a channel has nothing to read, but its addresses still have to lie in the region.
+        int64_t scales = (int64_t)chunk->scale_streams[stream].size,
+                weights = (int64_t)chunk->weight_streams[stream].size;
+        if (stream < chunk->format.streams)
+            operation->scales[stream] = (Span){region, scales ? offset : 0, scales};
+        if (stream < chunk->order.streams)
+            operation->weights[stream] = (Span){region, weights ? offset + scales : 0, weights};
         offset += scales + weights;
     }
 }
@@ -115,8 +119,8 @@ Bytes constants_image(Arena *arena, const Constants *constants) {
     uint8_t *image = arena_alloc(arena, (size_t)constants->bytes);
     FOR_EACH (chunk, &constants->chunks) {
         uint8_t *out = append(image + chunk->offset, chunk->plain);
-        for (int core = 0; core < MAX_STREAMS; core++)
-            out = append(append(out, chunk->scale_streams[core]), chunk->weight_streams[core]);
+        for (int stream = 0; stream < MAX_STREAMS; stream++)
+            out = append(append(out, chunk->scale_streams[stream]), chunk->weight_streams[stream]);
     }
     return (Bytes){image, (size_t)constants->bytes};
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "common/base/map.h"
-#include "common/isa/weights/weights.h"
+#include "common/isa/weight_codec.h"
 #include "compiler/ir/program.h"
 
 enum { NO_CHUNK = -1 };
@@ -11,11 +11,12 @@ enum { NO_CHUNK = -1 };
 typedef struct {
     int64_t offset, bytes; // both multiples of 16
 
-    Bytes plain; // a table or an operand; otherwise, for each core in turn, scale records and then weights
+    Bytes plain; // a table or an operand; otherwise, for each stream in turn, scale records and then weights
     const Filter *filter;
     const ChannelScale *scales;
-    int32_t first, channels;
+    int32_t first; // channel
     WeightOrder order;
+    ScaleFormat format;
     Bytes scale_streams[MAX_STREAMS], weight_streams[MAX_STREAMS]; // until they are encoded, only the sizes to expect
 } Chunk;
 

@@ -9,6 +9,6 @@ typedef LIST(uint32_t) WordList;
 // are operations like any other: nothing is added. A register is written only if the operation uses it and the value
 // in force will not do. A value that does not fit its field is an ERROR_CHECK that names the operation and register.
 //
-// Set `cores` to the NPU's, and the IFM's extent to what the OFM and the windows imply. A map of one tile may leave
+// Call prepare_operation, and set the IFM's extent to what the OFM and the windows imply. A map of one tile may leave
 // width0, height0 and height1 at 0.
 bool emit_registers(Arena *arena, const NpuConfig *npu, OperationList *operations, WordList *words, Error *error);

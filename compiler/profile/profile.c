@@ -1,6 +1,7 @@
 #include "compiler/profile/profile.h"
 
 #include "common/base/integers.h"
+#include "common/isa/generation.h"
 #include "common/isa/jobs.h"
 
 #include <math.h>
@@ -100,7 +101,7 @@ static void add_padding(Cost *cost, const NpuConfig *npu, const Operation *opera
     if (!has_weights(operation->kind))
         return;
 
-    int outputs = (int)round_up(ofm.depth, npu->micro_block.depth * operation->u55.cores), inputs = 1;
+    int outputs = (int)round_up(ofm.depth, channels_at_once(npu)), inputs = 1;
     note_padding(cost, ofm.depth, outputs);
     if (operation->kind == OPERATION_CONV) {
         int group = operation->part_kernel_first ? 8 : 32 / operation->ifm.element_bytes;

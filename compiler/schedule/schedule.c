@@ -39,7 +39,7 @@ static void count_weights(const Constants *constants, Schedule *schedule) {
     FOR_EACH (chunk, &constants->chunks) {
         if (chunk->filter)
             schedule->raw_weight_bytes +=
-                (int64_t)chunk->channels * chunk->filter->height * chunk->filter->width * chunk->filter->inputs;
+                (int64_t)chunk->order.outputs * chunk->filter->height * chunk->filter->width * chunk->filter->inputs;
         for (int core = 0; core < MAX_STREAMS; core++)
             schedule->encoded_weight_bytes += (int64_t)chunk->weight_streams[core].size;
     }

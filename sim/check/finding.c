@@ -4,7 +4,7 @@ const char *finding_kind_name(FindingKind kind) {
     static const char *const names[FINDING_KIND_COUNT] = {
         [FINDING_ILLEGAL] = "illegal",
         [FINDING_LIMIT] = "limit",
-        [FINDING_SHRAM_LAYOUT] = "shram-layout",
+        [FINDING_BUFFER_LAYOUT] = "shram-layout",
         [FINDING_UNSPECIFIED] = "unspecified",
         [FINDING_OUT_OF_BOUNDS] = "out-of-bounds",
         [FINDING_WRITES_CONSTANTS] = "writes-constants",

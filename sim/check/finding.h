@@ -6,7 +6,7 @@
 typedef enum {
     FINDING_ILLEGAL,       // a command or value that the hardware does not accept
     FINDING_LIMIT,         // beyond a limit that the hardware is documented to have
-    FINDING_SHRAM_LAYOUT,  // a block that is misshapen or does not fit its banks
+    FINDING_BUFFER_LAYOUT, // a block that is misshapen or does not fit its buffers
     FINDING_UNSPECIFIED,   // what it computes is not publicly known
     FINDING_OUT_OF_BOUNDS, // outside a region, or in one that is not mapped
     FINDING_WRITES_CONSTANTS,

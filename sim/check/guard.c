@@ -2,6 +2,7 @@
 #include "sim/check/checker.h"
 
 #include "common/base/integers.h"
+#include "common/isa/buffers.h"
 #include "common/isa/dependency.h"
 #include "common/isa/jobs.h"
 
@@ -25,8 +26,8 @@ static double operation_work(const Operation *operation) {
     double taps = (double)operation->arithmetic.y.taps * operation->arithmetic.x.taps;
     double per_tap = reads_all_channels(operation->kind) ? round_up(operation->ifm.extent.depth, 8) : WORK_PER_TAP;
     double stream_bytes = 0;
-    for (int core = 0; core < MAX_STREAMS; core++)
-        stream_bytes += (double)(operation->weights[core].length + operation->scales[core].length);
+    for (int number = 0; number < MAX_STREAMS; number++)
+        stream_bytes += (double)(operation->weights[number].length + operation->scales[number].length);
     return elements(operation->ofm.extent) * (taps * per_tap + WORK_PER_ELEMENT) +
            elements(operation->ifm.extent) * WORK_PER_ELEMENT + (double)grid.job_count * WORK_PER_JOB +
            stream_bytes * grid.blocks.height * grid.blocks.width;
@@ -57,8 +58,8 @@ static bool guard_access(const Reporter *reporter, int index, Access access) {
     Footprint touched;
     if (!access_footprint(reporter->npu, operation, access, &touched))
         return true;
-    bool in_shram = touched.region == REGION_INTERNAL;
-    Place place = in_shram ? (Place){NO_STORE, 0, reporter->npu->banks * BANK_BYTES} : stream->regions[touched.region];
+    bool in_internal = touched.region == REGION_INTERNAL;
+    Place place = in_internal ? (Place){NO_STORE, 0, internal_memory(reporter->npu).bytes} : stream->regions[touched.region];
     if (access_writes(access) && place.store != NO_STORE && reporter->stores->items[place.store].read_only) {
         if (report_wanted(reporter, HAZARD))
             report(reporter, HAZARD,

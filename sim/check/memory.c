@@ -4,6 +4,7 @@
 
 #include "common/base/integers.h"
 #include "common/graph/npu_operator.h"
+#include "common/isa/buffers.h"
 #include "common/isa/dependency.h"
 #include "common/isa/jobs.h"
 #include "sim/check/byte_set.h"
@@ -17,7 +18,7 @@ typedef struct {
 
 struct MemoryCheck {
     Shadow *stores; // read-only ones need none
-    Shadow shram;
+    Shadow internal;
 
     const Image *image; // NULL for a lone stream, and the lists below are then empty
     TensorSpan *lives;
@@ -53,7 +54,7 @@ void memory_check_add_tensors(Arena *arena, MemoryCheck *check, const Image *com
 MemoryCheck *memory_check_create(Arena *arena, const NpuConfig *npu, const StoreList *stores, Error *error) {
     MemoryCheck *check = NEW(arena, MemoryCheck);
     check->stores = NEW_ARRAY(arena, Shadow, stores->count);
-    bool created = create_shadow(arena, &check->shram, npu->banks * BANK_BYTES);
+    bool created = create_shadow(arena, &check->internal, internal_memory(npu).bytes);
     for (int i = 0; i < stores->count && created; i++)
         created = stores->items[i].read_only || create_shadow(arena, &check->stores[i], stores->items[i].size);
     if (!created) {
@@ -123,8 +124,8 @@ static void begin_inference(MemoryCheck *check) {
 
 static void begin_stream(MemoryCheck *check, const ImageOperator *op) {
     const StoreList *stores = check->reporter->stores;
-    forget(&check->shram);
-    check->regions[REGION_INTERNAL] = &check->shram;
+    forget(&check->internal);
+    check->regions[REGION_INTERNAL] = &check->internal;
     for (int region = 0; region < REGION_COUNT; region++) {
         int store = check->stream->regions[region].store;
         check->regions[region] = NULL;

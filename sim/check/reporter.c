@@ -1,5 +1,7 @@
 #include "sim/check/reporter.h"
 
+#include "common/isa/buffers.h"
+
 #include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -57,7 +59,7 @@ const char *range_text(const Reporter *reporter, uint8_t region, Interval bytes)
     const char *range =
         arena_printf(arena, "bytes %s..%s", offset_text(arena, bytes.start), offset_text(arena, bytes.end - 1));
     if (region == REGION_INTERNAL)
-        return arena_printf(arena, "%s of SHRAM", range);
+        return arena_printf(arena, "%s of %s", range, internal_memory_name(reporter->npu));
     int store = reporter->stream->regions[region].store;
     if (store == NO_STORE)
         return arena_printf(arena, "%s of region %d", range, region);

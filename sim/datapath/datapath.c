@@ -1,3 +1,4 @@
+#include "common/isa/generation.h"
 #include "common/isa/jobs.h"
 #include "sim/datapath/window_plan.h"
 
@@ -65,9 +66,10 @@ static bool check_task(Task *task, Error *error) {
     const Operation *operation = task->operation;
     const Arithmetic *arithmetic = &operation->arithmetic;
     const Memory *memory = task->memory;
-    if ((int64_t)arithmetic->y.taps * arithmetic->x.taps > LIMIT_POOL_KERNEL_AREA)
+    int32_t most_taps = limits_of(task->datapath->npu)->pool.area;
+    if ((int64_t)arithmetic->y.taps * arithmetic->x.taps > most_taps)
         return FAIL_CHECK(error, "the kernel is %dx%d, but no operation supports more than %d taps", arithmetic->y.taps,
-                          arithmetic->x.taps, LIMIT_POOL_KERNEL_AREA);
+                          arithmetic->x.taps, most_taps);
     if (has_weights(operation->kind) && operation->ifm.element_bytes == 4)
         return FAIL_CHECK(error, "the IFM has 32-bit elements, but a convolution takes 8 or 16 bits");
     return check_map(memory, &operation->ifm, "IFM", false, error) &&

@@ -1,9 +1,7 @@
 // What operations compute. Each one runs to completion on plain memory; when it does so is the timing engine's matter.
 #pragma once
 
-#include "common/isa/operation.h"
-
-enum { TABLE_AREA_BYTES = 2 * BANK_BYTES, TABLE_SLOT_BYTES = 256 };
+#include "common/isa/buffers.h"
 
 typedef struct {
     uint8_t *data; // NULL, with size 0, if the region is not mapped
@@ -14,7 +12,7 @@ typedef struct {
 // All the state that values depend on: to go back in time, restore the writable regions and the tables.
 typedef struct {
     Region regions[REGION_COUNT];
-    uint8_t tables[TABLE_AREA_BYTES]; // the last two banks of SHRAM
+    uint8_t tables[TABLE_AREA_BYTES];
 } Memory;
 
 // Every choice gives the same bytes. KERNELS_PLAIN is the obvious loop that the others are tested against.

@@ -1,7 +1,7 @@
 #include "sim/datapath/regions.h"
 
 #include "common/isa/footprint.h"
-#include "sim/datapath/arithmetic.h"
+#include "sim/datapath/kernels/arithmetic.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -56,9 +56,9 @@ static int64_t row_offset(const Transfer *dma, bool destination, int32_t plane, 
     return span.offset + ((int64_t)plane * transfer_rows(dma) + row) * span.length + gaps;
 }
 
-// Of SHRAM, only the tables hold anything that outlasts an operation.
-static void write_shram(const NpuConfig *npu, Memory *memory, int64_t offset, const uint8_t *source, int64_t length) {
-    int64_t start = offset - (npu->banks * BANK_BYTES - TABLE_AREA_BYTES), skipped = max64(0, -start);
+// Of the internal memory, only the tables hold anything that outlasts an operation.
+static void write_tables(const NpuConfig *npu, Memory *memory, int64_t offset, const uint8_t *source, int64_t length) {
+    int64_t start = offset - table_area(npu).offset, skipped = max64(0, -start);
     if (skipped < length)
         memcpy(memory->tables + start + skipped, source + skipped, length - skipped);
 }
@@ -68,21 +68,21 @@ bool run_transfer(const NpuConfig *npu, const Transfer *dma, Memory *memory, Err
     if (length == 0 || transfer_rows(dma) == 0 || transfer_planes(dma) == 0)
         return true;
     Interval written = transfer_reach(dma, true);
-    bool to_shram = dma->destination.region == REGION_INTERNAL;
+    bool is_internal = dma->destination.region == REGION_INTERNAL;
     if (!check_reach(memory, dma->source.region, transfer_reach(dma, false), "copy's source", false, error))
         return false;
-    if (to_shram && written.end > npu->banks * BANK_BYTES)
-        return FAIL_CHECK(error, "the copy's destination ends at byte %" PRId64 " of SHRAM, which has only %d",
-                          written.end - 1, npu->banks * BANK_BYTES);
-    if (!to_shram && !check_reach(memory, dma->destination.region, written, "copy's destination", true, error))
+    if (is_internal && written.end > internal_memory(npu).bytes)
+        return FAIL_CHECK(error, "the copy's destination ends at byte %" PRId64 " of %s, which has only %d",
+                          written.end - 1, internal_memory_name(npu), internal_memory(npu).bytes);
+    if (!is_internal && !check_reach(memory, dma->destination.region, written, "copy's destination", true, error))
         return false;
 
     for (int32_t plane = 0; plane < transfer_planes(dma); plane++)
         for (int32_t row = 0; row < transfer_rows(dma); row++) {
             const uint8_t *source = memory->regions[dma->source.region].data + row_offset(dma, false, plane, row);
             int64_t offset = row_offset(dma, true, plane, row);
-            if (to_shram)
-                write_shram(npu, memory, offset, source, length);
+            if (is_internal)
+                write_tables(npu, memory, offset, source, length);
             else
                 memmove(memory->regions[dma->destination.region].data + offset, source, length);
         }

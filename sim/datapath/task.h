@@ -1,9 +1,9 @@
 // What the datapath's files share: its state, and one box of one operation that has passed the checks.
 #pragma once
 
-#include "common/isa/weights/weights.h"
-#include "sim/datapath/arithmetic.h"
+#include "common/isa/weight_codec.h"
 #include "sim/datapath/cache.h"
+#include "sim/datapath/kernels/arithmetic.h"
 #include "sim/datapath/regions.h"
 
 // Memory that only grows, and keeps nothing when it does.

@@ -118,7 +118,10 @@ static const PackedWeights *pack_weights(Task *task, const WeightsKey *key, cons
 }
 
 static CacheKey key_of(const void *settings, size_t size, const Bytes streams[MAX_STREAMS]) {
-    return (CacheKey){{{settings, size}, streams[0], streams[1]}};
+    CacheKey key = {{{settings, size}}};
+    for (int stream = 0; stream < MAX_STREAMS; stream++)
+        key.parts[1 + stream] = streams[stream];
+    return key;
 }
 
 static const PackedWeights *packed_weights(Task *task, Error *error) {
@@ -172,7 +175,7 @@ static const BrickScale *brick_scales(Task *task, const WindowPlan *plan, const 
                                 least_tier(plan),
                                 operation->arithmetic.rounding,
                                 depth,
-                                operation->u55.cores,
+                                scale_format_of(operation).streams,
                                 global.multiplier,
                                 global.shift};
     CacheKey key = key_of(settings, sizeof settings, task->scale_streams);

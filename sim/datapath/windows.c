@@ -1,4 +1,5 @@
 // Convolutions and pools with vector kernels: patch by patch, then batch by batch of pixels, then brick by brick.
+#include "common/isa/generation.h"
 #include "sim/datapath/patch.h"
 
 enum { MAX_PATCH_DEPTH = 512 }; // where channels are independent
@@ -161,7 +162,7 @@ bool run_windows(Task *task, Error *error) {
     if (!plan_windows(task, &sweep.plan, &spare, error))
         return false;
     Box all = task->box;
-    int32_t most = task->operation->kind == OPERATION_CONV ? LIMIT_EXTENT : MAX_PATCH_DEPTH;
+    int32_t most = task->operation->kind == OPERATION_CONV ? limits_of(task->datapath->npu)->extent : MAX_PATCH_DEPTH;
     for (int32_t c = 0; c < all.extent.depth; c += most) {
         if (!patch_start(task, &sweep.plan, (int32_t)min64(most, all.extent.depth - c), &sweep.patch, error) ||
             !list_tap_runs(&sweep, error))

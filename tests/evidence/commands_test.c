@@ -1,6 +1,7 @@
 // The compiler and the simulator share one command table, so an error in it would cancel out. These tests hold it to
 // literal words, and say which of its rows Vela's streams bear out.
 #include "common/isa/commands.h"
+#include "common/isa/u55/commands.h"
 #include "tests/evidence/evidence.h"
 
 #include <stdio.h>
@@ -114,7 +115,7 @@ static const char *field_gaps(const char *command, const Field *field, const cJS
 // A line for each command of the table that was not seen, each choice that was not, and each number that never varied.
 static const char *table_gaps(cJSON *seen) {
     const char *gaps = "";
-    for (const CommandInfo *info = command_table; info < command_table + CMD_COUNT; info++) {
+    for (const CommandInfo *info = u55_command_table; info < u55_command_table + CMD_COUNT; info++) {
         cJSON *command = cJSON_GetObjectItemCaseSensitive(seen, info->name);
         if (!command)
             gaps = arena_printf(sandbox_arena(), "%s%s\n", gaps, info->name);

@@ -179,7 +179,7 @@ WeightOrder fuzz_weight_order(const uint8_t *bytes) {
                          .inputs = 1 + bytes[3] % 40,
                          .block_depth = 16 << (bytes[4] & 1),
                          .micro_block_depth = 4 << (bytes[4] >> 1 & 1),
-                         .cores = 1,
+                         .streams = 1,
                          .sub_kernel_height = 4 << (bytes[4] >> 2 & 1),
                          .sub_kernel_width = 8,
                          .input_bytes = 1 + (bytes[4] >> 3 & 1),

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "common/base/list.h"
-#include "common/isa/weights/weights.h"
+#include "common/isa/weight_codec.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 // Usage: npusim-recode COMPILED-MODEL...
 // Decodes each distinct weight stream and encodes it again, in the same order, to compare the encoder with the one
 // that made the file.
-#include "common/isa/weights/weights.h"
+#include "common/isa/weight_codec.h"
 #include "sim/datapath/cache.h"
 #include "sim/simulator.h"
 

@@ -2,46 +2,9 @@
 
 #include "common/base/text.h"
 #include "common/isa/dependency.h"
+#include "common/isa/device.h"
 #include "viz/report/operation_text.h"
 #include "viz/request/save.h"
-
-// The fields of the STATUS register.
-enum { STATUS_BUS_FAULT = 2, STATUS_PORT = 11, STATUS_CHANNEL = 12, STATUS_CHANNEL_MASK = 15 };
-
-static const char *const status_bits[] = {
-    "the NPU is still running",
-    "an interrupt is raised",
-    NULL, // the bus fault
-    "a reset is under way",
-    "a command could not be parsed: the stream is damaged, or the NPU sees other bytes than the CPU wrote",
-    "the end of the command queue was reached",
-    "the PMU raised an interrupt",
-    "the weight decoder met a damaged stream: check region 0's base address, and that the file is for this NPU",
-    "an internal RAM had an ECC error",
-};
-
-static const char *const channels[STATUS_CHANNEL_MASK + 1] = {
-    "reading commands",  "reading an IFM",       "reading weights",   "reading scales",
-    "reading for a DMA", [8] = "writing an OFM", "writing for a DMA",
-};
-
-static void add_status(Arena *arena, StringList *lines, int64_t status) {
-    for (int bit = 0; bit < COUNT_OF(status_bits); bit++) {
-        if (!(status >> bit & 1))
-            continue;
-        const char *channel = channels[status >> STATUS_CHANNEL & STATUS_CHANNEL_MASK];
-        const char *meaning =
-            bit != STATUS_BUS_FAULT
-                ? status_bits[bit]
-                : arena_printf(arena,
-                               "a bus fault on AXI%d while %s: check that this port reaches that memory, at that "
-                               "address and with the NPU's security and privilege",
-                               (int)(status >> STATUS_PORT & 1), channel ? channel : "using an unknown channel");
-        PUSH(arena, lines, arena_printf(arena, "STATUS bit %d: %s", bit, meaning));
-    }
-    if (lines->count == 0)
-        PUSH(arena, lines, "STATUS: the NPU is stopped, and reports no fault");
-}
 
 static const char *described(Arena *arena, const Image *compiled, int stream, int index) {
     return arena_printf(arena, "%s: %s", operation_label(arena, compiled, stream, index),
@@ -96,7 +59,7 @@ bool explain_device_fault(Arena *arena, const Arguments *arguments, const Image 
     if (arguments->status) {
         if (!read_register("status", arguments->status, &value, error))
             return false;
-        add_status(arena, &lines, value);
+        explain_status(arena, compiled->npu, (uint32_t)value, &lines);
     }
     if (arguments->qread && !(read_register("qread", arguments->qread, &value, error) &&
                               add_positions(arena, &lines, compiled, value, error)))

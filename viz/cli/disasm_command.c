@@ -23,12 +23,12 @@ static void print_command(const Listing *listing, const StreamCommand *command, 
         snprintf(payload, sizeof payload, "%08x", words[1]);
     command_text(listing->compiled->npu, &listing->registers, command->id, command->raw, fields);
     fprintf(listing->text, "%8d  %08x %8s  %-*s%s\n", position, words[0], payload, *fields ? 18 : 0,
-            command_table[command->id].name, fields);
+            command_info(listing->compiled->npu, command->id)->name, fields);
 }
 
 static void report_command(cJSON *object, const Listing *listing, const StreamCommand *command, int position) {
     json_add_integer(object, "word", position);
-    json_add_text(object, "name", command_table[command->id].name);
+    json_add_text(object, "name", command_info(listing->compiled->npu, command->id)->name);
     json_add_integer(object, "raw", (int64_t)command->raw);
     cJSON *fields = cJSON_AddObjectToObject(object, "fields");
     FieldValue values[MAX_FIELDS];
@@ -44,10 +44,11 @@ static void report_command(cJSON *object, const Listing *listing, const StreamCo
 // `array` is NULL without --json.
 static void list_commands(Listing *listing, int from, int to, cJSON *array) {
     const Stream *stream = listing->stream;
-    registers_replay(&listing->registers, stream->words, stream->word_count, from, to);
+    registers_replay(listing->compiled->npu, &listing->registers, stream->words, stream->word_count, from, to);
     StreamCommand command;
     Error unreadable;
-    for (int at = from; at < to && command_read(stream->words, stream->word_count, at, &command, &unreadable);
+    for (int at = from;
+         at < to && command_read(listing->compiled->npu, stream->words, stream->word_count, at, &command, &unreadable);
          at += command.words) {
         if (listing->with_commands)
             print_command(listing, &command, at);

@@ -1,6 +1,7 @@
 #include "viz/report/operation_text.h"
 
 #include "common/isa/decoder.h"
+#include "common/isa/generation.h"
 #include "common/isa/jobs.h"
 
 #include <inttypes.h>
@@ -15,9 +16,18 @@ static const char *element_name(const FeatureMap *map) {
 }
 
 static const char *address_text(Arena *arena, uint8_t region, int64_t offset) {
-    if (region == REGION_INTERNAL)
-        return arena_printf(arena, "@SHRAM:0x%" PRIx64, (uint64_t)offset);
     return arena_printf(arena, "@%d:0x%" PRIx64, region, (uint64_t)offset);
+}
+
+static const char *memory_name(const Operation *operation) {
+    return generations[operation->generation]->buffers->memory_name;
+}
+
+static const char *destination_text(Arena *arena, const Operation *dma) {
+    Span span = dma->dma.destination;
+    if (span.region == REGION_INTERNAL)
+        return arena_printf(arena, "@%s:0x%" PRIx64, memory_name(dma), (uint64_t)span.offset);
+    return address_text(arena, span.region, span.offset);
 }
 
 static bool is_tiled(const FeatureMap *map) {
@@ -90,7 +100,7 @@ const char *operation_text(Arena *arena, const Operation *operation) {
             dma->dimensions > 1 ? arena_printf(arena, "%dx%d rows of ", transfer_planes(dma), transfer_rows(dma)) : "";
         return arena_printf(arena, "%s%" PRId64 " B %s -> %s", rows, dma->source.length,
                             address_text(arena, dma->source.region, dma->source.offset),
-                            address_text(arena, dma->destination.region, dma->destination.offset));
+                            destination_text(arena, operation));
     }
     if (operation->kind == OPERATION_DMA_WAIT || operation->kind == OPERATION_KERNEL_WAIT)
         return arena_printf(arena, "until at most %d are unfinished", operation->parameter);
@@ -118,19 +128,19 @@ static void add_map(cJSON *parent, const char *key, const FeatureMap *map) {
     add_integers(object, "strides", (int64_t[]){map->stride_y, map->stride_x, map->stride_c}, 3);
 }
 
-static void report_span(cJSON *object, Span span) {
+static void report_span(cJSON *object, const Operation *operation, Span span) {
     if (span.region == REGION_INTERNAL)
-        json_add_text(object, "region", "SHRAM");
+        json_add_text(object, "region", memory_name(operation));
     else
         json_add_integer(object, "region", span.region);
     json_add_integer(object, "offset", span.offset);
     json_add_integer(object, "length", span.length);
 }
 
-static void add_streams(cJSON *object, const char *key, const Span spans[MAX_STREAMS]) {
+static void add_streams(cJSON *object, const Operation *operation, const char *key, const Span spans[MAX_STREAMS]) {
     cJSON *array = cJSON_AddArrayToObject(object, key);
     for (int core = 0; core < MAX_STREAMS && spans[core].length > 0; core++)
-        report_span(json_append_object(array), spans[core]);
+        report_span(json_append_object(array), operation, spans[core]);
 }
 
 static void report_kernel(cJSON *object, const Operation *operation) {
@@ -150,8 +160,8 @@ static void report_kernel(cJSON *object, const Operation *operation) {
     json_add_text(object, "function", function_name(arithmetic->function));
     add_extent(object, "block", operation->block);
     json_add_integer(object, "blockdep", operation->blockdep);
-    add_streams(object, "weights", operation->weights);
-    add_streams(object, "scales", operation->scales);
+    add_streams(object, operation, "weights", operation->weights);
+    add_streams(object, operation, "scales", operation->scales);
 }
 
 void operation_report(cJSON *object, const Operation *operation) {
@@ -159,8 +169,8 @@ void operation_report(cJSON *object, const Operation *operation) {
     if (is_kernel_operation(operation->kind)) {
         report_kernel(object, operation);
     } else if (operation->kind == OPERATION_DMA) {
-        report_span(cJSON_AddObjectToObject(object, "from"), operation->dma.source);
-        report_span(cJSON_AddObjectToObject(object, "to"), operation->dma.destination);
+        report_span(cJSON_AddObjectToObject(object, "from"), operation, operation->dma.source);
+        report_span(cJSON_AddObjectToObject(object, "to"), operation, operation->dma.destination);
     } else {
         json_add_integer(object, "parameter", operation->parameter);
     }

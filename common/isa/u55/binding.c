@@ -25,17 +25,17 @@ static uint64_t defined_bits(const CommandInfo *info) {
 }
 
 static int64_t read_field(Binding *binding, int id, int index, bool is_signed) {
-    const CommandInfo *info = &command_table[id];
+    const CommandInfo *info = &u55_command_table[id];
     const Field *field = &info->fields[index];
     uint64_t raw = binding->registers->raw[id];
     // Producers leave sign bits and stale values in the spare bits of two-word commands.
-    if (index == 0 && command_words(id) == 1 && (raw & ~field->mask) && (raw & ~defined_bits(info)))
+    if (index == 0 && command_words(info) == 1 && (raw & ~field->mask) && (raw & ~defined_bits(info)))
         REFUSE(binding, "%s is 0x%04" PRIx64 " (word %d), which sets reserved bits", info->name, raw,
-               binding->registers->set_at[id] - 1);
+               binding->registers->set_at[id]);
     int64_t value = field_get(binding->npu, field, is_signed, raw);
     if (field->kind != FIELD_CHOICE || field->choices[value])
         return value;
-    REFUSE(binding, "%s (word %d) has the reserved %s %" PRId64, info->name, binding->registers->set_at[id] - 1,
+    REFUSE(binding, "%s (word %d) has the reserved %s %" PRId64, info->name, binding->registers->set_at[id],
            field->name, value);
     return 0;
 }
@@ -43,9 +43,9 @@ static int64_t read_field(Binding *binding, int id, int index, bool is_signed) {
 static int64_t bind_element(Binding *binding, int id, int index, bool is_signed, int64_t value) {
     if (!binding->values)
         return read_field(binding, id, index, is_signed);
-    const CommandInfo *info = &command_table[id];
+    const CommandInfo *info = &u55_command_table[id];
     binding->values->used[id] = true;
-    if (info->u65_only && binding->npu->product != PRODUCT_U65)
+    if (npu_lacks(binding->npu, info))
         REFUSE(binding, "it needs %s, which the %s lacks", info->name, binding->npu->name);
     if (!field_put(binding->npu, &info->fields[index], is_signed, value, &binding->values->raw[id]))
         REFUSE(binding, "%s cannot hold %" PRId64 " as its %s", info->name, value, info->fields[index].name);
@@ -73,7 +73,7 @@ static void bind_type(Binding *binding, int first, FeatureMap *map) {
 // A tile that covers its whole axis may have any size that does, but Vela's streams show that only for the IFM.
 static int32_t bind_tile_size(Binding *binding, int id, int32_t size, int32_t extent) {
     if (binding->values && (size == 0 || size >= extent)) {
-        bool may_stay = binding->registers->set_at[id] && id < CMD_IFM + MAP_REGISTER_COUNT;
+        bool may_stay = binding->registers->is_set[id] && id < CMD_IFM + MAP_REGISTER_COUNT;
         size = (int32_t)max64(extent, may_stay ? read_field(binding, id, 0, false) : 0);
     }
     return (int32_t)min64(BIND(binding, id, size), extent);
@@ -138,7 +138,7 @@ static void bind_window(Binding *binding, AxisRegisters axis, Window *window) {
     int32_t span = window_span(window);
     BIND(binding, axis.span, span);
     if (window->dilation == 2 && span % 2 == 0)
-        REFUSE(binding, "%s gives a span of %d, but with dilation 2 it must be odd", command_table[axis.span].name,
+        REFUSE(binding, "%s gives a span of %d, but with dilation 2 it must be odd", u55_command_table[axis.span].name,
                span);
     window->taps = window->dilation == 2 ? (span + 1) / 2 : span;
 }
@@ -330,19 +330,23 @@ static bool bind_operation(Binding *binding, CommandId command, Operation *opera
     return !binding->failed;
 }
 
-bool operation_from_registers(const NpuConfig *npu, const RegisterFile *registers, CommandId command,
-                              Operation *operation, Error *error) {
+bool u55_to_operation(const NpuConfig *npu, const RegisterFile *registers, int command, Operation *operation,
+                      Error *error) {
     Binding binding = {.npu = npu, .registers = registers, .error = error};
     int mode = bind_mode(&binding, command, 0), row = 0;
-    while (issuers[row].command != command || issuers[row].mode != mode)
+    while ((int)issuers[row].command != command || issuers[row].mode != mode)
         row++;
     operation->kind = issuers[row].kind;
     operation->generation = GENERATION_U55;
-    return bind_operation(&binding, command, operation);
+    if (!bind_operation(&binding, command, operation))
+        return false;
+    operation->u55.has_stale_register =
+        is_kernel_operation(operation->kind) && leaves_register_stale(npu, registers, operation);
+    return true;
 }
 
-bool operation_to_registers(const NpuConfig *npu, const RegisterFile *registers, const Operation *operation,
-                            RegisterValues *values, Error *error) {
+bool u55_to_registers(const NpuConfig *npu, const RegisterFile *registers, const Operation *operation,
+                      RegisterValues *values, Error *error) {
     int row = 0;
     while (row < COUNT_OF(issuers) && issuers[row].kind != operation->kind)
         row++;
@@ -351,7 +355,7 @@ bool operation_to_registers(const NpuConfig *npu, const RegisterFile *registers,
         return FAIL_CHECK(error, "the %s has no such operation", npu->name);
     Binding binding = {.npu = npu, .registers = registers, .values = values, .error = error};
     Operation copy = *operation;
-    values->used[issuers[row].command] = true;
+    values->command = issuers[row].command;
     bind_mode(&binding, issuers[row].command, issuers[row].mode);
     return bind_operation(&binding, issuers[row].command, &copy);
 }

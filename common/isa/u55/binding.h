@@ -1,20 +1,16 @@
 // Which register field holds which member of an operation. It is written once and runs in both directions.
+// CommandSet says what the first three functions do.
 #pragma once
 
-#include "common/isa/commands.h"
-#include "common/isa/operation.h"
+#include "common/isa/u55/commands.h"
 
-// The registers that one operation uses, and the command that issues it.
-typedef struct {
-    bool used[CMD_COUNT];
-    uint64_t raw[CMD_COUNT];
-} RegisterValues;
+bool u55_to_operation(const NpuConfig *npu, const RegisterFile *registers, int command, Operation *operation,
+                      Error *error);
+bool u55_to_registers(const NpuConfig *npu, const RegisterFile *registers, const Operation *operation,
+                      RegisterValues *values, Error *error);
+void u55_complete_registers(const NpuConfig *npu, const RegisterFile *registers, const Operation *operation,
+                            RegisterValues *values);
 
-// Fills in a zeroed operation from the registers in force when `command` issues it. A reserved value is an ERROR_CHECK.
-bool operation_from_registers(const NpuConfig *npu, const RegisterFile *registers, CommandId command,
-                              Operation *operation, Error *error);
-
-// The other way round. Where several values will do, the one in `registers` is preferred. A value that does not fit is
-// an ERROR_CHECK; `values->used` is complete even then.
-bool operation_to_registers(const NpuConfig *npu, const RegisterFile *registers, const Operation *operation,
-                            RegisterValues *values, Error *error);
+// Whether a kernel operation counts on the NPU to ignore a register that Vela would have set: one of the IFM or OFM
+// that was never written, the column stride of bricks, or a tile of IFM2 or the OFM that is larger than its map.
+bool leaves_register_stale(const NpuConfig *npu, const RegisterFile *registers, const Operation *operation);

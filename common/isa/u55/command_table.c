@@ -1,4 +1,7 @@
-#include "common/isa/commands.h"
+#include "common/isa/u55/commands.h"
+
+#include "common/base/at_load.h"
+#include "common/isa/u55/binding.h"
 
 // clang-format off
 #define BITS(high, low) ((~0ULL >> (63 - (high))) & (~0ULL << (low)))
@@ -12,13 +15,18 @@
 #define CHOICE(label, bits, all) {.name = (label), .kind = FIELD_CHOICE, .mask = (bits), .choices = (all)}
 #define FLAG(label, bit)         CHOICE(label, BIT(bit), no_yes)
 #define ELEMENT                  {.name = "value", .kind = FIELD_ELEMENT, .mask = BITS(15, 0)}
-#define OFFSET(label)            {.name = (label), .kind = FIELD_OFFSET, .mask = BITS(39, 0)}
-#define STRIDE                   {.name = "bytes", .kind = FIELD_STRIDE, .mask = BITS(39, 0)}
+#define OFFSET(label)            {.name = (label), .kind = FIELD_OFFSET, .mask = BITS(39, 0), .style = SHOW_ADDRESS}
+#define DISTANCE                 {.name = "bytes", .kind = FIELD_OFFSET, .mask = BITS(39, 0), .style = SHOW_BYTES}
+#define BYTES(bits)              {.name = "bytes", .kind = FIELD_NUMBER, .mask = (bits), .style = SHOW_BYTES}
+#define STRIDE                   {.name = "bytes", .kind = FIELD_STRIDE, .mask = BITS(39, 0), .style = SHOW_BYTES}
 #define STEP(label, bits)        {.name = (label), .kind = FIELD_MINUS_ONE, .mask = (bits), .limit = LIMIT_STRIDE}
 #define REGION                   NUMBER("region", BITS(2, 0))
-#define BANK                     NUMBER("bank", BITS(5, 0))
-#define EXTENT(label)            MINUS_ONE(label, BITS(15, 0))
-#define SCALE                    NUMBER("multiplier", BITS(31, 0)), NUMBER("shift", BITS(37, 32))
+#define BANK                     {.name = "bank", .kind = FIELD_NUMBER, .mask = BITS(5, 0), .style = SHOW_POSITION, .unit = "bank"}
+#define COUNT(label, bits, noun) {.name = (label), .kind = FIELD_MINUS_ONE, .mask = (bits), .style = SHOW_COUNT, .unit = (noun)}
+#define HEIGHT                   COUNT("height", BITS(15, 0), "row")
+#define WIDTH                    COUNT("width", BITS(15, 0), "column")
+#define DEPTH                    COUNT("depth", BITS(15, 0), "channel")
+#define SCALE                    {.name = "multiplier", .kind = FIELD_NUMBER, .mask = BITS(31, 0), .style = SHOW_SCALE}, NUMBER("shift", BITS(37, 32))
 #define ROUNDING                 CHOICE("rounding", BITS(15, 14), roundings)
 #define TYPE(size_bits)          FLAG("signed", 0), CHOICE("size", size_bits, sizes), CHOICE("layout", BITS(7, 6), layouts)
 #define DMA_SIDE                 REGION, FLAG("shram", 8), CHOICE("dimensions", BITS(10, 9), CHOICES(4, "1", "2", "3"))
@@ -26,15 +34,17 @@
 
 #define ROW(id, label, opcode, text, ...) \
     [id] = {.name = label, .code = (opcode), .help = text, .fields = {__VA_ARGS__}} /* NOLINT(bugprone-macro-parentheses) */
+#define ACT(id, label, opcode, text, ...) \
+    [id] = {.name = label, .code = (opcode), .help = text, .fields = {__VA_ARGS__}, .issues = true} /* NOLINT(bugprone-macro-parentheses) */
 #define U65(id, label, opcode, text, ...) \
-    [id] = {.name = label, .code = (opcode), .help = text, .fields = {__VA_ARGS__}, .u65_only = true} /* NOLINT(bugprone-macro-parentheses) */
+    [id] = {.name = label, .code = (opcode), .help = text, .fields = {__VA_ARGS__}, .missing_from = 1 << PRODUCT_U55} /* NOLINT(bugprone-macro-parentheses) */
 
 // `low` and `wide` are where the map's one-word and two-word codes start.
 #define MAP_ROWS(map, label, low, wide)                                                                                   \
     ROW((map) + MAP_REGION,     label "_REGION",     (low) + 0xF,      "Memory region that holds the " label, REGION),    \
-    ROW((map) + MAP_WIDTH0,     label "_WIDTH0_M1",  (low) + 0xA,      "Width of the left tiles, 0 and 2", EXTENT("width")), \
-    ROW((map) + MAP_HEIGHT0,    label "_HEIGHT0_M1", (low) + 0xB,      "Height of the top left tile, 0", EXTENT("height")), \
-    ROW((map) + MAP_HEIGHT1,    label "_HEIGHT1_M1", (low) + 0xC,      "Height of the top right tile, 1", EXTENT("height")), \
+    ROW((map) + MAP_WIDTH0,     label "_WIDTH0_M1",  (low) + 0xA,      "Width of the left tiles, 0 and 2", WIDTH), \
+    ROW((map) + MAP_HEIGHT0,    label "_HEIGHT0_M1", (low) + 0xB,      "Height of the top left tile, 0", HEIGHT), \
+    ROW((map) + MAP_HEIGHT1,    label "_HEIGHT1_M1", (low) + 0xC,      "Height of the top right tile, 1", HEIGHT), \
     ROW((map) + MAP_BASE0,      label "_BASE0",      CMD1((wide) + 0), "Start of the top left tile", OFFSET("offset")),   \
     ROW((map) + MAP_BASE0 + 1,  label "_BASE1",      CMD1((wide) + 1), "Start of the top right tile", OFFSET("offset")),  \
     ROW((map) + MAP_BASE0 + 2,  label "_BASE2",      CMD1((wide) + 2), "Start of the bottom left tile", OFFSET("offset")), \
@@ -45,9 +55,9 @@
 
 #define CORE_ROWS(KIND, core, suffix, wide, whose)                                                                                    \
     KIND((core) + CORE_WEIGHT_BASE,   "WEIGHT" suffix "_BASE",   CMD1((wide) + 0), "Start of " whose " weight stream", OFFSET("offset")), \
-    KIND((core) + CORE_WEIGHT_LENGTH, "WEIGHT" suffix "_LENGTH", CMD1((wide) + 1), "Size of " whose " weight stream", NUMBER("bytes", BITS(31, 0))), \
+    KIND((core) + CORE_WEIGHT_LENGTH, "WEIGHT" suffix "_LENGTH", CMD1((wide) + 1), "Size of " whose " weight stream", BYTES(BITS(31, 0))), \
     KIND((core) + CORE_SCALE_BASE,    "SCALE" suffix "_BASE",    CMD1((wide) + 2), "Start of " whose " bias and scale records", OFFSET("offset")), \
-    KIND((core) + CORE_SCALE_LENGTH,  "SCALE" suffix "_LENGTH",  CMD1((wide) + 3), "Size of " whose " bias and scale records", NUMBER("bytes", BITS(19, 0)))
+    KIND((core) + CORE_SCALE_LENGTH,  "SCALE" suffix "_LENGTH",  CMD1((wide) + 3), "Size of " whose " bias and scale records", BYTES(BITS(19, 0)))
 
 static const char *const no_yes[2] = {"no", "yes"};
 static const char *const sizes[4] = {"8", "16", "32"};
@@ -57,25 +67,25 @@ static const char *const functions[32] = {
     "none", [3] = "tanh", "sigmoid", [16] = "table0", "table1", "table2", "table3", "table4", "table5", "table6", "table7",
 };
 
-const CommandInfo command_table[CMD_COUNT] = {
-    ROW(CMD_STOP,        "STOP",        0x000, "Ends the stream once everything has finished", NUMBER("mask", BITS(15, 0))),
-    ROW(CMD_IRQ,         "IRQ",         0x001, "Interrupts the host", NUMBER("mask", BITS(15, 0))),
-    ROW(CMD_CONV,        "CONV",        0x002, "Issues a convolution", NO_FIELDS),
-    ROW(CMD_DEPTHWISE,   "DEPTHWISE",   0x003, "Issues a depthwise convolution", NO_FIELDS),
-    ROW(CMD_POOL,        "POOL",        0x005, "Issues a pooling operation",
+const CommandInfo u55_command_table[CMD_COUNT] = {
+    ACT(CMD_STOP,        "STOP",        0x000, "Ends the stream once everything has finished", NUMBER("mask", BITS(15, 0))),
+    ACT(CMD_IRQ,         "IRQ",         0x001, "Interrupts the host", NUMBER("mask", BITS(15, 0))),
+    ACT(CMD_CONV,        "CONV",        0x002, "Issues a convolution", NO_FIELDS),
+    ACT(CMD_DEPTHWISE,   "DEPTHWISE",   0x003, "Issues a depthwise convolution", NO_FIELDS),
+    ACT(CMD_POOL,        "POOL",        0x005, "Issues a pooling operation",
         CHOICE("mode", BITS(2, 0), CHOICES(8, "MAX", "AVERAGE", "REDUCE_SUM"))),
-    ROW(CMD_ELEMENTWISE, "ELEMENTWISE", 0x006, "Issues an elementwise operation",
+    ACT(CMD_ELEMENTWISE, "ELEMENTWISE", 0x006, "Issues an elementwise operation",
         CHOICE("mode", BITS(5, 0), CHOICES(64, "MUL", "ADD", "SUB", "MIN", "MAX", "LRELU", "ABS", "CLZ", "SHR", "SHL"))),
-    ROW(CMD_DMA_START,   "DMA_START",   0x010, "Starts a copy, which runs beside kernel operations", NO_FIELDS),
-    ROW(CMD_DMA_WAIT,    "DMA_WAIT",    0x011, "Waits until at most this many copies are unfinished", AT_MOST("unfinished", BITS(3, 0), 1)),
-    ROW(CMD_KERNEL_WAIT, "KERNEL_WAIT", 0x012, "Waits until at most this many kernel operations are unfinished", NUMBER("unfinished", BITS(1, 0))),
-    ROW(CMD_PMU_MASK,    "PMU_MASK",    0x013, "Switches the performance counters on or off", FLAG("enable", 0)),
+    ACT(CMD_DMA_START,   "DMA_START",   0x010, "Starts a copy, which runs beside kernel operations", NO_FIELDS),
+    ACT(CMD_DMA_WAIT,    "DMA_WAIT",    0x011, "Waits until at most this many copies are unfinished", AT_MOST("unfinished", BITS(3, 0), 1)),
+    ACT(CMD_KERNEL_WAIT, "KERNEL_WAIT", 0x012, "Waits until at most this many kernel operations are unfinished", NUMBER("unfinished", BITS(1, 0))),
+    ACT(CMD_PMU_MASK,    "PMU_MASK",    0x013, "Switches the performance counters on or off", FLAG("enable", 0)),
 
     MAP_ROWS(CMD_IFM, "IFM", 0x100, 0x00),
     ROW(CMD_IFM + MAP_PRECISION,  "IFM_PRECISION",  0x105, "Type and layout of the IFM, and how ADD and SUB scale their operands",
         TYPE(BITS(3, 2)), CHOICE("scaling", BITS(9, 8), CHOICES(4, "both16", "a32", "b32")), ROUNDING),
     ROW(CMD_IFM + MAP_ZERO_POINT, "IFM_ZERO_POINT", 0x109, "Subtracted from each IFM element", ELEMENT),
-    ROW(CMD_IFM_DEPTH,   "IFM_DEPTH_M1",   0x104, "Input channels", EXTENT("depth")),
+    ROW(CMD_IFM_DEPTH,   "IFM_DEPTH_M1",   0x104, "Input channels", DEPTH),
     ROW(CMD_IFM_UPSCALE, "IFM_UPSCALE",    0x107, "Doubles the IFM's height and width, before padding",
         CHOICE("mode", BITS(1, 0), CHOICES(4, "none", "nearest", "zeros"))),
     ROW(CMD_PAD_TOP,     "IFM_PAD_TOP",    0x100, "Rows of padding above the IFM", AT_MOST("rows", BITS(6, 0), LIMIT_PAD_BEFORE)),
@@ -94,12 +104,12 @@ const CommandInfo command_table[CMD_COUNT] = {
     ROW(CMD_OFM + MAP_PRECISION,  "OFM_PRECISION",  0x114, "Type and layout of the OFM, where its scale comes from and how it is rounded",
         TYPE(BITS(2, 1)), CHOICE("scaling", BIT(8), CHOICES(2, "channel", "global")), ROUNDING),
     ROW(CMD_OFM + MAP_ZERO_POINT, "OFM_ZERO_POINT", 0x118, "Added to each result, before the clamp", ELEMENT),
-    ROW(CMD_OFM_HEIGHT, "OFM_HEIGHT_M1", 0x112, "Output rows", EXTENT("height")),
-    ROW(CMD_OFM_WIDTH,  "OFM_WIDTH_M1",  0x111, "Output columns", EXTENT("width")),
-    ROW(CMD_OFM_DEPTH,  "OFM_DEPTH_M1",  0x113, "Output channels", EXTENT("depth")),
+    ROW(CMD_OFM_HEIGHT, "OFM_HEIGHT_M1", 0x112, "Output rows", HEIGHT),
+    ROW(CMD_OFM_WIDTH,  "OFM_WIDTH_M1",  0x111, "Output columns", WIDTH),
+    ROW(CMD_OFM_DEPTH,  "OFM_DEPTH_M1",  0x113, "Output channels", DEPTH),
 
-    ROW(CMD_KERNEL_HEIGHT, "KERNEL_HEIGHT_M1", 0x121, "Rows that the window spans, after dilation", EXTENT("height")),
-    ROW(CMD_KERNEL_WIDTH,  "KERNEL_WIDTH_M1",  0x120, "Columns that the window spans, after dilation", EXTENT("width")),
+    ROW(CMD_KERNEL_HEIGHT, "KERNEL_HEIGHT_M1", 0x121, "Rows that the window spans, after dilation", HEIGHT),
+    ROW(CMD_KERNEL_WIDTH,  "KERNEL_WIDTH_M1",  0x120, "Columns that the window spans, after dilation", WIDTH),
     ROW(CMD_KERNEL_STRIDE, "KERNEL_STRIDE",    0x122, "How the window moves and the order in which its weights are read",
         STEP("stride_y", BIT(9) | BIT(1)), STEP("stride_x", BIT(6) | BIT(0)),
         MINUS_ONE("dilation_y", BIT(4)), MINUS_ONE("dilation_x", BIT(3)),
@@ -117,25 +127,57 @@ const CommandInfo command_table[CMD_COUNT] = {
     ROW(CMD_ACTIVATION_MIN, "ACTIVATION_MIN", 0x126, "Lower end of the clamp", ELEMENT),
     ROW(CMD_ACTIVATION_MAX, "ACTIVATION_MAX", 0x127, "Upper end of the clamp", ELEMENT),
 
-    ROW(CMD_BLOCK_HEIGHT, "OFM_BLK_HEIGHT_M1", 0x116, "Rows of the blocks in which the OFM is made", MINUS_ONE("height", BITS(4, 0))),
-    ROW(CMD_BLOCK_WIDTH,  "OFM_BLK_WIDTH_M1",  0x115, "Columns of the blocks in which the OFM is made", MINUS_ONE("width", BITS(5, 0))),
-    ROW(CMD_BLOCK_DEPTH,  "OFM_BLK_DEPTH_M1",  0x117, "Channels of the blocks in which the OFM is made", MINUS_ONE("depth", BITS(6, 0))),
+    ROW(CMD_BLOCK_HEIGHT, "OFM_BLK_HEIGHT_M1", 0x116, "Rows of the blocks in which the OFM is made", COUNT("height", BITS(4, 0), "row")),
+    ROW(CMD_BLOCK_WIDTH,  "OFM_BLK_WIDTH_M1",  0x115, "Columns of the blocks in which the OFM is made", COUNT("width", BITS(5, 0), "column")),
+    ROW(CMD_BLOCK_DEPTH,  "OFM_BLK_DEPTH_M1",  0x117, "Channels of the blocks in which the OFM is made", COUNT("depth", BITS(6, 0), "channel")),
     ROW(CMD_IB_END,       "IFM_IB_END",        0x10D, "SHRAM bank at which the input buffers end", BANK),
     ROW(CMD_IB2_START,    "IFM2_IB_START",     0x18D, "SHRAM bank at which the IFM2's buffers start", BANK),
     ROW(CMD_AB_START,     "AB_START",          0x12D, "SHRAM bank at which the accumulators start", BANK),
     ROW(CMD_ACC_FORMAT,   "ACC_FORMAT",        0x124, "Type of the accumulators",
         CHOICE("format", BITS(1, 0), CHOICES(4, "int32", "int40", "float16"))),
-    U65(CMD_PARALLEL_MODE, "PARALLEL_MODE",    0x123, "How many cores share the output channels", MINUS_ONE("cores", BIT(0))),
+    U65(CMD_PARALLEL_MODE, "PARALLEL_MODE",    0x123, "How many cores share the output channels", COUNT("cores", BIT(0), "core")),
     ROW(CMD_BLOCKDEP,     "BLOCKDEP",          0x12F, "How many jobs may start before the previous kernel operation has finished", NUMBER("jobs", BITS(1, 0))),
 
     ROW(CMD_DMA_SRC_REGION, "DMA0_SRC_REGION", 0x130,      "Memory that a copy reads", DMA_SIDE),
     ROW(CMD_DMA_SRC,        "DMA0_SRC",        CMD1(0x30), "Where a copy starts reading", OFFSET("offset")),
     ROW(CMD_DMA_DST_REGION, "DMA0_DST_REGION", 0x131,      "Memory that a copy writes; for SHRAM, the region is a mask of cores", DMA_SIDE),
     ROW(CMD_DMA_DST,        "DMA0_DST",        CMD1(0x31), "Where a copy starts writing", OFFSET("offset")),
-    ROW(CMD_DMA_LEN,        "DMA0_LEN",        CMD1(0x32), "Size of a copy, or of each of its rows", OFFSET("bytes")),
+    ROW(CMD_DMA_LEN,        "DMA0_LEN",        CMD1(0x32), "Size of a copy, or of each of its rows", DISTANCE),
     U65(CMD_DMA_SIZE0,      "DMA0_SIZE0",      0x132,      "Rows of a 2D or 3D copy", NUMBER("rows", BITS(15, 0))),
     U65(CMD_DMA_SIZE1,      "DMA0_SIZE1",      0x133,      "Planes of a 3D copy", NUMBER("planes", BITS(15, 0))),
-    U65(CMD_DMA_SKIP0,      "DMA0_SKIP0",      CMD1(0x33), "Gap after each row", OFFSET("bytes")),
-    U65(CMD_DMA_SKIP1,      "DMA0_SKIP1",      CMD1(0x34), "Gap after each plane", OFFSET("bytes")),
+    U65(CMD_DMA_SKIP0,      "DMA0_SKIP0",      CMD1(0x33), "Gap after each row", DISTANCE),
+    U65(CMD_DMA_SKIP1,      "DMA0_SKIP1",      CMD1(0x34), "Gap after each plane", DISTANCE),
 };
 // clang-format on
+
+static int64_t register_field(const NpuConfig *npu, const RegisterFile *registers, int id, int field) {
+    return field_get(npu, &u55_command_table[id].fields[field], false, registers->raw[id]);
+}
+
+static bool holds_signed_element(const NpuConfig *npu, const RegisterFile *registers, int id) {
+    int map = id == CMD_IFM + MAP_ZERO_POINT                             ? CMD_IFM
+              : id == CMD_IFM2 + MAP_ZERO_POINT || id == CMD_IFM2_SCALAR ? CMD_IFM2
+                                                                         : CMD_OFM;
+    bool is_signed = register_field(npu, registers, map + MAP_PRECISION, PRECISION_SIGNED);
+    if (id != CMD_ACTIVATION_MIN && id != CMD_ACTIVATION_MAX)
+        return is_signed;
+    return clamp_is_signed(register_field(npu, registers, CMD_ACTIVATION, ACTIVATION_CLIP), is_signed);
+}
+
+// It is filled in once and never changes.
+static CommandIndex by_code;
+
+AT_LOAD static void fill_index(void) {
+    index_commands(&u55_commands, &by_code);
+}
+
+const CommandSet u55_commands = {
+    .name = "Ethos-U55 or U65",
+    .table = u55_command_table,
+    .count = CMD_COUNT,
+    .index = &by_code,
+    .holds_signed_element = holds_signed_element,
+    .to_operation = u55_to_operation,
+    .to_registers = u55_to_registers,
+    .complete = u55_complete_registers,
+};

@@ -1,12 +1,22 @@
 // The Ethos-U55 and U65.
 #include "common/isa/generation.h"
 
+#include "common/isa/u55/codecs.h"
+#include "common/isa/u55/commands.h"
+#include "common/isa/u55/device.h"
+#include "common/isa/u55/rules.h"
+#include "common/isa/u55/shram.h"
+
 static void prepare(const NpuConfig *npu, Operation *operation) {
     enum { BOTH_CORES = 3 }; // also on an NPU that has one
     if (is_kernel_operation(operation->kind))
         operation->u55.cores = (uint8_t)npu->cores;
     else if (operation->kind == OPERATION_DMA && operation->dma.destination.region == REGION_INTERNAL)
         operation->u55.core_mask = BOTH_CORES;
+}
+
+static int32_t channels_of_all_cores(const NpuConfig *npu) {
+    return npu->micro_block.depth * npu->cores;
 }
 
 const Generation u55_generation = {
@@ -45,5 +55,13 @@ const Generation u55_generation = {
                 },
             .known_roundings = 1 << ROUND_DOUBLE | 1 << ROUND_NATURAL,
         },
+    .mac = {.channel_group = 8, .channels_at_once = channels_of_all_cores},
+    .commands = &u55_commands,
+    .buffers = &u55_buffers,
+    .weights = &u55_weights,
+    .scales = &u55_scales,
+    .device = &u55_device,
+    .unwitnessed = u55_unwitnessed,
     .prepare = prepare,
+    .find_breaches = u55_find_breaches,
 };

@@ -1,4 +1,4 @@
-// The transfers that bring constants closer before they are needed: tables into the SHRAM, weights and operands into
+// The transfers that bring constants closer before they are needed: tables into the NPU, weights and operands into
 // whatever the feature maps leave free of the fast region.
 #pragma once
 

@@ -1,11 +1,10 @@
-// Keeps look-up tables in the SHRAM's last two banks, and replaces those used longest ago.
+// Keeps look-up tables in the NPU's table area, and replaces those used longest ago.
 #include "compiler/schedule/realise/fetches.h"
 
 #include "common/base/integers.h"
-#include "common/isa/dependency.h"
-#include "common/isa/jobs.h"
+#include "common/isa/buffers.h"
 
-enum { PLACE_BYTES = 256, PLACES = TABLE_BANKS * BANK_BYTES / PLACE_BYTES, TILES_AHEAD = 2 };
+enum { PLACE_BYTES = 256, PLACES = TABLE_AREA_BYTES / PLACE_BYTES, TILES_AHEAD = 2 };
 
 typedef struct {
     int chunk; // if one starts here
@@ -33,12 +32,6 @@ static int least_recent_place(const TablePlace *places, int size, int *free_from
     return best;
 }
 
-static bool works_in_table_banks(const NpuConfig *npu, const Tile *tile) {
-    Operation operation = tile->operation;
-    operation.block = tile->direct.block;
-    return shram_layout(npu, &operation).top > npu->banks - TABLE_BANKS;
-}
-
 void fetch_tables(Arena *arena, const NpuConfig *npu, const Tiling *tiling, Fetches *fetches) {
     TablePlace places[PLACES];
     clear_places(places, -1);
@@ -47,7 +40,7 @@ void fetch_tables(Arena *arena, const NpuConfig *npu, const Tiling *tiling, Fetc
         const Tile *tile = &tiling->tiles.items[t];
         int chunk = tile->chunks[ROLE_TABLE];
         if (chunk == NO_CHUNK) {
-            if (tile->on_cpu || works_in_table_banks(npu, tile))
+            if (tile->on_cpu || destroys_tables(npu, &tile->operation))
                 clear_places(places, tile->on_cpu ? t : t + 1);
             continue;
         }
@@ -67,6 +60,6 @@ void fetch_tables(Arena *arena, const NpuConfig *npu, const Tiling *tiling, Fetc
         }
         for (int i = at; i < at + size; i++)
             places[i].free_from = t + 1;
-        fetches->table_indices[t] = (uint8_t)at;
+        fetches->table_indices[t] = table_index_at(npu, at * PLACE_BYTES, (int32_t)bytes);
     }
 }

@@ -1,6 +1,7 @@
 #include "compiler/schedule/realise/tiles.h"
 
 #include "common/base/integers.h"
+#include "common/isa/generation.h"
 
 typedef struct {
     Arena *arena;
@@ -113,7 +114,10 @@ static void add_whole_part(const Unrolling *unrolling, const PlannedGroup *plann
     int64_t fitting = bytes ? max64(spare / 3 * depth / bytes / BRICK_DEPTH, 1) * BRICK_DEPTH : depth;
     bool staged = planned->staged;
     bool slices = bytes && slice_bytes && bytes * min64(2 * BRICK_DEPTH, depth) / depth <= spare;
-    int32_t max_depth = slices && staged && fitting < min64(depth, LIMIT_BLOCK_DEPTH) ? (int32_t)fitting : 0;
+    int32_t max_depth =
+        slices && staged && fitting < min64(depth, limits_of(unrolling->planner->costs->npu)->block.depth)
+            ? (int32_t)fitting
+            : 0;
     TypicalBlock typical = typical_block(unrolling, part, box, staged, max_depth);
     int64_t channels = depth;
     if (slices && min64(fitting, slice_bytes * depth / bytes) < depth) {

@@ -2,7 +2,7 @@
 // operations. Each instruction set compiles its own copy of the *.inc files.
 #pragma once
 
-#include "sim/datapath/arithmetic.h"
+#include "sim/datapath/kernels/arithmetic.h"
 
 enum { LANES = BRICK_DEPTH, BATCH_CELLS = 64, BATCH_BRICKS = 3 };
 

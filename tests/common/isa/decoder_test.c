@@ -1,4 +1,5 @@
 #include "common/isa/decoder.h"
+#include "common/isa/u55/commands.h"
 #include "tests/support/support.h"
 
 #include <criterion/criterion.h>
@@ -43,7 +44,7 @@ Test(decoder, turns_registers_into_plain_values) {
     cr_assert(operation->arithmetic.rounding == ROUND_NATURAL && operation->weights[0].offset == 160);
     cr_assert(operation[1].kind == OPERATION_STOP && operation[1].first_word == 25 && operation[1].parameter == 0xFFFF);
 
-    bool used[CMD_COUNT];
+    bool used[MAX_COMMANDS];
     registers_used(u55(), operation, used);
     cr_assert(used[CMD_IFM + MAP_BASE0 + 2] && used[CMD_CORE0 + CORE_WEIGHT_BASE]);
     cr_assert_not(used[CMD_IFM + MAP_BASE0 + 1] || used[CMD_IFM2 + MAP_PRECISION] || used[CMD_OFM_SCALE]);
@@ -55,8 +56,8 @@ static const char *text_at(int position) {
     RegisterFile registers = {0};
     StreamCommand command;
     Error error;
-    registers_replay(&registers, convolution, COUNT_OF(convolution), 0, COUNT_OF(convolution));
-    cr_assert(command_read(convolution, COUNT_OF(convolution), position, &command, &error));
+    registers_replay(u55(), &registers, convolution, COUNT_OF(convolution), 0, COUNT_OF(convolution));
+    cr_assert(command_read(u55(), convolution, COUNT_OF(convolution), position, &command, &error));
     return command_text(u55(), &registers, command.id, command.raw, text);
 }
 
@@ -72,13 +73,13 @@ Test(decoder, shows_fields_in_real_units) {
 }
 
 Test(decoder, finds_every_command_by_its_code) {
-    for (CommandId id = 0; id < CMD_COUNT; id++) {
+    for (int id = 0; id < CMD_COUNT; id++) {
         uint32_t words[2];
         StreamCommand command;
         Error error;
-        command_write(id, 0x1234, words);
-        cr_assert(command_read(words, 2, 0, &command, &error));
-        cr_assert(command.id == id && command.raw == 0x1234 && command_table[id].help, "%d", id);
+        command_write(&u55_command_table[id], 0x1234, words);
+        cr_assert(command_read(u55(), words, 2, 0, &command, &error));
+        cr_assert(command.id == id && command.raw == 0x1234 && u55_command_table[id].help, "%d", id);
     }
 }
 
@@ -124,7 +125,7 @@ static bool read_before_main;
 __attribute__((constructor)) static void read_early(void) {
     StreamCommand command;
     Error error;
-    read_before_main = command_read(convolution, COUNT_OF(convolution), 0, &command, &error);
+    read_before_main = command_read(u55(), convolution, COUNT_OF(convolution), 0, &command, &error);
 }
 
 Test(decoder, works_from_a_programs_own_constructors) {

@@ -1,3 +1,4 @@
+#include "common/isa/u55/shram.h"
 #include "tests/sim/timing/sample.h"
 
 #include <criterion/criterion.h>
@@ -77,7 +78,7 @@ Test(shram, holds_two_of_each_buffer_in_whole_granules) {
     conv.arithmetic.accumulator = ACCUMULATOR_INT40;
     cr_assert_eq(shram_layout(U55_128, &conv).accumulator_banks, 12);
     conv.block.depth = 32;
-    cr_assert_not(assign_shram(U55_128, &conv));
+    cr_assert_not(assign_buffers(U55_128, &conv));
     cr_assert_eq(conv.u55.ab_start, 14);
 }
 

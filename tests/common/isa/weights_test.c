@@ -1,7 +1,7 @@
 #include "common/base/integers.h"
 #include "common/base/random.h"
+#include "common/isa/weight_codec.h"
 #include "common/isa/weights/stream.h"
-#include "common/isa/weights/weights.h"
 #include "tests/support/support.h"
 
 #include <criterion/criterion.h>
@@ -144,7 +144,7 @@ Test(weights, each_traversal_has_its_order) {
                          .inputs = 9,
                          .block_depth = 8,
                          .micro_block_depth = 4,
-                         .cores = 1,
+                         .streams = 1,
                          .sub_kernel_height = 8,
                          .sub_kernel_width = 8,
                          .input_bytes = 1};
@@ -159,7 +159,7 @@ Test(weights, each_traversal_has_its_order) {
 
     order.traversal = TRAVERSE_DEPTHWISE;
     order.inputs = 1;
-    order.cores = 2;
+    order.streams = 2;
     cr_assert_arr_eq(stream_order(&arena, &order, 0), ((int16_t[16]){1, 5, 0, 0, 2, 6}), 32);
     cr_assert_arr_eq(stream_order(&arena, &order, 1), ((int16_t[16]){3, 0, 0, 0, 4}), 32);
     order.outputs = 1;
@@ -190,7 +190,7 @@ Test(weights, any_range_of_channels_comes_back_and_is_estimated) {
         for (int32_t i = 0; i < count; i++)
             weights[first * each + i] = bell(&random, 30);
         WeightStatistics statistics = weights_measure(weights + first * each, count);
-        for (int core = 0; core < order.cores; core++) {
+        for (int core = 0; core < order.streams; core++) {
             Error error;
             Bytes stream = weights_encode(&arena, &order, weights, first, core);
             cr_assert(weights_decode(&order, stream, core, decoded, &error), "%s", error.message);
@@ -207,16 +207,17 @@ Test(weights, scale_records_are_shared_between_cores) {
     ChannelScale scales[] = {{-2, {0x80000001, 63}}, {1, {2, 3}}, {(1LL << 39) - 1, {5, 6}}};
     Bytes stream;
     Error error;
-    cr_assert(scales_encode(&arena, scales, 3, 2, 0, &stream, &error));
+    const ScaleFormat format = {GENERATION_U55, .channels = 3, .streams = 2};
+    cr_assert(scales_encode(&arena, &format, scales, 0, &stream, &error));
     cr_assert_eq(stream.size, 32);
     cr_assert_arr_eq(stream.data, ((uint8_t[]){0xFE, 0xFF, 0xFF, 0xFF, 0xFF, 1, 0, 0, 0x80, 63}), SCALE_RECORD_BYTES);
-    cr_assert_eq(scale_record_read(stream.data).bias, -2);
-    cr_assert_eq(scale_record_read(stream.data + SCALE_RECORD_BYTES).bias, scales[2].bias);
+    cr_assert_eq(scale_record_read(&format, stream.data).bias, -2);
+    cr_assert_eq(scale_record_read(&format, stream.data + SCALE_RECORD_BYTES).bias, scales[2].bias);
     scales[2].bias++;
-    cr_assert_not(scales_encode(&arena, scales, 3, 2, 0, &stream, &error));
+    cr_assert_not(scales_encode(&arena, &format, scales, 0, &stream, &error));
     assert_contains(error.message, "does not fit 40 bits");
     scales[1].scale.shift = 64;
-    cr_assert_not(scales_encode(&arena, scales, 3, 2, 1, &stream, &error));
+    cr_assert_not(scales_encode(&arena, &format, scales, 1, &stream, &error));
     assert_contains(error.message, "a shift of 64");
     arena_free(&arena);
 }

@@ -1,5 +1,7 @@
 #include "common/isa/caution.h"
 #include "common/isa/decoder.h"
+#include "common/isa/u55/binding.h"
+#include "common/isa/u55/commands.h"
 #include "compiler/emit/registers.h"
 #include "tests/sim/datapath/rig.h"
 #include "tests/support/support.h"
@@ -129,13 +131,14 @@ Test(registers, none_is_left_stale) {
     const CommandId needed[] = {CMD_IFM + MAP_BASE0 + 3, CMD_IFM + MAP_STRIDE_X, CMD_OFM + MAP_HEIGHT0};
     for (int i = 0; i < COUNT_OF(needed); i++) {
         RegisterFile registers = {0};
-        registers_replay(&registers, words.items, words.count, 0, words.count);
+        registers_replay(rig.npu, &registers, words.items, words.count, 0, words.count);
         cr_assert_not(leaves_register_stale(rig.npu, &registers, &decoded.items[1]));
         RegisterFile earlier = {0};
-        registers_replay(&earlier, words.items, words.count, 0, i ? decoded.items[0].end_word : 0);
+        registers_replay(rig.npu, &earlier, words.items, words.count, 0, i ? decoded.items[0].end_word : 0);
         registers.raw[needed[i]] = earlier.raw[needed[i]];
-        registers.set_at[needed[i]] = earlier.set_at[needed[i]];
-        cr_assert(leaves_register_stale(rig.npu, &registers, &decoded.items[1]), "%s", command_table[needed[i]].name);
+        registers.is_set[needed[i]] = earlier.is_set[needed[i]];
+        cr_assert(leaves_register_stale(rig.npu, &registers, &decoded.items[1]), "%s",
+                  u55_command_table[needed[i]].name);
     }
     arena_free(&rig.arena);
 }

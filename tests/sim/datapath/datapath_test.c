@@ -1,5 +1,5 @@
 // Values worked out from the hardware's rules, on the plain loop and on this host's best kernels.
-#include "sim/datapath/arithmetic.h"
+#include "sim/datapath/kernels/arithmetic.h"
 #include "tests/sim/datapath/rig.h"
 #include "tests/support/support.h"
 
@@ -245,5 +245,5 @@ Test(datapath, refuses_what_it_cannot_run_safely) {
     Rig rig = rig_start(OPERATION_AVERAGE_POOL, (Extent){1, 1, 1}, 2, 2);
     rig.operation.arithmetic.function = FUNCTION_TABLE;
     rig.operation.table_index = 1;
-    expect_refusal(&rig, "runs past the end of SHRAM");
+    expect_refusal(&rig, "runs past the end of the table area");
 }

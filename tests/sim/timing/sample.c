@@ -1,6 +1,7 @@
 #include "tests/sim/timing/sample.h"
 
 #include "common/base/integers.h"
+#include "common/isa/buffers.h"
 
 #include <criterion/criterion.h>
 #include <string.h>
@@ -25,7 +26,7 @@ Operation sample_kernel(const NpuConfig *npu, OperationKind kind, Extent ofm, in
                            .block = block,
                            .u55.cores = npu->cores};
     operation.ifm2 = operation.ifm;
-    cr_assert(assign_shram(npu, &operation));
+    cr_assert(assign_buffers(npu, &operation));
     return operation;
 }
 
@@ -106,7 +107,7 @@ Operation sample_any(Random *random, const NpuConfig *npu) {
             operation.block = (Extent){npu->micro_block.height * random_between(random, 1, 4),
                                        npu->micro_block.width * random_between(random, 1, 4),
                                        npu->micro_block.depth * random_between(random, 1, 4)};
-            if (assign_shram(npu, &operation))
+            if (assign_buffers(npu, &operation))
                 return operation;
         }
     }

@@ -1,5 +1,6 @@
 // The stepping logic, without any drawing, against a simulator and a timing engine that run straight through.
 #include "common/graph/values.h"
+#include "common/isa/u55/commands.h"
 #include "tests/support/streams.h"
 #include "viz/viewer/stepping/debugger.h"
 #include "viz/viewer/stepping/listing.h"
@@ -258,7 +259,7 @@ Test(stepping, a_command_breakpoint_stops_with_the_register_just_set) {
     int hits = 0;
     for (; debugger_continue(&debugger, 1); hits++) {
         RegisterFile registers = inference_registers(inference, debugger.cursor.step, debugger.cursor.word);
-        cr_assert_eq(registers.set_at[CMD_OFM_DEPTH], debugger.cursor.word + 1);
+        cr_assert_eq(registers.set_at[CMD_OFM_DEPTH], debugger.cursor.word);
         cr_assert_eq(registers.raw[CMD_OFM_DEPTH] + 1, (uint64_t)debugger_step(&debugger)->operation->ofm.extent.depth);
     }
     cr_assert_geq(hits, compiled->streams.count);

@@ -1,6 +1,7 @@
 // The panes, the keys and the mouse, on the viewer's own canvas and through SDL's events.
 #include "common/base/file.h"
 #include "common/base/random.h"
+#include "common/isa/u55/commands.h"
 #include "tests/support/networks.h"
 #include "tests/viz/cli/drive.h"
 #include "viz/cli/commands.h"
@@ -199,15 +200,16 @@ static void monkey(int actions) {
 }
 
 Test(window, broken_streams_show_their_findings, .init = cr_redirect_stdout) {
-    const uint32_t conv = command_table[CMD_CONV].code, region = command_table[CMD_OFM + MAP_REGION].code;
+    const uint32_t conv = u55_command_table[CMD_CONV].code, region = u55_command_table[CMD_OFM + MAP_REGION].code;
     open_viewer(patched_file(0xFFFF, conv, 0x3FF), NULL);
     run("key f; expect ILLEGAL; expect (unknown); expect ✖ Hazard; expect has no timeline; expect not compared");
     monkey(40);
     open_viewer(patched_file(0xFFFF, region, region), NULL);
     run("key f; expect read-only; expect It cannot run");
     monkey(40);
-    open_viewer(patched_file(0xFFFF, command_table[CMD_PAD_TOP].code, command_table[CMD_PAD_TOP].code | 40 << 16),
-                NULL);
+    open_viewer(
+        patched_file(0xFFFF, u55_command_table[CMD_PAD_TOP].code, u55_command_table[CMD_PAD_TOP].code | 40 << 16),
+        NULL);
     run("key f; expect 40");
     monkey(40);
 }

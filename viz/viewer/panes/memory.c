@@ -1,9 +1,11 @@
-// One memory over time, with addresses running down; the bytes on the ports at the cursor; and the SHRAM.
+// One memory over time, with addresses running down; the bytes on the ports at the cursor; and the buffers.
 #include "viz/viewer/panes/frame.h"
 
 #include "common/base/integers.h"
+#include "common/isa/generation.h"
 #include "viz/viewer/stepping/traffic.h"
 
+#include <ctype.h>
 #include <inttypes.h>
 #include <string.h>
 
@@ -216,51 +218,55 @@ static void draw_plot(Frame *frame, Rect area) {
         canvas_text(frame->canvas, cut_top(&columns.notes, frame->line), ALIGN_LEFT, INK_FAINT, "nothing");
 }
 
-static void draw_bank_range(Frame *frame, Rect strip, const BankRange *range) {
+static void draw_buffer(Frame *frame, Rect strip, int units, const BufferState *state) {
+    const BufferRange *range = &state->range;
+    const char *unit = generation_of(frame->inference->compiled->npu)->buffers->unit_name;
     static const Colour colours[] = {OKABE_YELLOW, OKABE_SKY, OKABE_BLUE, OKABE_PURPLE};
     static const char *const brief_names[] = {"out", "in", "acc", "LUT"};
-    int banks = frame->inference->compiled->npu->banks;
-    int left = range->first * strip.w / banks, right = (int)min64(range->end, banks) * strip.w / banks;
+    int left = range->first * strip.w / units, right = (int)min64(range->end, units) * strip.w / units;
     Rect rect = rect_meet((Rect){strip.x + left, strip.y, right - left - frame->hair, strip.h}, strip);
-    canvas_fill(frame->canvas, rect, colour_mix(GROUND_PLOT, colours[range->use], range->occupied ? 256 : 60));
-    const char *full = range->content ? TEXT(frame, "%s: %s", range->name, range->content) : range->name;
+    canvas_fill(frame->canvas, rect, colour_mix(GROUND_PLOT, colours[range->use], state->occupied ? 256 : 60));
+    const char *full = state->content ? TEXT(frame, "%s: %s", range->name, state->content) : range->name;
     const char *brief = brief_names[range->use];
-    const char *labels[] = {full, range->content ? TEXT(frame, "%s: %s", brief, range->content) : full, range->name,
+    const char *labels[] = {full, state->content ? TEXT(frame, "%s: %s", brief, state->content) : full, range->name,
                             brief};
-    Colour ink = !range->occupied ? INK : range->use == BANKS_ACCUMULATORS ? INK_BRIGHT : INK_DARK;
+    Colour ink = !state->occupied ? INK : range->use == BUFFER_ACCUMULATORS ? INK_BRIGHT : INK_DARK;
     frame_fit(frame, rect_inset(rect, frame->hair, 0), ink, labels, COUNT_OF(labels));
     if (frame_hovers(frame, rect))
-        frame->tip = TEXT(frame, "Banks %d to %d\n%s%s", range->first, range->end - 1, full,
-                          range->occupied ? "" : ": not in use now");
+        frame->tip = TEXT(frame, "%c%ss %d to %d\n%s%s", toupper(*unit), unit + 1, range->first, range->end - 1, full,
+                          state->occupied ? "" : ": not in use now");
 }
 
-// For a step that is no kernel operation, the SHRAM is still as the last one divided it.
-static void draw_shram(Frame *frame, Rect area) {
+// For a step that is no kernel operation, the buffers are still as the last one had them.
+static void draw_buffers(Frame *frame, Rect area) {
     TimeColumns columns = time_columns(frame, area);
-    int banks = frame->inference->compiled->npu->banks;
+    const NpuConfig *npu = frame->inference->compiled->npu;
+    const BufferRules *rules = generation_of(npu)->buffers;
+    int units = internal_memory(npu).bytes / rules->unit_bytes;
     Rect strip = columns.plot;
     strip.w = columns.notes.x + columns.notes.w - strip.x;
-    canvas_text(frame->canvas, columns.labels, ALIGN_RIGHT, INK, "SHRAM banks");
+    canvas_text(frame->canvas, columns.labels, ALIGN_RIGHT, INK,
+                TEXT(frame, "%s %ss", rules->memory_name, rules->unit_name));
     if (frame_hovers(frame, area))
-        frame->tip =
-            TEXT(frame, "The NPU's own memory: %d banks of 1 KiB, which each operation divides into buffers", banks);
-    for (int bank = 0; bank < banks; bank++)
+        frame->tip = TEXT(frame, "The NPU's own memory: %d %ss of %g KiB, which each operation divides into buffers",
+                          units, rules->unit_name, rules->unit_bytes / 1024.0);
+    for (int unit = 0; unit < units; unit++)
         canvas_fill(frame->canvas,
-                    (Rect){strip.x + bank * strip.w / banks, strip.y, strip.w / banks - frame->hair, strip.h},
+                    (Rect){strip.x + unit * strip.w / units, strip.y, strip.w / units - frame->hair, strip.h},
                     GROUND_TITLE);
     int step = step_is_kernel(frame->step) ? frame->cursor.step : frame->step->previous_kernel;
-    BankRange ranges[MOST_BANK_RANGES];
+    BufferState states[MAX_BUFFER_RANGES];
     int count =
-        step == NO_STEP ? 0 : bank_ranges(frame->arena, frame->inference, step, &frame->debugger->moment, ranges);
+        step == NO_STEP ? 0 : buffer_states(frame->arena, frame->inference, step, &frame->debugger->moment, states);
     for (int i = 0; i < count; i++)
-        draw_bank_range(frame, rect_inset(strip, 0, 2 * frame->hair), &ranges[i]);
+        draw_buffer(frame, rect_inset(strip, 0, 2 * frame->hair), units, &states[i]);
 }
 
 void draw_memory(Frame *frame, Rect area) {
     const Inference *inference = frame->inference;
     Rect whole = area, bar = frame_title(frame, &area, PANE_MEMORY, "Memory");
     area = rect_inset(area, 0, 3 * frame->hair);
-    draw_shram(frame, cut_bottom(&area, frame->line + 4 * frame->hair));
+    draw_buffers(frame, cut_bottom(&area, frame->line + 4 * frame->hair));
     cut_bottom(&area, 4 * frame->hair);
     if (frame->view->store == NO_STORE || inference->cycles == 0) {
         frame_notice(frame, area, "Memory is shown over the cycles of the NPU, and there are none.");

@@ -6,10 +6,10 @@
 
 #include <string.h>
 
-enum { NAME_COLUMNS = 18, VALUE_COLUMNS = 62, WIDE_COLUMNS = 120, HELP_LINES = 2 };
+enum { NAME_COLUMNS = 18, VALUE_COLUMNS = 62, WIDE_COLUMNS = 120, HELP_LINES = 2, NO_REGISTER = -1 };
 
 typedef struct {
-    CommandId id;     // CMD_COUNT for a heading
+    int id;           // NO_REGISTER for a heading
     const char *text; // one line of the value
     const char *was;  // all of the old value, if it has changed
     bool is_first, is_changed;
@@ -21,37 +21,39 @@ typedef struct {
     int first_word;                     // of those that set the step up
     int value_width;
     LIST(RegisterRow) rows;
-    CommandId explained;
+    int explained;
 } RegisterList;
 
-static const char *value_of(const RegisterList *list, const RegisterFile *signs, CommandId id, uint64_t raw) {
+static const char *value_of(const RegisterList *list, const RegisterFile *signs, int id, uint64_t raw) {
     return register_text(list->frame->arena, list->frame->inference->compiled->npu, signs, id, raw);
 }
 
-static bool is_set_here(const RegisterList *list, CommandId id) {
-    return list->now.set_at[id] > list->first_word;
+static bool is_set_here(const RegisterList *list, int id) {
+    return list->now.is_set[id] && list->now.set_at[id] >= list->first_word;
 }
 
-static void add_register(RegisterList *list, CommandId id) {
+static void add_register(RegisterList *list, int id) {
     Frame *frame = list->frame;
     const char *value = value_of(list, &list->complete, id, list->now.raw[id]);
     StringList lines = canvas_wrap(frame->canvas, value, list->value_width);
-    bool is_changed = is_set_here(list, id) && (!list->before.set_at[id] || list->before.raw[id] != list->now.raw[id]);
+    bool is_changed = is_set_here(list, id) && (!list->before.is_set[id] || list->before.raw[id] != list->now.raw[id]);
     const char *was =
-        is_changed && list->before.set_at[id] ? value_of(list, &list->before, id, list->before.raw[id]) : NULL;
+        is_changed && list->before.is_set[id] ? value_of(list, &list->before, id, list->before.raw[id]) : NULL;
     for (int i = 0; i < lines.count; i++)
         PUSH(frame->arena, &list->rows, (RegisterRow){id, lines.items[i], was, i == 0, is_changed});
 }
 
 static void add_group(RegisterList *list, const char *heading, bool set_here) {
     const StepInfo *step = list->frame->step;
-    bool used[CMD_COUNT] = {0}, has_own = step->operation && is_queued(step->operation->kind);
+    const NpuConfig *npu = list->frame->inference->compiled->npu;
+    bool used[MAX_COMMANDS] = {0}, has_own = step->operation && is_queued(step->operation->kind);
     if (has_own)
-        registers_used(list->frame->inference->compiled->npu, step->operation, used);
+        registers_used(npu, step->operation, used);
     int start = list->rows.count;
-    PUSH(list->frame->arena, &list->rows, (RegisterRow){CMD_COUNT, .text = heading});
-    for (CommandId id = CMD_FIRST_REGISTER; id < CMD_COUNT; id++)
-        if (is_set_here(list, id) == set_here && list->now.set_at[id] && (set_here || used[id] || !has_own))
+    PUSH(list->frame->arena, &list->rows, (RegisterRow){NO_REGISTER, .text = heading});
+    for (int id = 0; id < npu_command_count(npu); id++)
+        if (!command_info(npu, id)->issues && is_set_here(list, id) == set_here && list->now.is_set[id] &&
+            (set_here || used[id] || !has_own))
             add_register(list, id);
     list->rows.count -= list->rows.count == start + 1;
 }
@@ -75,36 +77,38 @@ static void draw_value(Frame *frame, Rect rect, const RegisterRow *row) {
 
 static void draw_register(RegisterList *list, Rect rect, const RegisterRow *row, bool is_wide) {
     Frame *frame = list->frame;
-    if (row->id == CMD_COUNT) {
+    if (row->id == NO_REGISTER) {
         canvas_text(frame->canvas, rect_inset(rect, frame->column, 0), ALIGN_LEFT, INK_HEADING, row->text);
         return;
     }
-    int word = list->now.set_at[row->id] - 1;
+    int word = list->now.set_at[row->id];
     if (frame_hovers(frame, rect) || word == frame->cursor.word)
         canvas_fill(frame->canvas, rect, word == frame->cursor.word ? GROUND_CURRENT : GROUND_TITLE);
     if (frame_hovers(frame, rect)) {
         list->explained = row->id;
         frame_offer(frame, MOUSE_CLICK, TEXT(frame, "goto word %d %d", word, frame->step->at.stream));
-        frame_offer(frame, MOUSE_RIGHT_CLICK, TEXT(frame, "break command %s", command_table[row->id].name));
+        frame_offer(frame, MOUSE_RIGHT_CLICK,
+                    TEXT(frame, "break command %s", command_info(frame->inference->compiled->npu, row->id)->name));
     }
     cut_left(&rect, frame->column);
     canvas_text(frame->canvas, cut_left(&rect, NAME_COLUMNS * frame->column), ALIGN_LEFT, INK_FAINT,
-                row->is_first ? command_table[row->id].name : "");
+                row->is_first ? command_info(frame->inference->compiled->npu, row->id)->name : "");
     draw_value(frame, cut_left(&rect, list->value_width), row);
     if (is_wide && row->is_first)
-        canvas_text(frame->canvas, rect, ALIGN_LEFT, INK_FAINT, command_table[row->id].help);
+        canvas_text(frame->canvas, rect, ALIGN_LEFT, INK_FAINT,
+                    command_info(frame->inference->compiled->npu, row->id)->help);
 }
 
 static void draw_explanation(const RegisterList *list, Rect area) {
     Frame *frame = list->frame;
-    CommandId id = list->explained;
+    int id = list->explained;
     canvas_fill(frame->canvas, area, GROUND_PLOT);
     area = rect_inset(area, frame->column, 2 * frame->hair);
-    const char *text = id == CMD_COUNT
-                           ? "Point at a register for its meaning, and click to see where it was set."
-                           : TEXT(frame, "Set at word %d. %s.", list->now.set_at[id] - 1, command_table[id].help);
-    canvas_paragraph(frame->canvas, &area, HELP_LINES, id == CMD_COUNT ? INK_FAINT : INK, text);
-    if (id != CMD_COUNT && canvas_wrap(frame->canvas, text, area.w).count > HELP_LINES)
+    const char *text = id == NO_REGISTER ? "Point at a register for its meaning, and click to see where it was set."
+                                         : TEXT(frame, "Set at word %d. %s.", list->now.set_at[id],
+                                                command_info(frame->inference->compiled->npu, id)->help);
+    canvas_paragraph(frame->canvas, &area, HELP_LINES, id == NO_REGISTER ? INK_FAINT : INK, text);
+    if (id != NO_REGISTER && canvas_wrap(frame->canvas, text, area.w).count > HELP_LINES)
         frame->tip = frame->tip ? frame->tip : text;
 }
 
@@ -112,8 +116,8 @@ static void draw_explanation(const RegisterList *list, Rect area) {
 static void follow_command(RegisterList *list, int shown) {
     int *top = &list->frame->view->tops[PANE_REGISTERS];
     for (int i = 0; i < list->rows.count; i++) {
-        CommandId id = list->rows.items[i].id;
-        if (id == CMD_COUNT || list->now.set_at[id] - 1 != list->frame->cursor.word)
+        int id = list->rows.items[i].id;
+        if (id == NO_REGISTER || list->now.set_at[id] != list->frame->cursor.word)
             continue;
         list->explained = id;
         if (list->frame->view->registers_follow && (i < *top || i >= *top + shown))
@@ -146,7 +150,7 @@ void draw_registers(Frame *frame, Rect area) {
                          inference_registers(frame->inference, index, frame->step->last_word),
                          first_word,
                          is_wide ? VALUE_COLUMNS * frame->column : area.w - (NAME_COLUMNS + 2) * frame->column,
-                         .explained = CMD_COUNT};
+                         .explained = NO_REGISTER};
     add_group(&list, "Set for this operation", true);
     add_group(&list, "Still in force", false);
     Rect footer = cut_bottom(&area, HELP_LINES * frame->line + 4 * frame->hair);

@@ -118,7 +118,7 @@ static void draw_present_state(Frame *frame, Rect row, Unit unit) {
 static void draw_unit(Frame *frame, TimeColumns row, Unit unit, const Activity *activity) {
     static const char *const meanings[UNIT_COUNT] = {
         "Reads the commands, and hands each operation to the other units",
-        "Fetches each job's part of the input into one of two input buffers in SHRAM",
+        "Fetches each job's part of the input into one of two input buffers",
         "Carries out DMA operations, which often bring weights from flash to SRAM ahead of their use",
         "Expands the compressed weights for the MAC array",
         "Multiplies inputs by weights, and sums them in the accumulators",

@@ -47,15 +47,15 @@ static const char *memory_text(ScriptLine *line) {
 
 static const char *register_value_text(ScriptLine *line) {
     Cursor cursor = line->debugger->cursor;
-    CommandId id;
+    int id;
     if (!line_command(line, &id))
         return NULL;
     RegisterFile registers = inference_registers(line->inference, cursor.step, cursor.word);
-    if (!registers.set_at[id])
-        return arena_printf(line->arena, "%s has not been set", command_table[id].name);
-    return arena_printf(line->arena, "%s %s, set at word %d", command_table[id].name,
+    if (!registers.is_set[id])
+        return arena_printf(line->arena, "%s has not been set", command_info(line->inference->compiled->npu, id)->name);
+    return arena_printf(line->arena, "%s %s, set at word %d", command_info(line->inference->compiled->npu, id)->name,
                         register_text(line->arena, line->inference->compiled->npu, &registers, id, registers.raw[id]),
-                        registers.set_at[id] - 1);
+                        registers.set_at[id]);
 }
 
 static const char *list_text(ScriptLine *line, bool of_findings) {

@@ -131,13 +131,14 @@ bool line_bytes(ScriptLine *line, int64_t usual_length, Interval *bytes) {
     return true;
 }
 
-bool line_command(ScriptLine *line, CommandId *id) {
-    const char *names[CMD_COUNT], *word = take_word(line);
-    for (int i = 0; i < CMD_COUNT; i++)
-        names[i] = command_table[i].name;
-    int index = text_index(word, names, CMD_COUNT);
-    const char *closest = index < 0 ? text_closest(word, names, CMD_COUNT) : NULL;
-    *id = (CommandId)max64(index, 0);
+bool line_command(ScriptLine *line, int *id) {
+    int count = npu_command_count(line->inference->compiled->npu);
+    const char *names[MAX_COMMANDS], *word = take_word(line);
+    for (int i = 0; i < count; i++)
+        names[i] = command_info(line->inference->compiled->npu, i)->name;
+    int index = text_index(word, names, count);
+    const char *closest = index < 0 ? text_closest(word, names, count) : NULL;
+    *id = (int)max64(index, 0);
     return index >= 0 || FAIL(line->error, "no command is named '%s'%s", word,
                               closest ? arena_printf(line->arena, "; did you mean '%s'?", closest) : "");
 }

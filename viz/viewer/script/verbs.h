@@ -43,7 +43,7 @@ bool line_element(ScriptLine *line, Element *element);
 // ADDRESS [BYTES], in the memory that is shown.
 bool line_bytes(ScriptLine *line, int64_t usual_length, Interval *bytes);
 // A command or register, by its name.
-bool line_command(ScriptLine *line, CommandId *id);
+bool line_command(ScriptLine *line, int *id);
 // Some text, and where the window shows it.
 bool line_drawn_text(ScriptLine *line, Rect *rect);
 

@@ -40,7 +40,7 @@ const char *breakpoint_text(Arena *arena, const Inference *inference, const Brea
                    ? arena_printf(arena, "word %d of stream %d", breakpoint->word, breakpoint->stream)
                    : arena_printf(arena, "word %d", breakpoint->word);
     case BREAK_COMMAND:
-        return arena_printf(arena, "any %s", command_table[breakpoint->id].name);
+        return arena_printf(arena, "any %s", command_info(inference->compiled->npu, breakpoint->id)->name);
     case BREAK_OPERATOR:
         return arena_printf(arena, "operator %s", layer_label(arena, &inference->layers, breakpoint->layer));
     case BREAK_WRITE:
@@ -70,8 +70,9 @@ static void hunt_commands(BreakpointSearch *hunt, int index) {
         return;
     for (int word = step->first_word; word <= step->last_word && word < step->stream->word_count;
          word = command_after(step->stream, word))
-        if (wanted->kind == BREAK_WORD ? wanted->stream == step->at.stream && wanted->word == word
-                                       : (uint16_t)step->stream->words[word] == command_table[wanted->id].code)
+        if (wanted->kind == BREAK_WORD
+                ? wanted->stream == step->at.stream && wanted->word == word
+                : (uint16_t)step->stream->words[word] == command_info(hunt->inference->compiled->npu, wanted->id)->code)
             consider(hunt, cursor_at_word(hunt->inference, index, word));
 }
 

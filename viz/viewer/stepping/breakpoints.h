@@ -15,7 +15,7 @@ typedef enum {
 typedef struct {
     BreakpointKind kind;
     int stream, word;
-    CommandId id;
+    int id;
     int layer, store;
     Interval bytes;
 } Breakpoint;

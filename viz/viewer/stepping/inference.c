@@ -9,11 +9,7 @@
 enum { STEPS_PER_REGISTER_FILE = 32 };
 
 int command_after(const Stream *stream, int word) {
-    StreamCommand command;
-    Error unreadable;
-    bool readable =
-        word < stream->word_count && command_read(stream->words, stream->word_count, word, &command, &unreadable);
-    return word + (readable ? command.words : 1);
+    return word + (word + 1 < stream->word_count && stream->words[word] & PAYLOAD_FLAG ? 2 : 1);
 }
 
 static void add_step(Inference *inference, StepInfo step) {
@@ -30,10 +26,12 @@ static void add_step(Inference *inference, StepInfo step) {
 static void add_undecoded(Inference *inference, const Stream *stream, Step at) {
     int first = stream->operations.count ? stream->operations.items[stream->operations.count - 1].end_word : 0;
     int last = first;
+    const NpuConfig *npu = inference->compiled->npu;
     StreamCommand command;
     Error unreadable;
-    while (last < stream->word_count && command_read(stream->words, stream->word_count, last, &command, &unreadable) &&
-           command.id >= CMD_FIRST_REGISTER && last + command.words < stream->word_count)
+    while (last < stream->word_count &&
+           command_read(npu, stream->words, stream->word_count, last, &command, &unreadable) &&
+           !command_info(npu, command.id)->issues && last + command.words < stream->word_count)
         last += command.words;
     add_step(inference, (StepInfo){at, stream, .layer = NO_LAYER_INDEX, .first_word = first, .last_word = last});
 }
@@ -98,11 +96,12 @@ static void group_steps(Inference *inference) {
     }
 }
 
-static void replay_step(RegisterFile *registers, const StepInfo *step, int last_word) {
+static void replay_step(const Inference *inference, RegisterFile *registers, const StepInfo *step, int last_word) {
     if (step->first_word == 0)
         *registers = (RegisterFile){0};
     if (step->stream)
-        registers_replay(registers, step->stream->words, step->stream->word_count, step->first_word, last_word + 1);
+        registers_replay(inference->compiled->npu, registers, step->stream->words, step->stream->word_count,
+                         step->first_word, last_word + 1);
 }
 
 static void keep_registers(Inference *inference) {
@@ -112,14 +111,15 @@ static void keep_registers(Inference *inference) {
     for (int i = 0; i < inference->steps.count; i++) {
         if (i % STEPS_PER_REGISTER_FILE == 0)
             inference->registers[i / STEPS_PER_REGISTER_FILE] = registers;
-        replay_step(&registers, &inference->steps.items[i], inference->steps.items[i].last_word);
+        replay_step(inference, &registers, &inference->steps.items[i], inference->steps.items[i].last_word);
     }
 }
 
 RegisterFile inference_registers(const Inference *inference, int step, int word) {
     RegisterFile registers = inference->registers[step / STEPS_PER_REGISTER_FILE];
     for (int i = step - step % STEPS_PER_REGISTER_FILE; i <= step; i++)
-        replay_step(&registers, &inference->steps.items[i], i < step ? inference->steps.items[i].last_word : word);
+        replay_step(inference, &registers, &inference->steps.items[i],
+                    i < step ? inference->steps.items[i].last_word : word);
     return registers;
 }
 

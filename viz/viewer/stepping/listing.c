@@ -1,6 +1,7 @@
 #include "viz/viewer/stepping/listing.h"
 
 #include "common/base/integers.h"
+#include "common/isa/buffers.h"
 #include "common/isa/decoder.h"
 #include "compiler/verify/verify.h"
 #include "viz/report/operation_text.h"
@@ -82,7 +83,7 @@ static const char *window_explanation(Arena *arena, const Operation *operation) 
 static const char *span_place(Arena *arena, const Inference *inference, const Stream *stream, Span span) {
     Place place = span.region == REGION_INTERNAL ? (Place){.store = NO_STORE} : stream->regions[span.region];
     const char *name = place.store != NO_STORE          ? inference->compiled->stores.items[place.store].name
-                       : span.region == REGION_INTERNAL ? "SHRAM"
+                       : span.region == REGION_INTERNAL ? internal_memory_name(inference->compiled->npu)
                                                         : arena_printf(arena, "region %d", span.region);
     return arena_printf(arena, "%s 0x%" PRIx64, name, (uint64_t)(place.offset + span.offset));
 }
@@ -157,31 +158,28 @@ const char *step_suspects(Arena *arena, const Inference *inference, int index) {
                                                    : "");
 }
 
-const char *register_text(Arena *arena, const NpuConfig *npu, const RegisterFile *registers, CommandId id,
-                          uint64_t raw) {
-    const char *name = command_table[id].name;
+const char *register_text(Arena *arena, const NpuConfig *npu, const RegisterFile *registers, int id, uint64_t raw) {
     FieldValue values[MAX_FIELDS];
     char text[COMMAND_TEXT_SIZE];
     if (command_fields(npu, registers, id, raw, values) == 0)
         return "";
     int64_t value = values[0].value;
-    FieldKind kind = command_table[id].fields[0].kind;
-    if (id == CMD_OFM_SCALE || id == CMD_OPA_SCALE)
-        return arena_printf(arena, "%.4g (%" PRId64 " >> %" PRId64 ")",
-                            ldexp((double)values[SCALE_MULTIPLIER].value, -(int)values[SCALE_SHIFT].value),
-                            values[SCALE_MULTIPLIER].value, values[SCALE_SHIFT].value);
-    if (kind == FIELD_STRIDE || strstr(name, "_LEN") || strstr(name, "_SKIP"))
+    const Field *field = &command_info(npu, id)->fields[0];
+    switch (field->style) {
+    case SHOW_SCALE:
+        return arena_printf(arena, "%.4g (%" PRId64 " >> %" PRId64 ")", ldexp((double)value, -(int)values[1].value),
+                            value, values[1].value);
+    case SHOW_BYTES:
         return arena_printf(arena, "%" PRId64 " B", value);
-    if (kind == FIELD_OFFSET)
+    case SHOW_ADDRESS:
         return arena_printf(arena, "0x%" PRIx64, (uint64_t)value);
-    if (id == CMD_IB_END || id == CMD_IB2_START || id == CMD_AB_START)
-        return arena_printf(arena, "bank %" PRId64, value);
-    // The name says "minus one", and the value is not.
-    if (kind == FIELD_MINUS_ONE && !command_table[id].fields[1].name)
-        return counted_text(arena, value,
-                            strstr(name, "HEIGHT")  ? "row"
-                            : strstr(name, "WIDTH") ? "column"
-                                                    : "channel");
+    case SHOW_POSITION:
+        return arena_printf(arena, "%s %" PRId64, field->unit, value);
+    case SHOW_COUNT: // the register's name says "minus one", and the value is not
+        return counted_text(arena, value, field->unit);
+    case SHOW_PLAIN:
+        break;
+    }
     return arena_printf(arena, "%s", command_text(npu, registers, id, raw, text));
 }
 
@@ -191,10 +189,10 @@ CommandLine command_line(Arena *arena, const Inference *inference, const Stream 
     Error error;
     if (word >= stream->word_count)
         return (CommandLine){"(end)", "", "The stream has no more words"};
-    if (!command_read(stream->words, stream->word_count, word, &command, &error))
+    if (!command_read(inference->compiled->npu, stream->words, stream->word_count, word, &command, &error))
         return (CommandLine){"(unknown)", arena_printf(arena, "0x%08" PRIx32, stream->words[word]),
                              arena_printf(arena, "%s", error.message)};
-    const CommandInfo *info = &command_table[command.id];
+    const CommandInfo *info = command_info(inference->compiled->npu, command.id);
     return (CommandLine){info->name, register_text(arena, inference->compiled->npu, registers, command.id, command.raw),
                          info->help};
 }

@@ -20,8 +20,7 @@ const char *step_suspects(Arena *arena, const Inference *inference, int index);
 const char *extent_label(Arena *arena, Extent extent); // "49×10×1"
 
 // A register's fields, with addresses in hexadecimal and with units: "1,600 B", "1395864371 >> 38 = 0.00508".
-const char *register_text(Arena *arena, const NpuConfig *npu, const RegisterFile *registers, CommandId id,
-                          uint64_t raw);
+const char *register_text(Arena *arena, const NpuConfig *npu, const RegisterFile *registers, int id, uint64_t raw);
 
 typedef struct {
     const char *name, *value, *help;

@@ -2,6 +2,7 @@
 
 #include "common/base/integers.h"
 #include "common/isa/dependency.h"
+#include "common/isa/generation.h"
 
 #include <inttypes.h>
 
@@ -58,47 +59,31 @@ int transits_at(const Inference *inference, const UnitSnapshot *moment, Transit 
     return count;
 }
 
-typedef struct {
-    Arena *arena;
-    const StepInfo *step;
-    bool is_timed; // the moment is of the step's stream
-    BankRange *ranges;
-    int count;
-} Divider;
-
-static void add_range(Divider *divider, BankRange range, WorkItem work) {
-    range.occupied = divider->is_timed && work.present;
-    if (range.occupied && work.operation != divider->step->at.operation)
-        range.content = work.operation < divider->step->at.operation ? "earlier op" : "later op";
-    else if (range.occupied)
-        range.content =
-            arena_printf(divider->arena, "%s %" PRId64, range.use == BANKS_INPUT ? "job" : "block", work.index + 1);
-    divider->ranges[divider->count++] = range;
+static WorkItem work_in(const TimingProgress *progress, BufferRange range) {
+    return range.use == BUFFER_INPUT          ? progress->inputs[range.half]
+           : range.use == BUFFER_ACCUMULATORS ? progress->accumulators[range.half]
+                                              : progress->output;
 }
 
-static void add_pair(Divider *divider, BankUse use, const char *name, int first, int banks, const WorkItem work[PAIR]) {
-    for (int i = 0; i < PAIR && banks > 0; i++)
-        add_range(divider, (BankRange){use, name, first + banks * i / PAIR, .end = first + banks * (i + 1) / PAIR},
-                  work[i]);
+static BufferState state_of(Arena *arena, const StepInfo *step, const UnitSnapshot *moment, BufferRange range) {
+    if (range.use == BUFFER_TABLES)
+        return (BufferState){range, .occupied = step->operation->arithmetic.function == FUNCTION_TABLE};
+    WorkItem work = work_in(&moment->progress, range);
+    if (moment->stream != step->at.stream || !work.present)
+        return (BufferState){range, .occupied = false};
+    if (work.operation != step->at.operation)
+        return (BufferState){range, true, work.operation < step->at.operation ? "earlier op" : "later op"};
+    return (BufferState){
+        range, true, arena_printf(arena, "%s %" PRId64, range.use == BUFFER_INPUT ? "job" : "block", work.index + 1)};
 }
 
-int bank_ranges(Arena *arena, const Inference *inference, int index, const UnitSnapshot *moment,
-                BankRange ranges[MOST_BANK_RANGES]) {
+int buffer_states(Arena *arena, const Inference *inference, int index, const UnitSnapshot *moment,
+                  BufferState states[MAX_BUFFER_RANGES]) {
     const NpuConfig *npu = inference->compiled->npu;
     const StepInfo *step = &inference->steps.items[index];
-    const Operation *operation = step->operation;
-    const TimingProgress *progress = &moment->progress;
-    ShramLayout layout = shram_layout(npu, operation);
-    Divider divider = {arena, step, moment->stream == step->at.stream, ranges, 0};
-    add_range(&divider, (BankRange){BANKS_OUTPUT, "output", .end = OUTPUT_BANKS}, progress->output);
-    add_pair(&divider, BANKS_INPUT, "input", OUTPUT_BANKS, layout.input_banks, progress->inputs);
-    if (reads_ifm2(operation))
-        add_pair(&divider, BANKS_INPUT, "second input", operation->u55.ib2_start, layout.input_banks, progress->inputs);
-    if (!is_elementwise(operation->kind))
-        add_pair(&divider, BANKS_ACCUMULATORS, "accumulators", operation->u55.ab_start, layout.accumulator_banks,
-                 progress->accumulators);
-    if (layout.top < npu->banks)
-        ranges[divider.count++] = (BankRange){BANKS_TABLES, "tables", layout.top, npu->banks,
-                                              .occupied = operation->arithmetic.function == FUNCTION_TABLE};
-    return divider.count;
+    BufferRange ranges[MAX_BUFFER_RANGES];
+    int count = generation_of(npu)->buffers->ranges(npu, step->operation, ranges);
+    for (int i = 0; i < count; i++)
+        states[i] = state_of(arena, step, moment, ranges[i]);
+    return count;
 }

@@ -1,6 +1,7 @@
-// What the NPU is moving and holding at one cycle: the bytes on its ports, and the contents of its SHRAM.
+// What the NPU is moving and holding at one cycle: the bytes on its ports, and the contents of its buffers.
 #pragma once
 
+#include "common/isa/buffers.h"
 #include "viz/viewer/stepping/cursor.h"
 
 typedef struct {
@@ -14,18 +15,12 @@ typedef struct {
 // Command reads are left out, since the commands lie in no store. Returns how many there are.
 int transits_at(const Inference *inference, const UnitSnapshot *moment, Transit transits[CHANNEL_COUNT]);
 
-typedef enum { BANKS_OUTPUT, BANKS_INPUT, BANKS_ACCUMULATORS, BANKS_TABLES } BankUse;
-
 typedef struct {
-    BankUse use;
-    const char *name; // "input"
-    int first, end;   // banks
+    BufferRange range;
     bool occupied;
     const char *content; // "job 12", or NULL
-} BankRange;
+} BufferState;
 
-enum { MOST_BANK_RANGES = 8 };
-
-// The SHRAM as the registers of a kernel operation divide it. Returns how many ranges there are.
-int bank_ranges(Arena *arena, const Inference *inference, int index, const UnitSnapshot *moment,
-                BankRange ranges[MOST_BANK_RANGES]);
+// The internal memory as a kernel operation divides it. Returns how many buffers there are.
+int buffer_states(Arena *arena, const Inference *inference, int index, const UnitSnapshot *moment,
+                  BufferState states[MAX_BUFFER_RANGES]);

@@ -1,6 +1,6 @@
-#include "sim/datapath/arithmetic.h"
+#include "sim/datapath/kernels/arithmetic.h"
 
-#include "sim/datapath/datapath.h"
+#include "common/isa/buffers.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -110,11 +110,11 @@ static bool find_table(const Operation *operation, int index_bytes, const uint8_
                        Error *error) {
     if (index_bytes == 4)
         return FAIL_CHECK(error, "a table with a 32-bit OFM needs ACTIVATION to clip to 8 or 16 bits");
-    int start = operation->table_index * TABLE_SLOT_BYTES;
     int size = index_bytes == 2 ? TABLE_AREA_BYTES : 256 * stage->element_bytes;
+    int start = table_offset(operation, size);
     if (start + size > TABLE_AREA_BYTES)
-        return FAIL_CHECK(error, "table %d has %d bytes, so it runs past the end of SHRAM", operation->table_index,
-                          size);
+        return FAIL_CHECK(error, "table %d has %d bytes, so it runs past the end of the table area",
+                          operation->table_index, size);
     stage->kind = index_bytes == 2 ? OUTPUT_INTERPOLATED_TABLE : OUTPUT_TABLE;
     stage->table = tables + start;
     return true;
@@ -124,7 +124,7 @@ bool prepare_output_stage(const Operation *operation, const uint8_t *tables, con
                           Error *error) {
     const Arithmetic *arithmetic = &operation->arithmetic;
     const FeatureMap *ofm = &operation->ofm;
-    int clip_bytes = arithmetic->clip == CLIP_OFM ? ofm->element_bytes : arithmetic->clip == CLIP_INT16 ? 2 : 1;
+    int clip_bytes = clamp_bytes(arithmetic->clip, ofm->element_bytes);
     ValueRange type = type_range(clip_bytes, clamp_is_signed(arithmetic->clip, ofm->is_signed));
     *stage = (OutputStage){.element_bytes = ofm->element_bytes, .low = INT32_MIN, .high = INT32_MAX, .curve = curve};
     if (arithmetic->function == FUNCTION_TANH || arithmetic->function == FUNCTION_SIGMOID)

@@ -1,7 +1,8 @@
 // The order in which the MAC array takes its weights.
-#include "common/isa/weights/weights.h"
+#include "common/isa/u55/codecs.h"
 
 #include "common/base/integers.h"
+#include "common/isa/u55/shram.h"
 #include "common/isa/weights/stream.h"
 
 #include <inttypes.h>
@@ -10,18 +11,19 @@
 
 enum { INPUT_GROUP = 8 };
 
-WeightOrder weight_order_of(const NpuConfig *npu, const Operation *operation) {
+static WeightOrder order_of(const NpuConfig *npu, const Operation *operation) {
     const Arithmetic *arithmetic = &operation->arithmetic;
     bool depthwise = operation->kind == OPERATION_DEPTHWISE;
-    int sub_kernel = operation->u55.small_sub_kernels ? SUB_KERNEL_SIZE / 2 : SUB_KERNEL_SIZE;
+    int sub_kernel = u55_buffers.job_shape(operation).sub_kernel;
     return (WeightOrder){
+        .generation = GENERATION_U55,
         .outputs = operation->ofm.extent.depth,
         .height = arithmetic->y.taps,
         .width = arithmetic->x.taps,
         .inputs = depthwise ? 1 : operation->ifm.extent.depth,
         .block_depth = operation->block.depth,
         .micro_block_depth = npu->micro_block.depth,
-        .cores = operation->u55.cores,
+        .streams = operation->u55.cores,
         .sub_kernel_height = sub_kernel / arithmetic->y.dilation,
         .sub_kernel_width = sub_kernel / arithmetic->x.dilation,
         .input_bytes = operation->ifm.element_bytes,
@@ -42,8 +44,8 @@ typedef struct {
 
 static Cuts cuts_of(const WeightOrder *order, int core) {
     bool wide = order->input_bytes > 1;
-    Cuts cuts = {core_channels(order->outputs, order->cores, core),
-                 (int32_t)max64(1, core_channels(order->block_depth, order->cores, core)),
+    Cuts cuts = {stream_channels(order->outputs, order->streams, core),
+                 (int32_t)max64(1, stream_channels(order->block_depth, order->streams, core)),
                  1,
                  1,
                  1,
@@ -60,7 +62,7 @@ static Cuts cuts_of(const WeightOrder *order, int core) {
     return cuts;
 }
 
-int64_t weight_order_length(const WeightOrder *order, int core) {
+static int64_t stream_length(const WeightOrder *order, int core) {
     Cuts cuts = cuts_of(order, core);
     int64_t channels = cuts.channels / cuts.block_depth * round_up(cuts.block_depth, order->micro_block_depth) +
                        round_up(cuts.channels % cuts.block_depth, order->micro_block_depth);
@@ -147,14 +149,14 @@ static void reorder(const WeightOrder *order, int core, int16_t *filter, int16_t
                        to_stream,
                        stream,
                        filter + core * channel_weights(order),
-                       order->cores * channel_weights(order)};
+                       order->streams * channel_weights(order)};
     for (int32_t block = 0; block < walk.cuts.channels; block += walk.cuts.block_depth)
         for (int32_t slice = 0; slice < order->inputs; slice += walk.cuts.slice_depth)
             walk_input_slice(&walk, block, slice);
 }
 
-Bytes weights_encode(Arena *arena, const WeightOrder *order, const int16_t *weights, int32_t first, int core) {
-    int64_t length = weight_order_length(order, core);
+static Bytes encode(Arena *arena, const WeightOrder *order, const int16_t *weights, int32_t first, int core) {
+    int64_t length = stream_length(order, core);
     if (length == 0)
         return (Bytes){0};
     Arena scratch = {0};
@@ -165,8 +167,8 @@ Bytes weights_encode(Arena *arena, const WeightOrder *order, const int16_t *weig
     return stream;
 }
 
-bool weights_check_size(const WeightOrder *order, size_t stream_size, int core, Error *error) {
-    int64_t length = weight_order_length(order, core);
+static bool check_size(const WeightOrder *order, size_t stream_size, int core, Error *error) {
+    int64_t length = stream_length(order, core);
     if (length / MAX_WEIGHTS_PER_BIT / 8 <= (int64_t)stream_size && (stream_size || !length))
         return true;
     return FAIL_CHECK(error,
@@ -175,11 +177,11 @@ bool weights_check_size(const WeightOrder *order, size_t stream_size, int core, 
                       stream_size, length);
 }
 
-bool weights_decode(const WeightOrder *order, Bytes stream, int core, int16_t *weights, Error *error) {
-    int64_t length = weight_order_length(order, core);
+static bool decode(const WeightOrder *order, Bytes stream, int core, int16_t *weights, Error *error) {
+    int64_t length = stream_length(order, core);
     if (length == 0)
         return true;
-    if (!weights_check_size(order, stream.size, core, error))
+    if (!check_size(order, stream.size, core, error))
         return false;
     int16_t *ordered = heap_try_alloc((size_t)(length + STREAM_DECODE_SLACK) * sizeof *ordered, true, NULL);
     if (!ordered)
@@ -190,3 +192,9 @@ bool weights_decode(const WeightOrder *order, Bytes stream, int core, int16_t *w
     heap_free(ordered);
     return decoded;
 }
+
+static int stream_count(const Operation *operation) {
+    return operation->u55.cores;
+}
+
+const WeightCodec u55_weights = {stream_count, order_of, stream_length, encode, decode, check_size};

@@ -1,5 +1,5 @@
 // The size of a stream, without making it.
-#include "common/isa/weights/weights.h"
+#include "common/isa/weight_codec.h"
 
 #include "common/base/integers.h"
 #include "common/base/random.h"
@@ -34,12 +34,12 @@ WeightStatistics weights_measure(const int16_t *weights, int64_t count) {
     return statistics;
 }
 
-int64_t weights_estimate_bytes(const WeightStatistics *statistics, const WeightOrder *order, int core) {
-    float length = (float)weight_order_length(order, core);
+int64_t weights_estimate_bytes(const WeightStatistics *statistics, const WeightOrder *order, int stream) {
+    float length = (float)weight_order_length(order, stream);
     if (length == 0)
         return 0;
-    float real = (float)core_channels(order->outputs, order->cores, core) * (float)order->height * (float)order->width *
-                 (float)order->inputs;
+    float real = (float)stream_channels(order->outputs, order->streams, stream) * (float)order->height *
+                 (float)order->width * (float)order->inputs;
     float coded = real * (1 - statistics->zero_share), zeros = length - coded;
     float bits = real * statistics->bits_with_zeros + (length - real) * statistics->bits_of_a_zero;
     for (int zdiv = 0; zdiv <= MAX_ZDIV; zdiv++) {

@@ -1,0 +1,22 @@
+// The registers that a driver sees.
+#pragma once
+
+#include "common/base/list.h"
+#include "common/base/text.h"
+#include "common/target/npu_config.h"
+
+// Bits of a register that hold a number, with a text for each value. One without a text is NULL.
+typedef struct {
+    int shift, count;
+    const char *const *names;
+} StatusField;
+
+typedef struct {
+    const char *const *flags; // what each of the low bits of STATUS means
+    int flag_count;
+    int bus_fault; // the flag that the next two belong to
+    StatusField port, channel;
+} DeviceRegisters;
+
+// Appends a sentence for each flag that is set in a value of STATUS.
+void explain_status(Arena *arena, const NpuConfig *npu, uint32_t status, StringList *lines);

@@ -1,0 +1,53 @@
+// The registers that an operation should ignore: how the compiler fills them, and whether a stream has.
+#include "common/isa/u55/binding.h"
+
+static void set_unused(const NpuConfig *npu, RegisterValues *values, int id, int64_t value) {
+    if (!values->used[id])
+        values->used[id] = field_put(npu, &u55_command_table[id].fields[0], true, value, &values->raw[id]);
+}
+
+// `first` is CMD_IFM, CMD_IFM2 or CMD_OFM. Linux's driver refuses a map with a register that was never written.
+static void complete_map(const NpuConfig *npu, const RegisterFile *registers, int first, const FeatureMap *map,
+                         RegisterValues *values) {
+    set_unused(npu, values, first + MAP_STRIDE_X, (int64_t)BRICK_DEPTH * map->element_bytes);
+    if (!registers->is_set[first + MAP_STRIDE_C])
+        set_unused(npu, values, first + MAP_STRIDE_C, map->element_bytes);
+    if (!registers->is_set[first + MAP_HEIGHT1])
+        set_unused(npu, values, first + MAP_HEIGHT1, map->extent.height);
+    for (int id = first + MAP_BASE0; id < first + MAP_STRIDE_X; id++)
+        if (!registers->is_set[id])
+            set_unused(npu, values, id, 0);
+}
+
+void u55_complete_registers(const NpuConfig *npu, const RegisterFile *registers, const Operation *operation,
+                            RegisterValues *values) {
+    complete_map(npu, registers, CMD_IFM, &operation->ifm, values);
+    if (reads_ifm2(operation))
+        complete_map(npu, registers, CMD_IFM2, &operation->ifm2, values);
+    complete_map(npu, registers, CMD_OFM, &operation->ofm, values);
+    // A 32-bit output has no zero point or clamp, and Regor writes these.
+    set_unused(npu, values, CMD_OFM + MAP_ZERO_POINT, 0);
+    set_unused(npu, values, CMD_ACTIVATION_MIN, INT16_MIN);
+    set_unused(npu, values, CMD_ACTIVATION_MAX, INT16_MAX);
+}
+
+static int64_t register_value(const NpuConfig *npu, const RegisterFile *registers, int id) {
+    return field_get(npu, &u55_command_table[id].fields[0], false, registers->raw[id]);
+}
+
+// `first` is CMD_IFM, CMD_IFM2 or CMD_OFM.
+static bool map_is_stale(const NpuConfig *npu, const RegisterFile *registers, int first, const FeatureMap *map) {
+    for (int id = first; id < first + MAP_REGISTER_COUNT && first != CMD_IFM2; id++)
+        if (!registers->is_set[id])
+            return true;
+    if (map->layout == LAYOUT_NHCWB16 && register_value(npu, registers, first + MAP_STRIDE_X) != map->stride_x)
+        return true;
+    return first != CMD_IFM && (register_value(npu, registers, first + MAP_WIDTH0) > map->extent.width ||
+                                register_value(npu, registers, first + MAP_HEIGHT0) > map->extent.height);
+}
+
+bool leaves_register_stale(const NpuConfig *npu, const RegisterFile *registers, const Operation *operation) {
+    return map_is_stale(npu, registers, CMD_IFM, &operation->ifm) ||
+           map_is_stale(npu, registers, CMD_OFM, &operation->ofm) ||
+           (reads_ifm2(operation) && map_is_stale(npu, registers, CMD_IFM2, &operation->ifm2));
+}

@@ -1,0 +1,87 @@
+// An operation's weights and scale records, to and from the streams that the NPU reads. All of it is thread-safe.
+#pragma once
+
+#include "common/isa/operation.h"
+
+// All that decides which weight goes where in which stream.
+typedef struct {
+    GenerationId generation;
+    int32_t outputs, height, width, inputs; // of this operation's weights; depthwise ones have one input
+    int32_t block_depth, micro_block_depth, streams;
+    int32_t sub_kernel_height, sub_kernel_width; // in taps
+    int32_t input_bytes;
+    enum { TRAVERSE_DEPTH_FIRST, TRAVERSE_PART_KERNEL_FIRST, TRAVERSE_DEPTHWISE } traversal;
+} WeightOrder;
+
+// Looks only at the operation's kind, depths, IFM element size, taps, dilations, block depth and how it runs.
+WeightOrder weight_order_of(const NpuConfig *npu, const Operation *operation);
+
+// Where streams take the output channels in turn, how many one of them has.
+static inline int32_t stream_channels(int32_t channels, int streams, int stream) {
+    return (channels + streams - 1 - stream) / streams;
+}
+
+// How many weights a stream holds, padding included. It takes constant time.
+int64_t weight_order_length(const WeightOrder *order, int stream);
+
+// The stream for output channels [first, first + order->outputs) of `weights`, which are OHWI and within -255..255.
+// Its size is a multiple of 16, and 0 for a stream without a channel.
+Bytes weights_encode(Arena *arena, const WeightOrder *order, const int16_t *weights, int32_t first, int stream);
+
+// Stores one stream's channels in `weights`: outputs x height x width x inputs values, OHWI. A stream that is damaged
+// or too short is an ERROR_CHECK.
+bool weights_decode(const WeightOrder *order, Bytes bytes, int stream, int16_t *weights, Error *error);
+
+// Refuses a stream that is too short whatever it holds, so that a caller need not allocate its weights to find out.
+bool weights_check_size(const WeightOrder *order, size_t stream_size, int stream, Error *error);
+
+// What the size estimate needs to know about a filter.
+typedef struct {
+    float zero_share;
+    float bits_with_zeros;    // for each weight, if zeros are coded like other values
+    float bits_without_zeros; // for each weight that is not zero, if zeros are coded as runs
+    float bits_of_a_zero;     // in the first case
+} WeightStatistics;
+
+// Looks at a few thousand of the weights at most.
+WeightStatistics weights_measure(const int16_t *weights, int64_t count);
+
+// About the size that weights_encode() would give, in constant time.
+int64_t weights_estimate_bytes(const WeightStatistics *statistics, const WeightOrder *order, int stream);
+
+enum { SCALE_RECORD_BYTES = 10 };
+
+// All that decides the bytes of an operation's scale streams, which take the channels in turn.
+typedef struct {
+    GenerationId generation;
+    int32_t channels, streams;
+} ScaleFormat;
+
+ScaleFormat scale_format_of(const Operation *operation);
+
+int64_t scales_bytes(const ScaleFormat *format, int stream);
+
+// One stream for scales[0..channels). A value that does not fit a record is an ERROR_CHECK.
+bool scales_encode(Arena *arena, const ScaleFormat *format, const ChannelScale *scales, int stream, Bytes *bytes,
+                   Error *error);
+
+ChannelScale scale_record_read(const ScaleFormat *format, const uint8_t *record);
+
+int weight_stream_count(const Operation *operation);
+
+// A generation's side of the functions above.
+typedef struct {
+    int (*stream_count)(const Operation *operation);
+    WeightOrder (*order_of)(const NpuConfig *npu, const Operation *operation);
+    int64_t (*length)(const WeightOrder *order, int stream);
+    Bytes (*encode)(Arena *arena, const WeightOrder *order, const int16_t *weights, int32_t first, int stream);
+    bool (*decode)(const WeightOrder *order, Bytes bytes, int stream, int16_t *weights, Error *error);
+    bool (*check_size)(const WeightOrder *order, size_t size, int stream, Error *error);
+} WeightCodec;
+
+typedef struct {
+    ScaleFormat (*format_of)(const Operation *operation);
+    int64_t (*bytes)(const ScaleFormat *format, int stream);
+    bool (*write)(const ScaleFormat *format, const ChannelScale *scale, uint8_t *record, Error *error);
+    ChannelScale (*read)(const ScaleFormat *format, const uint8_t *record);
+} ScaleCodec;
