@@ -4,8 +4,6 @@
 
 #include "common/isa/dependency.h"
 
-enum { LARGEST_OPERAND_MULTIPLIER = 32768 };
-
 // Whether `next` broadcasts something that `previous` writes. Vela and Mesa then use a BLOCKDEP of 0.
 bool broadcasts_output_of(const Operation *previous, const Operation *next);
 

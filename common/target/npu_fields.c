@@ -147,10 +147,10 @@ static int pair_banks(int64_t buffer_bytes, int granule) {
 // Every operation must fit with a block of one micro-block. The most input is for a whole sub-kernel at the largest
 // stride, and 32 bytes deep. Beside it lie two banks of output buffers and two of tables.
 static int least_banks(const NpuConfig *npu) {
-    enum { FIXED_BANKS = 4, INPUT_DEPTH_BYTES = 32, SUM_DEPTH = 8 };
+    enum { FIXED_BANKS = 4, INPUT_DEPTH_BYTES = 32, SUM_DEPTH = 8, LARGEST_STRIDE = 3, SUB_KERNEL_SIDE = 8 };
     Extent micro = npu->micro_block;
-    int64_t rows = round_up((micro.height - 1) * LIMIT_STRIDE + SUB_KERNEL_SIZE, micro.height);
-    int64_t columns = round_up((micro.width - 1) * LIMIT_STRIDE + SUB_KERNEL_SIZE, micro.width);
+    int64_t rows = round_up((micro.height - 1) * LARGEST_STRIDE + SUB_KERNEL_SIDE, micro.height);
+    int64_t columns = round_up((micro.width - 1) * LARGEST_STRIDE + SUB_KERNEL_SIDE, micro.width);
     int64_t sums = (int64_t)micro.height * micro.width * SUM_DEPTH;
     int64_t input = pair_banks(rows * columns * INPUT_DEPTH_BYTES, npu->input_granule);
     int64_t input32 = pair_banks(sums * 4, npu->input32_granule);

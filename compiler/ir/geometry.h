@@ -5,11 +5,13 @@
 
 enum { SPATIAL_AXES = AXIS_X + 1 };
 
-enum { CHANNEL_GROUP = 8 }; // what the MAC array and the output unit work on at a time
+static inline int32_t channel_group(const Builder *builder) {
+    return generation_of(builder->options->target.npu)->mac.channel_group;
+}
 
-// Whether so few channels leave a large share of the last group idle.
-static inline bool is_thin(int32_t depth) {
-    return depth % CHANNEL_GROUP && depth < 2 * CHANNEL_GROUP;
+// Whether so few channels leave a large share of the MAC array's last group idle.
+static inline bool is_thin(const Builder *builder, int32_t depth) {
+    return depth % channel_group(builder) && depth < 2 * channel_group(builder);
 }
 
 // `count` positions, `step` apart.

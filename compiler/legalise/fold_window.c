@@ -127,11 +127,14 @@ static bool add_unfolded(Builder *builder, const Part *part) {
 }
 
 // A depthwise convolution or an average pool on few channels is as quick as a convolution with mostly zero weights.
-static bool make_convolution(const Limits *limits, Arena *arena, Part *part) {
+static bool make_convolution(const Builder *builder, Part *part) {
+    Arena *arena = builder->arena;
+    const Limits *limits = target_limits(builder);
     int32_t depth = part->input.extent.depth;
     if (part->kind == OPERATION_CONV)
         return true;
-    if (depth >= 2 * CHANNEL_GROUP || (part->kind != OPERATION_DEPTHWISE && part->kind != OPERATION_AVERAGE_POOL))
+    if (depth >= 2 * channel_group(builder) ||
+        (part->kind != OPERATION_DEPTHWISE && part->kind != OPERATION_AVERAGE_POOL))
         return false;
     if (part->kind == OPERATION_AVERAGE_POOL) {
         Filter shape = {depth, part->arithmetic.y.taps, part->arithmetic.x.taps, 1, NULL};
@@ -148,14 +151,13 @@ static bool make_convolution(const Limits *limits, Arena *arena, Part *part) {
 static bool may_pack(const Builder *builder, const Part *part, int32_t pixels) {
     int32_t half = pixels / 2, inputs = part->input.extent.depth * part->arithmetic.x.stride * half;
     return is_enabled(builder->options, SWITCH_PACK_PIXELS) && view_rows_are_dense(&part->output) &&
-           (part->output.extent.depth * half % CHANNEL_GROUP || inputs < CHANNEL_GROUP);
+           (part->output.extent.depth * half % channel_group(builder) || inputs < channel_group(builder));
 }
 
 static bool add_tap_row_fold(Builder *builder, Part part, bool unfolds, bool may_add_parts) {
     const Window *window = &part.arithmetic.x;
     bool needs_copy = unfolds || window->pad_before || window->pad_after;
-    if (window->taps == 1 || (needs_copy && !may_add_parts) ||
-        !make_convolution(target_limits(builder), builder->arena, &part))
+    if (window->taps == 1 || (needs_copy && !may_add_parts) || !make_convolution(builder, &part))
         return false;
     return unfolds ? add_unfolded(builder, &part) : add_overlapped(builder, &part);
 }
@@ -175,8 +177,7 @@ static bool add_even_fold(Builder *builder, Part part, EvenFold even, bool may_a
         return false;
     if (fold.outputs > 1 && !may_pack(builder, &part, fold.outputs))
         return false;
-    return make_convolution(target_limits(builder), builder->arena, &part) &&
-           add_fold(builder, &part, fold, may_add_parts);
+    return make_convolution(builder, &part) && add_fold(builder, &part, fold, may_add_parts);
 }
 
 enum { FOLD_OVERLAPPED, FOLD_UNFOLDED, FIRST_EVEN_FOLD };

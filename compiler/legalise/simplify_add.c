@@ -3,7 +3,6 @@
 #include "compiler/legalise/simplify_add.h"
 
 #include "common/base/integers.h"
-#include "common/isa/caution.h"
 #include "compiler/ir/scaling.h"
 
 #include "compiler/legalise/pointwise.h"
@@ -90,8 +89,7 @@ static void bracket(double ratio, Fraction *best, Fraction *other) {
     *best = (Fraction){0, 1};
     for (double rest = ratio; rest > 0;) {
         double whole = floor(1 / rest);
-        int64_t room = (LARGEST_OPERAND_MULTIPLIER - 1 - other->denominator) / best->denominator,
-                steps = (int64_t)fmin(whole, (double)room);
+        int64_t room = (INT16_MAX - other->denominator) / best->denominator, steps = (int64_t)fmin(whole, (double)room);
         Fraction next = {other->numerator + steps * best->numerator, other->denominator + steps * best->denominator};
         *other = next;
         if (whole > (double)room)

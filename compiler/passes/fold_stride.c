@@ -6,9 +6,9 @@
 #include "compiler/passes/optimisations.h"
 
 // Inputs deeper than a brick are better read as bricks, which cannot be viewed in this way.
-static bool may_halve(const Part *part) {
+static bool may_halve(const Builder *builder, const Part *part) {
     int32_t depth = part->input.extent.depth;
-    return part->kind == OPERATION_CONV && depth > CHANNEL_GROUP && depth <= BRICK_DEPTH && depth % 2 == 0 &&
+    return part->kind == OPERATION_CONV && depth > channel_group(builder) && depth <= BRICK_DEPTH && depth % 2 == 0 &&
            part->arithmetic.x.taps > 1 && part->arithmetic.x.dilation == 1 && view_rows_are_dense(&part->input);
 }
 
@@ -34,7 +34,7 @@ static bool faster_route(Builder *builder, const void *job, int variant) {
         return true;
     }
     if (variant == ROUTE_HALVED)
-        return may_halve(job) && add_halved(builder, *(const Part *)job);
+        return may_halve(builder, job) && add_halved(builder, *(const Part *)job);
     // Extra parts and buffers stand in the way of the smallest arena.
     bool may_add_parts = builder->options->optimise != OPTIMISE_SIZE;
     return add_folded_window(builder, job, variant - ROUTE_FOLDED, may_add_parts);
@@ -43,8 +43,10 @@ static bool faster_route(Builder *builder, const void *job, int variant) {
 static bool fold_if_faster(Builder *builder, const Part *part, const void *context) {
     (void)context;
     int32_t inputs = part->input.extent.depth;
-    bool may_fold = is_thin(inputs) || (is_thin(part->output.extent.depth) && inputs <= 4 * CHANNEL_GROUP);
-    return has_weights(part->kind) && part->arithmetic.upscale == UPSCALE_NONE && (may_fold || may_halve(part)) &&
+    bool may_fold = is_thin(builder, inputs) ||
+                    (is_thin(builder, part->output.extent.depth) && inputs <= 4 * channel_group(builder));
+    return has_weights(part->kind) && part->arithmetic.upscale == UPSCALE_NONE &&
+           (may_fold || may_halve(builder, part)) &&
            add_cheapest(builder, faster_route, part, ROUTE_FOLDED + (may_fold ? FOLD_VARIANTS : 0));
 }
 

@@ -96,7 +96,7 @@ static bool pack_part(Builder *builder, const Part *part, const void *context) {
     const bool *is_filled = context;
     int32_t depth = part->output.extent.depth;
     if (has_weights(part->kind) || part->kind == OPERATION_REDUCE_SUM || !has_one_tap(&part->arithmetic) ||
-        !is_thin(depth))
+        !is_thin(builder, depth))
         return false;
     return add_cheapest(builder, packing_route, &(PixelPacking){part, is_filled[part->input.buffer]}, 1 + 2 * PACKINGS);
 }

@@ -59,7 +59,8 @@ static bool guard_access(const Reporter *reporter, int index, Access access) {
     if (!access_footprint(reporter->npu, operation, access, &touched))
         return true;
     bool in_internal = touched.region == REGION_INTERNAL;
-    Place place = in_internal ? (Place){NO_STORE, 0, internal_memory(reporter->npu).bytes} : stream->regions[touched.region];
+    Place place =
+        in_internal ? (Place){NO_STORE, 0, internal_memory(reporter->npu).bytes} : stream->regions[touched.region];
     if (access_writes(access) && place.store != NO_STORE && reporter->stores->items[place.store].read_only) {
         if (report_wanted(reporter, HAZARD))
             report(reporter, HAZARD,

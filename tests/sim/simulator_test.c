@@ -1,4 +1,5 @@
 #include "common/image/payload.h"
+#include "common/isa/u55/limits.h"
 #include "compiler/emit/registers.h"
 #include "tests/support/streams.h"
 

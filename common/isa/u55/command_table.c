@@ -2,6 +2,7 @@
 
 #include "common/base/at_load.h"
 #include "common/isa/u55/binding.h"
+#include "common/isa/u55/limits.h"
 
 // clang-format off
 #define BITS(high, low) ((~0ULL >> (63 - (high))) & (~0ULL << (low)))

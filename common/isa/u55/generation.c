@@ -4,6 +4,7 @@
 #include "common/isa/u55/codecs.h"
 #include "common/isa/u55/commands.h"
 #include "common/isa/u55/device.h"
+#include "common/isa/u55/limits.h"
 #include "common/isa/u55/rules.h"
 #include "common/isa/u55/shram.h"
 

@@ -1,6 +1,7 @@
 #include "common/isa/u55/shram.h"
 
 #include "common/base/integers.h"
+#include "common/isa/u55/limits.h"
 
 static int32_t input_block_size(const Window *window, Upscale upscale, int32_t block, int32_t micro_block) {
     int64_t size = (int64_t)(block - 1) * window->stride + min64(window_span(window), SUB_KERNEL_SIZE) +

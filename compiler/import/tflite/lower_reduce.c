@@ -109,8 +109,8 @@ static bool maximum_route(Builder *builder, const void *job, int variant) {
     const Maximum *maximum = job;
     Reduction reduction = maximum->reduction;
     if (variant > 0) {
-        int32_t depth = CHANNEL_GROUP + 1 - variant, step = depth;
-        if (reduction.inner > 1 || reduction.count <= CHANNEL_GROUP)
+        int32_t depth = channel_group(builder) + 1 - variant, step = depth;
+        if (reduction.inner > 1 || reduction.count <= channel_group(builder))
             return false;
         while ((reduction.count - depth) % step)
             step--;
@@ -130,7 +130,7 @@ static bool maximum_route(Builder *builder, const void *job, int variant) {
 
 bool reduction_add_maximum(Builder *builder, Reduction reduction, Array output) {
     reduction.values.zero_point = output.zero_point = 0;
-    return add_cheapest(builder, maximum_route, &(Maximum){reduction, output}, 1 + CHANNEL_GROUP / 2);
+    return add_cheapest(builder, maximum_route, &(Maximum){reduction, output}, 1 + channel_group(builder) / 2);
 }
 
 // TFLite folds the division into the multiplier, and shifts first to keep what precision it can.

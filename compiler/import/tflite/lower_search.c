@@ -136,5 +136,5 @@ bool lower_arg_extreme(Builder *builder, const Operator *op) {
         return false;
     if (search.reduction.count > -INT16_MIN)
         return GIVE_UP(builder, "it searches more than %d values; search them in pieces", -INT16_MIN);
-    return add_cheapest(builder, search_route, &search, CHANNEL_GROUP);
+    return add_cheapest(builder, search_route, &search, channel_group(builder));
 }

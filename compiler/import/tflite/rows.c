@@ -37,9 +37,9 @@ static void add_for_rows(Builder *builder, Part part, const Array *from, const A
 // A pool works across pixels and not channels. So a long row is read as a few pixels, which may overlap, and shrinks
 // by that factor each time; a short one is read as pixels of one channel.
 Array row_maxima(Builder *builder, Array matrix) {
-    enum { LONGEST_DIRECT = 4 * SUB_KERNEL_SIZE };
+    const int32_t side = target_limits(builder)->sub_kernel, longest_direct = 4 * side;
     while (matrix.dims[1] > 1) {
-        int32_t depth = (int32_t)matrix.dims[1], taps = depth > LONGEST_DIRECT ? SUB_KERNEL_SIZE : depth;
+        int32_t depth = (int32_t)matrix.dims[1], taps = depth > longest_direct ? side : depth;
         int32_t step = depth / taps, left = depth - (taps - 1) * step;
         Array maxima = new_matrix(builder, matrix.dims[0], left, matrix.type);
         View input = dense_view(matrix.buffer, (Extent){1, taps, left}, matrix.type, 0);

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "common/isa/jobs.h"
+#include "common/isa/u55/limits.h"
 #include "sim/timing/core/model.h"
 
 enum { WRITE_HISTORY = LIMIT_BLOCKDEP + 1, ARRIVAL_HISTORY = 4 };

@@ -1,6 +1,7 @@
 #include "common/isa/decoder.h"
 #include "common/isa/dependency.h"
 #include "common/isa/jobs.h"
+#include "common/isa/u55/limits.h"
 #include "compiler/emit/waits.h"
 #include "tests/support/streams.h"
 

@@ -3,6 +3,7 @@
 #include "common/base/integers.h"
 #include "common/isa/dependency.h"
 #include "common/isa/jobs.h"
+#include "common/isa/u55/limits.h"
 #include "sim/check/checks.h"
 #include "tests/support/streams.h"
 

@@ -2,6 +2,7 @@
 
 #include "common/base/integers.h"
 #include "common/isa/buffers.h"
+#include "common/isa/u55/limits.h"
 
 #include <criterion/criterion.h>
 #include <string.h>

@@ -1,4 +1,5 @@
 // Single operations and pairs, whose times can be worked out on paper.
+#include "common/isa/u55/limits.h"
 #include "tests/sim/timing/sample.h"
 
 #include <criterion/criterion.h>
