@@ -55,7 +55,8 @@ static char *next_line(char *line, int room, void *context) {
     const char *bracket = *start == '[' ? memchr(start, ']', end - start) : NULL;
     if (bracket) {
         enter_section(parser, trimmed(parser->arena, start + 1, bracket - start - 1));
-        return strcpy(line, "[]");
+        snprintf(line, (size_t)room, "[]");
+        return line;
     }
     size_t before_comment = strcspn(start, COMMENT_MARKS "\r\n");
     parser->continues_value = parser->indent > parser->key_indent && strcspn(start, "=:\r\n") >= before_comment;
