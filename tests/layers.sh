@@ -46,7 +46,8 @@ repeated_types() {
 }
 
 if repeated_types | grep .; then
-    echo "warning: those type names are defined twice; give each a name that says what it is"
+    echo "error: those type names are defined twice; give each a name that says what it is"
+    status=1
 fi
 
 may_include common 'models/'
@@ -90,6 +91,12 @@ for folder in viz/export viz/vela; do
     may_include $folder 'common/|sim/|compiler/|viz/(report|request)/'
 done
 may_include viz/report 'common/|sim/|compiler/'
+# The viewer's folders have the library, and no command line. viz/viewer/command_line.c gives them one.
+for folder in drawing stepping state panes script; do
+    may_include viz/viewer/$folder 'common/|compiler/api/|viz/(report|viewer)/'
+done
+forbid '\b(simulator|interpreter|verify)_\w+\(|\btiming_(start|run)\(|->(simulator|reference)\b' \
+    'the viewer simulates and verifies only through compiler/api/recording.h' viz/viewer
 forbid '^#include "viz/viewer/' 'the command must build without the viewer' viz/cli
 
 forbid '^(?:(?!//|").)*\b(stdout|stderr|(printf|puts|putchar|perror|_?exit|getenv)\()' \

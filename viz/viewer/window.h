@@ -1,7 +1,7 @@
 // The viewer on a display: all that needs SDL's video.
 #pragma once
 
-#include "viz/viewer/viewer.h"
+#include "viz/viewer/state/viewer.h"
 
 typedef struct ViewerWindow ViewerWindow;
 

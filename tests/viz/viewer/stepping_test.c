@@ -17,6 +17,7 @@ static const char *const NETWORK =
     "{'op': 'CONV_2D', 'name': 'last', 'filters': 24, 'kernel': 3}]}";
 
 static Arena arena;
+static NpusimModel *source_model, *compiled_model;
 static Model source;
 static Image *compiled;
 static Platform platform;
@@ -26,7 +27,7 @@ static Debugger debugger;
 
 static void open_inference(void) {
     Error error;
-    inference = inference_create(&arena, &(InferenceSetup){compiled, &platform, &source, &input}, &error);
+    inference = inference_create(&arena, &(RecordingRequest){compiled_model, source_model, &input}, &error);
     cr_assert(inference, "%s", error.message);
     debugger_start(&debugger, inference);
 }
@@ -37,12 +38,15 @@ static void close_inference(void) {
 }
 
 static void setup(void) {
-    static const char *on_cpu[] = {"MAX_POOL_2D"};
-    CompileOptions options = {.target = test_target(&arena, "ethos-u55-128", NULL, NULL),
-                              .ignored_operators = {on_cpu, 1, 1}};
-    source = test_model(&arena, NETWORK);
-    compiled = test_compiled(&arena, &options, NETWORK);
-    platform = options.target.platform;
+    static const char *const on_cpu[] = {"MAX_POOL_2D", NULL};
+    NpusimOptions options = {.accelerator_config = "ethos-u55-128", .ignored_operators = on_cpu};
+    Bytes json = test_json(&arena, NETWORK);
+    source_model = model_free_with(&arena, npusim_load_memory(json.data, json.size, &options, NULL));
+    compiled_model = model_free_with(&arena, npusim_compile(source_model, &options, NULL));
+    cr_assert(compiled_model);
+    source = *model_details(source_model).network;
+    compiled = (Image *)model_details(compiled_model).compiled; // some tests damage it
+    platform = model_details(compiled_model).target->platform;
     const Tensor *tensor = &source.graphs.items->tensors.items[source.graphs.items->inputs.items[0]];
     void *data = arena_alloc(&arena, tensor_bytes(tensor));
     tensor_randomise(tensor, &(Random){1}, data);
@@ -71,12 +75,12 @@ static Simulator *simulate_until(int steps) {
 
 static void assert_same_memory(Simulator *simulator, MemoryTime time) {
     for (int i = 0; i < compiled->stores.count; i++)
-        cr_assert(memcmp(history_store(inference->history, time, i), simulator_store(simulator, i),
+        cr_assert(memcmp(history_store(inference->recording->history, time, i), simulator_store(simulator, i),
                          compiled->stores.items[i].size) == 0,
                   "step %d, %ld blocks", debugger.cursor.step, (long)debugger.cursor.blocks);
     for (int i = 0; i < compiled->streams.count; i++)
-        cr_assert(memcmp(history_memory(inference->history, time, i)->tables, simulator_memory(simulator, i)->tables,
-                         TABLE_AREA_BYTES) == 0);
+        cr_assert(memcmp(history_memory(inference->recording->history, time, i)->tables,
+                         simulator_memory(simulator, i)->tables, TABLE_AREA_BYTES) == 0);
     simulator_destroy(simulator);
 }
 
@@ -115,7 +119,7 @@ Test(stepping, going_back_and_forward_again_restores_every_byte) {
         do {
             debugger_seek(&debugger, next);
             PUSH(&arena, &visits,
-                 (Visit){next, arena_copy(&arena, history_store(inference->history, MEMORY_NOW, store),
+                 (Visit){next, arena_copy(&arena, history_store(inference->recording->history, MEMORY_NOW, store),
                                           compiled->arena_bytes)});
             next = cursor_move(inference, next, stride, 1);
         } while (cursor_compare(next, debugger.cursor) != 0);
@@ -126,8 +130,8 @@ Test(stepping, going_back_and_forward_again_restores_every_byte) {
             cr_assert(cursor_compare(debugger.cursor, visit->cursor) == 0 &&
                           debugger.cursor.cycle == visit->cursor.cycle,
                       "%s %d", stride_names[stride], i);
-            cr_assert(
-                memcmp(history_store(inference->history, MEMORY_NOW, store), visit->bytes, compiled->arena_bytes) == 0);
+            cr_assert(memcmp(history_store(inference->recording->history, MEMORY_NOW, store), visit->bytes,
+                             compiled->arena_bytes) == 0);
         }
         Cursor leap = cursor_move(inference, visits.items[0].cursor, stride, 4);
         cr_assert_eq(cursor_compare(leap, visits.items[4].cursor), 0);
@@ -147,14 +151,14 @@ static int64_t blocks_seen;
 
 static void check_event(void *context, int stream, const TimingEvent *event) {
     (void)context;
-    int64_t start = simulator_result(inference->simulator)->streams[stream].start;
+    int64_t start = inference->recording->result->streams[stream].start;
     if (event->kind == EVENT_BLOCK) {
         Cursor cursor =
             cursor_at_block(inference, inference->stream_steps[stream] + event->operation, event->index + 1);
         cr_assert_eq(cursor.cycle, start + event->end);
         blocks_seen++;
     } else if (event->kind == EVENT_STATE) {
-        UnitSnapshot moment = replay_moment(inference->replay, start + event->end - 1);
+        UnitSnapshot moment = replay_moment(inference->recording->replay, start + event->end - 1);
         cr_assert(moment.stream == stream && moment.units[event->unit].cause == event->cause);
     }
 }
@@ -169,11 +173,11 @@ Test(stepping, blocks_and_states_are_at_the_cycles_that_the_engine_tells) {
 }
 
 Test(stepping, the_timeline_adds_up_to_the_counters_at_any_zoom) {
-    const TimingCounters *counters = &simulator_result(inference->simulator)->counters;
+    const TimingCounters *counters = &inference->recording->result->counters;
     for (int columns = 7; columns < 3000; columns *= 20) {
         double sums[UNIT_COUNT][CAUSE_COUNT] = {0};
         for (int third = 0; third < 3; third++) {
-            Activity part = replay_activity(&arena, inference->replay, inference->cycles * third / 3,
+            Activity part = replay_activity(&arena, inference->recording->replay, inference->cycles * third / 3,
                                             inference->cycles * (third + 1) / 3, columns);
             for (int i = 0; i < part.column_count * UNIT_COUNT; i++)
                 for (Cause cause = 0; cause < CAUSE_COUNT; cause++)
@@ -189,7 +193,7 @@ Test(stepping, the_timeline_adds_up_to_the_counters_at_any_zoom) {
 Test(stepping, what_the_ports_move_belongs_to_an_operation_under_way) {
     bool seen[CHANNEL_COUNT] = {0};
     for (int64_t cycle = 0; cycle < inference->cycles; cycle += 37) {
-        UnitSnapshot moment = replay_moment(inference->replay, cycle);
+        UnitSnapshot moment = replay_moment(inference->recording->replay, cycle);
         Transit transits[CHANNEL_COUNT];
         for (int i = transits_at(inference, &moment, transits) - 1; i >= 0; i--) {
             const Transit *transit = &transits[i];
@@ -216,7 +220,7 @@ Test(stepping, a_write_breakpoint_stops_wherever_the_byte_changes) {
         debugger.breakpoints.count = 0;
         breakpoint_toggle(&debugger.breakpoints,
                           (Breakpoint){BREAK_WRITE, .store = store, .bytes = {address, address + 1}});
-        const uint8_t *byte = history_store(inference->history, MEMORY_NOW, store) + address;
+        const uint8_t *byte = history_store(inference->recording->history, MEMORY_NOW, store) + address;
         debugger_seek(&debugger, cursor_at_start(inference));
         int hits = 0;
         for (uint8_t before = *byte; debugger_continue(&debugger, 1); hits++) {
@@ -266,12 +270,12 @@ Test(stepping, a_command_breakpoint_stops_with_the_register_just_set) {
 }
 
 Test(stepping, the_first_mismatch_is_in_the_broken_operation) {
-    cr_assert(inference->reference && !inference->matching.differs);
+    cr_assert(!inference->recording->uncompared && !inference->recording->matching.differs);
     close_inference();
     Operation *broken = test_operation(compiled, OPERATION_DEPTHWISE, 0);
     broken->arithmetic.max = 30;
     open_inference();
-    cr_assert(inference->matching.differs);
+    cr_assert(inference->recording->matching.differs);
     Element at;
     debugger_seek(&debugger, mismatch_cursor(inference, &at));
     cr_assert_eq(debugger_step(&debugger)->operation, broken);
@@ -289,8 +293,8 @@ Test(stepping, damaged_weights_end_the_values_and_not_the_timeline) {
     Operation *broken = test_operation(compiled, OPERATION_DEPTHWISE, 0);
     broken->weights[0].length = 16;
     open_inference();
-    assert_contains(inference->trouble, "The values end early");
-    cr_assert_eq(inference->steps.items[history_length(inference->history)].operation, broken);
+    assert_contains(inference->recording->trouble, "The values end early");
+    cr_assert_eq(inference->steps.items[history_length(inference->recording->history)].operation, broken);
     breakpoint_toggle(&debugger.breakpoints, (Breakpoint){.kind = BREAK_FINDING});
     cr_assert(debugger_continue(&debugger, 1));
     cr_assert_eq(debugger_step(&debugger)->operation, broken);
@@ -318,15 +322,15 @@ Test(stepping, an_operation_says_which_part_of_the_source_it_writes) {
                      "writes [0,5,0,3] to [0,6,23,7] of [1,20,24,40]");
     step->match = NULL;
     cr_assert_str_eq(step_counterpart(&arena, inference, index, false), "writes an intermediate result");
-    inference->matching.differs = true;
+    inference->recording->matching.differs = true;
     cr_assert_str_eq(step_counterpart(&arena, inference, index, false), "matches no source tensor");
 }
 
 Test(stepping, only_the_first_mismatch_names_the_operators_that_were_not_compared) {
     int unchecked[] = {1, 2}, index = inference->stream_steps[1];
     cr_assert_str_empty(step_suspects(&arena, inference, index));
-    inference->matching.differs = true;
-    inference->matching.first = (Mismatch){.stream = 1, .unchecked = {unchecked, 2, 2}};
+    inference->recording->matching.differs = true;
+    inference->recording->matching.first = (Mismatch){.stream = 1, .unchecked = {unchecked, 2, 2}};
     cr_assert(strstr(step_suspects(&arena, inference, index), "operator 1 (DEPTHWISE_CONV_2D 'second') or 1 more"));
     cr_assert_str_empty(step_suspects(&arena, inference, index + 1));
 }

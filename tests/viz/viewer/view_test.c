@@ -1,8 +1,8 @@
 // `npusim view` as a user runs it, and its page of the manual.
 #include "common/base/file.h"
 #include "tests/viz/cli/drive.h"
-#include "viz/viewer/keys.h"
 #include "viz/viewer/script/verbs.h"
+#include "viz/viewer/state/keys.h"
 
 TestSuite(view, .init = sandbox_open_with_network, .fini = sandbox_close);
 

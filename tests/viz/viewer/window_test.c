@@ -5,9 +5,10 @@
 #include "tests/support/networks.h"
 #include "tests/viz/cli/drive.h"
 #include "viz/cli/commands.h"
-#include "viz/viewer/keys.h"
+#include "viz/viewer/command_line.h"
 #include "viz/viewer/panes/frame.h"
 #include "viz/viewer/script/script.h"
+#include "viz/viewer/state/keys.h"
 #include "viz/viewer/window.h"
 
 #include <SDL.h>
@@ -25,7 +26,7 @@ static void open_viewer(const char *path, const char *option) {
     Error error;
     viewer_free(&viewer);
     cr_assert(arguments_parse(&arena, &view_command, words, &arguments, &error) &&
-                  viewer_start(&viewer, &arguments, &error),
+                  viewer_start_from_arguments(&arena, &viewer, &arguments, &error),
               "%s", error.message);
 }
 
@@ -230,7 +231,7 @@ Test(window, every_kind_of_operator_can_be_looked_at) {
         Error error;
         const char *path = test_file(&arena, folder, "sample.json", sample_network_text(&arena, &sample_networks[i]));
         cr_assert(viewer_open(&viewer, path, &error), "%s", error.message);
-        cr_assert_not(viewer.debugger.inference->matching.differs);
+        cr_assert_not(viewer.debugger.inference->recording->matching.differs);
         monkey(4);
     }
     run("size 64 64");

@@ -54,10 +54,10 @@ static void draw_verdict(Frame *frame, Rect *row, Colour colour, const char *tex
 
 static void draw_verdicts(Frame *frame, Rect *row) {
     const Inference *inference = frame->inference;
-    const Findings *findings = &simulator_result(inference->simulator)->findings;
-    if (!inference->reference)
-        draw_verdict(frame, row, INK_FAINT, "not compared", NULL, inference->uncompared);
-    else if (inference->matching.differs)
+    const Findings *findings = &inference->recording->result->findings;
+    if (inference->recording->uncompared)
+        draw_verdict(frame, row, INK_FAINT, "not compared", NULL, inference->recording->uncompared);
+    else if (inference->recording->matching.differs)
         draw_verdict(frame, row, INK_HAZARD, "≠ differs from the reference", "goto mismatch", "The first wrong value");
     else
         draw_verdict(frame, row, INK_GOOD, "✓ equals the reference", NULL, "On this input, every output is right");
@@ -70,7 +70,7 @@ static void draw_verdicts(Frame *frame, Rect *row) {
         draw_verdict(frame, row, INK_HAZARD,
                      TEXT(frame, "✖ %s%s", counted_text(frame->arena, findings->hazards.count, "hazard"), more),
                      "next finding", "Go to the next finding");
-    if (inference->findings.count == 0 && inference->liveness.step_count)
+    if (inference->findings.count == 0 && inference->recording->liveness.step_count)
         draw_verdict(frame, row, INK_FAINT, "no findings", NULL, "The checker found no hazard and no broken rule");
     const Breakpoints *breakpoints = &frame->debugger->breakpoints;
     const char *list = "Breakpoints:";
@@ -89,7 +89,7 @@ void draw_status(Frame *frame, Rect area) {
     area = rect_inset(area, frame->column, 2 * frame->hair);
     Rect row = cut_top(&area, frame->line);
     draw_verdicts(frame, &row);
-    double hertz = inference->platform->clock_mhz * 1e6;
+    double hertz = inference->recording->platform->clock_mhz * 1e6;
     frame_label(frame, &row, INK_BRIGHT, TEXT(frame, "Cycle %s", count_text(arena, frame->cursor.cycle)));
     frame_label(frame, &row, INK_FAINT,
                 TEXT(frame, "of %s · %s of %s · %s · %s", count_text(arena, inference->cycles),

@@ -119,12 +119,13 @@ static void draw_step(const CommandList *list, Rect row, int index) {
     if (step->has_hazard || step->has_warning)
         canvas_text(frame->canvas, cut_right(&row, 2 * frame->column), ALIGN_CENTRE,
                     step->has_hazard ? INK_HAZARD : INK_WARNING, step->has_hazard ? "✖" : "▲");
-    if (frame->inference->matching.differs && step_is_kernel(step))
+    if (frame->inference->recording->matching.differs && step_is_kernel(step))
         draw_comparison(frame, cut_right(&row, 2 * frame->column), step->match);
     const char *name = step_name(frame->inference, index), *progress = progress_of(frame, step);
     const char *summary = (list->is_wide ? step_detail : step_brief)(frame->arena, frame->inference, index);
     if (step->layer != step->heading && step->operation && step->operation->kind == OPERATION_DMA)
-        summary = TEXT(frame, "%s for operator %d", summary, layer_number(&frame->inference->layers, step->layer));
+        summary =
+            TEXT(frame, "%s for operator %d", summary, layer_number(&frame->inference->recording->layers, step->layer));
     Colour ink = is_current ? INK_BRIGHT : step_is_work(step) ? INK : INK_FAINT;
     frame_label(frame, &row, ink_for(frame, name, ink), name);
     frame_label(frame, &row, is_current ? INK : INK_FAINT, summary);

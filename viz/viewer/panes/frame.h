@@ -3,7 +3,7 @@
 
 #include "viz/report/terminal.h"
 #include "viz/viewer/drawing/palette.h"
-#include "viz/viewer/viewer.h"
+#include "viz/viewer/state/viewer.h"
 
 // Draws the viewer's canvas, and renews its offers.
 void frame_draw(Viewer *viewer);

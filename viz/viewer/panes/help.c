@@ -1,7 +1,7 @@
 #include "viz/viewer/panes/frame.h"
 
 #include "common/base/integers.h"
-#include "viz/viewer/keys.h"
+#include "viz/viewer/state/keys.h"
 
 enum { KEY_COLUMNS = 24, TERM_COLUMNS = 13, HELP_COLUMNS = 128, HELP_LINES = 40 };
 

@@ -55,7 +55,7 @@ static void find_run(const int *line, int stride, int count, int at, int *first,
 
 // Tries a few rows of each content for the widest place that is a line high.
 static void find_patches(const Frame *frame, Arena *arena, Rect plot, MemoryPicture *picture) {
-    int count = frame->inference->liveness.contents.count;
+    int count = frame->inference->recording->liveness.contents.count;
     Rect *best = NEW_ARRAY(frame->arena, Rect, count);
     for (int y = frame->line / 2; y < plot.h; y += frame->line / 2)
         for (Rect rect = {0}; rect.x < plot.w; rect.x += rect.w) {
@@ -76,7 +76,7 @@ static void find_patches(const Frame *frame, Arena *arena, Rect plot, MemoryPict
 }
 
 static MemoryPicture *paint(const Frame *frame, Arena *arena, Rect plot) {
-    const Liveness *liveness = &frame->inference->liveness;
+    const Liveness *liveness = &frame->inference->recording->liveness;
     MemoryPicture *picture = NEW(arena, MemoryPicture);
     int *owners = picture->owners = NEW_ARRAY(arena, int, plot.w *plot.h);
     picture->pixels = NEW_ARRAY(arena, Colour, plot.w * plot.h);
@@ -101,7 +101,7 @@ static MemoryPicture *paint(const Frame *frame, Arena *arena, Rect plot) {
 }
 
 static void draw_name(Frame *frame, Rect plot, Rect rect, const Content *content) {
-    const Layers *layers = &frame->inference->layers;
+    const Layers *layers = &frame->inference->recording->layers;
     rect = rect_inset(rect, frame->hair, -frame->hair);
     if (content->layer < 0) {
         const char *names[] = {content->name, TEXT(frame, "%.*s", (int)strcspn(content->name, " "), content->name)};
@@ -117,7 +117,7 @@ static void draw_name(Frame *frame, Rect plot, Rect rect, const Content *content
 }
 
 static const char *bytes_at(Frame *frame, int store, int64_t address) {
-    const History *history = frame->inference->history;
+    const History *history = frame->inference->recording->history;
     const char *text = "";
     int64_t end = min64(address + SHOWN_BYTES, frame->inference->compiled->stores.items[store].size);
     for (int64_t at = address; history && at < end; at++)
@@ -132,7 +132,7 @@ static void explain_pointer(Frame *frame, Rect plot, const MemoryPicture *pictur
     int64_t address = (int64_t)((y + 0.5) / plot.h * (double)store->size) / ADDRESS_ALIGNMENT * ADDRESS_ALIGNMENT;
     const char *name = store->read_only ? "read-only" : "free";
     if (content != NO_CONTENT)
-        name = frame->inference->liveness.contents.items[content].name;
+        name = frame->inference->recording->liveness.contents.items[content].name;
     frame->tip = TEXT(frame, "%s\n%s 0x%" PRIx64 "%s", name, store->name, (uint64_t)address,
                       bytes_at(frame, frame->view->store, address));
     frame_offer(frame, MOUSE_RIGHT_CLICK, TEXT(frame, "break write %" PRId64 " %d", address, ADDRESS_ALIGNMENT));
@@ -144,7 +144,7 @@ static void draw_lifetimes(Frame *frame, Rect plot) {
     canvas_copy(frame->canvas, plot, picture->pixels);
     FOR_EACH (patch, &picture->patches)
         draw_name(frame, plot, (Rect){plot.x + patch->rect.x, plot.y + patch->rect.y, patch->rect.w, patch->rect.h},
-                  &frame->inference->liveness.contents.items[patch->content]);
+                  &frame->inference->recording->liveness.contents.items[patch->content]);
     if (frame_hovers(frame, plot))
         explain_pointer(frame, plot, picture);
 }

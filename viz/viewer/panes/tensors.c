@@ -275,8 +275,8 @@ static bool share_room(TensorsPane *tensors, Rect area) {
 // For a wait, what it cost.
 static const char *absence(Frame *frame) {
     const StepInfo *step = frame->step;
-    if (frame->inference->trouble && !inference_has_values(frame->inference, frame->cursor.step))
-        return frame->inference->trouble;
+    if (frame->inference->recording->trouble && !inference_has_values(frame->inference, frame->cursor.step))
+        return frame->inference->recording->trouble;
     if (!step->operation || is_queued(step->operation->kind))
         return "There are no numbers to show.";
     return TEXT(frame, "It reads and writes no tensor, and holds control up for %s.",

@@ -2,7 +2,6 @@
 #include "viz/viewer/panes/frame.h"
 
 #include "common/base/integers.h"
-#include "sim/timing/timing.h"
 #include "viz/viewer/stepping/listing.h"
 
 #include <inttypes.h>
@@ -37,7 +36,8 @@ static const char *work_text(Frame *frame, Unit unit, Cause cause, int64_t index
 static const Activity *activity_for(Frame *frame, Rect plot) {
     PaneCache *cache = frame_cache(frame, PANE_TIMELINE, plot.w, 0);
     if (!cache->data) {
-        Activity activity = replay_activity(&cache->arena, frame->inference->replay, cache->from, cache->to, plot.w);
+        Activity activity =
+            replay_activity(&cache->arena, frame->inference->recording->replay, cache->from, cache->to, plot.w);
         cache->data = arena_copy(&cache->arena, &activity, sizeof activity);
     }
     return cache->data;
@@ -150,7 +150,7 @@ static void draw_layer(Frame *frame, Rect lane, Rect rect, int index, int number
         frame->tip = step_heading(frame->arena, frame->inference, index);
     if (rect.w < 2 * frame->column)
         return;
-    const Layers *layers = &frame->inference->layers;
+    const Layers *layers = &frame->inference->recording->layers;
     const char *brief = TEXT(frame, "%d", layer_number(layers, step->layer));
     const char *labels[] = {step_heading(frame->arena, frame->inference, index),
                             TEXT(frame, "%s %s", brief, layers->list.items[step->layer].kind), brief};
@@ -191,13 +191,13 @@ static void draw_mark(Frame *frame, Rect ruler, int64_t cycle, Colour colour, co
 
 static void draw_marks(Frame *frame, Rect ruler, Rect legend) {
     const Inference *inference = frame->inference;
-    for (int i = 0; i < inference->compiled->operators.count && inference->liveness.step_count; i++)
+    for (int i = 0; i < inference->compiled->operators.count && inference->recording->liveness.step_count; i++)
         if (inference->compiled->operators.items[i].stream == NO_STREAM)
-            draw_mark(frame, ruler, inference->steps.items[inference->layers.first_steps[i]].issue, INK_BRIGHT,
-                      "The CPU runs one or more operators here");
+            draw_mark(frame, ruler, inference->steps.items[inference->recording->layers.first_steps[i]].issue,
+                      INK_BRIGHT, "The CPU runs one or more operators here");
     if (inference->compiled->operators.count > inference->compiled->streams.count)
         frame_legend(frame, &legend, SWATCH_SOLID, INK_BRIGHT, "CPU");
-    const Findings *findings = &simulator_result(inference->simulator)->findings;
+    const Findings *findings = &inference->recording->result->findings;
     if (findings->hazards.count)
         frame_legend(frame, &legend, SWATCH_SOLID, INK_HAZARD, "hazard");
     if (findings->warnings.count)

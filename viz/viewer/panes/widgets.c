@@ -2,7 +2,7 @@
 #include "viz/viewer/panes/frame.h"
 
 #include "common/base/integers.h"
-#include "viz/viewer/keys.h"
+#include "viz/viewer/state/keys.h"
 
 #include <inttypes.h>
 #include <math.h>

@@ -2,8 +2,8 @@
 #include "viz/viewer/script/verbs.h"
 
 #include "common/formats/characters.h"
-#include "viz/viewer/keys.h"
 #include "viz/viewer/panes/frame.h"
+#include "viz/viewer/state/keys.h"
 
 #include <string.h>
 

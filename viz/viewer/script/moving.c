@@ -3,7 +3,6 @@
 
 #include "common/base/integers.h"
 #include "common/base/text.h"
-#include "compiler/verify/verify.h"
 #include "viz/viewer/stepping/listing.h"
 
 #include <inttypes.h>
@@ -54,7 +53,7 @@ static bool read_word(ScriptLine *line, Cursor *place) {
 
 // By the number or the name that the list shows, or with nothing left the cursor's.
 static bool read_operator(ScriptLine *line, int *layer) {
-    const Layers *layers = &line->inference->layers;
+    const Layers *layers = &line->inference->recording->layers;
     *layer = debugger_step(line->debugger)->layer;
     const char *name;
     if (line_is_over(line) || !line_text(line, &name))
@@ -78,15 +77,15 @@ static bool read_step(ScriptLine *line, int *step) {
 
 static bool goto_mismatch(ScriptLine *line) {
     const Inference *inference = line->inference;
-    const Mismatch *first = &inference->matching.first;
-    if (!inference->reference)
-        return FAIL(line->error, "%s", inference->uncompared);
-    if (!inference->matching.differs)
+    const Mismatch *first = &inference->recording->matching.first;
+    if (inference->recording->uncompared)
+        return FAIL(line->error, "%s", inference->recording->uncompared);
+    if (!inference->recording->matching.differs)
         return FAIL_CHECK(line->error, "there is no mismatch: on this input every output equals the reference");
     Element element;
     viewer_seek(line->viewer, mismatch_cursor(inference, &element));
     line->viewer->view.selected = element;
-    const Tensor *tensor = &model_entry(inference->source)->tensors.items[first->tensor];
+    const Tensor *tensor = &model_entry(inference->recording->source)->tensors.items[first->tensor];
     Arena arena = {0};
     viewer_tell(line->viewer, "First mismatch: %s of '%s' is %.10g, and the reference has %.10g.%s",
                 element_label(&arena, &tensor->shape, first->element), tensor->name, first->actual, first->expected,

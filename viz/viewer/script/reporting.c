@@ -3,7 +3,6 @@
 
 #include "common/base/integers.h"
 #include "common/base/random.h"
-#include "viz/request/save.h"
 #include "viz/viewer/panes/frame.h"
 #include "viz/viewer/stepping/element_text.h"
 #include "viz/viewer/stepping/listing.h"
@@ -33,12 +32,13 @@ static const char *memory_text(ScriptLine *line) {
     Interval bytes;
     if (!line_bytes(line, USUAL_BYTES, &bytes))
         return NULL;
-    if (!line->inference->history || bytes.end - bytes.start > MOST_BYTES) {
+    if (!line->inference->recording->history || bytes.end - bytes.start > MOST_BYTES) {
         error_set(line->error, ERROR_REQUEST, "%s",
-                  line->inference->history ? "it shows at most 256 bytes" : line->inference->trouble);
+                  line->inference->recording->history ? "it shows at most 256 bytes"
+                                                      : line->inference->recording->trouble);
         return NULL;
     }
-    const uint8_t *store = history_store(line->inference->history, MEMORY_NOW, line->viewer->view.store);
+    const uint8_t *store = history_store(line->inference->recording->history, MEMORY_NOW, line->viewer->view.store);
     const char *text = arena_printf(line->arena, "0x%" PRIx64 ":", (uint64_t)bytes.start);
     for (int64_t at = bytes.start; at < bytes.end; at++)
         text = arena_printf(line->arena, "%s %02x", text, store[at]);
@@ -93,8 +93,8 @@ static const char *printed_text(ScriptLine *line) {
 
 // On the terminal, and as one line in the window.
 static void report(ScriptLine *line, const char *text) {
-    say(line->viewer->arguments->results, "%s\n", text);
-    fflush(line->viewer->arguments->results);
+    say(line->viewer->settings.results, "%s\n", text);
+    fflush(line->viewer->settings.results);
     viewer_tell(line->viewer, "%s", text);
     for (char *at = line->viewer->message; (at = strchr(at, '\n'));)
         *at = ' ';
@@ -127,12 +127,9 @@ bool verb_expect(ScriptLine *line) {
 bool script_save_screenshot(Viewer *viewer, const char *path, Error *error) {
     Arena arena = {0};
     Bytes file;
-    // A file that a script opened is an input too.
-    Arguments arguments = *viewer->arguments;
-    arguments.input_files.capacity = arguments.input_files.count;
-    PUSH(&arena, &arguments.input_files, viewer->path);
     frame_draw(viewer);
-    bool saved = canvas_encode(&arena, &viewer->canvas, &file, error) && save_bytes(&arguments, path, file, error);
+    bool saved = canvas_encode(&arena, &viewer->canvas, &file, error) &&
+                 viewer->settings.save(viewer->settings.context, path, file, viewer->path, error);
     arena_free(&arena);
     return saved;
 }

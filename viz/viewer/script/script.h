@@ -2,7 +2,7 @@
 // it.
 #pragma once
 
-#include "viz/viewer/viewer.h"
+#include "viz/viewer/state/viewer.h"
 
 bool script_run_line(Viewer *viewer, const char *line, Error *error);
 

@@ -42,7 +42,7 @@ const char *breakpoint_text(Arena *arena, const Inference *inference, const Brea
     case BREAK_COMMAND:
         return arena_printf(arena, "any %s", command_info(inference->compiled->npu, breakpoint->id)->name);
     case BREAK_OPERATOR:
-        return arena_printf(arena, "operator %s", layer_label(arena, &inference->layers, breakpoint->layer));
+        return arena_printf(arena, "operator %s", layer_label(arena, &inference->recording->layers, breakpoint->layer));
     case BREAK_WRITE:
         return arena_printf(
             arena, "a write to %" PRId64 " B at %s 0x%" PRIx64, breakpoint->bytes.end - breakpoint->bytes.start,
@@ -96,7 +96,7 @@ static void hunt_blocks(BreakpointSearch *hunt, int index, const Footprint *watc
 static void hunt_writes(BreakpointSearch *hunt, int index) {
     const StepInfo *step = &hunt->inference->steps.items[index];
     Interval bytes = hunt->trying->bytes;
-    if (hunt->inference->liveness.step_count == 0) // the streams cannot run
+    if (hunt->inference->recording->liveness.step_count == 0) // the streams cannot run
         return;
     Place place;
     Footprint written, watched;

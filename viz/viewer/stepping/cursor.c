@@ -15,7 +15,7 @@ static int64_t blocks_written(const Inference *inference, const StepInfo *step, 
         return step->block_count;
     if (!step_is_kernel(step) || cycle <= step->issue)
         return 0;
-    TimingProgress progress = replay_moment(inference->replay, cycle).progress;
+    TimingProgress progress = replay_moment(inference->recording->replay, cycle).progress;
     for (int i = 0; i < PAIR; i++)
         if (progress.kernels[i].present && progress.kernels[i].operation == step->at.operation)
             return progress.kernels[i].index;

@@ -9,14 +9,14 @@ enum { USUAL_PLAYING_SECONDS = 20 };
 static void place(Debugger *debugger, Cursor cursor, bool is_new_step) {
     Inference *inference = debugger->inference;
     debugger->cursor = cursor;
-    debugger->moment = replay_moment(inference->replay, cursor.cycle);
+    debugger->moment = replay_moment(inference->recording->replay, cursor.cycle);
     // An operation may write over its own weights, so they are read before it has written anything.
-    if (is_new_step && inference->history)
-        history_seek(inference->history, cursor.step, 0);
+    if (is_new_step && inference->recording->history)
+        history_seek(inference->recording->history, cursor.step, 0);
     if (is_new_step)
         operands_read(&debugger->operands, inference, cursor.step);
-    if (inference->history)
-        history_seek(inference->history, cursor.step, cursor.blocks);
+    if (inference->recording->history)
+        history_seek(inference->recording->history, cursor.step, cursor.blocks);
 }
 
 void debugger_start(Debugger *debugger, Inference *inference) {

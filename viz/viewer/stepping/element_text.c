@@ -1,12 +1,10 @@
 #include "viz/viewer/stepping/element_text.h"
 
-#include "compiler/verify/verify.h"
-
 #include <inttypes.h>
 #include <math.h>
 
 static const char *source_element(Arena *arena, const Inference *inference, const Match *match, Element at) {
-    const Tensor *tensor = &model_entry(inference->source)->tensors.items[match->tensor];
+    const Tensor *tensor = &model_entry(inference->recording->source)->tensors.items[match->tensor];
     return arena_printf(arena, "\nIn the source: %s of '%s'",
                         element_label(arena, &tensor->shape, match_element(match, at.y, at.x, at.c)), tensor->name);
 }
@@ -26,7 +24,7 @@ static const char *output_notes(Arena *arena, const Debugger *debugger, Element 
                             ldexp(record->scale.multiplier, -record->scale.shift));
     }
     Volume before = debugger->operands.volumes[OPERAND_OUTPUT];
-    before.memory = history_memory(debugger->inference->history, MEMORY_NOW, step->at.stream);
+    before.memory = history_memory(debugger->inference->recording->history, MEMORY_NOW, step->at.stream);
     if (!debugger_has_written(debugger, at))
         text = arena_printf(arena, "%s\nNot written yet: memory holds %.0f", text, volume_value(&before, 0, at));
     return text;

@@ -3,9 +3,6 @@
 #include "common/base/integers.h"
 #include "common/ref/tflite/tflite_reference.h"
 
-#include <stdlib.h>
-#include <string.h>
-
 enum { STEPS_PER_REGISTER_FILE = 32 };
 
 int command_after(const Stream *stream, int word) {
@@ -38,22 +35,26 @@ static void add_undecoded(Inference *inference, const Stream *stream, Step at) {
 
 static void add_stream(Inference *inference, int index) {
     const Stream *stream = &inference->compiled->streams.items[index];
-    const StreamTiming *timing = &simulator_result(inference->simulator)->streams[index];
+    const StreamTiming *timing = &inference->recording->result->streams[index];
     inference->stream_steps[index] = inference->steps.count;
     for (int i = 0; i < stream->operations.count; i++) {
         const Operation *operation = &stream->operations.items[i];
         const OperationTiming *record = &timing->operations[i];
-        const Match *match = inference->reference ? &inference->matching.streams[index][i] : NULL;
-        add_step(inference, (StepInfo){{stream->operator_index, index, i},
-                                       stream,
-                                       operation,
-                                       .layer = inference->layers.step_layers[step_of(&inference->layers, stream, i)],
-                                       .first_word = operation->first_word,
-                                       .last_word = operation_word(operation),
-                                       .issue = timing->start + record->issue,
-                                       .start = timing->start + record->start,
-                                       .end = timing->start + record->end,
-                                       .match = match && match->kind != MATCH_NONE ? match : NULL});
+        const Match *match =
+            inference->recording->uncompared ? NULL : &inference->recording->matching.streams[index][i];
+        add_step(
+            inference,
+            (StepInfo){{stream->operator_index, index, i},
+                       stream,
+                       operation,
+                       .layer =
+                           inference->recording->layers.step_layers[step_of(&inference->recording->layers, stream, i)],
+                       .first_word = operation->first_word,
+                       .last_word = operation_word(operation),
+                       .issue = timing->start + record->issue,
+                       .start = timing->start + record->start,
+                       .end = timing->start + record->end,
+                       .match = match && match->kind != MATCH_NONE ? match : NULL});
     }
     if (stream->fault)
         add_undecoded(inference, stream, (Step){stream->operator_index, index, NO_OPERATION});
@@ -61,14 +62,14 @@ static void add_stream(Inference *inference, int index) {
 
 static void list_steps(Inference *inference) {
     const Image *compiled = inference->compiled;
-    const Layers *layers = &inference->layers;
+    const Layers *layers = &inference->recording->layers;
     inference->stream_steps = NEW_ARRAY(inference->arena, int, compiled->streams.count);
     int64_t cycle = 0;
     for (int i = 0; i < compiled->operators.count; i++) {
         int stream = compiled->operators.items[i].stream;
         if (stream != NO_STREAM) {
             add_stream(inference, stream);
-            cycle += simulator_result(inference->simulator)->streams[stream].counters.cycles;
+            cycle += inference->recording->result->streams[stream].counters.cycles;
             continue;
         }
         add_step(inference, (StepInfo){{i, NO_STREAM, NO_OPERATION},
@@ -139,99 +140,13 @@ static void place_findings(Inference *inference, const FindingList *findings, bo
     }
 }
 
-static bool record_step(void *context, Simulator *simulator, Step step) {
-    (void)simulator;
-    history_record(((Inference *)context)->history, step);
-    return true;
-}
-
-static const char *keep_message(Inference *inference, const char *what, const Error *error) {
-    return arena_printf(inference->arena, "%s: %s", what, error->message);
-}
-
-static Reference *run_reference(Inference *inference, const InferenceSetup *setup) {
-    inference->uncompared =
-        "there is no source network to compare with; open the source, with --compiled for this file";
-    if (!setup->source)
+Inference *inference_create(Arena *arena, const RecordingRequest *request, Error *error) {
+    Recording *recording = recording_create(arena, request, error);
+    if (!recording)
         return NULL;
-    const Graph *graph = model_entry(setup->source);
-    Error error;
-    Reference *reference = tflite_reference(inference->arena, setup->source, NULL, &error);
-    for (int i = 0; reference && i < graph->inputs.count; i++) {
-        const Tensor *tensor = &graph->tensors.items[graph->inputs.items[i]];
-        if (!tensor->data)
-            memcpy(reference_input(reference, i), setup->inputs[i], tensor_bytes(tensor));
-    }
-    if (reference && reference_run(reference, &error))
-        return reference;
-    inference->uncompared = keep_message(inference, "the reference cannot run the source", &error);
-    return NULL;
-}
-
-static void run_values(Inference *inference, const InferenceSetup *setup) {
-    Error error;
-    inference->history = history_create(inference->arena, setup->compiled, inference->simulator, &error);
-    if (!inference->history) {
-        inference->trouble = keep_message(inference, "No values", &error);
-        return;
-    }
-    Reference *reference = run_reference(inference, setup);
-    bool ran = !reference || match_operations(inference->arena, setup->source, reference, setup->compiled,
-                                              inference->simulator, &inference->matching, &error);
-    while (ran && !simulator_finished(inference->simulator))
-        ran = simulator_step(inference->simulator, &error);
-    if (ran)
-        inference->reference = reference;
-    else
-        inference->trouble = keep_message(inference, "The values end early", &error);
-    if (!ran && reference)
-        inference->uncompared = "the run did not reach its end";
-}
-
-// Without a kernel for some CPU operator, there is still the time.
-static bool create_simulator(Inference *inference, const InferenceSetup *setup, Error *error) {
-    SimulatorOptions options = {setup->platform, .record_operations = true, .after_step = record_step,
-                                .context = inference};
-    inference->simulator = simulator_create(setup->compiled, &options, error);
-    if (!inference->simulator) {
-        inference->trouble = keep_message(inference, "No values", error);
-        options.skip_values = true;
-        inference->simulator = simulator_create(setup->compiled, &options, error);
-        return inference->simulator != NULL;
-    }
-    const Graph *graph = setup->compiled->graph;
-    for (int i = 0; i < graph->inputs.count; i++)
-        memcpy(simulator_input(inference->simulator, i), setup->inputs[i],
-               tensor_bytes(&graph->tensors.items[graph->inputs.items[i]]));
-    return true;
-}
-
-static void simulate(Inference *inference, const InferenceSetup *setup) {
-    Error error;
-    if (!simulator_start(inference->simulator, &error)) {
-        inference->trouble = keep_message(inference, "It cannot run", &error);
-        return;
-    }
-    if (!inference->trouble)
-        run_values(inference, setup);
-    if (!liveness_of(inference->arena, setup->compiled, &inference->layers, &inference->liveness, &error))
-        inference->liveness = (Liveness){0};
-}
-
-Inference *inference_create(Arena *arena, const InferenceSetup *setup, Error *error) {
+    const RunResult *result = recording->result;
     Inference *inference = NEW(arena, Inference);
-    *inference = (Inference){arena,
-                             setup->compiled,
-                             setup->platform,
-                             .layers = layers_of(arena, setup->compiled),
-                             .source = setup->source,
-                             .uncompared = "there are no values to compare"};
-    if (!create_simulator(inference, setup, error))
-        return NULL;
-    simulate(inference, setup);
-    const RunResult *result = simulator_result(inference->simulator);
-    inference->cycles = result->counters.cycles;
-    inference->replay = replay_create(arena, setup->compiled, setup->platform, result);
+    *inference = (Inference){arena, recording, recording->compiled, .cycles = result->counters.cycles};
     list_steps(inference);
     group_steps(inference);
     keep_registers(inference);
@@ -242,7 +157,7 @@ Inference *inference_create(Arena *arena, const InferenceSetup *setup, Error *er
 
 void inference_destroy(Inference *inference) {
     if (inference)
-        simulator_destroy(inference->simulator);
+        recording_destroy(inference->recording);
 }
 
 Interval lifetime_cycles(const Inference *inference, const Lifetime *lifetime) {
@@ -253,6 +168,6 @@ Interval lifetime_cycles(const Inference *inference, const Lifetime *lifetime) {
     int64_t end = max64(first->end, last->end);
     if (last->previous_kernel != NO_STEP && last->previous_kernel >= lifetime->first_step)
         end = max64(end, steps[last->previous_kernel].end);
-    bool is_given = inference->liveness.contents.items[lifetime->content].kind == CONTENT_TENSOR;
+    bool is_given = inference->recording->liveness.contents.items[lifetime->content].kind == CONTENT_TENSOR;
     return (Interval){is_given ? 0 : first->start, end};
 }

@@ -1,11 +1,8 @@
-// One inference of a compiled model, simulated once and laid out so that any point of it can be looked at.
+// The library's recording of an inference, laid out as the list of steps that a cursor moves through.
 #pragma once
 
 #include "common/isa/commands.h"
-#include "compiler/verify/matching.h"
-#include "sim/analysis/liveness.h"
-#include "viz/viewer/stepping/history.h"
-#include "viz/viewer/stepping/replay.h"
+#include "compiler/api/recording.h"
 
 enum { NO_STEP = -1, NO_LAYER_INDEX = -1 };
 
@@ -34,38 +31,19 @@ typedef struct {
 } PlacedFinding;
 
 typedef struct {
-    const Image *compiled;
-    const Platform *platform;
-    const Model *source;       // or NULL
-    const void *const *inputs; // one for each of the graph's
-} InferenceSetup;
-
-typedef struct {
     Arena *arena;
-    const Image *compiled;
-    const Platform *platform;
-    Simulator *simulator;
-    Layers layers;
+    Recording *recording;
+    const Image *compiled; // the recording's
+    int64_t cycles;        // 0 if the streams cannot run
+
     LIST(StepInfo) steps; // never empty. Where there is a liveness, its steps are these
     int *stream_steps;    // the first step of each stream
     LIST(PlacedFinding) findings;
     RegisterFile *registers; // before every so many steps
-
-    int64_t cycles; // 0 if the streams cannot run
-    Replay *replay;
-    Liveness liveness;
-    History *history;    // NULL without values
-    const char *trouble; // why time or values are missing or end early, or NULL
-
-    const Model *source;
-    Reference *reference; // NULL if nothing was compared, and then `uncompared` says why
-    const char *uncompared;
-    Matching matching;
 } Inference;
 
-// A stream that cannot be run is no failure: it has what can be known of it, and `trouble`. The inference lives in
-// `arena`, and keeps pointing at all of `setup` but the inputs.
-Inference *inference_create(Arena *arena, const InferenceSetup *setup, Error *error);
+// Records the inference, and lists its steps. It lives in `arena`, and the models must outlive it.
+Inference *inference_create(Arena *arena, const RecordingRequest *request, Error *error);
 void inference_destroy(Inference *inference);
 
 static inline bool step_is_kernel(const StepInfo *step) {
@@ -78,7 +56,7 @@ static inline bool step_is_work(const StepInfo *step) {
 }
 
 static inline bool inference_has_values(const Inference *inference, int step) {
-    return inference->history && step < history_length(inference->history);
+    return inference->recording->history && step < history_length(inference->recording->history);
 }
 
 // From the start of the step that writes the bytes to the end of the work that needs them.

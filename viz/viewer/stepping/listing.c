@@ -3,7 +3,6 @@
 #include "common/base/integers.h"
 #include "common/isa/buffers.h"
 #include "common/isa/decoder.h"
-#include "compiler/verify/verify.h"
 #include "viz/report/operation_text.h"
 #include "viz/report/terminal.h"
 
@@ -14,7 +13,7 @@
 const char *step_heading(Arena *arena, const Inference *inference, int index) {
     const StepInfo *step = &inference->steps.items[index];
     if (step->layer != NO_LAYER_INDEX)
-        return layer_label(arena, &inference->layers, step->layer);
+        return layer_label(arena, &inference->recording->layers, step->layer);
     return step->stream ? "Words that cannot be decoded" : "No operators";
 }
 
@@ -124,11 +123,11 @@ const char *step_explanation(Arena *arena, const Inference *inference, int index
 
 const char *step_counterpart(Arena *arena, const Inference *inference, int index, bool with_name) {
     const StepInfo *step = &inference->steps.items[index];
-    if (!inference->reference || !step_is_kernel(step))
+    if (inference->recording->uncompared || !step_is_kernel(step))
         return "";
     if (!step->match)
-        return inference->matching.differs ? "matches no source tensor" : "writes an intermediate result";
-    const Tensor *tensor = &model_entry(inference->source)->tensors.items[step->match->tensor];
+        return inference->recording->matching.differs ? "matches no source tensor" : "writes an intermediate result";
+    const Tensor *tensor = &model_entry(inference->recording->source)->tensors.items[step->match->tensor];
     Extent extent = step->operation->ofm.extent;
     int64_t first = INT64_MAX, last = 0, count = shape_elements(&tensor->shape);
     for (int32_t c = 0; c < extent.depth; c++) {
@@ -148,14 +147,14 @@ const char *step_counterpart(Arena *arena, const Inference *inference, int index
 }
 
 const char *step_suspects(Arena *arena, const Inference *inference, int index) {
-    const Mismatch *first = &inference->matching.first;
-    if (!inference->matching.differs || !first->unchecked.count || first->stream == NO_STREAM ||
+    const Mismatch *first = &inference->recording->matching.first;
+    if (!inference->recording->matching.differs || !first->unchecked.count || first->stream == NO_STREAM ||
         inference->stream_steps[first->stream] + first->operation != index)
         return "";
-    return arena_printf(arena, "\nThe cause may lie earlier, where nothing could be compared: in %s%s.",
-                        source_operator_label(arena, model_entry(inference->source), first->unchecked.items[0]),
-                        first->unchecked.count > 1 ? arena_printf(arena, " or %d more", first->unchecked.count - 1)
-                                                   : "");
+    return arena_printf(
+        arena, "\nThe cause may lie earlier, where nothing could be compared: in %s%s.",
+        source_operator_label(arena, model_entry(inference->recording->source), first->unchecked.items[0]),
+        first->unchecked.count > 1 ? arena_printf(arena, " or %d more", first->unchecked.count - 1) : "");
 }
 
 const char *register_text(Arena *arena, const NpuConfig *npu, const RegisterFile *registers, int id, uint64_t raw) {

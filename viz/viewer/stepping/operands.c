@@ -39,10 +39,7 @@ static Volume tensor_volume(Arena *arena, const Inference *inference, const char
         return (Volume){0};
     int index = tensors->items[position];
     const Tensor *tensor = &inference->compiled->graph->tensors.items[index];
-    Place place = inference->compiled->places[index];
-    const void *data = place.store == NO_STORE
-                           ? simulator_tensor(inference->simulator, index)
-                           : history_store(inference->history, MEMORY_AFTER, place.store) + place.offset;
+    const void *data = recording_tensor(inference->recording, index);
     int64_t count = shape_elements(&tensor->shape);
     if (!data || count == 0 || (!type_is_integer(tensor->type) && tensor->type != TYPE_FLOAT32))
         return (Volume){0};
@@ -93,8 +90,8 @@ bool reference_value(const Inference *inference, int step, Element at, double *s
     const Match *match = inference->steps.items[step].match;
     if (!match)
         return false;
-    const Tensor *tensor = &model_entry(inference->source)->tensors.items[match->tensor];
-    const void *data = reference_tensor(inference->reference, match->tensor);
+    const Tensor *tensor = &model_entry(inference->recording->source)->tensors.items[match->tensor];
+    const void *data = recording_reference_tensor(inference->recording, match->tensor);
     int64_t index = match_element(match, at.y, at.x, at.c);
     if (!data || !type_is_integer(tensor->type) || index < 0 || index >= shape_elements(&tensor->shape))
         return false;
@@ -133,7 +130,7 @@ static void find_differences(Operands *operands, const Inference *inference, int
 static void read_kernel(Operands *operands, const Inference *inference, int index) {
     const StepInfo *step = &inference->steps.items[index];
     const Operation *operation = step->operation;
-    const Memory *now = history_memory(inference->history, MEMORY_NOW, step->at.stream);
+    const Memory *now = history_memory(inference->recording->history, MEMORY_NOW, step->at.stream);
     Arena *arena = &operands->arena;
     Volume *volumes = operands->volumes;
     volumes[OPERAND_INPUT] = map_volume(arena, "Input", &operation->ifm, now);
@@ -141,8 +138,8 @@ static void read_kernel(Operands *operands, const Inference *inference, int inde
         volumes[OPERAND_SECOND] = weight_volume(arena, inference->compiled->npu, operation, now);
     else if (reads_ifm2(operation))
         volumes[OPERAND_SECOND] = map_volume(arena, "Second input", &operation->ifm2, now);
-    volumes[OPERAND_OUTPUT] =
-        map_volume(arena, "Output", &operation->ofm, history_memory(inference->history, MEMORY_AFTER, step->at.stream));
+    volumes[OPERAND_OUTPUT] = map_volume(arena, "Output", &operation->ofm,
+                                         history_memory(inference->recording->history, MEMORY_AFTER, step->at.stream));
     ChannelScale *scales;
     Error error;
     if (reads_scale_records(operation) && datapath_read_scales(arena, operation, now, &scales, &error))
@@ -166,7 +163,7 @@ void operands_read(Operands *operands, const Inference *inference, int index) {
     } else if (step_is_kernel(step)) {
         read_kernel(operands, inference, index);
     } else if (step->operation->kind == OPERATION_DMA) {
-        const Memory *now = history_memory(inference->history, MEMORY_NOW, step->at.stream);
+        const Memory *now = history_memory(inference->recording->history, MEMORY_NOW, step->at.stream);
         volumes[OPERAND_INPUT] = span_volume(arena, "Source", step->operation->dma.source, now);
         volumes[OPERAND_OUTPUT] = span_volume(arena, "Destination", step->operation->dma.destination, now);
     }
@@ -182,14 +179,14 @@ static Cursor unmatched_cursor(const Inference *inference, const Mismatch *misma
     for (int i = 0; i < inference->steps.count; i++) {
         const StepInfo *step = &inference->steps.items[i];
         if (step->cpu && mismatch->operator_index != NO_SOURCE &&
-            inference->layers.list.items[step->layer].source == mismatch->operator_index)
+            inference->recording->layers.list.items[step->layer].source == mismatch->operator_index)
             return cursor_at_step(inference, i);
     }
     return cursor_at_end(inference);
 }
 
 Cursor mismatch_cursor(const Inference *inference, Element *element) {
-    const Mismatch *mismatch = &inference->matching.first;
+    const Mismatch *mismatch = &inference->recording->matching.first;
     *element = (Element){0};
     if (mismatch->stream == NO_STREAM)
         return unmatched_cursor(inference, mismatch);

@@ -1,4 +1,4 @@
-#include "viz/viewer/keys.h"
+#include "viz/viewer/state/keys.h"
 
 #include "common/base/list.h"
 

@@ -1,4 +1,4 @@
-#include "viz/viewer/stepping/history.h"
+#include "sim/analysis/history.h"
 
 #include "common/base/integers.h"
 #include "common/isa/dependency.h"

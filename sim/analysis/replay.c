@@ -1,4 +1,4 @@
-#include "viz/viewer/stepping/replay.h"
+#include "sim/analysis/replay.h"
 
 #include "common/base/integers.h"
 

@@ -4,9 +4,10 @@
 // pointer offers a line for each thing that the mouse can do there.
 #pragma once
 
-#include "viz/request/arguments.h"
 #include "viz/viewer/drawing/canvas.h"
 #include "viz/viewer/stepping/debugger.h"
+
+#include <stdio.h>
 
 typedef enum { PANE_COMMANDS, PANE_REGISTERS, PANE_TENSORS, PANE_MEMORY, PANE_TIMELINE, PANE_COUNT } Pane;
 
@@ -38,8 +39,18 @@ typedef struct {
     const void *data;
 } PaneCache;
 
+// What the viewer asks of the program that it runs in, which decides how files are compiled and what may be replaced.
+typedef struct {
+    FILE *results; // for what scripts print
+    const void *context;
+    // Loads a file that the user has picked, and compiles it if need be, so that it all lasts as long as `arena`.
+    bool (*load)(const void *context, Arena *arena, const char *path, RecordingRequest *request, Error *error);
+    // Writes a picture, but not over `open_path`.
+    bool (*save)(const void *context, const char *path, Bytes contents, const char *open_path, Error *error);
+} ViewerSettings;
+
 typedef struct Viewer {
-    const Arguments *arguments;
+    ViewerSettings settings;
     Arena *file_arena; // holds the open file and its inference
     const char *path;
     Debugger debugger;
@@ -63,11 +74,13 @@ typedef struct Viewer {
     char dragged[LINE_BYTES];        // what the last click offered for dragging, without the number that ends it
 } Viewer;
 
-// Opens the file that `arguments` name, with their --input and --compiled. After a failure too, call viewer_free.
-bool viewer_start(Viewer *viewer, const Arguments *arguments, Error *error);
+// Opens a compiled model under the name `path`. The models must outlive the viewer. After a failure too, call
+// viewer_free.
+bool viewer_start(Viewer *viewer, const ViewerSettings *settings, const char *path, const RecordingRequest *request,
+                  Error *error);
 void viewer_free(Viewer *viewer);
 
-// Another file, with random input. On failure the one that was open stays.
+// Another file, through the settings' `load`. On failure the one that was open stays.
 bool viewer_open(Viewer *viewer, const char *path, Error *error);
 
 bool viewer_resize(Viewer *viewer, int width, int height, double scale, Error *error);

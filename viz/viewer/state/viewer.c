@@ -1,10 +1,6 @@
-#include "viz/viewer/viewer.h"
+#include "viz/viewer/state/viewer.h"
 
 #include "common/base/integers.h"
-#include "compiler/verify/attribution.h"
-#include "viz/report/terminal.h"
-#include "viz/request/samples.h"
-#include "viz/request/subject.h"
 
 #include <stdarg.h>
 #include <stdlib.h>
@@ -12,49 +8,6 @@
 enum { LEAST_SPAN = 16 };
 
 const char *const pane_names[PANE_COUNT] = {"commands", "registers", "tensors", "memory", "timeline"};
-
-static bool open_subjects(Arena *arena, const Arguments *arguments, const char *path, InferenceSetup *setup,
-                          Error *error) {
-    Subject source, compiled;
-    if (!arguments->compiled) {
-        if (!subject_open(arena, arguments, path, &source, error))
-            return false;
-        compiled = source;
-    } else if (!subject_open_source(arena, arguments, path, &source, error) ||
-               !subject_open_compiled(arena, arguments, arguments->compiled, &compiled, error)) {
-        return false;
-    }
-    if (model_details(compiled.model).timing_origin == TIMING_ASSUMED)
-        say_note("%s records no target, so the timing of %s is assumed", compiled.path, compiled.target->platform.name);
-    *setup = (InferenceSetup){compiled.compiled, &compiled.target->platform, .source = source.source};
-    const char *difference =
-        arguments->compiled ? interface_difference(arena, model_entry(source.source), compiled.compiled) : NULL;
-    if (difference)
-        return FAIL(error, "%s was not compiled from %s: %s", arguments->compiled, path, difference);
-    // A file that is wrong cannot be given its source's operators, and keeps the layers that its addresses suggest.
-    Image *attributed = NEW(arena, Image);
-    Error unmatched;
-    if (arguments->compiled && compiled.compiled->source_map.operators.count == 0 &&
-        attribute_to_source(arena, source.source, compiled.compiled, attributed, &unmatched))
-        setup->compiled = attributed;
-    return true;
-}
-
-static Inference *load(Arena *arena, const Arguments *arguments, const char *path, Error *error) {
-    InferenceSetup setup;
-    Samples samples;
-    if (!open_subjects(arena, arguments, path, &setup, error) ||
-        !samples_read_inputs(arena, arguments, setup.compiled->graph, &samples, error))
-        return NULL;
-    const void **inputs = NEW_ARRAY(arena, const void *, samples.tensors.count);
-    for (int i = 0; i < samples.tensors.count; i++)
-        inputs[i] = sample_data(&samples, 0, i);
-    setup.inputs = inputs;
-    Inference *inference = inference_create(arena, &setup, error);
-    if (!inference)
-        error_prefix(error, "%s", path);
-    return inference;
-}
 
 static void free_arena(Arena *arena) {
     if (arena)
@@ -72,39 +25,44 @@ static void close_file(Viewer *viewer) {
     free_arena(viewer->file_arena);
 }
 
-static bool open_with(Viewer *viewer, const Arguments *arguments, const char *path, Error *error) {
-    Arena *arena = calloc(1, sizeof *arena);
-    if (!arena)
-        abort();
-    path = arena_printf(arena, "%s", path);
-    Inference *inference = load(arena, arguments, path, error);
-    if (!inference) {
-        free_arena(arena);
-        return false;
-    }
-    close_file(viewer);
-    viewer->file_arena = arena;
-    viewer->path = arena_printf(arena, "%s", arguments->compiled ? arguments->compiled : path);
+static void show_inference(Viewer *viewer, Inference *inference) {
     debugger_start(&viewer->debugger, inference);
     viewer->view = (ViewState){.to = max64(inference->cycles, 1), .store = sram_store(inference->compiled)};
     for (int i = inference->compiled->stores.count - 1; i >= 0 && sram_store(inference->compiled) == NO_STORE; i--)
         viewer->view.store = inference->compiled->stores.items[i].read_only ? viewer->view.store : i;
     viewer_follow(viewer, (Cursor){.step = NO_STEP});
     viewer_tell(viewer, "Right and Left step by a block, Down and Up by an operation. Space plays. ? lists all keys.");
+}
+
+// Without a `request`, it loads the file.
+static bool open_file(Viewer *viewer, const char *path, const RecordingRequest *request, Error *error) {
+    Arena *arena = calloc(1, sizeof *arena);
+    if (!arena)
+        return FAIL(error, "there is not enough memory to open %s", path);
+    path = arena_printf(arena, "%s", path);
+    RecordingRequest loaded;
+    if (!request && viewer->settings.load(viewer->settings.context, arena, path, &loaded, error))
+        request = &loaded;
+    Inference *inference = request ? inference_create(arena, request, error) : NULL;
+    if (!inference) {
+        free_arena(arena);
+        return false;
+    }
+    close_file(viewer);
+    viewer->file_arena = arena;
+    viewer->path = path;
+    show_inference(viewer, inference);
     return true;
 }
 
-bool viewer_start(Viewer *viewer, const Arguments *arguments, Error *error) {
-    *viewer = (Viewer){arguments, .maximised = PANE_COUNT, .pointer_x = -1, .pointer_y = -1};
-    return open_with(viewer, arguments, arguments->files.items[0], error) &&
-           viewer_resize(viewer, USUAL_WIDTH, USUAL_HEIGHT, 1, error);
+bool viewer_start(Viewer *viewer, const ViewerSettings *settings, const char *path, const RecordingRequest *request,
+                  Error *error) {
+    *viewer = (Viewer){*settings, .maximised = PANE_COUNT, .pointer_x = -1, .pointer_y = -1};
+    return open_file(viewer, path, request, error) && viewer_resize(viewer, USUAL_WIDTH, USUAL_HEIGHT, 1, error);
 }
 
 bool viewer_open(Viewer *viewer, const char *path, Error *error) {
-    Arguments arguments = *viewer->arguments;
-    arguments.compiled = NULL;
-    arguments.inputs = (StringList){0};
-    return open_with(viewer, &arguments, path, error);
+    return open_file(viewer, path, NULL, error);
 }
 
 void viewer_free(Viewer *viewer) {
