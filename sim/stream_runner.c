@@ -88,7 +88,7 @@ static void measure_regions(const NpuConfig *npu, const OperationList *operation
         sizes[region] = 0;
     Footprint touched;
     FOR_EACH (operation, operations)
-        FOR_EACH_ACCESS (access, accesses_of(operation))
+        FOR_EACH_BIT (access, accesses_of(operation))
             if (access_footprint(npu, operation, access, &touched) && touched.region < REGION_COUNT)
                 sizes[touched.region] = max64(sizes[touched.region], touched.bounds.end);
 }

@@ -1,5 +1,6 @@
 #include "common/image/stream.h"
 
+#include "common/base/integers.h"
 #include "common/isa/decoder.h"
 #include "common/isa/dependency.h"
 #include "common/isa/region_move.h"
@@ -24,7 +25,7 @@ bool stream_read_words(Arena *arena, const NpuConfig *npu, Stream *stream, Error
 unsigned stream_regions_used(const Stream *stream) {
     unsigned used = 0;
     FOR_EACH (operation, &stream->operations)
-        FOR_EACH_ACCESS (access, accesses_of(operation))
+        FOR_EACH_BIT (access, accesses_of(operation))
             used |= 1U << access_region(operation, access);
     return used;
 }

@@ -112,7 +112,7 @@ static bool find_conflict(const NpuConfig *npu, const Operation *a, Access acces
     int region = access_region(a, access);
     Footprint own, other;
     bool built = false;
-    FOR_EACH_ACCESS (candidate, others & accesses_of(b) & (access_writes(access) ? ~0U : WRITE_ACCESSES)) {
+    FOR_EACH_BIT (candidate, others & accesses_of(b) & (access_writes(access) ? ~0U : WRITE_ACCESSES)) {
         if (access_region(b, candidate) != region || !access_footprint(npu, b, candidate, &other))
             continue;
         if (!built && !(built = access_footprint(npu, a, access, &own)))

@@ -27,14 +27,8 @@ static inline bool access_writes(Access access) {
 
 const char *access_name(Access access); // "IFM", "weights"
 
-// The accesses that an operation makes, a bit for each, and a loop over such a set.
+// The accesses that an operation makes, a bit for each, for FOR_EACH_BIT.
 unsigned accesses_of(const Operation *operation);
-
-// NOLINTBEGIN(bugprone-macro-parentheses): `access` is a name
-#define FOR_EACH_ACCESS(access, set)                                                                             \
-    for (unsigned access##_left = (set), access; access##_left && (access = __builtin_ctz(access##_left), true); \
-         access##_left &= access##_left - 1)
-// NOLINTEND(bugprone-macro-parentheses)
 
 // The region of an access that the operation makes.
 int access_region(const Operation *operation, Access access);

@@ -1,5 +1,6 @@
 #include "sim/analysis/layers.h"
 
+#include "common/base/integers.h"
 #include "common/base/map.h"
 #include "common/isa/decoder.h"
 #include "common/isa/dependency.h"
@@ -129,7 +130,7 @@ static void sort_kernels(Sorter *sorter) {
             continue;
         layer = source != NO_SOURCE ? source_layer(sorter, source, false) : guess_layer(sorter, operation, layer);
         sorter->stream_layers[i] = layer;
-        FOR_EACH_ACCESS (access, source == NO_SOURCE ? accesses_of(operation) & ~WRITE_ACCESSES : 0) {
+        FOR_EACH_BIT (access, source == NO_SOURCE ? accesses_of(operation) & ~WRITE_ACCESSES : 0) {
             int copy = feeding_copy(sorter, operation, access);
             if (copy >= 0 && sorter->stream_layers[copy] == NO_LAYER)
                 sorter->stream_layers[copy] = layer;

@@ -104,7 +104,7 @@ static void touch_tensor(Tracker *tracker, int tensor, bool (*touch)(void *conte
 static void follow_operation(Tracker *tracker, const Stream *stream, const Operation *operation) {
     const Image *compiled = tracker->compiled;
     Footprint bytes;
-    FOR_EACH_ACCESS (access, accesses_of(operation)) {
+    FOR_EACH_BIT (access, accesses_of(operation)) {
         int region = access_region(operation, access);
         if (region == REGION_INTERNAL || !select_store(tracker, stream->regions[region].store) ||
             !access_footprint(compiled->npu, operation, access, &bytes))

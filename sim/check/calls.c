@@ -1,5 +1,6 @@
 #include "sim/check/calls.h"
 
+#include "common/base/integers.h"
 #include "common/isa/dependency.h"
 
 #include <inttypes.h>
@@ -22,7 +23,7 @@ static bool stream_writes(const Image *compiled, const Stream *stream, Place pla
     Footprint held, written;
     footprint_of_span(&held, (Span){(uint8_t)region, place.offset, place.size});
     for (int i = 0; i < stream->operations.count; i++)
-        FOR_EACH_ACCESS (access, accesses_of(&stream->unaliased[i]) & WRITE_ACCESSES)
+        FOR_EACH_BIT (access, accesses_of(&stream->unaliased[i]) & WRITE_ACCESSES)
             if (access_footprint(compiled->npu, &stream->unaliased[i], access, &written) &&
                 footprints_overlap(&held, &written, NULL))
                 return true;

@@ -81,7 +81,7 @@ bool guard_stream(const Reporter *reporter, double work_limit, double *work, Err
     for (int i = 0; i < stream->operations.count; i++) {
         if (!is_queued(stream->operations.items[i].kind))
             continue;
-        FOR_EACH_ACCESS (access, accesses_of(&stream->operations.items[i]) & ~(1U << ACCESS_BUFFERS))
+        FOR_EACH_BIT (access, accesses_of(&stream->operations.items[i]) & ~(1U << ACCESS_BUFFERS))
             safe &= guard_access(reporter, i, access);
         *work += operation_work(&stream->operations.items[i]);
         if (safe && *work > work_limit)

@@ -158,7 +158,7 @@ static int last_writer(const MemoryCheck *check, int index, uint8_t region, Inte
     Footprint wanted, written;
     footprint_of_span(&wanted, (Span){region, bytes.start, bytes.end - bytes.start});
     while (--index >= 0)
-        FOR_EACH_ACCESS (access, WRITE_ACCESSES)
+        FOR_EACH_BIT (access, WRITE_ACCESSES)
             if (access_footprint(check->reporter->npu, &check->stream->unaliased[index], access, &written) &&
                 footprints_overlap(&wanted, &written, NULL))
                 return index;
@@ -272,7 +272,7 @@ static void check_borrowed(const MemoryCheck *check, int index, Access access, c
 static void follow_kernel(const MemoryCheck *check, int index) {
     const NpuConfig *npu = check->reporter->npu;
     const Operation *operation = &check->stream->unaliased[index];
-    FOR_EACH_ACCESS (access, accesses_of(operation) & ~WRITE_ACCESSES)
+    FOR_EACH_BIT (access, accesses_of(operation) & ~WRITE_ACCESSES)
         check_read(check, index, access);
 
     Footprint written;
@@ -326,7 +326,7 @@ static void credit_stream(MemoryCheck *check, const Stream *later, int tensor) {
     Footprint held, written;
     footprint_of_span(&held, (Span){(uint8_t)region, place.offset, place.size});
     for (int i = 0; i < later->operations.count; i++)
-        FOR_EACH_ACCESS (access, WRITE_ACCESSES)
+        FOR_EACH_BIT (access, WRITE_ACCESSES)
             if (access_footprint(compiled->npu, &later->unaliased[i], access, &written) &&
                 footprints_overlap(&held, &written, NULL)) {
                 byte_set_remove(&check->stores[place.store].owed, &written);

@@ -1,4 +1,5 @@
 // Finds where a stream breaks the rules of common/isa/dependency.h, and words the timeline's verdict on each.
+#include "common/base/integers.h"
 #include "sim/check/checks.h"
 
 #include "common/isa/jobs.h"
@@ -69,7 +70,7 @@ static void find_self_overlap(RaceSearch *search, const Operation *operation) {
     Interval shared;
     if (!access_footprint(search->npu, operation, write, &written))
         return;
-    FOR_EACH_ACCESS (access, accesses_of(operation) & ~WRITE_ACCESSES) {
+    FOR_EACH_BIT (access, accesses_of(operation) & ~WRITE_ACCESSES) {
         if (access_region(operation, access) != written.region ||
             !access_footprint(search->npu, operation, access, &read) || !footprints_overlap(&read, &written, &shared))
             continue;
