@@ -33,6 +33,7 @@ folder_edges() {
 
 if ! folder_edges | tsort >/dev/null; then
     echo "error: those folders include each other"
+    status=1
 fi
 
 # A line for each type name that two files define. The kernels for each instruction set give the same few names to
