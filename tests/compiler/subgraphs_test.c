@@ -46,6 +46,22 @@ Test(subgraphs, a_loop_counts_its_body_once_for_each_turn) {
     cr_assert_eq(timing_of(&proof->compiled, true).counters.cycles, whole.cycles);
 }
 
+#define FLOATS "'type':'float32','shape':[1,8]"
+#define TAKES_FLOATS "{'inputs':[{'name':'i'," COUNTER "},{'name':'x'," FLOATS "}],'layers':["
+
+Test(subgraphs, the_counter_of_a_float_loop_stays_on_the_cpu) {
+    Proof *proof =
+        proof_of("ethos-u55-128",
+                 "{'inputs':[{'name':'x'," FLOATS "}],'constants':[{'name':'zero'," COUNTER ",'values':[0]}],'layers':["
+                 "{'op':'WHILE','inputs':['zero','x'],'cond_subgraph':1,'body_subgraph':2,"
+                 "'outputs':[{'name':'count'," COUNTER "},{'name':'y'," FLOATS "}]}],'subgraphs':[" TAKES_FLOATS
+                 "{'op':'LESS','input':'i','other':{'values':[3]}}]}," TAKES_FLOATS
+                 "{'op':'ADD','name':'j','input':'i','other':{'values':[1]}},"
+                 "{'op':'TANH','name':'y','input':'x'}],'outputs':['j','y']}]}");
+    proof_holds(proof, 4);
+    cr_assert_eq(compiled_npu_operators(&proof->compiled), 0);
+}
+
 Test(subgraphs, two_loops_may_share_their_subgraphs) {
     proof_holds(proof_of("ethos-u65-512",
                          MAIN(LOOP("a", "zero", "x") "," LOOP("b", "zero", "a") ",{'op':'ADD','inputs':['a','b']}")),
@@ -95,7 +111,7 @@ Test(subgraphs, signatures_share_the_arena) {
     cr_assert(model_choose_signature(&proof->source, "second", &error));
     proof->compiled = *compiled_subgraph(&proof->compiled, 1);
     Verdict verdict = proof_verdict(proof);
-    cr_assert(verdict.kind == VERDICT_EXACT && verdict.uses_npu);
+    cr_assert(verdict.kind == VERDICT_EXACT && verdict.coverage.tests_npu);
 }
 
 Test(subgraphs, no_signature_overwrites_the_state_of_another) {

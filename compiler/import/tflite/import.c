@@ -73,6 +73,27 @@ static bool any_tensor(const Graph *graph, const IntList *tensors, bool (*test)(
     return false;
 }
 
+static bool is_float_network(const Graph *graph) {
+    bool has_floats = false;
+    FOR_EACH (tensor, &graph->tensors) {
+        if (type_needs_scale(tensor->type))
+            return false;
+        has_floats |= is_float(tensor);
+    }
+    return has_floats;
+}
+
+static bool has_several_elements(const Tensor *tensor) {
+    return shape_elements(&tensor->shape) > 1;
+}
+
+// Such as a loop's counter, which alone would make a float model need an NPU.
+static bool is_bookkeeping(Builder *builder, const Operator *op) {
+    return importer_of(builder)->is_float_network &&
+           !any_tensor(graph_of(builder), &op->inputs, has_several_elements) &&
+           !any_tensor(graph_of(builder), &op->outputs, has_several_elements);
+}
+
 static bool explain_float(Builder *builder, const Operator *op) {
     if (op->code == OP_QUANTIZE || op->code == OP_DEQUANTIZE || op->code == OP_CAST)
         return GIVE_UP(builder, "it converts to or from floating point, which the NPU lacks; to avoid it, quantise the "
@@ -134,6 +155,8 @@ static bool is_allowed(Builder *builder, const Operator *op) {
     const Tensor *data = operator_input(graph, op, operator_data_position(op->code));
     if (!(lowering->types >> data->type & 1))
         return GIVE_UP(builder, "the NPU cannot compute it exactly in %s; quantise it to int8", type_name(data->type));
+    if (is_bookkeeping(builder, op))
+        return GIVE_UP(builder, "it computes one integer in a floating-point network, which is no work for an NPU");
     Error error;
     if (!reference_supports(graph, op, &error))
         return GIVE_UP(builder, "%s", error.message);
@@ -239,7 +262,7 @@ static void describe_source(Builder *builder) {
 }
 
 static void import_tflite(Builder *builder, const void *network) {
-    TfliteImporter importer = {.graph = NEW(builder->arena, Graph)};
+    TfliteImporter importer = {.graph = NEW(builder->arena, Graph), .is_float_network = is_float_network(network)};
     *importer.graph = graph_copy(builder->arena, network);
     builder->importer = &importer;
     lower_operators(builder);

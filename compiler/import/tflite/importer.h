@@ -13,7 +13,8 @@ typedef struct {
     const int64_t *live_bytes;              // for each operator, of the computed tensors that are alive while it runs
     struct ByteFunction **functions;        // for each tensor, what merge-functions knows of it, or NULL
     struct FloatFunction **float_functions; // the same for tabulate-floats
-    Array **origins; // for each tensor, where compose-moves can read its elements instead, or NULL
+    Array **origins;       // for each tensor, where compose-moves can read its elements instead, or NULL
+    bool is_float_network; // it has floats, and no tensor of a type that can be quantised
 } TfliteImporter;
 
 static inline TfliteImporter *importer_of(const Builder *builder) {
