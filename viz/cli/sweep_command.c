@@ -176,7 +176,7 @@ static bool save_plot(Arena *arena, const Sweep *sweep, Error *error) {
     return save_finish(&output, error);
 }
 
-static bool refuse_model(const Sweep *sweep, int model, Error *error) {
+static bool refuse_model(Arena *arena, const Sweep *sweep, int model, Error *error) {
     const char *path = sweep->arguments->files.items[model];
     FOR_EACH (point, &sweep->points) {
         if (point->model != model || limit_verdict(sweep, point) != LIMITS_UNDECIDED)
@@ -186,17 +186,24 @@ static bool refuse_model(const Sweep *sweep, int model, Error *error) {
                               ? "the NPU's part meets the limits, but the CPU's is not counted and could miss them"
                               : "nothing runs on the NPU");
     }
-    return FAIL_CHECK(error, "%s: no point %s; '--optimise Size' with no budget shows the least SRAM", path,
+    double fastest = INFINITY;
+    FOR_EACH (point, &sweep->points)
+        if (point->model == model && point->result.status == POINT_OK)
+            fastest = fmin(fastest, point_seconds(point));
+    if (isfinite(fastest) && fastest > sweep->max_seconds)
+        return FAIL_CHECK(error, "%s: no point meets the limits; the fastest takes %s", path,
+                          seconds_text(arena, fastest));
+    return FAIL_CHECK(error, "%s: no point %s; '--optimise Size --effort 3' with no budget shows the least SRAM", path,
                       has_limits(sweep) ? "meets the limits" : "fits");
 }
 
-static bool judge(const Sweep *sweep, const Point *const *chosen, Error *error) {
+static bool judge(Arena *arena, const Sweep *sweep, const Point *const *chosen, Error *error) {
     FOR_EACH (point, &sweep->points)
         if (point->result.status == POINT_FAILED)
             return FAIL_CHECK(error, "on the %s: %s", point->options.target.npu->name, point->result.message);
     for (int model = 0; model < sweep->arguments->files.count; model++)
         if (!chosen[model])
-            return refuse_model(sweep, model, error);
+            return refuse_model(arena, sweep, model, error);
     return true;
 }
 
@@ -212,7 +219,7 @@ static bool report_sweep(Arena *arena, Sweep *sweep, Error *error) {
     if (has_limits(sweep))
         tell_smallest(arena, sweep, chosen, report);
     return save_json(arguments, report, error) && save_csv(arguments, &table, error) &&
-           save_plot(arena, sweep, error) && judge(sweep, chosen, error);
+           save_plot(arena, sweep, error) && judge(arena, sweep, chosen, error);
 }
 
 static bool run_job(Arena *arena, const Sweep *sweep, int job, Error *error) {

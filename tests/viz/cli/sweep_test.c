@@ -33,6 +33,7 @@ Test(sweep, names_the_smallest_npu_within_the_limits) {
     cr_assert_str_eq(text_at(report, "smallest.0.npu"), "ethos-u55-128");
     assert_contains(fail_with(1, SWEEP " --max-sram 64"), "no point meets the limits");
     assert_contains(sandbox_text(".stdout"), "does not fit");
+    assert_contains(fail_with(1, SWEEP " --max-latency 0.01us"), "the fastest takes");
     assert_contains(fail_with(2, SWEEP " --max-latency 10"), "with a unit");
     assert_contains(fail_with(2, SWEEP " --memory-mode Shared_Sram,Shard_Sram"), "Shard_Sram");
 }
