@@ -144,6 +144,10 @@ Simulator *simulator_create(const Image *compiled, const SimulatorOptions *optio
         simulator->result.streams[i].operations =
             NEW_ARRAY(&simulator->arena, OperationTiming, compiled->streams.items[i].operations.count);
     simulator->subgraphs = NEW_ARRAY(&simulator->arena, Subgraph, compiled->subgraph_count);
+    simulator->result.has_run = NEW_ARRAY(&simulator->arena, bool *, compiled->subgraph_count);
+    for (int g = 0; g < compiled->subgraph_count; g++)
+        simulator->result.has_run[g] =
+            NEW_ARRAY(&simulator->arena, bool, compiled_subgraph(compiled, g)->streams.count);
     simulator->calls_streams = compiled_calls_streams(compiled);
     FOR_EACH (op, &compiled->operators)
         simulator->may_jump |= op->may_jump;
@@ -343,7 +347,7 @@ bool simulator_start(Simulator *simulator, Error *error) {
     const Image *compiled = simulator->compiled;
     const SimulatorOptions *options = &simulator->options;
     arena_free(&simulator->run_arena);
-    simulator->result = (RunResult){.streams = simulator->result.streams};
+    simulator->result = (RunResult){.streams = simulator->result.streams, .has_run = simulator->result.has_run};
     simulator->next = first_step_of(compiled, compiled->operators.count);
 
     simulator->looped_macs = simulator->jumps_back = 0;
@@ -387,6 +391,7 @@ Step simulator_next_step(const Simulator *simulator) {
 }
 
 static bool run_operation(Simulator *simulator, int subgraph, Step step, Error *error) {
+    simulator->result.has_run[subgraph][step.stream] = true;
     ImageReporter of_subgraph = reporter_for(simulator, subgraph);
     Reporter reporter = stream_reporter(&of_subgraph, step.stream);
     Memory *memory = &simulator->subgraphs[subgraph].memories[step.stream];

@@ -53,12 +53,8 @@ typedef struct {
     StreamTiming *streams;   // the entry's
     LIST(CallTiming) calls;  // these grow as the steps are taken. With skip_values they are those for inputs of 0
     Findings findings;
+    bool **has_run; // by subgraph and stream: whether it has computed values, in this inference or an earlier one
 } RunResult;
-
-// Whether an inference ran any stream. One in a branch that was not taken does not count.
-static inline bool run_used_npu(const Image *compiled, const RunResult *result) {
-    return compiled->streams.count > 0 || result->calls.count > 0;
-}
 
 // It keeps pointing at `compiled`, and serves one thread at a time. `options` may be NULL. It fails on a CPU operator
 // that the reference interpreter lacks.

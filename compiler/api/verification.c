@@ -1,4 +1,5 @@
 // npusim_verify and npusim_verify_passes: which inputs and signatures are tried, and the report on them.
+#include "common/ref/tflite/blocked.h"
 #include "compiler/api/handles.h"
 
 typedef struct {
@@ -9,7 +10,7 @@ typedef struct {
 } Verification;
 
 bool verdict_is_unjudged(const Verdict *verdict) {
-    return verdict->kind == VERDICT_EXACT && !verdict->uses_npu;
+    return verdict->kind == VERDICT_EXACT && !verdict->coverage.tests_npu;
 }
 
 const char *verdict_name(const Verdict *verdict) {
@@ -104,6 +105,27 @@ static void add_mismatch(Arena *arena, cJSON *object, const SignatureVerdict *re
     json_add_integer(writer, "last_word", operation_word(operation));
 }
 
+// What equal outputs say nothing about, in any of the signatures that were tried.
+static void add_untested(Arena *arena, cJSON *json, const ReportDetails *details) {
+    cJSON *blocked = json_add_array(json, "blocked_outputs");
+    int streams_not_run = 0;
+    FOR_EACH (result, &details->signatures) {
+        const Graph *graph = model_entry(result->source);
+        const char *const *causes = blocked_outputs(arena, result->source, result->source->entry);
+        streams_not_run += result->verdict.coverage.streams_not_run;
+        for (int i = 0; i < graph->outputs.count; i++) {
+            if (!causes[i])
+                continue;
+            cJSON *object = json_append_object(blocked);
+            json_add_integer(object, "subgraph", result->source->entry);
+            json_add_integer(object, "output", i);
+            json_add_text(object, "name", graph->tensors.items[graph->outputs.items[i]].name);
+            json_add_text(object, "blocked_by", causes[i]);
+        }
+    }
+    json_add_integer(json, "streams_not_run", streams_not_run);
+}
+
 static bool fill_verification(void *handle, const void *context, Error *error) {
     NpusimReport *report = handle;
     Arena *arena = &report->handle.arena;
@@ -123,6 +145,7 @@ static bool fill_verification(void *handle, const void *context, Error *error) {
     json_add_text(json, "verdict", verdict_name(verdict));
     json_add_text(json, "message", verdict->message);
     json_add_integer(json, "inputs_compared", verdict->compared);
+    add_untested(arena, json, &report->details);
     if (verdict->kind == VERDICT_MISMATCH)
         add_mismatch(arena, json_add_object(json, "mismatch"), result);
     report_add_findings(json, result->compiled->streams.items, &verdict->findings);

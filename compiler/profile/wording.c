@@ -164,7 +164,7 @@ static void add_bounds(Arena *arena, const Profile *profile, StringList *lines) 
         left.by_bound[port_bound(port, true)] = 0;
     }
     for (Bound bound = profile_main_bound(&left);
-         lines->count == 0 || percent(left.by_bound[bound], left.cycles) >= NOTABLE_BOUND;
+         (lines->count == 0 && left.by_bound[bound] > 0) || percent(left.by_bound[bound], left.cycles) >= NOTABLE_BOUND;
          bound = profile_main_bound(&left)) {
         const char *line = bound < BOUND_PORTS ? unit_sentence(arena, profile, bound)
                                                : port_sentence(arena, profile, (int)(bound - BOUND_PORTS) / 2);

@@ -4,6 +4,7 @@
 #include "common/base/parallel.h"
 #include "common/formats/tflite/tflite.h"
 #include "common/image/load.h"
+#include "common/ref/tflite/blocked.h"
 #include "common/ref/tflite/interpreter.h"
 #include "common/ref/tflite/tflite_reference.h"
 
@@ -19,7 +20,6 @@ typedef struct {
     Simulator *simulator;
     Findings findings; // the longest list that a trial has drawn
     int compared;
-    bool used_npu;
     // The earliest trial of this worker's that went wrong, if `kind` or the error's says that one did
     int trial, inference;
     VerdictKind kind;
@@ -85,7 +85,6 @@ static void keep_findings(Arena *arena, Findings *kept, const Findings *findings
 static VerdictKind simulate_and_compare(const Verifier *verifier, Bench *bench) {
     const Graph *graph = model_entry(verifier->source);
     bool ran = simulator_run(bench->simulator, &bench->error);
-    bench->used_npu |= run_used_npu(verifier->compiled, simulator_result(bench->simulator));
     keep_findings(&bench->arena, &bench->findings, &simulator_result(bench->simulator)->findings);
     for (int i = 0; ran && i < graph->outputs.count; i++) {
         int output = graph->outputs.items[i];
@@ -163,11 +162,19 @@ static bool locate(Arena *arena, const Verifier *verifier, Bench *bench, Verdict
     return true;
 }
 
+static Coverage measure_coverage(Arena *arena, const Verifier *verifier, int workers) {
+    LIST(const RunResult *) results = {0};
+    for (int i = 0; i < workers; i++)
+        if (verifier->benches[i].simulator)
+            PUSH(arena, &results, simulator_result(verifier->benches[i].simulator));
+    return coverage_of(verifier->compiled, results.items, results.count,
+                       blocked_outputs(arena, verifier->source, verifier->source->entry));
+}
+
 static bool conclude(Arena *arena, const Verifier *verifier, int workers, Verdict *verdict, Error *error) {
     Bench *failed = NULL;
     for (Bench *bench = verifier->benches; bench < verifier->benches + workers; bench++) {
         verdict->compared += bench->compared;
-        verdict->uses_npu |= bench->used_npu;
         keep_findings(arena, &verdict->findings, &bench->findings);
         if (bench->trial == verifier->first_failure)
             failed = bench;
@@ -207,6 +214,7 @@ bool verify_compiled(Arena *arena, const Model *source, const Image *compiled, c
     for (int i = 0; i < workers; i++)
         verifier.benches[i].trial = -1;
     parallel_for(options->threads, count, run_trial, &verifier);
+    verdict->coverage = measure_coverage(&working, &verifier, workers);
     bool ok = conclude(arena, &verifier, workers, verdict, error);
     for (int i = 0; i < workers; i++) {
         if (verifier.benches[i].simulator)

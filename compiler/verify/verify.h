@@ -4,6 +4,7 @@
 #include "compiler/compiler.h"
 #include "compiler/verify/matching.h"
 #include "compiler/verify/trials.h"
+#include "sim/analysis/coverage.h"
 
 typedef struct {
     TrialList trials;
@@ -25,7 +26,7 @@ typedef struct {
     const char *message; // a sentence on what is wrong, or NULL
     int compared;        // trials; the rest are made-up ones that the reference refused
     int inferences;      // for each trial: more than one if the network has state
-    bool uses_npu;       // if not, equal values only show that the reference agrees with itself
+    Coverage coverage;
     Findings findings;
     int cpu_operators;   // if it was compiled here
     int64_t least_bytes; // if the budget could not be met: the least that can

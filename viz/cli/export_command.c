@@ -31,7 +31,9 @@ static bool make_test_vector(Arena *arena, const Arguments *arguments, Export *e
     simulation_free(&simulation);
     if (!export->has_test_vector && cause.kind == ERROR_CHECK)
         return FAIL_CHECK(error, "%s", cause.message);
-    if (!export->has_test_vector)
+    if (export->has_test_vector)
+        samples_warn_of_blockers(&export->outputs);
+    else
         say_warning("there is no test vector: %s", cause.message);
     return export->has_test_vector || check_without_running(arena, export->subject, error);
 }

@@ -7,10 +7,12 @@
 
 static bool save_values(Arena *arena, const Simulation *simulation, Error *error) {
     const Arguments *arguments = simulation->arguments;
-    if (!arguments->output_dir || arguments->timing_only)
+    if (arguments->timing_only)
         return true;
     if (simulation->subject->compiled->format != FILE_PAYLOAD)
         return samples_save_outputs(arena, arguments, &simulation->outputs, error);
+    if (!arguments->output_dir)
+        return true;
     NumberedFiles files = {0};
     for (int region = 0; region < REGION_COUNT; region++) {
         NumberedFile file = {.name = arena_printf(arena, "region_%d.bin", region)};
@@ -23,8 +25,7 @@ static bool save_values(Arena *arena, const Simulation *simulation, Error *error
 
 // Where nothing runs on the NPU, equal values say nothing about it.
 static bool is_judged(const Simulation *simulation) {
-    return simulation->mismatch ||
-           (simulation->compared && run_used_npu(simulation->subject->compiled, simulation_result(simulation)));
+    return simulation->mismatch || simulation->coverage.tests_npu;
 }
 
 static bool save_run_report(const Simulation *simulation, Error *error) {
@@ -54,8 +55,10 @@ static void print_verdict(Arena *arena, FILE *stream, const Simulation *simulati
         bool exact = !simulation->mismatch;
         say_styled(stream, exact ? STYLE_GOOD : STYLE_BAD, exact ? "bit-exact" : "NOT exact");
         say(stream, " against the reference, on %s\n", data);
+        if (exact)
+            summary_print_untested(arena, stream, &simulation->coverage);
     } else if (simulation->compared) {
-        summary_print_not_judged(stream);
+        summary_print_not_judged(stream, &simulation->coverage);
     } else {
         say(stream, "from %s; 'npusim verify MODEL --compiled FILE' compares them with the source's\n", data);
     }

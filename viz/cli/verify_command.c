@@ -83,7 +83,7 @@ static void print_verdict(const VerifyRequest *request, const SignatureVerdict *
     } else if (verdict->kind == VERDICT_INTERFACE || verdict->kind == VERDICT_BROKEN) {
         say_styled(out, STYLE_BAD, "NOT comparable\n");
     } else if (verdict_is_unjudged(verdict)) {
-        summary_print_not_judged(out);
+        summary_print_not_judged(out, &verdict->coverage);
     } else {
         say_styled(out, STYLE_GOOD, "bit-exact");
         say(out, " against the reference, on %s",
@@ -92,6 +92,7 @@ static void print_verdict(const VerifyRequest *request, const SignatureVerdict *
         if (verdict->inferences > 1)
             say(out, ", %d inferences in a row each", verdict->inferences);
         say(out, refused ? "; the network refused %d more\n" : "\n", refused);
+        summary_print_untested(arena, out, &verdict->coverage);
     }
     if (verdict->kind != VERDICT_INTERFACE)
         say(out, "Checker   %s\n", summary_findings_text(arena, &verdict->findings));

@@ -119,7 +119,11 @@ void export_write_header(Arena *arena, FILE *stream, const Export *export) {
         for (int i = 0; i < graph->inputs.count; i++)
             fprintf(stream, "extern const unsigned char %s_test_input_%d[%s_INPUT_%d_BYTES];\n", symbol, i, macro, i);
         for (int i = 0; i < graph->outputs.count; i++)
-            fprintf(stream, "extern const unsigned char %s_test_output_%d[%s_OUTPUT_%d_BYTES];\n", symbol, i, macro, i);
+            if (export->outputs.tensors.items[i].blocker)
+                fprintf(stream, "/* Output %d has none: it depends on an operator that npusim cannot compute. */\n", i);
+            else
+                fprintf(stream, "extern const unsigned char %s_test_output_%d[%s_OUTPUT_%d_BYTES];\n", symbol, i, macro,
+                        i);
     }
     fputs("\n#ifdef __cplusplus\n}\n#endif\n\n#endif\n", stream);
 }
@@ -149,6 +153,8 @@ void export_write_model(Arena *arena, FILE *stream, const Export *export) {
 
 static void write_series(FILE *stream, const char *stem, const Samples *samples) {
     for (int i = 0; i < samples->tensors.count; i++) {
+        if (samples->tensors.items[i].blocker)
+            continue;
         size_t bytes = (size_t)tensor_bytes(samples->tensors.items[i].tensor);
         fprintf(stream, "\nconst unsigned char %s_%d[%zu]", stem, i, bytes);
         write_initialiser(stream, sample_data(samples, 0, i), bytes);

@@ -72,14 +72,14 @@ void samples_find_blockers(Arena *arena, const Model *model, const Graph *graph,
         outputs->tensors.items[i].blocker = causes[i];
 }
 
-static void warn_of_blockers(const Samples *outputs) {
+void samples_warn_of_blockers(const Samples *outputs) {
     for (int i = 0; i < outputs->tensors.count; i++)
         if (outputs->tensors.items[i].blocker)
             say_warning("output %d is not computed, since it depends on %s", i, outputs->tensors.items[i].blocker);
 }
 
 bool samples_save_outputs(Arena *arena, const Arguments *arguments, const Samples *outputs, Error *error) {
-    warn_of_blockers(outputs);
+    samples_warn_of_blockers(outputs);
     if (!arguments->output_dir)
         return true;
     NumberedFiles files = {0};

@@ -38,6 +38,8 @@ bool samples_make_outputs(Arena *arena, const Graph *graph, const Samples *input
 // Notes which of the outputs of `graph`, one of the model's, depend on an unknown operator.
 void samples_find_blockers(Arena *arena, const Model *model, const Graph *graph, Samples *outputs);
 
+void samples_warn_of_blockers(const Samples *outputs);
+
 // Writes output_0.npy and so on, if --output-dir was given. It warns of blocked outputs, and leaves them out.
 bool samples_save_outputs(Arena *arena, const Arguments *arguments, const Samples *outputs, Error *error);
 

@@ -64,11 +64,21 @@ static const char *describe_mismatch(Arena *arena, const Samples *expected, cons
                         tensor_real_value(&stored, got, element), element, tensor_real_value(&stored, want, element));
 }
 
+static Coverage measure_coverage(Arena *arena, const Simulation *all) {
+    const Image *compiled = all->subject->compiled;
+    const RunResult **results = NEW_ARRAY(arena, const RunResult *, all->workers + 1);
+    for (int i = 0; i < all->workers; i++)
+        results[i] = simulation_latest_result(all->others[i]);
+    results[all->workers] = simulation_result(all);
+    return coverage_of(compiled, results, all->workers + 1, image_blocked_outputs(arena, compiled));
+}
+
 static bool compare_with_reference(Arena *arena, Simulation *all, Error *error) {
     Samples expected;
     if (!reference_run_samples(arena, all->arguments, all->subject->loaded, all->inputs, 1, &expected, error))
         return false;
     all->compared = true;
+    all->coverage = measure_coverage(arena, all);
     for (int sample = 0; sample < expected.count; sample++) {
         for (int i = 0; i < expected.tensors.count; i++) {
             size_t bytes = (size_t)tensor_bytes(expected.tensors.items[i].tensor);

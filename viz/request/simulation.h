@@ -1,6 +1,7 @@
 // A compiled model run on samples and, if its source is at hand, compared with the reference.
 #pragma once
 
+#include "sim/analysis/coverage.h"
 #include "viz/request/samples.h"
 #include "viz/request/subject.h"
 
@@ -18,6 +19,7 @@ typedef struct {
     SampleFindings *most_findings;
     int workers;
     bool compared;
+    Coverage coverage;    // of that comparison, over all the samples
     const char *mismatch; // the first difference from the reference, or NULL
 } Simulation;
 

@@ -94,9 +94,21 @@ void summary_print(Arena *arena, FILE *stream, const Subject *subject, const Tim
     print_cpu_operators(arena, stream, subject, every_cpu_operator);
 }
 
-void summary_print_not_judged(FILE *stream) {
+void summary_print_not_judged(FILE *stream, const Coverage *coverage) {
     say_styled(stream, STYLE_WARNING, "not judged");
-    say(stream, ": nothing runs on the NPU, so both sides are the reference interpreter's work\n");
+    say(stream, ": %s, so both sides are the reference interpreter's work\n",
+        coverage->ran_npu           ? "no output that can be compared comes from the NPU"
+        : coverage->streams_not_run ? "no input took a branch or loop that runs on the NPU"
+                                    : "nothing runs on the NPU");
+}
+
+void summary_print_untested(Arena *arena, FILE *stream, const Coverage *coverage) {
+    if (coverage->blocked_outputs)
+        say(stream, "          but for %s that an unknown operator blocks\n",
+            counted_text(arena, coverage->blocked_outputs, "output"));
+    if (coverage->streams_not_run)
+        say(stream, "          but for %s in branches or loops that no input took\n",
+            counted_text(arena, coverage->streams_not_run, "command stream"));
 }
 
 const char *summary_findings_text(Arena *arena, const Findings *findings) {
