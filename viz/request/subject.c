@@ -46,9 +46,13 @@ static bool load(Arena *arena, const Arguments *arguments, const char *path, Sub
         if (details.record_fault && details.timing_origin == TIMING_ASSUMED)
             say_warning("%s: its record of its target is of no use: %s", path, details.record_fault);
         warn_of_platform(arguments, subject->target);
-        return true;
+    } else {
+        subject->source = details.network;
     }
-    subject->source = details.network;
+    return true;
+}
+
+static bool resolve_options(Arena *arena, const Arguments *arguments, Subject *subject, Error *error) {
     if (!options_resolve(arena, &arguments->options, &subject->options, error))
         return false;
     if (!arguments->compiled)
@@ -56,11 +60,16 @@ static bool load(Arena *arena, const Arguments *arguments, const char *path, Sub
     return true;
 }
 
-bool subject_open_source(Arena *arena, const Arguments *arguments, const char *path, Subject *subject, Error *error) {
+bool subject_read_source(Arena *arena, const Arguments *arguments, const char *path, Subject *subject, Error *error) {
     if (!load(arena, arguments, path, subject, error))
         return false;
     return subject->source || FAIL(error, "%s: it is compiled already, for the %s; give the source network", path,
                                    subject->compiled->npu->name);
+}
+
+bool subject_open_source(Arena *arena, const Arguments *arguments, const char *path, Subject *subject, Error *error) {
+    return subject_read_source(arena, arguments, path, subject, error) &&
+           resolve_options(arena, arguments, subject, error);
 }
 
 bool subject_compile(Arena *arena, Subject *subject, Error *error) {
@@ -75,7 +84,7 @@ bool subject_open(Arena *arena, const Arguments *arguments, const char *path, Su
     if (!load(arena, arguments, path, subject, error))
         return false;
     if (subject->source)
-        return subject_compile(arena, subject, error);
+        return resolve_options(arena, arguments, subject, error) && subject_compile(arena, subject, error);
     for (int i = 0; i < COUNT_OF(compiler_only); i++)
         if (arguments_given(arguments, compiler_only[i]))
             say_note("--%s has no effect on %s, which is compiled already", compiler_only[i], path);

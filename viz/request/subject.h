@@ -25,6 +25,9 @@ bool subject_open(Arena *arena, const Arguments *arguments, const char *path, Su
 
 // The two halves, for a command that needs a MODEL or changes `options` first. The first refuses a compiled file.
 bool subject_open_source(Arena *arena, const Arguments *arguments, const char *path, Subject *subject, Error *error);
+
+// The same without `options`, for a caller that has targets of its own.
+bool subject_read_source(Arena *arena, const Arguments *arguments, const char *path, Subject *subject, Error *error);
 bool subject_compile(Arena *arena, Subject *subject, Error *error);
 
 // For --compiled: a file that a compiler made, and that says where its inputs and outputs are.

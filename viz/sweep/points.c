@@ -169,7 +169,7 @@ static bool load_models(Arena *arena, Sweep *sweep, Error *error) {
     }
     for (int model = 0; model < paths->count; model++) {
         Subject subject;
-        if (!subject_open_source(arena, sweep->arguments, paths->items[model], &subject, error))
+        if (!subject_read_source(arena, sweep->arguments, paths->items[model], &subject, error))
             return false;
         sweep->models[model] = subject.loaded;
         uint64_t contents = hash_bytes(model_details(subject.loaded).file);

@@ -59,6 +59,16 @@ Test(sweep, gnu_parallel_runs_the_jobs_and_they_merge) {
     assert_contains(fail_with(2, "%s --job 8", sweep), "jobs 0 to 7");
 }
 
+Test(sweep, takes_an_ini_file_that_has_none_of_arms_sections) {
+    succeed("printf '%%s\\n' [System_Config.Board] core_clock=400e6 axi0_port=Sram axi1_port=OffChipFlash "
+            "[Memory_Mode.Mine] const_mem_area=Axi1 arena_mem_area=Axi0 cache_mem_area=Axi0 >board.ini");
+    const char *target =
+        "--config board.ini --system-config Board --memory-mode Mine --accelerator-config ethos-u55-64";
+    const cJSON *sweep = parse_json(succeed("npusim sweep net.json %s --json -", target).out);
+    const cJSON *run = parse_json(succeed("npusim run net.json %s --json -", target).out);
+    cr_assert_eq(number_at(sweep, "points.0.cycles"), number_at(run, "cycles"));
+}
+
 Test(sweep, plots_every_point) {
     succeed(SWEEP " --max-latency 1ms --max-sram 8K --plot plot.svg");
     cr_assert_str_eq(succeed("grep -c 'circle.*Shared_Sram' plot.svg").out, "4\n");
