@@ -25,7 +25,7 @@ Test(unwitnessed, no_neighbour_of_a_reversal_comes_to_read_backwards) {
         REVERSE("1") "," POINTWISE,
         POINTWISE "," REVERSE("2") "," POINTWISE,
         "{'op':'CONV_2D','filters':8,'kernel':1,'name':'a'}," REVERSE("1") ",{'op':'ADD','other':'a'}",
-        "{'op':'STRIDED_SLICE','begin':[0,4,0,0],'end':[1,0,6,8],'strides':[1,-2,1,1]}," POINTWISE,
+        ("{'op':'STRIDED_SLICE','begin':[0,4,0,0],'end':[1,0,6,8],'strides':[1,-2,1,1]}," POINTWISE),
     };
     for (int i = 0; i < COUNT_OF(layers); i++)
         prove_everywhere(network("'shape':[1,5,6,8]", layers[i]));
