@@ -1,6 +1,8 @@
 // Hands each call to the model of the NPU's generation.
 #include "sim/timing/timing.h"
 
+#include "sim/timing/u55/units.h"
+
 const TimingModel *timing_model(const NpuConfig *npu) {
     static const TimingModel *const models[GENERATION_COUNT] = {[GENERATION_U55] = &u55_timing_model};
     return models[npu->generation];
@@ -8,26 +10,26 @@ const TimingModel *timing_model(const NpuConfig *npu) {
 
 void timing_start(Timing *timing, const NpuConfig *npu, const Platform *platform, const Operation *operations,
                   int count) {
-    timing_model(npu)->start(&timing->core, npu, platform, operations, count);
+    pipeline_start(&timing->pipeline, timing_model(npu), npu, platform, operations, count);
 }
 
 int64_t timing_next_event(const Timing *timing) {
-    return engine_next_event(&timing->core, MAX_ACTORS);
+    return engine_next_event(&timing->core);
 }
 
 bool timing_run(Timing *timing, int64_t until) {
     TimingCore *core = &timing->core;
-    timing_model(core->machine.npu)->run(core, until);
+    pipeline_run(&timing->pipeline, until);
     core->paused_at = core->has_ended ? core->now : max64(core->paused_at, until);
     return core->has_ended;
 }
 
 TimingProgress timing_progress(const Timing *timing) {
-    return timing_model(timing->core.machine.npu)->progress(&timing->core);
+    return pipeline_progress(&timing->pipeline);
 }
 
 OperationDemand operation_demand(const NpuConfig *npu, const Platform *platform, const Operation *operation) {
-    return timing_model(npu)->operation_demand(npu, platform, operation);
+    return pipeline_demand(timing_model(npu), npu, platform, operation);
 }
 
 int64_t timing_now(const Timing *timing) {

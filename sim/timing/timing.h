@@ -9,12 +9,12 @@
 #include "common/isa/operation.h"
 #include "common/target/platform.h"
 #include "sim/timing/core/timeline.h"
-#include "sim/timing/u55/state.h"
+#include "sim/timing/pipeline/state.h"
 
 typedef union {
     TIMING_OPEN_MEMBERS;
     TimingCore core;
-    U55Timing u55;
+    Pipeline pipeline;
 } Timing;
 
 // Reports take the names of units, causes and counters from here.

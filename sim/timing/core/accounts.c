@@ -31,7 +31,7 @@ static void add_train(PortTraffic *sum, bool writes, Traffic traffic) {
 void accounts_add_train(TimingCore *core, Channel channel, OperationTiming *record, int64_t end) {
     const Sending *train = &core->sending[channel];
     bool writes = channel_writes(channel);
-    int side = core->machine.port_side[train->port];
+    int side = train->port;
     Unit unit = UNIT_AXI0 + side;
     add_train(&core->counters.ports[side], writes, train->traffic);
     add_train(&record->ports[side], writes, train->traffic);
@@ -47,6 +47,16 @@ void accounts_add_train(TimingCore *core, Channel channel, OperationTiming *reco
                              CAUSE_IDLE,  channel,      side, train->traffic.beats, train->traffic.bursts};
         core->observer(core->observer_context, &event);
     }
+}
+
+void accounts_merge(OperationTiming *record, const OperationTiming *more) {
+    record->cycles += more->cycles;
+    for (int cause = 0; cause < CAUSE_COUNT; cause++)
+        record->by_cause[cause] += more->by_cause[cause];
+    for (int unit = 0; unit < UNIT_COUNT; unit++)
+        record->busy[unit] += more->busy[unit];
+    for (int port = 0; port < PORT_COUNT; port++)
+        add_train(&record->ports[port], false, (Traffic){more->ports[port].read_beats, more->ports[port].read_bursts});
 }
 
 void accounts_finish(TimingCore *core, int index, OperationTiming *record) {

@@ -1,8 +1,7 @@
 // Sets a run up.
 #include "sim/timing/core/engine.h"
 
-void machine_init(TimingMachine *machine, Port *ports, PortCounts counts, const NpuConfig *npu,
-                  const Platform *platform) {
+void machine_init(TimingMachine *machine, Port *ports, const NpuConfig *npu, const Platform *platform) {
     machine->npu = npu;
     machine->bus = (Bus){npu->beat_bytes, platform->burst_bytes, BRICK_DEPTH * npu->cores};
     machine->command_port = platform->command_port;
@@ -14,13 +13,8 @@ void machine_init(TimingMachine *machine, Port *ports, PortCounts counts, const 
     }
     PortLimits limits = {platform->burst_bytes / npu->beat_bytes, npu->open_reads, npu->open_writes,
                          parameter(machine, PARAMETER_BUS_LATENCY)};
-    machine->port_count = 0;
-    for (int round = 0; round < MAX_PORTS; round++)
-        for (int side = 0; side < PORT_COUNT; side++)
-            if (round < counts.on_side[side]) {
-                machine->port_side[machine->port_count] = (uint8_t)side;
-                port_init(&ports[machine->port_count++], &platform->ports[side], &limits);
-            }
+    for (int port = 0; port < PORT_COUNT; port++)
+        port_init(&ports[port], &platform->ports[port], &limits);
 }
 
 Stretch machine_stretch(const TimingMachine *machine, int port, int64_t start, int64_t pass_bytes, int64_t passes) {
@@ -29,9 +23,9 @@ Stretch machine_stretch(const TimingMachine *machine, int port, int64_t start, i
     return (Stretch){start, start + bytes, pass_bytes, bursts_per_byte, port};
 }
 
-void engine_start(TimingCore *core, PortCounts counts, const NpuConfig *npu, const Platform *platform) {
-    machine_init(&core->machine, core->ports, counts, npu, platform);
-    for (int port = 0; port < core->machine.port_count; port++)
+void engine_start(TimingCore *core, const NpuConfig *npu, const Platform *platform) {
+    machine_init(&core->machine, core->ports, npu, platform);
+    for (int port = 0; port < PORT_COUNT; port++)
         for (int writes = 0; writes < 2; writes++)
             core->latencies[port][writes] =
                 whole_cycles(core->ports[port].directions[writes].latency +

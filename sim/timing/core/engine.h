@@ -5,21 +5,14 @@
 #include "sim/timing/core/arithmetic.h"
 #include "sim/timing/core/bursts.h"
 
-// A platform has PORT_COUNT sides, and an NPU one or more ports on each. Port n is the first of side n, and the rest
-// follow. Accounts and events are by side, and a side's state is its first port's. Port n is also actor n.
-enum { MAX_PORTS = 6, MAX_ACTORS = 16 };
-
-typedef struct {
-    int on_side[PORT_COUNT];
-} PortCounts;
+// Port n is also actor n.
+enum { MAX_ACTORS = 7 };
 
 // What does not change during a run.
 typedef struct {
     const NpuConfig *npu;
     Bus bus;
     uint8_t region_port[REGION_COUNT], command_port;
-    int port_count;
-    uint8_t port_side[MAX_PORTS];
     double parameters[PARAMETER_COUNT];
 } TimingMachine;
 
@@ -59,17 +52,16 @@ typedef struct {
     unsigned unplanned_ports;
     TimingCounters counters;
 
-    Port ports[MAX_PORTS];
-    int64_t latencies[MAX_PORTS][2]; // from a train's last burst to its effect, by channel_writes
+    Port ports[PORT_COUNT];
+    int64_t latencies[PORT_COUNT][2]; // from a train's last burst to its effect, by channel_writes
     Sending sending[CHANNEL_COUNT];
 } TimingCore;
 
-void machine_init(TimingMachine *machine, Port *ports, PortCounts counts, const NpuConfig *npu,
-                  const Platform *platform);
+void machine_init(TimingMachine *machine, Port *ports, const NpuConfig *npu, const Platform *platform);
 Stretch machine_stretch(const TimingMachine *machine, int port, int64_t start, int64_t pass_bytes, int64_t passes);
 
 // `core` is zeroed but for its operations.
-void engine_start(TimingCore *core, PortCounts counts, const NpuConfig *npu, const Platform *platform);
+void engine_start(TimingCore *core, const NpuConfig *npu, const Platform *platform);
 
 static inline double parameter(const TimingMachine *machine, Parameter which) {
     return machine->parameters[which];
@@ -94,6 +86,7 @@ static inline bool has_come(TimingCore *core, int actor, int64_t time) {
 void accounts_tell_state(TimingCore *core, Unit unit);
 void accounts_add_train(TimingCore *core, Channel channel, OperationTiming *record, int64_t end);
 void accounts_tell_work(const TimingCore *core, Unit unit, int64_t start);
+void accounts_merge(OperationTiming *record, const OperationTiming *more); // of what control has spent on `more`
 void accounts_finish(TimingCore *core, int index, OperationTiming *record);
 
 static inline void set_state(TimingCore *core, Unit unit, Cause cause, int operation, int64_t index) {
@@ -127,8 +120,6 @@ static inline void dma_plan_port(TimingCore *core, int port) {
                                                 CAUSE_SCALE_READ,   CAUSE_COPY,     CAUSE_OFM_WRITE,
                                                 CAUSE_COPY};
     core->wake[port] = port_plan(&core->ports[port]);
-    if (port >= PORT_COUNT)
-        return;
     unsigned active = core->ports[port].active;
     if (!active) {
         set_idle(core, UNIT_AXI0 + port);
@@ -151,12 +142,12 @@ static inline int64_t engine_end_train(TimingCore *core, Channel channel, int po
     return core->now + core->latencies[port][channel_writes(channel)];
 }
 
-// The pieces of an event loop. They are inline, so that each generation's loop is compiled for its own counts.
-static inline int64_t engine_next_event(const TimingCore *core, int actor_count) {
+// The pieces of an event loop.
+static inline int64_t engine_next_event(const TimingCore *core) {
     if (core->has_ended)
         return TIMING_FOREVER;
     int64_t next = TIMING_FOREVER;
-    for (int actor = 0; actor < actor_count; actor++)
+    for (int actor = 0; actor < MAX_ACTORS; actor++)
         next = min64(next, core->wake[actor]);
     return next;
 }
@@ -169,8 +160,8 @@ static inline bool is_due(TimingCore *core, int actor) {
 }
 
 // Ends a cycle: the ports whose trains have changed share themselves out again.
-static inline void engine_plan_ports(TimingCore *core, int port_count) {
-    for (int port = 0; port < port_count; port++)
+static inline void engine_plan_ports(TimingCore *core) {
+    for (int port = 0; port < PORT_COUNT; port++)
         if (core->unplanned_ports >> port & 1)
             dma_plan_port(core, port);
     core->unplanned_ports = 0;

@@ -1,40 +1,11 @@
-// The U55's and U65's event loop, and their row for timing_model.
+// The U55's and U65's row for timing_model.
 #include "sim/timing/u55/units.h"
 
-static void start(TimingCore *core, const NpuConfig *npu, const Platform *platform, const Operation *operations,
-                  int count) {
-    U55Timing *timing = (U55Timing *)core;
-    *timing = (U55Timing){.core = {.operations = operations, .count = count}};
-    engine_start(core, U55_PORTS, npu, platform);
-    prefetch_init(timing);
-    control_init(timing);
-}
-
-static void step_due_actors(U55Timing *timing) {
-    for (int port = 0; port < PORT_COUNT; port++)
-        if (is_due(&timing->core, ACTOR_AXI0 + port))
-            dma_step_port(timing, port);
-    if (is_due(&timing->core, ACTOR_OUTPUT))
-        output_step(timing);
-    if (is_due(&timing->core, ACTOR_MAC))
-        mac_step(timing);
-    if (is_due(&timing->core, ACTOR_INPUT))
-        input_step(timing);
-    if (is_due(&timing->core, ACTOR_COPY))
-        copy_step(timing);
-    if (is_due(&timing->core, ACTOR_CONTROL))
-        control_step(timing);
-    engine_plan_ports(&timing->core, PORT_COUNT);
-}
-
-static void run(TimingCore *core, int64_t until) {
-    U55Timing *timing = (U55Timing *)core;
-    for (int64_t next; (next = engine_next_event(core, ACTOR_COUNT)) <= until && next != TIMING_FOREVER;) {
-        if (core->records)
-            u55_charge_cycles(timing, next - core->now);
-        core->now = next;
-        step_due_actors(timing);
-    }
+static void plan_units(const TimingMachine *machine, KernelPlan *plan) {
+    u55_plan_shram(plan);
+    u55_plan_mac(machine, plan);
+    u55_plan_decoder(machine, plan);
+    u55_plan_output(machine, plan);
 }
 
 const TimingModel u55_timing_model = {
@@ -43,8 +14,5 @@ const TimingModel u55_timing_model = {
                     "weight reads", "scale reads", "OFM writes", "DMA", "earlier operation", "BLOCKDEP",
                     "SHRAM layout"},
     .pmu_counters = u55_pmu_counters,
-    .start = start,
-    .run = run,
-    .progress = u55_progress,
-    .operation_demand = u55_operation_demand,
+    .plan = plan_units,
 };

@@ -148,6 +148,6 @@ TimingCounters sample_run(const NpuConfig *npu, const Platform *platform, const 
     Timing timing;
     timing_start(&timing, npu, platform, operations, count);
     timing.records = records;
-    cr_assert(timing_run(&timing, TIMING_FOREVER), "the run is stuck at operation %d", timing.u55.control.next);
+    cr_assert(timing_run(&timing, TIMING_FOREVER), "the run is stuck at operation %d", timing.pipeline.control.next);
     return timing_counters(&timing);
 }

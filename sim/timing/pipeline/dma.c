@@ -1,7 +1,7 @@
 // Tells each of the DMA controller's channels when a port has sent its train.
-#include "sim/timing/u55/units.h"
+#include "sim/timing/pipeline/units.h"
 
-static void train_sent(U55Timing *timing, Channel channel, int port) {
+static void train_sent(Pipeline *timing, Channel channel, int port) {
     int64_t arrival = engine_end_train(&timing->core, channel, port);
     switch (channel) {
     case CHANNEL_IFM:
@@ -19,7 +19,7 @@ static void train_sent(U55Timing *timing, Channel channel, int port) {
     }
 }
 
-void dma_step_port(U55Timing *timing, int port) {
+void dma_step_port(Pipeline *timing, int port) {
     FOR_EACH_BIT (channel, engine_take_sent(&timing->core, port))
         train_sent(timing, channel, port);
 }

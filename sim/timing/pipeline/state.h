@@ -1,12 +1,11 @@
-// The state of the U55's and U65's units. It has no pointers into itself. A unit writes only its own struct, and the
+// The state of the units. It has no pointers into itself. A unit writes only its own struct, and the
 // queued operations, which all of them share.
 #pragma once
 
-#include "common/isa/jobs.h"
-#include "common/isa/u55/limits.h"
-#include "sim/timing/core/model.h"
+#include "sim/timing/pipeline/model.h"
+#include "sim/timing/pipeline/ring.h"
 
-enum { WRITE_HISTORY = LIMIT_BLOCKDEP + 1, ARRIVAL_HISTORY = 4 };
+enum { WRITE_HISTORY = 8, ARRIVAL_HISTORY = 4, COPY_QUEUE = 4 };
 
 // A channel that reads ahead of its consumer into a buffer. Positions count bytes from the start of the run.
 typedef struct {
@@ -19,15 +18,6 @@ typedef struct {
         int64_t position, time;
     } arrivals[ARRIVAL_HISTORY]; // of the trains that have been sent, newest first
 } ReadAhead;
-
-// A kernel operation, with what can be worked out once for all its jobs.
-typedef struct {
-    const Operation *operation;
-    JobGrid grid;
-    int cores;
-    Stretch weights, scales;
-    double bytes_per_weight, cycles_per_weight, output_cycles_per_element;
-} KernelPlan;
 
 typedef struct {
     KernelPlan plan;
@@ -44,12 +34,6 @@ typedef struct {
     OperationTiming record;
 } QueuedCopy;
 
-// What one buffer holds: a job's input, or a block's accumulators.
-typedef struct {
-    int64_t kernel, ready;
-    Job job;
-} JobBuffer;
-
 typedef enum { CONTROL_NEXT, CONTROL_PARSING, CONTROL_ISSUING } ControlPhase;
 
 typedef struct {
@@ -57,24 +41,27 @@ typedef struct {
     int next;                // operation
     int64_t parsed;          // when its words will have been parsed
     int64_t jobs, job_queue; // of all issued operations; how many of those may be unfinished at the next issue
+    int links_left;          // of the chain that is being parsed
     Stretch commands;
     OperationTiming record;
 } ControlUnit;
 
 typedef struct {
-    int64_t kernel, filled, released; // the last two count jobs
+    int64_t kernel, jobs_done;
+    bool has_job;
     Job job;
-    bool has_job, reading_ifm2;
-    int64_t arrival; // of what has been read for `job`
-    JobBuffer buffers[PAIR];
-    PatternCache ifm_patterns, ifm2_patterns;
+    JobStrip strip; // that is read next; it is ready when all that has been read for it has arrived
+    Box box;        // of the IFM, for that strip
+    int operands_read;
+    Ring buffers;
+    PatternCache ifm_patterns, operand_patterns[MAX_OPERANDS];
 } InputUnit;
 
 typedef struct {
     int64_t issued, started, finished;
     int trains_open;
     int64_t landed; // when the latest transfer ends, which the next must not precede
-    QueuedCopy queue[PAIR];
+    QueuedCopy queue[COPY_QUEUE];
 } CopyUnit;
 
 typedef struct {
@@ -82,8 +69,7 @@ typedef struct {
     int64_t start, end;               // of the job, if its weights come in time
     int64_t tail;                     // the work that follows the arrival of its last weights
     int64_t pass_start, pass_weights; // the stream's position at this block position, and the weights decoded since
-    int64_t filled, drained;          // accumulator buffers
-    JobBuffer accumulators[PAIR];
+    Ring accumulators;
 } MacUnit;
 
 typedef struct {
@@ -104,9 +90,11 @@ typedef enum {
     ACTOR_CONTROL,
     ACTOR_COUNT
 } Actor;
+_Static_assert((int)ACTOR_COUNT == MAX_ACTORS, "the engine has a wake-up time for each actor");
 
 typedef struct {
     TimingCore core;
+    const TimingModel *model;
     ReadAhead streams[CHANNEL_SCALES + 1]; // commands, weights and scales
     ControlUnit control;
     int64_t kernels_issued, kernels_finished; // these two are control's
@@ -115,6 +103,12 @@ typedef struct {
     CopyUnit copy;
     MacUnit mac;
     OutputUnit output;
-} U55Timing;
+} Pipeline;
 
-extern const TimingModel u55_timing_model;
+// timing.h says what these do.
+void pipeline_start(Pipeline *timing, const TimingModel *model, const NpuConfig *npu, const Platform *platform,
+                    const Operation *operations, int count);
+void pipeline_run(Pipeline *timing, int64_t until);
+TimingProgress pipeline_progress(const Pipeline *timing);
+OperationDemand pipeline_demand(const TimingModel *model, const NpuConfig *npu, const Platform *platform,
+                                const Operation *operation);

@@ -1,5 +1,5 @@
 // The DMA channel that DMA_START uses. A transfer is a train of reads and, unless it goes to SHRAM, one of writes.
-#include "sim/timing/u55/units.h"
+#include "sim/timing/pipeline/units.h"
 
 static Traffic side_traffic(Bus bus, const Transfer *transfer, int64_t offset) {
     Traffic row = bursts_of_run(bus, offset, transfer->source.length);
@@ -18,7 +18,7 @@ void copy_requests(const TimingMachine *machine, const Transfer *transfer, Reque
         write->traffic = side_traffic(machine->bus, transfer, transfer->destination.offset);
 }
 
-static void finish(U55Timing *timing, QueuedCopy *queued, int64_t done) {
+static void finish(Pipeline *timing, QueuedCopy *queued, int64_t done) {
     CopyUnit *copy = &timing->copy;
     queued->done = copy->landed = max64(copy->landed, done);
     queued->record.output = (Period){queued->record.input.start, queued->done};
@@ -27,11 +27,11 @@ static void finish(U55Timing *timing, QueuedCopy *queued, int64_t done) {
     wake(&timing->core, ACTOR_COPY, timing->core.now);
 }
 
-void copy_step(U55Timing *timing) {
+void copy_step(Pipeline *timing) {
     CopyUnit *copy = &timing->copy;
     if (copy->trains_open > 0 || copy->started == copy->issued)
         return;
-    QueuedCopy *queued = &copy->queue[copy->started % PAIR];
+    QueuedCopy *queued = &copy->queue[copy->started % COPY_QUEUE];
     set_state(&timing->core, UNIT_COPY, CAUSE_COPY, queued->index, 0);
     if (!has_come(&timing->core, ACTOR_COPY, queued->ready))
         return;
@@ -58,9 +58,9 @@ void copy_step(U55Timing *timing) {
     copy->trains_open++;
 }
 
-void copy_sent(U55Timing *timing, Channel channel, int64_t arrival) {
+void copy_sent(Pipeline *timing, Channel channel, int64_t arrival) {
     CopyUnit *copy = &timing->copy;
-    QueuedCopy *queued = &copy->queue[copy->started % PAIR];
+    QueuedCopy *queued = &copy->queue[copy->started % COPY_QUEUE];
     accounts_add_train(&timing->core, channel, &queued->record, arrival);
     if (--copy->trains_open > 0)
         return;
@@ -72,18 +72,18 @@ void copy_sent(U55Timing *timing, Channel channel, int64_t arrival) {
     finish(timing, queued, done);
 }
 
-void copy_issue(U55Timing *timing, int index, const OperationTiming *record) {
-    QueuedCopy *queued = &timing->copy.queue[timing->copy.issued++ % PAIR];
+void copy_issue(Pipeline *timing, int index, const OperationTiming *record) {
+    QueuedCopy *queued = &timing->copy.queue[timing->copy.issued++ % COPY_QUEUE];
     *queued =
         (QueuedCopy){index, timing->core.now + delay(&timing->core, PARAMETER_COPY_SETUP), TIMING_FOREVER, *record};
     queued->record.issue = timing->core.now;
     wake(&timing->core, ACTOR_COPY, timing->core.now);
 }
 
-void copy_retire(U55Timing *timing) {
+void copy_retire(Pipeline *timing) {
     CopyUnit *copy = &timing->copy;
     while (copy->finished < copy->issued) {
-        QueuedCopy *queued = &copy->queue[copy->finished % PAIR];
+        QueuedCopy *queued = &copy->queue[copy->finished % COPY_QUEUE];
         if (!has_come(&timing->core, ACTOR_CONTROL, queued->done))
             break;
         accounts_finish(&timing->core, queued->index, &queued->record);

@@ -2,29 +2,28 @@
 //
 // A consumer says how far its present piece of work reaches. The channel sends one train up to there, and then fills
 // its buffer beyond, running on into the next operation's stream once control has issued that.
-#include "sim/timing/u55/units.h"
+#include "sim/timing/pipeline/units.h"
 
 static const Actor consumers[] = {
     [CHANNEL_COMMANDS] = ACTOR_CONTROL, [CHANNEL_WEIGHTS] = ACTOR_MAC, [CHANNEL_SCALES] = ACTOR_OUTPUT};
 
-double prefetch_buffer_bytes(const TimingMachine *machine, Channel channel) {
-    if (channel == CHANNEL_COMMANDS)
-        return parameter(machine, PARAMETER_COMMAND_BUFFER);
-    Parameter each_core = channel == CHANNEL_WEIGHTS ? PARAMETER_WEIGHT_BUFFER : PARAMETER_SCALE_BUFFER;
-    return parameter(machine, each_core) * machine->npu->cores;
+double prefetch_buffer_bytes(const TimingMachine *machine, const KernelPlan *plan, Channel channel) {
+    if (channel == CHANNEL_WEIGHTS)
+        return (double)plan->weight_buffer;
+    return parameter(machine, PARAMETER_SCALE_BUFFER) * machine->npu->cores;
 }
 
-void prefetch_init(U55Timing *timing) {
-    static const Channel channels[] = {CHANNEL_COMMANDS, CHANNEL_WEIGHTS, CHANNEL_SCALES};
-    for (int i = 0; i < COUNT_OF(channels); i++) {
-        ReadAhead *stream = &timing->streams[channels[i]];
-        int64_t bytes = (int64_t)prefetch_buffer_bytes(&timing->core.machine, channels[i]);
-        stream->burst_bytes = timing->core.machine.bus.burst_bytes;
-        stream->buffer_bytes = max64(bytes, stream->burst_bytes);
-        stream->least_train_bytes =
-            max64(stream->buffer_bytes / ARRIVAL_HISTORY & -stream->burst_bytes, stream->burst_bytes);
-        stream->train_bytes = stream->least_train_bytes;
-    }
+static void size_buffer(ReadAhead *stream, int burst_bytes, double bytes) {
+    stream->burst_bytes = burst_bytes;
+    stream->buffer_bytes = max64((int64_t)bytes, burst_bytes);
+    stream->least_train_bytes = max64(stream->buffer_bytes / ARRIVAL_HISTORY & -burst_bytes, burst_bytes);
+    stream->train_bytes = clamp64(stream->train_bytes, stream->least_train_bytes, stream->buffer_bytes);
+}
+
+void prefetch_init(Pipeline *timing) {
+    const TimingMachine *machine = &timing->core.machine;
+    size_buffer(&timing->streams[CHANNEL_COMMANDS], machine->bus.burst_bytes,
+                parameter(machine, PARAMETER_COMMAND_BUFFER));
 }
 
 static const Stretch *kernel_stretch(const QueuedKernel *kernel, Channel channel) {
@@ -32,7 +31,7 @@ static const Stretch *kernel_stretch(const QueuedKernel *kernel, Channel channel
 }
 
 // The issued operation whose share of the stream holds the byte at `position`, or NULL.
-static QueuedKernel *kernel_holding(U55Timing *timing, Channel channel, int64_t position) {
+static QueuedKernel *kernel_holding(Pipeline *timing, Channel channel, int64_t position) {
     for (int64_t number = timing->kernels_finished; number < timing->kernels_issued; number++)
         if (position < kernel_stretch(kernel_at(timing, number), channel)->end)
             return kernel_at(timing, number);
@@ -51,7 +50,7 @@ static int64_t next_train_bytes(const ReadAhead *stream, const Stretch *stretch)
     return ahead >= stream->least_train_bytes ? ahead : 0;
 }
 
-static void send_next(U55Timing *timing, Channel channel, const Stretch *stretch, int operation) {
+static void send_next(Pipeline *timing, Channel channel, const Stretch *stretch, int operation) {
     ReadAhead *stream = &timing->streams[channel];
     int64_t bytes = next_train_bytes(stream, stretch);
     if (bytes <= 0)
@@ -66,7 +65,7 @@ static void send_next(U55Timing *timing, Channel channel, const Stretch *stretch
     dma_send(&timing->core, channel, stretch->port, &request, operation, 0);
 }
 
-void prefetch_step(U55Timing *timing, Channel channel) {
+void prefetch_step(Pipeline *timing, Channel channel) {
     if (timing->core.sending[channel].active)
         return;
     if (channel == CHANNEL_COMMANDS) {
@@ -74,11 +73,16 @@ void prefetch_step(U55Timing *timing, Channel channel) {
         return;
     }
     const QueuedKernel *kernel = kernel_holding(timing, channel, timing->streams[channel].requested);
-    if (kernel)
-        send_next(timing, channel, kernel_stretch(kernel, channel), kernel->index);
+    if (!kernel)
+        return;
+    const Stretch *stretch = kernel_stretch(kernel, channel);
+    if (timing->streams[channel].requested == stretch->start)
+        size_buffer(&timing->streams[channel], timing->core.machine.bus.burst_bytes,
+                    prefetch_buffer_bytes(&timing->core.machine, &kernel->plan, channel));
+    send_next(timing, channel, stretch, kernel->index);
 }
 
-void prefetch_up_to(U55Timing *timing, Channel channel, int64_t position) {
+void prefetch_up_to(Pipeline *timing, Channel channel, int64_t position) {
     ReadAhead *stream = &timing->streams[channel];
     // Trains as long as the consumer's pieces of work let each piece see its own bytes arrive.
     stream->train_bytes = clamp64(position - stream->wanted, stream->least_train_bytes, stream->buffer_bytes);
@@ -86,7 +90,7 @@ void prefetch_up_to(U55Timing *timing, Channel channel, int64_t position) {
     prefetch_step(timing, channel);
 }
 
-void prefetch_sent(U55Timing *timing, Channel channel, int64_t arrival) {
+void prefetch_sent(Pipeline *timing, Channel channel, int64_t arrival) {
     ReadAhead *stream = &timing->streams[channel];
     OperationTiming *record = &timing->control.record;
     if (channel != CHANNEL_COMMANDS)
@@ -102,7 +106,7 @@ void prefetch_sent(U55Timing *timing, Channel channel, int64_t arrival) {
     prefetch_step(timing, channel);
 }
 
-int64_t prefetch_first_arrival(const U55Timing *timing, Channel channel) {
+int64_t prefetch_first_arrival(const Pipeline *timing, Channel channel) {
     const ReadAhead *stream = &timing->streams[channel];
     if (stream->arrivals[1].position > stream->wanted || stream->requested <= stream->wanted)
         return 0;
@@ -110,7 +114,7 @@ int64_t prefetch_first_arrival(const U55Timing *timing, Channel channel) {
     return is_in_latest_train ? stream->first_arrival : 0;
 }
 
-int64_t prefetch_last_arrival(const U55Timing *timing, Channel channel) {
+int64_t prefetch_last_arrival(const Pipeline *timing, Channel channel) {
     const ReadAhead *stream = &timing->streams[channel];
     int64_t time = TIMING_FOREVER;
     for (int i = 0; i < ARRIVAL_HISTORY && stream->arrivals[i].position >= stream->wanted; i++)

@@ -1,5 +1,5 @@
 // Central control: parses commands, issues operations to the queues, waits, and retires what has finished.
-#include "sim/timing/u55/units.h"
+#include "sim/timing/pipeline/units.h"
 
 enum { WORD_BYTES = 4, USUAL_KERNEL_WORDS = 36, USUAL_COPY_WORDS = 7 };
 
@@ -11,7 +11,7 @@ static int64_t command_bytes(const Operation *operation) {
     return operation->kind == OPERATION_DMA ? USUAL_COPY_WORDS * WORD_BYTES : WORD_BYTES;
 }
 
-void control_init(U55Timing *timing) {
+void control_init(Pipeline *timing) {
     int64_t bytes = 0;
     for (int i = 0; i < timing->core.count; i++)
         bytes += command_bytes(&timing->core.operations[i]);
@@ -26,37 +26,47 @@ void control_init(U55Timing *timing) {
     wake(&timing->core, ACTOR_CONTROL, timing->control.parsed);
 }
 
-static void retire(U55Timing *timing) {
+// A chain's work is on its first operation's account. The others only say when they ran.
+static void finish_links(Pipeline *timing, const QueuedKernel *kernel) {
+    const OperationTiming *first = &kernel->record;
+    for (int i = 1; i < kernel->plan.link_count; i++) {
+        OperationTiming record = {.issue = first->issue, .input = first->input, .output = first->output};
+        accounts_finish(&timing->core, (int)(kernel->plan.links[i] - timing->core.operations), &record);
+    }
+}
+
+static void retire(Pipeline *timing) {
     while (timing->kernels_finished < timing->kernels_issued) {
         QueuedKernel *kernel = kernel_at(timing, timing->kernels_finished);
         if (!has_come(&timing->core, ACTOR_CONTROL, kernel->done))
             break;
         accounts_finish(&timing->core, kernel->index, &kernel->record);
+        finish_links(timing, kernel);
         timing->kernels_finished++;
     }
     copy_retire(timing);
 }
 
-static bool waits_for(U55Timing *timing, Cause cause) {
+static bool waits_for(Pipeline *timing, Cause cause) {
     set_state(&timing->core, UNIT_CONTROL, cause, min64(timing->control.next, timing->core.count - 1), 0);
     return false;
 }
 
-static bool kernels_at_most(U55Timing *timing, int limit) {
+static bool kernels_at_most(Pipeline *timing, int limit) {
     return timing->kernels_issued - timing->kernels_finished <= limit || waits_for(timing, CAUSE_KERNEL);
 }
 
-static bool copies_at_most(U55Timing *timing, int limit) {
+static bool copies_at_most(Pipeline *timing, int limit) {
     return timing->copy.issued - timing->copy.finished <= limit || waits_for(timing, CAUSE_COPY);
 }
 
 // Control cuts up one operation at a time, so it takes the next only once the last job is in the queue.
-static bool has_queued_all_jobs(U55Timing *timing) {
-    return timing->control.jobs - timing->input.released <= timing->control.job_queue ||
+static bool has_queued_all_jobs(Pipeline *timing) {
+    return timing->control.jobs - timing->input.jobs_done <= timing->control.job_queue ||
            waits_for(timing, CAUSE_KERNEL);
 }
 
-static bool may_issue(U55Timing *timing, const Operation *operation) {
+static bool may_issue(Pipeline *timing, const Operation *operation) {
     switch (operation->kind) {
     case OPERATION_DMA:
         return copies_at_most(timing, timing->core.machine.npu->dmas_in_flight - 1);
@@ -70,28 +80,45 @@ static bool may_issue(U55Timing *timing, const Operation *operation) {
     case OPERATION_PMU_MASK:
         return true;
     default:
-        return kernels_at_most(timing, LIMIT_KERNELS_IN_FLIGHT - 1) && has_queued_all_jobs(timing);
+        return timing->control.links_left > 0 || (kernels_at_most(timing, PAIR - 1) && has_queued_all_jobs(timing));
     }
 }
 
-static void issue_kernel(U55Timing *timing, const Operation *operation) {
-    const KernelPlan *previous = &kernel_at(timing, timing->kernels_issued - 1)->plan;
+// The links of a chain go out together, when the last has been parsed.
+static void take_link(Pipeline *timing, const Operation *operation) {
+    ControlUnit *control = &timing->control;
+    QueuedKernel *kernel = kernel_at(timing, timing->kernels_issued);
+    if (control->links_left > 0) {
+        accounts_merge(&kernel->record, &control->record);
+    } else {
+        kernel->plan.weights = kernel_at(timing, timing->kernels_issued - 1)->plan.weights;
+        kernel->plan.scales = kernel_at(timing, timing->kernels_issued - 1)->plan.scales;
+        plan_kernel(&timing->core.machine, timing->model, operation, timing->core.operations + timing->core.count,
+                    &kernel->plan);
+        kernel->index = control->next;
+        kernel->record = control->record;
+        control->links_left = kernel->plan.link_count;
+    }
+    control->links_left--;
+}
+
+static void issue_kernel(Pipeline *timing, const Operation *operation) {
+    take_link(timing, operation);
+    if (timing->control.links_left > 0)
+        return;
     QueuedKernel *kernel = kernel_at(timing, timing->kernels_issued++);
-    kernel->plan = machine_plan(&timing->core.machine, operation, previous->weights.end, previous->scales.end);
     timing->control.jobs += min64(kernel->plan.grid.job_count, LARGEST_COUNT);
-    kernel->index = timing->control.next;
     kernel->ready = timing->core.now + delay(&timing->core, PARAMETER_KERNEL_SETUP);
     kernel->done = TIMING_FOREVER;
     kernel->blocks_written = 0;
     kernel->left_input_buffers = kernel->left_accumulators = false;
-    kernel->record = timing->control.record;
     kernel->record.issue = timing->core.now;
     prefetch_step(timing, CHANNEL_WEIGHTS);
     prefetch_step(timing, CHANNEL_SCALES);
     wake(&timing->core, ACTOR_INPUT, timing->core.now);
 }
 
-static void issue(U55Timing *timing, const Operation *operation) {
+static void issue(Pipeline *timing, const Operation *operation) {
     if (is_kernel_operation(operation->kind))
         issue_kernel(timing, operation);
     else if (operation->kind == OPERATION_DMA)
@@ -102,7 +129,7 @@ static void issue(U55Timing *timing, const Operation *operation) {
     timing->control.next++;
 }
 
-static bool start_parsing(U55Timing *timing, const Operation *operation) {
+static bool start_parsing(Pipeline *timing, const Operation *operation) {
     ControlUnit *control = &timing->control;
     if (!has_come(&timing->core, ACTOR_CONTROL, control->parsed))
         return false;
@@ -114,7 +141,7 @@ static bool start_parsing(U55Timing *timing, const Operation *operation) {
     return true;
 }
 
-static bool finish_parsing(U55Timing *timing) {
+static bool finish_parsing(Pipeline *timing) {
     if (!has_come(&timing->core, ACTOR_CONTROL, timing->control.parsed))
         return waits_for(timing, CAUSE_CONTROL);
     if (!has_come(&timing->core, ACTOR_CONTROL, prefetch_last_arrival(timing, CHANNEL_COMMANDS)))
@@ -124,7 +151,7 @@ static bool finish_parsing(U55Timing *timing) {
 }
 
 // Returns whether control got any further.
-static bool advance(U55Timing *timing) {
+static bool advance(Pipeline *timing) {
     ControlUnit *control = &timing->control;
     if (control->next == timing->core.count) {
         if (kernels_at_most(timing, 0) && copies_at_most(timing, 0)) {
@@ -145,7 +172,7 @@ static bool advance(U55Timing *timing) {
     return true;
 }
 
-void control_step(U55Timing *timing) {
+void control_step(Pipeline *timing) {
     retire(timing);
     while (advance(timing))
         continue;

@@ -1,11 +1,11 @@
 // What one operation asks of each unit, summed over the few shapes that its jobs come in.
-#include "sim/timing/u55/units.h"
+#include "sim/timing/pipeline/units.h"
 
 typedef struct {
     TimingMachine machine;
     Port ports[PORT_COUNT];
     KernelPlan plan;
-    PatternCache ifm_patterns, ifm2_patterns, ofm_patterns;
+    PatternCache ifm_patterns, operand_patterns[MAX_OPERANDS], ofm_patterns;
 
     double mac, decoder, mac_and_decoder, output;
     double channel_cycles[CHANNEL_COUNT];
@@ -22,21 +22,29 @@ static void add_trains(DemandTally *tally, Channel channel, int port, Request re
 
 static void add_reads(DemandTally *tally, const FeatureMap *map, Box box, PatternCache *cache, double count) {
     add_trains(tally, CHANNEL_IFM, tally->machine.region_port[map->region],
-               input_request(&tally->machine, map, &box, cache), count);
+               input_request(&tally->machine, &tally->plan, map, &box, cache), count);
+}
+
+static void add_operands(DemandTally *tally, const Job *job, bool weights, double count) {
+    for (int i = 0; i < tally->plan.operand_count; i++) {
+        const MemoryOperand *operand = &tally->plan.operands[i];
+        if (operand->is_weights == weights)
+            add_reads(tally, operand->map, operand_box(operand, job), &tally->operand_patterns[i], count);
+    }
 }
 
 static void add_jobs(DemandTally *tally, const Job *job, double count) {
     const KernelPlan *plan = &tally->plan;
     const Operation *operation = plan->operation;
-    double reads = input_stays_loaded(plan) ? count / plan->grid.blocks.depth : count;
-    add_reads(tally, &operation->ifm, job_input(operation, job), &tally->ifm_patterns, reads);
-    if (reads_ifm2(operation))
-        add_reads(tally, &operation->ifm2, box_input2(operation, job->block), &tally->ifm2_patterns, count);
-    if (is_elementwise(operation->kind))
+    double kept = (double)plan->kept_slices / plan->grid.slices * (1 - 1.0 / plan->grid.blocks.depth);
+    if (plan->reads_ifm)
+        add_reads(tally, &operation->ifm, job_input(operation, job), &tally->ifm_patterns, count * (1 - kept));
+    add_operands(tally, job, true, count);
+    if (!plan->uses_array)
         return;
-    double mac = mac_job_cycles(&tally->machine, plan, job), decoder = 0;
-    if (has_weights(operation->kind))
-        decoder = weight_decoder_job_weights(&tally->machine, plan, job) * plan->cycles_per_weight;
+    JobWork work = job_work(plan, job);
+    double mac = (double)(work.cycles + whole_cycles(parameter(&tally->machine, PARAMETER_MAC_JOB_CYCLES)));
+    double decoder = (double)work.weights * plan->cycles_per_weight;
     tally->mac += count * mac;
     tally->decoder += count * decoder;
     tally->mac_and_decoder += count * larger(mac, decoder);
@@ -46,7 +54,9 @@ static void add_blocks(DemandTally *tally, Box block, double count) {
     const KernelPlan *plan = &tally->plan;
     const Operation *operation = plan->operation;
     Request writes = output_request(&tally->machine, plan, &block, &tally->ofm_patterns);
-    add_trains(tally, CHANNEL_OFM, tally->machine.region_port[operation->ofm.region], writes, count);
+    if (plan->writes_ofm)
+        add_trains(tally, CHANNEL_OFM, tally->machine.region_port[operation->ofm.region], writes, count);
+    add_operands(tally, &(Job){.block = block}, false, count);
     tally->output += count * writes.min_cycles;
 
     Cut slices = {1, {{block.c, block.extent.depth}}, {1}};
@@ -67,14 +77,15 @@ static void add_blocks(DemandTally *tally, Box block, double count) {
 
 static void add_stretch(DemandTally *tally, Channel channel, const Stretch *stretch) {
     int64_t bytes = stretch->end - stretch->start;
-    Request request = {{bytes / tally->machine.bus.beat_bytes, (int64_t)(bytes * stretch->bursts_per_byte)},
-                       larger(prefetch_buffer_bytes(&tally->machine, channel) * stretch->bursts_per_byte, 1),
-                       0};
+    Request request = {
+        {bytes / tally->machine.bus.beat_bytes, (int64_t)(bytes * stretch->bursts_per_byte)},
+        larger(prefetch_buffer_bytes(&tally->machine, &tally->plan, channel) * stretch->bursts_per_byte, 1),
+        0};
     add_trains(tally, channel, stretch->port, request, 1);
 }
 
-static void add_kernel(DemandTally *tally, const Operation *operation) {
-    tally->plan = machine_plan(&tally->machine, operation, 0, 0);
+static void add_kernel(DemandTally *tally, const TimingModel *model, const Operation *operation) {
+    plan_kernel(&tally->machine, model, operation, operation + 1, &tally->plan);
     add_stretch(tally, CHANNEL_WEIGHTS, &tally->plan.weights);
     add_stretch(tally, CHANNEL_SCALES, &tally->plan.scales);
     Cut ys = cut(operation->ofm.extent.height, operation->block.height);
@@ -101,11 +112,12 @@ static int64_t to_cycles(double cycles) {
     return (int64_t)smaller(cycles, 0x1p60);
 }
 
-OperationDemand u55_operation_demand(const NpuConfig *npu, const Platform *platform, const Operation *operation) {
+OperationDemand pipeline_demand(const TimingModel *model, const NpuConfig *npu, const Platform *platform,
+                                const Operation *operation) {
     DemandTally tally = {0};
-    machine_init(&tally.machine, tally.ports, U55_PORTS, npu, platform);
+    machine_init(&tally.machine, tally.ports, npu, platform);
     if (is_kernel_operation(operation->kind))
-        add_kernel(&tally, operation);
+        add_kernel(&tally, model, operation);
     else if (operation->kind == OPERATION_DMA)
         add_copy(&tally, &operation->dma);
 

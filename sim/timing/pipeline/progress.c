@@ -1,36 +1,39 @@
-#include "sim/timing/u55/units.h"
+#include "sim/timing/pipeline/units.h"
 
 #include "common/base/integers.h"
 
-static WorkItem work_of(const U55Timing *timing, int64_t kernel, int64_t index) {
+static WorkItem work_of(const Pipeline *timing, int64_t kernel, int64_t index) {
     return (WorkItem){true, timing->kernels[kernel % PAIR].index, index};
 }
 
-static void find_buffers(const U55Timing *timing, TimingProgress *progress) {
+// Shows the jobs, or blocks, of the two oldest strips in a ring.
+static void show_ring(const Pipeline *timing, const Ring *ring, bool by_block, WorkItem pair[PAIR]) {
+    for (int64_t n = ring->added - 1; n >= ring->removed; n--) {
+        const JobStrip *strip = &ring->strips[n % RING_SIZE];
+        pair[n % PAIR] = work_of(timing, strip->kernel, by_block ? strip->job.block_index : strip->job.index);
+    }
+}
+
+static void find_buffers(const Pipeline *timing, TimingProgress *progress) {
     const InputUnit *input = &timing->input;
     const MacUnit *mac = &timing->mac;
-    for (int64_t n = input->released; n < input->filled; n++)
-        progress->inputs[n % PAIR] =
-            work_of(timing, timing->input.buffers[n % PAIR].kernel, timing->input.buffers[n % PAIR].job.index);
     if (timing->core.sending[CHANNEL_IFM].active)
-        progress->inputs[input->filled % PAIR] = work_of(timing, input->kernel, input->job.index);
-    for (int64_t n = mac->drained; n < mac->filled; n++)
-        progress->accumulators[n % PAIR] = work_of(timing, timing->mac.accumulators[n % PAIR].kernel,
-                                                   timing->mac.accumulators[n % PAIR].job.block_index);
+        progress->inputs[input->buffers.added % PAIR] = work_of(timing, input->kernel, input->job.index);
+    show_ring(timing, &input->buffers, false, progress->inputs);
     if (mac->within_block) {
-        JobBuffer next = input->released < input->filled ? timing->input.buffers[input->released % PAIR]
-                                                         : (JobBuffer){.kernel = input->kernel, .job = input->job};
-        progress->accumulators[mac->filled % PAIR] = work_of(timing, next.kernel, next.job.block_index);
+        const JobStrip *next = ring_is_empty(&input->buffers) ? &input->strip : ring_oldest(&input->buffers);
+        progress->accumulators[mac->accumulators.added % PAIR] = work_of(timing, next->kernel, next->job.block_index);
     }
+    show_ring(timing, &mac->accumulators, true, progress->accumulators);
     if (timing->output.running)
         progress->output = work_of(timing, timing->output.kernel, timing->core.units[UNIT_OUTPUT].index);
 }
 
-static TrainProgress train_on(const U55Timing *timing, Channel channel) {
+static TrainProgress train_on(const Pipeline *timing, Channel channel) {
     const Sending *sending = &timing->core.sending[channel];
     TrainProgress train = {{sending->active, sending->operation, sending->index},
                            sending->port,
-                           .of_ifm2 = channel == CHANNEL_IFM && timing->input.reading_ifm2};
+                           .of_ifm2 = channel == CHANNEL_IFM && timing->input.operands_read > 0};
     if (!sending->active || (channel != CHANNEL_WEIGHTS && channel != CHANNEL_SCALES))
         return train;
     for (int64_t n = timing->kernels_finished; n < timing->kernels_issued; n++) {
@@ -44,8 +47,7 @@ static TrainProgress train_on(const U55Timing *timing, Channel channel) {
     return train;
 }
 
-TimingProgress u55_progress(const TimingCore *core) {
-    const U55Timing *timing = (const U55Timing *)core;
+TimingProgress pipeline_progress(const Pipeline *timing) {
     TimingProgress progress = {.control = timing->control.next};
     for (int64_t n = timing->kernels_finished; n < timing->kernels_issued; n++)
         progress.kernels[n - timing->kernels_finished] = work_of(timing, n, timing->kernels[n % PAIR].blocks_written);

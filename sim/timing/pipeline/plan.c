@@ -1,0 +1,53 @@
+// What can be worked out before time starts to run: for each operation, or chain of them.
+#include "sim/timing/pipeline/units.h"
+
+static Stretch stretch_of_spans(const TimingMachine *machine, const Span spans[MAX_STREAMS], const JobGrid *grid,
+                                int64_t start) {
+    int64_t bytes = 0;
+    for (int stream = 0; stream < MAX_STREAMS; stream++)
+        bytes += round_up(spans[stream].length, ADDRESS_ALIGNMENT);
+    int64_t positions = (int64_t)grid->blocks.height * grid->blocks.width;
+    return machine_stretch(machine, machine->region_port[spans[0].region], start, bytes, positions);
+}
+
+// Only register writes and DMA_WAIT come between the links of a chain.
+static void find_links(KernelPlan *plan, const Operation *end) {
+    plan->links[plan->link_count++] = plan->last = plan->operation;
+    for (const Operation *next = plan->last + 1; plan->last->ofm.is_chained && next < end; next++) {
+        if (next->kind == OPERATION_DMA_WAIT)
+            continue;
+        if (!is_elementwise(next->kind) || plan->link_count == MAX_LINKS)
+            return;
+        plan->links[plan->link_count++] = plan->last = next;
+    }
+}
+
+static void add_operand(KernelPlan *plan, const FeatureMap *map, bool is_weights) {
+    if (plan->operand_count < MAX_OPERANDS)
+        plan->operands[plan->operand_count++] = (MemoryOperand){map, is_weights};
+}
+
+static void find_operands(KernelPlan *plan) {
+    plan->reads_ifm = !plan->operation->ifm.is_chained;
+    plan->writes_ofm = !plan->last->ofm.is_chained;
+    for (int i = 0; i < plan->link_count; i++) {
+        const Operation *link = plan->links[i];
+        if (i > 0 && !link->ifm.is_chained)
+            add_operand(plan, &link->ifm, false);
+        if (reads_ifm2(link))
+            add_operand(plan, &link->ifm2, false);
+    }
+}
+
+void plan_kernel(const TimingMachine *machine, const TimingModel *model, const Operation *operation,
+                 const Operation *end, KernelPlan *plan) {
+    static const Span none[MAX_STREAMS];
+    int64_t weights_start = plan->weights.end, scales_start = plan->scales.end;
+    *plan = (KernelPlan){operation, .grid = job_grid(operation), .uses_array = !is_elementwise(operation->kind)};
+    find_links(plan, end);
+    find_operands(plan);
+    plan->weights =
+        stretch_of_spans(machine, has_weights(operation->kind) ? operation->weights : none, &plan->grid, weights_start);
+    plan->scales = stretch_of_spans(machine, operation->scales, &plan->grid, scales_start);
+    model->plan(machine, plan);
+}

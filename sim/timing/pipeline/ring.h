@@ -1,0 +1,47 @@
+// The input buffers and the accumulators are each a ring, through which strips pass in order.
+#pragma once
+
+#include "common/isa/jobs.h"
+
+enum { RING_SIZE = 16 };
+
+// Some rows of a job, or all of them. `job.block` has just those rows.
+typedef struct {
+    int64_t kernel, ready;
+    int64_t room; // that it takes in its ring
+    Job job;
+    bool starts_job, ends_job;
+} JobStrip;
+
+typedef struct {
+    int64_t added, removed, room_taken;
+    JobStrip strips[RING_SIZE];
+} Ring;
+
+static inline bool ring_is_empty(const Ring *ring) {
+    return ring->added == ring->removed;
+}
+
+// An empty ring takes anything, so that a block too large to be legal can still be timed.
+static inline bool ring_has_room(const Ring *ring, int slots, int64_t room, int64_t wanted) {
+    return ring_is_empty(ring) || (ring->added - ring->removed < slots && ring->room_taken + wanted <= room);
+}
+
+static inline const JobStrip *ring_oldest(const Ring *ring) {
+    return &ring->strips[ring->removed & (RING_SIZE - 1)];
+}
+
+static inline JobStrip *ring_add(Ring *ring, const JobStrip *strip) {
+    JobStrip *added = &ring->strips[ring->added++ & (RING_SIZE - 1)];
+    *added = *strip;
+    ring->room_taken += strip->room;
+    return added;
+}
+
+// The strip can be read until the next ring_add.
+static inline const JobStrip *ring_remove(Ring *ring) {
+    const JobStrip *strip = ring_oldest(ring);
+    ring->removed++;
+    ring->room_taken -= strip->room;
+    return strip;
+}
