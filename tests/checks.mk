@@ -7,7 +7,7 @@
 
 CODE = $(sort $(shell find common sim compiler viz tests docs -name '*.[ch]'))
 SCRIPTS = $(shell grep -rlE '^.!.*\b(ba)?sh$$' .ci viz tests)
-PYTHON_FILES = $(shell find tests docs -name '*.py')
+PYTHON_FILES = $(shell find compiler viz tests docs -name '*.py')
 PYTHON_TOOLS ?= $(BUILD)/python-tools
 
 # A report that is made as a process exits, such as a leak, does not fail its test. So all go to files, and any fails.

@@ -152,6 +152,7 @@ NPUSIM_API const void *npusim_region(NpusimSimulation *simulation, int region, s
 // A tensor by name, after an inference. The reference keeps every tensor of the source. An NPU fuses and overwrites
 // them, so a compiled model has only its inputs and outputs. NULL otherwise.
 NPUSIM_API const void *npusim_tensor(NpusimSimulation *simulation, const char *name);
+NPUSIM_API const void *npusim_tensor_at(NpusimSimulation *simulation, int index); // as npusim_tensor_name counts
 
 // One inference, or the rest of one that npusim_step began. It fails on a stream that cannot be run at all, and not on
 // hazards, so look at those too. Variables, such as an LSTM's state, keep their values until npusim_reset.
@@ -184,6 +185,9 @@ typedef struct NpusimReport NpusimReport;
 
 // A model's inputs, outputs and signatures and, if it is compiled, its target, memory and CPU operators with reasons.
 NPUSIM_API NpusimReport *npusim_describe(const NpusimModel *model, NpusimError *error);
+
+// Every tensor in the file's order, with all its scales, and which of them are the inputs and the outputs.
+NPUSIM_API NpusimReport *npusim_describe_tensors(const NpusimModel *model, NpusimError *error);
 
 // The latest inference, failed or not, with each finding's kind and place.
 NPUSIM_API NpusimReport *npusim_run_report(const NpusimSimulation *simulation, NpusimError *error);

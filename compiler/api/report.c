@@ -108,6 +108,26 @@ NpusimReport *npusim_describe(const NpusimModel *model, NpusimError *error) {
     return handle_create(sizeof(NpusimReport), fill_description, model, error);
 }
 
+static bool fill_tensor_description(void *handle, const void *request, Error *error) {
+    (void)error;
+    const NpusimModel *model = request;
+    const Graph *graph = model_graph(model);
+    cJSON *json = report_start(handle, "tensors", model->path), *tensors = json_add_array(json, "tensors");
+    FOR_EACH (tensor, &graph->tensors)
+        json_add_bool(json_append_tensor(tensors, tensor), "constant", tensor->data && !tensor->is_variable);
+    cJSON *inputs = json_add_array(json, "inputs"), *outputs = json_add_array(json, "outputs");
+    FOR_EACH (index, &graph->inputs)
+        json_add_integer(inputs, NULL, *index);
+    FOR_EACH (index, &graph->outputs)
+        json_add_integer(outputs, NULL, *index);
+    json_add_integer(json, "subgraphs", model->file.model.graphs.count);
+    return true;
+}
+
+NpusimReport *npusim_describe_tensors(const NpusimModel *model, NpusimError *error) {
+    return handle_create(sizeof(NpusimReport), fill_tensor_description, model, error);
+}
+
 static bool fill_run_report(void *handle, const void *request, Error *error) {
     NpusimReport *report = handle;
     const NpusimSimulation *simulation = request;

@@ -80,15 +80,18 @@ const void *npusim_output(const NpusimSimulation *simulation, int index) {
 }
 
 const void *npusim_tensor(NpusimSimulation *simulation, const char *name) {
+    return npusim_tensor_at(simulation, model_find_tensor(simulation->model, name));
+}
+
+const void *npusim_tensor_at(NpusimSimulation *simulation, int index) {
     const Graph *graph = model_graph(simulation->model);
-    int tensor = model_find_tensor(simulation->model, name);
-    if (tensor != NO_TENSOR && simulation->reference)
-        return unblocked_tensor(simulation, tensor);
+    if (within(index, graph->tensors.count) && simulation->reference)
+        return unblocked_tensor(simulation, index);
     for (int i = 0; i < graph->outputs.count; i++)
-        if (graph->outputs.items[i] == tensor)
+        if (graph->outputs.items[i] == index)
             return npusim_output(simulation, i);
     for (int i = 0; i < graph->inputs.count; i++)
-        if (graph->inputs.items[i] == tensor)
+        if (graph->inputs.items[i] == index)
             return npusim_input(simulation, i);
     return NULL;
 }

@@ -149,9 +149,13 @@ static bool profile(NpusimError *error) {
     return render_and_free(npusim_profile(compiled, source, settings, error), "trace", error);
 }
 
+static bool describe_tensors(NpusimError *error) {
+    return render_and_free(npusim_describe_tensors(source, error), "json", error);
+}
+
 Test(out_of_memory, is_an_error_that_leaks_nothing) {
     bool (*const tasks[])(NpusimError *) = {load,      compile_source, make_raw_output, simulate,
-                                            interpret, verify,         profile};
+                                            interpret, verify,         profile,         describe_tensors};
     for (int i = 0; i < COUNT_OF(tasks); i++)
         refuse_in_turn(tasks[i]);
 }

@@ -70,6 +70,9 @@ Test(library_reports, the_reference_has_every_tensor) {
     cr_assert_arr_eq(npusim_tensor(both[0], "y"), npusim_tensor(both[1], "y"), 10);
     cr_assert(npusim_tensor(both[0], "pool") && !npusim_tensor(both[1], "pool") && !npusim_tensor(both[0], "none"));
     cr_assert_eq(npusim_tensor_info(source, "pool").shape[3], 16);
+    int output = (int)number_at(json_of(npusim_describe_tensors(source, &error)), "outputs.0");
+    cr_assert_eq(npusim_tensor_at(both[0], output), npusim_output(both[0], 0));
+    cr_assert(!npusim_tensor_at(both[0], -1) && !npusim_tensor_at(both[0], 1000));
     for (int i = 0; i < 2; i++)
         npusim_simulation_free(both[i]);
 }
