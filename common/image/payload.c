@@ -59,7 +59,7 @@ static bool is_custom_word(uint32_t word) {
 
 static bool read_npu(uint32_t word, Payload *payload, Error *error) {
     payload->npu = npu_config_from_word(word);
-    if (payload->npu)
+    if (payload->npu && payload->npu->product != PRODUCT_U85)
         return true;
     if (word >> 28 == PRODUCT_CODE_U85)
         return FAIL(error,

@@ -33,6 +33,8 @@ int64_t field_get(const NpuConfig *npu, const Field *field, bool is_signed, uint
         return (int64_t)bits + 1;
     case FIELD_ELEMENT:
         return is_signed ? sign_extend(bits, 16) : (int64_t)bits;
+    case FIELD_SIGNED:
+        return sign_extend(bits, __builtin_popcountll(field->mask));
     case FIELD_OFFSET:
         return (int64_t)(bits & ((1ULL << npu->address_bits) - 1));
     case FIELD_STRIDE:

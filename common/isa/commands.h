@@ -12,6 +12,7 @@ typedef enum {
     FIELD_MINUS_ONE, // stored as one less than its value
     FIELD_CHOICE,    // `choices` names each value; one without a name is reserved
     FIELD_ELEMENT,   // 16 bits, signed if the element type that it belongs to is
+    FIELD_SIGNED,    // two's complement
     FIELD_OFFSET,    // as wide as the NPU's addresses
     FIELD_STRIDE,    // the same, and signed
 } FieldKind;
@@ -37,7 +38,7 @@ typedef struct {
     const char *unit; // "row", for a count or a position
 } Field;
 
-enum { MAX_FIELDS = 6, MAX_COMMANDS = 100, PAYLOAD_FLAG = 0x4000, OPCODE_COUNT = 1024 };
+enum { MAX_FIELDS = 7, MAX_COMMANDS = 104, PAYLOAD_FLAG = 0x4000, OPCODE_COUNT = 1024 };
 enum { STOP_CODE = 0 }; // on every generation
 
 typedef struct {
@@ -145,6 +146,9 @@ typedef struct {
     // is an ERROR_CHECK; `values->used` is complete even then.
     bool (*to_registers)(const NpuConfig *npu, const RegisterFile *registers, const Operation *operation,
                          RegisterValues *values, Error *error);
+
+    // Marks as unset the registers that the NPU may not keep around this operation of a chain. NULL without chains.
+    void (*forget)(const Operation *operation, bool is_issued, RegisterFile *registers);
 
     // Adds harmless values for the registers that a kernel operation should ignore, in case a chip does not.
     void (*complete)(const NpuConfig *npu, const RegisterFile *registers, const Operation *operation,

@@ -12,6 +12,7 @@ typedef enum {
     ACCESS_SCALES = ACCESS_WEIGHTS + MAX_STREAMS,
     ACCESS_TABLE = ACCESS_SCALES + MAX_STREAMS,
     ACCESS_DMA_SOURCE,
+    ACCESS_DMA_INDICES,
     // Writes
     ACCESS_OFM,
     ACCESS_BUFFERS, // the internal memory that a kernel operation works in

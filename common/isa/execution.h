@@ -11,3 +11,11 @@ typedef struct {
     bool small_sub_kernels;
     bool has_stale_register; // the decoder's note for the checker
 } U55Execution;
+
+typedef struct {
+    uint8_t micro_height, micro_width; // of the micro-block, whose depth follows from the NPU
+    uint8_t decoders;                  // the NPU's standard weight decoders
+    bool fast_weights, sparse_weights; // the fast format is one stream, and the standard one has one for each decoder
+    bool small_sub_kernels;
+    bool has_stale_register, has_wrong_steps; // the decoder's notes for the checker
+} U85Execution;

@@ -127,6 +127,8 @@ static int64_t dense_length(const FeatureMap *map, Box box) {
 }
 
 void footprint_of_box(Footprint *footprint, const FeatureMap *map, Box box) {
+    if (map->arrangement)
+        box = stored_box(map, box);
     int64_t length = dense_length(map, box);
     if (length > 0) {
         footprint_of_span(footprint, (Span){map->region, element_offset(map, box.y, box.x, box.c), length});
@@ -142,6 +144,12 @@ void footprint_of_grid(Footprint *footprint, const FeatureMap *map, Box box, int
 }
 
 void footprint_of_write(Footprint *footprint, const FeatureMap *map, Box box) {
+    FeatureMap stored;
+    if (map->arrangement) {
+        box = stored_box(map, box);
+        stored = stored_map(map);
+        map = &stored;
+    }
     if (map->layout == LAYOUT_NHCWB16 && box.c + box.extent.depth == map->extent.depth)
         box.extent.depth = round_up(map->extent.depth, BRICK_DEPTH) - box.c;
     footprint_of_box(footprint, map, box);
@@ -156,17 +164,34 @@ void footprint_of_span(Footprint *footprint, Span span) {
     footprint->count = 1;
 }
 
-void footprint_of_transfer(Footprint *footprint, const Transfer *transfer, bool destination) {
-    Span span = destination ? transfer->destination : transfer->source;
-    clear(footprint, span.region);
-    if (span.length <= 0)
+// Keeps a damaged stream's axis from reaching further than can be counted.
+static void add_long_axis(Pattern *pattern, int64_t count, int64_t stride) {
+    int64_t most = FAR_AWAY / max64(count, 1) * 1024;
+    add_axis(pattern, count, clamp64(stride, -most, most));
+}
+
+static void footprint_of_rows(Footprint *footprint, Span first, int64_t rows, int64_t planes,
+                              const int64_t strides[2]) {
+    clear(footprint, first.region);
+    if (first.length <= 0 || rows == 0 || planes == 0)
         return;
-    Pattern *pattern = begin_pattern(footprint, span.offset, span.length);
-    bool has_gaps = transfer->source_has_gaps != destination;
-    int64_t plane = min64(span.length * transfer_rows(transfer), FAR_AWAY);
-    add_axis(pattern, transfer_rows(transfer), span.length + (has_gaps ? transfer->skips[0] : 0));
-    add_axis(pattern, transfer_planes(transfer), plane + (has_gaps ? transfer->skips[1] : 0));
+    Pattern *pattern = begin_pattern(footprint, first.offset, first.length);
+    add_long_axis(pattern, rows, strides[0]);
+    add_long_axis(pattern, planes, strides[1]);
     end_pattern(footprint);
+}
+
+void footprint_of_transfer(Footprint *footprint, const Transfer *transfer, bool destination) {
+    bool is_indexed = side_is_indexed(transfer, destination) && transfer_rows(transfer) > 0;
+    footprint_of_rows(footprint, destination ? transfer->destination : transfer->source,
+                      is_indexed ? transfer->largest_index + INT64_C(1) : transfer_rows(transfer),
+                      transfer_planes(transfer),
+                      destination ? transfer->destination_strides : transfer->source_strides);
+}
+
+void footprint_of_indices(Footprint *footprint, const Transfer *transfer) {
+    footprint_of_rows(footprint, transfer->indices, 1, transfer_planes(transfer),
+                      (int64_t[2]){0, transfer->index_stride});
 }
 
 typedef struct {

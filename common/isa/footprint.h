@@ -47,8 +47,9 @@ void footprint_of_write(Footprint *footprint, const FeatureMap *map, Box box);
 
 void footprint_of_span(Footprint *footprint, Span span);
 
-// One side of a DMA, with the gaps of a 2D or 3D one.
+// One side of a DMA, with the gaps of a 2D or 3D one. An indexed side has every row that an index may name.
 void footprint_of_transfer(Footprint *footprint, const Transfer *transfer, bool destination);
+void footprint_of_indices(Footprint *footprint, const Transfer *transfer);
 
 // Whether they share a byte. If so, `shared` (which may be NULL) receives a run of such bytes. The answer is exact,
 // except that the search gives up with "yes" on patterns that fold over themselves millions of times.

@@ -15,6 +15,7 @@ typedef struct {
 } MacGeometry;
 
 typedef struct Generation {
+    uint32_t architecture; // the ID word of a driver payload
     Limits limits;
     MacGeometry mac;
     const CommandSet *commands;
@@ -30,9 +31,10 @@ typedef struct Generation {
     void (*find_breaches)(const NpuConfig *npu, const Operation *operation, const BreachSink *sink);
 } Generation;
 
-extern const Generation u55_generation;
+extern const Generation u55_generation, u85_generation;
 
-static const Generation *const generations[GENERATION_COUNT] = {[GENERATION_U55] = &u55_generation};
+static const Generation *const generations[GENERATION_COUNT] = {
+    [GENERATION_U55] = &u55_generation, [GENERATION_U85] = &u85_generation};
 
 static inline const Generation *generation_of(const NpuConfig *npu) {
     return generations[npu->generation];

@@ -94,7 +94,7 @@ static const char *sizes_text(unsigned sizes) {
     static const char *const texts[SIZES_ANY + 1] = {
         "no",     "8-bit",           "16-bit",           "8-bit or 16-bit",
         "32-bit", "8-bit or 32-bit", "16-bit or 32-bit", "8-bit, 16-bit or 32-bit"};
-    return texts[sizes];
+    return texts[sizes & SIZES_ANY]; // no set that can be breached has 64 bits
 }
 
 static void check_sizes(const Limits *limits, const Computation *computation, const BreachSink *sink) {

@@ -4,14 +4,14 @@
 
 #include "common/isa/operation.h"
 
-enum { MAX_BLOCKDEP = 3 }; // of any generation
+enum { MAX_BLOCKDEP = 7 }; // of any generation
 
 typedef struct {
     int32_t height, area; // after dilation
 } KernelLimit;
 
 // Sets of element sizes. Each size in bytes is its own bit.
-enum { SIZES_NARROW = 1 | 2, SIZES_32 = 4, SIZES_ANY = SIZES_NARROW | SIZES_32 };
+enum { SIZES_NARROW = 1 | 2, SIZES_32 = 4, SIZES_ANY = SIZES_NARROW | SIZES_32, SIZES_64 = 8 };
 
 typedef struct {
     uint8_t inputs;       // 0 if the generation lacks the operation
@@ -29,6 +29,8 @@ typedef struct {
     Extent block;
     int blockdep, kernels_in_flight;
     int32_t operand_multiplier; // the largest of ADD and SUB that is known to work, where both operands have one
+    int chain_links;            // the most operations in a chain; 0 without chains
+    bool rearranges, keeps_accumulators, broadcasts_ifm;
     SizeLimit sizes[OPERATION_KIND_COUNT];
 
     // Whether it is publicly known what these compute.

@@ -19,11 +19,33 @@ typedef enum {
     OPERATION_CLZ,
     OPERATION_SHR,
     OPERATION_SHL,
+    OPERATION_MATMUL, // a 1x1 convolution whose weight for output o and input i is element (0, o, i) of IFM2
+    OPERATION_SUM_POOL,
+    OPERATION_MIN_POOL,
+    OPERATION_ARGMAX_X,
+    OPERATION_ARGMAX_Y,
+    OPERATION_NULL_POOL, // it reads no IFM, and leaves the accumulators as they start
+    OPERATION_RESIZE_BILINEAR,
+    OPERATION_RESIZE_NEAREST,
+    OPERATION_RESIZE_REPLICATE,
+    OPERATION_LSR,
+    OPERATION_DIV,
+    OPERATION_EQUAL,
+    OPERATION_NOT_EQUAL,
+    OPERATION_GREATER_EQUAL,
+    OPERATION_GREATER,
+    OPERATION_AND,
+    OPERATION_OR,
+    OPERATION_XOR,
+    OPERATION_NOT,
+    OPERATION_AND_NOT,
     OPERATION_DMA,
     OPERATION_DMA_WAIT,
     OPERATION_KERNEL_WAIT,
     OPERATION_IRQ,
     OPERATION_PMU_MASK,
+    OPERATION_BRANCH,
+    OPERATION_BRANCH_IF, // on bit 0 of the last OFM
     OPERATION_STOP,
 } OperationKind;
 
@@ -39,6 +61,10 @@ enum {
     TRAIT_UNSCALED = 1 << 6, // an elementwise result that the output's scale does not apply to
     TRAIT_KERNEL = 1 << 7,   // it makes an OFM
     TRAIT_TRANSFER = 1 << 8,
+    TRAIT_RECORDS = 1 << 9, // it can take a bias and a scale for each channel
+    TRAIT_RESIZE = 1 << 10,
+    TRAIT_COMPARISON = 1 << 11, // it gives -1 for true and 0 for false
+    TRAIT_BRANCH = 1 << 12,
 };
 
 typedef struct {
@@ -77,6 +103,14 @@ static inline bool is_elementwise(OperationKind kind) {
 
 static inline bool is_binary(OperationKind kind) {
     return has_trait(kind, TRAIT_BINARY);
+}
+
+static inline bool is_resize(OperationKind kind) {
+    return has_trait(kind, TRAIT_RESIZE);
+}
+
+static inline bool uses_accumulators(OperationKind kind) {
+    return has_trait(kind, TRAIT_WEIGHTS | TRAIT_POOL | TRAIT_ALL_CHANNELS);
 }
 
 // Whether each output channel reads every input channel, and not just its own.

@@ -14,8 +14,8 @@ typedef struct {
 } Extent;
 
 // NPUs of one generation have the same commands and units. The Ethos-U65 is of the U55's.
-typedef enum { GENERATION_U55, GENERATION_COUNT } GenerationId;
-typedef enum { PRODUCT_U55, PRODUCT_U65, PRODUCT_COUNT } Product;
+typedef enum { GENERATION_U55, GENERATION_U85, GENERATION_COUNT } GenerationId;
+typedef enum { PRODUCT_U55, PRODUCT_U65, PRODUCT_U85, PRODUCT_COUNT } Product;
 
 typedef struct {
     const char *name; // for people: "ethos-u55-128", or "my-npu (uncalibrated)"
@@ -26,9 +26,15 @@ typedef struct {
     uint32_t config_word;
     int macs; // per cycle, all cores together
     int cores;
-    int banks; // per core
-    Extent micro_block;
+    Extent micro_block; // of a convolution; the U85 has others too
+    // The U55's generation:
+    int banks;                                                                        // per core
     int input_granule, input32_granule, accumulator32_granule, accumulator40_granule; // in banks
+    // The U85:
+    int decoders; // of standard weights
+    int input_buffer_bytes, accumulator_bytes, chain_buffer_bytes, output_buffer_bytes;
+    int sram_ports, ext_ports;
+    // All:
     int beat_bytes, address_bits, dmas_in_flight;
     int open_reads, open_writes; // on one port, with the AXI_LIMIT registers at their largest, as the driver sets them
     float parameters[PARAMETER_COUNT];
@@ -37,6 +43,7 @@ typedef struct {
 // The real NPUs, by product and then by size. The build makes this table from models/npus.
 extern const NpuConfig npu_configs[];
 extern const int npu_config_count;
+enum { NPUS_WITH_COMPILER = 6 }; // the first of them, which can be compiled for and timed
 
 // Both give NULL if there is no such real NPU.
 const NpuConfig *npu_config_named(const char *name);

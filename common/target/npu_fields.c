@@ -10,33 +10,43 @@
 enum { FORMAT_VERSION = 1, LONGEST_NAME = 200 };
 enum { MOST_BANKS = 63 }; // the commands that lay out the SHRAM have six bits for a bank
 
-#define FIELD(key, member, ...) \
-    { key, #member, offsetof(NpuConfig, member), __VA_ARGS__ }
+#define FIELD(generations, key, member, ...) \
+    { key, #member, offsetof(NpuConfig, member), generations, __VA_ARGS__ }
+
+enum { OF_U55 = 1 << GENERATION_U55, OF_U85 = 1 << GENERATION_U85, OF_ALL = OF_U55 | OF_U85 };
 
 const NpuField npu_fields[] = {
-    FIELD("macs", macs, 32, 2048, true),
-    FIELD("cores", cores, 1, MAX_CORES, false),
-    FIELD("banks", banks, 16, MOST_BANKS, false),
-    FIELD("micro_block_height", micro_block.height, 1, 4, true),
-    FIELD("micro_block_width", micro_block.width, 1, 4, true),
-    FIELD("micro_block_depth", micro_block.depth, 4, 8, true),
-    FIELD("input_granule", input_granule, 2, MOST_BANKS, false),
-    FIELD("input32_granule", input32_granule, 2, MOST_BANKS, false),
-    FIELD("accumulator32_granule", accumulator32_granule, 2, MOST_BANKS, false),
-    FIELD("accumulator40_granule", accumulator40_granule, 2, MOST_BANKS, false),
-    FIELD("beat_bytes", beat_bytes, 4, 64, true),
-    FIELD("address_bits", address_bits, 32, 40, false),
-    FIELD("dmas_in_flight", dmas_in_flight, 1, 2, false),
-    FIELD("open_reads", open_reads, 1, 1024, false),
-    FIELD("open_writes", open_writes, 1, 1024, false),
+    FIELD(OF_ALL, "macs", macs, 32, 2048, true),
+    FIELD(OF_U55, "cores", cores, 1, MAX_CORES, false),
+    FIELD(OF_U55, "banks", banks, 16, MOST_BANKS, false),
+    FIELD(OF_U55, "micro_block_height", micro_block.height, 1, 4, true),
+    FIELD(OF_U55, "micro_block_width", micro_block.width, 1, 4, true),
+    FIELD(OF_U55, "micro_block_depth", micro_block.depth, 4, 8, true),
+    FIELD(OF_U55, "input_granule", input_granule, 2, MOST_BANKS, false),
+    FIELD(OF_U55, "input32_granule", input32_granule, 2, MOST_BANKS, false),
+    FIELD(OF_U55, "accumulator32_granule", accumulator32_granule, 2, MOST_BANKS, false),
+    FIELD(OF_U55, "accumulator40_granule", accumulator40_granule, 2, MOST_BANKS, false),
+    FIELD(OF_U85, "decoders", decoders, 1, 4, true),
+    FIELD(OF_U85, "input_buffer_bytes", input_buffer_bytes, 8192, 1 << 20, true),
+    FIELD(OF_U85, "accumulator_bytes", accumulator_bytes, 8192, 1 << 20, true),
+    FIELD(OF_U85, "chain_buffer_bytes", chain_buffer_bytes, 768, 1 << 20, false),
+    FIELD(OF_U85, "output_buffer_bytes", output_buffer_bytes, 2048, 1 << 20, true),
+    FIELD(OF_U85, "sram_ports", sram_ports, 1, 4, true),
+    FIELD(OF_U85, "ext_ports", ext_ports, 1, 2, true),
+    FIELD(OF_ALL, "beat_bytes", beat_bytes, 4, 64, true),
+    FIELD(OF_ALL, "address_bits", address_bits, 32, 40, false),
+    FIELD(OF_ALL, "dmas_in_flight", dmas_in_flight, 1, 4, false),
+    FIELD(OF_ALL, "open_reads", open_reads, 1, 1024, false),
+    FIELD(OF_ALL, "open_writes", open_writes, 1, 1024, false),
 };
 
 const int npu_field_count = COUNT_OF(npu_fields);
-const char *const product_keys[PRODUCT_COUNT] = {[PRODUCT_U55] = "u55", [PRODUCT_U65] = "u65"};
-static const char *const generation_keys[GENERATION_COUNT] = {[GENERATION_U55] = "u55"};
+const char *const product_keys[PRODUCT_COUNT] = {[PRODUCT_U55] = "u55", [PRODUCT_U65] = "u65", [PRODUCT_U85] = "u85"};
+static const char *const generation_keys[GENERATION_COUNT] = {[GENERATION_U55] = "u55", [GENERATION_U85] = "u85"};
 
 const char *product_name(Product product) {
-    static const char *const names[PRODUCT_COUNT] = {[PRODUCT_U55] = "U55", [PRODUCT_U65] = "U65"};
+    static const char *const names[PRODUCT_COUNT] = {
+        [PRODUCT_U55] = "U55", [PRODUCT_U65] = "U65", [PRODUCT_U85] = "U85"};
     return names[product];
 }
 
@@ -44,7 +54,7 @@ int npu_field_value(const NpuConfig *npu, const NpuField *field) {
     return *(const int *)((const char *)npu + field->offset);
 }
 
-static bool check_keys(Arena *arena, const cJSON *root, bool has_base, Error *error) {
+static bool check_keys(Arena *arena, const cJSON *root, const NpuConfig *npu, bool has_base, Error *error) {
     static const char *const optional[] = {"version", "name", "base", "config_word"};
     StringList keys = {0};
     for (int i = 0; i < COUNT_OF(optional); i++)
@@ -52,7 +62,8 @@ static bool check_keys(Arena *arena, const cJSON *root, bool has_base, Error *er
     PUSH(arena, &keys, "generation");
     PUSH(arena, &keys, "product");
     for (int i = 0; i < npu_field_count; i++)
-        PUSH(arena, &keys, npu_fields[i].key);
+        if (npu_has_field(npu, &npu_fields[i]))
+            PUSH(arena, &keys, npu_fields[i].key);
     for (int i = 0; i < PARAMETER_COUNT; i++)
         PUSH(arena, &keys, parameter_rows[i].name);
     if (!json_check_version(root, FORMAT_VERSION, error) || !json_check_keys(root, keys.items, keys.count, error))
@@ -162,6 +173,9 @@ static int least_banks(const NpuConfig *npu) {
 static bool check_u55_generation(const cJSON *root, NpuConfig *npu, Error *error) {
     if (npu->cores > 1 && npu->product == PRODUCT_U55)
         return FAIL(error, "cores is %d, but only a u65 has the commands for a second core", npu->cores);
+    if (npu->dmas_in_flight > 2)
+        return FAIL(error, "dmas_in_flight is %d, but the commands of this generation allow 1 or 2",
+                    npu->dmas_in_flight);
     if (!settle_array(root, npu, error))
         return false;
     if (npu->banks < least_banks(npu))
@@ -171,17 +185,32 @@ static bool check_u55_generation(const cJSON *root, NpuConfig *npu, Error *error
     return true;
 }
 
+// The size settles the micro-blocks, whose channels the decoders share in fours.
+static bool check_u85(NpuConfig *npu, Error *error) {
+    if (npu->macs < 128)
+        return FAIL(error, "macs is %d, but a u85 has from 128 to 2048", npu->macs);
+    npu->cores = 1;
+    npu->micro_block = npu->macs == 128 ? (Extent){1, 2, 8} : (Extent){2, 2, npu->macs / 32};
+    int most = (int)min64(npu->micro_block.depth, BRICK_DEPTH) / 4;
+    return npu->decoders <= most ||
+           FAIL(error, "decoders is %d, but %d MACs have work for %d", npu->decoders, npu->macs, most);
+}
+
 bool npu_read_fields(Arena *arena, const cJSON *root, const NpuConfig *base, NpuConfig *npu, Error *error) {
     *npu = base ? *base : (NpuConfig){0};
-    if (!check_keys(arena, root, base, error) || !read_identity(arena, root, npu, error))
+    if (!read_identity(arena, root, npu, error) || !check_keys(arena, root, npu, base, error))
         return false;
+    if ((base && base->generation != npu->generation) ||
+        (npu->product == PRODUCT_U85) != (npu->generation == GENERATION_U85))
+        return FAIL(error, "generation is %s, which is not that of its product or its base",
+                    generation_keys[npu->generation]);
     for (int i = 0; i < npu_field_count; i++)
         if (!read_field(root, &npu_fields[i], npu, error))
             return false;
     for (int i = 0; i < PARAMETER_COUNT; i++)
         if (!read_parameter(root, &parameter_rows[i], &npu->parameters[i], error))
             return false;
-    return check_u55_generation(root, npu, error);
+    return npu->generation == GENERATION_U55 ? check_u55_generation(root, npu, error) : check_u85(npu, error);
 }
 
 const char *npu_write_fields(Arena *arena, const NpuConfig *npu) {
@@ -191,7 +220,8 @@ const char *npu_write_fields(Arena *arena, const NpuConfig *npu) {
     json_add_text(root, "generation", generation_keys[npu->generation]);
     json_add_text(root, "product", product_keys[npu->product]);
     for (int i = 0; i < npu_field_count; i++)
-        json_add_real(root, npu_fields[i].key, npu_field_value(npu, &npu_fields[i]));
+        if (npu_has_field(npu, &npu_fields[i]))
+            json_add_real(root, npu_fields[i].key, npu_field_value(npu, &npu_fields[i]));
     for (int i = 0; i < PARAMETER_COUNT; i++)
         json_add_real(root, parameter_rows[i].name, npu->parameters[i]);
     return json_text(arena, root);

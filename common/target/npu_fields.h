@@ -8,6 +8,7 @@
 typedef struct {
     const char *key, *member; // in JSON and in C
     size_t offset;
+    unsigned generations; // a bit for each that has the key
     int least, most;
     bool is_power_of_two;
 } NpuField;
@@ -15,6 +16,10 @@ typedef struct {
 extern const NpuField npu_fields[];
 extern const int npu_field_count;
 extern const char *const product_keys[PRODUCT_COUNT]; // "u55"
+
+static inline bool npu_has_field(const NpuConfig *npu, const NpuField *field) {
+    return field->generations >> npu->generation & 1;
+}
 
 int npu_field_value(const NpuConfig *npu, const NpuField *field);
 

@@ -13,7 +13,7 @@
 
 StringList npu_names(Arena *arena) {
     StringList names = {0};
-    for (int i = 0; i < npu_config_count; i++)
+    for (int i = 0; i < NPUS_WITH_COMPILER; i++)
         PUSH(arena, &names, npu_configs[i].name);
     return names;
 }
@@ -24,10 +24,7 @@ static const NpuConfig *find_real(Arena *arena, const char *name, Error *error) 
         return npu;
     StringList names = npu_names(arena);
     const char *choices = text_suggestion(arena, "", names.items, names.count);
-    if (strcasestr(name, "u85"))
-        error_set(error, ERROR_REQUEST, "the Ethos-U85 (%.100s) is not supported; %s", name, choices);
-    else
-        error_set(error, ERROR_REQUEST, "there is no accelerator config '%.100s'; %s", name, choices);
+    error_set(error, ERROR_REQUEST, "there is no accelerator config '%.100s'; %s", name, choices);
     return NULL;
 }
 

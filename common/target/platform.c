@@ -21,7 +21,7 @@ double port_beat_rate(const PortTiming *port) {
 }
 
 Platform platform_default(const NpuConfig *npu) {
-    static const Platform by_product[] = {
+    static const Platform by_product[PRODUCT_COUNT] = {
         [PRODUCT_U55] = {.clock_mhz = 500,
                          .burst_bytes = 64,
                          .ports = {{8, 8, 0, 32, 32, 3999, 1, 4000}, {2, 0, 0, 64, 0, 320, 80, 50}},

@@ -33,7 +33,8 @@ const char *memory_kind_name(MemoryKind kind) {
 
 static bool choose_npu(Arena *arena, const char *name, Target *target, Error *error) {
     target->npu = npu_load(arena, name ? name : "ethos-u55-256", error);
-    return target->npu;
+    return target->npu && (target->npu->product != PRODUCT_U85 ||
+                           FAIL(error, "the Ethos-U85 (%s) is not supported", target->npu->name));
 }
 
 static bool add_file(Config *config, const char *path) {

@@ -213,7 +213,7 @@ static int64_t choose_budget(Maker *maker, const Graph *graph) {
 }
 
 static bool choose_options(Maker *maker, const NpuConfig *wanted, FuzzCase *made, Error *error) {
-    const NpuConfig *npu = &npu_configs[(2 + maker_choose(maker, npu_config_count)) % npu_config_count];
+    const NpuConfig *npu = &npu_configs[(2 + maker_choose(maker, NPUS_WITH_COMPILER)) % NPUS_WITH_COMPILER];
     npu = wanted ? wanted : npu;
     bool u65 = npu->product == PRODUCT_U65;
     static const char *const modes[] = {"Shared_Sram", "Shared_Sram", "Sram_Only", "Dedicated_Sram", "Dedicated_Sram"};

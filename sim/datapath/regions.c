@@ -50,12 +50,6 @@ static Interval transfer_reach(const Transfer *dma, bool destination) {
     return footprint.bounds;
 }
 
-static int64_t row_offset(const Transfer *dma, bool destination, int32_t plane, int32_t row) {
-    Span span = destination ? dma->destination : dma->source;
-    int64_t gaps = dma->source_has_gaps != destination ? row * dma->skips[0] + plane * dma->skips[1] : 0;
-    return span.offset + ((int64_t)plane * transfer_rows(dma) + row) * span.length + gaps;
-}
-
 // Of the internal memory, only the tables hold anything that outlasts an operation.
 static void write_tables(const NpuConfig *npu, Memory *memory, int64_t offset, const uint8_t *source, int64_t length) {
     int64_t start = offset - table_area(npu).offset, skipped = max64(0, -start);
@@ -79,8 +73,9 @@ bool run_transfer(const NpuConfig *npu, const Transfer *dma, Memory *memory, Err
 
     for (int32_t plane = 0; plane < transfer_planes(dma); plane++)
         for (int32_t row = 0; row < transfer_rows(dma); row++) {
-            const uint8_t *source = memory->regions[dma->source.region].data + row_offset(dma, false, plane, row);
-            int64_t offset = row_offset(dma, true, plane, row);
+            const uint8_t *source =
+                memory->regions[dma->source.region].data + transfer_row_offset(dma, false, plane, row);
+            int64_t offset = transfer_row_offset(dma, true, plane, row);
             if (is_internal)
                 write_tables(npu, memory, offset, source, length);
             else

@@ -275,19 +275,33 @@ static int bind_transfer_side(Binding *binding, CommandId id, Span *span, uint8_
     return 1 + BIND_FIELD(binding, id, DMA_DIMENSIONS, extra_dimensions);
 }
 
+// The stride of rows or planes that lie side by side.
+static int64_t dense_stride(const Transfer *dma, int axis) {
+    return axis == 0 ? dma->source.length : dma->source.length * transfer_rows(dma);
+}
+
+static bool has_gaps(const Transfer *dma, const int64_t strides[2]) {
+    return (dma->dimensions > 1 && strides[0] != dense_stride(dma, 0)) ||
+           (dma->dimensions > 2 && strides[1] != dense_stride(dma, 1));
+}
+
 static void bind_transfer(Binding *binding, Operation *operation) {
     Transfer *dma = &operation->dma;
     uint8_t no_mask = 0;
-    int read = bind_transfer_side(binding, CMD_DMA_SRC_REGION, &dma->source, &no_mask,
-                                  dma->source_has_gaps ? dma->dimensions : 1);
+    bool source_has_gaps = has_gaps(dma, dma->source_strides);
+    int read =
+        bind_transfer_side(binding, CMD_DMA_SRC_REGION, &dma->source, &no_mask, source_has_gaps ? dma->dimensions : 1);
     int written = bind_transfer_side(binding, CMD_DMA_DST_REGION, &dma->destination, &operation->u55.core_mask,
-                                     dma->source_has_gaps ? 1 : dma->dimensions);
+                                     source_has_gaps && !has_gaps(dma, dma->destination_strides) ? 1 : dma->dimensions);
     dma->dimensions = (int)max64(read, written);
-    dma->source_has_gaps = read > 1;
+    int64_t *spaced = read > 1 ? dma->source_strides : dma->destination_strides;
     dma->destination.length = BIND(binding, CMD_DMA_LEN, dma->source.length);
     for (int i = 0; i < dma->dimensions - 1 && i < 2; i++) {
         BIND(binding, CMD_DMA_SIZE0 + i, dma->sizes[i]);
-        BIND(binding, CMD_DMA_SKIP0 + i, dma->skips[i]);
+        int64_t skip = spaced[i] - dense_stride(dma, i);
+        BIND(binding, CMD_DMA_SKIP0 + i, skip);
+        dma->source_strides[i] = dma->destination_strides[i] = dense_stride(dma, i);
+        spaced[i] += skip;
     }
     if (dma->source.region == REGION_INTERNAL)
         REFUSE(binding, "DMA0_SRC_REGION names SHRAM, which a copy cannot read");

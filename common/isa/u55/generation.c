@@ -21,6 +21,7 @@ static int32_t channels_of_all_cores(const NpuConfig *npu) {
 }
 
 const Generation u55_generation = {
+    .architecture = 0x10066001,
     .limits =
         {
             .extent = LIMIT_EXTENT,

@@ -100,7 +100,8 @@ Test(footprint, a_write_takes_the_whole_last_brick) {
 }
 
 Test(footprint, only_one_side_of_a_copy_has_gaps) {
-    Transfer dma = {{1, 0, 16}, {1, 1000, 16}, .dimensions = 2, .sizes = {3}, .skips = {48}, .source_has_gaps = true};
+    Transfer dma = {{1, 0, 16},   {1, 1000, 16},          .dimensions = 2,
+                    .sizes = {3}, .source_strides = {64}, .destination_strides = {16}};
     Footprint footprint;
     footprint_of_transfer(&footprint, &dma, false);
     cr_assert_eq(footprint.bounds.end, 144);

@@ -15,15 +15,16 @@ static Operation small(OperationKind kind) {
 Test(generation, each_kind_has_a_name_and_traits_that_agree) {
     for (OperationKind kind = 0; kind < (int)OPERATION_KIND_COUNT; kind++) {
         cr_assert_not_null(operation_name(kind));
-        int families =
-            has_weights(kind) + has_trait(kind, TRAIT_POOL) + is_elementwise(kind) + (kind == OPERATION_REDUCE_SUM);
+        int families = has_weights(kind) + has_trait(kind, TRAIT_POOL) + is_elementwise(kind) + is_resize(kind) +
+                       (reads_all_channels(kind) && !has_weights(kind));
         cr_assert_eq(families, is_kernel_operation(kind), "%s", operation_name(kind));
-        cr_assert_eq(limits_of(U55)->sizes[kind].inputs != 0, is_kernel_operation(kind), "%s", operation_name(kind));
+        cr_assert_eq(limits_of(npu_config_named("ethos-u85-256"))->sizes[kind].inputs != 0, is_kernel_operation(kind),
+                     "%s", operation_name(kind));
     }
 }
 
 Test(generation, arrays_have_room_for_each_npu) {
-    for (const NpuConfig *npu = npu_configs; npu < npu_configs + npu_config_count; npu++) {
+    for (const NpuConfig *npu = npu_configs; npu < npu_configs + NPUS_WITH_COMPILER; npu++) {
         cr_assert_leq(limits_of(npu)->blockdep, MAX_BLOCKDEP);
         cr_assert_leq(limits_of(npu)->kernels_in_flight, QUEUE_DEPTH);
         cr_assert_leq(npu->dmas_in_flight, QUEUE_DEPTH);

@@ -52,7 +52,7 @@ Test(platform, faults_name_the_key) {
 Test(platform, every_built_in_one_loads_and_corstone_300_is_the_default) {
     StringList names = platform_names(&arena);
     cr_assert_geq(names.count, 10);
-    for (const NpuConfig *npu = npu_configs; npu < npu_configs + npu_config_count; npu++) {
+    for (const NpuConfig *npu = npu_configs; npu < npu_configs + NPUS_WITH_COMPILER; npu++) {
         Platform platform, usual = platform_default(npu);
         FOR_EACH (name, &names) {
             cr_assert(platform_load(&arena, *name, npu, &platform, &error), "%s", error.message);

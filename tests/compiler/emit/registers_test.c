@@ -73,13 +73,16 @@ Test(registers, copies_and_waits_come_back) {
                      .dma = {{0, 1LL << 35, 256}, {REGION_INTERNAL, 47104, 256}, .dimensions = 1},
                      .u55.core_mask = 3});
     PUSH(&arena, &operations,
-         (Operation){.kind = OPERATION_DMA, .dma = {{1, 3, 5}, {2, 7, 5}, 3, {2, 4}, {6, 8}, true}});
+         (Operation){
+             .kind = OPERATION_DMA,
+             .dma = {{1, 3, 5}, {2, 7, 5}, 3, {2, 4}, .source_strides = {11, 18}, .destination_strides = {5, 10}}});
     PUSH(&arena, &operations, (Operation){.kind = OPERATION_KERNEL_WAIT, .parameter = 1});
     OperationList decoded = through_words(&arena, npu_config_named("ethos-u65-512"), &operations);
     const Transfer *table = &decoded.items[0].dma, *planes = &decoded.items[1].dma;
     cr_assert(table->source.offset == 1LL << 35 && table->destination.region == REGION_INTERNAL &&
               decoded.items[0].u55.core_mask == 3);
-    cr_assert(planes->dimensions == 3 && planes->source_has_gaps && planes->sizes[1] == 4 && planes->skips[1] == 8);
+    cr_assert(planes->dimensions == 3 && planes->sizes[1] == 4 && planes->source_strides[1] == 18 &&
+              planes->destination_strides[1] == 10);
     cr_assert(decoded.items[2].kind == OPERATION_KERNEL_WAIT && decoded.items[2].parameter == 1);
     arena_free(&arena);
 }

@@ -67,8 +67,8 @@ Test(check_memory, an_output_written_elsewhere_is_missed) {
 // The first pool writes its 8x8x24 result to spare memory, and the second reads it there.
 static void reroute(Operation *first, Operation *second, Layout layout, int64_t stride_y) {
     FeatureMap *map = &first->ofm;
-    *map = (FeatureMap){map->extent, REGION_ARENA, 1,        true, layout, map->zero_point, 8, 8, 8,
-                        false,       {SPARE},      stride_y, 32,   128};
+    *map = (FeatureMap){map->extent, REGION_ARENA,    1,        true, layout, map->zero_point, 8, 8,
+                        8,           .base = {SPARE}, stride_y, 32,   128};
     second->ifm = *map;
     second->blockdep = 0;
 }

@@ -26,12 +26,12 @@ static const char *const networks[] = {
     "{'op': 'FULLY_CONNECTED', 'units': 10}, {'op': 'SOFTMAX'}]}",
 };
 
-#define MODEL_COUNT (COUNT_OF(networks) * npu_config_count)
+#define MODEL_COUNT (COUNT_OF(networks) * NPUS_WITH_COMPILER)
 
 static Image *good_model(int index) {
-    CompileOptions options = test_options(&arena, npu_configs[index % npu_config_count].name, NULL);
+    CompileOptions options = test_options(&arena, npu_configs[index % NPUS_WITH_COMPILER].name, NULL);
     options.optimise = index % 4 == 3 ? OPTIMISE_SIZE : OPTIMISE_PERFORMANCE;
-    Image *compiled = test_compiled(&arena, &options, networks[index / npu_config_count]);
+    Image *compiled = test_compiled(&arena, &options, networks[index / NPUS_WITH_COMPILER]);
     Findings findings = test_findings(&arena, compiled);
     cr_assert_eq(findings.hazards.count + findings.warnings.count, 0);
     return compiled;

@@ -161,13 +161,15 @@ Test(datapath, copies_rows_and_planes) {
     Rig rig = {.npu = npu_config_named("ethos-u65-256"), .memory.regions = {{from, 16, true}, {to, 16, false}}};
     rig.operation = transfer((Span){0, 1, 2}, (Span){1, 0, 2});
     Transfer *dma = &rig.operation.dma;
-    *dma = (Transfer){dma->source, dma->destination, .dimensions = 3, .sizes = {2, 2}, .skips = {1, 4}};
+    *dma = (Transfer){dma->source,     dma->destination,         .dimensions = 3,
+                      .sizes = {2, 2}, .source_strides = {2, 4}, .destination_strides = {3, 8}};
     run(&rig, KERNELS_BEST);
     cr_assert_str_eq((char *)to, "bc.de...fg.hi...");
-    dma->source_has_gaps = true;
+    *dma =
+        (Transfer){dma->source, dma->destination, 3, {2, 2}, .source_strides = {3, 8}, .destination_strides = {2, 4}};
     run(&rig, KERNELS_BEST);
     cr_assert_str_eq((char *)to, "bcefjkmnfg.hi...");
-    dma->skips[1] = 8;
+    dma->source_strides[1] = 12;
     expect_refusal(&rig, "the copy's source covers bytes 1 to 17 of region 0, which has only 16");
 }
 

@@ -14,7 +14,7 @@ typedef struct {
 
 static Case case_of(uint64_t seed) {
     Random random = {seed};
-    Case made = {.npu = &npu_configs[seed % npu_config_count]};
+    Case made = {.npu = &npu_configs[seed % NPUS_WITH_COMPILER]};
     made.platform = sample_platform(&random, made.npu);
     for (int i = 0; i < OPERATION_COUNT; i++)
         made.operations[i] = sample_any(&random, made.npu);
@@ -147,7 +147,7 @@ Test(timing_laws, better_memory_is_no_slower_and_moves_the_same_beats) {
         Case sample = case_of(seed);
         TimingCounters before = run_case(&sample, NULL);
         for (int step = 0; step < 3; step++) {
-            PortTiming *port = &sample.platform.ports[seed / npu_config_count % PORT_COUNT];
+            PortTiming *port = &sample.platform.ports[seed / NPUS_WITH_COMPILER % PORT_COUNT];
             if (step == 0)
                 port->bwcap *= 2;
             else if (step == 1)
@@ -194,7 +194,7 @@ Test(timing_laws, the_closed_form_load_agrees_with_the_engine) {
 
 Test(timing_laws, every_npu_has_every_parameter) {
     for (Parameter parameter = 0; parameter < PARAMETER_COUNT; parameter++)
-        for (int npu = 0; npu < npu_config_count; npu++)
+        for (int npu = 0; npu < NPUS_WITH_COMPILER; npu++)
             cr_assert_gt(npu_configs[npu].parameters[parameter], 0, "%s of %s", parameter_rows[parameter].name,
                          npu_configs[npu].name);
 }

@@ -27,7 +27,7 @@ static int64_t output_cycles(const NpuConfig *npu, Operation operation) {
 }
 
 Test(mac_array, a_full_convolution_uses_every_mac) {
-    for (const NpuConfig *npu = npu_configs; npu < npu_configs + npu_config_count; npu++) {
+    for (const NpuConfig *npu = npu_configs; npu < npu_configs + NPUS_WITH_COMPILER; npu++) {
         Operation conv = sample_kernel(npu, OPERATION_CONV, (Extent){8, 8, 32}, 64, 3, (Extent){4, 4, 16});
         int64_t macs = 8 * 8 * 32 * 64 * 9;
         cr_assert_eq(mac_cycles(npu, conv), macs / npu->macs);
