@@ -37,6 +37,17 @@ bool block_shape_is_legal(const NpuConfig *npu, Extent block) {
            axis_is_legal(block.depth, npu->micro_block.depth, most.depth);
 }
 
+Traversal operation_traversal(const NpuConfig *npu, const Operation *operation) {
+    return generation_of(npu)->buffers->traversal(npu, operation);
+}
+
+void set_traversal(Operation *operation, const Traversal *traversal) {
+    const BufferRules *rules = generations[operation->generation]->buffers;
+    operation->part_kernel_first = traversal->part_kernel_first;
+    if (rules->set_traversal)
+        rules->set_traversal(operation, traversal);
+}
+
 bool block_fits(const NpuConfig *npu, const Operation *operation) {
     return generation_of(npu)->buffers->block_fits(npu, operation);
 }

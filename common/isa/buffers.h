@@ -29,13 +29,33 @@ typedef struct {
     int32_t sub_kernel;  // rows and columns that its taps may span
 } JobShape;
 
+// How weights are stored, as a set. With neither, they are in the standard format.
+enum { WEIGHTS_FAST = 1, WEIGHTS_SPARSE = 2 };
+
+enum { MAX_MICRO_BLOCKS = 3 }; // of one NPU
+
+// How the MAC array goes through a block. With the block's depth, it decides the bytes of the weights.
+typedef struct {
+    Extent micro_block;
+    bool part_kernel_first;
+    uint8_t encoding;
+} Traversal;
+
 // These read an operation's kind, element size, extents, arithmetic, block and traversal, and none of its addresses.
 typedef struct {
     const char *memory_name, *unit_name; // "SHRAM", and the "bank" that it is divided by
     int32_t unit_bytes;
+    int (*unit_count)(const NpuConfig *npu); // of all that `ranges` divides
     InternalMemory (*memory)(const NpuConfig *npu);
     // How far apart tables of this size lie whose numbers follow each other.
     int32_t (*table_pitch)(int32_t table_bytes);
+
+    // Lists the micro-blocks that the operation may use, and returns how many there are.
+    int (*micro_blocks)(const NpuConfig *npu, const Operation *operation, Extent shapes[MAX_MICRO_BLOCKS]);
+    Traversal (*traversal)(const NpuConfig *npu, const Operation *operation);
+    void (*set_traversal)(Operation *operation, const Traversal *traversal); // NULL if it has nothing of its own to set
+    // What the sides of a block are multiples of, if it does not take all the channels.
+    Extent (*block_multiple)(const NpuConfig *npu, const Operation *operation);
 
     JobShape (*job_shape)(const Operation *operation);
     bool (*block_fits)(const NpuConfig *npu, const Operation *operation);
@@ -58,6 +78,9 @@ bool destroys_tables(const NpuConfig *npu, const Operation *operation);
 
 // Whether each axis is a multiple of the micro-block and within its limit.
 bool block_shape_is_legal(const NpuConfig *npu, Extent block);
+
+Traversal operation_traversal(const NpuConfig *npu, const Operation *operation);
+void set_traversal(Operation *operation, const Traversal *traversal);
 
 bool block_fits(const NpuConfig *npu, const Operation *operation);
 bool assign_buffers(const NpuConfig *npu, Operation *operation);

@@ -13,7 +13,8 @@ typedef struct {
 } U55Execution;
 
 typedef struct {
-    uint8_t micro_height, micro_width; // of the micro-block, whose depth follows from the NPU
+    uint8_t micro_height, micro_width; // of the micro-block
+    uint8_t micro_depth;               // which follows from those and the NPU
     uint8_t decoders;                  // the NPU's standard weight decoders
     bool fast_weights, sparse_weights; // the fast format is one stream, and the standard one has one for each decoder
     bool small_sub_kernels;

@@ -1,7 +1,7 @@
 // An operation's weights and scale records, to and from the streams that the NPU reads. All of it is thread-safe.
 #pragma once
 
-#include "common/isa/operation.h"
+#include "common/isa/buffers.h"
 
 // All that decides which weight goes where in which stream.
 typedef struct {
@@ -11,6 +11,13 @@ typedef struct {
     int32_t sub_kernel_height, sub_kernel_width; // in taps
     int32_t input_bytes;
     enum { TRAVERSE_DEPTH_FIRST, TRAVERSE_PART_KERNEL_FIRST, TRAVERSE_DEPTHWISE } traversal;
+    int32_t encoding; // a set of WEIGHTS_FAST and WEIGHTS_SPARSE
+    struct {
+        int32_t decoders;
+        int32_t step, pass; // input channels: that are finished before the next ones start, and that a tap has in a row
+        int32_t group, slots;       // taps go in groups, each filled up to its slots
+        int32_t phases_y, phases_x; // the strides by which the taps are sorted
+    } u85;
 } WeightOrder;
 
 // Looks only at the operation's kind, depths, IFM element size, taps, dilations, block depth and how it runs.
@@ -20,6 +27,9 @@ WeightOrder weight_order_of(const NpuConfig *npu, const Operation *operation);
 static inline int32_t stream_channels(int32_t channels, int streams, int stream) {
     return (channels + streams - 1 - stream) / streams;
 }
+
+// A kernel's taps, with those of each sub-kernel filled up to a multiple.
+int64_t weight_order_taps(const WeightOrder *order, int32_t multiple);
 
 // How many weights a stream holds, padding included. It takes constant time.
 int64_t weight_order_length(const WeightOrder *order, int stream);
@@ -35,16 +45,27 @@ bool weights_decode(const WeightOrder *order, Bytes bytes, int stream, int16_t *
 // Refuses a stream that is too short whatever it holds, so that a caller need not allocate its weights to find out.
 bool weights_check_size(const WeightOrder *order, size_t stream_size, int stream, Error *error);
 
+// For the codecs: the same for `count` weights in a format that packs at most `per_byte` into a byte.
+bool check_weights_fit(int64_t count, size_t stream_size, int per_byte, Error *error);
+
 // What the size estimate needs to know about a filter.
 typedef struct {
     float zero_share;
     float bits_with_zeros;    // for each weight, if zeros are coded like other values
     float bits_without_zeros; // for each weight that is not zero, if zeros are coded as runs
     float bits_of_a_zero;     // in the first case
+
+    // Only weights_find_encodings sets these.
+    uint8_t encodings; // those of WEIGHTS_FAST and WEIGHTS_SPARSE that can hold it
+    uint8_t values;    // how many different ones it has, with zero; it stops counting after 16
 } WeightStatistics;
 
 // Looks at a few thousand of the weights at most.
 WeightStatistics weights_measure(const int16_t *weights, int64_t count);
+
+// Adds what other encodings the generation has for a convolution's weights, which are rows of `inputs` values.
+void weights_find_encodings(const NpuConfig *npu, const int16_t *weights, int64_t count, int32_t inputs,
+                            WeightStatistics *statistics);
 
 // About the size that weights_encode() would give, in constant time.
 int64_t weights_estimate_bytes(const WeightStatistics *statistics, const WeightOrder *order, int stream);
@@ -55,6 +76,7 @@ enum { SCALE_RECORD_BYTES = 10 };
 typedef struct {
     GenerationId generation;
     int32_t channels, streams;
+    int32_t channel_multiple, bias_bits; // where the generation has a choice
 } ScaleFormat;
 
 ScaleFormat scale_format_of(const Operation *operation);
@@ -77,6 +99,9 @@ typedef struct {
     Bytes (*encode)(Arena *arena, const WeightOrder *order, const int16_t *weights, int32_t first, int stream);
     bool (*decode)(const WeightOrder *order, Bytes bytes, int stream, int16_t *weights, Error *error);
     bool (*check_size)(const WeightOrder *order, size_t size, int stream, Error *error);
+    // These two are NULL where there is only the standard format.
+    void (*find_encodings)(const int16_t *weights, int64_t count, int32_t inputs, WeightStatistics *statistics);
+    int64_t (*fast_bytes)(const WeightStatistics *statistics, const WeightOrder *order);
 } WeightCodec;
 
 typedef struct {

@@ -3,6 +3,7 @@
 
 #include "common/base/integers.h"
 #include "common/base/random.h"
+#include "common/isa/generation.h"
 #include "common/isa/weights/search.h"
 
 #include <math.h>
@@ -38,6 +39,8 @@ int64_t weights_estimate_bytes(const WeightStatistics *statistics, const WeightO
     float length = (float)weight_order_length(order, stream);
     if (length == 0)
         return 0;
+    if (order->encoding & WEIGHTS_FAST)
+        return generations[order->generation]->weights->fast_bytes(statistics, order);
     float real = (float)stream_channels(order->outputs, order->streams, stream) * (float)order->height *
                  (float)order->width * (float)order->inputs;
     float coded = real * (1 - statistics->zero_share), zeros = length - coded;

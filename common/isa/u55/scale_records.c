@@ -9,7 +9,7 @@
 enum { BIAS_BYTES = 5, SHIFT_AT = 9, MAX_SHIFT = 63 };
 
 static ScaleFormat format_of(const Operation *operation) {
-    return (ScaleFormat){GENERATION_U55, operation->ofm.extent.depth, operation->u55.cores};
+    return (ScaleFormat){GENERATION_U55, operation->ofm.extent.depth, .streams = operation->u55.cores};
 }
 
 static int64_t stream_bytes(const ScaleFormat *format, int core) {

@@ -84,6 +84,25 @@ static int32_t table_pitch(int32_t table_bytes) {
     return 256;
 }
 
+static int bank_count(const NpuConfig *npu) {
+    return npu->banks;
+}
+
+static int only_micro_block(const NpuConfig *npu, const Operation *operation, Extent shapes[MAX_MICRO_BLOCKS]) {
+    (void)operation;
+    shapes[0] = npu->micro_block;
+    return 1;
+}
+
+static Traversal traversal_of(const NpuConfig *npu, const Operation *operation) {
+    return (Traversal){npu->micro_block, .part_kernel_first = operation->part_kernel_first};
+}
+
+static Extent block_multiple(const NpuConfig *npu, const Operation *operation) {
+    (void)operation;
+    return npu->micro_block;
+}
+
 static JobShape job_shape(const Operation *operation) {
     int bytes = operation->ifm.element_bytes;
     return (JobShape){
@@ -117,8 +136,12 @@ const BufferRules u55_buffers = {
     .memory_name = "SHRAM",
     .unit_name = "bank",
     .unit_bytes = BANK_BYTES,
+    .unit_count = bank_count,
     .memory = shram_of,
     .table_pitch = table_pitch,
+    .micro_blocks = only_micro_block,
+    .traversal = traversal_of,
+    .block_multiple = block_multiple,
     .job_shape = job_shape,
     .block_fits = fits_shram,
     .assign = assign_shram,

@@ -66,14 +66,7 @@ static int64_t stream_length(const WeightOrder *order, int core) {
     Cuts cuts = cuts_of(order, core);
     int64_t channels = cuts.channels / cuts.block_depth * round_up(cuts.block_depth, order->micro_block_depth) +
                        round_up(cuts.channels % cuts.block_depth, order->micro_block_depth);
-    // Sub-kernels are whole or cut short on each axis.
-    int64_t heights[2] = {order->sub_kernel_height, order->height % order->sub_kernel_height};
-    int64_t widths[2] = {order->sub_kernel_width, order->width % order->sub_kernel_width};
-    int64_t down[2] = {order->height / order->sub_kernel_height, 1};
-    int64_t across[2] = {order->width / order->sub_kernel_width, 1};
-    int64_t taps = 0, length;
-    for (int i = 0; i < 4; i++)
-        taps += down[i / 2] * across[i % 2] * round_up(heights[i / 2] * widths[i % 2], cuts.tap_multiple);
+    int64_t taps = weight_order_taps(order, cuts.tap_multiple), length;
     return __builtin_mul_overflow(channels * round_up(order->inputs, cuts.tap_inputs), taps, &length) ? INT64_MAX
                                                                                                       : length;
 }
@@ -168,13 +161,7 @@ static Bytes encode(Arena *arena, const WeightOrder *order, const int16_t *weigh
 }
 
 static bool check_size(const WeightOrder *order, size_t stream_size, int core, Error *error) {
-    int64_t length = stream_length(order, core);
-    if (length / MAX_WEIGHTS_PER_BIT / 8 <= (int64_t)stream_size && (stream_size || !length))
-        return true;
-    return FAIL_CHECK(error,
-                      "the weight stream is too short: %zu bytes cannot hold the %" PRId64
-                      " weights that the operation takes, so the NPU would wait for ever",
-                      stream_size, length);
+    return check_weights_fit(stream_length(order, core), stream_size, 8 * MAX_WEIGHTS_PER_BIT, error);
 }
 
 static bool decode(const WeightOrder *order, Bytes stream, int core, int16_t *weights, Error *error) {
@@ -197,4 +184,4 @@ static int stream_count(const Operation *operation) {
     return operation->u55.cores;
 }
 
-const WeightCodec u55_weights = {stream_count, order_of, stream_length, encode, decode, check_size};
+const WeightCodec u55_weights = {stream_count, order_of, stream_length, encode, decode, .check_size = check_size};

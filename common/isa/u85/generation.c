@@ -1,6 +1,9 @@
 // The Ethos-U85.
 #include "common/isa/generation.h"
 
+#include "common/isa/u85/buffers.h"
+#include "common/isa/u85/codecs.h"
+
 enum { SIZES_ALL = SIZES_ANY | SIZES_64 };
 
 static void prepare(const NpuConfig *npu, Operation *operation) {
@@ -9,6 +12,7 @@ static void prepare(const NpuConfig *npu, Operation *operation) {
     operation->u85.decoders = (uint8_t)npu->decoders;
     operation->u85.micro_height = (uint8_t)npu->micro_block.height;
     operation->u85.micro_width = (uint8_t)npu->micro_block.width;
+    operation->u85.micro_depth = (uint8_t)npu->micro_block.depth;
 }
 
 static int32_t micro_block_channels(const NpuConfig *npu) {
@@ -80,5 +84,8 @@ const Generation u85_generation = {
             .knows_32_bit_scalar = true,
         },
     .mac = {.channel_group = 8, .channels_at_once = micro_block_channels},
+    .buffers = &u85_buffers,
+    .weights = &u85_weights,
+    .scales = &u85_scales,
     .prepare = prepare,
 };

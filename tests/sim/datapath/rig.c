@@ -117,8 +117,8 @@ void rig_set_streams(Rig *rig, const int16_t *weights, const ChannelScale *scale
             operation->weights[core] = append_stream(rig, weights_encode(&rig->arena, &order, weights, 0, core));
         if (!scales)
             continue;
-        cr_assert(scales_encode(&rig->arena, &(ScaleFormat){GENERATION_U55, order.outputs, order.streams}, scales, core,
-                                &records, &error));
+        cr_assert(scales_encode(&rig->arena, &(ScaleFormat){GENERATION_U55, order.outputs, .streams = order.streams},
+                                scales, core, &records, &error));
         operation->scales[core] = append_stream(rig, records);
     }
 }

@@ -242,7 +242,7 @@ static void draw_buffers(Frame *frame, Rect area) {
     TimeColumns columns = time_columns(frame, area);
     const NpuConfig *npu = frame->inference->compiled->npu;
     const BufferRules *rules = generation_of(npu)->buffers;
-    int units = internal_memory(npu).bytes / rules->unit_bytes;
+    int units = rules->unit_count(npu);
     Rect strip = columns.plot;
     strip.w = columns.notes.x + columns.notes.w - strip.x;
     canvas_text(frame->canvas, columns.labels, ALIGN_RIGHT, INK,
