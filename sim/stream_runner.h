@@ -21,7 +21,7 @@ typedef struct {
 
 // It keeps decoded weights from one run to the next, and serves one thread at a time. `options` may be NULL. It fails
 // if this processor cannot run the kernels.
-StreamRunner *stream_runner_create(const NpuConfig *npu, const StreamRunnerOptions *options, Error *error);
+StreamRunner *stream_runner_create(const NpuConfig *npu, const StreamRunnerOptions *given, Error *error);
 void stream_runner_destroy(StreamRunner *runner);
 
 // For Region.size where there is only a base pointer, as in hardware. The region then ends at the last byte that the

@@ -3,6 +3,7 @@
 #include "common/base/list.h"
 #include "common/base/text.h"
 
+#include <stdio.h>
 #include <string.h>
 #include <strings.h>
 
@@ -14,12 +15,13 @@ typedef struct {
 static bool parse_quantity(const char *text, const QuantityUnit *units, int count, double *value) {
     size_t length = strlen(text);
     for (int i = 0; i < count; i++) {
-        char digits[64] = "";
+        char digits[64];
         size_t digit_count = length - strlen(units[i].name);
         if (digit_count >= sizeof digits || strcasecmp(text + digit_count, units[i].name) != 0)
             continue;
+        snprintf(digits, sizeof digits, "%.*s", (int)digit_count, text);
         double number;
-        if (text_to_real(memcpy(digits, text, digit_count), &number) && number >= 0) {
+        if (text_to_real(digits, &number) && number >= 0) {
             *value = number * units[i].factor;
             return true;
         }

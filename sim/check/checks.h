@@ -11,7 +11,7 @@ void check_limits(const Reporter *reporter);
 // Streams must be checked in order, starting from the first.
 typedef struct MemoryCheck MemoryCheck;
 MemoryCheck *memory_check_create(Arena *arena, const NpuConfig *npu, const StoreList *stores, Error *error);
-void memory_check_add_tensors(Arena *arena, MemoryCheck *check, const Image *image); // if the streams are an image's
+void memory_check_add_tensors(Arena *arena, MemoryCheck *check, const Image *compiled); // if the streams are an image's
 void check_memory(MemoryCheck *check, const Reporter *reporter);
 
 // The operations as they overlap in time. To judge those that break a rule, it compares at most `work_limit` pairs of

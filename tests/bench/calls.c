@@ -63,17 +63,21 @@ static bool call_first_run(void *context) {
     return start_simulation(context, NPUSIM_FULL);
 }
 
-static double measure_runs(Subject *subject, NpusimMode mode, KernelChoice kernels) {
-    subject->model->kernels = kernels;
-    return kernels_available(kernels) && start_simulation(subject, mode) ? measure_call(call_run, subject) : NAN;
+// NULL stands for the best kernels. Asking for those that the host lacks fails.
+static double measure_runs(Subject *subject, NpusimMode mode, const char *kernels) {
+    npusim_simulation_free(subject->simulation);
+    subject->simulation = NULL;
+    subject->options.kernels = kernels;
+    return call_compile(subject) && start_simulation(subject, mode) ? measure_call(call_run, subject) : NAN;
 }
 
 static double measure_reference(Subject *subject) {
-    const Graph *graph = subject->source->file.model.graphs.items;
+    const Model *network = model_details(subject->source).network;
+    const Graph *graph = network->graphs.items;
     Arena arena = {0};
     Random random = {1};
     Error error;
-    subject->interpreter = interpreter_create(&arena, &subject->source->file.model, NULL, &error);
+    subject->interpreter = interpreter_create(&arena, network, NULL, &error);
     for (int i = 0; subject->interpreter && i < graph->inputs.count; i++)
         tensor_randomise(&graph->tensors.items[graph->inputs.items[i]], &random,
                          interpreter_tensor(subject->interpreter, graph->inputs.items[i]));
@@ -112,11 +116,11 @@ static bool measure_network(Subject *subject, double *seconds) {
     seconds[CHIP] =
         (double)npusim_counter(subject->simulation, "cycles") / npusim_model_info(subject->model).clock_mhz / 1e6;
     seconds[STEPS] = measure_call(call_steps, subject);
-    seconds[FULL] = measure_runs(subject, NPUSIM_FULL, KERNELS_BEST);
-    seconds[TIMING] = measure_runs(subject, NPUSIM_TIMING_ONLY, KERNELS_BEST);
-    seconds[AVX512] = measure_runs(subject, NPUSIM_NO_TIMING, KERNELS_AVX512);
-    seconds[AVX2] = measure_runs(subject, NPUSIM_NO_TIMING, KERNELS_AVX2);
-    seconds[PORTABLE] = measure_runs(subject, NPUSIM_NO_TIMING, KERNELS_PORTABLE);
+    seconds[FULL] = measure_runs(subject, NPUSIM_FULL, NULL);
+    seconds[TIMING] = measure_runs(subject, NPUSIM_TIMING_ONLY, NULL);
+    seconds[AVX512] = measure_runs(subject, NPUSIM_NO_TIMING, "avx512");
+    seconds[AVX2] = measure_runs(subject, NPUSIM_NO_TIMING, "avx2");
+    seconds[PORTABLE] = measure_runs(subject, NPUSIM_NO_TIMING, "portable");
     seconds[REFERENCE] = measure_reference(subject);
     return true;
 }

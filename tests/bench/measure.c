@@ -16,7 +16,7 @@ static double seconds_of(struct timeval time) {
     return (double)time.tv_sec + (double)time.tv_usec * 1e-6;
 }
 
-static Cost run_once(char *const *words, const char *log) {
+static ProcessCost run_once(char *const *words, const char *log) {
     pid_t child = fork();
     if (child == 0) {
         int file = open(log, O_WRONLY | O_CREAT | O_TRUNC, 0644);
@@ -29,15 +29,15 @@ static Cost run_once(char *const *words, const char *log) {
     int status;
     struct rusage usage;
     if (child < 0 || wait4(child, &status, 0, &usage) != child || status != 0)
-        return (Cost){NAN, NAN};
-    return (Cost){seconds_of(usage.ru_utime) + seconds_of(usage.ru_stime), (double)usage.ru_maxrss * 1024};
+        return (ProcessCost){NAN, NAN};
+    return (ProcessCost){seconds_of(usage.ru_utime) + seconds_of(usage.ru_stime), (double)usage.ru_maxrss * 1024};
 }
 
-Cost measure_process(const char *line, const char *log) {
+ProcessCost measure_process(const char *line, const char *log) {
     Arena arena = {0};
     StringList words = split_words(&arena, line, "\n");
     PUSH(&arena, &words, NULL);
-    Cost best = run_once((char *const *)words.items, log);
+    ProcessCost best = run_once((char *const *)words.items, log);
     for (int tries = 1; tries < MOST_TRIES && tries * best.seconds < ENOUGH_SECONDS; tries++)
         best.seconds = fmin(best.seconds, run_once((char *const *)words.items, log).seconds);
     arena_free(&arena);

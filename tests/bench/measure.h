@@ -6,9 +6,9 @@
 
 typedef struct {
     double seconds, peak_bytes;
-} Cost;
+} ProcessCost;
 
 // Runs a command line, whose words are separated by '\n', with its output in the file `log`.
-Cost measure_process(const char *line, const char *log);
+ProcessCost measure_process(const char *line, const char *log);
 
 double measure_call(bool (*call)(void *context), void *context);

@@ -10,7 +10,7 @@ typedef enum { COMPILE, RUN, REF, VERIFY, PROFILE, INSPECT, DISASM, EXPORT, VIEW
 static const char *const step_names[] = {"compile", "run",    "ref",    "verify", "profile",
                                          "inspect", "disasm", "export", "view",   "sweep"};
 
-static Cost measure_words(const Bench *bench, const char *line) {
+static ProcessCost measure_words(const Bench *bench, const char *line) {
     return measure_process(line, path_join(bench->arena, bench->folder, "log"));
 }
 
@@ -21,7 +21,7 @@ static const char *compile_words(const Bench *bench, const Network *network, con
 }
 
 // The steps after COMPILE work on its output.
-static Cost measure_step(const Bench *bench, const Network *network, Step step) {
+static ProcessCost measure_step(const Bench *bench, const Network *network, Step step) {
     Arena *arena = bench->arena;
     const char *source = bench_path(bench, network), *before = "";
     const char *words = arena_printf(arena, "%s/npusim/%s_vela.tflite", bench->folder, network->name);
@@ -66,7 +66,7 @@ void bench_commands(const Bench *bench) {
     Table times = step_table(arena, STEP_COUNT, COLUMN_SECONDS), peaks = step_table(arena, STEP_COUNT, COLUMN_BYTES);
     Table vela = TABLE(arena, vela_columns);
     FOR_EACH (network, &bench->networks) {
-        Cost costs[STEP_COUNT];
+        ProcessCost costs[STEP_COUNT];
         table_text(&times, network->name);
         table_text(&peaks, network->name);
         for (Step step = 0; step < STEP_COUNT; step++) {
@@ -74,7 +74,7 @@ void bench_commands(const Bench *bench) {
             table_real(&times, costs[step].seconds);
             table_real(&peaks, costs[step].peak_bytes);
         }
-        Cost peer = measure_words(bench, arena_printf(arena, "vela\n%s", compile_words(bench, network, "vela")));
+        ProcessCost peer = measure_words(bench, arena_printf(arena, "vela\n%s", compile_words(bench, network, "vela")));
         if (isnan(peer.seconds))
             continue;
         table_text(&vela, network->name);
@@ -87,8 +87,9 @@ void bench_commands(const Bench *bench) {
     print_titled("Commands: peak memory", &peaks);
     print_titled(table_rows(&vela) ? "Vela's compilation" : "Vela is not installed.", &vela);
 
-    Cost start = measure_words(bench, arena_printf(arena, "%s/npusim\npasses", bench->programs));
-    Cost fuzz = measure_words(bench, arena_printf(arena, "%s/npusim\nfuzz\n--count=100\n--threads=1", bench->programs));
+    ProcessCost start = measure_words(bench, arena_printf(arena, "%s/npusim\npasses", bench->programs));
+    ProcessCost fuzz =
+        measure_words(bench, arena_printf(arena, "%s/npusim\nfuzz\n--count=100\n--threads=1", bench->programs));
     say(stdout, "\npasses, which is all start-up: %s. fuzz, for each graph: %s.\n", seconds_text(arena, start.seconds),
         seconds_text(arena, fuzz.seconds / 100));
 }
@@ -99,7 +100,7 @@ void bench_growth(const Bench *bench) {
         table_text(&times, (*pair)[0].name);
         table_text(&peaks, (*pair)[0].name);
         for (Step step = 0; step < SWEEP; step++) {
-            Cost small = measure_step(bench, &(*pair)[0], step), large = measure_step(bench, &(*pair)[1], step);
+            ProcessCost small = measure_step(bench, &(*pair)[0], step), large = measure_step(bench, &(*pair)[1], step);
             table_real(&times, large.seconds / small.seconds);
             table_real(&peaks, large.peak_bytes / small.peak_bytes);
         }

@@ -33,9 +33,9 @@ static void add_row(const Bench *bench, const Network *network, Table *table) {
     const char *view = arena_printf(
         bench->arena, "%s/npusim\nview\n%s\n--accelerator-config=" BENCH_NPU "\n--threads=1\n--optimise=%s",
         bench->programs, bench_path(bench, network), network->optimise_size ? "Size" : "Performance");
-    Cost open = measure_process(view, log_path(bench));
+    ProcessCost open = measure_process(view, log_path(bench));
     const char *script = write_script(bench, "measure.txt", "size 1920 1080\nmeasure\n");
-    Cost use = measure_process(arena_printf(bench->arena, "%s\n--script=%s", view, script), log_path(bench));
+    ProcessCost use = measure_process(arena_printf(bench->arena, "%s\n--script=%s", view, script), log_path(bench));
     table_text(table, network->name);
     table_real(table, open.seconds);
     for (int i = 0; i < COUNT_OF(figures); i++)

@@ -32,7 +32,7 @@ static int version_for_features(const Graph *graph, const Operator *op, const Te
     bool int4 = weights && weights->is_int4;
     switch (op->code) {
     case OP_CONV_2D:
-        return typed_bias ? 8 : int4 ? 7 : weights->shape.dims[3] != input->shape.dims[3] ? 6 : 1;
+        return typed_bias ? 8 : int4 ? 7 : weights && weights->shape.dims[3] != input->shape.dims[3] ? 6 : 1;
     case OP_DEPTHWISE_CONV_2D:
         return int4 ? 7 : options->dilation_h > 1 || options->dilation_w > 1 ? 2 : 1;
     case OP_TRANSPOSE_CONV:
