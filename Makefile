@@ -13,11 +13,11 @@ WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvl
 # Fused multiply-adds would change the reference interpreter's float results from host to host.
 PROJECT_FLAGS := -std=c11 -D_GNU_SOURCE -I. -I$(BUILD) -ffp-contract=off -pthread -ftree-vectorize -fPIC \
                  -fvisibility=hidden $(WARNINGS)
-LIBRARIES := -lcjson -linih -lutf8proc -lzip -lm -pthread
+LIBRARIES := -lcjson -lelf -linih -lutf8proc -lzip -lm -pthread
 
 # Each is a Debian package, then the program, header, pkg-config module or path that shows it to be there.
 BUILD_PACKAGES := gcc:$(firstword $(CC)) libc6-dev:stdio.h pkg-config:pkg-config libcjson-dev:libcjson.pc \
-                  libzip-dev:libzip.pc libinih-dev:inih.pc libutf8proc-dev:libutf8proc.pc
+                  libzip-dev:libzip.pc libinih-dev:inih.pc libutf8proc-dev:libutf8proc.pc libelf-dev:libelf.pc
 VIEWER_PACKAGES := libsdl2-dev:sdl2.pc libsdl2-ttf-dev:SDL2_ttf.pc libfontconfig-dev:fontconfig.pc \
                    libpng-dev:libpng.pc fonts-dejavu-core:/usr/share/fonts
 TEST_PACKAGES := $(BUILD_PACKAGES) $(VIEWER_PACKAGES) libcriterion-dev:criterion.pc g++:c++ parallel:parallel
@@ -31,7 +31,8 @@ objects = $(patsubst %.c,$(BUILD)/%.o,$(1))
 
 LIBRARY_OBJECTS := $(call objects,$(call sources,common sim compiler))
 REPORT_OBJECTS := $(call objects,$(call sources,viz/report))
-CLI_OBJECTS := $(call objects,$(filter-out viz/cli/main.c,$(call sources,viz/cli viz/request viz/export viz/sweep viz/vela)))
+CLI_OBJECTS := $(call objects,$(filter-out viz/cli/main.c,$(call sources,viz/cli viz/request viz/export viz/sweep viz/vela \
+                                                                       viz/board)))
 TEST_OBJECTS := $(call objects,$(call sources,tests/common tests/sim tests/compiler tests/viz/cli tests/viz/report \
                                                tests/support tests/evidence))
 

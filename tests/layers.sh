@@ -91,6 +91,8 @@ may_include viz/request 'common/|sim/|compiler/|viz/report/'
 for folder in viz/export viz/vela; do
     may_include $folder 'common/|sim/|compiler/|viz/(report|request)/'
 done
+# The board is a front door of its own, beside the library's device.
+may_include viz/board 'common/|sim/board/|compiler/api/|viz/(report|request)/'
 may_include viz/report 'common/|sim/|compiler/'
 # The viewer's folders have the library, and no command line. viz/viewer/command_line.c gives them one.
 for folder in drawing stepping state panes script; do

@@ -53,6 +53,9 @@ CpuOperatorLines model_cpu_operators(Arena *arena, const NpusimModel *model);
 // Where TFLite Micro would not compute what npusim does.
 MicroDifferences model_runtime_differences(Arena *arena, const NpusimModel *model);
 
+// Times a compiled model on other memory from now on. What the platform points to must outlive the model.
+void model_set_platform(NpusimModel *model, const Platform *platform);
+
 // Frees the model when the arena is freed. Returns `model`, which may be NULL.
 NpusimModel *model_free_with(Arena *arena, NpusimModel *model);
 

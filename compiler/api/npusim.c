@@ -244,6 +244,12 @@ ModelDetails model_details(const NpusimModel *model) {
                           .findings = model->findings};
 }
 
+void model_set_platform(NpusimModel *model, const Platform *platform) {
+    model->target.platform = *platform;
+    model->timing_origin = TIMING_REQUESTED;
+    model->findings = NULL;
+}
+
 NpusimModel *model_free_with(Arena *arena, NpusimModel *model) {
     return model ? arena_own(arena, model, handle_free) : NULL;
 }

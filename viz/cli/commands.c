@@ -1,6 +1,7 @@
 #include "viz/cli/commands.h"
 
 #include "common/base/text.h"
+#include "viz/board/fvp.h"
 #include "viz/cli/listings.h"
 #include "viz/report/terminal.h"
 
@@ -21,6 +22,7 @@ extern const Command inspect_command;
 extern const Command disasm_command;
 extern const Command sweep_command;
 extern const Command export_command;
+extern const Command boot_command;
 extern const Command view_command;
 extern const Command passes_command;
 extern const Command help_command;
@@ -37,6 +39,7 @@ const Command *const commands[] = {
     &disasm_command,
     &sweep_command,
     &export_command,
+    &boot_command,
     &view_command,
     &passes_command,
     &fuzz_command,
@@ -69,9 +72,7 @@ static bool parse_and_run(Arena *arena, const Command *command, char **words, Er
     if (!arguments_parse(arena, command, words, &arguments, error))
         return false;
     Action *listing = listing_asked_for(&arguments);
-    if (!(listing ? listing : command->run)(arena, &arguments, error))
-        return false;
-    return (fflush(stdout) == 0 && !ferror(stdout)) || FAIL(error, "standard output: %s", strerror(errno));
+    return (listing ? listing : command->run)(arena, &arguments, error);
 }
 
 // The library reports running out of memory, but the command's own allocations abort. Any other abort goes on as it
@@ -92,7 +93,8 @@ static void *allocate_or_abort(size_t size) {
     return memory;
 }
 
-int command_main(const Command *command, char **words) {
+// Without a command, the words are the FVP's.
+static int run_program(const Command *command, char **words) {
     // A limit on file size should fail a write, as a full disk does, and not end the process with no message.
     signal(SIGXFSZ, SIG_IGN);
     signal(SIGABRT, explain_abort);
@@ -100,9 +102,18 @@ int command_main(const Command *command, char **words) {
     setvbuf(stderr, NULL, _IOLBF, 0);
     Arena arena = {0};
     Error error = {.kind = ERROR_REQUEST};
-    bool succeeded = parse_and_run(&arena, command, words, &error);
+    bool succeeded = (command ? parse_and_run(&arena, command, words, &error) : fvp_run(&arena, words, &error)) &&
+                     ((fflush(stdout) == 0 && !ferror(stdout)) || FAIL(&error, "standard output: %s", strerror(errno)));
     if (!succeeded)
         say_error("%s", error.message);
     arena_free(&arena);
     return succeeded ? 0 : (int)error.kind;
+}
+
+int command_main(const Command *command, char **words) {
+    return run_program(command, words);
+}
+
+int fvp_main(char **words) {
+    return run_program(NULL, words);
 }

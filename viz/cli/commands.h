@@ -18,6 +18,7 @@ typedef enum {
     FOR_PASSES = 1 << 10,
     FOR_FUZZ = 1 << 11,
     FOR_HELP = 1 << 12,
+    FOR_BOOT = 1 << 13,
 } CommandBit;
 
 enum { MAX_EXAMPLES = 4, ANY_NUMBER = 1 << 30 };
@@ -52,6 +53,9 @@ bool arguments_parse(Arena *arena, const Command *command, char **words, Argumen
 
 // Parses `words`, which start with the command's name, runs the command and returns the exit status.
 int command_main(const Command *command, char **words);
+
+// The same under one of the FVP's names, with which `words` starts.
+int fvp_main(char **words);
 
 // Whether the program was started through a link named vela.
 bool is_named_vela(const char *program);

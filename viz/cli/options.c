@@ -9,7 +9,7 @@ enum {
     // These take a source model, and compile it for one target.
     COMPILING = FOR_RUN | FOR_COMPILE | FOR_VERIFY | FOR_PROFILE | FOR_INSPECT | FOR_DISASM | FOR_EXPORT | FOR_VIEW,
     FEEDING = FOR_RUN | FOR_REF | FOR_VERIFY | FOR_EXPORT | FOR_VIEW,
-    REPORTING = (COMPILING & ~FOR_VIEW) | FOR_REF | FOR_SWEEP | FOR_PASSES | FOR_FUZZ,
+    REPORTING = (COMPILING & ~FOR_VIEW) | FOR_REF | FOR_SWEEP | FOR_BOOT | FOR_PASSES | FOR_FUZZ,
     EVERY_COMMAND = INT32_MAX,
 };
 
@@ -97,6 +97,32 @@ static const Option sweep_options[] = {
     {"merge", NULL, OPTION_FLAG, AT(sweep.merge), FOR_SWEEP, "Report on the results of the jobs, and run none"},
 };
 
+static const Option board_options[] = {
+    {"accelerator-config", "NPU", OPTION_TEXT, AT(options.accelerator_config), FOR_BOOT,
+     "The board's NPU; by default ethos-u55-128, or a chip's own", ROLE_INPUT},
+    {"platform", "NAME|FILE", OPTION_TEXT, AT(options.platform), FOR_BOOT,
+     "The memory timing, in place of what the firmware writes to the NPU's and the timing adapters' registers",
+     ROLE_INPUT},
+    {"load", "FILE@ADDRESS", OPTION_LIST, AT(boot.loads), FOR_BOOT,
+     "Put a file in memory before the start; repeatable"},
+    {"dump", "FILE@ADDRESS,BYTES", OPTION_LIST, AT(boot.dumps), FOR_BOOT, "Save memory at the end; repeatable"},
+    {"command-line", "TEXT", OPTION_TEXT, AT(boot.command_line), FOR_BOOT,
+     "What semihosting gives as the command line, starting with a program's name"},
+    {"uart-input", "FILE", OPTION_TEXT, AT(boot.uart_input), FOR_BOOT, "What the UART receives; - is standard input",
+     ROLE_INPUT},
+    {"until", "TEXT", OPTION_TEXT, AT(boot.until), FOR_BOOT, "End once the firmware has printed this"},
+    {"time-limit", "TIME", OPTION_TEXT, AT(boot.time_limit), FOR_BOOT,
+     "Fail if the run takes the host longer, such as 30s"},
+    {"gdb", "SOCKET", OPTION_TEXT, AT(boot.gdb), FOR_BOOT, "Wait for GDB on a new Unix socket at this path"},
+    {"measure", "FUNCTION", OPTION_WORDS, AT(boot.functions), FOR_BOOT,
+     "Count the instructions and NPU cycles in each call; by default, of TFLite Micro's or ExecuTorch's inference"},
+    {"profile", NULL, OPTION_FLAG, AT(boot.profile), FOR_BOOT, "Tabulate the operators of each model that ran"},
+    {"stream", "N", OPTION_INTEGER, AT(boot.stream), FOR_BOOT,
+     "The stream, from 0, whose inference --trace and --html show; by default the longest"},
+    {"output-dir", "DIR", OPTION_TEXT, AT(output_dir), FOR_BOOT,
+     "Save each different stream there with its memory and timing, for 'npusim view'", ROLE_FOLDER},
+};
+
 static const Option input_options[] = {
     {"input", "FILE", OPTION_LIST, AT(inputs), FEEDING,
      "Once for each model input, in order: .npy, .npz or raw bytes. Without it, inputs are seeded random data",
@@ -117,8 +143,9 @@ static const Option output_options[] = {
      FOR_RUN | FOR_COMPILE | FOR_PROFILE | FOR_EXPORT, "List every operator that is left on the CPU, with the reason"},
     {"json", "FILE", OPTION_TEXT, AT(json), REPORTING, "Write the full report; - is standard output", ROLE_OUTPUT},
     {"csv", "FILE", OPTION_TEXT, AT(csv), FOR_PROFILE | FOR_SWEEP, "Write the table as CSV", ROLE_OUTPUT},
-    {"html", "FILE", OPTION_TEXT, AT(html), FOR_PROFILE, "Write one self-contained page", ROLE_OUTPUT},
-    {"trace", "FILE", OPTION_TEXT, AT(trace), FOR_PROFILE, "Write a trace for Perfetto or Chrome", ROLE_OUTPUT},
+    {"html", "FILE", OPTION_TEXT, AT(html), FOR_PROFILE | FOR_BOOT, "Write one self-contained page", ROLE_OUTPUT},
+    {"trace", "FILE", OPTION_TEXT, AT(trace), FOR_PROFILE | FOR_BOOT, "Write a trace for Perfetto or Chrome",
+     ROLE_OUTPUT},
 };
 
 static const Option target_options[] = {
@@ -223,6 +250,7 @@ static const Option general_options[] = {
 const OptionSection option_sections[] = {
     SECTION("Options", own_options),
     SECTION("Sweep", sweep_options),
+    SECTION("Board", board_options),
     SECTION("Inputs", input_options),
     SECTION("Outputs", output_options),
     SECTION("Target", target_options),

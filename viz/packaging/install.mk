@@ -18,6 +18,9 @@ install: all
 	ln -sf $(SONAME) "$(DESTDIR)$(LIBDIR)/libnpusim.so"
 	install -d "$(DESTDIR)$(PREFIX)/libexec/npusim"
 	ln -sf ../../bin/npusim "$(DESTDIR)$(PREFIX)/libexec/npusim/vela"
+	for npu in U55 U65; do \
+	    ln -sf ../../bin/npusim "$(DESTDIR)$(PREFIX)/libexec/npusim/FVP_Corstone_SSE-300_Ethos-$$npu" || exit; \
+	done
 	sed -e 's|@RPATH@|$(if $(filter /usr,$(PREFIX)),, $(RPATH))|' \
 	    -e 's|@PREFIX@|$(PREFIX)|; s|@LIBDIR@|$(LIBDIR)|; s|@VERSION@|$(VERSION)|; s|@LIBRARIES@|$(LIBRARIES)|' \
 	    $(PACKAGING)/npusim.pc.in >$(BUILD)/npusim.pc

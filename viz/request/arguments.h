@@ -13,6 +13,13 @@ typedef struct {
     int job; // -1 unless it was given
 } SweepArguments;
 
+typedef struct {
+    StringList loads, dumps, functions;
+    const char *command_line, *uart_input, *until, *time_limit, *gdb;
+    bool profile;
+    int stream;
+} BootArguments;
+
 // Several of Vela's switches share a member.
 typedef struct {
     const char *output_format;
@@ -69,6 +76,7 @@ typedef struct {
     int alignment;
 
     SweepArguments sweep;
+    BootArguments boot;
 
     // Every file that the command line names for reading. No output may replace one of them.
     StringList input_files;

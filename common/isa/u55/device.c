@@ -23,6 +23,7 @@ const DeviceRegisters u55_device = {
     .flags = status_bits,
     .flag_count = COUNT_OF(status_bits),
     .bus_fault = 2,
+    .map = &u55_register_map,
     .port = {11, COUNT_OF(ports), ports},
     .channel = {12, COUNT_OF(channels), channels},
 };

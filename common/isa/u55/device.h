@@ -4,3 +4,4 @@
 #include "common/isa/device.h"
 
 extern const DeviceRegisters u55_device;
+extern const struct RegisterMap u55_register_map;
