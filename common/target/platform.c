@@ -17,23 +17,45 @@ static const EmbeddedFile built_in[] = {
 
 double port_beat_rate(const PortTiming *port) {
     double period = (double)port->pulse_on + port->pulse_off;
-    return port->pulse_on == 0 ? 1 : fmin(port->pulse_on, port->bwcap > 0 ? port->bwcap : period) / period;
+    double share = port->pulse_on == 0 ? 1 : fmin(port->pulse_on, port->bwcap > 0 ? port->bwcap : period) / period;
+    return share * fmax(port->count, 1);
+}
+
+// The evaluation kit gives the two smallest U85s a slower clock, and memories to match.
+static bool is_small_u85(const NpuConfig *npu) {
+    return npu->product == PRODUCT_U85 && npu->macs <= 256;
+}
+
+static void count_ports(const NpuConfig *npu, Platform *platform) {
+    platform->ports[0].count = npu->sram_ports;
+    platform->ports[1].count = npu->ext_ports;
 }
 
 Platform platform_default(const NpuConfig *npu) {
     static const Platform by_product[PRODUCT_COUNT] = {
         [PRODUCT_U55] = {.clock_mhz = 500,
                          .burst_bytes = 64,
-                         .ports = {{8, 8, 0, 32, 32, 3999, 1, 4000}, {2, 0, 0, 64, 0, 320, 80, 50}},
+                         .ports = {{8, 8, 0, 32, 32, 3999, 1, 4000, 0}, {2, 0, 0, 64, 0, 320, 80, 50, 0}},
                          .region_port = {[REGION_CONSTANTS] = 1}},
         [PRODUCT_U65] = {.clock_mhz = 1000,
                          .burst_bytes = 128,
-                         .ports = {{16, 16, 0, 32, 32, 3999, 1, 4000}, {24, 12, 0, 500, 250, 4000, 1000, 1172}},
+                         .ports = {{16, 16, 0, 32, 32, 3999, 1, 4000, 0}, {24, 12, 0, 500, 250, 4000, 1000, 1172, 0}},
+                         .region_port = {[REGION_CONSTANTS] = 1, [REGION_ARENA] = 1}},
+        [PRODUCT_U85] = {.clock_mhz = 1000,
+                         .burst_bytes = 256,
+                         .ports = {{8, 8, 0, 32, 32, 3999, 1, 4000, 0}, {0, 32, 0, 500, 250, 4000, 1000, 3750, 0}},
                          .region_port = {[REGION_CONSTANTS] = 1, [REGION_ARENA] = 1}},
     };
     Platform platform = by_product[npu->product];
-    platform.name = "corstone-300";
-    platform.description = "Arm's Corstone-300 with the evaluation kit's timing adapters";
+    if (is_small_u85(npu)) {
+        platform.clock_mhz = 500;
+        platform.ports[0].rlatency = platform.ports[0].wlatency = 16;
+        platform.ports[1] = (PortTiming){24, 12, 0, 250, 125, 4000, 1000, 2344, 0};
+    }
+    count_ports(npu, &platform);
+    platform.name = npu->product == PRODUCT_U85 ? "corstone-320" : "corstone-300";
+    platform.description = "Arm's Corstone with the evaluation kit's timing adapters";
+    platform.checked = npu->is_custom ? NULL : "cycles and beats from Arm's FVP";
     platform.command_port = 1;
     return platform;
 }
@@ -108,17 +130,22 @@ static bool read_clock_and_burst(const cJSON *object, Platform *platform, Error 
     return true;
 }
 
-// A section for one product takes all keys but the last four.
-static const char *const keys[] = {"name",    "description", "checked",      "clock_mhz",    "burst_bytes",
-                                   "axi0",    "axi1",        "region_ports", "command_port", "parameter_scales",
-                                   "version", "npu",         "u55",          "u65"};
-enum { SECTION_KEY_COUNT = COUNT_OF(keys) - 4 };
+// A section for one product takes all keys but the last six.
+static const char *const keys[] = {"name", "description", "checked", "clock_mhz", "burst_bytes", "axi0", "axi1", "sram",
+    "ext", "region_ports", "command_port", "parameter_scales", "version", "npu", "u55", "u65", "u85", "small_u85"};
+enum { SECTION_KEY_COUNT = COUNT_OF(keys) - 6 };
+
+// Each side has the U55's name and the U85's, and either serves any NPU.
+static const char *const port_keys[PORT_COUNT][2] = {{"axi0", "sram"}, {"axi1", "ext"}};
 
 static bool read_section(Arena *arena, const cJSON *object, Platform *platform, Error *error) {
-    static const char *const port_keys[PORT_COUNT] = {"axi0", "axi1"};
-    for (int i = 0; i < PORT_COUNT; i++)
-        if (!read_port(json_get(object, port_keys[i]), &platform->ports[i], error))
-            return FAIL_IN(error, "%s", port_keys[i]);
+    for (int i = 0; i < PORT_COUNT; i++) {
+        const char *const *names = port_keys[i], *key = json_get(object, names[0]) ? names[0] : names[1];
+        if (json_get(object, names[0]) && json_get(object, names[1]))
+            return FAIL(error, "%s and %s are two names for one port; give only one", names[0], names[1]);
+        if (!read_port(json_get(object, key), &platform->ports[i], error))
+            return FAIL_IN(error, "%s", key);
+    }
     if (!read_parameter_scales(json_get(object, "parameter_scales"), platform, error))
         return FAIL_IN(error, "parameter_scales");
     return json_string(arena, json_get(object, "name"), &platform->name, error) &&
@@ -137,26 +164,55 @@ static bool read_npu(Arena *arena, const cJSON *item, const NpuConfig **npu, Err
     return !name || *npu || FAIL(error, "npu is '%.100s', but must be a name such as ethos-u55-128", name);
 }
 
+// A section for another NPU is read too, so that a fault in it shows at once.
+static bool read_part(Arena *arena, const cJSON *root, const char *key, bool applies, Platform *platform, Error *error) {
+    Platform unused = *platform;
+    const cJSON *section = json_get(root, key);
+    return !section ||
+           (json_check_keys(section, keys, SECTION_KEY_COUNT, error) &&
+            read_section(arena, section, applies ? platform : &unused, error)) ||
+           FAIL_IN(error, "%s", key);
+}
+
+// A file whose only ports are in sections for the other generation would time this NPU with no limits at all.
+static bool describes(const cJSON *root, const NpuConfig *npu) {
+    bool has_u55 = json_get(root, "u55") || json_get(root, "u65");
+    bool has_u85 = json_get(root, "u85") || json_get(root, "small_u85");
+    for (int i = 0; i < PORT_COUNT; i++)
+        if (json_get(root, port_keys[i][0]) || json_get(root, port_keys[i][1]))
+            return true;
+    return has_u55 == has_u85 || has_u85 == (npu->product == PRODUCT_U85);
+}
+
+static const NpuConfig *first_described(const cJSON *root) {
+    const NpuConfig *npu = npu_configs;
+    while (!describes(root, npu))
+        npu++;
+    return npu;
+}
+
 static bool read_platform(Arena *arena, const cJSON *root, const NpuConfig *npu, Platform *platform, Error *error) {
     const NpuConfig *own;
     if (!json_check_version(root, FORMAT_VERSION, error) || !json_check_keys(root, keys, COUNT_OF(keys), error) ||
         !read_npu(arena, json_get(root, "npu"), &own, error))
         return false;
-    npu = npu ? npu : own ? own : npu_configs;
+    npu = npu ? npu : own ? own : first_described(root);
     *platform = platform_default(npu);
+    if (!describes(root, npu))
+        return FAIL(error, "it describes no ports for the %s; choose a platform such as %s, or an NPU such as %s",
+                    npu->name, platform->name, first_described(root)->name);
     platform->npu = own;
     platform->name = platform->description = "";
+    platform->checked = NULL;
     memset(platform->ports, 0, sizeof platform->ports);
+    count_ports(npu, platform);
     if (!read_section(arena, root, platform, error))
         return false;
-    for (Product product = 0; product < PRODUCT_COUNT; product++) {
-        // The other product's section is read too, so that a fault in it shows at once.
-        Platform unused = *platform, *target = product == npu->product ? platform : &unused;
-        const cJSON *section = json_get(root, product_keys[product]);
-        if (section &&
-            (!json_check_keys(section, keys, SECTION_KEY_COUNT, error) || !read_section(arena, section, target, error)))
-            return FAIL_IN(error, "%s", product_keys[product]);
-    }
+    for (Product product = 0; product < PRODUCT_COUNT; product++)
+        if (!read_part(arena, root, product_keys[product], product == npu->product, platform, error))
+            return false;
+    if (!read_part(arena, root, "small_u85", is_small_u85(npu), platform, error))
+        return false;
     if (npu->is_custom)
         platform->checked = NULL; // what was measured had a real NPU
     return true;

@@ -9,6 +9,7 @@ typedef struct {
     int maxr, maxw, maxrw;  // open transactions
     int rlatency, wlatency; // cycles
     int pulse_on, pulse_off, bwcap;
+    int count; // of ports with such an adapter each, over which addresses are striped; 0 also means one
 } PortTiming;
 
 typedef struct {
@@ -27,10 +28,10 @@ typedef struct {
 // The most beats that a port moves in a cycle, in a long run.
 double port_beat_rate(const PortTiming *port);
 
-// The evaluation kit's defaults for this NPU, which "corstone-300" also names.
+// The evaluation kit's defaults for this NPU, which "corstone-300" or "corstone-320" also names.
 Platform platform_default(const NpuConfig *npu);
 
-// `name` is that of a built-in platform, or the path of a file. Without `npu`, it is for its own or else a U55.
+// `name` is that of a built-in platform, or the path of a file. Without `npu`, it is for its own, or else the smallest that it describes.
 bool platform_load(Arena *arena, const char *name, const NpuConfig *npu, Platform *platform, Error *error);
 bool platform_parse(Arena *arena, Bytes json, const NpuConfig *npu, Platform *platform, Error *error);
 

@@ -33,8 +33,7 @@ const char *memory_kind_name(MemoryKind kind) {
 
 static bool choose_npu(Arena *arena, const char *name, Target *target, Error *error) {
     target->npu = npu_load(arena, name ? name : "ethos-u55-256", error);
-    return target->npu && (target->npu->product != PRODUCT_U85 ||
-                           FAIL(error, "the Ethos-U85 (%s) is not supported", target->npu->name));
+    return target->npu;
 }
 
 static bool add_file(Config *config, const char *path) {
@@ -127,7 +126,7 @@ static const char *const memory_keys[] = {"clock_scale", "burst_length", "read_l
 static bool read_memory(Config *config, const IniEntry *const *entries, PortMemory *memory) {
     enum { MOST = 100000 };
     int *wholes[] = {&memory->burst_bytes, &memory->read_latency, &memory->write_latency, &memory->max_reads,
-                     &memory->max_writes};
+                     &memory->max_writes, &memory->ports_used};
     for (int i = 0; i < COUNT_OF(wholes); i++) {
         int64_t value = wholes[i] == &memory->burst_bytes;
         if (!read_whole(config, entries[1 + i], MOST, &value))
@@ -149,8 +148,9 @@ static bool read_system(Config *config, Target *target) {
         for (int i = 0; i < COUNT_OF(memory_keys); i++)
             PUSH(config->arena, &keys, arena_printf(config->arena, "%s_%s", memory_names[kind], memory_keys[i]));
     const IniEntry *matches[KEY_MEMORIES + MEMORY_KIND_COUNT * COUNT_OF(memory_keys)] = {0};
-    const char *fallback =
-        target->npu->product == PRODUCT_U55 ? "Ethos_U55_High_End_Embedded" : "Ethos_U65_Client_Server";
+    static const char *const fallbacks[PRODUCT_COUNT] = {"Ethos_U55_High_End_Embedded", "Ethos_U65_Client_Server",
+                                                         "Ethos_U85_SYS_DRAM_Mid"};
+    const char *fallback = fallbacks[target->npu->product];
     IniEntries entries;
     target->core_clock = platform_default(target->npu).clock_mhz * 1e6;
     if (!open_section(config, "System_Config.", "--system-config", fallback, &target->system_config, &entries) ||
@@ -197,43 +197,51 @@ static bool check_placement(const Target *target, Error *error) {
 
 // The timing adapter caps the beats in a period. It lets a burst finish, so the cap is in whole bursts. The period is
 // short, so that a brief run cannot get ahead of the bandwidth, and yet rounding it up costs under 0.4%.
-static PortTiming port_timing(const PortMemory *memory, int burst_beats) {
+static PortTiming port_timing(const PortMemory *memory, int burst_beats, int ports) {
     enum { LEAST_PERIOD = 256 };
     PortTiming timing = {.maxr = memory->max_reads,
                          .maxw = memory->max_writes,
                          .rlatency = memory->read_latency,
-                         .wlatency = memory->write_latency};
+                         .wlatency = memory->write_latency,
+ .count = (int)min64(max64(memory->ports_used, 1), ports)};
     double share = fmin(memory->clock_scale, 1);
     timing.bwcap = (int)round_up((int64_t)ceil(share * LEAST_PERIOD), burst_beats);
     timing.pulse_on = (int)ceil(timing.bwcap / share);
     return timing;
 }
 
-// Arm's two high-end system configs describe the Corstone-300, whose timing adapters are known more exactly.
+// Some of Arm's system configs describe the evaluation kit, whose timing adapters are known more exactly.
 static bool is_evaluation_kit(const Target *target, bool built_in) {
-    const char *name = target->npu->product == PRODUCT_U55 ? "Ethos_U55_High_End_Embedded" : "Ethos_U65_High_End";
+    const NpuConfig *npu = target->npu;
+    const char *name = npu->product == PRODUCT_U55   ? "Ethos_U55_High_End_Embedded"
+                       : npu->product == PRODUCT_U65 ? "Ethos_U65_High_End"
+                       : npu->macs == 512            ? "Ethos_U85_SYS_DRAM_Mid"
+                       : npu->macs == 2048           ? "Ethos_U85_SYS_DRAM_High"
+                                                     : "";
     return built_in && strcmp(target->system_config, name) == 0;
 }
 
 static Platform platform_of(Arena *arena, const Target *target, bool built_in) {
-    Platform platform = platform_default(target->npu);
+    const Platform kit = platform_default(target->npu);
+    Platform platform = kit;
     platform.name = target->system_config;
     platform.description =
         arena_printf(arena, "system config %s in memory mode %s", target->system_config, target->memory_mode);
-    platform.checked = NULL;
+    platform.checked = is_evaluation_kit(target, built_in) ? kit.checked : NULL;
     platform.clock_mhz = target->core_clock / 1e6;
     for (int port = 0; port < PORT_COUNT; port++) {
         static const char *const plain_names[MEMORY_KIND_COUNT] = {"SRAM", "DRAM", "flash", "flash"};
-        platform.ports[port] = port_timing(&target->memories[port], platform.burst_bytes / target->npu->beat_bytes);
+        platform.ports[port] = port_timing(&target->memories[port], platform.burst_bytes / target->npu->beat_bytes, kit.ports[port].count);
         platform.memories[port] = plain_names[target->memories[port].kind];
     }
     if (is_evaluation_kit(target, built_in))
-        memcpy(platform.ports, platform_default(target->npu).ports, sizeof platform.ports);
+        memcpy(platform.ports, kit.ports, sizeof platform.ports);
     // With everything in one memory, firmware still fetches constants through the other port.
     int constants_port = target->constants_port;
     if (constants_port == target->arena_port && constants_port == target->cache_port) {
         constants_port = !constants_port;
         platform.ports[constants_port] = platform.ports[target->arena_port];
+        platform.ports[constants_port].count = (int)min64(platform.ports[constants_port].count, kit.ports[constants_port].count);
         platform.memories[constants_port] = platform.memories[target->arena_port];
     }
     memset(platform.region_port, target->arena_port, sizeof platform.region_port);

@@ -27,7 +27,7 @@ typedef enum { MEMORY_SRAM, MEMORY_DRAM, MEMORY_ON_CHIP_FLASH, MEMORY_OFF_CHIP_F
 typedef struct {
     MemoryKind kind;
     double clock_scale; // the share of cycles in which it moves a beat
-    int burst_bytes, read_latency, write_latency, max_reads, max_writes;
+    int burst_bytes, read_latency, write_latency, max_reads, max_writes, ports_used;
 } PortMemory;
 
 typedef struct {

@@ -57,7 +57,8 @@ static bool list_platforms(Arena *arena, const Arguments *arguments, Error *erro
     StringList names = platform_names(arena);
     FOR_EACH (name, &names) {
         Platform platform;
-        if (!platform_load(arena, *name, resolved.target.npu, &platform, error))
+        if (!platform_load(arena, *name, resolved.target.npu, &platform, error) &&
+            !platform_load(arena, *name, NULL, &platform, error))
             return false;
         say_styled(stdout, STYLE_HEADING, "%s\n", *name);
         say(stdout, "    %s\n    Checked against: %s\n", platform.description,

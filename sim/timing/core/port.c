@@ -21,7 +21,16 @@ static double open_window(const Direction *reads, const PortTiming *adapter, int
 }
 
 static Direction idle_direction(double latency, double open_bursts) {
-    return (Direction){latency, open_bursts, .slack = latency};
+    return (Direction){latency, open_bursts, .beat_cycles = 1, .slack = latency};
+}
+
+static void widen(Port *port, int count) {
+    for (int writes = 0; writes < 2; writes++) {
+        port->directions[writes].open_bursts *= count;
+        port->directions[writes].beat_cycles /= count;
+    }
+    port->shared_bursts *= count;
+    port->cap *= count;
 }
 
 void port_init(Port *port, const PortTiming *adapter, const PortLimits *limits) {
@@ -32,12 +41,14 @@ void port_init(Port *port, const PortTiming *adapter, const PortLimits *limits) 
                                       open_limit(limits->open_writes, adapter->maxw, adapter->maxrw))},
         .shared_bursts = adapter->maxrw,
     };
-    if (adapter->pulse_on == 0)
-        return;
-    port->period = adapter->pulse_on + adapter->pulse_off;
-    port->window = open_window(&port->directions[0], adapter, limits->burst_beats);
-    // The adapter looks at its cap before each burst, so the last one overshoots.
-    port->cap = adapter->bwcap ? (double)round_up(adapter->bwcap, limits->burst_beats) : INFINITY;
+    if (adapter->pulse_on > 0) {
+        port->period = adapter->pulse_on + adapter->pulse_off;
+        port->window = open_window(&port->directions[0], adapter, limits->burst_beats);
+        // The adapter looks at its cap before each burst, so the last one overshoots.
+        port->cap = adapter->bwcap ? (double)round_up(adapter->bwcap, limits->burst_beats) : INFINITY;
+    }
+    if (adapter->count > 1)
+        widen(port, adapter->count);
 }
 
 // How many of the next `cycles` cycles of a window pass before the cap is reached.
@@ -103,13 +114,14 @@ static void advance(Port *port, int64_t now) {
 // A burst holds its slot for the latency and its own beats. If that makes slots scarcer than beats, this is how much.
 static double slot_wait(const Direction *direction, const Traffic *traffic, double open_bursts) {
     double round_trips = traffic->bursts * direction->latency + traffic->beats;
-    return round_trips <= traffic->beats * open_bursts ? 0 : round_trips / open_bursts - traffic->beats;
+    double moving = traffic->beats * direction->beat_cycles;
+    return round_trips <= moving * open_bursts ? 0 : round_trips / open_bursts - moving;
 }
 
 double port_open_cycles(const Port *port, bool writes, const Request *request) {
     const Direction *direction = &port->directions[writes];
     double open_bursts = smaller(direction->open_bursts, request->open_bursts);
-    return larger(request->traffic.beats + slot_wait(direction, &request->traffic, open_bursts), request->min_cycles);
+    return larger(request->traffic.beats * direction->beat_cycles + slot_wait(direction, &request->traffic, open_bursts), request->min_cycles);
 }
 
 double port_gated_cycles(const Port *port, double open_cycles, double beats) {
@@ -138,13 +150,13 @@ void port_send(Port *port, int64_t now, Channel channel, const Request *request)
     double wait = open_bursts < direction->open_bursts ? slot_wait(direction, traffic, open_bursts) : port_wait;
     if (wait > 0 && !(port->active & same_direction(channel)))
         wait -= spend_slack(direction, now, wait, open_bursts, traffic->bursts);
-    double port_cycles = traffic->beats + smaller(port_wait, wait);
+    double moving = traffic->beats * direction->beat_cycles, port_cycles = moving + smaller(port_wait, wait);
     port->trains[channel] = (Train){
         .beats = traffic->beats,
         .bursts = traffic->bursts,
         .port_cycles = port_cycles,
         .turn_cycles = port_cycles / traffic->bursts,
-        .lone_cycles = larger(traffic->beats + wait, request->min_cycles),
+        .lone_cycles = larger(moving + wait, request->min_cycles),
         .left = 1,
     };
     port->active |= 1U << channel;

@@ -1,5 +1,7 @@
 // An AXI port and the timing adapter behind it.
 //
+// The U85 stripes addresses over two or four ports on a side. They count as one port that is so many times as wide.
+//
 // A channel hands the port a train of bursts. Trains in one direction take turns burst by burst, so between the start
 // of one train and the end of another each moves at a steady rate, and the port advances in closed form. The adapter's
 // pulses and bandwidth cap act as a gate: trains move only in the cycles in which it is open.
@@ -32,6 +34,7 @@ typedef struct {
 // Reads and writes have their own data wires and their own limits.
 typedef struct {
     double latency, open_bursts;
+    double beat_cycles; // less than 1 where several ports share the traffic
     double slack; // cycles by which bursts can go sooner than at the sustained rate, because slots stand free
     int64_t idle_since;
 } Direction;

@@ -76,6 +76,8 @@ static bool may_issue(Pipeline *timing, const Operation *operation) {
         return kernels_at_most(timing, max64(operation->parameter, 0));
     case OPERATION_STOP:
         return kernels_at_most(timing, 0) && copies_at_most(timing, 0);
+    case OPERATION_BRANCH:
+    case OPERATION_BRANCH_IF:
     case OPERATION_IRQ:
     case OPERATION_PMU_MASK:
         return true;

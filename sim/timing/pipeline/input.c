@@ -72,7 +72,7 @@ static void cut_strip(InputUnit *input, const KernelPlan *plan, int32_t y) {
     strip->job.block.y = y;
     strip->job.block.extent.height = strip->ends_job ? rows_left : plan->strip_rows;
     input->box = job_input(plan->operation, &strip->job);
-    if (!strip->starts_job) { // rows that the strip above has read are still there
+    if (!strip->starts_job && input->box.y < read_to) { // rows that the strip above has read are still there
         input->box.extent.height += input->box.y - read_to;
         input->box.y = read_to;
     }
@@ -109,7 +109,7 @@ static bool read_box(Pipeline *timing, const QueuedKernel *kernel, const Feature
     return true;
 }
 
-static bool read_ifm(Pipeline *timing, const QueuedKernel *kernel) {
+static bool read_input(Pipeline *timing, const QueuedKernel *kernel) {
     InputUnit *input = &timing->input;
     const KernelPlan *plan = &kernel->plan;
     if (!plan->reads_ifm ||
@@ -159,7 +159,7 @@ static bool start_strip(Pipeline *timing) {
     if (!previous_allows(timing, kernel))
         return false;
     input->strip.ready = timing->core.now;
-    if (read_ifm(timing, kernel) || read_operand(timing, kernel))
+    if (read_input(timing, kernel) || read_operand(timing, kernel))
         return false;
     hand_over(timing, kernel);
     return true;

@@ -5,7 +5,7 @@
 #include "sim/timing/core/engine.h"
 #include "sim/timing/core/progress.h"
 
-enum { MAX_OPERANDS = 4, MAX_LINKS = 4 };
+enum { MAX_OPERANDS = 4 };
 
 // The MAC array's least step, for one micro-block. A job is rounded up to whole rounds in taps and in channels.
 typedef struct {
@@ -30,7 +30,7 @@ typedef struct {
 typedef struct {
     // The pipeline fills these in.
     const Operation *operation, *last; // they differ only in a chain
-    const Operation *links[MAX_LINKS];
+    const Operation *links[MAX_CHAIN_LINKS];
     int link_count;
     JobGrid grid;
     Stretch weights, scales;

@@ -5,10 +5,14 @@
 Request output_request(const TimingMachine *machine, const KernelPlan *plan, const Box *block, PatternCache *cache) {
     int64_t elements = (int64_t)block->extent.height * block->extent.width *
                        pieces_of(block->extent.depth, plan->output_depth) * plan->output_depth;
-    return (Request){plan->writes_ofm ? bursts_of_box(machine->bus, &plan->last->ofm, block, true, cache)
-                                      : (Traffic){0},
-                     parameter(machine, PARAMETER_OFM_BURSTS),
-                     elements * plan->output_cycles_per_element + parameter(machine, PARAMETER_OUTPUT_BLOCK_CYCLES)};
+    Request request = {.open_bursts = parameter(machine, PARAMETER_OFM_BURSTS),
+                       elements * plan->output_cycles_per_element + parameter(machine, PARAMETER_OUTPUT_BLOCK_CYCLES)};
+    if (plan->writes_ofm) {
+        const FeatureMap *ofm = &plan->last->ofm;
+        Box stored = ofm->arrangement ? stored_box(ofm, *block) : *block;
+        request.traffic = bursts_of_box(machine->bus, ofm, &stored, true, cache);
+    }
+    return request;
 }
 
 static void fetch_scales(Pipeline *timing, const KernelPlan *plan, const Job *job) {

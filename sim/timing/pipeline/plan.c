@@ -16,7 +16,7 @@ static void find_links(KernelPlan *plan, const Operation *end) {
     for (const Operation *next = plan->last + 1; plan->last->ofm.is_chained && next < end; next++) {
         if (next->kind == OPERATION_DMA_WAIT)
             continue;
-        if (!is_elementwise(next->kind) || plan->link_count == MAX_LINKS)
+        if (!is_kernel_operation(next->kind) || !continues_chain(next) || plan->link_count == MAX_CHAIN_LINKS)
             return;
         plan->links[plan->link_count++] = plan->last = next;
     }
@@ -28,14 +28,14 @@ static void add_operand(KernelPlan *plan, const FeatureMap *map, bool is_weights
 }
 
 static void find_operands(KernelPlan *plan) {
-    plan->reads_ifm = !plan->operation->ifm.is_chained;
-    plan->writes_ofm = !plan->last->ofm.is_chained;
+    plan->reads_ifm = reads_ifm(plan->operation);
+    plan->writes_ofm = writes_ofm(plan->last);
     for (int i = 0; i < plan->link_count; i++) {
         const Operation *link = plan->links[i];
-        if (i > 0 && !link->ifm.is_chained)
+        if (i > 0 && reads_ifm(link))
             add_operand(plan, &link->ifm, false);
         if (reads_ifm2(link))
-            add_operand(plan, &link->ifm2, false);
+            add_operand(plan, &link->ifm2, link->kind == OPERATION_MATMUL);
     }
 }
 
@@ -43,7 +43,7 @@ void plan_kernel(const TimingMachine *machine, const TimingModel *model, const O
                  const Operation *end, KernelPlan *plan) {
     static const Span none[MAX_STREAMS];
     int64_t weights_start = plan->weights.end, scales_start = plan->scales.end;
-    *plan = (KernelPlan){operation, .grid = job_grid(operation), .uses_array = !is_elementwise(operation->kind)};
+    *plan = (KernelPlan){operation, .grid = job_grid(operation), .uses_array = uses_accumulators(operation->kind)};
     find_links(plan, end);
     find_operands(plan);
     plan->weights =

@@ -1,4 +1,5 @@
 // The events of the U55's and U65's performance monitor, from the engine's accounts.
+#include "sim/timing/core/stalls.h"
 #include "sim/timing/u55/units.h"
 
 #include <string.h>
@@ -7,11 +8,7 @@ void u55_pmu_counters(const TimingCounters *counters, PmuCounter out[PMU_COUNTER
     const int64_t *input = counters->unit_cycles[UNIT_INPUT], *decoder = counters->unit_cycles[UNIT_DECODER];
     const int64_t *mac = counters->unit_cycles[UNIT_MAC], *output = counters->unit_cycles[UNIT_OUTPUT];
     const PortTraffic *axi0 = &counters->ports[0], *axi1 = &counters->ports[1];
-    // A job that the decoder paces is partly work and partly stall.
-    int64_t mac_lacks_weights = mac[CAUSE_MAC] + mac[CAUSE_DECODER] + mac[CAUSE_WEIGHT_READ] - counters->busy[UNIT_MAC];
-    int64_t decoder_is_ahead = decoder[CAUSE_DECODER] + decoder[CAUSE_MAC] - counters->busy[UNIT_DECODER];
-    mac_lacks_weights = max64(mac_lacks_weights, 0);
-    decoder_is_ahead = max64(decoder_is_ahead, 0);
+    int64_t mac_lacks_weights = cycles_mac_lacks_weights(counters), decoder_is_ahead = cycles_decoder_is_ahead(counters);
     const PmuCounter all[] = {
         {"npu_active", "NPU_ACTIVE", counters->cycles},
         {"cc_stalled_on_blockdep", "CC_STALLED_ON_BLOCKDEP", input[CAUSE_BLOCKDEP]},

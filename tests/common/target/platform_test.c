@@ -49,18 +49,24 @@ Test(platform, faults_name_the_key) {
     }
 }
 
-Test(platform, every_built_in_one_loads_and_corstone_300_is_the_default) {
+Test(platform, every_built_in_one_loads_and_a_corstone_is_the_default) {
     StringList names = platform_names(&arena);
     cr_assert_geq(names.count, 10);
-    for (const NpuConfig *npu = npu_configs; npu < npu_configs + NPUS_WITH_COMPILER; npu++) {
+    for (const NpuConfig *npu = npu_configs; npu < npu_configs + npu_config_count; npu++) {
         Platform platform, usual = platform_default(npu);
         FOR_EACH (name, &names) {
+            if (strncmp(*name, "corstone", 8) == 0 && strcmp(*name, usual.name) != 0) {
+                cr_assert_not(platform_load(&arena, *name, npu, &platform, &error));
+                cr_assert_not_null(strstr(error.message, usual.name), "%s", error.message);
+                continue;
+            }
             cr_assert(platform_load(&arena, *name, npu, &platform, &error), "%s", error.message);
             cr_assert_str_eq(platform.name, *name);
             cr_assert_str_not_empty(platform.description);
         }
         cr_assert(platform_load(&arena, usual.name, npu, &platform, &error));
         cr_assert_arr_eq(platform.ports, usual.ports, sizeof usual.ports);
+        cr_assert_eq(platform.clock_mhz, usual.clock_mhz);
     }
 }
 
