@@ -131,8 +131,10 @@ static bool read_clock_and_burst(const cJSON *object, Platform *platform, Error 
 }
 
 // A section for one product takes all keys but the last six.
-static const char *const keys[] = {"name", "description", "checked", "clock_mhz", "burst_bytes", "axi0", "axi1", "sram",
-    "ext", "region_ports", "command_port", "parameter_scales", "version", "npu", "u55", "u65", "u85", "small_u85"};
+static const char *const keys[] = {
+    "name",    "description", "checked", "clock_mhz",    "burst_bytes",  "axi0",
+    "axi1",    "sram",        "ext",     "region_ports", "command_port", "parameter_scales",
+    "version", "npu",         "u55",     "u65",          "u85",          "small_u85"};
 enum { SECTION_KEY_COUNT = COUNT_OF(keys) - 6 };
 
 // Each side has the U55's name and the U85's, and either serves any NPU.
@@ -165,7 +167,8 @@ static bool read_npu(Arena *arena, const cJSON *item, const NpuConfig **npu, Err
 }
 
 // A section for another NPU is read too, so that a fault in it shows at once.
-static bool read_part(Arena *arena, const cJSON *root, const char *key, bool applies, Platform *platform, Error *error) {
+static bool read_part(Arena *arena, const cJSON *root, const char *key, bool applies, Platform *platform,
+                      Error *error) {
     Platform unused = *platform;
     const cJSON *section = json_get(root, key);
     return !section ||

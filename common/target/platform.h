@@ -25,13 +25,18 @@ typedef struct {
     float parameter_scales[PARAMETER_COUNT]; // multiply the NPU's parameters; 0 leaves one alone
 } Platform;
 
+static inline const char *platform_checked_against(const Platform *platform) {
+    return platform->checked ? platform->checked : "no measurement";
+}
+
 // The most beats that a port moves in a cycle, in a long run.
 double port_beat_rate(const PortTiming *port);
 
 // The evaluation kit's defaults for this NPU, which "corstone-300" or "corstone-320" also names.
 Platform platform_default(const NpuConfig *npu);
 
-// `name` is that of a built-in platform, or the path of a file. Without `npu`, it is for its own, or else the smallest that it describes.
+// `name` is that of a built-in platform, or the path of a file. Without `npu`, it is for its own, or else the smallest
+// that it describes.
 bool platform_load(Arena *arena, const char *name, const NpuConfig *npu, Platform *platform, Error *error);
 bool platform_parse(Arena *arena, Bytes json, const NpuConfig *npu, Platform *platform, Error *error);
 

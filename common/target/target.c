@@ -125,8 +125,8 @@ static const char *const memory_keys[] = {"clock_scale", "burst_length", "read_l
 
 static bool read_memory(Config *config, const IniEntry *const *entries, PortMemory *memory) {
     enum { MOST = 100000 };
-    int *wholes[] = {&memory->burst_bytes, &memory->read_latency, &memory->write_latency, &memory->max_reads,
-                     &memory->max_writes, &memory->ports_used};
+    int *wholes[] = {&memory->burst_bytes, &memory->read_latency, &memory->write_latency,
+                     &memory->max_reads,   &memory->max_writes,   &memory->ports_used};
     for (int i = 0; i < COUNT_OF(wholes); i++) {
         int64_t value = wholes[i] == &memory->burst_bytes;
         if (!read_whole(config, entries[1 + i], MOST, &value))
@@ -203,7 +203,7 @@ static PortTiming port_timing(const PortMemory *memory, int burst_beats, int por
                          .maxw = memory->max_writes,
                          .rlatency = memory->read_latency,
                          .wlatency = memory->write_latency,
- .count = (int)min64(max64(memory->ports_used, 1), ports)};
+                         .count = (int)min64(max64(memory->ports_used, 1), ports)};
     double share = fmin(memory->clock_scale, 1);
     timing.bwcap = (int)round_up((int64_t)ceil(share * LEAST_PERIOD), burst_beats);
     timing.pulse_on = (int)ceil(timing.bwcap / share);
@@ -231,7 +231,8 @@ static Platform platform_of(Arena *arena, const Target *target, bool built_in) {
     platform.clock_mhz = target->core_clock / 1e6;
     for (int port = 0; port < PORT_COUNT; port++) {
         static const char *const plain_names[MEMORY_KIND_COUNT] = {"SRAM", "DRAM", "flash", "flash"};
-        platform.ports[port] = port_timing(&target->memories[port], platform.burst_bytes / target->npu->beat_bytes, kit.ports[port].count);
+        platform.ports[port] =
+            port_timing(&target->memories[port], platform.burst_bytes / target->npu->beat_bytes, kit.ports[port].count);
         platform.memories[port] = plain_names[target->memories[port].kind];
     }
     if (is_evaluation_kit(target, built_in))
@@ -241,7 +242,8 @@ static Platform platform_of(Arena *arena, const Target *target, bool built_in) {
     if (constants_port == target->arena_port && constants_port == target->cache_port) {
         constants_port = !constants_port;
         platform.ports[constants_port] = platform.ports[target->arena_port];
-        platform.ports[constants_port].count = (int)min64(platform.ports[constants_port].count, kit.ports[constants_port].count);
+        platform.ports[constants_port].count =
+            (int)min64(platform.ports[constants_port].count, kit.ports[constants_port].count);
         platform.memories[constants_port] = platform.memories[target->arena_port];
     }
     memset(platform.region_port, target->arena_port, sizeof platform.region_port);

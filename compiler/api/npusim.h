@@ -171,7 +171,7 @@ NPUSIM_API bool npusim_step(NpusimSimulation *simulation, NpusimStep *step, Npus
 // The rest describe the whole of the latest inference, from its first step on. Only what an IF or a WHILE runs is
 // counted as it runs; with NPUSIM_TIMING_ONLY, that is what inputs of 0 would run.
 
-// "cycles", or a performance counter such as "axi0_rd_beats"; -1 for an unknown name.
+// "cycles", or a performance counter such as "axi0_rd_beats" or the U85's "sram_rd_beats"; -1 for an unknown name.
 NPUSIM_API int64_t npusim_counter(const NpusimSimulation *simulation, const char *name);
 
 // These are lists: each gives NULL once `index` is past the last.

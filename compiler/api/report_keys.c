@@ -58,6 +58,7 @@ static void add_target(cJSON *report, const NpusimModel *model) {
     json_add_text(report, "system_config", model->target.system_config);
     json_add_text(report, "memory_mode", model->target.memory_mode);
     json_add_text(report, "platform", model->target.platform.name);
+    json_add_text(report, "platform_checked", platform_checked_against(&model->target.platform));
     json_add_text(report, "timing", origins[model->timing_origin]);
     json_add_real(report, "clock_mhz", model->target.platform.clock_mhz);
 }

@@ -78,6 +78,7 @@ static bool fill_stream_report(void *handle, const void *context, Error *error) 
     cJSON *json = report_start(report, "run", NULL);
     json_add_text(json, "npu", runner->target.npu->name);
     json_add_text(json, "platform", runner->target.platform.name);
+    json_add_text(json, "platform_checked", platform_checked_against(&runner->target.platform));
     json_add_real(json, "clock_mhz", runner->target.platform.clock_mhz);
     report_add_timing(json, &runner->target, &run->counters);
     report_add_findings(json, &(Stream){.operations = run->operations}, &run->findings);

@@ -191,11 +191,13 @@ const RunResult *simulation_latest_result(const NpusimSimulation *simulation) {
 int64_t npusim_counter(const NpusimSimulation *simulation, const char *name) {
     const TimingCounters *totals = &simulation_latest_result(simulation)->counters;
     PmuCounter counters[PMU_COUNTER_COUNT];
-    timing_model(simulation->model->is_compiled ? simulation->model->compiled.npu : npu_configs)
-        ->pmu_counters(totals, counters);
-    for (int i = 0; i < PMU_COUNTER_COUNT; i++)
-        if (strcmp(counters[i].key, name) == 0)
-            return counters[i].value;
+    // Every generation's names serve on any NPU, so all that npusim_counter_name lists are known.
+    for (int generation = 0; generation < GENERATION_COUNT; generation++) {
+        timing_model(&(NpuConfig){.generation = generation})->pmu_counters(totals, counters);
+        for (int i = 0; i < PMU_COUNTER_COUNT; i++)
+            if (strcmp(counters[i].key, name) == 0)
+                return counters[i].value;
+    }
     return strcmp(name, "cycles") == 0 ? totals->cycles : -1;
 }
 

@@ -2,6 +2,7 @@
 
 #include "common/base/embedded.h"
 #include "common/base/integers.h"
+#include "sim/timing/timing.h"
 
 #include <math.h>
 
@@ -45,7 +46,8 @@ static void add_lanes(Arena *arena, cJSON *array, const Profile *profile) {
         int port = lane - LANE_PORTS, percents[LANE_SLOTS];
         json_add_text(object, "name",
                       port < 0 ? profile_bound_name(arena, profile, (Bound)lane)
-                               : arena_printf(arena, "AXI%d (%s)", port, profile_port_name(profile, port)));
+                               : arena_printf(arena, "%s (%s)", port_name(profile->compiled->npu, port),
+                                              profile_port_name(profile, port)));
         for (int slot = 0; slot < LANE_SLOTS; slot++)
             percents[slot] = (int)lround(100 * fmin(profile->lanes[lane][slot], 1));
         json_add(object, "utilisation", cJSON_CreateIntArray(percents, LANE_SLOTS));

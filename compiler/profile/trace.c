@@ -49,7 +49,8 @@ static void name_track(TraceWriter *tracer, int track) {
         track == TRACK_OPERATORS ? "operators"
         : track < TRACK_CHANNELS
             ? timing_model(tracer->profile->compiled->npu)->unit_names[track - TRACK_UNITS]
-            : arena_printf(&tracer->arena, "AXI%d %s", channel / CHANNEL_COUNT, channel_name(channel % CHANNEL_COUNT));
+            : arena_printf(&tracer->arena, "%s %s", port_name(tracer->profile->compiled->npu, channel / CHANNEL_COUNT),
+                           channel_name(channel % CHANNEL_COUNT));
     fprintf(tracer->file,
             ",\n{\"ph\":\"M\",\"pid\":1,\"tid\":%d,\"name\":\"thread_name\",\"args\":{\"name\":\"%s\"}}"
             ",\n{\"ph\":\"M\",\"pid\":1,\"tid\":%d,\"name\":\"thread_sort_index\",\"args\":{\"sort_index\":%d}}",

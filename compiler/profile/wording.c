@@ -1,6 +1,7 @@
 // A profile as a table and in words.
 #include "common/base/number_text.h"
 #include "compiler/profile/profile.h"
+#include "sim/timing/timing.h"
 
 #include <string.h>
 
@@ -10,12 +11,13 @@ enum { NOTABLE_BOUND = 20, NOTABLE_PADDING = 10, DECISIVE_BOUND = 60 };
 const char *profile_port_name(const Profile *profile, int port) {
     const PortTiming *ports = profile->platform->ports;
     const char *const *known = profile->platform->memories;
+    const char *second = profile->compiled->npu->product == PRODUCT_U85 ? "EXT memory" : "AXI1 memory";
     if (known[port])
-        return port == 1 && strcmp(known[0], known[1]) == 0 ? "AXI1 memory" : known[port];
+        return port == 1 && strcmp(known[0], known[1]) == 0 ? second : known[port];
     if (port == 0)
         return "SRAM";
     if (port_beat_rate(&ports[1]) >= port_beat_rate(&ports[0]) && ports[1].rlatency <= ports[0].rlatency)
-        return "AXI1 memory";
+        return second;
     return profile->compiled->npu->product == PRODUCT_U55 ? "flash" : "DRAM";
 }
 
@@ -32,6 +34,7 @@ static double percent(int64_t part, int64_t whole) {
     return whole > 0 ? 100.0 * (double)part / (double)whole : 0;
 }
 
+enum { FIRST_PORT_COLUMN = 6 };
 static const Column columns[] = {
     {"#", "operator", COLUMN_COUNT},
     {"Operator", "kind", COLUMN_TEXT},
@@ -105,7 +108,10 @@ static void add_cpu_figures(Table *table, const Cost *cost) {
 }
 
 Table profile_table(Arena *arena, const Profile *profile) {
-    Table table = TABLE(arena, columns);
+    Column *named = arena_copy(arena, columns, sizeof columns);
+    for (int port = 0; port < PORT_COUNT; port++)
+        named[FIRST_PORT_COLUMN + port].title = port_name(profile->compiled->npu, port);
+    Table table = {.arena = arena, .columns = named, COUNT_OF(columns)};
     for (int i = 0; i < profile->layers.list.count; i++) {
         const Layer *layer = &profile->layers.list.items[i];
         table_integer(&table, layer_number(&profile->layers, i));

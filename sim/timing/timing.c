@@ -5,7 +5,8 @@
 #include "sim/timing/u85/units.h"
 
 const TimingModel *timing_model(const NpuConfig *npu) {
-    static const TimingModel *const models[GENERATION_COUNT] = {[GENERATION_U55] = &u55_timing_model, [GENERATION_U85] = &u85_timing_model};
+    static const TimingModel *const models[GENERATION_COUNT] = {
+        [GENERATION_U55] = &u55_timing_model, [GENERATION_U85] = &u85_timing_model};
     return models[npu->generation];
 }
 

@@ -20,6 +20,10 @@ typedef union {
 // Reports take the names of units, causes and counters from here.
 const TimingModel *timing_model(const NpuConfig *npu);
 
+static inline const char *port_name(const NpuConfig *npu, int port) {
+    return timing_model(npu)->unit_names[UNIT_AXI0 + port];
+}
+
 // The total for a list of operations, which need not end in STOP. Gives up, with some value above `limit`, as soon as
 // the total is known to exceed it.
 int64_t timing_cycles(const NpuConfig *npu, const Platform *platform, const Operation *operations, int count,

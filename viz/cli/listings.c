@@ -61,8 +61,7 @@ static bool list_platforms(Arena *arena, const Arguments *arguments, Error *erro
             !platform_load(arena, *name, NULL, &platform, error))
             return false;
         say_styled(stdout, STYLE_HEADING, "%s\n", *name);
-        say(stdout, "    %s\n    Checked against: %s\n", platform.description,
-            platform.checked ? platform.checked : "no measurement");
+        say(stdout, "    %s\n    Checked against: %s\n", platform.description, platform_checked_against(&platform));
     }
     return true;
 }

@@ -43,7 +43,8 @@ function showSummary() {
   byId("title").textContent = report.file;
   byId("target").textContent =
     `${report.npu} at ${report.clock_mhz} MHz, with the memory timing of ${report.platform}` +
-    `${report.timing === "assumed" ? " (assumed: the file records none)" : ""}. npusim ${report.npusim}`;
+    `${report.timing === "assumed" ? " (assumed: the file records none)" : ""}, which was checked against ` +
+    `${report.platform_checked}. npusim ${report.npusim}`;
   const memory = report.memory;
   for (const [value, name] of [[count(report.cycles), "NPU cycles"], [seconds(report.seconds), "an inference"],
     [percent(100 * report.mac_use), "MAC use"], [bytes(memory.arena_bytes), "arena"],

@@ -121,7 +121,9 @@ static double slot_wait(const Direction *direction, const Traffic *traffic, doub
 double port_open_cycles(const Port *port, bool writes, const Request *request) {
     const Direction *direction = &port->directions[writes];
     double open_bursts = smaller(direction->open_bursts, request->open_bursts);
-    return larger(request->traffic.beats * direction->beat_cycles + slot_wait(direction, &request->traffic, open_bursts), request->min_cycles);
+    return larger(request->traffic.beats * direction->beat_cycles +
+                      slot_wait(direction, &request->traffic, open_bursts),
+                  request->min_cycles);
 }
 
 double port_gated_cycles(const Port *port, double open_cycles, double beats) {

@@ -35,7 +35,7 @@ typedef struct {
 typedef struct {
     double latency, open_bursts;
     double beat_cycles; // less than 1 where several ports share the traffic
-    double slack; // cycles by which bursts can go sooner than at the sustained rate, because slots stand free
+    double slack;       // cycles by which bursts can go sooner than at the sustained rate, because slots stand free
     int64_t idle_since;
 } Direction;
 

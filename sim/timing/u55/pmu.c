@@ -8,7 +8,8 @@ void u55_pmu_counters(const TimingCounters *counters, PmuCounter out[PMU_COUNTER
     const int64_t *input = counters->unit_cycles[UNIT_INPUT], *decoder = counters->unit_cycles[UNIT_DECODER];
     const int64_t *mac = counters->unit_cycles[UNIT_MAC], *output = counters->unit_cycles[UNIT_OUTPUT];
     const PortTraffic *axi0 = &counters->ports[0], *axi1 = &counters->ports[1];
-    int64_t mac_lacks_weights = cycles_mac_lacks_weights(counters), decoder_is_ahead = cycles_decoder_is_ahead(counters);
+    int64_t mac_lacks_weights = cycles_mac_lacks_weights(counters),
+            decoder_is_ahead = cycles_decoder_is_ahead(counters);
     const PmuCounter all[] = {
         {"npu_active", "NPU_ACTIVE", counters->cycles},
         {"cc_stalled_on_blockdep", "CC_STALLED_ON_BLOCKDEP", input[CAUSE_BLOCKDEP]},

@@ -33,7 +33,8 @@ static Round round_of(const NpuConfig *npu, const KernelPlan *plan) {
         return product_round(plan);
     int tap_cycles = (int)divide_up(plan->micro_block.depth * operation->ifm.element_bytes, BRICK_DEPTH);
     if (operation->kind == OPERATION_DEPTHWISE)
-        return (Round){DEPTHWISE_TAPS, .cycles = DEPTHWISE_TAPS * tap_cycles, .weights = depthwise_slots(npu, operation)};
+        return (Round){DEPTHWISE_TAPS, .cycles = DEPTHWISE_TAPS * tap_cycles,
+                       .weights = depthwise_slots(npu, operation)};
     return (Round){1, .cycles = tap_cycles, .least_cycles = 4};
 }
 

@@ -9,8 +9,7 @@ static void plan_units(const TimingMachine *machine, KernelPlan *plan) {
 }
 
 const TimingModel u85_timing_model = {
-    .unit_names = {"control", "input DMA", "copy DMA", "weight decoder", "MAC array", "output unit", "SRAM ports",
-                   "EXT ports"},
+    .unit_names = {"control", "input DMA", "copy DMA", "weight decoder", "MAC array", "output unit", "SRAM", "EXT"},
     .cause_names = {"idle", "MAC array", "weight decoder", "output unit", "control", "command reads", "IFM reads",
                     "weight reads", "scale reads", "OFM writes", "DMA", "earlier operation", "BLOCKDEP",
                     "buffer layout"},

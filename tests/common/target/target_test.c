@@ -113,8 +113,9 @@ Test(target, says_what_is_wrong_with_a_file) {
 }
 
 Test(target, checks_the_options) {
-    cr_assert_not(target_resolve(&arena, &(TargetOptions){.accelerator = "ethos-u85-256"}, &target, &error));
-    assert_contains(error.message, "Ethos-U85");
+    cr_assert(target_resolve(&arena, &(TargetOptions){.accelerator = "ethos-u85-1024"}, &target, &error));
+    cr_assert_str_eq(target.system_config, "Ethos_U85_SYS_DRAM_Mid");
+    cr_assert(target.dedicated_cache && target.platform.ports[0].count == 2 && target.platform.ports[1].count == 1);
     cr_assert_not(target_resolve(&arena, &(TargetOptions){.accelerator = "u55"}, &target, &error));
     assert_contains(error.message, "ethos-u55-128");
     TargetOptions options = {.accelerator = "ethos-u65-256", .has_arena_cache_size = true, .arena_cache_size = 5};

@@ -186,9 +186,10 @@ static void draw_transit(Frame *frame, TimeColumns *columns, const Transit *tran
     const char *store = frame->inference->compiled->stores.items[transit->region.store].name;
     uint64_t first = transit->region.offset + footprint->bounds.start;
     if (frame_hovers(frame, row))
-        frame->tip = TEXT(frame, "AXI%d %s %s of %s\nin %s, from 0x%" PRIx64 " up to 0x%" PRIx64 "%s", transit->port,
-                          writes ? "writes" : "reads", bytes_text(frame->arena, footprint_bytes(footprint)),
-                          transit->what, store, first, (uint64_t)(transit->region.offset + footprint->bounds.end),
+        frame->tip = TEXT(frame, "%s %s %s of %s\nin %s, from 0x%" PRIx64 " up to 0x%" PRIx64 "%s",
+                          port_name(frame->inference->compiled->npu, transit->port), writes ? "writes" : "reads",
+                          bytes_text(frame->arena, footprint_bytes(footprint)), transit->what, store, first,
+                          (uint64_t)(transit->region.offset + footprint->bounds.end),
                           bytes_at(frame, transit->region.store, (int64_t)first));
     frame_legend(frame, &row, SWATCH_SOLID, colour, TEXT(frame, "%s %s", transit->what, writes ? "→" : "←"));
     row.x -= frame->column / 2;
