@@ -99,6 +99,15 @@ static int64_t combine(const Operation *operation, int64_t a, int64_t b) {
     }
 }
 
+int64_t elementwise_value(const Operation *operation, int64_t first, int64_t second) {
+    const Arithmetic *arithmetic = &operation->arithmetic;
+    if (operation->kind == OPERATION_LRELU && first >= 0)
+        return first;
+    int64_t value = arithmetic->swap_operands ? combine(operation, second, first) : combine(operation, first, second);
+    Scale scale = global_scale_of(operation);
+    return scale_value(value, scale.multiplier, scale.shift, arithmetic->rounding);
+}
+
 static int64_t elementwise_result(const Task *task, int32_t y, int32_t x, int32_t c) {
     const Operation *operation = task->operation;
     const Arithmetic *arithmetic = &operation->arithmetic;
@@ -108,11 +117,7 @@ static int64_t elementwise_result(const Task *task, int32_t y, int32_t x, int32_
         second = arithmetic->uses_scalar
                      ? arithmetic->scalar - ifm2->zero_point
                      : input(task, ifm2, y % ifm2->extent.height, x % ifm2->extent.width, c % ifm2->extent.depth);
-    if (operation->kind == OPERATION_LRELU && first >= 0)
-        return first;
-    int64_t value = arithmetic->swap_operands ? combine(operation, second, first) : combine(operation, first, second);
-    Scale scale = global_scale_of(operation);
-    return scale_value(value, scale.multiplier, scale.shift, arithmetic->rounding);
+    return elementwise_value(operation, first, second);
 }
 
 bool run_plain(Task *task, Error *error) {

@@ -43,6 +43,10 @@ const int16_t *task_weights(Task *task, Error *error);
 // From the channel's record, or else the global scale without a bias.
 ChannelScale task_channel_scale(const Task *task, int32_t channel);
 
+// What an elementwise operation gives the output stage, for an element of IFM and one of IFM2 less their zero points.
+// The prover calls this too.
+int64_t elementwise_value(const Operation *operation, int64_t first, int64_t second);
+
 // The ways to compute a task. The plain loop takes any; the others need kernels, and a box that starts at a brick.
 bool run_plain(Task *task, Error *error);
 bool run_windows(Task *task, Error *error); // convolutions and pools that can_plan_windows()

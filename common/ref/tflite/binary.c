@@ -1,21 +1,12 @@
 // Elementwise arithmetic on two inputs, which broadcast.
 #include "common/ref/tflite/rearrange.h"
+#include "common/ref/tflite/scalars.h"
 
 #include <math.h>
 
-// What the quantised functions below work from. Their inputs come with the zero points removed.
-typedef struct {
-    Multiplier a, b, result;
-    int32_t lift;         // a factor that gives room for fractions before the inputs are rescaled
-    int sign;             // of the second input in a sum
-    int a_shift, b_shift; // for scales that are powers of two
-} Scaling;
-
-typedef void RowFunction(const Scaling *scaling, int32_t *a, const int32_t *b, int count);
-
 static int32_t aligned_sum(const Scaling *scaling, int32_t a, int32_t b) {
-    return wrap32(rescale(wrap32((int64_t)a * scaling->lift), scaling->a) +
-                  scaling->sign * (int64_t)rescale(wrap32((int64_t)b * scaling->lift), scaling->b));
+    return wrap32(aligned_operand(a, scaling->lift, scaling->a) +
+                  scaling->sign * (int64_t)aligned_operand(b, scaling->lift, scaling->b));
 }
 
 static void add_rows(const Scaling *scaling, int32_t *a, const int32_t *b, int count) {
@@ -70,7 +61,7 @@ static bool uses_shifts(const Call *call, Scaling *scaling) {
 }
 
 // Which scales are combined in single and which in double precision follows TensorFlow Lite, operator by operator.
-static RowFunction *prepare_quantised(const Call *call, Scaling *scaling) {
+RowFunction *prepare_quantised_binary(const Call *call, Scaling *scaling) {
     OpCode code = call->op->code;
     float a = tensor_scale(call->inputs[0].tensor), b = tensor_scale(call->inputs[1].tensor);
     float result = tensor_scale(call->outputs[0].tensor);
@@ -92,7 +83,8 @@ static RowFunction *prepare_quantised(const Call *call, Scaling *scaling) {
     }
     scaling->lift = call->outputs[0].tensor->type == TYPE_INT16 ? 1 << 15 : 1 << 20;
     scaling->result = multiplier_of(common / ((float)scaling->lift * result));
-    return uses_shifts(call, scaling) ? add_shifted_rows : add_rows;
+    scaling->uses_shifts = uses_shifts(call, scaling);
+    return scaling->uses_shifts ? add_shifted_rows : add_rows;
 }
 
 static void load_centred(Operand from, int64_t first, int count, int32_t *values) {
@@ -104,7 +96,7 @@ static void load_centred(Operand from, int64_t first, int count, int32_t *values
 
 static void run_quantised(const Call *call, Operand a, Operand b) {
     Scaling scaling;
-    RowFunction *function = prepare_quantised(call, &scaling);
+    RowFunction *function = prepare_quantised_binary(call, &scaling);
     StoredRange range = fused_range(call);
     int32_t values[ROW], others[ROW];
     for (int64_t first = 0, total = element_count(a); first < total; first += ROW) {

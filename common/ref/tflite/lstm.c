@@ -3,11 +3,10 @@
 #include "common/graph/rules.h"
 #include "common/ref/tflite/curves.h"
 #include "common/ref/tflite/product.h"
+#include "common/ref/tflite/scalars.h"
 
 #include <math.h>
 #include <string.h>
-
-enum { INPUT_GATE, FORGET_GATE, CELL_GATE, OUTPUT_GATE, GATES };
 
 // One of the two matrix products that feed a gate. Its result is an int16 in units of 2^-12.
 typedef struct {
@@ -22,15 +21,12 @@ typedef struct {
     int64_t features, units;
     bool coupled;
     // The rest is for quantised tensors.
-    Tensor gate_tensor;
     GateInput forward[GATES], recurrent[GATES];
     int64_t *sums;
     int16_t *parts; // the results of a gate's two products
     int32_t *gates[GATES];
     Sigmoid sigmoid;
-    Multiplier keep, admit, emit; // for forget gate * cell, input gate * cell gate and output gate * tanh(cell)
-    int cell_exponent;
-    int32_t cell_limit;
+    LstmScaling scaling;
 } LstmCall;
 
 bool lstm_accepts(const Graph *graph, const Operator *op) {
@@ -74,18 +70,29 @@ static bool has_consistent_sizes(const LstmCall *lstm, int64_t batches, int64_t 
 
 static bool prepare_gate_input(LstmCall *lstm, Operand source, Operand weights, Operand bias, GateInput *input) {
     if (!matrix_of(lstm->call, weights, element_count(weights) / lstm->units, &input->weights) ||
-        !output_stage_of(lstm->call, source.tensor, weights.tensor, bias, &lstm->gate_tensor, lstm->units,
+        !output_stage_of(lstm->call, source.tensor, weights.tensor, bias, &lstm->scaling.gate, lstm->units,
                          &input->stage))
         return false;
     input->vector = vector_for(lstm->call, &input->weights);
     return input->vector != NULL;
 }
 
-static bool prepare_quantised(LstmCall *lstm) {
+LstmScaling lstm_scaling(const Call *call) {
     static const float gate_scale = 0x1p-12F;
     static const int32_t gate_zero = 0;
+    double cell_scale = tensor_scale(call->inputs[LSTM_OPERAND_CELL].tensor), clip = call->op->options.cell_clip;
+    LstmScaling scaling = {.gate = {.type = TYPE_INT16, .quantisation = {1, 0, &gate_scale, &gate_zero}},
+                           .keep = multiplier_of(0x1p-15),
+                           .admit = multiplier_of(0x1p-30 / cell_scale),
+                           .emit = multiplier_of(0x1p-30 / tensor_scale(call->inputs[LSTM_OPERAND_HIDDEN].tensor)),
+                           .cell_limit = clip > 0 ? (int32_t)fmin(clip / cell_scale, INT16_MAX) : -INT16_MIN};
+    is_power_of_two((float)cell_scale, &scaling.cell_exponent);
+    return scaling;
+}
+
+static bool prepare_quantised(LstmCall *lstm) {
     const Call *call = lstm->call;
-    lstm->gate_tensor = (Tensor){.type = TYPE_INT16, .quantisation = {1, 0, &gate_scale, &gate_zero}};
+    lstm->scaling = lstm_scaling(call);
     for (int gate = 0; gate < GATES; gate++) {
         lstm->gates[gate] = scratch_array(call, lstm->units, sizeof(int32_t));
         if (!lstm->gates[gate])
@@ -97,13 +104,7 @@ static bool prepare_quantised(LstmCall *lstm) {
                                  &lstm->recurrent[gate])))
             return false;
     }
-    double cell_scale = tensor_scale(lstm->cell.tensor), clip = call->op->options.cell_clip;
     sigmoid_tabulate(&lstm->sigmoid);
-    lstm->keep = multiplier_of(0x1p-15);
-    lstm->admit = multiplier_of(0x1p-30 / cell_scale);
-    lstm->emit = multiplier_of(0x1p-30 / tensor_scale(lstm->hidden.tensor));
-    is_power_of_two((float)cell_scale, &lstm->cell_exponent);
-    lstm->cell_limit = clip > 0 ? (int32_t)fmin(clip / cell_scale, INT16_MAX) : -INT16_MIN;
     lstm->sums = scratch_array(call, lstm->units, sizeof *lstm->sums);
     lstm->parts = scratch_array(call, 2 * lstm->units, sizeof *lstm->parts);
     return lstm->sums && lstm->parts;
@@ -114,13 +115,13 @@ static void apply_gate_input(LstmCall *lstm, const GateInput *input, Operand sou
     for (int64_t i = 0; i < input->weights.length; i++)
         input->vector[i] = (int16_t)(integer_at(source, row * input->weights.length + i) - zero_point);
     matrix_apply(&input->weights, 0, lstm->units, input->vector, lstm->sums);
-    output_stage_store(&input->stage, lstm->sums, (Operand){&lstm->gate_tensor, lstm->parts}, part * lstm->units);
+    output_stage_store(&input->stage, lstm->sums, (Operand){&lstm->scaling.gate, lstm->parts}, part * lstm->units);
 }
 
-static int32_t tanh_of_cell(const LstmCall *lstm, int32_t cell) {
-    int bits = (int)clamp64(lstm->cell_exponent + 12, -31, 14);
+int32_t lstm_tanh_of_cell(const Sigmoid *sigmoid, int cell_exponent, int32_t cell) {
+    int bits = (int)clamp64(cell_exponent + 12, -31, 14);
     int64_t x = bits >= 0 ? cell * (INT64_C(3) << bits) : (3 * cell + (INT64_C(1) << (-bits - 1))) >> -bits;
-    return sigmoid_tanh(&lstm->sigmoid, (int32_t)x);
+    return sigmoid_tanh(sigmoid, (int32_t)x);
 }
 
 // `row` is the step's place in the input and output, and `batch` that in the state.
@@ -138,10 +139,11 @@ static void step_quantised(LstmCall *lstm, int64_t row, int64_t batch) {
     StoredRange range = whole_range(lstm->hidden.tensor);
     for (int64_t i = 0; i < lstm->units; i++) {
         int32_t input_gate = lstm->coupled ? INT16_MAX - gates[FORGET_GATE][i] : gates[INPUT_GATE][i];
-        int32_t sum = saturate16(rescale(gates[FORGET_GATE][i] * cell[i], lstm->keep)) +
-                      saturate16(rescale(input_gate * gates[CELL_GATE][i], lstm->admit));
-        cell[i] = (int16_t)saturate16(clamp64(sum, -lstm->cell_limit, lstm->cell_limit));
-        int32_t hidden = to_stored(rescale(tanh_of_cell(lstm, cell[i]) * gates[OUTPUT_GATE][i], lstm->emit), range);
+        int32_t sum = saturate16(rescale(gates[FORGET_GATE][i] * cell[i], lstm->scaling.keep)) +
+                      saturate16(rescale(input_gate * gates[CELL_GATE][i], lstm->scaling.admit));
+        cell[i] = (int16_t)saturate16(clamp64(sum, -lstm->scaling.cell_limit, lstm->scaling.cell_limit));
+        int32_t squashed = lstm_tanh_of_cell(&lstm->sigmoid, lstm->scaling.cell_exponent, cell[i]);
+        int32_t hidden = to_stored(rescale(squashed * gates[OUTPUT_GATE][i], lstm->scaling.emit), range);
         integer_store(lstm->hidden.data, lstm->hidden.tensor->type, batch * lstm->units + i, hidden);
         integer_store(lstm->output.data, lstm->output.tensor->type, row * lstm->units + i, hidden);
     }

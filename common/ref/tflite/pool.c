@@ -1,4 +1,5 @@
 // Pools. Padding takes no part, not even in an average's divisor, and nothing is rescaled.
+#include "common/ref/tflite/scalars.h"
 #include "common/ref/tflite/window.h"
 
 #include <math.h>
@@ -53,7 +54,7 @@ static void pool_integers(const Call *call, const Windows *windows, const Window
         for (int c = 0; c < count; c++) {
             int64_t total = totals[c];
             if (call->op->code == OP_AVERAGE_POOL_2D)
-                total = (total + (total > 0 ? taps / 2 : -(taps / 2))) / taps;
+                total = rounded_quotient(total, taps);
             totals[c] = (int32_t)clamp64(total, range.low, range.high);
         }
         store_row(call->outputs[0], at->index * windows->depth + channel, count, totals);

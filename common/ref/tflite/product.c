@@ -1,6 +1,7 @@
 #include "common/ref/tflite/product.h"
 
 #include "common/graph/weights.h"
+#include "common/ref/tflite/scalars.h"
 
 #include <string.h>
 
@@ -104,9 +105,7 @@ void output_stage_store(const ProductScaling *stage, const int64_t *sums, Operan
         int64_t count = min64(ROW, stage->channels - done);
         for (int64_t i = 0, c = done; i < count; i++, c++) {
             int64_t sum = (int64_t)((uint64_t)sums[c] + (uint64_t)stage->biases[c]);
-            Multiplier multiplier = stage->multipliers[c];
-            values[i] =
-                to_stored(stage->wide ? rescale_wide(sum, multiplier) : rescale(wrap32(sum), multiplier), range);
+            values[i] = stored_sum(sum, stage->multipliers[c], stage->wide, range);
         }
         store_row(output, first + done, count, values);
     }

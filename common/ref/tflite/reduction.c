@@ -1,5 +1,5 @@
 // The operators that reduce axes to one value, or to the positions of their extremes.
-#include "common/ref/tflite/kernel.h"
+#include "common/ref/tflite/scalars.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -83,21 +83,26 @@ static Multiplier divided(Multiplier multiplier, int64_t count) {
     return (Multiplier){(int32_t)(((int64_t)multiplier.mantissa << bits) / count), multiplier.exponent - bits};
 }
 
+bool reduction_rescales(OpCode code, const Tensor *input, const Tensor *output, int64_t each, Multiplier *multiplier) {
+    // An int16 SUM that keeps its quantisation is a plain sum, which wraps.
+    bool is_plain_sum = input->type == TYPE_INT16 && same_quantisation(input, output);
+    if (!is_quantised(input) || !(code == OP_MEAN || (code == OP_SUM && !is_plain_sum)))
+        return false;
+    *multiplier =
+        divided(multiplier_of((double)tensor_scale(input) / tensor_scale(output)), code == OP_MEAN ? each : 1);
+    return true;
+}
+
 static void store_totals(const ReductionCall *reduction, Operand output, int64_t each) {
     const Tensor *input = reduction->input.tensor;
-    bool is_mean = reduction->code == OP_MEAN;
-    // An int16 SUM that keeps its quantisation is a plain sum, which wraps.
-    bool is_plain_sum = input->type == TYPE_INT16 && same_quantisation(input, output.tensor);
-    bool rescales = is_quantised(input) && (is_mean || (reduction->code == OP_SUM && !is_plain_sum));
     Multiplier multiplier = {0};
-    if (rescales)
-        multiplier =
-            divided(multiplier_of((double)tensor_scale(input) / tensor_scale(output.tensor)), is_mean ? each : 1);
+    bool is_mean = reduction->code == OP_MEAN;
+    bool rescales = reduction_rescales(reduction->code, input, output.tensor, each, &multiplier);
     StoredRange range = whole_range(output.tensor);
     for (int64_t i = 0, count = element_count(output); i < count; i++) {
         int64_t total = reduction->totals[i];
         if (rescales)
-            total = to_stored(rescale(wrap32(total - each * tensor_zero_point(input)), multiplier), range);
+            total = stored_sum(total - each * tensor_zero_point(input), multiplier, false, range);
         else if (is_mean)
             total /= each;
         integer_store(output.data, output.tensor->type, i, total);

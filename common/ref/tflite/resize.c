@@ -1,5 +1,6 @@
 // Image resizing. The output's shape gives the new size.
 #include "common/ref/tflite/rearrange.h"
+#include "common/ref/tflite/scalars.h"
 
 #include <math.h>
 
@@ -44,15 +45,6 @@ bool run_resize_nearest(const Call *call) {
            rearrange(call, &plan, input, output, NULL);
 }
 
-enum { UNIT = 1024 }; // of a position, for int8 and int16; uint8 goes by way of floats
-
-// The two input pixels around an output pixel on one axis, and the second one's weight.
-typedef struct {
-    int64_t first, second;
-    int64_t weight;
-    float real_weight;
-} Neighbours;
-
 static Neighbours neighbours(const Call *call, ResizeAxis resized, int64_t index, bool in_floats) {
     bool centred = call->op->options.half_pixel_centers;
     Neighbours result;
@@ -62,15 +54,19 @@ static Neighbours neighbours(const Call *call, ResizeAxis resized, int64_t index
         result = (Neighbours){.first = max64((int64_t)floorf(at), 0), .second = (int64_t)ceilf(at)};
         result.real_weight = at - (float)result.first;
     } else {
-        int64_t step = (UNIT * resized.from + resized.to / 2) / resized.to;
-        int64_t at = index * step + (centred ? step / 2 - UNIT / 2 : 0);
-        result = (Neighbours){.first = max64(at / UNIT, 0), .second = (at + UNIT - 1) / UNIT};
-        result.weight = at - UNIT * result.first;
+        int64_t step = (RESIZE_UNIT * resized.from + resized.to / 2) / resized.to;
+        int64_t at = index * step + (centred ? step / 2 - RESIZE_UNIT / 2 : 0);
+        result = (Neighbours){.first = max64(at / RESIZE_UNIT, 0), .second = (at + RESIZE_UNIT - 1) / RESIZE_UNIT};
+        result.weight = at - RESIZE_UNIT * result.first;
     }
     // The rounded step can carry a long axis past its end.
     result.first = min64(result.first, resized.size - 1);
     result.second = min64(result.second, resized.size - 1);
     return result;
+}
+
+Neighbours bilinear_neighbours(const Call *call, int axis, int64_t index) {
+    return neighbours(call, resize_axis(call, axis), index, false);
 }
 
 // The corners are in the order top left, bottom left, top right, bottom right.
@@ -90,7 +86,7 @@ static void blend_pixel(const Call *call, int64_t batch, Neighbours y, Neighbour
         for (int n = 0; n < 4; n++) {
             int64_t value = is_real(input) ? 0 : integer_at(input, starts[n] + c);
             reals[n] = is_real(input) ? ((const float *)input.data)[starts[n] + c] : (float)value;
-            sum += value * (n % 2 ? y.weight : UNIT - y.weight) * (n / 2 ? x.weight : UNIT - x.weight);
+            sum += value * (n % 2 ? y.weight : RESIZE_UNIT - y.weight) * (n / 2 ? x.weight : RESIZE_UNIT - x.weight);
         }
         if (is_real(input))
             ((float *)output.data)[at + c] = real_blend(reals, y.real_weight, x.real_weight);
@@ -98,7 +94,7 @@ static void blend_pixel(const Call *call, int64_t batch, Neighbours y, Neighbour
             ((uint8_t *)output.data)[at + c] = (uint8_t)(int)(real_blend(reals, y.real_weight, x.real_weight) + 0.5F);
         else
             integer_store(output.data, output.tensor->type, at + c,
-                          (sum + (sum > 0 ? 1 : -1) * (UNIT * UNIT / 2)) / (UNIT * UNIT));
+                          rounded_quotient(sum, (int64_t)RESIZE_UNIT * RESIZE_UNIT));
     }
 }
 
