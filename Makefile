@@ -17,9 +17,10 @@ LIBRARIES := -lcjson -lelf -linih -lutf8proc -lzip -lm -pthread
 
 # Each is a Debian package, then the program, header, pkg-config module or path that shows it to be there.
 BUILD_PACKAGES := gcc:$(firstword $(CC)) libc6-dev:stdio.h pkg-config:pkg-config libcjson-dev:libcjson.pc \
-                  libzip-dev:libzip.pc libinih-dev:inih.pc libutf8proc-dev:libutf8proc.pc libelf-dev:libelf.pc
+                  libzip-dev:libzip.pc libinih-dev:inih.pc libutf8proc-dev:libutf8proc.pc libelf-dev:libelf.pc \
+                  libpng-dev:libpng.pc libjpeg-dev:libjpeg.pc libsndfile1-dev:sndfile.pc
 VIEWER_PACKAGES := libsdl2-dev:sdl2.pc libsdl2-ttf-dev:SDL2_ttf.pc libfontconfig-dev:fontconfig.pc \
-                   libpng-dev:libpng.pc fonts-dejavu-core:/usr/share/fonts
+                   fonts-dejavu-core:/usr/share/fonts
 TEST_PACKAGES := $(BUILD_PACKAGES) $(VIEWER_PACKAGES) libcriterion-dev:criterion.pc g++:c++ parallel:parallel
 need = @CC='$(CC)' sh viz/packaging/need-packages $(1)
 

@@ -124,13 +124,45 @@ static const Option board_options[] = {
 };
 
 static const Option input_options[] = {
-    {"input", "FILE", OPTION_LIST, AT(inputs), FEEDING,
-     "Once for each model input, in order: .npy, .npz or raw bytes. Without it, inputs are seeded random data",
+    {"input", "FILE|DIR", OPTION_LIST, AT(inputs), FEEDING,
+     "Once for each model input, in order: .npy, .npz, PNG, JPEG, WAV, raw bytes, or a folder of samples. Without it, "
+     "inputs are seeded random data",
      ROLE_INPUT},
     {"seed", "N", OPTION_INTEGER, AT(seed), FEEDING | FOR_FUZZ, "The seed of random data", .fallback = "1",
      .most = INT64_MAX},
     {"region", "N=FILE", OPTION_LIST, AT(regions), FOR_RUN | FOR_INSPECT | FOR_PROFILE | FOR_VIEW,
      "For a bare driver payload: what region N holds at the start"},
+};
+
+static const Option data_options[] = {
+    {"normalise", "HOW", OPTION_TEXT, AT(data.media.normalise), FEEDING,
+     "The real values of a picture or a sound: a range such as -1..1, MEAN/DEVIATION, or 'stored' to fill the input's "
+     "integers",
+     .suggestions = "0..1 -1..1 0..255 stored"},
+    {"resize", "HOW", OPTION_TEXT, AT(data.media.resize), FEEDING,
+     "For a file of another size: stretch, crop or pad a picture; crop, pad or split a sound",
+     .choices = "stretch crop pad split"},
+    {"interpolation", "KIND", OPTION_TEXT, AT(data.media.interpolation), FEEDING,
+     "bilinear as in TensorFlow and OpenCV, antialiased as in Pillow and torchvision, or nearest",
+     .choices = "bilinear antialiased nearest", .fallback = "bilinear"},
+    {"channels", "ORDER", OPTION_TEXT, AT(data.media.channels), FEEDING, "The order of colours: rgb or bgr",
+     .choices = "rgb bgr", .fallback = "rgb"},
+    {"sample-rate", "HZ", OPTION_INTEGER, AT(data.media.sample_rate), FEEDING,
+     "The rate that the model expects. A sound at another is refused", .least = 1},
+    {"labels", "FILE|folders", OPTION_TEXT, AT(data.labels), FOR_RUN | FOR_REF,
+     "Report top-1 and top-5 accuracy against a list, a .npy, or the folders that the samples lie in", ROLE_INPUT},
+    {"classes", "FILE", OPTION_TEXT, AT(data.classes), FOR_RUN | FOR_REF,
+     "The classes' names, one to a line, in the order of the scores", ROLE_INPUT},
+    {"scores", "OUTPUT", OPTION_TEXT, AT(data.scores), FOR_RUN | FOR_REF,
+     "The name or number of the output that classifies, if there are several"},
+    {"confusion", "FILE.svg", OPTION_TEXT, AT(data.confusion), FOR_RUN | FOR_REF, "Plot the confusion matrix",
+     ROLE_OUTPUT},
+    {"keep-state", NULL, OPTION_FLAG, AT(data.keep_state), FOR_RUN | FOR_REF,
+     "Run the samples in order, and let the model's variables carry on from each to the next"},
+    {"feed-back", "OUTPUT=INPUT", OPTION_LIST, AT(data.feedback), FOR_RUN | FOR_REF,
+     "Give each sample's output to the next one's input, by names or numbers; repeatable. It implies --keep-state"},
+    {"save-tensor", "NAME", OPTION_LIST, AT(data.saved_tensors), FOR_RUN | FOR_REF,
+     "Write this tensor of the source, or 'all', to tensors.npz in --output-dir; repeatable"},
 };
 
 static const Option output_options[] = {
@@ -252,6 +284,7 @@ const OptionSection option_sections[] = {
     SECTION("Sweep", sweep_options),
     SECTION("Board", board_options),
     SECTION("Inputs", input_options),
+    SECTION("Data sets", data_options),
     SECTION("Outputs", output_options),
     SECTION("Target", target_options),
     SECTION("Compiler", compiler_options),

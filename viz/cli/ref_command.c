@@ -1,4 +1,5 @@
 #include "viz/cli/commands.h"
+#include "viz/request/accuracy.h"
 #include "viz/request/reference.h"
 #include "viz/request/runtime_notes.h"
 #include "viz/request/save.h"
@@ -15,14 +16,22 @@ static bool ref(Arena *arena, const Arguments *arguments, Error *error) {
     if (model_details(model).compiled)
         return FAIL(error, "%s: it is compiled already; give the source network, or use 'npusim run'", path);
     Samples inputs, outputs;
-    if (!samples_read_inputs(arena, arguments, model_entry(model_details(model).network), &inputs, error) ||
+    Labels labels;
+    Accuracy accuracy;
+    const Graph *graph = model_entry(model_details(model).network);
+    if (!samples_read_inputs(arena, arguments, graph, &inputs, error) ||
+        !samples_choose_kept(arena, arguments, graph, &inputs.kept, error) ||
+        !labels_read(arena, arguments, graph, &inputs, &labels, error) ||
         !reference_run_samples(arena, arguments, model, &inputs, arguments->repeat, &outputs, error) ||
-        !samples_save_outputs(arena, arguments, &outputs, error))
+        !samples_save_outputs(arena, arguments, &outputs, error) ||
+        !accuracy_measure(arena, arguments, &labels, &outputs, &accuracy, error))
         return false;
     samples_print_outputs(arena, arguments->results, &outputs);
+    accuracy_print(arena, arguments->results, &accuracy);
     runtime_notes_print(arguments->results, model);
     cJSON *report = report_create(arguments);
     report_add_run(report, model, NULL, inputs.count, NULL);
+    accuracy_add_to_report(report, &accuracy, &inputs);
     return save_json(arguments, report, error);
 }
 

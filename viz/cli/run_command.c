@@ -1,4 +1,5 @@
 #include "viz/cli/commands.h"
+#include "viz/request/accuracy.h"
 #include "viz/request/output_folder.h"
 #include "viz/request/runtime_notes.h"
 #include "viz/request/save.h"
@@ -28,13 +29,14 @@ static bool is_judged(const Simulation *simulation) {
     return simulation->mismatch || simulation->coverage.tests_npu;
 }
 
-static bool save_run_report(const Simulation *simulation, Error *error) {
+static bool save_run_report(const Simulation *simulation, const Accuracy *accuracy, Error *error) {
     if (!simulation->arguments->json)
         return true;
     bool exact = !simulation->mismatch;
     cJSON *report = report_create(simulation->arguments);
     report_add_run(report, simulation->subject->model, simulation->first, simulation->inputs->count,
                    is_judged(simulation) ? &exact : NULL);
+    accuracy_add_to_report(report, accuracy, simulation->inputs);
     return save_json(simulation->arguments, report, error);
 }
 
@@ -64,9 +66,12 @@ static void print_verdict(Arena *arena, FILE *stream, const Simulation *simulati
     }
 }
 
-static bool report_run(Arena *arena, const Simulation *simulation, Error *error) {
+static bool report_run(Arena *arena, const Simulation *simulation, const Labels *labels, Error *error) {
     const Arguments *arguments = simulation->arguments;
-    if (!save_values(arena, simulation, error) || !save_run_report(simulation, error))
+    Accuracy accuracy;
+    if (!save_values(arena, simulation, error) ||
+        !accuracy_measure(arena, arguments, labels, &simulation->outputs, &accuracy, error) ||
+        !save_run_report(simulation, &accuracy, error))
         return false;
     summary_print(arena, arguments->results, simulation->subject,
                   arguments->no_timing ? NULL : &simulation_result(simulation)->counters,
@@ -74,28 +79,39 @@ static bool report_run(Arena *arena, const Simulation *simulation, Error *error)
     runtime_notes_print(arguments->results, simulation->subject->model);
     samples_print_outputs(arena, arguments->results, &simulation->outputs);
     print_verdict(arena, arguments->results, simulation);
+    accuracy_print(arena, arguments->results, &accuracy);
     return simulation_judge(simulation, error);
+}
+
+static bool read_data(Arena *arena, const Arguments *arguments, const Subject *subject, Samples *inputs, Labels *labels,
+                      Error *error) {
+    const Graph *graph = subject->compiled->graph;
+    return samples_read_inputs(arena, arguments, graph, inputs, error) &&
+           samples_choose_kept(arena, arguments, subject->source ? model_entry(subject->source) : NULL, &inputs->kept,
+                               error) &&
+           labels_read(arena, arguments, graph, inputs, labels, error);
 }
 
 static bool run_file(Arena *arena, const Arguments *arguments, Error *error) {
     if (arguments->timing_only && arguments->no_timing)
         return FAIL(error, "--timing-only and --no-timing together leave nothing to simulate");
-    static const char *const for_values[] = {"input", "output-dir", "dequantise"};
+    static const char *const for_values[] = {"input", "output-dir", "dequantise", "labels", "confusion", "save-tensor"};
     for (int i = 0; arguments->timing_only && i < COUNT_OF(for_values); i++)
         if (arguments_given(arguments, for_values[i]))
             say_note("--%s has no effect with --timing-only, which computes no values", for_values[i]);
     Subject subject;
     Samples inputs;
+    Labels labels = {0};
     if (!subject_open(arena, arguments, arguments->files.items[0], &subject, error) ||
-        !(arguments->timing_only || samples_read_inputs(arena, arguments, subject.compiled->graph, &inputs, error)))
+        !(arguments->timing_only || read_data(arena, arguments, &subject, &inputs, &labels, error)))
         return false;
     Simulation simulation;
     Error unsaved;
     bool ran = simulation_run(arena, arguments, &subject, arguments->timing_only ? NULL : &inputs, &simulation, error);
     // An illegal stream still gets its report, which has the fault among the hazards.
-    if (!ran && error->kind == ERROR_CHECK && !save_run_report(&simulation, &unsaved))
+    if (!ran && error->kind == ERROR_CHECK && !save_run_report(&simulation, &(Accuracy){0}, &unsaved))
         say_error("%s", unsaved.message);
-    bool passed = ran && report_run(arena, &simulation, error);
+    bool passed = ran && report_run(arena, &simulation, &labels, error);
     simulation_free(&simulation);
     return passed;
 }
@@ -112,7 +128,8 @@ const Command run_command = {
                    "leading sample axis is a data set, and floats given to a quantised input are quantised.",
     .examples = {{"models/kws.json --accelerator-config ethos-u55-128", "Compile, simulate and test a network"},
                  {"model_vela.tflite --platform corstone-300 --json -", "Time a file that Vela compiled"},
-                 {"model.tflite --input images.npy --dequantise --output-dir scores", "Real scores for a data set"},
+                 {"model.tflite --input photos --resize crop --normalise -1..1 --labels folders",
+                  "Accuracy on a folder for each class"},
                  {"stream.bin --region 0=weights.bin --region 1=arena.bin --output-dir after",
                   "Run a bare driver payload"}},
     .run = run_file,

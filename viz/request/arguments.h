@@ -3,12 +3,13 @@
 
 #include "common/base/list.h"
 #include "compiler/api/npusim.h"
+#include "viz/request/media/recipe.h"
 
 #include <stdio.h>
 
 typedef struct {
     StringList npus, npu_fields, system_configs, memory_modes, platforms, goals, budgets;
-    const char *max_latency, *max_sram, *plot;
+    const char *max_latency, *fps, *max_sram, *plot;
     bool print_jobs, merge;
     int job; // -1 unless it was given
 } SweepArguments;
@@ -19,6 +20,14 @@ typedef struct {
     bool profile;
     int stream;
 } BootArguments;
+
+// What to do with a data set.
+typedef struct {
+    MediaArguments media;
+    const char *labels, *classes, *scores, *confusion;
+    bool keep_state;
+    StringList feedback, saved_tensors;
+} DataArguments;
 
 // Several of Vela's switches share a member.
 typedef struct {
@@ -45,6 +54,7 @@ typedef struct {
     const char *optimise, *cop_format, *signature;
 
     StringList inputs, regions;
+    DataArguments data;
     int64_t seed;
     int repeat;
     bool show_cpu_operations, dequantise, timing_only, no_timing;

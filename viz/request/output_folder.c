@@ -52,8 +52,8 @@ static void remove_if_ours(Folder *folder, const char *name) {
                 line ? "it is in use or protected" : "npusim has no record of writing it");
 }
 
-static bool is_numbered(const char *name) {
-    return fnmatch("@(output_+([0-9]).npy|region_[0-7].bin)", name, FNM_EXTMATCH) == 0;
+bool is_numbered_output(const char *name) {
+    return fnmatch("@(output_+([0-9]).npy|region_[0-7].bin|" KEPT_TENSORS_FILE ")", name, FNM_EXTMATCH) == 0;
 }
 
 static void remove_stale(Folder *folder) {
@@ -61,7 +61,7 @@ static void remove_stale(Folder *folder) {
     if (!entries)
         return;
     for (const struct dirent *entry; (entry = readdir(entries));)
-        if (is_numbered(entry->d_name) && map_find(&folder->new_names, map_text_key(entry->d_name)) < 0)
+        if (is_numbered_output(entry->d_name) && map_find(&folder->new_names, map_text_key(entry->d_name)) < 0)
             remove_if_ours(folder, entry->d_name);
     closedir(entries);
 }

@@ -4,6 +4,8 @@
 
 #include "viz/request/arguments.h"
 
+#define KEPT_TENSORS_FILE "tensors.npz"
+
 typedef struct {
     const char *name; // "output_0.npy", "region_1.bin"
     Bytes contents;
@@ -13,3 +15,6 @@ typedef LIST(NumberedFile) NumberedFiles;
 
 // If one of the files may not be written, none is.
 bool output_folder_save(Arena *arena, const Arguments *arguments, const NumberedFiles *files, Error *error);
+
+// Whether `run` or `ref` may write a file of this name.
+bool is_numbered_output(const char *name);

@@ -21,6 +21,10 @@ bool reference_run_samples(Arena *arena, const Arguments *arguments, const Npusi
     NpusimError failure;
     bool done = samples_make_outputs(arena, model_entry(network), inputs, outputs, error);
     samples_find_blockers(arena, network, model_entry(network), outputs);
+    FOR_EACH (series, &inputs->kept)
+        PUSH(arena, &outputs->kept, *series);
+    FOR_EACH (series, &outputs->kept)
+        done = done && series_make_room(arena, series, inputs->count, error);
     for (int i = 0; done && i < workers; i++)
         done = (job.references[i] = npusim_reference(source, &failure)) != NULL || FROM_LIBRARY(error, &failure);
     done = done && samples_for_each(arguments, inputs, interpret_sample, &job, error);

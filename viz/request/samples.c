@@ -18,14 +18,18 @@
 
 enum { MOST_OUTPUTS_SHOWN = 4 };
 
+bool series_make_room(Arena *arena, Series *series, int count, Error *error) {
+    series->stride = tensor_bytes(series->tensor);
+    series->data = arena_try_alloc(arena, (size_t)(series->stride * count));
+    return series->data || FAIL(error, "there is not enough memory for %d of '%s'", count, series->tensor->name);
+}
+
 bool samples_make_outputs(Arena *arena, const Graph *graph, const Samples *inputs, Samples *outputs, Error *error) {
     *outputs = (Samples){.count = inputs->count, .layout = inputs->layout};
     FOR_EACH (index, &graph->outputs) {
-        const Tensor *tensor = &graph->tensors.items[*index];
-        Series series = {tensor, arena_try_alloc(arena, (size_t)(tensor_bytes(tensor) * inputs->count)),
-                         tensor_bytes(tensor), NULL};
-        if (!series.data)
-            return FAIL(error, "there is not enough memory for %d of output '%s'", inputs->count, tensor->name);
+        Series series = {.tensor = &graph->tensors.items[*index]};
+        if (!series_make_room(arena, &series, inputs->count, error))
+            return false;
         PUSH(arena, &outputs->tensors, series);
     }
     return true;
@@ -45,21 +49,20 @@ static Shape shape_of_series(const Samples *samples, const Series *series) {
     return shape;
 }
 
-static bool series_file(Arena *arena, const Arguments *arguments, const Samples *outputs, int index, Bytes *file,
-                        Error *error) {
-    const Series *series = &outputs->tensors.items[index];
+static bool series_file(Arena *arena, const Arguments *arguments, const Samples *outputs, const Series *series,
+                        const char *label, Bytes *file, Error *error) {
     Tensor array = {.type = series->tensor->type, .shape = shape_of_series(outputs, series), .data = series->data};
     if (arguments->dequantise && series->tensor->quantisation.count) {
         int64_t elements = shape_elements(&array.shape);
         float *reals = arena_try_alloc(arena, (size_t)elements * sizeof *reals);
         if (!reals)
-            return FAIL(error, "there is not enough memory to dequantise output %d", index);
+            return FAIL(error, "there is not enough memory to dequantise %s", label);
         for (int64_t i = 0; i < elements; i++)
             reals[i] = (float)tensor_real_value(series->tensor, series->data, i);
         array.type = TYPE_FLOAT32;
         array.data = reals;
     } else if (arguments->dequantise && type_needs_scale(array.type)) {
-        say_warning("output %d has no scale, so it stays %s", index, type_name(array.type));
+        say_warning("%s has no scale, so it stays %s", label, type_name(array.type));
     }
     return npy_write(arena, &array, file, error);
 }
@@ -78,6 +81,18 @@ void samples_warn_of_blockers(const Samples *outputs) {
             say_warning("output %d is not computed, since it depends on %s", i, outputs->tensors.items[i].blocker);
 }
 
+static bool kept_file(Arena *arena, const Arguments *arguments, const Samples *outputs, Bytes *file, Error *error) {
+    const SeriesList *kept = &outputs->kept;
+    const char **names = NEW_ARRAY(arena, const char *, kept->count);
+    Bytes *arrays = NEW_ARRAY(arena, Bytes, kept->count);
+    for (int i = 0; i < kept->count; i++) {
+        names[i] = kept->items[i].tensor->name;
+        if (!series_file(arena, arguments, outputs, &kept->items[i], names[i], &arrays[i], error))
+            return false;
+    }
+    return npz_pack(arena, names, arrays, kept->count, file, error);
+}
+
 bool samples_save_outputs(Arena *arena, const Arguments *arguments, const Samples *outputs, Error *error) {
     samples_warn_of_blockers(outputs);
     if (!arguments->output_dir)
@@ -87,7 +102,14 @@ bool samples_save_outputs(Arena *arena, const Arguments *arguments, const Sample
         if (outputs->tensors.items[i].blocker)
             continue;
         NumberedFile file = {.name = arena_printf(arena, "output_%d.npy", i)};
-        if (!series_file(arena, arguments, outputs, i, &file.contents, error))
+        if (!series_file(arena, arguments, outputs, &outputs->tensors.items[i], arena_printf(arena, "output %d", i),
+                         &file.contents, error))
+            return false;
+        PUSH(arena, &files, file);
+    }
+    if (outputs->kept.count) {
+        NumberedFile file = {.name = KEPT_TENSORS_FILE};
+        if (!kept_file(arena, arguments, outputs, &file.contents, error))
             return false;
         PUSH(arena, &files, file);
     }
@@ -125,14 +147,41 @@ void samples_print_outputs(Arena *arena, FILE *stream, const Samples *outputs) {
         fprintf(stream, "          and %d more\n", count - MOST_OUTPUTS_SHOWN);
 }
 
+// A state's input and output often differ in scale, since a converter calibrates each alone.
+static void write_input(void *input, const Samples *inputs, const Samples *outputs, int sample, int index) {
+    const Series *series = &inputs->tensors.items[index];
+    if (!series->is_fed || sample == 0) {
+        memcpy(input, sample_data(inputs, sample, index), (size_t)tensor_bytes(series->tensor));
+        return;
+    }
+    const Tensor *from = outputs->tensors.items[series->fed_by].tensor, *to = series->tensor;
+    const void *values = sample_data(outputs, sample - 1, series->fed_by);
+    if (!from->quantisation.count && !to->quantisation.count && from->type == to->type)
+        memcpy(input, values, (size_t)tensor_bytes(to));
+    else
+        for (int64_t i = 0, count = shape_elements(&to->shape); i < count; i++)
+            tensor_store_real(to, input, i, tensor_real_value(from, values, i));
+}
+
+static bool keep_tensors(NpusimSimulation *simulation, const SeriesList *kept, int sample, Error *error) {
+    FOR_EACH (series, kept) {
+        const void *values = npusim_tensor(simulation, series->tensor->name);
+        if (!values)
+            return FAIL(error, "--save-tensor: '%s' depends on an operator that npusim does not know",
+                        series->tensor->name);
+        memcpy(series->data + sample * series->stride, values, (size_t)series->stride);
+    }
+    return true;
+}
+
 bool samples_run_one(NpusimSimulation *simulation, const Samples *inputs, const Samples *outputs, int sample,
                      int repeat, Error *error) {
     NpusimError failure;
     for (int round = 0; round < max64(repeat, 1); round++) {
-        npusim_reset(simulation);
+        if (sample == 0 || !inputs->continuous)
+            npusim_reset(simulation);
         for (int i = 0; i < inputs->tensors.count; i++)
-            memcpy(npusim_input(simulation, i), sample_data(inputs, sample, i),
-                   (size_t)tensor_bytes(inputs->tensors.items[i].tensor));
+            write_input(npusim_input(simulation, i), inputs, outputs, sample, i);
         if (!npusim_run(simulation, &failure))
             return FROM_LIBRARY(error, &failure);
     }
@@ -140,7 +189,7 @@ bool samples_run_one(NpusimSimulation *simulation, const Samples *inputs, const 
         if (npusim_output(simulation, i))
             memcpy(sample_data(outputs, sample, i), npusim_output(simulation, i),
                    (size_t)tensor_bytes(outputs->tensors.items[i].tensor));
-    return true;
+    return keep_tensors(simulation, &outputs->kept, sample, error);
 }
 
 typedef struct {
@@ -169,7 +218,7 @@ static void run_sample(void *context, int sample, int worker) {
 }
 
 int samples_workers(const Arguments *arguments, const Samples *samples) {
-    return (int)min64(parallel_workers(arguments->options.threads), samples->count);
+    return samples->continuous ? 1 : (int)min64(parallel_workers(arguments->options.threads), samples->count);
 }
 
 bool samples_for_each(const Arguments *arguments, const Samples *samples, SampleTask *task, void *context,

@@ -21,6 +21,9 @@ static bool simulate_on(const Simulation *all, NpusimSimulation *simulation, int
 
 static bool simulate_sample(void *context, int sample, int worker, Error *error) {
     const Simulation *all = context;
+    // The worker's own simulation needs the state that the first sample leaves.
+    if (sample == 0 && all->inputs->continuous && all->workers && !simulate_on(all, all->others[worker], 0, error))
+        return false;
     if (!simulate_on(all, sample == 0 ? all->first : all->others[worker], sample, error))
         return false;
     if (sample > 0)
@@ -47,6 +50,9 @@ static bool replay_worst_sample(Simulation *all, Error *error) {
     for (const SampleFindings *most = all->most_findings; most < all->most_findings + all->workers; most++)
         if (most->count > worst.count || (most->count == worst.count && most->sample < worst.sample))
             worst = *most;
+    for (int sample = 1; all->inputs->continuous && sample < worst.sample; sample++)
+        if (!simulate_on(all, all->first, sample, error))
+            return false;
     return worst.sample == 0 || simulate_on(all, all->first, worst.sample, error);
 }
 
@@ -78,6 +84,7 @@ static bool compare_with_reference(Arena *arena, Simulation *all, Error *error) 
     if (!reference_run_samples(arena, all->arguments, all->subject->loaded, all->inputs, 1, &expected, error))
         return false;
     all->compared = true;
+    all->outputs.kept = expected.kept;
     all->coverage = measure_coverage(arena, all);
     for (int sample = 0; sample < expected.count; sample++) {
         for (int i = 0; i < expected.tensors.count; i++) {
