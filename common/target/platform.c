@@ -132,9 +132,9 @@ static bool read_clock_and_burst(const cJSON *object, Platform *platform, Error 
 
 // A section for one product takes all keys but the last six.
 static const char *const keys[] = {
-    "name",    "description", "checked", "clock_mhz",    "burst_bytes",  "axi0",
-    "axi1",    "sram",        "ext",     "region_ports", "command_port", "parameter_scales",
-    "version", "npu",         "u55",     "u65",          "u85",          "small_u85"};
+    "name", "description",  "checked",      "clock_mhz",        "burst_bytes", "axi0",   "axi1",    "sram",
+    "ext",  "region_ports", "command_port", "parameter_scales", "capacity",    "energy", "version", "npu",
+    "u55",  "u65",          "u85",          "small_u85"};
 enum { SECTION_KEY_COUNT = COUNT_OF(keys) - 6 };
 
 // Each side has the U55's name and the U85's, and either serves any NPU.
@@ -150,6 +150,10 @@ static bool read_section(Arena *arena, const cJSON *object, Platform *platform, 
     }
     if (!read_parameter_scales(json_get(object, "parameter_scales"), platform, error))
         return FAIL_IN(error, "parameter_scales");
+    if (!capacity_read(json_get(object, "capacity"), &platform->capacity, error))
+        return FAIL_IN(error, "capacity");
+    if (!energy_costs_read(json_get(object, "energy"), &platform->energy, error))
+        return FAIL_IN(error, "energy");
     return json_string(arena, json_get(object, "name"), &platform->name, error) &&
            json_string(arena, json_get(object, "description"), &platform->description, error) &&
            json_string(arena, json_get(object, "checked"), &platform->checked, error) &&

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "common/base/list.h"
-#include "common/target/npu_config.h"
+#include "common/target/resources.h"
 
 // The keys of Arm's timing adapter. 0 means no limit.
 typedef struct {
@@ -23,6 +23,8 @@ typedef struct {
     PortTiming ports[PORT_COUNT];
     uint8_t region_port[REGION_COUNT], command_port;
     float parameter_scales[PARAMETER_COUNT]; // multiply the NPU's parameters; 0 leaves one alone
+    Capacity capacity;
+    EnergyCosts energy;
 } Platform;
 
 static inline const char *platform_checked_against(const Platform *platform) {

@@ -39,6 +39,12 @@ ModelDetails model_details(const NpusimModel *model);
 // The SRAM that a compiled model takes: its arena, its cache and its own file, where the target puts those in SRAM.
 int64_t model_sram_bytes(const NpusimModel *model);
 
+// Fails with ERROR_CHECK if that is more than its platform has, or if its file is larger than the flash.
+bool model_fits(const NpusimModel *model, Error *error);
+
+// The largest budget that is of use: the platform's SRAM, or else as much as any network takes.
+int64_t target_sram_limit(const Target *target);
+
 typedef struct {
     const char *kind, *name;
     const char *reason; // NULL unless the model was compiled here
@@ -67,8 +73,8 @@ bool options_resolve(Arena *arena, const NpusimOptions *options, CompileOptions 
 // npusim_compile for options that are resolved already, and perhaps changed since. They must outlive the result.
 NpusimModel *model_compile(const NpusimModel *source, const CompileOptions *options, Error *error);
 
-// The same. On failure, `*least_bytes` is the least budget that fits, or 0 if the budget was not the cause.
-NpusimModel *model_compile_within(const NpusimModel *source, const CompileOptions *options, int64_t *least_bytes,
+// The same. On failure, `*too_big` says whether the cause was the budget or the platform's memory.
+NpusimModel *model_compile_within(const NpusimModel *source, const CompileOptions *options, bool *too_big,
                                   Error *error);
 
 // Simulations
@@ -88,6 +94,7 @@ bool model_check(Arena *arena, const NpusimModel *model, Findings *findings, Err
 bool image_can_run(Arena *arena, const Image *compiled, Error *error);
 
 double target_seconds(const Target *target, int64_t cycles);
+double target_joules(const Target *target, const TimingCounters *counters);  // NAN if the platform has no coefficients
 double target_mac_use(const Target *target, const TimingCounters *counters); // from 0 to 1
 
 // Reports

@@ -81,6 +81,10 @@ void model_remember_source(NpusimModel *model, const Model *source);
 // The tensor of model_graph with this name, or NO_TENSOR.
 int model_find_tensor(const NpusimModel *model, const char *name);
 
+// Fails with ERROR_CHECK, since the platform has too little of `memory`.
+bool refuse_for_capacity(const Target *target, const char *memory, int64_t needed, int64_t capacity, Error *error);
+void report_add_capacity(cJSON *report, const NpusimModel *model);
+
 bool kernels_choose(const char *name, KernelChoice *choice, Error *error);
 
 struct NpusimSimulation {
@@ -121,6 +125,9 @@ Table recompile_without_each_pass(Arena *arena, const Baseline *baseline);
 
 // The best trade-offs between SRAM and cycles, from the least SRAM to as much as helps.
 Table recompile_for_sram_curve(Arena *arena, const Baseline *baseline);
+
+// A sentence on what all the SRAM that the target has would save.
+const char *recompile_with_more_sram(Arena *arena, const Baseline *baseline);
 
 // The target alone. What the options leave open comes from `record`, unless that is NULL.
 bool options_resolve_target(Arena *arena, const NpusimOptions *options, const TargetRecord *record, Target *target,

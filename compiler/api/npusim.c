@@ -193,7 +193,7 @@ typedef struct {
     const NpusimModel *source;
     const CompileOptions *resolved; // or NULL, for the settings
     NpusimSettings settings;
-    int64_t *least_bytes; // or NULL
+    bool *too_big; // or NULL
 } CompileRequest;
 
 static bool fill_compiled(void *handle, const void *context, Error *error) {
@@ -211,16 +211,22 @@ static bool fill_compiled(void *handle, const void *context, Error *error) {
     bool made = compile_into(model, source, &resolved, error);
     if (made)
         model_remember_source(model, &source->file.model);
-    else if (request->least_bytes && model->compilation)
-        *request->least_bytes = model->compilation->least_bytes;
-    return made;
+    bool too_big = made ? !model_fits(model, error) : model->compilation && model->compilation->least_bytes;
+    int64_t sram = resolved.target.platform.capacity.sram_bytes;
+    // Raising the budget, as the compiler advises, is no use beyond what the chip has.
+    bool over_chip = too_big && !made && sram && model->compilation->least_bytes > target_sram_limit(&resolved.target);
+    if (over_chip)
+        refuse_for_capacity(&resolved.target, "SRAM", model->compilation->least_bytes, sram, error);
+    if (request->too_big)
+        *request->too_big = too_big;
+    return too_big && (made || over_chip) ? model_fail_in(model, error) : made;
 }
 
-NpusimModel *model_compile_within(const NpusimModel *source, const CompileOptions *options, int64_t *least_bytes,
+NpusimModel *model_compile_within(const NpusimModel *source, const CompileOptions *options, bool *too_big,
                                   Error *error) {
-    CompileRequest request = {.source = source, .resolved = options, .least_bytes = least_bytes};
+    CompileRequest request = {.source = source, .resolved = options, .too_big = too_big};
     NpusimError failure;
-    *least_bytes = 0;
+    *too_big = false;
     NpusimModel *model = handle_create(sizeof *model, fill_compiled, &request, &failure);
     if (!model)
         (void)FROM_LIBRARY(error, &failure);
@@ -228,8 +234,8 @@ NpusimModel *model_compile_within(const NpusimModel *source, const CompileOption
 }
 
 NpusimModel *model_compile(const NpusimModel *source, const CompileOptions *options, Error *error) {
-    int64_t least_bytes;
-    return model_compile_within(source, options, &least_bytes, error);
+    bool too_big;
+    return model_compile_within(source, options, &too_big, error);
 }
 
 ModelDetails model_details(const NpusimModel *model) {

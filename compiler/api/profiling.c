@@ -68,10 +68,15 @@ static bool fill_profile(void *handle, const void *context, Error *error) {
     const Image *image = image_by_source(arena, request, error);
     if (!image)
         return false;
-    const Profile *profile = report->details.profile = profile_create(arena, image, &model->target.platform, error);
+    Profile *profile = profile_create(arena, image, &model->target.platform, error);
+    report->details.profile = profile;
     if (!profile)
         return model_fail_in(model, error);
-    report->failed = profile->findings.hazards.count > 0;
+    // The cycles of branches and loops depend on values, so two compilations cannot be compared by their streams.
+    if (source && model->compilation && profile_waits_for_external_memory(profile) && !compiled_calls_streams(image))
+        profile->sram_advice =
+            recompile_with_more_sram(arena, &(Baseline){source, model, profile->total.cycles, &request->settings});
+    report->failed = profile->findings.hazards.count > 0 || !model_fits(model, error);
     report->details.table = profile_table(arena, profile);
 
     cJSON *json = report_start(report, "profile", (source ? source : model)->path);

@@ -10,7 +10,7 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 
-enum { CURVE_BUDGETS = 8 };
+enum { CURVE_BUDGETS = 8, NOTABLE_SAVING = 2 }; // the second is a percentage
 
 typedef struct {
     int64_t cycles, sram, flash;
@@ -139,6 +139,22 @@ static void set_budget(Recompilation *variant, Optimise goal, int64_t bytes) {
     variant->options.target.arena_cache_size = bytes;
 }
 
+const char *recompile_with_more_sram(Arena *arena, const Baseline *baseline) {
+    const Target *target = &baseline->model->target;
+    Recompilation *ample = new_variants(arena, baseline, 1);
+    ample->options.threads = baseline->model->options.threads;
+    set_budget(ample, OPTIMISE_PERFORMANCE, target_sram_limit(target));
+    measure_all(baseline, ample, 1);
+    if (!ample->compiled)
+        return NULL;
+    double saving = 100 - 100.0 * (double)ample->figures.cycles / (double)baseline->cycles;
+    if (saving >= NOTABLE_SAVING && ample->figures.sram > figures_of(baseline->model, 0).sram)
+        return arena_printf(arena, "More SRAM would help: compiled with %s, it takes %.0f%% fewer cycles.",
+                            bytes_text(arena, ample->figures.sram), saving);
+    return arena_printf(arena, "More SRAM would not help: it was compiled again with %s.",
+                        target->platform.capacity.sram_bytes ? "all that the chip has" : "no limit");
+}
+
 static int by_sram(const void *a, const void *b) {
     const Figures *first = &((const Recompilation *)a)->figures, *second = &((const Recompilation *)b)->figures;
     int64_t difference = first->sram != second->sram ? first->sram - second->sram : first->cycles - second->cycles;
@@ -151,8 +167,8 @@ Table recompile_for_sram_curve(Arena *arena, const Baseline *baseline) {
     Recompilation *variants = new_variants(arena, baseline, COUNT);
     variants[GIVEN].figures = figures_of(baseline->model, baseline->cycles);
     variants[GIVEN].compiled = true;
-    set_budget(&variants[SMALLEST], OPTIMISE_SIZE, INT32_MAX);
-    set_budget(&variants[FASTEST], OPTIMISE_PERFORMANCE, INT32_MAX);
+    set_budget(&variants[SMALLEST], OPTIMISE_SIZE, target_sram_limit(&baseline->model->target));
+    set_budget(&variants[FASTEST], OPTIMISE_PERFORMANCE, target_sram_limit(&baseline->model->target));
     measure_all(baseline, variants, GIVEN);
 
     // Budgets grow by a constant factor, since the first bytes help the most.

@@ -126,6 +126,7 @@ void report_add_model(cJSON *report, const NpusimModel *model) {
     if (model->is_compiled) {
         add_target(report, model);
         add_memory(json_add_object(report, "memory"), model);
+        report_add_capacity(report, model);
         add_cpu_operators(json_add_array(report, "cpu_operators"), model);
     }
     json_add_integer(report, "subgraph", subgraph_of(model));
@@ -185,6 +186,8 @@ double target_mac_use(const Target *target, const TimingCounters *counters) {
 void report_add_timing(cJSON *report, const Target *target, const TimingCounters *counters) {
     json_add_integer(report, "cycles", counters->cycles);
     json_add_real(report, "seconds", target_seconds(target, counters->cycles));
+    if (target->platform.energy.given)
+        json_add_real(report, "joules", target_joules(target, counters));
     json_add_integer(report, "macs", counters->macs);
     json_add_real(report, "mac_use", target_mac_use(target, counters));
     PmuCounter values[PMU_COUNTER_COUNT];

@@ -77,6 +77,8 @@ bool options_resolve_target(Arena *arena, const NpusimOptions *options, const Ta
         return false;
     target->platform = platform;
     target->has_platform = true;
+    if (platform.capacity.sram_bytes && target->arena_cache_size > target_sram_limit(target))
+        target->arena_cache_size = target_sram_limit(target);
     return true;
 }
 

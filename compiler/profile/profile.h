@@ -48,6 +48,7 @@ typedef struct {
     Cost total;
     int64_t *step_cycles; // the cycles charged to the steps before each, and then the total
     double lanes[LANE_COUNT][LANE_SLOTS];
+    const char *sram_advice; // for the verdict, from whoever has compiled with more SRAM; or NULL
 } Profile;
 
 // Times and checks the model, without values. It fails as simulator_run does.
@@ -68,6 +69,9 @@ void profile_add_total(Table *table, const Profile *profile);
 
 // A row for each bound, with the cycles that it accounts for.
 Table profile_bounds_table(Arena *arena, const Profile *profile);
+
+// Whether that takes enough of the time for the verdict to name it.
+bool profile_waits_for_external_memory(const Profile *profile);
 
 // What the figures mean, in a few sentences.
 StringList profile_verdict(Arena *arena, const Profile *profile);

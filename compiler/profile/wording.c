@@ -140,7 +140,7 @@ static const char *port_sentence(Arena *arena, const Profile *profile, int port)
     const char *remedy = latency > bandwidth ? "Its latency is the limit, not its bandwidth: lower latency or more "
                                                "transactions in flight would help"
                          : port == 0         ? "Its bandwidth is the limit: a faster SRAM would help"
-                                             : "Its bandwidth is the limit: faster memory, more SRAM to hold data in, "
+                                             : "Its bandwidth is the limit: faster memory, "
                                                "or pruned or clustered weights would help";
     return arena_printf(arena, "%.0f%% of the time is spent waiting for %s%s. %s.", share,
                         profile_port_name(profile, port),
@@ -221,10 +221,18 @@ static void add_padding(Arena *arena, const Profile *profile, StringList *lines)
                       cost->padded_to));
 }
 
+bool profile_waits_for_external_memory(const Profile *profile) {
+    const Cost *total = &profile->total;
+    return percent(total->by_bound[port_bound(1, false)] + total->by_bound[port_bound(1, true)], total->cycles) >=
+           NOTABLE_BOUND;
+}
+
 StringList profile_verdict(Arena *arena, const Profile *profile) {
     StringList lines = {0};
     if (profile->total.cycles > 0) {
         add_bounds(arena, profile, &lines);
+        if (profile->sram_advice)
+            PUSH(arena, &lines, profile->sram_advice);
         add_costliest(arena, profile, &lines);
         add_padding(arena, profile, &lines);
     }

@@ -35,10 +35,10 @@ static void drop_the_last_row(void *context, const char *pass, Program *program)
 }
 
 Test(hazard_check, a_hazard_fails_the_compilation_and_is_not_taken_for_a_budget) {
-    int64_t least_bytes;
+    bool too_big = true;
     options.after_pass = drop_the_last_row;
-    cr_assert_null(model_compile_within(source, &options, &least_bytes, &error));
-    cr_assert(error.kind == ERROR_CHECK && least_bytes == 0);
+    cr_assert_null(model_compile_within(source, &options, &too_big, &error));
+    cr_assert(error.kind == ERROR_CHECK && !too_big);
     assert_contains(error.message, "the first hazard is 'unwritten-output'");
 }
 

@@ -110,7 +110,7 @@ static bool export_model(Arena *arena, const Arguments *arguments, Error *error)
     Export export = {.subject = &subject, .section = arguments->section, .alignment = arguments->alignment};
     if (export.alignment & (export.alignment - 1))
         return FAIL(error, "--alignment: %d is not a power of two", export.alignment);
-    if (!subject_open(arena, arguments, arguments->files.items[0], &subject, error) ||
+    if (!subject_open(arena, arguments, arguments->files.items[0], &subject, error) || !subject_fits(&subject, error) ||
         !export_choose_names(arena, arguments, &export, error))
         return false;
     if (subject.compiled->format != FILE_TFLITE)

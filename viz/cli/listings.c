@@ -62,6 +62,10 @@ static bool list_platforms(Arena *arena, const Arguments *arguments, Error *erro
             return false;
         say_styled(stdout, STYLE_HEADING, "%s\n", *name);
         say(stdout, "    %s\n    Checked against: %s\n", platform.description, platform_checked_against(&platform));
+        const Capacity *has = &platform.capacity;
+        if (has->sram_bytes)
+            say(stdout, "    SRAM: %s. Flash: %s\n", bytes_text(arena, has->sram_bytes),
+                has->flash_bytes ? bytes_text(arena, has->flash_bytes) : "depends on the board");
     }
     return true;
 }

@@ -112,7 +112,8 @@ static bool profile_file(Arena *arena, const Arguments *arguments, Error *error)
     if (!report)
         return FROM_LIBRARY(error, &failure);
     return show_profile(arena, arguments, &subject, report, error) &&
-           summary_judge_findings(subject.path, &report_details(report)->profile->findings, error);
+           summary_judge_findings(subject.path, &report_details(report)->profile->findings, error) &&
+           subject_fits(&subject, error);
 }
 
 const Command profile_command = {

@@ -80,7 +80,7 @@ static bool report_run(Arena *arena, const Simulation *simulation, const Labels 
     samples_print_outputs(arena, arguments->results, &simulation->outputs);
     print_verdict(arena, arguments->results, simulation);
     accuracy_print(arena, arguments->results, &accuracy);
-    return simulation_judge(simulation, error);
+    return simulation_judge(simulation, error) && subject_fits(simulation->subject, error);
 }
 
 static bool read_data(Arena *arena, const Arguments *arguments, const Subject *subject, Samples *inputs, Labels *labels,

@@ -109,3 +109,7 @@ const bool *subject_subgraphs(Arena *arena, const Arguments *arguments, const Su
             image_mark_called(image, g, listed);
     return listed;
 }
+
+bool subject_fits(const Subject *subject, Error *error) {
+    return model_fits(subject->model, error) || FAIL_IN(error, "%s", subject->path);
+}

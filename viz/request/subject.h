@@ -35,3 +35,6 @@ bool subject_open_compiled(Arena *arena, const Arguments *arguments, const char 
 
 // For each subgraph, whether to list it: those that --signature can run or, without it, all.
 const bool *subject_subgraphs(Arena *arena, const Arguments *arguments, const Subject *subject);
+
+// Fails with ERROR_CHECK if the compiled model is too large for its platform. One that was compiled here never is.
+bool subject_fits(const Subject *subject, Error *error);

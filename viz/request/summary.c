@@ -18,6 +18,9 @@ static void print_time(Arena *arena, FILE *stream, const Subject *subject, const
         say(stream, "          for the branches and turns that the first input takes, or zeros where none is run\n");
     say(stream, "MAC use   %.1f%% (%s)\n", 100 * target_mac_use(subject->target, counters),
         counted_text(arena, counters->macs, "MAC"));
+    if (subject->target->platform.energy.given)
+        say(stream, "Energy    %.4g uJ for the NPU and its traffic, by the platform's coefficients\n",
+            target_joules(subject->target, counters) * 1e6);
 }
 
 static void print_memory(Arena *arena, FILE *stream, const Subject *subject) {
@@ -40,6 +43,25 @@ static void print_memory(Arena *arena, FILE *stream, const Subject *subject) {
     say(stream, "Flash     %s (%s of NPU constants, %s of commands)\n",
         bytes_text(arena, (int64_t)model_details(subject->model).file.size),
         bytes_text(arena, compiled->constant_bytes), bytes_text(arena, compiled->command_bytes));
+}
+
+static const char *share_text(Arena *arena, int64_t used, int64_t capacity, const char *memory) {
+    if (!capacity)
+        return arena_printf(arena, "its %s is not known", memory);
+    return arena_printf(arena, "%.0f%% of its %s of %s", 100.0 * (double)used / (double)capacity,
+                        bytes_text(arena, capacity), memory);
+}
+
+static void print_fit(Arena *arena, FILE *stream, const Subject *subject) {
+    const Capacity *capacity = &subject->target->platform.capacity;
+    if ((!capacity->sram_bytes && !capacity->flash_bytes) || subject->compiled->format == FILE_PAYLOAD)
+        return;
+    Error misfit;
+    bool fits = model_fits(subject->model, &misfit);
+    say(stream, "Chip      ");
+    say_styled(stream, fits ? STYLE_GOOD : STYLE_BAD, fits ? "fits, not counting the firmware" : "does not fit");
+    say(stream, ": %s; %s\n", share_text(arena, model_sram_bytes(subject->model), capacity->sram_bytes, "SRAM"),
+        share_text(arena, (int64_t)model_details(subject->model).file.size, capacity->flash_bytes, "flash"));
 }
 
 static void print_cpu_operators(Arena *arena, FILE *stream, const Subject *subject, bool every_one) {
@@ -93,6 +115,7 @@ void summary_print(Arena *arena, FILE *stream, const Subject *subject, const Tim
     if (counters)
         print_time(arena, stream, subject, counters);
     print_memory(arena, stream, subject);
+    print_fit(arena, stream, subject);
     print_cpu_operators(arena, stream, subject, every_cpu_operator);
 }
 

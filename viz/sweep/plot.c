@@ -1,29 +1,31 @@
 #include "viz/sweep/plot.h"
 
 #include "common/formats/escape.h"
+#include "viz/report/svg.h"
 #include "viz/report/terminal.h"
+#include "viz/sweep/bars.h"
 
 #include <math.h>
+#include <string.h>
 
-enum { WIDTH = 860, PANEL_HEIGHT = 420, LEFT = 84, RIGHT = WIDTH - 190, TOP = 44, BOTTOM = PANEL_HEIGHT - 56 };
+enum { WIDTH = 900, PANEL_HEIGHT = 420, LEFT = 84, RIGHT = WIDTH - 230, TOP = 44, BOTTOM = PANEL_HEIGHT - 56 };
 
-// Okabe and Ito's colours, which colour-blind people can tell apart.
-static const char *const colours[] = {"#e69f00", "#56b4e9", "#009e73", "#0072b2", "#d55e00", "#cc79a7", "#000000"};
+// Okabe and Ito's colours, which colour-blind people can tell apart, and then a few more.
+static const char *const colours[] = {"#e69f00", "#56b4e9", "#009e73", "#0072b2", "#d55e00", "#cc79a7",
+                                      "#000000", "#999999", "#882255", "#999933", "#332288"};
 
 // SRAM is linear from zero. Time is logarithmic, since NPUs differ by factors.
 typedef struct {
     double most_bytes, byte_step, least_seconds, most_seconds;
 } Axes;
 
-typedef LIST(const NpuConfig *) Legend;
-
-// An NPU joins the legend when its first point is drawn, and takes the next colour.
-static const char *colour_of(Arena *arena, Legend *legend, const NpuConfig *npu) {
+// A name joins the legend when its first point is drawn, and takes the next colour.
+static const char *colour_of(Arena *arena, StringList *legend, const char *name) {
     int row = 0;
-    while (row < legend->count && !npu_same(legend->items[row], npu))
+    while (row < legend->count && strcmp(legend->items[row], name) != 0)
         row++;
     if (row == legend->count)
-        PUSH(arena, legend, npu);
+        PUSH(arena, legend, name);
     return colours[row % COUNT_OF(colours)];
 }
 
@@ -74,35 +76,25 @@ static bool fit_axes(const Sweep *sweep, int model, Axes *axes) {
     return true;
 }
 
-static void draw_text(FILE *stream, double x, double y, const char *attributes, const char *text) {
-    fprintf(stream, "<text x=\"%.1f\" y=\"%.1f\" %s>", x, y, attributes);
-    escape_markup(stream, text);
-    fputs("</text>\n", stream);
-}
-
-static void draw_line(FILE *stream, double x1, double y1, double x2, double y2, const char *attributes) {
-    fprintf(stream, "<path d=\"M%.1f %.1fL%.1f %.1f\" %s/>\n", x1, y1, x2, y2, attributes);
-}
-
 static void draw_axes(Arena *arena, FILE *stream, const Sweep *sweep, const Axes *axes) {
     const char *grid = "stroke=\"#ddd\"", *limit = "stroke=\"#444\" stroke-dasharray=\"6 4\"";
     for (int i = 0; i * axes->byte_step <= axes->most_bytes; i++) {
         double x = x_of(axes, i * axes->byte_step);
-        draw_line(stream, x, TOP, x, BOTTOM, grid);
-        draw_text(stream, x, BOTTOM + 18, "text-anchor=\"middle\"",
-                  arena_printf(arena, "%g", i * axes->byte_step / 1024));
+        svg_line(stream, x, TOP, x, BOTTOM, grid);
+        svg_text(stream, x, BOTTOM + 18, "text-anchor=\"middle\"",
+                 arena_printf(arena, "%g", i * axes->byte_step / 1024));
     }
     for (int step = step_below(axes->least_seconds * 1.01); round_number(step) < axes->most_seconds * 1.01; step++) {
         double y = y_of(axes, round_number(step));
-        draw_line(stream, LEFT, y, RIGHT, y, grid);
-        draw_text(stream, LEFT - 8, y + 4, "text-anchor=\"end\"", arena_printf(arena, "%g", round_number(step) * 1e3));
+        svg_line(stream, LEFT, y, RIGHT, y, grid);
+        svg_text(stream, LEFT - 8, y + 4, "text-anchor=\"end\"", arena_printf(arena, "%g", round_number(step) * 1e3));
     }
-    draw_text(stream, (LEFT + RIGHT) / 2.0, BOTTOM + 40, "text-anchor=\"middle\"", "SRAM (KiB)");
-    draw_text(stream, -(TOP + BOTTOM) / 2.0, 24, "text-anchor=\"middle\" transform=\"rotate(-90)\"", "NPU time (ms)");
+    svg_text(stream, (LEFT + RIGHT) / 2.0, BOTTOM + 40, "text-anchor=\"middle\"", "SRAM (KiB)");
+    svg_text(stream, -(TOP + BOTTOM) / 2.0, 24, "text-anchor=\"middle\" transform=\"rotate(-90)\"", "NPU time (ms)");
     if (isfinite(sweep->max_sram))
-        draw_line(stream, x_of(axes, sweep->max_sram), TOP, x_of(axes, sweep->max_sram), BOTTOM, limit);
+        svg_line(stream, x_of(axes, sweep->max_sram), TOP, x_of(axes, sweep->max_sram), BOTTOM, limit);
     if (isfinite(sweep->max_seconds) && sweep->max_seconds > 0)
-        draw_line(stream, LEFT, y_of(axes, sweep->max_seconds), RIGHT, y_of(axes, sweep->max_seconds), limit);
+        svg_line(stream, LEFT, y_of(axes, sweep->max_seconds), RIGHT, y_of(axes, sweep->max_seconds), limit);
 }
 
 static void draw_dot(FILE *stream, double x, double y, const char *colour, bool filled, const char *tip) {
@@ -115,7 +107,7 @@ static void draw_dot(FILE *stream, double x, double y, const char *colour, bool 
 }
 
 static void draw_points(Arena *arena, FILE *stream, const Sweep *sweep, int model, const Axes *axes) {
-    Legend legend = {0};
+    StringList legend = {0};
     FOR_EACH (point, &sweep->points) {
         if (!is_plotted(point, model))
             continue;
@@ -124,35 +116,37 @@ static void draw_points(Arena *arena, FILE *stream, const Sweep *sweep, int mode
             arena_printf(arena, "%s, %s, %s: %s, %s", target->npu->name, target->memory_mode, target->platform.name,
                          seconds_text(arena, point_seconds(point)), bytes_text(arena, point->result.sram_bytes));
         draw_dot(stream, x_of(axes, (double)point->result.sram_bytes), y_of(axes, point_seconds(point)),
-                 colour_of(arena, &legend, target->npu), point->best, tip);
+                 colour_of(arena, &legend, sweep->compares_platforms ? target->platform.name : target->npu->name),
+                 point->best, tip);
     }
     double y = TOP + 6;
     for (int row = 0; row < legend.count; row++) {
-        const NpuConfig *npu = legend.items[row];
-        draw_dot(stream, RIGHT + 28, y, colour_of(arena, &legend, npu), true, npu->name);
-        draw_text(stream, RIGHT + 42, y + 4, "", npu->name);
+        const char *name = legend.items[row];
+        draw_dot(stream, RIGHT + 28, y, colour_of(arena, &legend, name), true, name);
+        svg_text(stream, RIGHT + 42, y + 4, "", name);
         y += 22;
     }
-    draw_text(stream, RIGHT + 22, y + 16, "fill=\"#555\"", "Filled: a best trade-off");
+    svg_text(stream, RIGHT + 22, y + 16, "fill=\"#555\"", "Filled: on the front");
     if (isfinite(sweep->max_sram) || isfinite(sweep->max_seconds))
-        draw_text(stream, RIGHT + 22, y + 36, "fill=\"#555\"", "Dashed: a limit");
+        svg_text(stream, RIGHT + 22, y + 36, "fill=\"#555\"", "Dashed: a limit");
 }
 
 void sweep_write_plot(Arena *arena, FILE *stream, const Sweep *sweep) {
     const StringList *paths = &sweep->arguments->files;
-    fprintf(stream,
-            "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"%d\" height=\"%d\" font-family=\"sans-serif\" "
-            "font-size=\"13\">\n<rect width=\"100%%\" height=\"100%%\" fill=\"white\"/>\n",
-            WIDTH, PANEL_HEIGHT * paths->count);
+    bool as_bars = suits_bars(sweep);
+    int height = as_bars ? bars_height(sweep) : PANEL_HEIGHT;
+    svg_start(stream, WIDTH, (double)height * paths->count);
     for (int model = 0; model < paths->count; model++) {
         Axes axes;
-        fprintf(stream, "<g transform=\"translate(0 %d)\">\n", model * PANEL_HEIGHT);
-        draw_text(stream, LEFT, 28, "font-size=\"16\" font-weight=\"bold\"", paths->items[model]);
-        if (fit_axes(sweep, model, &axes)) {
+        fprintf(stream, "<g transform=\"translate(0 %d)\">\n", model * height);
+        svg_text(stream, LEFT, 28, "font-size=\"16\" font-weight=\"bold\"", paths->items[model]);
+        if (as_bars) {
+            draw_bars(arena, stream, sweep, model, WIDTH);
+        } else if (fit_axes(sweep, model, &axes)) {
             draw_axes(arena, stream, sweep, &axes);
             draw_points(arena, stream, sweep, model, &axes);
         } else {
-            draw_text(stream, LEFT, TOP + 20, "", "No point fits and has work on the NPU.");
+            svg_text(stream, LEFT, TOP + 20, "", "No point fits and has work on the NPU.");
         }
         fputs("</g>\n", stream);
     }

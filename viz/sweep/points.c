@@ -27,9 +27,28 @@ const char *point_status_name(PointStatus status) {
     return names[status];
 }
 
+// "boards" stands for each built-in platform that is a chip.
+static StringList list_platforms(Arena *arena, const StringList *given) {
+    StringList platforms = {0}, built_in = platform_names(arena);
+    FOR_EACH (name, given) {
+        if (!text_same_name(*name, "boards")) {
+            PUSH(arena, &platforms, *name);
+            continue;
+        }
+        FOR_EACH (candidate, &built_in) {
+            Platform platform;
+            Error unusable;
+            if (platform_load(arena, *candidate, NULL, &platform, &unusable) && platform.npu)
+                PUSH(arena, &platforms, *candidate);
+        }
+    }
+    return platforms;
+}
+
 static void list_axes(Arena *arena, const SweepArguments *given, StringList npus, SweepAxis *axes) {
-    const StringList lists[AXIS_COUNT] = {given->system_configs, given->platforms, npus,
-                                          given->memory_modes,   given->goals,     given->budgets};
+    const StringList lists[AXIS_COUNT] = {
+        given->system_configs, list_platforms(arena, &given->platforms), npus, given->memory_modes, given->goals,
+        given->budgets};
     for (int i = 0; i < AXIS_COUNT; i++) {
         SweepAxis *axis = &axes[i];
         *axis = (SweepAxis){.values = lists[i]};
@@ -107,8 +126,7 @@ static bool combine(Arena *arena, SweepAxis *axes, Sweep *sweep, Error *error) {
     const char *skipped_why = NULL;
     Map seen = {0};
     do {
-        Point point = {.hardware = choice[AXIS_SYSTEM] * axes[AXIS_PLATFORM].values.count + choice[AXIS_PLATFORM],
-                       .request = sweep->arguments->options};
+        Point point = {.request = sweep->arguments->options};
         if (!make_request(axes, choice, &point.request, error))
             return false;
         bool valid = options_resolve(arena, &point.request, &point.options, error);
@@ -151,6 +169,11 @@ static bool read_limits(const SweepArguments *given, Sweep *sweep, Error *error)
     sweep->max_seconds = INFINITY;
     if (given->max_latency && !parse_duration(given->max_latency, &sweep->max_seconds, error))
         return FAIL_IN(error, "--max-latency");
+    double rate = 0;
+    if (given->fps && !(text_to_real(given->fps, &rate) && rate > 0))
+        return FAIL(error, "--fps: '%s' is not a number above 0", given->fps);
+    if (given->fps)
+        sweep->max_seconds = fmin(sweep->max_seconds, 1 / rate);
     if (given->max_sram && !parse_size(given->max_sram, &bytes, error))
         return FAIL_IN(error, "--max-sram");
     sweep->max_sram = given->max_sram ? (double)bytes : INFINITY;
@@ -187,6 +210,7 @@ bool sweep_plan(Arena *arena, const Arguments *arguments, Sweep *sweep, Error *e
     if (!list_npus(arena, &arguments->sweep, &npus, error))
         return false;
     list_axes(arena, &arguments->sweep, npus, axes);
+    sweep->compares_platforms = axes[AXIS_PLATFORM].values.count > 1;
     double count = arguments->files.count;
     for (int i = 0; i < AXIS_COUNT; i++)
         count *= axes[i].values.count;

@@ -9,11 +9,12 @@
 #include "viz/request/summary.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <stdatomic.h>
 #include <string.h>
 #include <sys/stat.h>
 
-enum { RESULT_VERSION = 2 };
+enum { RESULT_VERSION = 3 };
 
 static const struct {
     const char *key;
@@ -27,6 +28,7 @@ static const struct {
     {"cpu_operators", offsetof(PointResult, cpu_operators)},
     {"npu_operators", offsetof(PointResult, npu_operators)},
     {"cpu_sram_bytes", offsetof(PointResult, cpu_sram_bytes)},
+    {"picojoules", offsetof(PointResult, picojoules)},
 };
 
 static int64_t *figure(PointResult *result, int index) {
@@ -117,6 +119,10 @@ static PointResult simulate(Arena *arena, const NpusimModel *model) {
                                .cpu_operators = info.cpu_operators,
                                .npu_operators = compiled_npu_operators(model_details(model).compiled),
                                .cpu_sram_bytes = cpu_sram_bytes(model)};
+    const Target *target = model_details(model).target;
+    if (!fault && target->platform.energy.given)
+        result.picojoules =
+            llround(fmin(target_joules(target, &simulation_latest_result(simulation)->counters) * 1e12, 0x1p53));
     npusim_simulation_free(simulation);
     return result;
 }
@@ -139,6 +145,21 @@ static NpusimModel *make_room_for_file(const NpusimModel *source, const Point *p
     return model;
 }
 
+void point_compute(Arena *arena, const Sweep *sweep, Point *point) {
+    Error error;
+    const NpusimModel *source = sweep->models[point->model];
+    bool too_big;
+    NpusimModel *model = model_compile_within(source, &point->options, &too_big, &error);
+    if (model && point->shares_budget)
+        model = make_room_for_file(source, point, model);
+    if (model)
+        point->result = simulate(arena, model);
+    else
+        point->result = (PointResult){.status = too_big ? POINT_TOO_BIG : POINT_FAILED,
+                                      .message = arena_printf(arena, "%s", error.message)};
+    npusim_model_free(model);
+}
+
 typedef struct {
     const Sweep *sweep;
     LIST(Point *) pending;
@@ -155,17 +176,7 @@ static void compute_point(void *context, int index, int worker) {
     Error error;
     if (work->stopped)
         return;
-    const NpusimModel *source = work->sweep->models[point->model];
-    int64_t least_bytes;
-    NpusimModel *model = model_compile_within(source, &point->options, &least_bytes, &error);
-    if (model && point->shares_budget)
-        model = make_room_for_file(source, point, model);
-    if (model)
-        point->result = simulate(arena, model);
-    else
-        point->result = (PointResult){.status = least_bytes ? POINT_TOO_BIG : POINT_FAILED,
-                                      .message = arena_printf(arena, "%s", error.message)};
-    npusim_model_free(model);
+    point_compute(arena, work->sweep, point);
     if (!save_result(arena, work->sweep, point, &error) && !atomic_exchange(&work->stopped, true))
         *work->error = error;
     progress_advance(&work->progress);
