@@ -26,7 +26,8 @@ test-tsan:
 	@$(call sanitized,sh tests/threads.sh $(BUILD)/tsan/npusim)
 
 test-docs: all
-	$(call need,$(TEST_PACKAGES) groff-base:groff shellcheck:shellcheck)
+	$(call need,$(TEST_PACKAGES) groff-base:groff shellcheck:shellcheck gcc-arm-none-eabi:arm-none-eabi-gcc \
+	            qemu-system-arm:qemu-system-arm)
 	@MAKE='$(MAKE)' BUILD='$(BUILD)' bash tests/installed.sh
 
 coverage:

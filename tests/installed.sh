@@ -50,6 +50,14 @@ code_blocks() {
     awk '/^```/ { fenced = !fenced; next } fenced || /^    /' "$1"
 }
 
+# It needs no file of the reader's, so every command must succeed, and each line that it quotes must be printed.
+check_walkthrough() {
+    enter_new_folder
+    awk '/^```/ { kind = substr($0, 4); next } kind { print >("walkthrough." kind) }' "$1"
+    check 0 'bash -e walkthrough.sh >printed 2>&1 || { tail -n 5 printed | sed "s/^/> /"; false; }'
+    check 1 'grep -vxFf printed walkthrough.text'
+}
+
 enter_new_folder
 # shellcheck disable=SC2016 # the checks' own shell expands these
 {
@@ -70,7 +78,8 @@ for command in $(npusim --help | awk '/^  [a-z]/ { print $1 }'); do
     check_examples < <(npusim "$command" --help)
 done
 for page in "$manual/README.md" "$manual"/docs/*.md; do
-    check_examples < <(code_blocks "$page")
+    [[ $page == */walkthrough.md ]] || check_examples < <(code_blocks "$page")
 done
+check_walkthrough "$manual/docs/walkthrough.md"
 echo "installed: $passed passed, $failed failed"
 ((failed == 0))

@@ -48,7 +48,7 @@ static void print_memory(Arena *arena, FILE *stream, const Subject *subject) {
 static const char *share_text(Arena *arena, int64_t used, int64_t capacity, const char *memory) {
     if (!capacity)
         return arena_printf(arena, "its %s is not known", memory);
-    return arena_printf(arena, "%.0f%% of its %s of %s", 100.0 * (double)used / (double)capacity,
+    return arena_printf(arena, "%.1f%% of its %s of %s", 100.0 * (double)used / (double)capacity,
                         bytes_text(arena, capacity), memory);
 }
 
