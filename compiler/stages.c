@@ -30,7 +30,7 @@ bool import_and_legalise(Arena *arena, SourceNetwork source, const CompileOption
     Builder builder = {.arena = arena, .scratch = &scratch, .options = options, .program = program};
     *program = (Program){0};
     source.front_end->import(&builder, source.network);
-    bool valid = tidy_and_validate(&builder, NO_SWITCH, error);
+    bool valid = builder.refusal ? FAIL(error, "%s", builder.refusal) : tidy_and_validate(&builder, NO_SWITCH, error);
     arena_free(&scratch);
     if (valid)
         show(options, AFTER_IMPORT, program);

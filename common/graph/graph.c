@@ -7,7 +7,10 @@
 const char *op_code_name(OpCode code) {
 #define OP_CODE_NAME(name) #name,
     static const char *const names[] = {OP_CODES(OP_CODE_NAME)};
+    static const char *const tosa_names[] = {TOSA_CODES(OP_CODE_NAME)};
 #undef OP_CODE_NAME
+    if (code > TOSA_UNKNOWN && code < TOSA_CODE_END)
+        return tosa_names[code - TOSA_UNKNOWN - 1];
     return (unsigned)code < OP_CODE_COUNT && code != OP_PLACEHOLDER_FOR_GREATER_OP_CODES ? names[code] : "UNKNOWN";
 }
 
@@ -49,7 +52,7 @@ bool model_choose_signature(Model *model, const char *key, Error *error) {
 }
 
 Graph graph_copy(Arena *arena, const Graph *graph) {
-    Graph copy = {.name = graph->name, .inputs = graph->inputs, .outputs = graph->outputs};
+    Graph copy = {.name = graph->name, .inputs = graph->inputs, .outputs = graph->outputs, .is_tosa = graph->is_tosa};
     FOR_EACH (tensor, &graph->tensors)
         PUSH(arena, &copy.tensors, *tensor);
     FOR_EACH (op, &graph->operators) {

@@ -37,6 +37,7 @@ typedef struct {
     int version;
     IntList inputs, outputs, intermediates;
     Options options;
+    const struct TosaAttributes *attributes; // of a TOSA operator
     const char *custom_code; // OP_CUSTOM
     Bytes custom_options;
     int newer_code;           // OP_PLACEHOLDER_FOR_GREATER_OP_CODES: the number of a kind that npusim does not know
@@ -49,6 +50,7 @@ typedef struct {
     TensorList tensors;
     LIST(Operator) operators;
     IntList inputs, outputs;
+    bool is_tosa; // its operators are TOSA's: see tosa.h
 } Graph;
 
 // Old converters list buffers without names, and labels come in a zip archive that follows the FlatBuffer.

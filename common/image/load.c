@@ -5,11 +5,14 @@
 #include "common/formats/arrays/c_array.h"
 #include "common/formats/arrays/npy.h"
 #include "common/formats/tflite/tflite.h"
+#include "common/formats/tosa/tosa_file.h"
 #include "common/generate/network.h"
 #include "common/graph/npu_operator.h"
 #include "common/image/container.h"
 #include "common/image/open_shapes.h"
 #include "common/image/payload.h"
+#include "common/ref/tflite/tflite_reference.h"
+#include "common/ref/tosa/tosa_reference.h"
 
 #include <string.h>
 
@@ -22,7 +25,6 @@ static const struct {
     const char *message;
 } mistakes[] = {
     {LFS_POINTER, 0, "a Git LFS pointer, not the model itself; run `git lfs pull`"},
-    {"TOSA", 4, "a TOSA file, which npusim does not read; use the model's .tflite"},
     {"ET1", 4, "an ExecuTorch program, which npusim does not read; use a .tflite, or the driver payload inside"},
     {"\x89HDF", 0, "a Keras (HDF5) model" CONVERT},
     {"\x93NUMPY", 0, "a NumPy array, not a model; pass it with --input"},
@@ -110,7 +112,7 @@ static bool load_text(Arena *arena, const char *text, LoadedFile *file, Error *e
     if (*start == '<')
         return FAIL(error, "this is a web page or other markup, not a model; download the raw file");
     if (strstr(start, "tosa.") && strstr(start, "func.func"))
-        return FAIL(error, "this is TOSA (MLIR) source, which npusim does not read; use the model's .tflite");
+        return FAIL(error, "this is TOSA (MLIR) source, which npusim does not read; serialise it as a .tosa file");
     // A network with a comment on top is still meant as JSON.
     if (*start != '{' && !strstr(start, "\"layers\""))
         return load_c_array(arena, text, file, error);
@@ -120,6 +122,10 @@ static bool load_text(Arena *arena, const char *text, LoadedFile *file, Error *e
 
 bool load_bytes(Arena *arena, Bytes contents, LoadedFile *file, Error *error) {
     *file = (LoadedFile){.bytes = contents};
+    if (is_tosa_file(contents)) {
+        file->kind = FILE_TOSA;
+        return tosa_read(arena, contents, &file->model, error);
+    }
     const char *mistake = is_tflite(contents) ? NULL : mistake_in(contents);
     if (mistake)
         return FAIL(error, "this is %s", mistake);
@@ -145,6 +151,10 @@ bool load_model(Arena *arena, const char *path, Model *model, Error *error) {
     *model = file.model;
     return model->graphs.count || FAIL(error, "%s: this is %s, which holds no network; give the source model", path,
                                        file.kind == FILE_PAYLOAD ? "a driver payload" : "an archive of arrays");
+}
+
+Reference *network_reference(Arena *arena, const Model *model, Error *error) {
+    return model_entry(model)->is_tosa ? tosa_reference(arena, model, error) : tflite_reference(arena, model, NULL, error);
 }
 
 Bytes target_record_find(Arena *arena, const LoadedFile *file) {

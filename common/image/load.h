@@ -2,12 +2,14 @@
 #pragma once
 
 #include "common/graph/npu_operator.h"
+#include "common/ref/reference.h"
 
 typedef enum {
     FILE_TFLITE,  // a source or a compiled model
     FILE_NPZ,     // an archive of arrays, such as a compiler's raw output
     FILE_PAYLOAD, // a bare driver payload, which starts with "COP"
     FILE_NETWORK, // a JSON network
+    FILE_TOSA, // a source network in TOSA 1.0
 } FileKind;
 
 typedef struct {
@@ -17,7 +19,7 @@ typedef struct {
     Model model; // validated; it has no graphs for FILE_PAYLOAD and FILE_NPZ
 } LoadedFile;
 
-// Files that are mistaken for models (a Git LFS pointer, ONNX, TOSA, Keras) are refused by name.
+// Files that are mistaken for models (a Git LFS pointer, ONNX, Keras) are refused by name.
 // Messages start with the path.
 bool load_file(Arena *arena, const char *path, LoadedFile *file, Error *error);
 
@@ -29,6 +31,9 @@ bool load_model(Arena *arena, const char *path, Model *model, Error *error);
 
 // Reads and validates a .tflite. The model points into `file`, which must outlive it.
 bool tflite_read(Arena *arena, Bytes file, Model *model, Error *error);
+
+// The reference interpreter of a source network's own format.
+Reference *network_reference(Arena *arena, const Model *model, Error *error);
 
 // What the file remembers of the target that it was compiled for, for target_record_read. `data` is NULL if nothing.
 Bytes target_record_find(Arena *arena, const LoadedFile *file);

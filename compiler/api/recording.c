@@ -1,6 +1,6 @@
 #include "compiler/api/recording.h"
 
-#include "common/ref/tflite/tflite_reference.h"
+#include "common/image/load.h"
 #include "compiler/verify/attribution.h"
 
 #include <string.h>
@@ -22,7 +22,7 @@ static Reference *run_reference(Arena *arena, Recording *recording, const void *
         return NULL;
     const Graph *graph = model_entry(recording->source);
     Error error;
-    Reference *reference = tflite_reference(arena, recording->source, NULL, &error);
+    Reference *reference = network_reference(arena, recording->source, &error);
     for (int i = 0; reference && i < graph->inputs.count; i++) {
         const Tensor *tensor = &graph->tensors.items[graph->inputs.items[i]];
         if (!tensor->data)

@@ -1,6 +1,6 @@
 // Inferences, on the simulated NPU or on the reference interpreter.
 #include "common/ref/tflite/blocked.h"
-#include "common/ref/tflite/tflite_reference.h"
+#include "common/image/load.h"
 #include "compiler/api/handles.h"
 #include "sim/check/checker.h"
 #include "sim/timing/timing.h"
@@ -42,7 +42,7 @@ static bool fill_reference(void *handle, const void *source, Error *error) {
     if (!model_must_be_source(model, error))
         return false;
     simulation->blockers = blocked_tensors(arena, &model->file.model, model->file.model.entry, NULL);
-    simulation->reference = tflite_reference(arena, &model->file.model, NULL, error);
+    simulation->reference = network_reference(arena, &model->file.model, error);
     return simulation->reference || model_fail_in(model, error);
 }
 

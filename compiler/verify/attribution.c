@@ -1,7 +1,7 @@
 #include "compiler/verify/attribution.h"
 
 #include "common/base/map.h"
-#include "common/ref/tflite/tflite_reference.h"
+#include "common/image/load.h"
 #include "compiler/verify/matching.h"
 #include "compiler/verify/trials.h"
 #include "sim/analysis/layers.h"
@@ -24,7 +24,7 @@ static bool match_on_random_input(Arena *arena, const Model *source, Attribution
     if (difference)
         return FAIL(error, "%s", difference);
     TrialList trials;
-    Reference *reference = tflite_reference(arena, source, NULL, error);
+    Reference *reference = network_reference(arena, source, error);
     if (!reference || !trials_make(arena, graph, 1, 1, &trials, error))
         return false;
     Simulator *simulator = simulator_create(work->compiled, &(SimulatorOptions){.skip_timing = true}, error);

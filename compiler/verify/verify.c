@@ -6,7 +6,7 @@
 #include "common/image/load.h"
 #include "common/ref/tflite/blocked.h"
 #include "common/ref/tflite/interpreter.h"
-#include "common/ref/tflite/tflite_reference.h"
+#include "common/image/load.h"
 
 #include <stdatomic.h>
 #include <string.h>
@@ -61,7 +61,7 @@ static bool has_state(const Graph *graph) {
 static bool open_bench(const Verifier *verifier, Bench *bench) {
     SimulatorOptions options = {.platform = verifier->platform, .skip_timing = true};
     return bench->simulator ||
-           ((bench->reference = tflite_reference(&bench->arena, verifier->source, NULL, &bench->error)) &&
+           ((bench->reference = network_reference(&bench->arena, verifier->source, &bench->error)) &&
             (bench->simulator = simulator_create(verifier->compiled, &options, &bench->error)));
 }
 

@@ -11,6 +11,7 @@ int flat_element_bytes(char kind) {
         return 8;
     case '4':
     case 'i':
+    case 'n':
     case 'V':
         return 4;
     case 'h':

@@ -7,7 +7,7 @@
 //   1 4 8    a scalar of that many bytes
 //   b h i l  a vector of 1-, 2-, 4- or 8-byte scalars
 //   a        a vector of bytes that is written 16-byte aligned
-//   s        a string
+//   s n      a string; a vector of strings, whose data are their pointers
 //   T V      a table; a vector of tables
 //   U        the table of a union, whose type is the field before
 typedef struct FlatLayout {

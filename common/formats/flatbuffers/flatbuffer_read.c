@@ -55,6 +55,21 @@ static bool read_tables(FlatReader *reader, int64_t at, uint32_t count, const Fl
     return records;
 }
 
+static bool read_vector(FlatReader *reader, int64_t at, char kind, const FlatLayout *layout, FlatField *field);
+
+// `at` holds `count` offsets in a row.
+static bool read_strings(FlatReader *reader, int64_t at, uint32_t count, FlatField *field) {
+    const char **strings = (const char **)allocate(reader, count * sizeof *strings);
+    *field = (FlatField){.present = true, .count = count, .data = (const void *)strings};
+    for (uint32_t i = 0; strings && i < count; i++, at += 4) {
+        FlatField string;
+        if (!read_vector(reader, at + (int64_t)load(reader, at, 4), 's', NULL, &string))
+            return false;
+        strings[i] = string.data;
+    }
+    return strings;
+}
+
 static bool read_vector(FlatReader *reader, int64_t at, char kind, const FlatLayout *layout, FlatField *field) {
     if (!holds(reader, at, 4))
         return false;
@@ -65,6 +80,8 @@ static bool read_vector(FlatReader *reader, int64_t at, char kind, const FlatLay
         return false;
     if (kind == 'V')
         return read_tables(reader, at + 4, count, layout, field);
+    if (kind == 'n')
+        return read_strings(reader, at + 4, count, field);
     const uint8_t *data = reader->file.data + at + 4;
     if (kind == 's' && data[count] != 0)
         return FAIL(reader->error, "the string at byte %lld has no end", (long long)at);

@@ -31,7 +31,8 @@ static const char *own_cause(const BlockerSearch *search, int index, const Opera
     const Graph *graph = &search->model->graphs.items[index];
     const char *name = op->code == OP_CUSTOM && op->custom_code ? op->custom_code : op_code_name(op->code);
     Error error;
-    if ((op->code == OP_CUSTOM && search->external_code && strcmp(name, search->external_code) == 0) ||
+    if (graph->is_tosa || // its reader takes only what its own reference runs
+        (op->code == OP_CUSTOM && search->external_code && strcmp(name, search->external_code) == 0) ||
         reference_supports(graph, op, &error))
         return NULL;
     return arena_printf(search->arena, "%soperator %d (%s): %s",

@@ -239,7 +239,7 @@ static bool takes_types(const Case *c) {
 }
 
 MicroVerdict micro_verdict(const Graph *graph, const Operator *op) {
-    if (op->code == OP_CUSTOM || op->code == OP_PLACEHOLDER_FOR_GREATER_OP_CODES)
+    if (graph->is_tosa || op->code == OP_CUSTOM || op->code == OP_PLACEHOLDER_FOR_GREATER_OP_CODES)
         return (MicroVerdict){0};
     if (!micro_has_kernel(op->code))
         return when(true, MICRO_REFUSES, "it has no such kernel");

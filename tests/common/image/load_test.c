@@ -72,7 +72,6 @@ Test(load, names_what_was_passed_by_mistake) {
         {"", "empty"},
         {"version https://git-lfs.github.com/spec/v1\noid sha256:12\n", "git lfs pull"},
         {"\x08\x07\x12\x07pytorch", "ONNX"},
-        {"\x10\1\1\1TOSA", "TOSA"},
         {"func.func @main() { tosa.add }", "TOSA"},
         {"\x89HDF\r\n", "Keras"},
         {"PK\3\4model/data.pkl", "PyTorch"},

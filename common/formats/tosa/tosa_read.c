@@ -1,0 +1,336 @@
+#include "common/base/integers.h"
+#include "common/base/limits.h"
+#include "common/base/map.h"
+#include "common/formats/tosa/tosa_file.h"
+#include "common/formats/tosa/tosa_schema.h"
+#include "common/graph/rules.h"
+
+enum { NO_WRITER = -1, GIVEN = -2 }; // in place of the operator that writes a tensor
+
+// What the file says of a tensor beyond its Tensor.
+typedef struct {
+    TosaType type;
+    Bytes data;
+    int writer;
+} StoredTensor;
+
+typedef struct {
+    Arena *arena, *scratch;
+    Bytes file;
+    const Map *blocks; // by name
+    Graph *graph;
+    Map names; // of tensors and shapes
+    LIST(StoredTensor) stored;
+    Error *error;
+} BlockReader;
+
+bool is_tosa_file(Bytes file) {
+    return file.size >= 8 && memcmp(file.data + 4, TOSA_IDENTIFIER, 4) == 0;
+}
+
+static const char *name_in(const FlatRecord *record, int field) {
+    return flat_string(record, field) ? flat_string(record, field) : "";
+}
+
+static Bytes bytes_in(const FlatRecord *record, int field) {
+    return (Bytes){flat_vector(record, field).data, flat_vector(record, field).count};
+}
+
+static bool add_tensor(BlockReader *reader, Tensor tensor, TosaType type, Bytes data) {
+    int *slot = map_slot(reader->scratch, &reader->names, map_text_key(tensor.name));
+    if (*slot >= 0)
+        return FAIL(reader->error, "another has the same name");
+    *slot = reader->graph->tensors.count;
+    PUSH(reader->arena, &reader->graph->tensors, tensor);
+    PUSH(reader->scratch, &reader->stored, (StoredTensor){type, data, NO_WRITER});
+    return tensor_validate(&tensor, reader->error);
+}
+
+static bool read_type(int64_t number, Tensor *tensor, Error *error) {
+    static const DataType types[] = {TYPE_BOOL, TYPE_INT8, TYPE_INT8, TYPE_INT16, TYPE_INT32, TYPE_INT64};
+    enum { LAST_FLOAT = 12 };
+    if (number > DTYPE_INT48 && number <= LAST_FLOAT && number != DTYPE_SHAPE)
+        return FAIL(error, "it is in floating point, and npusim reads TOSA's integer profile; quantise the model");
+    if (number < DTYPE_BOOL || number > DTYPE_INT48)
+        return FAIL(error, "its type, number %d, is none of the integer types of TOSA 1.0", (int)number);
+    tensor->type = types[number - DTYPE_BOOL];
+    tensor->is_int4 = number == DTYPE_INT4;
+    return true;
+}
+
+static bool read_tensor(BlockReader *reader, const FlatRecord *record) {
+    Error *error = reader->error;
+    Tensor tensor = {name_in(record, VALUE_NAME), .shape = {1, {1}}};
+    FlatField dims = flat_vector(record, VALUE_SHAPE);
+    if (flat_integer(record, VALUE_VARIABLE, 0))
+        return FAIL(error, "it is a variable, and npusim lacks that extension; pass the state in and out");
+    if (dims.count > TOSA_MAX_RANK || flat_integer(record, VALUE_UNRANKED, 0))
+        return FAIL(error, "its rank must be known, and at most %d", TOSA_MAX_RANK);
+    for (int axis = 0; axis < (int)dims.count; axis++) {
+        tensor.shape.rank = axis + 1;
+        tensor.shape.dims[axis] = ((const int32_t *)dims.data)[axis];
+        if (tensor.shape.dims[axis] == 0)
+            return FAIL(error, "its axis %d is empty", axis);
+    }
+    // A large file keeps its constants after the FlatBuffer.
+    Bytes data = bytes_in(record, VALUE_DATA);
+    uint64_t offset = (uint64_t)flat_integer(record, VALUE_OFFSET, 0), size = (uint64_t)flat_integer(record, VALUE_SIZE, 0);
+    if (offset > 1 && (offset > reader->file.size || size > reader->file.size - offset))
+        return FAIL(error, "its data lies beyond the end of the file");
+    int64_t type = flat_integer(record, VALUE_TYPE, 0);
+    return read_type(type, &tensor, error) &&
+           add_tensor(reader, tensor, (TosaType)type, offset > 1 ? (Bytes){reader->file.data + offset, size} : data);
+}
+
+static bool read_shape(BlockReader *reader, const FlatRecord *record) {
+    Tensor tensor = {name_in(record, SHAPE_NAME), TYPE_INT64, .shape = {1, {(int32_t)flat_integer(record, SHAPE_RANK, 0)}}};
+    return add_tensor(reader, tensor, DTYPE_SHAPE, bytes_in(record, SHAPE_DATA));
+}
+
+static bool read_values(BlockReader *reader, FlatField records, bool (*read)(BlockReader *, const FlatRecord *)) {
+    for (uint32_t i = 0; i < records.count; i++) {
+        const FlatRecord *record = (const FlatRecord *)records.data + i;
+        if (!read(reader, record))
+            return FAIL_IN(reader->error, "tensor '%.100s'", name_in(record, VALUE_NAME));
+    }
+    return true;
+}
+
+static int64_t stored_element(const StoredTensor *stored, int64_t index, int bytes) {
+    if (stored->type == DTYPE_INT4)
+        return ((stored->data.data[index / 2] >> index % 2 * 4 & 15) ^ 8) - 8;
+    uint64_t bits = 0;
+    memcpy(&bits, stored->data.data + index * bytes, (size_t)bytes);
+    return stored->type == DTYPE_BOOL ? bits != 0 : (int64_t)(bits << (64 - 8 * bytes)) >> (64 - 8 * bytes);
+}
+
+static bool load_constant(BlockReader *reader, int index) {
+    Tensor *tensor = &reader->graph->tensors.items[index];
+    const StoredTensor *stored = &reader->stored.items[index];
+    int bytes = stored->type == DTYPE_INT48 ? INT48_BYTES : type_bytes(tensor->type);
+    int64_t count = shape_elements(&tensor->shape), needed = tensor->is_int4 ? divide_up(count, 2) : count * bytes;
+    if ((int64_t)stored->data.size < needed)
+        return FAIL(reader->error, "constant '%.100s' has %zu bytes, and its shape needs %lld", tensor->name,
+                    stored->data.size, (long long)needed);
+    if (stored->type == DTYPE_INT8) {
+        tensor->data = stored->data.data;
+        return true;
+    }
+    void *values = arena_try_alloc(reader->arena, (size_t)tensor_bytes(tensor) + 1);
+    for (int64_t i = 0; values && i < count; i++)
+        integer_store(values, tensor->type, i, stored_element(stored, i, bytes));
+    tensor->data = values;
+    return values || FAIL(reader->error, "there is not enough memory for constant '%.100s'", tensor->name);
+}
+
+static bool find_tensors(BlockReader *reader, FlatField names, IntList *tensors) {
+    for (uint32_t i = 0; i < names.count; i++) {
+        const char *name = ((const char *const *)names.data)[i];
+        int tensor = map_find(&reader->names, map_text_key(name));
+        if (tensor < 0)
+            return FAIL(reader->error, "it names tensor '%.100s', which its block lacks", name);
+        PUSH(reader->arena, tensors, tensor);
+    }
+    return true;
+}
+
+static bool note_writer(BlockReader *reader, const IntList *tensors, int writer) {
+    FOR_EACH (index, tensors) {
+        StoredTensor *stored = &reader->stored.items[*index];
+        const char *name = reader->graph->tensors.items[*index].name;
+        if (stored->writer != NO_WRITER)
+            return FAIL(reader->error, "tensor '%.100s' gets its value twice", name);
+        if (stored->type == DTYPE_SHAPE && !reader->graph->tensors.items[*index].data)
+            return FAIL(reader->error, "shape '%.100s' is no constant; export the model with fixed shapes", name);
+        stored->writer = writer;
+    }
+    return true;
+}
+
+static bool read_call(BlockReader *reader, const FlatRecord *attribute, Operator *op) {
+    int blocks[2];
+    for (int i = 0; i < 2; i++)
+        if ((blocks[i] = map_find(reader->blocks, map_text_key(name_in(attribute, i)))) < 0)
+            return FAIL(reader->error, "it calls block '%.100s', which is missing", name_in(attribute, i));
+    op->options = op->code == TOSA_COND_IF ? (Options){.then_subgraph = blocks[0], .else_subgraph = blocks[1]}
+                                           : (Options){.cond_subgraph = blocks[0], .body_subgraph = blocks[1]};
+    op->code = op->code == TOSA_COND_IF ? OP_IF : OP_WHILE;
+    return true;
+}
+
+static bool read_operator(BlockReader *reader, const FlatRecord *record, OpCode code) {
+    Graph *graph = reader->graph;
+    const FlatRecord *attribute = flat_table(record, NODE_ATTRIBUTE);
+    if (!tosa_attribute_layout(code)->fields)
+        attribute = NULL;
+    if (attribute && attribute->layout != tosa_attribute_layout(code))
+        return FAIL(reader->error, "it has the attributes of another kind of operator");
+    Operator op = {code, .version = 1};
+    if (!find_tensors(reader, flat_vector(record, NODE_INPUTS), &op.inputs) ||
+        !find_tensors(reader, flat_vector(record, NODE_OUTPUTS), &op.outputs))
+        return false;
+    if (code == TOSA_CONST || code == TOSA_CONST_SHAPE)
+        return (op.outputs.count == 1 || FAIL(reader->error, "it must have one output")) &&
+               load_constant(reader, op.outputs.items[0]) && note_writer(reader, &op.outputs, GIVEN);
+    TosaAttributes *attributes = NEW(reader->arena, TosaAttributes);
+    op.attributes = attributes;
+    const Tensor *input = operator_input(graph, &op, 0);
+    if (code == TOSA_COND_IF || code == TOSA_WHILE_LOOP
+            ? !read_call(reader, attribute, &op)
+            : input && !tosa_read_attributes(code, attribute, input, attributes, reader->error))
+        return false;
+    PUSH(reader->arena, &graph->operators, op);
+    return note_writer(reader, &op.outputs, graph->operators.count - 1);
+}
+
+static bool read_operators(BlockReader *reader, FlatField records) {
+    for (uint32_t i = 0; i < records.count; i++) {
+        const FlatRecord *record = (const FlatRecord *)records.data + i;
+        int64_t number = flat_integer(record, NODE_OP, 0);
+        int index = reader->graph->operators.count;
+        if (number < 1 || number >= TOSA_CODE_END - TOSA_UNKNOWN)
+            return FAIL(reader->error, "operator %d is of kind %d, which TOSA 1.0 lacks", index, (int)number);
+        OpCode code = (OpCode)(TOSA_UNKNOWN + number);
+        if (!read_operator(reader, record, code))
+            return FAIL_IN(reader->error, "operator %d (%s)", index, op_code_name(code));
+    }
+    return true;
+}
+
+static bool have_values(const BlockReader *reader, const IntList *tensors) {
+    FOR_EACH (index, tensors)
+        if (reader->stored.items[*index].writer == NO_WRITER)
+            return FAIL(reader->error, "nothing gives tensor '%.100s' a value", reader->graph->tensors.items[*index].name);
+    return true;
+}
+
+// A file may list its operators in any order. Each goes after those that it reads, and otherwise keeps its place.
+static bool sort_operators(const BlockReader *reader) {
+    enum { UNSEEN, OPEN, PLACED };
+    Graph *graph = reader->graph;
+    int count = graph->operators.count, placed = 0, depth = 0;
+    const Operator *listed = count ? arena_copy(reader->scratch, graph->operators.items, count * sizeof *listed) : NULL;
+    int *states = NEW_ARRAY(reader->scratch, int, count), *stack = NEW_ARRAY(reader->scratch, int, count);
+    int *inputs_seen = NEW_ARRAY(reader->scratch, int, count);
+    for (int root = 0; root < count; root++) {
+        if (states[root] == UNSEEN)
+            stack[depth++] = root;
+        while (depth > 0) {
+            int top = stack[depth - 1];
+            states[top] = OPEN;
+            if (inputs_seen[top] == listed[top].inputs.count) {
+                states[stack[--depth]] = PLACED;
+                graph->operators.items[placed] = listed[top];
+                graph->operators.items[placed].source = placed;
+                placed++;
+                continue;
+            }
+            int writer = reader->stored.items[listed[top].inputs.items[inputs_seen[top]++]].writer;
+            if (writer >= 0 && states[writer] == OPEN)
+                return FAIL(reader->error, "operator %d (%s) depends on its own output", writer,
+                            op_code_name(listed[writer].code));
+            if (writer >= 0 && states[writer] == UNSEEN)
+                stack[depth++] = writer;
+        }
+    }
+    return true;
+}
+
+static bool read_block(BlockReader *reader, const FlatRecord *block) {
+    Graph *graph = reader->graph;
+    FlatField tensors = flat_vector(block, BLOCK_TENSORS), shapes = flat_vector(block, BLOCK_SHAPES);
+    FlatField operators = flat_vector(block, BLOCK_OPERATORS);
+    *graph = (Graph){name_in(block, BLOCK_NAME), .is_tosa = true};
+    if (!graph_validate_size((int64_t)tensors.count + shapes.count, operators.count, reader->error) ||
+        !read_values(reader, tensors, read_tensor) || !read_values(reader, shapes, read_shape) ||
+        !find_tensors(reader, flat_vector(block, BLOCK_INPUTS), &graph->inputs) ||
+        !find_tensors(reader, flat_vector(block, BLOCK_OUTPUTS), &graph->outputs) ||
+        !note_writer(reader, &graph->inputs, GIVEN) || !read_operators(reader, operators))
+        return false;
+    FOR_EACH (op, &graph->operators)
+        if (!have_values(reader, &op->inputs))
+            return false;
+    return have_values(reader, &graph->outputs) && sort_operators(reader);
+}
+
+static void mark_unsigned_inputs(Arena *scratch, Graph *graph) {
+    enum { AS_UNSIGNED = 1, AS_SIGNED = 2 };
+    uint8_t *reads = NEW_ARRAY(scratch, uint8_t, graph->tensors.count);
+    FOR_EACH (op, &graph->operators)
+        FOR_EACH (input, &op->inputs)
+            reads[*input] |= op->attributes->input_unsigned && input == op->inputs.items ? AS_UNSIGNED : AS_SIGNED;
+    FOR_EACH (output, &graph->outputs)
+        reads[*output] |= AS_SIGNED;
+    FOR_EACH (input, &graph->inputs)
+        if (reads[*input] == AS_UNSIGNED && graph->tensors.items[*input].type == TYPE_INT8)
+            graph->tensors.items[*input].type = TYPE_UINT8;
+}
+
+// Only the version is where it always was.
+static bool check_version(Arena *scratch, Bytes file, Error *error) {
+    static const FlatLayout any_version = {"T", {{&tosa_version, 1}}};
+    FlatRecord root;
+    if (!flat_read(scratch, file, &any_version, &root, error))
+        return false;
+    const FlatRecord *version = flat_table(&root, ROOT_VERSION);
+    int major = (int)flat_integer(version, VERSION_MAJOR, -1), minor = (int)flat_integer(version, VERSION_MINOR, -1);
+    if (major == 1)
+        return true;
+    if (major > 1)
+        return FAIL(error, "this is TOSA %d.%d, and npusim reads TOSA 1.0", major, minor);
+    // Some older writers left out the numbers that were their schema's defaults.
+    const char *name = minor < 0 ? "before 1.0" : arena_printf(scratch, "0.%d", minor);
+    return FAIL(error, "this is TOSA %s, whose operators differ from those of TOSA 1.0, which npusim reads; export the "
+                       "model again, for example with ExecuTorch 1.0 or later", name);
+}
+
+typedef LIST(const FlatRecord *) BlockList;
+
+// The network starts in the block named "main", or else in the first.
+static BlockList list_blocks(Arena *scratch, const FlatRecord *root) {
+    BlockList blocks = {0};
+    FlatField regions = flat_vector(root, ROOT_REGIONS);
+    for (uint32_t r = 0; r < regions.count; r++) {
+        FlatField own = flat_vector((const FlatRecord *)regions.data + r, REGION_BLOCKS);
+        for (uint32_t b = 0; b < own.count; b++) {
+            const FlatRecord *block = (const FlatRecord *)own.data + b;
+            PUSH(scratch, &blocks, block);
+            if (strcmp(name_in(block, BLOCK_NAME), "main") == 0) {
+                blocks.items[blocks.count - 1] = blocks.items[0];
+                blocks.items[0] = block;
+            }
+        }
+    }
+    return blocks;
+}
+
+static bool read_model(Arena *arena, Arena *scratch, Bytes file, Model *model, Error *error) {
+    FlatRecord root;
+    if (!check_version(scratch, file, error) || !flat_read(scratch, file, &tosa_root, &root, error))
+        return false;
+    BlockList blocks = list_blocks(scratch, &root);
+    if (blocks.count < 1 || blocks.count > MAX_GRAPHS)
+        return FAIL(error, "it has %d blocks, and must have from 1 to %d", blocks.count, MAX_GRAPHS);
+    Map names = {0};
+    for (int i = 0; i < blocks.count; i++) {
+        int *slot = map_slot(scratch, &names, map_text_key(name_in(blocks.items[i], BLOCK_NAME)));
+        if (*slot >= 0)
+            return FAIL(error, "it has two blocks named '%.100s'", name_in(blocks.items[i], BLOCK_NAME));
+        *slot = i;
+    }
+    *model = (Model){.description = "TOSA", .graphs = {NEW_ARRAY(arena, Graph, blocks.count), blocks.count, blocks.count}};
+    for (int i = 0; i < blocks.count; i++) {
+        BlockReader reader = {arena, scratch, file, &names, &model->graphs.items[i], .error = error};
+        if (!read_block(&reader, blocks.items[i]))
+            return i > 0 && FAIL_IN(error, "block '%.100s'", reader.graph->name);
+    }
+    mark_unsigned_inputs(scratch, model->graphs.items);
+    return tosa_validate(model, error);
+}
+
+bool tosa_read(Arena *arena, Bytes file, Model *model, Error *error) {
+    Arena scratch = {0};
+    bool read = read_model(arena, &scratch, file, model, error);
+    arena_free(&scratch);
+    return read;
+}

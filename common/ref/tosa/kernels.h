@@ -1,0 +1,56 @@
+// What TOSA's kernels share.
+#pragma once
+
+#include "common/base/integers.h"
+#include "common/ref/tosa/tosa_reference.h"
+
+static inline int64_t value_at(const Tensor *tensor, int64_t index) {
+    return integer_load(tensor->data, tensor->type, index);
+}
+
+static inline int64_t single_input(const TosaCall *call, int position) {
+    return value_at(&call->inputs[position], 0);
+}
+
+static inline int64_t saturated(int64_t value, DataType type) {
+    const int64_t most48 = (INT64_C(1) << 47) - 1;
+    return type == TYPE_INT64 ? clamp64(value, -most48 - 1, most48) : clamp64(value, type_min(type), type_max(type));
+}
+
+// Keeps the low bits.
+static inline void store_result(const TosaCall *call, int64_t index, int64_t value) {
+    integer_store(call->result, call->output->type, index, value);
+}
+
+static inline void store_saturated(const TosaCall *call, int64_t index, int64_t value) {
+    store_result(call, index, saturated(value, call->output->type));
+}
+
+// Steps `position` through a shape in the order of memory.
+static inline void next_position(const Shape *shape, int64_t *position) {
+    for (int axis = shape->rank - 1; axis >= 0 && ++position[axis] == shape->dims[axis]; axis--)
+        position[axis] = 0;
+}
+
+// An axis of extent 1 broadcasts.
+static inline int64_t index_of(const Shape *shape, const int64_t *position) {
+    int64_t index = 0;
+    for (int axis = 0; axis < shape->rank; axis++)
+        index = index * shape->dims[axis] + (shape->dims[axis] == 1 ? 0 : position[axis]);
+    return index;
+}
+
+int64_t tosa_scale(int64_t value, int64_t multiplier, int shift, bool double_round);
+
+void tosa_elementwise(const TosaCall *call);
+void tosa_rescale(const TosaCall *call);
+
+void tosa_convolve(const TosaCall *call);
+void tosa_matmul(const TosaCall *call);
+void tosa_pool(const TosaCall *call);
+void tosa_resize(const TosaCall *call);
+void tosa_reduce(const TosaCall *call);
+
+void tosa_move(const TosaCall *call); // PAD, REVERSE, SLICE, TILE and TRANSPOSE
+void tosa_concat(const TosaCall *call);
+void tosa_gather_scatter(const TosaCall *call);
