@@ -34,8 +34,6 @@ bool compile(Arena *arena, const Model *source, const CompileOptions *options, C
     ModelSchedule whole;
     ImageDescription description;
     *result = (Compilation){0};
-    if (model_entry(source)->is_tosa)
-        return FAIL(error, "this is a TOSA graph, which npusim runs with 'ref' but does not compile yet");
     Error trial_error = {0};
     CompileOptions own = *options;
     own.trial_error = options->strict ? &trial_error : NULL;

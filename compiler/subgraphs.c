@@ -6,6 +6,7 @@
 #include "compiler/fit.h"
 
 #include "compiler/import/tflite/import.h"
+#include "compiler/import/tosa/import.h"
 #include <inttypes.h>
 
 static bool same_sizes(const Graph *caller, const IntList *own, const Graph *callee, const IntList *theirs) {
@@ -172,7 +173,8 @@ static bool fit(Arena *arena, const Graph *graph, const CompileOptions *options,
                 Compilation *result, Error *error) {
     Variant variant;
     result->least_bytes = 0;
-    bool fitted = fit_network(tflite_source(graph), options, &variant, schedule, result, error);
+    bool fitted = fit_network(graph->is_tosa ? tosa_source(graph) : tflite_source(graph), options, &variant, schedule,
+                              result, error);
     if (fitted)
         variant_hand_over(&variant, arena);
     variant_free(&variant);

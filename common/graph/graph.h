@@ -38,7 +38,7 @@ typedef struct {
     IntList inputs, outputs, intermediates;
     Options options;
     const struct TosaAttributes *attributes; // of a TOSA operator
-    const char *custom_code; // OP_CUSTOM
+    const char *custom_code;                 // OP_CUSTOM
     Bytes custom_options;
     int newer_code;           // OP_PLACEHOLDER_FOR_GREATER_OP_CODES: the number of a kind that npusim does not know
     int source;               // the index of the source model's operator that this one came from

@@ -2,7 +2,8 @@
 // operands and attributes. It differs from its file in these ways:
 // - CONST and CONST_SHAPE are no operators: their tensors hold the data.
 // - COND_IF and WHILE_LOOP are OP_IF and OP_WHILE, which mean the same, and each block is a subgraph.
-// - int48 values and shapes are int64, int4 is int8, and a tensor of rank 0 has the shape [1].
+// - int48 values and shapes are int64, and int4 is int8.
+// - A tensor of rank 0 has the shape [1], unless it is an output of the network that a RESHAPE gives that rank.
 // - An int8 input of the network that is read only as unsigned is uint8.
 #pragma once
 
@@ -16,9 +17,9 @@ typedef struct TosaAttributes {
     int32_t kernel[2], stride[3], dilation[3]; // height and width; CONV3D has depth first
     int32_t pad[6];                            // before and after, for each of those axes
     int32_t perms[TOSA_MAX_RANK];
-    int32_t min, max;                                                       // CLAMP
-    bool round;                                                             // ARITHMETIC_RIGHT_SHIFT
-    bool is_bilinear;                                                       // RESIZE
+    int32_t min, max;                                                         // CLAMP
+    bool round;                                                               // ARITHMETIC_RIGHT_SHIFT
+    bool is_bilinear;                                                         // RESIZE
     bool scale32, double_round, per_channel, input_unsigned, output_unsigned; // RESCALE
 } TosaAttributes;
 

@@ -73,7 +73,8 @@ static bool has_axis(const TosaCheck *check) {
 
 static bool is_between(const TosaCheck *check, const char *what, int64_t value, int64_t low, int64_t high) {
     return (value >= low && value <= high) ||
-           FAIL(check->error, "its %s is %" PRId64 ", and must be from %" PRId64 " to %" PRId64, what, value, low, high);
+           FAIL(check->error, "its %s is %" PRId64 ", and must be from %" PRId64 " to %" PRId64, what, value, low,
+                high);
 }
 
 static bool check_same_shape(const TosaCheck *check) {
@@ -164,7 +165,8 @@ static bool check_rescale(const TosaCheck *check) {
 // How many windows fit along a spatial axis. TOSA has them fit exactly.
 static bool count_windows(const TosaCheck *check, int axis, int64_t taps, int64_t dilation, int64_t *count) {
     const int32_t *pad = &check->attributes->pad[2 * axis], stride = check->attributes->stride[axis];
-    if (!is_between(check, "stride", stride, 1, MAX_WINDOW) || !is_between(check, "dilation", dilation, 1, MAX_WINDOW) ||
+    if (!is_between(check, "stride", stride, 1, MAX_WINDOW) ||
+        !is_between(check, "dilation", dilation, 1, MAX_WINDOW) ||
         !is_between(check, "kernel's extent", (taps - 1) * dilation + 1, 1, MAX_WINDOW) ||
         !is_between(check, "padding", pad[0], 0, MAX_WINDOW) || !is_between(check, "padding", pad[1], 0, MAX_WINDOW))
         return false;
@@ -329,7 +331,8 @@ static bool check_resize(const TosaCheck *check) {
     const int64_t *border = offset ? shape_values(check, RESIZE_BORDER, 2) : NULL;
     if (!border)
         return false;
-    if (check->attributes->is_bilinear == (operand(check, 0)->type == operator_output(check->graph, check->op, 0)->type))
+    if (check->attributes->is_bilinear ==
+        (operand(check, 0)->type == operator_output(check->graph, check->op, 0)->type))
         return FAIL(check->error, "NEAREST keeps its input's type, and BILINEAR widens it");
     int64_t dims[MAX_RANK] = {0};
     copy_dims(check->input, dims);
@@ -504,7 +507,8 @@ static bool check_graph(Arena *scratch, const Model *model, const Graph *graph, 
         if (!(operator_callees(op).count ? check_call_shapes(model, graph, op, error) : check_operator(&check)))
             return FAIL_IN(error, "operator %d (%s)", (int)(op - graph->operators.items), op_code_name(op->code));
     }
-    return work <= MAX_GRAPH_MACS || FAIL(error, "it takes more than the limit of %.2g multiplications", MAX_GRAPH_MACS);
+    return work <= MAX_GRAPH_MACS ||
+           FAIL(error, "it takes more than the limit of %.2g multiplications", MAX_GRAPH_MACS);
 }
 
 bool tosa_validate(const Model *model, Error *error) {

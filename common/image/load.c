@@ -154,7 +154,8 @@ bool load_model(Arena *arena, const char *path, Model *model, Error *error) {
 }
 
 Reference *network_reference(Arena *arena, const Model *model, Error *error) {
-    return model_entry(model)->is_tosa ? tosa_reference(arena, model, error) : tflite_reference(arena, model, NULL, error);
+    return model_entry(model)->is_tosa ? tosa_reference(arena, model, error)
+                                       : tflite_reference(arena, model, NULL, error);
 }
 
 Bytes target_record_find(Arena *arena, const LoadedFile *file) {

@@ -9,7 +9,7 @@ typedef enum {
     FILE_NPZ,     // an archive of arrays, such as a compiler's raw output
     FILE_PAYLOAD, // a bare driver payload, which starts with "COP"
     FILE_NETWORK, // a JSON network
-    FILE_TOSA, // a source network in TOSA 1.0
+    FILE_TOSA,    // a source network in TOSA 1.0
 } FileKind;
 
 typedef struct {

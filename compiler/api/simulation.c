@@ -1,6 +1,6 @@
 // Inferences, on the simulated NPU or on the reference interpreter.
-#include "common/ref/tflite/blocked.h"
 #include "common/image/load.h"
+#include "common/ref/tflite/blocked.h"
 #include "compiler/api/handles.h"
 #include "sim/check/checker.h"
 #include "sim/timing/timing.h"

@@ -90,3 +90,35 @@ Array array_broadcast(Array array, const Array *like) {
             array = array_slice(array, axis, 0, like->dims[axis], 0);
     return array;
 }
+
+bool array_restride(Array *array, const Array *like) {
+    Array result = *array;
+    result.rank = like->rank;
+    int source = array->rank;
+    int64_t left = 1, stride = type_bytes(array->type); // of the run of evenly spaced elements that is being cut up
+    for (int axis = like->rank - 1; axis >= 0; axis--) {
+        while (left % like->dims[axis] != 0) {
+            if (array->dims[--source] == 1)
+                continue;
+            if (left > 1 && array->strides[source] != stride * left)
+                return false;
+            stride = left > 1 ? stride : array->strides[source];
+            left *= array->dims[source];
+        }
+        result.dims[axis] = like->dims[axis];
+        result.strides[axis] = stride;
+        stride *= like->dims[axis];
+        left /= like->dims[axis];
+    }
+    *array = result;
+    return true;
+}
+
+Array array_joint_shape(const Array *a, const Array *b) {
+    Array shape = a->rank >= b->rank ? *a : *b;
+    const Array *other = a->rank >= b->rank ? b : a;
+    for (int axis = 0, skipped = shape.rank - other->rank; axis < other->rank; axis++)
+        if (other->dims[axis] > shape.dims[skipped + axis])
+            shape.dims[skipped + axis] = other->dims[axis];
+    return shape;
+}

@@ -28,3 +28,9 @@ Array array_split_axis(Array array, int axis, int64_t inner);    // into [dims[a
 Array array_insert_axis(Array array, int axis, int64_t repeats); // of stride 0
 Array array_drop_axis(Array array, int axis);                    // keeps index 0
 Array array_broadcast(Array array, const Array *like);           // as NumPy does
+
+// Gives `array` the shape of `like` without moving anything, if strides can say that.
+bool array_restride(Array *array, const Array *like);
+
+// The shape that both broadcast to.
+Array array_joint_shape(const Array *a, const Array *b);

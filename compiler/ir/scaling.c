@@ -19,9 +19,13 @@ Scale scale_from_real(double factor) {
 }
 
 int64_t scale_apply(int64_t value, Scale scale) {
+    return scale_round(value, scale, ROUND_DOUBLE);
+}
+
+int64_t scale_round(int64_t value, Scale scale, Rounding rounding) {
     __int128 product = (__int128)value * scale.multiplier;
     __int128 nudge = ((__int128)1 << scale.shift) >> 1;
-    if (scale.shift > 31)
+    if (scale.shift > 31 && rounding == ROUND_DOUBLE)
         nudge += product >= 0 ? 1 << 30 : -(1 << 30);
     return (int64_t)((product + nudge) >> scale.shift);
 }

@@ -19,6 +19,7 @@ Scale dividing_scale(int64_t count, int bits);
 
 // What the output unit makes of a value under ROUND_DOUBLE. The product must fit 63 bits.
 int64_t scale_apply(int64_t value, Scale scale);
+int64_t scale_round(int64_t value, Scale scale, Rounding rounding); // double or natural
 
 // The furthest that a stored value can be from the zero point.
 int64_t largest_offset(DataType type, int32_t zero_point);

@@ -35,6 +35,10 @@ typedef enum {
     SWITCH_MERGE_FUNCTIONS,
     SWITCH_WEIGH_CHANNELS,
     SWITCH_SIMPLIFY_ADD,
+    SWITCH_SHARE_RESULTS,
+    SWITCH_FUSE_RESCALES,
+    SWITCH_MOVE_TRANSPOSES,
+    SWITCH_WEIGH_TRANSPOSES,
 
     // The passes, in the order of compiler/passes/passes.c
     SWITCH_REMOVE_DEAD_PARTS,

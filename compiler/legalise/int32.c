@@ -30,11 +30,7 @@ void int32_finish(Builder *builder, OperationKind kind, Array a, Array b, int sh
 }
 
 Array int32_compute(Builder *builder, OperationKind kind, Array a, Array b, int shift) {
-    Array shape = a.rank >= b.rank ? a : b;
-    const Array *other = a.rank >= b.rank ? &b : &a;
-    for (int axis = 0, skipped = shape.rank - other->rank; axis < other->rank; axis++)
-        shape.dims[skipped + axis] = max64(shape.dims[skipped + axis], other->dims[axis]);
-    Array result = temporary_array(builder, &shape, TYPE_INT32, 0);
+    Array shape = array_joint_shape(&a, &b), result = temporary_array(builder, &shape, TYPE_INT32, 0);
     const Arithmetic natural = {.rounding = ROUND_NATURAL, .min = INT16_MIN, .max = INT16_MAX};
     int32_finish(builder, kind, a, b, shift, &natural, result);
     return result;

@@ -21,6 +21,15 @@ Array int32_sub(Builder *builder, Array a, Array b);
 Array int32_shift_left(Builder *builder, Array a, int bits);  // this one wraps
 Array int32_shift_right(Builder *builder, Array a, int bits); // halves round up
 
+// These keep the low 32 bits.
+Array int32_wrapping_add(Builder *builder, Array a, Array b);
+Array int32_wrapping_sub(Builder *builder, Array a, Array b);
+Array int32_wrapping_mul(Builder *builder, Array a, Array b);
+Array int32_complement(Builder *builder, Array a);
+
+Array int32_extreme(Builder *builder, Array a, Array b, bool is_maximum);
+void int32_store_as_int64(Builder *builder, Array from, Array to);
+
 // The product of fixed-point numbers with 31 bits after the point.
 Array int32_fraction(Builder *builder, Array a, Array b);
 

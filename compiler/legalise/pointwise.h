@@ -30,5 +30,8 @@ void add_byte_table(Builder *builder, Array input, const uint8_t *table, Array o
 // add_copy, but in several passes if the parts of one would be too many.
 void add_permuting_copy(Builder *builder, Array from, Array to);
 
+// add_permuting_copy, or convolutions that do the same where those are faster. Both arrays have one shape.
+void add_rearranging_copy(Builder *builder, Array from, Array to);
+
 // Copies `from` to index `before` of `to`, and stores `value` in the rest.
 void add_bordered_copy(Builder *builder, Array from, Array to, const int64_t *before, int64_t value);

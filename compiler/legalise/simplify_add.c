@@ -19,7 +19,8 @@ typedef struct {
 static int64_t scaled_operand(const Arithmetic *arithmetic, OperandScaling own, int64_t value) {
     if (arithmetic->operand_scaling != own)
         return value * (1 << (LIFT - 1));
-    return scale_apply(value * (1 << LIFT), (Scale){arithmetic->a_scale.multiplier, arithmetic->a_scale.shift + LIFT});
+    return scale_round(value * (1 << LIFT), (Scale){arithmetic->a_scale.multiplier, arithmetic->a_scale.shift + LIFT},
+                       arithmetic->operand_rounding);
 }
 
 static void find_truth(const Part *model, const Array *a, const Array *b, Truth *truth) {
@@ -33,11 +34,12 @@ static void find_truth(const Part *model, const Array *a, const Array *b, Truth 
         b_products[i] = sign * scaled_operand(arithmetic, SCALE_B_32, value) * multiplier;
     }
     int64_t half = INT64_C(1) << (shift - 1), lowest = truth->lowest, highest = truth->highest;
+    int64_t nudge = arithmetic->rounding == ROUND_DOUBLE ? 1 << 30 : 0;
     for (int i = 0; i < BYTE_VALUES; i++) {
         int64_t a_product = scaled_operand(arithmetic, SCALE_A_32, truth->a[i]) * multiplier;
         for (int j = 0; j < BYTE_VALUES; j++) {
             int64_t product = a_product + b_products[j];
-            int64_t result = (product + half + (product >= 0 ? 1 << 30 : -(1 << 30))) >> shift;
+            int64_t result = (product + half + (product >= 0 ? nudge : -nudge)) >> shift;
             truth->levels[i][j] = (uint8_t)(clamp64(result, lowest, highest) - lowest);
         }
     }

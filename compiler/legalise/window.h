@@ -12,6 +12,15 @@ bool add_window(Builder *builder, const Part *part);
 // The same for a convolution whose filter's inputs are one of `groups` groups of channels.
 bool add_grouped_window(Builder *builder, const Part *part, int32_t groups);
 
+// The same for a max pool, perhaps one axis at a time.
+bool add_maximum_window(Builder *builder, Part part);
+
+// The transpose of the convolution that has these windows. The part has the views and filter, and one tap.
+bool add_transposed_window(Builder *builder, const Part *whole, Window y, Window x);
+
+// output[m][n] from rows[m][k], by a convolution with a 1x1 filter. The rows came as a feature map of that width.
+bool add_weighted_rows(Builder *builder, const Part *model, Array rows, Array output, int32_t own_width);
+
 bool part_fits_hardware(const Limits *limits, const Part *part);
 
 // The routes take a tightened part.

@@ -6,7 +6,6 @@
 #include "common/image/load.h"
 #include "common/ref/tflite/blocked.h"
 #include "common/ref/tflite/interpreter.h"
-#include "common/image/load.h"
 
 #include <stdatomic.h>
 #include <string.h>

@@ -115,7 +115,8 @@ static int64_t write_vector(FlatWriter *writer, char kind, const FlatField *fiel
         store(writer, at + 4, field->data, size);
     for (int64_t i = 0, slot = at + 4; kind == 'n' && i < field->count; i++, slot += 4) {
         const char *text = ((const char *const *)field->data)[i];
-        store_word(writer, slot, write_vector(writer, 's', &(FlatField){true, (uint32_t)strlen(text), .data = text}) - slot);
+        store_word(writer, slot,
+                   write_vector(writer, 's', &(FlatField){true, (uint32_t)strlen(text), .data = text}) - slot);
     }
     for (int64_t i = 0, slot = at + 4; kind == 'V' && i < field->count; i++, slot += 4)
         store_word(writer, slot, write_table(writer, (const FlatRecord *)field->data + i) - slot);

@@ -74,7 +74,8 @@ static bool read_tensor(BlockReader *reader, const FlatRecord *record) {
     }
     // A large file keeps its constants after the FlatBuffer.
     Bytes data = bytes_in(record, VALUE_DATA);
-    uint64_t offset = (uint64_t)flat_integer(record, VALUE_OFFSET, 0), size = (uint64_t)flat_integer(record, VALUE_SIZE, 0);
+    uint64_t offset = (uint64_t)flat_integer(record, VALUE_OFFSET, 0),
+             size = (uint64_t)flat_integer(record, VALUE_SIZE, 0);
     if (offset > 1 && (offset > reader->file.size || size > reader->file.size - offset))
         return FAIL(error, "its data lies beyond the end of the file");
     int64_t type = flat_integer(record, VALUE_TYPE, 0);
@@ -83,7 +84,8 @@ static bool read_tensor(BlockReader *reader, const FlatRecord *record) {
 }
 
 static bool read_shape(BlockReader *reader, const FlatRecord *record) {
-    Tensor tensor = {name_in(record, SHAPE_NAME), TYPE_INT64, .shape = {1, {(int32_t)flat_integer(record, SHAPE_RANK, 0)}}};
+    Tensor tensor = {name_in(record, SHAPE_NAME), TYPE_INT64,
+                     .shape = {1, {(int32_t)flat_integer(record, SHAPE_RANK, 0)}}};
     return add_tensor(reader, tensor, DTYPE_SHAPE, bytes_in(record, SHAPE_DATA));
 }
 
@@ -200,7 +202,8 @@ static bool read_operators(BlockReader *reader, FlatField records) {
 static bool have_values(const BlockReader *reader, const IntList *tensors) {
     FOR_EACH (index, tensors)
         if (reader->stored.items[*index].writer == NO_WRITER)
-            return FAIL(reader->error, "nothing gives tensor '%.100s' a value", reader->graph->tensors.items[*index].name);
+            return FAIL(reader->error, "nothing gives tensor '%.100s' a value",
+                        reader->graph->tensors.items[*index].name);
     return true;
 }
 
@@ -266,6 +269,21 @@ static void mark_unsigned_inputs(Arena *scratch, Graph *graph) {
             graph->tensors.items[*input].type = TYPE_UINT8;
 }
 
+// An output that is reshaped to rank 0 is asked for as such.
+static void keep_scalar_outputs(Arena *scratch, Graph *graph) {
+    bool *is_read = NEW_ARRAY(scratch, bool, graph->tensors.count);
+    FOR_EACH (op, &graph->operators)
+        FOR_EACH (input, &op->inputs)
+            is_read[*input] = true;
+    FOR_EACH (op, &graph->operators) {
+        if (op->code != TOSA_RESHAPE || is_read[op->outputs.items[0]])
+            continue;
+        Shape *shape = &graph->tensors.items[op->outputs.items[0]].shape;
+        if (shape_elements(&operator_input(graph, op, 1)->shape) == 0 && shape_elements(shape) == 1)
+            *shape = (Shape){0};
+    }
+}
+
 // Only the version is where it always was.
 static bool check_version(Arena *scratch, Bytes file, Error *error) {
     static const FlatLayout any_version = {"T", {{&tosa_version, 1}}};
@@ -280,8 +298,10 @@ static bool check_version(Arena *scratch, Bytes file, Error *error) {
         return FAIL(error, "this is TOSA %d.%d, and npusim reads TOSA 1.0", major, minor);
     // Some older writers left out the numbers that were their schema's defaults.
     const char *name = minor < 0 ? "before 1.0" : arena_printf(scratch, "0.%d", minor);
-    return FAIL(error, "this is TOSA %s, whose operators differ from those of TOSA 1.0, which npusim reads; export the "
-                       "model again, for example with ExecuTorch 1.0 or later", name);
+    return FAIL(error,
+                "this is TOSA %s, whose operators differ from those of TOSA 1.0, which npusim reads; export the "
+                "model again, for example with ExecuTorch 1.0 or later",
+                name);
 }
 
 typedef LIST(const FlatRecord *) BlockList;
@@ -318,14 +338,18 @@ static bool read_model(Arena *arena, Arena *scratch, Bytes file, Model *model, E
             return FAIL(error, "it has two blocks named '%.100s'", name_in(blocks.items[i], BLOCK_NAME));
         *slot = i;
     }
-    *model = (Model){.description = "TOSA", .graphs = {NEW_ARRAY(arena, Graph, blocks.count), blocks.count, blocks.count}};
+    *model =
+        (Model){.description = "TOSA", .graphs = {NEW_ARRAY(arena, Graph, blocks.count), blocks.count, blocks.count}};
     for (int i = 0; i < blocks.count; i++) {
         BlockReader reader = {arena, scratch, file, &names, &model->graphs.items[i], .error = error};
         if (!read_block(&reader, blocks.items[i]))
             return i > 0 && FAIL_IN(error, "block '%.100s'", reader.graph->name);
     }
     mark_unsigned_inputs(scratch, model->graphs.items);
-    return tosa_validate(model, error);
+    if (!tosa_validate(model, error))
+        return false;
+    keep_scalar_outputs(scratch, model->graphs.items);
+    return true;
 }
 
 bool tosa_read(Arena *arena, Bytes file, Model *model, Error *error) {

@@ -4,7 +4,8 @@
 
 // For each operator that has attributes: the kinds of their fields, and a letter for what each one means.
 //   a axis    k kernel    s stride    d dilation    p padding    P perms    l least    g greatest    A accumulator
-//   m resize mode    r round    3 scale32    R rounding mode    c per channel    i, o unsigned    n NaN mode    - unused
+//   m resize mode    r round    3 scale32    R rounding mode    c per channel    i, o unsigned    n NaN mode    -
+//   unused
 // clang-format off
 #define ATTRIBUTES(X) \
     X(ARGMAX, "44", "an") X(AVG_POOL2D, "iii4", "kspA") X(MAX_POOL2D, "iii4", "kspn") \
@@ -26,7 +27,8 @@ enum { NAN_PROPAGATE = 1 };
 static const FlatLayout attribute_layouts[CODE_COUNT] = {ATTRIBUTES(LAYOUT)};
 static const char *const attribute_meanings[CODE_COUNT] = {ATTRIBUTES(MEANINGS)};
 
-const FlatLayout tosa_version = {.fields = "4441"}, tosa_value = {.fields = "si4a11s88"}, tosa_shape = {.fields = "s4a"};
+const FlatLayout tosa_version = {.fields = "4441"}, tosa_value = {.fields = "si4a11s88"},
+                 tosa_shape = {.fields = "s4a"};
 const FlatLayout tosa_node = {"41Unn", {{attribute_layouts, CODE_COUNT}}};
 const FlatLayout tosa_block = {"sVVnnV", {{&tosa_node, 1}, {&tosa_value, 1}, {&tosa_shape, 1}}};
 const FlatLayout tosa_region = {"sV", {{&tosa_block, 1}}};
@@ -90,7 +92,8 @@ static bool read_choice(int64_t value, int off, int on, bool *flag, const char *
 static bool read_attribute(char meaning, const FlatRecord *record, int field, const Tensor *input,
                            TosaAttributes *attributes, Error *error) {
     if (meaning == 'l' || meaning == 'g')
-        return read_bound(flat_vector(record, field), input, meaning == 'l' ? &attributes->min : &attributes->max, error);
+        return read_bound(flat_vector(record, field), input, meaning == 'l' ? &attributes->min : &attributes->max,
+                          error);
     int64_t value = flat_integer(record, field, 0);
     if (meaning == 'm')
         return read_choice(value, MODE_NEAREST, MODE_BILINEAR, &attributes->is_bilinear, "NEAREST or BILINEAR", error);

@@ -27,7 +27,8 @@ void tosa_rescale(const TosaCall *call) {
     for (int64_t first = 0; first < count; first += channels)
         for (int64_t c = 0; c < channels; c++) {
             int64_t value = (int64_t)((uint64_t)integer_load(input->data, from, first + c) - (uint64_t)input_zero);
-            value = tosa_scale(value, value_at(multipliers, c), (int)value_at(shifts, c) & 63, attributes->double_round);
+            value =
+                tosa_scale(value, value_at(multipliers, c), (int)value_at(shifts, c) & 63, attributes->double_round);
             store_result(call, first + c, clamp64(value + (int32_t)output_zero, low, high));
         }
 }

@@ -29,8 +29,9 @@ void tosa_move(const TosaCall *call) {
     int64_t position[MAX_RANK] = {0}, origin[MAX_RANK] = {0};
     for (int64_t index = 0, count = shape_elements(shape); index < count; index++, next_position(shape, position))
         store_result(call, index,
-                     find_origin(call, position, origin) ? value_at(call->inputs, index_of(&call->inputs->shape, origin))
-                                                         : single_input(call, 2));
+                     find_origin(call, position, origin)
+                         ? value_at(call->inputs, index_of(&call->inputs->shape, origin))
+                         : single_input(call, 2));
 }
 
 void tosa_concat(const TosaCall *call) {

@@ -7,9 +7,9 @@
 // No block calls itself, so each needs one set of tensors.
 typedef struct {
     const Model *model;
-    void ***memory;  // for each block and tensor
+    void ***memory;   // for each block and tensor
     Tensor *operands; // room for those of any one operator
-    int calls;       // in this inference
+    int calls;        // in this inference
 } TosaInterpreter;
 
 void tosa_evaluate(const TosaCall *call) {

@@ -60,9 +60,9 @@ void tosa_convolve(const TosaCall *call) {
         for (int64_t t = 0; t < tap_count; t++, next_position(&taps, tap)) {
             int64_t pixel = pixel_under(call, position[0], position + 1, tap);
             for (int64_t c = 0; pixel >= 0 && c < channels; c++) {
-                int64_t term = is_depthwise
-                                   ? (int64_t)values[pixel * depth + (copies > 1 ? c / copies : c)] * weights[t * channels + c]
-                                   : dot(values + pixel * depth, weights + (c * tap_count + t) * depth, depth);
+                int64_t term = is_depthwise ? (int64_t)values[pixel * depth + (copies > 1 ? c / copies : c)] *
+                                                  weights[t * channels + c]
+                                            : dot(values + pixel * depth, weights + (c * tap_count + t) * depth, depth);
                 sums[c] = (int64_t)((uint64_t)sums[c] + (uint64_t)term); // a given bias may be any int64
             }
         }
@@ -108,15 +108,16 @@ void tosa_pool(const TosaCall *call) {
         }
         for (int64_t y = begin[0]; y < end[0]; y++)
             for (int64_t x = begin[1]; x < end[1]; x++) {
-                int64_t value = value_at(input, index_of(&input->shape, (int64_t[MAX_RANK]){position[0], y, x, position[3]}));
+                int64_t value =
+                    value_at(input, index_of(&input->shape, (int64_t[MAX_RANK]){position[0], y, x, position[3]}));
                 sum += value;
                 largest = max64(largest, value);
             }
         int64_t taps = (end[0] - begin[0]) * (end[1] - begin[1]);
         store_saturated(call, index,
-                        call->code == TOSA_MAX_POOL2D
-                            ? largest
-                            : average(sum - taps * (int16_t)single_input(call, 1), taps) + (int16_t)single_input(call, 2));
+                        call->code == TOSA_MAX_POOL2D ? largest
+                                                      : average(sum - taps * (int16_t)single_input(call, 1), taps) +
+                                                            (int16_t)single_input(call, 2));
     }
 }
 

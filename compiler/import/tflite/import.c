@@ -5,7 +5,7 @@
 #include "compiler/import/tflite/lowerings.h"
 #include "compiler/import/tflite/moves.h"
 
-#include "compiler/import/tflite/default_arena.h"
+#include "compiler/import/default_arena.h"
 #include "compiler/import/tflite/import.h"
 #include "compiler/import/tflite/operators.h"
 #include <strings.h>

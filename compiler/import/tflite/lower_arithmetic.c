@@ -9,9 +9,6 @@
 #include "compiler/legalise/pointwise.h"
 #include <math.h>
 
-// Below this, simplify-add's search would save fewer cycles than a part takes to start.
-enum { LEAST_ELEMENTS_TO_SIMPLIFY = 256 };
-
 typedef struct {
     Array a, b, result;
     float a_scale, b_scale, result_scale;

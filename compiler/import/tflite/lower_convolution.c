@@ -127,25 +127,6 @@ bool add_dilated_convolution(Builder *builder, const Operator *op, const Dilatio
     return add_convolution(builder, part, dilation->input.images, weights, dilation->outputs);
 }
 
-// A transposed convolution adds input i times tap k to output i*stride + k - pad. So the outputs of one remainder
-// modulo the stride meet only the taps of one remainder, and those, reversed, are an ordinary convolution's. Unlike
-// inserting zeros between the inputs, this multiplies nothing by zero.
-static void select_phase(Arena *arena, Part *part, Axis axis, Window forward, int32_t phase) {
-    int32_t first_tap = (phase + forward.pad_before) % forward.stride;
-    int32_t taps = (int32_t)divide_up(max64(0, forward.taps - first_tap), forward.stride);
-    int32_t outputs = (int32_t)divide_up(view_length(&part->output, axis) - phase, forward.stride);
-    part->output = view_along(part->output, axis, (Run){phase, outputs, forward.stride});
-    Window *window = part_window(part, axis);
-    if (taps == 0) {
-        window->pad_before = outputs; // every window is padding, which leaves the bias
-        return;
-    }
-    Run reversed = {first_tap + (taps - 1) * forward.stride, taps, -forward.stride};
-    part->filter = filter_along(arena, part->filter, axis, reversed);
-    window->taps = taps;
-    window->pad_before = taps - 1 - (phase + forward.pad_before) / forward.stride;
-}
-
 // TFLite pads as the convolution that this one is the transpose of.
 static Window forward_window(PaddingMode mode, int32_t outputs, int32_t taps, int32_t stride) {
     return sliding_window(mode, outputs, (int32_t)divide_up(outputs, stride), taps, stride, 1);
@@ -165,15 +146,8 @@ bool lower_transpose_convolution(Builder *builder, const Operator *op) {
     Window x = forward_window(op->options.padding, outputs.dims[2], weights.dims[2], op->options.stride_w);
 
     Checkpoint start = builder_checkpoint(builder);
-    for (int32_t row = 0; row < min64(y.stride, outputs.dims[1]); row++) {
-        for (int32_t column = 0; column < min64(x.stride, outputs.dims[2]); column++) {
-            Part part = whole;
-            select_phase(builder->arena, &part, AXIS_Y, y, row);
-            select_phase(builder->arena, &part, AXIS_X, x, column);
-            if (!add_window(builder, &part))
-                return false;
-        }
-    }
+    if (!add_transposed_window(builder, &whole, y, x))
+        return false;
     repeat_for_batch(builder, start, &inputs, &outputs);
     return true;
 }

@@ -1,64 +1,27 @@
-// int32 arithmetic. TFLite's wraps around and the NPU's saturates, so a result that could overflow is put together
-// from pieces that cannot, with the left shift, which does wrap.
+// int32 arithmetic, which wraps around in TFLite.
 #include "compiler/import/tflite/operators.h"
 #include "compiler/ir/scaling.h"
 #include "compiler/legalise/int32.h"
 #include "compiler/legalise/pointwise.h"
 
-// The sum keeps 33 bits until it is halved. What the halving rounded away is found from the operands' distances to it.
-static Array wrapping_add(Builder *builder, Array a, Array b) {
-    Array half = int32_compute(builder, OPERATION_ADD, a, b, 1);
-    Array odd = int32_add(builder, int32_sub(builder, a, half), int32_sub(builder, b, half)); // 0 or -1
-    return int32_sub(builder, int32_shift_left(builder, int32_add(builder, half, odd), 1), odd);
-}
-
-static Array complement(Builder *builder, Array a) {
-    return int32_sub(builder, int32_constant(builder, -1), a);
-}
-
-static Array wrapping_sub(Builder *builder, Array a, Array b) {
-    return complement(builder, wrapping_add(builder, complement(builder, a), b));
-}
-
-static Array low_half(Builder *builder, Array a) {
-    return int32_shift_right(builder, int32_shift_left(builder, a, 16), 16);
-}
-
-static Array wrapping_mul(Builder *builder, Array a, Array b) {
-    Array a_low = low_half(builder, a), b_low = low_half(builder, b);
-    Array first = int32_compute(builder, OPERATION_MUL, int32_shift_right(builder, a, 16), b_low, 0);
-    Array second = int32_compute(builder, OPERATION_MUL, int32_shift_right(builder, b, 16), a_low, 0);
-    Array cross = int32_shift_left(builder, int32_add(builder, first, second), 16);
-    return wrapping_add(builder, cross, int32_compute(builder, OPERATION_MUL, a_low, b_low, 0));
-}
-
-// `a` moves towards `b` if it is on the wrong side. The distance may take two steps, since one saturates.
-static Array extreme(Builder *builder, Array a, Array b, bool is_maximum) {
-    for (int step = 0; step < 2; step++) {
-        Array gap = int32_negative_part(builder, is_maximum ? int32_sub(builder, a, b) : int32_sub(builder, b, a));
-        a = is_maximum ? int32_sub(builder, a, gap) : int32_add(builder, a, gap);
-    }
-    return a;
-}
-
 static Array compute(Builder *builder, OpCode code, Array a, Array b) {
     switch (code) {
     case OP_ADD:
-        return wrapping_add(builder, a, b);
+        return int32_wrapping_add(builder, a, b);
     case OP_SUB:
-        return wrapping_sub(builder, a, b);
+        return int32_wrapping_sub(builder, a, b);
     case OP_MUL:
-        return wrapping_mul(builder, a, b);
+        return int32_wrapping_mul(builder, a, b);
     case OP_NEG:
-        return wrapping_add(builder, complement(builder, a), int32_constant(builder, 1));
+        return int32_wrapping_add(builder, int32_complement(builder, a), int32_constant(builder, 1));
     case OP_ABS:
         b = int32_negative_part(builder, a);
-        return wrapping_sub(builder, int32_sub(builder, a, b), b);
+        return int32_wrapping_sub(builder, int32_sub(builder, a, b), b);
     case OP_SQUARED_DIFFERENCE:
-        a = wrapping_sub(builder, a, b);
-        return wrapping_mul(builder, a, a);
+        a = int32_wrapping_sub(builder, a, b);
+        return int32_wrapping_mul(builder, a, a);
     default:
-        return extreme(builder, a, b, code == OP_MAXIMUM);
+        return int32_extreme(builder, a, b, code == OP_MAXIMUM);
     }
 }
 
@@ -72,9 +35,10 @@ bool lower_integer(Builder *builder, const Operator *op) {
           b = tensor_array(builder, op->inputs.items[op->inputs.count - 1]);
     Array result = compute(builder, op->code, a, b);
     if (activation != FUSED_NONE)
-        result = extreme(builder, result, int32_constant(builder, activation == FUSED_RELU_N1_TO_1 ? -1 : 0), true);
+        result =
+            int32_extreme(builder, result, int32_constant(builder, activation == FUSED_RELU_N1_TO_1 ? -1 : 0), true);
     if (activation > FUSED_RELU)
-        result = extreme(builder, result, int32_constant(builder, activation == FUSED_RELU6 ? 6 : 1), false);
+        result = int32_extreme(builder, result, int32_constant(builder, activation == FUSED_RELU6 ? 6 : 1), false);
     add_copy(builder, result, tensor_array(builder, op->outputs.items[0]));
     return true;
 }

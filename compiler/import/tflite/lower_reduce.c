@@ -49,7 +49,9 @@ bool reduction_describe(Builder *builder, const Operator *op, Reduction *reducti
 }
 
 View array_dense_view(const Array *array, int64_t height, int64_t width, int64_t depth) {
-    return dense_view(array->buffer, (Extent){height, width, depth}, array->type, array->zero_point);
+    View view = dense_view(array->buffer, (Extent){height, width, depth}, array->type, array->zero_point);
+    view.offset = array->offset;
+    return view;
 }
 
 // The array's own height, width and depth.
@@ -88,14 +90,20 @@ static Part pool_of(const Reduction *reduction, Part part, const Array *output) 
 }
 
 // `kind` is a pool's, and `output` is dense.
-static bool add_reduction(Builder *builder, const Reduction *reduction, OperationKind kind, Scale scale, Array output) {
+static bool add_reduction(Builder *builder, const Reduction *reduction, OperationKind kind, Scale scale,
+                          Rounding rounding, Array output) {
     Part part = new_part(kind, (View){.type = reduction->values.type}, (View){.type = output.type});
     part.arithmetic.scale = scale;
+    part.arithmetic.rounding = rounding;
     if (kind == OPERATION_AVERAGE_POOL && reduction->inner == 1 && reduction->count <= target_limits(builder)->extent)
         part = channel_sum(builder->arena, reduction, part, &output);
     else
         part = pool_of(reduction, part, &output);
     return add_window(builder, &part);
+}
+
+bool reduction_add_sum(Builder *builder, const Reduction *reduction, Scale scale, Rounding rounding, Array output) {
+    return add_reduction(builder, reduction, OPERATION_AVERAGE_POOL, scale, rounding, output);
 }
 
 typedef struct {
@@ -125,7 +133,7 @@ static bool maximum_route(Builder *builder, const void *job, int variant) {
         reduction.values = view_array(part.output);
         reduction.count = depth;
     }
-    return add_reduction(builder, &reduction, OPERATION_MAX_POOL, UNIT_SCALE, maximum->output);
+    return add_reduction(builder, &reduction, OPERATION_MAX_POOL, UNIT_SCALE, ROUND_DOUBLE, maximum->output);
 }
 
 bool reduction_add_maximum(Builder *builder, Reduction reduction, Array output) {
@@ -146,7 +154,7 @@ static bool add_wrapping_sum(Builder *builder, Reduction reduction, Array output
     reduction.values.zero_point = 0;
     if (reduction.count > limits->pool.area)
         return GIVE_UP(builder, "it sums more than %d int16 values; reduce fewer at once", limits->pool.area);
-    if (!add_reduction(builder, &reduction, OPERATION_AVERAGE_POOL, UNIT_SCALE, totals))
+    if (!add_reduction(builder, &reduction, OPERATION_AVERAGE_POOL, UNIT_SCALE, ROUND_DOUBLE, totals))
         return false;
     totals.type = TYPE_INT16;
     add_copy(builder, totals, output);
@@ -172,8 +180,7 @@ bool lower_sum(Builder *builder, const Operator *op) {
         return GIVE_UP(
             builder,
             "it could overflow TFLite's 32-bit sums; give its output a coarser scale, or reduce fewer values at once");
-    return add_reduction(builder, &reduction, OPERATION_AVERAGE_POOL, scale,
-                         tensor_array(builder, op->outputs.items[0]));
+    return reduction_add_sum(builder, &reduction, scale, ROUND_DOUBLE, tensor_array(builder, op->outputs.items[0]));
 }
 
 // Reverses the order of the stored values: the lowest becomes the highest.
@@ -201,6 +208,10 @@ bool lower_extreme(Builder *builder, const Operator *op) {
         return GIVE_UP(builder, "its input and output differ in type; put a QUANTIZE after it");
     if (op->code == OP_REDUCE_MAX)
         return reduction_add_maximum(builder, reduction, output);
+    return reduction_add_minimum(builder, reduction, output);
+}
+
+bool reduction_add_minimum(Builder *builder, Reduction reduction, Array output) {
     reduction_complement(builder, &reduction);
     Array maxima = temporary_array(builder, &output, output.type, 0);
     if (!reduction_add_maximum(builder, reduction, maxima))

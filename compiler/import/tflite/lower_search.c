@@ -130,11 +130,16 @@ static bool search_route(Builder *builder, const void *job, int variant) {
     return variant == 0 ? add_plain_search(builder, job) : add_packed_search(builder, job, variant + 1);
 }
 
-bool lower_arg_extreme(Builder *builder, const Operator *op) {
-    ExtremeSearch search = {.lowest = op->code == OP_ARG_MIN, .output = tensor_array(builder, op->outputs.items[0])};
-    if (!reduction_describe(builder, op, &search.reduction))
-        return false;
+bool reduction_add_search(Builder *builder, Reduction reduction, bool lowest, Array output) {
+    ExtremeSearch search = {reduction, lowest, output};
     if (search.reduction.count > -INT16_MIN)
         return GIVE_UP(builder, "it searches more than %d values; search them in pieces", -INT16_MIN);
     return add_cheapest(builder, search_route, &search, channel_group(builder));
+}
+
+bool lower_arg_extreme(Builder *builder, const Operator *op) {
+    Reduction reduction;
+    return reduction_describe(builder, op, &reduction) &&
+           reduction_add_search(builder, reduction, op->code == OP_ARG_MIN,
+                                tensor_array(builder, op->outputs.items[0]));
 }

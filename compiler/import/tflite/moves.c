@@ -40,30 +40,6 @@ Array moved_input(const Builder *builder, const Operator *op, int position) {
     return origin && origin->buffer != NO_BUFFER ? *origin : tensor_array(builder, op->inputs.items[position]);
 }
 
-// Gives `array` the shape of `like` without moving anything, if strides can say that.
-static bool restride(Array *array, const Array *like) {
-    Array result = *array;
-    result.rank = like->rank;
-    int source = array->rank;
-    int64_t left = 1, stride = type_bytes(array->type); // of the run of evenly spaced elements that is being cut up
-    for (int axis = like->rank - 1; axis >= 0; axis--) {
-        while (left % like->dims[axis] != 0) {
-            if (array->dims[--source] == 1)
-                continue;
-            if (left > 1 && array->strides[source] != stride * left)
-                return false;
-            stride = left > 1 ? stride : array->strides[source];
-            left *= array->dims[source];
-        }
-        result.dims[axis] = like->dims[axis];
-        result.strides[axis] = stride;
-        stride *= like->dims[axis];
-        left /= like->dims[axis];
-    }
-    *array = result;
-    return true;
-}
-
 // A variable may be written again before the next move reads it.
 static bool may_change(const Builder *builder, int buffer) {
     return buffer < graph_of(builder)->tensors.count && graph_of(builder)->tensors.items[buffer].is_variable;
@@ -71,7 +47,7 @@ static bool may_change(const Builder *builder, int buffer) {
 
 void add_move(Builder *builder, Array from, int tensor) {
     Array to = tensor_array(builder, tensor);
-    bool same_shape = restride(&from, &to);
+    bool same_shape = array_restride(&from, &to);
     add_permuting_copy(builder, from, array_reshape(to, from.rank, from.dims));
     if (same_shape && importer_of(builder)->origins[tensor] && !may_change(builder, from.buffer))
         *importer_of(builder)->origins[tensor] = from;

@@ -4,7 +4,7 @@
 
 #include <math.h>
 
-enum { FIXED_ONE = 1 << 10, LONGEST_PERIOD = 256 };
+enum { FIXED_ONE = 1 << 10 };
 
 typedef struct {
     int32_t inputs, outputs;
@@ -12,13 +12,6 @@ typedef struct {
 
 static Ratio resize_ratio(int32_t inputs, int32_t outputs, const Options *options) {
     return options->align_corners && outputs > 1 ? (Ratio){inputs - 1, outputs - 1} : (Ratio){inputs, outputs};
-}
-
-Sampling identity_sampling(Arena *arena, int32_t count) {
-    Sampling sampling = {count, 1, NEW_ARRAY(arena, Sample, count), 0};
-    for (int32_t i = 0; i < count; i++)
-        sampling.samples[i].low = i;
-    return sampling;
 }
 
 Sampling nearest_sampling(Arena *arena, int32_t inputs, int32_t outputs, const Options *options) {
@@ -58,45 +51,4 @@ Sampling bilinear_sampling(Arena *arena, int32_t inputs, int32_t outputs, const 
     for (int32_t i = 0; i < outputs; i++)
         sampling.samples[i].fraction /= (int32_t)common;
     return sampling;
-}
-
-static Track longest_track(const Sampling *sampling, int32_t first, int32_t period) {
-    const Sample *samples = sampling->samples;
-    Track track = {{first, 1, period}, {samples[first].low, 1, 1}, samples[first].fraction};
-    for (int32_t i = first + period; i < sampling->count && samples[i].fraction == track.fraction; i += period) {
-        int32_t step = samples[i].low - samples[i - period].low;
-        if ((track.outputs.count > 1 && step != track.inputs.step) || (step == 0 && track.fraction))
-            break;
-        track.inputs.step = step;
-        track.inputs.count = ++track.outputs.count;
-    }
-    return track;
-}
-
-// Counts the tracks whose outputs are `period` apart, and lists them if asked to.
-static int cover(Arena *arena, const Sampling *sampling, int32_t period, TrackList *tracks) {
-    int count = 0;
-    for (int32_t phase = 0; phase < period; phase++) {
-        for (int32_t first = phase; first < sampling->count; count++) {
-            Track track = longest_track(sampling, first, period);
-            first += track.outputs.count * period;
-            if (tracks)
-                PUSH(arena, tracks, track);
-        }
-    }
-    return count;
-}
-
-TrackList sampling_tracks(Arena *arena, const Sampling *sampling) {
-    int32_t best = 1, fewest = INT32_MAX;
-    for (int32_t period = 1; period < fewest && period <= min64(sampling->count, LONGEST_PERIOD); period++) {
-        int count = cover(arena, sampling, period, NULL);
-        if (count < fewest) {
-            fewest = count;
-            best = period;
-        }
-    }
-    TrackList tracks = {0};
-    cover(arena, sampling, best, &tracks);
-    return tracks;
 }

@@ -1,5 +1,5 @@
 #include "compiler/compiler.h"
-#include "compiler/import/tflite/default_arena.h"
+#include "compiler/import/default_arena.h"
 #include "tests/support/compiled.h"
 
 #include <criterion/criterion.h>

@@ -1,6 +1,7 @@
-#include "compiler/import/tflite/default_arena.h"
+#include "compiler/import/default_arena.h"
 
 #include "common/base/integers.h"
+#include "common/graph/tosa.h"
 #include "common/isa/operation.h"
 
 #include <stdlib.h>
@@ -39,10 +40,18 @@ static bool writes_apart(const Operator *op) {
     case OP_FULLY_CONNECTED:
     case OP_BATCH_MATMUL:
     case OP_UNIDIRECTIONAL_SEQUENCE_LSTM:
+    case TOSA_CONV2D:
+    case TOSA_CONV3D:
+    case TOSA_DEPTHWISE_CONV2D:
+    case TOSA_TRANSPOSE_CONV2D:
+    case TOSA_MATMUL:
         return true;
     case OP_AVERAGE_POOL_2D:
     case OP_MAX_POOL_2D:
         return op->options.filter_h > 1 || op->options.filter_w > 1;
+    case TOSA_AVG_POOL2D:
+    case TOSA_MAX_POOL2D:
+        return op->attributes->kernel[0] > 1 || op->attributes->kernel[1] > 1;
     default:
         return false;
     }
@@ -59,6 +68,10 @@ static int64_t least_result_bytes(const TensorSizes *tensors, const Operator *op
         inputs += *input == NO_TENSOR ? 0 : tensors->bytes[*input];
     if (!inputs || op->code == OP_SHAPE) // it is known when compiling
         return 0;
+    // TOSA's sums are stored only after their RESCALE, as narrow as the input.
+    if (tensors->graph->is_tosa && writes_apart(op))
+        return shape_elements(&operator_output(tensors->graph, op, 0)->shape) *
+               type_bytes(operator_input(tensors->graph, op, 0)->type);
     return writes_apart(op) ? whole : min64(whole, inputs);
 }
 
@@ -139,8 +152,8 @@ static int viewed_tensor(const TensorSizes *tensors, int tensor) {
 // The least that Vela stages of an operator's weights, where it has a dedicated SRAM: two slices, compressed well. It
 // may read the weights of a shallow operator where they are stored.
 static int64_t staged_weight_bytes(const Graph *graph, const Operator *op) {
-    bool mixes_channels =
-        op->code == OP_CONV_2D || op->code == OP_FULLY_CONNECTED || op->code == OP_UNIDIRECTIONAL_SEQUENCE_LSTM;
+    bool mixes_channels = op->code == TOSA_CONV2D || op->code == OP_CONV_2D || op->code == OP_FULLY_CONNECTED ||
+                          op->code == OP_UNIDIRECTIONAL_SEQUENCE_LSTM;
     const Tensor *weights = mixes_channels ? operator_input(graph, op, 1) : NULL;
     if (!weights || !is_constant(weights) || weights->shape.rank < 2 || weights->shape.dims[0] <= 2 * SLICE_CHANNELS)
         return 0;

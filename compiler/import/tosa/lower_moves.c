@@ -1,0 +1,173 @@
+// The operators that move elements unchanged.
+#include "compiler/import/tosa/lowerings.h"
+#include "compiler/ir/filters.h"
+#include "compiler/ir/scaling.h"
+#include "compiler/legalise/int32.h"
+#include "compiler/legalise/pointwise.h"
+#include "compiler/legalise/portable_logic.h"
+#include "compiler/legalise/reduction.h"
+
+// move-transposes: the view is left to its readers. Without that, it is copied at once.
+static bool set_view(Builder *builder, const Operator *op, Array view) {
+    AxisOrder order = natural_order();
+    set_array(builder, output_of(op), view);
+    if (!is_enabled(builder->options, SWITCH_MOVE_TRANSPOSES))
+        set_array(builder, output_of(op), dense_array(builder, output_of(op), &order));
+    return true;
+}
+
+bool lower_tosa_view(Builder *builder, const Operator *op) {
+    Array view = tosa_array(builder, input_of(builder, op, 0));
+    for (int axis = 0; op->code == TOSA_SLICE && axis < view.rank; axis++)
+        view = array_slice(view, axis, constant_input(builder, op, 1, axis), constant_input(builder, op, 2, axis), 1);
+    return set_view(builder, op, op->code == TOSA_TRANSPOSE ? array_permute(view, op->attributes->perms) : view);
+}
+
+bool lower_tosa_reshape(Builder *builder, const Operator *op) {
+    AxisOrder order = natural_order();
+    Array view = tosa_array(builder, input_of(builder, op, 0)), shape = array_like(builder, output_of(op));
+    if (!array_restride(&view, &shape))
+        view = array_reshape(dense_array(builder, input_of(builder, op, 0), &order), shape.rank, shape.dims);
+    return set_view(builder, op, view);
+}
+
+// REVERSE and TILE are copies, since other parts do not read backwards or count an axis twice.
+bool lower_tosa_repeat(Builder *builder, const Operator *op) {
+    Array from = tosa_array(builder, input_of(builder, op, 0));
+    AxisOrder order = order_of(&from);
+    Array to = new_result(builder, output_of(op), from.type, &order);
+    int axis = op->attributes->axis;
+    if (op->code == TOSA_REVERSE)
+        from = array_slice(from, axis, from.dims[axis] - 1, from.dims[axis], -1);
+    from = array_permute(from, order.axes);
+    for (axis = from.rank - 1; axis >= 0; axis--)
+        if (to.dims[axis] > from.dims[axis]) {
+            to = array_split_axis(to, axis, from.dims[axis]);
+            from = array_insert_axis(from, axis, to.dims[axis]);
+        }
+    add_copy(builder, from, to);
+    return true;
+}
+
+bool lower_tosa_pad(Builder *builder, const Operator *op) {
+    Array from = tosa_array(builder, input_of(builder, op, 0));
+    AxisOrder order = order_of(&from);
+    int64_t before[MAX_AXES] = {0};
+    for (int axis = 0; axis < from.rank; axis++)
+        before[axis] = constant_input(builder, op, 1, 2 * (int64_t)order.axes[axis]);
+    add_bordered_copy(builder, array_permute(from, order.axes), new_result(builder, output_of(op), from.type, &order),
+                      before, constant_input(builder, op, 2, 0));
+    return true;
+}
+
+bool lower_tosa_concat(Builder *builder, const Operator *op) {
+    int *tensors = NEW_ARRAY(builder->scratch, int, op->inputs.count), axis = 0;
+    for (int i = 0; i < op->inputs.count; i++)
+        tensors[i] = input_of(builder, op, i);
+    AxisOrder order = common_order(builder, tensors, op->inputs.count);
+    Array whole = new_result(builder, output_of(op), array_like(builder, output_of(op)).type, &order);
+    while (order.axes[axis] != op->attributes->axis)
+        axis++;
+    for (int64_t i = 0, first = 0; i < op->inputs.count; i++) {
+        Array piece = value_of(builder, tensors[i])->constant
+                          ? ordered_array(builder, tensors[i], &order)
+                          : array_permute(tosa_array(builder, tensors[i]), order.axes);
+        add_rearranging_copy(builder, piece, array_slice(whole, axis, first, piece.dims[axis], 1));
+        first += piece.dims[axis];
+    }
+    return true;
+}
+
+static Array batch_item(Array batch, int64_t index) {
+    return array_drop_axis(array_slice(batch, 0, index, 1, 1), 0);
+}
+
+static Array as_bytes(Array matrix) {
+    matrix.dims[1] *= type_bytes(matrix.type);
+    matrix.strides[1] = 1;
+    matrix.type = TYPE_INT8;
+    return matrix;
+}
+
+static Array counting_from(Builder *builder, int32_t first, int64_t count) {
+    int32_t *values = NEW_ARRAY(builder->arena, int32_t, count);
+    for (int32_t i = 0; i < count; i++)
+        values[i] = first + i;
+    return int32_vector(builder, values, count);
+}
+
+// Addresses are fixed when compiling. So this multiplies the rows by a matrix that has a 1 where each index points.
+static bool add_gather(Builder *builder, Array rows, Array indices, Array output) {
+    Array choices =
+        compared(builder, COMPARE_EQUAL, counting_from(builder, 0, rows.dims[0]), array_insert_axis(indices, 1, 1));
+    output = as_bytes(output);
+    Part model = pointwise_model(OPERATION_CONV, TYPE_INT8);
+    model.scales = uniform_scales(builder->arena, (int32_t)output.dims[1], (ChannelScale){0, UNIT_SCALE});
+    model.arithmetic.global_scale = false;
+    return add_matrix_product(builder, &model, choices, array_permute(as_bytes(rows), (int[]){1, 0}), output);
+}
+
+static bool has_few_choices(Builder *builder, const Operator *op) {
+    enum { MOST_CHOICES = 1 << 24 };
+    int64_t rows = operator_input(tosa_graph(builder), op, 0)->shape.dims[1],
+            count = operator_input(tosa_graph(builder), op, 1)->shape.dims[1];
+    return (rows <= INT16_MAX && count <= INT16_MAX && rows * count <= MOST_CHOICES) ||
+           GIVE_UP(builder, "it has too many rows and indices to compare each with each; use fewer at once");
+}
+
+bool lower_tosa_gather(Builder *builder, const Operator *op) {
+    AxisOrder order = natural_order();
+    bool is_constant = value_of(builder, input_of(builder, op, 1))->constant;
+    Array values = ordered_array(builder, input_of(builder, op, 0), &order);
+    Array indices = ordered_array(builder, input_of(builder, op, 1), &order);
+    Array output = new_result(builder, output_of(op), values.type, &order);
+    for (int64_t n = 0; n < output.dims[0]; n++) {
+        Array rows = batch_item(values, n), gathered = batch_item(output, n);
+        if (!is_constant &&
+            !(has_few_choices(builder, op) && add_gather(builder, rows, batch_item(indices, n), gathered)))
+            return false;
+        for (int64_t i = 0; is_constant && i < output.dims[1]; i++) {
+            int64_t row = constant_input(builder, op, 1, n * output.dims[1] + i);
+            if (row >= 0 && row < rows.dims[0])
+                add_copy(builder, batch_item(rows, row), batch_item(gathered, i));
+            else
+                add_fill(builder, batch_item(gathered, i), 0);
+        }
+    }
+    return true;
+}
+
+// Each row gathers the last update that names it, if there is one.
+static bool add_scatter(Builder *builder, Array rows, Array indices, Array updates, Array output) {
+    Array hits =
+        compared(builder, COMPARE_EQUAL, counting_from(builder, 0, rows.dims[0]), array_insert_axis(indices, 1, 1));
+    Array places = array_insert_axis(counting_from(builder, 1, indices.dims[0]), 1, 1);
+    Array marks = temporary_array(builder, &hits, TYPE_INT16, 0);
+    Part model = pointwise_model(OPERATION_MUL, TYPE_INT16);
+    add_pointwise(builder, &model, widened(builder, hits, TYPE_INT32), &places, marks);
+    Array last = temporary_array(builder, &(Array){.rank = 1, .dims = {rows.dims[0]}}, TYPE_INT16, 0);
+    if (!reduction_add_maximum(builder, (Reduction){marks, 1, marks.dims[0], marks.dims[1]}, last))
+        return false;
+    Array is_named = compared(builder, COMPARE_GREATER, last, scalar_array(builder, TYPE_INT16, 0));
+    Array gathered = temporary_array(builder, &rows, rows.type, 0);
+    last.zero_point = 1;
+    if (!add_gather(builder, updates, widened(builder, last, TYPE_INT32), gathered))
+        return false;
+    add_copy(builder, selected(builder, array_insert_axis(is_named, 1, 1), gathered, rows), output);
+    return true;
+}
+
+bool lower_tosa_scatter(Builder *builder, const Operator *op) {
+    if (!has_few_choices(builder, op))
+        return false;
+    AxisOrder order = natural_order();
+    Array inputs[3];
+    for (int i = 0; i < 3; i++)
+        inputs[i] = ordered_array(builder, input_of(builder, op, i), &order);
+    Array output = new_result(builder, output_of(op), inputs[0].type, &order);
+    for (int64_t n = 0; n < output.dims[0]; n++)
+        if (!add_scatter(builder, batch_item(inputs[0], n), batch_item(inputs[1], n), batch_item(inputs[2], n),
+                         batch_item(output, n)))
+            return false;
+    return true;
+}
