@@ -1,14 +1,14 @@
 #include "common/image/payload.h"
 
 #include "common/base/integers.h"
+#include "common/isa/generation.h"
 #include "common/target/npu_file.h"
 
 #include <inttypes.h>
 #include <string.h>
 
 enum { ACTION_CONFIGURATION = 1, ACTION_COMMANDS = 2, ACTION_NOTHING = 5 };
-enum { CONFIGURATION_RELEASE = 0x00100000, ARCHITECTURE_ID = 0x10066001, MAX_COP1_WORDS = (1 << 24) - 1 };
-enum { PRODUCT_CODE_U85 = 2 };
+enum { CONFIGURATION_RELEASE = 0x00100000, MAX_COP1_WORDS = (1 << 24) - 1 };
 
 // The header of a COP2 payload with one entry, in words.
 enum {
@@ -59,14 +59,7 @@ static bool is_custom_word(uint32_t word) {
 
 static bool read_npu(uint32_t word, Payload *payload, Error *error) {
     payload->npu = npu_config_from_word(word);
-    if (payload->npu && payload->npu->product != PRODUCT_U85)
-        return true;
-    if (word >> 28 == PRODUCT_CODE_U85)
-        return FAIL(error,
-                    "it was compiled for the Ethos-U85 (ethos-u85-%d), and npusim models only the Ethos-U55 and "
-                    "Ethos-U65; compile the source model for one of those",
-                    1 << (word & 15));
-    return FAIL(error, "its configuration word 0x%08" PRIx32 " names no Ethos-U55 or Ethos-U65", word);
+    return payload->npu || FAIL(error, "its configuration word 0x%08" PRIx32 " names no Ethos-U55, U65 or U85", word);
 }
 
 static bool read_cop1(Arena *arena, Bytes bytes, Payload *payload, Error *error) {
@@ -138,7 +131,7 @@ static size_t write_cop1_header(const Payload *payload, uint32_t *header) {
     if (payload->npu) {
         header[at++] = CONFIGURATION_RELEASE | ACTION_CONFIGURATION;
         header[at++] = payload->npu->config_word;
-        header[at++] = ARCHITECTURE_ID;
+        header[at++] = generation_of(payload->npu)->architecture;
     }
     while (at % 4 != 3)
         header[at++] = ACTION_NOTHING;
@@ -158,7 +151,7 @@ static size_t write_cop2_header(const Payload *payload, uint32_t *header) {
     header[COP2_METADATA_VERSION] = 1;
     header[COP2_BODY_SIZE] = 4 * (COP2_PADDING - COP2_CONFIG);
     header[COP2_CONFIG] = payload->npu->config_word;
-    header[COP2_ID] = ARCHITECTURE_ID;
+    header[COP2_ID] = generation_of(payload->npu)->architecture;
     header[COP2_ADDRESSING] = payload->separate_io_regions ? ADDRESSING_SEPARATE : ADDRESSING_ARENA;
     memcpy(&header[COP2_CACHE_SIZE], &payload->cache_bytes, 8);
     header[COP2_PADDING] = UINT32_MAX;
@@ -197,9 +190,11 @@ bool payload_check_npu(const NpuConfig *compiled_for, const NpuConfig *actual, E
         fields = ", product";
     if (compiled_for->macs != actual->macs)
         fields = arena_printf(&arena, "%s, MACs per cycle (%d and %d)", fields, compiled_for->macs, actual->macs);
-    int own_shram = compiled_for->banks * compiled_for->cores, actual_shram = actual->banks * actual->cores;
-    if (own_shram != actual_shram)
-        fields = arena_printf(&arena, "%s, SHRAM (%d and %d KiB)", fields, own_shram, actual_shram);
+    int own_kib = internal_memory(compiled_for).bytes * compiled_for->cores / 1024;
+    int actual_kib = internal_memory(actual).bytes * actual->cores / 1024;
+    if (compiled_for->generation == actual->generation && own_kib != actual_kib)
+        fields =
+            arena_printf(&arena, "%s, %s (%d and %d KiB)", fields, internal_memory_name(actual), own_kib, actual_kib);
     error_set(error, ERROR_REQUEST,
               "it was compiled for %s (configuration word 0x%08" PRIx32 "), not for %s (0x%08" PRIx32
               "); they differ in%s. Compile the source model for %s, or run this file on %s",

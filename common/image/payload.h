@@ -15,7 +15,7 @@ typedef struct {
 
 bool is_payload(Bytes bytes);
 
-// An NPU that is not a U55 or U65 is refused by name. A custom NPU is read from the payload into `arena`.
+// A custom NPU is read from the payload into `arena`.
 bool payload_read(Arena *arena, Bytes bytes, Payload *payload, Error *error);
 
 // The commands start on a multiple of 16 bytes. It fails if there are more than the format can count.

@@ -7,6 +7,9 @@
 // Whether `next` broadcasts something that `previous` writes. Vela and Mesa then use a BLOCKDEP of 0.
 bool broadcasts_output_of(const Operation *previous, const Operation *next);
 
+// Whether `next` reads what `previous` transposes or reverses. No source says in which order that is written.
+bool reads_rearranged_output_of(const Operation *previous, const Operation *next);
+
 // A BLOCKDEP that is safe whichever source is right about the size of a job. `previous` is the kernel operation before.
 int cautious_blockdep(const NpuConfig *npu, const Operation *previous, const Operation *next);
 
@@ -24,6 +27,12 @@ typedef struct {
     const Operation *unawaited[DMAS_REMEMBERED]; // the DMAs that no wait has covered, newest first
     int unawaited_count;
 } StreamPoint;
+
+// For the generations' lists of constructs.
+const Operation *previous_kernel(const StreamPoint *point); // NULL if none may still be running
+bool starts_with_blockdep(const StreamPoint *point);
+bool runs_backwards(const FeatureMap *map);
+bool reads_backwards(const StreamPoint *point);
 
 // Something that a generation is not known to run as the model does.
 typedef struct {

@@ -38,7 +38,7 @@ typedef struct {
     const char *unit; // "row", for a count or a position
 } Field;
 
-enum { MAX_FIELDS = 7, MAX_COMMANDS = 104, PAYLOAD_FLAG = 0x4000, OPCODE_COUNT = 1024 };
+enum { MAX_FIELDS = 7, MAX_COMMANDS = 112, PAYLOAD_FLAG = 0x4000, OPCODE_COUNT = 1024 };
 enum { STOP_CODE = 0 }; // on every generation
 
 typedef struct {

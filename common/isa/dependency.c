@@ -32,23 +32,47 @@ const char *access_name(Access access) {
 }
 
 static bool uses_table(const Operation *operation) {
-    return operation->arithmetic.function == FUNCTION_TABLE;
+    return looks_up_table(&operation->arithmetic);
+}
+
+int32_t table_size(const Operation *operation) {
+    enum { ENTRIES = 256 };
+    const Arithmetic *arithmetic = &operation->arithmetic;
+    if (arithmetic->function != FUNCTION_TABLE || clamp_bytes(arithmetic->clip, operation->ofm.element_bytes) == 2)
+        return TABLE_AREA_BYTES;
+    return ENTRIES * (arithmetic->table_bytes ? arithmetic->table_bytes : operation->ofm.element_bytes);
 }
 
 static Span table_span(const NpuConfig *npu, const Operation *operation) {
-    enum { ENTRIES = 256 };
-    int32_t bytes = operation->ofm.element_bytes == 2 ? TABLE_AREA_BYTES : ENTRIES * operation->ofm.element_bytes;
+    int32_t bytes = table_size(operation);
     return (Span){REGION_INTERNAL, table_area(npu).offset + table_offset(operation, bytes), bytes};
 }
 
+const Operation *previous_link(const Operation *operation) {
+    if (!continues_chain(operation))
+        return NULL;
+    do
+        operation--;
+    while (!is_kernel_operation(operation->kind));
+    return operation;
+}
+
+const Operation *first_link(const Operation *operation) {
+    while (continues_chain(operation))
+        operation = previous_link(operation);
+    return operation;
+}
+
 unsigned accesses_of(const Operation *operation) {
-    if (operation->kind == OPERATION_DMA)
-        return operation->dma.source.length > 0 ? 1U << ACCESS_DMA_SOURCE | 1U << ACCESS_DMA_DESTINATION : 0;
+    if (operation->kind == OPERATION_DMA) {
+        unsigned indices = (unsigned)(operation->dma.indexing != INDEXED_NONE) << ACCESS_DMA_INDICES;
+        return operation->dma.source.length > 0 ? 1U << ACCESS_DMA_SOURCE | 1U << ACCESS_DMA_DESTINATION | indices : 0;
+    }
     if (!is_kernel_operation(operation->kind))
         return 0;
-    unsigned set = (unsigned)(map_storage(&operation->ifm) == STORAGE_MEMORY) << ACCESS_IFM |
-                   (unsigned)(map_storage(&operation->ofm) == STORAGE_MEMORY) << ACCESS_OFM | 1U << ACCESS_BUFFERS |
-                   (unsigned)reads_ifm2(operation) << ACCESS_IFM2 | (unsigned)uses_table(operation) << ACCESS_TABLE;
+    unsigned set = (unsigned)reads_ifm(operation) << ACCESS_IFM | (unsigned)writes_ofm(operation) << ACCESS_OFM |
+                   1U << ACCESS_BUFFERS | (unsigned)reads_ifm2(operation) << ACCESS_IFM2 |
+                   (unsigned)uses_table(operation) << ACCESS_TABLE;
     for (int stream = 0; stream < MAX_STREAMS; stream++)
         set |= (unsigned)(operation->weights[stream].length > 0) << (ACCESS_WEIGHTS + stream) |
                (unsigned)(operation->scales[stream].length > 0) << (ACCESS_SCALES + stream);
@@ -72,6 +96,8 @@ int access_region(const Operation *operation, Access access) {
         return operation->dma.source.region;
     case ACCESS_DMA_DESTINATION:
         return operation->dma.destination.region;
+    case ACCESS_DMA_INDICES:
+        return operation->dma.indices.region;
     case ACCESS_TABLE:
     case ACCESS_BUFFERS:
         return REGION_INTERNAL;
@@ -105,6 +131,9 @@ bool access_footprint(const NpuConfig *npu, const Operation *operation, Access a
     case ACCESS_DMA_DESTINATION:
         footprint_of_transfer(footprint, &operation->dma, access == ACCESS_DMA_DESTINATION);
         break;
+    case ACCESS_DMA_INDICES:
+        footprint_of_indices(footprint, &operation->dma);
+        break;
     default:
         footprint_of_span(footprint, accessed_stream(operation, access));
     }
@@ -130,27 +159,43 @@ static bool find_conflict(const NpuConfig *npu, const Operation *a, Access acces
     return false;
 }
 
-bool needs_wait(const NpuConfig *npu, const Operation *earlier, const Operation *later, Conflict *conflict) {
-    Conflict unused;
-    conflict = conflict ? conflict : &unused;
+bool link_needs_wait(const NpuConfig *npu, const Operation *earlier, const Operation *later, Conflict *conflict) {
     // Weights and scales are fetched ahead, and BLOCKDEP does not hold them back.
     if (earlier->kind != OPERATION_DMA && later->kind != OPERATION_DMA)
-        return find_conflict(npu, earlier, ACCESS_OFM, later, PARAMETERS, conflict);
+        return writes_ofm(earlier) && find_conflict(npu, earlier, ACCESS_OFM, later, PARAMETERS, conflict);
 
     const Operation *dma = earlier->kind == OPERATION_DMA ? earlier : later, *other = dma == earlier ? later : earlier;
     if (!find_conflict(npu, dma, ACCESS_DMA_DESTINATION, other, ~0U, conflict) &&
-        !find_conflict(npu, dma, ACCESS_DMA_SOURCE, other, ~0U, conflict))
+        !find_conflict(npu, dma, ACCESS_DMA_SOURCE, other, ~0U, conflict) &&
+        !(dma->dma.indexing != INDEXED_NONE && find_conflict(npu, dma, ACCESS_DMA_INDICES, other, ~0U, conflict)))
         return false;
     if (dma != earlier)
         *conflict = (Conflict){conflict->later, conflict->earlier, conflict->region, conflict->bytes};
     return true;
 }
 
+bool needs_wait(const NpuConfig *npu, const Operation *earlier, const Operation *later, Conflict *conflict) {
+    Conflict unused;
+    for (const Operation *link = earlier; link; link = previous_link(link))
+        if (link_needs_wait(npu, link, later, conflict ? conflict : &unused))
+            return true;
+    return false;
+}
+
+// What a slice of a chain's first link makes this link read.
+static Box slice_of_link(const Operation *link, Access input, const Operation *first, const JobGrid *grid, int slice) {
+    if (link == first && input == ACCESS_IFM)
+        return slice_input(link, grid, slice);
+    Job job = job_at(first, grid, (int64_t)slice * grid->jobs_per_slice);
+    return input == ACCESS_IFM ? box_input(link, job.block) : job_input2(link, &job);
+}
+
 // Lowers `blockdep` until none of the first slices of `next` reads, as this input, a block that may be unwritten.
 static int blockdep_for_input(const Operation *previous, const Operation *next, Access input, int32_t slice_depth,
                               int blockdep, Conflict *conflict) {
     const FeatureMap *map = input == ACCESS_IFM ? &next->ifm : &next->ifm2;
-    if (blockdep == 0 || map->is_chained || previous->ofm.is_chained || map->region != previous->ofm.region)
+    if (blockdep == 0 || map_storage(map) != STORAGE_MEMORY || !writes_ofm(previous) ||
+        map->region != previous->ofm.region)
         return blockdep;
     Footprint read, written[MAX_BLOCKDEP];
     footprint_of_box(&read, map, whole_box(map));
@@ -158,14 +203,13 @@ static int blockdep_for_input(const Operation *previous, const Operation *next, 
     if (!intervals_meet(read.bounds, written[0].bounds))
         return blockdep;
 
-    JobGrid producer = job_grid(previous), consumer = job_grid_sliced(next, slice_depth);
+    const Operation *first = first_link(next);
+    JobGrid producer = job_grid(previous), consumer = job_grid_sliced(first, slice_depth);
     int blocks = min64(blockdep, producer.block_count);
     for (int j = 0; j < blocks; j++)
         footprint_of_write(&written[j], &previous->ofm, block_at(previous, &producer, producer.block_count - 1 - j));
     for (int i = 0; i < blockdep && i < consumer.block_count * consumer.slices; i++) {
-        Box box =
-            input == ACCESS_IFM ? slice_input(next, &consumer, i) : box_input2(next, block_at(next, &consumer, i));
-        footprint_of_box(&read, map, box);
+        footprint_of_box(&read, map, slice_of_link(next, input, first, &consumer, i));
         for (int j = 0; j < blocks && i + j < blockdep; j++)
             if (footprints_overlap(&written[j], &read, &conflict->bytes)) {
                 *conflict = (Conflict){ACCESS_OFM, input, read.region, conflict->bytes};
@@ -176,7 +220,7 @@ static int blockdep_for_input(const Operation *previous, const Operation *next, 
 }
 
 int largest_blockdep(const NpuConfig *npu, const Operation *previous, const Operation *next, Conflict *conflict) {
-    return blockdep_for_slices(npu, previous, next, job_grid(next).slice_depth, conflict);
+    return blockdep_for_slices(npu, previous, next, job_grid(first_link(next)).slice_depth, conflict);
 }
 
 int blockdep_for_slices(const NpuConfig *npu, const Operation *previous, const Operation *next, int32_t slice_depth,
@@ -203,7 +247,7 @@ void in_flight_issue(const NpuConfig *npu, InFlight *flight, const Operation *op
     if (operation->kind == OPERATION_KERNEL_WAIT || operation->kind == OPERATION_DMA_WAIT) {
         int queue = operation->kind == OPERATION_KERNEL_WAIT ? QUEUE_KERNELS : QUEUE_DMAS;
         flight->count[queue] = min64(flight->count[queue], operation->parameter);
-    } else if (is_queued(operation->kind)) {
+    } else if (is_queued(operation->kind) && !operation->ofm.is_chained) {
         int queue = queue_of(operation);
         flight->count[queue] = in_flight_beside(npu, flight, queue, operation) + 1;
         for (int age = QUEUE_DEPTH - 1; age > 0; age--)

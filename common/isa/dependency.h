@@ -37,6 +37,14 @@ int access_region(const Operation *operation, Access access);
 // False if the operation makes no such access.
 bool access_footprint(const NpuConfig *npu, const Operation *operation, Access access, Footprint *footprint);
 
+// The size in bytes of the table that a kernel operation looks up in.
+int32_t table_size(const Operation *operation);
+
+// For an operation that lies in a stream's list: the link before it in its chain, or NULL; and the chain's first link,
+// which is the operation itself if it continues none.
+const Operation *previous_link(const Operation *operation);
+const Operation *first_link(const Operation *operation);
+
 // Bytes that two operations share and that at least one of them writes.
 typedef struct {
     Access earlier, later;
@@ -45,11 +53,15 @@ typedef struct {
 } Conflict;
 
 // Whether `later` must not start until `earlier` has finished. Between two kernel operations this leaves out what
-// BLOCKDEP covers and what the pipeline keeps in order. `conflict` may be NULL.
+// BLOCKDEP covers and what the pipeline keeps in order. The last link of a chain stands for all of it as `earlier`, and
+// each link must be asked about as `later`. `conflict` may be NULL.
 bool needs_wait(const NpuConfig *npu, const Operation *earlier, const Operation *later, Conflict *conflict);
+// The same for one link of the earlier chain, and with a `conflict`.
+bool link_needs_wait(const NpuConfig *npu, const Operation *earlier, const Operation *later, Conflict *conflict);
 
 // The largest BLOCKDEP that `next` may have when it follows `previous`; both are kernel operations with their blocks
-// chosen. If that is below the limit, `conflict` (which may be NULL) receives the reason.
+// chosen. If that is below the limit, `conflict` (which may be NULL) receives the reason. A chain may have the
+// least that any of its links may.
 int largest_blockdep(const NpuConfig *npu, const Operation *previous, const Operation *next, Conflict *conflict);
 // The same if each slice of a convolution or a sum took `slice_depth` channels.
 int blockdep_for_slices(const NpuConfig *npu, const Operation *previous, const Operation *next, int32_t slice_depth,
@@ -70,5 +82,5 @@ static inline int queue_of(const Operation *operation) {
 // How many of a queue's operations can still be running once `next`, a kernel operation or a DMA, has been issued.
 int in_flight_beside(const NpuConfig *npu, const InFlight *flight, int queue, const Operation *next);
 
-// Moves past an operation of any kind, and keeps the pointer.
+// Moves past an operation of any kind, and keeps the pointer. A chain joins the queue with its last link.
 void in_flight_issue(const NpuConfig *npu, InFlight *flight, const Operation *operation);

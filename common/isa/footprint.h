@@ -32,6 +32,10 @@ static inline bool intervals_meet(Interval a, Interval b) {
     return a.start < b.end && b.start < a.end;
 }
 
+static inline bool same_extent(Extent a, Extent b) {
+    return a.height == b.height && a.width == b.width && a.depth == b.depth;
+}
+
 static inline Box whole_box(const FeatureMap *map) {
     return (Box){.extent = map->extent};
 }

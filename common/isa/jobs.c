@@ -125,8 +125,39 @@ static Range input_range(const Window *window, Upscale upscale, int32_t stored, 
     return (Range){first, clamp64(end, first, stored) - first};
 }
 
+// The inputs that a resize reads for `outputs` along one axis: the two around each position.
+static Range resize_range(ResizeRatio ratio, int32_t stored, Range outputs) {
+    int32_t first = resize_position(ratio, outputs.first, stored).before;
+    return (Range){first, resize_position(ratio, outputs.first + outputs.count - 1, stored).after - first + 1};
+}
+
+ResizePosition resize_position(ResizeRatio ratio, int32_t output, int32_t inputs) {
+    int64_t position = (int64_t)output * ratio.denominator + ratio.offset;
+    int64_t before = position / ratio.numerator - (position % ratio.numerator < 0);
+    return (ResizePosition){(int32_t)clamp64(before, 0, inputs - 1), (int32_t)clamp64(before + 1, 0, inputs - 1),
+                            (int32_t)(position - before * ratio.numerator)};
+}
+
+static Box broadcast_box(Extent stored, Box output) {
+    if (stored.height == 1)
+        output.y = 0, output.extent.height = 1;
+    if (stored.width == 1)
+        output.x = 0, output.extent.width = 1;
+    if (stored.depth == 1)
+        output.c = 0, output.extent.depth = 1;
+    return output;
+}
+
 static Box input_of(const Operation *operation, const Box *output, Range channels, Range taps_y, Range taps_x) {
     const Arithmetic *arithmetic = &operation->arithmetic;
+    if (arithmetic->operand_scaling == SCALE_EACH && arithmetic->upscale == UPSCALE_NONE) // it may broadcast its IFM
+        return broadcast_box(operation->ifm.extent, *output);
+    if (is_resize(operation->kind)) {
+        const Extent stored = operation->ifm.extent;
+        Range y = resize_range(arithmetic->resize_y, stored.height, (Range){output->y, output->extent.height});
+        Range x = resize_range(arithmetic->resize_x, stored.width, (Range){output->x, output->extent.width});
+        return (Box){y.first, x.first, channels.first, {y.count, x.count, channels.count}};
+    }
     Range y = input_range(&arithmetic->y, arithmetic->upscale, operation->ifm.extent.height,
                           (Range){output->y, output->extent.height}, taps_y);
     Range x = input_range(&arithmetic->x, arithmetic->upscale, operation->ifm.extent.width,
@@ -153,13 +184,16 @@ Box box_input(const Operation *operation, Box output) {
     return whole_kernel_input(operation, &output, reads_all_channels(operation->kind) ? all : own);
 }
 
+static Box input2_of(const Operation *operation, Box output, Range channels) {
+    if (operation->kind == OPERATION_MATMUL)
+        return (Box){0, output.c, channels.first, {1, output.extent.depth, channels.count}};
+    return broadcast_box(operation->ifm2.extent, output);
+}
+
 Box box_input2(const Operation *operation, Box output) {
-    const Extent stored = operation->ifm2.extent;
-    if (stored.height == 1)
-        output.y = 0, output.extent.height = 1;
-    if (stored.width == 1)
-        output.x = 0, output.extent.width = 1;
-    if (stored.depth == 1)
-        output.c = 0, output.extent.depth = 1;
-    return output;
+    return input2_of(operation, output, (Range){0, operation->ifm.extent.depth});
+}
+
+Box job_input2(const Operation *operation, const Job *job) {
+    return input2_of(operation, job->block, job->channels);
 }

@@ -45,3 +45,12 @@ Box box_input(const Operation *operation, Box output); // all that a box of the 
 
 // What a box of the OFM reads of IFM2, if reads_ifm2.
 Box box_input2(const Operation *operation, Box output);
+// The same for a job, of which a matrix product reads only the slice's weights.
+Box job_input2(const Operation *operation, const Job *job);
+
+// The inputs on either side of one output of a resize, and how far past the first it lies, out of the numerator.
+typedef struct {
+    int32_t before, after, fraction;
+} ResizePosition;
+
+ResizePosition resize_position(ResizeRatio ratio, int32_t output, int32_t inputs);

@@ -8,11 +8,12 @@
 
 Computation computation_of(const Operation *operation) {
     const FeatureMap *ifm = &operation->ifm, *ifm2 = &operation->ifm2, *ofm = &operation->ofm;
+    bool has_operand = reads_ifm2(operation) && operation->arithmetic.start != START_FROM_IFM2;
     return (Computation){
         operation->kind,
         &operation->arithmetic,
         {ifm->extent, ifm->element_bytes, ifm->is_signed, ifm->zero_point},
-        {ifm2->extent, reads_ifm2(operation) ? ifm2->element_bytes : 0, ifm2->is_signed, ifm2->zero_point},
+        {ifm2->extent, has_operand || ifm2->is_chained ? ifm2->element_bytes : 0, ifm2->is_signed, ifm2->zero_point},
         {ofm->extent, ofm->element_bytes, ofm->is_signed, ofm->zero_point},
     };
 }
@@ -75,13 +76,14 @@ static void check_kernel(const Limits *limits, const Computation *computation, c
     check_padding("left", x->pad_before, limits->pad_before, sink);
     check_padding("right", x->pad_after, limits->pad_after, sink);
     int32_t height = window_span(y), width = window_span(x);
-    if (computation->kind == OPERATION_AVERAGE_POOL && is_padded(computation->arithmetic)) {
+    if (divides_by_taps(computation->kind, computation->arithmetic)) {
         if (!limits->knows_padded_average)
             report_unspecified(sink, "a padded average pool", "pool each area of equal tap count without padding");
         if (max64(height, width) > limits->sub_kernel)
-            report_breach(sink, BREACH_LIMIT,
-                          "its kernel is %dx%d, and a padded average pool supports %dx%d; pool without padding", height,
-                          width, limits->sub_kernel, limits->sub_kernel);
+            report_breach(sink, BREACH_LIMIT, "its kernel is %dx%d, and %s average pool supports %dx%d; %s", height,
+                          width, computation->arithmetic->always_divides ? "an" : "a padded", limits->sub_kernel,
+                          limits->sub_kernel,
+                          computation->arithmetic->always_divides ? "scale a sum" : "pool without padding");
     }
     KernelLimit most = kernel_limit(limits, computation->kind);
     if (!kernel_is_within(limits, computation->kind, height, width))
@@ -100,6 +102,10 @@ static const char *sizes_text(unsigned sizes) {
 static void check_sizes(const Limits *limits, const Computation *computation, const BreachSink *sink) {
     SizeLimit sizes = limits->sizes[computation->kind];
     int input = computation->ifm.element_bytes, input2 = computation->ifm2.element_bytes;
+    if (!sizes.inputs) {
+        report_breach(sink, BREACH_ILLEGAL, "the NPU has no such operation");
+        return;
+    }
     if (!(sizes.known_inputs & input)) {
         unsigned allowed = sizes.inputs & input ? sizes.known_inputs : sizes.inputs;
         report_breach(sink, sizes.inputs & input ? BREACH_UNTRIED : BREACH_ILLEGAL,
@@ -118,16 +124,16 @@ static void check_sizes(const Limits *limits, const Computation *computation, co
 }
 
 static void check_zero_point(const char *owner, int element_bytes, int32_t zero_point, const BreachSink *sink) {
-    if (element_bytes == 4 && zero_point != 0)
+    if (element_bytes >= 4 && zero_point != 0)
         report_breach(sink, BREACH_LIMIT,
-                      "its 32-bit %s has zero point %d; use 0, and subtract it in another operation", owner,
-                      zero_point);
+                      "its %d-bit %s has zero point %d; use 0, and subtract it in another operation", 8 * element_bytes,
+                      owner, zero_point);
 }
 
 static bool clamp_narrows(const Computation *computation) {
     const Arithmetic *arithmetic = computation->arithmetic;
     int bits = 8 * clamp_bytes(arithmetic->clip, computation->ofm.element_bytes);
-    if (bits == 32)
+    if (bits >= 32 || arithmetic->skips_clamp)
         return false;
     int32_t low = clamp_is_signed(arithmetic->clip, computation->ofm.is_signed) ? -(1 << (bits - 1)) : 0;
     return arithmetic->min > low || arithmetic->max < low + (1 << bits) - 1;

@@ -41,10 +41,13 @@ static void check_span(Access access, Span span, const BreachSink *sink) {
 }
 
 static void check_addresses(const NpuConfig *npu, const Operation *operation, const BreachSink *sink) {
-    check_map(ACCESS_IFM, &operation->ifm, sink);
+    if (reads_ifm(operation))
+        check_map(ACCESS_IFM, &operation->ifm, sink);
     if (reads_ifm2(operation))
         check_map(ACCESS_IFM2, &operation->ifm2, sink);
-    check_map(ACCESS_OFM, &operation->ofm, sink);
+    FeatureMap stored = stored_map(&operation->ofm);
+    if (writes_ofm(operation))
+        check_map(ACCESS_OFM, &stored, sink);
     for (int stream = 0; stream < MAX_STREAMS; stream++) {
         check_span(ACCESS_WEIGHTS + stream, operation->weights[stream], sink);
         check_span(ACCESS_SCALES + stream, operation->scales[stream], sink);

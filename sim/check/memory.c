@@ -209,8 +209,8 @@ static bool find_in_taps(const ByteSet *set, const Operation *operation, bool me
 static bool read_finds(const ByteSet *set, const Operation *operation, Access access, const Footprint *read,
                        bool members, Interval *found) {
     return byte_set_find(set, read, members, found) &&
-           (access != ACCESS_IFM || operation->arithmetic.upscale != UPSCALE_NONE ||
-            find_in_taps(set, operation, members, found));
+           (access != ACCESS_IFM || !uses_accumulators(operation->kind) ||
+            operation->arithmetic.upscale != UPSCALE_NONE || find_in_taps(set, operation, members, found));
 }
 
 static void report_undefined(const MemoryCheck *check, int index, Access access, uint8_t region, Interval bytes) {
@@ -278,11 +278,12 @@ static void follow_kernel(const MemoryCheck *check, int index) {
     Footprint written;
     access_footprint(npu, operation, ACCESS_BUFFERS, &written);
     byte_set_remove(&check->regions[REGION_INTERNAL]->defined, &written);
-    access_footprint(npu, operation, ACCESS_OFM, &written);
+    if (!access_footprint(npu, operation, ACCESS_OFM, &written))
+        return;
     check_borrowed(check, index, ACCESS_OFM, &written);
     write_bytes(check, &written);
 
-    const FeatureMap *ofm = &operation->ofm;
+    const FeatureMap stored = stored_map(&operation->ofm), *ofm = &stored;
     int32_t unused = -ofm->extent.depth & (BRICK_DEPTH - 1);
     if (ofm->layout == LAYOUT_NHCWB16 && unused > 0) {
         footprint_of_box(&written, ofm,
@@ -300,7 +301,10 @@ static void follow_transfer(const MemoryCheck *check, int index) {
         return;
     check_borrowed(check, index, ACCESS_DMA_DESTINATION, &written);
     Shadow *source = check->regions[dma->source.region], *target = check->regions[written.region];
-    if (!source || dma->dimensions > 1) {
+    if (dma->indexing != INDEXED_NONE)
+        check_read(check, index, ACCESS_DMA_INDICES);
+    // Which rows a scatter writes depends on the data, so all that it may write count as written.
+    if (!source || dma->dimensions > 1 || dma->indexing != INDEXED_NONE) {
         write_bytes(check, &written);
         return;
     }

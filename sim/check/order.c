@@ -24,8 +24,9 @@ static void find_missing_waits(RaceSearch *search, const InFlight *flight, const
     Conflict conflict;
     for (int queue = 0; queue < QUEUE_COUNT; queue++)
         for (int age = 0; age < in_flight_beside(search->npu, flight, queue, next); age++)
-            if (needs_wait(search->npu, flight->operations[queue][age], next, &conflict))
-                add_race(search, FINDING_MISSING_WAIT, flight->operations[queue][age], next, conflict, age);
+            for (const Operation *link = flight->operations[queue][age]; link; link = previous_link(link))
+                if (link_needs_wait(search->npu, link, next, &conflict))
+                    add_race(search, FINDING_MISSING_WAIT, link, next, conflict, age);
 }
 
 static void find_large_blockdep(RaceSearch *search, const InFlight *flight, const Operation *next) {
@@ -41,8 +42,7 @@ static void find_large_blockdep(RaceSearch *search, const InFlight *flight, cons
 // Addresses are linear within a tile and a brick, so maps that agree around each such edge agree everywhere.
 static bool same_addresses(const FeatureMap *a, const FeatureMap *b) {
     const Extent extent = b->extent;
-    if (a->extent.height != extent.height || a->extent.width != extent.width || a->extent.depth != extent.depth ||
-        a->element_bytes != b->element_bytes)
+    if (!same_extent(a->extent, extent) || a->element_bytes != b->element_bytes || b->arrangement != STORE_AS_COMPUTED)
         return false;
     const int32_t rows[] = {0, 1, a->height0, a->height1, b->height0, b->height1, extent.height - 1};
     const int32_t columns[] = {0, 1, a->width0, b->width0, extent.width - 1};
@@ -55,33 +55,42 @@ static bool same_addresses(const FeatureMap *a, const FeatureMap *b) {
     return true;
 }
 
-// Whether each element of the input is read only by the block that overwrites it.
-static bool is_in_place(const Operation *operation, const FeatureMap *input) {
-    const Arithmetic *arithmetic = &operation->arithmetic;
-    if (arithmetic->y.taps > 1 || arithmetic->x.taps > 1 || is_padded(arithmetic) ||
-        (reads_all_channels(operation->kind) && operation->block.depth < operation->ofm.extent.depth))
+// Whether each element of a link's input is read only by the block that overwrites it in the chain's `output`.
+static bool is_in_place(const Operation *link, Access access, const FeatureMap *output) {
+    const Arithmetic *arithmetic = &link->arithmetic;
+    if (access == ACCESS_IFM2)
+        return link->kind != OPERATION_MATMUL && same_addresses(&link->ifm2, output);
+    if (arithmetic->y.taps > 1 || arithmetic->x.taps > 1 || is_padded(arithmetic) || is_resize(link->kind) ||
+        (reads_all_channels(link->kind) && link->block.depth < output->extent.depth))
         return false;
-    return same_addresses(input, &operation->ofm);
+    return same_addresses(&link->ifm, output);
+}
+
+// `link` is the writer itself, or a link of its chain.
+static void find_overlap_with(RaceSearch *search, const Operation *link, const Operation *writer, Access write,
+                              const Footprint *written) {
+    Footprint read;
+    Interval shared;
+    FOR_EACH_BIT (access, accesses_of(link) & ~WRITE_ACCESSES) {
+        if (access_region(link, access) != written->region || !access_footprint(search->npu, link, access, &read) ||
+            !footprints_overlap(&read, written, &shared))
+            continue;
+        bool is_harmless = access == ACCESS_IFM || access == ACCESS_IFM2
+                               ? is_in_place(link, access, &writer->ofm)
+                               : access == ACCESS_DMA_SOURCE && link->dma.dimensions <= 1 &&
+                                     link->dma.indexing == INDEXED_NONE && read.bounds.start == written->bounds.start;
+        if (!is_harmless)
+            add_race(search, FINDING_SELF_OVERLAP, link, writer, (Conflict){access, write, written->region, shared}, 0);
+    }
 }
 
 static void find_self_overlap(RaceSearch *search, const Operation *operation) {
     Access write = operation->kind == OPERATION_DMA ? ACCESS_DMA_DESTINATION : ACCESS_OFM;
-    Footprint written, read;
-    Interval shared;
+    Footprint written;
     if (!access_footprint(search->npu, operation, write, &written))
         return;
-    FOR_EACH_BIT (access, accesses_of(operation) & ~WRITE_ACCESSES) {
-        if (access_region(operation, access) != written.region ||
-            !access_footprint(search->npu, operation, access, &read) || !footprints_overlap(&read, &written, &shared))
-            continue;
-        bool is_harmless = access == ACCESS_IFM    ? is_in_place(operation, &operation->ifm)
-                           : access == ACCESS_IFM2 ? is_in_place(operation, &operation->ifm2)
-                                                   : access == ACCESS_DMA_SOURCE && operation->dma.dimensions <= 1 &&
-                                                         read.bounds.start == written.bounds.start;
-        if (!is_harmless)
-            add_race(search, FINDING_SELF_OVERLAP, operation, operation,
-                     (Conflict){access, write, written.region, shared}, 0);
-    }
+    for (const Operation *link = operation; link; link = previous_link(link))
+        find_overlap_with(search, link, operation, write, &written);
 }
 
 static const char *fix_text(const Reporter *reporter, const Race *race) {

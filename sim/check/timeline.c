@@ -46,21 +46,27 @@ static void collect(void *context, const TimingEvent *event) {
 
 // One party to a race.
 typedef struct {
-    const Operation *operation;
+    const Operation *operation, *first; // a chain's jobs and blocks are those of its first link
     Access access;
     JobGrid grid;
     PieceList pieces;
 } Party;
 
+// The operation under which the engine tells of this one's work.
+static int account_of(const Timeline *timeline, int index) {
+    return (int)(first_link(&timeline->operations[index]) - timeline->operations);
+}
+
 static Party party_of(Timeline *timeline, int index, Access access) {
+    Party party = {&timeline->operations[index], first_link(&timeline->operations[index]), .access = access};
+    index = account_of(timeline, index);
     const OperationTiming *record = &timeline->records[index];
-    Party party = {.operation = &timeline->operations[index], .access = access};
     if (access == ACCESS_IFM || access == ACCESS_IFM2 || access == ACCESS_OFM) {
-        party.grid = job_grid(party.operation);
+        party.grid = job_grid(party.first);
         party.pieces = access == ACCESS_OFM ? timeline->pieces[index].writes : timeline->pieces[index].reads;
         return party;
     }
-    Period period = access == ACCESS_DMA_SOURCE                                  ? record->input
+    Period period = access == ACCESS_DMA_SOURCE || access == ACCESS_DMA_INDICES  ? record->input
                     : access == ACCESS_TABLE || access == ACCESS_DMA_DESTINATION ? record->output
                     : access == ACCESS_BUFFERS                                   ? (Period){record->start, record->end}
                                                                                  : record->constants;
@@ -71,13 +77,14 @@ static Party party_of(Timeline *timeline, int index, Access access) {
 static void piece_footprint(const Timeline *timeline, const Party *party, const Piece *piece, Footprint *footprint) {
     const Operation *operation = party->operation;
     if (party->access == ACCESS_OFM) {
-        footprint_of_write(footprint, &operation->ofm, block_at(operation, &party->grid, piece->index));
+        footprint_of_write(footprint, &operation->ofm, block_at(party->first, &party->grid, piece->index));
     } else if (party->access == ACCESS_IFM) {
-        Job job = job_at(operation, &party->grid, piece->index);
-        footprint_of_box(footprint, &operation->ifm, job_input(operation, &job));
+        Job job = job_at(party->first, &party->grid, piece->index);
+        footprint_of_box(footprint, &operation->ifm,
+                         operation == party->first ? job_input(operation, &job) : box_input(operation, job.block));
     } else if (party->access == ACCESS_IFM2) {
-        footprint_of_box(footprint, &operation->ifm2,
-                         box_input2(operation, block_at(operation, &party->grid, piece->index)));
+        Job job = job_at(party->first, &party->grid, piece->index);
+        footprint_of_box(footprint, &operation->ifm2, job_input2(operation, &job));
     } else {
         access_footprint(timeline->npu, operation, party->access, footprint);
     }
@@ -105,8 +112,10 @@ static RaceVerdict judge(Timeline *timeline, Race *race) {
             }
         }
     }
-    return timeline->pieces[race->earlier].incomplete || timeline->pieces[race->later].incomplete ? RACE_NOT_JUDGED
-                                                                                                  : RACE_ORDER_HOLDS;
+    return timeline->pieces[account_of(timeline, race->earlier)].incomplete ||
+                   timeline->pieces[account_of(timeline, race->later)].incomplete
+               ? RACE_NOT_JUDGED
+               : RACE_ORDER_HOLDS;
 }
 
 void judge_races(const NpuConfig *npu, const Platform *platform, const Stream *stream, Race *races, int count,
@@ -118,7 +127,8 @@ void judge_races(const NpuConfig *npu, const Platform *platform, const Stream *s
     timeline.pieces = NEW_ARRAY(&timeline.arena, OperationPieces, stream->operations.count);
     timeline.records = NEW_ARRAY(&timeline.arena, OperationTiming, stream->operations.count);
     for (int i = 0; i < count; i++)
-        timeline.pieces[races[i].earlier].wanted = timeline.pieces[races[i].later].wanted = true;
+        timeline.pieces[account_of(&timeline, races[i].earlier)].wanted =
+            timeline.pieces[account_of(&timeline, races[i].later)].wanted = true;
 
     Timing *timing = NEW(&timeline.arena, Timing);
     timing_start(timing, npu, platform, stream->operations.items, stream->operations.count);

@@ -66,6 +66,8 @@ static bool check_task(Task *task, Error *error) {
     const Operation *operation = task->operation;
     const Arithmetic *arithmetic = &operation->arithmetic;
     const Memory *memory = task->memory;
+    if (operation->generation == GENERATION_U85)
+        return FAIL(error, "the values of the Ethos-U85 are not simulated");
     int32_t most_taps = limits_of(task->datapath->npu)->pool.area;
     if ((int64_t)arithmetic->y.taps * arithmetic->x.taps > most_taps)
         return FAIL_CHECK(error, "the kernel is %dx%d, but no operation supports more than %d taps", arithmetic->y.taps,

@@ -1,5 +1,4 @@
-// Which register field holds which member of an operation. It is written once and runs in both directions.
-// CommandSet says what the first three functions do.
+// The binding of the U55 and U65; see common/isa/binding.h. CommandSet says what the first three functions do.
 #pragma once
 
 #include "common/isa/u55/commands.h"

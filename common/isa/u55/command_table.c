@@ -1,58 +1,17 @@
 #include "common/isa/u55/commands.h"
 
 #include "common/base/at_load.h"
+#include "common/isa/table_rows.h"
 #include "common/isa/u55/binding.h"
 #include "common/isa/u55/limits.h"
 
 // clang-format off
-#define BITS(high, low) ((~0ULL >> (63 - (high))) & (~0ULL << (low)))
-#define BIT(n) (1ULL << (n))
-#define CMD1(opcode) (PAYLOAD_FLAG | (opcode))
-#define CHOICES(count, ...) (const char *const[count]){__VA_ARGS__}
-
-#define NUMBER(label, bits)      {.name = (label), .kind = FIELD_NUMBER, .mask = (bits)}
-#define AT_MOST(label, bits, n)  {.name = (label), .kind = FIELD_NUMBER, .mask = (bits), .limit = (n)}
-#define MINUS_ONE(label, bits)   {.name = (label), .kind = FIELD_MINUS_ONE, .mask = (bits)}
-#define CHOICE(label, bits, all) {.name = (label), .kind = FIELD_CHOICE, .mask = (bits), .choices = (all)}
-#define FLAG(label, bit)         CHOICE(label, BIT(bit), no_yes)
-#define ELEMENT                  {.name = "value", .kind = FIELD_ELEMENT, .mask = BITS(15, 0)}
-#define OFFSET(label)            {.name = (label), .kind = FIELD_OFFSET, .mask = BITS(39, 0), .style = SHOW_ADDRESS}
-#define DISTANCE                 {.name = "bytes", .kind = FIELD_OFFSET, .mask = BITS(39, 0), .style = SHOW_BYTES}
-#define BYTES(bits)              {.name = "bytes", .kind = FIELD_NUMBER, .mask = (bits), .style = SHOW_BYTES}
-#define STRIDE                   {.name = "bytes", .kind = FIELD_STRIDE, .mask = BITS(39, 0), .style = SHOW_BYTES}
-#define STEP(label, bits)        {.name = (label), .kind = FIELD_MINUS_ONE, .mask = (bits), .limit = LIMIT_STRIDE}
-#define REGION                   NUMBER("region", BITS(2, 0))
 #define BANK                     {.name = "bank", .kind = FIELD_NUMBER, .mask = BITS(5, 0), .style = SHOW_POSITION, .unit = "bank"}
-#define COUNT(label, bits, noun) {.name = (label), .kind = FIELD_MINUS_ONE, .mask = (bits), .style = SHOW_COUNT, .unit = (noun)}
-#define HEIGHT                   COUNT("height", BITS(15, 0), "row")
-#define WIDTH                    COUNT("width", BITS(15, 0), "column")
-#define DEPTH                    COUNT("depth", BITS(15, 0), "channel")
-#define SCALE                    {.name = "multiplier", .kind = FIELD_NUMBER, .mask = BITS(31, 0), .style = SHOW_SCALE}, NUMBER("shift", BITS(37, 32))
 #define ROUNDING                 CHOICE("rounding", BITS(15, 14), roundings)
 #define TYPE(size_bits)          FLAG("signed", 0), CHOICE("size", size_bits, sizes), CHOICE("layout", BITS(7, 6), layouts)
 #define DMA_SIDE                 REGION, FLAG("shram", 8), CHOICE("dimensions", BITS(10, 9), CHOICES(4, "1", "2", "3"))
-#define NO_FIELDS                {.name = NULL}
-
-#define ROW(id, label, opcode, text, ...) \
-    [id] = {.name = label, .code = (opcode), .help = text, .fields = {__VA_ARGS__}} /* NOLINT(bugprone-macro-parentheses) */
-#define ACT(id, label, opcode, text, ...) \
-    [id] = {.name = label, .code = (opcode), .help = text, .fields = {__VA_ARGS__}, .issues = true} /* NOLINT(bugprone-macro-parentheses) */
 #define U65(id, label, opcode, text, ...) \
     [id] = {.name = label, .code = (opcode), .help = text, .fields = {__VA_ARGS__}, .missing_from = 1 << PRODUCT_U55} /* NOLINT(bugprone-macro-parentheses) */
-
-// `low` and `wide` are where the map's one-word and two-word codes start.
-#define MAP_ROWS(map, label, low, wide)                                                                                   \
-    ROW((map) + MAP_REGION,     label "_REGION",     (low) + 0xF,      "Memory region that holds the " label, REGION),    \
-    ROW((map) + MAP_WIDTH0,     label "_WIDTH0_M1",  (low) + 0xA,      "Width of the left tiles, 0 and 2", WIDTH), \
-    ROW((map) + MAP_HEIGHT0,    label "_HEIGHT0_M1", (low) + 0xB,      "Height of the top left tile, 0", HEIGHT), \
-    ROW((map) + MAP_HEIGHT1,    label "_HEIGHT1_M1", (low) + 0xC,      "Height of the top right tile, 1", HEIGHT), \
-    ROW((map) + MAP_BASE0,      label "_BASE0",      CMD1((wide) + 0), "Start of the top left tile", OFFSET("offset")),   \
-    ROW((map) + MAP_BASE0 + 1,  label "_BASE1",      CMD1((wide) + 1), "Start of the top right tile", OFFSET("offset")),  \
-    ROW((map) + MAP_BASE0 + 2,  label "_BASE2",      CMD1((wide) + 2), "Start of the bottom left tile", OFFSET("offset")), \
-    ROW((map) + MAP_BASE0 + 3,  label "_BASE3",      CMD1((wide) + 3), "Start of the bottom right tile", OFFSET("offset")), \
-    ROW((map) + MAP_STRIDE_X,   label "_STRIDE_X",   CMD1((wide) + 4), "Distance between columns, in NHWC", STRIDE),      \
-    ROW((map) + MAP_STRIDE_Y,   label "_STRIDE_Y",   CMD1((wide) + 5), "Distance between rows", STRIDE),                  \
-    ROW((map) + MAP_STRIDE_C,   label "_STRIDE_C",   CMD1((wide) + 6), "Distance between 16-channel bricks, in NHCWB16", STRIDE)
 
 #define CORE_ROWS(KIND, core, suffix, wide, whose)                                                                                    \
     KIND((core) + CORE_WEIGHT_BASE,   "WEIGHT" suffix "_BASE",   CMD1((wide) + 0), "Start of " whose " weight stream", OFFSET("offset")), \
@@ -60,39 +19,30 @@
     KIND((core) + CORE_SCALE_BASE,    "SCALE" suffix "_BASE",    CMD1((wide) + 2), "Start of " whose " bias and scale records", OFFSET("offset")), \
     KIND((core) + CORE_SCALE_LENGTH,  "SCALE" suffix "_LENGTH",  CMD1((wide) + 3), "Size of " whose " bias and scale records", BYTES(BITS(19, 0)))
 
-static const char *const no_yes[2] = {"no", "yes"};
 static const char *const sizes[4] = {"8", "16", "32"};
-static const char *const layouts[4] = {"NHWC", "NHCWB16"};
 static const char *const roundings[4] = {"double", "truncate", "natural"};
 static const char *const functions[32] = {
     "none", [3] = "tanh", "sigmoid", [16] = "table0", "table1", "table2", "table3", "table4", "table5", "table6", "table7",
 };
 
 const CommandInfo u55_command_table[CMD_COUNT] = {
-    ACT(CMD_STOP,        "STOP",        0x000, "Ends the stream once everything has finished", NUMBER("mask", BITS(15, 0))),
-    ACT(CMD_IRQ,         "IRQ",         0x001, "Interrupts the host", NUMBER("mask", BITS(15, 0))),
+    COMMON_ACTS(CMD_),
+    COMMON_REGISTERS(CMD_),
+    PAD_ROWS(CMD_PAD_TOP, LIMIT_PAD_BEFORE, LIMIT_PAD_AFTER),
+    BLOCK_ROWS(CMD_, BITS(4, 0), BITS(5, 0), BITS(6, 0)),
+
     ACT(CMD_CONV,        "CONV",        0x002, "Issues a convolution", NO_FIELDS),
-    ACT(CMD_DEPTHWISE,   "DEPTHWISE",   0x003, "Issues a depthwise convolution", NO_FIELDS),
     ACT(CMD_POOL,        "POOL",        0x005, "Issues a pooling operation",
         CHOICE("mode", BITS(2, 0), CHOICES(8, "MAX", "AVERAGE", "REDUCE_SUM"))),
     ACT(CMD_ELEMENTWISE, "ELEMENTWISE", 0x006, "Issues an elementwise operation",
         CHOICE("mode", BITS(5, 0), CHOICES(64, "MUL", "ADD", "SUB", "MIN", "MAX", "LRELU", "ABS", "CLZ", "SHR", "SHL"))),
-    ACT(CMD_DMA_START,   "DMA_START",   0x010, "Starts a copy, which runs beside kernel operations", NO_FIELDS),
     ACT(CMD_DMA_WAIT,    "DMA_WAIT",    0x011, "Waits until at most this many copies are unfinished", AT_MOST("unfinished", BITS(3, 0), 1)),
     ACT(CMD_KERNEL_WAIT, "KERNEL_WAIT", 0x012, "Waits until at most this many kernel operations are unfinished", NUMBER("unfinished", BITS(1, 0))),
-    ACT(CMD_PMU_MASK,    "PMU_MASK",    0x013, "Switches the performance counters on or off", FLAG("enable", 0)),
 
     MAP_ROWS(CMD_IFM, "IFM", 0x100, 0x00),
     ROW(CMD_IFM + MAP_PRECISION,  "IFM_PRECISION",  0x105, "Type and layout of the IFM, and how ADD and SUB scale their operands",
         TYPE(BITS(3, 2)), CHOICE("scaling", BITS(9, 8), CHOICES(4, "both16", "a32", "b32")), ROUNDING),
     ROW(CMD_IFM + MAP_ZERO_POINT, "IFM_ZERO_POINT", 0x109, "Subtracted from each IFM element", ELEMENT),
-    ROW(CMD_IFM_DEPTH,   "IFM_DEPTH_M1",   0x104, "Input channels", DEPTH),
-    ROW(CMD_IFM_UPSCALE, "IFM_UPSCALE",    0x107, "Doubles the IFM's height and width, before padding",
-        CHOICE("mode", BITS(1, 0), CHOICES(4, "none", "nearest", "zeros"))),
-    ROW(CMD_PAD_TOP,     "IFM_PAD_TOP",    0x100, "Rows of padding above the IFM", AT_MOST("rows", BITS(6, 0), LIMIT_PAD_BEFORE)),
-    ROW(CMD_PAD_LEFT,    "IFM_PAD_LEFT",   0x101, "Columns of padding left of the IFM", AT_MOST("columns", BITS(6, 0), LIMIT_PAD_BEFORE)),
-    ROW(CMD_PAD_BOTTOM,  "IFM_PAD_BOTTOM", 0x103, "Rows of padding in the last window", AT_MOST("rows", BITS(7, 0), LIMIT_PAD_AFTER)),
-    ROW(CMD_PAD_RIGHT,   "IFM_PAD_RIGHT",  0x102, "Columns of padding in the last window", AT_MOST("columns", BITS(7, 0), LIMIT_PAD_AFTER)),
 
     MAP_ROWS(CMD_IFM2, "IFM2", 0x180, 0x80),
     ROW(CMD_IFM2 + MAP_PRECISION,  "IFM2_PRECISION",  0x185, "Type and layout of the IFM2", TYPE(BITS(3, 2))),
@@ -104,33 +54,16 @@ const CommandInfo u55_command_table[CMD_COUNT] = {
     MAP_ROWS(CMD_OFM, "OFM", 0x110, 0x10),
     ROW(CMD_OFM + MAP_PRECISION,  "OFM_PRECISION",  0x114, "Type and layout of the OFM, where its scale comes from and how it is rounded",
         TYPE(BITS(2, 1)), CHOICE("scaling", BIT(8), CHOICES(2, "channel", "global")), ROUNDING),
-    ROW(CMD_OFM + MAP_ZERO_POINT, "OFM_ZERO_POINT", 0x118, "Added to each result, before the clamp", ELEMENT),
-    ROW(CMD_OFM_HEIGHT, "OFM_HEIGHT_M1", 0x112, "Output rows", HEIGHT),
-    ROW(CMD_OFM_WIDTH,  "OFM_WIDTH_M1",  0x111, "Output columns", WIDTH),
-    ROW(CMD_OFM_DEPTH,  "OFM_DEPTH_M1",  0x113, "Output channels", DEPTH),
 
-    ROW(CMD_KERNEL_HEIGHT, "KERNEL_HEIGHT_M1", 0x121, "Rows that the window spans, after dilation", HEIGHT),
-    ROW(CMD_KERNEL_WIDTH,  "KERNEL_WIDTH_M1",  0x120, "Columns that the window spans, after dilation", WIDTH),
-    ROW(CMD_KERNEL_STRIDE, "KERNEL_STRIDE",    0x122, "How the window moves and the order in which its weights are read",
-        STEP("stride_y", BIT(9) | BIT(1)), STEP("stride_x", BIT(6) | BIT(0)),
-        MINUS_ONE("dilation_y", BIT(4)), MINUS_ONE("dilation_x", BIT(3)),
-        CHOICE("first", BIT(2), CHOICES(2, "depth", "part-kernel")), CHOICE("sub_kernel", BIT(5), CHOICES(2, "8x8", "4x4"))),
-    ROW(CMD_WEIGHT_REGION, "WEIGHT_REGION", 0x128, "Memory region that holds the weight streams", REGION),
-    ROW(CMD_SCALE_REGION,  "SCALE_REGION",  0x129, "Memory region that holds the bias and scale records", REGION),
     CORE_ROWS(ROW, CMD_CORE0, "", 0x20, "the"),
     CORE_ROWS(U65, CMD_CORE1, "1", 0x90, "the second core's"),
 
-    ROW(CMD_OPA_SCALE, "OPA_SCALE", CMD1(0x25), "Scale of operand A in ADD and SUB, or of whichever operand takes 32 bits", SCALE),
+    ROW(CMD_OPA_SCALE, "OPA_SCALE", CMD1(0x25), "Scale of operand A in ADD and SUB, or of whichever operand takes 32 bits", SCALE(BITS(31, 0))),
     ROW(CMD_OPB_SCALE, "OPB_SCALE", CMD1(0x26), "Multiplier of operand B in ADD and SUB", NUMBER("multiplier", BITS(15, 0))),
-    ROW(CMD_OFM_SCALE, "OFM_SCALE", CMD1(0x24), "Scale of every result, if the scaling is global", SCALE),
+    ROW(CMD_OFM_SCALE, "OFM_SCALE", CMD1(0x24), "Scale of every result, if the scaling is global", SCALE(BITS(31, 0))),
     ROW(CMD_ACTIVATION,     "ACTIVATION",     0x125, "Function applied to each result, and the type that it is clamped in",
         CHOICE("function", BITS(4, 0), functions), CHOICE("clip", BITS(14, 12), CHOICES(8, "ofm", [2] = "uint8", "int8", [5] = "int16"))),
-    ROW(CMD_ACTIVATION_MIN, "ACTIVATION_MIN", 0x126, "Lower end of the clamp", ELEMENT),
-    ROW(CMD_ACTIVATION_MAX, "ACTIVATION_MAX", 0x127, "Upper end of the clamp", ELEMENT),
 
-    ROW(CMD_BLOCK_HEIGHT, "OFM_BLK_HEIGHT_M1", 0x116, "Rows of the blocks in which the OFM is made", COUNT("height", BITS(4, 0), "row")),
-    ROW(CMD_BLOCK_WIDTH,  "OFM_BLK_WIDTH_M1",  0x115, "Columns of the blocks in which the OFM is made", COUNT("width", BITS(5, 0), "column")),
-    ROW(CMD_BLOCK_DEPTH,  "OFM_BLK_DEPTH_M1",  0x117, "Channels of the blocks in which the OFM is made", COUNT("depth", BITS(6, 0), "channel")),
     ROW(CMD_IB_END,       "IFM_IB_END",        0x10D, "SHRAM bank at which the input buffers end", BANK),
     ROW(CMD_IB2_START,    "IFM2_IB_START",     0x18D, "SHRAM bank at which the IFM2's buffers start", BANK),
     ROW(CMD_AB_START,     "AB_START",          0x12D, "SHRAM bank at which the accumulators start", BANK),

@@ -1,22 +1,7 @@
 // The commands of the Ethos-U55 and U65, and the positions of their fields.
 #pragma once
 
-#include "common/isa/commands.h"
-
-// The registers of one feature map. Add these to CMD_IFM, CMD_IFM2 or CMD_OFM.
-enum {
-    MAP_REGION,
-    MAP_PRECISION,
-    MAP_ZERO_POINT,
-    MAP_WIDTH0,
-    MAP_HEIGHT0,
-    MAP_HEIGHT1,
-    MAP_BASE0,
-    MAP_STRIDE_X = MAP_BASE0 + 4,
-    MAP_STRIDE_Y,
-    MAP_STRIDE_C,
-    MAP_REGISTER_COUNT,
-};
+#include "common/isa/binding.h"
 
 // The registers of one core's streams. Add these to CMD_CORE0 or CMD_CORE1.
 enum { CORE_WEIGHT_BASE, CORE_WEIGHT_LENGTH, CORE_SCALE_BASE, CORE_SCALE_LENGTH, CORE_REGISTER_COUNT };
@@ -83,11 +68,9 @@ typedef enum {
 } CommandId;
 
 // Positions in `fields`, for the commands that have several.
-enum { PRECISION_SIGNED, PRECISION_SIZE, PRECISION_LAYOUT, PRECISION_SCALING, PRECISION_ROUNDING };
-enum { KERNEL_STRIDE_Y, KERNEL_STRIDE_X, KERNEL_DILATION_Y, KERNEL_DILATION_X, KERNEL_TRAVERSAL, KERNEL_SUB_SIZE };
-enum { BROADCAST_HEIGHT, BROADCAST_WIDTH, BROADCAST_DEPTH, BROADCAST_SWAP, BROADCAST_SCALAR };
+enum { PRECISION_SCALING = PRECISION_OWN_FIELDS, PRECISION_ROUNDING };
+enum { BROADCAST_SWAP = BROADCAST_OWN_FIELDS, BROADCAST_SCALAR };
 enum { ACTIVATION_FUNCTION, ACTIVATION_CLIP };
-enum { SCALE_MULTIPLIER, SCALE_SHIFT };
 enum { DMA_REGION, DMA_SHRAM, DMA_DIMENSIONS };
 
 _Static_assert((int)CMD_COUNT <= (int)MAX_COMMANDS, "a RegisterFile has room for each command");

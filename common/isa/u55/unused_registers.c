@@ -1,24 +1,6 @@
 // The registers that an operation should ignore: how the compiler fills them, and whether a stream has.
 #include "common/isa/u55/binding.h"
 
-static void set_unused(const NpuConfig *npu, RegisterValues *values, int id, int64_t value) {
-    if (!values->used[id])
-        values->used[id] = field_put(npu, &u55_command_table[id].fields[0], true, value, &values->raw[id]);
-}
-
-// `first` is CMD_IFM, CMD_IFM2 or CMD_OFM. Linux's driver refuses a map with a register that was never written.
-static void complete_map(const NpuConfig *npu, const RegisterFile *registers, int first, const FeatureMap *map,
-                         RegisterValues *values) {
-    set_unused(npu, values, first + MAP_STRIDE_X, (int64_t)BRICK_DEPTH * map->element_bytes);
-    if (!registers->is_set[first + MAP_STRIDE_C])
-        set_unused(npu, values, first + MAP_STRIDE_C, map->element_bytes);
-    if (!registers->is_set[first + MAP_HEIGHT1])
-        set_unused(npu, values, first + MAP_HEIGHT1, map->extent.height);
-    for (int id = first + MAP_BASE0; id < first + MAP_STRIDE_X; id++)
-        if (!registers->is_set[id])
-            set_unused(npu, values, id, 0);
-}
-
 void u55_complete_registers(const NpuConfig *npu, const RegisterFile *registers, const Operation *operation,
                             RegisterValues *values) {
     complete_map(npu, registers, CMD_IFM, &operation->ifm, values);

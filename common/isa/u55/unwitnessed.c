@@ -4,10 +4,6 @@
 #include "common/isa/generation.h"
 #include "common/isa/u55/shram.h"
 
-static const Operation *previous_kernel(const StreamPoint *point) {
-    return point->flight.count[QUEUE_KERNELS] > 0 ? point->flight.operations[QUEUE_KERNELS][0] : NULL;
-}
-
 static bool has_unusual_shram_layout(const StreamPoint *point) {
     const Operation *operation = point->next;
     const NpuConfig *npu = point->npu;
@@ -43,10 +39,6 @@ static bool has_stale_register(const StreamPoint *point) {
     return point->next->u55.has_stale_register;
 }
 
-static bool starts_with_blockdep(const StreamPoint *point) {
-    return !point->has_started && point->next->blockdep > 0;
-}
-
 static bool overlaps_broadcast(const StreamPoint *point) {
     const Operation *previous = previous_kernel(point);
     return previous && point->next->blockdep > 0 && broadcasts_output_of(previous, point->next);
@@ -57,15 +49,6 @@ static bool converts_in_pool(const StreamPoint *point) {
     return pool->kind == OPERATION_AVERAGE_POOL && (pool->arithmetic.y.taps > 1 || pool->arithmetic.x.taps > 1) &&
            pool->ofm.element_bytes < 4 &&
            (pool->ofm.element_bytes != pool->ifm.element_bytes || pool->ofm.is_signed != pool->ifm.is_signed);
-}
-
-static bool runs_backwards(const FeatureMap *map) {
-    return (map->extent.height > 1 && map->stride_y < 0) || (map->extent.width > 1 && map->stride_x < 0) ||
-           (map->extent.depth > BRICK_DEPTH && map->stride_c < 0);
-}
-
-static bool reads_backwards(const StreamPoint *point) {
-    return runs_backwards(&point->next->ifm) || (reads_ifm2(point->next) && runs_backwards(&point->next->ifm2));
 }
 
 static bool loads_table_early(const StreamPoint *point) {

@@ -1,6 +1,9 @@
 // The Ethos-U85.
 #include "common/isa/generation.h"
 
+#include "common/isa/u85/commands.h"
+#include "common/isa/u85/rules.h"
+
 #include "common/isa/u85/buffers.h"
 #include "common/isa/u85/codecs.h"
 
@@ -87,5 +90,9 @@ const Generation u85_generation = {
     .buffers = &u85_buffers,
     .weights = &u85_weights,
     .scales = &u85_scales,
+    .commands = &u85_commands,
+    .device = &u85_device,
+    .unwitnessed = u85_unwitnessed,
     .prepare = prepare,
+    .find_breaches = u85_find_breaches,
 };

@@ -48,9 +48,8 @@ static const char *refusal(const uint32_t *words, size_t size, Error *error) {
 
 Test(payload, other_npus_and_actions_are_refused_by_name) {
     Error error;
-    const uint32_t u85[] = {0x31504F43, 1, 0x20000118, 0}, unknown[] = {0x31504F43, 1, 0x1234, 0};
+    const uint32_t unknown[] = {0x31504F43, 1, 0x1234, 0};
     const uint32_t debug[] = {0x31504F43, 3}, twice[] = {0x31504F43, 2, 2};
-    assert_contains(refusal(u85, sizeof u85, &error), "ethos-u85-256");
     assert_contains(refusal(unknown, sizeof unknown, &error), "0x00001234");
     assert_contains(refusal(debug, sizeof debug, &error), "unknown action 3");
     assert_contains(refusal(twice, sizeof twice, &error), "more than one");

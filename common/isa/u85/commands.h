@@ -1,0 +1,88 @@
+// The commands of the Ethos-U85, and the positions of their fields.
+#pragma once
+
+#include "common/isa/binding.h"
+
+typedef enum {
+    // Commands that act
+    U85_STOP,
+    U85_IRQ,
+    U85_CONV,
+    U85_DEPTHWISE,
+    U85_POOL,
+    U85_ELEMENTWISE,
+    U85_RESIZE,
+    U85_DMA_START,
+    U85_DMA_WAIT,
+    U85_KERNEL_WAIT,
+    U85_PMU_MASK,
+    U85_BRANCH,
+    // Commands that set a register
+    U85_BLOCKDEP,
+    U85_IFM,
+    U85_IFM_DEPTH = U85_IFM + MAP_REGISTER_COUNT,
+    U85_IFM_UPSCALE,
+    U85_IFM_BROADCAST,
+    U85_IFM_SCALE,
+    U85_PADS,
+    U85_IFM2 = U85_PADS + WINDOW_PAD_COUNT,
+    U85_IFM2_BROADCAST = U85_IFM2 + MAP_REGISTER_COUNT,
+    U85_IFM2_SCALE,
+    U85_SCALAR,
+    U85_OFM,
+    U85_OFM_HEIGHT = U85_OFM + MAP_REGISTER_COUNT,
+    U85_OFM_WIDTH,
+    U85_OFM_DEPTH,
+    U85_KERNEL_HEIGHT,
+    U85_KERNEL_WIDTH,
+    U85_KERNEL_STRIDE,
+    U85_WEIGHT_FORMAT,
+    U85_WEIGHT_REGION,
+    U85_WEIGHTS, // a base and a length for each decoder
+    U85_SCALE_REGION = U85_WEIGHTS + 2 * MAX_STREAMS,
+    U85_SCALE_BASE,
+    U85_SCALE_LENGTH,
+    U85_RESIZE_Y, // a numerator, a step and an offset for each axis
+    U85_RESIZE_X = U85_RESIZE_Y + 3,
+    U85_OFM_SCALE = U85_RESIZE_X + 3,
+    U85_ACTIVATION,
+    U85_ACTIVATION_MIN,
+    U85_ACTIVATION_MAX,
+    U85_BLOCK_HEIGHT,
+    U85_BLOCK_WIDTH,
+    U85_BLOCK_DEPTH,
+    U85_ACC_FORMAT,
+    U85_DMA_SOURCE, // a region, an offset and two strides for each side
+    U85_DMA_DESTINATION = U85_DMA_SOURCE + 4,
+    U85_DMA_LEN = U85_DMA_DESTINATION + 4,
+    U85_DMA_SIZE0,
+    U85_DMA_SIZE1,
+    U85_DMA_IDX_REGION,
+    U85_DMA_IDX,
+    U85_DMA_IDX_MAX,
+    U85_DMA_IDX_SKIP,
+    U85_COMMAND_COUNT,
+} U85CommandId;
+
+// Add these to U85_RESIZE_Y or _X, and to U85_DMA_SOURCE or _DESTINATION.
+enum { RESIZE_NUMERATOR, RESIZE_STEP, RESIZE_OFFSET };
+enum { SIDE_REGION, SIDE_OFFSET, SIDE_STRIDE0 };
+
+// Positions in `fields`, for the commands that have several.
+enum { PRECISION_STORAGE = PRECISION_OWN_FIELDS, PRECISION_GLOBAL, PRECISION_REVERSE, PRECISION_TRANSPOSE };
+enum { SCALE_DOUBLE_SHIFT = SCALE_OWN_FIELDS, SCALE_ROUNDING };
+enum { BROADCAST_IS_SCALAR = BROADCAST_OWN_FIELDS };
+enum { ACC_SIZE, ACC_START, ACC_NO_OUTPUT, ACC_MICRO_BLOCK };
+enum { TABLE_FUNCTION, TABLE_NUMBER, TABLE_NO_CLIP };
+enum { WEIGHT_FORMAT_FAST, WEIGHT_FORMAT_SPARSE };
+enum { STEP_WHOLE, STEP_REMAINDER, STEP_BLOCK_WHOLE, STEP_BLOCK_REMAINDER };
+enum { SIDE_NUMBER, SIDE_TABLES, SIDE_INDEXED, SIDE_DIMENSIONS };
+enum { BRANCH_CONDITION, BRANCH_TARGET };
+
+// The values of PRECISION_STORAGE.
+enum { STORED_IN_TILES, STORED_IN_BANDS, STORED_IN_CHAIN, STORED_NOWHERE };
+
+_Static_assert((int)U85_COMMAND_COUNT <= (int)MAX_COMMANDS, "a RegisterFile has room for each command");
+
+extern const CommandInfo u85_command_table[U85_COMMAND_COUNT];
+extern const CommandSet u85_commands;

@@ -1,0 +1,10 @@
+// What a stream for the U85 must obey beyond its Limits, and what its STATUS register says.
+#pragma once
+
+#include "common/isa/generation.h"
+
+// An operation that continues a chain must lie in its stream's list.
+void u85_find_breaches(const NpuConfig *npu, const Operation *operation, const BreachSink *sink);
+
+extern const Construct u85_unwitnessed[];
+extern const DeviceRegisters u85_device;
