@@ -70,6 +70,8 @@ TimingCounters stream_runner_time(StreamRunner *runner, const OperationList *ope
 bool stream_runner_compute(StreamRunner *runner, const Reporter *reporter, int operation, Memory *memory,
                            Error *error) {
     bool overflowed = false;
+    if (has_trait(reporter->stream->operations.items[operation].kind, TRAIT_BRANCH))
+        return FAIL(error, "%s: branches are not simulated", label_of(reporter, operation));
     if (!datapath_run(runner->datapath, &reporter->stream->operations.items[operation], memory, &overflowed, error)) {
         if (error->kind != ERROR_CHECK)
             return false;
@@ -79,7 +81,7 @@ bool stream_runner_compute(StreamRunner *runner, const Reporter *reporter, int o
     if (overflowed && !runner->options.skip_checks)
         report(reporter, WARNING, about(FINDING_UNSPECIFIED, operation),
                "a sum overflows the accumulator on this input, and what the hardware then does is not known; split the "
-               "sum or use 40-bit accumulators");
+               "sum or use wider accumulators");
     return true;
 }
 

@@ -1,5 +1,6 @@
 #include "common/isa/generation.h"
 #include "common/isa/jobs.h"
+#include "sim/datapath/inside.h"
 #include "sim/datapath/window_plan.h"
 
 #include <stdlib.h>
@@ -45,9 +46,11 @@ void datapath_destroy(Datapath *datapath) {
     if (!datapath)
         return;
     cache_clear(&datapath->cache);
-    heap_free(datapath->weights.data);
-    heap_free(datapath->patch.data);
-    heap_free(datapath->taps.data);
+    cache_clear(&datapath->passing);
+    const Scratch *all[] = {&datapath->weights,  &datapath->patch,    &datapath->taps,
+                            &datapath->chain[0], &datapath->chain[1], &datapath->accumulators};
+    for (int i = 0; i < COUNT_OF(all); i++)
+        heap_free(all[i]->data);
     heap_free(datapath);
 }
 
@@ -66,33 +69,72 @@ static bool check_task(Task *task, Error *error) {
     const Operation *operation = task->operation;
     const Arithmetic *arithmetic = &operation->arithmetic;
     const Memory *memory = task->memory;
-    if (operation->generation == GENERATION_U85)
-        return FAIL(error, "the values of the Ethos-U85 are not simulated");
     int32_t most_taps = limits_of(task->datapath->npu)->pool.area;
     if ((int64_t)arithmetic->y.taps * arithmetic->x.taps > most_taps)
         return FAIL_CHECK(error, "the kernel is %dx%d, but no operation supports more than %d taps", arithmetic->y.taps,
                           arithmetic->x.taps, most_taps);
-    if (has_weights(operation->kind) && operation->ifm.element_bytes == 4)
-        return FAIL_CHECK(error, "the IFM has 32-bit elements, but a convolution takes 8 or 16 bits");
+    int operand_bytes = arithmetic->start == START_FROM_IFM2 ? 0 : operation->ifm2.element_bytes;
+    int widest = (int)max64(operation->ifm.element_bytes, operand_bytes);
+    if ((has_weights(operation->kind) || operation->kind == OPERATION_MATMUL) && widest >= 4)
+        return FAIL_CHECK(error, "the IFM has %d-bit elements, but a convolution takes 8 or 16 bits", 8 * widest);
+    if (widest == 8)
+        return FAIL_CHECK(error,
+                          "an operand has 64-bit elements, and what the hardware then computes is not publicly known");
     return check_map(memory, &operation->ifm, "IFM", false, error) &&
            (!reads_ifm2(operation) || check_map(memory, &operation->ifm2, "IFM2", false, error)) &&
            check_map(memory, &operation->ofm, "OFM", true, error) &&
            (!has_weights(operation->kind) || find_weight_streams(operation, memory, task->weight_streams, error)) &&
            (!reads_scale_records(operation) || find_scale_streams(operation, memory, task->scale_streams, error)) &&
-           prepare_output_stage(operation, memory->tables, task->datapath->curve, &task->stage, error);
+           (operation->ofm.is_absent ||
+            prepare_output_stage(operation, memory->tables, task->datapath->curve, &task->stage, error));
+}
+
+static bool compute(Task *task, Error *error) {
+    const Operation *operation = task->operation;
+    const Arithmetic *arithmetic = &operation->arithmetic;
+    bool ends_narrow = operation->ofm.element_bytes <= 4 && arithmetic->double_shift == 0;
+    if (!task->datapath->kernels || task->box.c % BRICK_DEPTH != 0 || !(ends_narrow || task->accumulators))
+        return run_plain(task, error);
+    if (!task->accumulators && can_run_pointwise(operation))
+        run_pointwise(task);
+    else if (can_run_resize(operation))
+        run_resize(task);
+    else if (multiplies_halves(operation))
+        return run_halves(task, error);
+    else
+        return can_plan_windows(operation) ? run_windows(task, error) : run_plain(task, error);
+    return true;
+}
+
+// Loading 32-bit accumulators only to put them out is a copy, which the pointwise kernels do.
+static bool copies_words(const Task *task) {
+    const Operation *operation = task->operation;
+    return task->datapath->kernels && operation->kind == OPERATION_NULL_POOL &&
+           operation->arithmetic.start == START_FROM_IFM2 && operation->ifm2.element_bytes == 4 &&
+           operation->ifm2.is_signed && operation->ifm2.zero_point == 0 && !operation->ofm.is_absent;
 }
 
 static bool run_task(Task *task, Error *error) {
     const Operation *operation = task->operation;
-    if (task->datapath->kernels && task->box.c % BRICK_DEPTH == 0) {
-        if (can_run_pointwise(operation)) {
-            run_pointwise(task);
-            return true;
-        }
-        if (has_trait(operation->kind, TRAIT_WEIGHTS | TRAIT_POOL) && can_plan_windows(operation))
-            return run_windows(task, error);
+    if (copies_words(task)) {
+        Operation copy = *operation;
+        copy.kind = OPERATION_SUM_POOL;
+        copy.ifm = operation->ifm2;
+        copy.arithmetic.start = START_RESET;
+        copy.arithmetic.y = copy.arithmetic.x = ONE_TAP;
+        copy.arithmetic.upscale = UPSCALE_NONE;
+        task->operation = &copy;
+        bool has_run = compute(task, error);
+        task->operation = operation;
+        return has_run;
     }
-    return run_plain(task, error);
+    if (!holds_accumulators(operation))
+        return compute(task, error);
+    if (!start_accumulators(task, error) || !compute(task, error))
+        return false;
+    if (!operation->ofm.is_absent)
+        output_accumulators(task);
+    return true;
 }
 
 // False if nothing is left.
@@ -111,9 +153,21 @@ bool datapath_run_box(Datapath *datapath, const Operation *operation, Box box, M
         return true;
     if (datapath->cache.bytes > cache_limit)
         cache_clear(&datapath->cache);
-    Task task = {.datapath = datapath, .operation = operation, .memory = memory, .box = box};
-    if (!check_task(&task, error) || !run_task(&task, error))
+    Task task = {datapath, operation, memory, memory->regions, &datapath->cache, .box = box};
+    if (operation->kind == OPERATION_MATMUL) {
+        cache_clear(&datapath->passing);
+        task.cache = &datapath->passing;
+    }
+    InnerRegions inner;
+    bool is_inside = needs_inner_regions(operation);
+    if (!check_task(&task, error) || (is_inside && !map_inner_regions(&task, &inner, error)) || !run_task(&task, error))
         return false;
+    if (is_inside)
+        finish_inner_regions(&task, operation);
+    datapath->kept = operation->ofm.is_absent ? whole : (Extent){0};
+    if (task.divided_by_zero)
+        return FAIL_CHECK(error,
+                          "it divides by zero on this input, and what the hardware then does is not publicly known");
     *overflowed |= task.overflowed;
     return true;
 }

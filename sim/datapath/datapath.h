@@ -10,6 +10,7 @@ typedef struct {
 } Region;
 
 // All the state that values depend on: to go back in time, restore the writable regions and the tables.
+// Chain buffers and kept accumulators lie in the Datapath, so go back only to the first operation of a chain or a sum.
 typedef struct {
     Region regions[REGION_COUNT];
     uint8_t tables[TABLE_AREA_BYTES];
@@ -40,10 +41,12 @@ void datapath_destroy(Datapath *datapath);
 // unused channels of a last brick. `*overflowed` is set if a sum did not fit the accumulator, and else left alone.
 //
 // An ERROR_CHECK, before anything is written, reports an access outside a region, a write to a read-only one, or a
-// weight or scale stream that is damaged or too short. The caller adds which operation it was.
+// weight or scale stream that is damaged or too short, or an index out of range. A division by zero is one too, after
+// the OFM is written. The caller adds which operation it was.
 bool datapath_run(Datapath *datapath, const Operation *operation, Memory *memory, bool *overflowed, Error *error);
 
-// The same for one box of a kernel operation's OFM, such as a block. The box is clipped to the OFM.
+// The same for one box of a kernel operation's OFM, such as a block. The box is clipped to the OFM. A link of a
+// chain must run whole.
 bool datapath_run_box(Datapath *datapath, const Operation *operation, Box box, Memory *memory, bool *overflowed,
                       Error *error);
 

@@ -17,7 +17,7 @@ bool patch_start(Task *task, const WindowPlan *plan, int32_t depth, Patch *patch
     const Window *down = &operation->arithmetic.y, *across = &operation->arithmetic.x;
     Extent outputs = {task->box.extent.height, task->box.extent.width, depth};
     int64_t pixel =
-        (int64_t)(operation->kind == OPERATION_CONV ? operation->ifm.extent.depth : depth) * plan->patch_bytes;
+        (int64_t)(reads_all_channels(operation->kind) ? operation->ifm.extent.depth : depth) * plan->patch_bytes;
     if (inputs_for(down, outputs.height) * inputs_for(across, outputs.width) * pixel > PATCH_BYTES) {
         // Windows that overlap must share their inputs even if few of them fit, or copying would outweigh the sums.
         int64_t budget = max64(PATCH_BYTES, 4 * pixel * window_span(down) * window_span(across));
@@ -47,7 +47,7 @@ static void copy_columns(const Task *task, RowCopy *copy, int32_t y, int32_t x, 
     int doubles = copy->doubles;
     for (int32_t stop; x < end; x = stop) {
         stop = (int32_t)min64(end, tile_end(ifm, x >> doubles, ifm->extent.width) << doubles);
-        copy->from = element_address(task->memory, ifm, y >> doubles, x >> doubles, channel);
+        copy->from = element_address(task->regions, ifm, y >> doubles, x >> doubles, channel);
         task->datapath->kernels->copy_row(copy, x & doubles, stop - x, to);
         to += (int64_t)(stop - x) * copy->depth * copy->to_bytes;
     }
@@ -57,10 +57,11 @@ void patch_fill(const Task *task, const WindowPlan *plan, const Patch *patch, Bo
     const Operation *operation = task->operation;
     const FeatureMap *ifm = &operation->ifm;
     const Window *down = &operation->arithmetic.y, *across = &operation->arithmetic.x;
-    bool convolves = operation->kind == OPERATION_CONV, inserts_zeros = operation->arithmetic.upscale == UPSCALE_ZEROS;
+    bool convolves = reads_all_channels(operation->kind),
+         inserts_zeros = operation->arithmetic.upscale == UPSCALE_ZEROS;
     int32_t padding = operation->kind == OPERATION_MAX_POOL ? (int32_t)patch_range(ifm).min : plan->zero;
     RowCopy copy = {
-        .region_end = region_end(task->memory, ifm),
+        .region_end = region_end(task->regions, ifm),
         .pixel_pitch = pixel_pitch(ifm),
         .brick_pitch = brick_pitch(ifm),
         .depth = convolves ? ifm->extent.depth : outputs.extent.depth,

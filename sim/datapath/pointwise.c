@@ -15,75 +15,106 @@ typedef struct {
     Source sources[2];
     int32_t scalar;     // as a loaded operand
     int scalar_operand; // A, B or -1
-    int scaled_operand; // which one has the 32-bit scale, or -1
     bool is_wide;       // the operands combine in 64 bits
-    BrickScale *operand_scale, *scale;
-    int count, lanes; // of the batch so far
+    bool is_scaled[2];
+    BrickScale *scales; // of A, of B and of the output
+    int count, lanes;   // of the batch so far
 } Pointwise;
 
 static bool loads_as_int32(const FeatureMap *map) {
     return map->element_bytes < 4 || (map->is_signed && map->zero_point == 0);
 }
 
-// What an operand is multiplied by as it is loaded.
-static int32_t operand_factor(const Operation *operation, int operand) {
+// An operand is multiplied by `factor` as it is loaded, and then scaled unless that is all.
+typedef struct {
+    int64_t factor;
+    bool is_scaled;
+    Scale scale;
+    Rounding rounding;
+} OperandPlan;
+
+static OperandPlan scaled_by(Scale scale, Rounding rounding, int double_shift) {
+    if (is_exact(scale))
+        return (OperandPlan){.factor = scale.multiplier >> scale.shift};
+    int left = rounding == ROUND_DOUBLE ? double_shift : 0;
+    return (OperandPlan){INT64_C(1) << left, true, {scale.multiplier, (uint8_t)(scale.shift + left)}, rounding};
+}
+
+// LRELU takes its input as both operands, and chooses between them.
+static OperandPlan operand_plan(const Operation *operation, int operand) {
     const Arithmetic *arithmetic = &operation->arithmetic;
+    if (arithmetic->operand_scaling == SCALE_EACH)
+        return operand == A ? scaled_by(arithmetic->a_scale, arithmetic->operand_rounding, arithmetic->a_double_shift)
+                            : scaled_by(arithmetic->b_scale, arithmetic->b_rounding, arithmetic->b_double_shift);
+    if (operation->kind == OPERATION_LRELU && operand == B)
+        return (OperandPlan){1, true, global_scale_of(operation), arithmetic->rounding};
     if ((operation->kind != OPERATION_ADD && operation->kind != OPERATION_SUB) || operation->ifm.element_bytes == 4)
-        return 1;
+        return (OperandPlan){.factor = 1};
     if (arithmetic->operand_scaling == SCALE_BOTH_16)
-        return (int32_t)((operand == A ? arithmetic->a_scale : arithmetic->b_scale).multiplier & UINT16_MAX);
-    bool is_scaled = arithmetic->operand_scaling == (operand == A ? SCALE_A_32 : SCALE_B_32);
-    return 1 << (operand_headroom(operation) - !is_scaled);
+        return (OperandPlan){.factor =
+                                 (operand == A ? arithmetic->a_scale : arithmetic->b_scale).multiplier & UINT16_MAX};
+    if (arithmetic->operand_scaling != (operand == A ? SCALE_A_32 : SCALE_B_32))
+        return (OperandPlan){.factor = 1 << (operand_headroom(operation) - 1)};
+    return scaled_by(arithmetic->a_scale, arithmetic->operand_rounding, operand_headroom(operation));
 }
 
-static int scaled_operand_of(const Operation *operation) {
-    bool adds = operation->kind == OPERATION_ADD || operation->kind == OPERATION_SUB;
-    OperandScaling scaling = operation->arithmetic.operand_scaling;
-    return !adds || operation->ifm.element_bytes == 4 || scaling == SCALE_BOTH_16 ? -1 : scaling == SCALE_A_32 ? A : B;
-}
-
-static Scale operand_scale_of(const Operation *operation) {
-    Scale scale = operation->arithmetic.a_scale;
-    return (Scale){scale.multiplier, (uint8_t)(scale.shift + operand_headroom(operation))};
+static int operand_count(const Operation *operation) {
+    return is_binary(operation->kind) || operation->kind == OPERATION_LRELU ? 2 : 1;
 }
 
 static bool is_second(const Operation *operation, int operand) {
-    return (operand == B) != (is_binary(operation->kind) && operation->arithmetic.swap_operands);
+    return is_binary(operation->kind) && (operand == B) != operation->arithmetic.swap_operands;
 }
 
 static int64_t loaded_bound(const Operation *operation, int operand) {
-    if (operand == B && !is_binary(operation->kind))
-        return 0;
     int64_t largest = !is_second(operation, operand) ? largest_input(&operation->ifm)
                       : !operation->arithmetic.uses_scalar
                           ? largest_input(&operation->ifm2)
-                          : llabs(operation->arithmetic.scalar - operation->ifm2.zero_point);
-    return largest * operand_factor(operation, operand);
+                          : llabs((int64_t)operation->arithmetic.scalar - operation->ifm2.zero_point);
+    return min64(largest, INT64_C(1) << 32) * min64(operand_plan(operation, operand).factor, INT64_C(1) << 30);
 }
 
 static int64_t operand_bound(const Operation *operation, int operand) {
-    Scale scale = operand_scale_of(operation);
+    if (operand >= operand_count(operation))
+        return 0;
+    OperandPlan plan = operand_plan(operation, operand);
     int64_t bound = loaded_bound(operation, operand);
-    return operand == scaled_operand_of(operation)
-               ? scale_value(bound, scale.multiplier, scale.shift, ROUND_NATURAL) + 1
-               : bound;
+    return plan.is_scaled ? scale_value(bound, plan.scale.multiplier, plan.scale.shift, ROUND_NATURAL) + 1 : bound;
+}
+
+// Operands are held in 32 bits. Whole words may reach one further, downwards.
+static bool operand_fits(const Operation *operation, int operand) {
+    OperandPlan plan = operand_plan(operation, operand);
+    bool is_as_stored = plan.factor == 1 && !plan.is_scaled;
+    int64_t bound = max64(loaded_bound(operation, operand), operand_bound(operation, operand));
+    bool is_shifted_scalar = operation->arithmetic.uses_scalar && operation->ifm2.zero_point != 0;
+    return plan.factor <= 1 << 30 && bound <= (int64_t)INT32_MAX + (is_as_stored && !is_shifted_scalar);
+}
+
+static bool has_kernel(const Operation *operation) {
+    Rounding rounding = operation->arithmetic.rounding;
+    switch (operation->kind) {
+    case OPERATION_SHR:
+        return rounding != ROUND_DOUBLE_UP && rounding != ROUND_SYMMETRIC;
+    case OPERATION_REDUCE_SUM:
+        return operation->ofm.extent.depth == 1;
+    case OPERATION_LSR:
+    case OPERATION_DIV:
+        return false;
+    default:
+        return is_elementwise(operation->kind) || operation->kind == OPERATION_AVERAGE_POOL ||
+               operation->kind == OPERATION_SUM_POOL || operation->kind == OPERATION_MAX_POOL ||
+               operation->kind == OPERATION_MIN_POOL;
+    }
 }
 
 bool can_run_pointwise(const Operation *operation) {
-    const Arithmetic *arithmetic = &operation->arithmetic;
-    if (has_weights(operation->kind) || !has_one_tap(arithmetic) || reads_scale_records(operation) ||
-        !loads_as_int32(&operation->ifm))
+    if (!has_kernel(operation) || !has_one_tap(&operation->arithmetic) || reads_scale_records(operation) ||
+        operation->ifm.is_absent || !loads_as_int32(&operation->ifm))
         return false;
-    if (operation->kind == OPERATION_REDUCE_SUM)
-        return operation->ofm.extent.depth == 1;
     if (is_binary(operation->kind) && !loads_as_int32(&operation->ifm2))
         return false;
-    if (operation->kind != OPERATION_ADD && operation->kind != OPERATION_SUB)
-        return true;
-    // Scaled operands are held in 32 bits.
-    int64_t limit = operation->ifm.element_bytes == 4 ? INT64_MAX : INT32_MAX;
-    return max64(loaded_bound(operation, A), loaded_bound(operation, B)) <= limit &&
-           max64(operand_bound(operation, A), operand_bound(operation, B)) <= limit;
+    return operand_fits(operation, A) && (operand_count(operation) == 1 || operand_fits(operation, B));
 }
 
 static int64_t result_bound(const Operation *operation) {
@@ -94,8 +125,14 @@ static int64_t result_bound(const Operation *operation) {
     case OPERATION_ADD:
     case OPERATION_SUB:
         return a + b;
+    case OPERATION_CLZ:
+    case OPERATION_SHL:
+    case OPERATION_SHR:
+        return -(int64_t)INT32_MIN;
     default:
-        return has_trait(operation->kind, TRAIT_BITWISE) ? -(int64_t)INT32_MIN : max64(a, b);
+        if (has_trait(operation->kind, TRAIT_BITWISE))
+            return min64(2 * max64(a, b) + 1, -(int64_t)INT32_MIN);
+        return max64(max64(a, b), has_trait(operation->kind, TRAIT_COMPARISON));
     }
 }
 
@@ -104,7 +141,12 @@ static void plan_operand(Pointwise *pointwise, int operand) {
     const Operation *operation = task->operation;
     FeatureMap *map = &pointwise->maps[operand];
     bool second = is_second(operation, operand);
-    int32_t factor = operand_factor(operation, operand);
+    OperandPlan plan = operand_plan(operation, operand);
+    int32_t factor = (int32_t)plan.factor;
+    pointwise->is_scaled[operand] = plan.is_scaled;
+    if (plan.is_scaled)
+        plan_brick_scale(&(LanePlan){.bound = loaded_bound(operation, operand), .channel.scale = plan.scale}, 1,
+                         plan.rounding, TIER_NARROW, &pointwise->scales[operand]);
     if (second && operation->arithmetic.uses_scalar) {
         pointwise->scalar_operand = operand;
         pointwise->scalar = (operation->arithmetic.scalar - operation->ifm2.zero_point) * factor;
@@ -114,7 +156,7 @@ static void plan_operand(Pointwise *pointwise, int operand) {
     pointwise->in_memory[operand] = true;
     pointwise->sources[operand] = (Source){
         .addresses = task->datapath->batch->inputs[operand],
-        .region_end = region_end(task->memory, map),
+        .region_end = region_end(task->regions, map),
         .element_bytes = map->element_bytes,
         .is_signed = map->is_signed,
         .repeats = map->extent.depth < operation->ofm.extent.depth,
@@ -123,19 +165,16 @@ static void plan_operand(Pointwise *pointwise, int operand) {
     };
 }
 
-static void plan_scales(Pointwise *pointwise) {
+static void plan_output(Pointwise *pointwise) {
     const Operation *operation = pointwise->task->operation;
     const Arithmetic *arithmetic = &operation->arithmetic;
-    pointwise->scaled_operand = scaled_operand_of(operation);
-    if (pointwise->scaled_operand >= 0)
-        plan_brick_scale(&(LanePlan){.bound = loaded_bound(operation, pointwise->scaled_operand),
-                                     .channel.scale = operand_scale_of(operation)},
-                         1, arithmetic->operand_rounding, TIER_NARROW, pointwise->operand_scale);
-    LanePlan result = {.bound = result_bound(operation), .channel.scale = global_scale_of(operation)};
+    bool is_scaled_already = operation->kind == OPERATION_LRELU && arithmetic->operand_scaling != SCALE_EACH;
+    LanePlan result = {.bound = result_bound(operation),
+                       .channel.scale = is_scaled_already ? (Scale){1, 0} : global_scale_of(operation)};
     pointwise->is_wide = result.bound > INT32_MAX;
     // A REDUCE_SUM has one value in each cell, so lanes would not help it.
     Tier least = operation->kind == OPERATION_REDUCE_SUM ? TIER_EXACT : pointwise->is_wide ? TIER_WIDE : TIER_NARROW;
-    plan_brick_scale(&result, 1, arithmetic->rounding, least, pointwise->scale);
+    plan_brick_scale(&result, 1, arithmetic->rounding, least, &pointwise->scales[OUTPUT]);
 }
 
 static void reduce_batch(const Pointwise *pointwise) {
@@ -145,7 +184,8 @@ static void reduce_batch(const Pointwise *pointwise) {
     task->datapath->kernels->sum_channels(&pointwise->sources[A], pointwise->count, ifm->extent.depth, brick_pitch(ifm),
                                           batch->wide[0]);
     check_overflow(task, batch->wide[0], pointwise->count, 1);
-    store_wide_sums(task, pointwise->scale, batch->wide[0], pointwise->count, &(Destination){batch->outputs, 0, 1});
+    store_wide_sums(task, &pointwise->scales[OUTPUT], batch->wide[0], pointwise->count,
+                    &(Destination){batch->outputs, 0, 1});
 }
 
 static void combine_batch(const Pointwise *pointwise) {
@@ -160,20 +200,16 @@ static void combine_batch(const Pointwise *pointwise) {
             kernels->load(&pointwise->sources[operand], count, cells);
         else if (operand == pointwise->scalar_operand)
             kernels->fill(pointwise->scalar, count, cells);
-        if (operand == pointwise->scaled_operand)
-            scale_sums(task, pointwise->operand_scale, cells, count, cells);
+        if (pointwise->is_scaled[operand])
+            scale_sums(task, &pointwise->scales[operand], cells, count, cells);
     }
     Cell *a = batch->sums[A], *b = batch->sums[B];
-    if (pointwise->kind == OPERATION_LRELU) {
-        scale_sums(task, pointwise->scale, a, count, b);
-        kernels->combine(OPERATION_LRELU, a, b, count);
-        store_results(task, a, count, &destination);
-    } else if (pointwise->is_wide) {
+    if (pointwise->is_wide) {
         kernels->combine_wide(pointwise->kind, task->operation->arithmetic.rounding, a, b, count, batch->wide[0]);
-        store_wide_sums(task, pointwise->scale, batch->wide[0], count, &destination);
+        store_wide_sums(task, &pointwise->scales[OUTPUT], batch->wide[0], count, &destination);
     } else {
         kernels->combine(pointwise->kind, a, b, count);
-        store_sums(task, pointwise->scale, a, count, &destination);
+        store_sums(task, &pointwise->scales[OUTPUT], a, count, &destination);
     }
 }
 
@@ -213,7 +249,7 @@ static void add_columns(Pointwise *pointwise, int32_t y, int32_t x, int32_t end,
             continue;
         bool tall = map->extent.height > 1, wide = map->extent.width > 1, deep = map->extent.depth > 1;
         int64_t pixels_apart = wide ? pixel_pitch(map) : 0, bricks_apart = deep ? brick_pitch(map) : 0;
-        line.starts[m] = element_address(pointwise->task->memory, map, tall ? y : 0, wide ? x : 0, deep ? channel : 0);
+        line.starts[m] = element_address(pointwise->task->regions, map, tall ? y : 0, wide ? x : 0, deep ? channel : 0);
         line.pitches[m] = along_row ? pixels_apart : bricks_apart;
         between_lines[m] = along_row ? bricks_apart : pixels_apart;
     }
@@ -290,19 +326,17 @@ static void run_elementwise(Pointwise *pointwise) {
 
 void run_pointwise(Task *task) {
     const Operation *operation = task->operation;
-    BrickScale scales[2];
+    BrickScale scales[MAP_COUNT];
     Pointwise pointwise = {.task = task,
                            .kind = operation->kind,
                            .box = task->box,
                            .scalar_operand = -1,
                            .maps[OUTPUT] = operation->ofm,
                            .in_memory[OUTPUT] = true,
-                           .operand_scale = &scales[0],
-                           .scale = &scales[1]};
-    plan_operand(&pointwise, A);
-    if (is_binary(operation->kind))
-        plan_operand(&pointwise, B);
-    plan_scales(&pointwise);
+                           .scales = scales};
+    for (int operand = A; operand < operand_count(operation); operand++)
+        plan_operand(&pointwise, operand);
+    plan_output(&pointwise);
     if (operation->kind == OPERATION_REDUCE_SUM)
         run_bricks(&pointwise, 0, 1, 1);
     else

@@ -19,6 +19,8 @@ static bool check_reach(const Memory *memory, int region, Interval reach, const 
 }
 
 bool check_map(const Memory *memory, const FeatureMap *map, const char *what, bool written, Error *error) {
+    if (map_storage(map) != STORAGE_MEMORY)
+        return true;
     Footprint footprint;
     footprint_of_box(&footprint, map, whole_box(map));
     return check_reach(memory, map->region, footprint.bounds, what, written, error);
@@ -36,11 +38,14 @@ bool read_span(const Memory *memory, Span span, const char *what, Bytes *bytes, 
 
 bool datapath_read_element(const FeatureMap *map, const Memory *memory, int32_t y, int32_t x, int32_t c,
                            int32_t *value) {
-    int64_t offset = element_offset(map, y, x, c);
+    if (map_storage(map) != STORAGE_MEMORY)
+        return false;
+    Box at = stored_box(map, (Box){y, x, c, {1, 1, 1}});
+    int64_t offset = element_offset(map, at.y, at.x, at.c);
     Error outside;
     if (!check_reach(memory, map->region, (Interval){offset, offset + map->element_bytes}, "element", false, &outside))
         return false;
-    *value = (int32_t)load_element(element_address(memory, map, y, x, c), map->element_bytes, map->is_signed);
+    *value = (int32_t)load_element(memory->regions[map->region].data + offset, map->element_bytes, map->is_signed);
     return true;
 }
 
@@ -57,6 +62,36 @@ static void write_tables(const NpuConfig *npu, Memory *memory, int64_t offset, c
         memcpy(memory->tables + start + skipped, source + skipped, length - skipped);
 }
 
+// The row of the indexed side that takes the place of this one.
+static int32_t index_of_row(const Transfer *dma, const Memory *memory, int32_t plane, int32_t row) {
+    const uint8_t *indices = memory->regions[dma->indices.region].data + dma->indices.offset;
+    return (int32_t)load_element(indices + plane * dma->index_stride + (int64_t)sizeof(int32_t) * row, 4, true);
+}
+
+static bool check_indices(const Transfer *dma, const Memory *memory, Error *error) {
+    Footprint indices;
+    footprint_of_indices(&indices, dma);
+    if (!check_reach(memory, indices.region, indices.bounds, "list of indices", false, error))
+        return false;
+    for (int32_t plane = 0; plane < transfer_planes(dma); plane++)
+        for (int32_t row = 0; row < transfer_rows(dma); row++) {
+            int32_t index = index_of_row(dma, memory, plane, row);
+            if (index < 0 || index > dma->largest_index)
+                return FAIL_CHECK(
+                    error,
+                    "it meets the index %d, and DMA0_IDX_MAX permits 0 to %d; what the hardware then does "
+                    "is not publicly known",
+                    index, dma->largest_index);
+        }
+    return true;
+}
+
+static int64_t row_offset(const Transfer *dma, const Memory *memory, bool destination, int32_t plane, int32_t row) {
+    if (side_is_indexed(dma, destination)) // the copy may have overwritten an index since they were checked
+        row = (int32_t)clamp64(index_of_row(dma, memory, plane, row), 0, dma->largest_index);
+    return transfer_row_offset(dma, destination, plane, row);
+}
+
 bool run_transfer(const NpuConfig *npu, const Transfer *dma, Memory *memory, Error *error) {
     int64_t length = dma->source.length;
     if (length == 0 || transfer_rows(dma) == 0 || transfer_planes(dma) == 0)
@@ -70,12 +105,14 @@ bool run_transfer(const NpuConfig *npu, const Transfer *dma, Memory *memory, Err
                           written.end - 1, internal_memory_name(npu), internal_memory(npu).bytes);
     if (!is_internal && !check_reach(memory, dma->destination.region, written, "copy's destination", true, error))
         return false;
+    if (dma->indexing != INDEXED_NONE && !check_indices(dma, memory, error))
+        return false;
 
     for (int32_t plane = 0; plane < transfer_planes(dma); plane++)
         for (int32_t row = 0; row < transfer_rows(dma); row++) {
             const uint8_t *source =
-                memory->regions[dma->source.region].data + transfer_row_offset(dma, false, plane, row);
-            int64_t offset = transfer_row_offset(dma, true, plane, row);
+                memory->regions[dma->source.region].data + row_offset(dma, memory, false, plane, row);
+            int64_t offset = row_offset(dma, memory, true, plane, row);
             if (is_internal)
                 write_tables(npu, memory, offset, source, length);
             else

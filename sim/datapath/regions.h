@@ -7,12 +7,12 @@
 bool check_map(const Memory *memory, const FeatureMap *map, const char *what, bool written, Error *error);
 bool read_span(const Memory *memory, Span span, const char *what, Bytes *bytes, Error *error);
 
-static inline const uint8_t *region_end(const Memory *memory, const FeatureMap *map) {
-    return memory->regions[map->region].data + memory->regions[map->region].size;
+static inline const uint8_t *region_end(const Region *regions, const FeatureMap *map) {
+    return regions[map->region].data + regions[map->region].size;
 }
 
-static inline uint8_t *element_address(const Memory *memory, const FeatureMap *map, int32_t y, int32_t x, int32_t c) {
-    return memory->regions[map->region].data + element_offset(map, y, x, c);
+static inline uint8_t *element_address(const Region *regions, const FeatureMap *map, int32_t y, int32_t x, int32_t c) {
+    return regions[map->region].data + element_offset(map, y, x, c);
 }
 
 // Within a tile, both layouts are bricks of 16 channels that lie these many bytes apart.

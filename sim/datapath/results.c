@@ -6,30 +6,28 @@ typedef struct {
     int32_t bias, left, multiplier, nudge, half, sign_shift, right;
 } NarrowLane;
 
-static bool is_unit_scale(Scale scale) {
-    return scale.shift < 32 && scale.multiplier == 1U << scale.shift;
-}
-
 // Puts a scale in the form of NarrowScale. False if some step of that could overflow.
 static bool narrow_lane(const LanePlan *plan, Rounding rounding, NarrowLane *lane) {
     uint64_t multiplier = plan->channel.scale.multiplier;
     int shift = multiplier ? plan->channel.scale.shift : DOUBLE_ROUNDING_SHIFT;
     int64_t bound = plan->bound + llabs(plan->channel.bias);
-    if (bound > INT32_MAX || shift > 2 * DOUBLE_ROUNDING_SHIFT || (rounding == ROUND_TRUNCATE && shift > 0))
+    bool heeds_sign = rounding == ROUND_TRUNCATE || rounding == ROUND_SYMMETRIC; // in ways that the lanes cannot
+    if (bound > INT32_MAX || shift > 2 * DOUBLE_ROUNDING_SHIFT || (heeds_sign && !is_exact(plan->channel.scale)))
         return false;
     // A small shift is made up to 31 by the multiplier as far as that has room, and by the value after that.
     int missing = (int)max64(0, DOUBLE_ROUNDING_SHIFT - shift);
     int raised = (int)clamp64(leading_zeros((int32_t)multiplier) - 1, 0, missing);
     int right = shift + missing - DOUBLE_ROUNDING_SHIFT;
-    bool rounds_twice = rounding == ROUND_DOUBLE && right > 0;
+    bool rounds_twice = (rounding == ROUND_DOUBLE || rounding == ROUND_DOUBLE_UP) && right > 0;
+    bool floors = rounding == ROUND_FLOOR;
     multiplier <<= raised;
     *lane = (NarrowLane){
         .bias = (int32_t)(plan->channel.bias + plan->correction),
         .left = missing - raised,
         .multiplier = (int32_t)multiplier,
-        .nudge = rounds_twice || right == 0 ? 1 << 30 : 0,
-        .half = (int32_t)(1LL << right >> 1),
-        .sign_shift = rounds_twice ? 31 : 32,
+        .nudge = rounds_twice || (right == 0 && !floors) ? 1 << 30 : 0,
+        .half = floors ? 0 : (int32_t)(1LL << right >> 1),
+        .sign_shift = rounds_twice && rounding == ROUND_DOUBLE ? 31 : 32,
         .right = right,
     };
     bound <<= lane->left;
@@ -69,15 +67,16 @@ static bool plan_wide(const LanePlan *lanes, int count, Rounding rounding, WideS
     for (int i = 0; i < LANES; i++) {
         const LanePlan *plan = &lanes[count == 1 ? 0 : i];
         int shift = plan->channel.scale.shift;
-        if (shift > 63 || (rounding == ROUND_TRUNCATE && shift > 0))
+        if (shift > 63)
             return false;
+        RoundingTerms terms = rounding_terms(rounding, shift, 0);
         scale->bias.lane[i] = plan->channel.bias;
         scale->multiplier.lane[i] = plan->channel.scale.multiplier;
-        scale->half.lane[i] = (int64_t)(1ULL << shift >> 1);
-        scale->nudge.lane[i] = rounding == ROUND_DOUBLE && shift > DOUBLE_ROUNDING_SHIFT ? 1 << 30 : 0;
+        scale->half.lane[i] = (int64_t)terms.always;
+        scale->if_negative.lane[i] = (int64_t)terms.if_negative;
         scale->shift.lane[i] = shift;
         Product128 largest = ((Product128)plan->bound + llabs(plan->channel.bias)) * plan->channel.scale.multiplier;
-        if (largest + scale->half.lane[i] + scale->nudge.lane[i] > INT64_MAX)
+        if (largest + terms.always > INT64_MAX)
             return false;
     }
     return true;
@@ -99,7 +98,7 @@ void plan_brick_scale(const LanePlan *lanes, int count, Rounding rounding, Tier 
 static void scale_wide_sums(const Task *task, const BrickScale *scale, const WideCell *sums, int count, int lanes,
                             Cell *results) {
     if (scale->tier == TIER_WIDE) {
-        task->datapath->kernels->scale_wide(&scale->wide, sums, count, results);
+        task->datapath->kernels->scale_wide(&scale->wide, sums, count, task->stage.wraps, results);
         return;
     }
     for (int lane = 0; lane < lanes; lane++) {
@@ -108,7 +107,7 @@ static void scale_wide_sums(const Task *task, const BrickScale *scale, const Wid
             int64_t value = sums[i].lane[lane] + channel.bias;
             if (!is_unit_scale(channel.scale))
                 value = scale_value(value, channel.scale.multiplier, channel.scale.shift, scale->rounding);
-            results[i].lane[lane] = saturate32(value);
+            results[i].lane[lane] = task->stage.wraps ? (int32_t)value : saturate32(value);
         }
     }
 }
@@ -125,7 +124,8 @@ void scale_sums(const Task *task, const BrickScale *scale, const Cell *sums, int
 }
 
 static bool kernels_apply(const OutputStage *stage) {
-    return stage->kind == OUTPUT_CLAMP || (stage->kind == OUTPUT_TABLE && stage->element_bytes == 1);
+    return stage->kind == OUTPUT_CLAMP ||
+           (stage->kind == OUTPUT_TABLE && stage->element_bytes == 1 && stage->table_bytes == 1);
 }
 
 void store_results(const Task *task, Cell *results, int count, const Destination *destination) {

@@ -18,6 +18,15 @@ static inline void list_addresses(uint8_t **addresses, int count, uint8_t *first
         addresses[i] = first + offset;
 }
 
+static inline bool is_unit_scale(Scale scale) {
+    return scale.shift < 32 && scale.multiplier == 1U << scale.shift;
+}
+
+// Whether the scale is a whole number, so that no rounding changes its results.
+static inline bool is_exact(Scale scale) {
+    return scale.shift < 32 && scale.multiplier % (1U << scale.shift) == 0;
+}
+
 // What is known of one channel's sums before they are computed.
 typedef struct {
     int64_t correction; // to add to what the kernels give, which leave in the input's zero point

@@ -37,6 +37,8 @@ static bool decode_streams(const WeightOrder *order, const Bytes streams[MAX_STR
 }
 
 const int16_t *task_weights(Task *task, Error *error) {
+    if (task->operation->kind == OPERATION_MATMUL)
+        return matmul_weights(task, error);
     WeightOrder order = weight_order_of(task->datapath->npu, task->operation);
     size_t size = decoded_size(&order, task->weight_streams, error);
     int16_t *weights = size ? scratch_reserve(&task->datapath->weights, size, error) : NULL;

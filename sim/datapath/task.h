@@ -19,7 +19,11 @@ struct Datapath {
     const NpuConfig *npu;
     const struct Kernels *kernels; // NULL for the plain loop
     Cache cache;
+    Cache passing; // what is worked out from a matrix product's IFM2, for that operation alone
     Scratch weights, patch, taps;
+    Scratch chain[2], accumulators;
+    int newest_link; // which of `chain` the last link wrote
+    Extent kept;     // of the accumulators that the last kernel operation left, or 0
     struct Batch *batch;
     uint16_t curve[CURVE_POINTS];
 };
@@ -27,18 +31,28 @@ struct Datapath {
 typedef struct {
     Datapath *datapath;
     const Operation *operation;
-    Memory *memory;
+    const Memory *memory;
+    const Region *regions; // the memory's, and perhaps more after them
+    Cache *cache;
+    int64_t *accumulators; // NULL unless holds_accumulators()
     Box box;
     OutputStage stage;
     Bytes weight_streams[MAX_STREAMS], scale_streams[MAX_STREAMS];
-    bool overflowed;
+    bool overflowed, divided_by_zero;
 } Task;
+
+// An element less its zero point.
+static inline int64_t task_input(const Task *task, const FeatureMap *map, int32_t y, int32_t x, int32_t c) {
+    return add_wrapping(load_element(element_address(task->regions, map, y, x, c), map->element_bytes, map->is_signed),
+                        -map->zero_point);
+}
 
 bool find_weight_streams(const Operation *operation, const Memory *memory, Bytes streams[MAX_STREAMS], Error *error);
 bool find_scale_streams(const Operation *operation, const Memory *memory, Bytes streams[MAX_STREAMS], Error *error);
 
 // The operation's weights as OHWI, in scratch memory. NULL on failure.
 const int16_t *task_weights(Task *task, Error *error);
+const int16_t *matmul_weights(Task *task, Error *error);
 
 // From the channel's record, or else the global scale without a bias.
 ChannelScale task_channel_scale(const Task *task, int32_t channel);
@@ -52,3 +66,19 @@ bool run_plain(Task *task, Error *error);
 bool run_windows(Task *task, Error *error); // convolutions and pools that can_plan_windows()
 bool can_run_pointwise(const Operation *operation);
 void run_pointwise(Task *task);
+bool can_run_resize(const Operation *operation);
+void run_resize(Task *task);
+bool multiplies_halves(const Operation *operation); // a matrix product of 16-bit operands
+bool run_halves(Task *task, Error *error);
+
+// The last steps of the plain loop: from a full accumulator to the scaled result, and from that to the OFM.
+int64_t window_result(Task *task, int64_t sum, ChannelScale channel, int32_t y, int32_t x);
+void store_result(const Task *task, int32_t y, int32_t x, int32_t c, int64_t result);
+
+// The inputs that one output of a resize blends. Returns how many there are.
+enum { RESIZE_TAPS = 4 };
+typedef struct {
+    int32_t y, x, weight;
+} ResizeTap;
+
+int resize_taps(const Operation *operation, int32_t y, int32_t x, ResizeTap taps[RESIZE_TAPS]);

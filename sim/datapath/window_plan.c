@@ -20,11 +20,26 @@ static int32_t patch_zero(const FeatureMap *ifm) {
     return (int32_t)(ifm->zero_point + patch_range(ifm).min - type_range(ifm->element_bytes, ifm->is_signed).min);
 }
 
+static bool has_kernel(const Operation *operation) {
+    const Arithmetic *arithmetic = &operation->arithmetic;
+    switch (operation->kind) {
+    case OPERATION_MATMUL: // its weights must be no larger than a stream's
+        return largest_input(&operation->ifm2) <= UINT8_MAX && arithmetic->y.taps == 1 && arithmetic->x.taps == 1;
+    case OPERATION_AVERAGE_POOL:
+        return !arithmetic->always_divides || is_unit_scale(global_scale_of(operation));
+    default:
+        return has_weights(operation->kind) || operation->kind == OPERATION_MAX_POOL ||
+               operation->kind == OPERATION_SUM_POOL;
+    }
+}
+
 bool can_plan_windows(const Operation *operation) {
+    if (!has_kernel(operation) || operation->ifm.element_bytes >= 4)
+        return false;
     int32_t zero = patch_zero(&operation->ifm);
     // A maximum is padded with the lowest element, so an inserted zero must not be lower still.
     int32_t lowest = operation->kind == OPERATION_MAX_POOL ? (int32_t)patch_range(&operation->ifm).min : INT16_MIN;
-    return operation->ifm.element_bytes < 4 && zero >= lowest && zero <= INT16_MAX;
+    return zero >= lowest && zero <= INT16_MAX;
 }
 
 static int narrowest_patch(const FeatureMap *ifm) {
@@ -84,7 +99,7 @@ typedef struct {
 
 static const PackedWeights *pack_weights(Task *task, const WeightsKey *key, const int16_t *weights) {
     const WeightOrder *order = &key->order;
-    Cache *cache = &task->datapath->cache;
+    Cache *cache = task->cache;
     int64_t lanes = round_up(order->outputs, LANES), count = (int64_t)order->height * order->width * order->inputs;
     PackedWeights *packed = cache_alloc(cache, sizeof *packed);
     WeightTotals *sums = cache_alloc(cache, lanes * sizeof *sums);
@@ -124,18 +139,26 @@ static CacheKey key_of(const void *settings, size_t size, const Bytes streams[MA
     return key;
 }
 
+static WeightOrder order_of(const Task *task) {
+    const Operation *operation = task->operation;
+    if (operation->kind != OPERATION_MATMUL)
+        return weight_order_of(task->datapath->npu, operation);
+    return (WeightOrder){
+        .outputs = operation->ofm.extent.depth, .height = 1, .width = 1, .inputs = operation->ifm.extent.depth};
+}
+
 static const PackedWeights *packed_weights(Task *task, Error *error) {
     const Operation *operation = task->operation;
     Datapath *datapath = task->datapath;
     bool needs_halves =
-        operation->kind == OPERATION_CONV && datapath->kernels->weight_layout != WEIGHTS_IN_LANES_OF_BYTES;
+        reads_all_channels(operation->kind) && datapath->kernels->weight_layout != WEIGHTS_IN_LANES_OF_BYTES;
     struct {
         WeightsKey weights;
         int32_t dilation;
-    } settings = {{weight_order_of(datapath->npu, operation), needs_halves ? 2 : narrowest_patch(&operation->ifm)},
+    } settings = {{order_of(task), needs_halves ? 2 : narrowest_patch(&operation->ifm)},
                   operation->arithmetic.x.dilation};
     CacheKey key = key_of(&settings, sizeof settings, task->weight_streams);
-    const PackedWeights *packed = cache_find(&datapath->cache, &key);
+    const PackedWeights *packed = cache_find(task->cache, &key);
     if (packed)
         return packed;
     const int16_t *weights = task_weights(task, error);
@@ -143,7 +166,7 @@ static const PackedWeights *packed_weights(Task *task, Error *error) {
         return NULL;
     packed = pack_weights(task, &settings.weights, weights);
     if (packed)
-        cache_add(&datapath->cache, &key, packed);
+        cache_add(task->cache, &key, packed);
     else
         fail_for_memory(error);
     return packed;
@@ -157,25 +180,26 @@ static LanePlan plan_lane(const Task *task, const WindowPlan *plan, WeightTotals
                       .channel = exists ? task_channel_scale(task, channel) : (ChannelScale){0}};
 }
 
-static Tier least_tier(const WindowPlan *plan) {
-    return plan->in_pieces || plan->may_overflow ? TIER_WIDE : TIER_NARROW;
+static Tier least_tier(const Task *task, const WindowPlan *plan) {
+    return plan->in_pieces || plan->may_overflow || task->accumulators ? TIER_WIDE : TIER_NARROW;
 }
 
 // `packed` is NULL for a pool, whose channels all have `pool_sums`.
 static const BrickScale *brick_scales(Task *task, const WindowPlan *plan, const PackedWeights *packed,
                                       WeightTotals pool_sums) {
     const Operation *operation = task->operation;
-    Cache *cache = &task->datapath->cache;
+    Cache *cache = task->cache;
     Scale global = reads_scale_records(operation) ? (Scale){0} : global_scale_of(operation);
     int32_t depth = operation->ofm.extent.depth;
     const int64_t settings[] = {(intptr_t)packed,
                                 pool_sums.plain,
                                 plan->zero,
                                 largest_input(&operation->ifm),
-                                least_tier(plan),
+                                least_tier(task, plan),
                                 operation->arithmetic.rounding,
                                 depth,
                                 scale_format_of(operation).streams,
+                                operation->arithmetic.accumulator,
                                 global.multiplier,
                                 global.shift};
     CacheKey key = key_of(settings, sizeof settings, task->scale_streams);
@@ -189,7 +213,7 @@ static const BrickScale *brick_scales(Task *task, const WindowPlan *plan, const 
         LanePlan lanes[LANES];
         for (int32_t c = first; c < first + LANES; c++)
             lanes[c - first] = plan_lane(task, plan, packed ? packed->sums[c] : pool_sums, c);
-        plan_brick_scale(lanes, LANES, operation->arithmetic.rounding, least_tier(plan), &scales[first / LANES]);
+        plan_brick_scale(lanes, LANES, operation->arithmetic.rounding, least_tier(task, plan), &scales[first / LANES]);
     }
     cache_add(cache, &key, scales);
     return scales;
@@ -205,7 +229,7 @@ bool plan_windows(Task *task, WindowPlan *plan, BrickScale *spare, Error *error)
     int64_t pooled = operation->kind == OPERATION_MAX_POOL ? 1 : (int64_t)arithmetic->y.taps * arithmetic->x.taps;
     int64_t largest_sum = pooled;
     const PackedWeights *packed = NULL;
-    if (has_weights(operation->kind)) {
+    if (has_weights(operation->kind) || operation->kind == OPERATION_MATMUL) {
         packed = packed_weights(task, error);
         if (!packed)
             return false;
@@ -222,8 +246,8 @@ bool plan_windows(Task *task, WindowPlan *plan, BrickScale *spare, Error *error)
     plan->scales_alike = !packed && !reads_scale_records(operation);
     if (plan->scales_alike) {
         LanePlan lane = plan_lane(task, plan, (WeightTotals){pooled, pooled}, 0);
-        bool divides = operation->kind == OPERATION_AVERAGE_POOL && is_padded(arithmetic);
-        plan_brick_scale(&lane, 1, arithmetic->rounding, divides ? TIER_WIDE : least_tier(plan), spare);
+        bool divides = divides_by_taps(operation->kind, arithmetic);
+        plan_brick_scale(&lane, 1, arithmetic->rounding, divides ? TIER_WIDE : least_tier(task, plan), spare);
     }
     plan->scales = plan->scales_alike ? spare : brick_scales(task, plan, packed, (WeightTotals){pooled, pooled});
     return plan->scales || fail_for_memory(error);

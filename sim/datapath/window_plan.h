@@ -29,7 +29,7 @@ static inline ValueRange patch_range(const FeatureMap *ifm) {
     return type_range(ifm->element_bytes, ifm->element_bytes == 2);
 }
 
-// Whether the kernels can pad this IFM, whose zero point may lie outside its type.
+// Whether it has kernels, and they can pad its IFM, whose zero point may lie outside its type.
 bool can_plan_windows(const Operation *operation);
 
 // `spare` holds the scale if there is only one.

@@ -1,5 +1,6 @@
 // Convolutions and pools with vector kernels: patch by patch, then batch by batch of pixels, then brick by brick.
 #include "common/isa/generation.h"
+#include "sim/datapath/inside.h"
 #include "sim/datapath/patch.h"
 
 enum { MAX_PATCH_DEPTH = 512 }; // where channels are independent
@@ -18,7 +19,7 @@ static bool list_tap_runs(WindowSweep *sweep, Error *error) {
     const WindowPlan *plan = &sweep->plan;
     int64_t tap_pitch = arithmetic->x.dilation * sweep->patch.pixel_bytes;
     int64_t row_pitch = arithmetic->y.dilation * sweep->patch.row_bytes;
-    int64_t term_bytes = sweep->task->operation->kind == OPERATION_CONV ? 4 : tap_pitch;
+    int64_t term_bytes = reads_all_channels(sweep->task->operation->kind) ? 4 : tap_pitch;
     int32_t longest = plan->in_pieces ? SAFE_TERMS : plan->segment_terms;
     size_t most = plan->segments * (plan->in_pieces ? divide_up(plan->segment_terms, SAFE_TERMS) : 1);
     TapRun *runs = scratch_reserve(&sweep->task->datapath->taps, most * sizeof *runs, error);
@@ -47,7 +48,7 @@ static void compute_sums(const WindowSweep *sweep, const WindowBatch *windows, i
     WindowReduction reduction = kind == OPERATION_DEPTHWISE  ? REDUCE_WEIGHTED
                                 : kind == OPERATION_MAX_POOL ? REDUCE_MAX
                                                              : REDUCE_SUM;
-    if (kind == OPERATION_CONV)
+    if (reads_all_channels(kind))
         datapath->kernels->convolve(windows, bricks, datapath->batch->sums);
     else
         datapath->kernels->reduce_windows(
@@ -89,6 +90,18 @@ static void store_padded_averages(const WindowSweep *sweep, const WideCell *sums
     store_results(sweep->task, results, sweep->windows.count, destination);
 }
 
+static void add_to_accumulators(const WindowSweep *sweep, const WideCell *sums, int32_t channel, int lanes) {
+    bool takes_largest = sweep->task->operation->kind == OPERATION_MAX_POOL;
+    for (int i = 0; i < sweep->windows.count; i++) {
+        int32_t pixel = sweep->first_pixel + i, width = sweep->box.extent.width;
+        int64_t *held =
+            accumulators_at(sweep->task, sweep->box.y + pixel / width, sweep->box.x + pixel % width, channel);
+        for (int lane = 0; lane < lanes; lane++)
+            held[lane] =
+                takes_largest ? max64(held[lane], sums[i].lane[lane]) : add_wrapping(held[lane], sums[i].lane[lane]);
+    }
+}
+
 static void store_brick(const WindowSweep *sweep, int32_t channel, int brick) {
     Task *task = sweep->task;
     const Operation *operation = task->operation;
@@ -103,9 +116,13 @@ static void store_brick(const WindowSweep *sweep, int32_t channel, int brick) {
     }
     if (!sweep->plan.in_pieces)
         task->datapath->kernels->accumulate_wide(batch->sums[brick], &scale->correction, count, batch->wide[brick]);
+    if (task->accumulators) {
+        add_to_accumulators(sweep, batch->wide[brick], channel, destination.lanes);
+        return;
+    }
     if (sweep->plan.may_overflow)
         check_overflow(task, batch->wide[brick], count, destination.lanes);
-    if (operation->kind == OPERATION_AVERAGE_POOL && is_padded(&operation->arithmetic))
+    if (divides_by_taps(operation->kind, &operation->arithmetic))
         store_padded_averages(sweep, batch->wide[brick], &destination);
     else
         store_wide_sums(task, scale, batch->wide[brick], count, &destination);
@@ -113,7 +130,7 @@ static void store_brick(const WindowSweep *sweep, int32_t channel, int brick) {
 
 static void run_batch(WindowSweep *sweep) {
     int32_t end = sweep->box.c + sweep->box.extent.depth;
-    int most = sweep->task->operation->kind == OPERATION_CONV ? BATCH_BRICKS : 1;
+    int most = reads_all_channels(sweep->task->operation->kind) ? BATCH_BRICKS : 1;
     for (int32_t channel = sweep->box.c, bricks; channel < end; channel += bricks * LANES) {
         int32_t left = (end - channel + LANES - 1) / LANES;
         bricks = (int32_t)min64(most, left == 4 ? 2 : left); // a lone brick makes poor use of the multipliers
@@ -145,8 +162,9 @@ static void run_patch(WindowSweep *sweep) {
             int count = sweep->windows.count;
             length = (int32_t)min64(tile_end(ofm, x, end) - x, BATCH_CELLS - count);
             list_addresses(batch->inputs[0] + count, length, row + (x - box.x) * input_pitch, input_pitch);
-            list_addresses(batch->outputs + count, length, element_address(task->memory, ofm, box.y + y, x, 0),
-                           output_pitch);
+            if (!task->accumulators)
+                list_addresses(batch->outputs + count, length, element_address(task->regions, ofm, box.y + y, x, 0),
+                               output_pitch);
             sweep->windows.count += length;
             if (sweep->windows.count == BATCH_CELLS)
                 run_batch(sweep);
@@ -162,7 +180,7 @@ bool run_windows(Task *task, Error *error) {
     if (!plan_windows(task, &sweep.plan, &spare, error))
         return false;
     Box all = task->box;
-    int32_t most = task->operation->kind == OPERATION_CONV ? limits_of(task->datapath->npu)->extent : MAX_PATCH_DEPTH;
+    int32_t most = reads_all_channels(task->operation->kind) ? limits_of(task->datapath->npu)->extent : MAX_PATCH_DEPTH;
     for (int32_t c = 0; c < all.extent.depth; c += most) {
         if (!patch_start(task, &sweep.plan, (int32_t)min64(most, all.extent.depth - c), &sweep.patch, error) ||
             !list_tap_runs(&sweep, error))

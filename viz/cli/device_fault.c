@@ -8,7 +8,7 @@
 
 static const char *described(Arena *arena, const Image *compiled, int stream, int index) {
     return arena_printf(arena, "%s: %s", operation_label(arena, compiled, stream, index),
-                        operation_text(arena, &compiled->streams.items[stream].operations.items[index]));
+                        operation_text(arena, compiled->npu, &compiled->streams.items[stream].operations.items[index]));
 }
 
 // Parsing runs ahead of the work, so a fault in a data access belongs to one of the operations still in flight.

@@ -61,7 +61,7 @@ static void list_operation(Listing *listing, int index, cJSON *object) {
     const Stream *stream = listing->stream;
     const Operation *operation = &stream->operations.items[index];
     Arena arena = {0};
-    const char *summary = operation_text(&arena, operation);
+    const char *summary = operation_text(&arena, listing->compiled->npu, operation);
     const int *layer = &listing->layers.step_layers[step_of(&listing->layers, stream, index)];
     if (stream->sources && (index == 0 || layer[0] != layer[-1]))
         say_styled(listing->text, STYLE_HEADING, "operator %s\n", layer_label(&arena, &listing->layers, *layer));

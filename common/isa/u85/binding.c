@@ -2,6 +2,7 @@
 
 #include "common/base/integers.h"
 #include "common/isa/footprint.h"
+#include "common/isa/u85/buffers.h"
 
 // Binds a member that is one of `options`, to a field that holds its place among them.
 static int bind_option(Binding *binding, int id, int field, const int *options, int count, int member) {
@@ -135,6 +136,10 @@ static void bind_blocks(Binding *binding, Operation *operation) {
     BIND_OPTION(binding, U85_ACC_FORMAT, ACC_MICRO_BLOCK, micro_blocks, micro_block);
     own->micro_height = (uint8_t)(micro_block >> 4);
     own->micro_width = micro_block & 15;
+    own->micro_depth = u85_micro_block_depth(binding->npu, own->micro_height, own->micro_width);
+    if (!own->micro_depth)
+        REFUSE(binding, "ACC_FORMAT asks for a %dx%d micro-block, which the %s lacks", own->micro_height,
+               own->micro_width, binding->npu->name);
     own->decoders = (uint8_t)binding->npu->decoders;
     BIND(binding, U85_BLOCK_HEIGHT, operation->block.height);
     BIND(binding, U85_BLOCK_WIDTH, operation->block.width);

@@ -15,18 +15,46 @@ static inline int32_t saturate32(int64_t value) {
     return (int32_t)clamp64(value, INT32_MIN, INT32_MAX);
 }
 
-// value * multiplier / 2^shift, saturated to 48 bits, which no later step can tell from the exact result.
-static inline int64_t scale_value(int64_t value, uint32_t multiplier, int shift, Rounding rounding) {
-    Product128 product = (Product128)value * multiplier, one = (Product128)1 << shift;
-    if (rounding == ROUND_TRUNCATE)
-        product += product < 0 ? one - 1 : 0;
-    else
-        product += one >> 1;
-    if (rounding == ROUND_DOUBLE && shift > DOUBLE_ROUNDING_SHIFT)
-        product += value < 0 ? -(1 << 30) : 1 << 30;
-    product >>= shift;
-    const int64_t limit = 1LL << 47;
+// Where a damaged stream overflows 64 bits, any result will do.
+static inline int64_t add_wrapping(int64_t a, int64_t b) {
+    return (int64_t)((uint64_t)a + (uint64_t)b);
+}
+
+// What a rounding adds to a product before the shift: to all of them, and to a negative one besides.
+typedef struct {
+    Product128 always, if_negative;
+} RoundingTerms;
+
+static inline RoundingTerms rounding_terms(Rounding rounding, int shift, int double_shift) {
+    Product128 one = (Product128)1 << shift;
+    int64_t nudge = shift + double_shift > DOUBLE_ROUNDING_SHIFT ? (1 << 30) >> double_shift : 0;
+    switch (rounding) {
+    case ROUND_DOUBLE:
+        return (RoundingTerms){(one >> 1) + nudge, -2 * nudge};
+    case ROUND_DOUBLE_UP:
+        return (RoundingTerms){(one >> 1) + nudge, 0};
+    case ROUND_SYMMETRIC:
+        return (RoundingTerms){one >> 1, -(shift > 0)};
+    case ROUND_TRUNCATE:
+        return (RoundingTerms){0, one - 1};
+    case ROUND_FLOOR:
+        return (RoundingTerms){0, 0};
+    default:
+        return (RoundingTerms){one >> 1, 0};
+    }
+}
+
+// value * multiplier / 2^shift, saturated to 63 bits, which only a damaged stream reaches.
+static inline int64_t scale_in_full(int64_t value, Scale scale, Rounding rounding, int double_shift) {
+    RoundingTerms terms = rounding_terms(rounding, scale.shift, double_shift);
+    Product128 product = (Product128)value * scale.multiplier + terms.always + (value < 0 ? terms.if_negative : 0);
+    product >>= scale.shift;
+    const int64_t limit = 1LL << 62;
     return product > limit ? limit : product < -limit ? -limit : (int64_t)product;
+}
+
+static inline int64_t scale_value(int64_t value, uint32_t multiplier, int shift, Rounding rounding) {
+    return scale_in_full(value, (Scale){multiplier, (uint8_t)shift}, rounding, 0);
 }
 
 typedef struct {
@@ -34,6 +62,8 @@ typedef struct {
 } ValueRange;
 
 static inline ValueRange type_range(int bytes, bool is_signed) {
+    if (bytes == 8)
+        return (ValueRange){is_signed ? INT64_MIN : 0, INT64_MAX};
     int64_t values = 1LL << 8 * bytes;
     return is_signed ? (ValueRange){-values / 2, values / 2 - 1} : (ValueRange){0, values - 1};
 }
@@ -46,6 +76,9 @@ static inline int64_t load_element(const uint8_t *address, int bytes, bool is_si
         memcpy(&half, address, sizeof half);
         return is_signed ? (int16_t)half : half;
     }
+    int64_t wide;
+    if (bytes == 8)
+        return memcpy(&wide, address, sizeof wide), wide;
     uint32_t word;
     memcpy(&word, address, sizeof word);
     return is_signed ? (int64_t)(int32_t)word : (int64_t)word;
@@ -79,17 +112,30 @@ Scale global_scale_of(const Operation *operation);
 
 int64_t accumulator_limit(const Operation *operation);
 
+// What an accumulator starts from, unless it is kept or loaded.
+int64_t reset_value(const Operation *operation);
+
 enum { CURVE_POINTS = 256 };
 
 // The logistic function, as the built-in tanh and sigmoid hold it.
 void fill_sigmoid_curve(uint16_t curve[CURVE_POINTS]);
 
-typedef enum { OUTPUT_CLAMP, OUTPUT_TABLE, OUTPUT_INTERPOLATED_TABLE, OUTPUT_TANH, OUTPUT_SIGMOID } OutputKind;
+typedef enum {
+    OUTPUT_CLAMP,
+    OUTPUT_TABLE,
+    OUTPUT_INTERPOLATED_TABLE,
+    OUTPUT_TANH,
+    OUTPUT_SIGMOID,
+    OUTPUT_TANH_TABLE,
+    OUTPUT_SIGMOID_TABLE
+} OutputKind;
 
 // From a scaled result to the stored value.
 typedef struct {
     OutputKind kind;
     int element_bytes;
+    int table_bytes;   // of a table's result
+    bool wraps;        // a result keeps its low bits, where otherwise it saturates to 32 before all else
     int32_t low, high; // the clamp, before `offset` is added
     int32_t offset;    // the zero point or, before a table, what makes the value an index
     const uint8_t *table;

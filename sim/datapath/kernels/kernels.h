@@ -23,9 +23,9 @@ typedef struct {
     bool large_multiplier; // one of them has its top bit set
 } NarrowScale;
 
-// And in 64-bit lanes: result = (v * multiplier + half + (v < 0 ? -nudge : nudge)) >> shift, saturated to 32 bits.
+// And in 64-bit lanes: result = (v * multiplier + half + (v < 0 ? if_negative : 0)) >> shift.
 typedef struct {
-    WideCell bias, multiplier, half, nudge, shift;
+    WideCell bias, multiplier, half, if_negative, shift;
 } WideScale;
 
 // Copies one row of pixels into a patch, where each has its channels side by side. In a patch, 8-bit elements are
@@ -100,15 +100,20 @@ typedef struct Kernels {
     void (*fill)(int32_t value, int count, Cell *cells);
     // Each address is a whole pixel, whose sum goes to lane 0.
     void (*sum_channels)(const Source *source, int count, int32_t depth, int64_t brick_pitch, WideCell *sums);
-    // In these, `b` is ignored by a unary operation, and by LRELU it is `a` scaled.
+    // In these, `b` is ignored by a unary operation, and by LRELU it is the input as scaled if negative.
     void (*combine)(OperationKind kind, Cell *a, const Cell *b, int count);
     void (*combine_wide)(OperationKind kind, Rounding rounding, const Cell *a, const Cell *b, int count,
                          WideCell *results);
+    // Adds each of `cells`, times its own weight, to `sums`.
+    void (*add_weighted)(Cell *sums, const Cell *cells, const int32_t *weights, int count);
+    // Adds to each of `sums` the product of `inputs` and the next `depth` weights.
+    void (*multiply_rows)(const int16_t *inputs, const int16_t *weights, int32_t depth, int32_t outputs, int64_t *sums);
     // Adds to `totals`, which start from `start` if it is not NULL.
     void (*accumulate_wide)(const Cell *sums, const WideCell *start, int count, WideCell *totals);
 
     void (*scale)(const NarrowScale *scale, const Cell *sums, int count, Cell *results);
-    void (*scale_wide)(const WideScale *scale, const WideCell *sums, int count, Cell *results);
+    void (*scale_wide)(const WideScale *scale, const WideCell *sums, int count, bool wraps,
+                       Cell *results); // or saturates
     // Scales, clamps and stores. The stage is OUTPUT_CLAMP, or OUTPUT_TABLE with 8-bit entries.
     void (*store)(const NarrowScale *scale, const OutputStage *stage, const Cell *sums, int count,
                   const Destination *destination);

@@ -147,23 +147,45 @@ KERNEL void sum_channels(const Source *source, int count, int32_t depth, int64_t
     break
 // NOLINTEND(bugprone-macro-parentheses)
 
+// The operations that are the same in lanes of either width.
+#define CASES_OF_ANY_WIDTH(results)                  \
+    case OPERATION_MUL:                              \
+        FOR_EACH_LANE(results, (a * b));             \
+    case OPERATION_ADD:                              \
+        FOR_EACH_LANE(results, a + b);               \
+    case OPERATION_SUB:                              \
+        FOR_EACH_LANE(results, a - b);               \
+    case OPERATION_MIN:                              \
+        FOR_EACH_LANE(results, a < b ? a : b);       \
+    case OPERATION_MAX:                              \
+        FOR_EACH_LANE(results, a > b ? a : b);       \
+    case OPERATION_LRELU:                            \
+        FOR_EACH_LANE(results, (a | b) < 0 ? b : a); \
+    case OPERATION_ABS:                              \
+        FOR_EACH_LANE(results, a < 0 ? -a : a);      \
+    case OPERATION_EQUAL:                            \
+        FOR_EACH_LANE(results, -(a == b));           \
+    case OPERATION_NOT_EQUAL:                        \
+        FOR_EACH_LANE(results, -(a != b));           \
+    case OPERATION_GREATER_EQUAL:                    \
+        FOR_EACH_LANE(results, -(a >= b));           \
+    case OPERATION_GREATER:                          \
+        FOR_EACH_LANE(results, -(a > b));            \
+    case OPERATION_AND:                              \
+        FOR_EACH_LANE(results, (a & b));             \
+    case OPERATION_OR:                               \
+        FOR_EACH_LANE(results, a | b);               \
+    case OPERATION_XOR:                              \
+        FOR_EACH_LANE(results, a ^ b);               \
+    case OPERATION_NOT:                              \
+        FOR_EACH_LANE(results, ~a);                  \
+    case OPERATION_AND_NOT:                          \
+        FOR_EACH_LANE(results, (a & ~b))
+
 // The caller has seen to it that the results fit.
 KERNEL void combine(OperationKind kind, Cell *restrict a_cells, const Cell *restrict b_cells, int count) {
     switch (kind) {
-    case OPERATION_MUL:
-        FOR_EACH_LANE(a_cells, a * b);
-    case OPERATION_ADD:
-        FOR_EACH_LANE(a_cells, a + b);
-    case OPERATION_SUB:
-        FOR_EACH_LANE(a_cells, a - b);
-    case OPERATION_MIN:
-        FOR_EACH_LANE(a_cells, a < b ? a : b);
-    case OPERATION_MAX:
-        FOR_EACH_LANE(a_cells, a > b ? a : b);
-    case OPERATION_LRELU:
-        FOR_EACH_LANE(a_cells, a < 0 ? b : a);
-    case OPERATION_ABS:
-        FOR_EACH_LANE(a_cells, a < 0 ? -a : a);
+        CASES_OF_ANY_WIDTH(a_cells);
     default:
         break;
     }
@@ -179,23 +201,15 @@ INLINE int64_t shift_right_rounding(int64_t value, int64_t shift, bool doubles, 
 KERNEL void combine_wide(OperationKind kind, Rounding rounding, const Cell *restrict a_cells,
                          const Cell *restrict b_cells, int count, WideCell *restrict results) {
     switch (kind) {
-    case OPERATION_MUL:
-        FOR_EACH_LANE(results, a * b);
-    case OPERATION_ADD:
-        FOR_EACH_LANE(results, a + b);
-    case OPERATION_SUB:
-        FOR_EACH_LANE(results, a - b);
-    case OPERATION_MIN:
-        FOR_EACH_LANE(results, a < b ? a : b);
-    case OPERATION_MAX:
-        FOR_EACH_LANE(results, a > b ? a : b);
-    case OPERATION_ABS:
-        FOR_EACH_LANE(results, a < 0 ? -a : a);
+        CASES_OF_ANY_WIDTH(results);
     case OPERATION_CLZ:
         FOR_EACH_LANE(results, leading_zeros((int32_t)a));
     case OPERATION_SHL:
         FOR_EACH_LANE(results, (int32_t)((uint32_t)a << (b & 31)));
     case OPERATION_SHR:
+        if (rounding == ROUND_FLOOR) {
+            FOR_EACH_LANE(results, a >> (b & 63));
+        }
         if (rounding == ROUND_TRUNCATE) {
             FOR_EACH_LANE(results, shift_right_rounding(a, b & 63, false, true));
         }
@@ -205,6 +219,35 @@ KERNEL void combine_wide(OperationKind kind, Rounding rounding, const Cell *rest
         FOR_EACH_LANE(results, shift_right_rounding(a, b & 63, false, false));
     default:
         FOR_EACH_LANE(results, a);
+    }
+}
+
+KERNEL void add_weighted(Cell *restrict sums, const Cell *restrict cells, const int32_t *restrict weights, int count) {
+    for (int i = 0; i < count; i++)
+        for (int lane = 0; lane < LANES; lane++)
+            sums[i].lane[lane] += cells[i].lane[lane] * weights[i];
+}
+
+// Each input is split into its bytes, so that 128 products add up within 32 bits.
+KERNEL void multiply_rows(const int16_t *restrict inputs, const int16_t *restrict weights, int32_t depth,
+                            int32_t outputs, int64_t *restrict sums) {
+    enum { RUN = 128 };
+    int16_t high[RUN], low[RUN];
+    for (int32_t first = 0; first < depth; first += RUN) {
+        int count = (int)min64(RUN, depth - first);
+        for (int i = 0; i < count; i++) {
+            high[i] = (int16_t)(inputs[first + i] >> 8);
+            low[i] = inputs[first + i] & 0xFF;
+        }
+        for (int32_t output = 0; output < outputs; output++) {
+            const int16_t *row = weights + (int64_t)output * depth + first;
+            int32_t highs = 0, lows = 0;
+            for (int i = 0; i < count; i++) {
+                highs += high[i] * row[i];
+                lows += low[i] * row[i];
+            }
+            sums[output] = add_wrapping(sums[output], (int64_t)highs * 256 + lows);
+        }
     }
 }
 
@@ -218,14 +261,15 @@ KERNEL void accumulate_wide(const Cell *restrict sums, const WideCell *restrict 
             totals[i].lane[lane] += sums[i].lane[lane];
 }
 
-KERNEL void scale_wide(const WideScale *restrict wide, const WideCell *restrict sums, int count,
+KERNEL void scale_wide(const WideScale *restrict wide, const WideCell *restrict sums, int count, bool wraps,
                        Cell *restrict results) {
+    int64_t low = wraps ? INT64_MIN : INT32_MIN, high = wraps ? INT64_MAX : INT32_MAX;
     for (int i = 0; i < count; i++)
         for (int lane = 0; lane < LANES; lane++) {
-            int64_t value = sums[i].lane[lane] + wide->bias.lane[lane], nudge = wide->nudge.lane[lane];
+            int64_t value = sums[i].lane[lane] + wide->bias.lane[lane];
             uint64_t product = (uint64_t)value * wide->multiplier.lane[lane] + wide->half.lane[lane];
-            results[i].lane[lane] =
-                saturate32((int64_t)(product + (value < 0 ? -nudge : nudge)) >> wide->shift.lane[lane]);
+            product += (uint64_t)(value >> 63 & wide->if_negative.lane[lane]);
+            results[i].lane[lane] = (int32_t)clamp64((int64_t)product >> wide->shift.lane[lane], low, high);
         }
 }
 
@@ -259,6 +303,8 @@ static const Kernels kernels = {
     .sum_channels = sum_channels,
     .combine = combine,
     .combine_wide = combine_wide,
+    .add_weighted = add_weighted,
+    .multiply_rows = multiply_rows,
     .accumulate_wide = accumulate_wide,
     .scale = scale,
     .scale_wide = scale_wide,

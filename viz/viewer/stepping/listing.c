@@ -50,7 +50,9 @@ const char *step_detail(Arena *arena, const Inference *inference, int index) {
     if (step->cpu)
         return arena_printf(arena, "%s -> %s", first_shape(arena, graph, &step->cpu->inputs),
                             first_shape(arena, graph, &step->cpu->outputs));
-    return step->operation ? operation_text(arena, step->operation) : step->stream ? step->stream->fault : "";
+    return step->operation ? operation_text(arena, inference->compiled->npu, step->operation)
+           : step->stream  ? step->stream->fault
+                           : "";
 }
 
 static const char *window_explanation(Arena *arena, const Operation *operation) {
