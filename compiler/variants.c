@@ -5,6 +5,9 @@
 // Below the highest effort, arenas that differ by less than one byte in this many count as equal.
 enum { BYTES_PER_TOLERATED_BYTE = 100 };
 
+// Each trial compiles the whole network again, so a large one gets fewer: this many parts in all at effort 0.
+enum { PARTS_IN_TRIALS = 1500 };
+
 void variant_free(Variant *variant) {
     arena_free(variant->arena);
     arena_free(&variant->holder);
@@ -65,9 +68,14 @@ bool choose_variant(SourceNetwork source, const CompileOptions *options, Variant
     unwatched.after_pass = NULL;
     if (!draft_variant(source, &unwatched, best, error))
         return false;
+    if (best->draft && draft_is_long(best->draft))
+        return true;
     const Variant with_all = *best; // for its `changed`, once it has been replaced
-    for (int i = pass_count - 1; i >= 0 && is_enabled(options, SWITCH_TRY_VARIANTS); i--)
-        if (passes[i].is_trial && with_all.changed[passes[i].enabled_by])
+    int trials = (PARTS_IN_TRIALS << options->effort) / (best->program->parts.count + 1);
+    for (int i = pass_count - 1; i >= 0 && trials > 0 && is_enabled(options, SWITCH_TRY_VARIANTS); i--)
+        if (passes[i].is_trial && with_all.changed[passes[i].enabled_by]) {
             try_without(source, passes[i].enabled_by, best);
+            trials--;
+        }
     return true;
 }

@@ -22,7 +22,11 @@ Draft *schedule_draft(Arena *arena, const Program *program, const CompileOptions
         if (plan.least_limit <= limit || !options->target.dedicated_cache)
             return draft_plan(planner, &plan, plan.least_limit);
     }
-    return place_within(planner, limit, &plan) ? draft_plan(planner, &plan, limit) : NULL;
+    if (!place_within(planner, limit, &plan))
+        return NULL;
+    Draft *draft = draft_plan(planner, &plan, limit);
+    review_staging(draft); // now, or a broken promise could decide between variants
+    return draft;
 }
 
 DraftFigures draft_figures(const Draft *draft) {

@@ -64,6 +64,14 @@ static int64_t least_bytes(const Occupancy *occupancy, const Cascade *cascade) {
     return bytes;
 }
 
+// Beside large tensors that stay alive, stripes through a few small ones are not worth the time to try them. The
+// highest effort goes after every byte.
+static bool may_save_enough(const Planner *planner, const Cascade *cascade, int64_t unstriped_bytes) {
+    int effort = planner->options->effort;
+    int64_t saving = unstriped_bytes - least_bytes(&planner->candidates->occupancy, cascade);
+    return saving > (effort < MAX_EFFORT ? unstriped_bytes / (LEAST_SAVING_DIVISOR << effort) : 0);
+}
+
 static void add_cascades_from(Planner *planner, int first, Axis axis) {
     const Candidates *all = planner->candidates;
     int longest = is_enabled(planner->options, SWITCH_CASCADE) ? MAX_CASCADE_PARTS : 1;
@@ -80,7 +88,7 @@ static void add_cascades_from(Planner *planner, int first, Axis axis) {
         if (!cascade_init(&cascade, planner->flow, planner->storage, (Group){first, count, axis, 0, false, false}))
             break;
         bool worth_ending = count == 1 || joins_the_others(&cascade);
-        if (worth_ending && unstriped_bytes > all->floor && least_bytes(&all->occupancy, &cascade) < unstriped_bytes)
+        if (worth_ending && unstriped_bytes > all->floor && may_save_enough(planner, &cascade, unstriped_bytes))
             add_stripe_heights(planner, &cascade, unstriped_bytes);
     }
 }

@@ -21,24 +21,29 @@ Fetches draft_fetches(Arena *arena, const Draft *draft, PrefetchPolicy policy) {
     return fetches;
 }
 
-bool draft_realise(Arena *arena, const Draft *draft, PrefetchPolicy policy, Schedule *schedule, Error *error) {
+static bool realise_fetches(Arena *arena, const Draft *draft, const Fetches *fetches, Schedule *schedule,
+                            Error *error) {
     const Planner *planner = draft->planner;
-    Fetches fetches = draft_fetches(arena, draft, policy);
     *schedule = (Schedule){.flow = *planner->flow};
     for (int region = 0; region < REGION_COUNT; region++)
         schedule->region_bytes[region] =
-            max64(draft->plan.region_bytes[region], region == planner->costs->fast_region ? fetches.end : 0);
+            max64(draft->plan.region_bytes[region], region == planner->costs->fast_region ? fetches->end : 0);
     if (planner->options->describe_schedule)
-        schedule->text = plan_text(arena, planner->flow, &draft->plan, &draft->tiling, &fetches);
-    return assemble(arena, planner, &draft->tiling, &fetches, schedule, error);
+        schedule->text = plan_text(arena, planner->flow, &draft->plan, &draft->tiling, fetches);
+    return assemble(arena, planner, &draft->tiling, fetches, schedule, error);
+}
+
+bool draft_realise(Arena *arena, const Draft *draft, PrefetchPolicy policy, Schedule *schedule, Error *error) {
+    Fetches fetches = draft_fetches(arena, draft, policy);
+    return realise_fetches(arena, draft, &fetches, schedule, error);
 }
 
 // The draft takes on the policy if that needs fewer cycles than `to_beat`.
-static bool try_policy(Draft *draft, PrefetchPolicy policy, int64_t to_beat) {
+static bool try_fetches(Draft *draft, PrefetchPolicy policy, const Fetches *fetches, int64_t to_beat) {
     Arena scratch = {0};
     Schedule schedule;
     Error error; // it comes up again if the schedule is made for good with this policy
-    bool realised = draft_realise(&scratch, draft, policy, &schedule, &error);
+    bool realised = realise_fetches(&scratch, draft, fetches, &schedule, &error);
     if (!realised)
         note_trial_error(draft->planner->options, &error);
     bool wins = realised && schedule.cycles < to_beat;
@@ -51,22 +56,71 @@ static bool try_policy(Draft *draft, PrefetchPolicy policy, int64_t to_beat) {
     return wins;
 }
 
+static bool try_policy(Draft *draft, PrefetchPolicy policy, int64_t to_beat) {
+    Arena scratch = {0};
+    Fetches fetches = draft_fetches(&scratch, draft, policy);
+    bool wins = try_fetches(draft, policy, &fetches, to_beat);
+    arena_free(&scratch);
+    return wins;
+}
+
+// Policies often come to the same fetches, which need not be simulated again.
+static bool fetch_alike(const Fetches *a, const Fetches *b) {
+    bool alike = a->constants.count == b->constants.count;
+    for (int i = 0; alike && i < a->constants.count; i++) {
+        const Fetch *x = &a->constants.items[i], *y = &b->constants.items[i];
+        alike = x->after == y->after && x->user == y->user && x->bytes == y->bytes && x->address == y->address;
+    }
+    return alike;
+}
+
+bool draft_is_long(const Draft *draft) {
+    return draft_trials(draft, TUNING_JOBS) == 0;
+}
+
+static bool is_tuned(const Draft *draft) {
+    return draft->planner->costs->can_stage && !draft_is_long(draft);
+}
+
 static void try_policies(Draft *draft, int count) {
+    Arena scratch = {0};
+    Fetches tried[COUNT_OF(policies)];
     draft->cycles = draft->bytes = INT64_MAX; // so a draft that cannot be emitted loses on both counts
-    for (int i = 0; i < (draft->planner->costs->can_stage ? count : 1); i++) {
+    for (int i = 0; i < (is_tuned(draft) ? count : 1); i++) {
         PrefetchPolicy policy = policies[i];
         policy.limit = draft->policy.limit;
-        try_policy(draft, policy, draft->cycles);
+        tried[i] = draft_fetches(&scratch, draft, policy);
+        bool is_new = true;
+        for (int earlier = 0; earlier < i; earlier++)
+            is_new &= !fetch_alike(&tried[earlier], &tried[i]);
+        if (is_new)
+            try_fetches(draft, policy, &tried[i], draft->cycles);
     }
+    arena_free(&scratch);
+}
+
+static Draft unrolled_draft(Arena *arena, Planner *planner, const Plan *plan, int64_t limit, int64_t slice_bytes) {
+    Draft draft = {planner, *plan, .policy = {.limit = limit, .pace = 1}, .jobs = 1};
+    draft.tiling = unroll_plan(arena, planner, plan, limit, slice_bytes);
+    draft.tiling.constants.arena = planner->arena;
+    for (int t = 0; t < draft.tiling.tiles.count; t++)
+        if (!draft.tiling.tiles.items[t].on_cpu) {
+            Operation operation = tile_operation(planner->costs, &draft.tiling, t, NOT_STAGED);
+            draft.jobs += JOBS_PER_TILE + job_grid(&operation).job_count;
+        }
+    return draft;
+}
+
+int64_t draft_trials(const Draft *draft, int64_t jobs) {
+    return (jobs << draft->planner->options->effort) / draft->jobs;
 }
 
 Draft *draft_plan(Planner *planner, const Plan *plan, int64_t limit) {
     Draft *best = NEW(planner->arena, Draft);
     Arena kept = {0};
-    for (int i = 0, slices = -1; i < COUNT_OF(slice_sizes); i++) {
+    for (int i = 0, slices = -1; i < COUNT_OF(slice_sizes) && (i == 0 || is_tuned(best)); i++) {
         Arena arena = {0};
-        Draft draft = {planner, *plan, .policy = {.limit = limit, .pace = 1}};
-        draft.tiling = unroll_plan(&arena, planner, plan, limit, slice_sizes[i]);
+        Draft draft = unrolled_draft(&arena, planner, plan, limit, slice_sizes[i]);
         bool is_new = draft.tiling.slices != slices;
         if (is_new)
             try_policies(&draft, slice_sizes[i] ? 1 : 2);
@@ -80,7 +134,6 @@ Draft *draft_plan(Planner *planner, const Plan *plan, int64_t limit) {
     }
     arena_adopt(planner->arena, &kept);
     best->expected_cycles = best->cycles;
-    best->tiling.constants.arena = planner->arena;
     return best;
 }
 
@@ -98,24 +151,15 @@ static void give_up_memory(Draft *draft, int64_t spare_cycles) {
 }
 
 void draft_keep_most_of_gain(Draft *draft, int64_t slower_cycles) {
-    give_up_memory(draft, (slower_cycles - draft->cycles) / FORGONE_GAIN_DIVISOR);
-}
-
-static int64_t jobs_to_simulate(const Draft *draft) {
-    int64_t jobs = 1;
-    for (int t = 0; t < draft->tiling.tiles.count; t++)
-        if (!draft->tiling.tiles.items[t].on_cpu) {
-            Operation operation = tile_operation(draft->planner->costs, &draft->tiling, t, NOT_STAGED);
-            jobs += JOBS_PER_TILE + job_grid(&operation).job_count;
-        }
-    return jobs;
+    if (is_tuned(draft))
+        give_up_memory(draft, (slower_cycles - draft->cycles) / FORGONE_GAIN_DIVISOR);
 }
 
 // The prefetcher decides greedily, on estimates. A short stream is cheap enough to simulate with each decision changed.
 static void try_overrides(Draft *draft) {
     static const PrefetchOverride kinds[] = {OVERRIDE_FROM_TOP, OVERRIDE_STAGING, OVERRIDE_SOONER, OVERRIDE_LATER};
     const Tiling *tiling = &draft->tiling;
-    int64_t trials = ((int64_t)OVERRIDE_JOBS << draft->planner->options->effort) / jobs_to_simulate(draft);
+    int64_t trials = draft_trials(draft, OVERRIDE_JOBS);
     uint8_t *overrides = NEW_ARRAY(draft->planner->arena, uint8_t, tiling->tiles.count);
     draft->policy.overrides = overrides;
     for (int k = 0; k < COUNT_OF(kinds); k++)
@@ -132,8 +176,7 @@ static void try_overrides(Draft *draft) {
 }
 
 void draft_tune_prefetching(Draft *draft) {
-    const Planner *planner = draft->planner;
-    if (!planner->costs->can_stage)
+    if (!is_tuned(draft))
         return;
     try_policies(draft, COUNT_OF(policies));
     if (draft->cycles == INT64_MAX)

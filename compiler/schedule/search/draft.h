@@ -11,12 +11,19 @@ typedef struct {
     Plan plan;
     Tiling tiling;
     PrefetchPolicy policy;
+    int64_t jobs; // the work of simulating it once
     int64_t cycles, bytes;
     int64_t expected_cycles; // see DraftFigures
 } Draft;
 
 // With the slicing that is fastest under `limit`. It lives in the planner's arena.
 Draft *draft_plan(Planner *planner, const Plan *plan, int64_t limit);
+
+// How often the draft can be simulated for this many jobs at effort 0. Each effort doubles that.
+int64_t draft_trials(const Draft *draft, int64_t jobs);
+
+// Whether it takes too long to simulate for the search to try alternatives.
+bool draft_is_long(const Draft *draft);
 
 Fetches draft_fetches(Arena *arena, const Draft *draft, PrefetchPolicy policy);
 

@@ -161,6 +161,11 @@ Plan plan_smallest(Planner *planner) {
     return best;
 }
 
+void prepare_for_limits_from(Planner *planner, int64_t lowest) {
+    if (!planner->options->target.dedicated_cache) // there, each plan spills other maps and lists its own
+        list_candidates(planner, near_limit(lowest));
+}
+
 bool plan_within(Planner *planner, int64_t limit, Plan *plan) {
     if (planner->options->target.dedicated_cache) {
         plan_with_spills(planner, limit, plan);
@@ -179,4 +184,13 @@ bool plan_with_headroom(Planner *planner, int64_t map_goal, int64_t limit, Plan 
         return false;
     plan->storage = copy_storage(planner, planner->storage);
     return true;
+}
+
+bool plans_have_same_groups(const Plan *a, const Plan *b) {
+    bool same = a->groups.count == b->groups.count;
+    for (int g = 0; same && g < a->groups.count; g++) {
+        const Group *x = &a->groups.items[g].group, *y = &b->groups.items[g].group;
+        same = x->count == y->count && x->stripe == y->stripe && x->axis == y->axis;
+    }
+    return same;
 }

@@ -2,6 +2,8 @@
 
 #include "common/base/integers.h"
 #include "compiler/schedule/search/budget.h"
+#include "compiler/schedule/search/front.h"
+#include "compiler/schedule/search/groups.h"
 #include "compiler/schedule/search/thresholds.h"
 
 // The cycles that would be left if the tiles never waited for a fetch, or the fetches never for room.
@@ -37,22 +39,13 @@ static void try_more_headroom(Draft *draft) {
     }
 }
 
-static bool has_same_groups(const Plan *a, const Plan *b) {
-    bool same = a->groups.count == b->groups.count;
-    for (int g = 0; same && g < a->groups.count; g++) {
-        const Group *x = &a->groups.items[g].group, *y = &b->groups.items[g].group;
-        same = x->count == y->count && x->stripe == y->stripe && x->axis == y->axis;
-    }
-    return same;
-}
-
 static void try_staging_terms(Draft *draft, StagingTerms terms) {
     Planner *planner = draft->planner;
     Plan plan;
     planner->staging = terms;
     bool placed = place_within(planner, draft->policy.limit - terms.reserved_bytes, &plan);
     planner->staging = (StagingTerms){0};
-    if (!placed || (!terms.reserved_bytes && has_same_groups(&plan, &draft->plan)))
+    if (!placed || (!terms.reserved_bytes && plans_have_same_groups(&plan, &draft->plan)))
         return;
     Draft *other = draft_plan(planner, &plan, draft->policy.limit);
     if (other->cycles < draft->cycles)
@@ -73,9 +66,9 @@ static int64_t room_kept_by_stripes(Arena *arena, const Draft *draft, const Fetc
     return bytes;
 }
 
-// A plan may take thin stripes to keep room for weights, which then find no hole that is large enough, or no time. So
-// it is weighed against one that counts on no staging, and one whose feature maps all stay clear of that room.
-static void review_staging(Draft *draft) {
+void review_staging(Draft *draft) {
+    if (draft_is_long(draft))
+        return;
     Arena scratch = {0};
     if (room_kept_by_stripes(&scratch, draft, NULL)) {
         Fetches fetches = draft_fetches(&scratch, draft, draft->policy);
@@ -88,8 +81,8 @@ static void review_staging(Draft *draft) {
 }
 
 void replan_for_weights(Draft *draft) {
-    if (draft->planner->options->optimise == OPTIMISE_SIZE)
+    if (draft->planner->options->optimise == OPTIMISE_SIZE || draft_is_long(draft))
         return;
-    review_staging(draft);
     try_more_headroom(draft);
+    try_smaller_budgets(draft);
 }

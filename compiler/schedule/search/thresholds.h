@@ -10,6 +10,7 @@ enum {
     MOST_STRIPES = 1024, // thinner stripes cost more in commands, and in the time to try them, than they save
     // Parts that come within this of the limit are striped too, since that may make room for weights.
     NEAR_LIMIT_DIVISOR = 4,
+    LEAST_SAVING_DIVISOR = 32, // of a group's bytes, that stripes must be able to save. Each effort halves it
     // Long cascades of tall maps are costly to walk. Those from one part may use a fraction of the stripes that are
     // left to walk, and always a few; then they grow no longer.
     STRIPES_TO_WALK = 12000000,
@@ -42,6 +43,15 @@ enum {
     HEADROOM_FAILURES = 2,       // attempts that may gain nothing
 };
 
+// Drafting the plans of smaller budgets
+enum {
+    BUDGETS_PER_OCTAVE = 16,
+    FRONT_DEPTH_DIVISOR = 4, // of the maps' bytes: the most that they give up
+    FAR_BEHIND_DIVISOR = 8,  // of the best cycles: a draft that takes this much longer is a miss,
+    FRONT_MISSES = 3,        // and this many in a row end the search
+    FRONT_JOBS = 10000,      // in the drafts of each walk, at effort 0
+};
+
 // Judging drafts by simulation
 enum {
     NEGLIGIBLE_GAIN_DIVISOR = 400,  // of the cycles: worth neither memory nor stripes
@@ -50,6 +60,7 @@ enum {
     OVERRIDE_GAIN_DIVISOR = 2000,   // of the cycles: the least gain that shows an override to have done any good
     OVERRIDDEN_FETCH_DIVISOR = 200, // of the cycles: the shortest fetch that is worth an override
     OVERRIDE_JOBS = 150000,         // simulated for all overrides at effort 0, which takes about 15 ms
+    TUNING_JOBS = 400000,           // a longer stream gets one slicing and one policy at effort 0, and one variant
     JOBS_PER_TILE = 16,             // emitting a tile takes as long as simulating this many
 };
 

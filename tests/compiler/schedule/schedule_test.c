@@ -83,6 +83,21 @@ Test(schedule, every_budget_is_kept_and_more_is_not_slower) {
     }
 }
 
+// Around the size of two whole maps, the estimates favour plans that leave their weights too little room.
+Test(schedule, a_smaller_budgets_plan_is_taken_where_it_is_faster) {
+    Model model = test_model(&arena, "{'inputs': [{'shape': [1, 25, 5, 64]}], 'layers': ["
+                                     "{'op': 'DEPTHWISE_CONV_2D'}, {'op': 'CONV_2D', 'kernel': 1, 'filters': 64},"
+                                     "{'op': 'DEPTHWISE_CONV_2D'}, {'op': 'CONV_2D', 'kernel': 1, 'filters': 64},"
+                                     "{'op': 'DEPTHWISE_CONV_2D'}, {'op': 'CONV_2D', 'kernel': 1, 'filters': 64}]}");
+    CompileOptions options = shared_sram("ethos-u55-128", OPTIMISE_PERFORMANCE, NULL);
+    int64_t fewest = INT64_MAX / 2;
+    for (int64_t budget = 13 * 1024; budget <= 20 * 1024; budget += 1024) {
+        int64_t cycles = cycles_of(&model, within(options, budget));
+        cr_assert_leq(cycles, fewest + fewest / 20, "with %ld bytes", (long)budget);
+        fewest = cycles < fewest ? cycles : fewest;
+    }
+}
+
 Test(schedule, a_budget_that_is_too_small_gets_the_least_that_fits) {
     Model model = bottleneck();
     CompileOptions hardest = shared_sram("ethos-u55-128", OPTIMISE_SIZE, NULL);

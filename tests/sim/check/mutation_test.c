@@ -188,7 +188,7 @@ Test(mutation, every_shift_into_undefined_or_foreign_memory_is_flagged) {
         OperationList *operations = &compiled->streams.items[0].operations;
         uint8_t *written = arena_alloc(&arena, compiled->arena_bytes);
         cr_assert(is_memory_safe(compiled, written));
-        for (int round = 0; round < 100; round++) {
+        for (int round = 0; round < 140; round++) {
             Operation *op =
                 &operations
                      ->items[random_between(&random, 0, round % 2 ? 9 : operations->count - 1) % operations->count];
