@@ -33,7 +33,7 @@ objects = $(patsubst %.c,$(BUILD)/%.o,$(1))
 LIBRARY_OBJECTS := $(call objects,$(call sources,common sim compiler))
 REPORT_OBJECTS := $(call objects,$(call sources,viz/report))
 CLI_OBJECTS := $(call objects,$(filter-out viz/cli/main.c,$(call sources,viz/cli viz/request viz/export viz/sweep viz/vela \
-                                                                       viz/board)))
+                                                                       viz/board viz/selftest)))
 TEST_OBJECTS := $(call objects,$(call sources,tests/common tests/sim tests/compiler tests/viz/cli tests/viz/report \
                                                tests/support tests/evidence))
 

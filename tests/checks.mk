@@ -61,7 +61,7 @@ TIDY_FLAGS = $(PROJECT_FLAGS) -Icompiler/api $(shell pkg-config --cflags-only-I 
 
 $(BUILD)/tidy/%.ok: %.c .clang-tidy | $$(EMBEDDED) $(BUILD)/models/npus.inc
 	@mkdir -p $(@D)
-	@clang-tidy --quiet $< -- $(TIDY_FLAGS) >$@.log 2>&1 || { cat $@.log; false; }
+	@clang-tidy --quiet $< -- $(TIDY_FLAGS) $(TIDY_TARGET) >$@.log 2>&1 || { cat $@.log; false; }
 	@$(CC) $(TIDY_FLAGS) -MM -MP -MT $@ $< >$(@:.ok=.d)
 	@touch $@
 

@@ -79,7 +79,7 @@ forbid '^#include "compiler/api/handles.h' 'handles.h is private; use details.h'
 
 # The command loads, compiles, simulates, checks and verifies only through compiler/api. Of the rest of the compiler it
 # may read the tables of switches, operators and counters, and print a program.
-front_doors='viz/cli viz/request viz/export viz/sweep viz/vela'
+front_doors='viz/selftest viz/cli viz/request viz/export viz/sweep viz/vela'
 # shellcheck disable=SC2086 # the list is to be split
 {
     forbid '^#include "(compiler/(?!api/|report/|ir/(switches|program)\.h|.*/lowerings\.h)|sim/(?!analysis/|timing/timing\.h)|common/ref/.*interpreter)' \

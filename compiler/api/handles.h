@@ -4,6 +4,7 @@
 #include "common/image/target_record.h"
 #include "common/ref/tflite/interpreter.h"
 #include "compiler/api/details.h"
+#include "sim/stream_runner.h"
 
 // Every handle starts with this.
 typedef struct {
@@ -112,6 +113,9 @@ struct NpusimReport {
 
 // Starts the report's JSON with the keys that all have.
 cJSON *report_start(NpusimReport *report, const char *command, const char *path);
+
+// Starts and fills the report of a stream with no model around it.
+cJSON *report_stream_run(NpusimReport *report, const Target *target, const StreamRun *run);
 
 // These compile `source` again with other options than `model` had, and compare with the `cycles` that it takes.
 typedef struct {

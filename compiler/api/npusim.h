@@ -234,6 +234,34 @@ NPUSIM_API bool npusim_runner_map(NpusimRunner *runner, int region, void *data, 
 NPUSIM_API bool npusim_runner_run(NpusimRunner *runner, const uint32_t *words, size_t count, NpusimError *error);
 NPUSIM_API NpusimReport *npusim_runner_report(const NpusimRunner *runner, NpusimError *error);
 
+// The NPU as firmware sees it, for an emulator to attach.
+
+typedef struct NpusimDevice NpusimDevice;
+
+// Copies between `data` and the guest's memory, or returns false for a bus fault.
+typedef bool NpusimMemoryAccess(void *context, uint64_t address, void *data, size_t size, bool write);
+
+// The settings choose the NPU. Unless they also choose a memory timing, that follows the registers.
+NPUSIM_API NpusimDevice *npusim_device_create(const NpusimSettings *settings, NpusimMemoryAccess *access, void *context,
+                                              NpusimError *error);
+NPUSIM_API void npusim_device_free(NpusimDevice *device);
+
+// Whole words. The NPU's registers are at offsets below 0x1000, and its two timing adapters at 0x1000 and 0x1200.
+// A stream runs to its end within the write that starts it. A fault of the NPU is no failure: it is in STATUS.
+NPUSIM_API uint32_t npusim_device_read(const NpusimDevice *device, uint32_t offset);
+NPUSIM_API bool npusim_device_write(NpusimDevice *device, uint32_t offset, uint32_t value, NpusimError *error);
+
+// Tells the PMU of cycles in which the NPU had no work.
+NPUSIM_API void npusim_device_idle(NpusimDevice *device, uint64_t cycles);
+
+// The level of the interrupt line. The two calls above may change it.
+NPUSIM_API bool npusim_device_interrupt(const NpusimDevice *device);
+
+// How many streams have been started. The other two are about the latest: its time, and its fault or findings.
+NPUSIM_API int64_t npusim_device_starts(const NpusimDevice *device);
+NPUSIM_API int64_t npusim_device_cycles(const NpusimDevice *device);
+NPUSIM_API NpusimReport *npusim_device_report(const NpusimDevice *device, NpusimError *error);
+
 #ifdef __cplusplus
 }
 #endif

@@ -69,20 +69,24 @@ bool npusim_runner_run(NpusimRunner *runner, const uint32_t *words, size_t count
     return handle_run(&runner->handle, run_words, &(StreamRequest){runner, words, count}, error);
 }
 
+cJSON *report_stream_run(NpusimReport *report, const Target *target, const StreamRun *run) {
+    cJSON *json = report_start(report, "run", NULL);
+    json_add_text(json, "npu", target->npu->name);
+    json_add_text(json, "platform", target->platform.name);
+    json_add_text(json, "platform_checked", platform_checked_against(&target->platform));
+    json_add_real(json, "clock_mhz", target->platform.clock_mhz);
+    report_add_timing(json, target, &run->counters);
+    report_add_findings(json, &(Stream){.operations = run->operations}, &run->findings);
+    report->failed = run->findings.hazards.count > 0;
+    return json;
+}
+
 static bool fill_stream_report(void *handle, const void *context, Error *error) {
     NpusimReport *report = handle;
     const NpusimRunner *runner = context;
     if (!runner->has_result || heap_is_exhausted(runner->handle.heap))
         return FAIL(error, "there is no run to report on; call npusim_runner_run first");
-    const StreamRun *run = stream_runner_result(runner->runner);
-    cJSON *json = report_start(report, "run", NULL);
-    json_add_text(json, "npu", runner->target.npu->name);
-    json_add_text(json, "platform", runner->target.platform.name);
-    json_add_text(json, "platform_checked", platform_checked_against(&runner->target.platform));
-    json_add_real(json, "clock_mhz", runner->target.platform.clock_mhz);
-    report_add_timing(json, &runner->target, &run->counters);
-    report_add_findings(json, &(Stream){.operations = run->operations}, &run->findings);
-    report->failed = run->findings.hazards.count > 0;
+    report_stream_run(report, &runner->target, stream_runner_result(runner->runner));
     return true;
 }
 

@@ -66,7 +66,7 @@ static bool visit_fault_handler(Board *board, Error *error) {
         !qemu_read_word(&board->qemu, board->registers[CORE_SP] + STACKED_PC, &place, error))
         return false;
     if (!name || board->has_faulted)
-        return true;
+        return traps_check_stuck(board, error);
     board->has_faulted = true;
     const char *text = arena_printf(arena, "the CPU took a %s with CFSR 0x%" PRIx32, name, status);
     if (!(board->registers[CORE_LR] & RETURNS_TO_PROCESS_STACK))

@@ -23,6 +23,7 @@ extern const Command disasm_command;
 extern const Command sweep_command;
 extern const Command export_command;
 extern const Command boot_command;
+extern const Command selftest_command;
 extern const Command view_command;
 extern const Command passes_command;
 extern const Command help_command;
@@ -40,6 +41,7 @@ const Command *const commands[] = {
     &sweep_command,
     &export_command,
     &boot_command,
+    &selftest_command,
     &view_command,
     &passes_command,
     &fuzz_command,

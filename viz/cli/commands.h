@@ -19,6 +19,7 @@ typedef enum {
     FOR_FUZZ = 1 << 11,
     FOR_HELP = 1 << 12,
     FOR_BOOT = 1 << 13,
+    FOR_SELFTEST = 1 << 14,
 } CommandBit;
 
 enum { MAX_EXAMPLES = 4, ANY_NUMBER = 1 << 30 };

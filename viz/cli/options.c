@@ -169,7 +169,7 @@ static const Option data_options[] = {
 static const Option output_options[] = {
     {"output-dir", "DIR", OPTION_TEXT, AT(output_dir), FOR_RUN | FOR_REF,
      "Write output_0.npy and so on there, or a payload's region_N.bin", ROLE_FOLDER},
-    {"output-dir", "DIR", OPTION_TEXT, AT(output_dir), FOR_COMPILE | FOR_EXPORT | FOR_FUZZ, "Where to write the files",
+    {"output-dir", "DIR", OPTION_TEXT, AT(output_dir), FOR_COMPILE | FOR_EXPORT | FOR_SELFTEST | FOR_FUZZ, "Where to write the files",
      ROLE_FOLDER, .fallback = "output"},
     {"dequantise", NULL, OPTION_FLAG, AT(dequantise), FOR_RUN | FOR_REF, "Write quantised outputs as float32"},
     {"show-cpu-operations", NULL, OPTION_FLAG, AT(show_cpu_operations),
@@ -182,19 +182,19 @@ static const Option output_options[] = {
 };
 
 static const Option target_options[] = {
-    {"accelerator-config", "NPU|FILE", OPTION_TEXT, AT(options.accelerator_config), COMPILING,
+    {"accelerator-config", "NPU|FILE", OPTION_TEXT, AT(options.accelerator_config), COMPILING | FOR_SELFTEST,
      "A real NPU such as ethos-u55-256 (the default), or a .json file that describes your own. A compiled file or a "
      "chip's platform names its own",
      ROLE_INPUT},
-    {"config", "FILE.ini", OPTION_LIST, AT(configs), COMPILING | FOR_SWEEP,
+    {"config", "FILE.ini", OPTION_LIST, AT(configs), COMPILING | FOR_SELFTEST | FOR_SWEEP,
      "A Vela configuration file; repeatable. Arm/vela.ini is built in", ROLE_INPUT},
-    {"system-config", "NAME", OPTION_TEXT, AT(options.system_config), COMPILING,
+    {"system-config", "NAME", OPTION_TEXT, AT(options.system_config), COMPILING | FOR_SELFTEST,
      "The configuration's System_Config section: the clock and the memories", .suggestions = SYSTEM_CONFIGS},
-    {"memory-mode", "NAME", OPTION_TEXT, AT(options.memory_mode), COMPILING,
+    {"memory-mode", "NAME", OPTION_TEXT, AT(options.memory_mode), COMPILING | FOR_SELFTEST,
      "The configuration's Memory_Mode section: what lies in which memory", .suggestions = MEMORY_MODES},
     {"arena-cache-size", "BYTES", OPTION_SIZE, AT(options.arena_cache_size), COMPILING,
      "The SRAM budget, such as 131072 or 128K. A model that cannot fit is an error"},
-    {"platform", "NAME|FILE", OPTION_TEXT, AT(options.platform), COMPILING,
+    {"platform", "NAME|FILE", OPTION_TEXT, AT(options.platform), COMPILING | FOR_SELFTEST,
      "The memory timing to simulate; 'list' shows the names. By default it is what a compiled file records, or follows "
      "from the system config",
      ROLE_INPUT},

@@ -129,7 +129,7 @@ void export_write_header(Arena *arena, FILE *stream, const Export *export) {
 }
 
 // Models run to megabytes, so this avoids a printf for each byte.
-static void write_initialiser(FILE *stream, const uint8_t *data, size_t size) {
+void export_write_initialiser(FILE *stream, const uint8_t *data, size_t size) {
     static const char digits[] = "0123456789abcdef";
     fputs(" = {\n", stream);
     for (size_t at = 0; at < size;) {
@@ -148,7 +148,7 @@ void export_write_model(Arena *arena, FILE *stream, const Export *export) {
     write_banner(stream, export);
     fprintf(stream, "#include \"%s.h\"\n\nconst unsigned char %s_model[%s_MODEL_BYTES] %s_ATTRIBUTES", export->symbol,
             export->symbol, export->macro, export->macro);
-    write_initialiser(stream, file.data, file.size);
+    export_write_initialiser(stream, file.data, file.size);
 }
 
 static void write_series(FILE *stream, const char *stem, const Samples *samples) {
@@ -157,7 +157,7 @@ static void write_series(FILE *stream, const char *stem, const Samples *samples)
             continue;
         size_t bytes = (size_t)tensor_bytes(samples->tensors.items[i].tensor);
         fprintf(stream, "\nconst unsigned char %s_%d[%zu]", stem, i, bytes);
-        write_initialiser(stream, sample_data(samples, 0, i), bytes);
+        export_write_initialiser(stream, sample_data(samples, 0, i), bytes);
     }
 }
 

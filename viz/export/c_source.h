@@ -21,3 +21,6 @@ typedef struct {
 void export_write_header(Arena *arena, FILE *stream, const Export *export);
 void export_write_model(Arena *arena, FILE *stream, const Export *export);
 void export_write_test_vector(Arena *arena, FILE *stream, const Export *export);
+
+// " = {0x01, ...};" on lines of its own.
+void export_write_initialiser(FILE *stream, const uint8_t *data, size_t size);

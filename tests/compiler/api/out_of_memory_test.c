@@ -153,9 +153,25 @@ static bool describe_tensors(NpusimError *error) {
     return render_and_free(npusim_describe_tensors(source, error), "json", error);
 }
 
+static bool read_stop(void *context, uint64_t address, void *data, size_t size, bool write) {
+    (void)context;
+    (void)address;
+    memset(data, 0, size);
+    return !write;
+}
+
+static bool drive_device(NpusimError *error) {
+    enum { CMD = 0x08, QSIZE = 0x20 };
+    NpusimDevice *device = npusim_device_create(settings, read_stop, NULL, error);
+    bool done = device && npusim_device_write(device, QSIZE, 4, error) && npusim_device_write(device, CMD, 1, error) &&
+                render_and_free(npusim_device_report(device, error), "json", error);
+    npusim_device_free(device);
+    return done;
+}
+
 Test(out_of_memory, is_an_error_that_leaks_nothing) {
     bool (*const tasks[])(NpusimError *) = {load,      compile_source, make_raw_output, simulate,
-                                            interpret, verify,         profile,         describe_tensors};
+                                            interpret, verify,         profile,         describe_tensors, drive_device};
     for (int i = 0; i < COUNT_OF(tasks); i++)
         refuse_in_turn(tasks[i]);
 }

@@ -1,0 +1,15 @@
+// The constructs that the compiler emits and Vela does not, each with a small network that brings it about.
+// docs/checker.md gives the evidence for each.
+#pragma once
+
+#include "common/isa/operation.h"
+
+typedef struct {
+    const char *name;
+    bool (*shows)(const Operation *operation);
+    const char *network; // JSON, with ' for "
+    bool least_sram;     // it is compiled with --optimise Size
+} SelfTestCase;
+
+extern const SelfTestCase self_test_cases[];
+extern const int self_test_case_count;
