@@ -56,6 +56,15 @@ typedef LIST(CpuOperatorLine) CpuOperatorLines;
 // Of a compiled model.
 CpuOperatorLines model_cpu_operators(Arena *arena, const NpusimModel *model);
 
+// The runtime, the driver and the CPU operators of one inference, in firmware that is built without optimisation.
+typedef struct {
+    int64_t instructions;
+    int left_out; // operators that it has no rate for
+} CpuEstimate;
+
+CpuEstimate model_cpu_estimate(const NpusimModel *model);
+void report_add_cpu_estimate(cJSON *report, const NpusimModel *model, const TimingCounters *counters);
+
 // Where TFLite Micro would not compute what npusim does.
 MicroDifferences model_runtime_differences(Arena *arena, const NpusimModel *model);
 

@@ -63,7 +63,8 @@ typedef struct {
 static bool write_register(void *context, Error *error) {
     const RegisterWrite *write = context;
     if (!is_register(write->offset))
-        return FAIL(error, "%#x is no register's offset: those are multiples of 4 below %#x", write->offset, DEVICE_BYTES);
+        return FAIL(error, "%#x is no register's offset: those are multiples of 4 below %#x", write->offset,
+                    DEVICE_BYTES);
     return device_write(write->device, write->offset, write->value, error);
 }
 

@@ -11,6 +11,7 @@ typedef struct {
 static void add_profile(Arena *arena, cJSON *json, const NpusimModel *model, const Profile *profile) {
     report_add_model(json, model);
     report_add_timing(json, &model->target, &profile->counters);
+    report_add_cpu_estimate(json, model, &profile->counters);
     PmuCounter counters[PMU_COUNTER_COUNT];
     timing_model(model->compiled.npu)->pmu_counters(&profile->counters, counters);
     cJSON *pmu = json_add_object(json, "pmu");

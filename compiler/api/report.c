@@ -135,6 +135,8 @@ static bool fill_run_report(void *handle, const void *request, Error *error) {
         return FAIL(error, "there is no inference to report on; call npusim_run first");
     cJSON *json = report_start(report, simulation->reference ? "ref" : "run", simulation->model->path);
     report_add_run(json, simulation->model, simulation, 1, NULL);
+    if (simulation->model->is_compiled)
+        report_add_cpu_estimate(json, simulation->model, &simulation_latest_result(simulation)->counters);
     report->failed = simulation_latest_result(simulation)->findings.hazards.count > 0 ||
                      (simulation->model->is_compiled && !model_fits(simulation->model, error));
     return true;

@@ -101,9 +101,11 @@ Test(firmware, firmware_that_is_stuck_is_ended_and_explained) {
 }
 
 Test(firmware, qemu_dies_with_npusim) {
-    succeed(BOOT "h >log & parent=$!; until grep -q hanging log; do sleep 0.1; done; "
-                 "child=$(cat /proc/$parent/task/$parent/children) && test -n \"$child\" && kill -9 $parent && "
-                 "for i in $(seq 100); do grep -qs '^State:.[^Z]' /proc/$((child))/status || exit 0; sleep 0.1; done; exit 1");
+    succeed(
+        BOOT
+        "h >log & parent=$!; until grep -q hanging log; do sleep 0.1; done; "
+        "child=$(cat /proc/$parent/task/$parent/children) && test -n \"$child\" && kill -9 $parent && "
+        "for i in $(seq 100); do grep -qs '^State:.[^Z]' /proc/$((child))/status || exit 0; sleep 0.1; done; exit 1");
 }
 
 Test(firmware, a_missing_qemu_is_named) {
@@ -112,10 +114,11 @@ Test(firmware, a_missing_qemu_is_named) {
 }
 
 Test(firmware, gdb_stops_steps_and_sees_the_npu) {
-    Outcome outcome = succeed(BOOT "c --gdb socket >log & until test -S socket; do sleep 0.1; done; stat -c %%a socket; "
-                                   "gdb-multiarch -nx -batch " ELF " -ex 'target remote socket' "
-                                   "-ex 'break ethosu_invoke_async' -ex continue -ex 'print size' -ex finish "
-                                   "-ex 'print/x *0x58102080' -ex stepi -ex continue; wait $! && test ! -e socket");
+    Outcome outcome =
+        succeed(BOOT "c --gdb socket >log & until test -S socket; do sleep 0.1; done; stat -c %%a socket; "
+                     "gdb-multiarch -nx -batch " ELF " -ex 'target remote socket' "
+                     "-ex 'break ethosu_invoke_async' -ex continue -ex 'print size' -ex finish "
+                     "-ex 'print/x *0x58102080' -ex stepi -ex continue; wait $! && test ! -e socket");
     assert_contains(outcome.out, "600\n");
     assert_contains(outcome.out, "$1 = 60");
     assert_contains(outcome.out, "= 0x90000000");

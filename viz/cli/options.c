@@ -169,8 +169,8 @@ static const Option data_options[] = {
 static const Option output_options[] = {
     {"output-dir", "DIR", OPTION_TEXT, AT(output_dir), FOR_RUN | FOR_REF,
      "Write output_0.npy and so on there, or a payload's region_N.bin", ROLE_FOLDER},
-    {"output-dir", "DIR", OPTION_TEXT, AT(output_dir), FOR_COMPILE | FOR_EXPORT | FOR_SELFTEST | FOR_FUZZ, "Where to write the files",
-     ROLE_FOLDER, .fallback = "output"},
+    {"output-dir", "DIR", OPTION_TEXT, AT(output_dir), FOR_COMPILE | FOR_EXPORT | FOR_SELFTEST | FOR_FUZZ,
+     "Where to write the files", ROLE_FOLDER, .fallback = "output"},
     {"dequantise", NULL, OPTION_FLAG, AT(dequantise), FOR_RUN | FOR_REF, "Write quantised outputs as float32"},
     {"show-cpu-operations", NULL, OPTION_FLAG, AT(show_cpu_operations),
      FOR_RUN | FOR_COMPILE | FOR_PROFILE | FOR_EXPORT, "List every operator that is left on the CPU, with the reason"},

@@ -37,6 +37,7 @@ static bool save_run_report(const Simulation *simulation, const Accuracy *accura
     report_add_run(report, simulation->subject->model, simulation->first, simulation->inputs->count,
                    is_judged(simulation) ? &exact : NULL);
     accuracy_add_to_report(report, accuracy, simulation->inputs);
+    report_add_cpu_estimate(report, simulation->subject->model, &simulation_result(simulation)->counters);
     return save_json(simulation->arguments, report, error);
 }
 

@@ -37,9 +37,10 @@ const Command selftest_command = {
     .bit = FOR_SELFTEST,
     .operands = "",
     .summary = "Write C that tests npusim's code on a real board",
-    .description = "Writes npusim_selftest.c, which needs only Arm's core driver. On a board or Arm's FVP it runs a small "
-                   "stream for each construct that npusim's compiler emits and Vela does not, and prints pass or fail "
-                   "with the measured and the predicted cycles.",
+    .description =
+        "Writes npusim_selftest.c, which needs only Arm's core driver. On a board or Arm's FVP it runs a small "
+        "stream for each construct that npusim's compiler emits and Vela does not, and prints pass or fail "
+        "with the measured and the predicted cycles.",
     .examples = {{"--accelerator-config ethos-u55-128", "For that NPU"},
                  {"--platform alif-ensemble-hp --output-dir board", "For a chip's NPU and memory timing"}},
     .run = make_self_test,

@@ -35,6 +35,7 @@ static void add_figures(Table *table, const Point *point) {
     const PointResult *result = &point->result;
     const double figures[] = {(double)result->cycles,
                               point_seconds(point),
+                              point_whole_seconds(point),
                               point_rate(point),
                               point_joules(point) * 1e6,
                               100.0 * (double)result->macs / (double)result->cycles / point->options.target.npu->macs,
@@ -68,6 +69,7 @@ static Table make_table(Arena *arena, const Sweep *sweep) {
                               {given->budgets.count > 1 ? "Budget" : NULL, "budget_bytes", COLUMN_BYTES},
                               {"Cycles", "cycles", COLUMN_COUNT},
                               {"Time", "seconds", COLUMN_SECONDS},
+                              {"With CPU (est.)", NULL, COLUMN_SECONDS},
                               {given->fps ? "FPS" : NULL, NULL, COLUMN_REAL},
                               {has_energy(sweep) ? "Energy (uJ)" : NULL, NULL, COLUMN_REAL},
                               {"MAC use", "mac_use_percent", COLUMN_PERCENT},
@@ -81,6 +83,7 @@ static Table make_table(Arena *arena, const Sweep *sweep) {
                               {NULL, "message", COLUMN_TEXT},
                               {NULL, "fps", COLUMN_REAL},
                               {NULL, "joules", COLUMN_REAL},
+                              {NULL, "estimated_end_to_end_seconds", COLUMN_SECONDS},
                               {"", NULL, COLUMN_TEXT}};
     Table table = {.arena = arena, .columns = arena_copy(arena, columns, sizeof columns), COUNT_OF(columns)};
     FOR_EACH (point, &sweep->points) {
@@ -101,6 +104,7 @@ static Table make_table(Arena *arena, const Sweep *sweep) {
         table_text(&table, point->result.message);
         table_real(&table, point_rate(point));
         table_real(&table, point_joules(point));
+        table_real(&table, point->result.status == POINT_OK ? point_whole_seconds(point) : NAN);
         table_text(&table, remark_on(point, verdict));
         table_style(&table, verdict == LIMITS_MET && point->result.npu_operators ? STYLE_GOOD : STYLE_WARNING);
     }
@@ -179,10 +183,11 @@ const Command sweep_command = {
     .least_operands = 1,
     .most_operands = ANY_NUMBER,
     .summary = "Compare boards, NPU sizes and budgets",
-    .description = "Compiles and simulates each model for every combination of the lists below, on all cores, and "
-                   "marks the best trade-offs. Each result is saved as it comes, so the same command resumes a sweep "
-                   "that was interrupted. The time of CPU operators is not counted, so a point that has any gets no "
-                   "verdict on --max-latency.",
+    .description =
+        "Compiles and simulates each model for every combination of the lists below, on all cores, and "
+        "marks the best trade-offs. Each result is saved as it comes, so the same command resumes a sweep "
+        "that was interrupted. A limit on time is met only with an estimate for the driver and the CPU operators "
+        "added.",
     .examples = {{"models/kws.json --max-latency 200us --max-sram 32K", "The smallest NPU that will do"},
                  {"model.tflite --platform boards --fps 30 --csv sweep.csv --plot sweep.svg",
                   "The boards that will do"},

@@ -64,6 +64,16 @@ static void print_fit(Arena *arena, FILE *stream, const Subject *subject) {
         share_text(arena, (int64_t)model_details(subject->model).file.size, capacity->flash_bytes, "flash"));
 }
 
+static void print_end_to_end(Arena *arena, FILE *stream, const Subject *subject, const TimingCounters *counters) {
+    CpuEstimate estimate = model_cpu_estimate(subject->model);
+    say(stream, "Estimate  %s end to end, with about %s at one a cycle in unoptimised firmware\n",
+        seconds_text(arena, target_seconds(subject->target, counters->cycles + estimate.instructions)),
+        counted_text(arena, estimate.instructions, "CPU instruction"));
+    if (estimate.left_out)
+        say_styled(stream, STYLE_WARNING, "          it leaves out %s with no known cost\n",
+                   counted_text(arena, estimate.left_out, "CPU operator"));
+}
+
 static void print_cpu_operators(Arena *arena, FILE *stream, const Subject *subject, bool every_one) {
     CpuOperatorLines lines = model_cpu_operators(arena, subject->model);
     if (!lines.count) {
@@ -72,7 +82,7 @@ static void print_cpu_operators(Arena *arena, FILE *stream, const Subject *subje
     }
     say(stream, "CPU       ");
     say_styled(stream, STYLE_WARNING, "%s", counted_text(arena, lines.count, "operator"));
-    say(stream, ", whose time is not counted\n");
+    say(stream, ", whose time is not in the cycles\n");
     for (int i = 0; i < lines.count && (every_one || i < CPU_OPERATORS_SHOWN); i++) {
         const CpuOperatorLine *line = &lines.items[i];
         const char *text = arena_printf(arena, "          %s '%s'%s%s%s", line->kind, line->name,
@@ -117,6 +127,8 @@ void summary_print(Arena *arena, FILE *stream, const Subject *subject, const Tim
     print_memory(arena, stream, subject);
     print_fit(arena, stream, subject);
     print_cpu_operators(arena, stream, subject, every_cpu_operator);
+    if (counters)
+        print_end_to_end(arena, stream, subject, counters);
 }
 
 void summary_print_not_judged(FILE *stream, const Coverage *coverage) {

@@ -104,12 +104,13 @@ static bool scales_a_shift(const Operation *operation) {
 }
 
 #define NETWORK(shape, layers) "{'inputs': [{'name': 'x', 'shape': [" shape "]}], 'layers': [" layers "]}"
-#define TWO_INPUTS(shape, a, b, layers) \
-    "{'inputs': [{'name': 'x', 'shape': [" shape "], " a "}, {'name': 'y', 'shape': [" shape "], " b "}], 'layers': [" layers "]}"
+#define TWO_INPUTS(shape, a, b, layers)                                                              \
+    "{'inputs': [{'name': 'x', 'shape': [" shape "], " a "}, {'name': 'y', 'shape': [" shape "], " b \
+    "}], 'layers': [" layers "]}"
 
 #define THIN_CASCADE "{'op': 'CONV_2D', 'filters': 6}, {'op': 'CONV_2D', 'filters': 6}, {'op': 'CONV_2D', 'filters': 1}"
 #define SOFTMAX NETWORK("1, 6, 20", "{'op': 'SOFTMAX'}")
-#define UNEVEN_ADD                                                                                     \
+#define UNEVEN_ADD                                                                                 \
     TWO_INPUTS("1, 8, 8, 16", "'scale': 0.03, 'zero_point': 3", "'scale': 0.05, 'zero_point': -7", \
                "{'op': 'ADD', 'inputs': ['x', 'y'], 'scale': 0.0711, 'zero_point': 2}")
 
@@ -119,7 +120,8 @@ const SelfTestCase self_test_cases[] = {
     {"an input stride of zero", reads_one_place,
      .network = NETWORK("1, 1, 1, 24", "{'op': 'BROADCAST_TO', 'shape': [1, 6, 5, 24]}")},
     {"input pixels that overlap", reads_overlapping_pixels,
-     .network = NETWORK("1, 33, 33, 3", "{'op': 'CONV_2D', 'filters': 16, 'kernel': 5, 'stride': 2, 'padding': 'valid'}")},
+     .network =
+         NETWORK("1, 33, 33, 3", "{'op': 'CONV_2D', 'filters': 16, 'kernel': 5, 'stride': 2, 'padding': 'valid'}")},
     {"height and width exchanged under a window", exchanges_under_window,
      .network = NETWORK("1, 9, 12, 8", "{'op': 'CONV_2D'}, {'op': 'TRANSPOSE', 'perm': [0, 2, 1, 3]}")},
     {"height and width exchanged on an input", exchanges_input,
@@ -128,7 +130,8 @@ const SelfTestCase self_test_cases[] = {
      .network = NETWORK("1, 9, 12, 8", "{'op': 'CONV_2D'}, {'op': 'REVERSE_V2', 'axes': [1]}")},
     {"a rolling input in NHWC", rolls_in_nhwc, NETWORK("1, 40, 24, 1", THIN_CASCADE), .least_sram = true},
     {"an NHWC output in two tiles", writes_nhwc_in_tiles, NETWORK("1, 40, 24, 1", THIN_CASCADE), .least_sram = true},
-    {"a buffer that rolls along the width", rolls_along_width, NETWORK("1, 4, 240, 1", THIN_CASCADE), .least_sram = true},
+    {"a buffer that rolls along the width", rolls_along_width, NETWORK("1, 4, 240, 1", THIN_CASCADE),
+     .least_sram = true},
     {"a block that reads only padding", block_reads_only_padding,
      .network = NETWORK("1, 4, 4, 32", "{'op': 'PAD', 'paddings': [[0, 0], [24, 2], [24, 2], [0, 0]]}, "
                                        "{'op': 'CONV_2D', 'stride': 2, 'padding': 'valid'}")},
@@ -144,12 +147,14 @@ const SelfTestCase self_test_cases[] = {
     {"a 1x1 max pool as a copy", copies_by_max_pool,
      .network = NETWORK("1, 6, 7, 20", "{'op': 'TRANSPOSE', 'perm': [0, 2, 1, 3]}")},
     {"DMA_WAIT 1", leaves_one_dma,
-     .network = NETWORK("1, 8, 8, 16", "{'op': 'CONV_2D'}, {'op': 'TANH'}, {'op': 'CONV_2D'}, {'op': 'LOGISTIC'}, {'op': 'CONV_2D'}")},
+     .network = NETWORK("1, 8, 8, 16",
+                        "{'op': 'CONV_2D'}, {'op': 'TANH'}, {'op': 'CONV_2D'}, {'op': 'LOGISTIC'}, {'op': 'CONV_2D'}")},
     {"the global scale bit on MAX", scales_a_comparison,
      .network = TWO_INPUTS("1, 4, 4, 16", "'scale': 0.03", "'scale': 0.03", "{'op': 'MAXIMUM', 'inputs': ['x', 'y']}")},
     {"the global scale bit on CLZ, SHL and SHR", scales_a_shift, .network = SOFTMAX},
     {"dense, sparse and 4-bit weight slices", is_ordinary,
-     .network = NETWORK("1, 4, 4, 24", "{'op': 'CONV_2D'}, {'op': 'CONV_2D', 'sparsity': 0.5}, {'op': 'CONV_2D', 'sparsity': 0.95}, "
-                                       "{'op': 'CONV_2D', 'weights': {'type': 'int4'}}")},
+     .network = NETWORK("1, 4, 4, 24",
+                        "{'op': 'CONV_2D'}, {'op': 'CONV_2D', 'sparsity': 0.5}, {'op': 'CONV_2D', 'sparsity': 0.95}, "
+                        "{'op': 'CONV_2D', 'weights': {'type': 'int4'}}")},
 };
 const int self_test_case_count = COUNT_OF(self_test_cases);

@@ -76,7 +76,8 @@ bool self_test_make(Arena *arena, const NpusimOptions *options, SelfTest *test, 
     for (int i = 0; i < self_test_case_count; i++)
         if (!add_case(arena, &self_test_cases[i], *options, test, error))
             return false;
-    return test->streams.count || FAIL(error, "none of the self-test's networks runs on the %s", test->target->npu->name);
+    return test->streams.count ||
+           FAIL(error, "none of the self-test's networks runs on the %s", test->target->npu->name);
 }
 
 // C has no empty array, so a stream without constants gets a byte.
@@ -101,7 +102,9 @@ static void write_stretch(FILE *stream, const Image *compiled, const IntList *te
 
 static void write_row(FILE *stream, const SelfTestStream *test, int index) {
     const Image *compiled = test->compiled;
-    fprintf(stream, "    {\"%s\", payload_%d, constants_%d,\n     sizeof payload_%d, sizeof constants_%d, %" PRId64 ", %" PRId64 ", {",
+    fprintf(stream,
+            "    {\"%s\", payload_%d, constants_%d,\n     sizeof payload_%d, sizeof constants_%d, %" PRId64 ", %" PRId64
+            ", {",
             test->name, index, index, index, index, compiled->arena_bytes, compiled->cache_bytes);
     for (int i = 0; i < MOST_INPUTS; i++) {
         write_stretch(stream, compiled, &compiled->inputs, i);

@@ -16,6 +16,7 @@ typedef struct {
     int64_t cycles, macs, sram_bytes, arena_bytes, flash_bytes, cpu_operators, npu_operators;
     int64_t cpu_sram_bytes; // the most that CPU operators add to sram_bytes, in scratch memory and unplanned tensors
     int64_t picojoules;     // if the platform has coefficients
+    int64_t cpu_instructions, cpu_left_out; // the CpuEstimate
 } PointResult;
 
 typedef struct {
@@ -43,9 +44,14 @@ static inline double point_seconds(const Point *point) {
     return (double)point->result.cycles / (point->options.target.platform.clock_mhz * 1e6);
 }
 
-// Inferences a second, were the NPU's time all. This and the next are NAN where they are not known.
+// With the estimate for the CPU.
+static inline double point_whole_seconds(const Point *point) {
+    return target_seconds(&point->options.target, point->result.cycles + point->result.cpu_instructions);
+}
+
+// Inferences a second, by that estimate. This and the next are NAN where they are not known.
 static inline double point_rate(const Point *point) {
-    return point->result.cycles ? 1 / point_seconds(point) : NAN;
+    return point->result.cycles ? 1 / point_whole_seconds(point) : NAN;
 }
 
 static inline double point_joules(const Point *point) {

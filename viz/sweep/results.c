@@ -14,7 +14,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-enum { RESULT_VERSION = 3 };
+enum { RESULT_VERSION = 4 };
 
 static const struct {
     const char *key;
@@ -28,6 +28,8 @@ static const struct {
     {"cpu_operators", offsetof(PointResult, cpu_operators)},
     {"npu_operators", offsetof(PointResult, npu_operators)},
     {"cpu_sram_bytes", offsetof(PointResult, cpu_sram_bytes)},
+    {"cpu_instructions", offsetof(PointResult, cpu_instructions)},
+    {"cpu_left_out", offsetof(PointResult, cpu_left_out)},
     {"picojoules", offsetof(PointResult, picojoules)},
 };
 
@@ -118,7 +120,9 @@ static PointResult simulate(Arena *arena, const NpusimModel *model) {
                                .flash_bytes = (int64_t)info.file_size,
                                .cpu_operators = info.cpu_operators,
                                .npu_operators = compiled_npu_operators(model_details(model).compiled),
-                               .cpu_sram_bytes = cpu_sram_bytes(model)};
+                               .cpu_sram_bytes = cpu_sram_bytes(model),
+                               .cpu_instructions = model_cpu_estimate(model).instructions,
+                               .cpu_left_out = model_cpu_estimate(model).left_out};
     const Target *target = model_details(model).target;
     if (!fault && target->platform.energy.given)
         result.picojoules =

@@ -48,8 +48,8 @@ bool sweep_has_limits(const Sweep *sweep) {
     return isfinite(sweep->max_seconds) || isfinite(sweep->max_sram);
 }
 
-// The figures leave the CPU's work out. So they can show that a point with such work misses a limit, but seldom that
-// it meets one.
+// The CPU's time is an estimate for unoptimised firmware, which a real build beats. So it can show that a point meets a
+// limit, but not that it misses one.
 LimitVerdict limit_verdict(const Sweep *sweep, const Point *point) {
     const PointResult *result = &point->result;
     if (result->status != POINT_OK || point_seconds(point) > sweep->max_seconds ||
@@ -57,7 +57,8 @@ LimitVerdict limit_verdict(const Sweep *sweep, const Point *point) {
         return LIMITS_MISSED;
     int64_t on_chip = point->options.target.platform.capacity.sram_bytes;
     double room = on_chip ? fmin(sweep->max_sram, (double)on_chip) : sweep->max_sram;
-    bool cpu_decides = (result->cpu_operators && isfinite(sweep->max_seconds)) ||
+    bool cpu_decides = point_whole_seconds(point) > sweep->max_seconds ||
+                       (result->cpu_left_out && isfinite(sweep->max_seconds)) ||
                        (double)(result->sram_bytes + result->cpu_sram_bytes) > room;
     return cpu_decides || (sweep_has_limits(sweep) && !result->npu_operators) ? LIMITS_UNDECIDED : LIMITS_MET;
 }
@@ -109,8 +110,8 @@ void sweep_tell_choice(Arena *arena, const Sweep *sweep, const Point *const *cho
         say_styled(stream, STYLE_GOOD, "%s", point->options.target.npu->name);
         if (sweep->compares_platforms)
             say_styled(stream, STYLE_GOOD, " of %s", point->options.target.platform.name);
-        say(stream, ": %s%s, %s of SRAM", seconds_text(arena, point_seconds(point)),
-            point->result.cpu_operators ? " and the CPU's time" : "", bytes_text(arena, point->result.sram_bytes));
+        say(stream, ": %s (an estimated %s with the CPU's work), %s of SRAM", seconds_text(arena, point_seconds(point)),
+            seconds_text(arena, point_whole_seconds(point)), bytes_text(arena, point->result.sram_bytes));
         if (point->options.target.dedicated_cache)
             say(stream, ", beside an arena of %s in external memory", bytes_text(arena, point->result.arena_bytes));
         say(stream, ".\n");
@@ -179,9 +180,8 @@ static bool refuse_model(Arena *arena, const Sweep *sweep, int model, Error *err
         if (point->model != model || limit_verdict(sweep, point) != LIMITS_UNDECIDED)
             continue;
         return FAIL_CHECK(error, "%s: no verdict, since %s; 'npusim run' says why operators are left on the CPU", path,
-                          point->result.npu_operators
-                              ? "the NPU's part meets the limits, but the CPU's is not counted and could miss them"
-                              : "nothing runs on the NPU");
+                          point->result.npu_operators ? "the NPU's part meets the limits, but the CPU's could miss them"
+                                                      : "nothing runs on the NPU");
     }
     return FAIL_CHECK(error, "%s: no point %s; %s", path, sweep_has_limits(sweep) ? "meets the limits" : "fits",
                       explain_miss(arena, sweep, model));

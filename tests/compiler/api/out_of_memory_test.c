@@ -170,8 +170,8 @@ static bool drive_device(NpusimError *error) {
 }
 
 Test(out_of_memory, is_an_error_that_leaks_nothing) {
-    bool (*const tasks[])(NpusimError *) = {load,      compile_source, make_raw_output, simulate,
-                                            interpret, verify,         profile,         describe_tensors, drive_device};
+    bool (*const tasks[])(NpusimError *) = {load,   compile_source, make_raw_output,  simulate,    interpret,
+                                            verify, profile,        describe_tensors, drive_device};
     for (int i = 0; i < COUNT_OF(tasks); i++)
         refuse_in_turn(tasks[i]);
 }

@@ -69,7 +69,8 @@ Test(run, a_file_for_another_npu_is_refused_with_both_names) {
 
 Test(run, cpu_operators_are_named_with_their_reason) {
     const char *summary = succeed("npusim run net.json --ignore-ops MAX_POOL_2D").out;
-    assert_contains(summary, "1 operator, whose time is not counted");
+    assert_contains(summary, "1 operator, whose time is not in the cycles");
+    assert_contains(summary, "end to end, with about");
     assert_contains(summary, "MAX_POOL_2D 'pool': ");
     assert_contains(summary, "bit-exact");
 }

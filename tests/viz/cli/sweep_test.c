@@ -26,7 +26,8 @@ Test(sweep, each_point_is_what_run_gives_and_the_best_are_unbeaten) {
 
 Test(sweep, names_the_smallest_npu_within_the_limits) {
     const cJSON *points = json_at(parse_json(succeed(SWEEP " --json -").out), "points");
-    double slow = number_at(points, "0.seconds"), fast = number_at(points, "2.seconds");
+    double slow = number_at(points, "0.estimated_end_to_end_seconds"),
+           fast = number_at(points, "2.estimated_end_to_end_seconds");
     cr_assert_lt(fast, slow);
     assert_contains(succeed(SWEEP " --max-latency %gs --max-sram 1M", 2 * slow).out, "is the ethos-u55-32:");
     const cJSON *report = parse_json(succeed(SWEEP " --max-latency %gus --json -", (slow + fast) / 2 * 1e6).out);
@@ -82,7 +83,8 @@ Test(sweep, the_answer_tells_of_an_arena_outside_the_sram) {
 }
 
 Test(sweep, cpu_work_that_could_decide_a_limit_leaves_no_verdict) {
-    assert_contains(fail_with(1, SWEEP " --ignore-ops MAX_POOL_2D --max-latency 1s --json report.json"), "no verdict");
+    assert_contains(fail_with(1, SWEEP " --ignore-ops CONV_2D --max-latency 30us --json report.json"), "no verdict");
+    assert_contains(succeed(SWEEP " --ignore-ops CONV_2D --max-latency 1s").out, "with the CPU's work");
     const cJSON *report = parse_json(sandbox_text("report.json"));
     cr_assert(cJSON_IsNull(json_at(report, "points.0.within_limits")) &&
               cJSON_IsNull(json_at(report, "smallest.0.npu")));
