@@ -39,7 +39,7 @@ static int compare_names(const void *first, const void *second) {
 }
 
 static void names_sort(StringList *names) {
-    if (names->count)
+    if (names->items)
         qsort(names->items, (size_t)names->count, sizeof *names->items, compare_names);
 }
 
@@ -77,12 +77,12 @@ static bool walk(Arena *arena, FTS *tree, const StringList *known, StringList *n
             fts_set(tree, entry, FTS_SKIP);
         else if (entry->fts_info == FTS_DNR || entry->fts_info == FTS_ERR || entry->fts_info == FTS_NS)
             return FAIL(error, "%s: %s", path, strerror(entry->fts_errno));
-        else if (entry->fts_info == FTS_D || entry->fts_info == FTS_DP || entry->fts_info == FTS_DC ||
-                 is_known(known, path))
-            continue;
-        else // A broken link is listed, so that reading it fails.
-            PUSH(arena, is_data_file(path) && entry->fts_info != FTS_DEFAULT ? names : others,
-                 arena_printf(arena, "%s", path + prefix + strspn(path + prefix, "/")));
+        else if (entry->fts_info != FTS_D && entry->fts_info != FTS_DP && entry->fts_info != FTS_DC &&
+                 !is_known(known, path)) {
+            // A broken link is listed, so that reading it fails.
+            StringList *list = is_data_file(path) && entry->fts_info != FTS_DEFAULT ? names : others;
+            PUSH(arena, list, arena_printf(arena, "%s", path + prefix + strspn(path + prefix, "/")));
+        }
     }
     return true;
 }

@@ -4,6 +4,7 @@
 #include "viz/request/media/picture.h"
 
 #include <math.h>
+#include <string.h>
 
 typedef struct {
     int height, width, channels;
@@ -75,14 +76,22 @@ static const PixelTaps *axis_taps(Arena *arena, const MediaRecipe *recipe, int s
     return taps;
 }
 
-static void blend(const DecodedPicture *picture, const PixelTaps *rows, const PixelTaps *columns, float *colour) {
+// Rows are blended first, whole, which the host's vectors do quickly.
+static void blend_rows(const DecodedPicture *picture, const PixelTaps *rows, float *restrict line) {
+    size_t size = MOST_COLOURS * (size_t)picture->width;
+    memset(line, 0, size * sizeof *line);
     for (int y = 0; y < rows->count; y++) {
-        const uint8_t *pixel =
-            picture->pixels + 3 * ((size_t)(rows->first + y) * (size_t)picture->width + (size_t)columns->first);
-        for (int x = 0; x < columns->count; x++, pixel += 3)
-            for (int c = 0; c < MOST_COLOURS; c++)
-                colour[c] += rows->weights[y] * columns->weights[x] * (float)pixel[c];
+        const uint8_t *restrict row = picture->pixels + (size_t)(rows->first + y) * size;
+        float weight = rows->weights[y];
+        for (size_t i = 0; i < size; i++)
+            line[i] += weight * (float)row[i];
     }
+}
+
+static void blend_columns(const float *line, const PixelTaps *columns, float *colour) {
+    for (int x = 0; x < columns->count; x++)
+        for (int c = 0; c < MOST_COLOURS; c++)
+            colour[c] += columns->weights[x] * line[MOST_COLOURS * (columns->first + x) + c];
 }
 
 static void resample(Arena *arena, const DecodedPicture *picture, const MediaRecipe *recipe, PictureLayout layout,
@@ -92,9 +101,12 @@ static void resample(Arena *arena, const DecodedPicture *picture, const MediaRec
     const PixelTaps *rows = axis_taps(arena, recipe, picture->height, layout.height, scale);
     const PixelTaps *columns = axis_taps(arena, recipe, picture->width, layout.width, scale);
     int64_t pixels = (int64_t)layout.height * layout.width;
+    float *line = NEW_ARRAY(arena, float, MOST_COLOURS * picture->width);
     for (int64_t pixel = 0; pixel < pixels; pixel++) {
         float colour[MOST_COLOURS] = {0};
-        blend(picture, &rows[pixel / layout.width], &columns[pixel % layout.width], colour);
+        if (pixel % layout.width == 0)
+            blend_rows(picture, &rows[pixel / layout.width], line);
+        blend_columns(line, &columns[pixel % layout.width], colour);
         for (int c = 0; c < layout.channels; c++) {
             // Grey is BT.601's luma, in a form that leaves a grey pixel exactly as it was.
             double value = layout.channels == 1
