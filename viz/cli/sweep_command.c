@@ -129,6 +129,9 @@ static bool report_sweep(Arena *arena, Sweep *sweep, Error *error) {
     say_styled(arguments->results, STYLE_FAINT, "* On the front: no other point beats it in %s.\n",
                sweep->compares_platforms ? "NPU size and time or, on one chip, in those and SRAM"
                                          : "NPU size, time and SRAM");
+    FOR_EACH (point, &sweep->points)
+        if (sweep->compares_platforms && point->result.status == POINT_TOO_BIG)
+            say_styled(arguments->results, STYLE_FAINT, "%s\n", point->result.message);
     const Point **chosen = sweep_choose(arena, sweep);
     cJSON *report = report_create(arguments);
     json_add_table(report, "points", &table);

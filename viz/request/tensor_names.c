@@ -23,7 +23,8 @@ typedef struct {
 } TensorChoice;
 
 static bool has_values(const Tensor *tensor) {
-    return type_bytes(tensor->type) && !tensor->shape_varies && !tensor->packed.data;
+    return type_bytes(tensor->type) && tensor->type != TYPE_RESOURCE && tensor->type != TYPE_VARIANT &&
+           !tensor->shape_varies && !tensor->packed.data;
 }
 
 static void choose_all(TensorChoice *choice) {

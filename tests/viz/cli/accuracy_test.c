@@ -108,3 +108,11 @@ Test(accuracy, tensors_are_saved_by_their_source_names) {
     assert_contains(fail_with(2, "npusim compile net.json && npusim run output/net_vela.tflite --save-tensor all"),
                     "source network");
 }
+
+Test(accuracy, all_tensors_leaves_out_the_handles_of_variables) {
+    sandbox_write_network("net.json",
+                          "{'inputs':[{'name':'x','shape':[1,4]}],'layers':[{'op':'VAR_HANDLE','name':'v'},"
+                          "{'op':'ASSIGN_VARIABLE','variable':'v','input':'x'},{'op':'TANH','input':'x'}]}");
+    succeed("npusim ref net.json --save-tensor all --output-dir out && test -s out/tensors.npz");
+    assert_contains(fail_with(2, "npusim ref net.json --save-tensor v --output-dir out"), "no plain array");
+}

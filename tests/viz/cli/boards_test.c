@@ -68,6 +68,7 @@ Test(boards, a_sweep_names_them_and_marks_only_the_front) {
     cr_assert_str_eq(text_at(report, "smallest.0.platform"), "small");
     const char *out = succeed("npusim %s --fps %.0f --plot plot.svg", sweep, number_at(points, "1.fps") - 1).out;
     assert_contains(out, "is the ethos-u55-128 of fast:");
+    assert_contains(out, "does not fit tiny: it needs");
     assert_contains(out, "will do: fast, slow.");
     succeed("grep -q '>tiny<' plot.svg && grep -q 'does not fit' plot.svg && ! grep -E 'nan|inf' plot.svg");
     assert_contains(fail_with(2, "npusim %s --fps 0", sweep), "--fps");
