@@ -149,8 +149,7 @@ Simulator *simulator_create(const Image *compiled, const SimulatorOptions *optio
         simulator->result.has_run[g] =
             NEW_ARRAY(&simulator->arena, bool, compiled_subgraph(compiled, g)->streams.count);
     simulator->calls_streams = compiled_calls_streams(compiled);
-    FOR_EACH (op, &compiled->operators)
-        simulator->may_jump |= op->may_jump;
+    simulator->may_jump = image_may_jump(compiled);
     if (!create_runner(simulator, error) ||
         (!options->skip_checks && !(simulator->checker = checker_create(&simulator->arena, compiled, error))) ||
         (!options->skip_values && !create_values(simulator, error))) {
@@ -237,7 +236,8 @@ static void count_call(Simulator *simulator, int operator_index, const TimingCou
 
 static void count_stream(Simulator *simulator, int stream) {
     RunResult *result = &simulator->result;
-    result->streams[stream].start = result->counters.cycles;
+    if (result->streams[stream].runs++ == 0)
+        result->streams[stream].start = result->counters.cycles;
     timing_counters_add(&result->counters, &result->streams[stream].counters);
 }
 
@@ -265,8 +265,10 @@ static void count_on_zeros(Simulator *simulator) {
         FOR_EACH (call, &with_values->result.calls)
             count_call(simulator, call->operator_index, &call->counters);
         simulator->result.counters = with_values->result.counters;
-        for (int i = 0; i < simulator->compiled->streams.count; i++)
+        for (int i = 0; i < simulator->compiled->streams.count; i++) {
             simulator->result.streams[i].start = with_values->result.streams[i].start;
+            simulator->result.streams[i].runs = with_values->result.streams[i].runs;
+        }
     } else {
         for (int i = 0; i < simulator->compiled->operators.count; i++)
             count_each_callee_once(simulator, i);
@@ -290,7 +292,7 @@ static void time_streams(Simulator *simulator) {
         StreamTiming *timed = &simulator->result.streams[i];
         TimelineSink sink = {timed->operations, simulator->options.observer ? forward_event : NULL, simulator};
         simulator->timed_stream = i;
-        timed->start = 0;
+        timed->start = timed->runs = 0;
         timed->counters =
             stream_runner_time(simulator->runner, &simulator->compiled->streams.items[i].operations, sink);
         if (!counts_as_it_runs(simulator))

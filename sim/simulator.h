@@ -37,8 +37,9 @@ typedef struct {
 } SimulatorOptions;
 
 typedef struct {
-    int64_t start; // the cycles of the streams before it
-    TimingCounters counters;
+    int64_t start;               // the cycles of the streams before it
+    TimingCounters counters;     // of one run
+    int runs;                    // 1, unless the image may jump
     OperationTiming *operations; // one for each operation, or NULL
 } StreamTiming;
 

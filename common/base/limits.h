@@ -9,12 +9,14 @@
 #define MAX_GRAPH_MACS 0x1p39               // its convolutions, matrix products and pools together
 #define MAX_JSON_BYTES (INT64_C(1) << 26)   // a JSON or .ini file
 
-// The constants of a JSON network. A few letters can ask for all of it, which would leave a fuzzer no time for the
-// rest.
+// The constants of a JSON network, and the elements and products that an ExecuTorch program's CPU operators go through
+// in one inference. A few bytes can ask for all of it, which would leave a fuzzer no time for the rest.
 #ifdef FUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION
 #define MAX_GENERATED_BYTES (INT64_C(1) << 16)
+#define MAX_PROGRAM_WORK 0x1p22
 #else
 #define MAX_GENERATED_BYTES (INT64_C(1) << 28)
+#define MAX_PROGRAM_WORK 0x1p36
 #endif
 
 enum {

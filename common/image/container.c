@@ -2,7 +2,7 @@
 
 #include "common/base/integers.h"
 
-static const Container *const containers[] = {&tflite_container, &payload_container, &raw_container};
+static const Container *const containers[] = {&tflite_container, &payload_container, &raw_container, &pte_container};
 
 const Container *container_of(FileKind kind) {
     for (int i = 0; i < COUNT_OF(containers); i++)

@@ -13,7 +13,7 @@ typedef struct {
     // Adds the stores, and calls add_subgraphs. Each subgraph gets its tensors, places, inputs, outputs, operators,
     // streams and any source map. A stream needs only its payload and regions: image_load decodes it. If there
     // are CPU operators, it sets the image's `create_cpu`.
-    bool (*read)(Arena *arena, Bytes file, const ImageRequest *request, Image *image, Error *error);
+    bool (*read)(Arena *arena, const LoadedFile *file, const ImageRequest *request, Image *image, Error *error);
 
     // The rest may be NULL.
 
@@ -23,7 +23,7 @@ typedef struct {
     Bytes (*target_record)(Arena *arena, const LoadedFile *file);
 } Container;
 
-extern const Container tflite_container, raw_container, payload_container;
+extern const Container tflite_container, raw_container, payload_container, pte_container;
 
 // A source network counts as a .tflite.
 const Container *container_of(FileKind kind);

@@ -125,7 +125,7 @@ bool image_load(Arena *arena, const LoadedFile *file, const ImageRequest *reques
                      .arena_store = NO_STORE,
                      .cache_store = NO_STORE,
                      .model = arena_copy(arena, &file->model, sizeof file->model)};
-    if (!container->read(arena, file->bytes, request, image, error) || !read_streams(arena, request, image, error))
+    if (!container->read(arena, file, request, image, error) || !read_streams(arena, request, image, error))
         return false;
     image->arena_bytes = whole_store(image, image->arena_store).size;
     image->cache_bytes = whole_store(image, image->cache_store).size;
@@ -156,7 +156,8 @@ int compiled_cpu_operators(const Image *compiled) {
     int count = 0;
     for (int g = 0; g < compiled->subgraph_count; g++) {
         const Image *part = compiled_subgraph(compiled, g);
-        count += part->is_unused ? 0 : part->operators.count - part->streams.count;
+        FOR_EACH (op, &part->operators)
+            count += !part->is_unused && op->stream == NO_STREAM && !op->is_bookkeeping;
     }
     return count;
 }
@@ -170,6 +171,13 @@ int compiled_npu_operators(const Image *compiled) {
         count += called[g] ? compiled_subgraph(compiled, g)->streams.count : 0;
     arena_free(&arena);
     return count;
+}
+
+bool image_may_jump(const Image *image) {
+    FOR_EACH (op, &image->operators)
+        if (op->may_jump)
+            return true;
+    return false;
 }
 
 bool compiled_calls_streams(const Image *compiled) {

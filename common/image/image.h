@@ -14,8 +14,9 @@ typedef struct {
     int stream;              // NO_STREAM on the CPU
     IntList inputs, outputs; // tensors or NO_TENSOR. A stream's payload, constants and scratch memory are not listed
     Callees callees;
-    bool runs_once; // in the first inference only
-    bool may_jump;  // the operator to run next depends on the values
+    bool runs_once;      // in the first inference only
+    bool may_jump;       // the operator to run next depends on the values
+    bool is_bookkeeping; // a runtime's own copy or jump, which is not listed among the CPU operators
 } ImageOperator;
 
 // It describes one subgraph: at first the file's entry. The stores and the totals of bytes are the whole file's.
@@ -45,6 +46,8 @@ typedef struct Image {
     // container has a model of no graphs, and a `graph` that only repeats the tensors, inputs and outputs.
     const Model *model;
     const Graph *graph;
+    const struct PteMethod
+        *method; // of an ExecuTorch program, with the same numbers for tensors and operators; or NULL
 } Image;
 
 // Zeroed, it asks for nothing.
@@ -78,6 +81,9 @@ int compiled_cpu_operators(const Image *compiled);
 
 // In this subgraph and all that it can call.
 int compiled_npu_operators(const Image *compiled);
+
+// Whether an operator of this subgraph may jump, as an ExecuTorch program's branches and loops do.
+bool image_may_jump(const Image *image);
 
 // Whether an IF or a WHILE can run a stream, so that the cycles depend on the values.
 bool compiled_calls_streams(const Image *compiled);

@@ -4,6 +4,7 @@
 #include "common/base/text.h"
 #include "common/formats/arrays/c_array.h"
 #include "common/formats/arrays/npy.h"
+#include "common/formats/pte/pte_file.h"
 #include "common/formats/tflite/tflite.h"
 #include "common/formats/tosa/tosa_file.h"
 #include "common/generate/network.h"
@@ -15,6 +16,7 @@
 #include "common/ref/tosa/tosa_reference.h"
 
 #include <string.h>
+#include <unistd.h>
 
 #define CONVERT "; convert it to a quantised .tflite"
 
@@ -25,7 +27,7 @@ static const struct {
     const char *message;
 } mistakes[] = {
     {LFS_POINTER, 0, "a Git LFS pointer, not the model itself; run `git lfs pull`"},
-    {"ET1", 4, "an ExecuTorch program, which npusim does not read; use a .tflite, or the driver payload inside"},
+    {"FT01", 4, "an ExecuTorch program's external data; give the .pte, with this beside it"},
     {"\x89HDF", 0, "a Keras (HDF5) model" CONVERT},
     {"\x93NUMPY", 0, "a NumPy array, not a model; pass it with --input"},
     {"\x1F\x8B", 0, "compressed with gzip; unpack it first"},
@@ -78,7 +80,9 @@ static bool load_binary(Arena *arena, LoadedFile *file, Error *error) {
 }
 
 static bool refuse_unknown(Error *error) {
-    return FAIL(error, "this is not a .tflite model, a JSON network, a driver payload or C source that holds one");
+    return FAIL(
+        error,
+        "this is not a .tflite model, a .pte program, a JSON network, a driver payload or C source that holds one");
 }
 
 static bool load_c_array(Arena *arena, const char *text, LoadedFile *file, Error *error) {
@@ -87,7 +91,7 @@ static bool load_c_array(Arena *arena, const char *text, LoadedFile *file, Error
         return false;
     const CArray *model = NULL;
     FOR_EACH (array, &arrays) {
-        if (!is_tflite(array->contents) && !is_payload(array->contents))
+        if (!is_tflite(array->contents) && !is_payload(array->contents) && !is_pte_file(array->contents))
             continue;
         if (model)
             return FAIL(
@@ -138,10 +142,21 @@ bool load_bytes(Arena *arena, Bytes contents, LoadedFile *file, Error *error) {
     return ok;
 }
 
+const char *external_data_path(Arena *arena, const char *program) {
+    int folder_length = (int)(basename(program) - program);
+    return arena_printf(arena, "%.*s%s.ptd", folder_length, program, path_stem(arena, program));
+}
+
+static bool load_external_data(Arena *arena, const char *program, LoadedFile *file, Error *error) {
+    const char *path = external_data_path(arena, program);
+    return access(path, F_OK) != 0 || file_read(arena, path, &file->external_data, error);
+}
+
 bool load_file(Arena *arena, const char *path, LoadedFile *file, Error *error) {
     Bytes contents;
     return file_read(arena, path, &contents, error) &&
-           (load_bytes(arena, contents, file, error) || FAIL_IN(error, "%s", path));
+           (load_bytes(arena, contents, file, error) || FAIL_IN(error, "%s", path)) &&
+           (file->kind != FILE_PTE || load_external_data(arena, path, file, error));
 }
 
 bool load_model(Arena *arena, const char *path, Model *model, Error *error) {
@@ -150,7 +165,9 @@ bool load_model(Arena *arena, const char *path, Model *model, Error *error) {
         return false;
     *model = file.model;
     return model->graphs.count || FAIL(error, "%s: this is %s, which holds no network; give the source model", path,
-                                       file.kind == FILE_PAYLOAD ? "a driver payload" : "an archive of arrays");
+                                       file.kind == FILE_PAYLOAD ? "a driver payload"
+                                       : file.kind == FILE_PTE   ? "an ExecuTorch program"
+                                                                 : "an archive of arrays");
 }
 
 Reference *network_reference(Arena *arena, const Model *model, Error *error) {

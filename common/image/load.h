@@ -10,13 +10,16 @@ typedef enum {
     FILE_PAYLOAD, // a bare driver payload, which starts with "COP"
     FILE_NETWORK, // a JSON network
     FILE_TOSA,    // a source network in TOSA 1.0
+    FILE_PTE,     // an ExecuTorch program, alone or bundled with tests
 } FileKind;
 
 typedef struct {
     FileKind kind;
     bool from_c_array; // the file was C source, and `bytes` is the array that it defines
     Bytes bytes;
-    Model model; // validated; it has no graphs for FILE_PAYLOAD and FILE_NPZ
+    Model model;         // validated; it has no graphs for FILE_PAYLOAD, FILE_NPZ and FILE_PTE
+    Bytes external_data; // a program's .ptd, if load_file found one beside it
+    const char *method;  // of a program, for image_load to take; NULL for the usual one
 } LoadedFile;
 
 // Files that are mistaken for models (a Git LFS pointer, ONNX, Keras) are refused by name.
@@ -25,6 +28,9 @@ bool load_file(Arena *arena, const char *path, LoadedFile *file, Error *error);
 
 // The same for contents that are in memory and outlive the result. Messages have no path.
 bool load_bytes(Arena *arena, Bytes contents, LoadedFile *file, Error *error);
+
+// Where load_file looks for a program's .ptd.
+const char *external_data_path(Arena *arena, const char *program);
 
 // load_file for callers that need a graph: it refuses the kinds that hold none.
 bool load_model(Arena *arena, const char *path, Model *model, Error *error);

@@ -2,10 +2,11 @@
 #include "common/image/container.h"
 #include "common/image/payload.h"
 
-static bool read_payload(Arena *arena, Bytes file, const ImageRequest *request, Image *image, Error *error) {
-    if (file.size > INT32_MAX)
+static bool read_payload(Arena *arena, const LoadedFile *file, const ImageRequest *request, Image *image,
+                         Error *error) {
+    if (file->bytes.size > INT32_MAX)
         return FAIL(error, "the driver payload is too large");
-    Stream *stream = add_stream(arena, add_subgraphs(arena, image, 1), file);
+    Stream *stream = add_stream(arena, add_subgraphs(arena, image, 1), file->bytes);
     stream->user_maps_regions = true;
     for (int region = 0; region < REGION_COUNT; region++) {
         Bytes given = request->regions[region];

@@ -138,8 +138,9 @@ static bool add_operands(RawReader *reader, const char *group, IntList *of_graph
     return true;
 }
 
-static bool read_raw(Arena *arena, Bytes npz, const ImageRequest *request, Image *compiled, Error *error) {
+static bool read_raw(Arena *arena, const LoadedFile *file, const ImageRequest *request, Image *compiled, Error *error) {
     (void)request;
+    Bytes npz = file->bytes;
     TensorList arrays;
     if (!npz_read(arena, npz, &arrays, error))
         return false;

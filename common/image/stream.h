@@ -13,7 +13,8 @@ typedef struct {
     int64_t size;
     const uint8_t *contents; // all of it at the start, or NULL if it starts out undefined
     bool read_only;
-    bool is_state; // `contents` is what it holds before the first inference, and not before each
+    bool is_state;   // `contents` is what it holds before the first inference, and not before each
+    bool is_scratch; // a stream may count on nothing that an earlier one left here
 } Store;
 
 typedef LIST(Store) StoreList;

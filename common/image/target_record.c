@@ -57,6 +57,14 @@ static bool read_record(Arena *arena, const cJSON *root, TargetRecord *record, E
     record->npu = npu_from_spec(arena, npu, error);
     if (!record->npu || !sections->system_config || !sections->memory_mode)
         return FAIL(error, "it lacks a known NPU, a system config or a memory mode");
+    const char *missing_config = NULL;
+    if (!json_string(arena, json_get(root, "missing_config"), &missing_config, error))
+        return false;
+    if (missing_config)
+        return FAIL(
+            error,
+            "it names a file that it does not hold; give --config %.200s --system-config %.100s --memory-mode %.100s",
+            missing_config, sections->system_config, sections->memory_mode);
     Target whole;
     return target_resolve(arena, &(TargetOptions){.accelerator = npu, .recorded = sections}, &whole, error) &&
            read_platform(arena, root, record, error);

@@ -204,7 +204,8 @@ static Reference *create_cpu(Arena *arena, const Image *image, const ReferenceHo
 }
 
 // load_bytes has parsed the file into the image's model.
-static bool read_tflite(Arena *arena, Bytes file, const ImageRequest *request, Image *compiled, Error *error) {
+static bool read_tflite(Arena *arena, const LoadedFile *file, const ImageRequest *request, Image *compiled,
+                        Error *error) {
     (void)file, (void)request;
     const Model *model = compiled->model;
     PlanReader *readers = NEW_ARRAY(arena, PlanReader, model->graphs.count);

@@ -104,7 +104,9 @@ static bool set_up_loaded(NpusimModel *model, const NpusimSettings *settings, Er
         !kernels_choose(options.kernels, &model->kernels, error))
         return false;
     model->signature = keep_text(model, settings->signature);
-    if (model->signature && !model_choose_signature(&model->file.model, model->signature, error))
+    if (model->file.kind == FILE_PTE)
+        model->file.method = model->signature;
+    else if (model->signature && !model_choose_signature(&model->file.model, model->signature, error))
         return model_fail_in(model, error);
     model->is_compiled = file_is_compiled(&model->file);
     if (!model->is_compiled)

@@ -5,9 +5,16 @@
 
 #include <string.h>
 
+// What a jump passes over is recorded as changing nothing, so that the history has an entry for each listed step.
 static bool record_step(void *context, Simulator *simulator, Step step) {
-    (void)simulator;
-    history_record(((Recording *)context)->history, step);
+    const Recording *recording = context;
+    const int *first_steps = recording->layers.first_steps;
+    history_record(recording->history, step);
+    for (int i = step.operator_index + 1; i < simulator_next_step(simulator).operator_index; i++) {
+        int stream = recording->compiled->operators.items[i].stream;
+        for (int operation = 0; operation < first_steps[i + 1] - first_steps[i]; operation++)
+            history_record(recording->history, (Step){i, stream, stream == NO_STREAM ? NO_OPERATION : operation});
+    }
     return true;
 }
 
@@ -34,6 +41,13 @@ static Reference *run_reference(Arena *arena, Recording *recording, const void *
     return NULL;
 }
 
+static bool step_forward(Simulator *simulator, Error *error) {
+    Step step = simulator_next_step(simulator);
+    return simulator_step(simulator, error) &&
+           (step.stream != NO_STREAM || simulator_next_step(simulator).operator_index > step.operator_index ||
+            FAIL(error, "only the first turn of a loop is shown"));
+}
+
 static void run_values(Arena *arena, Recording *recording, const void *const *inputs) {
     Error error;
     recording->history = history_create(arena, recording->compiled, recording->simulator, &error);
@@ -45,7 +59,7 @@ static void run_values(Arena *arena, Recording *recording, const void *const *in
     bool ran = !reference || match_operations(arena, recording->source, reference, recording->compiled,
                                               recording->simulator, &recording->matching, &error);
     while (ran && !simulator_finished(recording->simulator))
-        ran = simulator_step(recording->simulator, &error);
+        ran = step_forward(recording->simulator, &error);
     if (!ran)
         recording->trouble = keep_message(arena, "The values end early", &error);
     if (reference) {

@@ -1,4 +1,5 @@
 // The keys of the JSON reports, for the library's users and the command alike. docs/cli.md explains them.
+#include "common/formats/pte/method.h"
 #include "common/graph/calls.h"
 #include "common/ref/tflite/blocked.h"
 #include "compiler/api/handles.h"
@@ -31,9 +32,21 @@ void model_remember_source(NpusimModel *model, const Model *source) {
         difference->first_name = arena_printf(arena, "%s", difference->first_name);
 }
 
+static CpuOperatorLines program_cpu_operators(Arena *arena, const Image *image) {
+    CpuOperatorLines lines = {0};
+    FOR_EACH (op, &image->operators)
+        if (op->stream == NO_STREAM && !op->is_bookkeeping)
+            PUSH(arena, &lines,
+                 (CpuOperatorLine){op->kind,
+                                   .name = op->outputs.count ? image->tensors.items[op->outputs.items[0]].name : ""});
+    return lines;
+}
+
 CpuOperatorLines model_cpu_operators(Arena *arena, const NpusimModel *model) {
     if (model->compilation)
         return model->cpu_operators;
+    if (model->compiled.method)
+        return program_cpu_operators(arena, &model->compiled);
     CpuOperatorLines lines = {0};
     const Model *network = model->compiled.model;
     const bool *used = graphs_in_use(arena, network);
@@ -69,6 +82,15 @@ static void add_memory(cJSON *memory, const NpusimModel *model) {
     json_add_integer(memory, "constant_bytes", model->compiled.constant_bytes);
     json_add_integer(memory, "command_bytes", model->compiled.command_bytes);
     json_add_integer(memory, "file_bytes", (int64_t)model->file.bytes.size);
+    if (model->compiled.method) {
+        PteMemory program = pte_memory(model->compiled.method);
+        json_add_integer(memory, "planned_bytes", program.planned);
+        json_add_integer(memory, "scratch_bytes", program.scratch);
+        json_add_integer(memory, "state_bytes", program.state);
+        json_add_integer(memory, "ram_bytes",
+                         model->compiled.arena_bytes + model->compiled.cache_bytes + program.state);
+        json_add_integer(memory, "external_bytes", (int64_t)model->file.external_data.size);
+    }
     if (model->compilation && model->compilation->larger_arena.bytes) {
         cJSON *larger = json_add_object(memory, "larger_arena");
         json_add_integer(larger, "arena_bytes", model->compilation->larger_arena.bytes);
@@ -129,6 +151,8 @@ void report_add_model(cJSON *report, const NpusimModel *model) {
         report_add_capacity(report, model);
         add_cpu_operators(json_add_array(report, "cpu_operators"), model);
     }
+    if (model->compiled.method)
+        json_add_text(report, "method", model->compiled.method->name);
     json_add_integer(report, "subgraph", subgraph_of(model));
     add_signatures(json_add_array(report, "signatures"), network_of(model));
 }

@@ -145,7 +145,7 @@ static void add_call(Cost *cost, const NpuConfig *npu, const TimingCounters *cou
 static void add_streams(Profile *profile, const RunResult *result) {
     const Image *compiled = profile->compiled;
     for (int i = 0; i < compiled->streams.count; i++)
-        for (int j = 0; j < compiled->streams.items[i].operations.count; j++)
+        for (int j = 0; j < compiled->streams.items[i].operations.count && result->streams[i].runs; j++)
             add_to_lanes(profile, &result->streams[i], &result->streams[i].operations[j]);
     for (int i = 0; i < compiled->streams.count; i++) {
         const Stream *stream = &compiled->streams.items[i];
@@ -154,9 +154,11 @@ static void add_streams(Profile *profile, const RunResult *result) {
             SlotSpan span = slots_of(profile, &result->streams[i], timing);
             int step = step_of(&profile->layers, stream, j);
             Cost *cost = &profile->costs[profile->layers.step_layers[step]];
-            add_cost(cost, profile, &stream->operations.items[j], timing, span);
-            add_cost(&profile->total, profile, &stream->operations.items[j], timing, span);
-            profile->step_cycles[step + 1] = timing->cycles;
+            for (int run = 0; run < result->streams[i].runs; run++) {
+                add_cost(cost, profile, &stream->operations.items[j], timing, span);
+                add_cost(&profile->total, profile, &stream->operations.items[j], timing, span);
+                profile->step_cycles[step + 1] += timing->cycles;
+            }
         }
     }
     FOR_EACH (call, &result->calls) {

@@ -132,6 +132,8 @@ static void begin_stream(MemoryCheck *check, const ImageOperator *op) {
         if (store == NO_STORE || stores->items[store].read_only)
             continue;
         check->regions[region] = &check->stores[store];
+        if (stores->items[store].is_scratch)
+            forget(&check->stores[store]);
         byte_set_clear(&check->stores[store].owed);
         byte_set_clear(&check->stores[store].borrowed);
     }

@@ -172,6 +172,10 @@ static void run_payload(Arena *arena, Bytes input) {
     simulate(arena, (Bytes){input.data + FUZZ_CONSTANT_BYTES, input.size - FUZZ_CONSTANT_BYTES}, &request);
 }
 
+static void run_pte(Arena *arena, Bytes input) {
+    fuzz_run_program(arena, input);
+}
+
 WeightOrder fuzz_weight_order(const uint8_t *bytes) {
     WeightOrder order = {.outputs = 1 + bytes[0] % 24,
                          .height = 1 + bytes[1] % 10,
@@ -206,9 +210,14 @@ static void run_weights(Arena *arena, Bytes input) {
 }
 
 const FuzzTarget fuzz_targets[] = {
-    {"tflite", run_tflite, seed_tflite},    {"network", run_network, seed_network},
-    {"arrays", run_arrays, seed_arrays},    {"c_array", run_c_array, seed_c_array},
-    {"config", run_config, seed_config},    {"compiled", run_compiled, seed_compiled},
-    {"payload", run_payload, seed_payload}, {"weights", run_weights, seed_weights},
+    {"tflite", run_tflite, seed_tflite},
+    {"network", run_network, seed_network},
+    {"arrays", run_arrays, seed_arrays},
+    {"c_array", run_c_array, seed_c_array},
+    {"config", run_config, seed_config},
+    {"compiled", run_compiled, seed_compiled},
+    {"payload", run_payload, seed_payload},
+    {"weights", run_weights, seed_weights},
+    {"pte", run_pte, seed_pte},
 };
 const int fuzz_target_count = COUNT_OF(fuzz_targets);

@@ -29,6 +29,10 @@ void seed_compiled(Arena *arena, Seeds *seeds);
 void seed_payload(Arena *arena, Seeds *seeds);
 void seed_weights(Arena *arena, Seeds *seeds);
 
+// pte_target.c
+void seed_pte(Arena *arena, Seeds *seeds);
+bool fuzz_run_program(Arena *arena, Bytes input); // whether all its methods ran
+
 // A payload input is this many bytes of constants, then the payload. A weight input starts with the bytes of its order.
 enum { FUZZ_CONSTANT_BYTES = 1024, FUZZ_ORDER_BYTES = 6 };
 

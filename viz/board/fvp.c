@@ -1,5 +1,6 @@
 #include "viz/board/fvp.h"
 
+#include "viz/board/direct.h"
 #include "viz/report/terminal.h"
 
 static void print_help(const FvpCommand *command) {
@@ -12,6 +13,8 @@ static void print_help(const FvpCommand *command) {
 
 // What the command line asks to have run.
 static bool run_application(Arena *arena, char **words, FvpCommand *command, Error *error) {
+    if (runs_directly(arena, command))
+        return run_directly(arena, command, error);
     if (!command->has_board)
         return FAIL(error,
                     "QEMU lacks the board of %s, so npusim cannot boot its firmware; it has only the Corstone-300",

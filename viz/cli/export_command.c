@@ -71,8 +71,10 @@ static bool save_sources(Arena *arena, const Arguments *arguments, const Export 
         remove_test_vector(arena, arguments, export);
     summary_print(arena, arguments->results, export->subject, NULL, arguments->show_cpu_operations);
     runtime_notes_print(arguments->results, export->subject->model);
-    say(arguments->results, "Arena     %s is enough for TensorFlow Lite Micro\nWrote     %s\n",
-        bytes_text(arena, export->arena.total), paths);
+    if (export->subject->compiled->format == FILE_TFLITE)
+        say(arguments->results, "Arena     %s is enough for TensorFlow Lite Micro\n",
+            bytes_text(arena, export->arena.total));
+    say(arguments->results, "Wrote     %s\n", paths);
     return true;
 }
 
@@ -81,6 +83,8 @@ static cJSON *make_report(const Arguments *arguments, const Export *export) {
     report_add_model(report, export->subject->model);
     report_add_runtime(report, export->subject->model);
     json_add_text(report, "symbol", export->symbol);
+    if (export->subject->compiled->format != FILE_TFLITE)
+        return report;
     json_add_integer(report, "runtime_arena_bytes", export->arena.total);
     cJSON *array = cJSON_AddArrayToObject(report, "resolver");
     FOR_EACH (entry, &export->operators) {
@@ -113,11 +117,13 @@ static bool export_model(Arena *arena, const Arguments *arguments, Error *error)
     if (!subject_open(arena, arguments, arguments->files.items[0], &subject, error) || !subject_fits(&subject, error) ||
         !export_choose_names(arena, arguments, &export, error))
         return false;
-    if (subject.compiled->format != FILE_TFLITE)
+    if (subject.compiled->format != FILE_TFLITE && subject.compiled->format != FILE_PTE)
         return FAIL(error, "%s: TensorFlow Lite Micro cannot load raw output or a bare payload; give a .tflite",
                     subject.path);
-    export.arena = runtime_arena(subject.compiled->model);
-    export.operators = runtime_resolver_entries(arena, subject.compiled->model);
+    if (subject.compiled->format == FILE_TFLITE) {
+        export.arena = runtime_arena(subject.compiled->model);
+        export.operators = runtime_resolver_entries(arena, subject.compiled->model);
+    }
     warn_of_missing_kernels(arena, &export);
     return make_test_vector(arena, arguments, &export, error) && save_sources(arena, arguments, &export, error) &&
            save_json(arguments, make_report(arguments, &export), error);

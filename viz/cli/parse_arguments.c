@@ -4,6 +4,7 @@
 #include "common/base/file.h"
 #include "common/base/quantity.h"
 #include "common/base/text.h"
+#include "common/image/load.h"
 #include "viz/cli/listings.h"
 #include "viz/cli/options.h"
 #include "viz/report/terminal.h"
@@ -197,6 +198,10 @@ bool arguments_parse(Arena *arena, const Command *command, char **words, Argumen
         return false;
     FOR_EACH (file, &arguments->files)
         PUSH(arena, &arguments->input_files, *file);
+    for (int i = 0, named = arguments->input_files.count; i < named; i++) {
+        const char *data = external_data_path(arena, arguments->input_files.items[i]);
+        PUSH(arena, &arguments->input_files, data);
+    }
     arguments->list_platforms = arguments->options.platform && strcmp(arguments->options.platform, "list") == 0;
     return listing_asked_for(arguments) ||
            (check_operands(arguments, error) && complete_library_options(arena, arguments, error) &&

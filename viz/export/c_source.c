@@ -1,6 +1,7 @@
 #include "viz/export/c_source.h"
 
 #include "common/formats/escape.h"
+#include "common/formats/pte/method.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -51,6 +52,40 @@ static void write_memory(FILE *stream, const Export *export) {
     define_integer(stream, export, "PLANNED_BYTES", arena->planned);
     fputs("/* The dedicated SRAM to give ethosu_init as its fast memory. */\n", stream);
     define_integer(stream, export, "CACHE_BYTES", export->subject->compiled->cache_bytes);
+}
+
+static Bytes external_data(const Export *export) {
+    const PteMethod *method = export->subject->compiled->method;
+    return method ? method->file->external : (Bytes){0};
+}
+
+static void write_program_needs(Arena *arena, FILE *stream, const Export *export) {
+    const PteMethod *method = export->subject->compiled->method;
+    PteMemory memory = pte_memory(method);
+    if (external_data(export).data)
+        define_integer(stream, export, "DATA_BYTES", (int64_t)external_data(export).size);
+    define_text(stream, export, "METHOD", method->name);
+    fputs("\n/* The buffers for ExecuTorch's HierarchicalAllocator. Its method allocator needs more, for its records. "
+          "*/\n",
+          stream);
+    define_integer(stream, export, "PLANNED_BUFFER_COUNT", method->buffer_bytes.count - 1);
+    fprintf(stream, "#define %s_PLANNED_BUFFER_BYTES {", export->macro);
+    for (int i = 1; i < method->buffer_bytes.count; i++)
+        fprintf(stream, "%s%" PRId64, i > 1 ? ", " : "", method->buffer_bytes.items[i]);
+    fputs(method->buffer_bytes.count > 1 ? "}\n" : "0}\n", stream);
+    define_integer(stream, export, "PLANNED_BYTES", memory.planned);
+    fputs("/* The NPU's scratch region, from the temporary allocator; its state; and its fast scratch region. */\n",
+          stream);
+    define_integer(stream, export, "SCRATCH_BYTES", memory.scratch);
+    define_integer(stream, export, "STATE_BYTES", memory.state);
+    define_integer(stream, export, "CACHE_BYTES", export->subject->compiled->cache_bytes);
+    const char *kernels = "";
+    Map listed = {0};
+    FOR_EACH (call, &method->instructions)
+        if (call->kind == PTE_KERNEL && (*map_slot(arena, &listed, map_text_key(call->name)))++ < 0)
+            kernels = arena_printf(arena, "%.4000s%s%s", kernels, *kernels ? "," : "", call->name);
+    fputs("/* The CPU kernels to build in. */\n", stream);
+    define_text(stream, export, "KERNELS", kernels);
 }
 
 static void write_resolver(FILE *stream, const Export *export) {
@@ -107,13 +142,19 @@ void export_write_header(Arena *arena, FILE *stream, const Export *export) {
     write_placement(stream, export);
     define_text(stream, export, "NPU", export->subject->compiled->npu->name);
     define_integer(stream, export, "MODEL_BYTES", (int64_t)model_details(export->subject->model).file.size);
-    write_memory(stream, export);
-    write_resolver(stream, export);
+    if (export->subject->compiled->method) {
+        write_program_needs(arena, stream, export);
+    } else {
+        write_memory(stream, export);
+        write_resolver(stream, export);
+    }
     fputs("\n/* real = SCALE * (stored - ZERO_POINT) */\n", stream);
     write_tensors(arena, stream, export, "INPUT", &graph->inputs);
     write_tensors(arena, stream, export, "OUTPUT", &graph->outputs);
     fputs("\n#ifdef __cplusplus\nextern \"C\" {\n#endif\n\n", stream);
     fprintf(stream, "extern const unsigned char %s_model[%s_MODEL_BYTES];\n", symbol, macro);
+    if (external_data(export).data)
+        fprintf(stream, "extern const unsigned char %s_data[%s_DATA_BYTES]; /* the .ptd */\n", symbol, macro);
     if (export->has_test_vector) {
         fprintf(stream, "\n/* In %s_test.c: on these inputs, the first inference gives these outputs. */\n", symbol);
         for (int i = 0; i < graph->inputs.count; i++)

@@ -31,7 +31,7 @@ static void warn_of_platform(const Arguments *arguments, const Target *target) {
                     target->memory_mode);
 }
 
-static bool load(Arena *arena, const Arguments *arguments, const char *path, Subject *subject, Error *error) {
+bool subject_open_as_it_is(Arena *arena, const Arguments *arguments, const char *path, Subject *subject, Error *error) {
     NpusimError failure;
     NpusimSettings *settings = arguments_settings(arena, arguments, error);
     if (!settings)
@@ -60,16 +60,22 @@ static bool resolve_options(Arena *arena, const Arguments *arguments, Subject *s
     return true;
 }
 
+static bool must_be_source(const Subject *subject, Error *error) {
+    return subject->source || FAIL(error, "%s: it is compiled already, for the %s; give the source network",
+                                   subject->path, subject->compiled->npu->name);
+}
+
 bool subject_read_source(Arena *arena, const Arguments *arguments, const char *path, Subject *subject, Error *error) {
-    if (!load(arena, arguments, path, subject, error))
-        return false;
-    return subject->source || FAIL(error, "%s: it is compiled already, for the %s; give the source network", path,
-                                   subject->compiled->npu->name);
+    return subject_open_as_it_is(arena, arguments, path, subject, error) && must_be_source(subject, error);
+}
+
+bool subject_take_as_source(Arena *arena, const Arguments *arguments, Subject *subject, Error *error) {
+    return must_be_source(subject, error) && resolve_options(arena, arguments, subject, error);
 }
 
 bool subject_open_source(Arena *arena, const Arguments *arguments, const char *path, Subject *subject, Error *error) {
-    return subject_read_source(arena, arguments, path, subject, error) &&
-           resolve_options(arena, arguments, subject, error);
+    return subject_open_as_it_is(arena, arguments, path, subject, error) &&
+           subject_take_as_source(arena, arguments, subject, error);
 }
 
 bool subject_compile(Arena *arena, Subject *subject, Error *error) {
@@ -81,7 +87,7 @@ bool subject_compile(Arena *arena, Subject *subject, Error *error) {
 
 bool subject_open(Arena *arena, const Arguments *arguments, const char *path, Subject *subject, Error *error) {
     static const char *const compiler_only[] = {"optimise", "effort", "disable", "ignore-ops", "arena-cache-size"};
-    if (!load(arena, arguments, path, subject, error))
+    if (!subject_open_as_it_is(arena, arguments, path, subject, error))
         return false;
     if (subject->source)
         return resolve_options(arena, arguments, subject, error) && subject_compile(arena, subject, error);

@@ -30,6 +30,11 @@ bool subject_open_source(Arena *arena, const Arguments *arguments, const char *p
 bool subject_read_source(Arena *arena, const Arguments *arguments, const char *path, Subject *subject, Error *error);
 bool subject_compile(Arena *arena, Subject *subject, Error *error);
 
+// For a command that first looks at what it was given: this neither compiles nor refuses either kind of file, and the
+// second then does the rest of subject_open_source.
+bool subject_open_as_it_is(Arena *arena, const Arguments *arguments, const char *path, Subject *subject, Error *error);
+bool subject_take_as_source(Arena *arena, const Arguments *arguments, Subject *subject, Error *error);
+
 // For --compiled: a file that a compiler made, and that says where its inputs and outputs are.
 bool subject_open_compiled(Arena *arena, const Arguments *arguments, const char *path, Subject *subject, Error *error);
 

@@ -15,7 +15,7 @@ typedef struct FlatLayout {
     struct {
         const struct FlatLayout *layouts; // one, or a union's by type
         int count;
-    } children[6]; // for each T, V and U in turn
+    } children[7]; // for each T, V and U in turn
 } FlatLayout;
 
 typedef struct {

@@ -60,6 +60,12 @@ static void add_stream(Inference *inference, int index) {
         add_undecoded(inference, stream, (Step){stream->operator_index, index, NO_OPERATION});
 }
 
+// The steps of a branch that is not taken are listed, and take no time.
+static void pass_over_stream(Inference *inference, int stream, int64_t cycle) {
+    for (int i = inference->stream_steps[stream]; i < inference->steps.count; i++)
+        inference->steps.items[i].issue = inference->steps.items[i].start = inference->steps.items[i].end = cycle;
+}
+
 static void list_steps(Inference *inference) {
     const Image *compiled = inference->compiled;
     const Layers *layers = &inference->recording->layers;
@@ -68,8 +74,12 @@ static void list_steps(Inference *inference) {
     for (int i = 0; i < compiled->operators.count; i++) {
         int stream = compiled->operators.items[i].stream;
         if (stream != NO_STREAM) {
+            const StreamTiming *timing = &inference->recording->result->streams[stream];
             add_stream(inference, stream);
-            cycle += inference->recording->result->streams[stream].counters.cycles;
+            if (!timing->runs && image_may_jump(compiled))
+                pass_over_stream(inference, stream, cycle);
+            else
+                cycle += timing->counters.cycles;
             continue;
         }
         add_step(inference, (StepInfo){{i, NO_STREAM, NO_OPERATION},
