@@ -135,12 +135,12 @@ static const char *advise_on_time(Arena *arena, const Sweep *sweep, const Point 
     Point ample = with_budget(arena, sweep, *fastest, INT64_MAX);
     if (ample.result.status != POINT_OK)
         return "";
-    if (point_seconds(&ample) > sweep->max_seconds)
+    if (point_whole_seconds(&ample) > sweep->max_seconds)
         return arena_printf(arena, ", and %s with all the SRAM that it can use",
                             seconds_text(arena, point_seconds(&ample)));
     int64_t bytes = fastest->options.target.dedicated_cache ? ample.result.sram_bytes : ample.result.arena_bytes;
     Point advised = with_budget(arena, sweep, *fastest, divide_up(bytes, 1024) * 1024);
-    if (advised.result.status != POINT_OK || point_seconds(&advised) > sweep->max_seconds)
+    if (advised.result.status != POINT_OK || point_whole_seconds(&advised) > sweep->max_seconds)
         advised = ample;
     return arena_printf(arena, ". With --optimise Performance --arena-cache-size %lld it takes %s and %s of SRAM",
                         (long long)advised.options.target.arena_cache_size,
