@@ -190,6 +190,11 @@ void export_write_model(Arena *arena, FILE *stream, const Export *export) {
     fprintf(stream, "#include \"%s.h\"\n\nconst unsigned char %s_model[%s_MODEL_BYTES] %s_ATTRIBUTES", export->symbol,
             export->symbol, export->macro, export->macro);
     export_write_initialiser(stream, file.data, file.size);
+    if (!external_data(export).data)
+        return;
+    fprintf(stream, "\nconst unsigned char %s_data[%s_DATA_BYTES] %s_ATTRIBUTES", export->symbol, export->macro,
+            export->macro);
+    export_write_initialiser(stream, external_data(export).data, external_data(export).size);
 }
 
 static void write_series(FILE *stream, const char *stem, const Samples *samples) {
