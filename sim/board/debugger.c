@@ -137,8 +137,8 @@ bool debugger_serve(Board *board, Error *error) {
     if (!connect_debugger(board, error))
         return false;
     while (link->descriptor >= 0 && board->result->end == END_NOT_YET) {
-        char next, *packet;
-        size_t size;
+        char next, *packet = "";
+        size_t size = 0;
         Error gone;
         if (!link_peek(link, &next, &gone) || (next == '$' && !link_receive_packet(link, &packet, &size, &gone)))
             link_close(link);

@@ -40,14 +40,15 @@ static void write_placement(FILE *stream, const Export *export) {
 
 static void write_memory(FILE *stream, const Export *export) {
     const RuntimeArena *arena = &export->arena;
-    fprintf(stream,
-            "\n/* The tensor arena to give TensorFlow Lite Micro, aligned to 16 bytes. To the planned tensors it adds "
-            "at most\n"
-            " *   %8" PRId64 " bytes for tensors that it places itself,\n"
-            " *   %8" PRId64 " for kernels' scratch memory, and\n"
-            " *   %8" PRId64 " for its records.\n"
-            " * Optimised CPU kernels may ask for more. arena_used_bytes() gives the exact figure on the device. */\n",
-            arena->unplanned, arena->scratch, arena->bookkeeping);
+    fprintf(
+        stream,
+        "\n/* The tensor arena to give TensorFlow Lite Micro, aligned to 16 bytes. To the planned tensors it adds "
+        "at most\n"
+        " *   %8" PRId64 " bytes for tensors that it places itself,\n"
+        " *   %8" PRId64 " for kernels' scratch memory, and\n"
+        " *   %8" PRId64 " for its records.\n"
+        " * Kernels other than CMSIS-NN's may need more. arena_used_bytes() gives the exact figure on the device. */\n",
+        arena->unplanned, arena->scratch, arena->bookkeeping);
     define_integer(stream, export, "ARENA_BYTES", arena->total);
     define_integer(stream, export, "PLANNED_BYTES", arena->planned);
     fputs("/* The dedicated SRAM to give ethosu_init as its fast memory. */\n", stream);

@@ -45,6 +45,27 @@ static int64_t detection_scratch(const Graph *graph, const Operator *op) {
     return 4 * boxes * (8 + classes + 3 * kept + max64(classes, kept) + min64(boxes, kept)) + 1024;
 }
 
+// What CMSIS-NN asks for with Helium, which is no less than without: four columns of the input, a block of 124 channels
+// of them for a depthwise convolution, or the rows of sums and the reversed weights of a transposed one.
+static int64_t cmsis_scratch(const Graph *graph, const Operator *op) {
+    if (op->code != OP_CONV_2D && op->code != OP_DEPTHWISE_CONV_2D && op->code != OP_TRANSPOSE_CONV)
+        return 0;
+    const Tensor *input = operator_input(graph, op, op->code == OP_TRANSPOSE_CONV ? 2 : 0);
+    const Tensor *weights = operator_input(graph, op, 1);
+    if (!input || !weights || input->shape.rank != 4 || weights->shape.rank != 4 || !type_is_integer(input->type))
+        return 0;
+    const int32_t *filter = weights->shape.dims;
+    int64_t taps = (int64_t)filter[1] * filter[2], bytes = type_bytes(input->type);
+    int64_t columns = 4 * round_up(taps * last_dimension(input) * bytes, 16) + RUNTIME_ALIGNMENT;
+    if (op->code == OP_CONV_2D)
+        return columns;
+    if (op->code == OP_DEPTHWISE_CONV_2D) // with one channel it runs as a convolution, on a copy of its weights
+        return bytes > 1 ? columns : max64(taps * 4 * 124, last_dimension(input) == 1 ? columns + taps * filter[3] : 0);
+    int64_t width = (int64_t)(input->shape.dims[2] - 1) * op->options.stride_w + max64(filter[2], op->options.stride_w);
+    int64_t sums = 4 * width * filter[0] * max64(filter[1], op->options.stride_h);
+    return max64(sums, columns) + shape_elements(&weights->shape);
+}
+
 static int64_t kernel_scratch(const Graph *graph, const Operator *op) {
     const Tensor *output = operator_output(graph, op, 0);
     int64_t elements = output ? shape_elements(&output->shape) : 0;
@@ -53,14 +74,15 @@ static int64_t kernel_scratch(const Graph *graph, const Operator *op) {
     case OP_DEPTHWISE_CONV_2D:
     case OP_FULLY_CONNECTED: { // int4 weights are widened for each inference
         const Tensor *weights = operator_input(graph, op, 1);
-        return tensor_stored_type(weights) == TYPE_INT4 ? round_up(shape_elements(&weights->shape), RUNTIME_ALIGNMENT)
-                                                        : 0;
+        int64_t widened = tensor_stored_type(weights) == TYPE_INT4 ? shape_elements(&weights->shape) : 0;
+        return round_up(widened, RUNTIME_ALIGNMENT) + cmsis_scratch(graph, op);
     }
     case OP_MEAN:
     case OP_SUM:
         return 4 * elements;
     case OP_TRANSPOSE_CONV:
-        return output && output->type == TYPE_INT16 ? 8 * (elements + last_dimension(output)) : 4 * elements;
+        return output && output->type == TYPE_INT16 ? 8 * (elements + last_dimension(output))
+                                                    : max64(4 * elements, cmsis_scratch(graph, op));
     case OP_UNIDIRECTIONAL_SEQUENCE_LSTM:
     case OP_SVDF: {
         // An LSTM has four copies of its cells. An SVDF has an int32 for each filter and each unit.

@@ -73,3 +73,10 @@ Test(export, the_arena_has_room_for_widened_int4_weights) {
     cr_assert_gt(number_at(report, "runtime_arena_bytes"), 256 * 256 + 2 * 256);
     cr_assert_lt(number_at(report, "runtime_arena_bytes"), 256 * 256 + 8192);
 }
+
+Test(export, the_arena_has_room_for_the_scratch_memory_of_cmsis_nn) {
+    sandbox_write_network("wide.json", "{'inputs': [{'shape': [1, 7, 7, 28]}], 'layers': "
+                                       "[{'op': 'DEPTHWISE_CONV_2D', 'kernel': 7, 'padding': 'valid'}]}");
+    const cJSON *report = parse_json(succeed("npusim export wide.json --ignore-ops DEPTHWISE_CONV_2D --json -").out);
+    cr_assert_gt(number_at(report, "runtime_arena_bytes"), 4 * 124 * 7 * 7 + 7 * 7 * 28);
+}
