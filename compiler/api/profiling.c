@@ -36,7 +36,7 @@ static const Image *image_by_source(Arena *arena, const ProfileRequest *request,
     if (!source || model->compilation)
         return &model->compiled;
     Image *attributed = NEW(arena, Image);
-    if (attribute_to_source(arena, &source->file.model, &model->compiled, attributed, error))
+    if (attribute_if_exact(arena, &source->file.model, &model->compiled, attributed, error))
         return attributed;
     error_prefix(error, "%s cannot be matched to %s", model->path ? model->path : "the compiled model",
                  source->path ? source->path : "the source");

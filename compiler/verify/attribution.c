@@ -16,9 +16,72 @@ typedef struct {
     bool *shown;    // for each, whether an operation writes it
     Layers layers;  // as they are guessed from the commands
     int *sources;   // for each layer
+    bool is_wrong;  // it does not compute its source
 } Attribution;
 
-static bool match_on_random_input(Arena *arena, const Model *source, Attribution *work, Error *error) {
+// A wrong operation spoils all that follows it, which then resembles no tensor of the source. So the model is run again
+// with that operation's output replaced by the reference's, once for each fault.
+typedef struct {
+    const Attribution *work;
+    const Reference *reference;
+    Match **wrong; // for each stream, where each operation that was found wrong belongs; otherwise MATCH_NONE
+} Repairs;
+
+static bool repair_output(void *context, Simulator *simulator, Step step) {
+    const Repairs *repairs = context;
+    if (step.stream == NO_STREAM || repairs->wrong[step.stream][step.operation].kind == MATCH_NONE)
+        return true;
+    const Match *match = &repairs->wrong[step.stream][step.operation];
+    const FeatureMap *ofm = &repairs->work->compiled->streams.items[step.stream].operations.items[step.operation].ofm;
+    const Tensor *tensor = &repairs->work->source->tensors.items[match->tensor];
+    const uint8_t *values = reference_tensor(repairs->reference, match->tensor);
+    int64_t bytes = ofm->element_bytes;
+    int32_t ignored;
+    Memory *memory = simulator_memory(simulator, step.stream);
+    if (!values || bytes != type_bytes(tensor->type) || map_storage(ofm) != STORAGE_MEMORY)
+        return true;
+    for (int32_t y = 0; y < ofm->extent.height; y++)
+        for (int32_t x = 0; x < ofm->extent.width; x++)
+            for (int32_t c = 0; c < ofm->extent.depth; c++) {
+                int64_t from = match_element(match, y, x, c) * bytes;
+                if (from >= 0 && from < tensor_bytes(tensor) && datapath_read_element(ofm, memory, y, x, c, &ignored))
+                    memcpy(memory->regions[ofm->region].data + element_offset(ofm, y, x, c), values + from, bytes);
+            }
+    return true;
+}
+
+// Whether the matching shows a wrong operation that is not repaired yet.
+static bool note_wrong_operations(Repairs *repairs) {
+    const Image *compiled = repairs->work->compiled;
+    bool found = false;
+    for (int s = 0; s < compiled->streams.count; s++)
+        for (int i = 0; i < compiled->streams.items[s].operations.count; i++) {
+            const Match *match = &repairs->work->matching.streams[s][i];
+            if (match->kind == MATCH_DIFFERS && repairs->wrong[s][i].kind == MATCH_NONE) {
+                repairs->wrong[s][i] = *match;
+                found = true;
+            }
+        }
+    return found;
+}
+
+static bool match_with_repairs(Arena *arena, const Model *source, Attribution *work, Repairs *repairs,
+                               const Trial *trial, Error *error) {
+    SimulatorOptions options = {.skip_timing = true, .after_step = repair_output, .context = repairs};
+    Simulator *simulator = simulator_create(work->compiled, &options, error);
+    if (!simulator)
+        return false;
+    const Graph *graph = work->source;
+    for (int i = 0; i < graph->inputs.count; i++)
+        memcpy(simulator_input(simulator, i), trial->inputs[i],
+               (size_t)tensor_bytes(&graph->tensors.items[graph->inputs.items[i]]));
+    bool ran = match_operations(arena, source, repairs->reference, work->compiled, simulator, &work->matching, error);
+    simulator_destroy(simulator);
+    return ran;
+}
+
+static bool match_on_random_input(Arena *arena, const Model *source, Attribution *work, int most_repairs,
+                                  Error *error) {
     const Graph *graph = work->source;
     const char *difference = interface_difference(arena, graph, work->compiled);
     if (difference)
@@ -27,18 +90,23 @@ static bool match_on_random_input(Arena *arena, const Model *source, Attribution
     Reference *reference = network_reference(arena, source, error);
     if (!reference || !trials_make(arena, graph, 1, 1, &trials, error))
         return false;
-    Simulator *simulator = simulator_create(work->compiled, &(SimulatorOptions){.skip_timing = true}, error);
-    if (!simulator)
+    for (int i = 0; i < graph->inputs.count; i++)
+        memcpy(reference_input(reference, i), trials.items->inputs[i],
+               (size_t)tensor_bytes(&graph->tensors.items[graph->inputs.items[i]]));
+    if (!reference_run(reference, error))
         return false;
-    for (int i = 0; i < graph->inputs.count; i++) {
-        size_t bytes = (size_t)tensor_bytes(&graph->tensors.items[graph->inputs.items[i]]);
-        memcpy(reference_input(reference, i), trials.items->inputs[i], bytes);
-        memcpy(simulator_input(simulator, i), trials.items->inputs[i], bytes);
+    Repairs repairs = {work, reference, NEW_ARRAY(arena, Match *, work->compiled->streams.count)};
+    for (int s = 0; s < work->compiled->streams.count; s++)
+        repairs.wrong[s] = NEW_ARRAY(arena, Match, work->compiled->streams.items[s].operations.count);
+    for (int round = 0;; round++) {
+        if (!match_with_repairs(arena, source, work, &repairs, trials.items, error))
+            return false;
+        work->is_wrong |= work->matching.differs;
+        if (!work->matching.differs || round == most_repairs || !note_wrong_operations(&repairs))
+            break;
     }
-    bool ran = reference_run(reference, error) &&
-               match_operations(arena, source, reference, work->compiled, simulator, &work->matching, error);
-    simulator_destroy(simulator);
-    return ran && (!work->matching.differs || FAIL_CHECK(error, "their values differ, and 'npusim verify' says where"));
+    return most_repairs || !work->matching.differs ||
+           FAIL_CHECK(error, "their values differ, and 'npusim verify' says where");
 }
 
 static bool does_work_of(OperationKind kind, OpCode code) {
@@ -80,6 +148,15 @@ static void attribute_cpu_layers(Arena *arena, Attribution *work, int *operator_
     }
 }
 
+// In a wrong file, more of the same kind of operation that match nothing are likely the fault of the same operator.
+static void continue_unfinished_operators(Attribution *work) {
+    const Layer *layers = work->layers.list.items;
+    for (int layer = 1; layer < work->layers.list.count; layer++)
+        if (work->sources[layer] == NO_SOURCE && !layers[layer].on_cpu &&
+            strcmp(layers[layer].kind, layers[layer - 1].kind) == 0)
+            work->sources[layer] = work->sources[layer - 1];
+}
+
 // A layer that matches no tensor is a step inside an operator, and belongs with the next layer that does.
 static void attribute_npu_layers(Attribution *work) {
     const Image *compiled = work->compiled;
@@ -96,6 +173,8 @@ static void attribute_npu_layers(Attribution *work) {
                 *source = main_operator(work, stream->operations.items[i].kind, match->tensor);
         }
     }
+    if (work->is_wrong)
+        continue_unfinished_operators(work);
     for (int layer = work->layers.list.count - 2; layer >= 0; layer--)
         if (work->sources[layer] == NO_SOURCE && !work->layers.list.items[layer].on_cpu)
             work->sources[layer] = work->sources[layer + 1];
@@ -108,10 +187,11 @@ static int *no_sources(Arena *arena, int count) {
     return sources;
 }
 
-bool attribute_to_source(Arena *arena, const Model *source, const Image *compiled, Image *attributed, Error *error) {
+static bool attribute(Arena *arena, const Model *source, const Image *compiled, int most_repairs, Image *attributed,
+                      Error *error) {
     const Graph *graph = model_entry(source);
     Attribution work = {.source = graph, .compiled = compiled, .layers = layers_of(arena, compiled)};
-    if (!match_on_random_input(arena, source, &work, error))
+    if (!match_on_random_input(arena, source, &work, most_repairs, error))
         return false;
     *attributed = *compiled;
     if (compiled->source_map.operators.count)
@@ -137,4 +217,13 @@ bool attribute_to_source(Arena *arena, const Model *source, const Image *compile
         stream->sources = sources;
     }
     return true;
+}
+
+bool attribute_to_source(Arena *arena, const Model *source, const Image *compiled, Image *attributed, Error *error) {
+    enum { MOST_REPAIRS = 8 };
+    return attribute(arena, source, compiled, MOST_REPAIRS, attributed, error);
+}
+
+bool attribute_if_exact(Arena *arena, const Model *source, const Image *compiled, Image *attributed, Error *error) {
+    return attribute(arena, source, compiled, 0, attributed, error);
 }

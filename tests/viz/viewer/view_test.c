@@ -36,6 +36,16 @@ Test(view, the_walk_through_finds_the_planted_bug) {
                     "hunt.txt: line 1");
 }
 
+Test(view, a_wrong_file_without_a_source_map_has_the_sources_numbers_and_names) {
+    succeed(
+        "ln -s \"$(readlink models)/../docs\" . && "
+        "npusim compile docs/examples/clamp.json --accelerator-config ethos-u55-128 --no-source-map --output-dir .");
+    succeed("LC_ALL=C sed 's/\\x27\\x01\\xf8\\xff/\\x27\\x01\\xa8\\xff/' clamp_vela.tflite >broken.tflite");
+    succeed("printf '%%s\\n' 'goto mismatch' \"expect 1 DEPTHWISE_CONV_2D 'blur'\" 'expect wrong value' "
+            "'goto operator 2' 'expect 2 CONV_2D' >hunt.txt");
+    succeed("npusim view docs/examples/clamp.json --compiled broken.tflite --script hunt.txt --screenshot bug.png");
+}
+
 Test(view, the_manual_has_every_key_and_verb) {
     const char *page = manual_page();
     for (int i = 0; i < script_verb_count; i++)

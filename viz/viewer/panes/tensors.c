@@ -107,8 +107,10 @@ static void mark_differences(const TensorsPane *tensors) {
         Rect cell = heat_rect(&tensors->maps[OPERAND_OUTPUT], element_box(*at), at->c);
         if (cell.w == 0)
             continue;
+        // A cell that is large enough for a number keeps its middle clear, and a tiny one is widened to be seen.
         int grow = cell.w < 3 * frame->hair ? frame->hair : 0;
-        canvas_outline(frame->canvas, rect_inset(cell, -grow, -grow), 3 * frame->hair, INK_HAZARD);
+        int thickness = cell.w < 4 * frame->column ? 3 * frame->hair : frame->hair;
+        canvas_outline(frame->canvas, rect_inset(cell, -grow, -grow), thickness, INK_HAZARD);
     }
 }
 
@@ -251,6 +253,8 @@ static void draw_legend(const TensorsPane *tensors, Rect row) {
     Frame *frame = tensors->frame;
     Box block = tensors->block;
     int64_t count = frame->step->block_count;
+    if (frame->debugger->operands.difference_count)
+        frame_legend(frame, &row, SWATCH_OUTLINE, INK_HAZARD, "wrong value");
     frame_legend(frame, &row, SWATCH_OUTLINE, INK_BLOCK,
                  TEXT(frame, "block %" PRId64 " of %" PRId64 " (%s%s) and its input",
                       min64(frame->cursor.blocks + 1, count), count, extent_label(frame->arena, block.extent),
