@@ -29,8 +29,6 @@ bool draft_variant(SourceNetwork source, const CompileOptions *options, Variant 
 }
 
 bool compile(Arena *arena, const Model *source, const CompileOptions *options, Compilation *result, Error *error) {
-    if (options->target.npu->generation > npu_configs[NPUS_WITH_COMPILER - 1].generation)
-        return FAIL(error, "compiling for the Ethos-U85 (%s) is not supported", options->target.npu->name);
     ModelSchedule whole;
     ImageDescription description;
     *result = (Compilation){0};

@@ -71,8 +71,7 @@ static bool takes_default_arena(const CompileOptions *options) {
 static bool draft_in_default_arena(SourceNetwork source, const CompileOptions *options, Variant *variant,
                                    Error *error) {
     const Target *target = &options->target;
-    int64_t aim = source.front_end->default_arena_bytes(source.network, target->dedicated_cache),
-            most = target->arena_cache_size;
+    int64_t aim = source.front_end->default_arena_bytes(source.network, target), most = target->arena_cache_size;
     if (target->dedicated_cache)
         most -= most / UNFILLED_CACHE_DIVISOR;
     CompileOptions aimed = with_budget(*options, OPTIMISE_PERFORMANCE, min64(aim, most));

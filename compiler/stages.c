@@ -2,11 +2,15 @@
 
 #include "compiler/ir/rewriting.h"
 #include "compiler/ir/validate.h"
+#include "compiler/legalise/adapt.h"
 #include "compiler/passes/passes.h"
 
 // `pass` is the one that ran last, or NO_SWITCH after the import. Then the faulty part's lowering is suspected.
 static bool tidy_and_validate(Builder *builder, Switch pass, Error *error) {
     const Program *program = builder->program;
+    adapt_to_dialect(builder);
+    if (pass == NO_SWITCH)
+        adapt_accumulators(builder);
     drop_unused_buffers(builder);
     int part;
     if (program_validate(program, builder->options, &part, error))

@@ -53,7 +53,7 @@ ShapeRule infer_reshape, infer_squeeze, infer_expand_dims, infer_transpose, infe
 
 // piece_rules.c
 ShapeRule infer_concatenation, infer_pack, infer_unpack, infer_split, infer_split_v, infer_slice, infer_strided_slice,
-    infer_gather, infer_gather_nd;
+    infer_gather, infer_gather_nd, infer_scatter_nd;
 
 // sequence_rules.c
 ShapeRule infer_svdf, infer_cumsum, infer_update_slice;

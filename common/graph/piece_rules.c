@@ -219,3 +219,22 @@ bool infer_gather_nd(ShapeInference *inference) {
     return append_axes(inference, indices, 0, indices->rank - 1) && append_axes(inference, in, depth, in->rank) &&
            check_indices(inference, in->dims, depth);
 }
+
+bool infer_scatter_nd(ShapeInference *inference) {
+    const Tensor *shape = operand(inference, 2);
+    const Shape *indices = &operand(inference, 0)->shape, *updates = &operand(inference, 1)->shape;
+    if (!rule_expect_rank(inference, 0, 1, MAX_RANK) || !rule_expect_rank(inference, 2, 1, 1))
+        return false;
+    if (rule_is_computed(inference, 2))
+        return true;
+    inference->out->rank = 0;
+    for (int axis = 0; axis < shape->shape.dims[0]; axis++)
+        if (!rule_append_extent(inference, rule_index_at(shape, axis)))
+            return false;
+    const Shape *out = inference->out;
+    int outer = indices->rank - 1, depth = indices->dims[outer];
+    bool agrees = depth >= 1 && depth <= out->rank && updates->rank == outer + out->rank - depth;
+    for (int axis = 0; agrees && axis < updates->rank; axis++)
+        agrees = updates->dims[axis] == (axis < outer ? indices->dims[axis] : out->dims[axis - outer + depth]);
+    return agrees || refuse_mismatch(inference, 0);
+}

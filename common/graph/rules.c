@@ -98,6 +98,7 @@ static const OperatorRule rules[OP_CODE_COUNT] = {
     [OP_SLICE] = {infer_slice, MOVES, 3, {INPUT, INDEX("begin"), INDEX("size")}},
     [OP_STRIDED_SLICE] = {infer_strided_slice, MOVES, 4, {INPUT, INDEX("begin"), INDEX("end"), INDEX("strides")}},
     [OP_GATHER] = {infer_gather, MOVES, 2, {INPUT, INDEX("indices")}},
+    [OP_SCATTER_ND] = {infer_scatter_nd, MOVES, 3, {INDEX("indices"), INPUT, INDEX("shape")}},
     [OP_GATHER_ND] = {infer_gather_nd, MOVES, 2, {INPUT, INDEX("indices")}},
 
     [OP_SVDF] = {infer_svdf, COMPUTES | RULE_MANY_INPUTS, 3,

@@ -18,6 +18,7 @@ typedef struct Generation {
     uint32_t architecture; // the ID word of a driver payload
     Limits limits;
     MacGeometry mac;
+    const struct Dialect *dialect;
     const CommandSet *commands;
     const BufferRules *buffers;
     const WeightCodec *weights;

@@ -13,7 +13,7 @@
 
 StringList npu_names(Arena *arena) {
     StringList names = {0};
-    for (int i = 0; i < NPUS_WITH_COMPILER; i++)
+    for (int i = 0; i < npu_config_count; i++)
         PUSH(arena, &names, npu_configs[i].name);
     return names;
 }

@@ -7,7 +7,7 @@
 #include "common/isa/jobs.h"
 #include "sim/timing/timing.h"
 
-enum { MAX_FINALISTS = 48, MAX_SIZES = 64, WIDTHS_TRIED = 2, SAMPLE_JOBS = 96 };
+enum { MAX_FINALISTS = 48, MAX_SIZES = 128, WIDTHS_TRIED = 2, SAMPLE_JOBS = 96 };
 
 enum { CONTENTION_DIVISOR = 16 };      // one part in this many of the other units' work delays the busiest
 enum { LEAST_SIMULATED_PERCENT = 80 }; // a simulation seldom comes out below this much of what the loads say
@@ -19,7 +19,7 @@ typedef struct {
 
 void apply_block(const NpuConfig *npu, Operation *operation, const BlockChoice *choice) {
     operation->block = choice->block;
-    operation->part_kernel_first = choice->part_kernel_first;
+    set_traversal(operation, &choice->traversal);
     assign_buffers(npu, operation);
 }
 
@@ -35,6 +35,18 @@ int64_t expect_weights(const NpuConfig *npu, const WeightStatistics *statistics,
         total += operation->weights[stream].length + operation->scales[stream].length;
     }
     return total;
+}
+
+// A staged operation does not see what its weights take to fetch. The fast format is charged for its further bytes.
+static int64_t further_fetch_cycles(const BlockSearch *search, const Operation *operation) {
+    if (!(search->encodings & WEIGHTS_FAST) || search->cycles_per_byte == 0)
+        return 0;
+    WeightOrder order = weight_order_of(search->npu, operation);
+    if (!(order.encoding & WEIGHTS_FAST))
+        return 0;
+    order.encoding &= ~WEIGHTS_FAST;
+    int64_t further = operation->weights[0].length - weights_estimate_bytes(search->statistics, &order, 0);
+    return (int64_t)(search->cycles_per_byte * (double)max64(further, 0));
 }
 
 // The busiest unit sets the pace. The others add one block's worth while the pipeline fills and drains, and a little
@@ -65,24 +77,47 @@ static int even_sizes(int32_t extent, int32_t step, int32_t limit, int32_t *size
     return count;
 }
 
-static int depths_to_try(const BlockSearch *search, int32_t depth, int32_t *depths) {
+static Extent block_multiple(const NpuConfig *npu, const Operation *operation) {
+    return generation_of(npu)->buffers->block_multiple(npu, operation);
+}
+
+static Extent largest_block(const NpuConfig *npu, const Operation *operation) {
+    Extent most = limits_of(npu)->block;
+    if (is_resize(operation->kind))
+        return (Extent){1, most.width, BRICK_DEPTH};
+    if (operation->ofm.arrangement == STORE_REVERSED_C)
+        most.depth = BRICK_DEPTH;
+    else if (operation->ofm.arrangement == STORE_HCW) // the limit also holds for the block as it is stored
+        most.depth = most.width;
+    return most;
+}
+
+static int depths_to_try(const BlockSearch *search, const Operation *operation, int32_t *depths) {
     if (search->depth) {
         depths[0] = search->depth;
         return 1;
     }
     // Blocks start on bricks. Only one that takes all the channels may end anywhere.
-    int32_t most = limits_of(search->npu)->block.depth;
+    int32_t most = largest_block(search->npu, operation).depth, depth = operation->ofm.extent.depth;
     int32_t limit = search->max_depth ? (int32_t)min64(search->max_depth, most) : most;
-    int count = even_sizes(depth, BRICK_DEPTH, limit, depths);
-    if (count && depths[0] >= depth)
-        depths[0] = (int32_t)round_up(depth, channels_at_once(search->npu));
+    int32_t step = (int32_t)max64(BRICK_DEPTH, block_multiple(search->npu, operation).depth);
+    int count = even_sizes(depth, step, limit, depths);
+    if (count && depths[0] >= depth) {
+        int32_t own = operation_traversal(search->npu, operation).micro_block.depth;
+        depths[0] =
+            (int32_t)round_up(depth, own == search->npu->micro_block.depth ? channels_at_once(search->npu) : own);
+        depths[0] = (int32_t)min64(depths[0], most);
+    }
     return count;
 }
 
 static void rank_planes(const BlockSearch *search, Operation *operation, Ranking *ranking) {
-    Extent micro = search->npu->micro_block, extent = operation->ofm.extent, most = limits_of(search->npu)->block;
+    Extent micro = block_multiple(search->npu, operation), most = largest_block(search->npu, operation);
+    Extent extent = operation->ofm.extent;
+    Traversal traversal = operation_traversal(search->npu, operation);
+    int64_t fetching = further_fetch_cycles(search, operation);
     int32_t heights[MAX_SIZES], widths[MAX_SIZES];
-    int height_count = even_sizes(extent.height, micro.height, most.height, heights);
+    int height_count = even_sizes(extent.height, (int32_t)min64(micro.height, most.height), most.height, heights);
     int width_count = even_sizes(extent.width, micro.width, most.width, widths);
     int widest = width_count;
     for (int h = 0; h < height_count; h++) {
@@ -99,8 +134,8 @@ static void rank_planes(const BlockSearch *search, Operation *operation, Ranking
         for (int w = widest; w < min64(widest + WIDTHS_TRIED, width_count); w++) {
             operation->block.width = widths[w];
             if (assign_buffers(search->npu, operation))
-                rank(ranking, (BlockChoice){operation->block, operation->part_kernel_first,
-                                            cycles_from_loads(search, operation)});
+                rank(ranking,
+                     (BlockChoice){operation->block, traversal, cycles_from_loads(search, operation) + fetching});
         }
     }
 }
@@ -111,8 +146,10 @@ static int64_t simulate(const BlockSearch *search, Operation operation, const Bl
     expect_weights(search->npu, search->statistics, search->has_scales, &operation);
     JobGrid grid = job_grid(&operation);
     int64_t rows = max64(divide_up(SAMPLE_JOBS, grid.job_count / grid.blocks.height), 2);
-    if (2 * rows > grid.blocks.height || operation.arithmetic.upscale != UPSCALE_NONE)
-        return timing_cycles(search->npu, search->platform, &operation, 1, limit);
+    if (2 * rows > grid.blocks.height || operation.arithmetic.upscale != UPSCALE_NONE || is_resize(operation.kind) ||
+        operation.ofm.arrangement)
+        return timing_cycles(search->npu, search->platform, &operation, 1, limit) +
+               further_fetch_cycles(search, &operation);
     int32_t height = (int32_t)rows * choice->block.height;
     operation.ofm.extent.height = height;
     operation.ifm2.extent.height = (int32_t)min64(operation.ifm2.extent.height, height);
@@ -122,29 +159,85 @@ static int64_t simulate(const BlockSearch *search, Operation operation, const Bl
     return (int64_t)(scale * (double)timing_cycles(search->npu, search->platform, &operation, 1, TIMING_FOREVER));
 }
 
+// The share of the MAC array's work that would be real.
+static double filled_share(Extent output, Extent micro) {
+    return (double)output.height / (double)round_up(output.height, micro.height) * output.width /
+           (double)round_up(output.width, micro.width) * output.depth / (double)round_up(output.depth, micro.depth);
+}
+
+// Of the micro-blocks of each depth, only the one that the output fills best is tried.
+static bool is_worth_trying(const BlockSearch *search, Extent output, const Extent *shapes, int count, int index) {
+    if (search->depth && shapes[index].depth != search->traversal.micro_block.depth)
+        return false;
+    double own = filled_share(output, shapes[index]);
+    for (int i = 0; i < count; i++) {
+        double other = filled_share(output, shapes[i]);
+        if (shapes[i].depth == shapes[index].depth && (other > own || (other == own && i < index)))
+            return false;
+    }
+    return true;
+}
+
+// Where weights have several encodings there are many traversals. One whose MAC array alone, in a block that wastes
+// none of it, takes longer than the best candidate so far is passed over.
+static bool is_outclassed(const BlockSearch *search, Operation *trial, const Ranking *ranking) {
+    if (!search->encodings || !ranking->count)
+        return false;
+    Extent micro = block_multiple(search->npu, trial), most = limits_of(search->npu)->block, all = trial->ofm.extent;
+    trial->block = (Extent){(int32_t)min64(round_up(all.height, micro.height), most.height),
+                            (int32_t)min64(round_up(all.width, micro.width), most.width),
+                            (int32_t)min64(round_up(all.depth, micro.depth), most.depth)};
+    return search->start_cycles + operation_demand(search->npu, search->platform, trial).mac >= ranking->best->cycles;
+}
+
+static void rank_micro_blocks(const BlockSearch *search, Operation *trial, Traversal traversal, Ranking *ranking) {
+    Extent shapes[MAX_MICRO_BLOCKS];
+    int32_t depths[MAX_SIZES];
+    trial->part_kernel_first = traversal.part_kernel_first;
+    int count = generation_of(search->npu)->buffers->micro_blocks(search->npu, trial, shapes);
+    for (int i = 0; i < count; i++) {
+        if (!is_worth_trying(search, trial->ofm.extent, shapes, count, i))
+            continue;
+        traversal.micro_block = shapes[i];
+        set_traversal(trial, &traversal);
+        if (is_outclassed(search, trial, ranking))
+            continue;
+        for (int d = 0, depth_count = depths_to_try(search, trial, depths); d < depth_count; d++) {
+            trial->block.depth = depths[d];
+            expect_weights(search->npu, search->statistics, search->has_scales, trial);
+            rank_planes(search, trial, ranking);
+        }
+    }
+}
+
 int rank_blocks(const BlockSearch *search, const Operation *operation, BlockChoice *best, int capacity) {
     Operation trial = *operation;
     Ranking ranking = {best, 0, capacity};
-    int32_t depths[MAX_SIZES];
-    int depth_count = depths_to_try(search, trial.ofm.extent.depth, depths);
-    for (int part_kernel = 0; part_kernel <= (trial.kind == OPERATION_CONV); part_kernel++) {
-        if (search->depth && part_kernel != search->part_kernel_first)
-            continue;
-        trial.part_kernel_first = part_kernel;
-        for (int d = 0; d < depth_count; d++) {
-            trial.block.depth = depths[d];
-            expect_weights(search->npu, search->statistics, search->has_scales, &trial);
-            rank_planes(search, &trial, &ranking);
-        }
+    if (search->depth) {
+        rank_micro_blocks(search, &trial, search->traversal, &ranking);
+        return ranking.count;
     }
+    for (uint8_t encoding = 0; encoding <= search->encodings; encoding++)
+        for (int part_kernel = 0; part_kernel <= (trial.kind == OPERATION_CONV); part_kernel++)
+            if (!(encoding & ~search->encodings))
+                rank_micro_blocks(search, &trial, (Traversal){.part_kernel_first = part_kernel, encoding}, &ranking);
     return ranking.count;
+}
+
+BlockChoice smallest_block(const NpuConfig *npu, const Operation *operation) {
+    Extent shapes[MAX_MICRO_BLOCKS];
+    generation_of(npu)->buffers->micro_blocks(npu, operation, shapes);
+    return (BlockChoice){shapes[0], .traversal = {.micro_block = shapes[0]}};
 }
 
 BlockChoice search_blocks(const BlockSearch *search, const Operation *operation) {
     BlockChoice finalists[MAX_FINALISTS];
     int count = rank_blocks(search, operation, finalists, (int)clamp64(search->simulations, 1, MAX_FINALISTS));
-    if (!count) // then emitting it says what is wrong
-        return (BlockChoice){search->npu->micro_block, false, search->start_cycles};
+    if (!count) { // then emitting it says what is wrong
+        BlockChoice smallest = smallest_block(search->npu, operation);
+        smallest.cycles = search->start_cycles;
+        return smallest;
+    }
     if (!search->simulations)
         return finalists[0];
     BlockChoice best = {.cycles = TIMING_FOREVER};

@@ -9,14 +9,19 @@ typedef struct {
     const WeightStatistics *statistics; // NULL without weights
     bool has_scales;
     int64_t start_cycles;
-    int32_t max_depth; // 0 for any
-    int32_t depth;     // if not 0, the only one to try, and then with the traversal below
-    bool part_kernel_first;
-    int simulations; // how many of the best candidates to simulate
+    int32_t max_depth;      // 0 for any
+    int32_t depth;          // if not 0, the only one to try, and then with the traversal below
+    Traversal traversal;    // of which the micro-block keeps only its depth
+    uint8_t encodings;      // that the weights may have
+    double cycles_per_byte; // of fetching them, if they are staged
+    int simulations;        // how many of the best candidates to simulate
 } BlockSearch;
 
 // The best blocks by the loads on the units, in order. Returns how many it stored.
 int rank_blocks(const BlockSearch *search, const Operation *operation, BlockChoice *best, int capacity);
+
+// One micro-block, or as near to that as is legal.
+BlockChoice smallest_block(const NpuConfig *npu, const Operation *operation);
 
 BlockChoice search_blocks(const BlockSearch *search, const Operation *operation);
 

@@ -21,7 +21,8 @@ static int64_t smallest_operation_cycles(const CostModel *model) {
     FeatureMap map = {{1, 1, 1}, model->fast_region, .element_bytes = 1, .width0 = 1, .height0 = 1, .height1 = 1};
     Operation copy = {OPERATION_MAX_POOL, .ifm = map, .ofm = map, .arithmetic = {.y = ONE_TAP, .x = ONE_TAP}};
     prepare_operation(model->npu, &copy);
-    apply_block(model->npu, &copy, &(BlockChoice){.block = model->npu->micro_block});
+    BlockChoice smallest = smallest_block(model->npu, &copy);
+    apply_block(model->npu, &copy, &smallest);
     return timing_cycles(model->npu, model->platform, &copy, 1, TIMING_FOREVER);
 }
 
@@ -33,6 +34,8 @@ CostModel cost_model(Arena *arena, const CompileOptions *options) {
                        .platform = &target->platform,
                        .effort = options->effort,
                        .simulates = is_enabled(options, SWITCH_TUNE_BLOCKS),
+                       .encodings = (is_enabled(options, SWITCH_FAST_WEIGHTS) ? WEIGHTS_FAST : 0) |
+                                    (is_enabled(options, SWITCH_SPARSE_WEIGHTS) ? WEIGHTS_SPARSE : 0),
                        .fast_region = target->dedicated_cache ? REGION_CACHE : REGION_ARENA};
     const uint8_t *ports = model.platform->region_port;
     model.can_stage =
@@ -45,11 +48,13 @@ CostModel cost_model(Arena *arena, const CompileOptions *options) {
 
 static int statistics_index(CostModel *model, const Filter *filter) {
     int64_t count = (int64_t)filter->outputs * filter->height * filter->width * filter->inputs;
-    int64_t key[] = {(int64_t)(intptr_t)filter->weights, count};
+    int64_t key[] = {(int64_t)(intptr_t)filter->weights, count, filter->inputs};
     int *index = map_slot(model->arena, &model->filter_index, (Bytes){(const uint8_t *)key, sizeof key});
     if (*index < 0) {
         *index = model->statistics.count;
-        PUSH(model->arena, &model->statistics, weights_measure(filter->weights, count));
+        WeightStatistics statistics = weights_measure(filter->weights, count);
+        weights_find_encodings(model->npu, filter->weights, count, filter->inputs, &statistics);
+        PUSH(model->arena, &model->statistics, statistics);
     }
     return *index;
 }
@@ -84,6 +89,7 @@ typedef struct {
     int64_t windows[2][3];
     int64_t kind, upscale, accumulator, function, operand_scaling, has_scalar, has_scales, weight_bits;
     int64_t staged, simulate, max_depth, depth, part_kernel_first;
+    int64_t micro_depth, encoding, encodings, fast_values, arrangement, resize_step;
 } ChoiceKey;
 
 static ChoiceKey choice_key(const BlockSearch *search, const Operation *operation, BlockRequest request) {
@@ -103,7 +109,13 @@ static ChoiceKey choice_key(const BlockSearch *search, const Operation *operatio
                      request.simulate,
                      search->max_depth,
                      search->depth,
-                     search->part_kernel_first};
+                     search->traversal.part_kernel_first,
+                     search->traversal.micro_block.depth,
+                     search->traversal.encoding,
+                     search->encodings,
+                     statistics && search->encodings & WEIGHTS_FAST ? statistics->values : 0,
+                     operation->ofm.arrangement,
+                     arithmetic->resize_x.numerator * 65536 + arithmetic->resize_x.denominator};
     const FeatureMap *maps[] = {&operation->ifm, &operation->ifm2, &operation->ofm};
     for (int i = 0; i < PART_OPERANDS; i++) {
         const FeatureMap *map = maps[i];
@@ -131,11 +143,15 @@ static BlockSearch prepare_search(CostModel *model, const Part *part, Operation 
                           .has_scales = part->scales != NULL,
                           .start_cycles = model->start_cycles,
                           .max_depth = request.max_depth};
+    if (part->kind == OPERATION_CONV) {
+        search.encodings = search.statistics->encodings & model->encodings;
+        search.cycles_per_byte = request.staged && model->can_stage ? model->cycles_per_byte : 0;
+    }
     if (request.simulate && model->simulates)
         search.simulations = (request.same_order ? FINALISTS_IN_ONE_ORDER : FINALISTS) << model->effort;
     if (request.same_order && part->filter) {
         search.depth = request.same_order->block.depth;
-        search.part_kernel_first = request.same_order->part_kernel_first;
+        search.traversal = request.same_order->traversal;
     }
     return search;
 }

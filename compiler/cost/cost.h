@@ -9,9 +9,15 @@
 
 typedef struct {
     Extent block;
-    bool part_kernel_first;
+    Traversal traversal;
     int64_t cycles;
 } BlockChoice;
+
+static inline bool same_weight_order(const BlockChoice *a, const BlockChoice *b) {
+    return a->block.depth == b->block.depth && a->traversal.micro_block.depth == b->traversal.micro_block.depth &&
+           a->traversal.part_kernel_first == b->traversal.part_kernel_first &&
+           a->traversal.encoding == b->traversal.encoding;
+}
 
 typedef struct CostModel {
     Arena *arena;
@@ -19,6 +25,8 @@ typedef struct CostModel {
     const Platform *platform;
     int effort;
     bool simulates; // without it, even final blocks are chosen by their units' loads alone
+
+    uint8_t encodings; // of weights, that the options allow
 
     uint8_t fast_region;    // where rolling buffers and staged constants go
     bool can_stage;         // constants lie behind another port than that region

@@ -72,6 +72,9 @@ int maker_add_constant(Maker *maker, Format format, Shape shape, int64_t most);
 // Weights to go with an input of type `input`, perhaps with a scale for each index of `axis` (-1: never).
 int maker_add_weights(Maker *maker, DataType input, Shape shape, int axis);
 
+// The same shape, or one that broadcasts with it in either direction.
+Shape maker_broadcast_shape(Maker *maker, Shape shape);
+
 // A constant, an input or an earlier tensor.
 int maker_operand(Maker *maker, Format format, Shape shape);
 
@@ -97,3 +100,4 @@ LayerMaker random_binary, random_unary, random_softmax, random_conversion, rando
 LayerMaker random_integers, random_float, random_twin, random_state;                                // value_layers.c
 LayerMaker random_pad, random_reshape, random_transpose, random_slice, random_join, random_split;   // shape_layers.c
 LayerMaker random_repeat, random_gather, random_block;                                              // shape_layers.c
+LayerMaker random_logic, random_scatter;                                                            // logic_layers.c

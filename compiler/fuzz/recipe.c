@@ -35,6 +35,9 @@ static const LayerKind layer_kinds[] = {
     {random_reduction, OP_REDUCE_MIN, 2}, {random_reduction, OP_ARG_MAX, 2}, {random_reduction, OP_ARG_MIN, 1},
     {random_integers, OP_ADD, 2}, {random_integers, OP_NEG, 1}, {random_integers, OP_FLOOR_DIV, 1},
     {random_integers, OP_FLOOR_MOD, 1},
+    {random_logic, OP_SELECT, 2}, {random_logic, OP_LOGICAL_NOT, 1}, {random_logic, OP_LOGICAL_AND, 1},
+    {random_logic, OP_LOGICAL_OR, 1}, {random_logic, OP_REDUCE_ANY, 1}, {random_logic, OP_REDUCE_ALL, 1},
+    {random_scatter, OP_SCATTER_ND, 1},
     {random_float, OP_SIN, 3}, {random_twin, OP_RELU, 6}, {random_state, OP_ADD, 1},
 
     {random_pad, OP_PAD, 6}, {random_pad, OP_PADV2, 2}, {random_pad, OP_MIRROR_PAD, 2},
@@ -213,14 +216,17 @@ static int64_t choose_budget(Maker *maker, const Graph *graph) {
 }
 
 static bool choose_options(Maker *maker, const NpuConfig *wanted, FuzzCase *made, Error *error) {
-    const NpuConfig *npu = &npu_configs[(2 + maker_choose(maker, NPUS_WITH_COMPILER)) % NPUS_WITH_COMPILER];
+    const NpuConfig *npu = &npu_configs[(2 + maker_choose(maker, npu_config_count)) % npu_config_count];
     npu = wanted ? wanted : npu;
-    bool u65 = npu->product == PRODUCT_U65;
+    static const char *const systems[PRODUCT_COUNT][2] = {
+        [PRODUCT_U55] = {"Ethos_U55_High_End_Embedded", "Ethos_U55_High_End_Embedded"},
+        [PRODUCT_U65] = {"Ethos_U65_High_End", "Ethos_U65_High_End"},
+        [PRODUCT_U85] = {"Ethos_U85_SYS_DRAM_Low", "Ethos_U85_SYS_DRAM_High"}};
     static const char *const modes[] = {"Shared_Sram", "Shared_Sram", "Sram_Only", "Dedicated_Sram", "Dedicated_Sram"};
     TargetOptions *target = &made->target;
     *target = (TargetOptions){.accelerator = npu->spec,
-                              .system_config = u65 ? "Ethos_U65_High_End" : "Ethos_U55_High_End_Embedded",
-                              .memory_mode = modes[maker_choose(maker, u65 ? 5 : 3)]};
+                              .system_config = systems[npu->product][npu->macs > 512],
+                              .memory_mode = modes[maker_choose(maker, npu->product == PRODUCT_U55 ? 3 : 5)]};
     PUSH(maker->arena, &target->config_files, "Arm/vela.ini");
     int aim = maker_choose(maker, 3);
     int64_t budget = choose_budget(maker, made->model.graphs.items);

@@ -3,8 +3,7 @@
 
 #include <math.h>
 
-// The same shape, or one that broadcasts with it in either direction.
-static Shape choose_broadcast(Maker *maker, Shape shape) {
+Shape maker_broadcast_shape(Maker *maker, Shape shape) {
     int style = maker_choose(maker, 8), dropped = 0;
     for (int axis = 0; style >= 4 && axis < shape.rank; axis++) {
         if (style == 4 || (style == 5 && axis < shape.rank - 1))
@@ -22,11 +21,12 @@ static Shape choose_broadcast(Maker *maker, Shape shape) {
 
 void random_binary(Maker *maker, OpCode code, int input) {
     Format own = maker_format_of(maker, input), other = own, format = own;
-    bool picks = code == OP_MAXIMUM || code == OP_MINIMUM, adds = code == OP_ADD || code == OP_SUB;
+    bool picks = code == OP_MAXIMUM || code == OP_MINIMUM || code == OP_BITWISE_XOR,
+         adds = code == OP_ADD || code == OP_SUB;
     double steps = typical_steps(own.type);
     if (!picks && maker_choose(maker, 4))
         other = maker_format(maker, own.type, code == OP_PRELU || code == OP_MUL ? 1 / steps : own.scale);
-    int second = maker_operand(maker, other, choose_broadcast(maker, tensor_at(maker, input)->shape));
+    int second = maker_operand(maker, other, maker_broadcast_shape(maker, tensor_at(maker, input)->shape));
     double a = own.scale, b = maker_format_of(maker, second).scale;
     if (!picks)
         format = maker_format(maker, own.type,
@@ -94,7 +94,9 @@ void random_integers(Maker *maker, OpCode code, int input) {
     } else if (code == OP_NEG) {
         ADD_OPERATOR(maker, (OpCode)ONE_OF(maker, OP_NEG, OP_ABS), (Options){0}, plain, input);
     } else {
-        random_binary(maker, (OpCode)ONE_OF(maker, OP_ADD, OP_SUB, OP_MUL, OP_MINIMUM, OP_SQUARED_DIFFERENCE), input);
+        random_binary(maker,
+                      (OpCode)ONE_OF(maker, OP_ADD, OP_SUB, OP_MUL, OP_MINIMUM, OP_SQUARED_DIFFERENCE, OP_BITWISE_XOR),
+                      input);
     }
 }
 

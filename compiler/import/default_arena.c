@@ -3,6 +3,7 @@
 #include "common/base/integers.h"
 #include "common/graph/tosa.h"
 #include "common/isa/operation.h"
+#include "common/isa/weight_codec.h"
 
 #include <stdlib.h>
 
@@ -150,18 +151,23 @@ static int viewed_tensor(const TensorSizes *tensors, int tensor) {
 }
 
 // The least that Vela stages of an operator's weights, where it has a dedicated SRAM: two slices, compressed well. It
-// may read the weights of a shallow operator where they are stored.
-static int64_t staged_weight_bytes(const Graph *graph, const Operator *op) {
-    bool mixes_channels = op->code == TOSA_CONV2D || op->code == OP_CONV_2D || op->code == OP_FULLY_CONNECTED ||
-                          op->code == OP_UNIDIRECTIONAL_SEQUENCE_LSTM;
+// may read the weights of a shallow operator where they are stored. With deep micro-blocks, a convolution's slices are
+// two of those, and it is staged however shallow, with its scale records.
+static int64_t staged_weight_bytes(const Graph *graph, const Operator *op, const NpuConfig *npu) {
+    bool is_convolution = op->code == TOSA_CONV2D || op->code == OP_CONV_2D;
+    bool has_deep_slices = is_convolution && 2 * npu->micro_block.depth > SLICE_CHANNELS;
+    bool mixes_channels =
+        is_convolution || op->code == OP_FULLY_CONNECTED || op->code == OP_UNIDIRECTIONAL_SEQUENCE_LSTM;
     const Tensor *weights = mixes_channels ? operator_input(graph, op, 1) : NULL;
-    if (!weights || !is_constant(weights) || weights->shape.rank < 2 || weights->shape.dims[0] <= 2 * SLICE_CHANNELS)
+    if (!weights || !is_constant(weights) || weights->shape.rank < 2 ||
+        (!has_deep_slices && weights->shape.dims[0] <= 2 * SLICE_CHANNELS))
         return 0;
     const uint8_t *values = weights->data;
-    int64_t count = tensor_bytes(weights) / weights->shape.dims[0] * 2 * SLICE_CHANNELS, nonzero = 0;
+    int64_t channels = min64(has_deep_slices ? 4 * npu->micro_block.depth : 2 * SLICE_CHANNELS, weights->shape.dims[0]);
+    int64_t count = tensor_bytes(weights) / weights->shape.dims[0] * channels, nonzero = 0;
     for (int64_t i = 0; i < count; i++)
         nonzero += values[i] != (uint8_t)tensor_zero_point(weights);
-    return nonzero * LEAST_WEIGHT_BITS / 8;
+    return nonzero * LEAST_WEIGHT_BITS / 8 + (has_deep_slices ? channels * SCALE_RECORD_BYTES : 0);
 }
 
 // What is alive at the operator in every order. Of the tensors that may be views of one, only the largest counts.
@@ -194,12 +200,13 @@ static AliveBytes bytes_surely_alive(const TensorSizes *tensors, const int *owne
 
 // With a dedicated SRAM the inner tensors lie in the cache. The runtime plans the cache's tensor over the arena's, so
 // it needs the larger of the two.
-static int64_t arena_at_operator(const TensorSizes *tensors, const int *owners, int index, bool dedicated_cache) {
+static int64_t arena_at_operator(const TensorSizes *tensors, const int *owners, int index, const Target *target) {
     AliveBytes alive = bytes_surely_alive(tensors, owners, index);
-    if (!dedicated_cache)
+    if (!target->dedicated_cache)
         return alive.exposed + alive.inner;
     return max64(alive.exposed,
-                 alive.inner + staged_weight_bytes(tensors->graph, &tensors->graph->operators.items[index]));
+                 alive.inner +
+                     staged_weight_bytes(tensors->graph, &tensors->graph->operators.items[index], target->npu));
 }
 
 static int *find_owners(Arena *arena, const TensorSizes *tensors) {
@@ -258,7 +265,7 @@ static Graph without_dead_operators(Arena *arena, const Graph *whole) {
     return graph;
 }
 
-int64_t default_arena_bytes(const Graph *whole, bool dedicated_cache) {
+int64_t default_arena_bytes(const Graph *whole, const Target *target) {
     Arena scratch = {0};
     const Graph alive = without_dead_operators(&scratch, whole), *graph = &alive;
     TensorSizes tensors = measure_tensors(&scratch, graph);
@@ -266,7 +273,7 @@ int64_t default_arena_bytes(const Graph *whole, bool dedicated_cache) {
     const RankedOperator *ranking = rank_operators(&scratch, &tensors);
     int64_t bytes = max64(whole_bytes(graph, &graph->inputs), whole_bytes(graph, &graph->outputs));
     for (int i = 0; i < graph->operators.count && i < MOST_EXAMINED; i++)
-        bytes = max64(bytes, arena_at_operator(&tensors, owners, ranking[i].op, dedicated_cache));
+        bytes = max64(bytes, arena_at_operator(&tensors, owners, ranking[i].op, target));
     arena_free(&scratch);
     return round_up(bytes, ADDRESS_ALIGNMENT);
 }

@@ -1,6 +1,7 @@
 // What front ends and passes build with: buffers, views of them, and parts.
 #pragma once
 
+#include "common/isa/dialect.h"
 #include "common/isa/generation.h"
 #include "compiler/ir/options.h"
 #include "compiler/ir/program.h"
@@ -21,6 +22,15 @@ typedef struct Builder {
 // What the target's generation can compute in one part.
 static inline const Limits *target_limits(const Builder *builder) {
     return limits_of(builder->options->target.npu);
+}
+
+static inline const Dialect *target_dialect(const Builder *builder) {
+    return generation_of(builder->options->target.npu)->dialect;
+}
+
+// Whether the target has this kind of operation, for inputs of this type.
+static inline bool has_operation(const Builder *builder, OperationKind kind, DataType type) {
+    return target_limits(builder)->sizes[kind].known_inputs & type_bytes(type);
 }
 
 // For `return GIVE_UP(builder, ...)` in a lowering: whatever it added is taken back, and the operator goes to the CPU.

@@ -2,13 +2,16 @@
 #include "common/base/memory_stream.h"
 #include "compiler/ir/program.h"
 
+#include <ctype.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 
-static const char *const kind_names[] = {"conv",  "depthwise", "max-pool", "average-pool", "reduce-sum",
-                                         "mul",   "add",       "sub",      "min",          "max",
-                                         "lrelu", "abs",       "clz",      "shr",          "shl"};
+// MAX_POOL as max-pool.
+static void print_kind(FILE *out, OperationKind kind) {
+    for (const char *letter = operation_name(kind); *letter; letter++)
+        fputc(*letter == '_' ? '-' : tolower(*letter), out);
+}
 
 // Names come from users' files, so whatever could end a string or drive a terminal is replaced.
 static void print_name(FILE *out, const char *name) {
@@ -35,7 +38,7 @@ static void print_view(FILE *out, const View *view) {
 static void print_operation(FILE *out, const Part *part) {
     const Arithmetic *arithmetic = &part->arithmetic;
     const Window *y = &arithmetic->y, *x = &arithmetic->x;
-    fputs(kind_names[part->kind], out);
+    print_kind(out, part->kind);
     if (!is_elementwise(part->kind))
         fprintf(out, " %dx%d", y->taps, x->taps);
     if (y->stride > 1 || x->stride > 1)
@@ -46,6 +49,8 @@ static void print_operation(FILE *out, const Part *part) {
         fprintf(out, " pad %d,%d,%d,%d", y->pad_before, x->pad_before, y->pad_after, x->pad_after);
     if (arithmetic->upscale != UPSCALE_NONE)
         fputs(" upscaled", out);
+    if (part->arrangement)
+        fputs(part->arrangement == STORE_REVERSED_C ? " reversed" : " transposed", out);
     if (arithmetic->uses_scalar)
         fprintf(out, " scalar %d", arithmetic->scalar);
     if (arithmetic->swap_operands)

@@ -10,7 +10,7 @@ typedef struct {
     void (*import)(Builder *builder, const void *network);
 
     // What to aim for when no budget is given: the arena, or the cache if that is a dedicated SRAM.
-    int64_t (*default_arena_bytes)(const void *network, bool dedicated_cache);
+    int64_t (*default_arena_bytes)(const void *network, const Target *target);
 } FrontEnd;
 
 // One graph to compile, in its own format.

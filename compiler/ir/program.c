@@ -29,7 +29,7 @@ View *part_view(Part *part, PartOperand operand) {
 int part_inputs(const Part *part, const View *views[2]) {
     views[0] = &part->input;
     views[1] = &part->input2;
-    return is_binary(part->kind) && part->input2.buffer != NO_BUFFER ? 2 : 1;
+    return (is_binary(part->kind) || part->kind == OPERATION_MATMUL) && part->input2.buffer != NO_BUFFER ? 2 : 1;
 }
 
 static void push_tensor_buffers(Arena *arena, const Program *program, const IntList *tensors, IntList *buffers) {
@@ -60,7 +60,7 @@ static bool same_elements(const View *a, const View *b) {
 bool parts_alike(const Part *a, const Part *b) {
     if (a->on_cpu || b->on_cpu)
         return a->on_cpu == b->on_cpu;
-    return a->kind == b->kind && a->arithmetic.function == b->arithmetic.function &&
+    return a->kind == b->kind && a->arrangement == b->arrangement && a->arithmetic.function == b->arithmetic.function &&
            same_elements(&a->input, &b->input) && same_elements(&a->input2, &b->input2) &&
            same_elements(&a->output, &b->output);
 }

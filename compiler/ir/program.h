@@ -62,7 +62,13 @@ typedef struct {
     const Filter *filter;       // with has_weights(kind)
     const ChannelScale *scales; // one for each output channel, or NULL
     Bytes table;                // with FUNCTION_TABLE: 256, 1024 or 2048 bytes
+    Arrangement arrangement;    // of a copy that transposes, or reverses its channels; `output` is as it is stored
 } Part;
+
+// Whether its outputs lie elsewhere than a window over its inputs would put them. It cannot be cut up or reshaped.
+static inline bool is_whole_part(const Part *part) {
+    return part->arrangement || part->kind == OPERATION_MATMUL || is_resize(part->kind);
+}
 
 typedef enum { PART_INPUT, PART_INPUT2, PART_OUTPUT, PART_OPERANDS } PartOperand;
 

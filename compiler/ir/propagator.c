@@ -6,7 +6,7 @@ static const Window *window_along(const Part *part, Axis axis) {
 
 Propagator propagator_of(const Part *part, const View *input, Axis axis) {
     int32_t inputs = lines_of(input->extent, axis), outputs = lines_of(part->output.extent, axis);
-    if (axis == AXIS_C && reads_all_channels(part->kind))
+    if (is_whole_part(part) || (axis == AXIS_C && reads_all_channels(part->kind)))
         return (Propagator){.span = inputs, .positions = inputs};
     if (axis == AXIS_C || is_elementwise(part->kind))
         return (Propagator){.step = inputs >= outputs, .span = 1, .positions = inputs};
@@ -16,7 +16,7 @@ Propagator propagator_of(const Part *part, const View *input, Axis axis) {
 }
 
 int32_t stripe_granule(const Part *part, Axis axis) {
-    if (part->on_cpu)
+    if (part->on_cpu || is_whole_part(part))
         return 0;
     if (axis == AXIS_C)
         return part->kind == OPERATION_REDUCE_SUM ? 0 : BRICK_DEPTH;

@@ -50,7 +50,7 @@ bool is_unscaled_pool(const Part *part) {
     const Arithmetic *arithmetic = &part->arithmetic;
     if (part->on_cpu || is_removed(part) || (part->kind != OPERATION_MAX_POOL && part->kind != OPERATION_AVERAGE_POOL))
         return false;
-    return has_one_tap(&part->arithmetic) && !part->scales &&
+    return has_one_tap(&part->arithmetic) && !part->scales && !is_whole_part(part) &&
            (!arithmetic->global_scale || scale_is_unit(arithmetic->scale));
 }
 

@@ -1,6 +1,7 @@
 #include "compiler/ir/storage.h"
 
 #include "common/base/integers.h"
+#include "common/isa/dialect.h"
 #include "common/isa/generation.h"
 #include "compiler/ir/propagator.h"
 
@@ -114,13 +115,19 @@ Operation describe_operation(const NpuConfig *npu, const Flow *flow, const Part 
     prepare_operation(npu, &operation);
     Box input = input_box(part, &part->input, box, &operation.arithmetic);
     operation.ifm = feature_map(flow, &part->input, input, &operands[PART_INPUT]);
-    if (is_binary(part->kind)) {
+    if (is_binary(part->kind) || part->kind == OPERATION_MATMUL) {
         Box input2 = {.extent = {1, 1, 1}};
         if (part->input2.buffer != NO_BUFFER)
             input2 = input_box(part, &part->input2, box, &operation.arithmetic);
         operation.ifm2 = feature_map(flow, &part->input2, input2, &operands[PART_INPUT2]);
     }
     operation.ofm = feature_map(flow, &part->output, box, &operands[PART_OUTPUT]);
+    if (part->arrangement) {
+        operation.ofm.arrangement = (uint8_t)part->arrangement;
+        operation.ofm.extent = operation.ifm.extent;
+    }
+    if (generation_of(npu)->dialect->restate)
+        generation_of(npu)->dialect->restate(&operation);
     return operation;
 }
 

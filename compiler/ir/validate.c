@@ -40,7 +40,19 @@ static bool check_window(const Part *part, const Window *window, int32_t inputs,
     return true;
 }
 
+static bool check_whole_part(const Part *part, Error *error) {
+    Extent input = part->input.extent, output = part->output.extent;
+    FeatureMap computed = {input, .arrangement = (uint8_t)part->arrangement};
+    bool agrees = is_resize(part->kind) ? input.depth == output.depth
+                  : part->arrangement   ? same_extent(stored_map(&computed).extent, output)
+                                        : same_extent(part->input2.extent, (Extent){1, output.depth, input.depth}) &&
+                                            same_extent(input, (Extent){1, output.width, input.depth});
+    return agrees || FAIL_CHECK(error, "the shapes of its views do not agree");
+}
+
 static bool check_kernel(const Part *part, Error *error) {
+    if (is_whole_part(part))
+        return check_whole_part(part, error);
     const Arithmetic *arithmetic = &part->arithmetic;
     Extent input = part->input.extent, output = part->output.extent;
     if (!check_window(part, &arithmetic->y, input.height, output.height, error) ||
@@ -120,6 +132,7 @@ static bool check_npu_part(const Program *program, const Limits *limits, const P
         return FAIL_CHECK(error, "it is no kernel operation");
     if (!check_view(program, &part->input, "input", error) || !check_view(program, &part->output, "output", error) ||
         !check_limits(limits, part, error) || !check_kernel(part, error) ||
+        (part->kind == OPERATION_MATMUL && !check_view(program, &part->input2, "second input", error)) ||
         (is_elementwise(part->kind) && !check_elementwise(program, part, error)) || !check_output_stage(part, error) ||
         !check_read(&part->input, written, error) || !check_read(&part->input2, written, error))
         return false;

@@ -19,8 +19,9 @@ int64_t constant_load_cycles(Builder *builder, int64_t bytes) {
 
 // Whether two parts differ in little but their addresses, as the many pieces of a split part do.
 static bool alike(const Part *a, const Part *b) {
-    return a->kind == b->kind && a->filter == b->filter && a->input.type == b->input.type &&
-           a->output.type == b->output.type && memcmp(&a->input.extent, &b->input.extent, sizeof(Extent)) == 0 &&
+    return a->kind == b->kind && a->arrangement == b->arrangement && a->filter == b->filter &&
+           a->input.type == b->input.type && a->output.type == b->output.type &&
+           memcmp(&a->input.extent, &b->input.extent, sizeof(Extent)) == 0 &&
            memcmp(&a->output.extent, &b->output.extent, sizeof(Extent)) == 0;
 }
 

@@ -7,6 +7,7 @@
 #include "compiler/legalise/window.h"
 
 #include "compiler/ir/scaling.h"
+#include "compiler/legalise/native.h"
 #include "compiler/legalise/pointwise.h"
 #include "compiler/legalise/product.h"
 #include <stdlib.h>
@@ -20,9 +21,10 @@ typedef struct {
     const Part *model;
     Array rows, weights, output;
     DataType product_type;
-    bool is_wide;     // the sums may need more than 32 bits
-    bool scales_once; // the sum itself can rescale: there is one scale and no bias
-    bool along_taps;  // the products lie as rows x terms x columns, and not as rows x columns x terms
+    bool is_wide;       // the sums may need more than 32 bits
+    bool has_one_scale; // and no bias
+    bool scales_once;   // so the sum itself can rescale
+    bool along_taps;    // the products lie as rows x terms x columns, and not as rows x columns x terms
 } Multiplication;
 
 // Both operands of a MUL have the same element size, and the last axis must be dense.
@@ -157,7 +159,9 @@ static void rescale_wide(Builder *builder, const Part *model, const ChannelScale
                               carry, 0);
     }
     total = int32_compute(builder, OPERATION_ADD, total, int32_constant(builder, 0), shift);
-    rest = int32_compute(builder, OPERATION_MUL, rest, multipliers, 0); // where this saturates, so does the output
+    // Where these saturate, so does the output.
+    rest = int32_compute(builder, OPERATION_MUL, int32_guarded(builder, rest, UINT16_MAX), multipliers, 0);
+    rest = int32_guarded(builder, rest, 1 << (14 + shift));
     rest = int32_compute(builder, OPERATION_MUL, rest, int32_constant(builder, 1 << (LIMB_BITS - shift)), 0);
     int32_finish(builder, OPERATION_ADD, total, rest, 0, &model->arithmetic, output);
 }
@@ -199,6 +203,22 @@ static Array row_sums(Builder *builder, const Array *rows, int32_t factor) {
     part.arithmetic.global_scale = false;
     add_window(builder, &part);
     return array_reshape(view_array(part.output), 2, (int64_t[]){rows->dims[0], 1});
+}
+
+// The MAC array multiplies, on a generation that can take its weights from a feature map. It has one scale and no bias.
+static bool add_on_mac_array(Builder *builder, Multiplication product) {
+    if (!has_operation(builder, OPERATION_MATMUL, product.rows.type) || (product.is_wide && !product.has_one_scale))
+        return false;
+    Array weights = prepare_operand(builder, product.weights, product.rows.type);
+    Array rows = prepare_operand(builder, product.rows, product.weights.type);
+    Array sums = product.has_one_scale ? product.output : temporary_array(builder, &product.output, TYPE_INT32, 0);
+    Part model =
+        sum_part(OPERATION_MATMUL, (View){0}, (View){.type = sums.type}, product.has_one_scale ? product.model : NULL);
+    model.arithmetic.accumulator = product.is_wide ? ACCUMULATOR_INT40 : ACCUMULATOR_INT32;
+    add_native_product(builder, &model, rows, weights, sums);
+    if (!product.has_one_scale)
+        rescale(builder, &product, (Limbs){sums, sums}, product.output);
+    return true;
 }
 
 enum { ROUTE_AS_THEY_ARE, ROUTE_CENTRED, ROUTE_CENTRED_ALONG_TAPS, ROUTE_COUNT };
@@ -253,8 +273,9 @@ bool add_computed_product(Builder *builder, const Part *model, Array rows, Array
     }
     // Double rounding is defined on sums of 32 bits only.
     product.is_wide = model->arithmetic.rounding == ROUND_NATURAL && terms * largest + bias > INT32_MAX;
-    product.scales_once = !product.is_wide && one_scale && bias == 0;
+    product.has_one_scale = one_scale && bias == 0;
+    product.scales_once = !product.is_wide && product.has_one_scale;
     if (product.is_wide && multiplier > INT16_MAX)
         return GIVE_UP(builder, "its output's scale is far finer than that of its products; quantise it again");
-    return add_cheapest(builder, product_route, &product, ROUTE_COUNT);
+    return add_on_mac_array(builder, product) || add_cheapest(builder, product_route, &product, ROUTE_COUNT);
 }

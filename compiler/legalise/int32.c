@@ -56,8 +56,37 @@ Array int32_fraction(Builder *builder, Array a, Array b) {
     return int32_compute(builder, OPERATION_MUL, a, b, 31);
 }
 
-// Saturation cuts off whatever lies above 0.
+Array int32_saturating_add(Builder *builder, Array a, Array b) {
+    if (!target_dialect(builder)->saturates)
+        b = int32_compute(builder, OPERATION_MIN, int32_sub(builder, int32_constant(builder, INT32_MAX), a), b, 0);
+    return int32_add(builder, a, b);
+}
+
+// A product that is too large has something left after 31 more bits of shift. It is made 0, and then all ones.
+Array int32_saturating_product(Builder *builder, Array a, Array power, int shift) {
+    if (target_dialect(builder)->saturates)
+        return int32_compute(builder, OPERATION_MUL, a, power, shift);
+    Array excess = temporary_array(builder, &a, TYPE_INT32, 0);
+    const Arithmetic floor = {.rounding = ROUND_FLOOR, .min = INT16_MIN, .max = INT16_MAX};
+    int32_finish(builder, OPERATION_MUL, a, power, 31 + shift, &floor, excess);
+    Array mask = int32_compute(builder, OPERATION_GREATER, excess, int32_constant(builder, 0), 0);
+    Array product =
+        int32_compute(builder, OPERATION_MUL, int32_compute(builder, OPERATION_AND_NOT, a, mask, 0), power, shift);
+    return int32_compute(builder, OPERATION_OR, product,
+                         int32_compute(builder, OPERATION_AND, mask, int32_constant(builder, INT32_MAX), 0), 0);
+}
+
+Array int32_guarded(Builder *builder, Array values, int32_t limit) {
+    if (target_dialect(builder)->saturates)
+        return values;
+    values = int32_compute(builder, OPERATION_MIN, values, int32_constant(builder, limit), 0);
+    return int32_compute(builder, OPERATION_MAX, values, int32_constant(builder, -limit), 0);
+}
+
+// Where MIN does not take 32 bits, saturation cuts off whatever lies above 0.
 Array int32_negative_part(Builder *builder, Array a) {
+    if (has_operation(builder, OPERATION_MIN, TYPE_INT32))
+        return int32_compute(builder, OPERATION_MIN, a, int32_constant(builder, 0), 0);
     Array top = int32_constant(builder, INT32_MAX);
     return int32_sub(builder, int32_add(builder, a, top), top);
 }

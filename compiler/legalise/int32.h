@@ -1,4 +1,5 @@
-// Arithmetic on int32 arrays, a part for each step. Operands broadcast, and results saturate.
+// Arithmetic on int32 arrays, a part for each step. Operands broadcast. Only some generations saturate, so no result
+// may overflow unless its function says so.
 #pragma once
 
 #include "compiler/ir/array.h"
@@ -33,7 +34,15 @@ void int32_store_as_int64(Builder *builder, Array from, Array to);
 // The product of fixed-point numbers with 31 bits after the point.
 Array int32_fraction(Builder *builder, Array a, Array b);
 
-// min(a, 0), since MIN and MAX do not take 32 bits.
+// These saturate. Neither operand may be negative, and the product's second one is a power of two.
+Array int32_saturating_add(Builder *builder, Array a, Array b);
+Array int32_saturating_product(Builder *builder, Array a, Array power, int shift);
+
+// The values, to go into steps that would saturate for any beyond -limit..limit. Where nothing saturates they are
+// clamped.
+Array int32_guarded(Builder *builder, Array values, int32_t limit);
+
+// min(a, 0)
 Array int32_negative_part(Builder *builder, Array a);
 
 // Divides by 2^bits and rounds down.

@@ -1,6 +1,8 @@
 // Maps an elementwise job on arrays of any rank to parts, each of which has three axes and unit stride in depth.
 #include "compiler/legalise/pointwise.h"
 #include "common/base/integers.h"
+#include "compiler/legalise/choice.h"
+#include "compiler/legalise/native.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -203,7 +205,7 @@ static bool is_scalar(const Builder *builder, const Array *array, const Array *o
         return false;
     const Buffer *buffer = &builder->program->buffers.items[array->buffer];
     size_t bytes = (size_t)type_bytes(array->type);
-    return buffer->constant && array->type != TYPE_INT32 &&
+    return buffer->constant && (array->type != TYPE_INT32 || target_limits(builder)->knows_32_bit_scalar) &&
            memcmp(buffer->constant, (const char *)buffer->constant + bytes, (size_t)buffer->bytes - bytes) == 0;
 }
 
@@ -292,12 +294,32 @@ int64_t copy_cost(const Limits *limits, Array from, Array to) {
     return part_count(&plan) * PART_CYCLES + max64(bytes / run * BURST_CYCLES, bytes / BYTES_PER_CYCLE);
 }
 
+typedef struct {
+    Array from, to;
+    Covering plan;
+} CopyJob;
+
+enum { COPY_BY_STRIDES, COPY_TRANSPOSING, COPY_REVERSING, COPY_ROUTES };
+
 // A max pool has the fastest path through the output unit.
+static bool copy_route(Builder *builder, const void *job, int route) {
+    const CopyJob *copy = job;
+    if (route != COPY_BY_STRIDES)
+        return (route == COPY_TRANSPOSING ? add_transposing_copy : add_reversing_copy)(builder, copy->from, copy->to);
+    add_planned_parts(builder, pointwise_model(OPERATION_MAX_POOL, copy->plan.operands[OUTPUT].type), &copy->plan);
+    return true;
+}
+
+// Where strides alone would move one element at a time, the NPU may be able to rearrange its output instead.
 void add_copy(Builder *builder, Array from, Array to) {
     if (array_elements(&to) == 0)
         return;
-    Covering plan = plan_copy(target_limits(builder), from, to);
-    add_planned_parts(builder, pointwise_model(OPERATION_MAX_POOL, plan.operands[OUTPUT].type), &plan);
+    CopyJob job = {from, to, plan_copy(target_limits(builder), from, to)};
+    int64_t run = job.plan.part[DEPTH].length * type_bytes(job.plan.operands[OUTPUT].type);
+    if (target_limits(builder)->rearranges && run == type_bytes(to.type) && array_elements(&to) > 1)
+        add_cheapest(builder, copy_route, &job, COPY_ROUTES);
+    else
+        copy_route(builder, &job, COPY_BY_STRIDES);
 }
 
 // Every part must read something. Constants come from slow memory, so a large fill stages its row in the arena.

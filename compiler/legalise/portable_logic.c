@@ -1,6 +1,7 @@
 #include "compiler/legalise/portable_logic.h"
 
 #include "compiler/legalise/int32.h"
+#include "compiler/legalise/logic.h"
 #include "compiler/legalise/pointwise.h"
 
 static Array computed_as(Builder *builder, const Part *model, Array a, Array b, int32_t zero_point) {
@@ -30,6 +31,16 @@ static Array through_table(Builder *builder, Array bytes, const uint8_t *table) 
 }
 
 Array compared(Builder *builder, Comparison comparison, Array a, Array b) {
+    static const OperationKind kinds[] = {[COMPARE_EQUAL] = OPERATION_EQUAL,
+                                          [COMPARE_UNEQUAL] = OPERATION_NOT_EQUAL,
+                                          [COMPARE_GREATER] = OPERATION_GREATER,
+                                          [COMPARE_AT_LEAST] = OPERATION_GREATER_EQUAL};
+    if (has_operation(builder, kinds[comparison], a.type)) {
+        Array shape = array_joint_shape(&a, &b), truth = temporary_array(builder, &shape, TYPE_INT8, 0);
+        Part model = pointwise_model(kinds[comparison], TYPE_INT8);
+        add_comparison(builder, &model, a, b, truth);
+        return truth;
+    }
     if (comparison == COMPARE_GREATER || comparison == COMPARE_AT_LEAST)
         return clamped_difference(builder, a, b, comparison == COMPARE_AT_LEAST, 0);
     uint8_t *table = arena_alloc(builder->arena, BYTE_VALUES);
@@ -39,6 +50,12 @@ Array compared(Builder *builder, Comparison comparison, Array a, Array b) {
 }
 
 Array selected(Builder *builder, Array truth, Array if_true, Array if_false) {
+    if (has_operation(builder, OPERATION_XOR, if_true.type)) {
+        Array values = array_joint_shape(&if_true, &if_false), shape = array_joint_shape(&values, &truth);
+        Array result = temporary_array(builder, &shape, if_true.type, 0);
+        add_selection(builder, truth, if_true, if_false, result);
+        return result;
+    }
     if (if_true.type != truth.type)
         truth = widened(builder, truth, if_true.type);
     Array falsehood = combined(builder, OPERATION_SUB, scalar_array(builder, truth.type, 1), truth);
@@ -73,6 +90,9 @@ static Array nibbles_combined(Builder *builder, BitsFunction function, Array a, 
 }
 
 Array bits_combined(Builder *builder, BitsFunction function, Array a, Array b) {
+    OperationKind kind = function == BITS_AND ? OPERATION_AND : function == BITS_OR ? OPERATION_OR : OPERATION_XOR;
+    if (has_operation(builder, kind, a.type))
+        return combined(builder, kind, a, b);
     Array shape = array_joint_shape(&a, &b);
     a = spread_bytes(builder, a, &shape);
     b = spread_bytes(builder, b, &shape);
@@ -103,9 +123,14 @@ Array zero_extended(Builder *builder, Array values) {
     return int32_sub(builder, values, int32_shift_left(builder, sign_bits(builder, values), 16));
 }
 
-// The NPU's shift rounds, so half of what it drops is taken off first. A negative value's copied sign bits are taken
+// The U55's shift rounds, so half of what it drops is taken off first. A negative value's copied sign bits are taken
 // off afterwards if it counts as unsigned.
 static Array floor_shifted(Builder *builder, Array values, Array amounts, bool is_unsigned) {
+    if (has_operation(builder, OPERATION_LSR, TYPE_INT32)) {
+        Part model = pointwise_model(is_unsigned ? OPERATION_LSR : OPERATION_SHR, TYPE_INT32);
+        model.arithmetic.rounding = ROUND_FLOOR;
+        return computed_as(builder, &model, values, amounts, 0);
+    }
     Array ones = int32_constant(builder, -1), kept = int32_compute(builder, OPERATION_SHL, ones, amounts, 0);
     Array dropped = int32_sub(builder, ones, kept), spare = int32_compute(builder, OPERATION_CLZ, dropped, dropped, 0);
     Array lowered = int32_sub(builder, values, int32_shift_right(builder, dropped, 1));
@@ -139,8 +164,10 @@ static Array sign_of(Builder *builder, Array a) {
     return widened(builder, clamped_difference(builder, a, int32_constant(builder, 0), 0, -1), TYPE_INT32);
 }
 
-// Long division, a bit at a time, on negative magnitudes.
+// Without DIV, long division, a bit at a time, on negative magnitudes.
 Array int32_divide(Builder *builder, Array a, Array b) {
+    if (has_operation(builder, OPERATION_DIV, TYPE_INT32))
+        return combined(builder, OPERATION_DIV, a, b);
     Array rest = int32_negative_magnitude(builder, a), divisor = int32_negative_magnitude(builder, b);
     Array quotient = int32_constant(builder, 0);
     for (int bit = 31; bit >= 0; bit--) {

@@ -1,4 +1,4 @@
-// Comparisons, selections, operations on bits and division, from the arithmetic that every generation has. Each gives a
+// Comparisons, selections, operations on bits and division, by the NPU's own operations if it has them. Each gives a
 // new dense array. Operands have one type and no zero points, and broadcast. A truth value is an int8 that is 0 or 1.
 #pragma once
 
@@ -21,4 +21,4 @@ Array low_bits(Builder *builder, Array values, DataType narrower);
 Array zero_extended(Builder *builder, Array values); // from 8 or 16 bits to int32
 
 Array int32_negative_magnitude(Builder *builder, Array a); // -|a|, which always fits
-Array int32_divide(Builder *builder, Array a, Array b);    // towards zero, and 0 where `b` is
+Array int32_divide(Builder *builder, Array a, Array b);    // towards zero; `b` must not be 0

@@ -102,7 +102,7 @@ static void bracket(double ratio, Fraction *best, Fraction *other) {
     }
 }
 
-void simplify_add(Part *model, const Array *a, const Array *b, int32_t output_zero_point) {
+void simplify_add(Part *model, const Array *a, const Array *b, int32_t output_zero_point, int multiplier_bits) {
     Arithmetic *arithmetic = &model->arithmetic;
     if (arithmetic->scale.shift <= 31 || arithmetic->scale.shift > 56)
         return;
@@ -122,7 +122,8 @@ void simplify_add(Part *model, const Array *a, const Array *b, int32_t output_ze
         int32_t a_factor = (int32_t)(a_is_smaller ? ratio.numerator : ratio.denominator);
         int32_t b_factor = (int32_t)(a_is_smaller ? ratio.denominator : ratio.numerator);
         Scale scale = scale_from_real(larger_factor / (double)ratio.denominator);
-        if (scale.shift < 1 || scale.shift > 52 || !fit_output(&truth, a_factor, b_factor, &scale))
+        if (scale.shift < 1 || scale.shift > 52 || !fit_output(&truth, a_factor, b_factor, &scale) ||
+            (uint64_t)scale.multiplier >> multiplier_bits)
             continue;
         arithmetic->operand_scaling = SCALE_BOTH_16;
         arithmetic->a_scale = (Scale){(uint32_t)a_factor, 0};

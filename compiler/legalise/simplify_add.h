@@ -7,4 +7,4 @@ enum { LEAST_ELEMENTS_TO_SIMPLIFY = 256 };
 
 // Takes an 8-bit ADD or SUB with one 32-bit operand scale. Gives it two 16-bit ones instead, which the output unit
 // applies half as fast again, if some give the same result for every pair of inputs.
-void simplify_add(Part *model, const Array *a, const Array *b, int32_t output_zero_point);
+void simplify_add(Part *model, const Array *a, const Array *b, int32_t output_zero_point, int multiplier_bits);

@@ -29,6 +29,8 @@ static bool length_fits(const Limits *limits, const Part *part, Axis axis) {
 
 bool part_fits_hardware(const Limits *limits, const Part *part) {
     const Window *y = &part->arithmetic.y, *x = &part->arithmetic.x;
+    if (is_whole_part(part) || (part->kind == OPERATION_ARGMAX_X && y->taps > 1))
+        return false; // no route may reshape those
     return steps_fit(limits, y) && steps_fit(limits, x) && padding_fits(limits, y) && padding_fits(limits, x) &&
            kernel_fits(limits, part->kind, y, x) && length_fits(limits, part, AXIS_Y) &&
            length_fits(limits, part, AXIS_X) && part->input.extent.depth <= limits->extent &&

@@ -59,7 +59,7 @@ void add_permuting_copy(Builder *builder, Array from, Array to) {
     int64_t staged_cost = 0;
     for (int i = 0; count > 0 && i <= count; i++)
         staged_cost += copy_cost(limits, i ? stages[i - 1] : from, i < count ? stages[i] : to);
-    if (count > 0 && staged_cost < copy_cost(limits, from, to)) {
+    if (count > 0 && !limits->rearranges && staged_cost < copy_cost(limits, from, to)) {
         for (int i = 0; i < count; i++) {
             stages[i].buffer = add_scratch(builder, array_elements(&to) * type_bytes(to.type));
             add_copy(builder, from, stages[i]);

@@ -68,7 +68,10 @@ static bool add_pool_in_shares(Builder *builder, const Part *pool) {
         if (!add_window(builder, &part))
             return false;
         Array combined = first == 0 ? share : temporary_array(builder, &share, share.type, 0);
-        Part combine = new_part(is_sum ? OPERATION_ADD : OPERATION_MAX, part.output, part.output);
+        Part combine = new_part(is_sum                             ? OPERATION_ADD
+                                : pool->kind == OPERATION_MAX_POOL ? OPERATION_MAX
+                                                                   : OPERATION_MIN,
+                                part.output, part.output);
         if (first > 0)
             add_pointwise(builder, &combine, total, &share, combined);
         total = combined;

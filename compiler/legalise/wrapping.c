@@ -1,5 +1,5 @@
-// The NPU's arithmetic saturates. So a result that must wrap around is put together from pieces that cannot overflow,
-// with the left shift, which does wrap.
+// The NPU's arithmetic saturates, or is not known to wrap. So a result that must wrap around is put together from
+// pieces that cannot overflow, with the left shift, which does wrap.
 #include "compiler/legalise/int32.h"
 #include "compiler/legalise/pointwise.h"
 
@@ -30,8 +30,11 @@ Array int32_wrapping_mul(Builder *builder, Array a, Array b) {
     return int32_wrapping_add(builder, cross, int32_compute(builder, OPERATION_MUL, a_low, b_low, 0));
 }
 
-// `a` moves towards `b` if it is on the wrong side. The distance may take two steps, since one saturates.
+// Without MIN and MAX for 32 bits, `a` moves towards `b` if it is on the wrong side. The distance may take two steps,
+// since one saturates.
 Array int32_extreme(Builder *builder, Array a, Array b, bool is_maximum) {
+    if (has_operation(builder, OPERATION_MAX, TYPE_INT32))
+        return int32_compute(builder, is_maximum ? OPERATION_MAX : OPERATION_MIN, a, b, 0);
     for (int step = 0; step < 2; step++) {
         Array gap = int32_negative_part(builder, is_maximum ? int32_sub(builder, a, b) : int32_sub(builder, b, a));
         a = is_maximum ? int32_sub(builder, a, gap) : int32_add(builder, a, gap);

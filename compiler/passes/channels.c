@@ -47,6 +47,9 @@ Families find_families(Arena *scratch, const Program *program) {
     FOR_EACH (part, &program->parts) {
         if (!part->on_cpu && part->kind == OPERATION_REDUCE_SUM)
             depths[part->input.buffer] = 0;
+        for (PartOperand operand = PART_INPUT; operand < PART_OPERANDS && is_whole_part(part); operand++)
+            if (part_view(part, operand)->buffer != NO_BUFFER)
+                depths[part_view(part, operand)->buffer] = 0;
         for (PartOperand operand = PART_INPUT; operand <= PART_INPUT2 && !part->on_cpu; operand++) {
             const View *view = part_view(part, operand);
             if (follows_output_channels(part, view) && !is_constant_pixel(program, view))

@@ -140,7 +140,8 @@ static void analyse_part(Analysis *analysis, Part *part) {
     bool is_pool = part->kind == OPERATION_MAX_POOL || part->kind == OPERATION_AVERAGE_POOL;
     if (in_bytes && part->filter && filter_row_size(part->filter) <= LONGEST_ROW)
         fold_filter(analysis, part, outputs);
-    else if (in_bytes && is_pool && part->arithmetic.global_scale)
+    else if (in_bytes && is_pool && !is_whole_part(part) && !part->arithmetic.always_divides &&
+             part->arithmetic.global_scale)
         pool_ranges(analysis, part, outputs);
     else
         for (int32_t c = 0; c < depth; c++)

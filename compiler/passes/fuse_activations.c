@@ -50,6 +50,7 @@ static bool append_int16_stage(Part *writer, const Part *activation) {
 
 static bool fuse(Arena *arena, Part *writer, const Part *activation) {
     if (writer->output.type != activation->input.type || writer->arithmetic.clip != CLIP_OFM ||
+        is_resize(writer->kind) || writer->arithmetic.always_divides || has_trait(writer->kind, TRAIT_COMPARISON) ||
         !relocate_view(&writer->output, &activation->input, &activation->output))
         return false;
     if (!is_byte_table(activation))
@@ -63,7 +64,7 @@ static bool is_better_apart(Builder *builder, const Part *activation, const UseL
     Part line = *activation;
     const Part *first = &builder->program->parts.items[writers->items[0].part];
     if (builder->options->optimise == OPTIMISE_SIZE || !is_byte_table(&line) || first->table.size ||
-        !fused[0].table.size || !straighten_table(&line))
+        !fused[0].table.size || !straighten_table(builder, &line))
         return false;
     int64_t apart = parts_cycles(builder, &line, 1);
     FOR_EACH (writer, writers)

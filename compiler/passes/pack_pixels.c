@@ -44,7 +44,7 @@ static bool add_picked(Builder *builder, const PixelPacking *packing, Part part,
     int64_t step = part.input.stride_x / type_bytes(part.input.type), span = (pixels - 1) * step + extent.depth;
     int32_t taps = part.output.stride_y == (int64_t)extent.depth * bytes ? extent.height : 1;
     int64_t outputs = (int64_t)pixels * taps * extent.depth;
-    if (is_elementwise(part.kind) || !part.arithmetic.global_scale ||
+    if (is_elementwise(part.kind) || part.input.type == TYPE_INT32 || !part.arithmetic.global_scale ||
         part.output.stride_x * pixels != outputs * bytes || step < 0 ||
         (step > extent.depth && !packing->may_read_gaps) || span > limits->block.depth || outputs > limits->block.depth)
         return false;
@@ -96,7 +96,7 @@ static bool pack_part(Builder *builder, const Part *part, const void *context) {
     const bool *is_filled = context;
     int32_t depth = part->output.extent.depth;
     if (has_weights(part->kind) || part->kind == OPERATION_REDUCE_SUM || !has_one_tap(&part->arithmetic) ||
-        !is_thin(builder, depth))
+        is_whole_part(part) || !is_thin(builder, depth))
         return false;
     return add_cheapest(builder, packing_route, &(PixelPacking){part, is_filled[part->input.buffer]}, 1 + 2 * PACKINGS);
 }

@@ -43,8 +43,9 @@ static bool may_be_line(const int32_t *values) {
 }
 
 // Looks for a multiplier that gives every value from its distance to `pivot`, with this shift and double rounding.
-static bool fit_line(const int32_t *values, int pivot, Scale *scale) {
-    int64_t least = 0, most = UINT32_MAX, one = INT64_C(1) << scale->shift, nudge = scale->shift > 31 ? 1 << 30 : 0;
+static bool fit_line(const int32_t *values, int pivot, int bits, Scale *scale) {
+    int64_t least = 0, most = (INT64_C(1) << bits) - 1, one = INT64_C(1) << scale->shift,
+            nudge = scale->shift > 31 ? 1 << 30 : 0;
     for (int n = 0; n < BYTE_VALUES && least <= most; n++) {
         int i = n * 97 % BYTE_VALUES, x = i - pivot; // a scattered order rules a pivot out soonest
         if (x == 0)
@@ -61,18 +62,18 @@ static bool fit_line(const int32_t *values, int pivot, Scale *scale) {
     return least <= most;
 }
 
-static bool find_line(const int32_t *values, int *pivot, Scale *scale) {
+static bool find_line(const int32_t *values, int bits, int *pivot, Scale *scale) {
     static const uint8_t shifts[] = {23, 32, 33, 34, 35, 36, 37, 38}; // the first rounds once
     if (!may_be_line(values))
         return false;
     for (int i = 0; i < COUNT_OF(shifts); i++)
         for (*pivot = 0, scale->shift = shifts[i]; *pivot < BYTE_VALUES; ++*pivot)
-            if (fit_line(values, *pivot, scale))
+            if (fit_line(values, *pivot, bits, scale))
                 return true;
     return false;
 }
 
-bool straighten_table(Part *part) {
+bool straighten_table(const Builder *builder, Part *part) {
     int32_t values[BYTE_VALUES], shift;
     table_values(part, values);
     Scale scale = UNIT_SCALE;
@@ -80,7 +81,7 @@ bool straighten_table(Part *part) {
     bool is_clamp = is_shifted_clamp(values, &shift);
     if (is_clamp)
         pivot = values[0] - shift;
-    else if (!find_line(values, &pivot, &scale))
+    else if (!find_line(values, target_dialect(builder)->multiplier_bits, &pivot, &scale))
         return false;
     part->input.zero_point = (int32_t)type_min(part->input.type) + pivot;
     part->output.zero_point = values[pivot];
@@ -94,7 +95,7 @@ bool straighten_table(Part *part) {
 }
 
 // A table that rises in the same line on both sides of its least value is an absolute value.
-static bool fold_into_abs(Part *part) {
+static bool fold_into_abs(const Builder *builder, Part *part) {
     int32_t values[BYTE_VALUES], line[BYTE_VALUES];
     table_values(part, values);
     int first = 0, last = 0;
@@ -109,7 +110,7 @@ static bool fold_into_abs(Part *part) {
         if (values[i] != line[i < tip ? tip - i : i - tip])
             return false;
     Scale scale;
-    if (!find_line(line, &pivot, &scale) || pivot != 0)
+    if (!find_line(line, target_dialect(builder)->multiplier_bits, &pivot, &scale) || pivot != 0)
         return false;
     part->input.zero_point = (int32_t)type_min(part->input.type) + tip;
     part->output.zero_point = line[0];
@@ -121,14 +122,14 @@ static bool fold_into_abs(Part *part) {
     return true;
 }
 
-static bool simplify_table(Part *part) {
-    return straighten_table(part) ||
-           (view_is_dense(&part->input) && view_is_dense(&part->output) && fold_into_abs(part));
+static bool simplify_table(const Builder *builder, Part *part) {
+    return straighten_table(builder, part) ||
+           (view_is_dense(&part->input) && view_is_dense(&part->output) && fold_into_abs(builder, part));
 }
 
 bool simplify_tables(Builder *builder) {
     bool changed = false;
     FOR_EACH (part, &builder->program->parts)
-        changed |= is_byte_table(part) && simplify_table(part);
+        changed |= is_byte_table(part) && simplify_table(builder, part);
     return changed;
 }

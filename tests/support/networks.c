@@ -70,6 +70,7 @@ const SampleNetwork sample_networks[] = {
     {MAP, "{'op':'STRIDED_SLICE','begin':[0,0,1],'end':[0,0,0],'ellipsis_mask':1,'new_axis_mask':2,'end_mask':4}",
      "[1,8,6,1,3]"},
     {MAP, "{'op':'GATHER','indices':[[5,0],[2,2]],'axis':2}", "[1,8,2,2,4]"},
+    {MAP, "{'op':'SCATTER_ND','indices':[[2]],'shape':[3,8,6,4]}", "[3,8,6,4]"},
     {MAP, "{'op':'GATHER_ND','indices':[[0,7],[0,1],[0,2]]}", "[3,6,4]"},
     {MAP, "{'op':'VAR_HANDLE','name':'v','shared_name':'state'},{'op':'ASSIGN_VARIABLE','variable':'v'},"
           "{'op':'READ_VARIABLE','variable':'v','outputs':[{" MAP "}]}", "[1,8,6,4]"},

@@ -1,6 +1,7 @@
 // The Ethos-U55 and U65.
 #include "common/isa/generation.h"
 
+#include "common/isa/dialect.h"
 #include "common/isa/u55/codecs.h"
 #include "common/isa/u55/commands.h"
 #include "common/isa/u55/device.h"
@@ -19,6 +20,13 @@ static void prepare(const NpuConfig *npu, Operation *operation) {
 static int32_t channels_of_all_cores(const NpuConfig *npu) {
     return npu->micro_block.depth * npu->cores;
 }
+
+static const Dialect dialect = {.multiplier_bits = 32,
+                                .saturates = true,
+                                .has_wide_zero_points = true,
+                                .has_built_in_curves = true,
+                                .has_negative_strides = true,
+                                .may_upscale = true};
 
 const Generation u55_generation = {
     .architecture = 0x10066001,
@@ -58,6 +66,7 @@ const Generation u55_generation = {
             .known_roundings = 1 << ROUND_DOUBLE | 1 << ROUND_NATURAL,
         },
     .mac = {.channel_group = 8, .channels_at_once = channels_of_all_cores},
+    .dialect = &dialect,
     .commands = &u55_commands,
     .buffers = &u55_buffers,
     .weights = &u55_weights,

@@ -157,7 +157,7 @@ static int64_t input_length(const Window *window, Upscale upscale, int32_t block
     return round_up(min64(upscale == UPSCALE_NONE ? length : length / 2 + 1, stored), unit);
 }
 
-static int64_t input_bytes(const NpuConfig *npu, const Operation *operation) {
+static int64_t input_bytes(const NpuConfig *npu, const Operation *operation, int32_t rows) {
     const Arithmetic *arithmetic = &operation->arithmetic;
     const FeatureMap *ifm = &operation->ifm;
     int32_t step = reads_all_channels(operation->kind) ? job_shape(operation).slice_depth : operation->block.depth;
@@ -165,7 +165,7 @@ static int64_t input_bytes(const NpuConfig *npu, const Operation *operation) {
     Extent unit = geometry_of(npu)->units[(step_bytes > 16) + (step_bytes > 32)];
     if (unit.height == 2 && unit.width == 2 && operation->u85.micro_height == 1 && operation->u85.micro_width == 4)
         unit = (Extent){1, 4, unit.depth};
-    return input_length(&arithmetic->y, arithmetic->upscale, operation->block.height, ifm->extent.height, unit.height) *
+    return input_length(&arithmetic->y, arithmetic->upscale, operation->block.height, rows, unit.height) *
            input_length(&arithmetic->x, arithmetic->upscale, operation->block.width, ifm->extent.width, unit.width) *
            round_up(min64(step, ifm->extent.depth) * ifm->element_bytes, unit.depth);
 }
@@ -176,7 +176,7 @@ static int64_t accumulator_bytes(const Operation *operation) {
            (operation->arithmetic.accumulator == ACCUMULATOR_INT32 ? 4 : 8);
 }
 
-BufferNeeds u85_buffer_needs(const NpuConfig *npu, const Operation *operation) {
+static BufferNeeds needs_for_rows(const NpuConfig *npu, const Operation *operation, int32_t rows) {
     if (is_resize(operation->kind)) {
         ResizeRatio x = operation->arithmetic.resize_x;
         int64_t columns = 2 + divide_up((int64_t)(operation->block.width - 1) * x.denominator, max64(x.numerator, 1));
@@ -184,13 +184,19 @@ BufferNeeds u85_buffer_needs(const NpuConfig *npu, const Operation *operation) {
     }
     if (!uses_accumulators(operation->kind))
         return (BufferNeeds){0};
-    return (BufferNeeds){operation->kind == OPERATION_NULL_POOL ? 0 : input_bytes(npu, operation),
+    return (BufferNeeds){operation->kind == OPERATION_NULL_POOL ? 0 : input_bytes(npu, operation, rows),
                          .accumulators = accumulator_bytes(operation)};
 }
 
-// No limit is known for an elementwise block. The compiler keeps to those that it could have as a link of a chain.
+BufferNeeds u85_buffer_needs(const NpuConfig *npu, const Operation *operation) {
+    return needs_for_rows(npu, operation, operation->ifm.extent.height);
+}
+
+// The compiler counts rows of padding, so that stripes with and without them can share a block. No limit is known for
+// an elementwise block, and it keeps to those that a link of a chain could have.
 static bool fits_buffers(const NpuConfig *npu, const Operation *operation) {
-    BufferNeeds needs = u85_buffer_needs(npu, operation);
+    const Window *y = &operation->arithmetic.y;
+    BufferNeeds needs = needs_for_rows(npu, operation, operation->ifm.extent.height + y->pad_before + y->pad_after);
     if (is_elementwise(operation->kind))
         needs.accumulators = accumulator_bytes(operation);
     return needs.input <= npu->input_buffer_bytes && needs.accumulators <= npu->accumulator_bytes &&

@@ -6,6 +6,7 @@
 
 #include "common/isa/u85/buffers.h"
 #include "common/isa/u85/codecs.h"
+#include "common/isa/u85/dialect.h"
 
 enum { SIZES_ALL = SIZES_ANY | SIZES_64 };
 
@@ -87,6 +88,7 @@ const Generation u85_generation = {
             .knows_32_bit_scalar = true,
         },
     .mac = {.channel_group = 8, .channels_at_once = micro_block_channels},
+    .dialect = &u85_dialect,
     .buffers = &u85_buffers,
     .weights = &u85_weights,
     .scales = &u85_scales,

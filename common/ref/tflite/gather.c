@@ -75,3 +75,31 @@ bool run_gather_nd(const Call *call) {
     }
     return true;
 }
+
+// Updates with the same index add up, and wrap around. All else is a stored 0, whatever the zero point.
+bool run_scatter_nd(const Call *call) {
+    Operand indices = call->inputs[0], updates = call->inputs[1], output = call->outputs[0];
+    const Shape *shape = &output.tensor->shape;
+    int axes = last_dimension(indices);
+    if (axes < 1 || axes > shape->rank)
+        return FAIL(call->error, "its indices have %d coordinates, and its output has rank %d", axes, shape->rank);
+    int64_t count = element_count(indices) / axes, inner = min64(elements_between(shape, axes, shape->rank), INT32_MAX);
+    if (!require_elements(call, updates, count * inner))
+        return false;
+    memset(output.data, 0, (size_t)tensor_bytes(output.tensor));
+    for (int64_t update = 0; update < count; update++) {
+        int64_t slice = 0, index;
+        for (int axis = 0; axis < axes; axis++) {
+            if (!read_index(call, indices, update * axes + axis, shape->dims[axis], &index))
+                return false;
+            slice = slice * shape->dims[axis] + index;
+        }
+        for (int64_t from = update * inner, to = slice * inner; from < (update + 1) * inner; from++, to++)
+            if (output.tensor->type == TYPE_FLOAT32)
+                ((float *)output.data)[to] += ((const float *)updates.data)[from];
+            else
+                integer_store(output.data, output.tensor->type, to,
+                              (int64_t)((uint64_t)integer_at(output, to) + (uint64_t)integer_at(updates, from)));
+    }
+    return true;
+}

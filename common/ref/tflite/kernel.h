@@ -154,7 +154,7 @@ Kernel run_pad, run_slice, run_strided_slice, run_transpose, run_tile;          
 Kernel run_reverse, run_broadcast_to;                                                  // movement.c
 Kernel run_space_to_depth, run_depth_to_space, run_space_to_batch, run_batch_to_space; // blocks.c
 Kernel run_reshape, run_join, run_split;                                               // pieces.c
-Kernel run_gather, run_gather_nd;                                                      // gather.c
+Kernel run_gather, run_gather_nd, run_scatter_nd;                                      // gather.c
 TypeTest lookup_accepts;
 Kernel run_shape, run_fill, run_range, run_one_hot, run_broadcast_args; // generation.c
 Kernel run_lstm;                                                        // lstm.c

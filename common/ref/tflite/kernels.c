@@ -39,6 +39,10 @@ typedef struct {
     TypeTest *accepts; // any further condition
 } KernelRow;
 
+static bool scatter_accepts(const Graph *graph, const Operator *op) {
+    return operator_input(graph, op, 1)->type != TYPE_INT16;
+}
+
 static bool softmax_accepts(const Graph *graph, const Operator *op) {
     DataType input = operator_input(graph, op, 0)->type, output = operator_output(graph, op, 0)->type;
     return input == output || (type_bytes(input) == 1 && output == TYPE_INT16);
@@ -169,6 +173,7 @@ static const KernelRow kernels[OP_CODE_COUNT] = {
     [OP_SPLIT_V] = {run_split, "TII>T*", ANY, 0, NULL},
     [OP_UNPACK] = {run_split, "T>T*", ANY, 0, NULL},
     [OP_GATHER] = {run_gather, "TU>T", ANY, INDEX | PLAIN, NULL},
+    [OP_SCATTER_ND] = {run_scatter_nd, "NTN>T", BYTES | PLAIN | INDEX | FLOAT, 0, scatter_accepts},
     [OP_GATHER_ND] = {run_gather_nd, "TU>T", ANY, INDEX | PLAIN, NULL},
     [OP_EMBEDDING_LOOKUP] = {run_gather, "IT>U", ANY, ANY, lookup_accepts},
 

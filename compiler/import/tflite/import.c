@@ -8,6 +8,7 @@
 #include "compiler/import/default_arena.h"
 #include "compiler/import/tflite/import.h"
 #include "compiler/import/tflite/operators.h"
+#include "compiler/legalise/adapt.h"
 #include <strings.h>
 
 static void index_tensors(Builder *builder) {
@@ -147,7 +148,7 @@ static bool is_allowed(Builder *builder, const Operator *op) {
         return GIVE_UP(builder, "it reads a sparse, block-scaled, packed or string constant; store it as plain int8");
     if (any_tensor(graph, &op->inputs, has_varying_shape))
         return GIVE_UP(builder, "the shape of an input changes as the network runs; unroll the loop");
-    const Lowering *lowering = lowering_for(op->code);
+    const Lowering *lowering = lowering_on_target(builder, op->code);
     if (!lowering)
         return explain_missing(builder, op);
     if (!is_enabled(builder->options, lowering->enabled_by))
@@ -170,7 +171,8 @@ static bool lower_operator(Builder *builder, const Operator *op) {
         return false;
     if (tabulate_floats(builder, op))
         return true;
-    return is_allowed(builder, op) && (merge_functions(builder, op) || lowering_for(op->code)->lower(builder, op));
+    return is_allowed(builder, op) &&
+           (merge_functions(builder, op) || lowering_on_target(builder, op->code)->lower(builder, op));
 }
 
 static void lower_operators(Builder *builder) {
@@ -182,7 +184,7 @@ static void lower_operators(Builder *builder) {
         builder->source = op->source;
         builder->spare_bytes =
             max64(builder->options->target.arena_cache_size - importer_of(builder)->live_bytes[index], 0);
-        if (lower_operator(builder, op))
+        if (lower_operator(builder, op) && can_adapt(builder, checkpoint))
             continue;
         builder_roll_back(builder, checkpoint);
         add_part(builder, &(Part){.on_cpu = true, .cpu_operator = index, .cpu_reason = builder->reason});
@@ -271,8 +273,8 @@ static void import_tflite(Builder *builder, const void *network) {
     builder->spare_bytes = 0;
 }
 
-static int64_t tflite_arena_bytes(const void *network, bool dedicated_cache) {
-    return default_arena_bytes(network, dedicated_cache);
+static int64_t tflite_arena_bytes(const void *network, const Target *target) {
+    return default_arena_bytes(network, target);
 }
 
 SourceNetwork tflite_source(const Graph *graph) {

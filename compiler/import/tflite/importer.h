@@ -15,6 +15,7 @@ typedef struct {
     struct FloatFunction **float_functions; // the same for tabulate-floats
     Array **origins;       // for each tensor, where compose-moves can read its elements instead, or NULL
     bool is_float_network; // it has floats, and no tensor of a type that can be quantised
+    Bytes curve_tables[2]; // of tanh and sigmoid, once they are made
 } TfliteImporter;
 
 static inline TfliteImporter *importer_of(const Builder *builder) {

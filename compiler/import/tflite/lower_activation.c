@@ -42,7 +42,7 @@ static bool set_int16_function(Builder *builder, const Operator *op, Part *model
     case OP_TANH:
     case OP_LOGISTIC:
         from->zero_point = to->zero_point = 0;
-        arithmetic->function = op->code == OP_TANH ? FUNCTION_TANH : FUNCTION_SIGMOID;
+        set_tanh_or_sigmoid(builder, model, op->code == OP_TANH ? FUNCTION_TANH : FUNCTION_SIGMOID);
         arithmetic->scale = built_in_scale(op->code, tensor_scale(input));
         arithmetic->rounding = ROUND_NATURAL;
         return arithmetic->scale.multiplier < UINT16_MAX ||

@@ -38,13 +38,17 @@ static bool read_binary(Builder *builder, const Operator *op, OperationKind kind
     return true;
 }
 
-// Rounds halves away from zero. A multiplier of 2^31 lets double rounding do that for any shift.
+// Rounds halves away from zero. Without a mode for that, a multiplier of 2^31 lets double rounding do it for any shift.
 static Array shifted_right(Builder *builder, Array array, int bits) {
     if (bits == 0)
         return array;
     Array shifted = temporary_array(builder, &array, array.type, 0);
     Part model = pointwise_model(OPERATION_AVERAGE_POOL, array.type);
     model.arithmetic.scale = (Scale){UINT32_C(1) << 31, (uint8_t)(31 + min64(bits, 31))};
+    if (target_limits(builder)->known_roundings >> ROUND_SYMMETRIC & 1) {
+        model.arithmetic.scale = (Scale){1, (uint8_t)min64(bits, 31)};
+        model.arithmetic.rounding = ROUND_SYMMETRIC;
+    }
     add_pointwise(builder, &model, array, NULL, shifted);
     return shifted;
 }
@@ -85,7 +89,7 @@ bool lower_add(Builder *builder, const Operator *op) {
     }
     if (lift == 20 && array_elements(&add.result) >= LEAST_ELEMENTS_TO_SIMPLIFY &&
         is_enabled(builder->options, SWITCH_SIMPLIFY_ADD))
-        simplify_add(&add.model, &add.a, &add.b, add.result.zero_point);
+        simplify_add(&add.model, &add.a, &add.b, add.result.zero_point, target_dialect(builder)->multiplier_bits);
     add_pointwise(builder, &add.model, add.a, &add.b, add.result);
     return true;
 }

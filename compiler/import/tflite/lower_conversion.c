@@ -2,6 +2,7 @@
 #include "compiler/import/tflite/operators.h"
 #include "compiler/import/tflite/quantisation.h"
 #include "compiler/legalise/int32.h"
+#include "compiler/legalise/logic.h"
 #include "compiler/legalise/pointwise.h"
 
 bool lower_quantize(Builder *builder, const Operator *op) {
@@ -20,19 +21,31 @@ bool lower_quantize(Builder *builder, const Operator *op) {
     return true;
 }
 
-// Each int64 is the int32 and then its sign, which is what is left of a negative part that is too large to round away.
+// 0, or for a negative value one that is too large for a shift by 31 bits to round away.
+static Array wide_signs(Builder *builder, Array values) {
+    if (has_operation(builder, OPERATION_AND, TYPE_INT32))
+        return int32_compute(builder, OPERATION_AND, values, int32_constant(builder, INT32_MIN), 0);
+    return int32_compute(builder, OPERATION_MUL, int32_negative_part(builder, values),
+                         int32_constant(builder, INT32_MAX), 0);
+}
+
+// Each int64 is the int32 and then its sign.
 static void add_extension(Builder *builder, Array from, Array to) {
-    Array saturated = int32_compute(builder, OPERATION_MUL, int32_negative_part(builder, from),
-                                    int32_constant(builder, INT32_MAX), 0);
+    Array signs = wide_signs(builder, from);
     to.type = TYPE_INT32;
     add_copy(builder, from, to);
     to.offset += type_bytes(TYPE_INT32);
-    add_copy(builder, int32_shift_right(builder, saturated, 31), to);
+    add_copy(builder, int32_shift_right(builder, signs, 31), to);
 }
 
 // A narrower type keeps the low bytes.
 bool lower_cast(Builder *builder, const Operator *op) {
     Array from = tensor_array(builder, op->inputs.items[0]), to = tensor_array(builder, op->outputs.items[0]);
+    if (to.type == TYPE_BOOL && has_operation(builder, OPERATION_NOT_EQUAL, from.type)) {
+        Part model = pointwise_model(OPERATION_NOT_EQUAL, TYPE_INT8);
+        add_comparison(builder, &model, as_bits(from), scalar_array(builder, as_bits(from).type, 0), to);
+        return true;
+    }
     if (to.type == TYPE_BOOL || !(TYPES_MOVABLE >> to.type & 1))
         return GIVE_UP(builder, "the NPU cannot convert to %s; use an integer type", type_name(to.type));
     from.zero_point = 0;

@@ -63,7 +63,7 @@ bool lower_l2_normalization(Builder *builder, const Operator *op) {
     // A positive exponent goes into the multiplier, where it saturates.
     Array exponents = plus(builder, quarters, -UNIT_QUARTERS), below = int32_negative_part(builder, exponents);
     Array powers = shifted_left(builder, int32_constant(builder, 1), int32_sub(builder, exponents, below));
-    Array multipliers = int32_compute(builder, OPERATION_MUL, roots, powers, 0);
+    Array multipliers = int32_saturating_product(builder, roots, powers, 0);
 
     // In int8 the output's bits cancel against the exponent before anything is rounded; in uint8 they do not.
     Array total = plus(builder, below, OUTPUT_BITS);

@@ -16,8 +16,8 @@ static Array doubled(Builder *builder, Array a) {
 
 // Shifts up to just below the sign bit, if `zeros` are the leading zeros.
 static Array normalised(Builder *builder, Array a, Array zeros) {
-    return int32_compute(builder, OPERATION_MUL, a,
-                         int32_compute(builder, OPERATION_SHL, int32_constant(builder, 1), zeros, 0), 1);
+    return int32_saturating_product(builder, a,
+                                    int32_compute(builder, OPERATION_SHL, int32_constant(builder, 1), zeros, 0), 1);
 }
 
 // log(r / 2^(-1/4)) with 25 bits after the point, as a quotient of polynomials.
@@ -46,7 +46,8 @@ static Array logarithms(Builder *builder, Array sums) {
     Array lower = times(builder, sums, ROOT_HALF);
     Array zeros = int32_compute(builder, OPERATION_CLZ, sums, sums, 0),
           lower_zeros = int32_compute(builder, OPERATION_CLZ, lower, lower, 0);
-    Array first = doubled(builder, times(builder, normalised(builder, sums, zeros), ROOT_HALF));
+    Array half_first = times(builder, normalised(builder, sums, zeros), ROOT_HALF);
+    Array first = int32_saturating_add(builder, half_first, half_first);
     Array excess = int32_sub(builder, normalised(builder, sums, lower_zeros), first);
     Array mantissa = log_of_mantissa(builder, int32_add(builder, first, int32_negative_part(builder, excess)));
     Array quarters = doubled(builder, int32_add(builder, zeros, lower_zeros));

@@ -8,6 +8,7 @@
 #include "compiler/ir/filters.h"
 
 #include "compiler/import/tflite/quantisation.h"
+#include "compiler/import/tflite/tables.h"
 #include "compiler/legalise/pointwise.h"
 #include <math.h>
 #include <string.h>
@@ -127,7 +128,7 @@ static Array add_scaled_product(Builder *builder, Array a, Array b, Scale scale)
 static Array add_activation(Builder *builder, Array forward, Array recurrent, OutputFunction function) {
     Part sum = pointwise_model(OPERATION_ADD, TYPE_INT16);
     sum.arithmetic.scale = (Scale){3, 0};
-    sum.arithmetic.function = function;
+    set_tanh_or_sigmoid(builder, &sum, function);
     Sigmoid curve;
     sigmoid_tabulate(&curve);
     int32_t (*evaluate)(const Sigmoid *, int32_t) = function == FUNCTION_TANH ? sigmoid_tanh : sigmoid_logistic;
@@ -184,7 +185,7 @@ static void add_step(Builder *builder, const Lstm *lstm, Share *share, int64_t s
          emit = pointwise_model(OPERATION_MUL, lstm->output.type);
     squash.arithmetic.scale = lstm->cell_to_tanh;
     squash.arithmetic.rounding = ROUND_NATURAL;
-    squash.arithmetic.function = FUNCTION_TANH;
+    set_tanh_or_sigmoid(builder, &squash, FUNCTION_TANH);
     add_pointwise(builder, &squash, cell, NULL, squashed);
     emit.arithmetic.scale = lstm->emit;
     add_pointwise(builder, &emit, squashed, &gates[OUTPUT_GATE], result);

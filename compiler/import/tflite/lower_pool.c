@@ -6,6 +6,7 @@
 #include "compiler/ir/filters.h"
 #include "compiler/legalise/choice.h"
 #include "compiler/legalise/int32.h"
+#include "compiler/legalise/native.h"
 #include "compiler/legalise/window.h"
 
 // One image's pool. Its windows count from the start of the borders, which are data; beyond those, taps do not count.
@@ -146,7 +147,7 @@ static bool add_average_area(Builder *builder, const Pool *pool, const Run *outp
         meets_border |= first.begin < 0 || last.end > view_length(&part.input, axis);
     }
     int64_t count = (int64_t)part.arithmetic.y.taps * part.arithmetic.x.taps;
-    int bits = count > target_limits(builder)->pool.area ? 31 : 32;
+    int bits = count > target_limits(builder)->pool.area ? 31 : target_dialect(builder)->multiplier_bits;
     int64_t most = (INT64_C(1) << (bits - 2)) / (type_max(part.input.type) + 1) - 1;
     if (count > most)
         return GIVE_UP(builder, "it averages too many values to divide exactly; use MEAN, or two smaller pools");
@@ -156,7 +157,7 @@ static bool add_average_area(Builder *builder, const Pool *pool, const Run *outp
     return add_window(builder, &part);
 }
 
-// The hardware's own padded average rounds in a way that is not published. So each area of outputs with the same
+// The U55's padded average rounds in a way that is not published. So each area of outputs with the same
 // number of taps is pooled without padding, and divided by a multiplier of its own.
 static bool add_average_areas(Builder *builder, const Pool *pool) {
     Run outputs[SPATIAL_AXES];
@@ -202,7 +203,10 @@ static bool add_sums_and_reciprocals(Builder *builder, const Pool *pool) {
 }
 
 static bool average_route(Builder *builder, const void *job, int variant) {
-    return variant == 0 ? add_average_areas(builder, job) : add_sums_and_reciprocals(builder, job);
+    const Pool *pool = job;
+    if (variant == 2)
+        return !has_borders(&pool->input) && add_padded_average(builder, pool->part);
+    return variant == 0 ? add_average_areas(builder, pool) : add_sums_and_reciprocals(builder, pool);
 }
 
 bool lower_average_pool(Builder *builder, const Operator *op) {
@@ -210,7 +214,7 @@ bool lower_average_pool(Builder *builder, const Operator *op) {
     if (!describe_pool(builder, op, OPERATION_AVERAGE_POOL, &pool))
         return false;
     Checkpoint start = builder_checkpoint(builder);
-    if (!(op->options.padding == PADDING_SAME ? add_cheapest(builder, average_route, &pool, 2)
+    if (!(op->options.padding == PADDING_SAME ? add_cheapest(builder, average_route, &pool, 3)
                                               : add_average_areas(builder, &pool)))
         return false;
     repeat_for_batch(builder, start, &pool.input.images, &pool.outputs);

@@ -109,6 +109,7 @@ bool reduction_add_sum(Builder *builder, const Reduction *reduction, Scale scale
 typedef struct {
     Reduction reduction;
     Array output;
+    OperationKind pool; // the maximum's or the minimum's
 } Maximum;
 
 // A pool along the channels sees each as a pixel of depth 1. So this first takes the maximum of runs of up to 8
@@ -122,9 +123,8 @@ static bool maximum_route(Builder *builder, const void *job, int variant) {
             return false;
         while ((reduction.count - depth) % step)
             step--;
-        Part part =
-            new_part(OPERATION_MAX_POOL, array_dense_view(&reduction.values, reduction.outer, reduction.count, 1),
-                     temporary_view(builder, (Extent){reduction.outer, 1, depth}, reduction.values.type, 0));
+        Part part = new_part(maximum->pool, array_dense_view(&reduction.values, reduction.outer, reduction.count, 1),
+                             temporary_view(builder, (Extent){reduction.outer, 1, depth}, reduction.values.type, 0));
         part.arithmetic.x.taps = (int32_t)(reduction.count - depth) / step + 1;
         part.input.extent = (Extent){reduction.outer, part.arithmetic.x.taps, depth};
         part.input.stride_x *= step;
@@ -133,12 +133,16 @@ static bool maximum_route(Builder *builder, const void *job, int variant) {
         reduction.values = view_array(part.output);
         reduction.count = depth;
     }
-    return add_reduction(builder, &reduction, OPERATION_MAX_POOL, UNIT_SCALE, ROUND_DOUBLE, maximum->output);
+    return add_reduction(builder, &reduction, maximum->pool, UNIT_SCALE, ROUND_DOUBLE, maximum->output);
+}
+
+static bool add_extreme(Builder *builder, Reduction reduction, OperationKind pool, Array output) {
+    reduction.values.zero_point = output.zero_point = 0;
+    return add_cheapest(builder, maximum_route, &(Maximum){reduction, output, pool}, 1 + channel_group(builder) / 2);
 }
 
 bool reduction_add_maximum(Builder *builder, Reduction reduction, Array output) {
-    reduction.values.zero_point = output.zero_point = 0;
-    return add_cheapest(builder, maximum_route, &(Maximum){reduction, output}, 1 + channel_group(builder) / 2);
+    return add_extreme(builder, reduction, OPERATION_MAX_POOL, output);
 }
 
 // TFLite folds the division into the multiplier, and shifts first to keep what precision it can.
@@ -192,7 +196,7 @@ static void add_complement(Builder *builder, Array from, Array to) {
     add_pointwise(builder, &model, from, &from, to);
 }
 
-// There is no minimum pool, so a minimum is the maximum of the complements.
+// Without a minimum pool, a minimum is the maximum of the complements.
 void reduction_complement(Builder *builder, Reduction *reduction) {
     Array complements = temporary_array(builder, &reduction->values, reduction->values.type, 0);
     add_complement(builder, reduction->values, complements);
@@ -206,12 +210,16 @@ bool lower_extreme(Builder *builder, const Operator *op) {
         return false;
     if (output.type != reduction.values.type)
         return GIVE_UP(builder, "its input and output differ in type; put a QUANTIZE after it");
-    if (op->code == OP_REDUCE_MAX)
+    if (output.type == TYPE_BOOL)
+        reduction.values.type = output.type = TYPE_INT8;
+    if (op->code == OP_REDUCE_MAX || op->code == OP_REDUCE_ANY)
         return reduction_add_maximum(builder, reduction, output);
     return reduction_add_minimum(builder, reduction, output);
 }
 
 bool reduction_add_minimum(Builder *builder, Reduction reduction, Array output) {
+    if (has_operation(builder, OPERATION_MIN_POOL, output.type))
+        return add_extreme(builder, reduction, OPERATION_MIN_POOL, output);
     reduction_complement(builder, &reduction);
     Array maxima = temporary_array(builder, &output, output.type, 0);
     if (!reduction_add_maximum(builder, reduction, maxima))

@@ -7,6 +7,7 @@
 #include "compiler/ir/scaling.h"
 #include "compiler/legalise/choice.h"
 #include "compiler/legalise/int32.h"
+#include "compiler/legalise/native.h"
 #include "compiler/legalise/pointwise.h"
 #include "compiler/legalise/window.h"
 
@@ -58,8 +59,9 @@ static bool add_patch(Builder *builder, const Resize *resize, const Strip *strip
     }
     const Strip *y = &strips[AXIS_Y], *x = &strips[AXIS_X];
     int64_t total = strip_total(y) * strip_total(x), taps = (int64_t)y->taps * x->taps;
-    part.arithmetic.scale = resize->output_gain > 1 ? (Scale){(uint32_t)(resize->output_gain / total), 0}
-                                                    : dividing_scale(total * resize->input_gain, 32);
+    part.arithmetic.scale = resize->output_gain > 1
+                                ? (Scale){(uint32_t)(resize->output_gain / total), 0}
+                                : dividing_scale(total * resize->input_gain, target_dialect(builder)->multiplier_bits);
     part.arithmetic.rounding = ROUND_NATURAL;
     part.arithmetic.upscale = upscale;
     if (total > taps || is_converting_pool(&part)) {
@@ -141,7 +143,8 @@ static bool doubled_strips(Arena *arena, const Sampling *sampling, StripList *st
 
 static bool add_doubled(Builder *builder, const Resize *resize) {
     StripList strips[SPATIAL_AXES] = {0};
-    return doubled_strips(builder->arena, &resize->sampling[AXIS_Y], &strips[AXIS_Y]) &&
+    return target_dialect(builder)->may_upscale &&
+           doubled_strips(builder->arena, &resize->sampling[AXIS_Y], &strips[AXIS_Y]) &&
            doubled_strips(builder->arena, &resize->sampling[AXIS_X], &strips[AXIS_X]) &&
            add_patches(builder, resize, strips, UPSCALE_NEAREST);
 }
@@ -210,12 +213,36 @@ static void add_elementwise(Builder *builder, const Resize *resize) {
                  view_array(resize->output));
 }
 
-enum { ROUTE_DOUBLED, ROUTE_ONE_PASS, ROUTE_WIDTH_FIRST, ROUTE_HEIGHT_FIRST, ROUTE_ELEMENTWISE, ROUTE_COUNT };
+// The NPU's own resize divides only by shifting, so a bilinear one needs numerators that are powers of two.
+static bool add_native(Builder *builder, const Resize *resize) {
+    bool is_nearest = resize->sampling[AXIS_Y].denominator == 1 && resize->sampling[AXIS_X].denominator == 1;
+    OperationKind kind = is_nearest ? OPERATION_RESIZE_NEAREST : OPERATION_RESIZE_BILINEAR;
+    ResizeRatio ratios[SPATIAL_AXES];
+    for (Axis axis = AXIS_Y; axis <= AXIS_X; axis++)
+        if (!has_operation(builder, kind, resize->input.type) ||
+            !sampling_ratio(&resize->sampling[axis], view_length(&resize->input, axis), is_nearest, &ratios[axis]))
+            return false;
+    unsigned total = is_nearest ? 1 : (unsigned)(ratios[AXIS_Y].numerator * ratios[AXIS_X].numerator);
+    return (total & (total - 1)) == 0 &&
+           add_native_resize(builder, kind, resize->input, resize->output, ratios, __builtin_ctz(total));
+}
+
+enum {
+    ROUTE_DOUBLED,
+    ROUTE_ONE_PASS,
+    ROUTE_WIDTH_FIRST,
+    ROUTE_HEIGHT_FIRST,
+    ROUTE_ELEMENTWISE,
+    ROUTE_NATIVE,
+    ROUTE_COUNT
+};
 
 static bool resize_route(Builder *builder, const void *job, int variant) {
     switch (variant) {
     case ROUTE_DOUBLED:
         return add_doubled(builder, job);
+    case ROUTE_NATIVE:
+        return add_native(builder, job);
     case ROUTE_ONE_PASS:
         return add_in_one_pass(builder, job);
     case ROUTE_ELEMENTWISE:

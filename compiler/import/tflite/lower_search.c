@@ -5,6 +5,7 @@
 #include "compiler/ir/filters.h"
 #include "compiler/ir/scaling.h"
 #include "compiler/legalise/choice.h"
+#include "compiler/legalise/native.h"
 #include "compiler/legalise/pointwise.h"
 #include "compiler/legalise/window.h"
 
@@ -126,7 +127,31 @@ static bool add_packed_search(Builder *builder, const ExtremeSearch *search, int
            add_places(builder, best_keys, TYPE_UINT8, 2 * (WEIGHT - 1), 1, &search->output);
 }
 
+// The pool that finds the place itself.
+static bool add_native_search(Builder *builder, const ExtremeSearch *search) {
+    Reduction reduction = search->reduction;
+    if (reduction.count == 1 || !has_operation(builder, OPERATION_ARGMAX_X, reduction.values.type))
+        return false;
+    if (search->lowest)
+        reduction_complement(builder, &reduction);
+    Array output = search->output;
+    Array places = output.type == TYPE_INT32 ? output : temporary_array(builder, &output, TYPE_INT32, 0);
+    if (!add_native_arg_max(builder,
+                            array_dense_view(&reduction.values, reduction.outer, reduction.count, reduction.inner),
+                            array_dense_view(&places, reduction.outer, 1, reduction.inner)))
+        return false;
+    if (output.type == TYPE_INT64) {
+        output.type = TYPE_INT32;
+        add_copy(builder, places, output);
+        output.offset += type_bytes(TYPE_INT32);
+        add_fill(builder, output, 0);
+    }
+    return true;
+}
+
 static bool search_route(Builder *builder, const void *job, int variant) {
+    if (variant == channel_group(builder))
+        return add_native_search(builder, job);
     return variant == 0 ? add_plain_search(builder, job) : add_packed_search(builder, job, variant + 1);
 }
 
@@ -134,7 +159,7 @@ bool reduction_add_search(Builder *builder, Reduction reduction, bool lowest, Ar
     ExtremeSearch search = {reduction, lowest, output};
     if (search.reduction.count > -INT16_MIN)
         return GIVE_UP(builder, "it searches more than %d values; search them in pieces", -INT16_MIN);
-    return add_cheapest(builder, search_route, &search, channel_group(builder));
+    return add_cheapest(builder, search_route, &search, channel_group(builder) + 1);
 }
 
 bool lower_arg_extreme(Builder *builder, const Operator *op) {

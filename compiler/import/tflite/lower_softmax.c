@@ -28,7 +28,11 @@ static void add_byte_softmax(Builder *builder, Array input, const Distances *dis
     Array exps = byte_exps(builder, input, row_maxima(builder, input), distances);
     Array sums = sum_of_exps(builder, exps), powers = normalisers(builder, sums);
     Array half = newton_reciprocal(builder, int32_compute(builder, OPERATION_MUL, sums, powers, 1));
-    Array shares = int32_fraction(builder, exps, as_column(int32_add(builder, half, half)));
+    // Twice a half of exactly 1 saturates. It is never more.
+    Array other_half = target_dialect(builder)->saturates
+                           ? half
+                           : int32_compute(builder, OPERATION_MIN, half, int32_constant(builder, (1 << 30) - 1), 0);
+    Array shares = int32_fraction(builder, exps, as_column(int32_add(builder, half, other_half)));
     output.zero_point = (int32_t)type_min(output.type);
     add_results(builder, shares, powers, 43 - 8 * type_bytes(output.type), output);
 }

@@ -90,13 +90,46 @@ const Lowering lowerings[] = {
     {OP_UNIDIRECTIONAL_SEQUENCE_LSTM, SWITCH_LOWER_LSTM, lower_lstm, TYPES_SIGNED,
      "Constant weights, and no peepholes, projection or layer normalisation."},
 };
+
+const Lowering further_lowerings[] = {
+    {OP_EQUAL, SWITCH_LOWER_LOGIC, lower_comparison, TYPES_INTEGER | TYPES_BOOL, ""},
+    {OP_NOT_EQUAL, SWITCH_LOWER_LOGIC, lower_comparison, TYPES_INTEGER | TYPES_BOOL, ""},
+    {OP_LESS, SWITCH_LOWER_LOGIC, lower_comparison, TYPES_INTEGER, ""},
+    {OP_LESS_EQUAL, SWITCH_LOWER_LOGIC, lower_comparison, TYPES_INTEGER, ""},
+    {OP_GREATER, SWITCH_LOWER_LOGIC, lower_comparison, TYPES_INTEGER, ""},
+    {OP_GREATER_EQUAL, SWITCH_LOWER_LOGIC, lower_comparison, TYPES_INTEGER, ""},
+    {OP_SELECT, SWITCH_LOWER_LOGIC, lower_select, TYPES_INTEGER | TYPES_BOOL, ""},
+    {OP_SELECT_V2, SWITCH_LOWER_LOGIC, lower_select, TYPES_INTEGER | TYPES_BOOL, ""},
+    {OP_LOGICAL_AND, SWITCH_LOWER_LOGIC, lower_logic, TYPES_BOOL, ""},
+    {OP_LOGICAL_OR, SWITCH_LOWER_LOGIC, lower_logic, TYPES_BOOL, ""},
+    {OP_LOGICAL_NOT, SWITCH_LOWER_LOGIC, lower_logic, TYPES_BOOL, ""},
+    {OP_BITWISE_XOR, SWITCH_LOWER_LOGIC, lower_logic, TYPES_INTEGER, ""},
+    {OP_REDUCE_ANY, SWITCH_LOWER_REDUCE, lower_extreme, TYPES_BOOL, "The axes are constant."},
+    {OP_REDUCE_ALL, SWITCH_LOWER_REDUCE, lower_extreme, TYPES_BOOL, "The axes are constant."},
+    {OP_REDUCE_MAX, SWITCH_LOWER_REDUCE, lower_extreme, TYPES_INTEGER, "The axes are constant."},
+    {OP_REDUCE_MIN, SWITCH_LOWER_REDUCE, lower_extreme, TYPES_INTEGER, "The axes are constant."},
+    {OP_CAST, SWITCH_LOWER_CONVERSION, lower_cast, TYPES_MOVABLE,
+     "Between integer types, or from one of up to 32 bits to bool."},
+    {OP_SCATTER_ND, SWITCH_LOWER_GATHER, lower_scatter, TYPES_MOVABLE,
+     "The shape and the indices are constant. There are at most 16384 of those, all different."},
+};
 // clang-format on
 
-const int lowering_count = COUNT_OF(lowerings);
+const int lowering_count = COUNT_OF(lowerings), further_lowering_count = COUNT_OF(further_lowerings);
+
+static const Lowering *find_row(const Lowering *rows, int count, OpCode code) {
+    for (int i = 0; i < count; i++)
+        if (rows[i].code == code)
+            return &rows[i];
+    return NULL;
+}
 
 const Lowering *lowering_for(OpCode code) {
-    for (int i = 0; i < lowering_count; i++)
-        if (lowerings[i].code == code)
-            return &lowerings[i];
-    return NULL;
+    const Lowering *further = find_row(further_lowerings, further_lowering_count, code);
+    return further ? further : find_row(lowerings, lowering_count, code);
+}
+
+const Lowering *lowering_on_target(const Builder *builder, OpCode code) {
+    return has_operation(builder, OPERATION_GREATER, TYPE_INT32) ? lowering_for(code)
+                                                                 : find_row(lowerings, lowering_count, code);
 }

@@ -14,6 +14,7 @@ enum {
     TYPES_SIGNED = 1 << TYPE_INT8 | 1 << TYPE_INT16,
     TYPES_INT32 = 1 << TYPE_INT32,
     TYPES_INTEGER = TYPES_QUANTISED | TYPES_INT32,
+    TYPES_BOOL = 1 << TYPE_BOOL,
     TYPES_MOVABLE = TYPES_INTEGER | 1 << TYPE_INT64 | 1 << TYPE_BOOL,
 };
 
@@ -28,7 +29,13 @@ typedef struct {
 extern const Lowering lowerings[];
 extern const int lowering_count;
 
-const Lowering *lowering_for(OpCode code); // NULL if there is none
+// What an NPU with comparisons, which is the U85, has besides. A row here replaces one above.
+extern const Lowering further_lowerings[];
+extern const int further_lowering_count;
+
+// Both give NULL if there is none. The first is for any NPU that has one.
+const Lowering *lowering_for(OpCode code);
+const Lowering *lowering_on_target(const Builder *builder, OpCode code);
 
 // docs/operators.md, as it must be.
 const char *lowerings_page(Arena *arena);

@@ -18,10 +18,14 @@ static const char introduction[] =
     "There are two exceptions. An operator whose inputs are all constant is computed when compiling, if the\n"
     "reference interpreter has it. Float functions between 8-bit tensors can [become a table](passes.md).\n"
     "\n"
-    "`npusim compile --supported-ops-report` writes this page from the compiler's tables.\n"
+    "`npusim compile --supported-ops-report` writes this page from the compiler's tables.\n";
+
+static const char further_introduction[] =
     "\n"
-    "| Operator | Types | [Pass](passes.md) | Conditions |\n"
-    "|---|---|---|---|\n";
+    "## On the Ethos-U85\n"
+    "\n"
+    "It has no zero points for int16 inputs, so an elementwise operator that needs one stays on the CPU. It also runs\n"
+    "these:\n";
 
 static const char *type_list(Arena *arena, unsigned types) {
     static const DataType order[] = {TYPE_INT8, TYPE_UINT8, TYPE_INT16, TYPE_INT32, TYPE_INT64, TYPE_BOOL};
@@ -36,12 +40,17 @@ static int by_name(const void *a, const void *b) {
     return strcmp(op_code_name(((const Lowering *)a)->code), op_code_name(((const Lowering *)b)->code));
 }
 
-const char *lowerings_page(Arena *arena) {
-    Lowering *sorted = arena_copy(arena, lowerings, sizeof(Lowering) * (size_t)lowering_count);
-    qsort(sorted, (size_t)lowering_count, sizeof *sorted, by_name);
-    const char *page = introduction;
-    for (const Lowering *row = sorted; row < sorted + lowering_count; row++)
+static const char *table_of(Arena *arena, const Lowering *rows, int count) {
+    Lowering *sorted = arena_copy(arena, rows, sizeof(Lowering) * (size_t)count);
+    qsort(sorted, (size_t)count, sizeof *sorted, by_name);
+    const char *page = "\n| Operator | Types | [Pass](passes.md) | Conditions |\n|---|---|---|---|\n";
+    for (const Lowering *row = sorted; row < sorted + count; row++)
         page = arena_printf(arena, "%s| `%s` | %s | `%s` | %s |\n", page, op_code_name(row->code),
                             type_list(arena, row->types), switches[row->enabled_by].name, row->constraints);
     return page;
+}
+
+const char *lowerings_page(Arena *arena) {
+    return arena_printf(arena, "%s%s%s%s", introduction, table_of(arena, lowerings, lowering_count),
+                        further_introduction, table_of(arena, further_lowerings, further_lowering_count));
 }

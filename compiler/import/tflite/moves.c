@@ -8,7 +8,7 @@
 static bool reads_through_strides(const Builder *builder, const Operator *op) {
     static const Switch moves[] = {SWITCH_LOWER_RESHAPE, SWITCH_LOWER_TRANSPOSE, SWITCH_LOWER_SLICE,
                                    SWITCH_LOWER_GATHER, SWITCH_LOWER_JOIN};
-    const Lowering *lowering = lowering_for(op->code);
+    const Lowering *lowering = op->code == OP_SCATTER_ND ? NULL : lowering_for(op->code);
     for (int i = 0; lowering && i < COUNT_OF(moves); i++)
         if (lowering->enabled_by == moves[i])
             return is_enabled(builder->options, moves[i]);

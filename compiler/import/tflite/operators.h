@@ -44,3 +44,6 @@ bool fold_constants(Builder *builder, const Operator *op);
 bool merge_functions(Builder *builder, const Operator *op);
 bool tabulate_floats(Builder *builder, const Operator *op);
 bool fold_dilation(Builder *builder, const Operator *to_space); // a BATCH_TO_SPACE_ND with constant operands
+
+// lower_logic.c and lower_scatter.c
+LowerFunction lower_comparison, lower_select, lower_logic, lower_scatter;

@@ -63,7 +63,7 @@ Array row_sums(Builder *builder, Array matrix, int64_t most_terms) {
                      new_part(OPERATION_REDUCE_SUM, input, dense_view(sums.buffer, (Extent){1, 1, 1}, TYPE_INT32, 0)),
                      &terms, &sums);
         sums = array_drop_axis(sums, 1);
-        total = first ? int32_add(builder, total, sums) : sums;
+        total = first ? int32_saturating_add(builder, total, sums) : sums;
     }
     return total;
 }

@@ -52,3 +52,34 @@ Sampling bilinear_sampling(Arena *arena, int32_t inputs, int32_t outputs, const 
         sampling.samples[i].fraction /= (int32_t)common;
     return sampling;
 }
+
+static bool takes_samples(const Sampling *sampling, int32_t inputs, bool is_nearest, int64_t numerator,
+                          int64_t denominator, int64_t offset) {
+    int64_t last = inputs - 1;
+    for (int32_t i = 0; i < sampling->count; i++) {
+        int64_t position = clamp64(i * denominator + offset, 0, last * numerator);
+        Sample sample = sampling->samples[i];
+        int64_t wanted =
+            min64((int64_t)sample.low * sampling->denominator + sample.fraction, last * sampling->denominator);
+        if (is_nearest ? (2 * position + numerator) / (2 * numerator) != wanted
+                       : position * sampling->denominator != wanted * numerator)
+            return false;
+    }
+    return true;
+}
+
+// The candidates align the edges or the corner pixels, and start at the first pixel, its centre or its edge.
+bool sampling_ratio(const Sampling *sampling, int32_t inputs, bool is_nearest, ResizeRatio *ratio) {
+    for (int corners = 0; corners <= (inputs > 1 && sampling->count > 1); corners++)
+        for (int64_t times = 1; times <= 2; times++) {
+            int64_t common = greatest_common_divisor(sampling->count - corners, inputs - corners);
+            int64_t n = (sampling->count - corners) / common * times, d = (inputs - corners) / common * times;
+            const int64_t offsets[] = {0, (d - n) / 2, -n / 2};
+            for (int i = 0; i < COUNT_OF(offsets) && max64(n, d) <= INT16_MAX; i++)
+                if (takes_samples(sampling, inputs, is_nearest, n, d, offsets[i])) {
+                    *ratio = (ResizeRatio){(int16_t)n, (int16_t)d, (int16_t)offsets[i]};
+                    return true;
+                }
+        }
+    return false;
+}

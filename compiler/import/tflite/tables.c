@@ -54,3 +54,28 @@ bool set_curve(Builder *builder, Part *part, const Curve *curve) {
     part->table = (Bytes){(const uint8_t *)entries, sizeof(int16_t[2 * CURVE_SEGMENTS])};
     return true;
 }
+
+// The logistic function less a half, as bases and slopes. Tanh is the same curve, read in steps of half the size.
+static Bytes curve_table(Arena *arena, OutputFunction function) {
+    enum { HALF = CURVE_SEGMENTS / 2 };
+    Sigmoid sigmoid;
+    sigmoid_tabulate(&sigmoid);
+    int16_t(*entries)[2] = arena_alloc(arena, sizeof(int16_t[CURVE_SEGMENTS][2]));
+    for (int i = 1; i < HALF; i++) {
+        entries[HALF + i][0] = (int16_t)(sigmoid.points[i] + INT16_MIN);
+        entries[HALF - i][0] = (int16_t)-entries[HALF + i][0];
+    }
+    for (int i = 1; i + 1 < CURVE_SEGMENTS; i++)
+        entries[i][1] = (int16_t)(entries[i + 1][0] - entries[i][0]);
+    entries[0][0] = entries[1][0];
+    entries[0][1] = function == FUNCTION_SIGMOID;
+    return (Bytes){(const uint8_t *)entries, sizeof(int16_t[CURVE_SEGMENTS][2])};
+}
+
+void set_tanh_or_sigmoid(Builder *builder, Part *part, OutputFunction function) {
+    Bytes *table = &importer_of(builder)->curve_tables[function == FUNCTION_SIGMOID];
+    if (!target_dialect(builder)->has_built_in_curves && !table->size)
+        *table = curve_table(builder->arena, function);
+    part->arithmetic.function = function;
+    part->table = *table;
+}

@@ -14,3 +14,6 @@ const void *tabulate(Builder *builder, const Operator *op, const void *const *in
 
 // Gives a part with an int16 output the table that interpolates `curve`. Gives up if that is too steep.
 bool set_curve(Builder *builder, Part *part, const Curve *curve);
+
+// Gives the part that function, and its table where the NPU has none built in.
+void set_tanh_or_sigmoid(Builder *builder, Part *part, OutputFunction function);

@@ -240,8 +240,8 @@ static void import_tosa(Builder *builder, const void *network) {
     builder->importer = NULL;
 }
 
-static int64_t tosa_arena_bytes(const void *network, bool dedicated_cache) {
-    return default_arena_bytes(network, dedicated_cache);
+static int64_t tosa_arena_bytes(const void *network, const Target *target) {
+    return default_arena_bytes(network, target);
 }
 
 SourceNetwork tosa_source(const Graph *graph) {

@@ -3,6 +3,7 @@
 #include "compiler/import/tosa/lowerings.h"
 #include "compiler/ir/scaling.h"
 #include "compiler/legalise/int32.h"
+#include "compiler/legalise/native.h"
 #include "compiler/legalise/pointwise.h"
 #include "compiler/legalise/tracks.h"
 #include "compiler/legalise/window.h"
@@ -20,7 +21,7 @@ static Part equal_windows(Part part, Axis axis, int32_t first) {
     return part;
 }
 
-// Padding does not count, and how the hardware's own divider rounds is not published. So each area of outputs with the
+// Padding does not count, and how the U55's own divider rounds is not published. So each area of outputs with the
 // same number of taps is summed on its own, and scaled as the specification says.
 static bool add_average(Builder *builder, const Part *whole) {
     for (int32_t y = 0; y < whole->output.extent.height;) {
@@ -59,7 +60,8 @@ bool lower_tosa_pool(Builder *builder, const Operator *op) {
         *part_window(&part, axis) =
             (Window){attributes->kernel[axis], attributes->stride[axis], 1, attributes->pad[2 * axis], 0};
     Checkpoint start = builder_checkpoint(builder);
-    if (!(is_average ? add_average(builder, &part) : add_maximum_window(builder, part)))
+    if (!(is_average ? add_padded_average(builder, part) || add_average(builder, &part)
+                     : add_maximum_window(builder, part)))
         return false;
     repeat_for_batch(builder, start, &inputs, &outputs);
     return true;
@@ -112,6 +114,25 @@ static Array interpolated(Builder *builder, const Operator *op, Axis axis, Array
     return int32_add(builder, terms[LINE_BEFORE], terms[LINE_AFTER]);
 }
 
+// The NPU's own resize is defined as TOSA's is.
+static bool add_native(Builder *builder, const Operator *op, Array inputs, Array outputs) {
+    ResizeRatio ratios[SPATIAL_AXES];
+    for (Axis axis = AXIS_Y; axis <= AXIS_X; axis++) {
+        int64_t numerator = constant_input(builder, op, RESIZE_SCALE, 2 * (int64_t)axis);
+        int64_t denominator = constant_input(builder, op, RESIZE_SCALE, 2 * (int64_t)axis + 1);
+        int64_t offset = constant_input(builder, op, RESIZE_OFFSET, axis);
+        if (max64(max64(numerator, denominator), max64(offset, -offset)) > INT16_MAX)
+            return false;
+        ratios[axis] = (ResizeRatio){(int16_t)numerator, (int16_t)denominator, (int16_t)offset};
+    }
+    Checkpoint start = builder_checkpoint(builder);
+    if (!add_native_resize(builder, op->attributes->is_bilinear ? OPERATION_RESIZE_BILINEAR : OPERATION_RESIZE_NEAREST,
+                           first_image(&inputs), first_image(&outputs), ratios, 0))
+        return false;
+    repeat_for_batch(builder, start, &inputs, &outputs);
+    return true;
+}
+
 bool lower_tosa_resize(Builder *builder, const Operator *op) {
     AxisOrder order = natural_order();
     Array input = ordered_array(builder, input_of(builder, op, 0), &order);
@@ -119,11 +140,18 @@ bool lower_tosa_resize(Builder *builder, const Operator *op) {
         int64_t weight = constant_input(builder, op, RESIZE_SCALE, 0) * constant_input(builder, op, RESIZE_SCALE, 2);
         if (weight * type_min(input.type) < INT32_MIN)
             return GIVE_UP(builder, "its results could exceed 32 bits; reduce the fractions of its scale");
+        Array shape = array_like(builder, output_of(op)), sums = temporary_array(builder, &shape, TYPE_INT32, 0);
+        if (add_native(builder, op, input, sums)) {
+            set_array(builder, output_of(op), sums);
+            return true;
+        }
         input = interpolated(builder, op, AXIS_Y, widened(builder, input, TYPE_INT32));
         set_array(builder, output_of(op), interpolated(builder, op, AXIS_X, input));
         return true;
     }
     Array output = new_result(builder, output_of(op), input.type, &order);
+    if (add_native(builder, op, input, output))
+        return true;
     TrackList rows = resize_samples(builder, op, AXIS_Y, LINE_NEAREST).tracks;
     TrackList columns = resize_samples(builder, op, AXIS_X, LINE_NEAREST).tracks;
     FOR_EACH (y, &rows)

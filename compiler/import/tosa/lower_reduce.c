@@ -39,7 +39,8 @@ static bool add_int32_sum(Builder *builder, const Reduction *reduction, const Re
         Part part = new_part(OPERATION_REDUCE_SUM, first_image(&terms), first_image(&sums));
         part.arithmetic.scale = rescaling->scales[0];
         part.arithmetic.rounding = rescaling->rounding;
-        part.arithmetic.accumulator = may_overflow ? ACCUMULATOR_INT40 : ACCUMULATOR_INT32;
+        part.arithmetic.accumulator =
+            may_overflow && target_dialect(builder)->saturates ? ACCUMULATOR_INT40 : ACCUMULATOR_INT32;
         add_part(builder, &part);
     }
     return true;
@@ -72,7 +73,7 @@ bool lower_tosa_sum(Builder *builder, const Operator *op, const Rescaling *resca
     return reduction_add_sum(builder, &reduction, rescaling->scales[0], rescaling->rounding, output);
 }
 
-// No pool takes 32 bits, so this halves the axis until one value is left. The halves may overlap.
+// Where no pool takes 32 bits, this halves the axis until one value is left. The halves may overlap.
 static Array int32_extreme_along(Builder *builder, const Reduction *reduction, bool is_maximum) {
     Array values =
         array_reshape(reduction->values, 3, (int64_t[]){reduction->outer, reduction->count, reduction->inner});
@@ -88,7 +89,7 @@ bool lower_tosa_extreme(Builder *builder, const Operator *op) {
     bool is_maximum = op->code == TOSA_REDUCE_MAX || op->code == TOSA_REDUCE_ANY;
     AxisOrder order;
     Reduction reduction = reduction_of(builder, input_of(builder, op, 0), 1 << op->attributes->axis, false, &order);
-    if (reduction.values.type == TYPE_INT32) {
+    if (!has_operation(builder, OPERATION_MAX_POOL, reduction.values.type)) {
         Array shape = array_permute(array_like(builder, output_of(op)), order.axes);
         set_ordered(builder, output_of(op),
                     array_reshape(int32_extreme_along(builder, &reduction, is_maximum), shape.rank, shape.dims),

@@ -1,6 +1,7 @@
 #include "compiler/schedule/realise/assemble.h"
 
 #include "common/isa/generation.h"
+#include "compiler/emit/chains.h"
 #include "compiler/emit/waits.h"
 #include "sim/timing/timing.h"
 
@@ -10,14 +11,25 @@ typedef struct {
     const Tiling *tiling;
     const Fetches *fetches;
     int next_table, next_constant;
-    OperationList operations;
+    IssueList issues;
     ScheduledStream stream;
 } Assembly;
 
+// Whether the part's output goes to the next part and nowhere else, and that reads each element once.
+static bool is_handed_on(const Flow *flow, int index) {
+    const Part *part = &flow->program->parts.items[index];
+    const BufferFlow *use = &flow->buffers[part->output.buffer];
+    if (use->exposed || use->readers.count != 1 || use->readers.items[0] != index + 1)
+        return false;
+    const View *read = part[1].input.buffer == part->output.buffer ? &part[1].input : &part[1].input2;
+    return view_is_dense(read) && same_extent(read->extent, part[1].output.extent);
+}
+
 static void add_operation(Assembly *assembly, const Operation *operation, int tile) {
-    const Part *part = &assembly->planner->flow->program->parts.items[assembly->tiling->tiles.items[tile].part];
-    PUSH(assembly->scratch, &assembly->operations, *operation);
-    PUSH(assembly->arena, &assembly->stream.sources, part->source);
+    const Flow *flow = assembly->planner->flow;
+    int part = assembly->tiling->tiles.items[tile].part;
+    PUSH(assembly->scratch, &assembly->issues,
+         (Issue){*operation, flow->program->parts.items[part].source, is_handed_on(flow, part)});
 }
 
 static void add_fetches(Assembly *assembly, const FetchList *list, int *next, int after) {
@@ -41,13 +53,20 @@ static void add_tile(Assembly *assembly, int t) {
 
 static bool finish_stream(Assembly *assembly, Schedule *schedule, Error *error) {
     const CostModel *costs = assembly->planner->costs;
-    OperationList operations = insert_waits(assembly->scratch, costs->npu, &assembly->operations);
+    if (is_enabled(assembly->planner->options, SWITCH_CHAIN))
+        form_chains(costs->npu, &assembly->issues);
+    OperationList operations = {NEW_ARRAY(assembly->scratch, Operation, assembly->issues.count), .count = 0};
+    FOR_EACH (issue, &assembly->issues) {
+        operations.items[operations.count++] = issue->operation;
+        PUSH(assembly->arena, &assembly->stream.sources, issue->source);
+    }
+    operations = insert_waits(assembly->scratch, costs->npu, &operations);
     PUSH(assembly->scratch, &operations, (Operation){OPERATION_STOP, .parameter = UINT16_MAX});
     if (!emit_registers(assembly->arena, costs->npu, &operations, &assembly->stream.words, error))
         return false;
     schedule->cycles += timing_cycles(costs->npu, costs->platform, operations.items, operations.count, TIMING_FOREVER);
     PUSH(assembly->arena, &schedule->streams, assembly->stream);
-    assembly->operations.count = 0;
+    assembly->issues.count = 0;
     return true;
 }
 
@@ -60,7 +79,7 @@ bool assemble(Arena *arena, const Planner *planner, const Tiling *tiling, const 
     for (int t = 0; t < tiling->tiles.count && ok; t++) {
         if (items[t].on_cpu)
             continue;
-        if (!assembly.operations.count)
+        if (!assembly.issues.count)
             assembly.stream = (ScheduledStream){.first_part = t ? items[t - 1].part + 1 : 0};
         add_fetches(&assembly, &fetches->tables, &assembly.next_table, t - 1);
         add_fetches(&assembly, &fetches->constants, &assembly.next_constant, t - 1);

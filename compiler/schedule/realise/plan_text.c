@@ -56,7 +56,7 @@ static void print_part(FILE *out, const Flow *flow, const Plan *plan, int index,
     if (storage->ring_lines)
         fprintf(out, " rolling by %d", storage->ring_lines);
     fprintf(out, "; %d tiles, %d staged, block %dx%dx%d%s, %" PRId64 " cycles alone\n", tally->count, tally->staged,
-            block.height, block.width, block.depth, tally->block.part_kernel_first ? " kernel first" : "",
+            block.height, block.width, block.depth, tally->block.traversal.part_kernel_first ? " kernel first" : "",
             tally->cycles);
 }
 

@@ -61,7 +61,7 @@ static void add_chunks(const Unrolling *unrolling, const Part *part, Box box, Ti
         if (inputs[i] == stageable_operand(program, part))
             tile->stageable = i;
     }
-    if (part->arithmetic.function == FUNCTION_TABLE)
+    if (part->table.size)
         tile->chunks[ROLE_TABLE] = constants_add_plain(constants, part->table);
     if (part->filter || part->scales) {
         Operation operation = tile->operation;
@@ -204,8 +204,7 @@ void tile_change_block(const Planner *planner, Tiling *tiling, int index, bool s
     Tile *tile = &tiling->tiles.items[index];
     const Part *part = &planner->flow->program->parts.items[tile->part];
     BlockChoice *own = staged ? &tile->staged : &tile->direct, *other = staged ? &tile->direct : &tile->staged;
-    bool reorders = part->filter &&
-                    (choice->block.depth != own->block.depth || choice->part_kernel_first != own->part_kernel_first);
+    bool reorders = part->filter && !same_weight_order(choice, own);
     *own = *choice;
     if (!reorders)
         return;

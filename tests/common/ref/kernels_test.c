@@ -78,6 +78,7 @@ Test(reference, moves_elements) {
         {OP("SPLIT_V", GRID ",[1,-1],1"), "1 4 | 2 3 5 6"},
         {OP("GATHER", GRID ",[2,0]") ",'axis':1", "3 1 6 4"},
         {OP("GATHER", GRID ",[[2],[0]]") ",'axis':1,'batch_dims':1", "3 4"},
+        {OP("SCATTER_ND", "[[1],[1]]," GRID ",[2,3]"), "0 0 0 5 7 9"},
         {OP("GATHER_ND", GRID ",[[1,2],[0,1]]"), "6 2"},
         {OP("EMBEDDING_LOOKUP", INTS([1]) "," GRID) GIVES("int32", [1,3]), "4 5 6"},
         {OP("SELECT", BOOLS([0,1]) "," GRID "," INTS([[0,0,0],[0,0,0]])) GIVES("int32", [2,3]), "0 0 0 4 5 6"},

@@ -123,7 +123,7 @@ Test(program, the_manual_is_current) {
 Test(program, every_lowering_has_a_switch) {
     for (const Lowering *row = lowerings; row < lowerings + lowering_count; row++) {
         cr_assert(switches[row->enabled_by].is_lowering);
-        cr_assert_eq(lowering_for(row->code), row);
+        cr_assert_eq(lowering_for(row->code)->enabled_by, row->enabled_by);
     }
 }
 

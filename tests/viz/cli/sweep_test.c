@@ -1,3 +1,4 @@
+#include "common/target/npu_config.h"
 #include "tests/viz/cli/drive.h"
 
 #define SWEEP "npusim sweep net.json --accelerator-config ethos-u55-32,ethos-u55-128 --optimise Performance,Size"
@@ -9,16 +10,17 @@ Test(sweep, each_point_is_what_run_gives_and_the_best_are_unbeaten) {
         json_at(parse_json(succeed("npusim sweep net.json --optimise Performance,Size --json -").out), "points");
     const cJSON *run =
         parse_json(succeed("npusim run net.json --accelerator-config ethos-u55-64 --optimise Size --json -").out);
-    cr_assert_eq(cJSON_GetArraySize(points), 12);
+    cr_assert_eq(cJSON_GetArraySize(points), 22);
     cr_assert_eq(number_at(points, "3.cycles"), number_at(run, "cycles"));
     cr_assert_eq(number_at(points, "3.sram_bytes"), number_at(run, "memory.arena_bytes"));
-    for (int i = 0; i < 12; i++) {
+    for (int i = 0; i < 22; i++) {
         const cJSON *point = cJSON_GetArrayItem(points, i);
         bool beaten = false;
-        for (int j = 0; j <= (i | 1); j++) {
+        for (int j = 0; j < 22; j++) {
+            int size = npu_compare_sizes(&npu_configs[j / 2], &npu_configs[i / 2]);
             double time = number_at(cJSON_GetArrayItem(points, j), "seconds") - number_at(point, "seconds");
             double sram = number_at(cJSON_GetArrayItem(points, j), "sram_bytes") - number_at(point, "sram_bytes");
-            beaten |= time <= 0 && sram <= 0 && (time < 0 || sram < 0 || j / 2 < i / 2);
+            beaten |= size <= 0 && time <= 0 && sram <= 0 && (time < 0 || sram < 0 || size < 0);
         }
         cr_assert_eq(number_at(point, "best"), !beaten, "point %d", i);
     }

@@ -9,7 +9,7 @@ static int64_t bytes_with(const char *layers, bool dedicated_cache) {
     Arena arena = {0};
     Model model =
         test_model_printf(&arena, "{'inputs': [{'name': 'x', 'shape': [1, 8, 8, 16]}], 'layers': [%s]}", layers);
-    int64_t bytes = default_arena_bytes(model.graphs.items, dedicated_cache);
+    int64_t bytes = default_arena_bytes(model.graphs.items, &(Target){npu_configs, .dedicated_cache = dedicated_cache});
     arena_free(&arena);
     return bytes;
 }

@@ -1,0 +1,16 @@
+// Joins kernel operations into chains, which hand their results on inside the NPU.
+#pragma once
+
+#include "common/isa/operation.h"
+
+// An operation in stream order, with what must be known of it beyond its registers.
+typedef struct {
+    Operation operation;
+    int source;        // the operator that it comes from
+    bool is_handed_on; // an operation that reads just what it wrote is the only reader of those values
+} Issue;
+
+typedef LIST(Issue) IssueList;
+
+// The list has no waits yet. A DMA between two links moves to one end of their chain.
+void form_chains(const NpuConfig *npu, IssueList *issues);

@@ -1,0 +1,143 @@
+// What the compiler does differently for the Ethos-U85.
+#include "common/isa/generation.h"
+#include "compiler/fuzz/fuzz.h"
+#include "tests/support/compiled.h"
+#include "tests/support/networks.h"
+#include "tests/support/streams.h"
+
+#include <criterion/criterion.h>
+#include <inttypes.h>
+
+static const char *const npus[] = {"ethos-u85-128", "ethos-u85-256", "ethos-u85-512", "ethos-u85-1024",
+                                   "ethos-u85-2048"};
+static Arena arena;
+
+static void finish(void) {
+    arena_free(&arena);
+}
+
+TestSuite(u85_compiler, .fini = finish);
+
+static Model network(const char *shape, const char *type, const char *layers) {
+    return test_model_printf(&arena, "{'inputs': [{'name': 'x', 'shape': %s, 'type': '%s'}], 'layers': [%s]}", shape,
+                             type, layers);
+}
+
+// Asserts that all of it is on the NPU, and exact.
+static Program exact_program(const char *npu, const char *shape, const char *type, const char *layers) {
+    Model model = network(shape, type, layers);
+    CompileOptions options = test_options(&arena, npu, NULL);
+    Program program = test_program(&arena, &model, &options);
+    FOR_EACH (part, &program.parts)
+        cr_assert_not(part->on_cpu, "%s: %s", layers, part->cpu_reason);
+    const char *fault = find_fault(&arena, &model, &options);
+    cr_assert_null(fault, "%s of %s %s on %s: %s", layers, type, shape, npu, fault);
+    return program;
+}
+
+static const OperationList *operations_of(const char *disabled_pass, const char *shape, const char *layers) {
+    CompileOptions options = test_options(&arena, "ethos-u85-256", disabled_pass);
+    options.target = test_target(&arena, "ethos-u85-256", "Ethos_U85_SYS_DRAM_Low", "Sram_Only");
+    const char *json = arena_printf(&arena, "{'inputs': [{'name': 'x', 'shape': %s}], 'layers': [%s]}", shape, layers);
+    Model model = test_model(&arena, json);
+    assert_exact(&arena, &model, &options);
+    return &test_compiled(&arena, &options, json)->streams.items[0].operations;
+}
+
+Test(u85_compiler, every_sample_network_is_exact) {
+    for (int i = 0; i < sample_network_count; i++) {
+        Model model = test_model(&arena, (const char *)sample_network_text(&arena, &sample_networks[i]).data);
+        CompileOptions options = test_options(&arena, npus[i % COUNT_OF(npus)], NULL);
+        const char *fault = find_fault(&arena, &model, &options);
+        cr_expect_null(fault, "%s: %s", sample_networks[i].layers, fault);
+        finish();
+    }
+}
+
+// Rows of one large value have sums that are powers of two, and long flat ones have sums past 31 bits.
+Test(u85_compiler, normalisations_do_without_saturation) {
+    const char *shapes[] = {"[300, 1]", "[200, 4]", "[2, 5000]"};
+    const char *layers[] = {"{'op': 'SOFTMAX', 'beta': 40}", "{'op': 'SOFTMAX', 'beta': 0.001}",
+                            "{'op': 'LOG_SOFTMAX'}", "{'op': 'L2_NORMALIZATION'}"};
+    for (int shape = 0; shape < COUNT_OF(shapes); shape++)
+        for (int layer = 0; layer < COUNT_OF(layers); layer++)
+            exact_program(npus[1], shapes[shape], shape % 2 ? "uint8" : "int8", layers[layer]);
+}
+
+Test(u85_compiler, an_int16_output_gets_its_zero_point_from_another_part) {
+    exact_program(npus[0], "[9, 12]", "int8", "{'op': 'SOFTMAX', 'type': 'int16'}");
+    exact_program(npus[2], "[9, 12]", "int16", "{'op': 'SOFTMAX'}");
+}
+
+Test(u85_compiler, tanh_and_sigmoid_bring_their_tables) {
+    Program tanh = exact_program(npus[3], "[64, 256]", "int16", "{'op': 'TANH'}");
+    Program sigmoid = exact_program(npus[4], "[64, 256]", "int16", "{'op': 'LOGISTIC'}");
+    cr_assert(tanh.parts.items->table.size == TABLE_AREA_BYTES && sigmoid.parts.items->table.size == TABLE_AREA_BYTES);
+}
+
+Test(u85_compiler, uses_its_own_operations) {
+    static const struct {
+        const char *shape, *layers;
+        OperationKind kind;
+    } cases[] = {
+        {"[2, 20, 24]", "{'op': 'BATCH_MATMUL', 'inputs': ['x', 'x'], 'adj_y': true}", OPERATION_MATMUL},
+        {"[1, 5, 7, 16]", "{'op': 'RESIZE_BILINEAR', 'size': [20, 28], 'half_pixel_centers': true}",
+         OPERATION_RESIZE_BILINEAR},
+        {"[1, 5, 7, 16]", "{'op': 'RESIZE_NEAREST_NEIGHBOR', 'size': [12, 17]}", OPERATION_RESIZE_NEAREST},
+        {"[1, 4, 300, 16]", "{'op': 'ARG_MAX', 'axis': 2}", OPERATION_ARGMAX_X},
+        {"[1, 4, 9, 16]", "{'op': 'REDUCE_MIN', 'axes': [2]}", OPERATION_MIN_POOL},
+        {"[1, 4, 9, 16]", "{'op': 'LESS', 'other': {'shape': [16]}}", OPERATION_GREATER},
+    };
+    for (int i = 0; i < COUNT_OF(cases); i++) {
+        Program program = exact_program(npus[i % COUNT_OF(npus)], cases[i].shape, "int8", cases[i].layers);
+        cr_expect_gt(count_parts(&program, cases[i].kind), 0, "%s", cases[i].layers);
+    }
+}
+
+Test(u85_compiler, moves_the_innermost_axis_in_one_part) {
+    Program turned = exact_program(npus[1], "[1, 20, 33, 24]", "int8", "{'op': 'TRANSPOSE', 'perm': [0, 3, 1, 2]}");
+    cr_assert(turned.parts.count == 1 && turned.parts.items->arrangement == STORE_HCW);
+    Program reversed = exact_program(npus[3], "[1, 20, 33, 24]", "int16", "{'op': 'REVERSE_V2', 'axes': [3]}");
+    cr_assert(reversed.parts.count == 1 && reversed.parts.items->arrangement == STORE_REVERSED_C);
+}
+
+Test(u85_compiler, reverses_one_axis_at_a_time) {
+    exact_program(
+        npus[2], "[1, 6, 7, 16]", "int8",
+        "{'op': 'ADD', 'inputs': ['x', 'x']}, {'op': 'REVERSE_V2', 'axes': [1]}, {'op': 'REVERSE_V2', 'axes': [2]}");
+}
+
+Test(u85_compiler, chains_an_addition_to_its_convolution) {
+    const char *layers = "{'op': 'CONV_2D', 'filters': 32, 'kernel': 3}, {'op': 'ADD', 'other': {'shape': [32]}}, "
+                         "{'op': 'MEAN', 'axes': [1, 2]}";
+    for (int disabled = 0; disabled < 2; disabled++) {
+        int links = 0;
+        const OperationList *operations = operations_of(disabled ? "chain" : NULL, "[1, 8, 8, 32]", layers);
+        FOR_EACH (operation, operations)
+            links += continues_chain(operation);
+        cr_assert_eq(links > 0, !disabled);
+    }
+}
+
+Test(u85_compiler, takes_the_fast_format_where_the_decoder_would_set_the_pace) {
+    for (int disabled = 0; disabled < 2; disabled++) {
+        int fast = 0;
+        const OperationList *operations =
+            operations_of(disabled ? "fast-weights" : NULL, "[1, 512]", "{'op': 'FULLY_CONNECTED', 'units': 256}");
+        FOR_EACH (operation, operations)
+            fast += operation->kind == OPERATION_CONV && operation->u85.fast_weights;
+        cr_assert_eq(fast > 0, !disabled);
+    }
+}
+
+Test(u85_compiler, random_networks_are_exact) {
+    for (uint64_t seed = 1; seed <= 100; seed++) {
+        FuzzResult result;
+        Error error;
+        const char *npu = npus[seed % COUNT_OF(npus)];
+        cr_assert(fuzz_case(&arena, seed, &(FuzzOptions){.accelerator = npu}, &result, &error), "%s", error.message);
+        cr_expect_null(result.fault, "npusim fuzz --count 1 --seed %" PRIu64 " --accelerator-config %s: %s", seed, npu,
+                       result.fault);
+        finish();
+    }
+}
