@@ -3,7 +3,7 @@
 #include "common/graph/values.h"
 #include "sim/check/calls.h"
 #include "sim/check/checker.h"
-#include "sim/stream_runner.h"
+#include "sim/stream_path.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -33,6 +33,9 @@ struct Simulator {
     // In this inference, to stop a loop that never ends
     double looped_macs;
     int jumps_back;
+    bool has_branches; // in any subgraph's streams
+    StreamPath path;   // through the latest such stream
+    Arena path_arena;
 
     // With values
     Reference *cpu; // NULL if the container holds only streams
@@ -149,7 +152,8 @@ Simulator *simulator_create(const Image *compiled, const SimulatorOptions *optio
         simulator->result.has_run[g] =
             NEW_ARRAY(&simulator->arena, bool, compiled_subgraph(compiled, g)->streams.count);
     simulator->calls_streams = compiled_calls_streams(compiled);
-    simulator->may_jump = image_may_jump(compiled);
+    simulator->has_branches = compiled_branches(compiled);
+    simulator->may_jump = image_may_jump(compiled) || simulator->has_branches;
     if (!create_runner(simulator, error) ||
         (!options->skip_checks && !(simulator->checker = checker_create(&simulator->arena, compiled, error))) ||
         (!options->skip_values && !create_values(simulator, error))) {
@@ -164,6 +168,7 @@ void simulator_destroy(Simulator *simulator) {
         return;
     stream_runner_destroy(simulator->runner);
     arena_free(&simulator->run_arena);
+    arena_free(&simulator->path_arena);
     Arena arena = simulator->arena;
     arena_free(&arena);
 }
@@ -257,7 +262,7 @@ static void count_each_callee_once(Simulator *simulator, int operator_index) {
 // Only values tell which branch is taken and how often a loop turns. So without any, zeros are run.
 static void count_on_zeros(Simulator *simulator) {
     SimulatorOptions options = {.platform = stream_runner_options(simulator->runner)->platform,
-                                .skip_checks = true,
+                                .skip_checks = simulator->options.skip_checks || !simulator->has_branches,
                                 .work_limit = simulator->options.work_limit};
     Error cause;
     Simulator *with_values = simulator_create(simulator->compiled, &options, &cause);
@@ -268,7 +273,10 @@ static void count_on_zeros(Simulator *simulator) {
         for (int i = 0; i < simulator->compiled->streams.count; i++) {
             simulator->result.streams[i].start = with_values->result.streams[i].start;
             simulator->result.streams[i].runs = with_values->result.streams[i].runs;
+            simulator->result.streams[i].counters = with_values->result.streams[i].counters;
         }
+        if (!options.skip_checks)
+            simulator->result.findings = findings_copy(&simulator->run_arena, &with_values->result.findings);
     } else {
         for (int i = 0; i < simulator->compiled->operators.count; i++)
             count_each_callee_once(simulator, i);
@@ -353,6 +361,7 @@ bool simulator_start(Simulator *simulator, Error *error) {
     simulator->next = first_step_of(compiled, compiled->operators.count);
 
     simulator->looped_macs = simulator->jumps_back = 0;
+    simulator->path = (StreamPath){0};
     for (int g = 0; g < compiled->subgraph_count; g++) {
         simulator->subgraphs[g].counters = NULL;
         ImageReporter reporter = reporter_for(simulator, g);
@@ -365,7 +374,7 @@ bool simulator_start(Simulator *simulator, Error *error) {
         simulator->result.findings = findings_copy(&simulator->run_arena, options->known_findings);
     else if (!options->skip_checks && !check_subgraphs(simulator, error))
         return false;
-    if ((simulator->calls_streams || simulator->may_jump) && options->skip_values && !options->skip_timing)
+    if ((simulator->calls_streams || simulator->may_jump) && options->skip_values && (!options->skip_timing || simulator->has_branches))
         count_on_zeros(simulator);
     simulator->has_started = true;
     if (!options->skip_values)
@@ -400,6 +409,32 @@ static bool run_operation(Simulator *simulator, int subgraph, Step step, Error *
     return stream_runner_compute(simulator->runner, &reporter, step.operation, memory, error);
 }
 
+// Takes one step through a stream that branches. At its end, `counters` are those of what it executed.
+static bool step_on_path(Simulator *simulator, int subgraph, int index, TimingCounters *counters, Error *error) {
+    StreamPath *path = &simulator->path;
+    simulator->result.has_run[subgraph][index] = true;
+    ImageReporter of_subgraph = reporter_for(simulator, subgraph);
+    Reporter reporter = stream_reporter(&of_subgraph, index);
+    if (!path->listing || path->has_ended) {
+        arena_free(&simulator->path_arena);
+        path_start(path, &simulator->path_arena, reporter.npu, reporter.stream);
+    }
+    if (!path_step(path, simulator->runner, &reporter, &simulator->subgraphs[subgraph].memories[index], error))
+        return false;
+    if (!path->has_ended)
+        return true;
+    *counters = stream_runner_time(simulator->runner, &path->executed.operations, (TimelineSink){0});
+    Reporter executed = path_reporter(path, &reporter);
+    if (!simulator->options.skip_checks)
+        check_path(index == 0 && !reporter.is_elsewhere ? simulator->checker : NULL, &executed,
+                   stream_runner_options(simulator->runner)->platform);
+    return true;
+}
+
+const Stream *simulator_ended_path(const Simulator *simulator) {
+    return simulator->path.has_ended ? &simulator->path.executed : NULL;
+}
+
 static bool spend_on_loops(Simulator *simulator, int64_t macs, Error *error) {
     simulator->looped_macs += (double)macs;
     return simulator->looped_macs <= work_limit(simulator) ||
@@ -407,11 +442,23 @@ static bool spend_on_loops(Simulator *simulator, int64_t macs, Error *error) {
                 work_limit(simulator));
 }
 
+static bool run_called_path(Simulator *simulator, int subgraph, int stream, Error *error) {
+    TimingCounters counters = {0};
+    do
+        if (!step_on_path(simulator, subgraph, stream, &counters, error))
+            return false;
+    while (!simulator->path.has_ended);
+    count_call(simulator, simulator->next.operator_index, &counters);
+    return spend_on_loops(simulator, (int64_t)simulator->path.work, error);
+}
+
 static bool run_called_stream(void *context, int subgraph, int operator_index, Error *error) {
     Simulator *simulator = context;
     const Image *compiled = compiled_subgraph(simulator->compiled, subgraph);
     Step step = first_step_of(compiled, operator_index);
     const Stream *stream = &compiled->streams.items[step.stream];
+    if (stream->has_branches)
+        return run_called_path(simulator, subgraph, step.stream, error);
     if (!spend_on_loops(simulator, total_macs(&stream->operations), error))
         return false;
     for (; step.operation < stream->operations.count; step.operation++)
@@ -434,9 +481,18 @@ static bool step_on_cpu(Simulator *simulator, int index, Error *error) {
 
 static bool step_on_npu(Simulator *simulator, Step step, Error *error) {
     const Image *compiled = simulator->compiled;
-    if (!simulator->options.skip_values && !run_operation(simulator, compiled->subgraph, step, error))
+    const Stream *stream = &compiled->streams.items[step.stream];
+    bool has_values = !simulator->options.skip_values;
+    if (stream->has_branches && has_values) {
+        if (!step_on_path(simulator, compiled->subgraph, step.stream, &simulator->result.streams[step.stream].counters, error))
+            return false;
+        simulator->next.operation = simulator->path.has_ended ? stream->operations.count : path_next(&simulator->path);
+    } else if (has_values && !run_operation(simulator, compiled->subgraph, step, error)) {
         return false;
-    if (++simulator->next.operation < compiled->streams.items[step.stream].operations.count)
+    } else {
+        simulator->next.operation++;
+    }
+    if (simulator->next.operation < stream->operations.count)
         return true;
     simulator->next = first_step_of(compiled, step.operator_index + 1);
     if (!counts_as_it_runs(simulator))
@@ -448,6 +504,8 @@ static bool step_on_npu(Simulator *simulator, Step step, Error *error) {
 // Returns false on failure, and sets `*stop` if the hook asks for it.
 static bool take_step(Simulator *simulator, bool *stop, Error *error) {
     Step step = simulator->next;
+    if (simulator->path.has_ended)
+        simulator->path = (StreamPath){0};
     if (!(step.stream == NO_STREAM ? step_on_cpu(simulator, step.operator_index, error)
                                    : step_on_npu(simulator, step, error)))
         return false;

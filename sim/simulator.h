@@ -91,6 +91,9 @@ bool simulator_finished(const Simulator *simulator);
 Step simulator_next_step(const Simulator *simulator); // unless finished
 bool simulator_step(Simulator *simulator, Error *error);
 
+// If the latest step ended a stream that branches, the operations that it executed, until the next step. Else NULL.
+const Stream *simulator_ended_path(const Simulator *simulator);
+
 // Memory as it is now; NULL with skip_values. A stream's has its regions, for datapath_read_element and the like.
 Memory *simulator_memory(Simulator *simulator, int stream);
 uint8_t *simulator_store(Simulator *simulator, int store); // a read-only one must not be written

@@ -4,6 +4,7 @@
 #include "common/isa/decoder.h"
 #include "common/isa/dependency.h"
 #include "sim/check/checker.h"
+#include "sim/stream_path.h"
 #include "sim/timing/timing.h"
 
 struct StreamRunner {
@@ -70,8 +71,6 @@ TimingCounters stream_runner_time(StreamRunner *runner, const OperationList *ope
 bool stream_runner_compute(StreamRunner *runner, const Reporter *reporter, int operation, Memory *memory,
                            Error *error) {
     bool overflowed = false;
-    if (has_trait(reporter->stream->operations.items[operation].kind, TRAIT_BRANCH))
-        return FAIL(error, "%s: branches are not simulated", label_of(reporter, operation));
     if (!datapath_run(runner->datapath, &reporter->stream->operations.items[operation], memory, &overflowed, error)) {
         if (error->kind != ERROR_CHECK)
             return false;
@@ -154,6 +153,20 @@ static bool compute_all(StreamRunner *runner, const Reporter *reporter, Memory *
     return true;
 }
 
+// Leaves the reporter looking at what was executed.
+static bool follow_branches(StreamRunner *runner, Reporter *reporter, Memory *memory, Error *error) {
+    if (runner->options.skip_values)
+        return FAIL(error, "the stream branches, so it cannot be timed or checked without its values");
+    StreamPath *path = NEW(&runner->run_arena, StreamPath);
+    path_start(path, &runner->run_arena, runner->npu, reporter->stream);
+    bool has_run = true;
+    while (has_run && !path->has_ended)
+        runner->result.completed += has_run = path_step(path, runner, reporter, memory, error);
+    runner->result.operations = path->executed.operations;
+    reporter->stream = &path->executed;
+    return has_run;
+}
+
 bool stream_runner_run(StreamRunner *runner, const uint32_t *words, int word_count, const Region regions[REGION_COUNT],
                        Error *error) {
     const StreamRunnerOptions *options = &runner->options;
@@ -175,12 +188,14 @@ bool stream_runner_run(StreamRunner *runner, const uint32_t *words, int word_cou
 
     // Values come first: where they decide which operations are executed, timing and checks take those.
     double work = 0;
-    if (!guard_stream(&reporter, options->work_limit, &work, error) ||
-        (!options->skip_values && !compute_all(runner, &reporter, memory, error)))
+    if (!guard_stream(&reporter, options->work_limit, &work, error))
+        return false;
+    if (stream.has_branches ? !follow_branches(runner, &reporter, memory, error)
+                            : !options->skip_values && !compute_all(runner, &reporter, memory, error))
         return false;
     if (options->record_operations && !options->skip_timing)
-        result->records = NEW_ARRAY(arena, OperationTiming, stream.operations.count);
-    result->counters = stream_runner_time(runner, &stream.operations, (TimelineSink){.records = result->records});
+        result->records = NEW_ARRAY(arena, OperationTiming, result->operations.count);
+    result->counters = stream_runner_time(runner, &result->operations, (TimelineSink){.records = result->records});
     if (options->skip_checks)
         return true;
     stream_resolve_aliases(arena, &stream);

@@ -180,6 +180,14 @@ bool image_may_jump(const Image *image) {
     return false;
 }
 
+bool compiled_branches(const Image *compiled) {
+    for (int g = 0; g < compiled->subgraph_count; g++)
+        FOR_EACH (stream, &compiled_subgraph(compiled, g)->streams)
+            if (stream->has_branches)
+                return true;
+    return false;
+}
+
 bool compiled_calls_streams(const Image *compiled) {
     return compiled_npu_operators(compiled) > compiled->streams.count;
 }

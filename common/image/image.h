@@ -88,6 +88,9 @@ bool image_may_jump(const Image *image);
 // Whether an IF or a WHILE can run a stream, so that the cycles depend on the values.
 bool compiled_calls_streams(const Image *compiled);
 
+// Whether a stream of any subgraph has branches of its own.
+bool compiled_branches(const Image *compiled);
+
 // When a tensor holds a value, as indices of operators. The image's inputs and variables start at -1, and its outputs
 // and variables last until the number of operators. A tensor that nothing writes starts after its end.
 typedef struct {

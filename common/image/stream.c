@@ -19,6 +19,8 @@ bool stream_read_words(Arena *arena, const NpuConfig *npu, Stream *stream, Error
             return FAIL(error, "%s", fault.message);
         stream->fault = arena_printf(arena, "%s", fault.message);
     }
+    FOR_EACH (operation, &stream->operations)
+        stream->has_branches |= has_trait(operation->kind, TRAIT_BRANCH);
     return true;
 }
 

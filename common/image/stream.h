@@ -30,6 +30,7 @@ typedef struct {
     const uint32_t *words;
     int word_count;
     OperationList operations;
+    bool has_branches; // so `operations` is only a listing; see sim/stream_path.h
     const char *fault; // why decoding ended early, or NULL. Such a stream can be listed but not run
     Place regions[REGION_COUNT];
     bool user_maps_regions; // as for a bare payload, so that a missing one is for the user to give

@@ -2,6 +2,7 @@
 
 #include "common/image/load.h"
 #include "compiler/verify/attribution.h"
+#include "sim/analysis/unroll.h"
 
 #include <string.h>
 
@@ -127,8 +128,10 @@ Recording *recording_create(Arena *arena, const RecordingRequest *request, Error
                              .uncompared = "there are no values to compare"};
     if (recording->source && !details.compilation && !tie_to_source(arena, recording, request, error))
         return NULL;
-    recording->layers = layers_of(arena, recording->compiled);
-    if (!create_simulator(arena, recording, request->inputs, error)) {
+    recording->compiled = unroll_branches(arena, recording->compiled, request->inputs, error);
+    if (recording->compiled)
+        recording->layers = layers_of(arena, recording->compiled);
+    if (!recording->compiled || !create_simulator(arena, recording, request->inputs, error)) {
         error_prefix(error, "%s", name_of(request->compiled, name_of(request->source, "the model")));
         return NULL;
     }

@@ -3,6 +3,7 @@
 #include "common/base/integers.h"
 #include "common/isa/generation.h"
 #include "common/isa/jobs.h"
+#include "sim/analysis/unroll.h"
 
 #include <math.h>
 
@@ -212,7 +213,8 @@ static Profile *summarise(Arena *arena, const Image *compiled, const Platform *p
 
 Profile *profile_create(Arena *arena, const Image *compiled, const Platform *platform, Error *error) {
     SimulatorOptions options = {.platform = platform, .skip_values = true, .record_operations = true};
-    Simulator *simulator = simulator_create(compiled, &options, error);
+    compiled = unroll_branches(arena, compiled, NULL, error);
+    Simulator *simulator = compiled ? simulator_create(compiled, &options, error) : NULL;
     Profile *profile = NULL;
     if (simulator && simulator_run(simulator, error))
         profile = summarise(arena, compiled, platform, simulator_result(simulator), error);

@@ -182,7 +182,7 @@ static void write_blocks(History *history, int64_t blocks) {
     JobGrid grid = {.block_count = 1};
     if (operation && is_kernel_operation(operation->kind))
         grid = job_grid(operation);
-    if (!operation || blocks >= grid.block_count) {
+    if (!operation || blocks >= grid.block_count || (is_kernel_operation(operation->kind) && !writes_ofm(operation))) {
         finish_step(history);
         return;
     }

@@ -17,6 +17,13 @@ Checker *checker_create(Arena *arena, const Image *compiled, Error *error) {
 
 static void check_stream(MemoryCheck *memory, const Reporter *reporter, const Platform *platform) {
     check_limits(reporter);
+    if (reporter->stream->has_branches) {
+        // Later streams count on all that it may write.
+        Reporter silent = *reporter;
+        silent.findings = &(Findings){0};
+        check_memory(memory, &silent);
+        return;
+    }
     check_memory(memory, reporter);
     check_order(reporter, platform, MAX_ORDER_WORK);
     check_unwitnessed(reporter);
@@ -27,6 +34,14 @@ void check_streams(Checker *checker, const ImageReporter *reporter, const Platfo
         Reporter one = stream_reporter(reporter, i);
         check_stream(checker->memory, &one, platform);
     }
+}
+
+void check_path(Checker *checker, const Reporter *reporter, const Platform *platform) {
+    check_limits(reporter);
+    if (checker)
+        check_memory(checker->memory, reporter);
+    check_order(reporter, platform, MAX_ORDER_WORK);
+    check_unwitnessed(reporter);
 }
 
 bool check_lone_stream(const Reporter *reporter, const Platform *platform, Error *error) {

@@ -14,6 +14,9 @@ bool guard_streams(const ImageReporter *reporter, double work_limit, Error *erro
 // The same for one stream, whose work is added to `*work`.
 bool guard_stream(const Reporter *reporter, double work_limit, double *work, Error *error);
 
+// And for one operation.
+bool guard_operation(const Reporter *reporter, int operation, double work_limit, double *work, Error *error);
+
 // Scratch memory for checking one model. It remembers nothing from one check to the next.
 typedef struct Checker Checker;
 
@@ -23,6 +26,10 @@ Checker *checker_create(Arena *arena, const Image *compiled, Error *error);
 // luck; a clean one needs no timing.
 void check_streams(Checker *checker, const ImageReporter *reporter, const Platform *platform);
 
-// The same for a stream that belongs to no image, so that nothing is known of tensors. It fails only for want of
+// Of a stream that branches, that leaves out memory and order. This checks them, and the limits again, on the operations
+// that one run executed. What is known of memory holds only at the first stream; for another, `checker` may be NULL.
+void check_path(Checker *checker, const Reporter *reporter, const Platform *platform);
+
+// The same as check_streams for a stream that belongs to no image, so that nothing is known of tensors. It fails only for want of
 // memory.
 bool check_lone_stream(const Reporter *reporter, const Platform *platform, Error *error);

@@ -75,20 +75,35 @@ static bool guard_access(const Reporter *reporter, int index, Access access) {
     return false;
 }
 
+static bool guard_accesses(const Reporter *reporter, int index) {
+    bool safe = true;
+    FOR_EACH_BIT (access, accesses_of(&reporter->stream->operations.items[index]) & ~(1U << ACCESS_BUFFERS))
+        safe &= guard_access(reporter, index, access);
+    return safe;
+}
+
+static bool spend_work(const Reporter *reporter, int index, double work_limit, double *work, Error *error) {
+    *work += operation_work(&reporter->stream->operations.items[index]);
+    return *work <= work_limit ||
+           FAIL(error, "%s: by here the streams ask for the work of %.3g multiply-accumulates, and npusim simulates at most %.3g",
+                label_of(reporter, index), *work, work_limit);
+}
+
+bool guard_operation(const Reporter *reporter, int operation, double work_limit, double *work, Error *error) {
+    if (!guard_accesses(reporter, operation))
+        return FAIL_CHECK(error, "%s", reporter->findings->hazards.items[reporter->findings->hazards.count - 1].message);
+    return spend_work(reporter, operation, work_limit, work, error);
+}
+
 bool guard_stream(const Reporter *reporter, double work_limit, double *work, Error *error) {
     const Stream *stream = reporter->stream;
     bool safe = true;
     for (int i = 0; i < stream->operations.count; i++) {
         if (!is_queued(stream->operations.items[i].kind))
             continue;
-        FOR_EACH_BIT (access, accesses_of(&stream->operations.items[i]) & ~(1U << ACCESS_BUFFERS))
-            safe &= guard_access(reporter, i, access);
-        *work += operation_work(&stream->operations.items[i]);
-        if (safe && *work > work_limit)
-            return FAIL(error,
-                        "%s: by here the streams ask for the work of %.3g multiply-accumulates, and npusim "
-                        "simulates at most %.3g",
-                        label_of(reporter, i), *work, work_limit);
+        safe &= guard_accesses(reporter, i);
+        if (!spend_work(reporter, i, safe ? work_limit : INFINITY, work, error))
+            return false;
     }
     if (stream->fault)
         report(reporter, HAZARD, about(FINDING_ILLEGAL, NO_OPERATION), "%s", stream->fault);

@@ -142,6 +142,9 @@ void check_order(const Reporter *reporter, const Platform *platform, int64_t wor
         }
         if (is_kernel_operation(next->kind))
             find_large_blockdep(&search, &flight, next);
+        if (next->kind == OPERATION_BRANCH_IF && flight.count[QUEUE_KERNELS] > 0)
+            report(reporter, HAZARD, about(FINDING_MISSING_WAIT, (int)(next - search.operations)),
+                   "it tests a result that may not have been written yet. Put KERNEL_WAIT 0 before it");
         in_flight_issue(search.npu, &flight, next);
     }
     if (search.races.count > 0)

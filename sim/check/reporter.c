@@ -5,6 +5,7 @@
 #include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <string.h>
 
 Reporter stream_reporter(const ImageReporter *reporter, int stream) {
     const Image *image = reporter->compiled;
@@ -14,7 +15,7 @@ Reporter stream_reporter(const ImageReporter *reporter, int stream) {
                       &image->streams.items[stream],
                       &image->stores,
                       image_stream_name(image, stream),
-                      reporter->is_elsewhere};
+                      reporter->is_elsewhere, .places = NULL};
 }
 
 static FindingList *list_for(const Reporter *reporter, Severity severity) {
@@ -27,6 +28,13 @@ bool report_wanted(const Reporter *reporter, Severity severity) {
     return wanted;
 }
 
+static bool is_listed(const FindingList *list, const char *message) {
+    FOR_EACH (finding, list)
+        if (strcmp(finding->message, message) == 0)
+            return true;
+    return false;
+}
+
 void report(const Reporter *reporter, Severity severity, Finding finding, const char *format, ...) {
     if (!report_wanted(reporter, severity))
         return;
@@ -37,6 +45,12 @@ void report(const Reporter *reporter, Severity severity, Finding finding, const 
     va_end(arguments);
     finding.stream = reporter->name.index;
     finding.message = arena_printf(reporter->arena, "%s: %s", label_of(reporter, finding.operation), text);
+    if (reporter->places) {
+        if (is_listed(list_for(reporter, severity), finding.message)) // a loop meets it on each turn
+            return;
+        finding.operation = finding.operation == NO_OPERATION ? NO_OPERATION : reporter->places[finding.operation];
+        finding.other = finding.other == NO_OPERATION ? NO_OPERATION : reporter->places[finding.other];
+    }
     if (reporter->is_elsewhere) {
         finding.stream = NO_STREAM;
         finding.operation = finding.other = NO_OPERATION;

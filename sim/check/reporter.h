@@ -13,6 +13,7 @@ typedef struct {
     const StoreList *stores; // those that its regions name
     StreamName name;
     bool is_elsewhere; // not in the entry, to whose streams a finding's numbers refer, so only its message says where
+    const int *places; // if the stream holds what was executed, the number that a finding gives each operation
 } Reporter;
 
 // The same for all of one subgraph.
