@@ -374,7 +374,8 @@ bool simulator_start(Simulator *simulator, Error *error) {
         simulator->result.findings = findings_copy(&simulator->run_arena, options->known_findings);
     else if (!options->skip_checks && !check_subgraphs(simulator, error))
         return false;
-    if ((simulator->calls_streams || simulator->may_jump) && options->skip_values && (!options->skip_timing || simulator->has_branches))
+    if ((simulator->calls_streams || simulator->may_jump) && options->skip_values &&
+        (!options->skip_timing || simulator->has_branches))
         count_on_zeros(simulator);
     simulator->has_started = true;
     if (!options->skip_values)
@@ -484,7 +485,8 @@ static bool step_on_npu(Simulator *simulator, Step step, Error *error) {
     const Stream *stream = &compiled->streams.items[step.stream];
     bool has_values = !simulator->options.skip_values;
     if (stream->has_branches && has_values) {
-        if (!step_on_path(simulator, compiled->subgraph, step.stream, &simulator->result.streams[step.stream].counters, error))
+        if (!step_on_path(simulator, compiled->subgraph, step.stream, &simulator->result.streams[step.stream].counters,
+                          error))
             return false;
         simulator->next.operation = simulator->path.has_ended ? stream->operations.count : path_next(&simulator->path);
     } else if (has_values && !run_operation(simulator, compiled->subgraph, step, error)) {

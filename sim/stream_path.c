@@ -3,7 +3,8 @@
 #include "sim/check/checker.h"
 
 void path_start(StreamPath *path, Arena *arena, const NpuConfig *npu, const Stream *listing) {
-    *path = (StreamPath){arena, {npu, listing->words, .word_count = listing->word_count}, listing, .executed = *listing};
+    *path =
+        (StreamPath){arena, {npu, listing->words, .word_count = listing->word_count}, listing, .executed = *listing};
     path->executed.operations = (OperationList){0};
     path->executed.has_branches = false;
 }

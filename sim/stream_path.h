@@ -1,5 +1,6 @@
 // The way through a stream that branches. Only values tell it, so its operations are decoded and computed one at a
-// time, with the registers as they then are. Time and checks come afterwards, and take the operations that were executed.
+// time, with the registers as they then are. Time and checks come afterwards, and take the operations that were
+// executed.
 #pragma once
 
 #include "common/isa/decoder.h"
@@ -11,7 +12,7 @@ typedef struct {
     Arena *arena;
     StreamReader reader;
     const Stream *listing;
-    Stream executed;        // so far; it has no branches to follow
+    Stream executed;         // so far; it has no branches to follow
     IntList places, sources; // of each of those in the listing, and in the source network
     enum { FLAG_UNKNOWN, FLAG_CLEAR, FLAG_SET } flag;
     double work;

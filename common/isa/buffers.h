@@ -12,7 +12,7 @@ typedef struct {
     bool tables_are_shared; // an operation without a table works in the table area too, and destroys what is there
 } InternalMemory;
 
-typedef enum { BUFFER_OUTPUT, BUFFER_INPUT, BUFFER_ACCUMULATORS, BUFFER_TABLES } BufferUse;
+typedef enum { BUFFER_OUTPUT, BUFFER_INPUT, BUFFER_ACCUMULATORS, BUFFER_TABLES, BUFFER_CHAIN } BufferUse;
 
 typedef struct {
     BufferUse use;
@@ -44,6 +44,7 @@ typedef struct {
 // These read an operation's kind, element size, extents, arithmetic, block and traversal, and none of its addresses.
 typedef struct {
     const char *memory_name, *unit_name; // "SHRAM", and the "bank" that it is divided by
+    const char *title, *help;            // of all that `ranges` divides: "SHRAM banks", and a line about it
     int32_t unit_bytes;
     int (*unit_count)(const NpuConfig *npu); // of all that `ranges` divides
     InternalMemory (*memory)(const NpuConfig *npu);

@@ -63,6 +63,12 @@ const Operation *first_link(const Operation *operation) {
     return operation;
 }
 
+const Operation *last_link(const Operation *operation) {
+    while (operation->ofm.is_chained || operation->kind == OPERATION_DMA_WAIT)
+        operation++;
+    return operation;
+}
+
 unsigned accesses_of(const Operation *operation) {
     if (operation->kind == OPERATION_DMA) {
         unsigned indices = (unsigned)(operation->dma.indexing != INDEXED_NONE) << ACCESS_DMA_INDICES;

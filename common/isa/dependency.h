@@ -40,10 +40,11 @@ bool access_footprint(const NpuConfig *npu, const Operation *operation, Access a
 // The size in bytes of the table that a kernel operation looks up in.
 int32_t table_size(const Operation *operation);
 
-// For an operation that lies in a stream's list: the link before it in its chain, or NULL; and the chain's first link,
-// which is the operation itself if it continues none.
+// For an operation that lies in a stream's list: the link before it in its chain, or NULL; and the chain's first and
+// last links, which are the operation itself if it is in none.
 const Operation *previous_link(const Operation *operation);
 const Operation *first_link(const Operation *operation);
+const Operation *last_link(const Operation *operation); // only in a stream that was decoded to its end
 
 // Bytes that two operations share and that at least one of them writes.
 typedef struct {

@@ -26,6 +26,8 @@ typedef struct Generation {
     const DeviceRegisters *device;
     const Construct *unwitnessed; // up to the first without a test
 
+    // For people, what it has besides its MACs: "1 core, 24 KiB of SHRAM".
+    const char *(*describe)(Arena *arena, const NpuConfig *npu);
     // Gives a new operation the settings that the compiler uses wherever it has no choice to make.
     void (*prepare)(const NpuConfig *npu, Operation *operation);
     // Checks an operation of any kind against the rules that `limits` cannot state.

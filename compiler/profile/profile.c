@@ -67,7 +67,7 @@ static int port_behind(const Platform *platform, const Operation *operation, Cau
     case CAUSE_SCALE_READ:
         return platform->region_port[operation->scales[0].region];
     case CAUSE_OFM_WRITE:
-        return platform->region_port[operation->ofm.region];
+        return platform->region_port[last_link(operation)->ofm.region];
     case CAUSE_COPY:
         return slower_port(platform, operation->dma.source.region, operation->dma.destination.region);
     default:
@@ -92,20 +92,26 @@ static void note_padding(Cost *cost, int depth, int padded_to) {
     }
 }
 
+static void add_written(Cost *cost, FeatureMap ofm) {
+    int depth = ofm.extent.depth, stored = ofm.layout == LAYOUT_NHCWB16 ? (int)round_up(depth, BRICK_DEPTH) : depth;
+    int64_t pixels = (int64_t)ofm.extent.height * ofm.extent.width;
+    cost->written_bytes += pixels * stored * ofm.element_bytes;
+    cost->padding_bytes += pixels * (stored - depth) * ofm.element_bytes;
+    note_padding(cost, depth, stored);
+}
+
 static void add_padding(Cost *cost, const NpuConfig *npu, const Operation *operation) {
     const Extent ofm = operation->ofm.extent;
-    int stored = operation->ofm.layout == LAYOUT_NHCWB16 ? (int)round_up(ofm.depth, BRICK_DEPTH) : ofm.depth;
     int64_t pixels = (int64_t)ofm.height * ofm.width;
-    cost->written_bytes += pixels * stored * operation->ofm.element_bytes;
-    cost->padding_bytes += pixels * (stored - ofm.depth) * operation->ofm.element_bytes;
-    note_padding(cost, ofm.depth, stored);
+    if (writes_ofm(operation))
+        add_written(cost, stored_map(&operation->ofm));
     if (!has_weights(operation->kind))
         return;
 
     int outputs = (int)round_up(ofm.depth, channels_at_once(npu)), inputs = 1;
     note_padding(cost, ofm.depth, outputs);
     if (operation->kind == OPERATION_CONV) {
-        int group = operation->part_kernel_first ? 8 : 32 / operation->ifm.element_bytes;
+        int group = operation->part_kernel_first ? 8 : job_grid(operation).slice_depth;
         inputs = (int)round_up(operation->ifm.extent.depth, group);
         note_padding(cost, operation->ifm.extent.depth, inputs);
     }

@@ -138,7 +138,7 @@ static void trace_operation(TensorMatcher *tracer, Step step) {
     FOR_EACH (source, &node.sources)
         FOR_EACH (origin, &tracer->nodes.items[*source].origins)
             add_origin(tracer->arena, &node.origins, *origin);
-    if (node.is_kernel) {
+    if (node.is_kernel && writes_ofm(operation)) {
         Arena scratch = {0};
         TensorCandidates candidates = candidates_for(tracer, &scratch, &node);
         node.sighting =
@@ -182,7 +182,8 @@ static void place_by_address(TensorMatcher *tracer, int tensor, const int *write
         const Stream *stream = &tracer->compiled->streams.items[node->stream];
         const Operation *operation = &stream->operations.items[node->operation];
         const FeatureMap *ofm = &operation->ofm;
-        if (!is_kernel_operation(operation->kind) || ofm->layout != LAYOUT_NHWC || ofm->element_bytes != bytes)
+        if (!is_kernel_operation(operation->kind) || ofm->layout != LAYOUT_NHWC || ofm->element_bytes != bytes ||
+            ofm->arrangement != STORE_AS_COMPUTED)
             continue;
         int64_t start = stream->regions[ofm->region].offset - place.offset;
         Match match = {MATCH_EXACT,           counterpart,           (start + ofm->base[0]) / bytes,

@@ -1,7 +1,7 @@
 #include "compiler/verify/writers.h"
 
 #include "common/base/integers.h"
-#include "common/isa/jobs.h"
+#include "common/isa/footprint.h"
 
 bool writers_create(Arena *arena, const Image *compiled, Writers *writers, Error *error) {
     *writers = (Writers){.compiled = compiled, .stores = NEW_ARRAY(arena, int *, compiled->stores.count)};
@@ -49,13 +49,31 @@ static void visit_span(const WriterVisit *visit, Span span) {
     }
 }
 
+typedef struct {
+    const WriterVisit *visit;
+    uint8_t region;
+} RunVisit;
+
+static bool visit_run(void *context, Interval run) {
+    const RunVisit *runs = context;
+    visit_span(runs->visit, (Span){runs->region, run.start, run.end - run.start});
+    return true;
+}
+
+static void visit_footprint(const WriterVisit *visit, const Footprint *footprint) {
+    footprint_each_run(footprint, visit_run, &(RunVisit){visit, footprint->region});
+}
+
 static void visit_map(const WriterVisit *visit, const FeatureMap *map) {
-    int32_t run = map->layout == LAYOUT_NHWC ? map->extent.depth : BRICK_DEPTH;
-    for (int32_t y = 0; y < map->extent.height; y++)
-        for (int32_t x = 0; x < map->extent.width; x++)
-            for (int32_t c = 0; c < map->extent.depth; c += run)
-                visit_span(visit, (Span){map->region, element_offset(map, y, x, c),
-                                         min64(run, map->extent.depth - c) * map->element_bytes});
+    Footprint elements;
+    footprint_of_box(&elements, map, whole_box(map));
+    visit_footprint(visit, &elements);
+}
+
+static void visit_transfer(const WriterVisit *visit, const Transfer *dma) {
+    Footprint rows;
+    footprint_of_transfer(&rows, dma, !visit->sources);
+    visit_footprint(visit, &rows);
 }
 
 void writers_follow(Arena *arena, Writers *writers, const Stream *stream, const Operation *operation, int writer,
@@ -65,12 +83,17 @@ void writers_follow(Arena *arena, Writers *writers, const Stream *stream, const 
     WriterVisit reading = {arena, writers, stream, sources, writer}, writing = reading;
     writing.sources = NULL;
     if (operation->kind == OPERATION_DMA) {
-        visit_span(&reading, operation->dma.source);
-        visit_span(&writing, operation->dma.destination);
+        visit_transfer(&reading, &operation->dma);
+        visit_transfer(&writing, &operation->dma);
         return;
     }
-    visit_map(&reading, &operation->ifm);
+    if (continues_chain(operation) || operation->arithmetic.start == START_KEPT)
+        collect(&reading, writers->last_kernel);
+    writers->last_kernel = writer;
+    if (reads_ifm(operation))
+        visit_map(&reading, &operation->ifm);
     if (reads_ifm2(operation))
         visit_map(&reading, &operation->ifm2);
-    visit_map(&writing, &operation->ofm);
+    if (writes_ofm(operation))
+        visit_map(&writing, &operation->ofm);
 }

@@ -9,6 +9,7 @@ typedef struct {
     const Image *compiled;
     int **stores;         // for each store, a writer for each byte; NULL if it is read-only
     IntList last_readers; // for each writer
+    int last_kernel;      // the writer whose result a chain or a kept sum continues
 } Writers;
 
 bool writers_create(Arena *arena, const Image *compiled, Writers *writers, Error *error);

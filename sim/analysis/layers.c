@@ -128,7 +128,10 @@ static void sort_kernels(Sorter *sorter) {
             sorter->copies[sorter->copy_count++ % RECENT_COPIES] = i;
         if (!is_kernel_operation(operation->kind))
             continue;
-        layer = source != NO_SOURCE ? source_layer(sorter, source, false) : guess_layer(sorter, operation, layer);
+        if (source != NO_SOURCE)
+            layer = source_layer(sorter, source, false);
+        else if (layer == NO_LAYER || !(continues_chain(operation) || operation->arithmetic.start == START_KEPT))
+            layer = guess_layer(sorter, operation, layer);
         sorter->stream_layers[i] = layer;
         FOR_EACH_BIT (access, source == NO_SOURCE ? accesses_of(operation) & ~WRITE_ACCESSES : 0) {
             int copy = feeding_copy(sorter, operation, access);

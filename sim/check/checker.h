@@ -26,10 +26,11 @@ Checker *checker_create(Arena *arena, const Image *compiled, Error *error);
 // luck; a clean one needs no timing.
 void check_streams(Checker *checker, const ImageReporter *reporter, const Platform *platform);
 
-// Of a stream that branches, that leaves out memory and order. This checks them, and the limits again, on the operations
-// that one run executed. What is known of memory holds only at the first stream; for another, `checker` may be NULL.
+// Of a stream that branches, that leaves out memory and order. This checks them, and the limits again, on the
+// operations that one run executed. What is known of memory holds only at the first stream; for another, `checker` may
+// be NULL.
 void check_path(Checker *checker, const Reporter *reporter, const Platform *platform);
 
-// The same as check_streams for a stream that belongs to no image, so that nothing is known of tensors. It fails only for want of
-// memory.
+// The same as check_streams for a stream that belongs to no image, so that nothing is known of tensors. It fails only
+// for want of memory.
 bool check_lone_stream(const Reporter *reporter, const Platform *platform, Error *error);

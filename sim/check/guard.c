@@ -84,14 +84,16 @@ static bool guard_accesses(const Reporter *reporter, int index) {
 
 static bool spend_work(const Reporter *reporter, int index, double work_limit, double *work, Error *error) {
     *work += operation_work(&reporter->stream->operations.items[index]);
-    return *work <= work_limit ||
-           FAIL(error, "%s: by here the streams ask for the work of %.3g multiply-accumulates, and npusim simulates at most %.3g",
-                label_of(reporter, index), *work, work_limit);
+    return *work <= work_limit || FAIL(error,
+                                       "%s: by here the streams ask for the work of %.3g multiply-accumulates, and "
+                                       "npusim simulates at most %.3g",
+                                       label_of(reporter, index), *work, work_limit);
 }
 
 bool guard_operation(const Reporter *reporter, int operation, double work_limit, double *work, Error *error) {
     if (!guard_accesses(reporter, operation))
-        return FAIL_CHECK(error, "%s", reporter->findings->hazards.items[reporter->findings->hazards.count - 1].message);
+        return FAIL_CHECK(error, "%s",
+                          reporter->findings->hazards.items[reporter->findings->hazards.count - 1].message);
     return spend_work(reporter, operation, work_limit, work, error);
 }
 

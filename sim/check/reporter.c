@@ -15,7 +15,8 @@ Reporter stream_reporter(const ImageReporter *reporter, int stream) {
                       &image->streams.items[stream],
                       &image->stores,
                       image_stream_name(image, stream),
-                      reporter->is_elsewhere, .places = NULL};
+                      reporter->is_elsewhere,
+                      .places = NULL};
 }
 
 static FindingList *list_for(const Reporter *reporter, Severity severity) {

@@ -74,16 +74,19 @@ static void compute_in_pieces(const WindowSweep *sweep, int32_t channel, int bri
     }
 }
 
-static void store_padded_averages(const WindowSweep *sweep, const WideCell *sums, const Destination *destination) {
+// How many taps of the batch's window `i` are not padding.
+static int32_t taps_of_window(const WindowSweep *sweep, int i) {
     const Operation *operation = sweep->task->operation;
     const Window *down = &operation->arithmetic.y, *across = &operation->arithmetic.x;
-    int32_t rows = window_inputs(down, operation->ofm.extent.height);
-    int32_t columns = window_inputs(across, operation->ofm.extent.width);
+    int32_t pixel = sweep->first_pixel + i, width = sweep->box.extent.width;
+    return taps_inside(down, window_inputs(down, operation->ofm.extent.height), sweep->box.y + pixel / width) *
+           taps_inside(across, window_inputs(across, operation->ofm.extent.width), sweep->box.x + pixel % width);
+}
+
+static void store_averages(const WindowSweep *sweep, const WideCell *sums, const Destination *destination) {
     Cell *results = sweep->task->datapath->batch->sums[0];
     for (int i = 0; i < sweep->windows.count; i++) {
-        int32_t pixel = sweep->first_pixel + i, width = sweep->box.extent.width;
-        int32_t taps = taps_inside(down, rows, sweep->box.y + pixel / width) *
-                       taps_inside(across, columns, sweep->box.x + pixel % width);
+        int32_t taps = taps_of_window(sweep, i);
         for (int lane = 0; lane < destination->lanes; lane++)
             results[i].lane[lane] = (int32_t)padded_average(sums[i].lane[lane], taps);
     }
@@ -93,6 +96,8 @@ static void store_padded_averages(const WindowSweep *sweep, const WideCell *sums
 static void add_to_accumulators(const WindowSweep *sweep, const WideCell *sums, int32_t channel, int lanes) {
     bool takes_largest = sweep->task->operation->kind == OPERATION_MAX_POOL;
     for (int i = 0; i < sweep->windows.count; i++) {
+        if (takes_largest && taps_of_window(sweep, i) == 0) // the padding is no value to compare
+            continue;
         int32_t pixel = sweep->first_pixel + i, width = sweep->box.extent.width;
         int64_t *held =
             accumulators_at(sweep->task, sweep->box.y + pixel / width, sweep->box.x + pixel % width, channel);
@@ -123,7 +128,7 @@ static void store_brick(const WindowSweep *sweep, int32_t channel, int brick) {
     if (sweep->plan.may_overflow)
         check_overflow(task, batch->wide[brick], count, destination.lanes);
     if (divides_by_taps(operation->kind, &operation->arithmetic))
-        store_padded_averages(sweep, batch->wide[brick], &destination);
+        store_averages(sweep, batch->wide[brick], &destination);
     else
         store_wide_sums(task, scale, batch->wide[brick], count, &destination);
 }

@@ -25,8 +25,8 @@ static int steps(const cJSON *tolerances, const char *key) {
 }
 
 // A case with no expected values only has to run without a hazard.
-static void assert_case_holds(const char *folder) {
-    const char *command = arena_printf(sandbox_arena(), "run %s/compiled.tflite", folder);
+static void assert_case_holds(const char *folder, const char *file) {
+    const char *command = arena_printf(sandbox_arena(), "run %s/%s", folder, file);
     Outcome found = shell("cd %s && test -e expected_0.npy && { cat tolerance.json || echo {}; }", folder);
     if (found.status != 0) {
         succeed("npusim %s", command);
@@ -38,22 +38,28 @@ static void assert_case_holds(const char *folder) {
     assert_gives_expected(command, folder, tolerance);
 }
 
-static void assert_streams_hold(const char *group) {
-    char **files = evidence_paths(arena_printf(sandbox_arena(), "corpus/%s/*/compiled.tflite", group));
+static void assert_streams_hold(const char *group, const char *file) {
+    char **files = evidence_paths(arena_printf(sandbox_arena(), "corpus/%s/*/%s", group, file));
     int count = 0;
     for (; files[count]; count++) {
         *strrchr(files[count], '/') = '\0';
-        assert_case_holds(files[count]);
+        assert_case_holds(files[count], file);
     }
-    printf("%s: %d compiled files hold\n", group, count);
+    printf("%s: %d files named %s hold\n", group, count, file);
 }
 
 Test(corpus, velas_operator_cases_give_the_expected_values) {
-    assert_streams_hold("ops");
+    assert_streams_hold("ops", "compiled.tflite");
 }
 
 Test(corpus, files_that_others_compiled_give_the_expected_values) {
-    assert_streams_hold("wild");
+    assert_streams_hold("wild", "compiled.tflite");
+    assert_streams_hold("wild", "compiled-u85.tflite");
+}
+
+Test(corpus, velas_streams_for_the_u85_give_the_expected_values) {
+    assert_streams_hold("ops", "compiled-u85.tflite");
+    assert_streams_hold("u85", "compiled-u85.tflite");
 }
 
 static const char *platform_of(const cJSON *point) {

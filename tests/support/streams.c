@@ -18,6 +18,15 @@ Image *test_compiled(Arena *arena, const CompileOptions *options, const char *js
     return compiled;
 }
 
+Image *test_loaded(Arena *arena, const char *path) {
+    LoadedFile *file = NEW(arena, LoadedFile);
+    Image *image = NEW(arena, Image);
+    Error error;
+    cr_assert(load_file(arena, path, file, &error) && image_load(arena, file, NULL, image, &error), "%s",
+              error.message);
+    return image;
+}
+
 Operation *test_operation(const Image *compiled, OperationKind kind, int skip) {
     FOR_EACH (operation, &compiled->streams.items[0].operations)
         if (operation->kind == kind && skip-- == 0)

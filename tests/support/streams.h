@@ -8,6 +8,9 @@
 // A JSON network, compiled and loaded. Its operations may be changed in place, and then run as they stand.
 Image *test_compiled(Arena *arena, const CompileOptions *options, const char *json);
 
+// The same for a compiled file.
+Image *test_loaded(Arena *arena, const char *path);
+
 // Operation `skip` (from 0) of this kind in the first stream.
 Operation *test_operation(const Image *compiled, OperationKind kind, int skip);
 

@@ -1,4 +1,5 @@
 #include "common/image/container.h"
+#include "common/isa/generation.h"
 #include "sim/analysis/liveness.h"
 #include "viz/cli/commands.h"
 #include "viz/request/save.h"
@@ -159,8 +160,8 @@ static void show_format(const Inspection *inspection) {
     const Image *compiled = inspection->compiled;
     const NpuConfig *npu = compiled->npu;
     bool has_map = compiled->source_map.operators.count > 0;
-    say(inspection->text, "NPU       %d MACs a cycle, %s, %d KiB of SHRAM, configuration word 0x%08" PRIx32 "\n",
-        npu->macs, counted_text(inspection->arena, npu->cores, "core"), npu->banks * npu->cores, npu->config_word);
+    say(inspection->text, "NPU       %d MACs a cycle, %s, configuration word 0x%08" PRIx32 "\n", npu->macs,
+        generation_of(npu)->describe(inspection->arena, npu), npu->config_word);
     say(inspection->text, "Format    %s, %s%s, %s\n", container_of(compiled->format)->description,
         compiled->cop2 ? "COP2" : "COP1", compiled->separate_io_regions ? " with separate I/O regions" : "",
         has_map ? "with a source map" : "no source map (layers are numbered as they run)");

@@ -14,7 +14,7 @@ static void print_time(Arena *arena, FILE *stream, const Subject *subject, const
     say(stream, " (%s at %g MHz)\n", seconds_text(arena, seconds), subject->target->platform.clock_mhz);
     say(stream, "          this platform was checked against %s\n",
         platform_checked_against(&subject->target->platform));
-    if (compiled_calls_streams(subject->compiled))
+    if (compiled_calls_streams(subject->compiled) || compiled_branches(subject->compiled))
         say(stream, "          for the branches and turns that the first input takes, or zeros where none is run\n");
     say(stream, "MAC use   %.1f%% (%s)\n", 100 * target_mac_use(subject->target, counters),
         counted_text(arena, counters->macs, "MAC"));

@@ -28,6 +28,11 @@ static const Dialect dialect = {.multiplier_bits = 32,
                                 .has_negative_strides = true,
                                 .may_upscale = true};
 
+static const char *describe(Arena *arena, const NpuConfig *npu) {
+    return arena_printf(arena, "%d core%s, %d KiB of SHRAM", npu->cores, npu->cores > 1 ? "s" : "",
+                        npu->banks * npu->cores);
+}
+
 const Generation u55_generation = {
     .architecture = 0x10066001,
     .limits =
@@ -73,6 +78,7 @@ const Generation u55_generation = {
     .scales = &u55_scales,
     .device = &u55_device,
     .unwitnessed = u55_unwitnessed,
+    .describe = describe,
     .prepare = prepare,
     .find_breaches = u55_find_breaches,
 };

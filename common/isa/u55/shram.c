@@ -135,6 +135,8 @@ static int bank_ranges(const NpuConfig *npu, const Operation *operation, BufferR
 const BufferRules u55_buffers = {
     .memory_name = "SHRAM",
     .unit_name = "bank",
+    .title = "SHRAM banks",
+    .help = "The NPU's own memory: pairs of buffers, so that reading, summing and writing overlap",
     .unit_bytes = BANK_BYTES,
     .unit_count = bank_count,
     .memory = shram_of,

@@ -217,7 +217,8 @@ static int32_t table_pitch(int32_t table_bytes) {
 }
 
 static int unit_count(const NpuConfig *npu) {
-    return (npu->output_buffer_bytes + npu->input_buffer_bytes + npu->accumulator_bytes + TABLE_AREA_BYTES) /
+    return (npu->output_buffer_bytes + npu->input_buffer_bytes + npu->accumulator_bytes + npu->chain_buffer_bytes +
+            TABLE_AREA_BYTES) /
            UNIT_BYTES;
 }
 
@@ -234,11 +235,12 @@ static BufferRange *add_blocks(BufferRange *next, BufferRange buffer, int64_t bl
 static int buffer_ranges(const NpuConfig *npu, const Operation *operation, BufferRange ranges[MAX_BUFFER_RANGES]) {
     BufferNeeds needs = u85_buffer_needs(npu, operation);
     int input = npu->output_buffer_bytes / UNIT_BYTES, sums = input + npu->input_buffer_bytes / UNIT_BYTES;
-    int tables = sums + npu->accumulator_bytes / UNIT_BYTES;
+    int chain = sums + npu->accumulator_bytes / UNIT_BYTES, tables = unit_count(npu) - TABLE_AREA_BYTES / UNIT_BYTES;
     BufferRange *next = ranges;
     *next++ = (BufferRange){BUFFER_OUTPUT, "output", .end = input};
     next = add_blocks(next, (BufferRange){BUFFER_INPUT, "input", 0, input, sums}, needs.input);
-    next = add_blocks(next, (BufferRange){BUFFER_ACCUMULATORS, "accumulators", 0, sums, tables}, needs.accumulators);
+    next = add_blocks(next, (BufferRange){BUFFER_ACCUMULATORS, "accumulators", 0, sums, chain}, needs.accumulators);
+    *next++ = (BufferRange){BUFFER_CHAIN, "chain", .first = chain, .end = tables};
     *next++ = (BufferRange){BUFFER_TABLES, "tables", .first = tables, .end = unit_count(npu)};
     return (int)(next - ranges);
 }
@@ -246,6 +248,8 @@ static int buffer_ranges(const NpuConfig *npu, const Operation *operation, Buffe
 const BufferRules u85_buffers = {
     .memory_name = "table memory",
     .unit_name = "unit",
+    .title = "Buffers",
+    .help = "Fixed memories for inputs, sums, outputs and tables. A chain hands results on without memory",
     .unit_bytes = UNIT_BYTES,
     .unit_count = unit_count,
     .memory = table_memory,

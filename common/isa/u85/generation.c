@@ -23,6 +23,11 @@ static int32_t micro_block_channels(const NpuConfig *npu) {
     return npu->micro_block.depth;
 }
 
+static const char *describe(Arena *arena, const NpuConfig *npu) {
+    return arena_printf(arena, "%d weight decoder%s, %d KiB of input buffer and %d of accumulators", npu->decoders,
+                        npu->decoders > 1 ? "s" : "", npu->input_buffer_bytes / 1024, npu->accumulator_bytes / 1024);
+}
+
 const Generation u85_generation = {
     .architecture = 0x20007000,
     .limits =
@@ -95,6 +100,7 @@ const Generation u85_generation = {
     .commands = &u85_commands,
     .device = &u85_device,
     .unwitnessed = u85_unwitnessed,
+    .describe = describe,
     .prepare = prepare,
     .find_breaches = u85_find_breaches,
 };

@@ -48,7 +48,8 @@ static void restate_output(Operation *operation) {
     int clip_bytes = clamp_bytes(arithmetic->clip, ofm->element_bytes);
     if (has_table && clip_bytes < 4) {
         bool is_signed = clamp_is_signed(arithmetic->clip, ofm->is_signed);
-        arithmetic->clip = clip_bytes == 2 ? CLIP_INT16 : is_signed ? CLIP_INT8 : CLIP_UINT8;
+        if (clip_bytes == 1 || is_signed) // no table takes uint16, and the binding refuses it
+            arithmetic->clip = clip_bytes == 2 ? CLIP_INT16 : is_signed ? CLIP_INT8 : CLIP_UINT8;
         if (!arithmetic->table_bytes)
             arithmetic->table_bytes = clip_bytes == 2 ? 2 : ofm->element_bytes;
     } else if (looks_up_table(arithmetic) && !has_table) {

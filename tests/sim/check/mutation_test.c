@@ -2,6 +2,7 @@
 // far to go.
 #include "common/base/integers.h"
 #include "common/isa/dependency.h"
+#include "common/isa/generation.h"
 #include "common/isa/jobs.h"
 #include "common/isa/u55/limits.h"
 #include "sim/check/checks.h"
@@ -28,7 +29,17 @@ static const char *const networks[] = {
 
 #define MODEL_COUNT (COUNT_OF(networks) * NPUS_WITH_COMPILER)
 
+// Vela's, which have chains and all else that the U85's rules of order speak of.
+static const char *const u85_files[] = {"chains.ethos-u85-128",      "chains.ethos-u85-1024", "native.ethos-u85-256",
+                                        "native.ethos-u85-2048",     "tables.ethos-u85-128",  "staged.ethos-u85-256",
+                                        "convolutions.ethos-u85-512"};
+
+#define STREAM_COUNT (MODEL_COUNT + COUNT_OF(u85_files))
+
 static Image *good_model(int index) {
+    if (index >= MODEL_COUNT)
+        return test_loaded(&arena,
+                           arena_printf(&arena, "tests/evidence/u85/%s.tflite", u85_files[index - MODEL_COUNT]));
     CompileOptions options = test_options(&arena, npu_configs[index % NPUS_WITH_COMPILER].name, NULL);
     options.optimise = index % 4 == 3 ? OPTIMISE_SIZE : OPTIMISE_PERFORMANCE;
     Image *compiled = test_compiled(&arena, &options, networks[index / NPUS_WITH_COMPILER]);
@@ -65,7 +76,7 @@ static int demanded_wait(const Image *compiled, const Operation *wait, const Ope
 
 Test(mutation, every_dropped_wait_is_flagged) {
     int dropped = 0, hazards = 0;
-    for (int i = 0; i < MODEL_COUNT; i++) {
+    for (int i = 0; i < STREAM_COUNT; i++) {
         Image *compiled = good_model(i);
         FOR_EACH (wait, &compiled->streams.items[0].operations) {
             if (wait->kind != OPERATION_DMA_WAIT && wait->kind != OPERATION_KERNEL_WAIT)
@@ -87,24 +98,30 @@ Test(mutation, every_dropped_wait_is_flagged) {
     cr_assert(dropped > 20 && hazards > dropped / 4 && hazards < dropped, "%d hazards in %d", hazards, dropped);
 }
 
+// A chain has one for all its links.
+static void set_blockdep(Operation *operation, int blockdep) {
+    for (const Operation *link = last_link(operation); link; link = previous_link(link))
+        operation[link - operation].blockdep = (uint8_t)blockdep;
+}
+
 Test(mutation, every_raised_blockdep_is_flagged) {
     int raised = 0, hazards = 0;
-    for (int i = 0; i < MODEL_COUNT; i++) {
+    for (int i = 0; i < STREAM_COUNT; i++) {
         Image *compiled = good_model(i);
         InFlight flight = {0};
         FOR_EACH (operation, &compiled->streams.items[0].operations) {
-            int largest = LIMIT_BLOCKDEP;
+            int most = limits_of(compiled->npu)->blockdep, largest = most;
             if (is_kernel_operation(operation->kind) && flight.count[QUEUE_KERNELS] > 0)
                 largest = largest_blockdep(compiled->npu, flight.operations[QUEUE_KERNELS][0], operation, NULL);
             in_flight_issue(compiled->npu, &flight, operation);
-            if (largest == LIMIT_BLOCKDEP)
+            if (largest == most)
                 continue;
             uint8_t good = operation->blockdep;
-            operation->blockdep = largest + 1;
+            set_blockdep(operation, largest + 1);
             hazards += assert_race(compiled, FINDING_BLOCKDEP, operation,
                                    arena_printf(&arena, "Lower its BLOCKDEP from %d to %d", largest + 1, largest));
             raised++;
-            operation->blockdep = good;
+            set_blockdep(operation, good);
         }
     }
     cr_assert(raised > 40 && hazards > raised / 2, "%d hazards in %d", hazards, raised);

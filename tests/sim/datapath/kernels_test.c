@@ -1,5 +1,6 @@
 // Every set of vector kernels against the plain loop.
 #include "common/isa/decoder.h"
+#include "common/isa/u85/binding.h"
 #include "tests/sim/datapath/rig.h"
 
 #include <criterion/criterion.h>
@@ -55,6 +56,31 @@ Test(kernels, equal_the_plain_loop_on_random_operations) {
         overflows += compare_kernels(&rig, NULL, seed);
     }
     cr_assert_gt(overflows, 0);
+}
+
+Test(kernels, equal_the_plain_loop_on_what_only_the_u85_has) {
+    const char *wanted = getenv("NPUSIM_KERNEL_CASES");
+    for (int seed = 0; seed < (wanted ? (int)strtol(wanted, NULL, 10) : 2500); seed++) {
+        Rig rig = rig_random_u85(&(Random){seed});
+        compare_kernels(&rig, NULL, seed);
+    }
+}
+
+// Except that its 32-bit results wrap.
+Test(kernels, compute_the_same_once_restated_for_the_u85) {
+    int compared = 0;
+    for (int seed = 0; seed < 1500; seed++) {
+        Rig rig = rig_random(&(Random){seed});
+        if (!has_weights(rig.operation.kind) && rig.operation.ofm.element_bytes < 4) {
+            Outcome before = run_with(&rig, KERNELS_PLAIN, NULL);
+            u85_restate(&rig.operation);
+            cr_assert_arr_eq(run_with(&rig, KERNELS_PLAIN, NULL).ofm, before.ofm, rig.memory.regions[RIG_OFM].size,
+                             "case %d", seed);
+            compared++;
+        }
+        arena_free(&rig.arena);
+    }
+    cr_assert_gt(compared, 500);
 }
 
 Test(kernels, give_the_same_box_by_box) {

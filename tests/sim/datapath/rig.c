@@ -302,3 +302,96 @@ Rig rig_random(Random *random) {
         random_streams(random, &rig, bits);
     return rig;
 }
+
+static void random_operand_scales(Random *random, Arithmetic *arithmetic, int input_bytes) {
+    int headroom = input_bytes == 1 ? 20 : 15;
+    bool is_scaled = input_bytes < 4 && !one_in(random, 3);
+    arithmetic->operand_scaling = SCALE_EACH;
+    arithmetic->a_scale = is_scaled ? random_scale(random, 2, between(random, 1, headroom)) : (Scale){1, 0};
+    arithmetic->b_scale = is_scaled ? random_scale(random, 2, between(random, 1, headroom)) : (Scale){1, 0};
+    arithmetic->a_double_shift = (uint8_t)(one_in(random, 2) ? headroom : between(random, 0, 30));
+    arithmetic->b_double_shift = (uint8_t)(one_in(random, 2) ? headroom : 0);
+    arithmetic->operand_rounding = one_in(random, 3) ? ROUND_NATURAL : ROUND_DOUBLE;
+    arithmetic->b_rounding = one_in(random, 3) ? ROUND_NATURAL : ROUND_DOUBLE;
+    arithmetic->global_scale = true;
+}
+
+static ResizeRatio random_ratio(Random *random) {
+    int32_t numerator = between(random, 1, one_in(random, 4) ? 2048 : 8);
+    return (ResizeRatio){(int16_t)numerator, (int16_t)between(random, 1, 3 * numerator),
+                         (int16_t)between(random, -numerator, numerator - 1)};
+}
+
+static void give_ifm2(Random *random, Rig *rig, Extent extent, int bytes) {
+    FeatureMap *ifm2 = &rig->operation.ifm2;
+    *ifm2 = (FeatureMap){.extent = extent};
+    random_type(random, ifm2, bytes);
+    random_addresses(random, rig, ifm2, RIG_IFM2);
+}
+
+// Turns a pool into another kind that can use the same IFM.
+static void vary_pool(Random *random, Rig *rig) {
+    static const OperationKind kinds[] = {OPERATION_AVERAGE_POOL, OPERATION_SUM_POOL,        OPERATION_MIN_POOL,
+                                          OPERATION_MAX_POOL,     OPERATION_RESIZE_BILINEAR, OPERATION_RESIZE_NEAREST,
+                                          OPERATION_MATMUL,       OPERATION_MATMUL,          OPERATION_NULL_POOL};
+    Operation *operation = &rig->operation;
+    Arithmetic *arithmetic = &operation->arithmetic;
+    operation->kind = kinds[between(random, 0, COUNT_OF(kinds) - 1)];
+    arithmetic->global_scale = arithmetic->always_divides = true;
+    if (is_resize(operation->kind)) {
+        arithmetic->resize_y = random_ratio(random);
+        arithmetic->resize_x = random_ratio(random);
+        arithmetic->scale = (Scale){1, (uint8_t)between(random, 14, 26)};
+    } else if (operation->kind == OPERATION_MATMUL && operation->ifm.element_bytes < 4) {
+        arithmetic->y = arithmetic->x = ONE_TAP;
+        arithmetic->upscale = UPSCALE_NONE;
+        operation->ifm.extent.depth = between(random, 1, 150);
+        size_ifm(operation);
+        memset(operation->ifm.base, 0, sizeof operation->ifm.base);
+        random_addresses(random, rig, &operation->ifm, RIG_IFM);
+        give_ifm2(random, rig, (Extent){1, operation->ofm.extent.depth, operation->ifm.extent.depth},
+                  operation->ifm.element_bytes);
+    } else if (operation->kind == OPERATION_MATMUL || operation->kind == OPERATION_NULL_POOL) {
+        operation->kind = OPERATION_NULL_POOL;
+        operation->ifm.is_absent = true;
+    }
+}
+
+static void random_arrangement(Random *random, Rig *rig) {
+    FeatureMap *ofm = &rig->operation.ofm;
+    ofm->arrangement = (uint8_t)between(random, STORE_WHC, STORE_REVERSED_C);
+    FeatureMap stored = stored_map(ofm);
+    memset(stored.base, 0, sizeof stored.base);
+    random_addresses(random, rig, &stored, RIG_OFM);
+    stored.extent = ofm->extent;
+    stored.arrangement = ofm->arrangement;
+    *ofm = stored;
+}
+
+Rig rig_random_u85(Random *random) {
+    Rig rig = rig_random(random);
+    Operation *operation = &rig.operation;
+    Arithmetic *arithmetic = &operation->arithmetic;
+    arithmetic->rounding = between(random, ROUND_DOUBLE, ROUND_FLOOR);
+    arithmetic->skips_clamp = one_in(random, 3);
+    if (arithmetic->function == FUNCTION_TANH || arithmetic->function == FUNCTION_SIGMOID) {
+        arithmetic->function = arithmetic->function == FUNCTION_TANH ? FUNCTION_TANH_TABLE : FUNCTION_SIGMOID_TABLE;
+        arithmetic->clip = CLIP_INT16;
+    }
+    if (is_elementwise(operation->kind))
+        random_operand_scales(random, arithmetic, operation->ifm.element_bytes);
+    if (is_binary(operation->kind) && one_in(random, 2))
+        operation->kind = between(random, OPERATION_EQUAL, OPERATION_AND_NOT);
+    if (!is_binary(operation->kind))
+        arithmetic->swap_operands = arithmetic->uses_scalar = false;
+    if (has_trait(operation->kind, TRAIT_POOL))
+        vary_pool(random, &rig);
+    if (uses_accumulators(operation->kind) && operation->kind != OPERATION_MATMUL &&
+        (operation->ifm.is_absent || one_in(random, 3))) {
+        arithmetic->start = START_FROM_IFM2;
+        give_ifm2(random, &rig, operation->ofm.extent, 4);
+    }
+    if (one_in(random, 4))
+        random_arrangement(random, &rig);
+    return rig;
+}

@@ -28,3 +28,5 @@ void rig_set_streams(Rig *rig, const int16_t *weights, const ChannelScale *scale
 
 // Any kind of kernel operation that fits the registers, with any types, layouts, tiles, strides, scales and data.
 Rig rig_random(Random *random);
+// The same with the kinds, roundings, scales, accumulators and arrangements that only the U85 has.
+Rig rig_random_u85(Random *random);

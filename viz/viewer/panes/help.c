@@ -1,3 +1,4 @@
+#include "common/isa/generation.h"
 #include "viz/viewer/panes/frame.h"
 
 #include "common/base/integers.h"
@@ -21,8 +22,7 @@ static const Entry terms[] = {
     {"Operation", "A convolution, pool or elementwise step, a DMA copy or a wait. An operator takes one or more"},
     {"IFM, OFM", "An operation's input and output feature map: height × width × channels"},
     {"Block, job", "The NPU makes the OFM a block at a time. A job adds one slice of the input to a block"},
-    {"SHRAM", "The NPU's own memory: pairs of buffers, so that reading, summing and writing overlap"},
-    {"Arena, AXI", "The arena is the RAM that holds the tensors. The NPU reaches it, and flash, through two AXI ports"},
+    {"Arena, AXI", "The arena is the RAM that holds the tensors. The NPU reaches it, and flash, through AXI ports"},
     {"MAC, DMA", "The MAC array multiplies and accumulates. A DMA moves bytes while the other units compute"},
     {"Finding", "From the checker. A hazard ✖ gives wrong values; a warning ▲ is safe only by luck"},
 };
@@ -70,4 +70,6 @@ void draw_help(Frame *frame, Rect area) {
     draw_heading(frame, &area, "Terms");
     for (int i = 0; i < COUNT_OF(terms); i++)
         draw_entry(frame, &area, TERM_COLUMNS, terms[i]);
+    const BufferRules *buffers = generation_of(frame->inference->compiled->npu)->buffers;
+    draw_entry(frame, &area, TERM_COLUMNS, (Entry){buffers->title, buffers->help});
 }

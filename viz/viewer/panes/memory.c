@@ -222,8 +222,8 @@ static void draw_plot(Frame *frame, Rect area) {
 static void draw_buffer(Frame *frame, Rect strip, int units, const BufferState *state) {
     const BufferRange *range = &state->range;
     const char *unit = generation_of(frame->inference->compiled->npu)->buffers->unit_name;
-    static const Colour colours[] = {OKABE_YELLOW, OKABE_SKY, OKABE_BLUE, OKABE_PURPLE};
-    static const char *const brief_names[] = {"out", "in", "acc", "LUT"};
+    static const Colour colours[] = {OKABE_YELLOW, OKABE_SKY, OKABE_BLUE, OKABE_PURPLE, OKABE_GREEN};
+    static const char *const brief_names[] = {"out", "in", "acc", "LUT", "ch"};
     int left = range->first * strip.w / units, right = (int)min64(range->end, units) * strip.w / units;
     Rect rect = rect_meet((Rect){strip.x + left, strip.y, right - left - frame->hair, strip.h}, strip);
     canvas_fill(frame->canvas, rect, colour_mix(GROUND_PLOT, colours[range->use], state->occupied ? 256 : 60));
@@ -246,11 +246,10 @@ static void draw_buffers(Frame *frame, Rect area) {
     int units = rules->unit_count(npu);
     Rect strip = columns.plot;
     strip.w = columns.notes.x + columns.notes.w - strip.x;
-    canvas_text(frame->canvas, columns.labels, ALIGN_RIGHT, INK,
-                TEXT(frame, "%s %ss", rules->memory_name, rules->unit_name));
+    canvas_text(frame->canvas, columns.labels, ALIGN_RIGHT, INK, rules->title);
     if (frame_hovers(frame, area))
-        frame->tip = TEXT(frame, "The NPU's own memory: %d %ss of %g KiB, which each operation divides into buffers",
-                          units, rules->unit_name, rules->unit_bytes / 1024.0);
+        frame->tip =
+            TEXT(frame, "%s\n%d %ss of %g KiB", rules->help, units, rules->unit_name, rules->unit_bytes / 1024.0);
     for (int unit = 0; unit < units; unit++)
         canvas_fill(frame->canvas,
                     (Rect){strip.x + unit * strip.w / units, strip.y, strip.w / units - frame->hair, strip.h},

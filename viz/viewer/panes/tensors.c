@@ -281,6 +281,8 @@ static const char *absence(Frame *frame) {
     const StepInfo *step = frame->step;
     if (frame->inference->recording->trouble && !inference_has_values(frame->inference, frame->cursor.step))
         return frame->inference->recording->trouble;
+    if (step_is_kernel(step) && !writes_ofm(step->operation))
+        return "Its operands stay inside the NPU. The operation that ends the chain shows the result.";
     if (!step->operation || is_queued(step->operation->kind))
         return "There are no numbers to show.";
     return TEXT(frame, "It reads and writes no tensor, and holds control up for %s.",

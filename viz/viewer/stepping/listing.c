@@ -70,6 +70,18 @@ static const char *window_explanation(Arena *arena, const Operation *operation) 
                             "Each output is %s of its own channel times the weights, summed with a bias and "
                             "rescaled.%s",
                             window, moves);
+    case OPERATION_MATMUL:
+        return arena_printf(arena, "Each output is %s times a row of the second input, summed and rescaled.", channels);
+    case OPERATION_NULL_POOL:
+        return "Each output is its accumulator, rescaled. It reads no window.";
+    case OPERATION_ARGMAX_X:
+    case OPERATION_ARGMAX_Y:
+        return arena_printf(arena, "Each output is the place of the largest value in %s of its own channel.", window);
+    case OPERATION_RESIZE_BILINEAR:
+        return "Each output blends the four inputs around its place.";
+    case OPERATION_RESIZE_NEAREST:
+    case OPERATION_RESIZE_REPLICATE:
+        return "Each output is the input nearest to its place.";
     case OPERATION_REDUCE_SUM:
         return arena_printf(arena, "Each output is the sum of %s at one place, rescaled.", channels);
     default:
@@ -77,7 +89,11 @@ static const char *window_explanation(Arena *arena, const Operation *operation) 
             return arena_printf(arena, "A 1×1 pool copies each input, and may rescale it or look it up in a table.%s",
                                 moves);
         return arena_printf(arena, "Each output is the %s of %s of its own channel.%s",
-                            operation->kind == OPERATION_MAX_POOL ? "largest" : "rescaled sum", window, moves);
+                            operation->kind == OPERATION_MAX_POOL                      ? "largest"
+                            : operation->kind == OPERATION_MIN_POOL                    ? "smallest"
+                            : divides_by_taps(operation->kind, &operation->arithmetic) ? "average"
+                                                                                       : "rescaled sum",
+                            window, moves);
     }
 }
 
@@ -89,18 +105,36 @@ static const char *span_place(Arena *arena, const Inference *inference, const St
     return arena_printf(arena, "%s 0x%" PRIx64, name, (uint64_t)(place.offset + span.offset));
 }
 
+static const char *kernel_explanation(Arena *arena, const Operation *operation) {
+    if (!is_elementwise(operation->kind))
+        return window_explanation(arena, operation);
+    return arena_printf(
+        arena, "Each output is the %s of the input at the same place%s.", operation_name(operation->kind),
+        operation->arithmetic.uses_scalar ? arena_printf(arena, " and the scalar %d", operation->arithmetic.scalar)
+        : is_binary(operation->kind)      ? " and the second input"
+                                          : "");
+}
+
+// What the operation takes from the one before it, or hands to the next, without memory.
+static const char *hand_over_explanation(const Operation *operation) {
+    if (operation->ofm.is_chained)
+        return continues_chain(operation) ? " It is a link within a chain: neither result reaches memory."
+                                          : " It starts a chain: its result goes to the next operation, not to memory.";
+    if (continues_chain(operation))
+        return " It ends a chain, which takes each block through all its links.";
+    if (operation->ofm.is_absent)
+        return " Its sums stay in the accumulators for the next operation.";
+    return operation->arithmetic.start == START_KEPT ? " It adds to the sums that the operation before it left." : "";
+}
+
 const char *step_explanation(Arena *arena, const Inference *inference, int index) {
     const StepInfo *step = &inference->steps.items[index];
     const Operation *operation = step->operation;
     if (!operation)
         return step->cpu ? "This operator runs on the CPU, so it takes none of the NPU's cycles."
                          : step_detail(arena, inference, index);
-    if (is_elementwise(operation->kind))
-        return arena_printf(
-            arena, "Each output is the %s of the input at the same place%s.", operation_name(operation->kind),
-            reads_ifm2(operation)        ? " and the second input"
-            : is_binary(operation->kind) ? arena_printf(arena, " and the scalar %d", operation->arithmetic.scalar)
-                                         : "");
+    if (is_kernel_operation(operation->kind))
+        return arena_printf(arena, "%s%s", kernel_explanation(arena, operation), hand_over_explanation(operation));
     switch (operation->kind) {
     case OPERATION_DMA:
         return arena_printf(arena, "The DMA copies %s%s from %s to %s, while later operations go ahead.",
@@ -118,8 +152,10 @@ const char *step_explanation(Arena *arena, const Inference *inference, int index
         return "The NPU interrupts the CPU and carries on.";
     case OPERATION_PMU_MASK:
         return "This switches the performance counters on or off.";
+    case OPERATION_BRANCH:
+        return "Control continues at another command.";
     default:
-        return window_explanation(arena, operation);
+        return "Control continues at another command if bit 0 of the last output is set.";
     }
 }
 
@@ -127,6 +163,8 @@ const char *step_counterpart(Arena *arena, const Inference *inference, int index
     const StepInfo *step = &inference->steps.items[index];
     if (inference->recording->uncompared || !step_is_kernel(step))
         return "";
+    if (!writes_ofm(step->operation))
+        return "keeps its result inside the NPU";
     if (!step->match)
         return inference->recording->matching.differs ? "matches no source tensor" : "writes an intermediate result";
     const Tensor *tensor = &model_entry(inference->recording->source)->tensors.items[step->match->tensor];

@@ -8,6 +8,8 @@
 enum { DMA_ROW_BYTES = 64 };
 
 static Volume map_volume(Arena *arena, const char *title, const FeatureMap *map, const Memory *memory) {
+    if (map_storage(map) != STORAGE_MEMORY)
+        return (Volume){0};
     return (Volume){title, arena_printf(arena, "%sint%d", map->is_signed ? "" : "u", map->element_bytes * 8),
                     map->extent, *map, .memory = memory};
 }
@@ -171,7 +173,8 @@ void operands_read(Operands *operands, const Inference *inference, int index) {
 
 Place element_place(const StepInfo *step, const FeatureMap *map, Element at) {
     Place region = step->stream->regions[map->region];
-    return (Place){region.store, region.offset + element_offset(map, at.y, at.x, at.c), map->element_bytes};
+    Box stored = stored_box(map, (Box){at.y, at.x, at.c, {1, 1, 1}});
+    return (Place){region.store, region.offset + element_offset(map, stored.y, stored.x, stored.c), map->element_bytes};
 }
 
 // Where no operation wrote it: the CPU operator that did, or else the end.

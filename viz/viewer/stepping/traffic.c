@@ -6,11 +6,13 @@
 
 #include <inttypes.h>
 
-// With two cores the engine treats their streams as one, so the first core's stands for both.
+// The engine treats an operation's streams as one, so the first stands for all.
 static Span part_of_stream(const Span spans[MAX_STREAMS], const TrainProgress *train) {
-    int cores = spans[1].length > 0 ? 2 : 1;
-    int64_t first = min64(train->first_byte / cores, spans->length),
-            end = min64(train->end_byte / cores, spans->length);
+    int count = 1;
+    while (count < MAX_STREAMS && spans[count].length > 0)
+        count++;
+    int64_t first = min64(train->first_byte / count, spans->length),
+            end = min64(train->end_byte / count, spans->length);
     return (Span){spans->region, spans->offset + first, end - first};
 }
 
@@ -27,14 +29,22 @@ static void train_footprint(const Operation *operation, Channel channel, const T
     }
     JobGrid grid = job_grid(operation);
     if (channel == CHANNEL_OFM) {
-        footprint_of_write(footprint, &operation->ofm, block_at(operation, &grid, train->work.index));
+        footprint_of_write(footprint, &last_link(operation)->ofm, block_at(operation, &grid, train->work.index));
         return;
     }
     Job job = job_at(operation, &grid, train->work.index);
-    if (train->of_ifm2)
-        footprint_of_box(footprint, &operation->ifm2, box_input2(operation, job.block));
-    else
+    if (!train->of_ifm2) {
         footprint_of_box(footprint, &operation->ifm, job_input(operation, &job));
+        return;
+    }
+    // Of a chain's other inputs, the first stands for all.
+    footprint->count = 0;
+    for (const Operation *link = last_link(operation); link; link = previous_link(link)) {
+        if (reads_ifm2(link))
+            footprint_of_box(footprint, &link->ifm2, job_input2(link, &job));
+        else if (link != operation && reads_ifm(link))
+            footprint_of_box(footprint, &link->ifm, box_input(link, job.block));
+    }
 }
 
 int transits_at(const Inference *inference, const UnitSnapshot *moment, Transit transits[CHANNEL_COUNT]) {
@@ -67,11 +77,14 @@ static WorkItem work_in(const TimingProgress *progress, BufferRange range) {
 
 static BufferState state_of(Arena *arena, const StepInfo *step, const UnitSnapshot *moment, BufferRange range) {
     if (range.use == BUFFER_TABLES)
-        return (BufferState){range, .occupied = step->operation->arithmetic.function == FUNCTION_TABLE};
+        return (BufferState){range, .occupied = looks_up_table(&step->operation->arithmetic)};
+    if (range.use == BUFFER_CHAIN)
+        return (BufferState){range, .occupied = step->operation->ofm.is_chained || continues_chain(step->operation) ||
+                                                is_resize(step->operation->kind)};
     WorkItem work = work_in(&moment->progress, range);
     if (moment->stream != step->at.stream || !work.present)
         return (BufferState){range, .occupied = false};
-    if (work.operation != step->at.operation)
+    if (work.operation != first_link(step->operation) - step->stream->operations.items)
         return (BufferState){range, true, work.operation < step->at.operation ? "earlier op" : "later op"};
     return (BufferState){
         range, true, arena_printf(arena, "%s %" PRId64, range.use == BUFFER_INPUT ? "job" : "block", work.index + 1)};
@@ -82,7 +95,7 @@ int buffer_states(Arena *arena, const Inference *inference, int index, const Uni
     const NpuConfig *npu = inference->compiled->npu;
     const StepInfo *step = &inference->steps.items[index];
     BufferRange ranges[MAX_BUFFER_RANGES];
-    int count = generation_of(npu)->buffers->ranges(npu, step->operation, ranges);
+    int count = generation_of(npu)->buffers->ranges(npu, first_link(step->operation), ranges);
     for (int i = 0; i < count; i++)
         states[i] = state_of(arena, step, moment, ranges[i]);
     return count;
