@@ -151,16 +151,18 @@ static int viewed_tensor(const TensorSizes *tensors, int tensor) {
 }
 
 // The least that Vela stages of an operator's weights, where it has a dedicated SRAM: two slices, compressed well. It
-// may read the weights of a shallow operator where they are stored. With deep micro-blocks, a convolution's slices are
-// two of those, and it is staged however shallow, with its scale records.
+// may read the weights of a shallow operator where they are stored. With deep micro-blocks, the slices of a pointwise
+// convolution are two of those, and it is staged however shallow, with its scale records.
 static int64_t staged_weight_bytes(const Graph *graph, const Operator *op, const NpuConfig *npu) {
     bool is_convolution = op->code == TOSA_CONV2D || op->code == OP_CONV_2D;
-    bool has_deep_slices = is_convolution && 2 * npu->micro_block.depth > SLICE_CHANNELS;
     bool mixes_channels =
         is_convolution || op->code == OP_FULLY_CONNECTED || op->code == OP_UNIDIRECTIONAL_SEQUENCE_LSTM;
     const Tensor *weights = mixes_channels ? operator_input(graph, op, 1) : NULL;
-    if (!weights || !is_constant(weights) || weights->shape.rank < 2 ||
-        (!has_deep_slices && weights->shape.dims[0] <= 2 * SLICE_CHANNELS))
+    if (!weights || !is_constant(weights) || weights->shape.rank < 2)
+        return 0;
+    bool has_deep_slices = is_convolution && weights->shape.dims[1] * weights->shape.dims[2] == 1 &&
+                           2 * npu->micro_block.depth > SLICE_CHANNELS;
+    if (!has_deep_slices && weights->shape.dims[0] <= 2 * SLICE_CHANNELS)
         return 0;
     const uint8_t *values = weights->data;
     int64_t channels = min64(has_deep_slices ? 4 * npu->micro_block.depth : 2 * SLICE_CHANNELS, weights->shape.dims[0]);
