@@ -34,7 +34,7 @@ typedef struct CostModel {
     int64_t dma_cycles;     // of the smallest transfer
     double cycles_per_byte; // of a long transfer out of the constants
 
-    Map choice_index, filter_index;
+    Map choice_index, filter_index, chain_verdicts;
     LIST(BlockChoice) choices;
     LIST(WeightStatistics) statistics;
 } CostModel;

@@ -11,6 +11,8 @@ enum { MOST_MEMORY_INPUTS = 3 };
 // Issues first to last. A link's DMAs come before the first, and others after the last.
 typedef struct {
     const NpuConfig *npu;
+    ChainJudge *judge;
+    void *context;
     Issue *first, *last;
 } Chain;
 
@@ -23,12 +25,12 @@ static bool same_elements(const FeatureMap *a, const FeatureMap *b) {
 }
 
 // The operand of `next` that is the chain's result, or NULL.
-static FeatureMap *handed_operand(const Chain *chain, Operation *next) {
+static const FeatureMap *handed_operand(const Chain *chain, const Operation *next) {
     const FeatureMap *result = &chain->last->operation.ofm;
     if (!chain->last->is_handed_on || !is_elementwise(next->kind) || result->arrangement || next->ofm.arrangement ||
         !same_extent(result->extent, next->ofm.extent))
         return NULL;
-    FeatureMap *operand = reads_ifm2(next) && same_elements(&next->ifm2, result) ? &next->ifm2 : &next->ifm;
+    const FeatureMap *operand = reads_ifm2(next) && same_elements(&next->ifm2, result) ? &next->ifm2 : &next->ifm;
     return same_elements(operand, result) && operand->is_signed == result->is_signed ? operand : NULL;
 }
 
@@ -82,27 +84,41 @@ static void make_chained(FeatureMap *map, uint8_t buffer) {
                         LAYOUT_NHCWB16, map->zero_point, .is_chained = true};
 }
 
+// Makes a link of the last of `count` operations.
+static void join(const NpuConfig *npu, Operation *links, int count, bool as_second_operand) {
+    Operation *next = &links[count - 1];
+    make_chained(&next[-1].ofm, (uint8_t)(count - 2));
+    make_chained(as_second_operand ? &next->ifm2 : &next->ifm, (uint8_t)(count - 2));
+    set_traversal(next, &(Traversal){.micro_block = operation_traversal(npu, links).micro_block});
+    next->block = links->block;
+}
+
 static bool extend(Chain *chain, Issue *next) {
-    FeatureMap *operand = handed_operand(chain, &next->operation);
+    const FeatureMap *operand = handed_operand(chain, &next->operation);
     if (!operand || !has_room_for(chain, &next->operation) || !can_clear_way(chain, next))
+        return false;
+    Operation apart[MAX_CHAIN_LINKS], joined[MAX_CHAIN_LINKS];
+    int count = 0;
+    for (const Issue *link = chain->first; link <= chain->last; link++)
+        apart[count++] = link->operation;
+    apart[count++] = next->operation;
+    memcpy(joined, apart, (size_t)count * sizeof *apart);
+    join(chain->npu, joined, count, operand == &next->operation.ifm2);
+    if (!chain->judge(chain->context, joined, apart, count))
         return false;
     for (Issue *dma = chain->last + 1; dma < next; dma++)
         if (conflicts(chain->npu, dma, next)) {
             move_back(dma, chain->first++);
             chain->last++;
         }
-    uint8_t buffer = (uint8_t)(chain->last - chain->first);
-    make_chained(&chain->last->operation.ofm, buffer);
-    make_chained(operand, buffer);
-    Traversal traversal = {.micro_block = operation_traversal(chain->npu, &chain->first->operation).micro_block};
-    set_traversal(&next->operation, &traversal);
-    next->operation.block = chain->first->operation.block;
     move_back(next, ++chain->last);
+    for (int i = 0; i < count; i++)
+        chain->first[i].operation = joined[i];
     return true;
 }
 
-void form_chains(const NpuConfig *npu, IssueList *issues) {
-    Chain chain = {.npu = npu};
+void form_chains(const NpuConfig *npu, IssueList *issues, ChainJudge *judge, void *context) {
+    Chain chain = {npu, judge, .context = context};
     for (int i = 0; i < issues->count && limits_of(npu)->chain_links; i++) {
         Issue *issue = &issues->items[i];
         if (is_kernel_operation(issue->operation.kind) && !(chain.first && extend(&chain, issue)))

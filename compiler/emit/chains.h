@@ -12,5 +12,8 @@ typedef struct {
 
 typedef LIST(Issue) IssueList;
 
+// Whether `count` operations do better as `joined`, which is one chain, than as `apart`, where the last stands alone.
+typedef bool ChainJudge(void *context, const Operation *joined, const Operation *apart, int count);
+
 // The list has no waits yet. A DMA between two links moves to one end of their chain.
-void form_chains(const NpuConfig *npu, IssueList *issues);
+void form_chains(const NpuConfig *npu, IssueList *issues, ChainJudge *judge, void *context);

@@ -62,7 +62,7 @@ Extent shape_extent(const Shape *shape) {
 }
 
 Part new_part(OperationKind kind, View input, View output) {
-    DataType clamped = output.type == TYPE_INT32 ? TYPE_INT16 : output.type; // 32-bit outputs ignore the clamp
+    DataType clamped = type_bytes(output.type) >= 4 ? TYPE_INT16 : output.type; // wide outputs ignore the clamp
     return (Part){.kind = kind,
                   .input = input,
                   .input2 = {.buffer = NO_BUFFER, .type = input.type},

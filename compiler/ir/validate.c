@@ -10,7 +10,8 @@ static bool within(int64_t value, int64_t low, int64_t high) {
 static bool check_view(const Program *program, const View *view, const char *role, Error *error) {
     if (!within(view->buffer, 0, program->buffers.count - 1))
         return FAIL_CHECK(error, "its %s has no buffer", role);
-    if (view->type != TYPE_INT8 && view->type != TYPE_UINT8 && view->type != TYPE_INT16 && view->type != TYPE_INT32)
+    if (view->type != TYPE_INT8 && view->type != TYPE_UINT8 && view->type != TYPE_INT16 && view->type != TYPE_INT32 &&
+        view->type != TYPE_INT64)
         return FAIL_CHECK(error, "its %s is %s", role, type_name(view->type));
     Extent extent = view->extent;
     if (extent.height < 1 || extent.width < 1 || extent.depth < 1)

@@ -181,6 +181,8 @@ bool can_adapt(Builder *builder, Checkpoint start) {
 
 // A record for wide accumulators has 15 bits of multiplier. Sources have longer ones only for sums of 32 bits.
 static Accumulator accumulator_for(const Part *part) {
+    if (part->output.type == TYPE_INT64)
+        return ACCUMULATOR_INT40;
     int64_t largest = largest_offset(part->input.type, part->input.zero_point);
     for (int32_t c = 0; c < part->output.extent.depth; c++)
         if (part->scales[c].scale.multiplier > INT16_MAX)
@@ -200,7 +202,8 @@ void adapt_accumulators(Builder *builder) {
         if (!target_dialect(builder)->has_narrow_biases || part->on_cpu || !part->filter)
             continue;
         bool is_alike = last && last->filter == part->filter && last->scales == part->scales &&
-                        last->input.type == part->input.type && last->input.zero_point == part->input.zero_point;
+                        last->input.type == part->input.type && last->output.type == part->output.type &&
+                        last->input.zero_point == part->input.zero_point;
         part->arithmetic.accumulator = is_alike ? last->arithmetic.accumulator : accumulator_for(part);
         last = part;
     }

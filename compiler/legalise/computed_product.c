@@ -214,7 +214,7 @@ static bool add_on_mac_array(Builder *builder, Multiplication product) {
     Array sums = product.has_one_scale ? product.output : temporary_array(builder, &product.output, TYPE_INT32, 0);
     Part model =
         sum_part(OPERATION_MATMUL, (View){0}, (View){.type = sums.type}, product.has_one_scale ? product.model : NULL);
-    model.arithmetic.accumulator = product.is_wide ? ACCUMULATOR_INT40 : ACCUMULATOR_INT32;
+    model.arithmetic.accumulator = product.is_wide || sums.type == TYPE_INT64 ? ACCUMULATOR_INT40 : ACCUMULATOR_INT32;
     add_native_product(builder, &model, rows, weights, sums);
     if (!product.has_one_scale)
         rescale(builder, &product, (Limbs){sums, sums}, product.output);

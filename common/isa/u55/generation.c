@@ -22,6 +22,7 @@ static int32_t channels_of_all_cores(const NpuConfig *npu) {
 }
 
 static const Dialect dialect = {.multiplier_bits = 32,
+                                .bias_bits = 40,
                                 .saturates = true,
                                 .has_wide_zero_points = true,
                                 .has_built_in_curves = true,

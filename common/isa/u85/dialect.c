@@ -27,4 +27,4 @@ static void restate(Operation *operation) {
     }
 }
 
-const Dialect u85_dialect = {.multiplier_bits = 31, .has_narrow_biases = true, .restate = restate};
+const Dialect u85_dialect = {.multiplier_bits = 31, .bias_bits = 48, .has_narrow_biases = true, .restate = restate};

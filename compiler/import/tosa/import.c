@@ -101,6 +101,9 @@ static bool lower_with(Builder *builder, const Operator *op, Rescaling rescaling
     int reader = builder->source;
     builder->source = op->source;
     builder->reason = NULL;
+    if (tensor_at(builder, rescaling.tensor)->type == TYPE_INT64 &&
+        target_limits(builder)->sizes[OPERATION_CONV].outputs & SIZES_64)
+        rescaling.type = TYPE_INT64;
     bool lowered = row_of(op)->rescaled && row_of(op)->rescaled(builder, op, &rescaling);
     if (!lowered && builder->reason)
         refuse(builder, op);

@@ -9,8 +9,6 @@
 
 #include <stdlib.h>
 
-#define MOST_BIAS (INT64_C(1) << 39)
-
 // `weights` is a constant, seen as outputs, height, width and inputs.
 static const Filter *filter_of(Builder *builder, const Array *weights) {
     const int64_t *dims = weights->dims, *strides = weights->strides;
@@ -57,7 +55,7 @@ static Part weighted_model(Builder *builder, const Rescaling *rescaling, int64_t
 }
 
 static bool is_stored_int48(Builder *builder, const Rescaling *rescaling) {
-    return tensor_at(builder, rescaling->tensor)->type == TYPE_INT64 &&
+    return tensor_at(builder, rescaling->tensor)->type == TYPE_INT64 && rescaling->type != TYPE_INT64 &&
            !GIVE_UP(builder, "the NPU cannot store its int48 sums; follow it directly with a RESCALE");
 }
 
@@ -130,12 +128,13 @@ bool lower_tosa_convolution(Builder *builder, const Operator *op, const Rescalin
     inputs.zero_point = (int32_t)constant_input(builder, op, CONV_INPUT_ZERO, 0);
     ChannelScale *records;
     Part part = weighted_model(builder, rescaling, weights.dims[0], &records);
+    int bits = target_dialect(builder)->bias_bits;
     int64_t biases = shape_elements(&operator_input(tosa_graph(builder), op, CONV_BIAS)->shape);
     for (int64_t c = 0; c < weights.dims[0]; c++) {
         records[c].bias = constant_input(builder, op, CONV_BIAS, c % biases);
-        if (records[c].bias < -MOST_BIAS || records[c].bias >= MOST_BIAS)
-            return GIVE_UP(builder, "the bias of channel %d needs more than 40 bits; give its weights a larger scale",
-                           (int)c);
+        if (records[c].bias < -(INT64_C(1) << (bits - 1)) || records[c].bias >= INT64_C(1) << (bits - 1))
+            return GIVE_UP(builder, "the bias of channel %d needs more than %d bits; give its weights a larger scale",
+                           (int)c, bits);
     }
     Array outputs = rescaled_result(builder, rescaling, &order);
     if (op->code == TOSA_CONV3D) {

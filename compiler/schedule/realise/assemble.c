@@ -3,6 +3,7 @@
 #include "common/isa/generation.h"
 #include "compiler/emit/chains.h"
 #include "compiler/emit/waits.h"
+#include "compiler/schedule/realise/chain_cost.h"
 #include "sim/timing/timing.h"
 
 typedef struct {
@@ -54,7 +55,7 @@ static void add_tile(Assembly *assembly, int t) {
 static bool finish_stream(Assembly *assembly, Schedule *schedule, Error *error) {
     const CostModel *costs = assembly->planner->costs;
     if (is_enabled(assembly->planner->options, SWITCH_CHAIN))
-        form_chains(costs->npu, &assembly->issues);
+        form_chains(costs->npu, &assembly->issues, chain_pays, assembly->planner->costs);
     OperationList operations = {NEW_ARRAY(assembly->scratch, Operation, assembly->issues.count), .count = 0};
     FOR_EACH (issue, &assembly->issues) {
         operations.items[operations.count++] = issue->operation;
