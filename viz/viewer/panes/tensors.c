@@ -107,9 +107,9 @@ static void mark_differences(const TensorsPane *tensors) {
         Rect cell = heat_rect(&tensors->maps[OPERAND_OUTPUT], element_box(*at), at->c);
         if (cell.w == 0)
             continue;
-        // A cell that is large enough for a number keeps its middle clear, and a tiny one is widened to be seen.
+        // The mark leaves the value in sight, but a tiny cell is filled and widened to be seen at all.
         int grow = cell.w < 3 * frame->hair ? frame->hair : 0;
-        int thickness = cell.w < 4 * frame->column ? 3 * frame->hair : frame->hair;
+        int thickness = cell.w < 6 * frame->hair ? 3 * frame->hair : frame->hair;
         canvas_outline(frame->canvas, rect_inset(cell, -grow, -grow), thickness, INK_HAZARD);
     }
 }
