@@ -79,7 +79,7 @@ static void add_outputs(TensorMatcher *tracer, Arena *scratch, TensorCandidates 
             continue;
         tracer->listed_for[*output] = tracer->nodes.count;
         if (!tracer->taken[*output])
-            tracer->taken[*output] = arena_alloc(tracer->arena, (size_t)shape_elements(&tensor->shape));
+            tracer->taken[*output] = arena_alloc(tracer->arena, (size_t)shape_elements(&tensor->shape) / CHAR_BIT + 1);
         // No operation computes two convolutions at once.
         PUSH(scratch, candidates,
              (TensorCandidate){*output, tensor, reference_tensor(tracer->reference, *output), sums, from.sums + sums,
@@ -125,7 +125,7 @@ static void take(TensorMatcher *tracer, const Match *match, Extent extent) {
     for (int32_t y = 0; y < extent.height; y++)
         for (int32_t x = 0; x < extent.width; x++)
             for (int32_t c = 0; c < extent.depth; c++)
-                tracer->taken[match->tensor][match_element(match, y, x, c)] = true;
+                mark_taken(tracer->taken[match->tensor], match_element(match, y, x, c));
 }
 
 static void trace_operation(TensorMatcher *tracer, Step step) {
@@ -160,22 +160,26 @@ static void trace_operation(TensorMatcher *tracer, Step step) {
 
 // From here on the tensor's bytes count as coming from outside the streams.
 static void trace_tensor(TensorMatcher *tracer, int tensor) {
-    int *writers = writers_of_tensor(&tracer->writers, tensor), counterpart = tracer->source.of_compiled[tensor];
+    int counterpart = tracer->source.of_compiled[tensor];
     Node node = {.stream = NO_STREAM, .operation = NO_OPERATION};
     if (counterpart != NO_TENSOR)
         add_origin(tracer->arena, &node.origins, counterpart);
-    for (int64_t i = 0; writers && i < tracer->compiled->places[tensor].size; i++)
-        writers[i] = tracer->nodes.count;
+    if (writers_cover(&tracer->writers, tensor))
+        writers_claim(&tracer->writers, tensor, tracer->nodes.count);
     PUSH(tracer->arena, &tracer->nodes, node);
 }
 
+static Node *writer_of(const TensorMatcher *tracer, int tensor, int64_t byte) {
+    return &tracer->nodes.items[writer_of_byte(&tracer->writers, tensor, byte)];
+}
+
 // Gives each operation that wrote a named tensor the place that its addresses say.
-static void place_by_address(TensorMatcher *tracer, int tensor, const int *writers) {
+static void place_by_address(TensorMatcher *tracer, int tensor) {
     Place place = tracer->compiled->places[tensor];
     int counterpart = tracer->source.of_compiled[tensor], bytes = type_bytes(source_tensor(tracer, counterpart)->type);
     int64_t count = shape_elements(&source_tensor(tracer, counterpart)->shape);
     for (int64_t i = 0; i < place.size; i++) {
-        Node *node = &tracer->nodes.items[writers[i]];
+        Node *node = writer_of(tracer, tensor, i);
         if (node->stream == NO_STREAM || node->in_output)
             continue;
         node->in_output = true;
@@ -271,13 +275,13 @@ static void check_tensor(TensorMatcher *tracer, int tensor) {
         return;
     const Tensor *source = source_tensor(tracer, counterpart);
     const uint8_t *want = reference_tensor(tracer->reference, counterpart);
-    const int *writers = writers_of_tensor(&tracer->writers, tensor);
-    if (writers)
-        place_by_address(tracer, tensor, writers);
+    bool has_writers = writers_cover(&tracer->writers, tensor);
+    if (has_writers)
+        place_by_address(tracer, tensor);
     int64_t element = first_difference(source, want, got), bytes = type_bytes(source->type);
     tracer->confirmed[counterpart] |= element < 0;
-    for (int64_t i = element * bytes; element >= 0 && writers && i < tensor_bytes(source); i++) {
-        Node *node = &tracer->nodes.items[writers[i]];
+    for (int64_t i = element * bytes; element >= 0 && has_writers && i < tensor_bytes(source); i++) {
+        Node *node = writer_of(tracer, tensor, i);
         node->suspect |= want[i] != got[i];
         if (want[i] != got[i] && node->sighting.match.kind != MATCH_NONE)
             node->sighting.match.kind = MATCH_DIFFERS;
@@ -290,7 +294,7 @@ static void check_tensor(TensorMatcher *tracer, int tensor) {
               earliest);
     else
         blame(tracer, counterpart, element, stored_value(source, got, element),
-              writers ? &tracer->nodes.items[writers[element * bytes]] : NULL);
+              has_writers ? writer_of(tracer, tensor, element * bytes) : NULL);
 }
 
 static bool trace_operator(TensorMatcher *tracer, int index, Error *error) {

@@ -14,12 +14,23 @@ typedef struct {
 typedef struct {
     const FeatureMap *ofm;
     bool has_table;
-    int32_t *values; // dense, as the OFM stores them
+    void *values; // dense, in the type of stored_type()
     Probe probes[PROBES];
     int64_t work_left; // comparisons; this keeps the search in step with the operation's size
     Match closest;
     int64_t least_distance; // over the probes
 } MatchSearch;
+
+// The narrowest type that holds the OFM's values.
+static DataType stored_type(const FeatureMap *ofm) {
+    if (ofm->element_bytes == 1)
+        return ofm->is_signed ? TYPE_INT8 : TYPE_UINT8;
+    return ofm->element_bytes == 2 && ofm->is_signed ? TYPE_INT16 : TYPE_INT32;
+}
+
+static int32_t output_value(const MatchSearch *search, int64_t element) {
+    return (int32_t)integer_load(search->values, stored_type(search->ofm), element);
+}
 
 static int64_t distance(const TensorCandidate *candidate, int64_t element, int32_t value) {
     DataType type = candidate->tensor->type;
@@ -28,17 +39,17 @@ static int64_t distance(const TensorCandidate *candidate, int64_t element, int32
 
 // Compares every element, and sets the kind of match.
 static Sighting compare(MatchSearch *search, const TensorCandidate *candidate, Match match) {
-    const int32_t *value = search->values;
+    int64_t at = 0;
     Extent extent = search->ofm->extent;
     Sighting sighting = {.match = match};
     sighting.match.kind = MATCH_EXACT;
     for (int32_t y = 0; y < extent.height; y++)
         for (int32_t x = 0; x < extent.width; x++)
-            for (int32_t c = 0; c < extent.depth; c++, value++, search->work_left--)
-                if (distance(candidate, match_element(&match, y, x, c), *value)) {
+            for (int32_t c = 0; c < extent.depth; c++, at++, search->work_left--)
+                if (distance(candidate, match_element(&match, y, x, c), output_value(search, at))) {
                     sighting.match.kind = MATCH_DIFFERS;
                     sighting.wrong_element = match_element(&match, y, x, c);
-                    sighting.wrong_value = as_type(*value, candidate->tensor->type);
+                    sighting.wrong_value = as_type(output_value(search, at), candidate->tensor->type);
                     return sighting;
                 }
     return sighting;
@@ -53,7 +64,7 @@ static bool could_be_meant(const MatchSearch *search, const TensorCandidate *can
 }
 
 static bool is_exact_at(MatchSearch *search, const TensorCandidate *candidate, Match match) {
-    bool may_be_close = !candidate->taken[match.first] && could_be_meant(search, candidate);
+    bool may_be_close = !is_taken(candidate, match.first) && could_be_meant(search, candidate);
     int64_t sum = 0, limit = may_be_close ? max64(search->least_distance, 1) : 1;
     for (const Probe *probe = search->probes; probe < search->probes + PROBES && sum < limit;
          probe++, search->work_left--)
@@ -82,7 +93,7 @@ static bool slide(MatchSearch *search, const TensorCandidate *candidate, bool ta
                 match->first = y + x + c;
                 if (--search->work_left < 0)
                     return false;
-                if (candidate->taken[match->first] == taken && is_exact_at(search, candidate, *match))
+                if (is_taken(candidate, match->first) == taken && is_exact_at(search, candidate, *match))
                     return true;
             }
     return false;
@@ -130,7 +141,7 @@ static bool find_exact(MatchSearch *search, const TensorCandidates *candidates, 
 
 // The closest place with the channels in any order.
 static Sighting find_shuffled(Arena *arena, MatchSearch *search, const TensorCandidates *candidates) {
-    Output output = {search->ofm->extent, search->values};
+    Output output = {search->ofm->extent, stored_type(search->ofm), search->values};
     double best = 0.4;
     const TensorCandidate *chosen = NULL;
     Match match, closest = {0};
@@ -167,7 +178,7 @@ static bool find_by_shape(const MatchSearch *search, const TensorCandidate *cand
     for (int64_t row = 0; row < places.end; row += places.row)
         for (match->first = row; match->first + extent.depth <= row + places.pixel && match->first < places.end;
              match->first++)
-            if (!candidate->taken[match->first])
+            if (!is_taken(candidate, match->first))
                 return true;
     return false;
 }
@@ -175,13 +186,15 @@ static bool find_by_shape(const MatchSearch *search, const TensorCandidate *cand
 // Returns how often the value changes from one element to the next.
 static int64_t read_output(MatchSearch *search, const Memory *memory) {
     Extent extent = search->ofm->extent;
-    int32_t *value = search->values;
-    int64_t changes = 0;
+    DataType type = stored_type(search->ofm);
+    int32_t value = 0, previous = 0;
+    int64_t changes = 0, at = 0;
     for (int32_t y = 0; y < extent.height; y++)
         for (int32_t x = 0; x < extent.width; x++)
-            for (int32_t c = 0; c < extent.depth; c++, value++) {
-                datapath_read_element(search->ofm, memory, y, x, c, value);
-                changes += value > search->values && value[0] != value[-1];
+            for (int32_t c = 0; c < extent.depth; c++, previous = value) {
+                datapath_read_element(search->ofm, memory, y, x, c, &value);
+                changes += at > 0 && value != previous;
+                integer_store(search->values, type, at++, value);
             }
     return changes;
 }
@@ -194,7 +207,7 @@ static void choose_probes(MatchSearch *search, int64_t count) {
     for (int i = 0; i < PROBES; i++) {
         int64_t at = random_between(&random, 0, count - 1), pixel = at / extent.depth;
         search->probes[i] = (Probe){(int32_t)(pixel / extent.width), (int32_t)(pixel % extent.width),
-                                    (int32_t)(at % extent.depth), search->values[at]};
+                                    (int32_t)(at % extent.depth), output_value(search, at)};
         spread += i ? llabs((int64_t)search->probes[i].value - search->probes[i - 1].value) : 0;
     }
     search->least_distance = spread / 2;
@@ -224,7 +237,7 @@ Sighting find_output(Arena *arena, const Operation *operation, const Memory *mem
     Arena scratch = {0};
     MatchSearch search = {.ofm = ofm, .has_table = operation->arithmetic.function != FUNCTION_NONE};
     Sighting sighting = {0};
-    if (!could_fit || !(search.values = arena_try_alloc(&scratch, (size_t)count * sizeof *search.values)))
+    if (!could_fit || !(search.values = arena_try_alloc(&scratch, (size_t)(count * type_bytes(stored_type(ofm))))))
         return sighting;
     if (read_output(&search, memory) >= LEAST_CHANGES)
         sighting = find_by_values(arena, &search, candidates, count);

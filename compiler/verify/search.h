@@ -3,6 +3,8 @@
 
 #include "compiler/verify/matching.h"
 
+#include <limits.h>
+
 // A tensor that the output may be a part of.
 typedef struct {
     int index;
@@ -11,8 +13,16 @@ typedef struct {
     bool ends_in_sum;     // a convolution or matrix product makes it, so it is never a look-up table's result
     int sums;             // how many of those lie between the operation's inputs and this
     bool likely;          // if not, it counts only as an exact match
-    const uint8_t *taken; // for each element, whether an earlier operation was matched to it
+    const uint8_t *taken; // a bit for each element: whether an earlier operation was matched to it
 } TensorCandidate;
+
+static inline bool is_taken(const TensorCandidate *candidate, int64_t element) {
+    return candidate->taken[element / CHAR_BIT] >> element % CHAR_BIT & 1;
+}
+
+static inline void mark_taken(uint8_t *taken, int64_t element) {
+    taken[element / CHAR_BIT] |= 1U << element % CHAR_BIT;
+}
 
 typedef LIST(TensorCandidate) TensorCandidates;
 
@@ -34,7 +44,8 @@ Sighting find_output(Arena *arena, const Operation *operation, const Memory *mem
 // An operation's output, read from memory.
 typedef struct {
     Extent extent;
-    const int32_t *values; // dense, as the OFM stores them
+    DataType type;
+    const void *values; // dense
 } Output;
 
 // The places at which an output would be a box of a tensor, seen with the steps of a match: each multiple of `row`

@@ -25,7 +25,7 @@ static int32_t value_at(const Output *output, const TensorCandidate *candidate, 
     Extent extent = output->extent;
     DataType type = candidate->tensor->type;
     if (!match)
-        return as_type(output->values[pixel * extent.depth + c], type);
+        return as_type((int32_t)integer_load(output->values, output->type, pixel * extent.depth + c), type);
     return (int32_t)integer_load(
         candidate->values, type,
         match_element(match, (int32_t)(pixel / extent.width), (int32_t)(pixel % extent.width), c));
@@ -130,7 +130,7 @@ static HashedChannel *nearest_unused(const ChannelSample *sample, const TensorCa
         int64_t first = match->first + column->index;
         int64_t distance = column->used ? INT64_MAX
                                         : distance_from(sample, candidate, first, least, &work) +
-                                              candidate->taken[first] * (int64_t)UINT32_MAX;
+                                              is_taken(candidate, first) * (int64_t)UINT32_MAX;
         nearest = distance < least ? column : nearest;
         least = min64(least, distance);
     }

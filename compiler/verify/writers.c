@@ -3,29 +3,68 @@
 #include "common/base/integers.h"
 #include "common/isa/footprint.h"
 
+enum { PAGE_BYTES = 256 };
+
 bool writers_create(Arena *arena, const Image *compiled, Writers *writers, Error *error) {
-    *writers = (Writers){.compiled = compiled, .stores = NEW_ARRAY(arena, int *, compiled->stores.count)};
+    *writers = (Writers){arena, compiled, .stores = NEW_ARRAY(arena, WriterPage *, compiled->stores.count)};
     for (int i = 0; i < compiled->stores.count; i++) {
         const Store *store = &compiled->stores.items[i];
-        if (!store->read_only && !(writers->stores[i] = arena_try_alloc(arena, (size_t)store->size * sizeof(int))))
+        size_t bytes = (size_t)(store->size / PAGE_BYTES + 1) * sizeof(WriterPage);
+        if (!store->read_only && !(writers->stores[i] = arena_try_alloc(arena, bytes)))
             return FAIL(error, "there is not enough memory to trace the %s", store->name);
     }
     return true;
 }
 
-static int *writers_at(const Writers *writers, Place place) {
-    return place.store == NO_STORE || !writers->stores[place.store] ? NULL
-                                                                    : writers->stores[place.store] + place.offset;
+static WriterPage *pages_of(const Writers *writers, Place place) {
+    return place.store == NO_STORE ? NULL : writers->stores[place.store];
 }
 
-int *writers_of_tensor(const Writers *writers, int tensor) {
-    return writers_at(writers, writers->compiled->places[tensor]);
+static void write_in_page(Writers *writers, WriterPage *page, int64_t first, int64_t end, int writer) {
+    if (end - first == PAGE_BYTES) {
+        if (page->by_byte)
+            PUSH(writers->arena, &writers->spare, page->by_byte);
+        *page = (WriterPage){writer, NULL};
+        return;
+    }
+    if (!page->by_byte) {
+        page->by_byte = writers->spare.count ? writers->spare.items[--writers->spare.count]
+                                             : NEW_ARRAY(writers->arena, int, PAGE_BYTES);
+        for (int i = 0; i < PAGE_BYTES; i++)
+            page->by_byte[i] = page->writer;
+    }
+    for (int64_t i = first; i < end; i++)
+        page->by_byte[i] = writer;
+}
+
+static void write_range(Writers *writers, WriterPage *pages, int64_t first, int64_t end, int writer) {
+    for (int64_t start = first / PAGE_BYTES * PAGE_BYTES; first < end; first = start += PAGE_BYTES)
+        write_in_page(writers, &pages[start / PAGE_BYTES], first - start, min64(end - start, PAGE_BYTES), writer);
+}
+
+static int writer_at(const WriterPage *pages, int64_t byte) {
+    const WriterPage *page = &pages[byte / PAGE_BYTES];
+    return page->by_byte ? page->by_byte[byte % PAGE_BYTES] : page->writer;
+}
+
+bool writers_cover(const Writers *writers, int tensor) {
+    return pages_of(writers, writers->compiled->places[tensor]) != NULL;
+}
+
+int writer_of_byte(const Writers *writers, int tensor, int64_t byte) {
+    Place place = writers->compiled->places[tensor];
+    return writer_at(pages_of(writers, place), place.offset + byte);
+}
+
+void writers_claim(Writers *writers, int tensor, int writer) {
+    Place place = writers->compiled->places[tensor];
+    write_range(writers, pages_of(writers, place), place.offset, place.offset + place.size, writer);
 }
 
 // One pass over some bytes, which either collects their writers or replaces them.
 typedef struct {
     Arena *arena;
-    const Writers *writers;
+    Writers *writers;
     const Stream *stream;
     IntList *sources; // NULL when writing
     int writer;
@@ -39,14 +78,18 @@ static void collect(const WriterVisit *visit, int source) {
 }
 
 static void visit_span(const WriterVisit *visit, Span span) {
-    int *bytes = span.region < REGION_COUNT ? writers_at(visit->writers, visit->stream->regions[span.region]) : NULL;
-    int64_t end = bytes ? min64(span.offset + span.length, visit->stream->regions[span.region].size) : 0;
-    for (int64_t i = max64(span.offset, 0); i < end; i++) {
-        if (visit->sources)
-            collect(visit, bytes[i]);
-        else
-            bytes[i] = visit->writer;
+    Place place = span.region < REGION_COUNT ? visit->stream->regions[span.region] : (Place){.store = NO_STORE};
+    WriterPage *pages = pages_of(visit->writers, place);
+    if (!pages)
+        return;
+    int64_t at = place.offset + max64(span.offset, 0),
+            end = place.offset + min64(span.offset + span.length, place.size);
+    if (!visit->sources) {
+        write_range(visit->writers, pages, at, end, visit->writer);
+        return;
     }
+    for (; at < end; at = pages[at / PAGE_BYTES].by_byte ? at + 1 : round_up(at + 1, PAGE_BYTES))
+        collect(visit, writer_at(pages, at));
 }
 
 typedef struct {
