@@ -2,15 +2,15 @@
 
 #include "common/base/integers.h"
 #include "common/graph/tosa.h"
+#include "common/isa/generation.h"
 #include "common/isa/operation.h"
-#include "common/isa/weight_codec.h"
 
 #include <stdlib.h>
 
 // Any one operator gives a valid bound, so in a huge graph only the most promising are examined.
 enum { MOST_EXAMINED = 64 };
 
-enum { SLICE_CHANNELS = 16, LEAST_WEIGHT_BITS = 3 }; // for each weight that is not zero
+enum { SLICE_CHANNELS = 16, DEEP_SLICES_CHANNELS = 128, LEAST_WEIGHT_BITS = 3 }; // for each weight that is not zero
 
 enum { NO_PRODUCER = -1 };
 
@@ -151,8 +151,8 @@ static int viewed_tensor(const TensorSizes *tensors, int tensor) {
 }
 
 // The least that Vela stages of an operator's weights, where it has a dedicated SRAM: two slices, compressed well. It
-// may read the weights of a shallow operator where they are stored. With deep micro-blocks, the slices of a pointwise
-// convolution are two of those, and it is staged however shallow, with its scale records.
+// may read the weights of a shallow operator where they are stored. Where blocks may be deep, so are the slices of a
+// pointwise convolution, and it is staged however shallow, with its scale records.
 static int64_t staged_weight_bytes(const Graph *graph, const Operator *op, const NpuConfig *npu) {
     bool is_convolution = op->code == TOSA_CONV2D || op->code == OP_CONV_2D;
     bool mixes_channels =
@@ -161,11 +161,11 @@ static int64_t staged_weight_bytes(const Graph *graph, const Operator *op, const
     if (!weights || !is_constant(weights) || weights->shape.rank < 2)
         return 0;
     bool has_deep_slices = is_convolution && weights->shape.dims[1] * weights->shape.dims[2] == 1 &&
-                           2 * npu->micro_block.depth > SLICE_CHANNELS;
+                           limits_of(npu)->block.depth > DEEP_SLICES_CHANNELS;
     if (!has_deep_slices && weights->shape.dims[0] <= 2 * SLICE_CHANNELS)
         return 0;
     const uint8_t *values = weights->data;
-    int64_t channels = min64(has_deep_slices ? 4 * npu->micro_block.depth : 2 * SLICE_CHANNELS, weights->shape.dims[0]);
+    int64_t channels = min64(has_deep_slices ? DEEP_SLICES_CHANNELS : 2 * SLICE_CHANNELS, weights->shape.dims[0]);
     int64_t count = tensor_bytes(weights) / weights->shape.dims[0] * channels, nonzero = 0;
     for (int64_t i = 0; i < count; i++)
         nonzero += values[i] != (uint8_t)tensor_zero_point(weights);

@@ -174,16 +174,22 @@ bool add_native_product(Builder *builder, const Part *model, Array rows, Array w
     return true;
 }
 
-bool add_native_arg_max(Builder *builder, View values, View places) {
-    values.zero_point = 0;
-    Part part = new_part(OPERATION_ARGMAX_X, values, places);
-    part.arithmetic.x.taps = values.extent.width;
-    part.arithmetic.scale.shift = ARG_MAX_VALUE_BITS;
-    part.arithmetic.rounding = ROUND_FLOOR;
-    if (!has_operation(builder, part.kind, values.type) || values.extent.width > MOST_ARG_MAX_TAPS ||
-        !is_within_extents(builder, &values))
+bool add_native_arg_max(Builder *builder, Array values, Array places) {
+    int64_t most = target_limits(builder)->extent;
+    if (!has_operation(builder, OPERATION_ARGMAX_X, values.type) || values.dims[AXIS_X] > MOST_ARG_MAX_TAPS ||
+        values.dims[AXIS_C] > most)
         return false;
-    add_part(builder, &part);
+    values.zero_point = 0;
+    for (int64_t row = 0; row < values.dims[AXIS_Y]; row += most) {
+        int64_t rows = min64(most, values.dims[AXIS_Y] - row);
+        Array from = array_slice(values, AXIS_Y, row, rows, 1), to = array_slice(places, AXIS_Y, row, rows, 1);
+        Part part = new_part(OPERATION_ARGMAX_X, first_image(&from), first_image(&to));
+        part.arithmetic.x.taps = part.input.extent.width;
+        part.arithmetic.accumulator = places.type == TYPE_INT64 ? ACCUMULATOR_INT40 : ACCUMULATOR_INT32;
+        part.arithmetic.scale.shift = ARG_MAX_VALUE_BITS;
+        part.arithmetic.rounding = ROUND_FLOOR;
+        add_part(builder, &part);
+    }
     return true;
 }
 

@@ -19,8 +19,8 @@ bool add_native_resize(Builder *builder, OperationKind kind, View input, View ou
 // the output stage. Both operands have one element size, and all three are dense along their last axis.
 bool add_native_product(Builder *builder, const Part *model, Array rows, Array weights, Array output);
 
-// For each row and channel of `values`, the first column with the greatest value, as int32.
-bool add_native_arg_max(Builder *builder, View values, View places);
+// For each row and channel of `values`, the first column with the greatest value, as int32 or int64.
+bool add_native_arg_max(Builder *builder, Array values, Array places);
 
 // An average pool with padding, whose taps there do not count. Ties go away from zero.
 bool add_padded_average(Builder *builder, Part pool);

@@ -94,6 +94,11 @@ Test(u85_compiler, uses_its_own_operations) {
     }
 }
 
+Test(u85_compiler, searches_more_rows_than_one_operation_has) {
+    Program program = exact_program(npus[1], "[70000, 9]", "int8", "{'op': 'ARG_MAX', 'axis': 1, 'type': 'int64'}");
+    cr_assert_eq(count_parts(&program, OPERATION_ARGMAX_X), 2);
+}
+
 Test(u85_compiler, moves_the_innermost_axis_in_one_part) {
     Program turned = exact_program(npus[1], "[1, 20, 33, 24]", "int8", "{'op': 'TRANSPOSE', 'perm': [0, 3, 1, 2]}");
     cr_assert(turned.parts.count == 1 && turned.parts.items->arrangement == STORE_HCW);

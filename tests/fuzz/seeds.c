@@ -25,7 +25,7 @@ static Model sample_model(Arena *arena, int index) {
 static Compilation sample_compilation(Arena *arena, int index) {
     Model model = sample_model(arena, index);
     CompileOptions options = {.threads = 1, .cop2 = index % 5 == 0};
-    TargetOptions wanted = {.accelerator = npu_configs[index % NPUS_WITH_COMPILER].name};
+    TargetOptions wanted = {.accelerator = npu_configs[index % npu_config_count].name};
     Compilation compilation;
     Error error;
     fuzz_require(target_resolve(arena, &wanted, &options.target, &error), "a target", &error);

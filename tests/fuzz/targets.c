@@ -80,7 +80,7 @@ static void exercise(Arena *arena, const Model *model, size_t choice) {
     if (reference && !interpreter_run(reference, &error))
         reference = NULL;
     CompileOptions options = {.threads = 1};
-    TargetOptions wanted = {.accelerator = npu_configs[choice % NPUS_WITH_COMPILER].name};
+    TargetOptions wanted = {.accelerator = npu_configs[choice % npu_config_count].name};
     Compilation compilation;
     if (target_resolve(arena, &wanted, &options.target, &error) &&
         compile(arena, model, &options, &compilation, &error))

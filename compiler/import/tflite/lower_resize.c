@@ -218,6 +218,8 @@ static bool add_native(Builder *builder, const Resize *resize) {
     bool is_nearest = resize->sampling[AXIS_Y].denominator == 1 && resize->sampling[AXIS_X].denominator == 1;
     OperationKind kind = is_nearest ? OPERATION_RESIZE_NEAREST : OPERATION_RESIZE_BILINEAR;
     ResizeRatio ratios[SPATIAL_AXES];
+    if (same_extent(resize->input.extent, resize->output.extent))
+        return false; // a copy, which passes can remove
     for (Axis axis = AXIS_Y; axis <= AXIS_X; axis++)
         if (!has_operation(builder, kind, resize->input.type) ||
             !sampling_ratio(&resize->sampling[axis], view_length(&resize->input, axis), is_nearest, &ratios[axis]))

@@ -134,19 +134,8 @@ static bool add_native_search(Builder *builder, const ExtremeSearch *search) {
         return false;
     if (search->lowest)
         reduction_complement(builder, &reduction);
-    Array output = search->output;
-    Array places = output.type == TYPE_INT32 ? output : temporary_array(builder, &output, TYPE_INT32, 0);
-    if (!add_native_arg_max(builder,
-                            array_dense_view(&reduction.values, reduction.outer, reduction.count, reduction.inner),
-                            array_dense_view(&places, reduction.outer, 1, reduction.inner)))
-        return false;
-    if (output.type == TYPE_INT64) {
-        output.type = TYPE_INT32;
-        add_copy(builder, places, output);
-        output.offset += type_bytes(TYPE_INT32);
-        add_fill(builder, output, 0);
-    }
-    return true;
+    return add_native_arg_max(builder, three_axes(&reduction, reduction.values, reduction.count),
+                              three_axes(&reduction, search->output, 1));
 }
 
 static bool search_route(Builder *builder, const void *job, int variant) {
@@ -159,6 +148,12 @@ bool reduction_add_search(Builder *builder, Reduction reduction, bool lowest, Ar
     ExtremeSearch search = {reduction, lowest, output};
     if (search.reduction.count > -INT16_MIN)
         return GIVE_UP(builder, "it searches more than %d values; search them in pieces", -INT16_MIN);
+    // The estimates take the keys to lie in fast memory, so they say nothing of keys that it cannot hold.
+    Checkpoint start = builder_checkpoint(builder);
+    if (array_elements(&search.reduction.values) * type_bytes(TYPE_INT16) > builder->spare_bytes &&
+        add_native_search(builder, &search))
+        return true;
+    builder_roll_back(builder, start);
     return add_cheapest(builder, search_route, &search, channel_group(builder) + 1);
 }
 

@@ -40,7 +40,7 @@ static inline const char *type_in_turn(int round) {
 
 // Takes every NPU in turn, out of step with the types.
 static inline Setup setup_in_turn(Arena *arena, int round) {
-    return (Setup){.arena = arena, .accelerator = npu_configs[round / 3 % NPUS_WITH_COMPILER].name};
+    return (Setup){.arena = arena, .accelerator = npu_configs[round / 3 % npu_config_count].name};
 }
 
 static inline const Part *part_at(const Lowered *lowered, int index) {
