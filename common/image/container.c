@@ -2,6 +2,8 @@
 
 #include "common/base/integers.h"
 
+#include <string.h>
+
 static const Container *const containers[] = {&tflite_container, &payload_container, &raw_container, &pte_container};
 
 const Container *container_of(FileKind kind) {
@@ -51,4 +53,11 @@ Store *map_own_store(Arena *arena, Image *image, Stream *stream, int region, int
     Store *store = &image->stores.items[place->store];
     store->size = place->size = max64(place->size, size);
     return store;
+}
+
+bool claim_payload(Bytes *holder, Bytes payload, Error *error) {
+    if (holder->data && (holder->size != payload.size || memcmp(holder->data, payload.data, payload.size) != 0))
+        return FAIL(error, "two of its streams are stored as one, so they must be given the same operations");
+    *holder = payload;
+    return true;
 }

@@ -15,6 +15,10 @@ typedef struct {
     // are CPU operators, it sets the image's `create_cpu`.
     bool (*read)(Arena *arena, const LoadedFile *file, const ImageRequest *request, Image *image, Error *error);
 
+    // The file that `image` was read from, with these payloads in its streams, in the order of rewrite.h.
+    bool (*replace_payloads)(Arena *arena, const Image *image, Bytes file, const Bytes *payloads, Bytes *result,
+                             Error *error);
+
     // The rest may be NULL.
 
     bool (*write)(Arena *arena, const ImageDescription *description, Bytes *file, Error *error);
@@ -42,6 +46,9 @@ Place whole_store(const Image *image, int store);
 
 // Appends an operator that runs a payload, with no operands yet, and returns its stream, which has no region mapped.
 Stream *add_stream(Arena *arena, Image *subgraph, Bytes payload);
+
+// Notes the new payload of something that several streams may share, and fails if they disagree.
+bool claim_payload(Bytes *holder, Bytes payload, Error *error);
 
 // Maps a region to a store of its own, of at least this size.
 Store *map_own_store(Arena *arena, Image *image, Stream *stream, int region, int64_t size);

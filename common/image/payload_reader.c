@@ -19,5 +19,16 @@ static bool read_payload(Arena *arena, const LoadedFile *file, const ImageReques
     return true;
 }
 
-const Container payload_container = {FILE_PAYLOAD, "payload", "a bare driver payload", is_payload,
-                                     .read = read_payload};
+static bool replace_payload(Arena *arena, const Image *image, Bytes file, const Bytes *payloads, Bytes *result,
+                            Error *error) {
+    (void)arena, (void)image, (void)file, (void)error;
+    *result = payloads[0];
+    return true;
+}
+
+const Container payload_container = {FILE_PAYLOAD,
+                                     "payload",
+                                     "a bare driver payload",
+                                     is_payload,
+                                     .read = read_payload,
+                                     .replace_payloads = replace_payload};

@@ -3,6 +3,7 @@
 #include "common/base/integers.h"
 #include "common/base/limits.h"
 #include "common/formats/json.h"
+#include "common/formats/pte/rewrite.h"
 #include "common/image/container.h"
 #include "common/isa/dependency.h"
 #include "common/ref/pte/pte_reference.h"
@@ -163,10 +164,21 @@ static Bytes find_target_record(Arena *arena, const LoadedFile *loaded) {
     return map_text_key(json_text(arena, record));
 }
 
+static bool replace_payloads(Arena *arena, const Image *image, Bytes file, const Bytes *payloads, Bytes *result,
+                             Error *error) {
+    const PteMethod *method = image->method;
+    Bytes *claimed = NEW_ARRAY(arena, Bytes, method->delegates.count);
+    FOR_EACH (instruction, &method->instructions)
+        if (instruction->kind == PTE_STREAM && !claim_payload(&claimed[instruction->target], *payloads++, error))
+            return false;
+    return pte_replace_payloads(arena, method, file, claimed, result, error);
+}
+
 const Container pte_container = {FILE_PTE,
                                  "pte",
                                  "an ExecuTorch program",
                                  is_pte_file,
                                  read_program,
+                                 .replace_payloads = replace_payloads,
                                  .complete = size_cache,
                                  .target_record = find_target_record};

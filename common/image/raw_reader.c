@@ -209,11 +209,20 @@ static Bytes find_target_record(Arena *arena, const LoadedFile *file) {
     return record;
 }
 
+static bool replace_payload(Arena *arena, const Image *image, Bytes file, const Bytes *payloads, Bytes *result,
+                            Error *error) {
+    (void)image;
+    Bytes array;
+    return npy_wrap(arena, arena_printf(arena, "|S%zu", payloads->size), &(Shape){0}, *payloads, &array, error) &&
+           npz_replace(arena, file, "cmd_data", array, result, error);
+}
+
 const Container raw_container = {FILE_NPZ,
                                  "raw",
                                  "a raw .npz",
                                  is_npz,
                                  read_raw,
+                                 .replace_payloads = replace_payload,
                                  .write = raw_image_write,
                                  .complete = infer_raw_types,
                                  .target_record = find_target_record};

@@ -235,10 +235,35 @@ static Bytes find_target_record(Arena *arena, const LoadedFile *file) {
     return entry ? entry->value : (Bytes){0};
 }
 
+static bool replace_in_graph(Arena *arena, const Image *part, const Bytes *payloads, Graph *graph, Error *error) {
+    Bytes *claimed = NEW_ARRAY(arena, Bytes, graph->tensors.count);
+    for (int i = 0; i < part->streams.count; i++) {
+        int index = graph->operators.items[part->streams.items[i].operator_index].inputs.items[NPU_PAYLOAD];
+        Tensor *tensor = &graph->tensors.items[index];
+        if (!claim_payload(&claimed[index], payloads[i], error))
+            return false;
+        tensor->data = payloads[i].data;
+        tensor->shape = (Shape){1, {(int32_t)payloads[i].size / type_bytes(tensor->type)}};
+    }
+    return true;
+}
+
+static bool replace_payloads(Arena *arena, const Image *image, Bytes file, const Bytes *payloads, Bytes *result,
+                             Error *error) {
+    Model model;
+    if (!tflite_read(arena, file, &model, error))
+        return false;
+    for (int g = 0; g < image->subgraph_count; payloads += compiled_subgraph(image, g++)->streams.count)
+        if (!replace_in_graph(arena, compiled_subgraph(image, g), payloads, &model.graphs.items[g], error))
+            return false;
+    return tflite_write(arena, &model, result, error);
+}
+
 const Container tflite_container = {FILE_TFLITE,
                                     "tflite",
                                     "a .tflite",
                                     is_tflite,
                                     read_tflite,
+                                    .replace_payloads = replace_payloads,
                                     .write = tflite_image_write,
                                     .target_record = find_target_record};

@@ -66,6 +66,8 @@ static const Column columns[] = {
 static const char *bound_text(Arena *arena, const Profile *profile, const Cost *cost) {
     Bound main = profile_main_bound(cost);
     const char *name = profile_bound_name(arena, profile, main);
+    if (cost->cycles == 0 && cost->written_bytes == 0 && image_may_jump(profile->compiled))
+        return "in a branch that is not taken";
     if (cost->cycles == 0)
         return "hidden behind other work";
     if (cost->called_cycles > cost->by_bound[main])

@@ -76,8 +76,10 @@ static bool choose_method(BundleRun *run, const char *method, Error *error) {
         return true;
     NpusimError failure;
     run->simulation = npusim_simulate(run->subject.model, NPUSIM_NO_TIMING, &failure);
-    return run->simulation ? arena_own(run->arena, run->simulation, free_simulation) != NULL
-                           : FROM_LIBRARY(error, &failure);
+    if (!run->simulation)
+        return FROM_LIBRARY(error, &failure);
+    arena_own(run->arena, run->simulation, free_simulation);
+    return true;
 }
 
 static void record_outcome(BundleRun *run, const BundledTest *test, TestOutcome outcome) {

@@ -3,6 +3,7 @@
 #include "common/base/integers.h"
 #include "common/formats/escape.h"
 #include "viz/report/terminal.h"
+#include "viz/request/program_notes.h"
 
 enum { CPU_OPERATORS_SHOWN = 5, FINDINGS_SHOWN = 10 };
 
@@ -14,7 +15,8 @@ static void print_time(Arena *arena, FILE *stream, const Subject *subject, const
     say(stream, " (%s at %g MHz)\n", seconds_text(arena, seconds), subject->target->platform.clock_mhz);
     say(stream, "          this platform was checked against %s\n",
         platform_checked_against(&subject->target->platform));
-    if (compiled_calls_streams(subject->compiled) || compiled_branches(subject->compiled))
+    if (compiled_calls_streams(subject->compiled) || image_may_jump(subject->compiled) ||
+        compiled_branches(subject->compiled))
         say(stream, "          for the branches and turns that the first input takes, or zeros where none is run\n");
     say(stream, "MAC use   %.1f%% (%s)\n", 100 * target_mac_use(subject->target, counters),
         counted_text(arena, counters->macs, "MAC"));
@@ -40,9 +42,11 @@ static void print_memory(Arena *arena, FILE *stream, const Subject *subject) {
     if (compilation && compilation->larger_arena.bytes)
         say(stream, "          --arena-cache-size %lldK would save about %.0f%% of the cycles\n",
             (long long)divide_up(compilation->larger_arena.bytes, 1024), 100 * compilation->larger_arena.saving);
+    program_notes_print_ram(arena, stream, compiled);
     say(stream, "Flash     %s (%s of NPU constants, %s of commands)\n",
         bytes_text(arena, (int64_t)model_details(subject->model).file.size),
         bytes_text(arena, compiled->constant_bytes), bytes_text(arena, compiled->command_bytes));
+    program_notes_print_external(arena, stream, compiled);
 }
 
 static const char *share_text(Arena *arena, int64_t used, int64_t capacity, const char *memory) {
@@ -112,6 +116,7 @@ void summary_print(Arena *arena, FILE *stream, const Subject *subject, const Tim
                    bool every_cpu_operator) {
     say(stream, "Model     %s\n", subject->path);
     print_signatures(arena, stream, subject->compiled);
+    program_notes_print_method(arena, stream, subject->compiled);
     say(stream, "Target    %s", subject->compiled->npu->name);
     TimingOrigin origin = model_details(subject->model).timing_origin;
     if (subject->source || origin == TIMING_RECORDED)

@@ -24,5 +24,8 @@ bool npz_pickle(Arena *arena, Bytes file, const char *name, Bytes *pickle);
 bool npy_wrap(Arena *arena, const char *descr, const Shape *shape, Bytes elements, Bytes *file, Error *error);
 bool npz_pack(Arena *arena, const char *const *names, const Bytes *npy_files, int count, Bytes *file, Error *error);
 
+// A copy of an archive that npz_read has accepted, with another .npy file as one of its arrays.
+bool npz_replace(Arena *arena, Bytes file, const char *name, Bytes npy_file, Bytes *result, Error *error);
+
 // NULL if there is no such array.
 const Tensor *npz_find(const TensorList *arrays, const char *name);

@@ -151,6 +151,26 @@ bool npz_pack(Arena *arena, const char *const *names, const Bytes *npy_files, in
     return ok;
 }
 
+bool npz_replace(Arena *arena, Bytes file, const char *name, Bytes npy_file, Bytes *result, Error *error) {
+    zip_t *archive = open_archive(zip_source_buffer_create(file.data, file.size, 0, NULL), ZIP_RDONLY, error);
+    if (!archive)
+        return false;
+    StringList names = {0};
+    LIST(Bytes) members = {0};
+    bool ok = true;
+    zip_stat_t entry;
+    for (zip_uint64_t i = 0; ok && zip_stat_index(archive, i, 0, &entry) == 0; i++) {
+        if (!path_has_extension(entry.name, ".npy"))
+            continue;
+        PUSH(arena, &names, arena_printf(arena, "%.*s", (int)(strlen(entry.name) - strlen(".npy")), entry.name));
+        PUSH(arena, &members, npy_file);
+        ok = strcmp(names.items[names.count - 1], name) == 0 ||
+             unpack(arena, archive, &entry, &members.items[members.count - 1], error);
+    }
+    discard_archive(archive);
+    return ok && npz_pack(arena, names.items, members.items, names.count, result, error);
+}
+
 const Tensor *npz_find(const TensorList *arrays, const char *name) {
     FOR_EACH (array, arrays)
         if (strcmp(array->name, name) == 0)

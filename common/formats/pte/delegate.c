@@ -36,7 +36,12 @@ static uint32_t word_at(Bytes bytes, size_t at) {
     return word;
 }
 
-static bool read_blocks(const PteFile *file, Bytes blob, Bytes blocks[BLOB_BLOCK_COUNT], Error *error) {
+static size_t block_bytes(size_t length) {
+    return HEADER_BYTES + (size_t)round_up((int64_t)length, BLOCK_ALIGNMENT);
+}
+
+static bool read_blocks(const PteFile *file, Bytes blob, Bytes blocks[BLOB_BLOCK_COUNT], Bytes *command_block,
+                        Error *error) {
     for (size_t at = 0; !blocks[BLOB_END].data;) {
         size_t length = word_at(blob, at + LENGTH_AT);
         if (at + HEADER_BYTES + length > blob.size)
@@ -51,7 +56,9 @@ static bool read_blocks(const PteFile *file, Bytes blob, Bytes blocks[BLOB_BLOCK
         blocks[block] = (Bytes){blob.data + at + HEADER_BYTES, length};
         if (blob.data[at + IS_KEY_AT] && !pte_named_data(file, blocks[block], &blocks[block], error))
             return false;
-        at += HEADER_BYTES + (size_t)round_up((int64_t)length, BLOCK_ALIGNMENT);
+        if (block == BLOB_COMMANDS)
+            *command_block = (Bytes){blob.data + at, block_bytes(length)};
+        at += block_bytes(length);
     }
     return blocks[BLOB_COMMANDS].data || FAIL(error, "it has no command stream");
 }
@@ -79,10 +86,11 @@ bool delegate_read(const PteFile *file, const FlatRecord *record, PteDelegate *d
     if (!backend || (strcmp(backend, "EthosUBackend") != 0 && strcmp(backend, "ArmBackend") != 0))
         return FAIL(error, "it is for '%.100s', and not for an Ethos-U; export with EthosUPartitioner alone",
                     backend ? backend : "");
-    Bytes blob, blocks[BLOB_BLOCK_COUNT] = {0};
-    if (!find_blob(file, record, &blob, error) || !read_blocks(file, blob, blocks, error))
+    Bytes blob, command_block = {0}, blocks[BLOB_BLOCK_COUNT] = {0};
+    if (!find_blob(file, record, &blob, error) || !read_blocks(file, blob, blocks, &command_block, error))
         return false;
     *delegate = (PteDelegate){.blob = blob,
+                              .command_block = command_block,
                               .payload = blocks[BLOB_COMMANDS],
                               .weights = blocks[BLOB_WEIGHTS],
                               .scratch_bytes =
@@ -114,6 +122,17 @@ bool delegate_operand(const PteDelegate *delegate, int index, DelegateOperand *o
         operand->offset + shape_elements(&operand->shape) * operand->element_bytes <= delegate->scratch_bytes)
         return true;
     return FAIL(error, "it does not lie in the scratch region, where the runtime copies it");
+}
+
+Bytes delegate_with_payload(Arena *arena, const PteDelegate *delegate, Bytes payload) {
+    Bytes blob = delegate->blob, old = delegate->command_block;
+    size_t before = (size_t)(old.data - blob.data), after = blob.size - before - old.size;
+    size_t size = before + block_bytes(payload.size) + after;
+    uint8_t *data = memcpy(arena_alloc(arena, size), blob.data, before + NAME_BYTES);
+    memcpy(data + before + LENGTH_AT, &(uint32_t){(uint32_t)payload.size}, WORD);
+    memcpy(data + before + HEADER_BYTES, payload.data, payload.size);
+    memcpy(data + size - after, old.data + old.size, after);
+    return (Bytes){data, size};
 }
 
 const char *delegate_flag(Arena *arena, const FlatRecord *record, const char *option) {

@@ -84,6 +84,10 @@ const char *fail_with(int status, const char *format, ...) {
     return outcome.err;
 }
 
+const char *sandbox_path(const char *name) {
+    return path_join(&arena, folder, name);
+}
+
 void sandbox_write(const char *name, Bytes contents) {
     test_file(&arena, folder, name, contents);
 }
@@ -98,7 +102,7 @@ void sandbox_write_network(const char *name, const char *json) {
 Bytes sandbox_read(const char *name) {
     Bytes contents;
     Error error;
-    cr_assert(file_read(&arena, path_join(&arena, folder, name), &contents, &error), "%s", error.message);
+    cr_assert(file_read(&arena, sandbox_path(name), &contents, &error), "%s", error.message);
     return contents;
 }
 

@@ -28,6 +28,7 @@ Outcome succeed(const char *format, ...) PRINTF_LIKE(1);
 const char *fail_with(int status, const char *format, ...) PRINTF_LIKE(2);
 
 // Names are relative to the folder. In a network, ' stands for ".
+const char *sandbox_path(const char *name);
 void sandbox_write(const char *name, Bytes contents);
 void sandbox_write_network(const char *name, const char *json);
 Bytes sandbox_read(const char *name);
