@@ -1,7 +1,8 @@
 // A TOSA 1.0 graph is a Graph with `is_tosa` set. Its tensors have no scales, and its operators have TOSA's codes,
 // operands and attributes. It differs from its file in these ways:
 // - CONST and CONST_SHAPE are no operators: their tensors hold the data.
-// - COND_IF and WHILE_LOOP are OP_IF and OP_WHILE, which mean the same, and each block is a subgraph.
+// - COND_IF and WHILE_LOOP are OP_IF and OP_WHILE, which mean the same, and each block is a subgraph. The reader
+//   flattens most branches: see flatten_branches.h.
 // - int48 values and shapes are int64, and int4 is int8.
 // - A tensor of rank 0 has the shape [1], unless it is an output of the network that a RESHAPE gives that rank.
 // - An int8 input of the network that is read only as unsigned is uint8.

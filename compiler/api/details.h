@@ -136,7 +136,7 @@ bool verdict_is_unjudged(const Verdict *verdict);
 const char *verdict_name(const Verdict *verdict);
 
 // npusim_fuzz for any 64-bit seed. `npu` may be NULL, for a random one.
-NpusimReport *report_fuzz_case(uint64_t seed, bool shrink, const char *npu, NpusimError *error);
+NpusimReport *report_fuzz_case(uint64_t seed, bool shrink, bool tosa, const char *npu, NpusimError *error);
 
 // npusim_report_text as it comes, since a trace can be long.
 bool report_write(NpusimReport *report, const char *format, FILE *stream, Error *error);

@@ -34,7 +34,7 @@ struct NpusimSettings {
     const char *signature;
     Bytes regions[REGION_COUNT]; // each takes the place of a region's file
     int64_t seed, count;
-    bool each_pass, sram_curve, no_shrink;
+    bool each_pass, sram_curve, no_shrink, tosa;
     NpusimProgress *progress;
     void *progress_context;
 };

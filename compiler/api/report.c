@@ -150,7 +150,8 @@ static bool fill_fuzz_report(void *handle, const void *request, Error *error) {
     NpusimReport *report = handle;
     const NpusimSettings *settings = request;
     FuzzResult *result = &report->details.fuzz;
-    FuzzOptions options = {.shrink = !settings->no_shrink, .accelerator = settings->options.accelerator_config};
+    FuzzOptions options = {
+        .shrink = !settings->no_shrink, .tosa = settings->tosa, .accelerator = settings->options.accelerator_config};
     if (!fuzz_case(&report->handle.arena, (uint64_t)settings->seed, &options, result, error))
         return false;
     cJSON *json = report_start(report, "fuzz", NULL);
@@ -159,7 +160,7 @@ static bool fill_fuzz_report(void *handle, const void *request, Error *error) {
     json_add_integer(json, "cpu_operators", result->cpu_operators);
     json_add_text(json, "fault", result->fault);
     if (result->fault) {
-        json_add_text(json, "network_text", (const char *)result->network.data);
+        json_add_text(json, "network_text", settings->tosa ? NULL : (const char *)result->network.data);
         json_add_text(json, "options", result->options);
     }
     report->failed = result->fault != NULL;
@@ -171,7 +172,8 @@ NpusimReport *npusim_fuzz(const NpusimSettings *settings, NpusimError *error) {
     return handle_create(sizeof(NpusimReport), fill_fuzz_report, &request, error);
 }
 
-NpusimReport *report_fuzz_case(uint64_t seed, bool shrink, const char *npu, NpusimError *error) {
+NpusimReport *report_fuzz_case(uint64_t seed, bool shrink, bool tosa, const char *npu, NpusimError *error) {
     return npusim_fuzz(
-        &(NpusimSettings){.seed = (int64_t)seed, .no_shrink = !shrink, .options.accelerator_config = npu}, error);
+        &(NpusimSettings){.seed = (int64_t)seed, .no_shrink = !shrink, .tosa = tosa, .options.accelerator_config = npu},
+        error);
 }

@@ -55,6 +55,7 @@ static const Setting known[] = {
     FLAG("each-pass", each_pass),
     FLAG("sram-curve", sram_curve),
     FLAG("no-shrink", no_shrink),
+    FLAG("tosa", tosa),
 };
 
 const char *npusim_setting_name(int index) {

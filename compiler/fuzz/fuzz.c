@@ -6,6 +6,7 @@
 #include "compiler/fuzz/recipe.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 // The inputs are the first of those that `npusim verify` makes up by default.
 enum { INPUT_SEED = 1, RANDOM_TRIALS = 2, TRIALS = 3 };
@@ -16,13 +17,28 @@ typedef struct {
     const char *fault;
 } Outcome;
 
+// A TOSA graph may overflow on every input that is tried, and then has no right answer.
+static bool has_an_answer(Arena *arena, const Model *model, const TrialList *trials) {
+    Error error;
+    Reference *reference = model->graphs.items->is_tosa ? network_reference(arena, model, &error) : NULL;
+    for (int trial = 0; reference && trial < trials->count; trial++) {
+        for (int i = 0; i < reference->inputs.count; i++)
+            memcpy(reference_input(reference, i), trials->items[trial].inputs[i],
+                   (size_t)tensor_bytes(&reference->tensors.items[reference->inputs.items[i]]));
+        if (reference_run(reference, &error))
+            return true;
+    }
+    return !reference;
+}
+
 // A budget that is refused is raised to the least that the refusal gives, which must then fit.
 static bool verify_case(Arena *arena, FuzzCase *made, Verdict *verdict, Error *error) {
     VerifyOptions options = {.threads = 1};
     if (!trials_make(arena, made->model.graphs.items, INPUT_SEED, RANDOM_TRIALS, &options.trials, error))
         return false;
     options.trials.count = TRIALS;
-    if (verify_compilation(arena, &made->model, &made->options, &options, verdict, error))
+    if (!has_an_answer(arena, &made->model, &options.trials) ||
+        verify_compilation(arena, &made->model, &made->options, &options, verdict, error))
         return true;
     if (!verdict->least_bytes)
         return false;
@@ -93,6 +109,7 @@ bool fuzz_case(Arena *arena, uint64_t seed, const FuzzOptions *options, FuzzResu
     for (uint64_t next = seed;; next = random_next(&others)) {
         recipe = recipe_from_seed(next);
         recipe.npu = npu;
+        recipe.is_tosa = options->tosa;
         if (!try_recipe(arena, &recipe, options, &outcome, error))
             return FAIL_IN(error, "the generator made an invalid case from seed %" PRIu64, seed);
         if (outcome.made.model.graphs.items->operators.count)
@@ -111,5 +128,6 @@ bool fuzz_case(Arena *arena, uint64_t seed, const FuzzOptions *options, FuzzResu
     if (!outcome.fault)
         return true;
     result->options = options_text(arena, &outcome.made, options->accelerator);
-    return network_write(arena, &outcome.made.model, &result->network, error);
+    result->network = outcome.made.tosa_file;
+    return options->tosa || network_write(arena, &outcome.made.model, &result->network, error);
 }

@@ -5,6 +5,7 @@
 
 typedef struct {
     bool shrink;
+    bool tosa;               // a TOSA graph in place of a TFLite network
     const char *accelerator; // as npu_load takes it, or NULL for a real NPU at random
     // As in CompileOptions, for a test that damages the compiler.
     void (*after_pass)(void *context, const char *pass, struct Program *program);
@@ -15,8 +16,8 @@ typedef struct {
     const char *fault; // what went wrong, or NULL
     // Of the case, or of what it shrank to
     int operators, cpu_operators;
-    uint64_t operator_kinds[(OP_CODE_COUNT + 63) / 64]; // a bit for each OpCode
-    // With a fault: the network as JSON, and the options of `npusim verify` that show it
+    uint64_t operator_kinds[(TOSA_CODE_END + 63) / 64]; // a bit for each OpCode
+    // With a fault: the network as JSON or .tosa, and the options of `npusim verify` that show it
     Bytes network;
     const char *options;
 } FuzzResult;

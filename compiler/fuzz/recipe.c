@@ -1,5 +1,6 @@
 // From a recipe to a network and the options to compile it with.
-#include "compiler/fuzz/maker.h"
+#include "common/formats/tosa/tosa_file.h"
+#include "compiler/fuzz/tosa_layers.h"
 #include "compiler/ir/switches.h"
 
 typedef struct {
@@ -121,7 +122,7 @@ static void add_layer(Maker *maker, Choices *choices, bool chain, Marks *marks) 
     Graph before = *maker->graph;
     IntList values = maker->values;
     start_choices(maker, choices);
-    const LayerKind *kind = choose_kind(maker, chain);
+    const LayerKind *kind = maker->graph->is_tosa ? &(LayerKind){.make = tosa_add_layer} : choose_kind(maker, chain);
     int back = one_in(maker, 5) ? maker_choose(maker, values.count) : 0, input = values.items[values.count - 1 - back];
     bool exposed = one_in(maker, 10);
     kind->make(maker, kind->code, input);
@@ -180,7 +181,7 @@ static void find_interface(Arena *arena, Graph *graph, const Marks *marks, const
 
 // Keeps the operators that are not cut, and the tensors that they touch.
 static Graph finish_graph(Arena *arena, const Graph *draft, const Marks *marks) {
-    Graph graph = {.name = "main"};
+    Graph graph = {.name = "main", .is_tosa = draft->is_tosa};
     int *new_indices = NEW_ARRAY(arena, int, draft->tensors.count);
     for (int i = 0; i < draft->tensors.count; i++)
         new_indices[i] = NO_TENSOR;
@@ -242,22 +243,35 @@ static bool choose_options(Maker *maker, const NpuConfig *wanted, FuzzCase *made
     return target_resolve(maker->arena, target, &options->target, error);
 }
 
+static void add_first_input(Maker *maker, bool chain) {
+    if (maker->graph->is_tosa) {
+        tosa_add_first_input(maker, choose_input_shape(maker, chain));
+        return;
+    }
+    DataType type = (DataType)ONE_OF(maker, TYPE_INT8, TYPE_INT8, TYPE_INT8, TYPE_INT8, TYPE_INT8, TYPE_INT8, TYPE_INT8,
+                                     TYPE_INT8, TYPE_UINT8, TYPE_UINT8, TYPE_UINT8, TYPE_INT16, TYPE_INT16, TYPE_INT16,
+                                     TYPE_INT16, TYPE_INT32);
+    Format format = maker_format(maker, type, 2 / typical_steps(type));
+    maker_add_input(maker, format, choose_input_shape(maker, chain));
+}
+
 bool recipe_build(Arena *arena, Recipe *recipe, FuzzCase *made, Error *error) {
-    Graph draft = {0};
+    Graph draft = {.is_tosa = recipe->is_tosa};
     Marks marks = {0};
     Maker maker = {.arena = arena, .graph = &draft};
     start_choices(&maker, &recipe->input);
     bool chain = one_in(&maker, 3);
-    DataType type = (DataType)ONE_OF(&maker, TYPE_INT8, TYPE_INT8, TYPE_INT8, TYPE_INT8, TYPE_INT8, TYPE_INT8,
-                                     TYPE_INT8, TYPE_INT8, TYPE_UINT8, TYPE_UINT8, TYPE_UINT8, TYPE_INT16, TYPE_INT16,
-                                     TYPE_INT16, TYPE_INT16, TYPE_INT32);
-    Format format = maker_format(&maker, type, 2 / typical_steps(type));
-    maker_add_input(&maker, format, choose_input_shape(&maker, chain));
+    add_first_input(&maker, chain);
     end_choices(&maker);
     for (int i = 0; i < recipe->layer_count; i++)
         add_layer(&maker, &recipe->layers[i], chain, &marks);
     *made = (FuzzCase){0};
     PUSH(arena, &made->model.graphs, finish_graph(arena, &draft, &marks));
     start_choices(&maker, &recipe->target);
-    return choose_options(&maker, recipe->npu, made, error) && graph_validate(made->model.graphs.items, error);
+    if (!choose_options(&maker, recipe->npu, made, error))
+        return false;
+    if (!recipe->is_tosa)
+        return graph_validate(made->model.graphs.items, error);
+    return tosa_write(arena, &made->model, &made->tosa_file, error) &&
+           tosa_read(arena, made->tosa_file, &made->model, error);
 }

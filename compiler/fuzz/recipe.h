@@ -15,11 +15,13 @@ typedef struct {
 typedef struct {
     Choices target, input, layers[MOST_LAYERS];
     int layer_count;
+    bool is_tosa;
     const NpuConfig *npu; // in place of the one that `target` chooses, or NULL
 } Recipe;
 
 typedef struct {
     Model model;
+    Bytes tosa_file; // that a TOSA model was read from
     TargetOptions target;
     CompileOptions options;
 } FuzzCase;

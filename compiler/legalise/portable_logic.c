@@ -165,12 +165,12 @@ static Array sign_of(Builder *builder, Array a) {
 }
 
 // Without DIV, long division, a bit at a time, on negative magnitudes.
-Array int32_divide(Builder *builder, Array a, Array b) {
+Array int32_divide(Builder *builder, Array a, Array b, int64_t magnitude) {
     if (has_operation(builder, OPERATION_DIV, TYPE_INT32))
         return combined(builder, OPERATION_DIV, a, b);
     Array rest = int32_negative_magnitude(builder, a), divisor = int32_negative_magnitude(builder, b);
     Array quotient = int32_constant(builder, 0);
-    for (int bit = 31; bit >= 0; bit--) {
+    for (int bit = 63 - __builtin_clzll((uint64_t)magnitude | 1); bit >= 0; bit--) {
         Array top =
             bit ? int32_compute(builder, OPERATION_ADD, rest, int32_constant(builder, (1 << (bit - 1)) - 1), bit)
                 : rest;

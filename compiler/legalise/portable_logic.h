@@ -14,11 +14,13 @@ Array selected(Builder *builder, Array truth, Array if_true, Array if_false);
 
 Array bits_combined(Builder *builder, BitsFunction function, Array a, Array b);
 
-// Only the low 5 bits of an amount count, or 6 where it rounds.
+// Each amount is from 0 to one less than the bits of the type.
 Array bits_shifted(Builder *builder, ShiftKind kind, Array values, Array amounts);
 
 Array low_bits(Builder *builder, Array values, DataType narrower);
 Array zero_extended(Builder *builder, Array values); // from 8 or 16 bits to int32
 
 Array int32_negative_magnitude(Builder *builder, Array a); // -|a|, which always fits
-Array int32_divide(Builder *builder, Array a, Array b);    // towards zero; `b` must not be 0
+
+// Towards zero; `b` must not be 0. No element of `a` is further from 0 than `magnitude`, which is at most 2^31.
+Array int32_divide(Builder *builder, Array a, Array b, int64_t magnitude);

@@ -3,7 +3,7 @@
 #
 # An input that fails is saved in $(BUILD)/fuzz/found. Once the fault is mended, keep it in tests/fuzz/findings under a
 # name that starts with the target's, and `make test` replays it.
-FUZZ_TARGETS := tflite network arrays c_array config compiled payload weights pte
+FUZZ_TARGETS := tflite tosa network arrays c_array config compiled payload weights pte
 FUZZ_SECONDS ?= 600
 FUZZ_CC ?= clang
 FUZZ_BUILD := $(BUILD)/fuzz

@@ -5,6 +5,7 @@
 #include "common/generate/network.h"
 #include "common/image/image.h"
 #include "compiler/compiler.h"
+#include "compiler/fuzz/recipe.h"
 #include "tests/fuzz/targets.h"
 #include "tests/support/networks.h"
 
@@ -40,6 +41,20 @@ void seed_tflite(Arena *arena, Seeds *seeds) {
         Error error;
         fuzz_require(tflite_write(arena, &model, &file, &error), "a sample", &error);
         PUSH(arena, seeds, file);
+    }
+}
+
+void seed_tosa(Arena *arena, Seeds *seeds) {
+    enum { SEED_COUNT = 80, MOST_BYTES = 8192 };
+    for (uint64_t seed = 1; seed <= SEED_COUNT; seed++) {
+        Recipe recipe = recipe_from_seed(seed);
+        FuzzCase made;
+        Error error;
+        recipe.is_tosa = true;
+        recipe.layer_count = (int)min64(recipe.layer_count, 2);
+        fuzz_require(recipe_build(arena, &recipe, &made, &error), "a random graph", &error);
+        if (made.tosa_file.size <= MOST_BYTES)
+            PUSH(arena, seeds, made.tosa_file);
     }
 }
 

@@ -4,6 +4,7 @@
 #include "common/formats/arrays/pickle.h"
 #include "common/formats/ini.h"
 #include "common/formats/tflite/tflite.h"
+#include "common/formats/tosa/tosa_file.h"
 #include "common/generate/network.h"
 #include "common/graph/values.h"
 #include "common/image/load.h"
@@ -92,6 +93,28 @@ static void run_tflite(Arena *arena, Bytes input) {
     Error error;
     if (tflite_read(arena, input, &model, &error))
         exercise(arena, &model, input.size / 16);
+}
+
+// What overflows may come out otherwise on the NPU, so the results are not compared.
+static void run_tosa(Arena *arena, Bytes input) {
+    Model model, again;
+    Error error;
+    Bytes copy;
+    if (!tosa_read(arena, input, &model, &error) || !is_small(&model))
+        return;
+    if (tosa_write(arena, &model, &copy, &error))
+        tosa_read(arena, copy, &again, &error);
+    Reference *reference = network_reference(arena, &model, &error);
+    for (int i = 0; reference && i < reference->inputs.count; i++)
+        tensor_randomise(&reference->tensors.items[reference->inputs.items[i]], &(Random){i},
+                         reference_input(reference, i));
+    if (reference)
+        reference_run(reference, &error);
+    CompileOptions options = {.threads = 1};
+    Compilation compilation;
+    if (target_resolve(arena, &(TargetOptions){0}, &options.target, &error) &&
+        compile(arena, &model, &options, &compilation, &error))
+        compare(arena, &model, NULL, &compilation);
 }
 
 static void run_network(Arena *arena, Bytes input) {
@@ -210,6 +233,7 @@ static void run_weights(Arena *arena, Bytes input) {
 }
 
 const FuzzTarget fuzz_targets[] = {
+    {"tosa", run_tosa, seed_tosa},
     {"tflite", run_tflite, seed_tflite},
     {"network", run_network, seed_network},
     {"arrays", run_arrays, seed_arrays},

@@ -21,6 +21,7 @@ extern const int fuzz_target_count;
 
 // seeds.c
 void seed_tflite(Arena *arena, Seeds *seeds);
+void seed_tosa(Arena *arena, Seeds *seeds);
 void seed_network(Arena *arena, Seeds *seeds);
 void seed_arrays(Arena *arena, Seeds *seeds);
 void seed_c_array(Arena *arena, Seeds *seeds);

@@ -3,6 +3,7 @@
 #include "compiler/verify/verify.h"
 
 #include "compiler/import/tflite/import.h"
+#include "compiler/import/tosa/import.h"
 #include "compiler/stages.h"
 #include <criterion/criterion.h>
 #include <stdarg.h>
@@ -26,7 +27,9 @@ Program test_program(Arena *arena, const Model *model, const CompileOptions *opt
     Program program;
     Error error;
     bool changed[SWITCH_COUNT];
-    cr_assert(import_and_legalise(arena, tflite_source(model->graphs.items), options, &program, &error) &&
+    const Graph *graph = model->graphs.items;
+    cr_assert(import_and_legalise(arena, graph->is_tosa ? tosa_source(graph) : tflite_source(graph), options, &program,
+                                  &error) &&
                   optimise(arena, options, &program, changed, &error),
               "%s", error.message);
     return program;

@@ -31,7 +31,7 @@ typedef struct {
     int failures;
     uint64_t slowest_seed;
     double longest_seconds;
-    bool kinds[OP_CODE_COUNT];
+    bool kinds[TOSA_CODE_END];
     cJSON *failure_reports;
 } Campaign;
 
@@ -56,11 +56,11 @@ static void watch_for_crashes(void) {
 }
 
 static void try_case(const Arguments *arguments, Slot *slot, uint64_t seed, bool shrink) {
-    snprintf(crash_note, sizeof crash_note, "npusim: error: crashed in 'npusim fuzz --seed %" PRIu64 " --count 1'\n",
-             seed);
+    snprintf(crash_note, sizeof crash_note, "npusim: error: crashed in 'npusim fuzz --seed %" PRIu64 " --count 1%s'\n",
+             seed, arguments->fuzz.tosa ? " --tosa" : "");
     NpusimError failure;
-    const NpusimReport *report =
-        report_free_with(&slot->arena, report_fuzz_case(seed, shrink, arguments->fuzz.npu, &failure));
+    const NpusimReport *report = report_free_with(
+        &slot->arena, report_fuzz_case(seed, shrink, arguments->fuzz.tosa, arguments->fuzz.npu, &failure));
     slot->tried = report || FROM_LIBRARY(&slot->error, &failure);
     slot->result = report ? report_details(report)->fuzz : (FuzzResult){0};
     crash_note[0] = '\0';
@@ -94,7 +94,8 @@ static bool report_failure(Campaign *campaign, Slot *slot, uint64_t seed, Error 
     }
     const FuzzResult *result = &slot->result;
     const char *path =
-        path_join(&slot->arena, arguments->output_dir, arena_printf(&slot->arena, "fuzz_%" PRIu64 ".json", seed));
+        path_join(&slot->arena, arguments->output_dir,
+                  arena_printf(&slot->arena, "fuzz_%" PRIu64 ".%s", seed, arguments->fuzz.tosa ? "tosa" : "json"));
     progress_clear(&campaign->progress);
     say_styled(arguments->results, STYLE_BAD, "Seed %" PRIu64, seed);
     say(arguments->results, ": %s\n    npusim verify %s %s\n", result->fault, path, result->options);
@@ -117,7 +118,7 @@ static void count_case(Campaign *campaign, const Slot *slot, uint64_t seed) {
     campaign->cases++;
     campaign->operators += slot->result.operators;
     campaign->cpu_operators += slot->result.cpu_operators;
-    for (int code = 0; code < OP_CODE_COUNT; code++)
+    for (int code = 0; code < TOSA_CODE_END; code++)
         campaign->kinds[code] |= slot->result.operator_kinds[code / 64] >> code % 64 & 1;
     if (slot->seconds > campaign->longest_seconds) {
         campaign->longest_seconds = slot->seconds;
@@ -159,7 +160,7 @@ static bool fuzz(Arena *arena, const Arguments *arguments, Error *error) {
         return false;
     }
     int kinds = 0;
-    for (int code = 0; code < OP_CODE_COUNT; code++)
+    for (int code = 0; code < TOSA_CODE_END; code++)
         kinds += campaign.kinds[code];
     say(arguments->results,
         "%s with %s of %d kinds, %s of them left to the CPU, in %s: ", counted_text(arena, campaign.cases, "network"),
@@ -188,7 +189,7 @@ const Command fuzz_command = {
     .description =
         "Makes up networks that lean on the hardware's limits, and compiles each for a random NPU, memory mode, "
         "budget and set of disabled passes. Each must equal the reference and draw no finding. A network "
-        "that fails is shrunk and saved as JSON. The networks are those of --seed and the seeds after it.",
+        "that fails is shrunk and saved as JSON or .tosa. The networks are those of --seed and the seeds after it.",
     .examples = {{"--count 100000", "A long run"}, {"--seed 4711 --count 1", "One network again"}},
     .run = fuzz,
 };

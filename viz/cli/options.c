@@ -34,6 +34,7 @@ static const Option own_options[] = {
      .fallback = "5", .least = 1},
     {"accelerator-config", "NPU|FILE", OPTION_TEXT, AT(fuzz.npu), FOR_FUZZ, "Try only this NPU, which may be your own",
      ROLE_INPUT},
+    {"tosa", NULL, OPTION_FLAG, AT(fuzz.tosa), FOR_FUZZ, "Make up TOSA graphs in place of TFLite networks"},
     {"no-shrink", NULL, OPTION_FLAG, AT(fuzz.no_shrink), FOR_FUZZ, "Save failing networks as they are"},
     {"compiled", "FILE", OPTION_TEXT, AT(compiled), FOR_PROFILE,
      "Profile this compiled file, such as Vela's, with the operand as its source network", ROLE_INPUT},

@@ -69,7 +69,7 @@ typedef struct {
     struct {
         int64_t count;
         int max_failures;
-        bool no_shrink;
+        bool no_shrink, tosa;
         const char *npu;
     } fuzz;
 

@@ -1,6 +1,7 @@
 #include "common/base/integers.h"
 #include "common/base/limits.h"
 #include "common/base/map.h"
+#include "common/formats/tosa/flatten_branches.h"
 #include "common/formats/tosa/tosa_file.h"
 #include "common/formats/tosa/tosa_schema.h"
 #include "common/graph/rules.h"
@@ -348,6 +349,7 @@ static bool read_model(Arena *arena, Arena *scratch, Bytes file, Model *model, E
     mark_unsigned_inputs(scratch, model->graphs.items);
     if (!tosa_validate(model, error))
         return false;
+    flatten_branches(arena, model);
     keep_scalar_outputs(scratch, model->graphs.items);
     return true;
 }

@@ -2,12 +2,21 @@
 
 #include <stdlib.h>
 
-int64_t tosa_scale(int64_t value, int64_t multiplier, int shift, bool double_round) {
+int64_t tosa_scale(const TosaCall *call, int64_t value, int64_t multiplier, int shift, bool double_round) {
     __int128 round = ((__int128)1 << shift) / 2;
     if (double_round && shift > 31)
         round += value >= 0 ? 1 << 30 : -(1 << 30);
     __int128 result = ((__int128)value * multiplier + round) >> shift;
-    return result > INT32_MAX ? INT32_MAX : result < INT32_MIN ? INT32_MIN : (int64_t)result;
+    return saturated(call,
+                     result > INT64_MAX   ? INT64_MAX
+                     : result < INT64_MIN ? INT64_MIN
+                                          : (int64_t)result,
+                     TYPE_INT32);
+}
+
+// A caller may put more in the int64 that holds an int48.
+static int64_t low_48_bits(int64_t value) {
+    return (int64_t)((uint64_t)value << 16) >> 16;
 }
 
 static int64_t zero_point_as(const TosaCall *call, int position, DataType type) {
@@ -26,9 +35,9 @@ void tosa_rescale(const TosaCall *call) {
     int64_t low = type_min(to), high = type_max(to);
     for (int64_t first = 0; first < count; first += channels)
         for (int64_t c = 0; c < channels; c++) {
-            int64_t value = (int64_t)((uint64_t)integer_load(input->data, from, first + c) - (uint64_t)input_zero);
-            value =
-                tosa_scale(value, value_at(multipliers, c), (int)value_at(shifts, c) & 63, attributes->double_round);
+            int64_t value = low_48_bits(integer_load(input->data, from, first + c)) - low_48_bits(input_zero);
+            value = tosa_scale(call, value, value_at(multipliers, c), (int)value_at(shifts, c) & 63,
+                               attributes->double_round);
             store_result(call, first + c, clamp64(value + (int32_t)output_zero, low, high));
         }
 }
@@ -42,16 +51,18 @@ static int64_t look_up(const Tensor *table, int64_t value) {
 
 static int64_t multiply(const TosaCall *call, int64_t a, int64_t b) {
     int shift = (int)single_input(call, 2) & 63;
-    return shift ? tosa_scale(a, b, shift, false) : a * b;
+    return shift ? tosa_scale(call, a, b, shift, false) : a * b;
 }
 
 static int64_t shifted(const TosaCall *call, int64_t a, int64_t amount) {
     int bits = 8 * type_bytes(call->output->type);
+    if (!require(call, amount >= 0 && amount < bits, "a shift amount is out of range"))
+        return 0;
     if (call->code == TOSA_LOGICAL_LEFT_SHIFT)
-        return (int64_t)((uint64_t)a << (amount & 31));
+        return (int64_t)((uint64_t)a << amount);
     if (call->code == TOSA_LOGICAL_RIGHT_SHIFT)
-        return (a & ((INT64_C(1) << bits) - 1)) >> (amount & 31);
-    return call->attributes->round ? tosa_scale(a, 1, (int)(amount & 63), false) : a >> (amount & 31);
+        return (a & ((INT64_C(1) << bits) - 1)) >> amount;
+    return call->attributes->round ? tosa_scale(call, a, 1, (int)amount, false) : a >> amount;
 }
 
 // The caller keeps the low bits.
@@ -59,13 +70,13 @@ static int64_t combine(const TosaCall *call, int64_t a, int64_t b, int64_t c) {
     DataType type = call->output->type;
     switch (call->code) {
     case TOSA_ADD:
-        return saturated(a + b, type);
+        return saturated(call, a + b, type);
     case TOSA_SUB:
-        return saturated(a - b, type);
+        return saturated(call, a - b, type);
     case TOSA_MUL:
         return multiply(call, a, b);
     case TOSA_INTDIV:
-        return b ? saturated(a / b, type) : 0;
+        return require(call, b != 0, "it divides by 0") ? saturated(call, a / b, type) : 0;
     case TOSA_MAXIMUM:
         return max64(a, b);
     case TOSA_MINIMUM:
@@ -103,11 +114,11 @@ static int64_t combine(const TosaCall *call, int64_t a, int64_t b, int64_t c) {
     case TOSA_TABLE:
         return look_up(&call->inputs[1], a);
     case TOSA_ABS:
-        return saturated(llabs(a), type);
+        return saturated(call, llabs(a), type);
     case TOSA_CLZ:
         return a ? __builtin_clz((uint32_t)a) : 32;
     case TOSA_NEGATE:
-        return saturated((int32_t)single_input(call, 1) - a + (int32_t)single_input(call, 2), type);
+        return saturated(call, (int32_t)single_input(call, 1) - a + (int32_t)single_input(call, 2), type);
     default: // CAST
         return type == TYPE_BOOL || call->inputs->type == TYPE_BOOL ? a != 0 : a;
     }

@@ -12,9 +12,18 @@ static inline int64_t single_input(const TosaCall *call, int position) {
     return value_at(&call->inputs[position], 0);
 }
 
-static inline int64_t saturated(int64_t value, DataType type) {
-    const int64_t most48 = (INT64_C(1) << 47) - 1;
-    return type == TYPE_INT64 ? clamp64(value, -most48 - 1, most48) : clamp64(value, type_min(type), type_max(type));
+static inline bool require(const TosaCall *call, bool holds, const char *otherwise) {
+    if (!holds)
+        *call->unpredictable = otherwise;
+    return holds;
+}
+
+// Narrow results saturate, and wide ones must fit.
+static inline int64_t saturated(const TosaCall *call, int64_t value, DataType type) {
+    const int64_t most = type == TYPE_INT64 ? (INT64_C(1) << 47) - 1 : type_max(type);
+    int64_t result = clamp64(value, -most - 1, most);
+    require(call, result == value || type_bytes(type) <= 2, "a result overflows");
+    return result;
 }
 
 // Keeps the low bits.
@@ -23,7 +32,7 @@ static inline void store_result(const TosaCall *call, int64_t index, int64_t val
 }
 
 static inline void store_saturated(const TosaCall *call, int64_t index, int64_t value) {
-    store_result(call, index, saturated(value, call->output->type));
+    store_result(call, index, saturated(call, value, call->output->type));
 }
 
 // Steps `position` through a shape in the order of memory.
@@ -40,7 +49,7 @@ static inline int64_t index_of(const Shape *shape, const int64_t *position) {
     return index;
 }
 
-int64_t tosa_scale(int64_t value, int64_t multiplier, int shift, bool double_round);
+int64_t tosa_scale(const TosaCall *call, int64_t value, int64_t multiplier, int shift, bool double_round);
 
 void tosa_elementwise(const TosaCall *call);
 void tosa_rescale(const TosaCall *call);

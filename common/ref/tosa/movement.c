@@ -54,7 +54,7 @@ void tosa_gather_scatter(const TosaCall *call) {
         memcpy(call->result, values->data, (size_t)tensor_bytes(values));
     for (int64_t i = 0; i < shape_elements(&indices->shape); i++) {
         int64_t row = value_at(indices, i);
-        bool exists = row >= 0 && row < rows;
+        bool exists = require(call, row >= 0 && row < rows, "an index is out of range");
         for (int64_t c = 0, first = (i / count * rows + row) * depth; c < depth; c++) {
             if (call->code == TOSA_GATHER)
                 store_result(call, i * depth + c, exists ? value_at(values, first + c) : 0);

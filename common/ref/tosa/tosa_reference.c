@@ -110,9 +110,11 @@ static bool run_in_block(TosaInterpreter *interpreter, int block, const Operator
         interpreter->operands[i] = *operator_input(graph, op, i);
         interpreter->operands[i].data = interpreter->memory[block][op->inputs.items[i]];
     }
+    const char *cause = NULL;
     tosa_evaluate(&(TosaCall){op->code, op->attributes, interpreter->operands, op->inputs.count,
-                              operator_output(graph, op, 0), interpreter->memory[block][op->outputs.items[0]]});
-    return true;
+                              operator_output(graph, op, 0), interpreter->memory[block][op->outputs.items[0]], &cause});
+    return !cause || FAIL(error, "operator %d (%s): %s on this input, which TOSA calls unpredictable", op->source,
+                          op_code_name(op->code), cause);
 }
 
 static bool run_block(TosaInterpreter *interpreter, int block, Error *error) {

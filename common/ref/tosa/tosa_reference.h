@@ -1,7 +1,6 @@
 // The reference interpreter for TOSA, after the specification's pseudocode.
 //
-// Where the specification calls a result unpredictable, this one still defines it, so that any input can be compared:
-// sums saturate, shift amounts wrap, an index out of range gathers 0 and scatters nothing, and x / 0 is 0.
+// A run fails where the specification calls a result unpredictable, since NPUs and other tools differ there.
 #pragma once
 
 #include "common/graph/tosa.h"
@@ -18,6 +17,7 @@ typedef struct {
     int input_count;
     const Tensor *output;
     void *result;
+    const char **unpredictable; // gets the cause, if some result is. That result is still some value of its type
 } TosaCall;
 
 void tosa_evaluate(const TosaCall *call);

@@ -89,9 +89,9 @@ void tosa_matmul(const TosaCall *call) {
     arena_free(&scratch);
 }
 
-static int64_t average(int64_t sum, int64_t count) {
+static int64_t average(const TosaCall *call, int64_t sum, int64_t count) {
     int bits = count > 1 ? 64 - __builtin_clzll((uint64_t)count - 1) : 0;
-    return tosa_scale(sum, (((INT64_C(1) << 30) + 1) << bits) / count, 30 + bits, false);
+    return tosa_scale(call, sum, (((INT64_C(1) << 30) + 1) << bits) / count, 30 + bits, false);
 }
 
 void tosa_pool(const TosaCall *call) {
@@ -115,9 +115,10 @@ void tosa_pool(const TosaCall *call) {
             }
         int64_t taps = (end[0] - begin[0]) * (end[1] - begin[1]);
         store_saturated(call, index,
-                        call->code == TOSA_MAX_POOL2D ? largest
-                                                      : average(sum - taps * (int16_t)single_input(call, 1), taps) +
-                                                            (int16_t)single_input(call, 2));
+                        call->code == TOSA_MAX_POOL2D
+                            ? largest
+                            : average(call, sum - taps * (int16_t)single_input(call, 1), taps) +
+                                  (int16_t)single_input(call, 2));
     }
 }
 

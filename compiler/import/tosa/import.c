@@ -7,11 +7,8 @@
 #include "compiler/legalise/int32.h"
 #include "compiler/legalise/pointwise.h"
 
-#include <strings.h>
-
 // `rescaled` is tried first, and `plain` may be NULL.
 typedef struct {
-    Switch enabled_by;
     RescaledLowering *rescaled;
     TosaLowering *plain;
     int computed_inputs; // the others must be constants
@@ -19,58 +16,58 @@ typedef struct {
 
 #define ROW(name) [TOSA_##name - TOSA_UNKNOWN]
 static const TosaRow rows[TOSA_CODE_END - TOSA_UNKNOWN] = {
-    ROW(CONV2D) = {SWITCH_LOWER_CONVOLUTION, lower_tosa_convolution, NULL, 1},
-    ROW(CONV3D) = {SWITCH_LOWER_CONVOLUTION, lower_tosa_convolution, NULL, 1},
-    ROW(DEPTHWISE_CONV2D) = {SWITCH_LOWER_CONVOLUTION, lower_tosa_convolution, NULL, 1},
-    ROW(TRANSPOSE_CONV2D) = {SWITCH_LOWER_CONVOLUTION, lower_tosa_convolution, NULL, 1},
-    ROW(MATMUL) = {SWITCH_LOWER_MATMUL, lower_tosa_matmul, NULL, 2},
-    ROW(AVG_POOL2D) = {SWITCH_LOWER_POOL, NULL, lower_tosa_pool, 1},
-    ROW(MAX_POOL2D) = {SWITCH_LOWER_POOL, NULL, lower_tosa_pool, 1},
-    ROW(RESIZE) = {SWITCH_LOWER_RESIZE, NULL, lower_tosa_resize, 1},
-    ROW(ARGMAX) = {SWITCH_LOWER_REDUCE, NULL, lower_tosa_argmax, 1},
-    ROW(REDUCE_ALL) = {SWITCH_LOWER_REDUCE, NULL, lower_tosa_extreme, 1},
-    ROW(REDUCE_ANY) = {SWITCH_LOWER_REDUCE, NULL, lower_tosa_extreme, 1},
-    ROW(REDUCE_MAX) = {SWITCH_LOWER_REDUCE, NULL, lower_tosa_extreme, 1},
-    ROW(REDUCE_MIN) = {SWITCH_LOWER_REDUCE, NULL, lower_tosa_extreme, 1},
-    ROW(REDUCE_SUM) = {SWITCH_LOWER_REDUCE, lower_tosa_sum, NULL, 1},
-    ROW(RESCALE) = {SWITCH_LOWER_CONVERSION, NULL, lower_tosa_rescale, 1},
-    ROW(CAST) = {SWITCH_LOWER_CONVERSION, NULL, lower_tosa_cast, 1},
-    ROW(CLAMP) = {SWITCH_LOWER_ACTIVATION, NULL, lower_tosa_clamp, 1},
-    ROW(TABLE) = {SWITCH_LOWER_ACTIVATION, lower_narrow_table, lower_tosa_table, 1},
-    ROW(ADD) = {SWITCH_LOWER_ARITHMETIC, lower_narrow_add, lower_tosa_integer, 2},
-    ROW(SUB) = {SWITCH_LOWER_ARITHMETIC, lower_narrow_add, lower_tosa_integer, 2},
-    ROW(MUL) = {SWITCH_LOWER_ARITHMETIC, lower_narrow_mul, lower_tosa_integer, 2},
-    ROW(MAXIMUM) = {SWITCH_LOWER_ARITHMETIC, lower_narrow_extreme, lower_tosa_integer, 2},
-    ROW(MINIMUM) = {SWITCH_LOWER_ARITHMETIC, lower_narrow_extreme, lower_tosa_integer, 2},
-    ROW(ABS) = {SWITCH_LOWER_ARITHMETIC, lower_narrow_abs, lower_tosa_integer, 1},
-    ROW(INTDIV) = {SWITCH_LOWER_ARITHMETIC, NULL, lower_tosa_integer, 2},
-    ROW(NEGATE) = {SWITCH_LOWER_ARITHMETIC, NULL, lower_tosa_integer, 1},
-    ROW(BITWISE_NOT) = {SWITCH_LOWER_ARITHMETIC, NULL, lower_tosa_integer, 1},
-    ROW(CLZ) = {SWITCH_LOWER_ARITHMETIC, NULL, lower_tosa_integer, 1},
-    ROW(ARITHMETIC_RIGHT_SHIFT) = {SWITCH_LOWER_ARITHMETIC, NULL, lower_tosa_shift, 2},
-    ROW(LOGICAL_LEFT_SHIFT) = {SWITCH_LOWER_ARITHMETIC, NULL, lower_tosa_shift, 2},
-    ROW(LOGICAL_RIGHT_SHIFT) = {SWITCH_LOWER_ARITHMETIC, NULL, lower_tosa_shift, 2},
-    ROW(BITWISE_AND) = {SWITCH_LOWER_ARITHMETIC, NULL, lower_tosa_bitwise, 2},
-    ROW(BITWISE_OR) = {SWITCH_LOWER_ARITHMETIC, NULL, lower_tosa_bitwise, 2},
-    ROW(BITWISE_XOR) = {SWITCH_LOWER_ARITHMETIC, NULL, lower_tosa_bitwise, 2},
-    ROW(LOGICAL_AND) = {SWITCH_LOWER_ARITHMETIC, NULL, lower_tosa_bitwise, 2},
-    ROW(LOGICAL_OR) = {SWITCH_LOWER_ARITHMETIC, NULL, lower_tosa_bitwise, 2},
-    ROW(LOGICAL_XOR) = {SWITCH_LOWER_ARITHMETIC, NULL, lower_tosa_bitwise, 2},
-    ROW(LOGICAL_NOT) = {SWITCH_LOWER_ARITHMETIC, NULL, NULL, 1}, // always a table
-    ROW(EQUAL) = {SWITCH_LOWER_ARITHMETIC, NULL, lower_tosa_comparison, 2},
-    ROW(GREATER) = {SWITCH_LOWER_ARITHMETIC, NULL, lower_tosa_comparison, 2},
-    ROW(GREATER_EQUAL) = {SWITCH_LOWER_ARITHMETIC, NULL, lower_tosa_comparison, 2},
-    ROW(SELECT) = {SWITCH_LOWER_ARITHMETIC, NULL, lower_tosa_select, 3},
-    ROW(CONCAT) = {SWITCH_LOWER_JOIN, NULL, lower_tosa_concat, INT32_MAX},
-    ROW(PAD) = {SWITCH_LOWER_PAD, NULL, lower_tosa_pad, 1},
-    ROW(RESHAPE) = {SWITCH_LOWER_RESHAPE, NULL, lower_tosa_reshape, 1},
-    ROW(IDENTITY) = {SWITCH_LOWER_RESHAPE, NULL, lower_tosa_view, 1},
-    ROW(TRANSPOSE) = {SWITCH_LOWER_TRANSPOSE, NULL, lower_tosa_view, 1},
-    ROW(SLICE) = {SWITCH_LOWER_SLICE, NULL, lower_tosa_view, 1},
-    ROW(REVERSE) = {SWITCH_LOWER_SLICE, NULL, lower_tosa_repeat, 1},
-    ROW(TILE) = {SWITCH_LOWER_TILE, NULL, lower_tosa_repeat, 1},
-    ROW(GATHER) = {SWITCH_LOWER_GATHER, NULL, lower_tosa_gather, 2},
-    ROW(SCATTER) = {SWITCH_LOWER_GATHER, NULL, lower_tosa_scatter, 3},
+    ROW(CONV2D) = {lower_tosa_convolution, NULL, 3},
+    ROW(CONV3D) = {lower_tosa_convolution, NULL, 3},
+    ROW(DEPTHWISE_CONV2D) = {lower_tosa_convolution, NULL, 3},
+    ROW(TRANSPOSE_CONV2D) = {lower_tosa_convolution, NULL, 3},
+    ROW(MATMUL) = {lower_tosa_matmul, NULL, 2},
+    ROW(AVG_POOL2D) = {NULL, lower_tosa_pool, 1},
+    ROW(MAX_POOL2D) = {NULL, lower_tosa_pool, 1},
+    ROW(RESIZE) = {NULL, lower_tosa_resize, 1},
+    ROW(ARGMAX) = {NULL, lower_tosa_argmax, 1},
+    ROW(REDUCE_ALL) = {NULL, lower_tosa_extreme, 1},
+    ROW(REDUCE_ANY) = {NULL, lower_tosa_extreme, 1},
+    ROW(REDUCE_MAX) = {NULL, lower_tosa_extreme, 1},
+    ROW(REDUCE_MIN) = {NULL, lower_tosa_extreme, 1},
+    ROW(REDUCE_SUM) = {lower_tosa_sum, NULL, 1},
+    ROW(RESCALE) = {NULL, lower_tosa_rescale, 1},
+    ROW(CAST) = {NULL, lower_tosa_cast, 1},
+    ROW(CLAMP) = {NULL, lower_tosa_clamp, 1},
+    ROW(TABLE) = {lower_narrow_table, lower_tosa_table, 1},
+    ROW(ADD) = {lower_narrow_add, lower_tosa_integer, 2},
+    ROW(SUB) = {lower_narrow_add, lower_tosa_integer, 2},
+    ROW(MUL) = {lower_narrow_mul, lower_tosa_integer, 2},
+    ROW(MAXIMUM) = {lower_narrow_extreme, lower_tosa_integer, 2},
+    ROW(MINIMUM) = {lower_narrow_extreme, lower_tosa_integer, 2},
+    ROW(ABS) = {lower_narrow_abs, lower_tosa_integer, 1},
+    ROW(INTDIV) = {NULL, lower_tosa_integer, 2},
+    ROW(NEGATE) = {NULL, lower_tosa_integer, 1},
+    ROW(BITWISE_NOT) = {NULL, lower_tosa_integer, 1},
+    ROW(CLZ) = {NULL, lower_tosa_integer, 1},
+    ROW(ARITHMETIC_RIGHT_SHIFT) = {NULL, lower_tosa_shift, 2},
+    ROW(LOGICAL_LEFT_SHIFT) = {NULL, lower_tosa_shift, 2},
+    ROW(LOGICAL_RIGHT_SHIFT) = {NULL, lower_tosa_shift, 2},
+    ROW(BITWISE_AND) = {NULL, lower_tosa_bitwise, 2},
+    ROW(BITWISE_OR) = {NULL, lower_tosa_bitwise, 2},
+    ROW(BITWISE_XOR) = {NULL, lower_tosa_bitwise, 2},
+    ROW(LOGICAL_AND) = {NULL, lower_tosa_bitwise, 2},
+    ROW(LOGICAL_OR) = {NULL, lower_tosa_bitwise, 2},
+    ROW(LOGICAL_XOR) = {NULL, lower_tosa_bitwise, 2},
+    ROW(LOGICAL_NOT) = {NULL, NULL, 1}, // always a table
+    ROW(EQUAL) = {NULL, lower_tosa_comparison, 2},
+    ROW(GREATER) = {NULL, lower_tosa_comparison, 2},
+    ROW(GREATER_EQUAL) = {NULL, lower_tosa_comparison, 2},
+    ROW(SELECT) = {NULL, lower_tosa_select, 3},
+    ROW(CONCAT) = {NULL, lower_tosa_concat, INT32_MAX},
+    ROW(PAD) = {NULL, lower_tosa_pad, 1},
+    ROW(RESHAPE) = {NULL, lower_tosa_reshape, 1},
+    ROW(IDENTITY) = {NULL, lower_tosa_view, 1},
+    ROW(TRANSPOSE) = {NULL, lower_tosa_view, 1},
+    ROW(SLICE) = {NULL, lower_tosa_view, 1},
+    ROW(REVERSE) = {NULL, lower_tosa_repeat, 1},
+    ROW(TILE) = {NULL, lower_tosa_repeat, 1},
+    ROW(GATHER) = {NULL, lower_tosa_gather, 2},
+    ROW(SCATTER) = {NULL, lower_tosa_scatter, 3},
 };
 
 static const TosaRow *row_of(const Operator *op) {
@@ -86,11 +83,6 @@ static void refuse(Builder *builder, const Operator *op) {
 
 static bool is_allowed(Builder *builder, const Operator *op) {
     const TosaRow *row = row_of(op);
-    FOR_EACH (name, &builder->options->ignored_operators)
-        if (strcasecmp(*name, op_code_name(op->code)) == 0)
-            return GIVE_UP(builder, "--ignore-ops names it; take it off that list");
-    if (!is_enabled(builder->options, row->enabled_by))
-        return GIVE_UP(builder, "the pass %s is disabled; enable it", switches[row->enabled_by].name);
     for (int i = row->computed_inputs; i < op->inputs.count; i++)
         if (!value_of(builder, input_of(builder, op, i))->constant)
             return GIVE_UP(builder, "its input %d is computed while the network runs; make it a constant", i);
@@ -115,19 +107,17 @@ static bool lower_with(Builder *builder, const Operator *op, Rescaling rescaling
 static bool is_fused(const Builder *builder, const Operator *op) {
     const TosaValue *value = value_of(builder, output_of(op));
     const Graph *graph = tosa_graph(builder);
-    if (op->code < TOSA_UNKNOWN || !row_of(op)->rescaled || value->constant || value->readers != 1 ||
-        value->last_reader == graph->operators.count || type_bytes(tensor_at(builder, output_of(op))->type) <= 2)
+    if (op->code < TOSA_UNKNOWN || !row_of(op)->rescaled || value->array.buffer != NO_BUFFER || value->constant ||
+        value->readers != 1 || value->last_reader == graph->operators.count ||
+        !is_enabled(builder->options, SWITCH_FUSE_RESCALES))
         return false;
     const Operator *reader = &graph->operators.items[value->last_reader];
-    bool is_optional = tensor_at(builder, output_of(op))->type == TYPE_INT32; // the NPU may be unable to store int48
-    if (is_optional && !is_enabled(builder->options, SWITCH_FUSE_RESCALES))
-        return false;
     return reader->code == TOSA_RESCALE || (op->code == TOSA_REDUCE_SUM && reader->code == TOSA_REDUCE_SUM);
 }
 
 void lower_tosa_operator(Builder *builder, const Operator *op) {
     const Operator *producer = producer_of(builder, input_of(builder, op, 0));
-    if (op->code == TOSA_RESCALE && producer && producer->code > TOSA_UNKNOWN && is_fused(builder, producer) &&
+    if (op->code == TOSA_RESCALE && producer && is_fused(builder, producer) &&
         lower_with(builder, producer, rescaling_of(builder, op)))
         return;
     if (lower_with(builder, op, no_rescaling(op)))
@@ -211,8 +201,7 @@ static void describe_source(Builder *builder) {
     FOR_EACH (op, &graph->operators) {
         bool is_call = operator_callees(op).count;
         PUSH(builder->arena, &program->operators,
-             (ProgramOperator){op_code_name(op->code), is_call ? NO_SWITCH : row_of(op)->enabled_by, op->inputs,
-                               op->outputs, is_call, is_call});
+             (ProgramOperator){op_code_name(op->code), NO_SWITCH, op->inputs, op->outputs, is_call, is_call});
     }
     program->inputs = graph->inputs;
     program->outputs = graph->outputs;

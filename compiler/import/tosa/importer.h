@@ -67,6 +67,10 @@ Array array_like(const Builder *builder, int tensor);
 Array tosa_array(Builder *builder, int tensor);
 void set_array(Builder *builder, int tensor, Array array);
 
+static inline Array array_at(Array array, int64_t index) { // along the first axis
+    return array_drop_axis(array_slice(array, 0, index, 1, 1), 0);
+}
+
 // The order in which axes lie in memory, outermost first.
 typedef struct {
     int axes[MAX_AXES];

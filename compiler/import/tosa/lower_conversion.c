@@ -5,6 +5,7 @@
 #include "compiler/legalise/int32.h"
 #include "compiler/legalise/pointwise.h"
 #include "compiler/legalise/portable_logic.h"
+#include "compiler/legalise/wide.h"
 
 enum { SEGMENTS = TOSA_TABLE_16_ENTRIES - 1, FRACTION_BITS = 7 };
 
@@ -36,15 +37,19 @@ static void add_channel_scaling(Builder *builder, Array input, const Rescaling *
     int32_t *multipliers = NEW_ARRAY(builder->arena, int32_t, rescaling->count), last = input.rank - 1;
     Part model = pointwise_model(OPERATION_MUL, output.type);
     model.arithmetic.rounding = rescaling->rounding;
-    if (input.type != TYPE_INT32)
+    if (type_bytes(input.type) <= 2)
         input = widened(builder, input, TYPE_INT32);
     for (int64_t first = 0, end = 0; first < rescaling->count; first = end) {
         int shift = rescaling->scales[first].shift;
         for (; end < rescaling->count && rescaling->scales[end].shift == shift; end++)
             multipliers[end] = (int32_t)rescaling->scales[end].multiplier;
-        int32_finish(builder, OPERATION_MUL, array_slice(input, last, first, end - first, 1),
-                     int32_vector(builder, multipliers + first, end - first), shift, &model.arithmetic,
-                     array_slice(output, last, first, end - first, 1));
+        int64_t count = rescaling->count > 1 ? end - first : input.dims[last];
+        Array some = array_slice(input, last, first, count, 1), results = array_slice(output, last, first, count, 1);
+        Array factors = int32_vector(builder, multipliers + first, end - first);
+        if (input.type == TYPE_INT64)
+            add_scaling(builder, wide_scaled(builder, some, factors, shift), UNIT_SCALE, ROUND_NATURAL, results);
+        else
+            int32_finish(builder, OPERATION_MUL, some, factors, shift, &model.arithmetic, results);
     }
 }
 
@@ -64,14 +69,12 @@ static Array rescale_input(Builder *builder, const Operator *op, Array input) {
 bool lower_tosa_rescale(Builder *builder, const Operator *op) {
     Rescaling rescaling = rescaling_of(builder, op);
     OrderedOperands operands = ordered_operands(builder, op);
-    if (operands.inputs[0].type == TYPE_INT64)
-        return GIVE_UP(builder, "the NPU cannot read int48 values; put the RESCALE directly after their producer");
     Array input = rescale_input(builder, op, operands.inputs[0]);
     // A uint16 is made as the int16 that is 32768 less.
     bool is_uint16 = rescaling.type == TYPE_UINT16;
     Array output = temporary_array(builder, &input, is_uint16 ? TYPE_INT16 : rescaling.type,
                                    rescaling.zero_point + (is_uint16 ? INT16_MIN : 0));
-    if (rescaling.count > 1)
+    if (rescaling.count > 1 || input.type == TYPE_INT64)
         add_channel_scaling(builder, input, &rescaling, output);
     else
         add_scaling(builder, input, rescaling.scales[0], rescaling.rounding, output);

@@ -1,10 +1,13 @@
 // The convolutions and MATMUL, with the RESCALE that follows as their scale records.
 #include "common/base/integers.h"
+#include "common/base/limits.h"
 #include "compiler/import/tosa/lowerings.h"
 #include "compiler/ir/filters.h"
 #include "compiler/ir/scaling.h"
+#include "compiler/legalise/int32.h"
 #include "compiler/legalise/pointwise.h"
 #include "compiler/legalise/product.h"
+#include "compiler/legalise/wide.h"
 #include "compiler/legalise/window.h"
 
 #include <stdlib.h>
@@ -54,22 +57,25 @@ static Part weighted_model(Builder *builder, const Rescaling *rescaling, int64_t
     return part;
 }
 
-static bool is_stored_int48(Builder *builder, const Rescaling *rescaling) {
-    return tensor_at(builder, rescaling->tensor)->type == TYPE_INT64 && rescaling->type != TYPE_INT64 &&
-           !GIVE_UP(builder, "the NPU cannot store its int48 sums; follow it directly with a RESCALE");
+// With borders of the zero point, if there are any.
+static Array padded(Builder *builder, Array input, const int64_t *before, const int64_t *after) {
+    Array result = input;
+    for (int axis = 0; axis < input.rank; axis++)
+        result.dims[axis] += before[axis] + after[axis];
+    if (array_elements(&result) == array_elements(&input))
+        return input;
+    result = temporary_array(builder, &result, input.type, input.zero_point);
+    add_bordered_copy(builder, input, result, before, input.zero_point);
+    return result;
 }
 
 // A CONV3D is a CONV2D for each output plane, on a copy that has the planes under its taps side by side as channels.
 static Array gather_planes(Builder *builder, const Operator *op, Array input, int64_t taps, int64_t planes) {
     const TosaAttributes *attributes = op->attributes;
-    Array padded = input;
-    padded.dims[1] += attributes->pad[0] + attributes->pad[1];
-    if (padded.dims[1] > input.dims[1]) {
-        padded = temporary_array(builder, &padded, input.type, input.zero_point);
-        add_bordered_copy(builder, input, padded, (int64_t[]){0, attributes->pad[0], 0, 0, 0}, input.zero_point);
-    }
-    Array under = array_insert_axis(array_slice(padded, 1, 0, planes, attributes->stride[0]), 4, taps);
-    under.strides[4] = padded.strides[1] * attributes->dilation[0];
+    Array whole = padded(builder, input, (int64_t[]){0, attributes->pad[0], 0, 0, 0},
+                         (int64_t[]){0, attributes->pad[1], 0, 0, 0});
+    Array under = array_insert_axis(array_slice(whole, 1, 0, planes, attributes->stride[0]), 4, taps);
+    under.strides[4] = whole.strides[1] * attributes->dilation[0];
     Array gathered = temporary_array(builder, &under, input.type, input.zero_point);
     add_copy(builder, under, gathered);
     return array_reshape(gathered, 4,
@@ -120,29 +126,127 @@ static bool add_images(Builder *builder, const Operator *op, Part part, Array in
     return true;
 }
 
-bool lower_tosa_convolution(Builder *builder, const Operator *op, const Rescaling *rescaling) {
-    if (is_stored_int48(builder, rescaling))
-        return false;
-    AxisOrder order = natural_order();
-    Array inputs = ordered_array(builder, input_of(builder, op, 0), &order), weights = convolution_weights(builder, op);
-    inputs.zero_point = (int32_t)constant_input(builder, op, CONV_INPUT_ZERO, 0);
-    ChannelScale *records;
-    Part part = weighted_model(builder, rescaling, weights.dims[0], &records);
-    int bits = target_dialect(builder)->bias_bits;
-    int64_t biases = shape_elements(&operator_input(tosa_graph(builder), op, CONV_BIAS)->shape);
-    for (int64_t c = 0; c < weights.dims[0]; c++) {
-        records[c].bias = constant_input(builder, op, CONV_BIAS, c % biases);
-        if (records[c].bias < -(INT64_C(1) << (bits - 1)) || records[c].bias >= INT64_C(1) << (bits - 1))
-            return GIVE_UP(builder, "the bias of channel %d needs more than %d bits; give its weights a larger scale",
-                           (int)c, bits);
+// Images x output rows x output columns x tap rows x tap columns x channels.
+static Array taps_of(Builder *builder, const Operator *op, Array inputs, const Array *weights, const Array *outputs) {
+    const TosaAttributes *attributes = op->attributes;
+    int first = op->code == TOSA_CONV3D;
+    const int32_t *pad = attributes->pad + 2 * (ptrdiff_t)first;
+    Array taps = padded(builder, inputs, (int64_t[]){0, pad[0], pad[2], 0}, (int64_t[]){0, pad[1], pad[3], 0});
+    for (int axis = 0; axis < SPATIAL_AXES; axis++) {
+        taps = array_insert_axis(taps, 3 + axis, weights->dims[1 + axis]);
+        taps.strides[3 + axis] = taps.strides[1 + axis] * attributes->dilation[first + axis];
+        taps = array_slice(taps, 1 + axis, 0, outputs->dims[1 + axis], attributes->stride[first + axis]);
     }
-    Array outputs = rescaled_result(builder, rescaling, &order);
+    return taps;
+}
+
+// A product for each tap, added up.
+static void add_computed_depthwise(Builder *builder, Array taps, Array weights, Array outputs) {
+    int64_t copies = weights.dims[0] / taps.dims[5];
+    Part multiply = pointwise_model(OPERATION_MUL, TYPE_INT32);
+    Array total = outputs;
+    for (int64_t tap = 0; tap < weights.dims[1] * weights.dims[2]; tap++) {
+        int64_t y = tap / weights.dims[2], x = tap % weights.dims[2];
+        Array values = array_at(array_at(array_permute(taps, (int[]){3, 4, 0, 1, 2, 5}), y), x);
+        Array factors = array_at(array_at(array_at(array_permute(weights, (int[]){3, 1, 2, 0}), 0), y), x);
+        if (type_bytes(values.type) != type_bytes(factors.type))
+            factors = widened(builder, factors, values.type);
+        Array products = temporary_array(builder, &outputs, TYPE_INT32, 0);
+        if (copies > 1) {
+            values = array_insert_axis(values, 4, copies);
+            factors = array_split_axis(factors, 0, copies);
+        }
+        add_pointwise(builder, &multiply, values, &factors,
+                      copies > 1 ? array_split_axis(products, 3, copies) : products);
+        total = tap == 0 ? products : int32_add(builder, total, products);
+    }
+    add_copy(builder, total, outputs);
+}
+
+// The MAC array takes only weights that were encoded beforehand. Without those, it is a matrix product of the taps.
+static bool add_computed_convolution(Builder *builder, const Operator *op, const Part *model, Array inputs,
+                                     Array weights, Array outputs) {
+    if (op->code == TOSA_TRANSPOSE_CONV2D)
+        return GIVE_UP(builder, "its weights are computed while the network runs; make them constant");
+    int64_t channels = weights.dims[0], terms = array_elements(&weights) / channels,
+            pixels = array_elements(&outputs) / channels;
+    if (pixels * terms > MAX_TENSOR_BYTES || terms > MOST_COMPUTED_TERMS)
+        return GIVE_UP(builder, "its weights are computed and its windows too many to copy; make the weights constant");
+    Array taps = taps_of(builder, op, inputs, &weights, &outputs);
+    if (op->code == TOSA_DEPTHWISE_CONV2D) {
+        add_computed_depthwise(builder, taps, weights, outputs);
+        return true;
+    }
+    Array rows = temporary_array(builder, &taps, taps.type, taps.zero_point);
+    add_copy(builder, taps, rows);
+    return add_computed_product(builder, model, array_reshape(rows, 2, (int64_t[]){pixels, terms}),
+                                array_reshape(weights, 2, (int64_t[]){channels, terms}),
+                                array_reshape(outputs, 2, (int64_t[]){pixels, channels}));
+}
+
+// `part` has the scale records.
+static bool add_convolution(Builder *builder, const Operator *op, Part *part, Array inputs, Array outputs) {
+    Array weights = convolution_weights(builder, op);
     if (op->code == TOSA_CONV3D) {
         const int64_t *dims = outputs.dims;
         inputs = gather_planes(builder, op, inputs, weights.dims[3] / inputs.dims[4], dims[1]);
         outputs = array_reshape(outputs, 4, (int64_t[]){dims[0] * dims[1], dims[2], dims[3], dims[4]});
     }
-    return load_filter(builder, &weights, &inputs, &part) && add_images(builder, op, part, inputs, outputs);
+    if (!value_of(builder, input_of(builder, op, CONV_WEIGHTS))->constant)
+        return add_computed_convolution(builder, op, part, inputs, weights, outputs);
+    return load_filter(builder, &weights, &inputs, part) && add_images(builder, op, *part, inputs, outputs);
+}
+
+// The sums on their own, and then the bias. An int48 is put together from the convolutions of its input's two bytes.
+static bool add_convolution_in_steps(Builder *builder, const Operator *op, Array inputs) {
+    Rescaling none = no_rescaling(op);
+    ChannelScale *records;
+    AxisOrder order = natural_order();
+    Array bias = dense_array(builder, input_of(builder, op, CONV_BIAS), &order),
+          shape = array_like(builder, output_of(op));
+    WideTerm terms[2 + INT48_DIGITS] = {{inputs, 0}};
+    bool is_wide = shape.type == TYPE_INT64;
+    if (is_wide)
+        split_bytes(builder, inputs, terms);
+    for (int i = 0; i <= is_wide; i++) {
+        Part part = weighted_model(builder, &none, shape.dims[shape.rank - 1], &records);
+        Array sums = temporary_array(builder, &shape, TYPE_INT32, 0);
+        if (!add_convolution(builder, op, &part, terms[i].values, sums))
+            return false;
+        terms[i].values = sums;
+    }
+    bias = array_reshape(bias, 1, (int64_t[]){array_elements(&bias)});
+    const int64_t *known = value_of(builder, input_of(builder, op, CONV_BIAS))->constant;
+    if (!is_wide) {
+        set_array(builder, output_of(op), int32_add(builder, terms[0].values, bias));
+        return true;
+    }
+    if (!known)
+        split_digits(builder, bias, terms + 2);
+    add_wide_sum(builder, terms, known ? 2 : COUNT_OF(terms), known ? known : &(int64_t){0}, known ? bias.dims[0] : 1,
+                 new_result(builder, output_of(op), TYPE_INT64, &order));
+    return true;
+}
+
+bool lower_tosa_convolution(Builder *builder, const Operator *op, const Rescaling *rescaling) {
+    const Tensor *result = tensor_at(builder, rescaling->tensor);
+    int64_t channels = result->shape.dims[result->shape.rank - 1];
+    int64_t biases = shape_elements(&operator_input(tosa_graph(builder), op, CONV_BIAS)->shape);
+    AxisOrder order = natural_order();
+    Array inputs = ordered_array(builder, input_of(builder, op, 0), &order);
+    inputs.zero_point = (int32_t)constant_input(builder, op, CONV_INPUT_ZERO, 0);
+    ChannelScale *records;
+    Part part = weighted_model(builder, rescaling, channels, &records);
+    bool is_direct = result->type == rescaling->type && value_of(builder, input_of(builder, op, CONV_WEIGHTS))->constant &&
+                     value_of(builder, input_of(builder, op, CONV_BIAS))->constant;
+    int64_t most_bias = INT64_C(1) << (target_dialect(builder)->bias_bits - 1);
+    for (int64_t c = 0; is_direct && c < channels; c++) {
+        records[c].bias = constant_input(builder, op, CONV_BIAS, c % biases);
+        is_direct = records[c].bias >= -most_bias && records[c].bias < most_bias;
+    }
+    if (!is_direct)
+        return rescaling->tensor == output_of(op) && add_convolution_in_steps(builder, op, inputs);
+    return add_convolution(builder, op, &part, inputs, rescaled_result(builder, rescaling, &order));
 }
 
 bool add_matrix_product(Builder *builder, const Part *model, Array rows, Array weights, Array output) {
@@ -154,13 +258,28 @@ bool add_matrix_product(Builder *builder, const Part *model, Array rows, Array w
            add_weighted_rows(builder, &part, rows, output, (int32_t)rows.dims[0]);
 }
 
-static Array matrix_at(Array batch, int64_t index) {
-    return array_drop_axis(array_slice(batch, 0, index, 1, 1), 0);
+static bool add_products(Builder *builder, const Part *model, Array rows, Array weights, Array output) {
+    for (int64_t i = 0; i < output.dims[0]; i++)
+        if (!add_matrix_product(builder, model, array_at(rows, i), array_at(weights, i), array_at(output, i)))
+            return false;
+    return true;
+}
+
+// Each byte of one operand times each of the other.
+static bool add_int48_products(Builder *builder, const Part *model, Array rows, Array weights, Array output) {
+    WideTerm left[2], right[2], terms[4];
+    split_bytes(builder, rows, left);
+    split_bytes(builder, weights, right);
+    for (int i = 0; i < COUNT_OF(terms); i++) {
+        terms[i] = (WideTerm){temporary_array(builder, &output, TYPE_INT32, 0), left[i / 2].shift + right[i % 2].shift};
+        if (!add_products(builder, model, left[i / 2].values, right[i % 2].values, terms[i].values))
+            return false;
+    }
+    add_wide_sum(builder, terms, COUNT_OF(terms), &(int64_t){0}, 1, output);
+    return true;
 }
 
 bool lower_tosa_matmul(Builder *builder, const Operator *op, const Rescaling *rescaling) {
-    if (is_stored_int48(builder, rescaling))
-        return false;
     AxisOrder order = natural_order();
     Array rows = ordered_array(builder, input_of(builder, op, 0), &order);
     Array weights = array_permute(tosa_array(builder, input_of(builder, op, 1)), (int[]){0, 2, 1});
@@ -168,9 +287,8 @@ bool lower_tosa_matmul(Builder *builder, const Operator *op, const Rescaling *re
     weights.zero_point = (int32_t)constant_input(builder, op, 3, 0);
     ChannelScale *records;
     Part model = weighted_model(builder, rescaling, weights.dims[1], &records);
-    Array output = rescaled_result(builder, rescaling, &order);
-    for (int64_t i = 0; i < output.dims[0]; i++)
-        if (!add_matrix_product(builder, &model, matrix_at(rows, i), matrix_at(weights, i), matrix_at(output, i)))
-            return false;
-    return true;
+    if (tensor_at(builder, rescaling->tensor)->type != rescaling->type)
+        return add_int48_products(builder, &model, rows, weights,
+                                  new_result(builder, rescaling->tensor, TYPE_INT64, &order));
+    return add_products(builder, &model, rows, weights, rescaled_result(builder, rescaling, &order));
 }

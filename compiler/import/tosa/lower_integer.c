@@ -28,7 +28,7 @@ static Array computed(Builder *builder, const Operator *op, Array a, Array b) {
     case TOSA_MUL:
         return multiplied(builder, op, a, b);
     case TOSA_INTDIV:
-        return int32_divide(builder, a, b);
+        return int32_divide(builder, a, b, value_of(builder, input_of(builder, op, 0))->magnitude);
     case TOSA_NEGATE:
         return subtracted_from(builder, 0, a);
     case TOSA_BITWISE_NOT:

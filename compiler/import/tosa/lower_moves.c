@@ -78,10 +78,6 @@ bool lower_tosa_concat(Builder *builder, const Operator *op) {
     return true;
 }
 
-static Array batch_item(Array batch, int64_t index) {
-    return array_drop_axis(array_slice(batch, 0, index, 1, 1), 0);
-}
-
 static Array as_bytes(Array matrix) {
     matrix.dims[1] *= type_bytes(matrix.type);
     matrix.strides[1] = 1;
@@ -122,16 +118,16 @@ bool lower_tosa_gather(Builder *builder, const Operator *op) {
     Array indices = ordered_array(builder, input_of(builder, op, 1), &order);
     Array output = new_result(builder, output_of(op), values.type, &order);
     for (int64_t n = 0; n < output.dims[0]; n++) {
-        Array rows = batch_item(values, n), gathered = batch_item(output, n);
+        Array rows = array_at(values, n), gathered = array_at(output, n);
         if (!is_constant &&
-            !(has_few_choices(builder, op) && add_gather(builder, rows, batch_item(indices, n), gathered)))
+            !(has_few_choices(builder, op) && add_gather(builder, rows, array_at(indices, n), gathered)))
             return false;
         for (int64_t i = 0; is_constant && i < output.dims[1]; i++) {
             int64_t row = constant_input(builder, op, 1, n * output.dims[1] + i);
             if (row >= 0 && row < rows.dims[0])
-                add_copy(builder, batch_item(rows, row), batch_item(gathered, i));
+                add_copy(builder, array_at(rows, row), array_at(gathered, i));
             else
-                add_fill(builder, batch_item(gathered, i), 0);
+                add_fill(builder, array_at(gathered, i), 0);
         }
     }
     return true;
@@ -166,8 +162,8 @@ bool lower_tosa_scatter(Builder *builder, const Operator *op) {
         inputs[i] = ordered_array(builder, input_of(builder, op, i), &order);
     Array output = new_result(builder, output_of(op), inputs[0].type, &order);
     for (int64_t n = 0; n < output.dims[0]; n++)
-        if (!add_scatter(builder, batch_item(inputs[0], n), batch_item(inputs[1], n), batch_item(inputs[2], n),
-                         batch_item(output, n)))
+        if (!add_scatter(builder, array_at(inputs[0], n), array_at(inputs[1], n), array_at(inputs[2], n),
+                         array_at(output, n)))
             return false;
     return true;
 }

@@ -6,6 +6,7 @@
 #include "compiler/legalise/native.h"
 #include "compiler/legalise/pointwise.h"
 #include "compiler/legalise/tracks.h"
+#include "compiler/legalise/wide.h"
 #include "compiler/legalise/window.h"
 
 // The outputs from `first` on whose windows are whole, or that one alone, without padding.
@@ -133,20 +134,30 @@ static bool add_native(Builder *builder, const Operator *op, Array inputs, Array
     return true;
 }
 
+// Results that may need more than 32 bits come from each byte of the input on its own.
+static Array bilinear(Builder *builder, const Operator *op, Array input) {
+    int64_t weight = constant_input(builder, op, RESIZE_SCALE, 0) * constant_input(builder, op, RESIZE_SCALE, 2);
+    if (weight * type_min(input.type) >= INT32_MIN) {
+        Array shape = array_like(builder, output_of(op)), sums = temporary_array(builder, &shape, TYPE_INT32, 0);
+        if (add_native(builder, op, input, sums))
+            return sums;
+        return interpolated(builder, op, AXIS_X,
+                            interpolated(builder, op, AXIS_Y, widened(builder, input, TYPE_INT32)));
+    }
+    WideTerm terms[2];
+    split_bytes(builder, input, terms);
+    for (int i = 0; i < 2; i++)
+        terms[i].values = bilinear(builder, op, terms[i].values);
+    Array result = temporary_array(builder, &terms[0].values, TYPE_INT64, 0);
+    add_wide_sum(builder, terms, 2, &(int64_t){0}, 1, result);
+    return result;
+}
+
 bool lower_tosa_resize(Builder *builder, const Operator *op) {
     AxisOrder order = natural_order();
     Array input = ordered_array(builder, input_of(builder, op, 0), &order);
     if (op->attributes->is_bilinear) {
-        int64_t weight = constant_input(builder, op, RESIZE_SCALE, 0) * constant_input(builder, op, RESIZE_SCALE, 2);
-        if (weight * type_min(input.type) < INT32_MIN)
-            return GIVE_UP(builder, "its results could exceed 32 bits; reduce the fractions of its scale");
-        Array shape = array_like(builder, output_of(op)), sums = temporary_array(builder, &shape, TYPE_INT32, 0);
-        if (add_native(builder, op, input, sums)) {
-            set_array(builder, output_of(op), sums);
-            return true;
-        }
-        input = interpolated(builder, op, AXIS_Y, widened(builder, input, TYPE_INT32));
-        set_array(builder, output_of(op), interpolated(builder, op, AXIS_X, input));
+        set_array(builder, output_of(op), bilinear(builder, op, input));
         return true;
     }
     Array output = new_result(builder, output_of(op), input.type, &order);

@@ -92,7 +92,8 @@ static Tensor *constant_operands(Builder *builder, const Operator *op) {
 
 static const void *evaluate(Builder *builder, const Operator *op, const Tensor *inputs, const Tensor *output) {
     void *result = arena_alloc(builder->arena, (size_t)tensor_bytes(output));
-    tosa_evaluate(&(TosaCall){op->code, op->attributes, inputs, op->inputs.count, output, result});
+    tosa_evaluate(
+        &(TosaCall){op->code, op->attributes, inputs, op->inputs.count, output, result, &(const char *){NULL}});
     return result;
 }
 
@@ -202,6 +203,7 @@ static double bound_of(Builder *builder, const Operator *op) {
     case TOSA_REDUCE_SUM:
         return input_magnitude(builder, op, 0) *
                operator_input(tosa_graph(builder), op, 0)->shape.dims[op->attributes->axis];
+    case TOSA_INTDIV:
     case TOSA_ABS:
     case TOSA_NEGATE:
     case TOSA_CAST:

@@ -1,12 +1,11 @@
-// lower-reduce: ARG_MAX and ARG_MIN. Each value gets a key that also holds its place, and a max pool finds the best
+// The place of an extreme. Each value gets a key that also holds its place, and a max pool finds the best
 // key.
-#include "compiler/import/tflite/operators.h"
-#include "compiler/import/tflite/reduction.h"
 #include "compiler/ir/filters.h"
 #include "compiler/ir/scaling.h"
 #include "compiler/legalise/choice.h"
 #include "compiler/legalise/native.h"
 #include "compiler/legalise/pointwise.h"
+#include "compiler/legalise/reduction.h"
 #include "compiler/legalise/window.h"
 
 static Array three_axes(const Reduction *reduction, Array dense, int64_t count) {
@@ -155,11 +154,4 @@ bool reduction_add_search(Builder *builder, Reduction reduction, bool lowest, Ar
         return true;
     builder_roll_back(builder, start);
     return add_cheapest(builder, search_route, &search, channel_group(builder) + 1);
-}
-
-bool lower_arg_extreme(Builder *builder, const Operator *op) {
-    Reduction reduction;
-    return reduction_describe(builder, op, &reduction) &&
-           reduction_add_search(builder, reduction, op->code == OP_ARG_MIN,
-                                tensor_array(builder, op->outputs.items[0]));
 }
