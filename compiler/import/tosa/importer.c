@@ -35,8 +35,9 @@ Array tosa_array(Builder *builder, int tensor) {
     }
     if (value->array.buffer == NO_BUFFER)
         lower_tosa_operator(builder, producer_of(builder, tensor));
+    AxisOrder order = natural_order();
     if (builder->refusal && value->array.buffer == NO_BUFFER) // a stand-in, until the walk stops
-        new_result(builder, tensor, TYPE_INT32, &(AxisOrder){{0, 1, 2, 3, 4, 5}});
+        new_result(builder, tensor, TYPE_INT32, &order);
     return value->array;
 }
 

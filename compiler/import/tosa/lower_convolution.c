@@ -237,7 +237,8 @@ bool lower_tosa_convolution(Builder *builder, const Operator *op, const Rescalin
     inputs.zero_point = (int32_t)constant_input(builder, op, CONV_INPUT_ZERO, 0);
     ChannelScale *records;
     Part part = weighted_model(builder, rescaling, channels, &records);
-    bool is_direct = result->type == rescaling->type && value_of(builder, input_of(builder, op, CONV_WEIGHTS))->constant &&
+    bool is_direct = result->type == rescaling->type &&
+                     value_of(builder, input_of(builder, op, CONV_WEIGHTS))->constant &&
                      value_of(builder, input_of(builder, op, CONV_BIAS))->constant;
     int64_t most_bias = INT64_C(1) << (target_dialect(builder)->bias_bits - 1);
     for (int64_t c = 0; is_direct && c < channels; c++) {

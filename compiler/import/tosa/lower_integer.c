@@ -19,6 +19,20 @@ static Array multiplied(Builder *builder, const Operator *op, Array a, Array b) 
     return int32_compute(builder, OPERATION_MUL, a, b, shift);
 }
 
+// Where sums saturate, a bound on the near side of 0 is a trip to the end of the range and back.
+static Array extreme(Builder *builder, const Operator *op, Array a, Array b) {
+    bool is_maximum = op->code == TOSA_MAXIMUM;
+    if (value_of(builder, input_of(builder, op, 1))->constant && array_elements(&b) == 1 &&
+        target_dialect(builder)->saturates) {
+        int64_t distance = (is_maximum ? INT32_MIN : INT32_MAX) - constant_input(builder, op, 1, 0);
+        if (distance >= INT32_MIN && distance <= INT32_MAX) {
+            Array trip = int32_constant(builder, (int32_t)distance);
+            return int32_sub(builder, int32_add(builder, a, trip), trip);
+        }
+    }
+    return int32_extreme(builder, a, b, is_maximum);
+}
+
 static Array computed(Builder *builder, const Operator *op, Array a, Array b) {
     switch (op->code) {
     case TOSA_ADD:
@@ -38,7 +52,7 @@ static Array computed(Builder *builder, const Operator *op, Array a, Array b) {
     case TOSA_ABS:
         return subtracted_from(builder, 0, int32_negative_magnitude(builder, a));
     default:
-        return int32_extreme(builder, a, b, op->code == TOSA_MAXIMUM);
+        return extreme(builder, op, a, b);
     }
 }
 

@@ -68,6 +68,8 @@ bool lower_tosa_pool(Builder *builder, const Operator *op) {
     return true;
 }
 
+enum { MOST_NATIVE_IMAGES = 64 }; // the NPU's own resize takes a part for each
+
 typedef enum { LINE_BEFORE, LINE_AFTER, LINE_NEAREST } ResizeLine;
 
 // Which input line each output along an axis takes, and with what weight in a bilinear sum.
@@ -127,7 +129,8 @@ static bool add_native(Builder *builder, const Operator *op, Array inputs, Array
         ratios[axis] = (ResizeRatio){(int16_t)numerator, (int16_t)denominator, (int16_t)offset};
     }
     Checkpoint start = builder_checkpoint(builder);
-    if (!add_native_resize(builder, op->attributes->is_bilinear ? OPERATION_RESIZE_BILINEAR : OPERATION_RESIZE_NEAREST,
+    if (inputs.dims[0] > MOST_NATIVE_IMAGES ||
+        !add_native_resize(builder, op->attributes->is_bilinear ? OPERATION_RESIZE_BILINEAR : OPERATION_RESIZE_NEAREST,
                            first_image(&inputs), first_image(&outputs), ratios, 0))
         return false;
     repeat_for_batch(builder, start, &inputs, &outputs);
@@ -153,6 +156,26 @@ static Array bilinear(Builder *builder, const Operator *op, Array input) {
     return result;
 }
 
+// A copy for each pair of tracks or, where those are many, one axis after the other.
+static void add_nearest(Builder *builder, const Operator *op, Array input, Array output) {
+    TrackList rows = resize_samples(builder, op, AXIS_Y, LINE_NEAREST).tracks;
+    TrackList columns = resize_samples(builder, op, AXIS_X, LINE_NEAREST).tracks;
+    if ((int64_t)rows.count * columns.count <= 2 * ((int64_t)rows.count + columns.count)) {
+        FOR_EACH (y, &rows)
+            FOR_EACH (x, &columns)
+                add_copy(builder, along(along(input, 1, y->inputs), 2, x->inputs),
+                         along(along(output, 1, y->outputs), 2, x->outputs));
+        return;
+    }
+    Array stretched = input;
+    stretched.dims[2] = output.dims[2];
+    stretched = temporary_array(builder, &stretched, input.type, 0);
+    FOR_EACH (x, &columns)
+        add_copy(builder, along(input, 2, x->inputs), along(stretched, 2, x->outputs));
+    FOR_EACH (y, &rows)
+        add_copy(builder, along(stretched, 1, y->inputs), along(output, 1, y->outputs));
+}
+
 bool lower_tosa_resize(Builder *builder, const Operator *op) {
     AxisOrder order = natural_order();
     Array input = ordered_array(builder, input_of(builder, op, 0), &order);
@@ -163,11 +186,6 @@ bool lower_tosa_resize(Builder *builder, const Operator *op) {
     Array output = new_result(builder, output_of(op), input.type, &order);
     if (add_native(builder, op, input, output))
         return true;
-    TrackList rows = resize_samples(builder, op, AXIS_Y, LINE_NEAREST).tracks;
-    TrackList columns = resize_samples(builder, op, AXIS_X, LINE_NEAREST).tracks;
-    FOR_EACH (y, &rows)
-        FOR_EACH (x, &columns)
-            add_copy(builder, along(along(input, 1, y->inputs), 2, x->inputs),
-                     along(along(output, 1, y->outputs), 2, x->outputs));
+    add_nearest(builder, op, input, output);
     return true;
 }

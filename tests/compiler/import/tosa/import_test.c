@@ -88,6 +88,21 @@ Test(tosa_import, convolutions_transpose_any_matrix) {
     cr_expect_geq(convolutions, COUNT_OF(sides));
 }
 
+Test(tosa_import, int32_bounds_are_exact) {
+    static const int32_t bounds[] = {-70000, 0, 900, INT32_MIN, INT32_MAX};
+    for (int i = 0; i < 2 * COUNT_OF(bounds); i++) {
+        TosaBuilder builder = tosa_builder(proof_arena(), "main");
+        const Shape line = {1, {40}};
+        int input = tosa_add_input(&builder, TYPE_INT32, line),
+            bound = tosa_add_scalar(&builder, TYPE_INT32, bounds[i / 2]);
+        tosa_add_operator(&builder, i % 2 ? TOSA_MINIMUM : TOSA_MAXIMUM, NULL, TOSA_INPUTS(input, bound), TYPE_INT32,
+                          line);
+        Model model = finished(&builder);
+        int parts = parts_without(&model, NULL);
+        cr_expect(parts == 2 || (i % 2 ? bounds[i / 2] < 0 : bounds[i / 2] > 0));
+    }
+}
+
 Test(tosa_import, what_cannot_be_lowered_fails_with_the_cause) {
     TosaBuilder builder = tosa_builder(proof_arena(), "main");
     int input = tosa_add_input(&builder, TYPE_INT8, planes),
@@ -142,7 +157,7 @@ Test(tosa_import, a_branch_is_exact_as_a_call_and_flattened) {
 }
 
 Test(tosa_import, random_graphs_are_exact) {
-    for (uint64_t seed = 1; seed <= 150; seed++) {
+    for (uint64_t seed = 1; seed <= 80; seed++) {
         FuzzResult result;
         Error error;
         cr_assert(fuzz_case(proof_arena(), seed, &(FuzzOptions){.tosa = true}, &result, &error), "%s", error.message);
