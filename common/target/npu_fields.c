@@ -65,7 +65,8 @@ static bool check_keys(Arena *arena, const cJSON *root, const NpuConfig *npu, bo
         if (npu_has_field(npu, &npu_fields[i]))
             PUSH(arena, &keys, npu_fields[i].key);
     for (int i = 0; i < PARAMETER_COUNT; i++)
-        PUSH(arena, &keys, parameter_rows[i].name);
+        if (npu_has_parameter(npu, i))
+            PUSH(arena, &keys, parameter_rows[i].name);
     if (!json_check_version(root, FORMAT_VERSION, error) || !json_check_keys(root, keys.items, keys.count, error))
         return false;
     for (int i = COUNT_OF(optional); i < keys.count && !has_base; i++)
@@ -208,7 +209,7 @@ bool npu_read_fields(Arena *arena, const cJSON *root, const NpuConfig *base, Npu
         if (!read_field(root, &npu_fields[i], npu, error))
             return false;
     for (int i = 0; i < PARAMETER_COUNT; i++)
-        if (!read_parameter(root, &parameter_rows[i], &npu->parameters[i], error))
+        if (npu_has_parameter(npu, i) && !read_parameter(root, &parameter_rows[i], &npu->parameters[i], error))
             return false;
     return npu->generation == GENERATION_U55 ? check_u55_generation(root, npu, error) : check_u85(npu, error);
 }
@@ -223,6 +224,7 @@ const char *npu_write_fields(Arena *arena, const NpuConfig *npu) {
         if (npu_has_field(npu, &npu_fields[i]))
             json_add_real(root, npu_fields[i].key, npu_field_value(npu, &npu_fields[i]));
     for (int i = 0; i < PARAMETER_COUNT; i++)
-        json_add_real(root, parameter_rows[i].name, npu->parameters[i]);
+        if (npu_has_parameter(npu, i))
+            json_add_real(root, parameter_rows[i].name, npu->parameters[i]);
     return json_text(arena, root);
 }

@@ -21,6 +21,10 @@ static inline bool npu_has_field(const NpuConfig *npu, const NpuField *field) {
     return field->generations >> npu->generation & 1;
 }
 
+static inline bool npu_has_parameter(const NpuConfig *npu, Parameter parameter) {
+    return parameter_rows[parameter].generations >> npu->generation & 1;
+}
+
 int npu_field_value(const NpuConfig *npu, const NpuField *field);
 
 // Keys that `root` lacks are as in `base`; without a base, it needs them all. `name` and `config_word` are as the file

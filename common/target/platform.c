@@ -9,7 +9,14 @@
 #include <math.h>
 #include <unistd.h>
 
-enum { FORMAT_VERSION = 1, MAX_OPEN = 1024, MAX_LATENCY = 1 << 16, MAX_PULSE = 1 << 20, MAX_CAP = 1 << 24 };
+enum {
+    FORMAT_VERSION = 1,
+    MAX_SIDE_PORTS = 4,
+    MAX_OPEN = 1024,
+    MAX_LATENCY = 1 << 16,
+    MAX_PULSE = 1 << 20,
+    MAX_CAP = 1 << 24
+};
 
 static const EmbeddedFile built_in[] = {
 #include "models/platforms.inc"
@@ -61,8 +68,8 @@ Platform platform_default(const NpuConfig *npu) {
 }
 
 static bool read_port(const cJSON *object, PortTiming *port, Error *error) {
-    static const char *const keys[] = {"maxr",     "maxw",     "maxrw",     "rlatency",
-                                       "wlatency", "pulse_on", "pulse_off", "bwcap"};
+    static const char *const keys[] = {"maxr",     "maxw",      "maxrw", "rlatency", "wlatency",
+                                       "pulse_on", "pulse_off", "bwcap", "ports"};
     static const int limits[] = {MAX_OPEN, MAX_OPEN, MAX_OPEN, MAX_LATENCY, MAX_LATENCY, MAX_PULSE, MAX_PULSE, MAX_CAP};
     int *const fields[] = {&port->maxr,     &port->maxw,     &port->maxrw,     &port->rlatency,
                            &port->wlatency, &port->pulse_on, &port->pulse_off, &port->bwcap};
@@ -70,9 +77,13 @@ static bool read_port(const cJSON *object, PortTiming *port, Error *error) {
         return true;
     if (!json_check_keys(object, keys, COUNT_OF(keys), error))
         return false;
-    for (int i = 0; i < COUNT_OF(keys); i++)
+    for (int i = 0; i < COUNT_OF(fields); i++)
         if (!json_int(json_get(object, keys[i]), 0, limits[i], fields[i], error))
             return false;
+    int count = port->count;
+    if (!json_int(json_get(object, "ports"), 1, MAX_SIDE_PORTS, &count, error))
+        return false;
+    port->count = count < port->count ? count : port->count;
     if (port->pulse_on == 0 && (port->pulse_off > 0 || port->bwcap > 0))
         return FAIL(error, "pulse_off and bwcap need a pulse_on above 0: the cap counts beats in each period of "
                            "pulse_on + pulse_off cycles");

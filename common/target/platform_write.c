@@ -13,6 +13,8 @@ static void add_port(cJSON *object, const PortTiming *port) {
                   {"pulse_off", port->pulse_off}, {"bwcap", port->bwcap}};
     for (int i = 0; i < COUNT_OF(fields); i++)
         json_add_integer(object, fields[i].key, fields[i].value);
+    if (port->count > 0)
+        json_add_integer(object, "ports", port->count);
 }
 
 Bytes platform_write(Arena *arena, const Platform *platform) {

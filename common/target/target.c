@@ -237,13 +237,12 @@ static Platform platform_of(Arena *arena, const Target *target, bool built_in) {
     }
     if (is_evaluation_kit(target, built_in))
         memcpy(platform.ports, kit.ports, sizeof platform.ports);
-    // With everything in one memory, firmware still fetches constants through the other port.
+    // With everything in one memory, a U55's or U65's firmware still fetches constants through the other port.
     int constants_port = target->constants_port;
-    if (constants_port == target->arena_port && constants_port == target->cache_port) {
+    if (constants_port == target->arena_port && constants_port == target->cache_port &&
+        target->npu->product != PRODUCT_U85) {
         constants_port = !constants_port;
         platform.ports[constants_port] = platform.ports[target->arena_port];
-        platform.ports[constants_port].count =
-            (int)min64(platform.ports[constants_port].count, kit.ports[constants_port].count);
         platform.memories[constants_port] = platform.memories[target->arena_port];
     }
     memset(platform.region_port, target->arena_port, sizeof platform.region_port);

@@ -117,7 +117,7 @@ Test(u85_compiler, chains_an_addition_to_its_convolution) {
                          "{'op': 'MEAN', 'axes': [1, 2]}";
     for (int disabled = 0; disabled < 2; disabled++) {
         int links = 0;
-        const OperationList *operations = operations_of(disabled ? "chain" : NULL, "[1, 8, 8, 32]", layers);
+        const OperationList *operations = operations_of(disabled ? "chain" : NULL, "[1, 16, 16, 32]", layers);
         FOR_EACH (operation, operations)
             links += continues_chain(operation);
         cr_assert_eq(links > 0, !disabled);

@@ -48,11 +48,12 @@ static Traffic brick_traffic(Bus bus, const FeatureMap *map, const Box *box, int
     return grid_traffic(bus, offset - skipped * map->element_bytes, row_bytes, rows, bricks);
 }
 
-// The output unit makes a few channels of every pixel before it goes on to the next few, so it writes short runs.
-static Traffic pixel_traffic(Bus bus, const FeatureMap *map, const Box *box, int64_t offset, bool writes) {
+// The output unit makes a few channels of every pixel before it goes on to the next few, so its runs are short.
+static Traffic pixel_traffic(Bus bus, const FeatureMap *map, const Box *box, int64_t offset, bool for_output_unit) {
     Repeat rows = {box->extent.height, map->stride_y}, pixels = {box->extent.width, map->stride_x};
     int64_t pixel_bytes = (int64_t)box->extent.depth * map->element_bytes;
-    int64_t run_bytes = writes ? min64(bus.write_channels * map->element_bytes, LONGEST_PIXEL_WRITE) : pixel_bytes;
+    int64_t run_bytes =
+        for_output_unit ? min64(bus.write_channels * map->element_bytes, LONGEST_PIXEL_WRITE) : pixel_bytes;
     if (pixel_bytes == map->stride_x && pixel_bytes <= run_bytes)
         return grid_traffic(bus, offset, pixel_bytes * pixels.count, rows, (Repeat){1, 0});
     Traffic sum = {0};
@@ -61,7 +62,7 @@ static Traffic pixel_traffic(Bus bus, const FeatureMap *map, const Box *box, int
     return sum;
 }
 
-static Traffic tile_traffic(Bus bus, const FeatureMap *map, const Box *box, bool writes, PatternCache *cache) {
+static Traffic tile_traffic(Bus bus, const FeatureMap *map, const Box *box, bool for_output_unit, PatternCache *cache) {
     int64_t offset = element_offset(map, box->y, box->x, box->c);
     uint64_t key = (uint64_t)box->extent.height << 48 | (uint64_t)box->extent.width << 32 |
                    (uint64_t)box->extent.depth << 16 | (box->c & (BRICK_DEPTH - 1)) << 12 |
@@ -69,7 +70,7 @@ static Traffic tile_traffic(Bus bus, const FeatureMap *map, const Box *box, bool
     __typeof__(&cache->entries[0]) entry = &cache->entries[(key * 0x9E3779B97F4A7C15U >> 40) % PATTERN_CACHE_SIZE];
     if (entry->key != key) {
         Traffic traffic = map->layout == LAYOUT_NHCWB16 ? brick_traffic(bus, map, box, offset)
-                                                        : pixel_traffic(bus, map, box, offset, writes);
+                                                        : pixel_traffic(bus, map, box, offset, for_output_unit);
         entry->key = key;
         entry->beats = traffic.beats;
         entry->bursts = traffic.bursts;
@@ -78,30 +79,31 @@ static Traffic tile_traffic(Bus bus, const FeatureMap *map, const Box *box, bool
 }
 
 // A box that lies on one side of the boundary between the left and right tiles.
-static Traffic column_traffic(Bus bus, const FeatureMap *map, const Box *box, bool writes, PatternCache *cache) {
+static Traffic column_traffic(Bus bus, const FeatureMap *map, const Box *box, bool for_output_unit,
+                              PatternCache *cache) {
     int32_t above = (box->x < map->width0 ? map->height0 : map->height1) - box->y;
     if (above <= 0 || above >= box->extent.height)
-        return tile_traffic(bus, map, box, writes, cache);
+        return tile_traffic(bus, map, box, for_output_unit, cache);
     Box upper = *box, lower = *box;
     upper.extent.height = above;
     lower.y += above;
     lower.extent.height -= above;
-    Traffic sum = tile_traffic(bus, map, &upper, writes, cache);
-    add_traffic(&sum, tile_traffic(bus, map, &lower, writes, cache), 1);
+    Traffic sum = tile_traffic(bus, map, &upper, for_output_unit, cache);
+    add_traffic(&sum, tile_traffic(bus, map, &lower, for_output_unit, cache), 1);
     return sum;
 }
 
-Traffic bursts_of_box(Bus bus, const FeatureMap *map, const Box *box, bool writes, PatternCache *cache) {
+Traffic bursts_of_box(Bus bus, const FeatureMap *map, const Box *box, bool for_output_unit, PatternCache *cache) {
     if (box->extent.height <= 0 || box->extent.width <= 0)
         return (Traffic){0};
     int32_t before = map->width0 - box->x;
     if (before <= 0 || before >= box->extent.width)
-        return column_traffic(bus, map, box, writes, cache);
+        return column_traffic(bus, map, box, for_output_unit, cache);
     Box left = *box, right = *box;
     left.extent.width = before;
     right.x += before;
     right.extent.width -= before;
-    Traffic sum = column_traffic(bus, map, &left, writes, cache);
-    add_traffic(&sum, column_traffic(bus, map, &right, writes, cache), 1);
+    Traffic sum = column_traffic(bus, map, &left, for_output_unit, cache);
+    add_traffic(&sum, column_traffic(bus, map, &right, for_output_unit, cache), 1);
     return sum;
 }

@@ -6,7 +6,7 @@
 
 typedef struct {
     int beat_bytes, burst_bytes; // powers of two; no burst crosses a multiple of burst_bytes
-    int write_channels;          // of an NHWC pixel, in one run
+    int write_channels;          // of an NHWC pixel, in one run of the output unit
 } Bus;
 
 // Boxes of one shape and alignment have one pattern, which is counted once. A cache serves one map; zeroed, it is
@@ -21,5 +21,5 @@ typedef struct {
 
 Traffic bursts_of_run(Bus bus, int64_t offset, int64_t bytes);
 
-// `box` is no larger than a job's.
-Traffic bursts_of_box(Bus bus, const FeatureMap *map, const Box *box, bool writes, PatternCache *cache);
+// `box` is no larger than a job's. The output unit takes or makes an NHWC box a few channels at a time.
+Traffic bursts_of_box(Bus bus, const FeatureMap *map, const Box *box, bool for_output_unit, PatternCache *cache);

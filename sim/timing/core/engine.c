@@ -1,9 +1,13 @@
 // Sets a run up.
 #include "sim/timing/core/engine.h"
 
-void machine_init(TimingMachine *machine, Port *ports, const NpuConfig *npu, const Platform *platform) {
+static int at_most(int bytes, int limit) {
+    return limit > 0 && limit < bytes ? limit : bytes;
+}
+
+void machine_init(TimingMachine *machine, Port *ports, DmaDesign dma, const NpuConfig *npu, const Platform *platform) {
     machine->npu = npu;
-    machine->bus = (Bus){npu->beat_bytes, platform->burst_bytes, BRICK_DEPTH * npu->cores};
+    machine->dma = dma;
     machine->command_port = platform->command_port;
     for (int i = 0; i < REGION_COUNT; i++)
         machine->region_port[i] = platform->region_port[i];
@@ -11,20 +15,26 @@ void machine_init(TimingMachine *machine, Port *ports, const NpuConfig *npu, con
         double scale = platform->parameter_scales[i];
         machine->parameters[i] = npu->parameters[i] * (scale > 0 ? scale : 1);
     }
-    PortLimits limits = {platform->burst_bytes / npu->beat_bytes, npu->open_reads, npu->open_writes,
-                         parameter(machine, PARAMETER_BUS_LATENCY)};
-    for (int port = 0; port < PORT_COUNT; port++)
+    for (int port = 0; port < PORT_COUNT; port++) {
+        int burst_bytes = at_most(platform->burst_bytes, port == 0 ? dma.stripe_bytes : 0);
+        machine->buses[port] = (Bus){npu->beat_bytes, burst_bytes, BRICK_DEPTH * npu->cores};
+        PortLimits limits = {burst_bytes / npu->beat_bytes, npu->open_reads, npu->open_writes,
+                             parameter(machine, PARAMETER_BUS_LATENCY), dma.has_read_buffers};
         port_init(&ports[port], &platform->ports[port], &limits);
+    }
 }
 
-Stretch machine_stretch(const TimingMachine *machine, int port, int64_t start, int64_t pass_bytes, int64_t passes) {
-    double bursts_per_byte = pass_bytes ? (double)pieces_of(pass_bytes, machine->bus.burst_bytes) / pass_bytes : 0;
+Stretch machine_stretch(const TimingMachine *machine, Channel channel, int port, int64_t start, int64_t pass_bytes,
+                        int64_t passes) {
+    int burst_bytes =
+        at_most(machine->buses[port].burst_bytes, channel == CHANNEL_WEIGHTS ? 0 : machine->dma.short_burst_bytes);
+    double bursts_per_byte = pass_bytes ? (double)pieces_of(pass_bytes, burst_bytes) / pass_bytes : 0;
     int64_t bytes = (int64_t)smaller((double)pass_bytes * passes, LARGEST_COUNT);
-    return (Stretch){start, start + bytes, pass_bytes, bursts_per_byte, port};
+    return (Stretch){start, start + bytes, pass_bytes, bursts_per_byte, port, burst_bytes};
 }
 
-void engine_start(TimingCore *core, const NpuConfig *npu, const Platform *platform) {
-    machine_init(&core->machine, core->ports, npu, platform);
+void engine_start(TimingCore *core, DmaDesign dma, const NpuConfig *npu, const Platform *platform) {
+    machine_init(&core->machine, core->ports, dma, npu, platform);
     for (int port = 0; port < PORT_COUNT; port++)
         for (int writes = 0; writes < 2; writes++)
             core->latencies[port][writes] =

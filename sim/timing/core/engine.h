@@ -8,10 +8,19 @@
 // Port n is also actor n.
 enum { MAX_ACTORS = 7 };
 
+// How a generation's DMA controller uses the ports.
+typedef struct {
+    // Each channel reads into a buffer of its own, whose room limits its open bursts whatever the others do.
+    bool has_read_buffers;
+    int stripe_bytes;      // no burst on the SRAM side is longer; 0 for no such limit
+    int short_burst_bytes; // nor any of commands or scales; 0 for no such limit
+} DmaDesign;
+
 // What does not change during a run.
 typedef struct {
     const NpuConfig *npu;
-    Bus bus;
+    DmaDesign dma;
+    Bus buses[PORT_COUNT];
     uint8_t region_port[REGION_COUNT], command_port;
     double parameters[PARAMETER_COUNT];
 } TimingMachine;
@@ -21,7 +30,7 @@ typedef struct {
     int64_t start, end; // positions
     int64_t pass_bytes;
     double bursts_per_byte;
-    int port;
+    int port, burst_bytes;
 } Stretch;
 
 // A train that a port is sending.
@@ -57,14 +66,25 @@ typedef struct {
     Sending sending[CHANNEL_COUNT];
 } TimingCore;
 
-void machine_init(TimingMachine *machine, Port *ports, const NpuConfig *npu, const Platform *platform);
-Stretch machine_stretch(const TimingMachine *machine, int port, int64_t start, int64_t pass_bytes, int64_t passes);
+void machine_init(TimingMachine *machine, Port *ports, DmaDesign dma, const NpuConfig *npu, const Platform *platform);
+Stretch machine_stretch(const TimingMachine *machine, Channel channel, int port, int64_t start, int64_t pass_bytes,
+                        int64_t passes);
 
 // `core` is zeroed but for its operations.
-void engine_start(TimingCore *core, const NpuConfig *npu, const Platform *platform);
+void engine_start(TimingCore *core, DmaDesign dma, const NpuConfig *npu, const Platform *platform);
 
 static inline double parameter(const TimingMachine *machine, Parameter which) {
     return machine->parameters[which];
+}
+
+static inline Bus bus_of(const TimingMachine *machine, int region) {
+    return machine->buses[machine->region_port[region]];
+}
+
+// How many of these bursts a read buffer has room for.
+static inline double bursts_within(const TimingMachine *machine, Traffic traffic, double buffer_bytes) {
+    return larger(buffer_bytes * (double)traffic.bursts / (double)max64(traffic.beats * machine->npu->beat_bytes, 1),
+                  1);
 }
 
 static inline int64_t delay(const TimingCore *core, Parameter which) {

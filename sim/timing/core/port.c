@@ -17,11 +17,13 @@ static double open_window(const Direction *reads, const PortTiming *adapter, int
     double round_trip = larger(reads->latency + burst_beats, reads->open_bursts * burst_beats);
     double rounds = floor(adapter->pulse_on / round_trip);
     double in_last_round = smaller(ceil((adapter->pulse_on - rounds * round_trip) / burst_beats), reads->open_bursts);
+    if (adapter->pulse_on < reads->latency) // all the slots that have come free since the last pulse go at once
+        in_last_round = smaller(adapter->pulse_on, reads->open_bursts);
     return smaller((rounds + in_last_round / reads->open_bursts) * round_trip, adapter->pulse_on + adapter->pulse_off);
 }
 
 static Direction idle_direction(double latency, double open_bursts) {
-    return (Direction){latency, open_bursts, .beat_cycles = 1, .slack = latency};
+    return (Direction){latency, open_bursts, .beat_cycles = 1, .slack.cycles = latency};
 }
 
 static void widen(Port *port, int count) {
@@ -39,6 +41,7 @@ void port_init(Port *port, const PortTiming *adapter, const PortLimits *limits) 
                                       open_limit(limits->open_reads, adapter->maxr, adapter->maxrw)),
                        idle_direction(adapter->wlatency + limits->latency,
                                       open_limit(limits->open_writes, adapter->maxw, adapter->maxrw))},
+        .has_channel_slots = limits->has_channel_slots,
         .shared_bursts = adapter->maxrw,
     };
     if (adapter->pulse_on > 0) {
@@ -135,11 +138,13 @@ static unsigned same_direction(Channel channel) {
 }
 
 // After a pause the first round of bursts finds its slots free. Returns how much of `wait` that saves.
-static double spend_slack(Direction *direction, int64_t now, double wait, double open_bursts, double bursts) {
+static double spend_slack(Slack *slack, int64_t now, double wait, double open_bursts, double bursts) {
+    if (wait <= 0)
+        return 0;
     double one_round = wait * open_bursts / bursts;
-    double slack = smaller(direction->slack + (now - direction->idle_since), one_round);
-    double saved = smaller(slack, wait);
-    direction->slack = slack - saved;
+    double cycles = smaller(slack->cycles + (now - slack->idle_since), one_round);
+    double saved = smaller(cycles, wait);
+    slack->cycles = cycles - saved;
     return saved;
 }
 
@@ -150,8 +155,16 @@ void port_send(Port *port, int64_t now, Channel channel, const Request *request)
     double open_bursts = smaller(direction->open_bursts, request->open_bursts);
     double port_wait = slot_wait(direction, traffic, direction->open_bursts);
     double wait = open_bursts < direction->open_bursts ? slot_wait(direction, traffic, open_bursts) : port_wait;
-    if (wait > 0 && !(port->active & same_direction(channel)))
-        wait -= spend_slack(direction, now, wait, open_bursts, traffic->bursts);
+    bool is_alone = !(port->active & same_direction(channel));
+    if (port->has_channel_slots) {
+        wait = open_bursts < direction->open_bursts ? wait : 0;
+        wait -= spend_slack(&port->channel_slack[channel], now, wait, open_bursts, traffic->bursts);
+        if (is_alone)
+            port_wait -= spend_slack(&direction->slack, now, port_wait, direction->open_bursts, traffic->bursts);
+        wait = larger(wait, port_wait);
+    } else if (is_alone) {
+        wait -= spend_slack(&direction->slack, now, wait, open_bursts, traffic->bursts);
+    }
     double moving = traffic->beats * direction->beat_cycles, port_cycles = moving + smaller(port_wait, wait);
     port->trains[channel] = (Train){
         .beats = traffic->beats,
@@ -170,7 +183,7 @@ unsigned port_take_sent(Port *port, int64_t now) {
     FOR_EACH_BIT (channel, port->active)
         if (port->trains[channel].left * port->trains[channel].cycles <= 4 * ROUNDING_NOISE) {
             sent |= 1U << channel;
-            port->directions[channel_writes(channel)].idle_since = now;
+            port->directions[channel_writes(channel)].slack.idle_since = port->channel_slack[channel].idle_since = now;
         }
     port->active &= ~sent;
     return sent;

@@ -31,19 +31,26 @@ typedef struct {
     double left;        // the part still to send
 } Train;
 
+// Cycles by which bursts can go sooner than at the sustained rate, because slots have stood free.
+typedef struct {
+    double cycles;
+    int64_t idle_since;
+} Slack;
+
 // Reads and writes have their own data wires and their own limits.
 typedef struct {
     double latency, open_bursts;
     double beat_cycles; // less than 1 where several ports share the traffic
-    double slack;       // cycles by which bursts can go sooner than at the sustained rate, because slots stand free
-    int64_t idle_since;
+    Slack slack;
 } Direction;
 
 typedef struct {
     Direction directions[2]; // by channel_writes
-    double shared_bursts;    // open in both directions together, or 0
-    int64_t period;          // of the gate; 0 if it never closes
-    double window, cap;      // open cycles and beats in each period
+    bool has_channel_slots;  // a channel's own slots stand free while it pauses, even if others go on
+    Slack channel_slack[CHANNEL_COUNT];
+    double shared_bursts; // open in both directions together, or 0
+    int64_t period;       // of the gate; 0 if it never closes
+    double window, cap;   // open cycles and beats in each period
 
     Train trains[CHANNEL_COUNT];
     unsigned active; // a bit for each channel
@@ -55,6 +62,7 @@ typedef struct {
 typedef struct {
     int burst_beats, open_reads, open_writes;
     double latency; // of the bus alone
+    bool has_channel_slots;
 } PortLimits;
 
 void port_init(Port *port, const PortTiming *adapter, const PortLimits *limits);

@@ -15,7 +15,9 @@ void control_init(Pipeline *timing) {
     int64_t bytes = 0;
     for (int i = 0; i < timing->core.count; i++)
         bytes += command_bytes(&timing->core.operations[i]);
-    timing->control.commands = machine_stretch(&timing->core.machine, timing->core.machine.command_port, 0, bytes, 1);
+    timing->control.commands =
+        machine_stretch(&timing->core.machine, CHANNEL_COMMANDS, timing->core.machine.command_port, 0, bytes, 1);
+    prefetch_init(timing);
     timing->control.job_queue = (int64_t)(parameter(&timing->core.machine, PARAMETER_JOB_QUEUE) + 0.5);
     if (timing->core.count == 0) {
         timing->core.has_ended = true;
@@ -113,7 +115,7 @@ static void issue_kernel(Pipeline *timing, const Operation *operation) {
     kernel->ready = timing->core.now + delay(&timing->core, PARAMETER_KERNEL_SETUP);
     kernel->done = TIMING_FOREVER;
     kernel->blocks_written = 0;
-    kernel->left_input_buffers = kernel->left_accumulators = false;
+    kernel->has_begun = kernel->left_input_buffers = kernel->left_accumulators = false;
     kernel->record.issue = timing->core.now;
     prefetch_step(timing, CHANNEL_WEIGHTS);
     prefetch_step(timing, CHANNEL_SCALES);

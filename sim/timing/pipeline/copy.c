@@ -10,12 +10,28 @@ static Traffic side_traffic(Bus bus, const Transfer *transfer, int64_t offset) {
     return (Traffic){row.beats * rows, row.bursts * rows};
 }
 
-void copy_requests(const TimingMachine *machine, const Transfer *transfer, Request *read, Request *write) {
-    double open_bursts = parameter(machine, PARAMETER_COPY_BURSTS);
-    *read = (Request){side_traffic(machine->bus, transfer, transfer->source.offset), open_bursts, 0};
+// Bytes stay in the read buffer until their write is answered, so reads have only a share of it.
+static void fit_read_buffer(const TimingMachine *machine, double reading, double writing, Request *read,
+                            Request *write) {
+    double bytes = parameter(machine, PARAMETER_COPY_BUFFER);
+    double share = writing > 0 ? larger(reading, 1) / (larger(reading, 1) + writing) : 1;
+    read->open_bursts = bursts_within(machine, read->traffic, bytes * share);
+    write->open_bursts = bursts_within(machine, write->traffic, bytes);
+}
+
+void copy_requests(const TimingMachine *machine, const Port *ports, const Transfer *transfer, Request *read,
+                   Request *write) {
+    const Span *source = &transfer->source, *destination = &transfer->destination;
+    double open_bursts = parameter(machine, PARAMETER_COPY_BURSTS), write_latency = 0;
+    *read = (Request){side_traffic(bus_of(machine, source->region), transfer, source->offset), open_bursts, 0};
     *write = (Request){.open_bursts = open_bursts};
-    if (transfer->destination.region != REGION_INTERNAL)
-        write->traffic = side_traffic(machine->bus, transfer, transfer->destination.offset);
+    if (destination->region != REGION_INTERNAL) {
+        write->traffic = side_traffic(bus_of(machine, destination->region), transfer, destination->offset);
+        write_latency = ports[machine->region_port[destination->region]].directions[true].latency;
+    }
+    if (machine->dma.has_read_buffers)
+        fit_read_buffer(machine, ports[machine->region_port[source->region]].directions[false].latency, write_latency,
+                        read, write);
 }
 
 static void finish(Pipeline *timing, QueuedCopy *queued, int64_t done) {
@@ -37,7 +53,7 @@ void copy_step(Pipeline *timing) {
         return;
     const Transfer *transfer = &timing->core.operations[queued->index].dma;
     Request read, write;
-    copy_requests(&timing->core.machine, transfer, &read, &write);
+    copy_requests(&timing->core.machine, timing->core.ports, transfer, &read, &write);
     if (read.traffic.bursts == 0) {
         queued->record.input = (Period){timing->core.now, timing->core.now};
         finish(timing, queued, timing->core.now);

@@ -7,7 +7,7 @@ typedef struct {
     KernelPlan plan;
     PatternCache ifm_patterns, operand_patterns[MAX_OPERANDS], ofm_patterns;
 
-    double mac, decoder, mac_and_decoder, output;
+    double mac, decoder, mac_and_decoder, output, filling;
     double channel_cycles[CHANNEL_COUNT];
     double port_cycles[PORT_COUNT][2], port_beats[PORT_COUNT];
 } DemandTally;
@@ -23,6 +23,7 @@ static void add_trains(DemandTally *tally, Channel channel, int port, Request re
 static void add_reads(DemandTally *tally, const FeatureMap *map, Box box, PatternCache *cache, double count) {
     add_trains(tally, CHANNEL_IFM, tally->machine.region_port[map->region],
                input_request(&tally->machine, &tally->plan, map, &box, cache), count);
+    tally->filling += count * input_fill_cycles(&tally->machine, &tally->plan, map, &box);
 }
 
 static void add_operands(DemandTally *tally, const Job *job, bool weights, double count) {
@@ -33,12 +34,21 @@ static void add_operands(DemandTally *tally, const Job *job, bool weights, doubl
     }
 }
 
+static void add_input(DemandTally *tally, Job job, double count) {
+    const KernelPlan *plan = &tally->plan;
+    if (plan->keeps_rows) { // a column of sub-kernels reads its rows once
+        job.taps_y = (Range){0, plan->operation->arithmetic.y.taps};
+        count /= plan->grid.sub_rows;
+    }
+    Box box = job_input(plan->operation, &job);
+    double kept = (double)input_kept_jobs(plan, box) / plan->grid.jobs_per_block * (1 - 1.0 / plan->grid.blocks.depth);
+    add_reads(tally, &plan->operation->ifm, box, &tally->ifm_patterns, count * (1 - kept));
+}
+
 static void add_jobs(DemandTally *tally, const Job *job, double count) {
     const KernelPlan *plan = &tally->plan;
-    const Operation *operation = plan->operation;
-    double kept = (double)plan->kept_slices / plan->grid.slices * (1 - 1.0 / plan->grid.blocks.depth);
     if (plan->reads_ifm)
-        add_reads(tally, &operation->ifm, job_input(operation, job), &tally->ifm_patterns, count * (1 - kept));
+        add_input(tally, *job, count);
     add_operands(tally, job, true, count);
     if (!plan->uses_array)
         return;
@@ -78,7 +88,7 @@ static void add_blocks(DemandTally *tally, Box block, double count) {
 static void add_stretch(DemandTally *tally, Channel channel, const Stretch *stretch) {
     int64_t bytes = stretch->end - stretch->start;
     Request request = {
-        {bytes / tally->machine.bus.beat_bytes, (int64_t)(bytes * stretch->bursts_per_byte)},
+        {bytes / tally->machine.npu->beat_bytes, (int64_t)(bytes * stretch->bursts_per_byte)},
         larger(prefetch_buffer_bytes(&tally->machine, &tally->plan, channel) * stretch->bursts_per_byte, 1),
         0};
     add_trains(tally, channel, stretch->port, request, 1);
@@ -102,7 +112,7 @@ static void add_kernel(DemandTally *tally, const TimingModel *model, const Opera
 
 static void add_copy(DemandTally *tally, const Transfer *transfer) {
     Request read, write;
-    copy_requests(&tally->machine, transfer, &read, &write);
+    copy_requests(&tally->machine, tally->ports, transfer, &read, &write);
     add_trains(tally, CHANNEL_COPY_READ, tally->machine.region_port[transfer->source.region], read, 1);
     if (write.traffic.bursts > 0)
         add_trains(tally, CHANNEL_COPY_WRITE, tally->machine.region_port[transfer->destination.region], write, 1);
@@ -115,14 +125,14 @@ static int64_t to_cycles(double cycles) {
 OperationDemand pipeline_demand(const TimingModel *model, const NpuConfig *npu, const Platform *platform,
                                 const Operation *operation) {
     DemandTally tally = {0};
-    machine_init(&tally.machine, tally.ports, npu, platform);
+    machine_init(&tally.machine, tally.ports, model->dma, npu, platform);
     if (is_kernel_operation(operation->kind))
         add_kernel(&tally, model, operation);
     else if (operation->kind == OPERATION_DMA)
         add_copy(&tally, &operation->dma);
 
     OperationDemand demand = {to_cycles(tally.mac), to_cycles(tally.decoder), to_cycles(tally.output),
-                              .bound = to_cycles(tally.mac_and_decoder)};
+                              .bound = to_cycles(larger(tally.mac_and_decoder, tally.filling))};
     for (int port = 0; port < PORT_COUNT; port++) {
         double open_cycles = larger(tally.port_cycles[port][false], tally.port_cycles[port][true]);
         demand.ports[port] = to_cycles(port_gated_cycles(&tally.ports[port], open_cycles, tally.port_beats[port]));

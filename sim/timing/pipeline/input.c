@@ -6,29 +6,35 @@ static int64_t buffer_bytes(const KernelPlan *plan, const FeatureMap *map, const
            pieces_of(box->extent.depth * map->element_bytes, plan->pixel_granule) * plan->pixel_granule;
 }
 
+double input_fill_cycles(const TimingMachine *machine, const KernelPlan *plan, const FeatureMap *map, const Box *box) {
+    return (double)buffer_bytes(plan, map, box) / parameter(machine, PARAMETER_INPUT_FILL_RATE);
+}
+
+// Without a read buffer, bursts come only as fast as their pixels can be stored. With one, they can run ahead of that.
 Request input_request(const TimingMachine *machine, const KernelPlan *plan, const FeatureMap *map, const Box *box,
                       PatternCache *cache) {
-    Request request = {bursts_of_box(machine->bus, map, box, false, cache), parameter(machine, PARAMETER_IFM_BURSTS),
-                       0};
-    request.min_cycles = (double)buffer_bytes(plan, map, box) / parameter(machine, PARAMETER_INPUT_FILL_RATE);
-    request.min_cycles =
-        larger(request.min_cycles, request.traffic.beats) + parameter(machine, PARAMETER_INPUT_JOB_CYCLES);
+    bool is_buffered = machine->dma.has_read_buffers;
+    bool for_output_unit = is_buffered && (!plan->uses_array || (map != &plan->operation->ifm && plan->link_count > 1));
+    Request request = {bursts_of_box(bus_of(machine, map->region), map, box, for_output_unit, cache),
+                       parameter(machine, PARAMETER_IFM_BURSTS), parameter(machine, PARAMETER_INPUT_JOB_CYCLES)};
+    if (is_buffered) {
+        request.open_bursts = bursts_within(machine, request.traffic, parameter(machine, PARAMETER_IFM_BUFFER));
+        request.min_cycles +=
+            (double)(request.traffic.beats * machine->npu->beat_bytes) / parameter(machine, PARAMETER_INPUT_FILL_RATE);
+    } else {
+        request.min_cycles += larger(input_fill_cycles(machine, plan, map, box), request.traffic.beats);
+    }
     return request;
 }
 
-// A broadcast axis has one position, which serves the whole block.
+int64_t input_kept_jobs(const KernelPlan *plan, Box box) {
+    box.extent.depth = (int32_t)min64(plan->grid.slice_depth, plan->operation->ifm.extent.depth);
+    int64_t bytes = buffer_bytes(plan, &plan->operation->ifm, &box);
+    return bytes * plan->kept_jobs <= plan->input_room ? plan->kept_jobs : plan->input_room / bytes;
+}
+
 Box operand_box(const MemoryOperand *operand, const Job *job) {
-    if (operand->is_weights)
-        return (Box){0, job->block.c, job->channels.first, {1, job->block.extent.depth, job->channels.count}};
-    Box box = job->block;
-    const Extent stored = operand->map->extent;
-    if (stored.height == 1)
-        box.y = 0, box.extent.height = 1;
-    if (stored.width == 1)
-        box.x = 0, box.extent.width = 1;
-    if (stored.depth == 1)
-        box.c = 0, box.extent.depth = 1;
-    return box;
+    return operand->map == &operand->link->ifm ? job_input(operand->link, job) : job_input2(operand->link, job);
 }
 
 static bool waits_for(Pipeline *timing, const QueuedKernel *kernel, Cause cause) {
@@ -62,21 +68,45 @@ static bool previous_allows(Pipeline *timing, const QueuedKernel *kernel) {
     return shram_is_free(previous, kernel->plan.banks) || waits_for(timing, kernel, CAUSE_SHRAM);
 }
 
+static Range slice_in_reverse(const KernelPlan *plan, Range slice) {
+    int32_t first = (plan->grid.slices - 1) * plan->grid.slice_depth - slice.first;
+    return (Range){first, (int32_t)min64(plan->grid.slice_depth, plan->operation->ifm.extent.depth - first)};
+}
+
+// The row of the IFM down to which earlier strips or sub-kernels have read what the present strip needs.
+static int32_t rows_in_hand(const InputUnit *input, const KernelPlan *plan) {
+    Box above = input->box;
+    if (plan->keeps_rows && input->job.taps_y.first > 0) {
+        Job job = input->job;
+        job.taps_y = (Range){job.taps_y.first - plan->grid.sub_taps_y, plan->grid.sub_taps_y};
+        above = job_input(plan->operation, &job);
+    } else if (input->strip.starts_job) {
+        return 0;
+    }
+    return above.y + above.extent.height;
+}
+
 // Takes the strip of the present job that starts at row `y` of the OFM.
 static void cut_strip(InputUnit *input, const KernelPlan *plan, int32_t y) {
     JobStrip *strip = &input->strip;
     const Box *block = &input->job.block;
-    int32_t rows_left = block->y + block->extent.height - y, read_to = input->box.y + input->box.extent.height;
-    *strip = (JobStrip){input->kernel, .job = input->job, .starts_job = y == block->y};
-    strip->ends_job = rows_left <= plan->strip_rows;
+    int32_t rows_left = block->y + block->extent.height - y;
+    *strip =
+        (JobStrip){input->kernel, .job = input->job, .ends_job = rows_left <= plan->strip_rows, .share_of_rows = 1};
+    strip->starts_job = strip->is_top = y == block->y;
     strip->job.block.y = y;
     strip->job.block.extent.height = strip->ends_job ? rows_left : plan->strip_rows;
+    if (!strip->ends_job)
+        strip->share_of_rows = (float)(y + plan->strip_rows - block->y) / (float)block->extent.height;
+    if (plan->turns_back && block->c / plan->operation->block.depth % 2)
+        strip->job.channels = slice_in_reverse(plan, input->job.channels);
+    int32_t in_hand = rows_in_hand(input, plan);
     input->box = job_input(plan->operation, &strip->job);
-    if (!strip->starts_job && input->box.y < read_to) { // rows that the strip above has read are still there
-        input->box.extent.height += input->box.y - read_to;
-        input->box.y = read_to;
+    if (input->box.y < in_hand || !strip->starts_job) {
+        input->box.extent.height = (int32_t)max64(input->box.y + input->box.extent.height - in_hand, 0);
+        input->box.y = in_hand;
     }
-    strip->room = buffer_bytes(plan, &plan->operation->ifm, &input->box);
+    strip->room = plan->reads_ifm ? buffer_bytes(plan, &plan->operation->ifm, &input->box) : 0;
     input->operands_read = 0;
 }
 
@@ -103,17 +133,29 @@ static bool read_box(Pipeline *timing, const QueuedKernel *kernel, const Feature
     Request request = input_request(&timing->core.machine, &kernel->plan, map, box, cache);
     if (request.traffic.bursts == 0)
         return false;
-    int64_t job = timing->input.job.index;
-    dma_send(&timing->core, CHANNEL_IFM, timing->core.machine.region_port[map->region], &request, kernel->index, job);
+    InputUnit *input = &timing->input;
+    int64_t job = input->job.index;
+    int port = timing->core.machine.region_port[map->region];
+    if (timing->core.machine.dma.has_read_buffers) {
+        input->filled = max64(input->filled, timing->core.now + timing->core.latencies[port][false]) +
+                        (int64_t)input_fill_cycles(&timing->core.machine, &kernel->plan, map, box);
+        input->strip.ready = max64(input->strip.ready, input->filled);
+    }
+    dma_send(&timing->core, CHANNEL_IFM, port, &request, kernel->index, job);
     set_state(&timing->core, UNIT_INPUT, CAUSE_IFM_READ, kernel->index, job);
     return true;
+}
+
+static bool is_kept(const InputUnit *input, const KernelPlan *plan) {
+    const Job *job = &input->job;
+    return job->block.c > 0 && plan->kept_jobs > 0 &&
+           job->index - job->block_index * plan->grid.jobs_per_block < input_kept_jobs(plan, input->box);
 }
 
 static bool read_input(Pipeline *timing, const QueuedKernel *kernel) {
     InputUnit *input = &timing->input;
     const KernelPlan *plan = &kernel->plan;
-    if (!plan->reads_ifm ||
-        (input->job.block.c > 0 && input->job.channels.first < plan->kept_slices * plan->grid.slice_depth))
+    if (!plan->reads_ifm || is_kept(input, plan))
         return false;
     return read_box(timing, kernel, &plan->operation->ifm, &input->box, &input->ifm_patterns);
 }
@@ -147,7 +189,7 @@ static bool start_strip(Pipeline *timing) {
         set_idle(&timing->core, UNIT_INPUT);
         return false;
     }
-    const QueuedKernel *kernel = kernel_at(timing, input->kernel);
+    QueuedKernel *kernel = kernel_at(timing, input->kernel);
     if (!input->has_job)
         begin_operation(input, &kernel->plan);
     if (!has_come(&timing->core, ACTOR_INPUT, kernel->ready))
@@ -158,6 +200,11 @@ static bool start_strip(Pipeline *timing) {
     }
     if (!previous_allows(timing, kernel))
         return false;
+    if (!kernel->has_begun && kernel->plan.constants_follow_input) {
+        kernel->has_begun = true;
+        prefetch_step(timing, CHANNEL_WEIGHTS);
+        prefetch_step(timing, CHANNEL_SCALES);
+    }
     input->strip.ready = timing->core.now;
     if (read_input(timing, kernel) || read_operand(timing, kernel))
         return false;

@@ -6,6 +6,20 @@ static int64_t accumulators_of(const KernelPlan *plan, const JobStrip *strip) {
     return (int64_t)block->height * block->width * round_up(block->depth, plan->micro_block.depth);
 }
 
+// The last job of a block completes its channels one after another, so the first can leave before the last are done.
+static const JobStrip *take_channels(MacUnit *mac, const KernelPlan *plan, const JobStrip *whole) {
+    JobStrip *strip = &mac->strip;
+    *strip = *whole;
+    int32_t left = whole->job.block.extent.depth - mac->channels_done;
+    if (whole->job.ends_block && whole->job.block.extent.depth > plan->strip_depth) {
+        strip->job.block.c += mac->channels_done;
+        strip->job.block.extent.depth = (int32_t)min64(plan->strip_depth, left);
+        strip->starts_job = mac->channels_done == 0;
+        strip->ends_job = left <= plan->strip_depth;
+    }
+    return strip;
+}
+
 static void start_strip(Pipeline *timing, QueuedKernel *kernel, const JobStrip *strip) {
     MacUnit *mac = &timing->mac;
     const KernelPlan *plan = &kernel->plan;
@@ -14,11 +28,11 @@ static void start_strip(Pipeline *timing, QueuedKernel *kernel, const JobStrip *
     int64_t computing = work.cycles + (strip->starts_job ? delay(&timing->core, PARAMETER_MAC_JOB_CYCLES) : 0);
     int64_t decoding = 0;
     mac->tail = 0;
-    if (plan->cycles_per_weight > 0 && strip->starts_job) {
+    if (plan->cycles_per_weight > 0 && strip->is_top) {
         int64_t before = timing->streams[CHANNEL_WEIGHTS].wanted;
         decoding = decoder_start(timing, plan, job, work.weights);
         // If the weights come late, the work on their last burst is still to do.
-        int64_t bytes = timing->streams[CHANNEL_WEIGHTS].wanted - before, burst = timing->core.machine.bus.burst_bytes;
+        int64_t bytes = timing->streams[CHANNEL_WEIGHTS].wanted - before, burst = plan->weights.burst_bytes;
         mac->tail = (int64_t)((double)max64(computing, decoding) * burst / max64(bytes, burst));
         count_busy(&timing->core, &kernel->record, UNIT_DECODER, decoding);
         set_state(&timing->core, UNIT_DECODER, decoding >= computing ? CAUSE_DECODER : CAUSE_MAC, kernel->index,
@@ -44,16 +58,17 @@ static bool waits_for(Pipeline *timing, const QueuedKernel *kernel, const Job *j
 static bool may_start(Pipeline *timing, const QueuedKernel *kernel, const JobStrip *strip) {
     const MacUnit *mac = &timing->mac;
     const KernelPlan *plan = &kernel->plan;
-    if (!mac->within_block && !ring_has_room(&mac->accumulators, plan->accumulator_slots, plan->accumulator_room,
-                                             accumulators_of(plan, strip)))
+    if (mac->within_block ? ring_is_full(&mac->accumulators)
+                          : !ring_has_room(&mac->accumulators, plan->accumulator_slots, plan->accumulator_room,
+                                           accumulators_of(plan, strip)))
         return waits_for(timing, kernel, &strip->job, CAUSE_OUTPUT);
     // Accumulators that start at another bank overlap both of the old ones.
-    if (strip->job.index == 0 && strip->starts_job && !ring_is_empty(&mac->accumulators) &&
+    if (strip->job.index == 0 && strip->starts_job && !mac->within_block && !ring_is_empty(&mac->accumulators) &&
         kernel_at(timing, strip->kernel - 1)->plan.banks.accumulator_start != plan->banks.accumulator_start)
         return waits_for(timing, kernel, &strip->job, CAUSE_OUTPUT);
     if (!has_come(&timing->core, ACTOR_MAC, strip->ready))
         return waits_for(timing, kernel, &strip->job, CAUSE_IFM_READ);
-    if (plan->weights.pass_bytes > 0 && strip->starts_job &&
+    if (plan->weights.pass_bytes > 0 && strip->is_top &&
         !has_come(&timing->core, ACTOR_MAC, prefetch_first_arrival(timing, CHANNEL_WEIGHTS)))
         return waits_for(timing, kernel, &strip->job, CAUSE_WEIGHT_READ);
     return true;
@@ -66,12 +81,12 @@ static void hand_over(Pipeline *timing, const KernelPlan *plan, JobStrip strip) 
     if (ring_is_empty(&mac->accumulators))
         wake(&timing->core, ACTOR_OUTPUT, strip.ready);
     ring_add(&mac->accumulators, &strip);
-    mac->within_block = false;
+    mac->within_block = mac->channels_done > 0;
 }
 
 static bool finish_strip(Pipeline *timing) {
     MacUnit *mac = &timing->mac;
-    const JobStrip *strip = ring_oldest(&timing->input.buffers);
+    const JobStrip *strip = &mac->strip;
     const QueuedKernel *kernel = kernel_at(timing, strip->kernel);
     if (!has_come(&timing->core, ACTOR_MAC, mac->end))
         return false;
@@ -83,10 +98,14 @@ static bool finish_strip(Pipeline *timing) {
     if (timing->core.observer && strip->ends_job)
         accounts_tell_work(&timing->core, UNIT_MAC, mac->start);
     mac->running = false;
+    mac->channels_done += strip->job.block.extent.depth;
+    if (mac->channels_done == ring_oldest(&timing->input.buffers)->job.block.extent.depth)
+        mac->channels_done = 0;
     if (strip->job.ends_block)
         hand_over(timing, &kernel->plan, *strip);
     set_idle(&timing->core, UNIT_DECODER);
-    input_release(timing);
+    if (mac->channels_done == 0)
+        input_release(timing);
     return true;
 }
 
@@ -107,5 +126,5 @@ void mac_step(Pipeline *timing) {
     if (!kernel->plan.uses_array)
         set_idle(&timing->core, UNIT_MAC);
     else if (may_start(timing, kernel, strip))
-        start_strip(timing, kernel, strip);
+        start_strip(timing, kernel, take_channels(&timing->mac, &kernel->plan, strip));
 }

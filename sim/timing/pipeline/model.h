@@ -5,20 +5,23 @@
 #include "sim/timing/core/engine.h"
 #include "sim/timing/core/progress.h"
 
-enum { MAX_OPERANDS = 4 };
+enum { MAX_OPERANDS = 4, ALL_TAPS = 1 << 16 };
 
-// The MAC array's least step, for one micro-block. A job is rounded up to whole rounds in taps and in channels.
+// The MAC array's step, for one micro-block. The weight stream pads a job to whole rounds in taps and in channels.
 typedef struct {
     int taps, channels; // the latter is 0 if each output channel reads only its own
-    int cycles;
-    int least_cycles; // of all a job's rounds together
-    int weights;      // that the stream holds for one output channel, with the zeros that pad it
+    int weights;        // that the stream holds for one output channel
+    // The array may skip some of the padding.
+    int least_taps;    // that a job's last round counts as
+    int lane_channels; // it takes this many channels at a time,
+    int tap_cycles;    // and this long for one tap of them
 } Round;
 
 // A feature map that is read from memory block by block, besides the first operation's IFM.
 typedef struct {
-    const FeatureMap *map;
-    bool is_weights; // of a matrix product, so it is read for every job and not just for every block
+    const Operation *link;
+    const FeatureMap *map; // its IFM or IFM2
+    bool is_weights;       // of a matrix product, so it is read for every job and not just for every block
 } MemoryOperand;
 
 // The SHRAM banks at which input buffers end and accumulators start. Both are 0 where the buffers are fixed.
@@ -42,17 +45,23 @@ typedef struct {
     // The generation's units fill in the rest.
     Extent micro_block; // of all cores together
     Round round;
-    int kept_slices;          // of the IFM, that stay in the input buffers for the next block at the same position
-    int32_t strip_rows;       // of a block, that pass through the units on their own
-    int input_slots;          // how many strips the input buffers hold
-    int64_t input_room;       // and how many bytes
-    int pixel_granule;        // a pixel takes a multiple of this many bytes there
+    int kept_jobs;       // the most of a block whose input stays in the buffers for the next block at the same position
+    bool turns_back;     // every other block takes the slices of the IFM in reverse
+    bool keeps_rows;     // a sub-kernel finds the rows that the one above it has read
+    int32_t strip_rows;  // of a block, that pass through the units on their own
+    int32_t strip_depth; // the same for the channels of a block's last job, from the MAC array on
+    int input_slots;     // how many strips the input buffers hold
+    int64_t input_room;  // and how many bytes
+    int pixel_granule;   // a pixel takes a multiple of this many bytes there
     int accumulator_slots;    // how many strips the accumulators hold
     int64_t accumulator_room; // and how many elements
     BankLayout banks;
-    int64_t weight_buffer; // bytes that are read ahead
+    int64_t weight_buffer;       // bytes that can be on their way
+    int64_t decoder_buffer;      // and more that the decoders take in ahead of the MAC array
+    bool constants_follow_input; // weights and scales are asked for only once the first job may start
     double bytes_per_weight, cycles_per_weight;
     int output_depth; // channels that the output unit takes together
+    int output_piece; // bytes that the output buffer gathers before they are written
     double output_cycles_per_element;
 } KernelPlan;
 
@@ -69,5 +78,6 @@ typedef struct {
 typedef struct {
     const char *unit_names[UNIT_COUNT], *cause_names[CAUSE_COUNT];
     void (*pmu_counters)(const TimingCounters *counters, PmuCounter out[PMU_COUNTER_COUNT]);
+    DmaDesign dma;
     void (*plan)(const TimingMachine *machine, KernelPlan *plan);
 } TimingModel;

@@ -5,21 +5,27 @@
 Request output_request(const TimingMachine *machine, const KernelPlan *plan, const Box *block, PatternCache *cache) {
     int64_t elements = (int64_t)block->extent.height * block->extent.width *
                        pieces_of(block->extent.depth, plan->output_depth) * plan->output_depth;
-    Request request = {.open_bursts = parameter(machine, PARAMETER_OFM_BURSTS),
-                       elements * plan->output_cycles_per_element + parameter(machine, PARAMETER_OUTPUT_BLOCK_CYCLES)};
+    Request request = {.open_bursts = parameter(machine, PARAMETER_OFM_BURSTS)};
     if (plan->writes_ofm) {
         const FeatureMap *ofm = &plan->last->ofm;
         Box stored = ofm->arrangement ? stored_box(ofm, *block) : *block;
-        request.traffic = bursts_of_box(machine->bus, ofm, &stored, true, cache);
+        request.traffic = bursts_of_box(bus_of(machine, ofm->region), ofm, &stored, true, cache);
+        if (ofm->layout == LAYOUT_NHWC)
+            request.min_cycles = (double)request.traffic.bursts * parameter(machine, PARAMETER_OFM_BURST_CYCLES);
     }
+    request.min_cycles = larger(request.min_cycles, elements * plan->output_cycles_per_element) +
+                         parameter(machine, PARAMETER_OUTPUT_BLOCK_CYCLES);
     return request;
 }
 
-static void fetch_scales(Pipeline *timing, const KernelPlan *plan, const Job *job) {
+// A block that leaves by rows is taken to use its records evenly.
+static void fetch_scales(Pipeline *timing, const KernelPlan *plan, const JobStrip *strip) {
     OutputUnit *output = &timing->output;
-    if (job->block_index == 0)
+    const Box *block = &strip->job.block;
+    if (strip->job.block_index == 0 && strip->starts_job)
         output->pass_start = plan->scales.start;
-    int32_t channels = job->block.c + job->block.extent.depth, depth = plan->operation->ofm.extent.depth;
+    int32_t channels = block->c + (int32_t)(strip->share_of_rows * (float)block->extent.depth);
+    int32_t depth = plan->operation->ofm.extent.depth;
     int64_t position = output->pass_start + plan->scales.pass_bytes * channels / depth;
     if (channels == depth)
         output->pass_start = position;
@@ -33,9 +39,11 @@ static void start_strip(Pipeline *timing, const JobStrip *strip) {
     const Job *job = &strip->job;
     if (job->block_index == 0 && strip->starts_job)
         output->patterns = (PatternCache){0};
-    if (kernel->plan.scales.pass_bytes > 0 && strip->starts_job)
-        fetch_scales(timing, &kernel->plan, job);
+    if (kernel->plan.scales.pass_bytes > 0)
+        fetch_scales(timing, &kernel->plan, strip);
     Request request = output_request(&timing->core.machine, &kernel->plan, &job->block, &output->patterns);
+    if (!strip->starts_job)
+        request.min_cycles -= parameter(&timing->core.machine, PARAMETER_OUTPUT_BLOCK_CYCLES);
     if (kernel->plan.writes_ofm)
         dma_send(&timing->core, CHANNEL_OFM, timing->core.machine.region_port[operation->ofm.region], &request,
                  kernel->index, job->block_index);
@@ -60,10 +68,19 @@ static const JobStrip *source(Pipeline *timing) {
     return ring_oldest(timing->output.from_accumulators ? &timing->mac.accumulators : &timing->input.buffers);
 }
 
+// The last piece of a block leaves the output buffer only once it is whole, and then its response must come back.
+static int64_t cycles_to_land(const TimingCore *core, const KernelPlan *plan) {
+    const Sending *sent = &core->sending[CHANNEL_OFM];
+    double share =
+        smaller((double)plan->output_piece / (double)(sent->traffic.beats * core->machine.npu->beat_bytes), 1);
+    return (int64_t)(share * core->ports[sent->port].trains[CHANNEL_OFM].port_cycles) +
+           core->latencies[sent->port][true];
+}
+
 static void note_written(Pipeline *timing, QueuedKernel *kernel) {
-    int64_t written = timing->core.now;
-    if (kernel->plan.writes_ofm)
-        written += timing->core.latencies[timing->core.sending[CHANNEL_OFM].port][true];
+    int64_t written = timing->core.now + (kernel->plan.writes_ofm ? cycles_to_land(&timing->core, &kernel->plan) : 0);
+    if (kernel->blocks_written > 0) // responses come in order
+        written = max64(written, kernel->write_times[(kernel->blocks_written - 1) % WRITE_HISTORY]);
     kernel->write_times[kernel->blocks_written++ % WRITE_HISTORY] = written;
     int64_t blocks_left = kernel->plan.grid.block_count - kernel->blocks_written;
     if (blocks_left < WRITE_HISTORY)
@@ -124,7 +141,7 @@ void output_step(Pipeline *timing) {
     const JobStrip *strip = source(timing);
     if (!has_come(&timing->core, ACTOR_OUTPUT, strip->ready))
         waits_for(timing, strip, output->from_accumulators ? CAUSE_MAC : CAUSE_IFM_READ);
-    else if (kernel_at(timing, strip->kernel)->plan.scales.pass_bytes > 0 && strip->starts_job &&
+    else if (kernel_at(timing, strip->kernel)->plan.scales.pass_bytes > 0 && strip->is_top &&
              !has_come(&timing->core, ACTOR_OUTPUT, prefetch_first_arrival(timing, CHANNEL_SCALES)))
         waits_for(timing, strip, CAUSE_SCALE_READ);
     else

@@ -1,13 +1,13 @@
 // What can be worked out before time starts to run: for each operation, or chain of them.
 #include "sim/timing/pipeline/units.h"
 
-static Stretch stretch_of_spans(const TimingMachine *machine, const Span spans[MAX_STREAMS], const JobGrid *grid,
-                                int64_t start) {
+static Stretch stretch_of_spans(const TimingMachine *machine, Channel channel, const Span spans[MAX_STREAMS],
+                                const JobGrid *grid, int64_t start) {
     int64_t bytes = 0;
     for (int stream = 0; stream < MAX_STREAMS; stream++)
         bytes += round_up(spans[stream].length, ADDRESS_ALIGNMENT);
     int64_t positions = (int64_t)grid->blocks.height * grid->blocks.width;
-    return machine_stretch(machine, machine->region_port[spans[0].region], start, bytes, positions);
+    return machine_stretch(machine, channel, machine->region_port[spans[0].region], start, bytes, positions);
 }
 
 // Only register writes and DMA_WAIT come between the links of a chain.
@@ -22,9 +22,9 @@ static void find_links(KernelPlan *plan, const Operation *end) {
     }
 }
 
-static void add_operand(KernelPlan *plan, const FeatureMap *map, bool is_weights) {
+static void add_operand(KernelPlan *plan, const Operation *link, const FeatureMap *map) {
     if (plan->operand_count < MAX_OPERANDS)
-        plan->operands[plan->operand_count++] = (MemoryOperand){map, is_weights};
+        plan->operands[plan->operand_count++] = (MemoryOperand){link, map, link->kind == OPERATION_MATMUL};
 }
 
 static void find_operands(KernelPlan *plan) {
@@ -33,9 +33,9 @@ static void find_operands(KernelPlan *plan) {
     for (int i = 0; i < plan->link_count; i++) {
         const Operation *link = plan->links[i];
         if (i > 0 && reads_ifm(link))
-            add_operand(plan, &link->ifm, false);
+            add_operand(plan, link, &link->ifm);
         if (reads_ifm2(link))
-            add_operand(plan, &link->ifm2, link->kind == OPERATION_MATMUL);
+            add_operand(plan, link, &link->ifm2);
     }
 }
 
@@ -46,8 +46,8 @@ void plan_kernel(const TimingMachine *machine, const TimingModel *model, const O
     *plan = (KernelPlan){operation, .grid = job_grid(operation), .uses_array = uses_accumulators(operation->kind)};
     find_links(plan, end);
     find_operands(plan);
-    plan->weights =
-        stretch_of_spans(machine, has_weights(operation->kind) ? operation->weights : none, &plan->grid, weights_start);
-    plan->scales = stretch_of_spans(machine, operation->scales, &plan->grid, scales_start);
+    plan->weights = stretch_of_spans(machine, CHANNEL_WEIGHTS, has_weights(operation->kind) ? operation->weights : none,
+                                     &plan->grid, weights_start);
+    plan->scales = stretch_of_spans(machine, CHANNEL_SCALES, operation->scales, &plan->grid, scales_start);
     model->plan(machine, plan);
 }

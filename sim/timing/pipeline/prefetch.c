@@ -22,7 +22,7 @@ static void size_buffer(ReadAhead *stream, int burst_bytes, double bytes) {
 
 void prefetch_init(Pipeline *timing) {
     const TimingMachine *machine = &timing->core.machine;
-    size_buffer(&timing->streams[CHANNEL_COMMANDS], machine->bus.burst_bytes,
+    size_buffer(&timing->streams[CHANNEL_COMMANDS], timing->control.commands.burst_bytes,
                 parameter(machine, PARAMETER_COMMAND_BUFFER));
 }
 
@@ -41,7 +41,7 @@ static QueuedKernel *kernel_holding(Pipeline *timing, Channel channel, int64_t p
 // How much to ask for now. Trains are whole bursts, but for the last of a stretch.
 static int64_t next_train_bytes(const ReadAhead *stream, const Stretch *stretch) {
     int64_t left = stretch->end - stream->requested, missing = stream->wanted - stream->requested;
-    int64_t room = missing + stream->buffer_bytes;
+    int64_t room = missing + stream->buffer_bytes + stream->more_bytes;
     int64_t ahead = min64(stream->train_bytes, room) & -stream->burst_bytes;
     if (missing > 0)
         return min64(max64(pieces_of(missing, stream->burst_bytes) * stream->burst_bytes, ahead), left);
@@ -56,7 +56,7 @@ static void send_next(Pipeline *timing, Channel channel, const Stretch *stretch,
     if (bytes <= 0)
         return;
     Request request = {
-        .traffic = {pieces_of(bytes, timing->core.machine.bus.beat_bytes),
+        .traffic = {pieces_of(bytes, timing->core.machine.npu->beat_bytes),
                     max64((int64_t)(bytes * stretch->bursts_per_byte + 0.5), 1)},
         .open_bursts = larger(stream->buffer_bytes * stretch->bursts_per_byte, 1),
     };
@@ -73,12 +73,14 @@ void prefetch_step(Pipeline *timing, Channel channel) {
         return;
     }
     const QueuedKernel *kernel = kernel_holding(timing, channel, timing->streams[channel].requested);
-    if (!kernel)
+    if (!kernel || (kernel->plan.constants_follow_input && !kernel->has_begun))
         return;
     const Stretch *stretch = kernel_stretch(kernel, channel);
-    if (timing->streams[channel].requested == stretch->start)
-        size_buffer(&timing->streams[channel], timing->core.machine.bus.burst_bytes,
-                    prefetch_buffer_bytes(&timing->core.machine, &kernel->plan, channel));
+    ReadAhead *stream = &timing->streams[channel];
+    if (stream->requested == stretch->start) {
+        size_buffer(stream, stretch->burst_bytes, prefetch_buffer_bytes(&timing->core.machine, &kernel->plan, channel));
+        stream->more_bytes = channel == CHANNEL_WEIGHTS ? kernel->plan.decoder_buffer : 0;
+    }
     send_next(timing, channel, stretch, kernel->index);
 }
 

@@ -5,12 +5,14 @@
 
 enum { RING_SIZE = 16 };
 
-// Some rows of a job, or all of them. `job.block` has just those rows.
+// A job, or some of its rows or output channels. `job.block` has just those.
 typedef struct {
     int64_t kernel, ready;
     int64_t room; // that it takes in its ring
     Job job;
     bool starts_job, ends_job;
+    bool is_top;         // it has the first rows of its channels, so their weights are still to come
+    float share_of_rows; // of its block, down to its own last row
 } JobStrip;
 
 typedef struct {
@@ -20,6 +22,10 @@ typedef struct {
 
 static inline bool ring_is_empty(const Ring *ring) {
     return ring->added == ring->removed;
+}
+
+static inline bool ring_is_full(const Ring *ring) {
+    return ring->added - ring->removed == RING_SIZE;
 }
 
 // An empty ring takes anything, so that a block too large to be legal can still be timed.

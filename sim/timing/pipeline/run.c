@@ -4,8 +4,7 @@
 void pipeline_start(Pipeline *timing, const TimingModel *model, const NpuConfig *npu, const Platform *platform,
                     const Operation *operations, int count) {
     *timing = (Pipeline){.core = {.operations = operations, .count = count}, .model = model};
-    engine_start(&timing->core, npu, platform);
-    prefetch_init(timing);
+    engine_start(&timing->core, model->dma, npu, platform);
     control_init(timing);
 }
 

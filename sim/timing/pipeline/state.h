@@ -12,6 +12,7 @@ typedef struct {
     int64_t wanted;                                       // the consumer is working its way up to here
     int64_t requested;                                    // the end of the latest train
     int64_t buffer_bytes, train_bytes, least_train_bytes; // the last two for reading ahead
+    int64_t more_bytes;                                   // that the consumer holds beyond the buffer
     int burst_bytes;
     int64_t first_arrival; // of the latest train's first burst, at the soonest
     struct {
@@ -24,7 +25,7 @@ typedef struct {
     int index;           // in the list of operations
     int64_t ready, done; // when its first job may start; when its last write is answered
     int64_t blocks_written, write_times[WRITE_HISTORY];
-    bool left_input_buffers, left_accumulators;
+    bool has_begun, left_input_buffers, left_accumulators;
     OperationTiming record;
 } QueuedKernel;
 
@@ -53,6 +54,7 @@ typedef struct {
     JobStrip strip; // that is read next; it is ready when all that has been read for it has arrived
     Box box;        // of the IFM, for that strip
     int operands_read;
+    int64_t filled; // when all that has been asked for will have passed from the read buffer to the input buffers
     Ring buffers;
     PatternCache ifm_patterns, operand_patterns[MAX_OPERANDS];
 } InputUnit;
@@ -66,6 +68,8 @@ typedef struct {
 
 typedef struct {
     bool running, within_block;
+    JobStrip strip;                   // in hand: the oldest in the input buffers, or some of its channels
+    int32_t channels_done;            // of that oldest one
     int64_t start, end;               // of the job, if its weights come in time
     int64_t tail;                     // the work that follows the arrival of its last weights
     int64_t pass_start, pass_weights; // the stream's position at this block position, and the weights decoded since

@@ -23,13 +23,16 @@ static inline JobWork job_work(const KernelPlan *plan, const Job *job) {
     const Round *round = &plan->round;
     const Extent *block = &job->block.extent, *micro = &plan->micro_block;
     int taps = job->taps_y.count * job->taps_x.count;
-    int64_t rounds = round->taps == 1 ? taps : (taps + round->taps - 1) / round->taps;
-    if (round->channels)
-        rounds *= pieces_of(job->channels.count, round->channels);
+    int rounds = taps <= round->taps ? 1 : (taps + round->taps - 1) / round->taps, whole = (rounds - 1) * round->taps;
+    int64_t cycles = (whole + max64(taps - whole, round->least_taps)) * round->tap_cycles;
+    int64_t weights = (int64_t)rounds * round->weights;
+    if (round->channels) {
+        cycles *= pieces_of(job->channels.count, round->lane_channels);
+        weights *= pieces_of(job->channels.count, round->channels);
+    }
     int64_t places = pieces_of(block->height, micro->height) * pieces_of(block->width, micro->width);
     int64_t layers = pieces_of(block->depth, micro->depth);
-    return (JobWork){places * layers * max64(rounds * round->cycles, round->least_cycles),
-                     layers * micro->depth * rounds * round->weights};
+    return (JobWork){places * layers * cycles, layers * micro->depth * weights};
 }
 
 // plan.c: the fixed facts of an operation, and of those before `end` that are chained to it. Its streams go on from
@@ -60,12 +63,15 @@ void control_step(Pipeline *timing);
 Request input_request(const TimingMachine *machine, const KernelPlan *plan, const FeatureMap *map, const Box *box,
                       PatternCache *cache);
 Box operand_box(const MemoryOperand *operand, const Job *job);
+int64_t input_kept_jobs(const KernelPlan *plan, Box box); // of a block whose jobs each read so many pixels
+double input_fill_cycles(const TimingMachine *machine, const KernelPlan *plan, const FeatureMap *map, const Box *box);
 void input_step(Pipeline *timing);
 void input_sent(Pipeline *timing, int64_t arrival);
 void input_release(Pipeline *timing);
 
 // copy.c
-void copy_requests(const TimingMachine *machine, const Transfer *transfer, Request *read, Request *write);
+void copy_requests(const TimingMachine *machine, const Port *ports, const Transfer *transfer, Request *read,
+                   Request *write);
 void copy_issue(Pipeline *timing, int index, const OperationTiming *record);
 void copy_retire(Pipeline *timing);
 void copy_step(Pipeline *timing);

@@ -29,7 +29,7 @@ static bool is_last_in_depth(const Operation *operation, const Job *job) {
 
 int64_t decoder_start(Pipeline *timing, const KernelPlan *plan, const Job *job, int64_t weights) {
     MacUnit *mac = &timing->mac;
-    if (job->index == 0)
+    if (job->index == 0 && job->block.c == 0)
         mac->pass_start = plan->weights.start;
     mac->pass_weights += weights;
     int64_t position = mac->pass_start + (int64_t)(mac->pass_weights * plan->bytes_per_weight);

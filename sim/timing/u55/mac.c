@@ -8,15 +8,13 @@ static Round round_of(const NpuConfig *npu, const KernelPlan *plan) {
     const Operation *operation = plan->operation;
     bool is_wide = operation->ifm.element_bytes > 1;
     if (operation->kind == OPERATION_DEPTHWISE)
-        return (Round){TAPS_PER_ROUND, .cycles = ROUND_CYCLES << is_wide, .weights = TAPS_PER_ROUND};
-    if (!reads_all_channels(operation->kind)) {
-        int tap_cycles = is_wide && npu->micro_block.depth > 4 ? 2 : 1;
-        return (Round){1, .cycles = tap_cycles, .least_cycles = ROUND_CYCLES * tap_cycles};
-    }
-    if (!operation->part_kernel_first)
-        return (Round){1, plan->grid.slice_depth, ROUND_CYCLES, .weights = plan->grid.slice_depth};
-    int taps = TAPS_PER_ROUND >> is_wide;
-    return (Round){taps, CHANNELS_PER_GROUP, ROUND_CYCLES, .weights = taps * CHANNELS_PER_GROUP};
+        return (Round){TAPS_PER_ROUND, 0, TAPS_PER_ROUND, .least_taps = TAPS_PER_ROUND, .tap_cycles = 1 << is_wide};
+    if (!reads_all_channels(operation->kind))
+        return (Round){ALL_TAPS, .least_taps = ROUND_CYCLES,
+                       .tap_cycles = 1 << (is_wide && npu->micro_block.depth > 4)};
+    int taps = operation->part_kernel_first ? TAPS_PER_ROUND >> is_wide : 1;
+    int channels = operation->part_kernel_first ? CHANNELS_PER_GROUP : plan->grid.slice_depth;
+    return (Round){taps, channels, taps * channels, taps, channels, ROUND_CYCLES / taps};
 }
 
 void u55_plan_mac(const TimingMachine *machine, KernelPlan *plan) {

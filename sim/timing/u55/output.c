@@ -17,7 +17,9 @@ static int lane_passes(const Operation *operation) {
 // The slowest of the lanes, the activation, and the ports to the SHRAM sets the pace.
 void u55_plan_output(const TimingMachine *machine, KernelPlan *plan) {
     const Operation *operation = plan->operation;
-    plan->output_depth = plan->micro_block.depth;
+    // Accumulators and input lie in words of eight channels, even where the array makes only four at a time.
+    plan->output_depth = (int)max64(plan->micro_block.depth, SHRAM_WORD_BYTES);
+    plan->output_piece = BANK_BYTES;
     double pass = 1 / parameter(machine, PARAMETER_OUTPUT_LANES);
     double activation = operation->arithmetic.function == FUNCTION_NONE ? smaller(2 * pass, 1)
                                                                         : 1 / parameter(machine, PARAMETER_TABLE_RATE);

@@ -3,6 +3,9 @@
 
 enum { MULTIPLIERS = 8, PASS_CHANNELS = 16, GROUP_TAPS = 5, DEPTHWISE_TAPS = 10 };
 
+// The array skips the taps that pad a round, but a round of fewer cycles than this waits for its accumulators.
+enum { LEAST_ROUND_CYCLES = 4 };
+
 static Extent micro_block_of(const NpuConfig *npu, const Operation *operation) {
     int height = operation->u85.micro_height, width = operation->u85.micro_width;
     if (height == 0 || width == 0)
@@ -14,13 +17,15 @@ static Extent micro_block_of(const NpuConfig *npu, const Operation *operation) {
 static Round product_round(const KernelPlan *plan) {
     const Operation *operation = plan->operation;
     int bytes = operation->ifm.element_bytes, sparsity = operation->u85.sparse_weights ? 2 : 1;
-    if (!operation->part_kernel_first) {
-        int step = plan->grid.slice_depth;
-        return (Round){1, step, step * bytes / (MULTIPLIERS * sparsity), .weights = step};
+    int lane = MULTIPLIERS * sparsity;
+    if (!operation->part_kernel_first) { // it skips the channels that pad a step, a pass at a time
+        int step = plan->grid.slice_depth, pass = PASS_CHANNELS * sparsity;
+        return (Round){1, step, step, 1, pass, pass * bytes / lane};
     }
     int taps = bytes > 1 || sparsity > 1 ? 2 * GROUP_TAPS : GROUP_TAPS;
-    int channels = bytes > 1 && sparsity == 1 ? PASS_CHANNELS / 2 : PASS_CHANNELS;
-    return (Round){taps, channels, taps * channels * bytes / (MULTIPLIERS * sparsity), .weights = taps * channels};
+    int channels = bytes > 1 && sparsity == 1 ? PASS_CHANNELS / 2 : PASS_CHANNELS, tap_cycles = channels * bytes / lane;
+    return (Round){taps,     channels,  taps * channels, (int)divide_up(LEAST_ROUND_CYCLES, tap_cycles),
+                   channels, tap_cycles};
 }
 
 static int depthwise_slots(const NpuConfig *npu, const Operation *operation) {
@@ -32,10 +37,12 @@ static Round round_of(const NpuConfig *npu, const KernelPlan *plan) {
     if (reads_all_channels(operation->kind))
         return product_round(plan);
     int tap_cycles = (int)divide_up(plan->micro_block.depth * operation->ifm.element_bytes, BRICK_DEPTH);
-    if (operation->kind == OPERATION_DEPTHWISE)
-        return (Round){DEPTHWISE_TAPS, .cycles = DEPTHWISE_TAPS * tap_cycles,
-                       .weights = depthwise_slots(npu, operation)};
-    return (Round){1, .cycles = tap_cycles, .least_cycles = 4};
+    Round round = {ALL_TAPS, .least_taps = (int)divide_up(LEAST_ROUND_CYCLES, tap_cycles), .tap_cycles = tap_cycles};
+    if (operation->kind == OPERATION_DEPTHWISE) {
+        round.taps = DEPTHWISE_TAPS;
+        round.weights = depthwise_slots(npu, operation);
+    }
+    return round;
 }
 
 void u85_plan_mac(const TimingMachine *machine, KernelPlan *plan) {

@@ -14,5 +14,6 @@ const TimingModel u85_timing_model = {
                     "weight reads", "scale reads", "OFM writes", "DMA", "earlier operation", "BLOCKDEP",
                     "buffer layout"},
     .pmu_counters = u85_pmu_counters,
+    .dma = {.has_read_buffers = true, .stripe_bytes = 64, .short_burst_bytes = 64},
     .plan = plan_units,
 };

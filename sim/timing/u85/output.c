@@ -23,13 +23,13 @@ static int lane_passes(const Operation *link) {
 static double link_cycles(const TimingMachine *machine, const Operation *link) {
     if (link->kind == OPERATION_DIV)
         return DIVISION_CYCLES;
-    int macs = machine->npu->macs, buffer_width = macs < 256 ? 8 : macs < 2048 ? 16 : 32;
-    double writing = writes_ofm(link) ? (double)link->ofm.element_bytes / buffer_width : 0;
+    double writing = writes_ofm(link) ? link->ofm.element_bytes / parameter(machine, PARAMETER_OUTPUT_RATE) : 0;
     return larger(lane_passes(link) / parameter(machine, PARAMETER_OUTPUT_LANES), writing);
 }
 
 void u85_plan_output(const TimingMachine *machine, KernelPlan *plan) {
-    plan->output_depth = (int)min64(plan->micro_block.depth, BRICK_DEPTH);
+    plan->output_depth = machine->npu->macs < 512 ? 4 : 8;
+    plan->output_piece = bus_of(machine, plan->writes_ofm ? plan->last->ofm.region : 0).burst_bytes;
     for (int i = 0; i < plan->link_count; i++)
         if (!plan->links[i]->ofm.is_absent)
             plan->output_cycles_per_element += link_cycles(machine, plan->links[i]);

@@ -49,6 +49,17 @@ Test(platform, faults_name_the_key) {
     }
 }
 
+Test(platform, a_u85_has_sram_and_ext_ports_and_may_use_fewer_of_them) {
+    const NpuConfig *npu = npu_config_named("ethos-u85-2048");
+    Platform platform;
+    Bytes json = test_bytes("{\"sram\": {\"rlatency\": 7}, \"ext\": {\"maxr\": 3, \"ports\": 1}}");
+    cr_assert(platform_parse(&arena, json, npu, &platform, &error), "%s", error.message);
+    cr_assert(platform.ports[0].rlatency == 7 && platform.ports[1].maxr == 3);
+    cr_assert(port_beat_rate(&platform.ports[0]) == 4 && port_beat_rate(&platform.ports[1]) == 1);
+    cr_assert_not(platform_parse(&arena, test_bytes("{\"sram\": {}, \"axi0\": {}}"), npu, &platform, &error));
+    cr_assert_not_null(strstr(error.message, "two names for one port"));
+}
+
 Test(platform, every_built_in_one_loads_and_a_corstone_is_the_default) {
     StringList names = platform_names(&arena);
     cr_assert_geq(names.count, 10);

@@ -1,5 +1,6 @@
 // What must hold for every stream on every platform.
 #include "common/base/integers.h"
+#include "common/target/npu_fields.h"
 #include "tests/sim/timing/sample.h"
 
 #include <criterion/criterion.h>
@@ -14,7 +15,7 @@ typedef struct {
 
 static Case case_of(uint64_t seed) {
     Random random = {seed};
-    Case made = {.npu = &npu_configs[seed % NPUS_WITH_COMPILER]};
+    Case made = {.npu = &npu_configs[seed % npu_config_count]};
     made.platform = sample_platform(&random, made.npu);
     for (int i = 0; i < OPERATION_COUNT; i++)
         made.operations[i] = sample_any(&random, made.npu);
@@ -147,13 +148,13 @@ Test(timing_laws, better_memory_is_no_slower_and_moves_the_same_beats) {
         Case sample = case_of(seed);
         TimingCounters before = run_case(&sample, NULL);
         for (int step = 0; step < 3; step++) {
-            PortTiming *port = &sample.platform.ports[seed / NPUS_WITH_COMPILER % PORT_COUNT];
+            PortTiming *port = &sample.platform.ports[seed / npu_config_count % PORT_COUNT];
             if (step == 0)
                 port->bwcap *= 2;
             else if (step == 1)
                 port->maxr *= 2, port->maxw *= 2, port->maxrw *= 2;
             else
-                *port = (PortTiming){0};
+                *port = (PortTiming){.count = port->count};
             TimingCounters after = run_case(&sample, NULL);
             // Work that comes sooner can meet a closed gate that it missed before.
             int64_t jitter = before.cycles / 100;
@@ -178,10 +179,13 @@ Test(timing_laws, the_closed_form_load_agrees_with_the_engine) {
             OperationDemand demand = operation_demand(sample.npu, &sample.platform, operation);
             TimingCounters counters = sample_run(sample.npu, &sample.platform, operation, 1, NULL);
             JobGrid grid = is_kernel_operation(operation->kind) ? job_grid(operation) : (JobGrid){0};
-            // The engine rounds each job and block up to whole cycles.
+            // The engine rounds each job and block up to whole cycles, and on the U85 each of their strips.
+            int strips = sample.npu->generation == GENERATION_U85 ? 4 : 1;
             cr_assert_eq(demand.mac, counters.busy[UNIT_MAC]);
-            cr_assert_leq(llabs(counters.busy[UNIT_DECODER] - demand.decoder), grid.job_count);
-            cr_assert_leq(llabs(counters.busy[UNIT_OUTPUT] - demand.output), grid.block_count);
+            cr_assert_leq(llabs(counters.busy[UNIT_DECODER] - demand.decoder), strips * grid.job_count);
+            // NHWC writes can pace the output unit, and their number depends on each block's alignment.
+            int64_t unaligned = operation->ofm.layout == LAYOUT_NHWC ? demand.output / 3 : 0;
+            cr_assert_leq(llabs(counters.busy[UNIT_OUTPUT] - demand.output), strips * grid.block_count + unaligned);
             cr_assert_geq(demand.bound, max64(max64(demand.mac, demand.decoder), demand.output));
             // One block stands for all of its size, however they are aligned, padded or cut by tiles.
             cr_assert_leq(demand.bound, 2 * counters.cycles, "seed %d", seed);
@@ -192,11 +196,11 @@ Test(timing_laws, the_closed_form_load_agrees_with_the_engine) {
     cr_assert(cycles * 3 / 4 < bounds && bounds < cycles, "%ld against %ld", bounds, cycles);
 }
 
-Test(timing_laws, every_npu_has_every_parameter) {
+Test(timing_laws, every_npu_has_the_parameters_of_its_generation) {
     for (Parameter parameter = 0; parameter < PARAMETER_COUNT; parameter++)
-        for (int npu = 0; npu < NPUS_WITH_COMPILER; npu++)
-            cr_assert_gt(npu_configs[npu].parameters[parameter], 0, "%s of %s", parameter_rows[parameter].name,
-                         npu_configs[npu].name);
+        for (int npu = 0; npu < npu_config_count; npu++)
+            cr_assert_eq(npu_configs[npu].parameters[parameter] > 0, npu_has_parameter(&npu_configs[npu], parameter),
+                         "%s of %s", parameter_rows[parameter].name, npu_configs[npu].name);
 }
 
 Test(timing_laws, every_parameter_matters) {

@@ -2,7 +2,7 @@
 
 #include "common/base/integers.h"
 #include "common/isa/buffers.h"
-#include "common/isa/u55/limits.h"
+#include "common/isa/generation.h"
 
 #include <criterion/criterion.h>
 #include <string.h>
@@ -17,15 +17,26 @@ FeatureMap sample_map(Extent extent, Layout layout, int element_bytes) {
     return map;
 }
 
+// Gives the operation the settings of the NPU's generation, with the micro-block that `choice` picks.
+static void suit_npu(const NpuConfig *npu, Operation *operation, int choice) {
+    operation->generation = npu->generation;
+    if (npu->generation == GENERATION_U55) {
+        operation->u55.cores = npu->cores;
+        return;
+    }
+    const BufferRules *rules = generation_of(npu)->buffers;
+    Extent shapes[MAX_MICRO_BLOCKS];
+    int count = rules->micro_blocks(npu, operation, shapes);
+    operation->u85.decoders = (uint8_t)npu->decoders;
+    rules->set_traversal(operation, &(Traversal){shapes[choice % count], operation->part_kernel_first, 0});
+}
+
 Operation sample_kernel(const NpuConfig *npu, OperationKind kind, Extent ofm, int ifm_depth, int taps, Extent block) {
     Window window = {.taps = taps, .stride = 1, .dilation = 1};
     Extent ifm = {ofm.height + taps - 1, ofm.width + taps - 1, ifm_depth};
-    Operation operation = {kind,
-                           .ifm = sample_map(ifm, LAYOUT_NHCWB16, 1),
-                           .ofm = sample_map(ofm, LAYOUT_NHCWB16, 1),
-                           .arithmetic = {.y = window, .x = window},
-                           .block = block,
-                           .u55.cores = npu->cores};
+    Operation operation = {kind, .ifm = sample_map(ifm, LAYOUT_NHCWB16, 1), .ofm = sample_map(ofm, LAYOUT_NHCWB16, 1),
+                           .arithmetic = {.y = window, .x = window}, .block = block};
+    suit_npu(npu, &operation, 0);
     operation.ifm2 = operation.ifm;
     cr_assert(assign_buffers(npu, &operation));
     return operation;
@@ -68,7 +79,7 @@ static void add_constants(Random *random, const NpuConfig *npu, Operation *opera
 static Operation any_kernel(Random *random, const NpuConfig *npu) {
     OperationKind kind = random_between(random, 0, 1) ? random_between(random, OPERATION_CONV, OPERATION_DEPTHWISE)
                                                       : random_between(random, OPERATION_MAX_POOL, OPERATION_SHL);
-    Operation operation = {kind, .u55.cores = npu->cores, .blockdep = random_between(random, 0, LIMIT_BLOCKDEP)};
+    Operation operation = {kind, .blockdep = random_between(random, 0, limits_of(npu)->blockdep)};
     Arithmetic *arithmetic = &operation.arithmetic;
     arithmetic->y = any_window(random, kind);
     arithmetic->x = any_window(random, kind);
@@ -89,6 +100,9 @@ static Operation any_kernel(Random *random, const NpuConfig *npu) {
     operation.part_kernel_first = kind == OPERATION_CONV && random_between(random, 0, 1);
     if (has_weights(kind))
         add_constants(random, npu, &operation);
+    suit_npu(npu, &operation, ofm.width);
+    if (npu->generation == GENERATION_U85 && kind == OPERATION_CONV)
+        operation.u85.fast_weights = random_between(random, 0, 1);
     return operation;
 }
 
@@ -105,9 +119,10 @@ Operation sample_any(Random *random, const NpuConfig *npu) {
     default:
         for (;;) {
             Operation operation = any_kernel(random, npu);
-            operation.block = (Extent){npu->micro_block.height * random_between(random, 1, 4),
-                                       npu->micro_block.width * random_between(random, 1, 4),
-                                       npu->micro_block.depth * random_between(random, 1, 4)};
+            Extent unit = generation_of(npu)->buffers->block_multiple(npu, &operation);
+            operation.block =
+                (Extent){unit.height * random_between(random, 1, 4), unit.width * random_between(random, 1, 4),
+                         unit.depth * random_between(random, 1, 4)};
             if (assign_buffers(npu, &operation))
                 return operation;
         }

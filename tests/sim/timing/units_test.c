@@ -27,7 +27,7 @@ static int64_t output_cycles(const NpuConfig *npu, Operation operation) {
 }
 
 Test(mac_array, a_full_convolution_uses_every_mac) {
-    for (const NpuConfig *npu = npu_configs; npu < npu_configs + NPUS_WITH_COMPILER; npu++) {
+    for (const NpuConfig *npu = npu_configs; npu <= U65_512; npu++) {
         Operation conv = sample_kernel(npu, OPERATION_CONV, (Extent){8, 8, 32}, 64, 3, (Extent){4, 4, 16});
         int64_t macs = 8 * 8 * 32 * 64 * 9;
         cr_assert_eq(mac_cycles(npu, conv), macs / npu->macs);
@@ -54,6 +54,20 @@ Test(mac_array, depthwise_and_pooling_use_an_eighth) {
     cr_assert_eq(mac_cycles(U55_128, sample_kernel(U55_128, OPERATION_DEPTHWISE, ofm, 16, 3, block)), 1024 * 12 / 16);
     cr_assert_eq(mac_cycles(U55_128, sample_kernel(U55_128, OPERATION_MAX_POOL, ofm, 16, 3, block)), 1024 * 9 / 16);
     cr_assert_eq(mac_cycles(U55_128, sample_kernel(U55_128, OPERATION_AVERAGE_POOL, ofm, 16, 1, block)), 1024 * 4 / 16);
+}
+
+Test(output_unit, takes_eight_channels_at_a_time_even_on_the_smallest_npu) {
+    Operation four = sample_kernel(U55_32, OPERATION_CONV, (Extent){8, 8, 4}, 8, 1, (Extent){8, 8, 4});
+    Operation eight = sample_kernel(U55_32, OPERATION_CONV, (Extent){8, 8, 8}, 8, 1, (Extent){8, 8, 8});
+    cr_assert_eq(2 * mac_cycles(U55_32, four), mac_cycles(U55_32, eight));
+    cr_assert_eq(output_cycles(U55_32, four), output_cycles(U55_32, eight));
+}
+
+Test(output_unit, short_nhwc_writes_hold_it_up) {
+    Operation copy = sample_kernel(U65_512, OPERATION_AVERAGE_POOL, (Extent){8, 8, 8}, 8, 1, (Extent){8, 8, 16});
+    copy.ofm = sample_map((Extent){8, 8, 16}, LAYOUT_NHWC, 1);
+    copy.ofm.extent.depth = 8;
+    cr_assert_eq(output_cycles(U65_512, copy), 8 * 8 * sample_parameter(U65_512, PARAMETER_OFM_BURST_CYCLES));
 }
 
 Test(weight_decoder, paces_a_fully_connected_layer) {
@@ -106,7 +120,7 @@ Test(timing, one_job_passes_through_every_stage_in_turn) {
     static const Parameter fixed[] = {PARAMETER_KERNEL_SETUP,  PARAMETER_INPUT_JOB_CYCLES,    PARAMETER_BUS_LATENCY,
                                       PARAMETER_READ_PIPELINE, PARAMETER_MAC_JOB_CYCLES,      PARAMETER_MAC_PIPELINE,
                                       PARAMETER_BUS_LATENCY,   PARAMETER_OUTPUT_BLOCK_CYCLES, PARAMETER_WRITE_PIPELINE};
-    int64_t expected = 512 / 8 + 256 * 32 / 128 + 256 / 2; // read, multiply, scale
+    int64_t expected = 512 / 8 + 256 * 32 / 128 + 256 / 2 + 256 / 8; // read, multiply, scale, write
     for (int i = 0; i < COUNT_OF(fixed); i++)
         expected += sample_parameter(U55_128, fixed[i]);
     cr_assert_eq(record.end - record.issue, expected);
