@@ -16,7 +16,7 @@ typedef struct {
     int flag_count;
     int bus_fault; // the flag that the next two belong to
     StatusField port, channel;
-    const struct RegisterMap *map; // NULL if firmware cannot drive this generation yet
+    const struct RegisterMap *map;
 } DeviceRegisters;
 
 // Appends a sentence for each flag that is set in a value of STATUS.

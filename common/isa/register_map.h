@@ -1,7 +1,6 @@
 // Where a generation keeps the registers that a driver programs, for sim/device to answer them.
 #pragma once
 
-#include "common/isa/dependency.h"
 #include "common/target/platform.h"
 
 enum { REGISTER_BLOCK_BYTES = 0x1000, REGISTER_WORDS = REGISTER_BLOCK_BYTES / 4, MAX_EVENT_COUNTERS = 8 };
@@ -40,6 +39,15 @@ typedef struct {
     const char *counts;
 } PmuEvent;
 
+// By the end of a stream every burst that was accepted has completed.
+#define PMU_PORT_EVENTS(base, port)                                                           \
+    {(base) + 0, port "_RD_TRANS_ACCEPTED"}, {(base) + 1, port "_RD_TRANS_ACCEPTED"},         \
+        {(base) + 2, port "_RD_DATA_BEAT_RECEIVED"}, {(base) + 4, port "_WR_TRANS_ACCEPTED"}, \
+        {(base) + 5, port "_WR_TRANS_ACCEPTED"}, {(base) + 6, port "_WR_TRANS_ACCEPTED"},     \
+        {(base) + 7, port "_WR_DATA_BEAT_WRITTEN"}, {                                         \
+        (base) + 12, PMU_EVERY_CYCLE                                                          \
+    }
+
 typedef struct {
     uint32_t control;        // PMCR, which the masks and the cycle counter follow at fixed distances
     uint32_t counts, events; // PMEVCNTR0 and PMEVTYPER0
@@ -49,13 +57,14 @@ typedef struct {
 
 typedef struct RegisterMap {
     uint32_t (*id)(const NpuConfig *npu);
-    uint32_t weight_fault;                    // the bit of STATUS for a damaged weight stream
-    uint32_t (*fault_channel)(Access access); // for STATUS after a bus fault
+    uint32_t weight_fault; // the bit of STATUS for a damaged weight stream
     PmuMap pmu;
     // Sets the ports of the commands and regions, the burst length and the limits on open bursts, from a block of
     // registers. The ports' timing is already there, and its limits may only fall.
     void (*configure_ports)(const NpuConfig *npu, const uint32_t registers[REGISTER_WORDS], Platform *platform);
 } RegisterMap;
+
+extern const RegisterMap u85_register_map;
 
 // A limit of a PortTiming, in which 0 stands for none, after the NPU has been told to keep to `programmed` of `most`.
 static inline int lower_open_limit(int limit, int programmed, int most) {

@@ -27,8 +27,8 @@ static bool fill_device(void *handle, const void *context, Error *error) {
     device->target = resolved.target;
     options.npu = device->target.npu;
     options.platform = options_name_timing(given) ? &device->target.platform : NULL;
-    device->device = device_create(&options, error);
-    return device->device != NULL;
+    device->device = device_create(&options);
+    return true;
 }
 
 NpusimDevice *npusim_device_create(const NpusimSettings *settings, NpusimMemoryAccess *access, void *context,

@@ -52,7 +52,7 @@ typedef struct {
     BoardEnd end;
     int exit_status;      // after END_EXIT
     const char *place;    // where the CPU was
-    const char *mismatch; // why the driver will have refused a model, or NULL
+    const char *mismatch; // why the driver will have refused a model or the NPU, or NULL
     // After END_TEXT or END_TIME_LIMIT, the count includes what ran until the CPU was stopped, which varies.
     int64_t instructions;
     int64_t streams;

@@ -34,9 +34,8 @@ static bool watch(Board *board, char change, uint32_t base, Error *error) {
 bool npu_attach(Board *board, Error *error) {
     DeviceOptions options = board->options->device;
     options.bus = (GuestBus){access_memory, board};
-    board->device = device_create(&options, error);
-    return board->device && watch(board, 'Z', NPU_ADDRESS, error) &&
-           watch(board, 'Z', NPU_ADDRESS | SECURE_ALIAS, error);
+    board->device = device_create(&options);
+    return watch(board, 'Z', NPU_ADDRESS, error) && watch(board, 'Z', NPU_ADDRESS | SECURE_ALIAS, error);
 }
 
 static bool hand_on_submission(Board *board, Error *error) {

@@ -44,7 +44,7 @@ struct Board {
 
     // traps.c
     LIST(Trap) traps;
-    bool is_on_trap, has_faulted;
+    bool is_on_trap, has_faulted, is_in_driver_init;
     MeasuredCall call; // under way, with the counts at its start, if it has a function
     uint32_t call_stack;
 

@@ -120,6 +120,25 @@ static bool visit_driver(Board *board, Error *error) {
     return was_read;
 }
 
+// A driver is built for one product and will not start on another, after which firmware often ends as if all were well.
+static bool visit_init_return(Board *board, Error *error) {
+    (void)error;
+    if (board->is_in_driver_init && board->registers[0] != 0 && !board->result->mismatch) {
+        board->result->mismatch = arena_printf(
+            board->arena,
+            "ethosu_init failed, as it does if the driver is built for another product than the board's %s",
+            board->options->device.npu->name);
+        board_warn(board, board->result->mismatch);
+    }
+    board->is_in_driver_init = false;
+    return true;
+}
+
+static bool visit_init(Board *board, Error *error) {
+    board->is_in_driver_init = true;
+    return set_trap(board, board->registers[CORE_LR] & ~1U, visit_init_return, error);
+}
+
 // Measured functions. One that is called from another counts as part of that one.
 
 static bool visit_return(Board *board, Error *error) {
@@ -168,7 +187,8 @@ bool traps_set(Board *board, Error *error) {
     FOR_EACH (name, &options->functions)
         if (!trap_function(board, *name, visit_function, error))
             return false;
-    return trap_function(board, "ethosu_invoke_async", visit_driver, error);
+    return trap_function(board, "ethosu_init", visit_init, error) &&
+           trap_function(board, "ethosu_invoke_async", visit_driver, error);
 }
 
 bool traps_visit(Board *board, Error *error) {

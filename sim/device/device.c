@@ -43,16 +43,10 @@ static void reset(Device *device, uint32_t protection) {
     device->has_faulted = device->stopped_early = false;
 }
 
-Device *device_create(const DeviceOptions *options, Error *error) {
-    const DeviceRegisters *layout = generation_of(options->npu)->device;
-    if (!layout || !layout->map) {
-        error_set(error, ERROR_REQUEST, "firmware cannot drive the %s yet: npusim lacks its registers",
-                  options->npu->name);
-        return NULL;
-    }
+Device *device_create(const DeviceOptions *options) {
     Arena arena = {0};
     Device *device = NEW(&arena, Device);
-    *device = (Device){.arena = arena, .options = *options, .layout = layout};
+    *device = (Device){.arena = arena, .options = *options, .layout = generation_of(options->npu)->device};
     if (options->platform) {
         device->platform = *options->platform;
         device->options.platform = &device->platform;
@@ -82,7 +76,9 @@ static Platform programmed_platform(Device *device) {
     platform.name = "the firmware's registers";
     platform.description = "What the firmware wrote to the NPU's and the timing adapters' registers";
     for (int port = 0; port < PORT_COUNT; port++) {
+        int count = platform.ports[port].count;
         platform.ports[port] = adapter_timing(&device->adapters[port]);
+        platform.ports[port].count = count;
         if (adapter_reorders(&device->adapters[port]))
             PUSH(&device->run_arena, &device->submission.gaps,
                  "a timing adapter is set to reorder bursts at random, which npusim does not model");
@@ -115,6 +111,14 @@ static void stop_at_fault(Device *device, uint32_t status, int word, const char 
     *register_at(device, REGISTER_QREAD) = 4 * (uint32_t)word;
 }
 
+static uint32_t fault_channel(Access access) {
+    if (access_writes(access))
+        return access == ACCESS_OFM ? 8 : 9;
+    if (access == ACCESS_DMA_INDICES)
+        return 6;
+    return access < ACCESS_WEIGHTS ? 1 : access < ACCESS_SCALES ? 2 : access < ACCESS_TABLE ? 3 : 4;
+}
+
 static uint32_t bus_fault_status(const Device *device, int port, uint32_t channel) {
     return STATUS_BUS_FAULT | (uint32_t)port << device->layout->port.shift | channel << device->layout->channel.shift;
 }
@@ -130,10 +134,9 @@ static void stop_at_bus_fault(Device *device, const Stream *stream, const BusFau
                      stream_operation_text(arena, stream, (StreamName){0}, fault->operation),
                      access_writes(fault->access) ? "writes" : "reads", base + (uint64_t)fault->bytes.start,
                      base + (uint64_t)fault->bytes.end - 1, fault->region, base);
-    stop_at_fault(device,
-                  bus_fault_status(device, submission->platform.region_port[fault->region],
-                                   device->layout->map->fault_channel(fault->access)),
-                  stream->operations.items[fault->operation].end_word, why);
+    stop_at_fault(
+        device, bus_fault_status(device, submission->platform.region_port[fault->region], fault_channel(fault->access)),
+        stream->operations.items[fault->operation].end_word, why);
 }
 
 // Each of these returns false after a fault.
@@ -207,12 +210,23 @@ static void stop_at_end(Device *device, const Stream *stream) {
     *status |= device->stopped_early ? 0 : STATUS_END_REACHED;
 }
 
+static bool branches(const OperationList *operations) {
+    FOR_EACH (operation, operations)
+        if (has_trait(operation->kind, TRAIT_BRANCH))
+            return true;
+    return false;
+}
+
 static bool run_stream(Device *device, const Stream *stream, Error *error) {
     Submission *submission = &device->submission;
     bool ran = stream_runner_run(device->runner, stream->words, stream->word_count, submission->memory.regions, error);
     submission->run = *stream_runner_result(device->runner);
     if (!ran && error->kind != ERROR_CHECK)
         return false;
+    if (branches(&stream->operations) &&
+        !guest_memory_suffices(device->options.npu, &stream->operations, &submission->run.operations))
+        return FAIL(error, "a branch makes an operation reach other memory than it does when no branch is taken, which "
+                           "npusim does not model under firmware; set each operation's addresses after the branch");
     BusFault fault;
     pmu_count_run(&device->pmu, &submission->run.counters);
     if (!ran)
@@ -262,10 +276,10 @@ static int adapter_at(uint32_t offset) {
 
 uint32_t device_read(const Device *device, uint32_t offset) {
     uint32_t value;
-    if (adapter_at(offset) >= 0)
-        return adapter_read(&device->adapters[adapter_at(offset)], offset % ADAPTER_BYTES);
     if (pmu_read(&device->pmu, offset, &value))
         return value;
+    if (adapter_at(offset) >= 0)
+        return adapter_read(&device->adapters[adapter_at(offset)], offset % ADAPTER_BYTES);
     value = offset < REGISTER_BLOCK_BYTES ? device->registers[offset / 4] : 0;
     return offset == REGISTER_STATUS && pmu_interrupts(&device->pmu) ? value | STATUS_PMU_INTERRUPT : value;
 }
@@ -278,11 +292,13 @@ static bool is_read_only(uint32_t offset) {
 bool device_write(Device *device, uint32_t offset, uint32_t value, Error *error) {
     if (offset == REGISTER_CMD)
         return command(device, value, error);
+    if (pmu_write(&device->pmu, offset, value))
+        return true;
     if (offset == REGISTER_RESET)
         reset(device, value);
     else if (adapter_at(offset) >= 0)
         adapter_write(&device->adapters[adapter_at(offset)], offset % ADAPTER_BYTES, value);
-    else if (!pmu_write(&device->pmu, offset, value) && !is_read_only(offset))
+    else if (!is_read_only(offset))
         *register_at(device, offset) = value;
     if (offset == REGISTER_QBASE) {
         *register_at(device, REGISTER_QREAD) = 0;

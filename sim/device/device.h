@@ -7,7 +7,8 @@
 
 typedef struct Device Device;
 
-// The NPU's registers, and then a page with a timing adapter for each port.
+// The NPU's registers, and then a page with a timing adapter for each kind of port. The U85's PMU lies in that page's
+// gaps.
 enum { DEVICE_ADAPTERS = 0x1000, DEVICE_BYTES = 0x2000 };
 
 // One start of the NPU.
@@ -30,7 +31,7 @@ typedef struct {
     bool keep_memory;
 } DeviceOptions;
 
-Device *device_create(const DeviceOptions *options, Error *error);
+Device *device_create(const DeviceOptions *options);
 void device_destroy(Device *device);
 
 // Whole words, at multiples of 4 below DEVICE_BYTES. A fault of the NPU is no failure: firmware finds it in STATUS. A

@@ -106,3 +106,15 @@ bool guest_memory_store(const GuestBus *bus, const NpuConfig *npu, const Operati
     measure(&copying, hulls);
     return copy_regions(&copying, memory, hulls, fault);
 }
+
+bool guest_memory_suffices(const NpuConfig *npu, const OperationList *listed, const OperationList *executed) {
+    for (int writing = 0; writing < 2; writing++) {
+        Interval copied[REGION_COUNT], touched[REGION_COUNT];
+        measure(&(Copying){NULL, npu, listed, writing}, copied);
+        measure(&(Copying){NULL, npu, executed, writing}, touched);
+        for (int region = 0; region < REGION_COUNT; region++)
+            if (touched[region].start < copied[region].start || touched[region].end > copied[region].end)
+                return false;
+    }
+    return true;
+}

@@ -28,3 +28,7 @@ bool guest_memory_fetch(Arena *arena, const GuestBus *bus, const NpuConfig *npu,
                         GuestMemory *memory, BusFault *fault);
 bool guest_memory_store(const GuestBus *bus, const NpuConfig *npu, const OperationList *operations,
                         const GuestMemory *memory, BusFault *fault);
+
+// Whether what was fetched and is stored for the listed operations takes in all that the executed ones touch. After a
+// branch, an operation may find other addresses in the registers than the listing gave it.
+bool guest_memory_suffices(const NpuConfig *npu, const OperationList *listed, const OperationList *executed);

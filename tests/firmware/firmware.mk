@@ -6,7 +6,7 @@ test-firmware:
 	            gdb-multiarch:gdb-multiarch)
 	@$(MAKE) $(AGAIN) run-firmware-tests
 
-FIRMWARE_NPUS := ethos-u55-32 ethos-u55-128 ethos-u65-512
+FIRMWARE_NPUS := ethos-u55-32 ethos-u55-128 ethos-u65-512 ethos-u85-256
 FIRMWARE_FLAGS := -mcpu=cortex-m55 -mfloat-abi=soft -std=c99 -Os -g -ffreestanding -nostdlib -Wall -Wextra -Werror \
                   -Itests/firmware/target -include board.h -DNPUSIM_SELFTEST_PRINTF=print -T tests/firmware/target/board.ld
 
@@ -14,7 +14,7 @@ run-firmware-tests: $(BUILD)/npusim-firmware-tests $(FIRMWARE_NPUS:%=$(BUILD)/fi
 	@FIRMWARE=$(abspath $(BUILD))/firmware NPUSIM_BIN=$(BUILD) $< $(TEST_FLAGS)
 
 $(BUILD)/firmware/%.elf: $(BUILD)/npusim $(wildcard tests/firmware/target/*)
-	@$< selftest --accelerator-config $* --platform corstone-300 --output-dir $(@:.elf=) >/dev/null
+	@$< selftest --accelerator-config $* --platform corstone-$(if $(findstring u85,$*),320,300) --output-dir $(@:.elf=) >/dev/null
 	@arm-none-eabi-gcc $(FIRMWARE_FLAGS) $(filter %.c,$^) $(@:.elf=)/npusim_selftest.c -o $@
 
 FIRMWARE_TEST_SOURCES := tests/firmware/firmware_test.c tests/viz/cli/drive.c tests/support/support.c

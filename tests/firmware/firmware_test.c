@@ -33,6 +33,14 @@ Test(firmware, the_self_test_passes_with_the_predicted_cycles) {
     }
 }
 
+Test(firmware, a_u85_passes_the_self_test_and_refuses_a_model_for_a_u55) {
+    Outcome outcome = succeed("npusim boot \"$FIRMWARE\"/ethos-u85-256.elf --accelerator-config ethos-u85-256 "
+                              "--platform corstone-320 --time-limit 60s --command-line s");
+    cr_assert_geq(assert_cycles_as_predicted(outcome.out), 5);
+    assert_contains(outcome.err, "0 faults, 0 hazards, 0 warnings");
+    assert_contains(shell(BOOT "s --accelerator-config ethos-u85-256").err, "a model for another NPU");
+}
+
 Test(firmware, the_timing_adapters_set_the_timing) {
     cr_assert_geq(assert_cycles_as_predicted(succeed(BOOT "a --json slow.json").out), 15);
     succeed(BOOT "s --json fast.json");
@@ -54,6 +62,12 @@ Test(firmware, a_model_for_another_npu_is_explained) {
     const char *errors = shell(BOOT "s --accelerator-config ethos-u55-256").err;
     assert_contains(errors, "a model for another NPU");
     assert_contains(errors, "ethos-u55-128");
+}
+
+Test(firmware, a_driver_for_another_product_is_explained) {
+    succeed(BOOT "i");
+    assert_contains(fail_with(1, BOOT "i --accelerator-config ethos-u65-256"),
+                    "another product than the board's ethos-u65-256");
 }
 
 Test(firmware, files_are_loaded_and_dumped) {

@@ -4,8 +4,10 @@
 #include "common/image/load.h"
 #include "common/image/payload.h"
 #include "common/isa/generation.h"
+#include "common/isa/register_map.h"
 #include "compiler/emit/registers.h"
 #include "sim/analysis/unroll.h"
+#include "sim/device/device.h"
 #include "tests/support/streams.h"
 
 #include <criterion/criterion.h>
@@ -128,4 +130,32 @@ Test(stream_path, an_image_takes_the_same_time_with_values_without_and_unrolled)
     int64_t cycles = stream_runner_result(runner)->counters.cycles;
     cr_assert(cycles_of(&image, false) == cycles && cycles_of(&image, true) == cycles &&
               cycles_of(unrolled, true) == cycles);
+}
+
+enum { COMMANDS_AT = 0x1000 }; // and the cells are at 0
+
+static bool access_guest(void *context, uint64_t address, void *data, size_t size, bool write) {
+    (void)context;
+    uint8_t *bytes = address == COMMANDS_AT ? (uint8_t *)words.items : (uint8_t *)cells + address;
+    memcpy(write ? bytes : data, write ? data : bytes, size);
+    return true;
+}
+
+Test(stream_path, the_device_follows_a_loop) {
+    cr_assert(emit_registers(&arena, npu, &operations, &words, &error));
+    Device *device = device_create(&(DeviceOptions){npu, .bus = {access_guest}});
+    cr_assert(device_write(device, REGISTER_QBASE, COMMANDS_AT, &error) &&
+                  device_write(device, REGISTER_QSIZE, 4 * (uint32_t)words.count, &error) &&
+                  device_write(device, REGISTER_CMD, 1, &error),
+              "%s", error.message);
+    cr_assert(cells[COUNTER] == 6 && device_read(device, REGISTER_STATUS) & STATUS_END_REACHED);
+    device_destroy(device);
+}
+
+Test(stream_path, the_device_notices_a_way_that_leaves_the_memory_it_copied) {
+    OperationList executed = {0};
+    PUSH(&arena, &executed, operations.items[INCREMENT]);
+    cr_assert(guest_memory_suffices(npu, &operations, &executed));
+    executed.items[0].ofm = cell_map(FLAG + 1);
+    cr_assert_not(guest_memory_suffices(npu, &operations, &executed));
 }

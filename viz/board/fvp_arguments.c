@@ -110,7 +110,7 @@ static bool set_number(Arena *arena, FvpCommand *command, ParameterKind kind, ui
     switch (kind) {
     case SETS_MACS:
         command->npu = arena_printf(arena, "ethos-%s-%u", fvp_name(command->name)->product, number);
-        return true;
+        return npu_config_named(command->npu) || FAIL(error, "there is no %s", command->npu);
     case SETS_END_ON_EOT:
         board->ends_on_eot = number;
         return true;

@@ -10,12 +10,6 @@ static uint32_t id_word(const NpuConfig *npu) {
     return npu->product == PRODUCT_U55 ? 0x10104201 : 0x10066001;
 }
 
-static uint32_t fault_channel(Access access) {
-    if (access_writes(access))
-        return access == ACCESS_OFM ? 8 : 9;
-    return access < ACCESS_WEIGHTS ? 1 : access < ACCESS_SCALES ? 2 : access < ACCESS_TABLE ? 3 : 4;
-}
-
 // Two bits choose one of four AXI_LIMIT registers, of which each port has two. The timing model has one burst length,
 // and one limit for each port, so it gets the largest.
 static void configure_ports(const NpuConfig *npu, const uint32_t registers[REGISTER_WORDS], Platform *platform) {
@@ -37,15 +31,6 @@ static void configure_ports(const NpuConfig *npu, const uint32_t registers[REGIS
     }
     platform->burst_bytes = 64 << min64(burst_code, 2);
 }
-
-// By the end of a stream every burst that was accepted has completed.
-#define PORT_EVENTS(base, port)                                                               \
-    {(base) + 0, port "_RD_TRANS_ACCEPTED"}, {(base) + 1, port "_RD_TRANS_ACCEPTED"},         \
-        {(base) + 2, port "_RD_DATA_BEAT_RECEIVED"}, {(base) + 4, port "_WR_TRANS_ACCEPTED"}, \
-        {(base) + 5, port "_WR_TRANS_ACCEPTED"}, {(base) + 6, port "_WR_TRANS_ACCEPTED"},     \
-        {(base) + 7, port "_WR_DATA_BEAT_WRITTEN"}, {                                         \
-        (base) + 12, PMU_EVERY_CYCLE                                                          \
-    }
 
 static const PmuEvent events[] = {
     {0x00, PMU_NOTHING},
@@ -75,15 +60,14 @@ static const PmuEvent events[] = {
     {0x51, "WD_STALLED"},
     {0x52, "WD_STALLED_BY_WS"},
     {0x53, "WD_STALLED_BY_WD_BUF"},
-    PORT_EVENTS(0x80, "AXI0"),
-    PORT_EVENTS(0x180, "AXI1"),
+    PMU_PORT_EVENTS(0x80, "AXI0"),
+    PMU_PORT_EVENTS(0x180, "AXI1"),
     {0},
 };
 
 const RegisterMap u55_register_map = {
     .id = id_word,
     .weight_fault = 1 << 7,
-    .fault_channel = fault_channel,
     .pmu = {.control = 0x180, .counts = 0x300, .events = 0x380, .counters = 4, .known = events},
     .configure_ports = configure_ports,
 };

@@ -1,3 +1,4 @@
+#include "common/isa/register_map.h"
 #include "common/isa/u85/rules.h"
 
 static const char *const status_bits[] = {
@@ -14,13 +15,15 @@ static const char *const status_bits[] = {
 };
 
 static const char *const channels[16] = {
-    "reading commands",  "reading an IFM",       "reading weights",   "reading scales",
-    "reading for a DMA", [8] = "writing an OFM", "writing for a DMA",
+    "reading commands",     "reading an IFM",    "reading weights",
+    "reading scales",       "reading for a DMA", [6] = "reading a DMA's indices",
+    [8] = "writing an OFM", "writing for a DMA",
 };
 
 static const char *const ports[] = {"an SRAM port", "an external port"};
 
 const DeviceRegisters u85_device = {
+    .map = &u85_register_map,
     .flags = status_bits,
     .flag_count = COUNT_OF(status_bits),
     .bus_fault = 2,

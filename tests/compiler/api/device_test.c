@@ -1,4 +1,7 @@
+#include "common/isa/generation.h"
+#include "common/isa/register_map.h"
 #include "compiler/api/details.h"
+#include "sim/timing/timing.h"
 #include "tests/support/support.h"
 
 #include <criterion/criterion.h>
@@ -48,16 +51,23 @@ static void program(void) {
     set(BASEP + 8, ARENA);
 }
 
-static void set_up(void) {
+static void attach(const char *npu, const char *platform) {
     NpusimModel *source = model_free_with(&arena, npusim_load_memory(network, strlen(network), NULL, NULL));
-    model = model_free_with(&arena, npusim_compile(source, &(NpusimOptions){.platform = "no-adapters"}, NULL));
+    model = model_free_with(
+        &arena, npusim_compile(source, &(NpusimOptions){.accelerator_config = npu, .platform = platform}, NULL));
     memory = arena_alloc(&arena, MEMORY_BYTES);
     Place place = stream()->regions[REGION_CONSTANTS];
     memcpy(memory + CONSTANTS, model_details(model).compiled->stores.items[place.store].contents + place.offset,
            (size_t)place.size);
     memcpy(memory + COMMANDS, stream()->words, 4 * (size_t)stream()->word_count);
-    device = npusim_device_create(NULL, access_memory, memory, NULL);
+    NpusimSettings *settings = npusim_settings_create(&(NpusimOptions){.accelerator_config = npu}, NULL);
+    device = npusim_device_create(settings, access_memory, memory, NULL);
+    npusim_settings_free(settings);
     program();
+}
+
+static void set_up(void) {
+    attach(NULL, "no-adapters");
 }
 
 static void tear_down(void) {
@@ -153,4 +163,69 @@ Test(device, interrupts_on_an_overflow_and_names_an_event_that_it_lacks) {
     set(CMD, 1);
     assert_contains(report_text(true), "event 0xa1, which npusim does not count");
     cr_assert(!npusim_device_write(device, 0x2000, 0, NULL));
+}
+
+enum { MEM_ATTR = 0x40, AXI_SRAM = 0x50, AXI_EXT = 0x54, U85_PMU = 0x1000 };
+
+// With the adapters as the platform corstone-320 has them for this size.
+static void attach_u85(void) {
+    static const uint32_t adapters[2][8] = {{8, 8, 0, 32, 32, 3999, 1, 4000}, {0, 32, 0, 500, 250, 4000, 1000, 3750}};
+    npusim_device_free(device);
+    attach("ethos-u85-1024", "corstone-320");
+    for (uint32_t i = 0; i < 16; i++)
+        set(0x1000 + 0x200 * (i / 8) + 4 * (i % 8), adapters[i / 8][i % 8]);
+    for (uint32_t i = 0; i < 4; i++)
+        set(MEM_ATTR + 4 * i, i / 2 << 2);
+    set(AXI_SRAM, 2 << 16 | 15 << 8 | 11);
+    set(AXI_EXT, 2 << 16 | 31 << 8 | 63);
+    set(REGIONCFG, 0xF);
+    set(BASEP + 16, ARENA + 0x4000);
+    set(U85_PMU + PMCR, 1);
+    set(U85_PMU + PMCNTENSET, 0xFF);
+}
+
+Test(device, a_u85_counts_what_a_simulation_does_on_eight_counters) {
+    static const struct {
+        uint32_t code;
+        const char *name;
+    } events[] = {{35, "cycles"},    {48, "mac_active"},     {53, "mac_stalled_by_w"}, {71, "ao_stalled_by_ab"},
+                  {80, "wd_active"}, {130, "sram_rd_beats"}, {386, "ext_rd_beats"},    {391, "ext_wr_beats"}};
+    attach_u85();
+    cr_assert(get(0) == 0x20007001 && get(U85_PMU + PMCR) >> 11 == 8);
+    for (uint32_t i = 0; i < 8; i++)
+        set(U85_PMU + PMEVTYPER + 4 * i, events[i].code);
+    set(CMD, 1);
+    cr_assert_eq(get(STATUS) & 0xFFFF, GOOD_END);
+    NpusimSimulation *simulation = npusim_simulate(model, NPUSIM_FULL, NULL);
+    cr_assert(npusim_run(simulation, NULL));
+    for (uint32_t i = 0; i < 8; i++)
+        cr_assert_eq(get(U85_PMU + PMEVCNTR + 4 * i), npusim_counter(simulation, events[i].name), "%s", events[i].name);
+    npusim_simulation_free(simulation);
+}
+
+Test(device, a_u85_takes_its_ports_from_mem_attr) {
+    attach_u85();
+    set(U85_PMU + PMEVTYPER, 386);
+    set(MEM_ATTR + 8, 0);
+    set(MEM_ATTR + 12, 0);
+    set(CMD, 1);
+    cr_assert((get(STATUS) & 0xFFFF) == GOOD_END && get(U85_PMU + PMEVCNTR) == 0);
+    set(MEM_ATTR + 12, 1 << 2);
+    set(BASEP + 8, MEMORY_BYTES);
+    set(CMD, 1);
+    cr_assert_eq(get(STATUS) & 0xFFF, 0x806, "a bus fault on an external port");
+}
+
+Test(device, the_pmu_has_every_event_of_the_timing_model) {
+    for (const char *const *name = (const char *[]){"ethos-u55-128", "ethos-u85-256", NULL}; *name; name++) {
+        const NpuConfig *npu = npu_config_named(*name);
+        PmuCounter counted[PMU_COUNTER_COUNT];
+        timing_model(npu)->pmu_counters(&(TimingCounters){0}, counted);
+        for (int i = 0; i < PMU_COUNTER_COUNT; i++) {
+            const PmuEvent *event = generation_of(npu)->device->map->pmu.known;
+            while (event->counts && strcmp(event->counts, counted[i].event) != 0)
+                event++;
+            cr_assert(event->counts || strstr(counted[i].event, "_TRANS_COMPLETED"), "%s", counted[i].event);
+        }
+    }
 }

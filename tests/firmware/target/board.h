@@ -7,6 +7,7 @@
 #define WORD_AT(address) (*(volatile uint32_t *)(uintptr_t)(address))
 // NOLINTEND(performance-no-int-to-ptr)
 #define NPU(offset) WORD_AT(0x58102000U + (offset))
+#define IS_U85 (NPU(0x28) >> 28 == 2)
 
 enum { SYS_WRITE0 = 0x04, SYS_GET_CMDLINE = 0x15, SYS_EXIT_EXTENDED = 0x20 };
 

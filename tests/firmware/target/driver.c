@@ -3,10 +3,22 @@
 
 enum { CONFIGURATION = 1, COMMANDS = 2, END_REACHED = 1 << 5, FAULTS = 1 << 2 | 1 << 4 | 1 << 7 };
 
+// `boot` finds this by its name.
+__attribute__((noipa)) int ethosu_init(struct ethosu_driver *driver) {
+    (void)driver;
+    return NPU(0x28) >> 28 == 0 ? 0 : -1;
+}
+
+static void set_up_ports(void) {
+    for (uint32_t i = 0; i < 4; i++)
+        NPU(0x40 + 4 * i) = IS_U85 ? i / 2 << 2 : 15 << 24 | 31 << 16;
+    if (IS_U85)
+        NPU(0x50) = NPU(0x54) = 2 << 16 | 31 << 8 | 63;
+}
+
 // Constants and commands come through the second port, and all else through the first.
 static void start(const uint32_t *commands, uint32_t words, const uint64_t *bases, int count) {
-    for (uint32_t i = 0; i < 4; i++)
-        NPU(0x40 + 4 * i) = 15 << 24 | 31 << 16;
+    set_up_ports();
     NPU(0x10) = (uintptr_t)commands;
     NPU(0x20) = 4 * words;
     NPU(0x1C) = 2;

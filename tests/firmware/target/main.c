@@ -42,6 +42,9 @@ static int run_scenario(const char *line) {
         return npusim_selftest(0);
     case 's':
         return npusim_selftest(0);
+    case 'i':
+        print("%d\n", ethosu_init(0) != 0);
+        return 0;
     case 'c':
         return copy_by_npu(0x90000000, 0x93000000);
     case 'b':

@@ -18,7 +18,8 @@ Test(boot, the_fvp_refuses_by_name_what_it_cannot_honour) {
     assert_contains(fail_with(2, FVP "-a app.elf -C cpu0.CFGDTCMSZ=15"), "cpu0.CFGDTCMSZ");
     assert_contains(fail_with(2, FVP "-a app.elf -C cpu0.FPU=0"), "cpu0.FPU");
     assert_contains(fail_with(2, FVP "-a app.elf --cyclelimit 5"), "--cyclelimit");
-    assert_contains(fail_with(2, FVP "-a app.elf -C ethosu.num_macs=512"), "ethos-u55-512");
+    assert_contains(fail_with(2, FVP "-a app.elf -C ethosu.num_macs=512"),
+                    "ethosu.num_macs: there is no ethos-u55-512");
     assert_contains(fail_with(2, AS("FVP_Corstone_SSE-310") "-a app.elf"), "only the Corstone-300");
 }
 
