@@ -217,9 +217,8 @@ static int32_t table_pitch(int32_t table_bytes) {
 }
 
 static int unit_count(const NpuConfig *npu) {
-    return (npu->output_buffer_bytes + npu->input_buffer_bytes + npu->accumulator_bytes + npu->chain_buffer_bytes +
-            TABLE_AREA_BYTES) /
-           UNIT_BYTES;
+    int bytes = npu->output_buffer_bytes + npu->input_buffer_bytes + npu->accumulator_bytes + TABLE_AREA_BYTES;
+    return (int)divide_up(bytes + npu->chain_buffer_bytes, UNIT_BYTES);
 }
 
 // Shows as many blocks in a buffer as it holds, up to two. Returns where the next range goes.

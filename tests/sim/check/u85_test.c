@@ -2,10 +2,12 @@
 #include "common/isa/decoder.h"
 #include "common/isa/dependency.h"
 #include "compiler/emit/registers.h"
+#include "compiler/profile/profile.h"
 #include "tests/support/streams.h"
 
 #include <criterion/criterion.h>
 #include <glob.h>
+#include <stdlib.h>
 #include <string.h>
 
 static Arena arena;
@@ -164,4 +166,31 @@ Test(u85_rules, accumulators_must_have_been_left_and_indices_be_in_range) {
         gather++;
     gather->dma.largest_index = 2;
     assert_run_fails("DMA0_IDX_MAX permits 0 to 2");
+}
+
+// Whatever a stream holds, running and profiling it ends in a result or an error.
+Test(u85_rules, damaged_streams_end_in_a_result_or_an_error) {
+    static const char *const files[] = {CHAINS, NATIVE, STRIDED, "computed.ethos-u85-256", "int16.ethos-u85-512"};
+    const char *wanted = getenv("NPUSIM_KERNEL_CASES");
+    int cases = wanted ? (int)strtol(wanted, NULL, 10) : 400, ran = 0;
+    for (int seed = 0; seed < cases; seed++) {
+        Random random = {seed};
+        open_at(files[seed % COUNT_OF(files)], OPERATION_STOP, 0);
+        Stream *stream = image->streams.items;
+        uint32_t *words = arena_copy(&arena, stream->words, stream->word_count * sizeof *words);
+        for (int64_t flips = random_between(&random, 1, 3); flips > 0; flips--)
+            words[random_between(&random, 0, stream->word_count - 1)] ^= 1U << random_between(&random, seed % 4 ? 16 : 0, 31);
+        stream->words = words;
+        Error error = {0};
+        cr_assert(stream_read_words(&arena, image->npu, stream, &error));
+        stream_resolve_aliases(&arena, stream);
+        Simulator *simulator = simulator_create(image, &(SimulatorOptions){.work_limit = 1e8}, &error);
+        bool has_run = simulator_run(simulator, &error);
+        cr_assert(has_run || error.message[0], "case %d", seed);
+        cr_assert(!has_run || profile_create(&arena, image, (Platform[]){platform_default(image->npu)}, &error), "case %d", seed);
+        ran += has_run;
+        simulator_destroy(simulator);
+        arena_free(&arena);
+    }
+    cr_assert(ran > cases / 20 && ran < cases, "%d of %d ran", ran, cases);
 }

@@ -109,6 +109,8 @@ static void draw_present_state(Frame *frame, Rect row, Unit unit) {
     bool working = unit_is_working(unit, state->cause);
     frame_label(frame, &row, working ? INK_BRIGHT : INK_FAINT, work_text(frame, unit, state->cause, state->index));
     int step = frame->inference->stream_steps[moment->stream] + state->operation;
+    if (frame->step->at.stream == moment->stream && state->operation == step_account(frame->step))
+        step = frame->cursor.step;
     const char *whose = step < frame->cursor.step ? "(earlier op)" : "(later op)";
     if (working && unit != UNIT_CONTROL && step != frame->cursor.step &&
         canvas_text_width(frame->canvas, whose) <= row.w)

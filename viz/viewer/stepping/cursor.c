@@ -17,7 +17,7 @@ static int64_t blocks_written(const Inference *inference, const StepInfo *step, 
         return 0;
     TimingProgress progress = replay_moment(inference->recording->replay, cycle).progress;
     for (int i = 0; i < PAIR; i++)
-        if (progress.kernels[i].present && progress.kernels[i].operation == step->at.operation)
+        if (progress.kernels[i].present && progress.kernels[i].operation == step_account(step))
             return progress.kernels[i].index;
     return 0;
 }
@@ -96,7 +96,7 @@ Cursor cursor_at_cycle(const Inference *inference, int64_t cycle, int kept) {
 }
 
 static bool is_stop(const StepInfo *step, Stride stride) {
-    return stride == BY_OPERATOR ? step->starts_layer : stride != BY_BLOCK || step_is_work(step);
+    return stride == BY_OPERATOR ? step->starts_layer : stride != BY_BLOCK || (step_is_work(step) && !step_is_inner_link(step));
 }
 
 // The nearest step beyond `from` at which this stride stops, or NO_STEP.
@@ -113,7 +113,7 @@ static Cursor move_blocks(const Inference *inference, Cursor from, int64_t count
     int64_t blocks = from.blocks, left = count * direction;
     while (left > 0) {
         const StepInfo *step = &inference->steps.items[index];
-        int64_t room = !step_is_kernel(step) || !inference->cycles ? 0
+        int64_t room = !step_is_kernel(step) || step_is_inner_link(step) || !inference->cycles ? 0
                        : direction > 0                             ? step->block_count - blocks
                                                                    : blocks;
         blocks += direction * min64(room, left);

@@ -1,6 +1,7 @@
 // The library's recording of an inference, laid out as the list of steps that a cursor moves through.
 #pragma once
 
+#include "common/isa/dependency.h"
 #include "common/isa/commands.h"
 #include "compiler/api/recording.h"
 
@@ -51,6 +52,16 @@ static inline bool step_is_kernel(const StepInfo *step) {
 }
 
 // As opposed to moving data, waiting and stopping.
+// A link of a chain other than the last, which is the one that writes the blocks.
+static inline bool step_is_inner_link(const StepInfo *step) {
+    return step->operation && step->operation->ofm.is_chained;
+}
+
+// The operation of its stream under which the timing engine tells of a step's work: for a link, the chain's first.
+static inline int step_account(const StepInfo *step) {
+    return step->operation ? (int)(first_link(step->operation) - step->stream->operations.items) : step->at.operation;
+}
+
 static inline bool step_is_work(const StepInfo *step) {
     return step_is_kernel(step) || step->cpu;
 }

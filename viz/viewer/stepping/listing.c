@@ -37,7 +37,9 @@ const char *step_brief(Arena *arena, const Inference *inference, int index) {
     if (step->cpu)
         return arena_printf(arena, "→ %s", first_shape(arena, inference->compiled->graph, &step->cpu->outputs));
     if (step_is_kernel(step))
-        return arena_printf(arena, "→ %s", extent_label(arena, operation->ofm.extent));
+        return operation->ofm.is_chained  ? "→ chain"
+               : operation->ofm.is_absent ? "→ sums"
+                                          : arena_printf(arena, "→ %s", extent_label(arena, operation->ofm.extent));
     if (operation && operation->kind == OPERATION_DMA)
         return bytes_text(arena, operation->dma.source.length);
     bool waits = operation && (operation->kind == OPERATION_DMA_WAIT || operation->kind == OPERATION_KERNEL_WAIT);
@@ -118,10 +120,10 @@ static const char *kernel_explanation(Arena *arena, const Operation *operation) 
 // What the operation takes from the one before it, or hands to the next, without memory.
 static const char *hand_over_explanation(const Operation *operation) {
     if (operation->ofm.is_chained)
-        return continues_chain(operation) ? " It is a link within a chain: neither result reaches memory."
-                                          : " It starts a chain: its result goes to the next operation, not to memory.";
+        return continues_chain(operation) ? " It hands its result on along a chain."
+                                          : " It starts a chain, and writes no memory.";
     if (continues_chain(operation))
-        return " It ends a chain, which takes each block through all its links.";
+        return " It ends a chain.";
     if (operation->ofm.is_absent)
         return " Its sums stay in the accumulators for the next operation.";
     return operation->arithmetic.start == START_KEPT ? " It adds to the sums that the operation before it left." : "";

@@ -84,7 +84,7 @@ static BufferState state_of(Arena *arena, const StepInfo *step, const UnitSnapsh
     WorkItem work = work_in(&moment->progress, range);
     if (moment->stream != step->at.stream || !work.present)
         return (BufferState){range, .occupied = false};
-    if (work.operation != first_link(step->operation) - step->stream->operations.items)
+    if (work.operation != step_account(step))
         return (BufferState){range, true, work.operation < step->at.operation ? "earlier op" : "later op"};
     return (BufferState){
         range, true, arena_printf(arena, "%s %" PRId64, range.use == BUFFER_INPUT ? "job" : "block", work.index + 1)};
