@@ -26,10 +26,11 @@ static bool has_kernel(const Operation *operation) {
     case OPERATION_MATMUL: // its weights must be no larger than a stream's
         return largest_input(&operation->ifm2) <= UINT8_MAX && arithmetic->y.taps == 1 && arithmetic->x.taps == 1;
     case OPERATION_AVERAGE_POOL:
-        return !arithmetic->always_divides || is_unit_scale(global_scale_of(operation));
+    case OPERATION_SUM_POOL:
+    case OPERATION_MAX_POOL:
+        return true;
     default:
-        return has_weights(operation->kind) || operation->kind == OPERATION_MAX_POOL ||
-               operation->kind == OPERATION_SUM_POOL;
+        return has_weights(operation->kind);
     }
 }
 

@@ -5,6 +5,7 @@
 #include "common/isa/u85/buffers.h"
 
 #include <inttypes.h>
+#include <math.h>
 
 enum { MOST_CHAIN_INPUTS = 3, WIDEST_ARGMAX = 32768 };
 
@@ -128,12 +129,20 @@ static void check_resize(const Operation *operation, const BreachSink *sink) {
                           -ratio->numerator, ratio->numerator - 1);
 }
 
+// An average divides, and ignores the scale. Vela 5.0 gave it one over the taps and Vela 5.2 gives it 1, and only this
+// reading makes both right.
+static bool has_known_average_scale(const Arithmetic *arithmetic) {
+    double product =
+        ldexp(arithmetic->scale.multiplier, -arithmetic->scale.shift) * arithmetic->y.taps * arithmetic->x.taps;
+    return is_unit(arithmetic->scale) || fabs(product - 1) < 0x1p-12;
+}
+
 static void check_pool(const Operation *operation, const BreachSink *sink) {
     const Arithmetic *arithmetic = &operation->arithmetic;
     OperationKind kind = operation->kind;
     bool is_argmax = kind == OPERATION_ARGMAX_X || kind == OPERATION_ARGMAX_Y;
-    if (kind == OPERATION_AVERAGE_POOL && arithmetic->global_scale && !is_unit(arithmetic->scale))
-        report_unspecified(sink, "an average pool with a scale other than 1", "scale a SUM");
+    if (kind == OPERATION_AVERAGE_POOL && arithmetic->global_scale && !has_known_average_scale(arithmetic))
+        report_unspecified(sink, "an average pool that rescales", "scale a SUM");
     if ((is_argmax || kind == OPERATION_AVERAGE_POOL) && (arithmetic->start != START_RESET || operation->ofm.is_absent))
         report_unspecified(sink, "an average or an argmax with kept or loaded accumulators",
                            "give it the whole window");
@@ -182,11 +191,9 @@ static void check_accumulators(const Operation *operation, const BreachSink *sin
 
 static void check_link(const Operation *operation, const BreachSink *sink) {
     const Operation *first = first_link(operation);
-    int number = 0, inputs = 0;
-    for (const Operation *link = operation; link; link = previous_link(link)) {
-        number += link != first;
+    int number = 0, inputs = reads_ifm(operation) + reads_ifm2(operation);
+    for (const Operation *link = previous_link(operation); link; link = previous_link(link), number++)
         inputs += reads_ifm(link) + reads_ifm2(link);
-    }
     if (operation->ofm.is_chained && operation->ofm.region != number)
         report_unspecified(sink, "a link that writes another link's chain buffer", "number the buffers from 0");
     if (operation->ifm.is_chained && operation->ifm2.is_chained)

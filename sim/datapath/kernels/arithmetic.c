@@ -24,7 +24,7 @@ Scale global_scale_of(const Operation *operation) {
         return (Scale){1, 0};
     if (arithmetic->operand_scaling == SCALE_EACH)
         return is_word && kind == OPERATION_MUL ? (Scale){1, arithmetic->scale.shift} : arithmetic->scale;
-    if (has_trait(kind, TRAIT_UNSCALED) || (divides_by_taps(kind, arithmetic) && !arithmetic->always_divides))
+    if (has_trait(kind, TRAIT_UNSCALED) || divides_by_taps(kind, arithmetic))
         return (Scale){1, 0};
     return is_word ? (Scale){1, arithmetic->scale.shift} : arithmetic->scale;
 }

@@ -139,7 +139,8 @@ INLINE void store_as(const NarrowScale *narrow, const OutputStage *shared, const
         for (int c = 0; c < count; c++) {
             int32_t value = scale_lane(lane, sums[c].lane[i], is_unit);
             value = value < stage.low ? stage.low : value;
-            value = (int32_t)((uint32_t)(value > stage.high ? stage.high : value) + (uint32_t)stage.offset); // it may wrap
+            value =
+                (int32_t)((uint32_t)(value > stage.high ? stage.high : value) + (uint32_t)stage.offset); // it may wrap
             value = has_table ? stage.table[value] : value;
             memcpy(destination.addresses[c] + offset, &value, element_bytes);
         }

@@ -138,6 +138,16 @@ Test(u85_rules, what_is_not_publicly_known_warns) {
     assert_finding(false, operation, "kept over more than one block");
 }
 
+Test(u85_rules, an_average_ignores_the_scale_that_vela_5_0_gave_it) {
+    Operation *pool = open_at("pools.ethos-u85-256", OPERATION_AVERAGE_POOL, 0);
+    Bytes before = outputs_of(image);
+    pool->arithmetic.scale =
+        (Scale){(1U << 30) / (uint32_t)(pool->arithmetic.y.taps * pool->arithmetic.x.taps) + 1, 30};
+    cr_assert_arr_eq(outputs_of(image).data, before.data, before.size);
+    pool->arithmetic.scale = (Scale){3, 0};
+    assert_finding(false, pool, "an average pool that rescales");
+}
+
 Test(u85_rules, only_some_operations_rearrange) {
     Operation *comparison = open_at(NATIVE, OPERATION_GREATER, 0);
     Operation *last = comparison + (last_link(comparison) - comparison);
@@ -179,7 +189,8 @@ Test(u85_rules, damaged_streams_end_in_a_result_or_an_error) {
         Stream *stream = image->streams.items;
         uint32_t *words = arena_copy(&arena, stream->words, stream->word_count * sizeof *words);
         for (int64_t flips = random_between(&random, 1, 3); flips > 0; flips--)
-            words[random_between(&random, 0, stream->word_count - 1)] ^= 1U << random_between(&random, seed % 4 ? 16 : 0, 31);
+            words[random_between(&random, 0, stream->word_count - 1)] ^=
+                1U << random_between(&random, seed % 4 ? 16 : 0, 31);
         stream->words = words;
         Error error = {0};
         cr_assert(stream_read_words(&arena, image->npu, stream, &error));
@@ -187,7 +198,8 @@ Test(u85_rules, damaged_streams_end_in_a_result_or_an_error) {
         Simulator *simulator = simulator_create(image, &(SimulatorOptions){.work_limit = 1e8}, &error);
         bool has_run = simulator_run(simulator, &error);
         cr_assert(has_run || error.message[0], "case %d", seed);
-        cr_assert(!has_run || profile_create(&arena, image, (Platform[]){platform_default(image->npu)}, &error), "case %d", seed);
+        cr_assert(!has_run || profile_create(&arena, image, (Platform[]){platform_default(image->npu)}, &error),
+                  "case %d", seed);
         ran += has_run;
         simulator_destroy(simulator);
         arena_free(&arena);

@@ -96,7 +96,8 @@ Cursor cursor_at_cycle(const Inference *inference, int64_t cycle, int kept) {
 }
 
 static bool is_stop(const StepInfo *step, Stride stride) {
-    return stride == BY_OPERATOR ? step->starts_layer : stride != BY_BLOCK || (step_is_work(step) && !step_is_inner_link(step));
+    return stride == BY_OPERATOR ? step->starts_layer
+                                 : stride != BY_BLOCK || (step_is_work(step) && !step_is_inner_link(step));
 }
 
 // The nearest step beyond `from` at which this stride stops, or NO_STEP.
@@ -114,8 +115,8 @@ static Cursor move_blocks(const Inference *inference, Cursor from, int64_t count
     while (left > 0) {
         const StepInfo *step = &inference->steps.items[index];
         int64_t room = !step_is_kernel(step) || step_is_inner_link(step) || !inference->cycles ? 0
-                       : direction > 0                             ? step->block_count - blocks
-                                                                   : blocks;
+                       : direction > 0 ? step->block_count - blocks
+                                       : blocks;
         blocks += direction * min64(room, left);
         left -= min64(room, left);
         int next = left > 0 ? next_stop(inference, index, BY_BLOCK, direction) : NO_STEP;

@@ -13,9 +13,9 @@ static void add_step(Inference *inference, StepInfo step) {
     const StepInfo *before = inference->steps.count ? &inference->steps.items[inference->steps.count - 1] : NULL;
     step.block_count = step_is_kernel(&step) ? job_grid(step.operation).block_count : 1;
 
-    step.previous_kernel = !before                  ? NO_STEP
+    step.previous_kernel = !before                                                 ? NO_STEP
                            : step_is_kernel(before) && !step_is_inner_link(before) ? inference->steps.count - 1
-                                                    : before->previous_kernel;
+                                                                                   : before->previous_kernel;
     PUSH(inference->arena, &inference->steps, step);
 }
 

@@ -1,8 +1,8 @@
 // The library's recording of an inference, laid out as the list of steps that a cursor moves through.
 #pragma once
 
-#include "common/isa/dependency.h"
 #include "common/isa/commands.h"
+#include "common/isa/dependency.h"
 #include "compiler/api/recording.h"
 
 enum { NO_STEP = -1, NO_LAYER_INDEX = -1 };
