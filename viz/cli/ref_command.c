@@ -19,9 +19,10 @@ static bool ref(Arena *arena, const Arguments *arguments, Error *error) {
     Labels labels;
     Accuracy accuracy;
     const Graph *graph = model_entry(model_details(model).network);
-    if (!samples_read_inputs(arena, arguments, graph, &inputs, error) ||
+    if (!labels_prepare(arena, arguments, graph, &labels, error) ||
+        !samples_read_inputs(arena, arguments, graph, &inputs, error) ||
         !samples_choose_kept(arena, arguments, graph, &inputs.kept, error) ||
-        !labels_read(arena, arguments, graph, &inputs, &labels, error) ||
+        !labels_read(arena, arguments, &inputs, &labels, error) ||
         !reference_run_samples(arena, arguments, model, &inputs, arguments->repeat, &outputs, error) ||
         !samples_save_outputs(arena, arguments, &outputs, error) ||
         !accuracy_measure(arena, arguments, &labels, &outputs, &accuracy, error))

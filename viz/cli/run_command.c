@@ -87,10 +87,11 @@ static bool report_run(Arena *arena, const Simulation *simulation, const Labels 
 static bool read_data(Arena *arena, const Arguments *arguments, const Subject *subject, Samples *inputs, Labels *labels,
                       Error *error) {
     const Graph *graph = subject->compiled->graph;
-    return samples_read_inputs(arena, arguments, graph, inputs, error) &&
+    return labels_prepare(arena, arguments, graph, labels, error) &&
+           samples_read_inputs(arena, arguments, graph, inputs, error) &&
            samples_choose_kept(arena, arguments, subject->source ? model_entry(subject->source) : NULL, &inputs->kept,
                                error) &&
-           labels_read(arena, arguments, graph, inputs, labels, error);
+           labels_read(arena, arguments, inputs, labels, error);
 }
 
 static bool run_file(Arena *arena, const Arguments *arguments, Error *error) {

@@ -19,9 +19,9 @@ typedef struct {
     Arena *arena;
     const Samples *inputs;
     Labels *labels;
-    int scores;
     Map class_by_name;
     const char *classes_path; // or NULL
+    const StringList *roots;  // the values of --input
 } LabelReader;
 
 static char *trimmed(char *text) {
@@ -59,11 +59,11 @@ static bool read_classes(LabelReader *reader, Error *error) {
         return false;
     if (!split_lines(reader->arena, file, &names, error))
         return FAIL_IN(error, "%s", reader->classes_path);
-    if (names.count != reader->scores)
+    if (names.count != reader->labels->scores)
         return FAIL(error,
                     "%s: it names %d classes, but the model gives %d scores; give a line for each, in their order",
-                    reader->classes_path, names.count, reader->scores);
-    name_classes(reader, names);
+                    reader->classes_path, names.count, reader->labels->scores);
+    reader->labels->classes = names;
     return true;
 }
 
@@ -78,8 +78,8 @@ static bool find_class(const LabelReader *reader, const char *label, int *class,
     if (!text_to_real(label, &number))
         return reader->classes_path ? FAIL(error, "'%.100s' is no class of %s", label, reader->classes_path)
                                     : FAIL(error, "'%.100s' is no class number; give --classes with the names", label);
-    if (number < 0 || number >= reader->scores || number != floor(number))
-        return FAIL(error, "there is no class %.100s; the model's go from 0 to %d", label, reader->scores - 1);
+    if (number < 0 || number >= reader->labels->scores || number != floor(number))
+        return FAIL(error, "there is no class %.100s; the model's go from 0 to %d", label, reader->labels->scores - 1);
     *class = (int)number;
     return true;
 }
@@ -113,10 +113,10 @@ static bool classes_from_folders(LabelReader *reader, const StringList *folders,
         numbered &= !names.items[i][strspn(names.items[i], "0123456789")];
         as_named &= strtol(names.items[i], NULL, 10) == i;
     }
-    if (names.count != reader->scores)
+    if (names.count != reader->labels->scores)
         return FAIL(error,
                     "there are samples in %s, but the model gives %d scores; give --classes with a name for each",
-                    counted_text(reader->arena, names.count, "folder"), reader->scores);
+                    counted_text(reader->arena, names.count, "folder"), reader->labels->scores);
     if (numbered && !as_named)
         return FAIL(error, "the folders' numbers are not their places in the order of names, so either could be the "
                            "class; give --classes with the folders in the order of the scores");
@@ -155,7 +155,7 @@ static bool label_by_array(LabelReader *reader, Bytes file, Error *error) {
         return false;
     int64_t elements = shape_elements(&array.shape);
     bool one_hot =
-        array.shape.rank == 2 && array.shape.dims[1] == reader->scores && array.shape.dims[0] == reader->inputs->count;
+        array.shape.rank == 2 && array.shape.dims[1] == reader->labels->scores && array.shape.dims[0] == reader->inputs->count;
     if (!type_is_integer(array.type) && array.type != TYPE_FLOAT32 && array.type != TYPE_FLOAT64)
         return FAIL(error, "it holds %s; give integers", type_name(array.type));
     if (!can_label_in_order(reader, one_hot ? array.shape.dims[0] : elements, error))
@@ -163,14 +163,14 @@ static bool label_by_array(LabelReader *reader, Bytes file, Error *error) {
     IntList *answers = &reader->labels->answers;
     for (int64_t i = 0; i < elements; i++) {
         double value = tensor_real_value(&array, array.data, i);
-        bool valid = one_hot ? value == 0 || (value == 1 && answers->count == i / reader->scores)
-                             : value >= 0 && value < reader->scores && value == floor(value);
+        bool valid = one_hot ? value == 0 || (value == 1 && answers->count == i / reader->labels->scores)
+                             : value >= 0 && value < reader->labels->scores && value == floor(value);
         if (!valid)
             return one_hot
                        ? FAIL(error, "each row must have one 1, and 0 elsewhere")
-                       : FAIL(error, "there is no class %g; the model's go from 0 to %d", value, reader->scores - 1);
+                       : FAIL(error, "there is no class %g; the model's go from 0 to %d", value, reader->labels->scores - 1);
         if (!one_hot || value == 1)
-            PUSH(reader->arena, answers, (int)(one_hot ? i % reader->scores : (int64_t)value));
+            PUSH(reader->arena, answers, (int)(one_hot ? i % reader->labels->scores : (int64_t)value));
     }
     return answers->count == reader->inputs->count || FAIL(error, "each row must have one 1, and 0 elsewhere");
 }
@@ -183,16 +183,34 @@ static char *unquoted(char *text) {
     return text + 1;
 }
 
+// A list may name a file within --input or by a whole path to it, and with Windows' separators.
+static int find_file(const LabelReader *reader, Arena *scratch, const Map *files, char *name) {
+    int file = map_find(files, map_text_key(name));
+    if (file >= 0)
+        return file;
+    for (char *separator = name; (separator = strchr(separator, '\\'));)
+        *separator = '/';
+    file = map_find(files, map_text_key(strncmp(name, "./", 2) == 0 ? name + 2 : name));
+    // The rest of the path must lead to --input: train/1.png says nothing of test/1.png.
+    for (const char *slash = name; file < 0 && (slash = strchr(slash, '/')); slash++) {
+        int found = map_find(files, map_text_key(slash + 1));
+        FOR_EACH (root, reader->roots)
+            if (found >= 0 && path_same_file(name, arena_printf(scratch, "%s%s", *root, slash)))
+                file = found;
+    }
+    return file;
+}
+
 // Names and labels may both hold separators, so a line is cut at the first that ends a sample's name. NULL if none
 // does.
-static const char *split_pair(Arena *arena, const Map *files, const char *line, int *file) {
+static const char *split_pair(const LabelReader *reader, const Map *files, const char *line, int *file) {
     Arena scratch = {0};
     const char *label = NULL;
     for (const char *cut = line; !label && (cut = strpbrk(cut, ",;\t ")) && cut - line < FILENAME_MAX; cut++) {
-        const char *name = unquoted(arena_printf(&scratch, "%.*s", (int)(cut - line), line));
-        *file = map_find(files, map_text_key(strncmp(name, "./", 2) == 0 ? name + 2 : name));
+        char *name = unquoted(arena_printf(&scratch, "%.*s", (int)(cut - line), line));
+        *file = find_file(reader, &scratch, files, name);
         if (*file >= 0)
-            label = unquoted(arena_printf(arena, "%s", cut + strspn(cut, ",;\t ")));
+            label = unquoted(arena_printf(reader->arena, "%s", cut + strspn(cut, ",;\t ")));
     }
     arena_free(&scratch);
     return label;
@@ -208,7 +226,7 @@ static bool read_pairs(LabelReader *reader, const StringList *lines, const char 
     *labels = NULL;
     FOR_EACH (line, lines) {
         int file;
-        const char *label = names->count ? split_pair(reader->arena, &files, *line, &file) : NULL;
+        const char *label = names->count ? split_pair(reader, &files, *line, &file) : NULL;
         if (!label)
             continue;
         if (!*labels)
@@ -221,17 +239,38 @@ static bool read_pairs(LabelReader *reader, const StringList *lines, const char 
     return true;
 }
 
+static bool is_class(const LabelReader *reader, const char *label) {
+    double number;
+    return map_find(&reader->class_by_name, map_text_key(label)) != NO_CLASS || text_to_real(label, &number);
+}
+
+static bool label_in_order(LabelReader *reader, const StringList *lines, Error *error) {
+    const StringList *files = &reader->inputs->files;
+    const char *last = lines->count ? lines->items[lines->count - 1] : "";
+    if (files->count && !is_class(reader, last) && strpbrk(last, ",;\t "))
+        return FAIL(error, "'%.100s' is no class, and no line starts with a sample's path within --input, such as '%s'",
+                    last, files->items[0]);
+    int headings = lines->count == reader->inputs->count + 1 && !is_class(reader, lines->items[0]);
+    if (!can_label_in_order(reader, lines->count - headings, error))
+        return false;
+    for (int line = headings; line < lines->count; line++)
+        if (!add_answer(reader, lines->items[line], error))
+            return FAIL_IN(error, "line %d", line + 1);
+    return true;
+}
+
 static bool label_by_list(LabelReader *reader, Bytes file, Error *error) {
     StringList lines = {0};
     const char **paired;
-    if (!split_lines(reader->arena, file, &lines, error) || !read_pairs(reader, &lines, &paired, error) ||
-        !(paired || can_label_in_order(reader, lines.count, error)))
+    if (!split_lines(reader->arena, file, &lines, error) || !read_pairs(reader, &lines, &paired, error))
         return false;
+    if (!paired)
+        return label_in_order(reader, &lines, error);
     for (int i = 0; i < reader->inputs->count; i++) {
-        if (paired && !paired[i])
+        if (!paired[i])
             return FAIL(error, "it has no line for %s", reader->inputs->files.items[i]);
-        if (!add_answer(reader, paired ? paired[i] : lines.items[i], error))
-            return paired ? FAIL_IN(error, "%s", reader->inputs->files.items[i]) : FAIL_IN(error, "line %d", i + 1);
+        if (!add_answer(reader, paired[i], error))
+            return FAIL_IN(error, "%s", reader->inputs->files.items[i]);
     }
     return true;
 }
@@ -246,36 +285,44 @@ static bool find_scores(LabelReader *reader, const Arguments *arguments, const G
     const Tensor *scores = &graph->tensors.items[graph->outputs.items[reader->labels->output]];
     for (int axis = 0; axis < scores->shape.rank; axis++)
         if (scores->shape.dims[axis] == shape_elements(&scores->shape))
-            reader->scores = scores->shape.dims[axis];
-    return (reader->scores > 1 && (scores->type == TYPE_FLOAT32 || type_is_integer(scores->type))) ||
+            reader->labels->scores = scores->shape.dims[axis];
+    return (reader->labels->scores > 1 && (scores->type == TYPE_FLOAT32 || type_is_integer(scores->type))) ||
            FAIL(error, "--labels needs a score for each class, but output '%s' is %s %s; judge what --output-dir saves",
                 scores->name, type_name(scores->type), shape_text(reader->arena, &scores->shape));
 }
 
-static bool read_answers(LabelReader *reader, const char *path, Error *error) {
-    Bytes file;
-    if (strcmp(path, "folders") == 0)
-        return label_by_folders(reader, error) || FAIL_IN(error, "--labels folders");
-    return file_read(reader->arena, path, &file, error) &&
-           ((is_npy(file) ? label_by_array : label_by_list)(reader, file, error) || FAIL_IN(error, "%s", path));
-}
-
-bool labels_read(Arena *arena, const Arguments *arguments, const Graph *graph, const Samples *inputs, Labels *labels,
-                 Error *error) {
+bool labels_prepare(Arena *arena, const Arguments *arguments, const Graph *graph, Labels *labels, Error *error) {
     const DataArguments *given = &arguments->data;
-    LabelReader reader = {arena, inputs, labels, .classes_path = given->classes};
+    LabelReader reader = {arena, .labels = labels, .classes_path = given->classes};
     *labels = (Labels){0};
     if (!given->labels)
         return !(given->classes || given->confusion || given->scores) ||
                FAIL(error, "--classes, --scores and --confusion need --labels");
-    if (inputs->random)
-        return FAIL(error, "--labels needs --input with the samples");
     if (given->confusion && !path_has_extension(given->confusion, ".svg") && strchr(basename(given->confusion), '.'))
         return FAIL(error, "--confusion writes SVG, so '%s' should end in .svg", given->confusion);
-    if (!find_scores(&reader, arguments, graph, error) || (given->classes && !read_classes(&reader, error)) ||
-        !read_answers(&reader, given->labels, error))
+    if (!find_scores(&reader, arguments, graph, error) || (given->classes && !read_classes(&reader, error)))
         return false;
-    for (int class = labels->classes.count; class < reader.scores; class ++)
+    return strcmp(given->labels, "folders") == 0 || file_read(arena, given->labels, &labels->file, error) ||
+           FAIL_IN(error, "--labels takes a file, or the word 'folders'");
+}
+
+static bool read_answers(LabelReader *reader, const char *path, Error *error) {
+    Bytes file = reader->labels->file;
+    if (strcmp(path, "folders") == 0)
+        return label_by_folders(reader, error) || FAIL_IN(error, "--labels folders");
+    return (is_npy(file) ? label_by_array : label_by_list)(reader, file, error) || FAIL_IN(error, "%s", path);
+}
+
+bool labels_read(Arena *arena, const Arguments *arguments, const Samples *inputs, Labels *labels, Error *error) {
+    LabelReader reader = {arena, inputs, labels, .classes_path = arguments->data.classes, &arguments->inputs};
+    if (!arguments->data.labels)
+        return true;
+    if (inputs->random)
+        return FAIL(error, "--labels needs --input with the samples");
+    name_classes(&reader, labels->classes);
+    if (!read_answers(&reader, arguments->data.labels, error))
+        return false;
+    for (int class = labels->classes.count; class < labels->scores; class ++)
         PUSH(arena, &labels->classes, arena_printf(arena, "%d", class));
     return true;
 }

@@ -69,6 +69,31 @@ Test(accuracy, doubtful_labels_are_refused) {
     assert_contains(fail_with(2, "npusim run net.json --labels two"), "needs --input");
 }
 
+Test(accuracy, a_list_may_have_whole_paths_or_those_of_windows) {
+    write_sample("test/a", "1.npy", 0);
+    write_sample("test/a", "2.npy", 1);
+    sandbox_write("windows", test_bytes("a\\1.npy,0\r\n.\\a\\2.npy,0\r\n"));
+    cr_assert_eq(top1_of("test --labels windows"), 0.5);
+    succeed("mkdir train && printf '%%s\\n' train/a/1.npy,6 test/a/1.npy,0 \"$PWD/test/a/2.npy,1\" >whole");
+    cr_assert_eq(top1_of("test/ --labels whole"), 1);
+    assert_contains(fail_with(2, "sed s/test/train/ whole >other && " RUN "test --labels other"),
+                    "no line starts with a sample's path within --input, such as 'a/1.npy'");
+}
+
+Test(accuracy, a_column_of_labels_may_have_a_heading) {
+    succeed("printf 'label\\n0\\n1\\n1\\n0\\n' >column");
+    cr_assert_eq(top1_of("set.npy --labels column"), 1);
+    assert_contains(fail_with(2, "seq 0 4 >five && " RUN "set.npy --labels five"), "5 labels for 4 samples");
+}
+
+Test(accuracy, mistyped_options_are_found_before_any_sample_is_decoded) {
+    succeed("mkdir tree && echo damaged >tree/a.npy");
+    assert_contains(fail_with(2, RUN "tree --labels folder"), "or the word 'folders'");
+    assert_contains(fail_with(2, RUN "tree --labels folders --classes missing"), "missing: cannot open");
+    assert_contains(fail_with(2, RUN "tree --labels folders --scores 3"), "--scores");
+    assert_contains(fail_with(2, "npusim ref net.json --input tree --labels missing"), "missing: cannot open");
+}
+
 Test(accuracy, variables_carry_on_only_if_asked) {
     sandbox_write_network("net.json",
                           "{'inputs':[{'shape':[1,1,7]}],'layers':[{'op':'UNIDIRECTIONAL_SEQUENCE_LSTM','units':8}]}");
