@@ -49,10 +49,12 @@ static void draw_bar(Arena *arena, FILE *stream, const Sweep *sweep, const Point
             missed        ? "#c8c8c8"
             : point->best ? "#0072b2"
                           : "#9ccbe8");
-    // The white outline keeps the text readable where the limit's line crosses it.
-    svg_text(stream, LEFT + length + 8, y + 16, "stroke=\"white\" stroke-width=\"5\" paint-order=\"stroke\"",
-             arena_printf(arena, "%s%s, %s of SRAM", seconds_text(arena, point_seconds(point)),
-                          result->cpu_operators ? " + CPU" : "", bytes_text(arena, result->sram_bytes)));
+    const char *label = arena_printf(arena, "%s%s, %s of SRAM", seconds_text(arena, point_seconds(point)),
+                                     result->cpu_operators ? " + CPU" : "", bytes_text(arena, result->sram_bytes));
+    // A white outline keeps the text readable where the limit's line crosses it. It is drawn apart, since renderers
+    // without SVG 2's paint-order would paint it over the letters.
+    svg_text(stream, LEFT + length + 8, y + 16, "stroke=\"white\" stroke-width=\"5\" aria-hidden=\"true\"", label);
+    svg_text(stream, LEFT + length + 8, y + 16, "", label);
 }
 
 void draw_bars(Arena *arena, FILE *stream, const Sweep *sweep, int model, int width) {
