@@ -1,5 +1,5 @@
 // npusim_profile, and its report.
-#include "compiler/api/handles.h"
+#include "compiler/api/recompile.h"
 #include "compiler/verify/attribution.h"
 #include "sim/timing/timing.h"
 
@@ -56,6 +56,17 @@ static void add_comparisons(NpusimReport *report, const ProfileRequest *request)
     }
 }
 
+static void add_advice(Arena *arena, const ProfileRequest *request, Profile *profile) {
+    Baseline baseline = {request->source, request->model, profile->total.cycles, &request->settings};
+    // The cycles of branches and loops depend on values, so two compilations cannot be compared by their streams.
+    if (!request->source || !request->model->compilation || compiled_calls_streams(profile->compiled) ||
+        baseline.cycles == 0)
+        return;
+    recompile_for_larger_npu(arena, &baseline, profile);
+    if (profile_waits_for_external_memory(profile))
+        profile->sram_advice = recompile_with_more_sram(arena, &baseline);
+}
+
 static bool fill_profile(void *handle, const void *context, Error *error) {
     NpusimReport *report = handle;
     Arena *arena = &report->handle.arena;
@@ -73,10 +84,7 @@ static bool fill_profile(void *handle, const void *context, Error *error) {
     report->details.profile = profile;
     if (!profile)
         return model_fail_in(model, error);
-    // The cycles of branches and loops depend on values, so two compilations cannot be compared by their streams.
-    if (source && model->compilation && profile_waits_for_external_memory(profile) && !compiled_calls_streams(image))
-        profile->sram_advice =
-            recompile_with_more_sram(arena, &(Baseline){source, model, profile->total.cycles, &request->settings});
+    add_advice(arena, request, profile);
     report->failed = profile->findings.hazards.count > 0 || !model_fits(model, error);
     report->details.table = profile_table(arena, profile);
 

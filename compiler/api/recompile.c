@@ -1,8 +1,8 @@
 // A source network compiled again with other options, for a profile's comparisons.
+#include "compiler/api/recompile.h"
 #include "common/base/integers.h"
 #include "common/base/number_text.h"
 #include "common/base/parallel.h"
-#include "compiler/api/handles.h"
 #include "compiler/ir/switches.h"
 #include "sim/timing/timing.h"
 
@@ -139,6 +139,10 @@ static void set_budget(Recompilation *variant, Optimise goal, int64_t bytes) {
     variant->options.target.arena_cache_size = bytes;
 }
 
+static double percent_saved(const Baseline *baseline, const Recompilation *variant) {
+    return 100 - 100.0 * (double)variant->figures.cycles / (double)baseline->cycles;
+}
+
 const char *recompile_with_more_sram(Arena *arena, const Baseline *baseline) {
     const Target *target = &baseline->model->target;
     Recompilation *ample = new_variants(arena, baseline, 1);
@@ -147,12 +151,38 @@ const char *recompile_with_more_sram(Arena *arena, const Baseline *baseline) {
     measure_all(baseline, ample, 1);
     if (!ample->compiled)
         return NULL;
-    double saving = 100 - 100.0 * (double)ample->figures.cycles / (double)baseline->cycles;
+    double saving = percent_saved(baseline, ample);
     if (saving >= NOTABLE_SAVING && ample->figures.sram > figures_of(baseline->model, 0).sram)
         return arena_printf(arena, "More SRAM would help: compiled with %s, it takes %.0f%% fewer cycles.",
                             bytes_text(arena, ample->figures.sram), saving);
     return arena_printf(arena, "More SRAM would not help: it was compiled again with %s.",
                         target->platform.capacity.sram_bytes ? "all that the chip has" : "no limit");
+}
+
+// The next size of the same product, which has the same bus. NULL if there is none.
+static const NpuConfig *next_larger_npu(const NpuConfig *npu) {
+    for (const NpuConfig *other = npu_configs; other < npu_configs + npu_config_count; other++)
+        if (other->product == npu->product && other->macs > npu->macs)
+            return other;
+    return NULL;
+}
+
+void recompile_for_larger_npu(Arena *arena, const Baseline *baseline, Profile *profile) {
+    const NpuConfig *npu = baseline->model->target.npu, *larger = next_larger_npu(npu);
+    if (npu->is_custom || !larger)
+        return;
+    Recompilation *variant = new_variants(arena, baseline, 1);
+    variant->options.threads = baseline->model->options.threads;
+    variant->options.target.npu = larger;
+    measure_all(baseline, variant, 1);
+    if (!variant->compiled || variant->figures.cpu_operators != figures_of(baseline->model, 0).cpu_operators)
+        return;
+    double saving = percent_saved(baseline, variant);
+    profile->larger_npu_is_no_faster = saving < NOTABLE_SAVING;
+    profile->npu_advice = arena_printf(
+        arena, "Compiled for the next larger NPU, the %s, with the same memories, it %s.", larger->name,
+        profile->larger_npu_is_no_faster ? arena_printf(arena, "does not save even %d%% of the cycles", NOTABLE_SAVING)
+                                         : arena_printf(arena, "takes %.0f%% fewer cycles", saving));
 }
 
 static int by_sram(const void *a, const void *b) {

@@ -49,6 +49,8 @@ typedef struct {
     int64_t *step_cycles; // the cycles charged to the steps before each, and then the total
     double lanes[LANE_COUNT][LANE_SLOTS];
     const char *sram_advice; // for the verdict, from whoever has compiled with more SRAM; or NULL
+    const char *npu_advice;  // likewise, for a larger NPU
+    bool larger_npu_is_no_faster;
 } Profile;
 
 // Times and checks the model, without values. It fails as simulator_run does.

@@ -144,21 +144,20 @@ static const char *port_sentence(Arena *arena, const Profile *profile, int port)
                          : port == 0         ? "Its bandwidth is the limit: a faster SRAM would help"
                                              : "Its bandwidth is the limit: faster memory, "
                                                "or pruned or clustered weights would help";
+    bool decisive = share >= DECISIVE_BOUND && profile->larger_npu_is_no_faster;
     return arena_printf(arena, "%.0f%% of the time is spent waiting for %s%s. %s.", share,
-                        profile_port_name(profile, port),
-                        share >= DECISIVE_BOUND ? ", so a larger NPU will not help" : "", remedy);
+                        profile_port_name(profile, port), decisive ? ", so a larger NPU will not help" : "", remedy);
 }
 
 static const char *unit_sentence(Arena *arena, const Profile *profile, Bound bound) {
     static const char *const meanings[BOUND_PORTS] = {
-        [BOUND_MAC] = "the MAC array sets the pace, so a larger NPU or less arithmetic would help",
+        [BOUND_MAC] = "the MAC array sets the pace, so less arithmetic would help",
         [BOUND_DECODER] = "the weight decoder sets the pace: each weight serves too few outputs, as in fully connected "
-                          "layers, so more MACs will not help",
+                          "layers",
         [BOUND_OUTPUT] =
             "the output unit sets the pace, as in elementwise operators, tables and layers with few inputs "
             "for each output",
-        [BOUND_CONTROL] = "the NPU is setting operations up, so fewer and larger ones would help and a larger NPU will "
-                          "not",
+        [BOUND_CONTROL] = "the NPU is setting operations up, so fewer and larger ones would help",
     };
     return arena_printf(arena, "For %.0f%% of the time %s.",
                         percent(profile->total.by_bound[bound], profile->total.cycles), meanings[bound]);
@@ -233,6 +232,8 @@ StringList profile_verdict(Arena *arena, const Profile *profile) {
     StringList lines = {0};
     if (profile->total.cycles > 0) {
         add_bounds(arena, profile, &lines);
+        if (profile->npu_advice)
+            PUSH(arena, &lines, profile->npu_advice);
         if (profile->sram_advice)
             PUSH(arena, &lines, profile->sram_advice);
         add_costliest(arena, profile, &lines);

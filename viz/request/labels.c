@@ -154,8 +154,8 @@ static bool label_by_array(LabelReader *reader, Bytes file, Error *error) {
     if (!npy_read(reader->arena, file, &array, error))
         return false;
     int64_t elements = shape_elements(&array.shape);
-    bool one_hot =
-        array.shape.rank == 2 && array.shape.dims[1] == reader->labels->scores && array.shape.dims[0] == reader->inputs->count;
+    bool one_hot = array.shape.rank == 2 && array.shape.dims[1] == reader->labels->scores &&
+                   array.shape.dims[0] == reader->inputs->count;
     if (!type_is_integer(array.type) && array.type != TYPE_FLOAT32 && array.type != TYPE_FLOAT64)
         return FAIL(error, "it holds %s; give integers", type_name(array.type));
     if (!can_label_in_order(reader, one_hot ? array.shape.dims[0] : elements, error))
@@ -166,9 +166,9 @@ static bool label_by_array(LabelReader *reader, Bytes file, Error *error) {
         bool valid = one_hot ? value == 0 || (value == 1 && answers->count == i / reader->labels->scores)
                              : value >= 0 && value < reader->labels->scores && value == floor(value);
         if (!valid)
-            return one_hot
-                       ? FAIL(error, "each row must have one 1, and 0 elsewhere")
-                       : FAIL(error, "there is no class %g; the model's go from 0 to %d", value, reader->labels->scores - 1);
+            return one_hot ? FAIL(error, "each row must have one 1, and 0 elsewhere")
+                           : FAIL(error, "there is no class %g; the model's go from 0 to %d", value,
+                                  reader->labels->scores - 1);
         if (!one_hot || value == 1)
             PUSH(reader->arena, answers, (int)(one_hot ? i % reader->labels->scores : (int64_t)value));
     }

@@ -71,6 +71,8 @@ Test(boards, a_sweep_names_them_and_marks_only_the_front) {
     assert_contains(out, "does not fit tiny: it needs");
     assert_contains(out, "will do: fast, slow.");
     succeed("grep -q '>tiny<' plot.svg && grep -q 'does not fit' plot.svg && ! grep -E 'nan|inf' plot.svg");
+    // Each bar's figures are also there with no outline, which some renderers would paint over them.
+    cr_assert_str_eq(succeed("grep 'of SRAM<' plot.svg | grep -vc stroke").out, "3\n");
     assert_contains(fail_with(2, "npusim %s --fps 0", sweep), "--fps");
     assert_contains(succeed("npusim sweep net.json --platform boards").out, "renesas-ra8p1");
 }
@@ -84,6 +86,19 @@ Test(boards, a_sweeps_advice_works_when_it_is_followed) {
     succeed("npusim %s --max-latency %gs %.*s", sweep, tight * 0.95, (int)(strstr(advice, " it takes") - advice),
             advice);
     cr_assert_null(strstr(fail_with(1, "npusim %s --max-latency 1us", sweep), "--"));
+}
+
+Test(boards, a_profile_tries_a_larger_npu_before_it_speaks_of_one) {
+    sandbox_write("free.json", test_bytes(JSON({"axi0" : {}, "axi1" : {}})));
+    const char *on_u55 = "models/kws.json --platform free.json --accelerator-config ethos-u55";
+    double small = number_at(report_of(arena_printf(sandbox_arena(), "run %s-64", on_u55)), "cycles");
+    double large = number_at(report_of(arena_printf(sandbox_arena(), "run %s-128", on_u55)), "cycles");
+    assert_contains(succeed("npusim profile %s-64", on_u55).out,
+                    arena_printf(sandbox_arena(), "ethos-u55-128, with the same memories, it takes %.0f%% fewer",
+                                 100 - 100 * large / small));
+    cr_assert_null(strstr(succeed("npusim profile %s-256", on_u55).out, "larger NPU"));
+    succeed("npusim compile %s-64", on_u55);
+    cr_assert_null(strstr(succeed("npusim profile output/kws_vela.tflite").out, "larger NPU"));
 }
 
 Test(boards, a_profile_advises_more_sram_only_if_it_helps) {

@@ -34,7 +34,7 @@ Test(profile, operators_and_bounds_add_up_to_what_run_counts) {
 Test(profile, the_verdict_follows_the_bottleneck) {
     sandbox_write_network("dense.json",
                           "{'inputs': [{'shape': [1, 256]}], 'layers': [{'op': 'FULLY_CONNECTED', 'units': 256}]}");
-    const cJSON *report = profile_of("dense.json --platform corstone-300");
+    const cJSON *report = profile_of("dense.json --platform corstone-300 --accelerator-config ethos-u55-128");
     assert_contains(text_at(report, "verdict.0"), "waiting for flash, so a larger NPU will not help");
     assert_contains(text_at(report, "operators.0.bound"), "flash bandwidth");
 
@@ -61,7 +61,7 @@ Test(profile, explains_the_cliff_from_16_channels_to_17) {
     const cJSON *even = three_convolutions(16), *odd = three_convolutions(17);
     cr_assert_eq(number_at(even, "total.padding_macs") + number_at(even, "total.padding_bytes"), 0);
     cr_assert_geq(number_at(odd, "operators.1.padding_macs"), 32 * 32 * 9 * (24 * 24 - 17 * 17));
-    assert_contains(text_at(odd, "verdict.2"), "pads 17 channels to ");
+    assert_contains(text_at(odd, "verdict.3"), "pads 17 channels to ");
 }
 
 Test(profile, slices_on_a_track_of_the_trace_follow_one_another) {
