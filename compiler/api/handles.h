@@ -33,8 +33,8 @@ struct NpusimSettings {
     NpusimOptions options; // those of release 0.1.0
     const char *signature;
     Bytes regions[REGION_COUNT]; // each takes the place of a region's file
-    int64_t seed, count;
-    bool each_pass, sram_curve, no_shrink, tosa;
+    int64_t seed, count, tolerance;
+    bool no_proof, each_pass, sram_curve, no_shrink, tosa;
     NpusimProgress *progress;
     void *progress_context;
 };

@@ -52,6 +52,8 @@ static const Setting known[] = {
     {"signature", SETTING_TEXT, AT(signature)},
     {"seed", SETTING_INT64, AT(seed), .most = INT64_MAX},
     {"count", SETTING_INT64, AT(count), .most = 100000},
+    {"tolerance", SETTING_INT64, AT(tolerance), .most = INT32_MAX},
+    FLAG("no-proof", no_proof),
     FLAG("each-pass", each_pass),
     FLAG("sram-curve", sram_curve),
     FLAG("no-shrink", no_shrink),

@@ -1,4 +1,5 @@
 // npusim_verify and npusim_verify_passes: which inputs and signatures are tried, and the report on them.
+#include "common/base/integers.h"
 #include "common/ref/tflite/blocked.h"
 #include "compiler/api/handles.h"
 
@@ -14,8 +15,16 @@ bool verdict_is_unjudged(const Verdict *verdict) {
 }
 
 const char *verdict_name(const Verdict *verdict) {
-    static const char *const names[] = {"exact", "interface", "broken", "mismatch", "hazard"};
+    static const char *const names[] = {"exact",  "interface", "broken",          "mismatch",
+                                        "hazard", "differs",   "within-tolerance"};
     return verdict_is_unjudged(verdict) ? "not-judged" : names[verdict->kind];
+}
+
+static VerifyOptions verify_options(const NpusimSettings *settings) {
+    return (VerifyOptions){.threads = settings->options.threads,
+                           .seed = (uint64_t)settings->seed,
+                           .tolerance = settings->tolerance,
+                           .skip_proof = settings->no_proof};
 }
 
 static bool gather_trials(Arena *arena, const Verification *request, const Graph *graph, TrialList *trials,
@@ -40,7 +49,7 @@ static bool verify_signature(NpusimReport *report, const Verification *request, 
             return model_fail_in(request->compiled, error);
         compiled = compiled_subgraph(compiled, turned.entry);
     }
-    VerifyOptions options = {.threads = request->settings.options.threads};
+    VerifyOptions options = verify_options(&request->settings);
     SignatureVerdict result = {.key = key, .source = source, .compiled = compiled};
     if (!gather_trials(arena, request, model_entry(source), &options.trials, error))
         return false;
@@ -62,7 +71,7 @@ static bool verify_signatures(NpusimReport *report, const Verification *request,
     int telling = 0;
     FOR_EACH (signature, &source->signatures) {
         if (request->source->signature || request->inputs || signature->graph == source->entry ||
-            details->signatures.items[telling].verdict.kind != VERDICT_EXACT)
+            !verdict_passes(&details->signatures.items[telling].verdict))
             continue;
         if (!verify_signature(report, request, signature->key, error))
             return false;
@@ -79,7 +88,7 @@ static void add_mismatch(Arena *arena, cJSON *object, const SignatureVerdict *re
     const Graph *graph = model_entry(result->source);
     const Mismatch *mismatch = &result->verdict.mismatch;
     const Tensor *tensor = &graph->tensors.items[mismatch->tensor];
-    json_add_text(object, "input", result->trials.items[result->verdict.trial].label);
+    json_add_text(object, "input", result->verdict.trial.label);
     json_add_integer(object, "inference", result->verdict.inference);
     json_add_integer(object, "operator", mismatch->operator_index);
     json_add_text(object, "kind",
@@ -126,6 +135,59 @@ static void add_untested(Arena *arena, cJSON *json, const ReportDetails *details
     json_add_integer(json, "streams_not_run", streams_not_run);
 }
 
+// Over all the signatures that were tried.
+static void add_proof(cJSON *json, const ReportDetails *details) {
+    int proved = 0, tested = 0;
+    bool is_whole = true;
+    FOR_EACH (result, &details->signatures) {
+        proved += result->verdict.proof.proved_count;
+        tested += result->verdict.proof.tested_count;
+        is_whole &= result->verdict.proof.is_whole;
+    }
+    json_add(json, "proved", cJSON_CreateBool(is_whole));
+    json_add_integer(json, "proved_operators", proved);
+    json_add_integer(json, "tested_operators", tested);
+    json_add_text(json, "proof_obstacle", details->telling->verdict.proof.obstacle);
+    cJSON *list = json_add_array(json, "tested");
+    FOR_EACH (result, &details->signatures) {
+        const Graph *graph = model_entry(result->source);
+        for (int i = 0; i < graph->operators.count; i++) {
+            if (result->verdict.proof.proved[i])
+                continue;
+            cJSON *object = json_append_object(list);
+            json_add_integer(object, "subgraph", result->source->entry);
+            json_add_integer(object, "operator", i);
+            json_add_text(object, "kind", op_code_name(graph->operators.items[i].code));
+        }
+    }
+}
+
+static void add_error_size(cJSON *object, ErrorSize size) {
+    if (size.largest == NOT_IN_STEPS)
+        json_add_text(object, "largest_steps", NULL);
+    else
+        json_add_integer(object, "largest_steps", size.largest);
+    json_add_integer(object, "differing_elements", size.differing);
+    json_add_integer(object, "elements", size.elements);
+}
+
+static void add_difference(Arena *arena, cJSON *object, const SignatureVerdict *result) {
+    const Graph *graph = model_entry(result->source);
+    const OperatorDifference *difference = &result->verdict.proof.difference;
+    json_add_integer(object, "operator", difference->operator_index);
+    json_add_text(object, "kind", op_code_name(graph->operators.items[difference->operator_index].code));
+    json_add_integer(object, "last_operator", difference->last_operator);
+    json_add_text(object, "what", difference->what);
+    if (difference->tensor != NO_TENSOR) {
+        const Tensor *tensor = &graph->tensors.items[difference->tensor];
+        json_add_text(object, "tensor", tensor->name);
+        json_add(object, "position", cJSON_CreateRaw(element_label(arena, &tensor->shape, difference->element)));
+    }
+    json_add_integer(object, "actual", difference->actual);
+    json_add_integer(object, "expected", difference->expected);
+    json_add_integer(object, "largest_steps", difference->largest);
+}
+
 static bool fill_verification(void *handle, const void *context, Error *error) {
     NpusimReport *report = handle;
     Arena *arena = &report->handle.arena;
@@ -135,7 +197,7 @@ static bool fill_verification(void *handle, const void *context, Error *error) {
         return false;
     const SignatureVerdict *result = report->details.telling;
     const Verdict *verdict = &result->verdict;
-    report->failed = verdict->kind != VERDICT_EXACT;
+    report->failed = !verdict_passes(verdict);
 
     cJSON *json = report_start(report, "verify", request->source->path);
     report_add_model(json, request->compiled);
@@ -146,8 +208,13 @@ static bool fill_verification(void *handle, const void *context, Error *error) {
     json_add_text(json, "message", verdict->message);
     json_add_integer(json, "inputs_compared", verdict->compared);
     add_untested(arena, json, &report->details);
-    if (verdict->kind == VERDICT_MISMATCH)
+    add_proof(json, &report->details);
+    if (verdict->has_mismatch) {
         add_mismatch(arena, json_add_object(json, "mismatch"), result);
+        add_error_size(json_add_object(json, "error"), verdict->error_size);
+    }
+    if (verdict->proof.differs)
+        add_difference(arena, json_add_object(json, "difference"), result);
     report_add_findings(json, result->compiled->streams.items, &verdict->findings);
     return true;
 }
@@ -166,13 +233,16 @@ static void add_verdict_cell(Table *table, const Verdict *verdict) {
 }
 
 static Table pass_table(Arena *arena, const PassVerdicts *verdicts) {
-    static const Column columns[] = {
-        {"Pass", "name", COLUMN_TEXT}, {"After it", "after", COLUMN_TEXT}, {"Without it", "without", COLUMN_TEXT}};
+    static const Column columns[] = {{"Pass", "name", COLUMN_TEXT},
+                                     {"After it", "after", COLUMN_TEXT},
+                                     {"Without it", "without", COLUMN_TEXT},
+                                     {"Operators only tested", "tested_operators", COLUMN_COUNT}};
     Table table = TABLE(arena, columns);
     FOR_EACH (pass, &verdicts->passes) {
         table_text(&table, pass->name);
         add_verdict_cell(&table, &pass->after);
         add_verdict_cell(&table, &pass->without);
+        table_integer(&table, max64(pass->after.proof.tested_count, pass->without.proof.tested_count));
     }
     return table;
 }
@@ -184,11 +254,12 @@ static bool fill_pass_verification(void *handle, const void *context, Error *err
     const Model *source = &request->source->file.model;
     PassVerdicts *verdicts = &report->details.passes;
     CompileOptions resolved;
-    VerifyOptions options = {.threads = request->settings.options.threads};
+    VerifyOptions options = verify_options(&request->settings);
     if (!model_must_be_source(request->source, error) ||
         !options_resolve(arena, &request->settings.options, &resolved, error) ||
         !gather_trials(arena, request, model_entry(source), &options.trials, error))
         return false;
+    options.tolerance = 0; // npusim's own files are exact
     if (!verify_each_pass(arena, source, &resolved, &options, verdicts, error))
         return model_fail_in(request->source, error);
     report->failed = verdicts->failure != NULL;

@@ -33,7 +33,7 @@ static bool has_an_answer(Arena *arena, const Model *model, const TrialList *tri
 
 // A budget that is refused is raised to the least that the refusal gives, which must then fit.
 static bool verify_case(Arena *arena, FuzzCase *made, Verdict *verdict, Error *error) {
-    VerifyOptions options = {.threads = 1};
+    VerifyOptions options = {.threads = 1, .seed = INPUT_SEED, .hurry_proof = true};
     if (!trials_make(arena, made->model.graphs.items, INPUT_SEED, RANDOM_TRIALS, &options.trials, error))
         return false;
     options.trials.count = TRIALS;
@@ -121,8 +121,10 @@ bool fuzz_case(Arena *arena, uint64_t seed, const FuzzOptions *options, FuzzResu
             return false;
     }
     const Graph *graph = outcome.made.model.graphs.items;
-    *result = (FuzzResult){
-        .fault = outcome.fault, .operators = graph->operators.count, .cpu_operators = outcome.verdict.cpu_operators};
+    *result = (FuzzResult){.fault = outcome.fault,
+                           .operators = graph->operators.count,
+                           .cpu_operators = outcome.verdict.cpu_operators,
+                           .proved_operators = outcome.verdict.proof.proved_count};
     FOR_EACH (op, &graph->operators)
         result->operator_kinds[op->code / 64] |= UINT64_C(1) << op->code % 64;
     if (!outcome.fault)

@@ -15,7 +15,7 @@ typedef struct {
 typedef struct {
     const char *fault; // what went wrong, or NULL
     // Of the case, or of what it shrank to
-    int operators, cpu_operators;
+    int operators, cpu_operators, proved_operators;
     uint64_t operator_kinds[(TOSA_CODE_END + 63) / 64]; // a bit for each OpCode
     // With a fault: the network as JSON or .tosa, and the options of `npusim verify` that show it
     Bytes network;

@@ -6,7 +6,10 @@
 #include "common/image/load.h"
 #include "common/ref/tflite/blocked.h"
 #include "common/ref/tflite/interpreter.h"
+#include "compiler/prove/tflite/tflite_network.h"
+#include "compiler/prove/tosa/tosa_network.h"
 
+#include <inttypes.h>
 #include <stdatomic.h>
 #include <string.h>
 
@@ -19,6 +22,7 @@ typedef struct {
     Simulator *simulator;
     Findings findings; // the longest list that a trial has drawn
     int compared;
+    ErrorSize error_size;
     // The earliest trial of this worker's that went wrong, if `kind` or the error's says that one did
     int trial, inference;
     VerdictKind kind;
@@ -48,6 +52,17 @@ const char *element_label(Arena *arena, const Shape *shape, int64_t element) {
         element /= shape->dims[axis];
     }
     return shape_text(arena, &position);
+}
+
+const char *difference_text(Arena *arena, const Graph *graph, const OperatorDifference *difference) {
+    const char *subject = source_operator_label(arena, graph, difference->operator_index);
+    if (difference->last_operator != difference->operator_index)
+        subject = arena_printf(arena, "%s or what follows it up to %s", subject,
+                               source_operator_label(arena, graph, difference->last_operator));
+    if (difference->what)
+        return arena_printf(arena, "in %s, %s", subject, difference->what);
+    return arena_printf(arena, "%s gives %" PRId64 " on an input of its own, where the source gives %" PRId64, subject,
+                        difference->actual, difference->expected);
 }
 
 static bool has_state(const Graph *graph) {
@@ -120,6 +135,26 @@ static void run_trial(void *context, int trial, int worker) {
         continue;
 }
 
+// Once a trial has gone wrong, all are run to their end for this.
+static void measure_trial(void *context, int trial, int worker) {
+    const Verifier *verifier = context;
+    const Graph *graph = model_entry(verifier->source);
+    Bench *bench = &verifier->benches[worker];
+    if (!open_bench(verifier, bench))
+        return;
+    start_trial(verifier, bench, trial);
+    Error error;
+    for (int i = 0; i < verifier->inferences && reference_run(bench->reference, &error); i++) {
+        if (!simulator_run(bench->simulator, &error)) {
+            bench->error_size.largest = NOT_IN_STEPS;
+            return;
+        }
+        for (int n = 0; n < graph->outputs.count; n++)
+            error_size_add(&bench->error_size, graph, graph->outputs.items[n], reference_output(bench->reference, n),
+                           simulator_output(bench->simulator, n));
+    }
+}
+
 static const char *describe_mismatch(Arena *arena, const Verifier *verifier, const Verdict *verdict) {
     const Graph *graph = model_entry(verifier->source);
     const Mismatch *mismatch = &verdict->mismatch;
@@ -131,8 +166,7 @@ static const char *describe_mismatch(Arena *arena, const Verifier *verifier, con
     if (mismatch->stream != NO_STREAM)
         writer = arena_printf(arena, "; it was written by %s",
                               operation_label(arena, verifier->compiled, mismatch->stream, mismatch->operation));
-    return arena_printf(arena, "on %s%s, %s has %.9g at %s, where the reference has %.9g%s",
-                        verifier->trials->items[verdict->trial].label,
+    return arena_printf(arena, "on %s%s, %s has %.9g at %s, where the reference has %.9g%s", verdict->trial.label,
                         verdict->inference ? arena_printf(arena, ", in inference %d", verdict->inference + 1) : "",
                         subject, mismatch->actual, element_label(arena, &tensor->shape, mismatch->element),
                         mismatch->expected, writer);
@@ -149,8 +183,8 @@ static bool locate(Arena *arena, const Verifier *verifier, Bench *bench, Verdict
                               &matching, error))
             return false;
     }
-    verdict->trial = bench->trial;
-
+    verdict->trial = verifier->trials->items[bench->trial];
+    verdict->has_mismatch = matching.differs;
     verdict->mismatch = matching.first;
     if (!matching.differs) {
         verdict->kind = VERDICT_BROKEN;
@@ -199,13 +233,8 @@ static bool conclude(Arena *arena, const Verifier *verifier, int workers, Verdic
     return true;
 }
 
-bool verify_compiled(Arena *arena, const Model *source, const Image *compiled, const Platform *platform,
-                     const VerifyOptions *options, Verdict *verdict, Error *error) {
-    *verdict = (Verdict){.inferences = has_state(model_entry(source)) ? INFERENCES_WITH_STATE : 1};
-    if ((verdict->message = interface_difference(arena, model_entry(source), compiled))) {
-        verdict->kind = VERDICT_INTERFACE;
-        return true;
-    }
+static bool run_trials(Arena *arena, const Model *source, const Image *compiled, const Platform *platform,
+                       const VerifyOptions *options, Verdict *verdict, Error *error) {
     Arena working = {0};
     int workers = parallel_workers(options->threads), count = options->trials.count;
     Verifier verifier = {
@@ -215,13 +244,120 @@ bool verify_compiled(Arena *arena, const Model *source, const Image *compiled, c
     parallel_for(options->threads, count, run_trial, &verifier);
     verdict->coverage = measure_coverage(&working, &verifier, workers);
     bool ok = conclude(arena, &verifier, workers, verdict, error);
+    if (ok && verdict->kind == VERDICT_MISMATCH)
+        parallel_for(options->threads, count, measure_trial, &verifier);
     for (int i = 0; i < workers; i++) {
+        error_size_join(&verdict->error_size, verifier.benches[i].error_size);
         if (verifier.benches[i].simulator)
             simulator_destroy(verifier.benches[i].simulator);
         arena_free(&verifier.benches[i].arena);
     }
     arena_free(&working);
     return ok;
+}
+
+static NetworkProof try_proof(Arena *arena, const Model *source, const Image *compiled, const VerifyOptions *options,
+                              const Verdict *verdict) {
+    Arena working = {0};
+    ProofRequest request = {
+        model_entry(source)->is_tosa ? tosa_symbolic_network(&working, model_entry(source))
+                                     : tflite_symbolic_network(&working, source, model_entry(source)),
+        compiled,
+        compiled->model->graphs.count ? tflite_symbolic_network(&working, compiled->model, compiled->graph) : NULL,
+        &verdict->findings,
+        options->seed,
+        options->hurry_proof,
+        verdict->kind == VERDICT_MISMATCH};
+    NetworkProof proof = prove_network(arena, &request);
+    arena_free(&working);
+    return proof;
+}
+
+// Where an operator reads the network's inputs, the values that show its difference are an input of the network.
+static Trial with_operator_inputs(Arena *arena, const Graph *graph, Trial trial, const OperatorDifference *difference) {
+    const IntList *operands = &graph->operators.items[difference->operator_index].inputs;
+    const void **inputs = arena_copy(arena, trial.inputs, (size_t)graph->inputs.count * sizeof *inputs);
+    for (int i = 0; difference->inputs && i < graph->inputs.count; i++)
+        for (int position = 0; position < operands->count; position++)
+            if (operands->items[position] == graph->inputs.items[i] && difference->inputs[position])
+                inputs[i] = difference->inputs[position];
+    return (Trial){"an input chosen for that operator", inputs, true};
+}
+
+// Looks for an input of the network that shows an operator's difference, for about as long whatever its size.
+static bool search_inputs(Arena *arena, const Model *source, const Image *compiled, const Platform *platform,
+                          const VerifyOptions *options, Verdict *verdict, Error *error) {
+    enum { MACS_TO_SPEND = 1 << 30, MACS_PER_RUN = 4 << 20, MACS_PER_BYTE = 64 };
+    const Graph *graph = model_entry(source);
+    int64_t macs = MACS_PER_RUN;
+    FOR_EACH (stream, &compiled->streams)
+        macs += total_macs(&stream->operations);
+    FOR_EACH (tensor, &graph->tensors)
+        macs += tensor->data ? 0 : MACS_PER_BYTE * tensor_bytes(tensor);
+    VerifyOptions more = *options;
+    int count = (int)max64(MACS_TO_SPEND / macs / verdict->inferences, 1);
+    if (!trials_make(arena, graph, ~options->seed, count, &more.trials, error))
+        return false;
+    more.trials.count = count;
+    FOR_EACH (trial, &more.trials)
+        trial->label = "an input that a search found";
+    more.trials.items[0] = with_operator_inputs(arena, graph, more.trials.items[0], &verdict->proof.difference);
+    Verdict found = {.inferences = verdict->inferences};
+    Error refusal;
+    if (!run_trials(arena, source, compiled, platform, &more, &found, &refusal) || found.kind != VERDICT_MISMATCH)
+        return true;
+    found.proof = verdict->proof;
+    found.compared = verdict->compared;
+    *verdict = found;
+    return true;
+}
+
+static void apply_tolerance(const VerifyOptions *options, Verdict *verdict) {
+    if ((verdict->kind != VERDICT_MISMATCH && verdict->kind != VERDICT_DIFFERS) ||
+        verdict->error_size.largest > options->tolerance ||
+        (verdict->proof.differs && options->trials.items[0].made_up &&
+         verdict->proof.difference.largest > options->tolerance))
+        return;
+    verdict->kind = verdict->findings.hazards.count ? VERDICT_HAZARD : VERDICT_TOLERATED;
+    verdict->message = verdict->findings.hazards.count ? verdict->findings.hazards.items[0].message : verdict->message;
+}
+
+bool verify_compiled(Arena *arena, const Model *source, const Image *compiled, const Platform *platform,
+                     const VerifyOptions *options, Verdict *verdict, Error *error) {
+    const Graph *graph = model_entry(source);
+    *verdict =
+        (Verdict){.inferences = has_state(graph) ? INFERENCES_WITH_STATE : 1,
+                  .proof = {0, graph->operators.count, .proved = NEW_ARRAY(arena, bool, graph->operators.count)}};
+    if ((verdict->message = interface_difference(arena, graph, compiled))) {
+        verdict->kind = VERDICT_INTERFACE;
+        return true;
+    }
+    if (!run_trials(arena, source, compiled, platform, options, verdict, error))
+        return false;
+    if (verdict->kind == VERDICT_BROKEN || options->skip_proof)
+        return true;
+    verdict->proof = try_proof(arena, source, compiled, options, verdict);
+    if (verdict->proof.is_whole && verdict->kind == VERDICT_MISMATCH)
+        return FAIL(error, "npusim is at fault: it has proved the two equal, yet %s; please report this",
+                    verdict->message);
+    // A difference behind the operator that went wrong on a trial is most likely that one's effect.
+    if (verdict->has_mismatch && verdict->proof.difference.operator_index > verdict->mismatch.operator_index &&
+        verdict->mismatch.operator_index != NO_SOURCE && !verdict->proof.difference.what)
+        verdict->proof.differs = false;
+    // Whoever gives inputs asks about those. That others would differ is for them to know, and fails nothing.
+    if (verdict->kind == VERDICT_EXACT && !options->trials.items[0].made_up)
+        return true;
+    if (verdict->proof.differs && verdict->kind == VERDICT_EXACT) {
+        verdict->kind = VERDICT_DIFFERS;
+        if (!search_inputs(arena, source, compiled, platform, options, verdict, error))
+            return false;
+    }
+    if (verdict->proof.differs) {
+        const char *text = difference_text(arena, graph, &verdict->proof.difference);
+        verdict->message = verdict->message ? arena_printf(arena, "%s; %s", verdict->message, text) : text;
+    }
+    apply_tolerance(options, verdict);
+    return true;
 }
 
 static bool verify_file(Arena *arena, const Model *source, Bytes file, const Target *target,

@@ -1,14 +1,20 @@
-// Tests a compiled model against its source: the same outputs on every trial, and no hazard.
+// Holds a compiled model against its source: the same outputs on every trial, no hazard, and then a proof that they
+// are the same on every input, as far as one is found.
 #pragma once
 
 #include "compiler/compiler.h"
+#include "compiler/prove/prove.h"
+#include "compiler/verify/error_size.h"
 #include "compiler/verify/matching.h"
 #include "compiler/verify/trials.h"
 #include "sim/analysis/coverage.h"
 
 typedef struct {
     TrialList trials;
-    int threads; // 0: one per core
+    int threads;                  // 0: one per core
+    uint64_t seed;                // of the proof's fingerprints and samples
+    int64_t tolerance;            // in steps
+    bool skip_proof, hurry_proof; // the second keeps it to small networks
     // For verify_compilation, or NULL: the last file that it found exact, which it need not try again.
     struct ProvenFile *proven;
 } VerifyOptions;
@@ -18,7 +24,9 @@ typedef enum {
     VERDICT_INTERFACE, // the inputs or outputs are not the source's
     VERDICT_BROKEN,    // it did not compile, or could not be run to the end
     VERDICT_MISMATCH,
-    VERDICT_HAZARD, // the values are right in order, but not with the overlap that the stream allows
+    VERDICT_HAZARD,    // the values are right in order, but not with the overlap that the stream allows
+    VERDICT_DIFFERS,   // an operator does on some input of its own, though no input of the network was found to show it
+    VERDICT_TOLERATED, // a mismatch or a difference, and none that was found is beyond the tolerance
 } VerdictKind;
 
 typedef struct {
@@ -30,10 +38,18 @@ typedef struct {
     Findings findings;
     int cpu_operators;   // if it was compiled here
     int64_t least_bytes; // if the budget could not be met: the least that can
-    // With VERDICT_MISMATCH: the earliest trial, and the inference of it, that went wrong
-    int trial, inference;
+    // With `has_mismatch`: the earliest trial, and the inference of it, that went wrong
+    Trial trial;
+    int inference;
+    bool has_mismatch; // so with VERDICT_TOLERATED too
     Mismatch mismatch;
+    ErrorSize error_size; // over all the trials
+    NetworkProof proof;
 } Verdict;
+
+static inline bool verdict_passes(const Verdict *verdict) {
+    return verdict->kind == VERDICT_EXACT || verdict->kind == VERDICT_TOLERATED;
+}
 
 typedef struct ProvenFile {
     Arena arena; // the caller frees it
@@ -52,6 +68,9 @@ bool verify_compilation(Arena *arena, const Model *source, const CompileOptions 
 
 // "operator 3 (CONV_2D 'block1/conv')"
 const char *source_operator_label(Arena *arena, const Graph *graph, int index);
+
+// "in operator 3 (CONV_2D 'block1/conv'), weight [3,0,0,7] is 12, the source has 13"
+const char *difference_text(Arena *arena, const Graph *graph, const OperatorDifference *difference);
 
 // "[0,4,7,12]"
 const char *element_label(Arena *arena, const Shape *shape, int64_t element);

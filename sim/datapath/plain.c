@@ -148,6 +148,23 @@ static int64_t combine(Task *task, int64_t a, int64_t b) {
     }
 }
 
+static int64_t elementwise_of(Task *task, int64_t first, int64_t second) {
+    const Operation *operation = task->operation;
+    const Arithmetic *arithmetic = &operation->arithmetic;
+    bool swap = arithmetic->swap_operands, leaks = operation->kind == OPERATION_LRELU && first < 0;
+    if (operation->kind == OPERATION_LRELU && !leaks && arithmetic->operand_scaling != SCALE_EACH)
+        return first;
+    int64_t value = combine(task, scale_operand(operation, swap ? second : first, leaks),
+                            scale_operand(operation, swap ? first : second, true));
+    return scale_in_full(value, global_scale_of(operation), arithmetic->rounding, arithmetic->double_shift);
+}
+
+int64_t elementwise_value(const Operation *operation, int64_t first, int64_t second) {
+    Task task;
+    task.operation = operation, task.divided_by_zero = false; // all that is read, and this is called very often
+    return elementwise_of(&task, first, second);
+}
+
 static int64_t operand(const Task *task, const FeatureMap *map, bool is_scalar, int32_t y, int32_t x, int32_t c) {
     if (is_scalar)
         return (int64_t)task->operation->arithmetic.scalar - map->zero_point;
@@ -161,12 +178,7 @@ static int64_t elementwise_result(Task *task, int32_t y, int32_t x, int32_t c) {
                         ? upscaled_input(task, y, x, c)
                         : operand(task, &operation->ifm, operation->ifm.is_absent, y, x, c);
     int64_t second = is_binary(operation->kind) ? operand(task, &operation->ifm2, arithmetic->uses_scalar, y, x, c) : 0;
-    bool swap = arithmetic->swap_operands, leaks = operation->kind == OPERATION_LRELU && first < 0;
-    if (operation->kind == OPERATION_LRELU && !leaks && arithmetic->operand_scaling != SCALE_EACH)
-        return first;
-    int64_t value = combine(task, scale_operand(operation, swap ? second : first, leaks),
-                            scale_operand(operation, swap ? first : second, true));
-    return scale_in_full(value, global_scale_of(operation), arithmetic->rounding, arithmetic->double_shift);
+    return elementwise_of(task, first, second);
 }
 
 static int64_t resize_result(const Task *task, int32_t y, int32_t x, int32_t c) {

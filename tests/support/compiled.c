@@ -43,7 +43,7 @@ int count_parts(const Program *program, OperationKind kind) {
 }
 
 const char *find_fault(Arena *arena, const Model *model, const CompileOptions *options) {
-    VerifyOptions verify = {.threads = 1};
+    VerifyOptions verify = {.threads = 1, .skip_proof = true}; // the proof has tests of its own
     Verdict verdict;
     Error error;
     if (!trials_make(arena, &model->graphs.items[0], 1, RANDOM_TRIALS, &verify.trials, &error) ||

@@ -27,7 +27,7 @@ typedef struct {
     uint64_t first_seed; // of the batch
     Slot *slots;
     Progress progress;
-    int64_t cases, operators, cpu_operators;
+    int64_t cases, operators, cpu_operators, proved_operators;
     int failures;
     uint64_t slowest_seed;
     double longest_seconds;
@@ -117,6 +117,7 @@ static bool is_over(const Campaign *campaign) {
 static void count_case(Campaign *campaign, const Slot *slot, uint64_t seed) {
     campaign->cases++;
     campaign->operators += slot->result.operators;
+    campaign->proved_operators += slot->result.proved_operators;
     campaign->cpu_operators += slot->result.cpu_operators;
     for (int code = 0; code < TOSA_CODE_END; code++)
         campaign->kinds[code] |= slot->result.operator_kinds[code / 64] >> code % 64 & 1;
@@ -162,9 +163,9 @@ static bool fuzz(Arena *arena, const Arguments *arguments, Error *error) {
     int kinds = 0;
     for (int code = 0; code < TOSA_CODE_END; code++)
         kinds += campaign.kinds[code];
-    say(arguments->results,
-        "%s with %s of %d kinds, %s of them left to the CPU, in %s: ", counted_text(arena, campaign.cases, "network"),
-        counted_text(arena, campaign.operators, "operator"), kinds, count_text(arena, campaign.cpu_operators),
+    say(arguments->results, "%s with %s of %d kinds, %s of them left to the CPU and %s proved, in %s: ",
+        counted_text(arena, campaign.cases, "network"), counted_text(arena, campaign.operators, "operator"), kinds,
+        count_text(arena, campaign.cpu_operators), count_text(arena, campaign.proved_operators),
         seconds_text(arena, seconds_now() - campaign.progress.start));
     say_styled(arguments->results, campaign.failures ? STYLE_BAD : STYLE_GOOD, "%s\n",
                counted_text(arena, campaign.failures, "failure"));
@@ -174,6 +175,7 @@ static bool fuzz(Arena *arena, const Arguments *arguments, Error *error) {
     json_add_integer(report, "networks", campaign.cases);
     json_add_integer(report, "operators", campaign.operators);
     json_add_integer(report, "operator_kinds", kinds);
+    json_add_integer(report, "proved_operators", campaign.proved_operators);
     json_add_integer(report, "cpu_operators", campaign.cpu_operators);
     return save_json(arguments, report, error) &&
            (!campaign.failures ||

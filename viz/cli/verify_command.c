@@ -1,5 +1,6 @@
 #include "common/ref/tflite/blocked.h"
 #include "viz/cli/commands.h"
+#include "viz/cli/proof_text.h"
 #include "viz/request/runtime_notes.h"
 #include "viz/request/samples.h"
 #include "viz/request/save.h"
@@ -51,8 +52,8 @@ static void print_mismatch(const VerifyRequest *request, const SignatureVerdict 
     const Graph *graph = model_entry(result->source);
     const Mismatch *mismatch = &verdict->mismatch;
     const Tensor *tensor = &graph->tensors.items[mismatch->tensor];
-    say_styled(out, STYLE_BAD, "NOT exact");
-    say(out, " on %s", result->trials.items[verdict->trial].label);
+    say_styled(out, verdict->kind == VERDICT_TOLERATED ? STYLE_WARNING : STYLE_BAD, "NOT exact");
+    say(out, " on %s", verdict->trial.label);
     say(out, verdict->inferences > 1 ? ", in inference %d\n" : "\n", verdict->inference + 1);
     if (mismatch->operator_index != NO_SOURCE)
         say(out, "First at  %s\n", source_operator_label(arena, graph, mismatch->operator_index));
@@ -69,7 +70,8 @@ static void print_mismatch(const VerifyRequest *request, const SignatureVerdict 
     }
     if (mismatch->by_shape)
         say(out, "          Its output is nothing like the reference's, so the element is told by shape alone\n");
-    print_unchecked(request, graph, mismatch);
+    if (!verdict->proof.differs)
+        print_unchecked(request, graph, mismatch);
 }
 
 static void print_verdict(const VerifyRequest *request, const SignatureVerdict *result) {
@@ -78,8 +80,12 @@ static void print_verdict(const VerifyRequest *request, const SignatureVerdict *
     FILE *out = request->arguments->results;
     int refused = result->trials.count - verdict->compared;
     say(out, "Model     %s, for the %s\nValues    ", request->compiled.path, request->compiled.compiled->npu->name);
-    if (verdict->kind == VERDICT_MISMATCH) {
+    if (verdict->has_mismatch) {
         print_mismatch(request, result);
+        print_error_size(arena, out, verdict->error_size);
+    } else if (verdict->proof.differs && verdict->kind != VERDICT_EXACT) {
+        say_styled(out, verdict->kind == VERDICT_TOLERATED ? STYLE_WARNING : STYLE_BAD, "NOT exact");
+        say(out, ", though no input of the network was found that shows it in an output\n");
     } else if (verdict->kind == VERDICT_INTERFACE || verdict->kind == VERDICT_BROKEN) {
         say_styled(out, STYLE_BAD, "NOT comparable\n");
     } else if (verdict_is_unjudged(verdict)) {
@@ -94,6 +100,18 @@ static void print_verdict(const VerifyRequest *request, const SignatureVerdict *
         say(out, refused ? "; the network refused %d more\n" : "\n", refused);
         summary_print_untested(arena, out, &verdict->coverage);
     }
+    if (verdict->proof.differs && verdict->kind == VERDICT_EXACT) {
+        say(out, "Proof     ");
+        say_styled(out, STYLE_WARNING, "NOT equal");
+        say(out, " on other inputs; without --input, this fails\n");
+    }
+    if (verdict->proof.differs)
+        print_difference(arena, out, result);
+    else if (verdict->kind == VERDICT_EXACT && !verdict_is_unjudged(verdict) && !request->arguments->no_proof)
+        print_proof(arena, out, result);
+    if (verdict->kind == VERDICT_TOLERATED)
+        say(out, "Accepted  no error that was found is beyond --tolerance %d; that is a test, and no proof\n",
+            request->arguments->tolerance);
     if (verdict->kind != VERDICT_INTERFACE)
         say(out, "Checker   %s\n", summary_findings_text(arena, &verdict->findings));
 }
@@ -131,12 +149,13 @@ static bool verify_once(VerifyRequest *request, Error *error) {
         print_verdict(request, result);
     }
     runtime_notes_print_list(request->arguments->results, &details->runtime_differences, true);
-    if (!save_report(request->arguments, request->arguments->json, report, "json", error))
+    if (!save_report(request->arguments, request->arguments->json, report, "json", error) ||
+        !save_witnesses(request->arena, request->arguments, details->telling, error))
         return false;
     const Verdict verdict = details->telling->verdict;
     fflush(request->arguments->results);
     bool safe = summary_judge_findings(compiled->path, &verdict.findings, error);
-    if (verdict.kind == VERDICT_EXACT || verdict.kind == VERDICT_HAZARD)
+    if (verdict_passes(&verdict) || verdict.kind == VERDICT_HAZARD)
         return safe;
     return FAIL_CHECK(error, "%s does not compute %s: %s%s",
                       request->arguments->compiled ? compiled->path : "the compiled model", request->source.path,
@@ -168,6 +187,8 @@ static bool verify_passes(VerifyRequest *request, Error *error) {
 static bool verify(Arena *arena, const Arguments *arguments, Error *error) {
     if (arguments->each_pass && arguments->compiled)
         return FAIL(error, "--each-pass compiles the model itself, so it cannot go with --compiled");
+    if (arguments->each_pass && (arguments->tolerance || arguments->output_dir))
+        return FAIL(error, "--each-pass cannot go with --%s", arguments->tolerance ? "tolerance" : "output-dir");
     VerifyRequest request = {.arena = arena, .arguments = arguments};
     return subject_open_source(arena, arguments, arguments->files.items[0], &request.source, error) &&
            read_inputs(&request, error) && (arguments->each_pass ? verify_passes : verify_once)(&request, error);
@@ -179,12 +200,13 @@ const Command verify_command = {
     .operands = "MODEL",
     .least_operands = 1,
     .most_operands = 1,
-    .summary = "Test a compiled model against its source, and find where it goes wrong",
+    .summary = "Prove a compiled model equal to its source, or find where it differs",
     .description =
-        "Compares the simulated NPU with the reference interpreter, on seeded random and extreme inputs or on "
-        "those of --input. On a mismatch it names the first source operator that goes wrong, the element, "
-        "both values and the commands that wrote it.",
-    .examples = {{"models/kws.json", "Compile a network and test the result"},
+        "Tries to prove each operator equal for every input, by npusim's model of the NPU, and says which are proved "
+        "and which are only tested. It also compares the simulated NPU with the reference interpreter, on seeded "
+        "random and extreme inputs or on those of --input. On a difference it names the first source operator that "
+        "goes wrong, what differs and the commands that compute it.",
+    .examples = {{"models/kws.json", "Compile a network and verify the result"},
                  {"model.tflite --compiled model_vela.tflite", "Check what Vela made of it"},
                  {"models/kws.json --each-pass", "Find the pass that breaks a network"}},
     .run = verify,

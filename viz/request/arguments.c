@@ -23,6 +23,8 @@ NpusimSettings *arguments_settings(Arena *arena, const Arguments *arguments, Err
     } named[] = {{"signature", arguments->signature},
                  {"seed", arena_printf(arena, "%" PRId64, arguments->seed)},
                  {"count", arena_printf(arena, "%d", arguments->verify_count)},
+                 {"tolerance", arena_printf(arena, "%d", arguments->tolerance)},
+                 {"no-proof", arguments->no_proof ? "true" : NULL},
                  {"each-pass", arguments->each_pass ? "true" : NULL}};
     NpusimError failure;
     NpusimSettings *settings = arena_own(arena, npusim_settings_create(&arguments->options, NULL), free_settings);

@@ -65,7 +65,8 @@ typedef struct {
     bool each_pass;
 
     // verify and fuzz
-    int verify_count;
+    int verify_count, tolerance;
+    bool no_proof;
     struct {
         int64_t count;
         int max_failures;

@@ -51,6 +51,13 @@ static inline int64_t index_of(const Shape *shape, const int64_t *position) {
 
 int64_t tosa_scale(const TosaCall *call, int64_t value, int64_t multiplier, int shift, bool double_round);
 
+// The pieces of the kernels that the prover puts together on symbols.
+int64_t tosa_average(const TosaCall *call, int64_t sum, int64_t count);
+int64_t tosa_tap_position(const TosaCall *call, int axis, int64_t output, int64_t tap); // -1 for none
+void tosa_pool_window(const TosaCall *call, const int64_t *position, int64_t begin[2], int64_t end[2]);
+// For each axis, the two lines of the input around an output, and their weights.
+void tosa_resize_neighbours(const TosaCall *call, const int64_t *position, int64_t lines[2][2], int64_t weights[2][2]);
+
 void tosa_elementwise(const TosaCall *call);
 void tosa_rescale(const TosaCall *call);
 

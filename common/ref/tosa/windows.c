@@ -23,19 +23,24 @@ static int64_t dot(const int16_t *values, const int16_t *weights, int64_t count)
     return total;
 }
 
+int64_t tosa_tap_position(const TosaCall *call, int axis, int64_t output, int64_t tap) {
+    const TosaAttributes *attributes = call->attributes;
+    int64_t stride = attributes->stride[axis], pad = attributes->pad[2 * axis];
+    int64_t at = output * stride - pad + tap * attributes->dilation[axis];
+    if (call->code == TOSA_TRANSPOSE_CONV2D) {
+        at = output - pad - tap;
+        at = at % stride ? -1 : at / stride;
+    }
+    return at < 0 || at >= call->inputs->shape.dims[1 + axis] ? -1 : at;
+}
+
 // The input pixel that a tap of an output meets, or -1 for none. Both positions have only the spatial axes.
 static int64_t pixel_under(const TosaCall *call, int64_t image, const int64_t *output, const int64_t *tap) {
-    const TosaAttributes *attributes = call->attributes;
     const Shape *shape = &call->inputs->shape;
     int64_t pixel = image;
     for (int axis = 0; axis < shape->rank - 2; axis++) {
-        int64_t stride = attributes->stride[axis], pad = attributes->pad[2 * axis];
-        int64_t at = output[axis] * stride - pad + tap[axis] * attributes->dilation[axis];
-        if (call->code == TOSA_TRANSPOSE_CONV2D) {
-            at = output[axis] - pad - tap[axis];
-            at = at % stride ? -1 : at / stride;
-        }
-        if (at < 0 || at >= shape->dims[1 + axis])
+        int64_t at = tosa_tap_position(call, axis, output[axis], tap[axis]);
+        if (at < 0)
             return -1;
         pixel = pixel * shape->dims[1 + axis] + at;
     }
@@ -89,23 +94,28 @@ void tosa_matmul(const TosaCall *call) {
     arena_free(&scratch);
 }
 
-static int64_t average(const TosaCall *call, int64_t sum, int64_t count) {
+int64_t tosa_average(const TosaCall *call, int64_t sum, int64_t count) {
     int bits = count > 1 ? 64 - __builtin_clzll((uint64_t)count - 1) : 0;
     return tosa_scale(call, sum, (((INT64_C(1) << 30) + 1) << bits) / count, 30 + bits, false);
 }
 
-void tosa_pool(const TosaCall *call) {
+void tosa_pool_window(const TosaCall *call, const int64_t *position, int64_t begin[2], int64_t end[2]) {
     const TosaAttributes *attributes = call->attributes;
+    const Tensor *input = call->inputs;
+    for (int axis = 0; axis < 2; axis++) {
+        int64_t start = position[1 + axis] * attributes->stride[axis] - attributes->pad[2 * axis];
+        begin[axis] = max64(start, 0);
+        end[axis] = min64(start + attributes->kernel[axis], input->shape.dims[1 + axis]);
+    }
+}
+
+void tosa_pool(const TosaCall *call) {
     const Tensor *input = call->inputs;
     const Shape *shape = &call->output->shape;
     int64_t position[MAX_RANK] = {0};
     for (int64_t index = 0, count = shape_elements(shape); index < count; index++, next_position(shape, position)) {
         int64_t begin[2], end[2], sum = 0, largest = INT64_MIN;
-        for (int axis = 0; axis < 2; axis++) {
-            int64_t start = position[1 + axis] * attributes->stride[axis] - attributes->pad[2 * axis];
-            begin[axis] = max64(start, 0);
-            end[axis] = min64(start + attributes->kernel[axis], input->shape.dims[1 + axis]);
-        }
+        tosa_pool_window(call, position, begin, end);
         for (int64_t y = begin[0]; y < end[0]; y++)
             for (int64_t x = begin[1]; x < end[1]; x++) {
                 int64_t value =
@@ -117,29 +127,34 @@ void tosa_pool(const TosaCall *call) {
         store_saturated(call, index,
                         call->code == TOSA_MAX_POOL2D
                             ? largest
-                            : average(call, sum - taps * (int16_t)single_input(call, 1), taps) +
+                            : tosa_average(call, sum - taps * (int16_t)single_input(call, 1), taps) +
                                   (int16_t)single_input(call, 2));
+    }
+}
+
+void tosa_resize_neighbours(const TosaCall *call, const int64_t *position, int64_t lines[2][2], int64_t weights[2][2]) {
+    const Tensor *input = call->inputs;
+    const int64_t *scale = input[RESIZE_SCALE].data, *offset = input[RESIZE_OFFSET].data;
+    for (int axis = 0; axis < 2; axis++) {
+        int64_t unit = scale[2 * axis], at = position[1 + axis] * scale[2 * axis + 1] + offset[axis];
+        int64_t line = (at + unit) / unit - 1, fraction = at - line * unit;
+        bool is_past_middle = 2 * fraction >= unit;
+        for (int side = 0; side < 2; side++) {
+            lines[axis][side] = clamp64(line + side, 0, input->shape.dims[1 + axis] - 1);
+            weights[axis][side] = !call->attributes->is_bilinear ? side == is_past_middle
+                                  : side                         ? fraction
+                                                                 : unit - fraction;
+        }
     }
 }
 
 void tosa_resize(const TosaCall *call) {
     const Tensor *input = call->inputs;
-    const int64_t *scale = input[RESIZE_SCALE].data, *offset = input[RESIZE_OFFSET].data;
     const Shape *shape = &call->output->shape;
     int64_t position[MAX_RANK] = {0};
     for (int64_t index = 0, count = shape_elements(shape); index < count; index++, next_position(shape, position)) {
         int64_t lines[2][2], weights[2][2], sum = 0;
-        for (int axis = 0; axis < 2; axis++) {
-            int64_t unit = scale[2 * axis], at = position[1 + axis] * scale[2 * axis + 1] + offset[axis];
-            int64_t line = (at + unit) / unit - 1, fraction = at - line * unit;
-            bool is_past_middle = 2 * fraction >= unit;
-            for (int side = 0; side < 2; side++) {
-                lines[axis][side] = clamp64(line + side, 0, input->shape.dims[1 + axis] - 1);
-                weights[axis][side] = !call->attributes->is_bilinear ? side == is_past_middle
-                                      : side                         ? fraction
-                                                                     : unit - fraction;
-            }
-        }
+        tosa_resize_neighbours(call, position, lines, weights);
         for (int y = 0; y < 2; y++)
             for (int x = 0; x < 2; x++) {
                 const int64_t at[MAX_RANK] = {position[0], lines[0][y], lines[1][x], position[3]};

@@ -17,6 +17,7 @@ Proof *proof_of(const char *npu, const char *json) {
     proof->options.target = test_target(
         &arena, npu, strstr(npu, "u65") ? "Ethos_U65_High_End" : "Ethos_U55_High_End_Embedded", "Shared_Sram");
     proof->options.threads = proof->verify.threads = 1;
+    proof->verify.skip_proof = true; // it has tests of its own, and would slow the many others
     cr_assert(trials_make(&arena, proof->source.graphs.items, 1, 2, &proof->verify.trials, &error));
     return proof;
 }

@@ -30,11 +30,26 @@ Test(verify_command, names_the_operator_element_values_and_commands) {
     cr_assert_eq(outcome.status, 1);
     assert_contains(outcome.out, "First at  operator 1 (LEAKY_RELU 'leak')");
     assert_contains(outcome.out, "operator 0 (CONV_2D");
+    assert_contains(outcome.out, "output elements differ");
     assert_contains(outcome.err, "other_vela.tflite does not compute net.json");
     const cJSON *report = parse_json(sandbox_text("report.json"));
     cr_assert_str_eq(text_at(report, "mismatch.tensor"), "leak");
     cr_assert_lt(number_at(report, "mismatch.actual"), number_at(report, "mismatch.expected"));
     cr_assert_lt(number_at(report, "mismatch.writer.first_word"), number_at(report, "mismatch.writer.last_word"));
+}
+
+Test(verify_command, says_what_is_proved_and_saves_what_shows_a_difference) {
+    write_network("net.json", 0.2);
+    write_network("other.json", 0.21);
+    assert_contains(succeed("npusim verify net.json").out, "proved equal for every input: all 3 operators");
+    cr_assert_null(strstr(succeed("npusim verify net.json --no-proof").out, "proved"));
+    succeed("npusim compile other.json --output-dir .");
+    fail_with(1, "npusim verify net.json --compiled other_vela.tflite --output-dir found");
+    fail_with(1, "npusim verify net.json --compiled other_vela.tflite --input found/witness_0.npy");
+    const cJSON *report =
+        parse_json(succeed("npusim verify net.json --compiled other_vela.tflite --tolerance 9 --json -").out);
+    cr_assert_str_eq(text_at(report, "verdict"), "within-tolerance");
+    cr_assert_gt(number_at(report, "tested_operators"), 0);
 }
 
 Test(verify_command, refuses_files_in_the_wrong_places) {

@@ -1,0 +1,92 @@
+// Tests the operators that are not proved on their own inputs, so that nothing before them can hide an error.
+#include "compiler/prove/witness.h"
+
+enum { SAMPLES_AT_ONCE = 32, MOST_SAMPLES = 2048 };
+
+static const int64_t work_wanted = INT64_C(3) << 20, most_work = INT64_C(32) << 20;
+
+typedef LIST(Term) LeafList;
+
+static LeafList inputs_of_unproved(Sides *sides, const NetworkProof *proof) {
+    const SymbolicNetwork *source = sides->request->source;
+    LeafList leaves = {0};
+    for (int index = 0; index < source->operators.count; index++)
+        FOR_EACH (input, &source->operators.items[index].inputs) {
+            if (proof->proved[index] || *input == NO_TENSOR || !sides->source.tensors[*input])
+                continue;
+            const Tensor *tensor = &source->tensors.items[*input];
+            for (int64_t i = 0, count = type_is_integer(tensor->type) && !tensor->data ? element_total(tensor) : 0;
+                 i < count; i++)
+                if (is_in_compiled(sides, sides->source.tensors[*input][i]))
+                    PUSH(sides->arena, &leaves, sides->source.tensors[*input][i]);
+        }
+    return leaves;
+}
+
+// Of the operators whose results went into the samples so far, the earliest.
+static int first_sampled(const Sides *sides, const Sampler *sampler, const NetworkProof *proof, Term term) {
+    const SymbolicNetwork *source = sides->request->source;
+    for (int index = 0; index < source->operators.count; index++)
+        FOR_EACH (output, &source->operators.items[index].outputs) {
+            const Term *terms = proof->proved[index] ? NULL : sides->source.tensors[*output];
+            for (int64_t i = 0, count = terms ? element_total(&source->tensors.items[*output]) : 0; i < count; i++)
+                if (sampler_knows(sampler, terms[i]) && !sampler_has_leaf(sampler, terms[i]) &&
+                    !term_is_constant(sides->terms, terms[i]))
+                    return index;
+        }
+    return source_operator_of(sides, term);
+}
+
+static void report(Arena *arena, Sides *sides, const Sampler *used, TermPair pair, int sample, NetworkProof *proof) {
+    Sampler sampler = {used->arena, used->terms, used->count, used->seed, INT64_MAX, .leaves = used->leaves};
+    sample_term(&sampler, pair.source);
+    describe_witness(arena, sides, &sampler, pair, sample, first_sampled(sides, &sampler, proof, pair.source),
+                     &proof->difference);
+    proof->differs = true;
+}
+
+// Returns whether every pair could be computed.
+static bool try_samples(Arena *arena, Sides *sides, Sampler *sampler, NetworkProof *proof) {
+    bool tried_all = true;
+    TermPair worst = {0};
+    int worst_at = -1;
+    int64_t largest = proof->differs ? proof->difference.largest : 0;
+    FOR_EACH (unequal, &sides->unequal) {
+        TermPair pair = without_dequantising(sides, *unequal);
+        const int64_t *actual = sample_term(sampler, pair.compiled);
+        const int64_t *expected = actual ? sample_term(sampler, pair.source) : NULL;
+        int64_t gap = 0;
+        int sample = expected ? worst_sample(expected, actual, sampler->count, &gap) : -1;
+        if (gap > largest)
+            worst = pair, worst_at = sample, largest = gap;
+        tried_all &= expected != NULL;
+        if (sampler->work_left < 0)
+            break;
+    }
+    if (worst_at >= 0) {
+        report(arena, sides, sampler, worst, worst_at, proof);
+        proof->difference.largest = largest;
+    }
+    return tried_all;
+}
+
+int test_alone(Arena *arena, Sides *sides, NetworkProof *proof) {
+    if (!sides->unequal.count)
+        return 0;
+    LeafList leaves = inputs_of_unproved(sides, proof);
+    Sampler with_leaves = {.arena = sides->arena, .terms = sides->terms};
+    sampler_add_leaves(&with_leaves, leaves.items, leaves.count);
+    int samples = 0;
+    bool tried_all = true;
+    for (int64_t work = 0; work < work_wanted / (sides->request->is_hurried ? 32 : 1) && samples < MOST_SAMPLES;
+         samples += SAMPLES_AT_ONCE) {
+        Arena scratch = {0};
+        Sampler sampler = {&scratch,        sides->terms,
+                           SAMPLES_AT_ONCE, field_mix(sides->request->seed, (uint64_t)samples),
+                           most_work,       .leaves = with_leaves.leaves};
+        tried_all &= try_samples(arena, sides, &sampler, proof);
+        work += most_work - sampler.work_left;
+        arena_free(&scratch);
+    }
+    return tried_all ? samples : 0;
+}

@@ -1,0 +1,273 @@
+// Where operations read and write: memory, chain buffers and the table area.
+#include "compiler/prove/lift/operations.h"
+
+#include "sim/datapath/regions.h"
+
+void **lifter_slot(OperationLifter *lifter, const void *key, size_t size) {
+    Arena *arena = lifter->shadow->terms->arena;
+    int *slot = map_slot(arena, &lifter->known_bytes, (Bytes){key, size});
+    if (*slot < 0) {
+        *slot = lifter->kept.count;
+        PUSH(arena, &lifter->kept, NULL);
+    }
+    return &lifter->kept.items[*slot];
+}
+
+// The datapath's own check, on a region that has a size but no bytes of its own.
+static bool is_in_bounds(const LiftedOperation *lifted, const FeatureMap *map, bool written) {
+    Memory memory = {0};
+    Place place = lifted->stream->regions[map->region % REGION_COUNT];
+    if (map->region >= REGION_COUNT || place.store == NO_STORE)
+        return false;
+    memory.regions[map->region] =
+        (Region){memory.tables, (size_t)place.size, lifted->lifter->shadow->stores[place.store].fixed != NULL};
+    Error error;
+    return check_map(&memory, map, "map", written, &error);
+}
+
+// Mappings work on 32 signed bits. Only accumulators are loaded from more.
+static bool is_readable(const LiftedOperation *lifted, const FeatureMap *map, int most_bytes) {
+    const HeldTerms *chain = &lifted->lifter->chain;
+    if (!is_known_map(map) || map->arrangement != STORE_AS_COMPUTED || map->element_bytes > most_bytes ||
+        (map->element_bytes >= 4 && (!map->is_signed || map->zero_point)))
+        return false;
+    if (!map->is_chained)
+        return map->is_absent || is_in_bounds(lifted, map, false);
+    return chain->terms && same_extent(chain->extent, map->extent) && chain->element_bytes == map->element_bytes;
+}
+
+// NOLINTBEGIN(bugprone-macro-parentheses): it is the head of a loop
+#define FOR_EACH_ELEMENT(map)                             \
+    for (int32_t y = 0; y < (map)->extent.height; y++)    \
+        for (int32_t x = 0; x < (map)->extent.width; x++) \
+            for (int32_t c = 0; c < (map)->extent.depth; c++)
+// NOLINTEND(bugprone-macro-parentheses)
+
+static const Term *read_map(const LiftedOperation *lifted, const FeatureMap *map, Arena *arena) {
+    ShadowMemory *shadow = lifted->lifter->shadow;
+    Term *terms = NEW_ARRAY(arena, Term, extent_elements(map->extent)), *next = terms;
+    if (map->is_chained) {
+        for (int64_t i = 0, count = extent_elements(map->extent); i < count; i++)
+            terms[i] = stored_term(lifted->terms, lifted->lifter->chain.terms[i], map->element_bytes, map->is_signed);
+        return terms;
+    }
+    Place place = lifted->stream->regions[map->region];
+    FOR_EACH_ELEMENT (map)
+        *next++ = shadow_read(shadow, &shadow->stores[place.store], place.offset + element_offset(map, y, x, c),
+                              map->element_bytes, map->is_signed);
+    return terms;
+}
+
+static int64_t output_offset(const FeatureMap *ofm, int32_t y, int32_t x, int32_t c) {
+    if (ofm->arrangement == STORE_AS_COMPUTED)
+        return element_offset(ofm, y, x, c);
+    Box at = stored_box(ofm, (Box){y, x, c, {1, 1, 1}});
+    return element_offset(ofm, at.y, at.x, at.c);
+}
+
+// `terms` is NULL if they are not known.
+static void put_out(const LiftedOperation *lifted, const Term *terms) {
+    const FeatureMap *ofm = &lifted->operation->ofm;
+    OperationLifter *lifter = lifted->lifter;
+    lifter->accumulators.terms = NULL;
+    if (!writes_ofm(lifted->operation)) {
+        size_t bytes = (size_t)extent_elements(ofm->extent) * sizeof *terms;
+        *(ofm->is_absent ? &lifter->accumulators : &lifter->chain) =
+            (HeldTerms){terms ? arena_copy(lifted->terms->arena, terms, bytes) : NULL, ofm->extent, ofm->element_bytes};
+        return;
+    }
+    Place place = lifted->stream->regions[ofm->region];
+    FOR_EACH_ELEMENT (ofm)
+        shadow_write(&lifter->shadow->stores[place.store], place.offset + output_offset(ofm, y, x, c),
+                     ofm->element_bytes, terms ? *terms++ : NO_TERM);
+}
+
+// The map that an operation copies to its OFM unchanged, or NULL. A copy may be moving the halves of wider elements, or
+// the bits of real numbers, so it moves bytes and not terms.
+static const FeatureMap *copied_map(const LiftedOperation *lifted) {
+    const Operation *operation = lifted->operation;
+    const Arithmetic *arithmetic = &operation->arithmetic;
+    OperationKind kind = operation->kind;
+    bool is_pool = kind == OPERATION_MAX_POOL || kind == OPERATION_MIN_POOL || kind == OPERATION_AVERAGE_POOL ||
+                   kind == OPERATION_SUM_POOL;
+    const FeatureMap *from = &operation->ifm;
+    if (!is_pool || arithmetic->start != START_RESET || lifted->table || arithmetic->y.taps != 1 ||
+        arithmetic->x.taps != 1 || is_padded(arithmetic) || arithmetic->upscale == UPSCALE_ZEROS ||
+        reads_scale_records(operation) || !reads_ifm(operation) || !writes_ofm(operation) ||
+        from->element_bytes != operation->ofm.element_bytes)
+        return NULL;
+    Outlines *store = &lifted->terms->outlines;
+    OutlineId any = outline_line(store, type_range(from->element_bytes, from->is_signed), 1, 0);
+    Mapping *mapping = finishing(lifted, global_scale_of(operation), -from->zero_point, 0, ALL_VALUES);
+    return outline_apply(store, mapping, any) == any ? from : NULL;
+}
+
+static void copy_map(const LiftedOperation *lifted, const FeatureMap *ifm) {
+    ShadowMemory *shadow = lifted->lifter->shadow;
+    const Arithmetic *arithmetic = &lifted->operation->arithmetic;
+    const FeatureMap *ofm = &lifted->operation->ofm;
+    const int32_t *rows = tap_positions(lifted->scratch, &arithmetic->y, arithmetic->upscale, ofm->extent.height);
+    const int32_t *columns = tap_positions(lifted->scratch, &arithmetic->x, arithmetic->upscale, ofm->extent.width);
+    Place from = lifted->stream->regions[ifm->region], to = lifted->stream->regions[ofm->region];
+    FOR_EACH_ELEMENT (ofm)
+        shadow_copy(shadow, &shadow->stores[to.store], to.offset + output_offset(ofm, y, x, c),
+                    &shadow->stores[from.store], from.offset + element_offset(ifm, rows[y], columns[x], c),
+                    ofm->element_bytes);
+    lifted->lifter->accumulators.terms = NULL;
+}
+
+static bool has_known_operands(const LiftedOperation *lifted) {
+    const Operation *operation = lifted->operation;
+    const FeatureMap *ifm2 = &operation->ifm2;
+    OperandStorage second = ifm2_storage(operation);
+    if (!is_known_arithmetic(&operation->arithmetic) || !is_readable(lifted, &operation->ifm, 4))
+        return false;
+    if (second == STORAGE_SCALAR)
+        return ifm2->element_bytes < 4 || (ifm2->element_bytes == 4 && ifm2->is_signed && !ifm2->zero_point);
+    if (second == STORAGE_NONE)
+        return !is_binary(operation->kind);
+    return !ifm2->is_absent && is_readable(lifted, ifm2, operation->arithmetic.start == START_FROM_IFM2 ? 8 : 4);
+}
+
+static void note_widening(const LiftedOperation *lifted, const FeatureMap *map, const Term *terms) {
+    const Operation *operation = lifted->operation;
+    if (terms && map->element_bytes == 1 && operation->ofm.element_bytes == 4 && !reads_all_channels(operation->kind) &&
+        has_one_tap(&operation->arithmetic))
+        terms_note_widening(lifted->terms, terms, extent_elements(map->extent), map->is_signed);
+}
+
+static void finish_results(const LiftedOperation *lifted) {
+    const Operation *operation = lifted->operation;
+    const FeatureMap *ofm = &operation->ofm;
+    note_widening(lifted, &operation->ifm, lifted->ifm);
+    note_widening(lifted, &operation->ifm2, lifted->ifm2);
+    bool narrows = (lifted->ifm ? operation->ifm : operation->ifm2).element_bytes == 4 && ofm->element_bytes <= 2 &&
+                   !ofm->is_absent && !reads_all_channels(operation->kind);
+    for (Term *result = lifted->results; result < lifted->results + extent_elements(ofm->extent); result++) {
+        if (lifted->table)
+            *result = term_apply(lifted->terms, lifted->table, *result);
+        if (narrows)
+            *result = term_narrowed(lifted->terms, *result, ofm->element_bytes, ofm->is_signed);
+    }
+}
+
+static bool lift_kernel(LiftedOperation *lifted) {
+    const Operation *operation = lifted->operation;
+    OperationLifter *lifter = lifted->lifter;
+    OperandStorage second = ifm2_storage(operation);
+    if (!has_known_operands(lifted) || (!operation->ofm.is_absent && !prepare_stage(lifted)))
+        return false;
+    const FeatureMap *copied = copied_map(lifted);
+    if (copied)
+        return copy_map(lifted, copied), true;
+    int64_t count = extent_elements(operation->ofm.extent);
+    if (!operation->ifm.is_absent)
+        lifted->ifm =
+            read_map(lifted, &operation->ifm, has_weights(operation->kind) ? lifted->terms->arena : lifted->scratch);
+    if (second == STORAGE_MEMORY || second == STORAGE_CHAIN)
+        lifted->ifm2 = read_map(lifted, &operation->ifm2, lifted->scratch);
+    lifted->results = NEW_ARRAY(lifted->scratch, Term, count);
+    if (!(is_elementwise(operation->kind) ? lift_elementwise
+          : is_resize(operation->kind)    ? lift_resize
+                                          : lift_windows)(lifted))
+        return false;
+    finish_results(lifted);
+    if (lifter->review && (lifted->ifm || lifted->ifm2))
+        lifter->review(lifter->context, lifted->ifm ? lifted->ifm : lifted->ifm2,
+                       extent_elements(lifted->ifm ? operation->ifm.extent : operation->ifm2.extent), lifted->results,
+                       count);
+    put_out(lifted, lifted->results);
+    return true;
+}
+
+// The store that holds `length` bytes of a region from `*offset` on, which becomes an offset in it. Or NULL.
+static ShadowStore *find_bytes(const LiftedOperation *lifted, int region, int64_t length, int64_t *offset) {
+    ShadowMemory *shadow = lifted->lifter->shadow;
+    if (region == REGION_INTERNAL) {
+        *offset -= table_area(lifted->lifter->npu).offset;
+        return *offset >= 0 && *offset + length <= shadow->tables.size ? &shadow->tables : NULL;
+    }
+    Place place = lifted->stream->regions[region % REGION_COUNT];
+    bool fits = region < REGION_COUNT && place.store != NO_STORE && *offset >= 0 && *offset + length <= place.size;
+    *offset += place.offset;
+    return fits ? &shadow->stores[place.store] : NULL;
+}
+
+// False unless it is a constant within its limits.
+static bool read_index(const LiftedOperation *lifted, int32_t plane, int32_t row, int32_t *index) {
+    const Transfer *dma = &lifted->operation->dma;
+    int64_t offset = dma->indices.offset + plane * dma->index_stride + (int64_t)sizeof *index * row;
+    const ShadowStore *store = find_bytes(lifted, dma->indices.region, sizeof *index, &offset);
+    return store && shadow_constants(lifted->lifter->shadow, store, offset, sizeof *index, (uint8_t *)index) &&
+           *index >= 0 && *index <= dma->largest_index;
+}
+
+static bool copy_row(const LiftedOperation *lifted, int32_t plane, int32_t row) {
+    const Transfer *dma = &lifted->operation->dma;
+    int32_t index = row;
+    bool is_known = dma->indexing == INDEXED_NONE || read_index(lifted, plane, row, &index);
+    int64_t length = dma->source.length;
+    int64_t from_offset = transfer_row_offset(dma, false, plane, side_is_indexed(dma, false) ? index : row);
+    int64_t to_offset = transfer_row_offset(dma, true, plane, side_is_indexed(dma, true) ? index : row);
+    const ShadowStore *from = is_known ? find_bytes(lifted, dma->source.region, length, &from_offset) : NULL;
+    ShadowStore *to = find_bytes(lifted, dma->destination.region, length, &to_offset);
+    if (!to || to->fixed || (!is_known && side_is_indexed(dma, true)))
+        return false;
+    if (from)
+        shadow_copy(lifted->lifter->shadow, to, to_offset, from, from_offset, length);
+    for (int64_t i = 0; !from && i < length; i++)
+        shadow_write(to, to_offset + i, 1, NO_TERM);
+    return true;
+}
+
+static bool lift_transfer(const LiftedOperation *lifted) {
+    const Transfer *dma = &lifted->operation->dma;
+    bool is_known = is_known_transfer(dma) && dma->source.region != REGION_INTERNAL;
+    for (int32_t plane = 0; is_known && dma->source.length && plane < transfer_planes(dma); plane++)
+        for (int32_t row = 0; is_known && row < transfer_rows(dma); row++)
+            is_known = copy_row(lifted, plane, row);
+    return is_known;
+}
+
+// False if it is not even known where the operation writes.
+static bool lift_known(LiftedOperation *lifted, bool is_specified) {
+    const Operation *operation = lifted->operation;
+    if (operation->generation != GENERATION_U55 && operation->generation != GENERATION_U85)
+        return false;
+    switch (operation->kind) {
+    case OPERATION_DMA_WAIT:
+    case OPERATION_KERNEL_WAIT:
+    case OPERATION_IRQ:
+    case OPERATION_PMU_MASK:
+    case OPERATION_STOP:
+        return true;
+    case OPERATION_DMA:
+        return is_specified && lift_transfer(lifted);
+    default:
+        if (!is_kernel_operation(operation->kind) || !is_known_map(&operation->ofm) ||
+            (writes_ofm(operation) && !is_in_bounds(lifted, &operation->ofm, true)))
+            return false;
+        if (!is_specified || !lift_kernel(lifted))
+            put_out(lifted, NULL);
+        if (destroys_tables(lifted->lifter->npu, operation))
+            shadow_forget(&lifted->lifter->shadow->tables);
+        return true;
+    }
+}
+
+bool lift_operation(OperationLifter *lifter, const Stream *stream, const Operation *operation, bool is_specified) {
+    ShadowMemory *shadow = lifter->shadow;
+    int64_t elements = extent_elements(operation->ofm.extent) + extent_elements(operation->ifm.extent);
+    if (is_kernel_operation(operation->kind) && !terms_have_room(shadow->terms, elements, 4))
+        return false;
+    Arena scratch = {0};
+    LiftedOperation lifted = {lifter, shadow->terms, &scratch, stream, .operation = operation};
+    if (!lift_known(&lifted, is_specified)) {
+        for (int i = 0; i < shadow->store_count; i++)
+            shadow_forget(&shadow->stores[i]);
+        shadow_forget(&shadow->tables);
+        lifter->chain.terms = lifter->accumulators.terms = NULL;
+    }
+    arena_free(&scratch);
+    return true;
+}

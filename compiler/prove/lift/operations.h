@@ -1,0 +1,84 @@
+// Runs a stream's operations on terms, by the datapath's own arithmetic. Whatever it does not know gives unknown terms.
+#pragma once
+
+#include "common/isa/footprint.h"
+#include "compiler/prove/lift/shadow.h"
+
+// Told of the terms that a kernel operation has read and made, before those are stored. It may replace the latter.
+typedef void ResultReview(void *context, const Term *inputs, int64_t input_count, Term *results, int64_t result_count);
+
+// What one operation hands to the next inside the NPU: a chain buffer, or the accumulators.
+typedef struct {
+    const Term *terms; // NULL if they are not known
+    Extent extent;
+    int element_bytes;
+} HeldTerms;
+
+typedef struct {
+    ShadowMemory *shadow;
+    const NpuConfig *npu;
+    ResultReview *review;
+    void *context;
+    // Zeroed at first:
+    Map known_bytes;
+    LIST(void *) kept; // what each of those stands for
+    uint16_t *curve;
+    HeldTerms chain, accumulators;
+} OperationLifter;
+
+// With `is_specified` false, the checker doubts what the operation computes. It fails only for lack of room. The stream
+// must not branch.
+bool lift_operation(OperationLifter *lifter, const Stream *stream, const Operation *operation, bool is_specified);
+
+// What the files that lift operations share.
+
+typedef struct {
+    OperationLifter *lifter;
+    Terms *terms;
+    Arena *scratch; // freed after the operation
+    const Stream *stream;
+    const Operation *operation;
+    OutputStage stage; // up to its table
+    Mapping *table;    // or NULL
+    const Term *ifm, *ifm2;
+    Term *results;
+} LiftedOperation;
+
+static inline int64_t extent_elements(Extent extent) {
+    return (int64_t)extent.height * extent.width * extent.depth;
+}
+
+// Where the lifter keeps something for these bytes. It is NULL at first, and valid until the next call.
+void **lifter_slot(OperationLifter *lifter, const void *key, size_t size);
+
+// known_settings.c: whether the lifter takes all of the operation's settings into account.
+bool is_known_map(const FeatureMap *map);
+bool is_known_arithmetic(const Arithmetic *arithmetic);
+bool is_known_transfer(const Transfer *dma);
+
+// output_stages.c
+
+// Sets the operation's `stage` and `table`, or returns false.
+bool prepare_stage(LiftedOperation *lifted);
+
+// The output stage, up to its table, of (a + before) scaled. With a `divisor`, it is divided by that first.
+Mapping *finishing(const LiftedOperation *lifted, Scale scale, int64_t before, int64_t divisor, ValueRange defined);
+
+// Whether it multiplies by a whole number, with nothing to round.
+bool scale_is_whole(Scale scale, Rounding rounding, int double_shift);
+
+int32_t stage_value(const OutputStage *stage, int64_t result);
+
+// Completes a mapping that ends in the stage. `unstaged` gives what goes into the stage, and must be monotone where the
+// mapping says that it is.
+typedef int64_t UnstagedFunction(const void *parameters, int64_t a, int64_t b);
+Mapping *staged_mapping(const LiftedOperation *lifted, Mapping mapping, size_t parameter_bytes,
+                        UnstagedFunction *unstaged);
+
+// These set the results up to the table, or return false.
+bool lift_windows(LiftedOperation *lifted);     // operation_windows.c
+bool lift_resize(LiftedOperation *lifted);      // the same
+bool lift_elementwise(LiftedOperation *lifted); // operation_elementwise.c
+
+// For each output along an axis, and each of its taps: the position in the stored IFM, or -1 for none.
+int32_t *tap_positions(Arena *arena, const Window *window, Upscale upscale, int32_t outputs);

@@ -1,0 +1,67 @@
+// The two sides of a proof, run on terms in one store: first the inputs' terms, then the source's, then the compiled
+// model's.
+#pragma once
+
+#include "compiler/prove/lift/network.h"
+#include "compiler/prove/prove.h"
+
+// Where the terms of an operation or a CPU operator start.
+typedef struct {
+    Term first;
+    int stream, operation;
+} TermOrigin;
+
+// Terms by their fingerprints. It is filled from the last term backwards, and only as far as the questions need.
+typedef struct {
+    Term first, unread; // terms [first, unread) are not in the table yet
+    NumberTable table;
+} TermIndex;
+
+typedef struct {
+    Term source, compiled;
+} TermPair;
+
+typedef struct {
+    Arena *arena;
+    const ProofRequest *request;
+    Terms *terms;
+    const bool *as_call; // for each source operator
+    Term source_start, compiled_start;
+
+    Lifting source;
+    Lifted *lifted;  // for each source operator
+    Term *starts;    // of each one's terms
+    bool *is_merged; // its results were found by their values on samples, and not by their fingerprints
+    TermIndex source_index;
+
+    Lifting cpu;
+    LIST(TermOrigin) origins;
+    TermIndex compiled_index;
+    int untold_operators; // LIFTED_TESTED, in the compiled model less in the source
+
+    bool *output_agrees; // for each output
+    bool state_agrees;
+    LIST(TermPair) unequal; // the elements of outputs and state that do not agree
+} Sides;
+
+// NULL, or why it could not be done. `sides` has its first four members set.
+const char *run_sides(Sides *sides);
+
+// Whether the compiled model computes something equal to a term of the source, and the other way round.
+bool is_in_compiled(Sides *sides, Term term);
+bool is_in_source(Sides *sides, Term term);
+
+int source_operator_of(const Sides *sides, Term term);
+TermOrigin origin_of(const Sides *sides, Term term);
+
+// cuts.c: finds the results of the source's calls among those of the NPU, so that the proof can go on behind them.
+
+typedef struct CutSearch CutSearch;
+
+CutSearch *cuts_create(Sides *sides); // NULL if no call needs it
+void cuts_review(void *context, const Term *inputs, int64_t input_count, Term *results, int64_t result_count);
+
+// These two look for a difference. The first compares the earliest terms that do not agree, exactly; the second tries
+// the operators that are not proved on samples of their own inputs, and returns how many.
+bool find_difference(Arena *arena, Sides *sides, OperatorDifference *difference); // difference.c
+int test_alone(Arena *arena, Sides *sides, NetworkProof *proof);                  // alone.c

@@ -1,0 +1,116 @@
+#include "compiler/prove/terms/terms.h"
+
+// Limits on the memory of one proof: about 3 GB of terms and 2 GB of steps.
+static const int64_t most_bytes = INT64_C(3) << 30, most_steps = INT64_C(160) << 20;
+
+Terms *terms_create(Arena *arena, uint64_t seed, bool is_hurried) {
+    int share = is_hurried ? 128 : 1;
+    Terms *terms = NEW(arena, Terms);
+    *terms =
+        (Terms){arena, {arena, field_mix(seed, 0), .steps_left = most_steps / share}, .bytes_left = most_bytes / share};
+    term_unknown(terms, type_range(1, true)); // takes the number of NO_TERM
+    return terms;
+}
+
+bool terms_have_room(const Terms *terms, int64_t count, int64_t operands) {
+    return terms->outlines.steps_left >= 0 &&
+           (double)count * (double)(sizeof(TermRecord) + 16 * operands) < (double)terms->bytes_left;
+}
+
+Term terms_add(Terms *terms, TermKind kind, uint32_t recipe, Residue base, OutlineId outline) {
+    if (terms->count % TERMS_PER_CHUNK == 0)
+        PUSH(terms->arena, &terms->chunks, NEW_ARRAY(terms->arena, TermRecord, TERMS_PER_CHUNK));
+    terms->bytes_left -= (int64_t)(sizeof(TermRecord) + sizeof(Term));
+    *term_record(terms, terms->count) = (TermRecord){base, outline, kind, recipe};
+    return terms->count++;
+}
+
+TermForm form_unknown(Terms *terms, ValueRange range) {
+    return (TermForm){field_mix(terms->outlines.seed + 2, terms->count), outline_line(&terms->outlines, range, 1, 0)};
+}
+
+Term term_unknown(Terms *terms, ValueRange range) {
+    TermForm form = form_unknown(terms, range);
+    return terms_add(terms, TERM_FREE, 0, form.base, form.outline);
+}
+
+Term term_constant(Terms *terms, int64_t value) {
+    if (value > LARGEST_VALUE || value < -LARGEST_VALUE)
+        return terms_add(terms, TERM_FREE, 0, field_mix(terms->outlines.seed + 3, (uint64_t)value),
+                         outline_line(&terms->outlines, ALL_VALUES, 1, 0));
+    uint32_t *slot = number_slot(terms->arena, &terms->constants, (uint64_t)value);
+    if (!*slot)
+        *slot = terms_add(terms, TERM_FREE, 0, 0, outline_constant(&terms->outlines, value));
+    return *slot;
+}
+
+TermForm form_unlisted(Terms *terms, const Mapping *mapping, ValueRange range, Residue operand) {
+    TermForm form = form_unknown(terms, mapping->results);
+    if (range_within(range, mapping->defined))
+        form.base = field_mix(field_mix(terms->outlines.seed + 5, mapping->number), operand);
+    return form;
+}
+
+TermForm form_apply(Terms *terms, Mapping *mapping, TermForm form) {
+    OutlineId outline = outline_apply(&terms->outlines, mapping, form.outline);
+    const Outline *inner = outline_at(&terms->outlines, form.outline);
+    return outline ? (TermForm){form.base, outline}
+                   : form_unlisted(terms, mapping, inner->range, outline_fingerprint(inner, form.base));
+}
+
+static Term add_made(Terms *terms, TermKind kind, const Mapping *mapping, Term a, Term b, TermForm form) {
+    ValueRange range = outline_at(&terms->outlines, form.outline)->range;
+    if (range.min == range.max)
+        return term_constant(terms, range.min);
+    uint32_t recipe = terms_add_recipe(terms, mapping, 0, (Addend[]){{a, 1}, {b, 1}}, kind == TERM_APPLY ? 1 : 2);
+    return terms_add(terms, kind, recipe, form.base, form.outline);
+}
+
+Term term_apply(Terms *terms, Mapping *mapping, Term a) {
+    TermForm form = form_apply(terms, mapping, term_form(terms, a));
+    if (outline_fingerprint(outline_at(&terms->outlines, form.outline), form.base) == term_fingerprint(terms, a))
+        return a;
+    return add_made(terms, TERM_APPLY, mapping, a, NO_TERM, form);
+}
+
+Term term_combine(Terms *terms, const Mapping *mapping, Term a, Term b) {
+    TermForm first = term_form(terms, a), second = term_form(terms, b);
+    if (first.base != second.base || term_is_constant(terms, a) || term_is_constant(terms, b))
+        return NO_TERM;
+    OutlineId outline = outline_combine(&terms->outlines, mapping, first.outline, second.outline);
+    return outline ? add_made(terms, TERM_BINARY, mapping, a, b, (TermForm){first.base, outline}) : NO_TERM;
+}
+
+Term term_binary(Terms *terms, const Mapping *mapping, Term a, Term b) {
+    return add_made(terms, TERM_BINARY, mapping, a, b, form_unknown(terms, mapping->results));
+}
+
+// The operand with the lower fingerprint counts as the first, so that their order makes no difference.
+Term term_pair(Terms *terms, const Mapping *mapping, Term a, ValueRange a_type, Term b, ValueRange b_type) {
+    Residue first = term_fingerprint(terms, a), second = term_fingerprint(terms, b);
+    bool swapped = first > second;
+    OutlineId outline = NO_OUTLINE;
+    if (range_within(term_range(terms, a), a_type) && range_within(term_range(terms, b), b_type))
+        outline = outline_pair(&terms->outlines, mapping, a_type, b_type, swapped);
+    if (!outline)
+        return term_binary(terms, mapping, a, b);
+    Residue base = swapped ? field_mix(second, first) : field_mix(first, second);
+    return add_made(terms, TERM_BINARY, mapping, a, b, (TermForm){base, outline});
+}
+
+Term terms_of_call(Terms *terms, TermCall call, uint64_t identity, const ValueRange *ranges, const int64_t *sizes,
+                   int pieces) {
+    for (int64_t i = 0; i < call.input_count; i++)
+        identity = field_mix(identity, term_fingerprint(terms, call.inputs[i]));
+    identity = field_mix(identity, terms->outlines.seed);
+    call.first = terms->count;
+    for (int piece = 0; piece < pieces; piece++) {
+        OutlineId outline = outline_line(&terms->outlines, ranges[piece], 1, 0);
+        for (int64_t i = 0; i < sizes[piece]; i++)
+            terms_add(terms, TERM_RESULT, (uint32_t)terms->calls.count, field_mix(identity, terms->count - call.first),
+                      outline);
+    }
+    call.result_count = terms->count - call.first;
+    PUSH(terms->arena, &terms->calls, call);
+    return call.first;
+}

@@ -1,0 +1,178 @@
+// Terms: what each element of a tensor is, as a function of the network's inputs.
+//
+// A term has a fingerprint and a recipe. Equal fingerprints mean equal functions, but for the chance of a collision;
+// unequal ones mean nothing. A sum's fingerprint is the sum of its operands', so it is the linear form's value at a
+// random point, whatever the order and the grouping. The recipe is the arithmetic that made the term, and serves to
+// compute it for given inputs.
+#pragma once
+
+#include "compiler/prove/terms/outlines.h"
+
+typedef uint32_t Term; // terms are numbered as they are made, so operands come before what uses them
+enum { NO_TERM = 0 };
+
+typedef enum {
+    TERM_FREE,     // an input, a constant, or a value that nothing is known of
+    TERM_APPLY,    // mapping(a)
+    TERM_BINARY,   // mapping(a, b)
+    TERM_SUM,      // mapping(constant + the weighted operands)
+    TERM_LAYER,    // the same, as an element of a SumLayer
+    TERM_PRODUCTS, // mapping(constant + the products of the operands, two by two)
+    TERM_MAXIMUM,  // or, if the constant is not 0, the minimum
+    TERM_RESULT,   // an element of what a TermCall gives
+} TermKind;
+
+// The term's value is its outline of a base. That is a sum, a maximum, a pair of bytes, or something free.
+typedef struct {
+    Residue base;
+    uint32_t outline : 29, kind : 3;
+    uint32_t recipe; // where it starts in `recipes`, or the number of a layer or a call
+} TermRecord;
+
+typedef struct {
+    Term term;
+    int32_t weight;
+} Addend;
+
+typedef LIST(Addend) AddendList;
+
+// Sums over windows with constant weights: a convolution of any kind, or a matrix product.
+typedef struct {
+    const Term *inputs; // rows x columns x depth
+    int32_t input_rows, input_columns, depth, zero_point;
+    int32_t rows, columns, channels;
+    int32_t taps_y, taps_x;
+    const int32_t *tap_rows, *tap_columns; // for each output and each of its taps: the input's, or -1 for none
+    int32_t group_inputs, group_outputs;   // each group of outputs reads its own group of inputs
+    const int16_t *weights;                // channels x taps_y x taps_x x group_inputs
+    const int64_t *biases;
+    Mapping *const *mappings; // for each channel
+    Term first;               // set by the store: the outputs follow it, row by row
+} SumLayer;
+
+// An operator that is not looked into.
+typedef struct {
+    const Term *inputs;
+    int64_t input_count, result_count;
+    // False if it cannot be computed on these values. It may be NULL.
+    bool (*compute)(const void *context, const int64_t *inputs, int64_t *results);
+    const void *context;
+    Term first; // set by the store
+} TermCall;
+
+enum { TERMS_PER_CHUNK = 1 << 14 };
+
+typedef struct {
+    Arena *arena;
+    Outlines outlines;
+    LIST(TermRecord *) chunks;
+    Term count;
+    LIST(uint32_t) recipes;
+    LIST(SumLayer) layers;
+    LIST(TermCall) calls;
+    NumberTable constants;
+    NumberTable widened; // bytes that went into 32-bit arithmetic
+    AddendList scratch;
+    LIST(struct SetMember) members; // scratch too
+    int64_t bytes_left;             // once they run out, those who make terms should stop
+} Terms;
+
+Terms *terms_create(Arena *arena, uint64_t seed, bool is_hurried);
+
+// Whether there is room for this many more terms, each with this many operands of its own.
+bool terms_have_room(const Terms *terms, int64_t count, int64_t operands);
+
+static inline TermRecord *term_record(const Terms *terms, Term term) {
+    return &terms->chunks.items[term / TERMS_PER_CHUNK][term % TERMS_PER_CHUNK];
+}
+
+static inline const Outline *term_outline(const Terms *terms, Term term) {
+    return outline_at(&terms->outlines, term_record(terms, term)->outline);
+}
+
+static inline ValueRange term_range(const Terms *terms, Term term) {
+    return term_outline(terms, term)->range;
+}
+
+static inline bool term_is_constant(const Terms *terms, Term term) {
+    ValueRange range = term_range(terms, term);
+    return range.min == range.max;
+}
+
+static inline Residue term_fingerprint(const Terms *terms, Term term) {
+    return outline_fingerprint(term_outline(terms, term), term_record(terms, term)->base);
+}
+
+Term term_constant(Terms *terms, int64_t value);
+Term term_unknown(Terms *terms, ValueRange range); // equal to no other
+Term term_apply(Terms *terms, Mapping *mapping, Term a);
+
+// mapping(a, b), if both are functions of one base. Otherwise NO_TERM.
+Term term_combine(Terms *terms, const Mapping *mapping, Term a, Term b);
+// mapping(a, b) by all its cases, for operands of these two types of byte.
+Term term_pair(Terms *terms, const Mapping *mapping, Term a, ValueRange a_type, Term b, ValueRange b_type);
+// mapping(a, b), which can be computed but equals nothing that was made otherwise.
+Term term_binary(Terms *terms, const Mapping *mapping, Term a, Term b);
+
+// sums.c
+
+Term term_sum(Terms *terms, Mapping *mapping, const Addend *addends, int count, int64_t constant);
+// mapping(constant + the sum of (a[i] - a_zero) * (b[i] - b_zero))
+Term term_products(Terms *terms, Mapping *mapping, const Term *a, int32_t a_zero, const Term *b, int32_t b_zero,
+                   int count, int64_t constant);
+// Returns the first output. The store keeps pointing at the layer's arrays.
+Term terms_of_layer(Terms *terms, SumLayer layer);
+
+// narrowing.c
+
+// Tell of bytes that an operation widens to 32 bits, and of each result that one narrows from there. If that is a short
+// function of two such bytes, it is replaced by its pair, which has only the low `bytes` of it.
+void terms_note_widening(Terms *terms, const Term *bytes, int64_t count, bool is_signed);
+Term term_narrowed(Terms *terms, Term term, int bytes, bool is_signed);
+
+// extremes.c
+
+Term term_maximum(Terms *terms, const Term *operands, int count);
+Term term_minimum(Terms *terms, const Term *operands, int count);
+
+// Returns the first result. Calls with the same `identity` and equal inputs give equal results. `ranges` has one for
+// each of `pieces` runs of results, and `sizes` their lengths.
+Term terms_of_call(Terms *terms, TermCall call, uint64_t identity, const ValueRange *ranges, const int64_t *sizes,
+                   int pieces);
+
+// recipes.c
+
+// How a term was made, but for a TERM_RESULT's operands, which are its call's.
+typedef struct {
+    TermKind kind;
+    const Mapping *mapping;
+    int64_t constant;
+    AddendList operands; // those of a product have their zero points for weights; unweighted ones have 1
+} TermRecipe;
+
+// It reuses the recipe's list. Operands of weight 0 are left out of sums.
+void term_recipe(Arena *arena, const Terms *terms, Term term, TermRecipe *recipe);
+
+// The operands of a TERM_APPLY or a TERM_BINARY, until the next term is made.
+const Term *unweighted_operands(const Terms *terms, Term term);
+
+// For the files of this folder.
+int operand_count(const Terms *terms, Term term); // of one whose recipe is a list
+Term terms_add(Terms *terms, TermKind kind, uint32_t recipe, Residue base, OutlineId outline);
+uint32_t terms_add_recipe(Terms *terms, const Mapping *mapping, int64_t constant, const Addend *operands, int count);
+void layer_operands(Arena *arena, const SumLayer *layer, int64_t element, AddendList *operands, int64_t *constant);
+
+// The base and outline of mapping(outline(base)). What cannot be outlined becomes a base of its own.
+typedef struct {
+    Residue base;
+    OutlineId outline;
+} TermForm;
+
+TermForm form_apply(Terms *terms, Mapping *mapping, TermForm form);
+// Where the mapping is defined, that base is the same for the same mapping of the same operand.
+TermForm form_unlisted(Terms *terms, const Mapping *mapping, ValueRange range, Residue operand);
+TermForm form_unknown(Terms *terms, ValueRange range);
+
+static inline TermForm term_form(const Terms *terms, Term term) {
+    return (TermForm){term_record(terms, term)->base, term_record(terms, term)->outline};
+}

@@ -1,0 +1,216 @@
+#include "compiler/prove/lift/operations.h"
+#include "compiler/prove/tflite/tflite_network.h"
+#include "tests/compiler/verify/proof.h"
+#include "tests/support/compiled.h"
+
+TestSuite(prove, .fini = proof_finish);
+
+static const char *const block =
+    "{'inputs': [{'shape': [1, 6, 6, 3]}], 'layers': [{'op': 'CONV_2D', 'name': 'stem', 'filters': 8, 'activation': "
+    "'relu6'},"
+    "{'op': 'DEPTHWISE_CONV_2D'}, {'op': 'TANH', 'name': 'bent'}, {'op': 'ADD', 'inputs': ['stem', 'bent']},"
+    "{'op': 'MAX_POOL_2D', 'kernel': 2}, {'op': 'MEAN', 'axes': [1, 2]}, {'op': 'FULLY_CONNECTED', 'units': 5}]}";
+
+// With one trial, of zeros, so that it is the proof that must find a fault.
+static Proof *compiled_for(const char *npu, const char *json) {
+    Proof *proof = proof_of(npu, json);
+    proof->options.disabled[SWITCH_PREFETCH_WEIGHTS] = true;
+    proof_compile(proof);
+    proof->verify.trials.items += proof->verify.trials.count - 1;
+    proof->verify.trials.count = 1;
+    proof->verify.skip_proof = false;
+    return proof;
+}
+
+static Proof *of_layers(const char *input, const char *layers) {
+    return compiled_for("ethos-u55-128",
+                        arena_printf(proof_arena(), "{'inputs': [{'name': 'x', %s}], 'layers': [%s]}", input, layers));
+}
+
+static void assert_whole(Proof *proof) {
+    Verdict verdict = proof_verdict(proof);
+    cr_assert_eq(verdict.kind, VERDICT_EXACT, "%s", verdict.message);
+    cr_assert(verdict.proof.is_whole, "%d operators are only tested", verdict.proof.tested_count);
+}
+
+Test(prove, proves_a_block_on_small_and_large_npus) {
+    assert_whole(compiled_for("ethos-u55-32", block));
+    assert_whole(compiled_for("ethos-u65-512", block));
+}
+
+Test(prove, proves_int16_arithmetic_products_moves_and_state) {
+    assert_whole(
+        of_layers("'shape': [1, 2, 2, 2], 'type': 'int16'",
+                  "{'op': 'CONV_2D', 'name': 'c', 'filters': 2}, {'op': 'MUL', 'inputs': ['x', 'c'], 'name': 'm'},"
+                  "{'op': 'ADD', 'inputs': ['m', 'c']}"));
+    assert_whole(of_layers("'shape': [1, 4, 5, 3]",
+                           "{'op': 'TRANSPOSE', 'perm': [0, 3, 1, 2]}, {'op': 'AVERAGE_POOL_2D', 'kernel': 2}"));
+    assert_whole(of_layers("'shape': [1, 2, 3]", "{'op': 'UNIDIRECTIONAL_SEQUENCE_LSTM', 'units': 2}"));
+}
+
+Test(prove, proves_a_block_on_the_u85) {
+    Proof *proof = proof_of("ethos-u55-128", block);
+    proof->options.target = test_options(proof_arena(), "ethos-u85-256", NULL).target;
+    proof->verify.skip_proof = false;
+    proof_compile(proof);
+    assert_whole(proof);
+}
+
+Test(prove, proves_an_operator_that_may_wrap_if_it_stays_on_the_cpu) {
+    assert_whole(of_layers(
+        "'shape': [1, 9, 9, 8], 'type': 'int16'",
+        "{'op': 'CONV_2D', 'filters': 2, 'kernel': 9, 'weights': {'values': 127}, 'bias': {'type': 'int32'}}"));
+}
+
+Test(prove, tests_a_softmax_alone_and_proves_what_follows) {
+    Verdict verdict = proof_verdict(
+        of_layers("'shape': [1, 6]",
+                  "{'op': 'FULLY_CONNECTED', 'units': 5}, {'op': 'SOFTMAX'}, {'op': 'FULLY_CONNECTED', 'units': 4}"));
+    cr_assert_eq(verdict.kind, VERDICT_EXACT, "%s", verdict.message);
+    cr_assert(!verdict.proof.is_whole && verdict.proof.proved[0] && !verdict.proof.proved[1] &&
+              verdict.proof.proved[2]);
+}
+
+Test(prove, finds_a_fault_in_an_operator_that_is_only_tested) {
+    Proof *proof = of_layers("'shape': [1, 6]", "{'op': 'FULLY_CONNECTED', 'units': 5}, {'op': 'SOFTMAX'}");
+    cr_assert_gt(proof_verdict(proof).proof.inputs_alone, 100);
+    proof->source.graphs.items->operators.items[1].options.beta *= 1.001F;
+    Verdict verdict = proof_verdict(proof);
+    cr_assert(verdict.proof.differs && !verdict_passes(&verdict));
+    cr_assert_eq(verdict.proof.difference.operator_index, 1);
+}
+
+static Tensor *source_input(Proof *proof, int operator_index, int position) {
+    const Graph *graph = proof->source.graphs.items;
+    return &graph->tensors.items[graph->operators.items[operator_index].inputs.items[position]];
+}
+
+static void assert_difference(Proof *proof, int operator_index, const char *what) {
+    Verdict verdict = proof_verdict(proof);
+    cr_assert(verdict.proof.differs && !verdict_passes(&verdict) && !verdict.proof.proved[operator_index]);
+    cr_assert_eq(verdict.proof.difference.operator_index, operator_index, "%s", verdict.message);
+    cr_assert(strstr(verdict.message, what), "%s", verdict.message);
+}
+
+Test(prove, names_the_weight_bias_or_scale_that_differs) {
+    Proof *proof = compiled_for("ethos-u55-128", block);
+    int8_t *weight = (int8_t *)source_input(proof, 0, 1)->data + 3 * 27 + 1 * 9 + 2 * 3 + 1, before = *weight;
+    *weight = (int8_t)(before > 0 ? before - 1 : before + 1);
+    assert_difference(proof, 0,
+                      arena_printf(proof_arena(), "weight [3,1,2,1] is %d, the source has %d", before, *weight));
+    *weight = before;
+    int32_t *bias = (int32_t *)source_input(proof, 6, 2)->data + 4;
+    ++*bias;
+    assert_difference(
+        proof, 6, arena_printf(proof_arena(), "bias of channel 4 comes to %d, the source has %d", *bias - 1, *bias));
+    --*bias;
+    ((float *)source_input(proof, 0, 1)->quantisation.scales)[5] *= 1 + 0x1p-12F;
+    assert_difference(proof, 0, "channel 5 rounds differently when the sum is");
+}
+
+Test(prove, a_tolerance_tells_off_by_one_from_garbage) {
+    Proof *proof = of_layers("'shape': [1, 16]", "{'op': 'FULLY_CONNECTED', 'units': 5}");
+    int32_t *bias = (int32_t *)source_input(proof, 0, 2)->data;
+    proof->verify.tolerance = 1;
+    ++*bias;
+    Verdict verdict = proof_verdict(proof);
+    cr_assert_eq(verdict.kind, VERDICT_TOLERATED);
+    cr_assert_eq(verdict.error_size.largest, 1);
+    *bias += 1 << 20;
+    cr_assert_eq(proof_verdict(proof).kind, VERDICT_MISMATCH);
+}
+
+Test(prove, given_inputs_decide_the_verdict_but_the_difference_is_known) {
+    Proof *proof = of_layers("'shape': [1, 16]", "{'op': 'FULLY_CONNECTED', 'units': 5}");
+    *(int8_t *)source_input(proof, 0, 1)->data ^= 1;
+    proof->verify.trials.items->made_up = false;
+    Verdict verdict = proof_verdict(proof);
+    cr_assert(verdict.kind == VERDICT_EXACT && verdict.proof.differs && !verdict.proof.is_whole);
+}
+
+enum { MUTATION_KINDS = 12 };
+
+// False if it does not apply.
+static bool mutate(const Proof *proof, Operation *operation, int kind, uint8_t **byte) {
+    Arithmetic *arithmetic = &operation->arithmetic;
+    Span constants = kind == 0 ? operation->dma.source : operation->scales[0];
+    if (kind <= 1) { // a table or a bias
+        Place place = proof->compiled.streams.items->regions[REGION_CONSTANTS];
+        *byte = (uint8_t *)proof->compiled.stores.items[place.store].contents + place.offset + constants.offset +
+                (kind ? 0 : constants.length / 2);
+        return constants.length && constants.region == REGION_CONSTANTS && (**byte ^= 1, true);
+    }
+    // clang-format off
+    switch (is_kernel_operation(operation->kind) ? kind : 0) {
+    case 2:  return arithmetic->max--, true;
+    case 3:  return arithmetic->min++, true;
+    case 4:  return arithmetic->rounding = arithmetic->rounding == ROUND_DOUBLE ? ROUND_NATURAL : ROUND_DOUBLE, true;
+    case 5:  return operation->ifm.zero_point++, true;
+    case 6:  return operation->ofm.zero_point--, true;
+    case 7:  return arithmetic->x.pad_before && (arithmetic->x.pad_before--, arithmetic->x.pad_after++, true);
+    case 8:  return operation->ifm.stride_y = 0, true;
+    case 9:  return operation->ifm.base[0] = operation->ofm.base[0], true;
+    case 10: return arithmetic->scale.multiplier += arithmetic->scale.multiplier / 512, true;
+    case 11: return is_binary(operation->kind) && (arithmetic->swap_operands ^= true, true);
+    default: return false;
+    }
+    // clang-format on
+}
+
+// A mutant may be harmless, and then it may be proved. Trials check those that are: a proof beside a mismatch is a
+// failure of verify_compiled.
+Test(prove, no_mutant_of_a_stream_that_changes_an_output_is_proved) {
+    Proof *proof = compiled_for("ethos-u55-128", block);
+    Error error;
+    cr_assert(trials_make(proof_arena(), proof->source.graphs.items, 1, 24, &proof->verify.trials, &error));
+    int mutants = 0, refused = 0;
+    FOR_EACH (operation, &proof->compiled.streams.items->operations)
+        for (int kind = 0; kind < MUTATION_KINDS; kind++) {
+            Operation good = *operation;
+            uint8_t *byte = NULL;
+            if (!mutate(proof, operation, kind, &byte))
+                continue;
+            Verdict verdict = proof_verdict(proof);
+            mutants++;
+            refused += !verdict_passes(&verdict);
+            cr_assert(verdict_passes(&verdict) || !verdict.proof.is_whole);
+            *operation = good;
+            if (byte)
+                *byte ^= 1;
+        }
+    cr_assert_gt(refused, mutants / 2, "%d of %d", refused, mutants);
+}
+
+Test(prove, a_stream_with_a_hazard_is_not_proved) {
+    Proof *proof = compiled_for("ethos-u55-128", block);
+    Findings findings = {0};
+    PUSH(proof_arena(), &findings.hazards, (Finding){.kind = FINDING_MISSING_WAIT});
+    ProofRequest request = {tflite_symbolic_network(proof_arena(), &proof->source, proof->source.graphs.items),
+                            &proof->compiled, .findings = &findings};
+    NetworkProof result = prove_network(proof_arena(), &request);
+    cr_assert(result.obstacle && !result.is_whole && result.proved_count == 0);
+    findings.hazards.count = 0;
+    cr_assert(prove_network(proof_arena(), &request).is_whole);
+}
+
+Test(prove, a_setting_that_it_does_not_know_makes_an_operation_unknown) {
+    Arithmetic arithmetic;
+    memset(&arithmetic, 0, sizeof arithmetic);
+    cr_assert(is_known_arithmetic(&arithmetic));
+    ((uint8_t *)&arithmetic)[sizeof arithmetic - 1] = 1; // where the next member would go
+    cr_assert_not(is_known_arithmetic(&arithmetic));
+}
+
+// Functions are compared by steps that are found by bisection, which takes these to be monotone.
+Test(prove, the_built_in_curves_are_monotone) {
+    uint16_t curve[CURVE_POINTS];
+    fill_sigmoid_curve(curve);
+    for (int is_tanh = 0; is_tanh < 2; is_tanh++) {
+        OutputStage stage = {is_tanh ? OUTPUT_TANH : OUTPUT_SIGMOID, .low = INT16_MIN, .high = INT16_MAX,
+                             .curve = curve};
+        int falls = 0;
+        for (int32_t x = -(1 << 18); x < 1 << 18; x++)
+            falls += output_value(&stage, x + 1) < output_value(&stage, x);
+        cr_assert_eq(falls, 0);
+    }
+}
