@@ -8,8 +8,9 @@
 
 static Operation convolution(const NpuConfig *npu, int32_t outputs, int32_t taps, int32_t inputs) {
     Window window = {taps, 1, .dilation = 1};
-    Operation operation = {OPERATION_CONV, .ifm = {{64, 64, inputs}, .element_bytes = 1}, .ofm = {{8, 8, outputs}},
-                           .arithmetic = {window, window}, .block = {2, 2, 64}};
+    Operation operation = {OPERATION_CONV, .ifm = {{64, 64, inputs}, .element_bytes = 1},
+                           .ofm = {.extent = {8, 8, outputs}}, .arithmetic = {.y = window, .x = window},
+                           .block = {2, 2, 64}};
     prepare_operation(npu, &operation);
     return operation;
 }
