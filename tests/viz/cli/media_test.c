@@ -140,6 +140,9 @@ Test(media, sounds_are_mixed_and_fitted_as_stated) {
     assert_contains(fail_with(2, "npusim ref net.json --input a.wav --sample-rate 16000"), "resample");
     assert_contains(fail_with(2, "npusim ref net.json --input a.wav --sample-rate 8000"), "give --resize");
     assert_contains(fail_with(2, "head -c 30 a.wav >cut.wav && npusim ref net.json --input cut.wav"), "damaged");
+    assert_contains(fail_with(2, "head -c -2 a.wav >cut.wav && npusim ref net.json --input cut.wav"), "cut short");
+    succeed("{ head -c 40 a.wav; printf '\\377\\377\\377\\377'; tail -c +45 a.wav; } >piped.wav");
+    BECOMES("piped.wav --sample-rate 8000 --normalise stored --resize pad", -32768, 1, 2, 3);
     assert_contains(fail_with(2, "npusim ref models/kws.json --input a.wav"), "no waveform");
 }
 

@@ -3,6 +3,7 @@
 #include "viz/request/media/media.h"
 
 #include <dlfcn.h>
+#include <endian.h>
 #include <inttypes.h>
 #include <math.h>
 #include <sndfile.h>
@@ -51,7 +52,25 @@ typedef struct {
     float *values; // from -1 to 1, with the channels of each frame side by side
 } Waveform;
 
+// libsndfile reads what there is of such a file, with no error. A writer to a pipe cannot go back to give the length, and
+// leaves one of about 2 GiB or more, as RF64 does.
+static bool is_cut_short(Bytes file) {
+    enum { FIRST_CHUNK = 12, CHUNK_HEADER = 8, UNKNOWN_LENGTH = 0x7fff0000 };
+    bool big_endian = memcmp(file.data, "RIFX", 4) == 0;
+    for (uint64_t at = FIRST_CHUNK; at + CHUNK_HEADER <= file.size;) {
+        uint32_t length;
+        memcpy(&length, file.data + at + 4, sizeof length);
+        length = big_endian ? be32toh(length) : le32toh(length);
+        if (memcmp(file.data + at, "data", 4) == 0)
+            return length < UNKNOWN_LENGTH && at + CHUNK_HEADER + length > file.size;
+        at += CHUNK_HEADER + (uint64_t)length + length % 2;
+    }
+    return false;
+}
+
 static bool decode(Arena *arena, Bytes file, Waveform *waveform, Error *error) {
+    if (is_cut_short(file))
+        return FAIL(error, "it is a damaged WAV file: it is cut short");
     void *library = dlopen("libsndfile.so.1", RTLD_NOW);
     if (!library)
         return FAIL(error, "reading a sound needs libsndfile (on Debian, libsndfile1): %s", dlerror());
