@@ -135,6 +135,8 @@ static const char *advise_on_time(Arena *arena, const Sweep *sweep, const Point 
     Point ample = with_budget(arena, sweep, *fastest, INT64_MAX);
     if (ample.result.status != POINT_OK)
         return "";
+    if (point_seconds(&ample) >= point_seconds(fastest))
+        return ", and more SRAM does not make it faster";
     if (point_whole_seconds(&ample) > sweep->max_seconds)
         return arena_printf(arena, ", and %s with all the SRAM that it can use",
                             seconds_text(arena, point_seconds(&ample)));

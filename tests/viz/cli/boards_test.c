@@ -86,6 +86,9 @@ Test(boards, a_sweeps_advice_works_when_it_is_followed) {
     succeed("npusim %s --max-latency %gs %.*s", sweep, tight * 0.95, (int)(strstr(advice, " it takes") - advice),
             advice);
     cr_assert_null(strstr(fail_with(1, "npusim %s --max-latency 1us", sweep), "--"));
+    sandbox_write_network("tiny.json", "{'inputs':[{'shape':[1,4]}],'layers':[{'op':'TANH'}]}");
+    assert_contains(fail_with(1, "npusim sweep tiny.json --accelerator-config ethos-u55-32 --max-latency 0.001us"),
+                    "more SRAM does not make it faster");
 }
 
 Test(boards, a_profile_tries_a_larger_npu_before_it_speaks_of_one) {

@@ -52,8 +52,8 @@ typedef struct {
     float *values; // from -1 to 1, with the channels of each frame side by side
 } Waveform;
 
-// libsndfile reads what there is of such a file, with no error. A writer to a pipe cannot go back to give the length, and
-// leaves one of about 2 GiB or more, as RF64 does.
+// libsndfile reads what there is of such a file, with no error. A writer to a pipe cannot go back to give the length,
+// and leaves one of about 2 GiB or more, as RF64 does.
 static bool is_cut_short(Bytes file) {
     enum { FIRST_CHUNK = 12, CHUNK_HEADER = 8, UNKNOWN_LENGTH = 0x7fff0000 };
     bool big_endian = memcmp(file.data, "RIFX", 4) == 0;
