@@ -24,6 +24,20 @@ static bool await(Board *board, int descriptor) {
     return true;
 }
 
+// A run that is killed while it waits leaves its socket's name behind. Linux refuses a datagram socket for its type if
+// the name is still in use, so asking with one disturbs nobody.
+static void remove_abandoned_socket(const struct sockaddr_un *address) {
+    struct stat status;
+    if (lstat(address->sun_path, &status) != 0 || !S_ISSOCK(status.st_mode))
+        return;
+    int probe = socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0);
+    if (probe < 0)
+        return;
+    if (connect(probe, (const struct sockaddr *)address, sizeof *address) != 0 && errno == ECONNREFUSED)
+        unlink(address->sun_path);
+    close(probe);
+}
+
 // The socket is its owner's alone, and has a name only until GDB has connected.
 static bool connect_debugger(Board *board, Error *error) {
     const char *path = board->options->debugger_socket;
@@ -31,6 +45,7 @@ static bool connect_debugger(Board *board, Error *error) {
     if (strlen(path) >= sizeof address.sun_path)
         return FAIL(error, "%s: a socket's path can have at most %zu bytes", path, sizeof address.sun_path - 1);
     memcpy(address.sun_path, path, strlen(path));
+    remove_abandoned_socket(&address);
     int listener = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
     bool is_bound = listener >= 0 && fchmod(listener, S_IRUSR | S_IWUSR) == 0 &&
                     bind(listener, (struct sockaddr *)&address, sizeof address) == 0;

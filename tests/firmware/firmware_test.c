@@ -140,6 +140,15 @@ Test(firmware, gdb_stops_steps_and_sees_the_npu) {
     assert_contains(sandbox_text("log"), "STATUS 32, QREAD 44");
 }
 
+Test(firmware, gdbs_socket_is_taken_over_only_from_a_run_that_has_ended) {
+    Outcome outcome = succeed(BOOT "c --gdb socket & until test -S socket; do sleep 0.1; done; " BOOT
+                                   "c --gdb socket; kill -9 $!; wait; test -S socket");
+    assert_contains(outcome.err, "socket: it exists already");
+    assert_contains(fail_with(1, BOOT "c --gdb socket --time-limit 100ms"), "the time limit ended the run");
+    assert_contains(fail_with(2, "echo mine >socket && " BOOT "c --gdb socket"), "it exists already");
+    cr_assert_str_eq(sandbox_text("socket"), "mine\n");
+}
+
 Test(firmware, the_fvps_command_line_works) {
     sandbox_write("settings", (Bytes){(const uint8_t *)"# a comment\r\nethosu.num_macs=128 # more\r\n", 41});
     Outcome outcome = succeed("printf 0123456789abcdef >in && " FVP "-a cpu0=" ELF " -f settings --data in@0x90000000 "
