@@ -117,22 +117,6 @@ cJSON *report_start(NpusimReport *report, const char *command, const char *path)
 // Starts and fills the report of a stream with no model around it.
 cJSON *report_stream_run(NpusimReport *report, const Target *target, const StreamRun *run);
 
-// These compile `source` again with other options than `model` had, and compare with the `cycles` that it takes.
-typedef struct {
-    const NpusimModel *source, *model;
-    int64_t cycles;
-    const NpusimSettings *settings;
-} Baseline;
-
-// For each pass, what the model would cost more without it.
-Table recompile_without_each_pass(Arena *arena, const Baseline *baseline);
-
-// The best trade-offs between SRAM and cycles, from the least SRAM to as much as helps.
-Table recompile_for_sram_curve(Arena *arena, const Baseline *baseline);
-
-// A sentence on what all the SRAM that the target has would save.
-const char *recompile_with_more_sram(Arena *arena, const Baseline *baseline);
-
 // The target alone. What the options leave open comes from `record`, unless that is NULL.
 bool options_resolve_target(Arena *arena, const NpusimOptions *options, const TargetRecord *record, Target *target,
                             Error *error);

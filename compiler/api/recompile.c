@@ -1,4 +1,3 @@
-// A source network compiled again with other options, for a profile's comparisons.
 #include "compiler/api/recompile.h"
 #include "common/base/integers.h"
 #include "common/base/number_text.h"
