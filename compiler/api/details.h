@@ -23,6 +23,7 @@ typedef enum { TIMING_REQUESTED, TIMING_RECORDED, TIMING_ASSUMED } TimingOrigin;
 typedef struct {
     const char *path; // NULL if it came from memory
     Bytes file;
+    bool is_c_source;     // `file` is an array that the file at `path` defines
     const Model *network; // as the file has it
 
     // The rest is zero for a source network.

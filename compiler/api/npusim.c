@@ -243,6 +243,7 @@ NpusimModel *model_compile(const NpusimModel *source, const CompileOptions *opti
 ModelDetails model_details(const NpusimModel *model) {
     return (ModelDetails){.path = model->path,
                           .file = model->file.bytes,
+                          .is_c_source = model->file.from_c_array,
                           .network = &model->file.model,
                           .compiled = model->is_compiled ? &model->compiled : NULL,
                           .target = model->is_compiled ? &model->target : NULL,

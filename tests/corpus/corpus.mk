@@ -9,7 +9,8 @@ test-corpus:
 run-corpus-tests: $(BUILD)/npusim-corpus-tests $(BUILD)/npusim
 	@CORPUS='$(CORPUS)' NPUSIM_BIN=$(BUILD) $< $(TEST_FLAGS)
 
-CORPUS_SOURCES := $(call sources,tests/corpus) tests/evidence/evidence.c tests/viz/cli/drive.c tests/support/support.c
+CORPUS_SOURCES := $(call sources,tests/corpus) tests/evidence/evidence.c tests/evidence/round_trip.c \
+                  tests/viz/cli/drive.c tests/support/support.c
 
 $(BUILD)/npusim-corpus-tests: $(call objects,$(CORPUS_SOURCES)) $(BUILD)/internal.a
 	@$(CC) $(CFLAGS) $(LDFLAGS) $^ $(LIBRARIES) -lcriterion -o $@

@@ -20,6 +20,7 @@ extern const Command fuzz_command;
 extern const Command profile_command;
 extern const Command inspect_command;
 extern const Command disasm_command;
+extern const Command asm_command;
 extern const Command sweep_command;
 extern const Command export_command;
 extern const Command boot_command;
@@ -38,6 +39,7 @@ const Command *const commands[] = {
     &profile_command,
     &inspect_command,
     &disasm_command,
+    &asm_command,
     &sweep_command,
     &export_command,
     &boot_command,

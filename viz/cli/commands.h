@@ -20,6 +20,7 @@ typedef enum {
     FOR_HELP = 1 << 12,
     FOR_BOOT = 1 << 13,
     FOR_SELFTEST = 1 << 14,
+    FOR_ASM = 1 << 15,
 } CommandBit;
 
 enum { MAX_EXAMPLES = 4, ANY_NUMBER = 1 << 30 };

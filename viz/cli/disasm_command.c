@@ -2,6 +2,7 @@
 #include "sim/analysis/layers.h"
 #include "viz/cli/commands.h"
 #include "viz/cli/device_fault.h"
+#include "viz/cli/disasm_source.h"
 #include "viz/report/operation_text.h"
 #include "viz/request/save.h"
 #include "viz/request/subject.h"
@@ -109,6 +110,8 @@ static bool disassemble(Arena *arena, const Arguments *arguments, Error *error) 
     if (!subject_open(arena, arguments, arguments->files.items[0], &subject, error))
         return false;
     const Image *compiled = subject.compiled;
+    if (arguments->assembly.prints_source)
+        return print_source(arena, arguments, &subject, error);
     if (arguments->status || arguments->qread)
         return explain_device_fault(arena, arguments, compiled, error);
 
@@ -145,6 +148,7 @@ const Command disasm_command = {
                    "operation in a line. Shapes are height x width x depth, and addresses are @region:offset. With "
                    "--status or --qread it explains a fault that a device reported.",
     .examples = {{"model_vela.tflite --operations", "One line for each operation"},
+                 {"model_vela.tflite --source", "Text to edit and assemble"},
                  {"model_vela.tflite --json commands.json", "Every field, for a script"},
                  {"model_vela.tflite --status 0x804 --qread 0x1a0", "What a driver's error message means"}},
     .run = disassemble,

@@ -47,6 +47,12 @@ static const Option own_options[] = {
     {"each-pass", NULL, OPTION_FLAG, AT(each_pass), FOR_PROFILE, "Tabulate what each pass saves on this model"},
 
     {"operations", NULL, OPTION_FLAG, AT(operations_only), FOR_DISASM, "List operations, and not their commands"},
+    {"source", NULL, OPTION_FLAG, AT(assembly.prints_source), FOR_DISASM,
+     "Print each operation with all its registers, for 'npusim asm'"},
+    {"into", "FILE", OPTION_TEXT, AT(assembly.into), FOR_ASM, "The compiled file whose streams to replace, in a copy",
+     .role = ROLE_INPUT},
+    {"signature", "KEY", OPTION_TEXT, AT(signature), FOR_ASM,
+     "The method of an ExecuTorch program that the text is for"},
     {"status", "WORD", OPTION_TEXT, AT(status), FOR_DISASM, "Explain this value of a device's STATUS register"},
     {"qread", "BYTES", OPTION_TEXT, AT(qread), FOR_DISASM, "Show where a device with this QREAD had got to"},
 
@@ -176,7 +182,7 @@ static const Option data_options[] = {
 static const Option output_options[] = {
     {"output-dir", "DIR", OPTION_TEXT, AT(output_dir), FOR_RUN | FOR_REF,
      "Write output_0.npy and so on there, or a payload's region_N.bin", ROLE_FOLDER},
-    {"output-dir", "DIR", OPTION_TEXT, AT(output_dir), FOR_COMPILE | FOR_EXPORT | FOR_SELFTEST | FOR_FUZZ,
+    {"output-dir", "DIR", OPTION_TEXT, AT(output_dir), FOR_ASM | FOR_COMPILE | FOR_EXPORT | FOR_SELFTEST | FOR_FUZZ,
      "Where to write the files", ROLE_FOLDER, .fallback = "output"},
     {"dequantise", NULL, OPTION_FLAG, AT(dequantise), FOR_RUN | FOR_REF, "Write quantised outputs as float32"},
     {"show-cpu-operations", NULL, OPTION_FLAG, AT(show_cpu_operations),

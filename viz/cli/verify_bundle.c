@@ -126,7 +126,7 @@ static bool run_test(BundleRun *run, const BundledTest *test, Error *error) {
 }
 
 static bool refuse_other_options(const Arguments *arguments, Error *error) {
-    static const char *const names[] = {"input", "compiled", "each-pass"};
+    static const char *const names[] = {"input", "compiled", "each-pass", "tolerance", "output-dir"};
     for (int i = 0; i < COUNT_OF(names); i++)
         if (arguments_given(arguments, names[i]))
             return FAIL(error, "--%s is for a source network; a bundled program brings its own tests", names[i]);

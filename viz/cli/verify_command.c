@@ -1,6 +1,7 @@
 #include "common/ref/tflite/blocked.h"
 #include "viz/cli/commands.h"
 #include "viz/cli/proof_text.h"
+#include "viz/cli/verify_bundle.h"
 #include "viz/request/runtime_notes.h"
 #include "viz/request/samples.h"
 #include "viz/request/save.h"
@@ -190,8 +191,12 @@ static bool verify(Arena *arena, const Arguments *arguments, Error *error) {
     if (arguments->each_pass && (arguments->tolerance || arguments->output_dir))
         return FAIL(error, "--each-pass cannot go with --%s", arguments->tolerance ? "tolerance" : "output-dir");
     VerifyRequest request = {.arena = arena, .arguments = arguments};
-    return subject_open_source(arena, arguments, arguments->files.items[0], &request.source, error) &&
-           read_inputs(&request, error) && (arguments->each_pass ? verify_passes : verify_once)(&request, error);
+    if (!subject_open_as_it_is(arena, arguments, arguments->files.items[0], &request.source, error))
+        return false;
+    if (request.source.compiled && request.source.compiled->method)
+        return verify_bundle(arena, arguments, &request.source, error);
+    return subject_take_as_source(arena, arguments, &request.source, error) && read_inputs(&request, error) &&
+           (arguments->each_pass ? verify_passes : verify_once)(&request, error);
 }
 
 const Command verify_command = {
@@ -205,7 +210,7 @@ const Command verify_command = {
         "Tries to prove each operator equal for every input, by npusim's model of the NPU, and says which are proved "
         "and which are only tested. It also compares the simulated NPU with the reference interpreter, on seeded "
         "random and extreme inputs or on those of --input. On a difference it names the first source operator that "
-        "goes wrong, what differs and the commands that compute it.",
+        "goes wrong, what differs and the commands that compute it. Given a .bpte, it runs the tests in that.",
     .examples = {{"models/kws.json", "Compile a network and verify the result"},
                  {"model.tflite --compiled model_vela.tflite", "Check what Vela made of it"},
                  {"models/kws.json --each-pass", "Find the pass that breaks a network"}},

@@ -82,6 +82,12 @@ typedef struct {
     bool operations_only;
     const char *status, *qread;
 
+    // disasm and asm
+    struct {
+        bool prints_source;
+        const char *into;
+    } assembly;
+
     // export
     const char *symbol, *section;
     int alignment;
