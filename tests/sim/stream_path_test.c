@@ -143,7 +143,7 @@ static bool access_guest(void *context, uint64_t address, void *data, size_t siz
 
 Test(stream_path, the_device_follows_a_loop) {
     cr_assert(emit_registers(&arena, npu, &operations, &words, &error));
-    Device *device = device_create(&(DeviceOptions){npu, .bus = {access_guest}});
+    Device *device = device_create(&(DeviceOptions){npu, .bus = {access_guest, NULL}});
     cr_assert(device_write(device, REGISTER_QBASE, COMMANDS_AT, &error) &&
                   device_write(device, REGISTER_QSIZE, 4 * (uint32_t)words.count, &error) &&
                   device_write(device, REGISTER_CMD, 1, &error),
