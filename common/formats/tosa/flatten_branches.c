@@ -24,9 +24,9 @@ static IntList listed(Arena *arena, const int *tensors, int count) {
 }
 
 static IntList renumbered(Arena *arena, const IntList *tensors, const int *numbers) {
-    IntList list = {0};
-    FOR_EACH (tensor, tensors)
-        PUSH(arena, &list, numbers[*tensor]);
+    IntList list = {NEW_ARRAY(arena, int, tensors->count), tensors->count, tensors->count};
+    for (int i = 0; i < list.count; i++)
+        list.items[i] = numbers[tensors->items[i]];
     return list;
 }
 

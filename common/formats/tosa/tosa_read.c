@@ -21,7 +21,7 @@ typedef struct {
     const Map *blocks; // by name
     Graph *graph;
     Map names; // of tensors and shapes
-    LIST(StoredTensor) stored;
+    StoredTensor *stored;
     Error *error;
 } BlockReader;
 
@@ -43,7 +43,7 @@ static bool add_tensor(BlockReader *reader, Tensor tensor, TosaType type, Bytes 
         return FAIL(reader->error, "another has the same name");
     *slot = reader->graph->tensors.count;
     PUSH(reader->arena, &reader->graph->tensors, tensor);
-    PUSH(reader->scratch, &reader->stored, (StoredTensor){type, data, NO_WRITER});
+    reader->stored[*slot] = (StoredTensor){type, data, NO_WRITER};
     return tensor_validate(&tensor, reader->error);
 }
 
@@ -109,7 +109,7 @@ static int64_t stored_element(const StoredTensor *stored, int64_t index, int byt
 
 static bool load_constant(BlockReader *reader, int index) {
     Tensor *tensor = &reader->graph->tensors.items[index];
-    const StoredTensor *stored = &reader->stored.items[index];
+    const StoredTensor *stored = &reader->stored[index];
     int bytes = stored->type == DTYPE_INT48 ? INT48_BYTES : type_bytes(tensor->type);
     int64_t count = shape_elements(&tensor->shape), needed = tensor->is_int4 ? divide_up(count, 2) : count * bytes;
     if ((int64_t)stored->data.size < needed)
@@ -139,7 +139,7 @@ static bool find_tensors(BlockReader *reader, FlatField names, IntList *tensors)
 
 static bool note_writer(BlockReader *reader, const IntList *tensors, int writer) {
     FOR_EACH (index, tensors) {
-        StoredTensor *stored = &reader->stored.items[*index];
+        StoredTensor *stored = &reader->stored[*index];
         const char *name = reader->graph->tensors.items[*index].name;
         if (stored->writer != NO_WRITER)
             return FAIL(reader->error, "tensor '%.100s' gets its value twice", name);
@@ -202,7 +202,7 @@ static bool read_operators(BlockReader *reader, FlatField records) {
 
 static bool have_values(const BlockReader *reader, const IntList *tensors) {
     FOR_EACH (index, tensors)
-        if (reader->stored.items[*index].writer == NO_WRITER)
+        if (reader->stored[*index].writer == NO_WRITER)
             return FAIL(reader->error, "nothing gives tensor '%.100s' a value",
                         reader->graph->tensors.items[*index].name);
     return true;
@@ -229,7 +229,7 @@ static bool sort_operators(const BlockReader *reader) {
                 placed++;
                 continue;
             }
-            int writer = reader->stored.items[listed[top].inputs.items[inputs_seen[top]++]].writer;
+            int writer = reader->stored[listed[top].inputs.items[inputs_seen[top]++]].writer;
             if (writer >= 0 && states[writer] == OPEN)
                 return FAIL(reader->error, "operator %d (%s) depends on its own output", writer,
                             op_code_name(listed[writer].code));
@@ -245,8 +245,12 @@ static bool read_block(BlockReader *reader, const FlatRecord *block) {
     FlatField tensors = flat_vector(block, BLOCK_TENSORS), shapes = flat_vector(block, BLOCK_SHAPES);
     FlatField operators = flat_vector(block, BLOCK_OPERATORS);
     *graph = (Graph){name_in(block, BLOCK_NAME), .is_tosa = true};
-    if (!graph_validate_size((int64_t)tensors.count + shapes.count, operators.count, reader->error) ||
-        !read_values(reader, tensors, read_tensor) || !read_values(reader, shapes, read_shape) ||
+    int count = (int)(tensors.count + shapes.count);
+    if (!graph_validate_size(count, operators.count, reader->error))
+        return false;
+    graph->tensors = (TensorList){NEW_ARRAY(reader->arena, Tensor, count), 0, count};
+    reader->stored = NEW_ARRAY(reader->scratch, StoredTensor, count);
+    if (!read_values(reader, tensors, read_tensor) || !read_values(reader, shapes, read_shape) ||
         !find_tensors(reader, flat_vector(block, BLOCK_INPUTS), &graph->inputs) ||
         !find_tensors(reader, flat_vector(block, BLOCK_OUTPUTS), &graph->outputs) ||
         !note_writer(reader, &graph->inputs, GIVEN) || !read_operators(reader, operators))

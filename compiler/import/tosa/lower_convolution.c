@@ -168,8 +168,8 @@ static bool add_computed_convolution(Builder *builder, const Operator *op, const
                                      Array weights, Array outputs) {
     if (op->code == TOSA_TRANSPOSE_CONV2D)
         return GIVE_UP(builder, "its weights are computed while the network runs; make them constant");
-    int64_t channels = weights.dims[0], terms = array_elements(&weights) / channels,
-            pixels = array_elements(&outputs) / channels;
+    int64_t channels = weights.dims[0], terms = weights.dims[1] * weights.dims[2] * weights.dims[3];
+    int64_t pixels = outputs.dims[0] * outputs.dims[1] * outputs.dims[2];
     if (pixels * terms > MAX_TENSOR_BYTES || terms > MOST_COMPUTED_TERMS)
         return GIVE_UP(builder, "its weights are computed and its windows too many to copy; make the weights constant");
     Array taps = taps_of(builder, op, inputs, &weights, &outputs);
@@ -206,9 +206,12 @@ static bool add_convolution_in_steps(Builder *builder, const Operator *op, Array
           shape = array_like(builder, output_of(op));
     WideTerm terms[2 + INT48_DIGITS] = {{inputs, 0}};
     bool is_wide = shape.type == TYPE_INT64;
-    if (is_wide)
+    int count = 1;
+    if (is_wide) {
         split_bytes(builder, inputs, terms);
-    for (int i = 0; i <= is_wide; i++) {
+        count = 2;
+    }
+    for (int i = 0; i < count; i++) {
         Part part = weighted_model(builder, &none, shape.dims[shape.rank - 1], &records);
         Array sums = temporary_array(builder, &shape, TYPE_INT32, 0);
         if (!add_convolution(builder, op, &part, terms[i].values, sums))

@@ -64,8 +64,8 @@ void survey_values(Builder *builder) {
             .last_reader = NO_OPERATOR,
             .constant = tensor->data,
             .magnitude = INT64_C(1) << min64(8 * type_bytes(tensor->type) - (tensor->type != TYPE_UINT8), 47),
-            .array = {NO_BUFFER},
-            .copy = {NO_BUFFER}};
+            .array = {.buffer = NO_BUFFER},
+            .copy = {.buffer = NO_BUFFER}};
     }
     if (is_enabled(builder->options, SWITCH_SHARE_RESULTS))
         find_equal_values(builder);
