@@ -72,7 +72,8 @@ static const char *platform_of(const cJSON *point) {
 
 // In per cent. The published beats must be met exactly.
 static double cycle_error(const cJSON *point) {
-    static const char *const beats[] = {"axi0_rd_beats", "axi0_wr_beats", "axi1_rd_beats"};
+    static const char *const beats[] = {"axi0_rd_beats", "axi0_wr_beats", "axi1_rd_beats", "sram_rd_beats",
+                                        "sram_wr_beats", "ext_rd_beats",  "ext_wr_beats"};
     const cJSON *report = parse_json(succeed("npusim run corpus/timing/%s --timing-only --platform %s --json -",
                                              text_at(point, "stream_file"), platform_of(point))
                                          .out);
@@ -88,9 +89,9 @@ static int by_size(const void *a, const void *b) {
 }
 
 // The bounds are the model's present errors, rounded up, and not a target. A point without one counts in the median.
-Test(corpus, cycles_are_no_further_from_the_published_ones) {
-    const cJSON *points = parse_json(sandbox_text("corpus/timing/measurements.json")), *point;
-    const cJSON *bounds = parse_json(sandbox_text("cycle-errors.json"));
+static void assert_cycles_hold(const char *file) {
+    const cJSON *points = parse_json(sandbox_text(arena_printf(sandbox_arena(), "corpus/timing/%s", file))), *point;
+    const cJSON *bounds = json_at(parse_json(sandbox_text("cycle-errors.json")), strstr(file, "u85") ? "u85" : "u55");
     double *errors = arena_alloc(sandbox_arena(), cJSON_GetArraySize(points) * sizeof *errors);
     int count = 0, bounded = 0;
     cJSON_ArrayForEach(point, points) {
@@ -111,4 +112,12 @@ Test(corpus, cycles_are_no_further_from_the_published_ones) {
     double median = (errors[(count - 1) / 2] + errors[count / 2]) / 2;
     printf("timing: %d points, %.2f%% off at the median and %.2f%% at worst\n", count, median, errors[count - 1]);
     cr_assert_leq(median, number_at(bounds, "median"), "the median error has grown to %.2f%%", median);
+}
+
+Test(corpus, cycles_are_no_further_from_the_published_ones) {
+    assert_cycles_hold("measurements.json");
+}
+
+Test(corpus, the_u85s_cycles_are_no_further_from_the_published_ones) {
+    assert_cycles_hold("measurements-u85.json");
 }
