@@ -151,6 +151,31 @@ Test(window, wide_numbers_are_all_written_or_none) {
         run(arena_printf(&arena, "expect %.0f", volume_value(input, 0, (Element){.c = c})));
 }
 
+// How many squares of this side are all in the colour of a wrong value's mark.
+static int count_marked_squares(int side) {
+    const Canvas *canvas = &viewer.canvas;
+    int count = 0;
+    for (int y = 0; y + side <= canvas->height; y++)
+        for (int x = 0; x + side <= canvas->width; x++) {
+            bool filled = true;
+            for (int i = 0; filled && i < side * side; i++)
+                filled = (canvas->pixels[(y + i / side) * canvas->width + x + i % side] & 0xFFFFFF) == INK_HAZARD;
+            count += filled;
+        }
+    return count;
+}
+
+Test(window, a_mark_leaves_the_value_in_sight_in_the_smallest_tiles) {
+    const char *json = "{'inputs': [{'shape': [1, 8, 8, 8]}], 'layers': [{'op': 'CONV_2D', 'filters': 64}]}";
+    open_viewer(test_file(&arena, folder, "tiles.json", test_json(&arena, json)), NULL);
+    run("goto operator 0; expect channels 0-");
+    int marked = count_marked_squares(1), filled = count_marked_squares(5);
+    PUSH(&arena, &viewer.debugger.operands.differences, ((Element){5, 5, 1}));
+    run("expect channels 0-");
+    cr_assert_geq(count_marked_squares(1), marked + 16);
+    cr_assert_eq(count_marked_squares(5), filled);
+}
+
 Test(window, a_long_stripe_shows_several_channels) {
     const char *json = "{'inputs': [{'shape': [1, 1, 112, 8]}], 'layers': [{'op': 'CONV_2D', 'filters': 16}]}";
     open_viewer(test_file(&arena, folder, "stripe.json", test_json(&arena, json)), NULL);

@@ -109,7 +109,7 @@ static void mark_differences(const TensorsPane *tensors) {
             continue;
         // The mark leaves the value in sight, but a tiny cell is filled and widened to be seen at all.
         int grow = cell.w < 3 * frame->hair ? frame->hair : 0;
-        int thickness = cell.w < 6 * frame->hair ? 3 * frame->hair : frame->hair;
+        int thickness = grow ? 3 * frame->hair : frame->hair;
         canvas_outline(frame->canvas, rect_inset(cell, -grow, -grow), thickness, INK_HAZARD);
     }
 }
