@@ -189,7 +189,8 @@ static bool add_convolution(Builder *builder, const Operator *op, Part *part, Ar
     Array weights = convolution_weights(builder, op);
     if (op->code == TOSA_CONV3D) {
         const int64_t *dims = outputs.dims;
-        inputs = gather_planes(builder, op, inputs, weights.dims[3] / inputs.dims[4], dims[1]);
+        int32_t taps = operator_input(tosa_graph(builder), op, CONV_WEIGHTS)->shape.dims[1];
+        inputs = gather_planes(builder, op, inputs, taps, dims[1]);
         outputs = array_reshape(outputs, 4, (int64_t[]){dims[0] * dims[1], dims[2], dims[3], dims[4]});
     }
     if (!value_of(builder, input_of(builder, op, CONV_WEIGHTS))->constant)
@@ -204,7 +205,8 @@ static bool add_convolution_in_steps(Builder *builder, const Operator *op, Array
     AxisOrder order = natural_order();
     Array bias = dense_array(builder, input_of(builder, op, CONV_BIAS), &order),
           shape = array_like(builder, output_of(op));
-    WideTerm terms[2 + INT48_DIGITS] = {{inputs, 0}};
+    WideTerm terms[2 + INT48_DIGITS];
+    terms[0] = (WideTerm){inputs, 0};
     bool is_wide = shape.type == TYPE_INT64;
     int count = 1;
     if (is_wide) {
