@@ -214,7 +214,9 @@ static bool read_platform(Arena *arena, const cJSON *root, const NpuConfig *npu,
     if (!json_check_version(root, FORMAT_VERSION, error) || !json_check_keys(root, keys, COUNT_OF(keys), error) ||
         !read_npu(arena, json_get(root, "npu"), &own, error))
         return false;
-    npu = npu ? npu : own ? own : first_described(root);
+    if (!npu && !own && !describes(root, npu_configs))
+        own = first_described(root); // the default NPU would not do, so the platform brings one
+    npu = npu ? npu : own ? own : npu_configs;
     *platform = platform_default(npu);
     if (!describes(root, npu))
         return FAIL(error, "it describes no ports for the %s; choose a platform such as %s, or an NPU such as %s",

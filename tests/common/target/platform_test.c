@@ -58,6 +58,8 @@ Test(platform, a_u85_has_sram_and_ext_ports_and_may_use_fewer_of_them) {
     cr_assert(port_beat_rate(&platform.ports[0]) == 4 && port_beat_rate(&platform.ports[1]) == 1);
     cr_assert_not(platform_parse(&arena, test_bytes("{\"sram\": {}, \"axi0\": {}}"), npu, &platform, &error));
     cr_assert_not_null(strstr(error.message, "two names for one port"));
+    cr_assert(platform_load(&arena, "corstone-320", NULL, &platform, &error));
+    cr_assert_str_eq(platform.npu->name, "ethos-u85-128");
 }
 
 Test(platform, every_built_in_one_loads_and_a_corstone_is_the_default) {
