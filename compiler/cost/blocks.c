@@ -217,8 +217,9 @@ int rank_blocks(const BlockSearch *search, const Operation *operation, BlockChoi
         rank_micro_blocks(search, &trial, search->traversal, &ranking);
         return ranking.count;
     }
+    bool has_orders = trial.kind == OPERATION_CONV;
     for (uint8_t encoding = 0; encoding <= search->encodings; encoding++)
-        for (int part_kernel = 0; part_kernel <= (trial.kind == OPERATION_CONV); part_kernel++)
+        for (int part_kernel = has_orders && search->only_part_kernel_first; part_kernel <= has_orders; part_kernel++)
             if (!(encoding & ~search->encodings))
                 rank_micro_blocks(search, &trial, (Traversal){.part_kernel_first = part_kernel, encoding}, &ranking);
     return ranking.count;
@@ -228,6 +229,17 @@ BlockChoice smallest_block(const NpuConfig *npu, const Operation *operation) {
     Extent shapes[MAX_MICRO_BLOCKS];
     generation_of(npu)->buffers->micro_blocks(npu, operation, shapes);
     return (BlockChoice){shapes[0], .traversal = {.micro_block = shapes[0]}};
+}
+
+bool widen_block(const NpuConfig *npu, const Operation *operation, BlockChoice *choice) {
+    Operation trial = *operation;
+    apply_block(npu, &trial, choice);
+    bool is_whole = trial.block.width >= trial.ofm.extent.width;
+    trial.block.width += block_multiple(npu, &trial).width;
+    if (is_whole || trial.block.width > largest_block(npu, &trial).width || !block_fits(npu, &trial))
+        return false;
+    choice->block = trial.block;
+    return true;
 }
 
 BlockChoice search_blocks(const BlockSearch *search, const Operation *operation) {

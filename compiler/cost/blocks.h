@@ -14,7 +14,8 @@ typedef struct {
     Traversal traversal;    // of which the micro-block keeps only its depth
     uint8_t encodings;      // that the weights may have
     double cycles_per_byte; // of fetching them, if they are staged
-    int simulations;        // how many of the best candidates to simulate
+    bool only_part_kernel_first;
+    int simulations; // how many of the best candidates to simulate
 } BlockSearch;
 
 // The best blocks by the loads on the units, in order. Returns how many it stored.
@@ -22,6 +23,9 @@ int rank_blocks(const BlockSearch *search, const Operation *operation, BlockChoi
 
 // One micro-block, or as near to that as is legal.
 BlockChoice smallest_block(const NpuConfig *npu, const Operation *operation);
+
+// Makes the block one step wider, if that is legal and it does not span the output already.
+bool widen_block(const NpuConfig *npu, const Operation *operation, BlockChoice *choice);
 
 BlockChoice search_blocks(const BlockSearch *search, const Operation *operation);
 

@@ -33,6 +33,7 @@ CostModel cost_model(Arena *arena, const CompileOptions *options) {
                        .npu = target->npu,
                        .platform = &target->platform,
                        .effort = options->effort,
+                       .only_part_kernel_first = options->only_part_kernel_first,
                        .simulates = is_enabled(options, SWITCH_TUNE_BLOCKS),
                        .encodings = (is_enabled(options, SWITCH_FAST_WEIGHTS) ? WEIGHTS_FAST : 0) |
                                     (is_enabled(options, SWITCH_SPARSE_WEIGHTS) ? WEIGHTS_SPARSE : 0),
@@ -142,6 +143,7 @@ static BlockSearch prepare_search(CostModel *model, const Part *part, Operation 
                           .statistics = statistics_of(model, part),
                           .has_scales = part->scales != NULL,
                           .start_cycles = model->start_cycles,
+                          .only_part_kernel_first = model->only_part_kernel_first,
                           .max_depth = request.max_depth};
     if (part->kind == OPERATION_CONV) {
         search.encodings = search.statistics->encodings & model->encodings;

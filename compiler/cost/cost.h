@@ -24,6 +24,7 @@ typedef struct CostModel {
     const NpuConfig *npu;
     const Platform *platform;
     int effort;
+    bool only_part_kernel_first;
     bool simulates; // without it, even final blocks are chosen by their units' loads alone
 
     uint8_t encodings; // of weights, that the options allow

@@ -22,6 +22,8 @@ typedef struct {
     bool disabled[SWITCH_COUNT];
     StringList ignored_operators; // by their .tflite names; they stay on the CPU
 
+    bool only_part_kernel_first; // for the self-test, whose small networks would seldom get that order
+
     bool cop2;
     bool separate_io_regions;
     bool omit_source_map;

@@ -143,7 +143,7 @@ const SelfTestCase self_test_cases[] = {
     {"a convolution between types", convolves_between_types,
      .network = NETWORK("1, 8, 8, 16", "{'op': 'AVERAGE_POOL_2D', 'kernel': 3, 'stride': 1, 'padding': 'same'}")},
     {"part-kernel-first order with one tap", takes_one_tap_first,
-     .network = NETWORK("1, 15, 15, 8", "{'op': 'CONV_2D', 'filters': 32, 'kernel': 1}")},
+     .network = NETWORK("1, 15, 15, 8", "{'op': 'CONV_2D', 'filters': 32, 'kernel': 1}"), .part_kernel_first = true},
     {"a 1x1 max pool as a copy", copies_by_max_pool,
      .network = NETWORK("1, 6, 7, 20", "{'op': 'TRANSPOSE', 'perm': [0, 2, 1, 3]}")},
     {"DMA_WAIT 1", leaves_one_dma,

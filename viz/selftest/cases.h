@@ -9,6 +9,7 @@ typedef struct {
     bool (*shows)(const Operation *operation);
     const char *network; // JSON, with ' for "
     bool least_sram;     // it is compiled with --optimise Size
+    bool part_kernel_first;
 } SelfTestCase;
 
 extern const SelfTestCase self_test_cases[];

@@ -54,10 +54,16 @@ static bool add_case(Arena *arena, const SelfTestCase *wanted, NpusimOptions opt
     NpusimError failure;
     options.optimise_size = wanted->least_sram;
     NpusimModel *source = load_network(arena, wanted->network, &failure);
-    NpusimModel *model = source ? model_free_with(arena, npusim_compile(source, &options, &failure)) : NULL;
     SelfTestStream stream = {.name = wanted->name};
-    if (!model || !expect(source, &stream.checksum, &failure))
+    if (!source || !expect(source, &stream.checksum, &failure))
         return FROM_LIBRARY(error, &failure);
+    CompileOptions *resolved = NEW(arena, CompileOptions);
+    if (!options_resolve(arena, &options, resolved, error))
+        return false;
+    resolved->only_part_kernel_first = wanted->part_kernel_first;
+    NpusimModel *model = model_free_with(arena, model_compile(source, resolved, error));
+    if (!model)
+        return false;
     test->target = model_details(model).target;
     stream.compiled = model_details(model).compiled;
     TimingCounters counters;

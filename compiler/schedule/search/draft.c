@@ -2,6 +2,7 @@
 
 #include "common/base/integers.h"
 #include "common/isa/jobs.h"
+#include "compiler/cost/blocks.h"
 #include "compiler/schedule/realise/assemble.h"
 #include "compiler/schedule/realise/plan_text.h"
 #include "compiler/schedule/search/thresholds.h"
@@ -175,6 +176,23 @@ static void try_overrides(Draft *draft) {
         }
 }
 
+// Blocks cut the width evenly. One that is a step wider leaves a narrower last one, after which the pipeline drains
+// sooner. That shows only in a stream of few tiles, and it leaves the encoded weights as they are.
+static void try_wider_blocks(Draft *draft) {
+    if (draft->tiling.tiles.count > MOST_WIDENED_TILES || !draft->planner->costs->simulates)
+        return;
+    const NpuConfig *npu = draft->planner->costs->npu;
+    FOR_EACH (tile, &draft->tiling.tiles) {
+        if (tile->on_cpu)
+            continue;
+        Tile before = *tile;
+        bool widened = widen_block(npu, &tile->operation, &tile->staged);
+        widened |= widen_block(npu, &tile->operation, &tile->direct);
+        if (widened && !try_policy(draft, draft->policy, draft->cycles - draft->cycles / NEGLIGIBLE_GAIN_DIVISOR))
+            *tile = before;
+    }
+}
+
 void draft_tune_prefetching(Draft *draft) {
     if (!is_tuned(draft))
         return;
@@ -184,4 +202,5 @@ void draft_tune_prefetching(Draft *draft) {
     give_up_memory(draft, draft->cycles / NEGLIGIBLE_GAIN_DIVISOR);
     draft->policy.limit = min64(draft->policy.limit, draft->bytes + draft->bytes / MEMORY_PRECISION_DIVISOR);
     try_overrides(draft);
+    try_wider_blocks(draft);
 }

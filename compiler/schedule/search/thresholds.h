@@ -69,6 +69,7 @@ enum {
     MOST_REFINED_JOBS = 400,    // in a longer operation the borders count for too little
     MOST_NEIGHBOUR_JOBS = 1600, // a longer neighbour is left out of the simulation
     REFINING_JOBS = 400000,     // simulated in all at effort 0
+    MOST_WIDENED_TILES = 8,     // a stream with no more also tries each block a step wider
     BLOCK_ALTERNATIVES = 12,
     MOST_OVERLAP_PERCENT = 25, // of a block's cycles alone, that overlap with its neighbours might win back
 };

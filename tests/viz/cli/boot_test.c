@@ -23,14 +23,11 @@ Test(boot, the_fvp_refuses_by_name_what_it_cannot_honour) {
     assert_contains(fail_with(2, AS("FVP_Corstone_SSE-310") "-a app.elf"), "only the Corstone-300");
 }
 
-// The scheduler may choose part-kernel-first order for one tap, but no small network is known on which it does.
 Test(boot, the_self_test_has_each_construct_on_some_npu) {
     const char *u55 = succeed("npusim selftest --accelerator-config ethos-u55-128").out;
     const char *u65 = succeed("npusim selftest --accelerator-config ethos-u65-512").out;
     for (const char *line = u55; (line = strstr(line, "Left out")); line++)
-        cr_assert(strstr(line, "part-kernel-first") == line + strlen("Left out  ") ||
-                      !strstr(u65, arena_printf(sandbox_arena(), "%.*s", (int)strcspn(line, "\n"), line)),
-                  "%.70s", line);
+        cr_assert(!strstr(u65, arena_printf(sandbox_arena(), "%.*s", (int)strcspn(line, "\n"), line)), "%.70s", line);
     succeed("echo mine >output/npusim_selftest.c");
     assert_contains(fail_with(2, "npusim selftest"), "would be overwritten");
 }
