@@ -21,7 +21,7 @@ threaded() {
 threaded run models/kws.json --input "$work/samples.npy"
 threaded compile models/resnet.json --output-dir "$work"
 threaded verify models/kws.json
-threaded profile models/kws.json --each-pass
-threaded sweep models/kws.json --output-dir "$work"
+threaded profile docs/examples/clamp.json --each-pass
+threaded sweep docs/examples/clamp.json --output-dir "$work"
 threaded fuzz --count 16
 echo "The threaded commands ran."
