@@ -39,8 +39,8 @@ CutSearch *cuts_create(Sides *sides) {
     const SymbolicNetwork *source = sides->request->source;
     Arena *arena = sides->arena;
     bool *is_read = NEW_ARRAY(arena, bool, source->tensors.count);
-    FOR_EACH (op, &source->operators)
-        FOR_EACH (input, &op->inputs)
+    for (int index = 0; index < source->operators.count; index++)
+        FOR_EACH (input, &source->operators.items[index].inputs)
             if (*input != NO_TENSOR)
                 is_read[*input] = true;
     CutSearch *cuts = NEW(arena, CutSearch);

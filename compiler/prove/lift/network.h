@@ -62,10 +62,10 @@ int64_t element_total(const Tensor *tensor);
 int64_t broadcast_index(const Shape *operand, const Shape *result, int64_t index);
 
 // A tensor's elements if they are all known, or NULL.
-const void *lifted_constant(Lifting *lifting, int tensor);
+const void *lifted_constant(Lifting *lifting, int index);
 
 // A constant's terms are made when they are first asked for. Those of any other tensor without terms are unknown.
-const Term *lifted_tensor(Lifting *lifting, int tensor);
+const Term *lifted_tensor(Lifting *lifting, int index);
 
 // Room for a tensor's new terms, which the caller fills in.
 Term *lifted_output(Lifting *lifting, int tensor);
