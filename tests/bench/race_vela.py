@@ -89,7 +89,7 @@ def print_sensitivity(race: Race, entries: list[Entry]) -> None:
     results = []
     kit = json.loads(KIT_FILE.read_text())
     platform = race.work / "platform.json"
-    for parameter in FITTED:
+    for parameter in FITTED["measurements.json"]:
         for scale in (0.75, 1.25):
             platform.write_text(json.dumps({**kit, "parameter_scales": {parameter: scale}}))
             pairs = [[race.report(stream, str(platform))["cycles"] for stream in entry.fast] for entry in entries]
