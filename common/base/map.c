@@ -12,9 +12,22 @@ uint64_t hash_bytes(Bytes bytes) {
     return hash;
 }
 
+// Eight bytes at a time, since the compiler's keys have hundreds. It differs between hosts, so it is never stored.
+static uint64_t hash_key(Bytes key) {
+    size_t whole = key.size / sizeof(uint64_t) * sizeof(uint64_t);
+    uint64_t hash = whole < key.size ? hash_bytes((Bytes){key.data + whole, key.size - whole}) : 0;
+    for (size_t i = 0; i < whole; i += sizeof(uint64_t)) {
+        uint64_t word;
+        memcpy(&word, key.data + i, sizeof word);
+        hash = (hash ^ word) * 0x9E3779B97F4A7C15U;
+        hash ^= hash >> 32;
+    }
+    return hash * 0xBF58476D1CE4E5B9U;
+}
+
 // The entry with this key, or the free one where it would go.
 static struct MapEntry *probe(const Map *map, Bytes key) {
-    uint64_t hash = hash_bytes(key);
+    uint64_t hash = hash_key(key);
     for (size_t i = hash ^ (hash >> 32);; i++) {
         struct MapEntry *entry = &map->entries[i & (map->capacity - 1)];
         if (!entry->key.data || (entry->key.size == key.size && memcmp(entry->key.data, key.data, key.size) == 0))

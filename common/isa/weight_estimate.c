@@ -2,7 +2,6 @@
 #include "common/isa/weight_codec.h"
 
 #include "common/base/integers.h"
-#include "common/base/random.h"
 #include "common/isa/generation.h"
 #include "common/isa/weights/search.h"
 
@@ -11,27 +10,29 @@
 enum { MAX_SAMPLES = 4096 };
 
 // For each code, leaving out the codebook itself.
-static float mean_bits(const Histogram *histogram, int64_t count, Codebook *codebook) {
-    int64_t bits;
-    *codebook = choose_codebook(histogram, &bits);
-    return count ? (float)(bits - codebook_bits(codebook)) / (float)count : 0;
+static float mean_bits(const Histogram *histogram, int64_t count) {
+    return count ? (float)estimate_code_bits(histogram) / (float)count : 0;
+}
+
+// Steps of the golden ratio cover a filter evenly, and fall in step with none of its axes.
+static int64_t sample_place(int64_t sample, int64_t count) {
+    uint32_t fraction = (uint32_t)sample * 0x9E3779B9U;
+    return (int64_t)((uint64_t)fraction * (uint64_t)min64(count, UINT32_MAX) >> 32);
 }
 
 WeightStatistics weights_measure(const int16_t *weights, int64_t count) {
     Histogram histogram = {0};
-    Random random = {0};
     int64_t samples = min64(count, MAX_SAMPLES);
     for (int64_t i = 0; i < samples; i++)
-        histogram.counts[code_of_weight(weights[samples == count ? i : random_between(&random, 0, count - 1)])]++;
+        histogram.counts[code_of_weight(weights[samples == count ? i : sample_place(i, count)])]++;
 
-    Codebook codebook;
     int32_t zeros = histogram.counts[0];
     WeightStatistics statistics = {.zero_share = samples ? (float)zeros / (float)samples : 0};
-    statistics.bits_with_zeros = mean_bits(&histogram, samples, &codebook);
+    statistics.bits_with_zeros = mean_bits(&histogram, samples);
     // A zero has the shortest code, which is about two bits shorter than the mean.
     statistics.bits_of_a_zero = fmaxf(1, statistics.bits_with_zeros - 1.5F);
     histogram.counts[0] = 0;
-    statistics.bits_without_zeros = mean_bits(&histogram, samples - zeros, &codebook);
+    statistics.bits_without_zeros = mean_bits(&histogram, samples - zeros);
     return statistics;
 }
 

@@ -2,7 +2,16 @@
 #include "viz/cli/commands.h"
 #include "viz/report/terminal.h"
 
+#include <malloc.h>
 #include <string.h>
+
+// A compilation builds and drops drafts of many megabytes. By default glibc hands each back to the kernel, and a tenth
+// of the time goes to faulting the same pages in again.
+static void keep_freed_memory(void) {
+    enum { LARGEST_KEPT_BLOCK = 32 << 20, MOST_KEPT_BYTES = 256 << 20 };
+    mallopt(M_MMAP_THRESHOLD, LARGEST_KEPT_BLOCK);
+    mallopt(M_TRIM_THRESHOLD, MOST_KEPT_BYTES);
+}
 
 int main(int argc, char **argv) {
     if (argc > 0 && is_named_fvp(argv[0]))
@@ -23,5 +32,7 @@ int main(int argc, char **argv) {
         say_error("%s", error.message);
         return (int)error.kind;
     }
+    if (strcmp(command->name, "compile") == 0)
+        keep_freed_memory();
     return command_main(command, as_vela || wants_version || argc < 2 ? argv : argv + 1);
 }

@@ -140,14 +140,31 @@ static void try_further_entries(CodebookSearch *search, Codebook codebook) {
     }
 }
 
+static void start_search(CodebookSearch *search, const Histogram *histogram) {
+    *search = (CodebookSearch){.counts = histogram->counts, .largest = CODE_COUNT - 1, .best_bits = INT64_MAX};
+    while (search->largest > 0 && !search->counts[search->largest])
+        search->largest--;
+    for (int code = search->largest; code >= 0; code--)
+        search->at_least[code] = search->at_least[code + 1] + search->counts[code];
+    try_no_palette(search);
+    try_whole_palette(search);
+}
+
+int64_t estimate_code_bits(const Histogram *histogram) {
+    CodebookSearch search;
+    start_search(&search, histogram);
+    // Most of what a palette gains comes from closing the gap at -0, and from the largest weight of each channel.
+    Codebook codebook = {.bits = MIN_PALETTE_BITS, .direct_offset = 2};
+    add_entry(&search, &codebook, 0);
+    for (int code = search.largest; code >= max64(search.largest - 1, codebook.direct_offset); code--)
+        add_entry(&search, &codebook, code);
+    try_palette(&search, &codebook);
+    return search.best_bits - codebook_bits(&search.best);
+}
+
 Codebook choose_codebook(const Histogram *histogram, int64_t *bits) {
-    CodebookSearch search = {.counts = histogram->counts, .largest = CODE_COUNT - 1, .best_bits = INT64_MAX};
-    while (search.largest > 0 && !search.counts[search.largest])
-        search.largest--;
-    for (int code = search.largest; code >= 0; code--)
-        search.at_least[code] = search.at_least[code + 1] + search.counts[code];
-    try_no_palette(&search);
-    try_whole_palette(&search);
+    CodebookSearch search;
+    start_search(&search, histogram);
     rank_by_gain(&search);
 
     static const uint8_t offsets[] = {2, 4, 8, 16, MAX_DIRECT_OFFSET};

@@ -13,6 +13,9 @@ typedef struct {
 // Golomb-Rice setting for all.
 Codebook choose_codebook(const Histogram *histogram, int64_t *bits);
 
+// Nearly the length that choose_codebook finds, less the codebook, in a tenth of the time.
+int64_t estimate_code_bits(const Histogram *histogram);
+
 static inline int codebook_bits(const Codebook *codebook) {
     return CODEBOOK_HEADER_BITS + codebook->size * codebook->bits;
 }
