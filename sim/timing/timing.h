@@ -32,7 +32,8 @@ int64_t timing_cycles(const NpuConfig *npu, const Platform *platform, const Oper
 // The operations must outlive the Timing and its copies. Afterwards, and between runs, the caller may set:
 //   timing->records    room for `count` items; each is written whole when its operation ends, so replays do no harm
 //   timing->observer   and timing->observer_context
-// and read timing->units, which says what each unit is doing.
+// and read timing->units, which says what each unit is doing. Records and EVENT_OPERATION cover only the part of a run
+// for which one of the two was set.
 void timing_start(Timing *timing, const NpuConfig *npu, const Platform *platform, const Operation *operations,
                   int count);
 

@@ -23,28 +23,21 @@ static void widen(Period *period, int64_t start, int64_t end) {
     period->end = max64(period->end, end);
 }
 
-static void add_train(PortTraffic *sum, bool writes, Traffic traffic) {
-    *(writes ? &sum->write_beats : &sum->read_beats) += traffic.beats;
-    *(writes ? &sum->write_bursts : &sum->read_bursts) += traffic.bursts;
-}
-
-void accounts_add_train(TimingCore *core, Channel channel, OperationTiming *record, int64_t end) {
-    const Sending *train = &core->sending[channel];
-    bool writes = channel_writes(channel);
-    int side = train->port;
-    Unit unit = UNIT_AXI0 + side;
-    add_train(&core->counters.ports[side], writes, train->traffic);
-    add_train(&record->ports[side], writes, train->traffic);
-    count_busy(core, record, unit, (int64_t)core->ports[train->port].trains[channel].port_cycles);
-    if (writes)
-        widen(&record->output, train->start, end);
+void accounts_record_train(TimingCore *core, Channel channel, OperationTiming *record, int64_t end) {
+    const Sending *sent = &core->sending[channel];
+    const Train *train = train_of(core, channel);
+    Unit unit = UNIT_AXI0 + sent->port;
+    add_traffic_of(&record->ports[sent->port], channel, train);
+    record->busy[unit] += (int64_t)train->port_cycles;
+    if (channel_writes(channel))
+        widen(&record->output, sent->start, end);
     else if (channel == CHANNEL_IFM || channel == CHANNEL_COPY_READ)
-        widen(&record->input, train->start, end);
+        widen(&record->input, sent->start, end);
     else if (channel != CHANNEL_COMMANDS)
-        widen(&record->constants, train->start, end);
+        widen(&record->constants, sent->start, end);
     if (core->observer) {
-        TimingEvent event = {EVENT_TRAIN, train->start, end,  train->operation,     train->index,         unit,
-                             CAUSE_IDLE,  channel,      side, train->traffic.beats, train->traffic.bursts};
+        TimingEvent event = {EVENT_TRAIN, sent->start, end,        sent->operation,       sent->index,           unit,
+                             CAUSE_IDLE,  channel,     sent->port, (int64_t)train->beats, (int64_t)train->bursts};
         core->observer(core->observer_context, &event);
     }
 }
@@ -55,11 +48,15 @@ void accounts_merge(OperationTiming *record, const OperationTiming *more) {
         record->by_cause[cause] += more->by_cause[cause];
     for (int unit = 0; unit < UNIT_COUNT; unit++)
         record->busy[unit] += more->busy[unit];
-    for (int port = 0; port < PORT_COUNT; port++)
-        add_train(&record->ports[port], false, (Traffic){more->ports[port].read_beats, more->ports[port].read_bursts});
+    for (int port = 0; port < PORT_COUNT; port++) {
+        record->ports[port].read_beats += more->ports[port].read_beats;
+        record->ports[port].read_bursts += more->ports[port].read_bursts;
+    }
 }
 
 void accounts_finish(TimingCore *core, int index, OperationTiming *record) {
+    if (!keeps_records(core))
+        return;
     Period whole = {0};
     const Period *parts[] = {&record->input, &record->constants, &record->output};
     for (int i = 0; i < COUNT_OF(parts); i++)

@@ -7,6 +7,7 @@
 
 // Port n is also actor n.
 enum { MAX_ACTORS = 7 };
+_Static_assert(PORT_COUNT == 2, "the event loop names each port");
 
 // How a generation's DMA controller uses the ports.
 typedef struct {
@@ -38,7 +39,6 @@ typedef struct {
     bool active;
     int port, operation;
     int64_t start, index;
-    Traffic traffic;
 } Sending;
 
 // The members that timing.h opens to callers. Both TimingCore and Timing start with them.
@@ -58,6 +58,7 @@ typedef struct {
 
     int64_t now, paused_at, wake[MAX_ACTORS];
     bool has_ended;
+    bool keeps_no_accounts; // for a caller that wants only the total
     unsigned unplanned_ports;
     TimingCounters counters;
 
@@ -104,12 +105,38 @@ static inline bool has_come(TimingCore *core, int actor, int64_t time) {
 
 // accounts.c: who did what, for the counters, the records and the observer.
 void accounts_tell_state(TimingCore *core, Unit unit);
-void accounts_add_train(TimingCore *core, Channel channel, OperationTiming *record, int64_t end);
+void accounts_record_train(TimingCore *core, Channel channel, OperationTiming *record, int64_t end);
 void accounts_tell_work(const TimingCore *core, Unit unit, int64_t start);
 void accounts_merge(OperationTiming *record, const OperationTiming *more); // of what control has spent on `more`
 void accounts_finish(TimingCore *core, int index, OperationTiming *record);
 
+// If not, the operations' records are not kept up, and hold nothing of use.
+static inline bool keeps_records(const TimingCore *core) {
+    return core->records || core->observer;
+}
+
+static inline const Train *train_of(const TimingCore *core, Channel channel) {
+    return &core->ports[core->sending[channel].port].trains[channel];
+}
+
+static inline void add_traffic_of(PortTraffic *sum, Channel channel, const Train *train) {
+    *(channel_writes(channel) ? &sum->write_beats : &sum->read_beats) += (int64_t)train->beats;
+    *(channel_writes(channel) ? &sum->write_bursts : &sum->read_bursts) += (int64_t)train->bursts;
+}
+
+static inline void accounts_add_train(TimingCore *core, Channel channel, OperationTiming *record, int64_t end) {
+    if (core->keeps_no_accounts)
+        return;
+    int port = core->sending[channel].port;
+    add_traffic_of(&core->counters.ports[port], channel, train_of(core, channel));
+    core->counters.busy[UNIT_AXI0 + port] += (int64_t)train_of(core, channel)->port_cycles;
+    if (keeps_records(core))
+        accounts_record_train(core, channel, record, end);
+}
+
 static inline void set_state(TimingCore *core, Unit unit, Cause cause, int operation, int64_t index) {
+    if (core->keeps_no_accounts)
+        return;
     UnitState *state = &core->units[unit];
     if (core->observer)
         accounts_tell_state(core, unit);
@@ -130,7 +157,7 @@ static inline void count_busy(TimingCore *core, OperationTiming *record, Unit un
 // A channel has one train at a time.
 static inline void dma_send(TimingCore *core, Channel channel, int port, const Request *request, int operation,
                             int64_t index) {
-    core->sending[channel] = (Sending){true, port, operation, core->now, index, request->traffic};
+    core->sending[channel] = (Sending){true, port, operation, core->now, index};
     port_send(&core->ports[port], core->now, channel, request);
     core->unplanned_ports |= 1U << port;
 }
@@ -140,6 +167,8 @@ static inline void dma_plan_port(TimingCore *core, int port) {
                                                 CAUSE_SCALE_READ,   CAUSE_COPY,     CAUSE_OFM_WRITE,
                                                 CAUSE_COPY};
     core->wake[port] = port_plan(&core->ports[port]);
+    if (core->keeps_no_accounts)
+        return;
     unsigned active = core->ports[port].active;
     if (!active) {
         set_idle(core, UNIT_AXI0 + port);
@@ -163,13 +192,18 @@ static inline int64_t engine_end_train(TimingCore *core, Channel channel, int po
 }
 
 // The pieces of an event loop.
+static inline int64_t engine_next_unit_event(const TimingCore *core) {
+    const int64_t *wake = &core->wake[PORT_COUNT];
+    _Static_assert(MAX_ACTORS == PORT_COUNT + 5, "each unit is listed, since a loop here slows every event");
+    return min64(min64(min64(wake[0], wake[1]), min64(wake[2], wake[3])), wake[4]);
+}
+
+static inline int64_t engine_next_port_event(const TimingCore *core) {
+    return min64(core->wake[0], core->wake[1]);
+}
+
 static inline int64_t engine_next_event(const TimingCore *core) {
-    if (core->has_ended)
-        return TIMING_FOREVER;
-    int64_t next = TIMING_FOREVER;
-    for (int actor = 0; actor < MAX_ACTORS; actor++)
-        next = min64(next, core->wake[actor]);
-    return next;
+    return core->has_ended ? TIMING_FOREVER : min64(engine_next_unit_event(core), engine_next_port_event(core));
 }
 
 static inline bool is_due(TimingCore *core, int actor) {
@@ -181,8 +215,9 @@ static inline bool is_due(TimingCore *core, int actor) {
 
 // Ends a cycle: the ports whose trains have changed share themselves out again.
 static inline void engine_plan_ports(TimingCore *core) {
-    for (int port = 0; port < PORT_COUNT; port++)
-        if (core->unplanned_ports >> port & 1)
-            dma_plan_port(core, port);
+    if (core->unplanned_ports & 1)
+        dma_plan_port(core, 0);
+    if (core->unplanned_ports & 2)
+        dma_plan_port(core, 1);
     core->unplanned_ports = 0;
 }

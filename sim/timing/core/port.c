@@ -15,15 +15,18 @@ static double open_limit(int own, int adapter, int shared) {
 // gate counts as open for as long as the bursts of one pulse would take at their sustained rate.
 static double open_window(const Direction *reads, const PortTiming *adapter, int burst_beats) {
     double round_trip = larger(reads->latency + burst_beats, reads->open_bursts * burst_beats);
-    double rounds = floor(adapter->pulse_on / round_trip);
+    double rounds = (double)(int64_t)(adapter->pulse_on / round_trip);
     double in_last_round = smaller(ceil((adapter->pulse_on - rounds * round_trip) / burst_beats), reads->open_bursts);
     if (adapter->pulse_on < reads->latency) // all the slots that have come free since the last pulse go at once
         in_last_round = smaller(adapter->pulse_on, reads->open_bursts);
     return smaller((rounds + in_last_round / reads->open_bursts) * round_trip, adapter->pulse_on + adapter->pulse_off);
 }
 
-static Direction idle_direction(double latency, double open_bursts) {
-    return (Direction){latency, open_bursts, .beat_cycles = 1, .slack.cycles = latency};
+static void init_direction(Direction *direction, double latency, double open_bursts) {
+    direction->latency = direction->slack.cycles = latency;
+    direction->open_bursts = open_bursts;
+    direction->beat_cycles = 1;
+    direction->soonest = INFINITY;
 }
 
 static void widen(Port *port, int count) {
@@ -36,14 +39,13 @@ static void widen(Port *port, int count) {
 }
 
 void port_init(Port *port, const PortTiming *adapter, const PortLimits *limits) {
-    *port = (Port){
-        .directions = {idle_direction(adapter->rlatency + limits->latency,
-                                      open_limit(limits->open_reads, adapter->maxr, adapter->maxrw)),
-                       idle_direction(adapter->wlatency + limits->latency,
-                                      open_limit(limits->open_writes, adapter->maxw, adapter->maxrw))},
-        .has_channel_slots = limits->has_channel_slots,
-        .shared_bursts = adapter->maxrw,
-    };
+    init_direction(&port->directions[0], adapter->rlatency + limits->latency,
+                   open_limit(limits->open_reads, adapter->maxr, adapter->maxrw));
+    init_direction(&port->directions[1], adapter->wlatency + limits->latency,
+                   open_limit(limits->open_writes, adapter->maxw, adapter->maxrw));
+    port->has_channel_slots = limits->has_channel_slots;
+    port->shared_bursts = adapter->maxrw;
+    port->window = port->cap = INFINITY;
     if (adapter->pulse_on > 0) {
         port->period = adapter->pulse_on + adapter->pulse_off;
         port->window = open_window(&port->directions[0], adapter, limits->burst_beats);
@@ -66,20 +68,13 @@ static double open_in_period(const Port *port, int64_t from, int64_t to) {
 }
 
 // The usual case, and a short cut only.
-static bool stays_open(const Port *port, double cycles) {
+static inline bool stays_open(const Port *port, double cycles) {
     return port->updated - port->period_start + cycles < port->window &&
            port->period_beats + cycles * port->beat_rate <= port->cap;
 }
 
 // Moves the gate on to `now`, and returns how long it was open.
 static double pass_gate(Port *port, int64_t now) {
-    double cycles = now - port->updated;
-    if (port->period == 0)
-        return cycles;
-    if (stays_open(port, cycles)) {
-        port->period_beats += cycles * port->beat_rate;
-        return cycles;
-    }
     double open = open_in_period(port, port->updated, now), in_last_period = open;
     int64_t elapsed = now - port->period_start;
     if (elapsed >= port->period) {
@@ -95,7 +90,7 @@ static double pass_gate(Port *port, int64_t now) {
 
 // The first cycle by which the gate has been open for that long.
 static int64_t time_when_open_for(const Port *port, double cycles) {
-    if (port->period == 0 || stays_open(port, cycles))
+    if (stays_open(port, cycles))
         return port->updated + whole_cycles(cycles);
     double later = cycles - open_in_period(port, port->updated, port->period_start + port->period);
     if (later <= ROUNDING_NOISE)
@@ -105,12 +100,15 @@ static int64_t time_when_open_for(const Port *port, double cycles) {
     return port->period_start + (whole_periods + 1) * port->period + whole_cycles(later - whole_periods * each_period);
 }
 
-static void advance(Port *port, int64_t now) {
+static inline void advance(Port *port, int64_t now) {
     if (now == port->updated)
         return;
-    double open = pass_gate(port, now);
-    FOR_EACH_BIT (channel, port->active)
-        port->trains[channel].left -= open * port->trains[channel].rate;
+    double open = now - port->updated;
+    if (stays_open(port, open))
+        port->period_beats += open * port->beat_rate;
+    else
+        open = pass_gate(port, now);
+    port->open_time += open;
     port->updated = now;
 }
 
@@ -165,28 +163,42 @@ void port_send(Port *port, int64_t now, Channel channel, const Request *request)
     } else if (is_alone) {
         wait -= spend_slack(&direction->slack, now, wait, open_bursts, traffic->bursts);
     }
-    double moving = traffic->beats * direction->beat_cycles, port_cycles = moving + smaller(port_wait, wait);
-    port->trains[channel] = (Train){
-        .beats = traffic->beats,
-        .bursts = traffic->bursts,
-        .port_cycles = port_cycles,
-        .turn_cycles = port_cycles / traffic->bursts,
-        .lone_cycles = larger(moving + wait, request->min_cycles),
-        .left = 1,
-    };
+    double moving = traffic->beats * direction->beat_cycles;
+    if (!port->active) // small times are the most precise
+        port->open_time = 0;
+    Train *train = &port->trains[channel];
+    train->beats = traffic->beats;
+    train->bursts = traffic->bursts;
+    train->port_cycles = moving + smaller(port_wait, wait);
+    train->turn_cycles = train->port_cycles * (1 / train->bursts);
+    train->cycles = train->lone_cycles = larger(moving + wait, request->min_cycles);
+    train->rate = 1 / train->cycles;
+    train->finish = port->open_time + train->cycles;
     port->active |= 1U << channel;
+    port->changed |= 1U << channel;
 }
 
 unsigned port_take_sent(Port *port, int64_t now) {
     advance(port, now);
     unsigned sent = 0;
+    double due = port->open_time + 4 * ROUNDING_NOISE;
     FOR_EACH_BIT (channel, port->active)
-        if (port->trains[channel].left * port->trains[channel].cycles <= 4 * ROUNDING_NOISE) {
+        if (port->trains[channel].finish <= due || has_bit(port->changed, channel)) {
             sent |= 1U << channel;
             port->directions[channel_writes(channel)].slack.idle_since = port->channel_slack[channel].idle_since = now;
         }
     port->active &= ~sent;
+    port->changed |= sent;
     return sent;
+}
+
+// From now on the train moves at the pace at which all of it would take so long.
+static inline void set_pace(const Port *port, Train *train, double cycles) {
+    if (cycles == train->cycles)
+        return;
+    train->finish = port->open_time + (train->finish - port->open_time) * train->rate * cycles;
+    train->cycles = cycles;
+    train->rate = 1 / cycles;
 }
 
 // Each train sends one burst in each turn. One that cannot keep up leaves its share to the others.
@@ -201,21 +213,43 @@ static void take_turns(Port *port, unsigned channels) {
         unsigned slow = 0;
         FOR_EACH_BIT (channel, channels) {
             Train *train = &port->trains[channel];
-            train->cycles = larger(turn * train->bursts, train->lone_cycles);
             if (train->lone_cycles > turn * train->bursts) {
+                set_pace(port, train, train->lone_cycles);
                 slow |= 1U << channel;
-                free_share -= train->port_cycles / train->cycles;
+                free_share -= train->port_cycles * train->rate;
             }
         }
-        if (!slow)
+        if (!slow) {
+            FOR_EACH_BIT (channel, channels)
+                set_pace(port, &port->trains[channel], turn * port->trains[channel].bursts);
             return;
+        }
         channels &= ~slow;
     }
     if (channels) {
         Train *train = &port->trains[__builtin_ctz(channels)];
-        train->cycles =
-            free_share < 1 ? larger(train->port_cycles / free_share, train->lone_cycles) : train->lone_cycles;
+        set_pace(port, train, larger(train->port_cycles / free_share, train->lone_cycles));
     }
+}
+
+static void sum_up(Port *port, Direction *direction, unsigned channels) {
+    double soonest = INFINITY, beat_rate = 0;
+    FOR_EACH_BIT (channel, channels) {
+        beat_rate += port->trains[channel].beats * port->trains[channel].rate;
+        soonest = smaller(soonest, port->trains[channel].finish);
+    }
+    direction->soonest = soonest;
+    direction->beat_rate = beat_rate;
+}
+
+static inline void share_out(Port *port, Direction *direction, unsigned channels) {
+    if (channels & (channels - 1)) {
+        take_turns(port, channels);
+    } else if (channels) {
+        Train *train = &port->trains[__builtin_ctz(channels)];
+        set_pace(port, train, train->lone_cycles);
+    }
+    sum_up(port, direction, channels);
 }
 
 static void respect_shared_limit(Port *port) {
@@ -226,26 +260,27 @@ static void respect_shared_limit(Port *port) {
         open_bursts +=
             smaller((train->bursts * latency + train->beats), train->port_cycles * port->shared_bursts) / train->cycles;
     }
-    if (open_bursts > port->shared_bursts)
-        FOR_EACH_BIT (channel, port->active)
-            port->trains[channel].cycles *= open_bursts / port->shared_bursts;
+    if (open_bursts <= port->shared_bursts)
+        return;
+    FOR_EACH_BIT (channel, port->active)
+        set_pace(port, &port->trains[channel], port->trains[channel].cycles * (open_bursts / port->shared_bursts));
+    sum_up(port, &port->directions[0], port->active & READ_CHANNELS);
+    sum_up(port, &port->directions[1], port->active & WRITE_CHANNELS);
 }
 
 int64_t port_plan(Port *port) {
-    port->beat_rate = 0;
+    Direction *reads = &port->directions[0], *writes = &port->directions[1];
+    bool is_coupled = port->shared_bursts > 0;
+    if (port->changed & READ_CHANNELS || is_coupled)
+        share_out(port, reads, port->active & READ_CHANNELS);
+    if (port->changed & WRITE_CHANNELS || is_coupled)
+        share_out(port, writes, port->active & WRITE_CHANNELS);
+    if (is_coupled)
+        respect_shared_limit(port);
+    port->changed = 0;
+    port->beat_rate = reads->beat_rate + writes->beat_rate;
     if (!port->active)
         return TIMING_FOREVER;
-    take_turns(port, port->active & READ_CHANNELS);
-    take_turns(port, port->active & WRITE_CHANNELS);
-    if (port->shared_bursts > 0)
-        respect_shared_limit(port);
-    double soonest = INFINITY, beat_rate = 0;
-    FOR_EACH_BIT (channel, port->active) {
-        Train *train = &port->trains[channel];
-        train->rate = 1 / train->cycles;
-        beat_rate += train->beats * train->rate;
-        soonest = smaller(soonest, train->left * train->cycles);
-    }
-    port->beat_rate = beat_rate;
-    return max64(time_when_open_for(port, soonest), port->updated + 1);
+    return max64(time_when_open_for(port, smaller(reads->soonest, writes->soonest) - port->open_time),
+                 port->updated + 1);
 }

@@ -28,7 +28,7 @@ typedef struct {
     double cycles;      // its length at its present share
     double rate;        // the inverse of that
     double turn_cycles; // port_cycles of one burst
-    double left;        // the part still to send
+    double finish;      // the port's open_time at which it will have been sent, if its share stays the same
 } Train;
 
 // Cycles by which bursts can go sooner than at the sustained rate, because slots have stood free.
@@ -42,6 +42,7 @@ typedef struct {
     double latency, open_bursts;
     double beat_cycles; // less than 1 where several ports share the traffic
     Slack slack;
+    double soonest, beat_rate; // of its trains: the first to finish, and their beats in each open cycle
 } Direction;
 
 typedef struct {
@@ -53,8 +54,10 @@ typedef struct {
     double window, cap;   // open cycles and beats in each period
 
     Train trains[CHANNEL_COUNT];
-    unsigned active; // a bit for each channel
+    unsigned active,
+        changed; // a bit for each channel that has a train; that has begun or ended one since the last plan
     int64_t updated, period_start;
+    double open_time;    // for which the gate has been open since the port last stood idle
     double period_beats; // sent so far in this period
     double beat_rate;    // of all trains, for each open cycle
 } Port;
@@ -65,6 +68,7 @@ typedef struct {
     bool has_channel_slots;
 } PortLimits;
 
+// `port` is zeroed.
 void port_init(Port *port, const PortTiming *adapter, const PortLimits *limits);
 
 // Both change the set of trains, so port_plan must follow before time moves on.

@@ -15,9 +15,7 @@ void control_init(Pipeline *timing) {
     int64_t bytes = 0;
     for (int i = 0; i < timing->core.count; i++)
         bytes += command_bytes(&timing->core.operations[i]);
-    timing->control.commands =
-        machine_stretch(&timing->core.machine, CHANNEL_COMMANDS, timing->core.machine.command_port, 0, bytes, 1);
-    prefetch_init(timing);
+    prefetch_init(timing, bytes);
     timing->control.job_queue = (int64_t)(parameter(&timing->core.machine, PARAMETER_JOB_QUEUE) + 0.5);
     if (timing->core.count == 0) {
         timing->core.has_ended = true;
@@ -31,7 +29,7 @@ void control_init(Pipeline *timing) {
 // A chain's work is on its first operation's account. The others only say when they ran.
 static void finish_links(Pipeline *timing, const QueuedKernel *kernel) {
     const OperationTiming *first = &kernel->record;
-    for (int i = 1; i < kernel->plan.link_count; i++) {
+    for (int i = 1; i < kernel->plan.link_count && keeps_records(&timing->core); i++) {
         OperationTiming record = {.issue = first->issue, .input = first->input, .output = first->output};
         accounts_finish(&timing->core, (int)(kernel->plan.links[i] - timing->core.operations), &record);
     }
@@ -100,7 +98,8 @@ static void take_link(Pipeline *timing, const Operation *operation) {
         plan_kernel(&timing->core.machine, timing->model, operation, timing->core.operations + timing->core.count,
                     &kernel->plan);
         kernel->index = control->next;
-        kernel->record = control->record;
+        if (keeps_records(&timing->core))
+            kernel->record = control->record;
         control->links_left = kernel->plan.link_count;
     }
     control->links_left--;
@@ -129,7 +128,8 @@ static void issue(Pipeline *timing, const Operation *operation) {
         copy_issue(timing, timing->control.next, &timing->control.record);
     else
         accounts_finish(&timing->core, timing->control.next, &timing->control.record);
-    timing->control.record = (OperationTiming){0};
+    if (keeps_records(&timing->core))
+        timing->control.record = (OperationTiming){0};
     timing->control.next++;
 }
 

@@ -78,11 +78,13 @@ void copy_sent(Pipeline *timing, Channel channel, int64_t arrival) {
     CopyUnit *copy = &timing->copy;
     QueuedCopy *queued = &copy->queue[copy->started % COPY_QUEUE];
     accounts_add_train(&timing->core, channel, &queued->record, arrival);
+    if (channel == CHANNEL_COPY_READ)
+        copy->read_end = arrival;
     if (--copy->trains_open > 0)
         return;
     count_busy(&timing->core, &queued->record, UNIT_COPY, timing->core.now - timing->core.sending[channel].start);
     // The last write follows the last read.
-    int64_t done = queued->record.input.end;
+    int64_t done = copy->read_end;
     if (timing->core.operations[queued->index].dma.destination.region != REGION_INTERNAL)
         done = max64(done + timing->core.latencies[timing->core.sending[CHANNEL_COPY_WRITE].port][true], arrival);
     finish(timing, queued, done);
@@ -90,8 +92,11 @@ void copy_sent(Pipeline *timing, Channel channel, int64_t arrival) {
 
 void copy_issue(Pipeline *timing, int index, const OperationTiming *record) {
     QueuedCopy *queued = &timing->copy.queue[timing->copy.issued++ % COPY_QUEUE];
-    *queued =
-        (QueuedCopy){index, timing->core.now + delay(&timing->core, PARAMETER_COPY_SETUP), TIMING_FOREVER, *record};
+    queued->index = index;
+    queued->ready = timing->core.now + delay(&timing->core, PARAMETER_COPY_SETUP);
+    queued->done = TIMING_FOREVER;
+    if (keeps_records(&timing->core))
+        queued->record = *record;
     queued->record.issue = timing->core.now;
     wake(&timing->core, ACTOR_COPY, timing->core.now);
 }

@@ -91,13 +91,13 @@ static void cut_strip(InputUnit *input, const KernelPlan *plan, int32_t y) {
     JobStrip *strip = &input->strip;
     const Box *block = &input->job.block;
     int32_t rows_left = block->y + block->extent.height - y;
-    *strip =
-        (JobStrip){input->kernel, .job = input->job, .ends_job = rows_left <= plan->strip_rows, .share_of_rows = 1};
+    strip->kernel = input->kernel;
+    strip->job = input->job;
+    strip->ends_job = rows_left <= plan->strip_rows;
     strip->starts_job = strip->is_top = y == block->y;
     strip->job.block.y = y;
     strip->job.block.extent.height = strip->ends_job ? rows_left : plan->strip_rows;
-    if (!strip->ends_job)
-        strip->share_of_rows = (float)(y + plan->strip_rows - block->y) / (float)block->extent.height;
+    strip->share_of_rows = strip->ends_job ? 1 : (float)(y + plan->strip_rows - block->y) / (float)block->extent.height;
     if (plan->turns_back && block->c / plan->operation->block.depth % 2)
         strip->job.channels = slice_in_reverse(plan, input->job.channels);
     int32_t in_hand = rows_in_hand(input, plan);
@@ -115,7 +115,7 @@ static void hand_over(Pipeline *timing, const QueuedKernel *kernel) {
     const KernelPlan *plan = &kernel->plan;
     if (ring_is_empty(&input->buffers))
         wake(&timing->core, plan->uses_array ? ACTOR_MAC : ACTOR_OUTPUT, timing->core.now);
-    ring_add(&input->buffers, &input->strip);
+    ring_add(&input->buffers, &input->strip, input->strip.room);
     if (!input->strip.ends_job) {
         cut_strip(input, plan, input->strip.job.block.y + plan->strip_rows);
     } else if (input->job.index + 1 < plan->grid.job_count) {

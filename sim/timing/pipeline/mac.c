@@ -3,7 +3,8 @@
 
 static int64_t accumulators_of(const KernelPlan *plan, const JobStrip *strip) {
     const Extent *block = &strip->job.block.extent;
-    return (int64_t)block->height * block->width * round_up(block->depth, plan->micro_block.depth);
+    return (int64_t)block->height * block->width * pieces_of(block->depth, plan->micro_block.depth) *
+           plan->micro_block.depth;
 }
 
 // The last job of a block completes its channels one after another, so the first can leave before the last are done.
@@ -74,13 +75,12 @@ static bool may_start(Pipeline *timing, const QueuedKernel *kernel, const JobStr
     return true;
 }
 
-static void hand_over(Pipeline *timing, const KernelPlan *plan, JobStrip strip) {
+static void hand_over(Pipeline *timing, const KernelPlan *plan, const JobStrip *strip) {
     MacUnit *mac = &timing->mac;
-    strip.ready = timing->core.now + delay(&timing->core, PARAMETER_MAC_PIPELINE);
-    strip.room = accumulators_of(plan, &strip);
+    int64_t ready = timing->core.now + delay(&timing->core, PARAMETER_MAC_PIPELINE);
     if (ring_is_empty(&mac->accumulators))
-        wake(&timing->core, ACTOR_OUTPUT, strip.ready);
-    ring_add(&mac->accumulators, &strip);
+        wake(&timing->core, ACTOR_OUTPUT, ready);
+    ring_add(&mac->accumulators, strip, accumulators_of(plan, strip))->ready = ready;
     mac->within_block = mac->channels_done > 0;
 }
 
@@ -102,7 +102,7 @@ static bool finish_strip(Pipeline *timing) {
     if (mac->channels_done == ring_oldest(&timing->input.buffers)->job.block.extent.depth)
         mac->channels_done = 0;
     if (strip->job.ends_block)
-        hand_over(timing, &kernel->plan, *strip);
+        hand_over(timing, &kernel->plan, strip);
     set_idle(&timing->core, UNIT_DECODER);
     if (mac->channels_done == 0)
         input_release(timing);

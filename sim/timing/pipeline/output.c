@@ -70,11 +70,9 @@ static const JobStrip *source(Pipeline *timing) {
 
 // The last piece of a block leaves the output buffer only once it is whole, and then its response must come back.
 static int64_t cycles_to_land(const TimingCore *core, const KernelPlan *plan) {
-    const Sending *sent = &core->sending[CHANNEL_OFM];
-    double share =
-        smaller((double)plan->output_piece / (double)(sent->traffic.beats * core->machine.npu->beat_bytes), 1);
-    return (int64_t)(share * core->ports[sent->port].trains[CHANNEL_OFM].port_cycles) +
-           core->latencies[sent->port][true];
+    const Train *train = train_of(core, CHANNEL_OFM);
+    double share = smaller((double)plan->output_piece / (train->beats * core->machine.npu->beat_bytes), 1);
+    return (int64_t)(share * train->port_cycles) + core->latencies[core->sending[CHANNEL_OFM].port][true];
 }
 
 static void note_written(Pipeline *timing, QueuedKernel *kernel) {

@@ -13,75 +13,77 @@ double prefetch_buffer_bytes(const TimingMachine *machine, const KernelPlan *pla
     return parameter(machine, PARAMETER_SCALE_BUFFER) * machine->npu->cores;
 }
 
-static void size_buffer(ReadAhead *stream, int burst_bytes, double bytes) {
-    stream->burst_bytes = burst_bytes;
-    stream->buffer_bytes = max64((int64_t)bytes, burst_bytes);
+static void enter_stretch(ReadAhead *stream, const Stretch *stretch, double buffer_bytes) {
+    int burst_bytes = stretch->burst_bytes;
+    stream->stretch = *stretch;
+    stream->buffer_bytes = max64((int64_t)buffer_bytes, burst_bytes);
     stream->least_train_bytes = max64(stream->buffer_bytes / ARRIVAL_HISTORY & -burst_bytes, burst_bytes);
     stream->train_bytes = clamp64(stream->train_bytes, stream->least_train_bytes, stream->buffer_bytes);
+    stream->open_bursts = larger(stream->buffer_bytes * stretch->bursts_per_byte, 1);
 }
 
-void prefetch_init(Pipeline *timing) {
+void prefetch_init(Pipeline *timing, int64_t command_bytes) {
     const TimingMachine *machine = &timing->core.machine;
-    size_buffer(&timing->streams[CHANNEL_COMMANDS], timing->control.commands.burst_bytes,
-                parameter(machine, PARAMETER_COMMAND_BUFFER));
+    Stretch all = machine_stretch(machine, CHANNEL_COMMANDS, machine->command_port, 0, command_bytes, 1);
+    enter_stretch(&timing->streams[CHANNEL_COMMANDS], &all, parameter(machine, PARAMETER_COMMAND_BUFFER));
 }
 
-static const Stretch *kernel_stretch(const QueuedKernel *kernel, Channel channel) {
-    return channel == CHANNEL_WEIGHTS ? &kernel->plan.weights : &kernel->plan.scales;
-}
-
-// The issued operation whose share of the stream holds the byte at `position`, or NULL.
-static QueuedKernel *kernel_holding(Pipeline *timing, Channel channel, int64_t position) {
-    for (int64_t number = timing->kernels_finished; number < timing->kernels_issued; number++)
-        if (position < kernel_stretch(kernel_at(timing, number), channel)->end)
-            return kernel_at(timing, number);
-    return NULL;
+// Goes on to the first issued operation that has bytes left to read, and returns whether it may be read now.
+static bool enter_next_kernel(Pipeline *timing, Channel channel) {
+    ReadAhead *stream = &timing->streams[channel];
+    for (int64_t number = timing->kernels_finished; number < timing->kernels_issued; number++) {
+        const QueuedKernel *kernel = kernel_at(timing, number);
+        const Stretch *stretch = channel == CHANNEL_WEIGHTS ? &kernel->plan.weights : &kernel->plan.scales;
+        if (stream->requested >= stretch->end)
+            continue;
+        if (kernel->plan.constants_follow_input && !kernel->has_begun)
+            return false;
+        enter_stretch(stream, stretch, prefetch_buffer_bytes(&timing->core.machine, &kernel->plan, channel));
+        stream->more_bytes = channel == CHANNEL_WEIGHTS ? kernel->plan.decoder_buffer : 0;
+        stream->kernel = number;
+        return true;
+    }
+    return false;
 }
 
 // How much to ask for now. Trains are whole bursts, but for the last of a stretch.
-static int64_t next_train_bytes(const ReadAhead *stream, const Stretch *stretch) {
-    int64_t left = stretch->end - stream->requested, missing = stream->wanted - stream->requested;
-    int64_t room = missing + stream->buffer_bytes + stream->more_bytes;
-    int64_t ahead = min64(stream->train_bytes, room) & -stream->burst_bytes;
+static int64_t next_train_bytes(const ReadAhead *stream) {
+    int64_t left = stream->stretch.end - stream->requested, missing = stream->wanted - stream->requested;
+    int64_t whole_bursts = -stream->stretch.burst_bytes;
+    int64_t most = min64(stream->train_bytes, missing + stream->buffer_bytes + stream->more_bytes);
+    int64_t ahead = most & whole_bursts;
     if (missing > 0)
-        return min64(max64(pieces_of(missing, stream->burst_bytes) * stream->burst_bytes, ahead), left);
-    if (left <= min64(stream->train_bytes, room))
+        return min64(max64((missing + ~whole_bursts) & whole_bursts, ahead), left);
+    if (left <= most)
         return left;
     return ahead >= stream->least_train_bytes ? ahead : 0;
 }
 
-static void send_next(Pipeline *timing, Channel channel, const Stretch *stretch, int operation) {
+static void send_train(Pipeline *timing, Channel channel, int64_t bytes) {
+    TimingCore *core = &timing->core;
     ReadAhead *stream = &timing->streams[channel];
-    int64_t bytes = next_train_bytes(stream, stretch);
-    if (bytes <= 0)
-        return;
     Request request = {
-        .traffic = {pieces_of(bytes, timing->core.machine.npu->beat_bytes),
-                    max64((int64_t)(bytes * stretch->bursts_per_byte + 0.5), 1)},
-        .open_bursts = larger(stream->buffer_bytes * stretch->bursts_per_byte, 1),
+        .traffic = {pieces_of(bytes, core->machine.npu->beat_bytes),
+                    max64((int64_t)(bytes * stream->stretch.bursts_per_byte + 0.5), 1)},
+        .open_bursts = stream->open_bursts,
     };
     stream->requested += bytes;
-    stream->first_arrival = timing->core.now + timing->core.latencies[stretch->port][false];
-    dma_send(&timing->core, channel, stretch->port, &request, operation, 0);
+    stream->first_arrival = core->now + core->latencies[stream->stretch.port][false];
+    int operation = channel == CHANNEL_COMMANDS ? (int)min64(timing->control.next, core->count - 1)
+                                                : kernel_at(timing, stream->kernel)->index;
+    dma_send(core, channel, stream->stretch.port, &request, operation, 0);
 }
 
 void prefetch_step(Pipeline *timing, Channel channel) {
+    const ReadAhead *stream = &timing->streams[channel];
     if (timing->core.sending[channel].active)
         return;
-    if (channel == CHANNEL_COMMANDS) {
-        send_next(timing, channel, &timing->control.commands, min64(timing->control.next, timing->core.count - 1));
+    if (stream->requested >= stream->stretch.end &&
+        (channel == CHANNEL_COMMANDS || !enter_next_kernel(timing, channel)))
         return;
-    }
-    const QueuedKernel *kernel = kernel_holding(timing, channel, timing->streams[channel].requested);
-    if (!kernel || (kernel->plan.constants_follow_input && !kernel->has_begun))
-        return;
-    const Stretch *stretch = kernel_stretch(kernel, channel);
-    ReadAhead *stream = &timing->streams[channel];
-    if (stream->requested == stretch->start) {
-        size_buffer(stream, stretch->burst_bytes, prefetch_buffer_bytes(&timing->core.machine, &kernel->plan, channel));
-        stream->more_bytes = channel == CHANNEL_WEIGHTS ? kernel->plan.decoder_buffer : 0;
-    }
-    send_next(timing, channel, stretch, kernel->index);
+    int64_t bytes = next_train_bytes(stream);
+    if (bytes > 0)
+        send_train(timing, channel, bytes);
 }
 
 void prefetch_up_to(Pipeline *timing, Channel channel, int64_t position) {
@@ -94,9 +96,8 @@ void prefetch_up_to(Pipeline *timing, Channel channel, int64_t position) {
 
 void prefetch_sent(Pipeline *timing, Channel channel, int64_t arrival) {
     ReadAhead *stream = &timing->streams[channel];
-    OperationTiming *record = &timing->control.record;
-    if (channel != CHANNEL_COMMANDS)
-        record = &kernel_holding(timing, channel, stream->requested - 1)->record;
+    OperationTiming *record =
+        channel == CHANNEL_COMMANDS ? &timing->control.record : &kernel_at(timing, stream->kernel)->record;
     accounts_add_train(&timing->core, channel, record, arrival);
 
     if (stream->arrivals[0].position < stream->wanted)

@@ -42,7 +42,9 @@ static TrainProgress train_on(const Pipeline *timing, Channel channel) {
         if (kernel->index != sending->operation || stretch->pass_bytes == 0)
             continue;
         train.end_byte = (timing->streams[channel].requested - stretch->start - 1) % stretch->pass_bytes + 1;
-        train.first_byte = max64(train.end_byte - sending->traffic.beats * timing->core.machine.npu->beat_bytes, 0);
+        train.first_byte = max64(train.end_byte - (int64_t)train_of(&timing->core, channel)->beats *
+                                                      timing->core.machine.npu->beat_bytes,
+                                 0);
     }
     return train;
 }

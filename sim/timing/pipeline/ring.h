@@ -37,10 +37,11 @@ static inline const JobStrip *ring_oldest(const Ring *ring) {
     return &ring->strips[ring->removed & (RING_SIZE - 1)];
 }
 
-static inline JobStrip *ring_add(Ring *ring, const JobStrip *strip) {
+static inline JobStrip *ring_add(Ring *ring, const JobStrip *strip, int64_t room) {
     JobStrip *added = &ring->strips[ring->added++ & (RING_SIZE - 1)];
     *added = *strip;
-    ring->room_taken += strip->room;
+    added->room = room;
+    ring->room_taken += room;
     return added;
 }
 

@@ -8,10 +8,14 @@ void pipeline_start(Pipeline *timing, const TimingModel *model, const NpuConfig 
     control_init(timing);
 }
 
-static void step_due_actors(Pipeline *timing) {
-    for (int port = 0; port < PORT_COUNT; port++)
-        if (is_due(&timing->core, ACTOR_AXI0 + port))
-            dma_step_port(timing, port);
+static inline void step_ports(Pipeline *timing) {
+    if (is_due(&timing->core, ACTOR_AXI0))
+        dma_step_port(timing, 0);
+    if (is_due(&timing->core, ACTOR_AXI1))
+        dma_step_port(timing, 1);
+}
+
+static inline void step_units(Pipeline *timing) {
     if (is_due(&timing->core, ACTOR_OUTPUT))
         output_step(timing);
     if (is_due(&timing->core, ACTOR_MAC))
@@ -22,15 +26,20 @@ static void step_due_actors(Pipeline *timing) {
         copy_step(timing);
     if (is_due(&timing->core, ACTOR_CONTROL))
         control_step(timing);
-    engine_plan_ports(&timing->core);
 }
 
 void pipeline_run(Pipeline *timing, int64_t until) {
     TimingCore *core = &timing->core;
-    for (int64_t next; (next = engine_next_event(core)) <= until && next != TIMING_FOREVER;) {
+    until = min64(until, TIMING_FOREVER - 1);
+    for (int64_t now = engine_next_event(core); now <= until && !core->has_ended;) {
         if (core->records)
-            charge_cycles(timing, next - core->now);
-        core->now = next;
-        step_due_actors(timing);
+            charge_cycles(timing, now - core->now);
+        core->now = now;
+        step_ports(timing);
+        int64_t next;
+        while ((next = engine_next_unit_event(core)) <= now && !core->has_ended)
+            step_units(timing);
+        engine_plan_ports(core);
+        now = min64(next, engine_next_port_event(core));
     }
 }

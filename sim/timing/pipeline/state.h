@@ -13,8 +13,10 @@ typedef struct {
     int64_t requested;                                    // the end of the latest train
     int64_t buffer_bytes, train_bytes, least_train_bytes; // the last two for reading ahead
     int64_t more_bytes;                                   // that the consumer holds beyond the buffer
-    int burst_bytes;
-    int64_t first_arrival; // of the latest train's first burst, at the soonest
+    Stretch stretch;                                      // that is being read, or has been
+    int64_t kernel;                                       // whose stretch that is, for weights and scales
+    double open_bursts;                                   // that the buffer has room for
+    int64_t first_arrival;                                // of the latest train's first burst, at the soonest
     struct {
         int64_t position, time;
     } arrivals[ARRIVAL_HISTORY]; // of the trains that have been sent, newest first
@@ -43,7 +45,6 @@ typedef struct {
     int64_t parsed;          // when its words will have been parsed
     int64_t jobs, job_queue; // of all issued operations; how many of those may be unfinished at the next issue
     int links_left;          // of the chain that is being parsed
-    Stretch commands;
     OperationTiming record;
 } ControlUnit;
 
@@ -62,7 +63,8 @@ typedef struct {
 typedef struct {
     int64_t issued, started, finished;
     int trains_open;
-    int64_t landed; // when the latest transfer ends, which the next must not precede
+    int64_t read_end; // of the transfer that is under way
+    int64_t landed;   // when the latest transfer ends, which the next must not precede
     QueuedCopy queue[COPY_QUEUE];
 } CopyUnit;
 

@@ -47,7 +47,7 @@ void dma_step_port(Pipeline *timing, int port);
 void charge_cycles(Pipeline *timing, int64_t cycles);
 
 // prefetch.c: commands, weights and scales.
-void prefetch_init(Pipeline *timing);
+void prefetch_init(Pipeline *timing, int64_t command_bytes);
 double prefetch_buffer_bytes(const TimingMachine *machine, const KernelPlan *plan, Channel channel);
 void prefetch_step(Pipeline *timing, Channel channel);
 void prefetch_up_to(Pipeline *timing, Channel channel, int64_t position);

@@ -7,7 +7,7 @@
 enum { BURST_BEATS = 8, PLENTY = 1000 };
 
 static Port port_with(PortTiming adapter) {
-    Port port;
+    Port port = {0};
     port_init(&port, &adapter, &(PortLimits){BURST_BEATS, 32, 16, 0, false});
     return port;
 }
