@@ -29,10 +29,11 @@ int64_t expect_weights(const NpuConfig *npu, const WeightStatistics *statistics,
     WeightOrder order = statistics ? weight_order_of(npu, operation) : (WeightOrder){0};
     ScaleFormat format = has_scales ? scale_format_of(operation) : (ScaleFormat){0};
     for (int stream = 0; stream < MAX_STREAMS; stream++) {
-        operation->weights[stream].length =
-            stream < order.streams ? weights_estimate_bytes(statistics, &order, stream) : 0;
+        if (statistics) // otherwise it has no weights, or they are no constants
+            total += operation->weights[stream].length =
+                stream < order.streams ? weights_estimate_bytes(statistics, &order, stream) : 0;
         operation->scales[stream].length = stream < format.streams ? scales_bytes(&format, stream) : 0;
-        total += operation->weights[stream].length + operation->scales[stream].length;
+        total += operation->scales[stream].length;
     }
     return total;
 }

@@ -131,8 +131,11 @@ static ChoiceKey choice_key(const BlockSearch *search, const Operation *operatio
 // Also points the operation's constants at the region that the request asks about.
 static BlockSearch prepare_search(CostModel *model, const Part *part, Operation *operation, BlockRequest request) {
     uint8_t constants = request.staged ? model->fast_region : REGION_CONSTANTS;
-    for (int core = 0; core < MAX_STREAMS; core++)
-        operation->weights[core].region = operation->scales[core].region = constants;
+    for (int core = 0; core < MAX_STREAMS; core++) {
+        operation->scales[core].region = constants;
+        if (!reads_weight_streams(part))
+            operation->weights[core].region = constants;
+    }
     if (!part->filter && !part->scales) {
         bool second = reads_ifm2(operation) && operation->ifm2.region == REGION_CONSTANTS;
         FeatureMap *operand = second ? &operation->ifm2 : &operation->ifm;
@@ -154,6 +157,9 @@ static BlockSearch prepare_search(CostModel *model, const Part *part, Operation 
     if (request.same_order && part->filter) {
         search.depth = request.same_order->block.depth;
         search.traversal = request.same_order->traversal;
+    } else if (reads_weight_streams(part)) {
+        search.depth = part->streams.block_depth;
+        search.traversal = (Traversal){.micro_block = model->npu->micro_block};
     }
     return search;
 }

@@ -50,6 +50,12 @@ typedef struct {
     const int16_t *weights;                 // in that order, with the zero point removed
 } Filter;
 
+// Weight streams that earlier parts wrote, one after the other. They are depth-first, for blocks of this depth.
+typedef struct {
+    int32_t block_depth;
+    int32_t bytes[MAX_STREAMS];
+} WeightStreams;
+
 typedef struct {
     int source;             // the source model's operator
     bool on_cpu;            // if so, only the next two fields count
@@ -63,7 +69,13 @@ typedef struct {
     const ChannelScale *scales; // one for each output channel, or NULL
     Bytes table;                // with FUNCTION_TABLE: 256, 1024 or 2048 bytes
     Arrangement arrangement;    // of a copy that transposes, or reverses its channels; `output` is as it is stored
+    WeightStreams streams;      // of a MATMUL whose input2 holds those, and no matrix
 } Part;
+
+// Such a part runs as a convolution, with its windows and scale records.
+static inline bool reads_weight_streams(const Part *part) {
+    return part->streams.block_depth > 0;
+}
 
 // Whether its outputs lie elsewhere than a window over its inputs would put them. It cannot be cut up or reshaped.
 static inline bool is_whole_part(const Part *part) {

@@ -109,13 +109,25 @@ static Box input_box(const Part *part, const View *view, Box output, Arithmetic 
     return input;
 }
 
+static void bind_streams(const Part *part, const Storage *storage, Operation *operation) {
+    int64_t offset = storage->offset + part->input2.offset;
+    for (int stream = 0; stream < MAX_STREAMS; stream++) {
+        int32_t bytes = part->streams.bytes[stream];
+        operation->weights[stream] = (Span){storage->region, bytes ? offset : 0, bytes};
+        offset += bytes;
+    }
+}
+
 Operation describe_operation(const NpuConfig *npu, const Flow *flow, const Part *part, Box box,
                              const Storage operands[PART_OPERANDS]) {
-    Operation operation = {.kind = part->kind, .arithmetic = part->arithmetic};
+    Operation operation = {.kind = reads_weight_streams(part) ? OPERATION_CONV : part->kind,
+                           .arithmetic = part->arithmetic};
     prepare_operation(npu, &operation);
     Box input = input_box(part, &part->input, box, &operation.arithmetic);
     operation.ifm = feature_map(flow, &part->input, input, &operands[PART_INPUT]);
-    if (is_binary(part->kind) || part->kind == OPERATION_MATMUL) {
+    if (reads_weight_streams(part)) {
+        bind_streams(part, &operands[PART_INPUT2], &operation);
+    } else if (is_binary(part->kind) || part->kind == OPERATION_MATMUL) {
         Box input2 = {.extent = {1, 1, 1}};
         if (part->input2.buffer != NO_BUFFER)
             input2 = input_box(part, &part->input2, box, &operation.arithmetic);

@@ -66,6 +66,8 @@ const SwitchInfo switches[SWITCH_COUNT] = {
         "Multiplies by a constant for each channel in a depthwise convolution"},
     [SWITCH_SIMPLIFY_ADD] = {.name = "simplify-add", STAGE_IMPORT,
         "Gives ADD and SUB the faster 16-bit operand scales where they are exact"},
+    [SWITCH_STREAM_WEIGHTS] = {.name = "stream-weights", STAGE_IMPORT,
+        "Has the NPU write computed weights as a stream for its MAC array"},
     [SWITCH_SHARE_RESULTS] = {.name = "share-results", STAGE_IMPORT,
         "Computes once what a TOSA graph computes several times"},
     [SWITCH_FUSE_RESCALES] = {.name = "fuse-rescales", STAGE_IMPORT,

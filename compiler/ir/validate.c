@@ -52,7 +52,7 @@ static bool check_whole_part(const Part *part, Error *error) {
 }
 
 static bool check_kernel(const Part *part, Error *error) {
-    if (is_whole_part(part))
+    if (is_whole_part(part) && !reads_weight_streams(part))
         return check_whole_part(part, error);
     const Arithmetic *arithmetic = &part->arithmetic;
     Extent input = part->input.extent, output = part->output.extent;
@@ -67,7 +67,7 @@ static bool check_kernel(const Part *part, Error *error) {
         (!filter || filter->outputs != output.depth || filter->height != arithmetic->y.taps ||
          filter->width != arithmetic->x.taps || filter->inputs != (part->kind == OPERATION_CONV ? input.depth : 1)))
         return FAIL_CHECK(error, "its filter does not fit its views and windows");
-    if (weighted && !part->scales)
+    if ((weighted || reads_weight_streams(part)) && !part->scales)
         return FAIL_CHECK(error, "it has no scale records");
     return true;
 }
@@ -124,6 +124,10 @@ static ComputationMap map_of(const View *view) {
 static bool check_limits(const Limits *limits, const Part *part, Error *error) {
     Computation computation = {part->kind, &part->arithmetic, map_of(&part->input), map_of(&part->input2),
                                map_of(&part->output)};
+    if (reads_weight_streams(part)) {
+        computation.kind = OPERATION_CONV;
+        computation.ifm2 = (ComputationMap){0};
+    }
     return is_within_limits(limits, &computation, error);
 }
 

@@ -1,5 +1,5 @@
-// Matrix products whose weights are computed. The MAC array only takes weights that were compressed beforehand, so the
-// output unit multiplies element by element, and the MAC array only adds up.
+// Matrix products whose weights are computed. The MAC array multiplies where it can take them from a feature map, or
+// from a stream that is worth writing. Otherwise the output unit multiplies element by element, and the array adds up.
 #include "common/base/integers.h"
 #include "compiler/ir/filters.h"
 #include "compiler/legalise/choice.h"
@@ -10,11 +10,15 @@
 #include "compiler/legalise/native.h"
 #include "compiler/legalise/pointwise.h"
 #include "compiler/legalise/product.h"
+#include "compiler/legalise/streamed_product.h"
 #include <stdlib.h>
 
 enum {
     PRODUCT_BYTES = 32 * 1024, // at a time: enough to hide the start of an operation, and small beside most arenas
+    OPERAND_SHARE = 8,         // a large product takes one byte at a time for this many of its operands
     LIMB_BITS = 16,
+    STREAMING_ROWS = 16, // with this many rows and products, a stream is faster beyond doubt
+    STREAMING_PRODUCTS = 32 * 1024,
 };
 
 typedef struct {
@@ -115,7 +119,8 @@ static void add_tile(Builder *builder, const Multiplication *product, Run rows, 
 static void add_sums(Builder *builder, const Multiplication *product, Limbs sums) {
     int32_t height = (int32_t)sums.low.dims[0], width = (int32_t)sums.low.dims[1];
     int64_t sum_bytes = product->rows.dims[1] * type_bytes(product->product_type); // the products for one sum
-    int64_t most_bytes = PRODUCT_BYTES;
+    int64_t operand_bytes = ((int64_t)height + width) * sum_bytes + (int64_t)height * width * type_bytes(TYPE_INT32);
+    int64_t most_bytes = max64(PRODUCT_BYTES, operand_bytes / OPERAND_SHARE);
     if (builder->options->avoids_scratch) // but no more tiles than there are columns
         most_bytes = min64(most_bytes, max64(builder->spare_bytes, height * sum_bytes));
     int64_t at_once = max64(1, most_bytes / sum_bytes);
@@ -221,12 +226,17 @@ static bool add_on_mac_array(Builder *builder, Multiplication product) {
     return true;
 }
 
-enum { ROUTE_AS_THEY_ARE, ROUTE_CENTRED, ROUTE_CENTRED_ALONG_TAPS, ROUTE_COUNT };
+enum {
+    ROUTE_AS_THEY_ARE,
+    ROUTE_CENTRED,
+    ROUTE_CENTRED_ALONG_TAPS,
+    ROUTE_STREAMED,
+    ROUTE_COUNT = ROUTE_STREAMED + STREAMED_PRODUCT_VARIANTS
+};
 
 // Products of bytes fit an int16, which halves the traffic and suits a pool, if one zero point is in the middle of its
 // type. What moving the weights' zero point there leaves out is a multiple of each row's sum.
-static bool product_route(Builder *builder, const void *job, int variant) {
-    Multiplication product = *(const Multiplication *)job;
+static bool add_elementwise(Builder *builder, Multiplication product, int variant) {
     int32_t moved_by = 0;
     if (variant != ROUTE_AS_THEY_ARE && type_bytes(product.rows.type) > 1)
         return false;
@@ -252,6 +262,27 @@ static bool product_route(Builder *builder, const void *job, int variant) {
     if (!product.scales_once)
         rescale(builder, &product, sums, product.output);
     return true;
+}
+
+static bool add_streamed(Builder *builder, const Multiplication *product, int variant) {
+    // The two taps may pull in opposite directions, so sums on the way can be larger than the last.
+    const Array *rows = &product->rows;
+    int64_t largest = rows->dims[1] * UINT8_MAX * largest_offset(rows->type, rows->zero_point);
+    Part model = *product->model;
+    model.arithmetic.accumulator = largest > INT32_MAX ? ACCUMULATOR_INT40 : ACCUMULATOR_INT32;
+    return add_streamed_product(builder, &model, prepare_operand(builder, *rows, rows->type), product->weights,
+                                product->output, variant);
+}
+
+static bool product_route(Builder *builder, const void *job, int variant) {
+    const Multiplication *product = job;
+    bool can_stream = can_stream_weights(builder, &product->rows, &product->weights);
+    if (variant >= ROUTE_STREAMED)
+        return can_stream && add_streamed(builder, product, variant - ROUTE_STREAMED);
+    int64_t rows = product->rows.dims[0];
+    if (can_stream && rows >= STREAMING_ROWS && rows * array_elements(&product->weights) >= STREAMING_PRODUCTS)
+        return false;
+    return add_elementwise(builder, *product, variant);
 }
 
 bool add_computed_product(Builder *builder, const Part *model, Array rows, Array weights, Array output) {

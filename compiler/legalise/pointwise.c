@@ -322,11 +322,24 @@ void add_copy(Builder *builder, Array from, Array to) {
         copy_route(builder, &job, COPY_BY_STRIDES);
 }
 
-// Every part must read something. Constants come from slow memory, so a large fill stages its row in the arena.
+// Constants come from slow memory, so a row that is needed often is staged in the arena.
+void add_repeated_row(Builder *builder, Array to, const void *values) {
+    enum { MOST_DIRECT_READS = 4 };
+    int64_t depth = to.dims[to.rank - 1];
+    int buffer = add_constant(builder, "fill", values, depth * type_bytes(to.type));
+    Array row = array_reshape((Array){.buffer = buffer, .type = to.type}, 1, &depth);
+    if (array_elements(&to) / depth > MOST_DIRECT_READS) {
+        Array staged = temporary_array(builder, &row, to.type, 0);
+        add_copy(builder, row, staged);
+        row = staged;
+    }
+    add_copy(builder, row, to);
+}
+
+// Every part must read something.
 void add_fill(Builder *builder, Array to, int64_t value) {
-    enum { MOST_DIRECT_READS = 4, LONGEST_ROW = 256 };
-    int64_t elements = array_elements(&to);
-    if (elements == 0)
+    enum { LONGEST_ROW = 256 };
+    if (array_elements(&to) == 0)
         return;
     if (to.rank == 0)
         to = array_insert_axis(to, 0, 1);
@@ -342,14 +355,7 @@ void add_fill(Builder *builder, Array to, int64_t value) {
     void *values = arena_alloc(builder->arena, (size_t)bytes);
     for (int64_t i = 0; i < depth; i++)
         integer_store(values, to.type, i, value);
-    Array row =
-        array_reshape((Array){.buffer = add_constant(builder, "fill", values, bytes), .type = to.type}, 1, &depth);
-    if (elements / depth > MOST_DIRECT_READS) {
-        Array staged = temporary_array(builder, &row, to.type, 0);
-        add_copy(builder, row, staged);
-        row = staged;
-    }
-    add_copy(builder, row, to);
+    add_repeated_row(builder, to, values);
 }
 
 void add_byte_table(Builder *builder, Array input, const uint8_t *table, Array output) {

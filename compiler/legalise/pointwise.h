@@ -24,6 +24,9 @@ void add_copy(Builder *builder, Array from, Array to);
 // Stores `value` in every element.
 void add_fill(Builder *builder, Array to, int64_t value);
 
+// Stores `values`, which are not copied, along the last axis of `to`.
+void add_repeated_row(Builder *builder, Array to, const void *values);
+
 // Stores table[x - the least value of its type] for each x. Both arrays have 8-bit types.
 void add_byte_table(Builder *builder, Array input, const uint8_t *table, Array output);
 

@@ -6,7 +6,10 @@
 #include <stdlib.h>
 
 // Streams that are computed at run time could otherwise fill the cache without end.
-static const size_t cache_limit = (size_t)1 << 29;
+static size_t cache_limit(const Memory *memory) {
+    enum { LEAST = 32 << 20, MOST = 512 << 20, FOR_EACH_CONSTANT_BYTE = 64 };
+    return (size_t)min64(LEAST + FOR_EACH_CONSTANT_BYTE * (int64_t)memory->regions[0].size, MOST);
+}
 
 const char *kernels_name(KernelChoice choice) {
     static const char *const names[KERNELS_COUNT] = {"best", "plain", "portable", "avx2", "avx512"};
@@ -151,7 +154,7 @@ bool datapath_run_box(Datapath *datapath, const Operation *operation, Box box, M
     if (!is_kernel_operation(operation->kind) || !clip_axis(&box.y, &box.extent.height, whole.height) ||
         !clip_axis(&box.x, &box.extent.width, whole.width) || !clip_axis(&box.c, &box.extent.depth, whole.depth))
         return true;
-    if (datapath->cache.bytes > cache_limit)
+    if (datapath->cache.bytes > cache_limit(memory))
         cache_clear(&datapath->cache);
     Task task = {datapath, operation, memory, memory->regions, &datapath->cache, .box = box};
     if (operation->kind == OPERATION_MATMUL) {

@@ -103,6 +103,10 @@ static bool scales_a_shift(const Operation *operation) {
     return operation->kind == OPERATION_SHR && operation->arithmetic.global_scale;
 }
 
+static bool reads_written_weights(const Operation *operation) {
+    return operation->kind == OPERATION_CONV && reads_one_place(operation) && operation->arithmetic.y.taps == 2;
+}
+
 #define NETWORK(shape, layers) "{'inputs': [{'name': 'x', 'shape': [" shape "]}], 'layers': [" layers "]}"
 #define TWO_INPUTS(shape, a, b, layers)                                                              \
     "{'inputs': [{'name': 'x', 'shape': [" shape "], " a "}, {'name': 'y', 'shape': [" shape "], " b \
@@ -152,6 +156,9 @@ const SelfTestCase self_test_cases[] = {
     {"the global scale bit on MAX", scales_a_comparison,
      .network = TWO_INPUTS("1, 4, 4, 16", "'scale': 0.03", "'scale': 0.03", "{'op': 'MAXIMUM', 'inputs': ['x', 'y']}")},
     {"the global scale bit on CLZ, SHL and SHR", scales_a_shift, .network = SOFTMAX},
+    {"a weight stream that the NPU wrote", reads_written_weights,
+     .network = TWO_INPUTS("1, 28, 44", "'scale': 0.03", "'scale': 0.05, 'zero_point': -7",
+                           "{'op': 'BATCH_MATMUL', 'inputs': ['x', 'y'], 'adj_y': true}")},
     {"dense, sparse and 4-bit weight slices", is_ordinary,
      .network = NETWORK("1, 4, 4, 24",
                         "{'op': 'CONV_2D'}, {'op': 'CONV_2D', 'sparsity': 0.5}, {'op': 'CONV_2D', 'sparsity': 0.95}, "

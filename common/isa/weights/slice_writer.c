@@ -4,6 +4,8 @@
 
 #include <string.h>
 
+enum { ROOM = 128 }; // for a header, or a chunk, and the stream's end
+
 // Up to 56 bits.
 static inline void put(BitWriter *writer, uint64_t bits, int count) {
     writer->pending |= bits << writer->pending_count;
@@ -22,7 +24,8 @@ static void reserve(Arena *arena, BitWriter *writer, size_t more) {
     writer->data = writer->size ? memcpy(grown, writer->data, writer->size) : grown;
 }
 
-static void write_header(BitWriter *writer, const SliceHeader *slice, const Codebook *codebook) {
+void write_slice_header(Arena *arena, BitWriter *writer, const SliceHeader *slice, const Codebook *codebook) {
+    reserve(arena, writer, ROOM);
     put(writer, slice->zdiv, ZDIV_BITS);
     put(writer, slice->count - 1, SLICELEN_BITS);
     put(writer, slice->wdiv, WDIV_BITS);
@@ -126,10 +129,8 @@ void write_slice(Arena *arena, BitWriter *output, const SliceHeader *header, con
     const int32_t run_count = slice_runs(&slice);
     const bool compressed = slice.wdiv != WDIV_UNCOMPRESSED;
     const int index_bits = compressed ? slice.wdiv : uncompressed_bits(codebook);
-    enum { ROOM = 128 }; // for a header, or a chunk, and the stream's end
 
-    reserve(arena, output, ROOM);
-    write_header(output, &slice, codebook);
+    write_slice_header(arena, output, &slice, codebook);
     BitWriter writer = *output;
     UnaryQuotients weight_unary = {0};
     RunUnary run_unary = {0};

@@ -20,5 +20,8 @@ static inline int64_t bits_written(const BitWriter *writer) {
 void write_slice(Arena *arena, BitWriter *output, const SliceHeader *header, const Codebook *codebook,
                  const uint16_t *indices, const uint32_t *runs);
 
+// The header alone, for a slice whose body comes from elsewhere.
+void write_slice_header(Arena *arena, BitWriter *writer, const SliceHeader *slice, const Codebook *codebook);
+
 // Adds the end marker and fills up to a multiple of 16 bytes.
 Bytes finish_stream(BitWriter *writer);

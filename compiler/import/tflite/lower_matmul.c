@@ -1,5 +1,6 @@
 // lower-matmul: FULLY_CONNECTED and BATCH_MATMUL. With constant weights, each row is a pixel of a 1x1 convolution.
 #include "common/base/integers.h"
+#include "compiler/import/tflite/moves.h"
 #include "compiler/import/tflite/operators.h"
 #include "compiler/import/tflite/weighted.h"
 #include "compiler/ir/filters.h"
@@ -60,8 +61,20 @@ static bool add_products(Builder *builder, const Operator *op, const Part *model
     return true;
 }
 
+// Attention transposes its keys for the product, which then wants them as they were: dense along the axis that is
+// summed.
+static Array right_operand(Builder *builder, const Operator *op) {
+    Array right = weights_array(builder, op), origin = moved_input(builder, op, 1);
+    bool is_better = origin.strides[origin.rank - (op->options.adj_y ? 1 : 2)] == type_bytes(right.type);
+    for (int axis = 0; axis < origin.rank; axis++)
+        is_better &= origin.strides[axis] >= 0;
+    origin.type = right.type;
+    origin.zero_point = right.zero_point;
+    return is_better && !builder->program->buffers.items[origin.buffer].constant ? origin : right;
+}
+
 bool lower_batch_matmul(Builder *builder, const Operator *op) {
-    Array left = tensor_array(builder, op->inputs.items[0]), right = weights_array(builder, op);
+    Array left = tensor_array(builder, op->inputs.items[0]), right = right_operand(builder, op);
     Array output = tensor_array(builder, op->outputs.items[0]);
     int64_t columns = output.dims[output.rank - 1];
     Part model;
@@ -70,7 +83,8 @@ bool lower_batch_matmul(Builder *builder, const Operator *op) {
     if (array_elements(&right) == right.dims[right.rank - 2] * right.dims[right.rank - 1] && !op->options.adj_x) {
         // With one right matrix, the whole batch is one tall left matrix.
         left = as_matrix(left, left.dims[left.rank - 1]);
-        right = as_matrix(right, right.dims[right.rank - 1]);
+        while (right.rank > 2)
+            right = array_drop_axis(right, 0);
         output = as_matrix(output, columns);
     }
     return add_products(builder, op, &model, align_operand(left, &output, op->options.adj_x),

@@ -5,7 +5,9 @@
 #include "compiler/import/tflite/lowerings.h"
 
 #include "compiler/legalise/pointwise.h"
-static bool reads_through_strides(const Builder *builder, const Operator *op) {
+static bool reads_through_strides(const Builder *builder, const Operator *op, int position) {
+    if (op->code == OP_BATCH_MATMUL)
+        return position == 1;
     static const Switch moves[] = {SWITCH_LOWER_RESHAPE, SWITCH_LOWER_TRANSPOSE, SWITCH_LOWER_SLICE,
                                    SWITCH_LOWER_GATHER, SWITCH_LOWER_JOIN};
     const Lowering *lowering = op->code == OP_SCATTER_ND ? NULL : lowering_for(op->code);
@@ -24,11 +26,9 @@ void find_composable_moves(Builder *builder) {
     if (!is_enabled(builder->options, SWITCH_COMPOSE_MOVES))
         return;
     FOR_EACH (op, &graph->operators) {
-        if (!reads_through_strides(builder, op))
-            continue;
         FOR_EACH (input, &op->inputs)
-            if (*input != NO_TENSOR && ++moves[*input] == importer_of(builder)->readers[*input] &&
-                tensor_producer(builder, *input)) {
+            if (*input != NO_TENSOR && reads_through_strides(builder, op, (int)(input - op->inputs.items)) &&
+                ++moves[*input] == importer_of(builder)->readers[*input] && tensor_producer(builder, *input)) {
                 importer_of(builder)->origins[*input] = NEW(builder->scratch, Array);
                 importer_of(builder)->origins[*input]->buffer = NO_BUFFER;
             }

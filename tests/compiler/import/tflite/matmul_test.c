@@ -57,13 +57,55 @@ Test(matmul, adds_the_bias_to_products_of_computed_weights) {
 Test(matmul, sums_narrow_products_by_a_pool) {
     for (int zero_point = -128; zero_point <= 127; zero_point += 64) {
         Lowered lowered =
-            lower_exactly((Setup){.arena = &arena},
+            lower_exactly((Setup){.arena = &arena, .disabled = "stream-weights"},
                           "{'inputs': [{'name': 'a', 'shape': [20, 49], 'scale': 0.004, 'zero_point': -128},"
                           " {'name': 'b', 'shape': [49, 16], 'scale': 0.02, 'zero_point': %d}],"
                           " 'layers': [{'op': 'BATCH_MATMUL', 'inputs': ['a', 'b']}]}",
                           zero_point);
         cr_assert_eq(count_parts(&lowered.program, OPERATION_REDUCE_SUM), 0);
     }
+}
+
+// The shapes have whole and broken groups, slices, micro-blocks and blocks, and a core without a channel.
+Test(matmul, streams_computed_weights_of_any_shape) {
+    static const int shapes[][3] = {{64, 16, 64}, {40, 20, 45}, {17, 75, 70}, {600, 64, 1}, {130, 3, 90}, {33, 129, 9}};
+    static const char *const npus[] = {"ethos-u55-32", "ethos-u55-128", "ethos-u55-256", "ethos-u65-512"};
+    static const int zero_points[] = {0, -128, 126, -1, 37};
+    for (int round = 0; round < COUNT_OF(shapes) * COUNT_OF(npus); round++) {
+        const int *shape = shapes[round / COUNT_OF(npus)];
+        bool is_wide = round % 7 == 3, is_adjoint = round % 3;
+        Lowered lowered = lower_exactly(
+            (Setup){&arena, npus[round % COUNT_OF(npus)], .optimise = round % 5 ? OPTIMISE_PERFORMANCE : OPTIMISE_SIZE},
+            "{'inputs': [{'name': 'a', 'type': '%s', 'shape': [%d, %d]},"
+            " {'name': 'b', 'shape': [%d, %d], 'scale': 0.02, 'zero_point': %d}],"
+            " 'layers': [{'op': 'BATCH_MATMUL', 'inputs': ['a', 'b'], 'adj_y': %s}]}",
+            is_wide ? "int16" : "int8", shape[0], shape[1], shape[1 + is_adjoint], shape[2 - is_adjoint],
+            is_wide ? 0 : zero_points[round % COUNT_OF(zero_points)], is_adjoint ? "true" : "false");
+        cr_assert_eq(count_parts(&lowered.program, OPERATION_MUL), 0, "round %d", round);
+    }
+}
+
+Test(matmul, streams_weights_with_a_bias_or_leaves_a_zero_point_that_no_slice_holds) {
+    for (int zero_point = 253; zero_point <= 255; zero_point++) {
+        Lowered lowered =
+            lower_exactly((Setup){.arena = &arena},
+                          "{'inputs': [{'name': 'x', 'type': 'uint8', 'shape': [48, 40]},"
+                          " {'name': 'w', 'type': 'uint8', 'shape': [20, 40], 'scale': 0.004, 'zero_point': %d}],"
+                          " 'layers': [{'op': 'FULLY_CONNECTED', 'input': 'x', 'weights': 'w'}]}",
+                          zero_point);
+        cr_assert_eq(count_parts(&lowered.program, OPERATION_MATMUL), zero_point < 255);
+    }
+}
+
+Test(matmul, attention_reads_its_keys_untransposed_and_fills_the_mac_array) {
+    Lowered lowered =
+        lower_exactly((Setup){.arena = &arena},
+                      "{'inputs': [{'name': 'q', 'shape': [2, 64, 32]}, {'name': 'k', 'shape': [2, 64, 32]}],"
+                      " 'layers': [{'op': 'TRANSPOSE', 'name': 't', 'input': 'k', 'perm': [0, 2, 1]},"
+                      " {'op': 'BATCH_MATMUL', 'inputs': ['q', 't']}]}");
+    FOR_EACH (part, &lowered.program.parts)
+        cr_assert_eq(part->source, 1);
+    cr_assert_lt(lowered_cycles(&lowered), 2 * 64 * 32 * 64 / 10);
 }
 
 Test(matmul, multiplies_int16_by_int8) {
