@@ -3,6 +3,8 @@
 // - CONST and CONST_SHAPE are no operators: their tensors hold the data.
 // - COND_IF and WHILE_LOOP are OP_IF and OP_WHILE, which mean the same, and each block is a subgraph. The reader
 //   flattens most branches: see flatten_branches.h.
+// - Variables are in the first block alone, and start at zero. One VARIABLE_READ reads each, and at most one
+//   VARIABLE_WRITE, after all other work, writes it.
 // - int48 values and shapes are int64, and int4 is int8.
 // - A tensor of rank 0 has the shape [1], unless it is an output of the network that a RESHAPE gives that rank.
 // - An int8 input of the network that is read only as unsigned is uint8.

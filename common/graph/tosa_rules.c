@@ -413,6 +413,8 @@ static const TosaRule rules[TOSA_CODE_END - TOSA_UNKNOWN] = {
     RULE(CAST) = {"Tb Tc Th Ti", "bchi", check_same_shape, 1},
     RULE(RESCALE) = {"Ticzzc Ticzzh Ticzzi Thczzc Thczzh Thczzi", "chiw", check_rescale, 1},
     RULE(IDENTITY) = {"TT", "bchiw", check_same_shape, 0},
+    RULE(VARIABLE_READ) = {"TT", "bchi", check_same_shape, 0},
+    RULE(VARIABLE_WRITE) = {"TT", "bchi", check_same_shape, 0},
 };
 
 int tosa_elementwise_operands(OpCode code) {
@@ -457,8 +459,8 @@ static bool check_operator(TosaCheck *check) {
     const Operator *op = check->op;
     const TosaRule *rule = &rules[op->code - TOSA_UNKNOWN];
     if (!rule->check)
-        return FAIL(check->error, "npusim reads TOSA's integer profile, with the int16, int4 and control-flow "
-                                  "extensions, and this operator is in none of them");
+        return FAIL(check->error, "npusim reads TOSA's integer profile, with the int16, int4, variable and "
+                                  "control-flow extensions, and this operator is in none of them");
     if (op->inputs.count == 0 || op->outputs.count != 1)
         return FAIL(check->error, "it has %d inputs and %d outputs", op->inputs.count, op->outputs.count);
     check->input = &operand(check, 0)->shape;

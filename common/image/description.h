@@ -32,7 +32,7 @@ typedef struct {
 
 typedef struct {
     const Target *target;
-    bool cop2, separate_io_regions, omit_source_map;
+    bool cop2, separate_io_regions, omit_source_map, separate_persistent_region;
     int64_t arena_bytes, cache_bytes;
     LIST(SubgraphDescription) subgraphs;
     // If some variable lies in the arena: a stream that only stops, with which a container may keep the arena alive.

@@ -10,7 +10,7 @@
 
 #include <string.h>
 
-enum { REGION_PERSISTENT = 5, BUFFER_ALIGNMENT = 16 };
+enum { BUFFER_ALIGNMENT = 16 };
 
 static int64_t take_room(Store *arena_store, int64_t bytes) {
     int64_t offset = arena_store->size;

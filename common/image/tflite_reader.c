@@ -19,7 +19,7 @@ typedef struct {
     int *stores;      // for each tensor, the store that its offset counts from
     int *constants;   // for each tensor, the read-only store that was made of it
     Place *places;
-    int inputs_store, outputs_store;
+    int inputs_store, outputs_store, persistent_store;
 } PlanReader;
 
 // The plan lists the tensors of each subgraph in turn, and `first` is where this one's start. Some tools stop after
@@ -131,8 +131,11 @@ static void bind_regions(PlanReader *reader, const Operator *op, Place *regions)
     if (reader->inputs_store != NO_STORE) {
         regions[REGION_INPUTS] = whole_store(compiled, reader->inputs_store);
         regions[REGION_OUTPUTS] = whole_store(compiled, reader->outputs_store);
-        return;
     }
+    if (reader->persistent_store != NO_STORE)
+        regions[REGION_PERSISTENT] = whole_store(compiled, reader->persistent_store);
+    if (reader->inputs_store != NO_STORE || reader->persistent_store != NO_STORE)
+        return;
     for (int i = 0; i < real_operand_count(op) && REGION_INPUTS + i < REGION_COUNT; i++)
         if (real_operand(op, i) != NO_TENSOR)
             regions[REGION_INPUTS + i] = reader->places[real_operand(op, i)];
@@ -150,6 +153,7 @@ static PlanReader reader_of(Arena *arena, Image *compiled, const Graph *graph) {
         .places = NEW_ARRAY(arena, Place, count),
         .inputs_store = NO_STORE,
         .outputs_store = NO_STORE,
+        .persistent_store = NO_STORE,
     };
     for (int i = 0; i < count; i++) {
         reader.stores[i] = compiled->arena_store;
@@ -165,6 +169,10 @@ static bool plan_graph(PlanReader *reader, size_t first_tensor, Error *error) {
     for (int i = 0; i < graph->operators.count; i++)
         if (is_npu_operator(&graph->operators.items[i]) && !sort_operands(reader, &graph->operators.items[i], error))
             return FAIL_IN(error, "operator %d (" NPU_CUSTOM_CODE ")", i);
+    if (model_metadata(reader->compiled->model, PERSISTENT_METADATA))
+        for (int i = 0; i < graph->tensors.count; i++)
+            if (graph->tensors.items[i].is_variable)
+                reader->stores[i] = named_store(reader, &reader->persistent_store, "state");
     return place_tensors(reader, error);
 }
 

@@ -1,6 +1,7 @@
 #include "common/image/tflite_writer.h"
 
 #include "common/base/integers.h"
+#include "common/base/map.h"
 #include "common/formats/tflite/tflite.h"
 #include "common/image/payload.h"
 #include "common/image/target_record.h"
@@ -222,7 +223,7 @@ static bool build_graphs(Arena *arena, const ImageDescription *whole, const Mode
 }
 
 static bool is_ours(const Metadata *entry) {
-    return strcmp(entry->name, ARENA_PLAN_METADATA) == 0 || strcmp(entry->name, TARGET_METADATA) == 0 ||
+    return strcmp(entry->name, ARENA_PLAN_METADATA) == 0 || strcmp(entry->name, TARGET_METADATA) == 0 || strcmp(entry->name, PERSISTENT_METADATA) == 0 ||
            strncmp(entry->name, SOURCE_MAP_METADATA, strlen(SOURCE_MAP_METADATA)) == 0;
 }
 
@@ -244,6 +245,8 @@ bool tflite_model_of(Arena *arena, const ImageDescription *description, Model *m
     PUSH(arena, &model->metadata, (Metadata){ARENA_PLAN_METADATA, .value = arena_plan(arena, graphs, count)});
     PUSH(arena, &model->metadata,
          (Metadata){TARGET_METADATA, .value = target_record_write(arena, description->target)});
+    if (description->separate_persistent_region)
+        PUSH(arena, &model->metadata, (Metadata){PERSISTENT_METADATA, .value = map_text_key("1")});
     for (int g = 0; g < count && !description->omit_source_map; g++)
         if (description->subgraphs.items[g].is_compiled)
             PUSH(arena, &model->metadata,

@@ -4,6 +4,9 @@
 
 #include "common/image/description.h"
 
+// Its presence says that the variables lie in a region of their own. Such a model is only a step towards raw output.
+#define PERSISTENT_METADATA "npusim.persistent_region"
+
 // The model points into what the description points to.
 bool tflite_model_of(Arena *arena, const ImageDescription *description, Model *model, Error *error);
 

@@ -1,5 +1,7 @@
 #include "compiler/fuzz/tosa_builder.h"
 
+#include "common/formats/tosa/editing.h"
+
 TosaBuilder tosa_builder(Arena *arena, const char *name) {
     Graph *graph = NEW(arena, Graph);
     *graph = (Graph){name, .is_tosa = true};
@@ -7,10 +9,8 @@ TosaBuilder tosa_builder(Arena *arena, const char *name) {
 }
 
 static int add_tensor(TosaBuilder *builder, DataType type, Shape shape, const void *data) {
-    int index = builder->graph->tensors.count;
-    PUSH(builder->arena, &builder->graph->tensors,
-         (Tensor){arena_printf(builder->arena, "t%d", index), type, shape, .data = data});
-    return index;
+    const char *name = arena_printf(builder->arena, "t%d", builder->graph->tensors.count);
+    return append_tensor(builder->arena, builder->graph, (Tensor){name, type, shape, .data = data});
 }
 
 int tosa_add_input(TosaBuilder *builder, DataType type, Shape shape) {
@@ -80,6 +80,16 @@ int tosa_add_reshape(TosaBuilder *builder, int input, Shape shape) {
                              builder->graph->tensors.items[input].type, shape);
 }
 
+int tosa_add_variable(TosaBuilder *builder, DataType type, Shape shape, const int64_t *first_values) {
+    int tensor = first_values ? tosa_add_constant(builder, type, shape, first_values) : add_tensor(builder, type, shape, NULL);
+    builder->graph->tensors.items[tensor].is_variable = true;
+    return tensor;
+}
+
+void tosa_write_variable(TosaBuilder *builder, int value, int variable) {
+    append_plain_operator(builder->arena, builder->graph, TOSA_VARIABLE_WRITE, &value, 1, variable);
+}
+
 Graph tosa_finish(TosaBuilder *builder) {
     Graph graph = *builder->graph;
     bool *is_read = NEW_ARRAY(builder->arena, bool, graph.tensors.count);
@@ -88,7 +98,7 @@ Graph tosa_finish(TosaBuilder *builder) {
             is_read[*input] = true;
     FOR_EACH (op, &graph.operators)
         FOR_EACH (output, &op->outputs)
-            if (!is_read[*output])
+            if (!is_read[*output] && !graph.tensors.items[*output].is_variable)
                 PUSH(builder->arena, &graph.outputs, *output);
     return graph;
 }

@@ -27,5 +27,9 @@ int tosa_add_rescale(TosaBuilder *builder, int input, int32_t input_zero, int32_
 int tosa_add_transpose(TosaBuilder *builder, int input, const int32_t *perms);
 int tosa_add_reshape(TosaBuilder *builder, int input, Shape shape);
 
+// As a file may have them, so the graph must be written and read again. `first_values` may be NULL.
+int tosa_add_variable(TosaBuilder *builder, DataType type, Shape shape, const int64_t *first_values);
+void tosa_write_variable(TosaBuilder *builder, int value, int variable);
+
 // Makes an output of every result that nothing reads.
 Graph tosa_finish(TosaBuilder *builder);

@@ -26,6 +26,7 @@ typedef struct {
 
     bool cop2;
     bool separate_io_regions;
+    bool separate_persistent_region; // for variables. Only raw output can pass that on to a runtime
     bool omit_source_map;
     bool describe_schedule;   // fills Compilation.schedule_text
     int cpu_tensor_alignment; // 0: 16 bytes

@@ -65,6 +65,7 @@ static bool compile_and_dump(Arena *arena, const Arguments *arguments, const cha
         !verbose_start(arena, arguments, subject, verbose, error))
         return false;
     disable_passes(&arguments->vela, &subject->options);
+    subject->options.separate_persistent_region = arguments->vela.separate_persistent_region;
     bool compiled = subject_compile(arena, subject, error);
     return verbose_save_dumps(verbose, stem, error) && compiled;
 }
@@ -74,11 +75,13 @@ static bool compile_model(Arena *arena, const Arguments *arguments, Error *error
     Subject subject;
     Verbose verbose;
     Measurement measurement;
+    bool raw = strcmp(arguments->vela.output_format, "raw") == 0;
+    if (arguments->vela.separate_persistent_region && !raw)
+        return FAIL(error, "--separate-persistent-region needs --output-format raw, since TFLite Micro has no such region");
     if (!compile_and_dump(arena, arguments, stem, &subject, &verbose, error) ||
         !summary_judge_findings(subject.path, model_details(subject.model).findings, error) ||
         !measure_compiled(&subject, &measurement, error))
         return false;
-    bool raw = strcmp(arguments->vela.output_format, "raw") == 0;
     const char *paths[] = {arena_printf(arena, "%s_vela.%s", stem, raw ? "npz" : "tflite"),
                            summary_path(arena, stem, subject.target)};
     if (!save_compiled(arena, arguments, &subject, paths, &measurement, error) ||

@@ -242,6 +242,8 @@ static const Option vela_options[] = {
     VELA_FLAG("list-config-files", list_config_files, "List the built-in configuration files"),
     {"list-configs", "FILE.ini", OPTION_TEXT, AT(list_configs), FOR_COMPILE, "List a configuration file's sections",
      ROLE_INPUT},
+    VELA_FLAG("separate-persistent-region", vela.separate_persistent_region,
+              "Keep variables in region 5, as ExecuTorch needs; for raw output"),
     VELA_FLAG("verbose-all", vela.verbose_all, "All of the --verbose options"),
     VELA_FLAG("verbose-config", vela.verbose_config, "Show the system config and the memory mode in force"),
     VELA_FLAG("verbose-graph", vela.verbose_graph, "Show the program after the last pass"),

@@ -1,5 +1,6 @@
 #include "common/formats/tosa/flatten_branches.h"
 
+#include "common/formats/tosa/editing.h"
 #include "common/graph/calls.h"
 
 // Blocks may be shared, so a small file could grow without bound. Past this, branches stay calls.
@@ -12,27 +13,11 @@ typedef struct {
     int64_t room; // for more tensors and operands
 } Flattener;
 
-static const TosaAttributes no_attributes = {0};
-
-static int add_tensor(Arena *arena, Graph *graph, Tensor tensor) {
-    PUSH(arena, &graph->tensors, tensor);
-    return graph->tensors.count - 1;
-}
-
-static IntList listed(Arena *arena, const int *tensors, int count) {
-    return (IntList){arena_copy(arena, tensors, (size_t)count * sizeof *tensors), count, count};
-}
-
 static IntList renumbered(Arena *arena, const IntList *tensors, const int *numbers) {
     IntList list = {NEW_ARRAY(arena, int, tensors->count), tensors->count, tensors->count};
     for (int i = 0; i < list.count; i++)
         list.items[i] = numbers[tensors->items[i]];
     return list;
-}
-
-static void add_operator(Arena *arena, Graph *graph, Operator op) {
-    op.source = graph->operators.count;
-    PUSH(arena, &graph->operators, op);
 }
 
 // Returns the block's outputs, as tensors of the caller.
@@ -41,7 +26,7 @@ static IntList add_block(Arena *arena, Graph *caller, const Operator *call, cons
     for (int i = 0; i < block->tensors.count; i++) {
         Tensor tensor = block->tensors.items[i];
         tensor.name = arena_printf(arena, "%.100s/%.100s#%d", block->name, tensor.name, caller->tensors.count);
-        numbers[i] = add_tensor(arena, caller, tensor);
+        numbers[i] = append_tensor(arena, caller, tensor);
     }
     for (int i = 0; i < block->inputs.count; i++)
         numbers[block->inputs.items[i]] = operator_arguments(call).items[i];
@@ -49,7 +34,7 @@ static IntList add_block(Arena *arena, Graph *caller, const Operator *call, cons
         Operator own = *op;
         own.inputs = renumbered(arena, &op->inputs, numbers);
         own.outputs = renumbered(arena, &op->outputs, numbers);
-        add_operator(arena, caller, own);
+        append_operator(arena, caller, own);
     }
     return renumbered(arena, &block->outputs, numbers);
 }
@@ -62,10 +47,8 @@ static int add_condition(Arena *arena, Graph *graph, int condition, int output) 
     Tensor shape = {arena_printf(arena, "%.100s/ones", like.name), TYPE_INT64, {1, {like.shape.rank}}, .data = ones};
     for (int axis = 0; axis < like.shape.rank; axis++)
         truth.shape.dims[axis] = 1;
-    int inputs[] = {condition, add_tensor(arena, graph, shape)}, reshaped = add_tensor(arena, graph, truth);
-    add_operator(arena, graph,
-                 (Operator){TOSA_RESHAPE, 1, listed(arena, inputs, 2), listed(arena, &reshaped, 1),
-                            .attributes = &no_attributes});
+    int inputs[] = {condition, append_tensor(arena, graph, shape)}, reshaped = append_tensor(arena, graph, truth);
+    append_plain_operator(arena, graph, TOSA_RESHAPE, inputs, 2, reshaped);
     return reshaped;
 }
 
@@ -78,9 +61,7 @@ static void add_both_branches(const Flattener *flattener, Graph *graph, const Op
         int output = call->outputs.items[i];
         int inputs[] = {add_condition(arena, graph, call->inputs.items[0], output), results[0].items[i],
                         results[1].items[i]};
-        add_operator(arena, graph,
-                     (Operator){TOSA_SELECT, 1, listed(arena, inputs, 3), listed(arena, &output, 1),
-                                .attributes = &no_attributes});
+        append_plain_operator(arena, graph, TOSA_SELECT, inputs, 3, output);
     }
 }
 
@@ -116,7 +97,7 @@ static void flatten_graph(Flattener *flattener, int index) {
         if (can_flatten(flattener, graph, op))
             add_both_branches(flattener, graph, op);
         else
-            add_operator(flattener->arena, graph, *op);
+            append_operator(flattener->arena, graph, *op);
     }
 }
 

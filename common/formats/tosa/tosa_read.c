@@ -1,18 +1,19 @@
 #include "common/base/integers.h"
 #include "common/base/limits.h"
 #include "common/base/map.h"
+#include "common/formats/tosa/editing.h"
 #include "common/formats/tosa/flatten_branches.h"
 #include "common/formats/tosa/tosa_file.h"
 #include "common/formats/tosa/tosa_schema.h"
+#include "common/formats/tosa/variables.h"
 #include "common/graph/rules.h"
-
-enum { NO_WRITER = -1, GIVEN = -2 }; // in place of the operator that writes a tensor
 
 // What the file says of a tensor beyond its Tensor.
 typedef struct {
     TosaType type;
     Bytes data;
-    int writer;
+    bool has_value;
+    const char *variable_name;
 } StoredTensor;
 
 typedef struct {
@@ -37,13 +38,13 @@ static Bytes bytes_in(const FlatRecord *record, int field) {
     return (Bytes){flat_vector(record, field).data, flat_vector(record, field).count};
 }
 
-static bool add_tensor(BlockReader *reader, Tensor tensor, TosaType type, Bytes data) {
+static bool add_tensor(BlockReader *reader, Tensor tensor, StoredTensor stored) {
     int *slot = map_slot(reader->scratch, &reader->names, map_text_key(tensor.name));
     if (*slot >= 0)
         return FAIL(reader->error, "another has the same name");
     *slot = reader->graph->tensors.count;
     PUSH(reader->arena, &reader->graph->tensors, tensor);
-    reader->stored[*slot] = (StoredTensor){type, data, NO_WRITER};
+    reader->stored[*slot] = stored;
     return tensor_validate(&tensor, reader->error);
 }
 
@@ -63,8 +64,7 @@ static bool read_tensor(BlockReader *reader, const FlatRecord *record) {
     Error *error = reader->error;
     Tensor tensor = {name_in(record, VALUE_NAME), .shape = {1, {1}}};
     FlatField dims = flat_vector(record, VALUE_SHAPE);
-    if (flat_integer(record, VALUE_VARIABLE, 0))
-        return FAIL(error, "it is a variable, and npusim lacks that extension; pass the state in and out");
+    tensor.is_variable = flat_integer(record, VALUE_VARIABLE, 0);
     if (dims.count > TOSA_MAX_RANK || flat_integer(record, VALUE_UNRANKED, 0))
         return FAIL(error, "its rank must be known, and at most %d", TOSA_MAX_RANK);
     for (int axis = 0; axis < (int)dims.count; axis++) {
@@ -80,14 +80,15 @@ static bool read_tensor(BlockReader *reader, const FlatRecord *record) {
     if (offset > 1 && (offset > reader->file.size || size > reader->file.size - offset))
         return FAIL(error, "its data lies beyond the end of the file");
     int64_t type = flat_integer(record, VALUE_TYPE, 0);
-    return read_type(type, &tensor, error) &&
-           add_tensor(reader, tensor, (TosaType)type, offset > 1 ? (Bytes){reader->file.data + offset, size} : data);
+    StoredTensor stored = {(TosaType)type, offset > 1 ? (Bytes){reader->file.data + offset, size} : data,
+                           .variable_name = name_in(record, VALUE_VARIABLE_NAME)};
+    return read_type(type, &tensor, error) && add_tensor(reader, tensor, stored);
 }
 
 static bool read_shape(BlockReader *reader, const FlatRecord *record) {
     Tensor tensor = {name_in(record, SHAPE_NAME), TYPE_INT64,
                      .shape = {1, {(int32_t)flat_integer(record, SHAPE_RANK, 0)}}};
-    return add_tensor(reader, tensor, DTYPE_SHAPE, bytes_in(record, SHAPE_DATA));
+    return add_tensor(reader, tensor, (StoredTensor){DTYPE_SHAPE, .data = bytes_in(record, SHAPE_DATA)});
 }
 
 static bool read_values(BlockReader *reader, FlatField records, bool (*read)(BlockReader *, const FlatRecord *)) {
@@ -137,15 +138,16 @@ static bool find_tensors(BlockReader *reader, FlatField names, IntList *tensors)
     return true;
 }
 
-static bool note_writer(BlockReader *reader, const IntList *tensors, int writer) {
+static bool note_written(BlockReader *reader, const IntList *tensors) {
     FOR_EACH (index, tensors) {
         StoredTensor *stored = &reader->stored[*index];
-        const char *name = reader->graph->tensors.items[*index].name;
-        if (stored->writer != NO_WRITER)
-            return FAIL(reader->error, "tensor '%.100s' gets its value twice", name);
-        if (stored->type == DTYPE_SHAPE && !reader->graph->tensors.items[*index].data)
-            return FAIL(reader->error, "shape '%.100s' is no constant; export the model with fixed shapes", name);
-        stored->writer = writer;
+        const Tensor *tensor = &reader->graph->tensors.items[*index];
+        if (stored->has_value && !tensor->is_variable)
+            return FAIL(reader->error, "tensor '%.100s' gets its value twice", tensor->name);
+        if (stored->type == DTYPE_SHAPE && !tensor->data)
+            return FAIL(reader->error, "shape '%.100s' is no constant; export the model with fixed shapes",
+                        tensor->name);
+        stored->has_value = true;
     }
     return true;
 }
@@ -174,7 +176,11 @@ static bool read_operator(BlockReader *reader, const FlatRecord *record, OpCode 
         return false;
     if (code == TOSA_CONST || code == TOSA_CONST_SHAPE)
         return (op.outputs.count == 1 || FAIL(reader->error, "it must have one output")) &&
-               load_constant(reader, op.outputs.items[0]) && note_writer(reader, &op.outputs, GIVEN);
+               load_constant(reader, op.outputs.items[0]) && note_written(reader, &op.outputs);
+    if (code == TOSA_VARIABLE) // its tensor says as much
+        return true;
+    if (code == TOSA_VARIABLE_READ || code == TOSA_VARIABLE_WRITE)
+        op.code = TOSA_IDENTITY;
     TosaAttributes *attributes = NEW(reader->arena, TosaAttributes);
     op.attributes = attributes;
     const Tensor *input = operator_input(graph, &op, 0);
@@ -183,7 +189,7 @@ static bool read_operator(BlockReader *reader, const FlatRecord *record, OpCode 
             : input && !tosa_read_attributes(code, attribute, input, attributes, reader->error))
         return false;
     PUSH(reader->arena, &graph->operators, op);
-    return note_writer(reader, &op.outputs, graph->operators.count - 1);
+    return note_written(reader, &op.outputs);
 }
 
 static bool read_operators(BlockReader *reader, FlatField records) {
@@ -200,42 +206,33 @@ static bool read_operators(BlockReader *reader, FlatField records) {
     return true;
 }
 
-static bool have_values(const BlockReader *reader, const IntList *tensors) {
-    FOR_EACH (index, tensors)
-        if (reader->stored[*index].writer == NO_WRITER)
+// A constant needs no CONST, if it has data.
+static bool have_values(BlockReader *reader, const IntList *tensors) {
+    FOR_EACH (index, tensors) {
+        StoredTensor *stored = &reader->stored[*index];
+        if (!stored->has_value && !stored->data.size && stored->type != DTYPE_SHAPE)
             return FAIL(reader->error, "nothing gives tensor '%.100s' a value",
                         reader->graph->tensors.items[*index].name);
+        if (!stored->has_value && !load_constant(reader, *index))
+            return false;
+        stored->has_value = true;
+    }
     return true;
 }
 
-// A file may list its operators in any order. Each goes after those that it reads, and otherwise keeps its place.
-static bool sort_operators(const BlockReader *reader) {
-    enum { UNSEEN, OPEN, PLACED };
-    Graph *graph = reader->graph;
-    int count = graph->operators.count, placed = 0, depth = 0;
-    const Operator *listed = count ? arena_copy(reader->scratch, graph->operators.items, count * sizeof *listed) : NULL;
-    int *states = NEW_ARRAY(reader->scratch, int, count), *stack = NEW_ARRAY(reader->scratch, int, count);
-    int *inputs_seen = NEW_ARRAY(reader->scratch, int, count);
-    for (int root = 0; root < count; root++) {
-        if (states[root] == UNSEEN)
-            stack[depth++] = root;
-        while (depth > 0) {
-            int top = stack[depth - 1];
-            states[top] = OPEN;
-            if (inputs_seen[top] == listed[top].inputs.count) {
-                states[stack[--depth]] = PLACED;
-                graph->operators.items[placed] = listed[top];
-                graph->operators.items[placed].source = placed;
-                placed++;
-                continue;
-            }
-            int writer = reader->stored[listed[top].inputs.items[inputs_seen[top]++]].writer;
-            if (writer >= 0 && states[writer] == OPEN)
-                return FAIL(reader->error, "operator %d (%s) depends on its own output", writer,
-                            op_code_name(listed[writer].code));
-            if (writer >= 0 && states[writer] == UNSEEN)
-                stack[depth++] = writer;
-        }
+// Gives each its first value, and the name by which all blocks know it.
+static bool read_variables(BlockReader *reader) {
+    for (int index = 0; index < reader->graph->tensors.count; index++) {
+        Tensor *tensor = &reader->graph->tensors.items[index];
+        StoredTensor *stored = &reader->stored[index];
+        if (!tensor->is_variable)
+            continue;
+        if (stored->has_value)
+            return FAIL(reader->error, "tensor '%.100s' is both an input and a variable", tensor->name);
+        if (stored->data.size && !load_constant(reader, index))
+            return false;
+        stored->has_value = true;
+        tensor->name = *stored->variable_name ? stored->variable_name : tensor->name;
     }
     return true;
 }
@@ -253,12 +250,12 @@ static bool read_block(BlockReader *reader, const FlatRecord *block) {
     if (!read_values(reader, tensors, read_tensor) || !read_values(reader, shapes, read_shape) ||
         !find_tensors(reader, flat_vector(block, BLOCK_INPUTS), &graph->inputs) ||
         !find_tensors(reader, flat_vector(block, BLOCK_OUTPUTS), &graph->outputs) ||
-        !note_writer(reader, &graph->inputs, GIVEN) || !read_operators(reader, operators))
+        !note_written(reader, &graph->inputs) || !read_variables(reader) || !read_operators(reader, operators))
         return false;
     FOR_EACH (op, &graph->operators)
         if (!have_values(reader, &op->inputs))
             return false;
-    return have_values(reader, &graph->outputs) && sort_operators(reader);
+    return have_values(reader, &graph->outputs);
 }
 
 static void mark_unsigned_inputs(Arena *scratch, Graph *graph) {
@@ -349,6 +346,14 @@ static bool read_model(Arena *arena, Arena *scratch, Bytes file, Model *model, E
         BlockReader reader = {arena, scratch, file, &names, &model->graphs.items[i], .error = error};
         if (!read_block(&reader, blocks.items[i]))
             return i > 0 && FAIL_IN(error, "block '%.100s'", reader.graph->name);
+    }
+    if (!isolate_variables(arena, model, error))
+        return false;
+    for (int i = 0; i < blocks.count; i++) {
+        Graph *graph = &model->graphs.items[i];
+        if (!graph_validate_size(graph->tensors.count, graph->operators.count, error) ||
+            !sort_operators(scratch, graph, error))
+            return i > 0 && FAIL_IN(error, "block '%.100s'", graph->name);
     }
     mark_unsigned_inputs(scratch, model->graphs.items);
     if (!tosa_validate(model, error))

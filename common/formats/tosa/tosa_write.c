@@ -40,7 +40,8 @@ static FlatRecord value_record(Arena *arena, const Tensor *tensor) {
     flat_set_string(&record, VALUE_NAME, tensor->name);
     flat_set_vector(&record, VALUE_SHAPE, tensor->shape.dims, (size_t)tensor->shape.rank);
     flat_set_integer(&record, VALUE_TYPE, stored_type(tensor), 0);
-    flat_set_vector(&record, VALUE_DATA, data.data, data.size);
+    flat_set_vector(&record, VALUE_DATA, data.data, data.data ? data.size : 0);
+    flat_set_integer(&record, VALUE_VARIABLE, tensor->is_variable, 0);
     return record;
 }
 
@@ -87,7 +88,7 @@ static FlatRecord region_record(Arena *arena, const Model *model, const Graph *g
             PUSH(arena, &shapes, shape_record(arena, tensor));
         else
             PUSH(arena, &values, value_record(arena, tensor));
-        if (tensor->data)
+        if (tensor->data && !tensor->is_variable)
             PUSH(arena, &nodes, node_record(arena, model, graph, &constant));
     }
     FOR_EACH (op, &graph->operators)

@@ -50,6 +50,8 @@ void tosa_evaluate(const TosaCall *call) {
         break;
     case TOSA_RESHAPE:
     case TOSA_IDENTITY:
+    case TOSA_VARIABLE_READ:
+    case TOSA_VARIABLE_WRITE:
         memcpy(call->result, call->inputs->data, (size_t)tensor_bytes(call->output));
         break;
     default:
@@ -130,18 +132,21 @@ static void *tensor_of(void *state, int tensor) {
 }
 
 static void reset(void *state) {
-    ((TosaInterpreter *)state)->calls = 0;
+    const TensorList *tensors = &((const TosaInterpreter *)state)->model->graphs.items->tensors;
+    for (int i = 0; i < tensors->count; i++)
+        if (tensors->items[i].is_variable)
+            memset(tensor_of(state, i), 0, (size_t)tensor_bytes(&tensors->items[i]));
 }
 
 static bool run(void *state, Error *error) {
-    reset(state);
+    ((TosaInterpreter *)state)->calls = 0;
     return run_block(state, 0, error);
 }
 
 static bool run_operator(void *state, int index, int *next, Error *error) {
     TosaInterpreter *interpreter = state;
     if (index == 0)
-        reset(state);
+        interpreter->calls = 0;
     *next = index + 1;
     return run_in_block(interpreter, 0, &interpreter->model->graphs.items->operators.items[index], error);
 }
@@ -172,6 +177,7 @@ Reference *tosa_reference(Arena *arena, const Model *model, Error *error) {
         }
     }
     interpreter->operands = NEW_ARRAY(arena, Tensor, most_operands);
+    reset(interpreter);
     const Graph *entry = model->graphs.items;
     Reference *reference = NEW(arena, Reference);
     *reference = (Reference){&methods, interpreter, entry->tensors, entry->inputs, entry->outputs};

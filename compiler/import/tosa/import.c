@@ -62,6 +62,7 @@ static const TosaRow rows[TOSA_CODE_END - TOSA_UNKNOWN] = {
     ROW(PAD) = {NULL, lower_tosa_pad, 1},
     ROW(RESHAPE) = {NULL, lower_tosa_reshape, 1},
     ROW(IDENTITY) = {NULL, lower_tosa_view, 1},
+    ROW(VARIABLE_READ) = {NULL, lower_tosa_view, 1},
     ROW(TRANSPOSE) = {NULL, lower_tosa_view, 1},
     ROW(SLICE) = {NULL, lower_tosa_view, 1},
     ROW(REVERSE) = {NULL, lower_tosa_repeat, 1},
@@ -179,6 +180,32 @@ static void hand_out(Builder *builder, const IntList *tensors) {
     }
 }
 
+static bool lies_in_variable(const Builder *builder, const Array *array) {
+    FOR_EACH (variable, &builder->program->variables)
+        if (builder->program->tensor_buffers.items[*variable] == array->buffer)
+            return true;
+    return false;
+}
+
+// This comes last, since other tensors are views of the old values. A new value may be one too, and is then set aside.
+static void write_variables(Builder *builder) {
+    const Graph *graph = tosa_graph(builder);
+    for (int is_writing = 0; is_writing < 2; is_writing++)
+        FOR_EACH (op, &graph->operators) {
+            if (op->code != TOSA_VARIABLE_WRITE)
+                continue;
+            builder->source = op->source;
+            Array from = tosa_array(builder, input_of(builder, op, 0));
+            if (is_writing) {
+                add_rearranging_copy(builder, from, tosa_array(builder, output_of(op)));
+            } else if (lies_in_variable(builder, &from)) {
+                Array aside = temporary_array(builder, &from, from.type, 0);
+                add_rearranging_copy(builder, from, aside);
+                set_array(builder, input_of(builder, op, 0), aside);
+            }
+        }
+}
+
 static void add_call(Builder *builder, const Operator *op) {
     hand_out(builder, &op->inputs);
     receive(builder, &op->outputs);
@@ -197,6 +224,8 @@ static void describe_source(Builder *builder) {
              (ProgramTensor){tensor_bytes(tensor), shape_extent(&tensor->shape), tensor->type,
                              .is_constant = tensor->data});
         PUSH(builder->arena, &program->tensor_buffers, NO_BUFFER);
+        if (tensor->is_variable)
+            PUSH(builder->arena, &program->variables, program->tensors.count - 1);
     }
     FOR_EACH (op, &graph->operators) {
         bool is_call = operator_callees(op).count;
@@ -219,16 +248,19 @@ static void import_tosa(Builder *builder, const void *network) {
         graph->tensors.items[graph->outputs.items[i]].data = NULL;
     describe_source(builder);
     receive(builder, &graph->inputs);
+    receive(builder, &builder->program->variables);
     for (int index = 0; index < graph->operators.count && !builder->refusal; index++) {
         const Operator *op = &graph->operators.items[index];
         builder->source = index;
         if (operator_callees(op).count)
             add_call(builder, op);
-        else if (value_of(builder, output_of(op))->readers)
+        else if (op->code != TOSA_VARIABLE_WRITE && value_of(builder, output_of(op))->readers)
             visit_operator(builder, op);
     }
     if (!builder->refusal)
         hand_out(builder, &graph->outputs);
+    if (!builder->refusal)
+        write_variables(builder);
     builder->importer = NULL;
 }
 

@@ -11,6 +11,10 @@
 
 enum { MOST_COMPARED_BYTES = 4096, MOST_FOLDED_ELEMENTS = 1 << 22, DEEPEST_MAPPING = 8 };
 
+static bool has_side_effects(const Operator *op) {
+    return operator_callees(op).count || op->code == TOSA_VARIABLE_WRITE;
+}
+
 // The first tensor whose description is the same.
 static int first_alike(Arena *scratch, Map *seen, int tensor, const Tensor *info, Bytes first, Bytes second) {
     int32_t head[MAX_RANK + 2] = {(int32_t)info->type, info->shape.rank};
@@ -36,7 +40,7 @@ static void find_equal_values(Builder *builder) {
                             (Bytes){tensor->data, (size_t)tensor_bytes(tensor)}, (Bytes){tensor->data, 0});
     }
     FOR_EACH (op, &graph->operators) {
-        if (operator_callees(op).count)
+        if (has_side_effects(op))
             continue;
         int *words = NEW_ARRAY(builder->scratch, int, op->inputs.count + 1);
         for (int i = 0; i <= op->inputs.count; i++)
@@ -75,7 +79,7 @@ void survey_values(Builder *builder) {
         const Operator *op = &graph->operators.items[index];
         FOR_EACH (output, &op->outputs)
             value_of(builder, *output)->producer = index;
-        if (operator_callees(op).count || value_of(builder, output_of(op))->readers)
+        if (has_side_effects(op) || value_of(builder, output_of(op))->readers)
             FOR_EACH (input, &op->inputs)
                 note_reader(builder, *input, index);
     }

@@ -91,6 +91,8 @@ static TosaLifter *lifter_for(OpCode code) {
     case TOSA_SCATTER:
     case TOSA_RESHAPE:
     case TOSA_IDENTITY:
+    case TOSA_VARIABLE_READ:
+    case TOSA_VARIABLE_WRITE:
     case TOSA_PAD:
     case TOSA_REVERSE:
     case TOSA_SLICE:

@@ -21,6 +21,8 @@ static uint8_t region_of(const Planner *planner, int buffer) {
     // A dedicated SRAM is the NPU's alone, and keeps nothing from one of its operators to the next.
     if (!use->exposed && !use->spans_cpu)
         return planner->costs->fast_region;
+    if (use->variable && planner->options->separate_persistent_region)
+        return REGION_PERSISTENT;
     if (!planner->options->separate_io_regions)
         return REGION_ARENA;
     if (any_on_npu(flow->program, &use->writers)) // a variable is listed among a stream's inputs

@@ -121,7 +121,7 @@ void place_plan(const Planner *planner, Plan *plan, int64_t goal) {
                            NEW_ARRAY(&scratch, int, groups),
                            copy_storage(planner, plan->storage)};
     add_items(&scratch, planner, &placement);
-    for (int region = REGION_ARENA; region <= REGION_OUTPUTS; region++) {
+    for (int region = REGION_ARENA; region <= REGION_PERSISTENT; region++) {
         int64_t aim = region == planner->costs->fast_region ? goal : busiest_time(&scratch, planner, plan, region);
         plan->region_bytes[region] = allocate_region(&scratch, &placement, region, aim, planner->options->effort);
     }

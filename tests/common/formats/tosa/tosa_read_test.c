@@ -88,7 +88,7 @@ Test(tosa_read, names_what_it_does_not_read) {
     assert_refused(with_number(true, VERSION_MAJOR, 0), "this is TOSA 0.80");
     assert_refused(with_number(true, VERSION_MAJOR, 2), "this is TOSA 2.0");
     assert_refused(with_number(false, VALUE_TYPE, DTYPE_FP32), "tensor 't0': it is in floating point");
-    assert_refused(with_number(false, VALUE_VARIABLE, 1), "it is a variable");
+    assert_refused(with_number(false, VALUE_VARIABLE, 1), "both an input and a variable");
     graph.operators.items[1].code = TOSA_SIGMOID;
     assert_refused(written(), "operator 1 (SIGMOID)");
 }

@@ -167,7 +167,7 @@ Test(tosa_import, random_graphs_are_exact) {
 }
 
 Test(tosa_import, random_graphs_have_every_integer_operator) {
-    enum { INTEGER_OPERATORS = 52 };
+    enum { INTEGER_OPERATORS = 54 };
     bool made[TOSA_CODE_END] = {0};
     int kinds = 0;
     for (uint64_t seed = 1; seed < 3000 && kinds < INTEGER_OPERATORS; seed++) {
