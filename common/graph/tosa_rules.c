@@ -7,6 +7,9 @@
 #include <inttypes.h>
 #include <string.h>
 
+// TOSA allows fewer shifts in places. Vela takes them all, and their meaning is plain.
+enum { MOST_SHIFT = 63 };
+
 typedef struct {
     const Graph *graph;
     const Operator *op;
@@ -120,8 +123,7 @@ static bool has_values_between(const TosaCheck *check, int position, const char 
 }
 
 static bool check_mul(const TosaCheck *check) {
-    return has_values_between(check, 2, "shift", 0, operand(check, 0)->type == TYPE_INT32 ? 63 : 0) &&
-           check_broadcast(check);
+    return has_values_between(check, 2, "shift", 0, MOST_SHIFT) && check_broadcast(check);
 }
 
 // Only 8-bit values have a zero point. An unsigned 16-bit one may also have the middle of its range.
@@ -156,7 +158,7 @@ static bool check_rescale(const TosaCheck *check) {
         return FAIL(check->error, "only a RESCALE between 8-bit and 16-bit values can be unsigned");
     return has_count(check, RESCALE_MULTIPLIER, count) && has_count(check, RESCALE_SHIFT, count) &&
            has_values_between(check, RESCALE_MULTIPLIER, "multiplier", 0, INT32_MAX) &&
-           has_values_between(check, RESCALE_SHIFT, "shift", 2, 62) &&
+           has_values_between(check, RESCALE_SHIFT, "shift", 0, MOST_SHIFT) &&
            check_zero_point(check, RESCALE_INPUT_ZERO, tosa_rescaled_type(from, attributes->input_unsigned)) &&
            check_zero_point(check, RESCALE_OUTPUT_ZERO, tosa_rescaled_type(to, attributes->output_unsigned)) &&
            check_same_shape(check);

@@ -223,7 +223,8 @@ static bool build_graphs(Arena *arena, const ImageDescription *whole, const Mode
 }
 
 static bool is_ours(const Metadata *entry) {
-    return strcmp(entry->name, ARENA_PLAN_METADATA) == 0 || strcmp(entry->name, TARGET_METADATA) == 0 || strcmp(entry->name, PERSISTENT_METADATA) == 0 ||
+    return strcmp(entry->name, ARENA_PLAN_METADATA) == 0 || strcmp(entry->name, TARGET_METADATA) == 0 ||
+           strcmp(entry->name, PERSISTENT_METADATA) == 0 ||
            strncmp(entry->name, SOURCE_MAP_METADATA, strlen(SOURCE_MAP_METADATA)) == 0;
 }
 

@@ -223,8 +223,13 @@ static bool describe_subgraph(Arena *arena, const ModelSchedule *whole, int inde
 
 bool describe_image(Arena *arena, const ModelSchedule *whole, const CompileOptions *options,
                     ImageDescription *description, Error *error) {
-    *description = (ImageDescription){&options->target,         options->cop2,      options->separate_io_regions,
-                                      options->omit_source_map, options->separate_persistent_region, whole->arena_bytes, whole->cache_bytes,
+    *description = (ImageDescription){&options->target,
+                                      options->cop2,
+                                      options->separate_io_regions,
+                                      options->omit_source_map,
+                                      options->separate_persistent_region,
+                                      whole->arena_bytes,
+                                      whole->cache_bytes,
                                       .source = whole->source};
     for (int g = 0; g < whole->source->graphs.count; g++) {
         SubgraphDescription subgraph = {0};

@@ -81,7 +81,8 @@ int tosa_add_reshape(TosaBuilder *builder, int input, Shape shape) {
 }
 
 int tosa_add_variable(TosaBuilder *builder, DataType type, Shape shape, const int64_t *first_values) {
-    int tensor = first_values ? tosa_add_constant(builder, type, shape, first_values) : add_tensor(builder, type, shape, NULL);
+    int tensor =
+        first_values ? tosa_add_constant(builder, type, shape, first_values) : add_tensor(builder, type, shape, NULL);
     builder->graph->tensors.items[tensor].is_variable = true;
     return tensor;
 }

@@ -432,7 +432,7 @@ static int add_state(TosaMaker *tosa, int input) {
     Shape shape = shape_of(tosa, input);
     DataType type = type_of(tosa, input);
     int variable = one_in(tosa->maker, 2) ? tosa_add_variable(&tosa->builder, type, shape, NULL)
- : random_constant(tosa, type, shape, type_min(type), type_max(type));
+                                          : random_constant(tosa, type, shape, type_min(type), type_max(type));
     tosa->builder.graph->tensors.items[variable].is_variable = true;
     int old = add(tosa, TOSA_VARIABLE_READ, NULL, TOSA_INPUTS(variable), type, shape), next = input;
     if (one_in(tosa->maker, 2)) {
@@ -466,7 +466,7 @@ void tosa_add_layer(Maker *maker, OpCode unused, int input) {
         add_transpose,         add_transpose, add_transpose,  add_convolution, add_convolution, add_sandwich,
         add_sandwich,          add_sandwich,  add_conversion, add_conversion,  add_table,       add_pool,
         add_reduction,         add_reshape,   add_box,        add_along_axis,  add_matmul,      add_resize,
-        add_stored_arithmetic, add_logic,     add_indexing, add_state};
+        add_stored_arithmetic, add_logic,     add_indexing,   add_state};
     TosaMaker tosa = {maker, {maker->arena, maker->graph}, {(uint64_t)maker_choose(maker, 1 << 16)}};
     int result = layers[maker_choose(maker, COUNT_OF(layers))](&tosa, input);
     maker->failed |= !is_fit(maker);

@@ -145,8 +145,8 @@ static bool search_route(Builder *builder, const void *job, int variant) {
 
 bool reduction_add_search(Builder *builder, Reduction reduction, bool lowest, Array output) {
     ExtremeSearch search = {reduction, lowest, output};
-    if (search.reduction.count > -INT16_MIN)
-        return GIVE_UP(builder, "it searches more than %d values; search them in pieces", -INT16_MIN);
+    if (search.reduction.count > MOST_SEARCHED)
+        return GIVE_UP(builder, "it searches more than %d values; search them in pieces", MOST_SEARCHED);
     // The estimates take the keys to lie in fast memory, so they say nothing of keys that it cannot hold.
     Checkpoint start = builder_checkpoint(builder);
     if (array_elements(&search.reduction.values) * type_bytes(TYPE_INT16) > builder->spare_bytes &&

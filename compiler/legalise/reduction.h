@@ -20,5 +20,7 @@ bool reduction_add_maximum(Builder *builder, Reduction reduction, Array output);
 // A dense array's elements in another shape.
 View array_dense_view(const Array *array, int64_t height, int64_t width, int64_t depth);
 
+enum { MOST_SEARCHED = 32768 };
+
 // The first place of the greatest or lowest value, as int32 or int64.
 bool reduction_add_search(Builder *builder, Reduction reduction, bool lowest, Array output);

@@ -60,11 +60,13 @@ Array wide_scaled(Builder *builder, Array values, Array multipliers, int shift) 
     for (int i = 0; i < INT48_DIGITS; i++)
         terms[i].values = int32_compute(builder, OPERATION_MUL, terms[i].values, multipliers, 0);
     Array product = temporary_array(builder, &values, TYPE_INT64, 0);
-    add_wide_sum(builder, terms, COUNT_OF(terms), &(int64_t){INT64_C(1) << (shift - 1)}, 1, product);
+    add_wide_sum(builder, terms, COUNT_OF(terms), &(int64_t){(INT64_C(1) << shift) / 2}, 1, product);
     Array high = dense_piece(builder, product, TYPE_INT32, 1);
     if (shift >= 32)
         return shift == 32 ? high : int32_floor_shift(builder, high, shift - 32);
     Array low = dense_piece(builder, product, TYPE_INT32, 0);
+    if (shift == 0)
+        return low;
     low = bits_shifted(builder, SHIFT_RIGHT_UNSIGNED, low, int32_constant(builder, shift));
     return int32_add(builder, int32_shift_left(builder, high, 32 - shift), low);
 }

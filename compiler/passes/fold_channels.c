@@ -121,9 +121,13 @@ static void fold_filter(const Analysis *analysis, Part *part, ChannelBounds *out
 
 static void pool_ranges(const Analysis *analysis, const Part *part, ChannelBounds *outputs) {
     int64_t taps = part->kind == OPERATION_AVERAGE_POOL ? part->arithmetic.y.taps * part->arithmetic.x.taps : 1;
+    ChannelBounds previous = {0};
     for (int32_t c = 0; c < part->output.extent.depth; c++) {
         ChannelBounds range = input_range(analysis, part, c);
-        outputs[c] = output_range(part, c, (ChannelBounds){range.low * taps, range.high * taps});
+        bool is_same = c > 0 && !part->scales && range.low == previous.low && range.high == previous.high;
+        outputs[c] =
+            is_same ? outputs[c - 1] : output_range(part, c, (ChannelBounds){range.low * taps, range.high * taps});
+        previous = range;
     }
 }
 

@@ -77,7 +77,8 @@ static bool compile_model(Arena *arena, const Arguments *arguments, Error *error
     Measurement measurement;
     bool raw = strcmp(arguments->vela.output_format, "raw") == 0;
     if (arguments->vela.separate_persistent_region && !raw)
-        return FAIL(error, "--separate-persistent-region needs --output-format raw, since TFLite Micro has no such region");
+        return FAIL(error,
+                    "--separate-persistent-region needs --output-format raw, since TFLite Micro has no such region");
     if (!compile_and_dump(arena, arguments, stem, &subject, &verbose, error) ||
         !summary_judge_findings(subject.path, model_details(subject.model).findings, error) ||
         !measure_compiled(&subject, &measurement, error))

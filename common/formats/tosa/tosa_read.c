@@ -14,6 +14,7 @@ typedef struct {
     Bytes data;
     bool has_value;
     const char *variable_name;
+    const char *fault; // why no operator can have it, or NULL. Exporters leave such tensors lying about
 } StoredTensor;
 
 typedef struct {
@@ -48,31 +49,37 @@ static bool add_tensor(BlockReader *reader, Tensor tensor, StoredTensor stored) 
     return tensor_validate(&tensor, reader->error);
 }
 
-static bool read_type(int64_t number, Tensor *tensor, Error *error) {
+// These two return the tensor's fault, or NULL.
+static const char *read_type(Arena *scratch, int64_t number, Tensor *tensor) {
     static const DataType types[] = {TYPE_BOOL, TYPE_INT8, TYPE_INT8, TYPE_INT16, TYPE_INT32, TYPE_INT64};
     enum { LAST_FLOAT = 12 };
+    if (number == DTYPE_FP32)
+        tensor->type = TYPE_FLOAT32;
     if (number > DTYPE_INT48 && number <= LAST_FLOAT && number != DTYPE_SHAPE)
-        return FAIL(error, "it is in floating point, and npusim reads TOSA's integer profile; quantise the model");
+        return "it is in floating point, and npusim reads TOSA's integer profile; quantise the model";
     if (number < DTYPE_BOOL || number > DTYPE_INT48)
-        return FAIL(error, "its type, number %d, is none of the integer types of TOSA 1.0", (int)number);
+        return arena_printf(scratch, "its type, number %d, is none of the integer types of TOSA 1.0", (int)number);
     tensor->type = types[number - DTYPE_BOOL];
-    tensor->is_int4 = number == DTYPE_INT4;
-    return true;
+    return NULL;
+}
+
+static const char *read_dims(Arena *scratch, const FlatRecord *record, Tensor *tensor) {
+    FlatField dims = flat_vector(record, VALUE_SHAPE);
+    if (dims.count > TOSA_MAX_RANK || flat_integer(record, VALUE_UNRANKED, 0))
+        return arena_printf(scratch, "its rank must be known, and at most %d", TOSA_MAX_RANK);
+    for (int axis = 0; axis < (int)dims.count; axis++) {
+        tensor->shape.rank = axis + 1;
+        tensor->shape.dims[axis] = ((const int32_t *)dims.data)[axis];
+        if (tensor->shape.dims[axis] == 0)
+            return arena_printf(scratch, "its axis %d is empty", axis);
+    }
+    return NULL;
 }
 
 static bool read_tensor(BlockReader *reader, const FlatRecord *record) {
     Error *error = reader->error;
-    Tensor tensor = {name_in(record, VALUE_NAME), .shape = {1, {1}}};
-    FlatField dims = flat_vector(record, VALUE_SHAPE);
-    tensor.is_variable = flat_integer(record, VALUE_VARIABLE, 0);
-    if (dims.count > TOSA_MAX_RANK || flat_integer(record, VALUE_UNRANKED, 0))
-        return FAIL(error, "its rank must be known, and at most %d", TOSA_MAX_RANK);
-    for (int axis = 0; axis < (int)dims.count; axis++) {
-        tensor.shape.rank = axis + 1;
-        tensor.shape.dims[axis] = ((const int32_t *)dims.data)[axis];
-        if (tensor.shape.dims[axis] == 0)
-            return FAIL(error, "its axis %d is empty", axis);
-    }
+    Tensor tensor = {name_in(record, VALUE_NAME), TYPE_INT8, .shape = {1, {1}},
+                     .is_variable = flat_integer(record, VALUE_VARIABLE, 0)};
     // A large file keeps its constants after the FlatBuffer.
     Bytes data = bytes_in(record, VALUE_DATA);
     uint64_t offset = (uint64_t)flat_integer(record, VALUE_OFFSET, 0),
@@ -82,7 +89,10 @@ static bool read_tensor(BlockReader *reader, const FlatRecord *record) {
     int64_t type = flat_integer(record, VALUE_TYPE, 0);
     StoredTensor stored = {(TosaType)type, offset > 1 ? (Bytes){reader->file.data + offset, size} : data,
                            .variable_name = name_in(record, VALUE_VARIABLE_NAME)};
-    return read_type(type, &tensor, error) && add_tensor(reader, tensor, stored);
+    stored.fault = read_dims(reader->scratch, record, &tensor);
+    if (!stored.fault)
+        stored.fault = read_type(reader->scratch, type, &tensor);
+    return stored.fault && tensor.is_variable ? FAIL(error, "%s", stored.fault) : add_tensor(reader, tensor, stored);
 }
 
 static bool read_shape(BlockReader *reader, const FlatRecord *record) {
@@ -111,7 +121,10 @@ static int64_t stored_element(const StoredTensor *stored, int64_t index, int byt
 static bool load_constant(BlockReader *reader, int index) {
     Tensor *tensor = &reader->graph->tensors.items[index];
     const StoredTensor *stored = &reader->stored[index];
+    if (stored->fault)
+        return true;
     int bytes = stored->type == DTYPE_INT48 ? INT48_BYTES : type_bytes(tensor->type);
+    tensor->is_int4 = stored->type == DTYPE_INT4;
     int64_t count = shape_elements(&tensor->shape), needed = tensor->is_int4 ? divide_up(count, 2) : count * bytes;
     if ((int64_t)stored->data.size < needed)
         return FAIL(reader->error, "constant '%.100s' has %zu bytes, and its shape needs %lld", tensor->name,
@@ -134,6 +147,15 @@ static bool find_tensors(BlockReader *reader, FlatField names, IntList *tensors)
         if (tensor < 0)
             return FAIL(reader->error, "it names tensor '%.100s', which its block lacks", name);
         PUSH(reader->arena, tensors, tensor);
+    }
+    return true;
+}
+
+static bool are_usable(const BlockReader *reader, const IntList *tensors, bool allow_float32) {
+    FOR_EACH (index, tensors) {
+        const Tensor *tensor = &reader->graph->tensors.items[*index];
+        if (reader->stored[*index].fault && !(allow_float32 && tensor->type == TYPE_FLOAT32))
+            return FAIL(reader->error, "tensor '%.100s': %s", tensor->name, reader->stored[*index].fault);
     }
     return true;
 }
@@ -177,6 +199,8 @@ static bool read_operator(BlockReader *reader, const FlatRecord *record, OpCode 
     if (code == TOSA_CONST || code == TOSA_CONST_SHAPE)
         return (op.outputs.count == 1 || FAIL(reader->error, "it must have one output")) &&
                load_constant(reader, op.outputs.items[0]) && note_written(reader, &op.outputs);
+    if (!are_usable(reader, &op.inputs, false) || !are_usable(reader, &op.outputs, false))
+        return false;
     if (code == TOSA_VARIABLE) // its tensor says as much
         return true;
     if (code == TOSA_VARIABLE_READ || code == TOSA_VARIABLE_WRITE)
@@ -250,6 +274,7 @@ static bool read_block(BlockReader *reader, const FlatRecord *block) {
     if (!read_values(reader, tensors, read_tensor) || !read_values(reader, shapes, read_shape) ||
         !find_tensors(reader, flat_vector(block, BLOCK_INPUTS), &graph->inputs) ||
         !find_tensors(reader, flat_vector(block, BLOCK_OUTPUTS), &graph->outputs) ||
+        !are_usable(reader, &graph->inputs, true) || !are_usable(reader, &graph->outputs, false) ||
         !note_written(reader, &graph->inputs) || !read_variables(reader) || !read_operators(reader, operators))
         return false;
     FOR_EACH (op, &graph->operators)
@@ -269,6 +294,18 @@ static void mark_unsigned_inputs(Arena *scratch, Graph *graph) {
     FOR_EACH (input, &graph->inputs)
         if (reads[*input] == AS_UNSIGNED && graph->tensors.items[*input].type == TYPE_INT8)
             graph->tensors.items[*input].type = TYPE_UINT8;
+}
+
+// ExecuTorch expects a command stream, even of a graph that only hands on its constants or inputs.
+static void give_some_work(Arena *arena, Graph *graph) {
+    if (graph->operators.count)
+        return;
+    FOR_EACH (output, &graph->outputs) {
+        Tensor from = graph->tensors.items[*output];
+        int copy = append_tensor(arena, graph, (Tensor){from.name, from.type, .shape = from.shape});
+        append_plain_operator(arena, graph, TOSA_IDENTITY, output, 1, copy);
+        *output = copy;
+    }
 }
 
 // An output that is reshaped to rank 0 is asked for as such.
@@ -349,6 +386,7 @@ static bool read_model(Arena *arena, Arena *scratch, Bytes file, Model *model, E
     }
     if (!isolate_variables(arena, model, error))
         return false;
+    give_some_work(arena, model->graphs.items);
     for (int i = 0; i < blocks.count; i++) {
         Graph *graph = &model->graphs.items[i];
         if (!graph_validate_size(graph->tensors.count, graph->operators.count, error) ||

@@ -19,7 +19,7 @@
 
 enum { CODE_COUNT = TOSA_CODE_END - TOSA_UNKNOWN };
 enum { MODE_NEAREST = 1, MODE_BILINEAR };
-enum { SINGLE_ROUND = 1, DOUBLE_ROUND = 3 };
+enum { SINGLE_ROUND = 1, INEXACT_ROUND, DOUBLE_ROUND };
 enum { NAN_PROPAGATE = 1 };
 
 #define LAYOUT(name, kinds, meanings) [TOSA_##name - TOSA_UNKNOWN] = {.fields = (kinds)},
@@ -97,8 +97,8 @@ static bool read_attribute(char meaning, const FlatRecord *record, int field, co
     int64_t value = flat_integer(record, field, 0);
     if (meaning == 'm')
         return read_choice(value, MODE_NEAREST, MODE_BILINEAR, &attributes->is_bilinear, "NEAREST or BILINEAR", error);
-    if (meaning == 'R')
-        return read_choice(value, SINGLE_ROUND, DOUBLE_ROUND, &attributes->double_round, "SINGLE_ROUND or DOUBLE_ROUND",
+    if (meaning == 'R' && value != INEXACT_ROUND) // which allows rounding once
+        return read_choice(value, SINGLE_ROUND, DOUBLE_ROUND, &attributes->double_round, "one of TOSA's roundings",
                            error);
     if (meaning == 'a')
         attributes->axis = (int32_t)value;

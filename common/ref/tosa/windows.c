@@ -96,7 +96,8 @@ void tosa_matmul(const TosaCall *call) {
 
 int64_t tosa_average(const TosaCall *call, int64_t sum, int64_t count) {
     int bits = count > 1 ? 64 - __builtin_clzll((uint64_t)count - 1) : 0;
-    return tosa_scale(call, sum, (((INT64_C(1) << 30) + 1) << bits) / count, 30 + bits, false);
+    return tosa_scale(call, saturated(call, sum, TYPE_INT32), (((INT64_C(1) << 30) + 1) << bits) / count, 30 + bits,
+                      false);
 }
 
 void tosa_pool_window(const TosaCall *call, const int64_t *position, int64_t begin[2], int64_t end[2]) {

@@ -162,8 +162,10 @@ Rescaling no_rescaling(const Operator *op) {
 }
 
 static Scale channel_scale(const Builder *builder, const Operator *rescale, int64_t channel) {
-    return (Scale){(uint32_t)constant_input(builder, rescale, RESCALE_MULTIPLIER, channel) & INT32_MAX,
-                   (uint8_t)(constant_input(builder, rescale, RESCALE_SHIFT, channel) & 63)};
+    uint8_t shift = constant_input(builder, rescale, RESCALE_SHIFT, channel) & 63;
+    if (shift == 63) // no product reaches half of 2^63
+        return (Scale){0, 2};
+    return (Scale){(uint32_t)constant_input(builder, rescale, RESCALE_MULTIPLIER, channel) & INT32_MAX, shift};
 }
 
 Rescaling rescaling_of(Builder *builder, const Operator *rescale) {

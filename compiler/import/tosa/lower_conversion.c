@@ -124,7 +124,8 @@ static Array looked_up(Builder *builder, Array input, const int16_t *segments) {
 // That is TOSA's TABLE with the RESCALE that drops its 7 bits of fraction.
 bool lower_narrow_table(Builder *builder, const Operator *op, const Rescaling *rescaling) {
     Scale scale = rescaling->scales[0];
-    if (rescaling->count > 1 || rescaling->type != TYPE_INT16 || rescaling->rounding != ROUND_NATURAL ||
+    if (!value_of(builder, input_of(builder, op, 1))->constant || rescaling->count > 1 ||
+        rescaling->type != TYPE_INT16 || rescaling->rounding != ROUND_NATURAL ||
         (uint64_t)scale.multiplier << FRACTION_BITS != UINT64_C(1) << scale.shift)
         return false;
     int16_t *segments = NEW_ARRAY(builder->arena, int16_t, 2 * SEGMENTS);
@@ -142,6 +143,8 @@ bool lower_narrow_table(Builder *builder, const Operator *op, const Rescaling *r
 
 // With its fraction, the result is a weighted sum of the two ends of a segment, and each factor is a look-up.
 bool lower_tosa_table(Builder *builder, const Operator *op) {
+    if (!value_of(builder, input_of(builder, op, 1))->constant)
+        return lower_computed_table(builder, op);
     OrderedOperands operands = ordered_operands(builder, op);
     Part multiply = pointwise_model(OPERATION_MUL, TYPE_INT32);
     Array terms[2];

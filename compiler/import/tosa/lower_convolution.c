@@ -140,6 +140,26 @@ static Array taps_of(Builder *builder, const Operator *op, Array inputs, const A
     return taps;
 }
 
+// The same for TRANSPOSE_CONV2D, on a copy with the zero point between and around the inputs. Its taps run backwards.
+static Array transposed_taps(Builder *builder, const Operator *op, Array inputs, const Array *weights,
+                             const Array *outputs) {
+    Array taps = inputs;
+    for (int axis = 1; axis <= SPATIAL_AXES; axis++)
+        taps.dims[axis] = outputs->dims[axis] + weights->dims[axis] - 1;
+    taps = temporary_array(builder, &taps, inputs.type, inputs.zero_point);
+    add_fill(builder, taps, inputs.zero_point);
+    Array spread = taps;
+    for (int axis = 0; axis < SPATIAL_AXES; axis++) {
+        int64_t count = weights->dims[1 + axis];
+        spread = array_slice(spread, 1 + axis, op->attributes->pad[2 * (ptrdiff_t)axis] + count - 1,
+                             inputs.dims[1 + axis], op->attributes->stride[axis]);
+        taps = array_insert_axis(array_slice(taps, 1 + axis, count - 1, outputs->dims[1 + axis], 1), 3 + axis, count);
+        taps.strides[3 + axis] = -taps.strides[1 + axis];
+    }
+    add_copy(builder, inputs, spread);
+    return taps;
+}
+
 // A product for each tap, added up.
 static void add_computed_depthwise(Builder *builder, Array taps, Array weights, Array outputs) {
     int64_t copies = weights.dims[0] / taps.dims[5];
@@ -166,26 +186,56 @@ static void add_computed_depthwise(Builder *builder, Array taps, Array weights, 
 // The MAC array takes only weights that were encoded beforehand. Without those, it is a matrix product of the taps.
 static bool add_computed_convolution(Builder *builder, const Operator *op, const Part *model, Array inputs,
                                      Array weights, Array outputs) {
-    if (op->code == TOSA_TRANSPOSE_CONV2D)
-        return GIVE_UP(builder, "its weights are computed while the network runs; make them constant");
     int64_t channels = weights.dims[0], terms = weights.dims[1] * weights.dims[2] * weights.dims[3];
     int64_t pixels = outputs.dims[0] * outputs.dims[1] * outputs.dims[2];
     if (pixels * terms > MAX_TENSOR_BYTES || terms > MOST_COMPUTED_TERMS)
         return GIVE_UP(builder, "its weights are computed and its windows too many to copy; make the weights constant");
-    Array taps = taps_of(builder, op, inputs, &weights, &outputs);
+    Array taps =
+        (op->code == TOSA_TRANSPOSE_CONV2D ? transposed_taps : taps_of)(builder, op, inputs, &weights, &outputs);
     if (op->code == TOSA_DEPTHWISE_CONV2D) {
         add_computed_depthwise(builder, taps, weights, outputs);
         return true;
     }
     Array rows = temporary_array(builder, &taps, taps.type, taps.zero_point);
     add_copy(builder, taps, rows);
+    if (weights.strides[2] != weights.dims[3] * weights.strides[3]) { // some of the channels
+        Array dense = temporary_array(builder, &weights, weights.type, weights.zero_point);
+        add_copy(builder, weights, dense);
+        weights = dense;
+    }
     return add_computed_product(builder, model, array_reshape(rows, 2, (int64_t[]){pixels, terms}),
                                 array_reshape(weights, 2, (int64_t[]){channels, terms}),
                                 array_reshape(outputs, 2, (int64_t[]){pixels, channels}));
 }
 
-// `part` has the scale records.
-static bool add_convolution(Builder *builder, const Operator *op, Part *part, Array inputs, Array outputs) {
+// Sums of this many products of bytes are within the limits on weights and on computed products, and fit an int32.
+enum { PIECE_TERMS = 32640, MOST_PIECES = 64 };
+
+static bool is_heavy(const Builder *builder, const Array *weights) {
+    const int8_t *data = (const int8_t *)builder->program->buffers.items[weights->buffer].constant + weights->offset;
+    int64_t terms = array_elements(weights) / weights->dims[0];
+    for (int64_t output = 0; output < weights->dims[0]; output++) {
+        int64_t sum = 0;
+        for (int64_t i = 0; i < terms; i++)
+            sum += abs(*data++ - weights->zero_point);
+        if (sum > target_limits(builder)->weight_sum)
+            return true;
+    }
+    return false;
+}
+
+// How many input channels one convolution can sum over.
+static int64_t piece_depth(Builder *builder, const Operator *op, const Array *weights) {
+    int64_t channels = weights->dims[3], taps = weights->dims[1] * weights->dims[2];
+    bool fits = channels == 1 || channels * taps <= PIECE_TERMS ||
+                (value_of(builder, input_of(builder, op, CONV_WEIGHTS))->constant &&
+                 channels <= target_limits(builder)->extent && !is_heavy(builder, weights));
+    return fits ? channels : max64(PIECE_TERMS / taps, 1);
+}
+
+// Over the input channels from `first` on, as many as can be. `part` has the scale records.
+static bool add_convolution(Builder *builder, const Operator *op, Part *part, Array inputs, int64_t first,
+                            Array outputs) {
     Array weights = convolution_weights(builder, op);
     if (op->code == TOSA_CONV3D) {
         const int64_t *dims = outputs.dims;
@@ -193,9 +243,30 @@ static bool add_convolution(Builder *builder, const Operator *op, Part *part, Ar
         inputs = gather_planes(builder, op, inputs, taps, dims[1]);
         outputs = array_reshape(outputs, 4, (int64_t[]){dims[0] * dims[1], dims[2], dims[3], dims[4]});
     }
+    int64_t count = min64(piece_depth(builder, op, &weights), weights.dims[3] - first);
+    if (count < weights.dims[3]) {
+        inputs = array_slice(inputs, 3, first, count, 1);
+        weights = array_slice(weights, 3, first, count, 1);
+    }
     if (!value_of(builder, input_of(builder, op, CONV_WEIGHTS))->constant)
         return add_computed_convolution(builder, op, part, inputs, weights, outputs);
     return load_filter(builder, &weights, &inputs, part) && add_images(builder, op, *part, inputs, outputs);
+}
+
+typedef LIST(WideTerm) WideTerms;
+
+static bool has_few_pieces(Builder *builder, int64_t terms, int64_t at_once) {
+    return divide_up(terms, at_once) <= MOST_PIECES ||
+           GIVE_UP(builder, "each result is a sum of more than %d products; split it in two",
+                   MOST_PIECES * PIECE_TERMS);
+}
+
+// The sums of the pieces may overflow on the way to a total that does not.
+static Array int32_total(Builder *builder, const WideTerms *terms) {
+    Array total = terms->items->values;
+    for (int i = 1; i < terms->count; i++)
+        total = int32_wrapping_add(builder, total, terms->items[i].values);
+    return total;
 }
 
 // The sums on their own, and then the bias. An int48 is put together from the convolutions of its input's two bytes.
@@ -204,31 +275,34 @@ static bool add_convolution_in_steps(Builder *builder, const Operator *op, Array
     ChannelScale *records;
     AxisOrder order = natural_order();
     Array bias = dense_array(builder, input_of(builder, op, CONV_BIAS), &order),
-          shape = array_like(builder, output_of(op));
-    WideTerm terms[2 + INT48_DIGITS];
-    terms[0] = (WideTerm){inputs, 0};
+          shape = array_like(builder, output_of(op)), weights = convolution_weights(builder, op);
+    WideTerm bytes[2] = {{inputs, 0}}, digits[INT48_DIGITS];
+    WideTerms terms = {0};
     bool is_wide = shape.type == TYPE_INT64;
-    int count = 1;
-    if (is_wide) {
-        split_bytes(builder, inputs, terms);
-        count = 2;
-    }
-    for (int i = 0; i < count; i++) {
-        Part part = weighted_model(builder, &none, shape.dims[shape.rank - 1], &records);
-        Array sums = temporary_array(builder, &shape, TYPE_INT32, 0);
-        if (!add_convolution(builder, op, &part, terms[i].values, sums))
-            return false;
-        terms[i].values = sums;
-    }
+    int64_t at_once = piece_depth(builder, op, &weights);
+    if (!has_few_pieces(builder, weights.dims[3], at_once))
+        return false;
+    if (is_wide)
+        split_bytes(builder, inputs, bytes);
+    for (int i = 0; i <= is_wide; i++)
+        for (int64_t first = 0; first < weights.dims[3]; first += at_once) {
+            Part part = weighted_model(builder, &none, shape.dims[shape.rank - 1], &records);
+            Array sums = temporary_array(builder, &shape, TYPE_INT32, 0);
+            if (!add_convolution(builder, op, &part, bytes[i].values, first, sums))
+                return false;
+            PUSH(builder->scratch, &terms, (WideTerm){sums, bytes[i].shift});
+        }
     bias = array_reshape(bias, 1, (int64_t[]){array_elements(&bias)});
     const int64_t *known = value_of(builder, input_of(builder, op, CONV_BIAS))->constant;
     if (!is_wide) {
-        set_array(builder, output_of(op), int32_add(builder, terms[0].values, bias));
+        set_array(builder, output_of(op), int32_add(builder, int32_total(builder, &terms), bias));
         return true;
     }
     if (!known)
-        split_digits(builder, bias, terms + 2);
-    add_wide_sum(builder, terms, known ? 2 : COUNT_OF(terms), known ? known : &(int64_t){0}, known ? bias.dims[0] : 1,
+        split_digits(builder, bias, digits);
+    for (int i = 0; !known && i < INT48_DIGITS; i++)
+        PUSH(builder->scratch, &terms, digits[i]);
+    add_wide_sum(builder, terms.items, terms.count, known ? known : &(int64_t){0}, known ? bias.dims[0] : 1,
                  new_result(builder, output_of(op), TYPE_INT64, &order));
     return true;
 }
@@ -242,7 +316,8 @@ bool lower_tosa_convolution(Builder *builder, const Operator *op, const Rescalin
     inputs.zero_point = (int32_t)constant_input(builder, op, CONV_INPUT_ZERO, 0);
     ChannelScale *records;
     Part part = weighted_model(builder, rescaling, channels, &records);
-    bool is_direct = result->type == rescaling->type &&
+    Array weights = convolution_weights(builder, op);
+    bool is_direct = result->type == rescaling->type && piece_depth(builder, op, &weights) == weights.dims[3] &&
                      value_of(builder, input_of(builder, op, CONV_WEIGHTS))->constant &&
                      value_of(builder, input_of(builder, op, CONV_BIAS))->constant;
     int64_t most_bias = INT64_C(1) << (target_dialect(builder)->bias_bits - 1);
@@ -252,7 +327,7 @@ bool lower_tosa_convolution(Builder *builder, const Operator *op, const Rescalin
     }
     if (!is_direct)
         return rescaling->tensor == output_of(op) && add_convolution_in_steps(builder, op, inputs);
-    return add_convolution(builder, op, &part, inputs, rescaled_result(builder, rescaling, &order));
+    return add_convolution(builder, op, &part, inputs, 0, rescaled_result(builder, rescaling, &order));
 }
 
 bool add_matrix_product(Builder *builder, const Part *model, Array rows, Array weights, Array output) {
@@ -271,17 +346,36 @@ static bool add_products(Builder *builder, const Part *model, Array rows, Array 
     return true;
 }
 
-// Each byte of one operand times each of the other.
-static bool add_int48_products(Builder *builder, const Part *model, Array rows, Array weights, Array output) {
-    WideTerm left[2], right[2], terms[4];
-    split_bytes(builder, rows, left);
-    split_bytes(builder, weights, right);
-    for (int i = 0; i < COUNT_OF(terms); i++) {
-        terms[i] = (WideTerm){temporary_array(builder, &output, TYPE_INT32, 0), left[i / 2].shift + right[i % 2].shift};
-        if (!add_products(builder, model, left[i / 2].values, right[i % 2].values, terms[i].values))
-            return false;
+// In pieces that an int32 holds. For an int48, each byte of one operand times each of the other.
+static bool add_products_in_steps(Builder *builder, const Operator *op, Array rows, Array weights) {
+    AxisOrder order = natural_order();
+    Array shape = array_like(builder, output_of(op));
+    Rescaling none = no_rescaling(op);
+    ChannelScale *records;
+    Part model = weighted_model(builder, &none, weights.dims[1], &records);
+    WideTerm left[2] = {{rows, 0}}, right[2] = {{weights, 0}};
+    WideTerms terms = {0};
+    bool is_wide = shape.type == TYPE_INT64;
+    if (!has_few_pieces(builder, rows.dims[2], PIECE_TERMS))
+        return false;
+    if (is_wide) {
+        split_bytes(builder, rows, left);
+        split_bytes(builder, weights, right);
     }
-    add_wide_sum(builder, terms, COUNT_OF(terms), &(int64_t){0}, 1, output);
+    for (int i = 0; i < (is_wide ? 4 : 1); i++)
+        for (int64_t first = 0; first < rows.dims[2]; first += PIECE_TERMS) {
+            int64_t count = min64(PIECE_TERMS, rows.dims[2] - first);
+            Array sums = temporary_array(builder, &shape, TYPE_INT32, 0);
+            if (!add_products(builder, &model, array_slice(left[i / 2].values, 2, first, count, 1),
+                              array_slice(right[i % 2].values, 2, first, count, 1), sums))
+                return false;
+            PUSH(builder->scratch, &terms, (WideTerm){sums, left[i / 2].shift + right[i % 2].shift});
+        }
+    if (is_wide)
+        add_wide_sum(builder, terms.items, terms.count, &(int64_t){0}, 1,
+                     new_result(builder, output_of(op), TYPE_INT64, &order));
+    else
+        set_array(builder, output_of(op), int32_total(builder, &terms));
     return true;
 }
 
@@ -291,10 +385,9 @@ bool lower_tosa_matmul(Builder *builder, const Operator *op, const Rescaling *re
     Array weights = array_permute(tosa_array(builder, input_of(builder, op, 1)), (int[]){0, 2, 1});
     rows.zero_point = (int32_t)constant_input(builder, op, 2, 0);
     weights.zero_point = (int32_t)constant_input(builder, op, 3, 0);
+    if (tensor_at(builder, rescaling->tensor)->type != rescaling->type || rows.dims[2] > PIECE_TERMS)
+        return rescaling->tensor == output_of(op) && add_products_in_steps(builder, op, rows, weights);
     ChannelScale *records;
     Part model = weighted_model(builder, rescaling, weights.dims[1], &records);
-    if (tensor_at(builder, rescaling->tensor)->type != rescaling->type)
-        return add_int48_products(builder, &model, rows, weights,
-                                  new_result(builder, rescaling->tensor, TYPE_INT64, &order));
     return add_products(builder, &model, rows, weights, rescaled_result(builder, rescaling, &order));
 }

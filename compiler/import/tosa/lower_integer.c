@@ -14,6 +14,8 @@ static Array subtracted_from(Builder *builder, int32_t minuend, Array values) {
 // Without a shift, TOSA keeps the low bits of a product.
 static Array multiplied(Builder *builder, const Operator *op, Array a, Array b) {
     int shift = (int)constant_input(builder, op, 2, 0) & 63;
+    if (shift > 0 && a.type != TYPE_INT32)
+        return int32_shift_right(builder, int32_compute(builder, OPERATION_MUL, a, b, 0), shift);
     if (shift == 0 && value_of(builder, output_of(op))->magnitude > INT32_MAX)
         return int32_wrapping_mul(builder, a, b);
     return int32_compute(builder, OPERATION_MUL, a, b, shift);

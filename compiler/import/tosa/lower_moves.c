@@ -1,4 +1,5 @@
 // The operators that move elements unchanged.
+#include "common/base/integers.h"
 #include "compiler/import/tosa/lowerings.h"
 #include "compiler/ir/filters.h"
 #include "compiler/ir/scaling.h"
@@ -133,6 +134,29 @@ bool lower_tosa_gather(Builder *builder, const Operator *op) {
     return true;
 }
 
+// A table that only the running network knows is gathered from, for a few inputs at a time.
+bool lower_computed_table(Builder *builder, const Operator *op) {
+    enum { AT_ONCE = 256 };
+    int tensor = input_of(builder, op, 0);
+    AxisOrder natural = natural_order(), order = common_order(builder, &tensor, 1);
+    Array inputs = dense_array(builder, tensor, &order),
+          table = dense_array(builder, input_of(builder, op, 1), &natural);
+    if (inputs.type != TYPE_INT8)
+        return GIVE_UP(builder, "its int16 table is computed while the network runs; make it a constant");
+    int64_t count = array_elements(&inputs);
+    Array outputs = array_reshape(new_result(builder, output_of(op), TYPE_INT8, &order), 2, (int64_t[]){count, 1});
+    inputs = array_reshape(inputs, 1, &count);
+    inputs.zero_point = INT8_MIN;
+    table = array_reshape(table, 2, (int64_t[]){BYTE_VALUES, 1});
+    for (int64_t first = 0; first < count; first += AT_ONCE) {
+        int64_t some = min64(AT_ONCE, count - first);
+        if (!add_gather(builder, table, widened(builder, array_slice(inputs, 0, first, some, 1), TYPE_INT32),
+                        array_slice(outputs, 0, first, some, 1)))
+            return false;
+    }
+    return true;
+}
+
 // Each row gathers the last update that names it, if there is one.
 static bool add_scatter(Builder *builder, Array rows, Array indices, Array updates, Array output) {
     Array hits =
@@ -153,15 +177,39 @@ static bool add_scatter(Builder *builder, Array rows, Array indices, Array updat
     return true;
 }
 
+// A row that is named twice gets the last update.
+static void add_constant_scatter(Builder *builder, const Operator *op, Array values, Array updates, Array output) {
+    int32_t count = (int32_t)updates.dims[1], rows = (int32_t)output.dims[1];
+    for (int64_t n = 0; n < output.dims[0]; n++) {
+        int32_t *updated_by = NEW_ARRAY(builder->scratch, int32_t, rows); // one more than the update's number
+        for (int32_t i = 0; i < count; i++) {
+            int64_t row = constant_input(builder, op, 1, n * count + i);
+            if (row >= 0 && row < rows)
+                updated_by[row] = i + 1;
+        }
+        for (int32_t first = 0, end = 1; first < rows; first = end++) {
+            int32_t from = updated_by[first];
+            while (end < rows && updated_by[end] == (from ? from + end - first : 0))
+                end++;
+            add_copy(builder,
+                     array_slice(array_at(from ? updates : values, n), 0, from ? from - 1 : first, end - first, 1),
+                     array_slice(array_at(output, n), 0, first, end - first, 1));
+        }
+    }
+}
+
 bool lower_tosa_scatter(Builder *builder, const Operator *op) {
-    if (!has_few_choices(builder, op))
+    bool is_constant = value_of(builder, input_of(builder, op, 1))->constant;
+    if (!is_constant && !has_few_choices(builder, op))
         return false;
     AxisOrder order = natural_order();
     Array inputs[3];
     for (int i = 0; i < 3; i++)
         inputs[i] = ordered_array(builder, input_of(builder, op, i), &order);
     Array output = new_result(builder, output_of(op), inputs[0].type, &order);
-    for (int64_t n = 0; n < output.dims[0]; n++)
+    if (is_constant)
+        add_constant_scatter(builder, op, inputs[0], inputs[2], output);
+    for (int64_t n = 0; !is_constant && n < output.dims[0]; n++)
         if (!add_scatter(builder, array_at(inputs[0], n), array_at(inputs[1], n), array_at(inputs[2], n),
                          array_at(output, n)))
             return false;

@@ -30,8 +30,6 @@ static bool add_average(Builder *builder, const Part *whole) {
         for (int32_t x = 0; x < whole->output.extent.width;) {
             Part area = equal_windows(rows, AXIS_X, x);
             int64_t count = (int64_t)area.arithmetic.y.taps * area.arithmetic.x.taps;
-            if (count * largest_offset(area.input.type, area.input.zero_point) > -(int64_t)INT32_MIN)
-                return GIVE_UP(builder, "its sums could overflow 32 bits; use two smaller pools");
             int bits = count > 1 ? 64 - __builtin_clzll((uint64_t)count - 1) : 0;
             area.arithmetic.scale =
                 (Scale){(uint32_t)((((INT64_C(1) << 30) + 1) << bits) / count), (uint8_t)(30 + bits)};

@@ -27,7 +27,7 @@ TosaLowering lower_tosa_pool, lower_tosa_resize, lower_tosa_extreme, lower_tosa_
 TosaLowering lower_tosa_rescale, lower_tosa_cast, lower_tosa_clamp, lower_tosa_table, lower_tosa_integer;
 TosaLowering lower_tosa_comparison, lower_tosa_select, lower_tosa_bitwise, lower_tosa_shift;
 TosaLowering lower_tosa_view, lower_tosa_reshape, lower_tosa_repeat, lower_tosa_pad, lower_tosa_concat;
-TosaLowering lower_tosa_gather, lower_tosa_scatter;
+TosaLowering lower_tosa_gather, lower_tosa_scatter, lower_computed_table;
 
 // The elementwise operands of an operator, in one order.
 typedef struct {

@@ -133,7 +133,7 @@ static ByteMapping mapping_of(Builder *builder, int tensor) {
 // merge-functions: any elementwise work on one tensor of bytes and single values is a table.
 bool find_byte_mapping(Builder *builder, const Operator *op) {
     int count = tosa_elementwise_operands(op->code);
-    if (count == 0)
+    if (count == 0 || (op->code == TOSA_TABLE && !value_of(builder, input_of(builder, op, 1))->constant))
         return false;
     Tensor *inputs = constant_operands(builder, op), output = *tensor_at(builder, output_of(op));
     ByteMapping result = {.base = NO_TENSOR};

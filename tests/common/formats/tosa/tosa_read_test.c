@@ -84,13 +84,25 @@ Test(tosa_read, puts_operators_in_the_order_in_which_they_run) {
 }
 
 Test(tosa_read, names_what_it_does_not_read) {
-    enum { DTYPE_FP32 = 7 };
     assert_refused(with_number(true, VERSION_MAJOR, 0), "this is TOSA 0.80");
     assert_refused(with_number(true, VERSION_MAJOR, 2), "this is TOSA 2.0");
     assert_refused(with_number(false, VALUE_TYPE, DTYPE_FP32), "tensor 't0': it is in floating point");
     assert_refused(with_number(false, VALUE_VARIABLE, 1), "both an input and a variable");
     graph.operators.items[1].code = TOSA_SIGMOID;
     assert_refused(written(), "operator 1 (SIGMOID)");
+}
+
+Test(tosa_read, passes_over_tensors_that_no_operator_has) {
+    PUSH(&arena, &graph.tensors, (Tensor){"empty", TYPE_INT8, .shape = {1, {0}}});
+    cr_expect_eq(read_back()->operators.count, 2);
+    PUSH(&arena, &graph.outputs, graph.tensors.count - 1);
+    assert_refused(written(), "tensor 'empty': its axis 0 is empty");
+}
+
+Test(tosa_read, copies_the_outputs_of_a_graph_without_operators) {
+    graph.operators.count = 0;
+    graph.outputs.items[0] = 2;
+    cr_expect_eq(read_back()->operators.items->code, TOSA_IDENTITY);
 }
 
 Test(tosa_read, checks_types_shapes_and_sizes) {

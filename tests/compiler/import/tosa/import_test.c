@@ -105,9 +105,9 @@ Test(tosa_import, int32_bounds_are_exact) {
 
 Test(tosa_import, what_cannot_be_lowered_fails_with_the_cause) {
     TosaBuilder builder = tosa_builder(proof_arena(), "main");
-    int input = tosa_add_input(&builder, TYPE_INT8, planes),
-        table = tosa_add_input(&builder, TYPE_INT8, (Shape){1, {256}});
-    tosa_add_operator(&builder, TOSA_TABLE, NULL, TOSA_INPUTS(input, table), TYPE_INT8, planes);
+    int input = tosa_add_input(&builder, TYPE_INT16, planes),
+        table = tosa_add_input(&builder, TYPE_INT16, (Shape){1, {TOSA_TABLE_16_ENTRIES}});
+    tosa_add_operator(&builder, TOSA_TABLE, NULL, TOSA_INPUTS(input, table), TYPE_INT32, planes);
     Model model = finished(&builder);
     CompileOptions options = test_options(proof_arena(), NULL, NULL);
     Compilation compilation;
@@ -115,7 +115,7 @@ Test(tosa_import, what_cannot_be_lowered_fails_with_the_cause) {
     cr_assert_not(compile(proof_arena(), &model, &options, &compilation, &error));
     cr_expect_eq(error.kind, ERROR_REQUEST);
     assert_contains(error.message, "operator 0 (TABLE 't2') cannot run on the NPU");
-    assert_contains(error.message, "its input 1 is computed");
+    assert_contains(error.message, "its int16 table is computed");
 }
 
 Test(tosa_import, a_branch_is_exact_as_a_call_and_flattened) {
