@@ -69,16 +69,24 @@ const Operation *last_link(const Operation *operation) {
     return operation;
 }
 
-unsigned accesses_of(const Operation *operation) {
+// Without the weights and scales.
+static inline unsigned main_accesses(const Operation *operation) {
     if (operation->kind == OPERATION_DMA) {
         unsigned indices = (unsigned)(operation->dma.indexing != INDEXED_NONE) << ACCESS_DMA_INDICES;
         return operation->dma.source.length > 0 ? 1U << ACCESS_DMA_SOURCE | 1U << ACCESS_DMA_DESTINATION | indices : 0;
     }
     if (!is_kernel_operation(operation->kind))
         return 0;
-    unsigned set = (unsigned)reads_ifm(operation) << ACCESS_IFM | (unsigned)writes_ofm(operation) << ACCESS_OFM |
+    return (unsigned)reads_ifm(operation) << ACCESS_IFM | (unsigned)writes_ofm(operation) << ACCESS_OFM |
                    1U << ACCESS_BUFFERS | (unsigned)reads_ifm2(operation) << ACCESS_IFM2 |
                    (unsigned)uses_table(operation) << ACCESS_TABLE;
+}
+
+unsigned accesses_of(const Operation *operation) {
+    unsigned set = main_accesses(operation);
+    if (!is_kernel_operation(operation->kind))
+        return set;
+#pragma GCC unroll 4
     for (int stream = 0; stream < MAX_STREAMS; stream++)
         set |= (unsigned)(operation->weights[stream].length > 0) << (ACCESS_WEIGHTS + stream) |
                (unsigned)(operation->scales[stream].length > 0) << (ACCESS_SCALES + stream);
@@ -113,20 +121,20 @@ int access_region(const Operation *operation, Access access) {
 }
 
 bool access_footprint(const NpuConfig *npu, const Operation *operation, Access access, Footprint *footprint) {
-    if (!(accesses_of(operation) >> access & 1))
+    if (!(has_bit(PARAMETERS, access) ? is_kernel_operation(operation->kind) : has_bit((int32_t)main_accesses(operation), access)))
         return false;
     switch (access) {
     case ACCESS_IFM:
-        footprint_of_box(footprint, &operation->ifm, whole_box(&operation->ifm));
+        footprint_of_map(footprint, &operation->ifm);
         break;
     case ACCESS_IFM2:
-        footprint_of_box(footprint, &operation->ifm2, whole_box(&operation->ifm2));
+        footprint_of_map(footprint, &operation->ifm2);
         break;
     case ACCESS_TABLE:
         footprint_of_span(footprint, table_span(npu, operation));
         break;
     case ACCESS_OFM:
-        footprint_of_write(footprint, &operation->ofm, whole_box(&operation->ofm));
+        footprint_of_written_map(footprint, &operation->ofm);
         break;
     case ACCESS_BUFFERS: {
         int64_t bytes = destroys_tables(npu, operation) ? internal_memory(npu).bytes : table_area(npu).offset;
@@ -204,8 +212,8 @@ static int blockdep_for_input(const Operation *previous, const Operation *next, 
         map->region != previous->ofm.region)
         return blockdep;
     Footprint read, written[MAX_BLOCKDEP];
-    footprint_of_box(&read, map, whole_box(map));
-    footprint_of_write(&written[0], &previous->ofm, whole_box(&previous->ofm));
+    footprint_of_map(&read, map);
+    footprint_of_written_map(&written[0], &previous->ofm);
     if (!intervals_meet(read.bounds, written[0].bounds))
         return blockdep;
 

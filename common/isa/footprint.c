@@ -54,6 +54,13 @@ static Pattern *begin_pattern(Footprint *footprint, int64_t start, int64_t lengt
     return pattern;
 }
 
+static inline void set_run(Footprint *footprint, uint8_t region, int64_t start, int64_t length) {
+    clear(footprint, region);
+    begin_pattern(footprint, start, length)->end = start + length;
+    footprint->bounds = (Interval){start, start + length};
+    footprint->count = 1;
+}
+
 static void end_pattern(Footprint *footprint) {
     Pattern *pattern = &footprint->patterns[footprint->count];
     merge_axes(pattern);
@@ -115,7 +122,7 @@ static void add_tiles(Footprint *footprint, const FeatureMap *map, SpacedLines r
 }
 
 // The length of the box if it is one run of bytes in the first tile, as most whole maps are, and otherwise 0.
-static int64_t dense_length(const FeatureMap *map, Box box) {
+static inline __attribute__((always_inline)) int64_t dense_length(const FeatureMap *map, Box box) {
     const Extent size = box.extent;
     int64_t pixel = (int64_t)size.depth * map->element_bytes, row = pixel * size.width;
     bool has_dense_rows = map->layout == LAYOUT_NHWC
@@ -126,16 +133,38 @@ static int64_t dense_length(const FeatureMap *map, Box box) {
     return in_first_tile && has_dense_rows && (size.height == 1 || map->stride_y == row) ? row * size.height : 0;
 }
 
-void footprint_of_box(Footprint *footprint, const FeatureMap *map, Box box) {
-    if (map->arrangement)
-        box = stored_box(map, box);
+static inline __attribute__((always_inline)) void footprint_of_stored_box(Footprint *footprint, const FeatureMap *map, Box box) {
     int64_t length = dense_length(map, box);
     if (length > 0) {
-        footprint_of_span(footprint, (Span){map->region, element_offset(map, box.y, box.x, box.c), length});
+        set_run(footprint, map->region, element_offset(map, box.y, box.x, box.c), length);
         return;
     }
     add_tiles(footprint, map, (SpacedLines){box.y, box.extent.height, 1}, (SpacedLines){box.x, box.extent.width, 1},
               box);
+}
+
+void footprint_of_box(Footprint *footprint, const FeatureMap *map, Box box) {
+    if (map->arrangement)
+        box = stored_box(map, box);
+    footprint_of_stored_box(footprint, map, box);
+}
+
+// Only a short cut, since each operation's whole maps are asked for many times.
+static inline bool finds_dense_map(Footprint *footprint, const FeatureMap *map) {
+    int64_t length = map->arrangement || map->width0 <= 0 || map->height0 <= 0 ? 0 : dense_length(map, whole_box(map));
+    if (length > 0)
+        set_run(footprint, map->region, map->base[0], length);
+    return length > 0;
+}
+
+void footprint_of_map(Footprint *footprint, const FeatureMap *map) {
+    if (!finds_dense_map(footprint, map))
+        footprint_of_box(footprint, map, whole_box(map));
+}
+
+void footprint_of_written_map(Footprint *footprint, const FeatureMap *map) {
+    if (!finds_dense_map(footprint, map))
+        footprint_of_write(footprint, map, whole_box(map));
 }
 
 void footprint_of_grid(Footprint *footprint, const FeatureMap *map, Box box, int32_t step_y, int32_t step_x) {
@@ -152,16 +181,14 @@ void footprint_of_write(Footprint *footprint, const FeatureMap *map, Box box) {
     }
     if (map->layout == LAYOUT_NHCWB16 && box.c + box.extent.depth == map->extent.depth)
         box.extent.depth = round_up(map->extent.depth, BRICK_DEPTH) - box.c;
-    footprint_of_box(footprint, map, box);
+    footprint_of_stored_box(footprint, map, box);
 }
 
 void footprint_of_span(Footprint *footprint, Span span) {
-    clear(footprint, span.region);
-    if (span.length <= 0)
-        return;
-    begin_pattern(footprint, span.offset, span.length)->end = span.offset + span.length;
-    footprint->bounds = (Interval){span.offset, span.offset + span.length};
-    footprint->count = 1;
+    if (span.length > 0)
+        set_run(footprint, span.region, span.offset, span.length);
+    else
+        clear(footprint, span.region);
 }
 
 // Keeps a damaged stream's axis from reaching further than can be counted.

@@ -43,11 +43,14 @@ static inline Box whole_box(const FeatureMap *map) {
 // The bytes of the elements in `box`, which must lie within the map's extent.
 void footprint_of_box(Footprint *footprint, const FeatureMap *map, Box box);
 
+void footprint_of_map(Footprint *footprint, const FeatureMap *map); // all of it
+
 // The same for every `step_y`-th row and `step_x`-th column, from the box's first.
 void footprint_of_grid(Footprint *footprint, const FeatureMap *map, Box box, int32_t step_y, int32_t step_x);
 
 // What writing `box` changes: the hardware also writes the unused channels of a map's last brick.
 void footprint_of_write(Footprint *footprint, const FeatureMap *map, Box box);
+void footprint_of_written_map(Footprint *footprint, const FeatureMap *map);
 
 void footprint_of_span(Footprint *footprint, Span span);
 

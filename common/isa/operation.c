@@ -26,7 +26,8 @@ Box stored_box(const FeatureMap *map, Box box) {
 
 FeatureMap stored_map(const FeatureMap *map) {
     FeatureMap stored = *map;
-    stored.extent = stored_box(map, (Box){.extent = map->extent}).extent;
+    if (map->arrangement)
+        stored.extent = stored_box(map, (Box){.extent = map->extent}).extent;
     stored.arrangement = STORE_AS_COMPUTED;
     return stored;
 }

@@ -26,21 +26,26 @@ typedef struct {
 
 typedef enum { ADD, REMOVE, FIND_MEMBER, FIND_OTHER } SetAction;
 
+// Inlined, so that each action has loops of its own.
+#define FOR_ONE_ACTION static inline __attribute__((always_inline))
+
+// Returns the bits found.
+FOR_ONE_ACTION uint64_t apply_to_word(uint64_t *word, uint64_t mask, SetAction action) {
+    if (action == FIND_MEMBER || action == FIND_OTHER)
+        return mask & (action == FIND_MEMBER ? *word : ~*word);
+    *word = action == ADD ? *word | mask : *word & ~mask;
+    return 0;
+}
+
 // Returns the first byte found, or NOT_FOUND.
-static inline int64_t apply_to_strip(uint64_t *words, MaskedRange strip, SetAction action) {
+FOR_ONE_ACTION int64_t apply_to_strip(uint64_t *words, MaskedRange strip, SetAction action) {
     uint64_t start = strip.range.start, last_byte = strip.range.end - 1, last = last_byte / WORD_BITS;
-    uint64_t mask = strip.mask & ALL_BITS << start % WORD_BITS;
-    for (uint64_t at = start / WORD_BITS; at <= last; at++, mask = strip.mask) {
-        if (at == last)
-            mask &= ALL_BITS >> (WORD_BITS - 1 - last_byte % WORD_BITS);
-        if (action == ADD)
-            words[at] |= mask;
-        else if (action == REMOVE)
-            words[at] &= ~mask;
-        else if ((mask &= action == FIND_MEMBER ? words[at] : ~words[at]))
-            return (int64_t)at * WORD_BITS + __builtin_ctzll(mask);
-    }
-    return NOT_FOUND;
+    uint64_t at = start / WORD_BITS, mask = strip.mask & ALL_BITS << start % WORD_BITS, found = 0;
+    for (; at < last && !(found = apply_to_word(&words[at], mask, action)); at++)
+        mask = strip.mask;
+    if (at == last)
+        found = apply_to_word(&words[at], mask & ALL_BITS >> (WORD_BITS - 1 - last_byte % WORD_BITS), action);
+    return found ? (int64_t)at * WORD_BITS + __builtin_ctzll(found) : NOT_FOUND;
 }
 
 static uint64_t repeating_mask(int64_t start, int64_t length, int64_t period) {
@@ -52,7 +57,7 @@ static uint64_t repeating_mask(int64_t start, int64_t length, int64_t period) {
 }
 
 // On finding a byte, `found` runs from it to the end of its run.
-static inline bool apply_to_pattern(uint64_t *words, const Pattern *pattern, SetAction action, Interval *found) {
+FOR_ONE_ACTION bool apply_to_pattern(uint64_t *words, const Pattern *pattern, SetAction action, Interval *found) {
     int64_t counts[PATTERN_AXES] = {1, 1, 1}, strides[PATTERN_AXES] = {0};
     for (int axis = 0; axis < pattern->rank; axis++) {
         counts[axis] = pattern->axes[axis].count;

@@ -285,9 +285,11 @@ static void follow_kernel(const MemoryCheck *check, int index) {
     check_borrowed(check, index, ACCESS_OFM, &written);
     write_bytes(check, &written);
 
+    if (operation->ofm.layout != LAYOUT_NHCWB16)
+        return;
     const FeatureMap stored = stored_map(&operation->ofm), *ofm = &stored;
     int32_t unused = -ofm->extent.depth & (BRICK_DEPTH - 1);
-    if (ofm->layout == LAYOUT_NHCWB16 && unused > 0) {
+    if (unused > 0) {
         footprint_of_box(&written, ofm,
                          (Box){0, 0, ofm->extent.depth, {ofm->extent.height, ofm->extent.width, unused}});
         byte_set_add(&check->regions[ofm->region]->spoiled, &written);
