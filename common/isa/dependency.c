@@ -78,8 +78,8 @@ static inline unsigned main_accesses(const Operation *operation) {
     if (!is_kernel_operation(operation->kind))
         return 0;
     return (unsigned)reads_ifm(operation) << ACCESS_IFM | (unsigned)writes_ofm(operation) << ACCESS_OFM |
-                   1U << ACCESS_BUFFERS | (unsigned)reads_ifm2(operation) << ACCESS_IFM2 |
-                   (unsigned)uses_table(operation) << ACCESS_TABLE;
+           1U << ACCESS_BUFFERS | (unsigned)reads_ifm2(operation) << ACCESS_IFM2 |
+           (unsigned)uses_table(operation) << ACCESS_TABLE;
 }
 
 unsigned accesses_of(const Operation *operation) {
@@ -121,7 +121,8 @@ int access_region(const Operation *operation, Access access) {
 }
 
 bool access_footprint(const NpuConfig *npu, const Operation *operation, Access access, Footprint *footprint) {
-    if (!(has_bit(PARAMETERS, access) ? is_kernel_operation(operation->kind) : has_bit((int32_t)main_accesses(operation), access)))
+    if (!(has_bit(PARAMETERS, access) ? is_kernel_operation(operation->kind)
+                                      : has_bit((int32_t)main_accesses(operation), access)))
         return false;
     switch (access) {
     case ACCESS_IFM:

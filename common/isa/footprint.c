@@ -133,7 +133,8 @@ static inline __attribute__((always_inline)) int64_t dense_length(const FeatureM
     return in_first_tile && has_dense_rows && (size.height == 1 || map->stride_y == row) ? row * size.height : 0;
 }
 
-static inline __attribute__((always_inline)) void footprint_of_stored_box(Footprint *footprint, const FeatureMap *map, Box box) {
+static inline __attribute__((always_inline)) void footprint_of_stored_box(Footprint *footprint, const FeatureMap *map,
+                                                                          Box box) {
     int64_t length = dense_length(map, box);
     if (length > 0) {
         set_run(footprint, map->region, element_offset(map, box.y, box.x, box.c), length);

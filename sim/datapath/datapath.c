@@ -98,7 +98,9 @@ static bool compute(Task *task, Error *error) {
     bool ends_narrow = operation->ofm.element_bytes <= 4 && arithmetic->double_shift == 0;
     if (!task->datapath->kernels || task->box.c % BRICK_DEPTH != 0 || !(ends_narrow || task->accumulators))
         return run_plain(task, error);
-    if (!task->accumulators && can_run_pointwise(operation))
+    if (can_run_argmax(operation))
+        run_argmax(task);
+    else if (!task->accumulators && can_run_pointwise(operation))
         run_pointwise(task);
     else if (can_run_resize(operation))
         run_resize(task);

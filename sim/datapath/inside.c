@@ -63,10 +63,21 @@ bool map_inner_regions(Task *task, InnerRegions *inner, Error *error) {
     return true;
 }
 
-// Copies the channels of one pixel that the rearrangement leaves evenly spaced.
-static inline void copy_spaced(const uint8_t *from, uint8_t *to, int64_t pitch, int32_t count, int bytes) {
-    for (int32_t i = 0; i < count; i++)
-        memcpy(to + i * pitch, from + (int64_t)i * bytes, bytes);
+// One axis of a box whose elements are evenly spaced on both sides of a copy.
+typedef struct {
+    int32_t count;
+    int64_t from_pitch, to_pitch;
+} CopyAxis;
+
+static inline void copy_axes(const uint8_t *from, uint8_t *to, CopyAxis outer, CopyAxis middle, CopyAxis inner,
+                             size_t bytes) {
+    for (int32_t i = 0; i < outer.count; i++)
+        for (int32_t j = 0; j < middle.count; j++) {
+            const uint8_t *source = from + i * outer.from_pitch + j * middle.from_pitch;
+            uint8_t *destination = to + i * outer.to_pitch + j * middle.to_pitch;
+            for (int32_t k = 0; k < inner.count; k++)
+                memcpy(destination + k * inner.to_pitch, source + k * inner.from_pitch, bytes);
+        }
 }
 
 static uint8_t *stored_address(const Task *task, const FeatureMap *ofm, int32_t y, int32_t x, int32_t c) {
@@ -74,33 +85,62 @@ static uint8_t *stored_address(const Task *task, const FeatureMap *ofm, int32_t 
     return element_address(task->regions, ofm, at.y, at.x, at.c);
 }
 
-// How many channels from `c` on are stored evenly spaced: they lie in one brick and one tile.
-static int32_t even_channels(const FeatureMap *ofm, bool is_one_tile, int32_t c, int32_t end) {
-    bool is_reversed = ofm->arrangement == STORE_REVERSED_C;
-    if (!is_one_tile || (is_reversed && ofm->layout == LAYOUT_NHCWB16))
-        return 1;
-    return (int32_t)(ofm->layout == LAYOUT_NHWC ? end - c : min64(end - c, BRICK_DEPTH - c % BRICK_DEPTH));
+static void rearrange_even_box(const Task *task, const FeatureMap *ofm, int32_t y, int32_t x, int32_t c, Extent size) {
+    const FeatureMap *held = &task->operation->ofm;
+    const uint8_t *from = element_address(task->regions, held, y, x, c);
+    uint8_t *to = stored_address(task, ofm, y, x, c);
+    int bytes = ofm->element_bytes;
+    CopyAxis rows = {size.height, held->stride_y, stored_address(task, ofm, y + (size.height > 1), x, c) - to};
+    CopyAxis columns = {size.width, held->stride_x, stored_address(task, ofm, y, x + (size.width > 1), c) - to};
+    CopyAxis channels = {size.depth, bytes, stored_address(task, ofm, y, x, c + (size.depth > 1)) - to};
+    CopyAxis longer = size.width > size.depth ? columns : channels,
+             other = size.width > size.depth ? channels : columns;
+    if (channels.to_pitch == bytes)
+        copy_axes(from, to, (CopyAxis){.count = 1}, rows, columns, (size_t)size.depth * bytes);
+    else if (bytes == 1)
+        copy_axes(from, to, rows, other, longer, 1);
+    else if (bytes == 2)
+        copy_axes(from, to, rows, other, longer, 2);
+    else
+        copy_axes(from, to, rows, other, longer, bytes);
+}
+
+// How many positions from `first` on are stored evenly spaced, if all are within each multiple of `period`.
+static int32_t even_count(int32_t first, int32_t end, int32_t period) {
+    return (int32_t)min64(end - first, period - first % period);
+}
+
+// Addresses are linear within a tile and a brick.
+static Extent even_periods(const FeatureMap *ofm) {
+    const Extent stored = stored_map(ofm).extent;
+    if (ofm->width0 < stored.width || ofm->height0 < stored.height)
+        return (Extent){1, 1, 1};
+    Extent periods = {INT32_MAX, INT32_MAX, INT32_MAX};
+    if (ofm->layout == LAYOUT_NHWC)
+        return periods;
+    if (ofm->arrangement == STORE_WCH || ofm->arrangement == STORE_CWH)
+        periods.height = BRICK_DEPTH;
+    else if (ofm->arrangement == STORE_HCW || ofm->arrangement == STORE_CHW)
+        periods.width = BRICK_DEPTH;
+    else
+        periods.depth = ofm->arrangement == STORE_REVERSED_C ? 1 : BRICK_DEPTH;
+    return periods;
 }
 
 static void rearrange(const Task *task, const FeatureMap *ofm) {
     const Box box = task->box;
-    const Extent stored = stored_map(ofm).extent;
-    bool is_one_tile = ofm->width0 >= stored.width && ofm->height0 >= stored.height;
-    int bytes = ofm->element_bytes;
-    for (int32_t y = box.y; y < box.y + box.extent.height; y++)
-        for (int32_t x = box.x; x < box.x + box.extent.width; x++)
-            for (int32_t c = box.c, count; c < box.c + box.extent.depth; c += count) {
-                count = even_channels(ofm, is_one_tile, c, box.c + box.extent.depth);
-                const uint8_t *from = element_address(task->regions, &task->operation->ofm, y, x, c);
-                uint8_t *to = stored_address(task, ofm, y, x, c);
-                int64_t pitch = count > 1 ? stored_address(task, ofm, y, x, c + 1) - to : bytes;
-                if (pitch == bytes)
-                    memcpy(to, from, (size_t)count * bytes);
-                else if (bytes == 1)
-                    copy_spaced(from, to, pitch, count, 1);
-                else
-                    copy_spaced(from, to, pitch, count, bytes);
+    const Extent periods = even_periods(ofm);
+    Extent size;
+    for (int32_t y = box.y; y < box.y + box.extent.height; y += size.height) {
+        size.height = even_count(y, box.y + box.extent.height, periods.height);
+        for (int32_t x = box.x; x < box.x + box.extent.width; x += size.width) {
+            size.width = even_count(x, box.x + box.extent.width, periods.width);
+            for (int32_t c = box.c; c < box.c + box.extent.depth; c += size.depth) {
+                size.depth = even_count(c, box.c + box.extent.depth, periods.depth);
+                rearrange_even_box(task, ofm, y, x, c, size);
             }
+        }
+    }
 }
 
 void finish_inner_regions(Task *task, const Operation *original) {

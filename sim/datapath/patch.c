@@ -59,7 +59,9 @@ void patch_fill(const Task *task, const WindowPlan *plan, const Patch *patch, Bo
     const Window *down = &operation->arithmetic.y, *across = &operation->arithmetic.x;
     bool convolves = reads_all_channels(operation->kind),
          inserts_zeros = operation->arithmetic.upscale == UPSCALE_ZEROS;
-    int32_t padding = operation->kind == OPERATION_MAX_POOL ? (int32_t)patch_range(ifm).min : plan->zero;
+    int32_t padding = operation->kind == OPERATION_MAX_POOL   ? (int32_t)patch_range(ifm).min
+                      : operation->kind == OPERATION_MIN_POOL ? (int32_t)patch_range(ifm).max
+                                                              : plan->zero;
     RowCopy copy = {
         .region_end = region_end(task->regions, ifm),
         .pixel_pitch = pixel_pitch(ifm),

@@ -10,9 +10,9 @@ typedef struct {
     Task *task;
     OperationKind kind;
     Box box;
-    FeatureMap maps[MAP_COUNT]; // on a broadcast axis, an operand's extent is 1
+    FeatureMap *maps; // those that are in memory. On a broadcast axis, an operand's extent is 1
     bool in_memory[MAP_COUNT];
-    Source sources[2];
+    Source *sources;    // of A and B
     int32_t scalar;     // as a loaded operand
     int scalar_operand; // A, B or -1
     bool is_wide;       // the operands combine in 64 bits
@@ -98,9 +98,6 @@ static bool has_kernel(const Operation *operation) {
         return rounding != ROUND_DOUBLE_UP && rounding != ROUND_SYMMETRIC;
     case OPERATION_REDUCE_SUM:
         return operation->ofm.extent.depth == 1;
-    case OPERATION_LSR:
-    case OPERATION_DIV:
-        return false;
     default:
         return is_elementwise(operation->kind) || operation->kind == OPERATION_AVERAGE_POOL ||
                operation->kind == OPERATION_SUM_POOL || operation->kind == OPERATION_MAX_POOL ||
@@ -128,7 +125,10 @@ static int64_t result_bound(const Operation *operation) {
     case OPERATION_CLZ:
     case OPERATION_SHL:
     case OPERATION_SHR:
+    case OPERATION_DIV:
         return -(int64_t)INT32_MIN;
+    case OPERATION_LSR:
+        return UINT32_MAX;
     default:
         if (has_trait(operation->kind, TRAIT_BITWISE))
             return min64(2 * max64(a, b) + 1, -(int64_t)INT32_MIN);
@@ -188,8 +188,23 @@ static void reduce_batch(const Pointwise *pointwise) {
                     &(Destination){batch->outputs, 0, 1});
 }
 
+static bool holds_zero(const Cell *cells, int count, int lanes) {
+    bool has_zero = false;
+    for (int i = 0; i < count; i++)
+        for (int lane = 0; lane < lanes; lane++)
+            has_zero |= cells[i].lane[lane] == 0;
+    return has_zero;
+}
+
+// Leaves just the bits of the IFM's type.
+static void drop_sign_extension(const Task *task, Cell *cells, int count) {
+    Cell *masks = task->datapath->batch->sums[OUTPUT];
+    task->datapath->kernels->fill((int32_t)type_range(task->operation->ifm.element_bytes, false).max, count, masks);
+    task->datapath->kernels->combine(OPERATION_AND, cells, masks, count);
+}
+
 static void combine_batch(const Pointwise *pointwise) {
-    const Task *task = pointwise->task;
+    Task *task = pointwise->task;
     const Kernels *kernels = task->datapath->kernels;
     Batch *batch = task->datapath->batch;
     int count = pointwise->count;
@@ -204,6 +219,10 @@ static void combine_batch(const Pointwise *pointwise) {
             scale_sums(task, &pointwise->scales[operand], cells, count, cells);
     }
     Cell *a = batch->sums[A], *b = batch->sums[B];
+    if (pointwise->kind == OPERATION_DIV)
+        task->divided_by_zero |= holds_zero(b, count, pointwise->lanes);
+    else if (pointwise->kind == OPERATION_LSR)
+        drop_sign_extension(task, a, count);
     if (pointwise->is_wide) {
         kernels->combine_wide(pointwise->kind, task->operation->arithmetic.rounding, a, b, count, batch->wide[0]);
         store_wide_sums(task, &pointwise->scales[OUTPUT], batch->wide[0], count, &destination);
@@ -326,13 +345,18 @@ static void run_elementwise(Pointwise *pointwise) {
 
 void run_pointwise(Task *task) {
     const Operation *operation = task->operation;
+    // These are apart so that they are not cleared, which would take much of a small operation's time.
     BrickScale scales[MAP_COUNT];
+    FeatureMap maps[MAP_COUNT];
+    Source sources[2];
+    maps[OUTPUT] = operation->ofm;
     Pointwise pointwise = {.task = task,
                            .kind = operation->kind,
                            .box = task->box,
                            .scalar_operand = -1,
-                           .maps[OUTPUT] = operation->ofm,
+                           .maps = maps,
                            .in_memory[OUTPUT] = true,
+                           .sources = sources,
                            .scales = scales};
     for (int operand = A; operand < operand_count(operation); operand++)
         plan_operand(&pointwise, operand);

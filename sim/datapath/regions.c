@@ -22,7 +22,7 @@ bool check_map(const Memory *memory, const FeatureMap *map, const char *what, bo
     if (map_storage(map) != STORAGE_MEMORY)
         return true;
     Footprint footprint;
-    footprint_of_box(&footprint, map, whole_box(map));
+    footprint_of_map(&footprint, map);
     return check_reach(memory, map->region, footprint.bounds, what, written, error);
 }
 

@@ -11,7 +11,17 @@ static bool narrow_lane(const LanePlan *plan, Rounding rounding, NarrowLane *lan
     uint64_t multiplier = plan->channel.scale.multiplier;
     int shift = multiplier ? plan->channel.scale.shift : DOUBLE_ROUNDING_SHIFT;
     int64_t bound = plan->bound + llabs(plan->channel.bias);
-    bool heeds_sign = rounding == ROUND_TRUNCATE || rounding == ROUND_SYMMETRIC; // in ways that the lanes cannot
+    // The lanes can take 1 off a negative value once the product is exact, and can heed its sign in no other way.
+    if (rounding == ROUND_SYMMETRIC && multiplier == 1 && shift > 0 && shift < DOUBLE_ROUNDING_SHIFT) {
+        *lane = (NarrowLane){(int32_t)(plan->channel.bias + plan->correction),
+                             .left = 1,
+                             .multiplier = 1 << 30,
+                             .half = 1 << (shift - 1),
+                             .sign_shift = 31,
+                             .right = shift};
+        return bound < 1 << 30;
+    }
+    bool heeds_sign = rounding == ROUND_TRUNCATE || rounding == ROUND_SYMMETRIC;
     if (bound > INT32_MAX || shift > 2 * DOUBLE_ROUNDING_SHIFT || (heeds_sign && !is_exact(plan->channel.scale)))
         return false;
     // A small shift is made up to 31 by the multiplier as far as that has room, and by the value after that.
@@ -48,7 +58,7 @@ static void set_narrow_lanes(NarrowScale *scale, int first, int end, NarrowLane 
 
 static bool plan_narrow(const LanePlan *lanes, int count, Rounding rounding, NarrowScale *scale) {
     scale->is_unit = true;
-    scale->large_multiplier = false;
+    scale->large_multiplier = scale->shifts_left = scale->heeds_sign = false;
     for (int i = 0; i < count; i++) {
         NarrowLane lane;
         if (!narrow_lane(&lanes[i], rounding, &lane))
@@ -59,6 +69,8 @@ static bool plan_narrow(const LanePlan *lanes, int count, Rounding rounding, Nar
             set_narrow_lanes(scale, i, i + 1, lane);
         scale->is_unit &= is_unit_scale(lanes[i].channel.scale);
         scale->large_multiplier |= lane.multiplier < 0;
+        scale->shifts_left |= lane.left > 0;
+        scale->heeds_sign |= lane.sign_shift == 31;
     }
     return true;
 }

@@ -68,6 +68,8 @@ bool can_run_pointwise(const Operation *operation);
 void run_pointwise(Task *task);
 bool can_run_resize(const Operation *operation);
 void run_resize(Task *task);
+bool can_run_argmax(const Operation *operation);
+void run_argmax(Task *task);
 bool multiplies_halves(const Operation *operation); // a matrix product of 16-bit operands
 bool run_halves(Task *task, Error *error);
 

@@ -28,6 +28,7 @@ static bool has_kernel(const Operation *operation) {
     case OPERATION_AVERAGE_POOL:
     case OPERATION_SUM_POOL:
     case OPERATION_MAX_POOL:
+    case OPERATION_MIN_POOL:
         return true;
     default:
         return has_weights(operation->kind);
@@ -38,9 +39,10 @@ bool can_plan_windows(const Operation *operation) {
     if (!has_kernel(operation) || operation->ifm.element_bytes >= 4)
         return false;
     int32_t zero = patch_zero(&operation->ifm);
-    // A maximum is padded with the lowest element, so an inserted zero must not be lower still.
+    // A maximum is padded with the lowest element, so an inserted zero must not be lower still. A minimum likewise.
     int32_t lowest = operation->kind == OPERATION_MAX_POOL ? (int32_t)patch_range(&operation->ifm).min : INT16_MIN;
-    return zero >= lowest && zero <= INT16_MAX;
+    int32_t highest = operation->kind == OPERATION_MIN_POOL ? (int32_t)patch_range(&operation->ifm).max : INT16_MAX;
+    return zero >= lowest && zero <= highest;
 }
 
 static int narrowest_patch(const FeatureMap *ifm) {
@@ -227,7 +229,7 @@ bool plan_windows(Task *task, WindowPlan *plan, BrickScale *spare, Error *error)
                          .zero = patch_zero(&operation->ifm),
                          .segments = arithmetic->y.taps,
                          .segment_terms = arithmetic->x.taps};
-    int64_t pooled = operation->kind == OPERATION_MAX_POOL ? 1 : (int64_t)arithmetic->y.taps * arithmetic->x.taps;
+    int64_t pooled = picks_one_tap(operation->kind) ? 1 : (int64_t)arithmetic->y.taps * arithmetic->x.taps;
     int64_t largest_sum = pooled;
     const PackedWeights *packed = NULL;
     if (has_weights(operation->kind) || operation->kind == OPERATION_MATMUL) {

@@ -29,6 +29,10 @@ static inline ValueRange patch_range(const FeatureMap *ifm) {
     return type_range(ifm->element_bytes, ifm->element_bytes == 2);
 }
 
+static inline bool picks_one_tap(OperationKind kind) {
+    return kind == OPERATION_MAX_POOL || kind == OPERATION_MIN_POOL;
+}
+
 // Whether it has kernels, and they can pad its IFM, whose zero point may lie outside its type.
 bool can_plan_windows(const Operation *operation);
 

@@ -47,6 +47,7 @@ static void compute_sums(const WindowSweep *sweep, const WindowBatch *windows, i
     OperationKind kind = sweep->task->operation->kind;
     WindowReduction reduction = kind == OPERATION_DEPTHWISE  ? REDUCE_WEIGHTED
                                 : kind == OPERATION_MAX_POOL ? REDUCE_MAX
+                                : kind == OPERATION_MIN_POOL ? REDUCE_MIN
                                                              : REDUCE_SUM;
     if (reads_all_channels(kind))
         datapath->kernels->convolve(windows, bricks, datapath->batch->sums);
@@ -94,16 +95,17 @@ static void store_averages(const WindowSweep *sweep, const WideCell *sums, const
 }
 
 static void add_to_accumulators(const WindowSweep *sweep, const WideCell *sums, int32_t channel, int lanes) {
-    bool takes_largest = sweep->task->operation->kind == OPERATION_MAX_POOL;
+    OperationKind kind = sweep->task->operation->kind;
     for (int i = 0; i < sweep->windows.count; i++) {
-        if (takes_largest && taps_of_window(sweep, i) == 0) // the padding is no value to compare
+        if (picks_one_tap(kind) && taps_of_window(sweep, i) == 0) // the padding is no value to compare
             continue;
         int32_t pixel = sweep->first_pixel + i, width = sweep->box.extent.width;
         int64_t *held =
             accumulators_at(sweep->task, sweep->box.y + pixel / width, sweep->box.x + pixel % width, channel);
         for (int lane = 0; lane < lanes; lane++)
-            held[lane] =
-                takes_largest ? max64(held[lane], sums[i].lane[lane]) : add_wrapping(held[lane], sums[i].lane[lane]);
+            held[lane] = kind == OPERATION_MAX_POOL   ? max64(held[lane], sums[i].lane[lane])
+                         : kind == OPERATION_MIN_POOL ? min64(held[lane], sums[i].lane[lane])
+                                                      : add_wrapping(held[lane], sums[i].lane[lane]);
     }
 }
 

@@ -69,6 +69,25 @@ INLINE Vector load_elements(const uint8_t *from, int bytes, bool is_signed) {
     return join(load_eight(from, bytes, is_signed), load_eight(from + 8 * bytes, bytes, is_signed));
 }
 
+// The first `count` of 16 bytes.
+INLINE void store_bytes(uint8_t *to, __m128i bytes, int count) {
+    if (count == 16) {
+        _mm_storeu_si128((void *)to, bytes);
+        return;
+    }
+    uint64_t rest = (uint64_t)_mm_cvtsi128_si64(bytes);
+    if (count & 8) {
+        memcpy(to, &rest, 8);
+        rest = (uint64_t)_mm_extract_epi64(bytes, 1);
+        to += 8;
+    }
+    UNROLLED for (int piece = 4; piece > 0; piece /= 2) if (count & piece) {
+        memcpy(to, &rest, piece);
+        rest >>= 8 * piece;
+        to += piece;
+    }
+}
+
 INLINE void store_elements(uint8_t *to, Vector vector, int bytes, int lanes) {
     __m256i packed[2] = {(__m256i)vector.low, (__m256i)vector.high};
     if (bytes < 4) {
@@ -79,12 +98,12 @@ INLINE void store_elements(uint8_t *to, Vector vector, int bytes, int lanes) {
                                : _mm256_permutevar8x32_epi32(_mm256_packus_epi16(packed[0], packed[0]),
                                                              _mm256_setr_epi32(0, 4, 1, 5, 0, 4, 1, 5));
     }
-    if (lanes < LANES) {
+    if (bytes == 1) {
+        store_bytes(to, _mm256_castsi256_si128(packed[0]), lanes);
+    } else if (lanes < LANES) {
         __m256i spilled[2] = {packed[0], packed[1]};
         memcpy(to, spilled, (size_t)lanes * bytes);
-    } else if (bytes == 1)
-        _mm_storeu_si128((void *)to, _mm256_castsi256_si128(packed[0]));
-    else
+    } else
         for (int i = 0; i < bytes / 2; i++)
             _mm256_storeu_si256((void *)(to + i * sizeof packed[0]), packed[i]);
 }
@@ -130,19 +149,34 @@ INLINE Vector multiply_high(Vector a, const Factor *factor) {
     return join(multiply_half_high(a.low, &factor->low), multiply_half_high(a.high, &factor->high));
 }
 
+// Gathers are slow on many processors, so a table is looked up with shuffles, which take 16 entries at a time. A
+// register has a row from each half of the table, as its difference from the row before.
+enum { TABLE_ROWS = 8 };
 typedef struct {
-    const uint8_t *entries;
+    __m256i rows[TABLE_ROWS];
 } ByteTable;
 
 INLINE ByteTable prepare_table(const uint8_t *entries) {
-    return (ByteTable){entries};
+    ByteTable table;
+    __m256i before = _mm256_setzero_si256();
+    UNROLLED for (int64_t i = 0; i < TABLE_ROWS; i++) {
+        __m256i row = _mm256_loadu2_m128i((const void *)(entries + 128 + 16 * i), (const void *)(entries + 16 * i));
+        table.rows[i] = row ^ before;
+        before = row;
+    }
+    return table;
 }
 
-// Gathers the word that holds each entry, so as not to read past the table.
-INLINE Vector look_up_bytes(const ByteTable *table, Vector indices) {
-    Vector words = join(_mm256_i32gather_epi32((const void *)table->entries, (__m256i)(indices.low >> 2), 4),
-                        _mm256_i32gather_epi32((const void *)table->entries, (__m256i)(indices.high >> 2), 4));
-    return shift_right(words, (Vector){(indices.low & 3) << 3, (indices.high & 3) << 3});
+// A shuffle gives 0 for a negative index, so each index sums the differences up to its own row, in its own half.
+INLINE void store_entries(uint8_t *to, const ByteTable *table, const uint8_t *indices, int lanes) {
+    __m256i bytes = _mm256_broadcastsi128_si256(_mm_loadu_si128((const void *)indices));
+    bytes ^= _mm256_setr_m128i(_mm_setzero_si128(), _mm_set1_epi8(INT8_MIN));
+    __m256i found = _mm256_setzero_si256();
+    UNROLLED for (int i = 0; i < TABLE_ROWS; i++) {
+        found ^= _mm256_shuffle_epi8(table->rows[i], bytes);
+        bytes = _mm256_subs_epi8(bytes, _mm256_set1_epi8(16));
+    }
+    store_bytes(to, _mm256_castsi256_si128(found) | _mm256_extracti128_si256(found, 1), lanes);
 }
 
 #include "sim/datapath/kernels/vector.inc"

@@ -115,6 +115,11 @@ INLINE Vector look_up_bytes(const ByteTable *table, Vector indices) {
     return (Vector)_mm512_rorv_epi32(_mm512_mask_blend_epi32(in_upper, lower, upper), (__m512i)(indices << 3));
 }
 
+// The table's entries for the first `lanes` of 16 indices.
+INLINE void store_entries(uint8_t *to, const ByteTable *table, const uint8_t *indices, int lanes) {
+    store_elements(to, look_up_bytes(table, load_elements(indices, 1, false)), 1, lanes);
+}
+
 #include "sim/datapath/kernels/vector.inc"
 
 #include "sim/datapath/kernels/shared.inc"

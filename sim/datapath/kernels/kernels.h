@@ -21,6 +21,8 @@ typedef struct {
     Cell bias, left, multiplier, nudge, half, sign_shift, right;
     bool is_unit;          // only the bias counts
     bool large_multiplier; // one of them has its top bit set
+    bool shifts_left;      // in some lane
+    bool heeds_sign;       // some lane's sign_shift is 31, and not 32
 } NarrowScale;
 
 // And in 64-bit lanes: result = (v * multiplier + half + (v < 0 ? if_negative : 0)) >> shift.
@@ -58,7 +60,24 @@ typedef struct {
     int64_t brick_weights; // the terms of a whole window, which is the cells from one brick's weights to the next's
 } WindowBatch;
 
-typedef enum { REDUCE_WEIGHTED, REDUCE_SUM, REDUCE_MAX } WindowReduction;
+typedef enum { REDUCE_WEIGHTED, REDUCE_SUM, REDUCE_MAX, REDUCE_MIN } WindowReduction;
+
+static inline int32_t reduction_start(WindowReduction reduction) {
+    return reduction == REDUCE_MAX ? INT32_MIN : reduction == REDUCE_MIN ? INT32_MAX : 0;
+}
+
+// Evenly spaced cells of 8 or 16-bit elements, at most 65,536 of them.
+typedef struct {
+    const uint8_t *from;
+    int64_t pitch;
+    int32_t taps;
+    int element_bytes;
+    bool is_signed;
+} TapLine;
+
+typedef struct {
+    int32_t tap, element;
+} Winner;
 
 // An operand's cells in memory. Each lane gets (element - zero_point) * factor.
 typedef struct {
@@ -95,12 +114,15 @@ typedef struct Kernels {
     void (*convolve)(const WindowBatch *batch, int bricks, Cell sums[][BATCH_CELLS]);
     // A term is 16 channels of the patch, `offset` bytes further on. A weight is the low half of its lane.
     void (*reduce_windows)(const WindowBatch *batch, WindowReduction reduction, int64_t offset, Cell *sums);
+    // For each of the first `lanes`, the first of its largest elements.
+    void (*find_largest)(const TapLine *line, int lanes, Winner *winners);
 
     void (*load)(const Source *source, int count, Cell *cells);
     void (*fill)(int32_t value, int count, Cell *cells);
     // Each address is a whole pixel, whose sum goes to lane 0.
     void (*sum_channels)(const Source *source, int count, int32_t depth, int64_t brick_pitch, WideCell *sums);
-    // In these, `b` is ignored by a unary operation, and by LRELU it is the input as scaled if negative.
+    // In these, `b` is ignored by a unary operation, and by LRELU it is the input as scaled if negative. LSR
+    // takes `a` as an unsigned word, and a division by 0 gives 0.
     void (*combine)(OperationKind kind, Cell *a, const Cell *b, int count);
     void (*combine_wide)(OperationKind kind, Rounding rounding, const Cell *a, const Cell *b, int count,
                          WideCell *results);

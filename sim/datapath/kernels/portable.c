@@ -59,8 +59,8 @@ INLINE void reduce_tap(const WindowBatch *batch, int64_t at, const int16_t *rest
             int16_t input = element_bytes == 1 ? from[i] : ((const int16_t *)from)[i];
             totals[i] = reduction == REDUCE_WEIGHTED ? totals[i] + input * weights[i]
                         : reduction == REDUCE_SUM    ? totals[i] + input
-                        : input > totals[i]          ? input
-                                                     : totals[i];
+                        : (reduction == REDUCE_MAX ? input > totals[i] : input < totals[i]) ? input
+                                                                                            : totals[i];
         }
     }
 }
@@ -69,7 +69,7 @@ INLINE void reduce_elements(const WindowBatch *batch, int64_t offset, Cell *sums
                             int element_bytes) {
     for (int p = 0; p < batch->count; p++)
         for (int i = 0; i < LANES; i++)
-            sums[p].lane[i] = reduction == REDUCE_MAX ? INT32_MIN : 0;
+            sums[p].lane[i] = reduction_start(reduction);
     int64_t term = batch->first_term;
     for (const TapRun *run = batch->runs; run < batch->runs + batch->run_count; run++)
         for (int32_t tap = 0; tap < run->terms; tap++, term++) {

@@ -87,8 +87,49 @@ KERNEL void reduce_windows(const WindowBatch *batch, WindowReduction reduction, 
         reduce_as(batch, offset, sums, REDUCE_WEIGHTED);
     else if (reduction == REDUCE_SUM)
         reduce_as(batch, offset, sums, REDUCE_SUM);
-    else
+    else if (reduction == REDUCE_MAX)
         reduce_as(batch, offset, sums, REDUCE_MAX);
+    else
+        reduce_as(batch, offset, sums, REDUCE_MIN);
+}
+
+// The largest key belongs to the largest element and, among equals, to the first.
+INLINE uint32_t argmax_key(const uint8_t *from, int32_t tap, int element_bytes, uint32_t flip) {
+    return ((uint32_t)load_element(from, element_bytes, false) ^ flip) << 16 | (uint32_t)(UINT16_MAX - tap);
+}
+
+INLINE uint32_t largest_key(const uint8_t *from, int64_t pitch, int32_t taps, int element_bytes, uint32_t flip) {
+    uint32_t largest = 0;
+    for (int32_t tap = 0; tap < taps; tap++) {
+        uint32_t key = argmax_key(from + tap * pitch, tap, element_bytes, flip);
+        largest = key > largest ? key : largest;
+    }
+    return largest;
+}
+
+// Vectors run along the channels of a whole cell, or else along the taps.
+INLINE void find_largest_as(TapLine line, int lanes, Winner *winners, int element_bytes) {
+    uint32_t keys[LANES] = {0}, flip = (uint32_t)line.is_signed << (8 * element_bytes - 1);
+    if (lanes == LANES)
+        for (int32_t tap = 0; tap < line.taps; tap++)
+            for (int i = 0; i < LANES; i++) {
+                uint32_t key = argmax_key(line.from + tap * line.pitch + i * element_bytes, tap, element_bytes, flip);
+                keys[i] = key > keys[i] ? key : keys[i];
+            }
+    for (int i = 0; i < lanes; i++) {
+        const uint8_t *from = line.from + i * element_bytes;
+        uint32_t key = lanes == LANES                ? keys[i]
+                       : line.pitch == element_bytes ? largest_key(from, element_bytes, line.taps, element_bytes, flip)
+                                                     : largest_key(from, line.pitch, line.taps, element_bytes, flip);
+        winners[i] = (Winner){UINT16_MAX - (int32_t)(key & UINT16_MAX), (int32_t)(key >> 16) - (int32_t)flip};
+    }
+}
+
+KERNEL void find_largest(const TapLine *line, int lanes, Winner *winners) {
+    if (line->element_bytes == 1)
+        find_largest_as(*line, lanes, winners, 1);
+    else
+        find_largest_as(*line, lanes, winners, 2);
 }
 
 KERNEL void load(const Source *source, int count, Cell *cells) {
@@ -198,6 +239,13 @@ INLINE int64_t shift_right_rounding(int64_t value, int64_t shift, bool doubles, 
     return (value + half + (value >= 0 ? nudge : truncates ? below : -nudge)) >> shift;
 }
 
+// A double holds the quotient of two words closely enough to truncate it, and unlike integers it has vector division.
+// The divisor is made positive, since -2^31 / -1 does not fit a word.
+INLINE int64_t divide_words(int32_t a, int32_t b) {
+    int32_t quotient = (int32_t)(a / __builtin_fabs((double)(b | (b == 0))));
+    return (int64_t)quotient * ((b > 0) - (b < 0));
+}
+
 KERNEL void combine_wide(OperationKind kind, Rounding rounding, const Cell *restrict a_cells,
                          const Cell *restrict b_cells, int count, WideCell *restrict results) {
     switch (kind) {
@@ -206,6 +254,10 @@ KERNEL void combine_wide(OperationKind kind, Rounding rounding, const Cell *rest
         FOR_EACH_LANE(results, leading_zeros((int32_t)a));
     case OPERATION_SHL:
         FOR_EACH_LANE(results, (int32_t)((uint32_t)a << (b & 31)));
+    case OPERATION_LSR:
+        FOR_EACH_LANE(results, (int64_t)((uint64_t)(uint32_t)a >> (b & 63)));
+    case OPERATION_DIV:
+        FOR_EACH_LANE(results, divide_words((int32_t)a, (int32_t)b));
     case OPERATION_SHR:
         if (rounding == ROUND_FLOOR) {
             FOR_EACH_LANE(results, a >> (b & 63));
@@ -298,6 +350,7 @@ static const Kernels kernels = {
     .copy_row = copy_row,
     .convolve = convolve,
     .reduce_windows = reduce_windows,
+    .find_largest = find_largest,
     .load = load,
     .fill = fill,
     .sum_channels = sum_channels,

@@ -62,7 +62,7 @@ INLINE void reduce_tile(const WindowBatch *batch, int first, int64_t offset, Cel
     const uint8_t *origins[TILE_PIXELS];
     UNROLLED for (int p = 0; p < pixels; p++) {
         origins[p] = batch->origins[first + p];
-        totals[p] = splat(reduction == REDUCE_MAX ? INT32_MIN : 0);
+        totals[p] = splat(reduction_start(reduction));
     }
     const Cell *weights = reduction == REDUCE_WEIGHTED ? batch->weights + batch->first_term : NULL;
     const int64_t pitch = batch->term_bytes;
@@ -73,7 +73,8 @@ INLINE void reduce_tile(const WindowBatch *batch, int first, int64_t offset, Cel
                 Vector inputs = load_elements(origins[p] + at, element_bytes, element_bytes == 2);
                 totals[p] = reduction == REDUCE_WEIGHTED ? add_low_products(totals[p], inputs, factor)
                             : reduction == REDUCE_SUM    ? add(totals[p], inputs)
-                                                         : maximum(totals[p], inputs);
+                            : reduction == REDUCE_MAX    ? maximum(totals[p], inputs)
+                                                         : minimum(totals[p], inputs);
             }
         }
     UNROLLED for (int p = 0; p < pixels; p++) store_cell(&sums[first + p], totals[p]);
@@ -119,32 +120,61 @@ INLINE LoadedScale load_scale(const NarrowScale *scale) {
                          scale->large_multiplier};
 }
 
-INLINE Vector scale_vector(const LoadedScale *scale, Vector sums, bool is_unit) {
+// How much of a NarrowScale is needed. Each has a loop of its own.
+typedef enum { STEPS_BIAS, STEPS_UNSIGNED, STEPS_SIGNED, STEPS_ALL } ScaleSteps;
+
+INLINE Vector scale_vector(const LoadedScale *scale, Vector sums, ScaleSteps steps) {
     Vector value = add(sums, scale->bias);
-    if (is_unit)
+    if (steps == STEPS_BIAS)
         return value;
-    Vector shifted = shift_left(value, scale->left), high = multiply_high(shifted, &scale->factor);
+    Vector shifted = steps == STEPS_ALL ? shift_left(value, scale->left) : value;
+    Vector high = add(multiply_high(shifted, &scale->factor), scale->half);
     // The multiplication is signed, so a multiplier with its top bit set has lost 2^32.
-    if (__builtin_expect(scale->large_multiplier, 0))
+    if (steps == STEPS_ALL && __builtin_expect(scale->large_multiplier, 0))
         high = add(high, multiply(add(shifted, shifted), shift_right_unsigned(scale->multiplier, splat(31))));
-    return shift_right(subtract(add(high, scale->half), shift_right_unsigned(value, scale->sign_shift)), scale->right);
+    if (steps != STEPS_UNSIGNED)
+        high = subtract(high, shift_right_unsigned(value, scale->sign_shift));
+    return shift_right(high, scale->right);
 }
 
 KERNEL void scale(const NarrowScale *narrow, const Cell *sums, int count, Cell *results) {
     LoadedScale loaded = load_scale(narrow);
     for (int i = 0; i < count; i++)
-        store_cell(&results[i], scale_vector(&loaded, load_cell(&sums[i]), narrow->is_unit));
+        store_cell(&results[i], scale_vector(&loaded, load_cell(&sums[i]), narrow->is_unit ? STEPS_BIAS : STEPS_ALL));
+}
+
+INLINE void store_steps(const NarrowScale *narrow, const OutputStage *stage, const Cell *sums, int count,
+                        Destination destination, ScaleSteps steps, int element_bytes, bool has_table) {
+    LoadedScale loaded = load_scale(narrow);
+    Vector low = splat(stage->low), high = splat(stage->high), offset = splat(stage->offset);
+    // Each step has a loop of its own, since a processor overlaps only so much of one long chain with the next.
+    Cell scaled[BATCH_CELLS];
+    uint8_t indices[BATCH_CELLS][LANES];
+    for (int i = 0; steps != STEPS_BIAS && i < count; i++)
+        store_cell(&scaled[i], scale_vector(&loaded, load_cell(&sums[i]), steps));
+    for (int i = 0; i < count; i++) {
+        Vector results = steps == STEPS_BIAS ? scale_vector(&loaded, load_cell(&sums[i]), steps) : load_cell(&scaled[i]);
+        results = add(minimum(maximum(results, low), high), offset);
+        if (has_table)
+            store_elements(indices[i], results, 1, LANES);
+        else
+            store_elements(destination.addresses[i] + destination.offset, results, element_bytes, destination.lanes);
+    }
+    if (!has_table)
+        return;
+    ByteTable table = prepare_table(stage->table);
+    for (int i = 0; i < count; i++)
+        store_entries(destination.addresses[i] + destination.offset, &table, indices[i], destination.lanes);
 }
 
 INLINE void store_as(const NarrowScale *narrow, const OutputStage *stage, const Cell *sums, int count,
                      Destination destination, bool is_unit, int element_bytes, bool has_table) {
-    LoadedScale loaded = load_scale(narrow);
-    Vector low = splat(stage->low), high = splat(stage->high), offset = splat(stage->offset);
-    ByteTable table = has_table ? prepare_table(stage->table) : (ByteTable){0};
-    for (int i = 0; i < count; i++) {
-        Vector results = scale_vector(&loaded, load_cell(&sums[i]), is_unit);
-        results = add(minimum(maximum(results, low), high), offset);
-        store_elements(destination.addresses[i] + destination.offset,
-                       has_table ? look_up_bytes(&table, results) : results, element_bytes, destination.lanes);
-    }
+    if (is_unit)
+        store_steps(narrow, stage, sums, count, destination, STEPS_BIAS, element_bytes, has_table);
+    else if (element_bytes > 1 || narrow->shifts_left || narrow->large_multiplier)
+        store_steps(narrow, stage, sums, count, destination, STEPS_ALL, element_bytes, has_table);
+    else if (narrow->heeds_sign && stage->low < 0) // after a ReLU it does not matter how negative sums are rounded
+        store_steps(narrow, stage, sums, count, destination, STEPS_SIGNED, element_bytes, has_table);
+    else
+        store_steps(narrow, stage, sums, count, destination, STEPS_UNSIGNED, element_bytes, has_table);
 }

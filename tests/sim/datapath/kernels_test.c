@@ -9,7 +9,7 @@
 
 typedef struct {
     const uint8_t *ofm;
-    bool overflowed;
+    bool overflowed, divided_by_zero;
 } Outcome;
 
 // Leaves the rig as it was. With `step`, it goes box by box.
@@ -25,9 +25,11 @@ static Outcome run_with(Rig *rig, KernelChoice choice, const Extent *step) {
     for (int32_t y = 0; y < whole.height; y += step->height)
         for (int32_t x = 0; x < whole.width; x += step->width)
             for (int32_t c = 0; c < whole.depth; c += step->depth)
-                cr_assert(datapath_run_box(datapath, &rig->operation, (Box){y, x, c, *step}, &memory,
-                                           &outcome.overflowed, &error),
-                          "%s", error.message);
+                if (!datapath_run_box(datapath, &rig->operation, (Box){y, x, c, *step}, &memory, &outcome.overflowed,
+                                      &error)) {
+                    cr_assert(strstr(error.message, "divides by zero"), "%s", error.message);
+                    outcome.divided_by_zero = true;
+                }
     datapath_destroy(datapath);
     return outcome;
 }
@@ -41,6 +43,7 @@ static bool compare_kernels(Rig *rig, const Extent *step, int label) {
         Outcome fast = run_with(rig, choice, step);
         cr_assert(memcmp(plain.ofm, fast.ofm, rig->memory.regions[RIG_OFM].size) == 0, "case %d, %s: %s differs", label,
                   operation_name(rig->operation.kind), kernels_name(choice));
+        cr_assert_eq(plain.divided_by_zero, fast.divided_by_zero, "case %d, %s", label, kernels_name(choice));
         cr_assert_eq(plain.overflowed, fast.overflowed, "case %d, %s", label, kernels_name(choice));
     }
     arena_free(&rig->arena);
@@ -63,6 +66,44 @@ Test(kernels, equal_the_plain_loop_on_what_only_the_u85_has) {
     for (int seed = 0; seed < (wanted ? (int)strtol(wanted, NULL, 10) : 2500); seed++) {
         Rig rig = rig_random_u85(&(Random){seed});
         compare_kernels(&rig, NULL, seed);
+    }
+}
+
+static void fill_inputs(Rig *rig, Random *random) {
+    rig_lay_out(rig);
+    for (int region = RIG_IFM; region <= RIG_IFM2; region++)
+        for (size_t i = 0; i < rig->memory.regions[region].size; i++)
+            rig->memory.regions[region].data[i] = (uint8_t)random_next(random);
+}
+
+static int32_t element_of(const Rig *rig, Outcome outcome, const FeatureMap *ofm, int32_t y, int32_t x, int32_t c) {
+    Memory memory = rig->memory;
+    memory.regions[RIG_OFM].data = (uint8_t *)outcome.ofm;
+    int32_t value;
+    cr_assert(datapath_read_element(ofm, &memory, y, x, c, &value));
+    return value;
+}
+
+// The plain loop rearranges an output in the same way, so it is no witness here.
+Test(kernels, put_each_element_of_a_rearranged_output_in_its_place) {
+    Random random = {3};
+    for (int i = 0; i < 200; i++) {
+        Extent extent = {(int32_t)random_between(&random, 1, 20), (int32_t)random_between(&random, 1, 20),
+                         (int32_t)random_between(&random, 1, 20)};
+        Rig rig = rig_start(OPERATION_MAX_POOL, extent, 1, 1 << i % 3);
+        fill_inputs(&rig, &random);
+        Outcome expected = run_with(&rig, KERNELS_PLAIN, NULL);
+        const Rig straight = rig;
+        rig_rearrange(&random, &rig);
+        Outcome moved = run_with(&rig, KERNELS_BEST, NULL);
+        for (int n = 0; n < 30; n++) {
+            int32_t y = (int32_t)random_between(&random, 0, extent.height - 1),
+                    x = (int32_t)random_between(&random, 0, extent.width - 1),
+                    c = (int32_t)random_between(&random, 0, extent.depth - 1);
+            cr_assert_eq(element_of(&rig, moved, &rig.operation.ofm, y, x, c),
+                         element_of(&straight, expected, &straight.operation.ofm, y, x, c), "case %d", i);
+        }
+        arena_free(&rig.arena);
     }
 }
 
@@ -91,13 +132,6 @@ Test(kernels, give_the_same_box_by_box) {
                        8 * (int32_t)random_between(&random, 1, 4)};
         compare_kernels(&rig, &step, seed);
     }
-}
-
-static void fill_inputs(Rig *rig, Random *random) {
-    rig_lay_out(rig);
-    for (int region = RIG_IFM; region <= RIG_IFM2; region++)
-        for (size_t i = 0; i < rig->memory.regions[region].size; i++)
-            rig->memory.regions[region].data[i] = (uint8_t)random_next(random);
 }
 
 Test(kernels, cut_large_maps_into_patches) {

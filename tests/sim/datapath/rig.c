@@ -329,11 +329,18 @@ static void give_ifm2(Random *random, Rig *rig, Extent extent, int bytes) {
     random_addresses(random, rig, ifm2, RIG_IFM2);
 }
 
+static void renew_ifm(Random *random, Rig *rig) {
+    size_ifm(&rig->operation);
+    memset(rig->operation.ifm.base, 0, sizeof rig->operation.ifm.base);
+    random_addresses(random, rig, &rig->operation.ifm, RIG_IFM);
+}
+
 // Turns a pool into another kind that can use the same IFM.
 static void vary_pool(Random *random, Rig *rig) {
     static const OperationKind kinds[] = {OPERATION_AVERAGE_POOL, OPERATION_SUM_POOL,        OPERATION_MIN_POOL,
                                           OPERATION_MAX_POOL,     OPERATION_RESIZE_BILINEAR, OPERATION_RESIZE_NEAREST,
-                                          OPERATION_MATMUL,       OPERATION_MATMUL,          OPERATION_NULL_POOL};
+                                          OPERATION_MATMUL,       OPERATION_MATMUL,          OPERATION_NULL_POOL,
+                                          OPERATION_MIN_POOL,     OPERATION_ARGMAX_X,        OPERATION_ARGMAX_Y};
     Operation *operation = &rig->operation;
     Arithmetic *arithmetic = &operation->arithmetic;
     operation->kind = kinds[between(random, 0, COUNT_OF(kinds) - 1)];
@@ -342,13 +349,16 @@ static void vary_pool(Random *random, Rig *rig) {
         arithmetic->resize_y = random_ratio(random);
         arithmetic->resize_x = random_ratio(random);
         arithmetic->scale = (Scale){1, (uint8_t)between(random, 14, 26)};
+    } else if ((operation->kind == OPERATION_ARGMAX_X || operation->kind == OPERATION_ARGMAX_Y) && !one_in(random, 4)) {
+        arithmetic->y = arithmetic->x = ONE_TAP;
+        (operation->kind == OPERATION_ARGMAX_X ? &arithmetic->x : &arithmetic->y)->taps = between(random, 1, 40);
+        arithmetic->upscale = UPSCALE_NONE;
+        renew_ifm(random, rig);
     } else if (operation->kind == OPERATION_MATMUL && operation->ifm.element_bytes < 4) {
         arithmetic->y = arithmetic->x = ONE_TAP;
         arithmetic->upscale = UPSCALE_NONE;
         operation->ifm.extent.depth = between(random, 1, 150);
-        size_ifm(operation);
-        memset(operation->ifm.base, 0, sizeof operation->ifm.base);
-        random_addresses(random, rig, &operation->ifm, RIG_IFM);
+        renew_ifm(random, rig);
         give_ifm2(random, rig, (Extent){1, operation->ofm.extent.depth, operation->ifm.extent.depth},
                   operation->ifm.element_bytes);
     } else if (operation->kind == OPERATION_MATMUL || operation->kind == OPERATION_NULL_POOL) {
@@ -357,7 +367,7 @@ static void vary_pool(Random *random, Rig *rig) {
     }
 }
 
-static void random_arrangement(Random *random, Rig *rig) {
+void rig_rearrange(Random *random, Rig *rig) {
     FeatureMap *ofm = &rig->operation.ofm;
     ofm->arrangement = (uint8_t)between(random, STORE_WHC, STORE_REVERSED_C);
     FeatureMap stored = stored_map(ofm);
@@ -381,7 +391,7 @@ Rig rig_random_u85(Random *random) {
     if (is_elementwise(operation->kind))
         random_operand_scales(random, arithmetic, operation->ifm.element_bytes);
     if (is_binary(operation->kind) && one_in(random, 2))
-        operation->kind = between(random, OPERATION_EQUAL, OPERATION_AND_NOT);
+        operation->kind = between(random, OPERATION_LSR, OPERATION_AND_NOT);
     if (!is_binary(operation->kind))
         arithmetic->swap_operands = arithmetic->uses_scalar = false;
     if (has_trait(operation->kind, TRAIT_POOL))
@@ -392,6 +402,6 @@ Rig rig_random_u85(Random *random) {
         give_ifm2(random, &rig, operation->ofm.extent, 4);
     }
     if (one_in(random, 4))
-        random_arrangement(random, &rig);
+        rig_rearrange(random, &rig);
     return rig;
 }

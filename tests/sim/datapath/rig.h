@@ -30,3 +30,5 @@ void rig_set_streams(Rig *rig, const int16_t *weights, const ChannelScale *scale
 Rig rig_random(Random *random);
 // The same with the kinds, roundings, scales, accumulators and arrangements that only the U85 has.
 Rig rig_random_u85(Random *random);
+// Gives the OFM a random arrangement, with new addresses.
+void rig_rearrange(Random *random, Rig *rig);
