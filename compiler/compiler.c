@@ -6,6 +6,8 @@
 
 #include "common/formats/tflite/tflite.h"
 #include "common/image/tflite_writer.h"
+#include "compiler/emit/describe.h"
+#include "compiler/link/link.h"
 #include "compiler/stages.h"
 #include "compiler/subgraphs.h"
 #include "compiler/summary.h"
@@ -35,8 +37,10 @@ bool compile(Arena *arena, const Model *source, const CompileOptions *options, C
     Error trial_error = {0};
     CompileOptions own = *options;
     own.trial_error = options->strict ? &trial_error : NULL;
+    own.joins_blocks = can_join_blocks(source, options);
     options = &own;
     bool compiled = schedule_model(arena, source, options, &whole, result, error) &&
+                    link_model(arena, &whole, options, error) &&
                     describe_image(arena, &whole, options, &description, error) &&
                     tflite_model_of(arena, &description, &result->model, error) &&
                     tflite_write(arena, &result->model, &result->file, error);

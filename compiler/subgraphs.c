@@ -56,7 +56,7 @@ const char **reasons_to_leave(Arena *arena, const Model *source, const CompileOp
         const Graph *graph = &source->graphs.items[g];
         if (!used[g])
             reasons[g] = "no signature runs its subgraph";
-        else if (g > 0 && options->separate_io_regions)
+        else if (g > 0 && options->separate_io_regions && !options->joins_blocks)
             reasons[g] = "only the first subgraph can have --separate-io-regions; drop that option";
         FOR_EACH (op, &graph->operators) {
             Callees callees = used[g] ? operator_callees(op) : (Callees){0};
@@ -66,6 +66,11 @@ const char **reasons_to_leave(Arena *arena, const Model *source, const CompileOp
         }
     }
     return reasons;
+}
+
+bool can_join_blocks(const Model *source, const CompileOptions *options) {
+    return source->graphs.count > 1 && source->graphs.items->is_tosa && limits_of(options->target.npu)->has_branches &&
+           is_enabled(options, SWITCH_BRANCH) && !options->separate_io_regions;
 }
 
 // Which subgraphs are made as small as they can be, to leave the budget to the others.
@@ -166,6 +171,7 @@ static CompileOptions options_for(const Sharing *sharing, int index, int64_t hel
     }
     if (index != sharing->whole->source->entry)
         options.after_pass = NULL;
+    options.separate_io_regions &= index == 0;
     return options;
 }
 

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "compiler/compiler.h"
-#include "compiler/emit/describe.h"
+#include "compiler/emit/streams.h"
 
 // The budget is for the whole arena. Of `result` it sets only what is said about the budget.
 bool schedule_model(Arena *arena, const Model *source, const CompileOptions *options, ModelSchedule *whole,
@@ -13,3 +13,6 @@ bool schedule_model(Arena *arena, const Model *source, const CompileOptions *opt
 
 // For each subgraph: why it stays as it is, or NULL if it is compiled.
 const char **reasons_to_leave(Arena *arena, const Model *source, const CompileOptions *options);
+
+// Whether the NPU can take the branches itself. Only TOSA's blocks are sure to have no work for the CPU.
+bool can_join_blocks(const Model *source, const CompileOptions *options);

@@ -69,6 +69,7 @@ may_include sim/timing 'common/(base|isa|target)/'
 
 may_include compiler/emit 'common/|compiler/ir/'
 may_include compiler/cost 'common/|sim/timing/|compiler/ir/'
+may_include compiler/link 'common/|compiler/(ir|cost|emit)/'
 may_include compiler/schedule 'common/|sim/timing/|compiler/(ir|cost|emit)/'
 may_include compiler/ir 'common/(base|isa|target)/|common/graph/tensor.h'
 may_include compiler/legalise 'common/(base|isa|target)/|compiler/(ir|cost)/'

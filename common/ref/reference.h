@@ -34,6 +34,7 @@ typedef struct {
     void *state;
     TensorList tensors; // the entry's
     IntList inputs, outputs;
+    const int *calls; // how many blocks the last inference ran, where a stream may hold those as branches; or NULL
 } Reference;
 
 static inline void *reference_tensor(const Reference *reference, int tensor) {

@@ -51,7 +51,7 @@ typedef struct {
 // The real NPUs, by product and then by size. The build makes this table from models/npus.
 extern const NpuConfig npu_configs[];
 extern const int npu_config_count;
-enum { NPUS_WITH_COMPILER = 6 }; // the first of them, which can be compiled for and timed
+enum { NPUS_BEFORE_U85 = 6 }; // the U55s and U65s, which come first
 
 // Both give NULL if there is no such real NPU.
 const NpuConfig *npu_config_named(const char *name);

@@ -3,8 +3,6 @@
 #include "common/base/integers.h"
 #include "common/graph/calls.h"
 #include "common/graph/npu_operator.h"
-#include "common/isa/decoder.h"
-#include "common/isa/region_move.h"
 
 typedef struct {
     Arena *arena;
@@ -58,7 +56,7 @@ static void find_seen_tensors(Describer *describer) {
         if (graph->tensors.items[t].is_variable)
             note_seen(describer, &(IntList){&t, 1, 1}, seen);
     FOR_EACH (part, &describer->program->parts)
-        if (part->on_cpu) {
+        if (runs_on_cpu(part) && !describer->options->joins_blocks) {
             note_seen(describer, &graph->operators.items[part->cpu_operator].inputs, seen);
             note_seen(describer, &graph->operators.items[part->cpu_operator].outputs, seen);
         }
@@ -105,7 +103,7 @@ static void list_outputs(Describer *describer, int buffer, bool is_partial, Desc
 static void list_buffer(Describer *describer, const ScheduledStream *stream, int buffer, DescribedOperator *op) {
     const Flow *flow = &describer->schedule->flow;
     const BufferFlow *use = &flow->buffers[buffer];
-    if (!is_computed(flow, buffer) || !(use->exposed || use->spans_cpu) || describer->listed_by[buffer] == stream)
+    if (!is_computed(flow, buffer) || !(use->shared || use->spans_cpu) || describer->listed_by[buffer] == stream)
         return;
     describer->listed_by[buffer] = stream;
     bool is_given = use->first < 0;
@@ -115,24 +113,6 @@ static void list_buffer(Describer *describer, const ScheduledStream *stream, int
         (is_given && use->last < stream->end_part))
         return;
     list_outputs(describer, buffer, is_given || is_written_in(use, stream->end_part, INT32_MAX), op);
-}
-
-// The schedule counts from 0, and a stream from the start of the whole arena.
-static bool placed_words(const Describer *describer, const ScheduledStream *stream, WordList *words, Error *error) {
-    if (describer->base == 0) {
-        *words = stream->words;
-        return true;
-    }
-    const NpuConfig *npu = describer->options->target.npu;
-    OperationList operations = {0};
-    if (!decode_stream(describer->arena, npu, stream->words.items, stream->words.count, &operations, error))
-        return false;
-    RegionMove moves[REGION_COUNT];
-    for (int region = 0; region < REGION_COUNT; region++)
-        moves[region] = (RegionMove){(uint8_t)region, region == REGION_ARENA ? describer->base : 0};
-    FOR_EACH (operation, &operations)
-        operation_move(operation, moves);
-    return emit_registers(describer->arena, npu, &operations, words, error);
 }
 
 static void list_operands(Describer *describer, const ScheduledStream *stream, DescribedOperator *op) {
@@ -151,23 +131,20 @@ static void list_operands(Describer *describer, const ScheduledStream *stream, D
             if (buffer != NO_BUFFER && touched[buffer])
                 list_buffer(describer, stream, buffer, op);
         }
-    FOR_EACH (buffer, &buffers)
-        list_buffer(describer, stream, *buffer, op);
+    FOR_EACH (buffer, &buffers) // what passes to a block that is joined stays within the stream
+        if (!describer->options->joins_blocks || describer->schedule->flow.buffers[*buffer].variable)
+            list_buffer(describer, stream, *buffer, op);
 }
 
 static Bytes bytes_of(WordList words) {
     return (Bytes){(const uint8_t *)words.items, words.count * sizeof(uint32_t)};
 }
 
-static bool add_stream(Describer *describer, const ScheduledStream *stream, Error *error) {
-    WordList words = {0};
-    if (!placed_words(describer, stream, &words, error))
-        return false;
-    DescribedOperator op = {.commands = bytes_of(words)};
+static void add_stream(Describer *describer, const ScheduledStream *stream) {
+    DescribedOperator op = {.commands = bytes_of(stream->words)};
     list_operands(describer, stream, &op);
     PUSH(describer->arena, &describer->result->operators, op);
     PUSH(describer->arena, &describer->result->map.streams, stream->sources);
-    return true;
 }
 
 static void add_cpu_operator(Describer *describer, const Part *part) {
@@ -180,24 +157,21 @@ static void add_cpu_operator(Describer *describer, const Part *part) {
     PUSH(describer->arena, &describer->result->map.cpu_operators, part->source);
 }
 
-static bool add_operators(Describer *describer, Error *error) {
-    const ScheduledStream *stream = describer->schedule->streams.items;
-    for (int p = 0; p < describer->program->parts.count;) {
-        const Part *part = &describer->program->parts.items[p];
-        if (part->on_cpu) {
-            add_cpu_operator(describer, part);
-            p++;
-            continue;
-        }
-        if (!add_stream(describer, stream, error))
-            return false;
-        p = (stream++)->end_part;
+static void add_operators(Describer *describer) {
+    const Part *parts = describer->program->parts.items;
+    int next = 0;
+    FOR_EACH (stream, &describer->schedule->streams) {
+        while (next < stream->first_part)
+            add_cpu_operator(describer, &parts[next++]);
+        add_stream(describer, stream);
+        next = stream->end_part;
     }
-    return true;
+    while (next < describer->program->parts.count)
+        add_cpu_operator(describer, &parts[next++]);
 }
 
-static bool describe_subgraph(Arena *arena, const ModelSchedule *whole, int index, const CompileOptions *options,
-                              SubgraphDescription *result, Error *error) {
+static void describe_subgraph(Arena *arena, const ModelSchedule *whole, int index, const CompileOptions *options,
+                              SubgraphDescription *result) {
     const Schedule *schedule = whole->graphs[index].schedule;
     const Program *program = schedule->flow.program;
     const Graph *graph = source_graph(program);
@@ -218,7 +192,7 @@ static bool describe_subgraph(Arena *arena, const ModelSchedule *whole, int inde
     source_map_name_operators(arena, &result->map, &whole->source->graphs.items[index]);
     add_source_tensors(&describer);
     find_seen_tensors(&describer);
-    return add_operators(&describer, error);
+    add_operators(&describer);
 }
 
 bool describe_image(Arena *arena, const ModelSchedule *whole, const CompileOptions *options,
@@ -231,10 +205,10 @@ bool describe_image(Arena *arena, const ModelSchedule *whole, const CompileOptio
                                       whole->arena_bytes,
                                       whole->cache_bytes,
                                       .source = whole->source};
-    for (int g = 0; g < whole->source->graphs.count; g++) {
+    for (int g = 0; g < (options->joins_blocks ? 1 : whole->source->graphs.count); g++) {
         SubgraphDescription subgraph = {0};
-        if (whole->graphs[g].schedule && !describe_subgraph(arena, whole, g, options, &subgraph, error))
-            return false;
+        if (whole->graphs[g].schedule)
+            describe_subgraph(arena, whole, g, options, &subgraph);
         PUSH(arena, &description->subgraphs, subgraph);
     }
     WordList words = {0};

@@ -1,8 +1,9 @@
 // What the scheduler hands to the container: command streams, constants and the place of each buffer.
 #pragma once
 
+#include "common/graph/graph.h"
 #include "compiler/emit/registers.h"
-#include "compiler/ir/flow.h"
+#include "compiler/ir/storage.h"
 
 // A run of parts between CPU operators.
 typedef struct {
@@ -21,3 +22,20 @@ typedef struct {
     int64_t raw_weight_bytes, encoded_weight_bytes;
     const char *text; // with describe_schedule
 } Schedule;
+
+typedef struct {
+    const Schedule *schedule; // NULL for a subgraph that stays as it is in the source
+    int64_t base;             // where in the arena the schedule's offsets count from
+} PlacedSchedule;
+
+typedef struct {
+    const Model *source;
+    PlacedSchedule *graphs; // one for each subgraph
+    int64_t arena_bytes, cache_bytes;
+    bool holds_state; // some variable lies in the arena
+} ModelSchedule;
+
+// Either text may be NULL.
+static inline const char *append_schedule_text(Arena *arena, const char *text, int graph, const char *more) {
+    return graph && more ? arena_printf(arena, "%s\nSubgraph %d\n%s", text, graph, more) : more;
+}

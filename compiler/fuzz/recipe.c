@@ -1,5 +1,6 @@
 // From a recipe to a network and the options to compile it with.
 #include "common/formats/tosa/tosa_file.h"
+#include "compiler/fuzz/tosa_calls.h"
 #include "compiler/fuzz/tosa_layers.h"
 #include "compiler/ir/switches.h"
 
@@ -11,6 +12,8 @@ typedef struct {
 
 // Most networks are chains of the first few kinds, as real ones are, since those reach the scheduler's cascades.
 enum { CHAIN_KINDS = 7 };
+
+enum { DEEPEST_CALLS = 3 };
 
 // clang-format off
 static const LayerKind layer_kinds[] = {
@@ -262,11 +265,17 @@ bool recipe_build(Arena *arena, Recipe *recipe, FuzzCase *made, Error *error) {
     start_choices(&maker, &recipe->input);
     bool chain = one_in(&maker, 3);
     add_first_input(&maker, chain);
-    end_choices(&maker);
+    int input_choices = maker.used;
     for (int i = 0; i < recipe->layer_count; i++)
         add_layer(&maker, &recipe->layers[i], chain, &marks);
     *made = (FuzzCase){0};
     PUSH(arena, &made->model.graphs, finish_graph(arena, &draft, &marks));
+    start_choices(&maker, &recipe->input);
+    maker.used = input_choices;
+    bool may_call = recipe->is_tosa && made->model.graphs.items->operators.count;
+    for (int depth = 0; may_call && depth < DEEPEST_CALLS && one_in(&maker, depth ? 2 : 6); depth++)
+        tosa_wrap_in_call(&maker, &made->model);
+    end_choices(&maker);
     start_choices(&maker, &recipe->target);
     if (!choose_options(&maker, recipe->npu, made, error))
         return false;

@@ -174,17 +174,29 @@ void random_repeat(Maker *maker, OpCode code, int input) {
     ADD_OPERATOR(maker, code, (Options){0}, maker_format_of(maker, input), input, list);
 }
 
+// An ARG_MAX keeps them in range.
+static int computed_indices(Maker *maker, Shape list, int32_t count) {
+    list.dims[list.rank++] = count;
+    int scores = maker_add_input(maker, maker_format(maker, TYPE_INT8, 1), list);
+    int axis = maker_add_scalar(maker, list.rank - 1);
+    DataType type = one_in(maker, 3) ? TYPE_INT64 : TYPE_INT32;
+    return ADD_OPERATOR(maker, OP_ARG_MAX, (Options){.output_type = type}, (Format){.type = type}, scores, axis);
+}
+
 void random_gather(Maker *maker, OpCode code, int input) {
-    enum { MOST_PICKS = 6 };
+    enum { MOST_PICKS = 14 };
     input = with_an_axis(maker, input);
     Shape shape = tensor_at(maker, input)->shape;
     int axis = code == OP_GATHER ? maker_axis(maker, shape.rank) : 0, picks = between(maker, 1, MOST_PICKS);
     int axes = code == OP_GATHER ? 1 : between(maker, 1, (int)min64(shape.rank, 3));
-    int32_t indices[3 * MOST_PICKS];
-    for (int i = 0; i < picks * axes; i++)
+    int32_t indices[3 * MOST_PICKS], shortest = INT32_MAX;
+    for (int i = 0; i < picks * axes; i++) {
         indices[i] = maker_choose(maker, shape.dims[axis + i % axes]);
+        shortest = (int32_t)min64(shortest, shape.dims[axis + i % axes]);
+    }
+    Shape places = {code == OP_GATHER ? 1 : 2, {picks, code == OP_GATHER ? 0 : axes}};
     int list =
-        maker_add_integers(maker, (Shape){code == OP_GATHER ? 1 : 2, {picks, code == OP_GATHER ? 0 : axes}}, indices);
+        one_in(maker, 2) ? computed_indices(maker, places, shortest) : maker_add_integers(maker, places, indices);
     ADD_OPERATOR(maker, code, (Options){.axis = axis}, maker_format_of(maker, input), input, list);
 }
 

@@ -122,3 +122,10 @@ Array array_joint_shape(const Array *a, const Array *b) {
             shape.dims[skipped + axis] = other->dims[axis];
     return shape;
 }
+
+int64_t array_offset_of(const Array *array, int64_t index) {
+    int64_t offset = array->offset;
+    for (int axis = array->rank - 1; axis >= 0; index /= array->dims[axis--])
+        offset += index % array->dims[axis] * array->strides[axis];
+    return offset;
+}

@@ -19,6 +19,7 @@ Array view_array(View view);
 Array temporary_array(Builder *builder, const Array *like, DataType type, int32_t zero_point); // dense, in a new buffer
 Array scalar_array(Builder *builder, DataType type, int32_t value);                            // a constant of rank 0
 int64_t array_elements(const Array *array);
+int64_t array_offset_of(const Array *array, int64_t index); // of an element, counted in order
 
 // These only change how the same bytes are addressed.
 Array array_reshape(Array dense, int rank, const int64_t *dims);

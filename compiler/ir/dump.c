@@ -73,8 +73,20 @@ static void print_tensors(FILE *out, const Program *program, const IntList *tens
             fprintf(out, "%sb%d%s", before, program->tensor_buffers.items[*tensor], after);
 }
 
+static void print_indexed_inputs(FILE *out, const IndexedCopy *copy, const char *before, const char *after) {
+    for (int i = 0; i < INDEXED_OUTPUT; i++)
+        if (copy->buffers[i] != NO_BUFFER)
+            fprintf(out, "%sb%d%s", before, copy->buffers[i], after);
+}
+
 static void print_part(FILE *out, const Program *program, const Part *part) {
     print_source(out, program, part);
+    if (part->indexed) {
+        fputs(": indexed DMA:", out);
+        print_indexed_inputs(out, part->indexed, " ", "");
+        fprintf(out, " -> b%d", part->indexed->buffers[INDEXED_OUTPUT]);
+        return;
+    }
     if (part->on_cpu) {
         const ProgramOperator *op = cpu_operator_of(program, part);
         fputs(": on the CPU:", out);
@@ -116,6 +128,11 @@ static void print_edges(FILE *out, const Program *program, int index) {
     char to_part[32], from_part[32];
     snprintf(to_part, sizeof to_part, " -> p%d;\n", index);
     snprintf(from_part, sizeof from_part, "  p%d -> ", index);
+    if (part->indexed) {
+        print_indexed_inputs(out, part->indexed, "  ", to_part);
+        fprintf(out, "%sb%d;\n", from_part, part->indexed->buffers[INDEXED_OUTPUT]);
+        return;
+    }
     if (part->on_cpu) {
         const ProgramOperator *op = cpu_operator_of(program, part);
         print_tensors(out, program, &op->inputs, "  ", to_part);
@@ -137,11 +154,11 @@ static void print_graph(FILE *out, const Program *program) {
     }
     for (int index = 0; index < program->parts.count; index++) {
         const Part *part = &program->parts.items[index];
-        fprintf(out, "  p%d [shape=box, style=%s, label=\"", index, part->on_cpu ? "dashed" : "filled");
+        fprintf(out, "  p%d [shape=box, style=%s, label=\"", index, runs_on_cpu(part) ? "dashed" : "filled");
         print_source(out, program, part);
         fputs("\\n", out);
         if (part->on_cpu)
-            fputs("on the CPU", out);
+            fputs(part->indexed ? "indexed DMA" : "on the CPU", out);
         else
             print_operation(out, part);
         fputs("\"];\n", out);

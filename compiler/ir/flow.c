@@ -110,17 +110,26 @@ static ViewList views_of(Arena *arena, const Program *program, const BufferUses 
     return views;
 }
 
+static bool any_on_cpu(const Program *program, const IntList *parts) {
+    FOR_EACH (part, parts)
+        if (runs_on_cpu(&program->parts.items[*part]))
+            return true;
+    return false;
+}
+
 Flow flow_analyse(Arena *arena, const Program *program) {
     Arena scratch = {0};
     int part_count = program->parts.count;
     int *cpu_parts_before = NEW_ARRAY(&scratch, int, part_count + 1);
     for (int p = 0; p < part_count; p++)
-        cpu_parts_before[p + 1] = cpu_parts_before[p] + program->parts.items[p].on_cpu;
+        cpu_parts_before[p + 1] = cpu_parts_before[p] + runs_on_cpu(&program->parts.items[p]);
     const BufferUses *uses = find_uses(&scratch, program);
     Flow flow = {program, NEW_ARRAY(arena, BufferFlow, program->buffers.count)};
     for (int b = 0; b < program->buffers.count; b++) {
         BufferFlow *use = &flow.buffers[b];
         *use = find_lifetime(arena, &uses[b], part_count);
+        use->shared = is_interface(&uses[b]) || use->variable || any_on_cpu(program, &uses[b].cpu_readers) ||
+                      any_on_cpu(program, &uses[b].cpu_writers);
         if (!is_computed(&flow, b))
             continue;
         ViewList views = views_of(&scratch, program, &uses[b]);

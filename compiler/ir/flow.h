@@ -12,7 +12,8 @@ typedef enum {
 typedef struct {
     IntList readers, writers; // parts, the NPU's first
     int first, last;          // the parts between which it lives; -1 and parts.count stand for the caller
-    bool exposed;             // the caller or a CPU operator sees its bytes
+    bool exposed;             // its bytes keep their order, for the caller, a CPU operator or an indexed copy
+    bool shared;              // with the caller or a CPU operator
     bool variable;
     bool spans_cpu; // it lives while a CPU operator runs
     bool brickable;

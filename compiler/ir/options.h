@@ -23,6 +23,7 @@ typedef struct {
     StringList ignored_operators; // by their .tflite names; they stay on the CPU
 
     bool only_part_kernel_first; // for the self-test, whose small networks would seldom get that order
+    bool joins_blocks;           // set by `compile`: IF and WHILE become branches, and the whole model one stream
 
     bool cop2;
     bool separate_io_regions;

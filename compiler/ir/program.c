@@ -39,6 +39,11 @@ static void push_tensor_buffers(Arena *arena, const Program *program, const IntL
 }
 
 void part_buffers(Arena *arena, const Program *program, const Part *part, IntList *reads, IntList *writes) {
+    for (int i = 0; part->indexed && i < INDEXED_OPERANDS; i++)
+        if (part->indexed->buffers[i] != NO_BUFFER)
+            PUSH(arena, i == INDEXED_OUTPUT ? writes : reads, part->indexed->buffers[i]);
+    if (part->indexed)
+        return;
     if (part->on_cpu) {
         const ProgramOperator *op = cpu_operator_of(program, part);
         push_tensor_buffers(arena, program, &op->inputs, reads);

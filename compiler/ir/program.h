@@ -1,9 +1,9 @@
 // The compiler's middle form. A front end turns a network into a program, and the scheduler turns that into operations.
 //
 // A program is a list of parts that run in order on buffers of plain bytes. A part is one NPU operation within the
-// hardware's limits on windows and extents, or one operator left to the CPU. It says nothing of blocks, stripes,
-// layouts or addresses. Each byte is written once, before it is read; only a variable's buffer is written again,
-// and an input's, by parts that depend on every reader of the bytes that they replace.
+// hardware's limits on windows and extents, an indexed copy, or one operator left to the CPU. It says nothing of
+// blocks, stripes, layouts or addresses. Each byte is written once, before it is read; only a variable's buffer is
+// written again, and an input's, by parts that depend on every reader of the bytes that they replace.
 #pragma once
 
 #include "common/base/list.h"
@@ -56,9 +56,19 @@ typedef struct {
     int32_t bytes[MAX_STREAMS];
 } WeightStreams;
 
+enum { INDEXED_TABLE, INDEXED_INDICES, INDEXED_UPDATES, INDEXED_OUTPUT, INDEXED_OPERANDS };
+
+// A gather, or with updates a scatter, of whole buffers. Each plane has a table of rows, and `picks` int32 indices that
+// lie within it.
+typedef struct {
+    int buffers[INDEXED_OPERANDS];
+    int64_t planes, rows, picks, row_bytes;
+} IndexedCopy;
+
 typedef struct {
     int source;             // the source model's operator
-    bool on_cpu;            // if so, only the next two fields count
+    bool on_cpu;            // it is no kernel operation, and only the next three fields count
+    IndexedCopy *indexed;   // if set, the DMA takes the CPU's place
     int cpu_operator;       // in the program's operators
     const char *cpu_reason; // why, and what to change
 
@@ -75,6 +85,10 @@ typedef struct {
 // Such a part runs as a convolution, with its windows and scale records.
 static inline bool reads_weight_streams(const Part *part) {
     return part->streams.block_depth > 0;
+}
+
+static inline bool runs_on_cpu(const Part *part) {
+    return part->on_cpu && !part->indexed;
 }
 
 // Whether its outputs lie elsewhere than a window over its inputs would put them. It cannot be cut up or reshaped.

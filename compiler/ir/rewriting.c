@@ -23,6 +23,7 @@ bool rewrite_parts(Builder *builder, Rewrite *rewrite, const void *context) {
 
 void remove_part(Part *part) {
     part->on_cpu = false;
+    part->indexed = NULL;
     part->input.buffer = part->input2.buffer = part->output.buffer = NO_BUFFER;
 }
 
@@ -65,6 +66,18 @@ bool is_identity(const Program *program, const Part *part) {
     return is_copy(part) && view_is_whole(program, &part->input) && view_is_whole(program, &part->output);
 }
 
+static void renumber(int *buffers, int count, const int *numbers) {
+    for (int i = 0; i < count; i++)
+        buffers[i] = buffers[i] == NO_BUFFER ? NO_BUFFER : numbers[buffers[i]];
+}
+
+void renumber_pinned_buffers(Program *program, const int *numbers) {
+    renumber(program->tensor_buffers.items, program->tensor_buffers.count, numbers);
+    FOR_EACH (part, &program->parts)
+        if (part->indexed)
+            renumber(part->indexed->buffers, INDEXED_OPERANDS, numbers);
+}
+
 void drop_unused_buffers(Builder *builder) {
     Program *program = builder->program;
     const BufferUses *uses = find_uses(builder->scratch, program);
@@ -80,6 +93,5 @@ void drop_unused_buffers(Builder *builder) {
             use_view(program, *use)->buffer = renumbered[i];
     }
     program->buffers.count = kept;
-    FOR_EACH (buffer, &program->tensor_buffers)
-        *buffer = *buffer == NO_BUFFER ? NO_BUFFER : renumbered[*buffer];
+    renumber_pinned_buffers(program, renumbered);
 }

@@ -23,3 +23,6 @@ void forget_tensors(Program *program, const bool *changed);
 bool is_unscaled_pool(const Part *part); // with one tap, so all that it can do is shift, clamp or look up
 bool is_copy(const Part *part);          // it moves elements unchanged
 bool is_identity(const Program *program, const Part *part); // a copy of one whole buffer to another, in order
+
+// Gives the buffers new numbers wherever they are named other than in a view.
+void renumber_pinned_buffers(Program *program, const int *numbers);

@@ -167,7 +167,28 @@ static bool touch_tensors(const Program *program, const IntList *tensors, bool w
     return true;
 }
 
+static bool check_indexed_copy(const Program *program, const IndexedCopy *copy, Written *written, Error *error) {
+    bool scatters = copy->buffers[INDEXED_UPDATES] != NO_BUFFER;
+    int64_t table = copy->planes * copy->rows * copy->row_bytes, picks = copy->planes * copy->picks;
+    int64_t bytes[] = {table, picks * (int64_t)sizeof(int32_t), picks * copy->row_bytes,
+                       scatters ? table : picks * copy->row_bytes};
+    for (int i = 0; i < INDEXED_OPERANDS; i++) {
+        int buffer = copy->buffers[i];
+        if (i == INDEXED_UPDATES && !scatters)
+            continue;
+        if (!within(buffer, 0, program->buffers.count - 1) || program->buffers.items[buffer].bytes != bytes[i])
+            return FAIL_CHECK(error, "its operand %d has no buffer of its size", i);
+        if (i == INDEXED_OUTPUT)
+            mark_buffer_written(written, buffer);
+        if (!buffer_is_written(written, buffer))
+            return FAIL_CHECK(error, "it reads bytes of buffer %d before anything writes them", buffer);
+    }
+    return true;
+}
+
 static bool check_cpu_part(const Program *program, const Part *part, Written *written, Error *error) {
+    if (part->indexed)
+        return check_indexed_copy(program, part->indexed, written, error);
     if (!within(part->cpu_operator, 0, program->operators.count - 1) || !part->cpu_reason)
         return FAIL_CHECK(error, "it is on the CPU without an operator or a reason");
     const ProgramOperator *op = cpu_operator_of(program, part);

@@ -6,7 +6,7 @@ static bool is_needed(const Program *program, const Part *part, const IntList *w
     FOR_EACH (buffer, writes)
         if (needed[*buffer])
             return true;
-    return part->on_cpu && cpu_operator_of(program, part)->has_side_effects;
+    return runs_on_cpu(part) && cpu_operator_of(program, part)->has_side_effects;
 }
 
 bool remove_dead_parts(Builder *builder) {

@@ -33,7 +33,6 @@ bool remove_identity(Builder *builder) {
         uses[from].is_output |= uses[to].is_output;
         remove_part(part);
     }
-    FOR_EACH (buffer, &program->tensor_buffers)
-        *buffer = *buffer == NO_BUFFER ? NO_BUFFER : homes[*buffer];
+    renumber_pinned_buffers(program, homes);
     return sweep_parts(program);
 }

@@ -34,7 +34,7 @@ static Dependencies find_dependencies(Arena *arena, const Program *program) {
     IntList *readers_since = NEW_ARRAY(arena, IntList, program->buffers.count);
     for (int p = 0, last_stateful = NO_PART; p < count; p++) {
         part_buffers(arena, program, &program->parts.items[p], &graph.reads[p], &graph.writes[p]);
-        if (program->parts.items[p].on_cpu) {
+        if (runs_on_cpu(&program->parts.items[p])) {
             if (cpu_operator_of(program, &program->parts.items[p])->has_hidden_state) {
                 depend(arena, &graph, p, last_stateful);
                 last_stateful = p;
@@ -148,7 +148,7 @@ static int *group_by_processor(Arena *arena, const Dependencies *graph, const in
         int part = order[i];
         FOR_EACH (need, &graph->needs[part])
             turns[part] = (int)max64(turns[part], turns[*need]);
-        turns[part] += (turns[part] % 2 == 0) != (graph->program->parts.items[part].on_cpu == cpu_first);
+        turns[part] += (turns[part] % 2 == 0) != (runs_on_cpu(&graph->program->parts.items[part]) == cpu_first);
         starts[turns[part] + 1]++;
     }
     for (int turn = 0; turn <= count; turn++)
@@ -186,7 +186,8 @@ static double burden(Arena *arena, const Dependencies *graph, const int *order, 
         live += changes[i];
         peak = max64(peak, live);
         mean += (double)live / count;
-        handovers += !program->parts.items[order[i]].on_cpu && (!i || program->parts.items[order[i - 1]].on_cpu);
+        handovers +=
+            !runs_on_cpu(&program->parts.items[order[i]]) && (!i || runs_on_cpu(&program->parts.items[order[i - 1]]));
     }
     double weight = ((double)peak + mean / 4) * (1 + handovers / 8.0);
     return only_memory ? (double)peak + weight / (weight + (double)peak + 1) : weight;

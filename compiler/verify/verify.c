@@ -8,6 +8,7 @@
 #include "common/ref/tflite/interpreter.h"
 #include "compiler/prove/tflite/tflite_network.h"
 #include "compiler/prove/tosa/tosa_network.h"
+#include "sim/stream_path.h"
 
 #include <inttypes.h>
 #include <stdatomic.h>
@@ -109,6 +110,15 @@ static VerdictKind simulate_and_compare(const Verifier *verifier, Bench *bench) 
     return ran ? VERDICT_EXACT : VERDICT_BROKEN;
 }
 
+// Whether the source's loops turned so often that a right stream, too, may be longer than the simulator follows.
+static bool turns_too_often(const Verifier *verifier, const Bench *bench) {
+    FOR_EACH (stream, &verifier->compiled->streams)
+        if (stream->has_branches && bench->reference->calls &&
+            (int64_t)*bench->reference->calls * stream->operations.count > MAX_PATH_OPERATIONS)
+            return true;
+    return false;
+}
+
 static bool passes_trial(const Verifier *verifier, Bench *bench, int trial) {
     if (!open_bench(verifier, bench))
         return false;
@@ -117,7 +127,12 @@ static bool passes_trial(const Verifier *verifier, Bench *bench, int trial) {
         if (!reference_run(bench->reference, &bench->error))
             return verifier->trials->items[trial].made_up ||
                    FAIL_IN(&bench->error, "on %s", verifier->trials->items[trial].label);
-        if ((bench->kind = simulate_and_compare(verifier, bench)) != VERDICT_EXACT)
+        bench->kind = simulate_and_compare(verifier, bench);
+        if (bench->kind == VERDICT_BROKEN && bench->error.kind == ERROR_REQUEST && turns_too_often(verifier, bench)) {
+            bench->kind = VERDICT_EXACT; // there is no verdict, as when the reference refuses the input
+            return verifier->trials->items[trial].made_up;
+        }
+        if (bench->kind != VERDICT_EXACT)
             return false;
     }
     bench->compared++;

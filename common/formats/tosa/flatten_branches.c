@@ -65,6 +65,12 @@ static void add_both_branches(const Flattener *flattener, Graph *graph, const Op
     }
 }
 
+// A condition may be there to keep a divisor from 0, or an index in range.
+static bool may_need_its_guard(const Graph *block, const Operator *op) {
+    return (op->code == TOSA_INTDIV || op->code == TOSA_GATHER || op->code == TOSA_SCATTER) &&
+           !operator_input(block, op, 1)->data;
+}
+
 // SELECT does not take int48.
 static bool can_flatten(Flattener *flattener, const Graph *graph, const Operator *call) {
     if (call->code != OP_IF || flattener->room < 0)
@@ -77,7 +83,7 @@ static bool can_flatten(Flattener *flattener, const Graph *graph, const Operator
         flattener->room -= block->tensors.count;
         FOR_EACH (op, &block->operators) {
             flattener->room -= op->inputs.count;
-            if (operator_callees(op).count)
+            if (operator_callees(op).count || may_need_its_guard(block, op))
                 return false;
         }
     }

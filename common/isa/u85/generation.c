@@ -49,6 +49,8 @@ const Generation u85_generation = {
             .rearranges = true,
             .keeps_accumulators = true,
             .broadcasts_ifm = true,
+            .has_branches = true,
+            .has_indexed_dma = true,
             .sizes =
                 {
                     [OPERATION_CONV] = {SIZES_NARROW, SIZES_NARROW, SIZES_ALL},

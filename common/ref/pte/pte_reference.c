@@ -290,6 +290,6 @@ Reference *pte_reference(Arena *arena, const PteMethod *method, const ReferenceH
         return NULL;
     reset_method(runtime);
     Reference reference = {&methods, runtime, method->tensors, pte_tensors_among(arena, method, &method->inputs),
-                           pte_tensors_among(arena, method, &method->outputs)};
+                           .outputs = pte_tensors_among(arena, method, &method->outputs)};
     return arena_copy(arena, &reference, sizeof reference);
 }

@@ -46,6 +46,6 @@ Reference *tflite_reference(Arena *arena, const Model *model, const ReferenceHos
     TfliteReference *own = NEW(arena, TfliteReference);
     *own = (TfliteReference){interpreter, entry->operators.count};
     Reference *reference = NEW(arena, Reference);
-    *reference = (Reference){&methods, own, entry->tensors, entry->inputs, entry->outputs};
+    *reference = (Reference){&methods, own, entry->tensors, entry->inputs, .outputs = entry->outputs};
     return reference;
 }

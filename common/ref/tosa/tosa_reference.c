@@ -180,6 +180,6 @@ Reference *tosa_reference(Arena *arena, const Model *model, Error *error) {
     reset(interpreter);
     const Graph *entry = model->graphs.items;
     Reference *reference = NEW(arena, Reference);
-    *reference = (Reference){&methods, interpreter, entry->tensors, entry->inputs, entry->outputs};
+    *reference = (Reference){&methods, interpreter, entry->tensors, entry->inputs, entry->outputs, &interpreter->calls};
     return reference;
 }

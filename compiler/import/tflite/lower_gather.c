@@ -1,6 +1,8 @@
-// With constant indices, each evenly spaced run of them is one strided copy.
+// With constant indices, each evenly spaced run of them is one strided copy. Computed ones take an indexed DMA.
 #include "compiler/import/tflite/moves.h"
 #include "compiler/import/tflite/operators.h"
+#include "compiler/legalise/indexed.h"
+#include "compiler/legalise/int32.h"
 #include "compiler/legalise/pointwise.h"
 
 // Each part takes as long to start as the CPU takes to copy a slice, and its commands fill flash.
@@ -30,7 +32,7 @@ static bool has_few_runs(Builder *builder, Checkpoint start) {
                    MOST_RUNS);
 }
 
-bool lower_gather(Builder *builder, const Operator *op) {
+static bool gather_runs(Builder *builder, const Operator *op) {
     Checkpoint start = builder_checkpoint(builder);
     if (!require_constant(builder, op, 1, "indices are"))
         return false;
@@ -57,7 +59,7 @@ bool lower_gather(Builder *builder, const Operator *op) {
     return has_few_runs(builder, start);
 }
 
-bool lower_gather_nd(Builder *builder, const Operator *op) {
+static bool gather_nd_runs(Builder *builder, const Operator *op) {
     Checkpoint start = builder_checkpoint(builder);
     if (!require_constant(builder, op, 1, "indices are"))
         return false;
@@ -74,4 +76,53 @@ bool lower_gather_nd(Builder *builder, const Operator *op) {
     Array to = array_reshape(tensor_array(builder, op->outputs.items[0]), from.rank, from.dims);
     add_runs(builder, from, to, 0, offsets, op->outputs.items[0]);
     return has_few_runs(builder, start);
+}
+
+static int64_t elements_along(const Array *array, int first, int end) {
+    int64_t count = 1;
+    for (int axis = first; axis < end; axis++)
+        count *= array->dims[axis];
+    return count;
+}
+
+// The axes from `first` to `end` number the table's rows. The planes before them read the same indices, within a batch.
+static void gather_rows(Builder *builder, const Operator *op, Array indices, int batch_axes, int first, int end) {
+    Array table = tensor_array(builder, op->inputs.items[0]);
+    int64_t batches = elements_along(&table, 0, batch_axes), planes = elements_along(&table, 0, first);
+    int64_t dims[] = {planes, elements_along(&table, first, end), elements_along(&table, end, table.rank)};
+    indices = array_reshape(indices, 2, (int64_t[]){batches, array_elements(&indices) / batches});
+    add_indexed_gather(builder, array_reshape(table, COUNT_OF(dims), dims),
+                       array_insert_axis(indices, 1, planes / batches), tensor_array(builder, op->outputs.items[0]));
+}
+
+static void gather_by_dma(Builder *builder, const Operator *op) {
+    Array table = tensor_array(builder, op->inputs.items[0]), indices = tensor_array(builder, op->inputs.items[1]);
+    int axis = positive_axis(op->options.axis, table.rank);
+    gather_rows(builder, op, clamped_indices(builder, indices, table.dims[axis]),
+                positive_axis(op->options.batch_dims, indices.rank), axis, axis + 1);
+}
+
+static void gather_nd_by_dma(Builder *builder, const Operator *op) {
+    Array table = tensor_array(builder, op->inputs.items[0]), indices = tensor_array(builder, op->inputs.items[1]);
+    int coordinates = (int)indices.dims[indices.rank - 1];
+    indices = array_reshape(indices, 2, (int64_t[]){array_elements(&indices) / coordinates, coordinates});
+    Array rows = {0};
+    for (int axis = 0; axis < coordinates; axis++) {
+        Array own = array_drop_axis(array_slice(indices, 1, axis, 1, 1), 1);
+        own = clamped_indices(builder, own, table.dims[axis]);
+        if (axis > 0)
+            rows = int32_compute(builder, OPERATION_MUL, rows, int32_constant(builder, (int32_t)table.dims[axis]), 0);
+        rows = axis > 0 ? int32_add(builder, rows, own) : own;
+    }
+    gather_rows(builder, op, rows, 0, 0, coordinates);
+}
+
+bool lower_gather(Builder *builder, const Operator *op) {
+    Checkpoint start = builder_checkpoint(builder);
+    bool has_runs = (op->code == OP_GATHER ? gather_runs : gather_nd_runs)(builder, op);
+    if (!has_indexed_dma(builder) || (has_runs && builder->program->parts.count - start.parts <= MOST_UNINDEXED_COPIES))
+        return has_runs;
+    builder_roll_back(builder, start);
+    (op->code == OP_GATHER ? gather_by_dma : gather_nd_by_dma)(builder, op);
+    return true;
 }

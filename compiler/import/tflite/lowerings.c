@@ -53,7 +53,7 @@ const Lowering lowerings[] = {
     {OP_BATCH_TO_SPACE_ND, SWITCH_LOWER_BLOCKS, lower_batch_blocks, TYPES_MOVABLE,
      "The block shape and the margins are constant."},
     {OP_GATHER, SWITCH_LOWER_GATHER, lower_gather, TYPES_MOVABLE, "The indices are constant, in at most 16384 runs."},
-    {OP_GATHER_ND, SWITCH_LOWER_GATHER, lower_gather_nd, TYPES_MOVABLE,
+    {OP_GATHER_ND, SWITCH_LOWER_GATHER, lower_gather, TYPES_MOVABLE,
      "The indices are constant, in at most 16384 runs."},
     {OP_ADD, SWITCH_LOWER_ARITHMETIC, lower_add, TYPES_INTEGER, "8- and 16-bit tensors are quantised."},
     {OP_SUB, SWITCH_LOWER_ARITHMETIC, lower_add, TYPES_INTEGER, "8- and 16-bit tensors are quantised."},
@@ -110,6 +110,9 @@ const Lowering further_lowerings[] = {
     {OP_REDUCE_MIN, SWITCH_LOWER_REDUCE, lower_extreme, TYPES_INTEGER, "The axes are constant."},
     {OP_CAST, SWITCH_LOWER_CONVERSION, lower_cast, TYPES_MOVABLE,
      "Between integer types, or from one of up to 32 bits to bool."},
+    {OP_GATHER, SWITCH_LOWER_GATHER, lower_gather, TYPES_MOVABLE, "A computed index that is out of range is clamped."},
+    {OP_GATHER_ND, SWITCH_LOWER_GATHER, lower_gather, TYPES_MOVABLE,
+     "A computed index that is out of range is clamped."},
     {OP_SCATTER_ND, SWITCH_LOWER_GATHER, lower_scatter, TYPES_MOVABLE,
      "The shape and the indices are constant. There are at most 16384 of those, all different."},
 };

@@ -23,7 +23,7 @@ LowerFunction lower_concatenation, lower_pack;
 LowerFunction lower_slice, lower_strided_slice, lower_split, lower_unpack, lower_reverse;
 LowerFunction lower_tile, lower_broadcast_to;
 LowerFunction lower_depth_blocks, lower_batch_blocks;
-LowerFunction lower_gather, lower_gather_nd;
+LowerFunction lower_gather;
 
 // Operators that work element by element or row by row.
 LowerFunction lower_add, lower_mul, lower_squared_difference, lower_min_max;

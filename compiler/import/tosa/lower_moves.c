@@ -3,6 +3,7 @@
 #include "compiler/import/tosa/lowerings.h"
 #include "compiler/ir/filters.h"
 #include "compiler/ir/scaling.h"
+#include "compiler/legalise/indexed.h"
 #include "compiler/legalise/int32.h"
 #include "compiler/legalise/pointwise.h"
 #include "compiler/legalise/portable_logic.h"
@@ -118,6 +119,10 @@ bool lower_tosa_gather(Builder *builder, const Operator *op) {
     Array values = ordered_array(builder, input_of(builder, op, 0), &order);
     Array indices = ordered_array(builder, input_of(builder, op, 1), &order);
     Array output = new_result(builder, output_of(op), values.type, &order);
+    if (has_indexed_dma(builder) && (!is_constant || array_elements(&indices) > MOST_UNINDEXED_COPIES)) {
+        add_indexed_gather(builder, values, clamped_indices(builder, indices, values.dims[1]), output);
+        return true;
+    }
     for (int64_t n = 0; n < output.dims[0]; n++) {
         Array rows = array_at(values, n), gathered = array_at(output, n);
         if (!is_constant &&
@@ -200,13 +205,17 @@ static void add_constant_scatter(Builder *builder, const Operator *op, Array val
 
 bool lower_tosa_scatter(Builder *builder, const Operator *op) {
     bool is_constant = value_of(builder, input_of(builder, op, 1))->constant;
-    if (!is_constant && !has_few_choices(builder, op))
+    if (!is_constant && !has_indexed_dma(builder) && !has_few_choices(builder, op))
         return false;
     AxisOrder order = natural_order();
     Array inputs[3];
     for (int i = 0; i < 3; i++)
         inputs[i] = ordered_array(builder, input_of(builder, op, i), &order);
     Array output = new_result(builder, output_of(op), inputs[0].type, &order);
+    if (has_indexed_dma(builder) && (!is_constant || array_elements(&inputs[1]) > MOST_UNINDEXED_COPIES)) {
+        add_indexed_scatter(builder, inputs[0], clamped_indices(builder, inputs[1], output.dims[1]), inputs[2], output);
+        return true;
+    }
     if (is_constant)
         add_constant_scatter(builder, op, inputs[0], inputs[2], output);
     for (int64_t n = 0; !is_constant && n < output.dims[0]; n++)

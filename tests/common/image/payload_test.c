@@ -25,7 +25,7 @@ Test(payload, cop1_has_the_words_that_the_driver_expects) {
 Test(payload, both_formats_round_trip_and_refuse_every_cut) {
     Arena arena = {0};
     Bytes commands = {arena_alloc(&arena, 4 * (size_t)70000), 4 * (size_t)70000}; // more words than 16 bits count
-    for (int i = 0; i < 2 * NPUS_WITH_COMPILER; i++) {
+    for (int i = 0; i < 2 * NPUS_BEFORE_U85; i++) {
         bool cop2 = i % 2;
         Payload given = {&npu_configs[i / 2], commands, cop2, cop2 && i > 4, cop2 ? 393216 : 0}, read;
         Bytes bytes = written(&arena, given);

@@ -24,7 +24,7 @@ Test(generation, each_kind_has_a_name_and_traits_that_agree) {
 }
 
 Test(generation, arrays_have_room_for_each_npu) {
-    for (const NpuConfig *npu = npu_configs; npu < npu_configs + NPUS_WITH_COMPILER; npu++) {
+    for (const NpuConfig *npu = npu_configs; npu < npu_configs + NPUS_BEFORE_U85; npu++) {
         cr_assert_leq(limits_of(npu)->blockdep, MAX_BLOCKDEP);
         cr_assert_leq(limits_of(npu)->kernels_in_flight, QUEUE_DEPTH);
         cr_assert_leq(npu->dmas_in_flight, QUEUE_DEPTH);

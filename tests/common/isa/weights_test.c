@@ -173,7 +173,7 @@ Test(weights, any_range_of_channels_comes_back_and_is_estimated) {
     for (int seed = 0; seed < CASES; seed++) {
         Arena arena = {0};
         Random random = {seed};
-        const NpuConfig *npu = &npu_configs[seed % NPUS_WITH_COMPILER];
+        const NpuConfig *npu = &npu_configs[seed % NPUS_BEFORE_U85];
         Operation operation = {.kind = seed % 5 ? OPERATION_CONV : OPERATION_DEPTHWISE,
                                .u55.cores = (uint8_t)npu->cores,
                                .part_kernel_first = random_between(&random, 0, 1)};

@@ -27,7 +27,7 @@ static const char *const networks[] = {
     "{'op': 'FULLY_CONNECTED', 'units': 10}, {'op': 'SOFTMAX'}]}",
 };
 
-#define MODEL_COUNT (COUNT_OF(networks) * NPUS_WITH_COMPILER)
+#define MODEL_COUNT (COUNT_OF(networks) * NPUS_BEFORE_U85)
 
 // Vela's, which have chains and all else that the U85's rules of order speak of.
 static const char *const u85_files[] = {"chains.ethos-u85-128",      "chains.ethos-u85-1024", "native.ethos-u85-256",
@@ -40,9 +40,9 @@ static Image *good_model(int index) {
     if (index >= MODEL_COUNT)
         return test_loaded(&arena,
                            arena_printf(&arena, "tests/evidence/u85/%s.tflite", u85_files[index - MODEL_COUNT]));
-    CompileOptions options = test_options(&arena, npu_configs[index % NPUS_WITH_COMPILER].name, NULL);
+    CompileOptions options = test_options(&arena, npu_configs[index % NPUS_BEFORE_U85].name, NULL);
     options.optimise = index % 4 == 3 ? OPTIMISE_SIZE : OPTIMISE_PERFORMANCE;
-    Image *compiled = test_compiled(&arena, &options, networks[index / NPUS_WITH_COMPILER]);
+    Image *compiled = test_compiled(&arena, &options, networks[index / NPUS_BEFORE_U85]);
     Findings findings = test_findings(&arena, compiled);
     cr_assert_eq(findings.hazards.count + findings.warnings.count, 0);
     return compiled;

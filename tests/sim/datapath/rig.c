@@ -273,7 +273,7 @@ Rig rig_random(Random *random) {
         rig_start(kind, (Extent){between(random, 1, side), between(random, 1, side), depth}, input_bytes, output_bytes);
     Operation *operation = &rig.operation;
     Arithmetic *arithmetic = &operation->arithmetic;
-    rig.npu = &npu_configs[between(random, 0, NPUS_WITH_COMPILER - 1)];
+    rig.npu = &npu_configs[between(random, 0, NPUS_BEFORE_U85 - 1)];
     operation->u55.cores = (uint8_t)rig.npu->cores;
     operation->block.depth = 8 * between(random, 1, 4);
     operation->part_kernel_first = kind == OPERATION_CONV && one_in(random, 2);

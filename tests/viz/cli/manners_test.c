@@ -71,7 +71,7 @@ Test(manners, bash_completes_commands_options_and_values) {
     cr_assert_str_eq(succeed("%s run --disable fold-pa", complete).out, "fold-pad\n");
     cr_assert_str_eq(succeed("%s run --platform hi", complete).out, "himax-we2\n");
     const char *npus = succeed("%s run --accelerator-config ethos", complete).out;
-    for (int i = 0; i < NPUS_WITH_COMPILER; i++)
+    for (int i = 0; i < npu_config_count; i++)
         assert_contains(npus, npu_configs[i].name);
     assert_contains(succeed("npusim help zsh").out, ":value:(Performance Size)");
     assert_contains(succeed("npusim help fish").out, "-x -a 'Performance Size'");
