@@ -62,6 +62,8 @@ static void print_verdict(Arena *arena, FILE *stream, const Simulation *simulati
             summary_print_untested(arena, stream, &simulation->coverage);
     } else if (simulation->compared) {
         summary_print_not_judged(stream, &simulation->coverage);
+    } else if (simulation->subject->compiled->format == FILE_PTE) {
+        say(stream, "from %s; 'npusim verify' on a .bpte compares them with PyTorch's\n", data);
     } else {
         say(stream, "from %s; 'npusim verify MODEL --compiled FILE' compares them with the source's\n", data);
     }

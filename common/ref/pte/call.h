@@ -45,7 +45,7 @@ struct PteKernel {
 
 // Each ends with a row of no name.
 extern const PteKernel pte_quantise_kernels[], pte_elementwise_kernels[], pte_move_kernels[], pte_index_kernels[],
-    pte_reduce_kernels[], pte_window_kernels[];
+    pte_reduce_kernels[], pte_window_kernels[], pte_normalise_kernels[];
 
 static inline const PteArray *array_argument(const PteCall *call, int index) {
     return &call->arguments[index].array;

@@ -58,6 +58,11 @@ REAL(divide, a / b)             REAL(reciprocal, 1 / a)
 REAL(floor, floor(a))           REAL(ceil, ceil(a))         REAL(round, rint(a))    REAL(trunc, trunc(a))
 REAL(exp, exp(a))               REAL(log, log(a))           REAL(sqrt, sqrt(a))     REAL(rsqrt, 1 / sqrt(a))
 REAL(sin, sin(a))               REAL(cos, cos(a))           REAL(tanh, tanh(a))     REAL(erf, erf(a))
+REAL(log1p, log1p(a))           REAL(log2, log2(a))         REAL(log10, log10(a))   REAL(expm1, expm1(a))
+REAL(tan, tan(a))               REAL(asin, asin(a))         REAL(acos, acos(a))     REAL(atan, atan(a))
+REAL(sinh, sinh(a))             REAL(cosh, cosh(a))         REAL(asinh, asinh(a))   REAL(acosh, acosh(a))
+REAL(atanh, atanh(a))           REAL(isnan, isnan(a) != 0)  REAL(isinf, isinf(a) != 0)
+INTEGER(fmod, b == -1 ? 0 : a % b)
 REAL(sigmoid, 1 / (1 + exp(-a)))
 REAL(leaky_relu, a < 0 ? a * b : a)
 REAL(gelu, a / 2 * (1 + erf(a * M_SQRT1_2)))
@@ -132,6 +137,22 @@ static bool gelu(const PteCall *call) {
     return combine(call, &how, call->in, call->in);
 }
 
+static bool elu(const PteCall *call) {
+    double factors[3]; // alpha, and the scales of the output and of the input
+    for (int i = 0; i < COUNT_OF(factors); i++) {
+        if (!expect_count(call, array_argument(call, 1 + i), 1))
+            return false;
+        factors[i] = real_at(array_argument(call, 1 + i), 0);
+    }
+    if (!expect_shape(call, call->out, &call->in->shape))
+        return false;
+    for (int64_t i = 0, count = array_count(call->in); i < count; i++) {
+        double x = real_at(call->in, i);
+        set_real(call->out, i, factors[1] * (x > 0 ? x : factors[0] * expm1(x * factors[2])));
+    }
+    return true;
+}
+
 static bool clamp(const PteCall *call) {
     static const PteKernel raise = {.real = real_maximum, .integer = integer_maximum};
     static const PteKernel lower = {.real = real_minimum, .integer = integer_minimum};
@@ -197,6 +218,9 @@ const PteKernel pte_elementwise_kernels[] = {
     OVERLOADED("remainder", DIVIDES, ON_BOTH(remainder)),
     BINARY("pow.Tensor_Tensor_out", .real = pow, .integer = integer_power),
     BINARY("pow.Tensor_Scalar_out", .real = pow, .integer = integer_power),
+    BINARY("pow.Scalar_out", .real = pow, .integer = integer_power),
+    OVERLOADED("fmod", DIVIDES, .real = fmod, .integer = integer_fmod),
+    BINARY("atan2.out", .real = atan2),
     BINARY("maximum.out", ON_BOTH(maximum)),
     BINARY("minimum.out", ON_BOTH(minimum)),
     OVERLOADED("eq", ON_BOTH(equal)),
@@ -236,9 +260,25 @@ const PteKernel pte_elementwise_kernels[] = {
     UNARY("cos", .real = real_cos),
     UNARY("tanh", .real = real_tanh),
     UNARY("erf", .real = real_erf),
+    UNARY("log1p", .real = real_log1p),
+    UNARY("log2", .real = real_log2),
+    UNARY("log10", .real = real_log10),
+    UNARY("expm1", .real = real_expm1),
+    UNARY("tan", .real = real_tan),
+    UNARY("asin", .real = real_asin),
+    UNARY("acos", .real = real_acos),
+    UNARY("atan", .real = real_atan),
+    UNARY("sinh", .real = real_sinh),
+    UNARY("cosh", .real = real_cosh),
+    UNARY("asinh", .real = real_asinh),
+    UNARY("acosh", .real = real_acosh),
+    UNARY("atanh", .real = real_atanh),
+    UNARY("isnan", .real = real_isnan),
+    UNARY("isinf", .real = real_isinf),
     UNARY("sigmoid", .real = real_sigmoid),
     BINARY("leaky_relu.out", .real = real_leaky_relu),
     {"aten::gelu.out", "TSO", .run = gelu},
+    {"aten::elu.out", "TNNNO", .run = elu},
     {"aten::clamp.out", "TnnO", .run = clamp},
     {"aten::clamp.Tensor_out", "TnnO", .run = clamp},
     {"aten::hardtanh.out", "TnnO", .run = clamp},

@@ -97,22 +97,32 @@ static int64_t bound_argument(const PteCall *call, int index, int64_t size, int6
     return clamp64(bound < 0 ? bound + size : bound, 0, size);
 }
 
+// These two take the piece out or, as variant SCATTERS, put argument 1 in its place. The later arguments then move up.
+enum { SCATTERS = 1 };
+
+static bool move_piece(const PteCall *call, AroundAxis around, AxisRange range) {
+    if (call->kernel->variant != SCATTERS)
+        return copy_range(call, call->in, around, range, call->out, false);
+    return copy_in_order(call) && copy_range(call, call->out, around, range, array_argument(call, 1), true);
+}
+
 static bool slice(const PteCall *call) {
     AroundAxis around;
-    if (!around_axis(call, &call->in->shape, integer_argument(call, 1), &around))
+    int axis = 1 + call->kernel->variant;
+    if (!around_axis(call, &call->in->shape, integer_argument(call, axis), &around))
         return false;
-    int64_t first = bound_argument(call, 2, around.size, 0), end = bound_argument(call, 3, around.size, around.size);
-    int64_t step = clamp64(integer_argument(call, 4), 1, INT32_MAX);
-    AxisRange range = {first, divide_up(max64(end - first, 0), step), step};
-    return copy_range(call, call->in, around, range, call->out, false);
+    int64_t first = bound_argument(call, axis + 1, around.size, 0);
+    int64_t end = bound_argument(call, axis + 2, around.size, around.size);
+    int64_t step = clamp64(integer_argument(call, axis + 3), 1, INT32_MAX);
+    return move_piece(call, around, (AxisRange){first, divide_up(max64(end - first, 0), step), step});
 }
 
 static bool select_one(const PteCall *call) {
     AroundAxis around;
-    int64_t index = integer_argument(call, 2);
-    return around_axis(call, &call->in->shape, integer_argument(call, 1), &around) &&
-           copy_range(call, call->in, around, (AxisRange){index < 0 ? index + around.size : index, 1, 1}, call->out,
-                      false);
+    int axis = 1 + call->kernel->variant;
+    int64_t index = integer_argument(call, axis + 1);
+    return around_axis(call, &call->in->shape, integer_argument(call, axis), &around) &&
+           move_piece(call, around, (AxisRange){index < 0 ? index + around.size : index, 1, 1});
 }
 
 // A loop gathers its results so.
@@ -212,6 +222,8 @@ const PteKernel pte_move_kernels[] = {
     {"aten::flip.out", "TLO", .run = flip},
     {"aten::slice_copy.Tensor_out", "TIiiIO", .run = slice},
     {"aten::select_copy.int_out", "TIIO", .run = select_one},
+    {"aten::slice_scatter.out", "TTIiiIO", slice, .variant = SCATTERS},
+    {"aten::select_scatter.out", "TTIIO", select_one, .variant = SCATTERS},
     {"executorch_prim::et_copy_index.tensor", "OTI", .run = store_one},
     {"aten::cat.out", "VIO", .run = concatenate},
     {"aten::split_with_sizes_copy.out", "T?IW", .run = split},

@@ -4,13 +4,13 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { REDUCE_SUM, REDUCE_MEAN, REDUCE_ANY, REDUCE_LARGEST, REDUCE_SMALLEST };
+enum { REDUCE_SUM, REDUCE_MEAN, REDUCE_PRODUCT, REDUCE_ANY, REDUCE_LARGEST, REDUCE_SMALLEST };
 enum { PROBABILITIES, LOGARITHMS };
 
 // A bit for each axis that argument 1 names: one, a list, or, with none or an empty list, all.
 static bool read_axes(const PteCall *call, unsigned *axes) {
     const PteArgument *given = &call->arguments[1];
-    bool is_one = given->value.kind == PTE_INTEGER;
+    bool is_one = given->value.kind == PTE_INTEGER && call->kernel->signature[1] != '?';
     int count = is_one ? 1 : given->integers ? given->value.count : 0;
     *axes = count ? 0 : ~0U;
     for (int i = 0; i < count; i++) {
@@ -33,8 +33,9 @@ static bool outranks(const PteArray *array, int64_t a, int64_t b, bool largest) 
 // What is known of the elements that go into one result.
 typedef struct {
     int64_t count, best, best_position;
-    uint64_t integer_sum;
-    double sum;
+    uint64_t integer_sum, integer_product;
+    double sum, product;
+    double mean, squares; // of the distances from the mean, kept up by Welford's method
     bool any;
 } Reduced;
 
@@ -51,6 +52,8 @@ static Reduced *reduce_elements(const PteCall *call) {
         !broadcast_stepping(call, &kept, &in->shape, &stepping))
         return NULL;
     Reduced *all = NEW_ARRAY(call->arena, Reduced, array_count(call->out));
+    for (int64_t i = 0, count = array_count(call->out); i < count; i++)
+        all[i] = (Reduced){.integer_product = 1, .product = 1};
     for (Walk at = walk_start(&in->shape); at.left; walk_step(&at)) {
         Reduced *one = &all[stepped(&stepping, &at)];
         if (!one->count || outranks(in, at.flat, one->best, call->kernel->variant == REDUCE_LARGEST)) {
@@ -58,9 +61,14 @@ static Reduced *reduce_elements(const PteCall *call) {
             one->best_position = one->count;
         }
         one->count++;
-        one->sum += real_at(in, at.flat);
+        double value = real_at(in, at.flat), distance = value - one->mean;
+        one->sum += value;
+        one->product *= value;
+        one->mean += distance / (double)one->count;
+        one->squares += distance * (value - one->mean);
         one->integer_sum += (uint64_t)integer_at(in, at.flat);
-        one->any |= real_at(in, at.flat) != 0;
+        one->integer_product *= (uint64_t)integer_at(in, at.flat);
+        one->any |= value != 0;
     }
     return all;
 }
@@ -71,13 +79,26 @@ static bool reduce(const PteCall *call) {
     for (int64_t i = 0, count = array_count(call->out); all && i < count; i++) {
         if (how == REDUCE_ANY)
             set_integer(call->out, i, all[i].any);
-        else if (how == REDUCE_SUM && !is_real_type(call->out->type))
-            set_integer(call->out, i, (int64_t)all[i].integer_sum);
+        else if ((how == REDUCE_SUM || how == REDUCE_PRODUCT) && !is_real_type(call->out->type))
+            set_integer(call->out, i, (int64_t)(how == REDUCE_SUM ? all[i].integer_sum : all[i].integer_product));
+        else if (how == REDUCE_PRODUCT)
+            set_real(call->out, i, all[i].product);
         else if (how == REDUCE_SUM || how == REDUCE_MEAN)
             set_real(call->out, i, all[i].sum / (how == REDUCE_MEAN ? (double)all[i].count : 1));
         else if (all[i].count)
             copy_element(call->out, i, call->in, all[i].best);
     }
+    return all != NULL;
+}
+
+// Argument 2 is taken from the count: a number, or whether to take 1, as by default.
+static bool variance(const PteCall *call) {
+    if (is_given(call, 2) && !expect_count(call, array_argument(call, 2), 1))
+        return false;
+    double correction = is_given(call, 2) ? real_at(array_argument(call, 2), 0) : 1;
+    const Reduced *all = reduce_elements(call);
+    for (int64_t i = 0, count = array_count(call->out); all && i < count; i++)
+        set_real(call->out, i, all[i].squares / fmax((double)all[i].count - correction, 0));
     return all != NULL;
 }
 
@@ -191,6 +212,13 @@ static bool running_sum(const PteCall *call) {
 const PteKernel pte_reduce_kernels[] = {
     {"aten::sum.IntList_out", "Tl??O", reduce, .variant = REDUCE_SUM},
     {"aten::mean.out", "Tl??O", reduce, .variant = REDUCE_MEAN},
+    {"aten::mean.dtype_out", "T?O", reduce, .variant = REDUCE_MEAN},
+    {"aten::prod.out", "T?O", reduce, .variant = REDUCE_PRODUCT},
+    {"aten::prod.int_out", "TI??O", reduce, .variant = REDUCE_PRODUCT},
+    {"aten::var.out", "TlI?O", .run = variance},
+    {"aten::var.correction_out", "Tln?O", .run = variance},
+    {"aten::max.unary_out", "TO", reduce, .variant = REDUCE_LARGEST},
+    {"aten::min.unary_out", "TO", reduce, .variant = REDUCE_SMALLEST},
     {"aten::any.out", "TI?O", reduce, .variant = REDUCE_ANY},
     {"aten::any.dims_out", "Tl?O", reduce, .variant = REDUCE_ANY},
     {"aten::any.all_out", "TO", reduce, .variant = REDUCE_ANY},

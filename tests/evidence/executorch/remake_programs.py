@@ -1,6 +1,7 @@
 """Exports the small modules below with ExecuTorch 1.6, into this folder. PyTorch gives the bundled tests' outputs.
 
 Needs executorch, ethos-u-vela and tosa-tools. The results are kept, so `make test` needs none of them.
+Run it once with Vela, and once with npusim's stand-in for it.
 """
 
 from collections.abc import Callable
@@ -8,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import torch
+from ethosu import vela
 from executorch.backends.arm.ethosu import EthosUCompileSpec, EthosUPartitioner
 from executorch.backends.arm.quantizer import EthosUQuantizer, get_symmetric_quantization_config
 from executorch.devtools import BundledProgram
@@ -99,6 +101,20 @@ def windows(module: Any, x: Any) -> Any:
     return torch.cat([result.flatten() for result in results])
 
 
+def rarer(module: Any, x: Any) -> Any:
+    part = x.sigmoid()
+    unary = [torch.log1p, torch.log2, torch.log10, torch.expm1, torch.tan, torch.asin, torch.acos, torch.atan]
+    results = [function(part) for function in [*unary, torch.sinh, torch.cosh, torch.asinh, torch.atanh]]
+    results += [torch.acosh(part + 1), torch.atan2(x, part), torch.fmod(x, 0.3), 2**x, functional.elu(x, 0.7)]
+    results += [x.log().isnan().float(), (1 / x.relu()).isinf().float()]
+    results += [x.prod(1), part[0, 0].prod(), x.var((0, 2)), x.var(1, correction=0), x.max(), x.min(), x.mean()]
+    results += [x.slice_scatter(part[:, :2], 1, 1, None, 2), x.select_scatter(part[..., 0], 2, -1)]
+    weight, bias = x[0, :, 0], x[1, :, 0]
+    results += [functional.instance_norm(x, weight=weight, bias=bias), functional.group_norm(x, 2, weight, bias)]
+    results += [functional.batch_norm(x, bias, module.variances, weight), functional.layer_norm(x, (4, 3), x[0], x[1])]
+    return torch.cat([result.flatten() for result in results])
+
+
 def channels_last(_: Any, x: Any) -> Any:
     return (functional.avg_pool2d(x.to(memory_format=torch.channels_last), 2) + 1).contiguous()
 
@@ -143,6 +159,7 @@ def make_kernels() -> None:
         "windows": (Wrapped(windows, **layers), (torch.randn(1, 2, 4, 5),)),
         "channels_last": (Wrapped(channels_last), (torch.randn(1, 3, 2, 4),)),
         "loop": (Wrapped(lambda _, x: map_rows(lambda row: row * 2 + 1, x)), (torch.randn(3, 2),)),
+        "rarer": (Wrapped(rarer, variances=torch.rand(4)), (torch.randn(2, 4, 3),)),
     }
     bundle("kernels.bpte", lower(methods), {name: (module, [inputs]) for name, (module, inputs) in methods.items()})
 
@@ -181,8 +198,22 @@ def make_state() -> None:
     program.write_tensor_data_to_file(str(HERE))
 
 
+def make_owned_state() -> None:
+    """State that the delegate keeps. Only npusim's stand-in for Vela compiles this."""
+
+    def delay(module: Any, x: Any) -> Any:
+        joined = torch.cat([module.history, x])
+        module.history.copy_(joined[2:])
+        return joined[:2]
+
+    module = Wrapped(delay, history=torch.tensor([7, -9, 100], dtype=torch.int8))
+    spec = EthosUCompileSpec("ethos-u55-128").set_delegate_mutable_buffers()
+    (HERE / "owned.pte").write_bytes(lower({"forward": (module, (torch.ones(2, dtype=torch.int8),))}, spec).buffer)
+
+
 if __name__ == "__main__":
     with torch.no_grad():
-        for make in (make_kernels, make_delegates, make_branch, make_state):
+        with_vela = (make_kernels, make_delegates, make_branch, make_state)
+        for make in (make_owned_state,) if "npusim" in vela.__version__ else with_vela:
             torch.manual_seed(1)
             make()

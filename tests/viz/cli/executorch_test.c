@@ -3,7 +3,7 @@
 #include "tests/viz/cli/drive.h"
 
 static void open_with_programs(void) {
-    static const char *const names[] = {"kernels.bpte", "delegates.bpte", "branch.bpte", "state.pte", "state.ptd"};
+    static const char *const names[] = {"kernels.bpte", "delegates.bpte", "branch.bpte", "state.pte", "state.ptd", "owned.pte"};
     sandbox_open();
     for (int i = 0; i < COUNT_OF(names); i++) {
         Bytes contents;
@@ -33,7 +33,7 @@ static const cJSON *report_of(const char *command) {
 
 Test(executorch, cpu_kernels_give_what_pytorch_does) {
     const cJSON *tests = json_at(report_of("verify kernels.bpte"), "tests"), *test;
-    cr_assert_eq(cJSON_GetArraySize(tests), 7);
+    cr_assert_eq(cJSON_GetArraySize(tests), 8);
     cJSON_ArrayForEach(test, tests) {
         cr_assert_lt(number_at(test, "largest_error"), 1e-4, "%s", text_at(test, "method"));
     }
@@ -49,7 +49,7 @@ Test(executorch, a_wrong_program_fails_its_tests) {
     Outcome outcome = shell("npusim verify wrong.bpte");
     cr_assert_eq(outcome.status, 1);
     assert_contains(outcome.out, "reals: FAILED; output 0 has");
-    assert_contains(outcome.err, "1 of its 7 tests failed");
+    assert_contains(outcome.err, "1 of its 8 tests failed");
     succeed("npusim verify wrong.bpte --signature moves");
     assert_contains(fail_with(2, "npusim verify state.pte"), "holds no tests");
 }
@@ -94,6 +94,15 @@ Test(executorch, state_and_external_constants) {
     fail_with(2, "npusim run state.pte --json state.ptd");
     assert_contains(fail_with(2, "npusim run state.ptd"), "give the .pte");
     assert_contains(fail_with(2, "rm state.ptd && npusim run state.pte"), "its data is in a .ptd file");
+}
+
+Test(executorch, a_delegate_keeps_its_own_state) {
+    sandbox_write_array("x.npy", TYPE_INT8, (Shape){2, {3, 2}}, (int8_t[]){1, 2, 3, 4, 5, 6});
+    succeed("npusim run owned.pte --input x.npy --keep-state --output-dir together");
+    cr_assert_arr_eq(sandbox_read_array("together/output_0.npy").data, ((int8_t[]){7, -9, 100, 1, 2, 3}), 6);
+    succeed("npusim run owned.pte --input x.npy --output-dir apart");
+    cr_assert_arr_eq(sandbox_read_array("apart/output_0.npy").data, ((int8_t[]){7, -9, 7, -9, 7, -9}), 6);
+    cr_assert_eq(number_at(report_of("inspect owned.pte"), "memory.state_bytes"), 16);
 }
 
 Test(executorch, what_npusim_lacks_is_named) {
