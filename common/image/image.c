@@ -173,6 +173,13 @@ int compiled_npu_operators(const Image *compiled) {
     return count;
 }
 
+int64_t image_state_bytes(const Image *image) {
+    int64_t bytes = 0;
+    FOR_EACH (store, &image->stores)
+        bytes += store->is_state ? store->size : 0;
+    return bytes;
+}
+
 bool image_may_jump(const Image *image) {
     FOR_EACH (op, &image->operators)
         if (op->may_jump)

@@ -82,6 +82,9 @@ int compiled_cpu_operators(const Image *compiled);
 // In this subgraph and all that it can call.
 int compiled_npu_operators(const Image *compiled);
 
+// Of the regions that hold state outside the arena.
+int64_t image_state_bytes(const Image *image);
+
 // Whether an operator of this subgraph may jump, as an ExecuTorch program's branches and loops do.
 bool image_may_jump(const Image *image);
 

@@ -173,6 +173,8 @@ static bool plan_graph(PlanReader *reader, size_t first_tensor, Error *error) {
         for (int i = 0; i < graph->tensors.count; i++)
             if (graph->tensors.items[i].is_variable)
                 reader->stores[i] = named_store(reader, &reader->persistent_store, "state");
+    if (reader->persistent_store != NO_STORE)
+        reader->compiled->stores.items[reader->persistent_store].is_state = true;
     return place_tensors(reader, error);
 }
 

@@ -266,7 +266,9 @@ NpusimModel *model_free_with(Arena *arena, NpusimModel *model) {
 int64_t model_sram_bytes(const NpusimModel *model) {
     const Target *target = &model->target;
     return model->compiled.cache_bytes +
-           (target->memories[target->arena_port].kind == MEMORY_SRAM ? model->compiled.arena_bytes : 0) +
+           (target->memories[target->arena_port].kind == MEMORY_SRAM
+                ? model->compiled.arena_bytes + image_state_bytes(&model->compiled)
+                : 0) +
            (target_has_constants_in_sram(target) ? (int64_t)model->file.bytes.size : 0);
 }
 

@@ -35,6 +35,8 @@ static void print_memory(Arena *arena, FILE *stream, const Subject *subject) {
             bytes_text(arena, compiled->cache_bytes), arena_size);
     else
         say(stream, "SRAM      %s of arena\n", arena_size);
+    if (image_state_bytes(compiled))
+        say(stream, "          and %s of state beside the arena\n", bytes_text(arena, image_state_bytes(compiled)));
     if (target_has_constants_in_sram(subject->target))
         say(stream, "          %s with the model's file, which this target reads from SRAM\n",
             bytes_text(arena, model_sram_bytes(subject->model)));

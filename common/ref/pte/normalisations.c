@@ -81,7 +81,8 @@ static bool batch_norm(const PteCall *call) {
     if (!around_axis(call, &call->in->shape, 1, &around))
         return false;
     Partition channels = {around.inner, around.size};
-    return normalise(call, (Normalisation){channels, channels, 1, call->kernel->variant, call->kernel->variant == GIVEN});
+    return normalise(call,
+                     (Normalisation){channels, channels, 1, call->kernel->variant, call->kernel->variant == GIVEN});
 }
 
 static bool group_norm(const PteCall *call) {

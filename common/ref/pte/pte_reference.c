@@ -18,7 +18,8 @@ typedef struct {
 
 static const PteKernel *find_kernel(const char *name) {
     static const PteKernel *const tables[] = {pte_quantise_kernels, pte_elementwise_kernels, pte_move_kernels,
-                                              pte_index_kernels,    pte_reduce_kernels,      pte_window_kernels, pte_normalise_kernels};
+                                              pte_index_kernels,    pte_reduce_kernels,      pte_window_kernels,
+                                              pte_normalise_kernels};
     for (int i = 0; i < COUNT_OF(tables); i++)
         for (const PteKernel *kernel = tables[i]; kernel->name; kernel++)
             if (strcmp(kernel->name, name) == 0)

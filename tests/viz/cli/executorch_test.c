@@ -3,7 +3,8 @@
 #include "tests/viz/cli/drive.h"
 
 static void open_with_programs(void) {
-    static const char *const names[] = {"kernels.bpte", "delegates.bpte", "branch.bpte", "state.pte", "state.ptd", "owned.pte"};
+    static const char *const names[] = {"kernels.bpte", "delegates.bpte", "branch.bpte",
+                                        "state.pte",    "state.ptd",      "owned.pte"};
     sandbox_open();
     for (int i = 0; i < COUNT_OF(names); i++) {
         Bytes contents;

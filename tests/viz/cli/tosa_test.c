@@ -50,7 +50,9 @@ static void write_delay(void) {
 Test(tosa_commands, variables_last_from_one_inference_to_the_next) {
     static const char *const runs[] = {"ref delay.tosa", "run delay.tosa", "run apart/delay_vela.npz"};
     write_delay();
-    succeed("npusim compile delay.tosa --separate-persistent-region --output-format raw --output-dir apart");
+    Outcome compiled =
+        succeed("npusim compile delay.tosa --separate-persistent-region --output-format raw --output-dir apart");
+    assert_contains(compiled.out, "2 B of state");
     for (int i = 0; i < COUNT_OF(runs); i++) {
         succeed("npusim %s --input x.npy --keep-state --output-dir out", runs[i]);
         cr_expect_arr_eq(sandbox_read_array("out/output_0.npy").data, ((int8_t[]){7, -9, -128, 127, 1, 2}), 6);
