@@ -16,7 +16,7 @@ typedef struct {
     Partition groups, channels; // those that share statistics, and those that share a weight and a bias
     int weight, epsilon;        // arguments. The bias follows the weight, and the three results follow epsilon
     bool has_statistics;        // as arguments 3 and 4
-} Normalisation;
+} NormLayout;
 
 typedef struct {
     double mean, variance;
@@ -45,7 +45,7 @@ static Statistics *given_statistics(const PteCall *call, int64_t count) {
     return all;
 }
 
-static bool normalise(const PteCall *call, Normalisation how) {
+static bool normalise(const PteCall *call, NormLayout how) {
     const PteArray *weights = array_argument(call, how.weight), *biases = array_argument(call, how.weight + 1);
     const PteArray *means = array_argument(call, how.epsilon + 2), *factors = array_argument(call, how.epsilon + 3);
     bool has_weights = is_given(call, how.weight), has_biases = is_given(call, how.weight + 1);
@@ -81,8 +81,7 @@ static bool batch_norm(const PteCall *call) {
     if (!around_axis(call, &call->in->shape, 1, &around))
         return false;
     Partition channels = {around.inner, around.size};
-    return normalise(call,
-                     (Normalisation){channels, channels, 1, call->kernel->variant, call->kernel->variant == GIVEN});
+    return normalise(call, (NormLayout){channels, channels, 1, call->kernel->variant, call->kernel->variant == GIVEN});
 }
 
 static bool group_norm(const PteCall *call) {
@@ -92,10 +91,10 @@ static bool group_norm(const PteCall *call) {
         return false;
     if (groups < 1 || groups > around.size || around.size % groups)
         return FAIL(call->error, "its channels do not make %lld groups", (long long)groups);
-    return normalise(call, (Normalisation){{around.size / groups * around.inner, around.outer * groups},
-                                           {around.inner, around.size},
-                                           .weight = 1,
-                                           .epsilon = 7});
+    return normalise(call, (NormLayout){{around.size / groups * around.inner, around.outer * groups},
+                                        {around.inner, around.size},
+                                        .weight = 1,
+                                        .epsilon = 7});
 }
 
 static bool layer_norm(const PteCall *call) {
@@ -103,7 +102,7 @@ static bool layer_norm(const PteCall *call) {
     if (!around_axis(call, &call->in->shape, -(int64_t)call->arguments[1].value.count, &around))
         return false;
     int64_t size = around.size * around.inner;
-    return normalise(call, (Normalisation){{size, around.outer}, {1, size}, .weight = 2, .epsilon = 4});
+    return normalise(call, (NormLayout){{size, around.outer}, {1, size}, .weight = 2, .epsilon = 4});
 }
 
 const PteKernel pte_normalise_kernels[] = {

@@ -46,7 +46,7 @@ Test(executorch, delegates_and_branches_give_what_pytorch_does) {
 }
 
 Test(executorch, a_wrong_program_fails_its_tests) {
-    write_changed("kernels.bpte", "wrong.bpte", "aten::sin", "aten::cos");
+    write_changed("kernels.bpte", "wrong.bpte", "aten::erf", "aten::cos");
     Outcome outcome = shell("npusim verify wrong.bpte");
     cr_assert_eq(outcome.status, 1);
     assert_contains(outcome.out, "reals: FAILED; output 0 has");
