@@ -3,7 +3,7 @@
 
 #include "compiler/prove/sides.h"
 
-enum { NO_CUT = -1, MOST_TERMS_AGAIN = 4 << 20, MOST_CUTS = 16 };
+enum { MOST_TERMS_AGAIN = 48 << 20, MOST_ATTEMPTS = 12 };
 
 static bool is_computed(Sides *sides, int tensor) {
     const Tensor *own = &sides->request->source->tensors.items[tensor];
@@ -54,27 +54,48 @@ static void judge_operators(Sides *sides, NetworkProof *proof) {
     proof->is_whole = all_agree && proof->tested_count == 0;
 }
 
-// The first operator that was looked into and is not proved, although its inputs are computed.
-static int first_failure(Sides *sides, const NetworkProof *proof) {
-    const SymbolicNetwork *source = sides->request->source;
-    for (int index = 0; index < source->operators.count; index++) {
-        bool fails = !proof->proved[index] && !sides->is_merged[index] &&
-                     (sides->lifted[index] == LIFTED_EXACT || sides->lifted[index] == LIFTED_STATE);
-        FOR_EACH (input, &source->operators.items[index].inputs)
-            fails = fails && (*input == NO_TENSOR || source->tensors.items[*input].data ||
-                              source->tensors.items[*input].is_variable || is_computed(sides, *input));
-        if (fails)
-            return index;
-    }
-    return NO_CUT;
+static bool has_failed(const Sides *sides, const NetworkProof *proof, int index) {
+    return !proof->proved[index] && !sides->is_merged[index] &&
+           (sides->lifted[index] == LIFTED_EXACT || sides->lifted[index] == LIFTED_STATE);
 }
 
-static bool has_failure(const Sides *sides, const NetworkProof *proof, int from) {
-    for (int index = from; index < sides->request->source->operators.count; index++)
-        if (!proof->proved[index] && !sides->is_merged[index] &&
-            (sides->lifted[index] == LIFTED_EXACT || sides->lifted[index] == LIFTED_STATE))
+static bool has_failure(const Sides *sides, const NetworkProof *proof) {
+    for (int index = 0; index < sides->request->source->operators.count; index++)
+        if (has_failed(sides, proof, index))
             return true;
     return false;
+}
+
+static bool has_computed_inputs(Sides *sides, int index) {
+    const SymbolicNetwork *source = sides->request->source;
+    FOR_EACH (input, &source->operators.items[index].inputs)
+        if (*input != NO_TENSOR && !source->tensors.items[*input].data && !source->tensors.items[*input].is_variable &&
+            !is_computed(sides, *input))
+            return false;
+    return true;
+}
+
+// An operator is suspected if it fails although its inputs are computed, and something behind it fails too. So are the
+// later ones of its kind, which are likely to have been lowered in the same way. Returns whether any is new.
+static bool add_suspects(Sides *sides, const NetworkProof *proof, bool *is_suspect) {
+    const SymbolicNetwork *source = sides->request->source;
+    const SymbolicOperator *ops = source->operators.items;
+    bool *spoils = NEW_ARRAY(sides->arena, bool, source->tensors.count), any_new = false;
+    for (int index = source->operators.count - 1; index >= 0; index--) {
+        bool is_spoiling = false, fails = has_failed(sides, proof, index);
+        FOR_EACH (output, &ops[index].outputs)
+            is_spoiling |= spoils[*output];
+        FOR_EACH (input, &ops[index].inputs)
+            if (*input != NO_TENSOR)
+                spoils[*input] |= !proof->proved[index] && (fails || is_spoiling);
+        if (!fails || !is_spoiling || is_suspect[index] || sides->lifted[index] != LIFTED_EXACT ||
+            !has_computed_inputs(sides, index))
+            continue;
+        any_new = true;
+        for (int later = index; later < source->operators.count; later++)
+            is_suspect[later] |= has_failed(sides, proof, later) && strcmp(ops[later].kind, ops[index].kind) == 0;
+    }
+    return any_new;
 }
 
 static const char *obstacle_in(const ProofRequest *request) {
@@ -93,25 +114,23 @@ static const char *obstacle_in(const ProofRequest *request) {
     return NULL;
 }
 
-// Returns the operator to cut out next, if that may prove more, and counts the terms. Differences are sought only
-// before any cut: a cut operator's results lose their ranges, which the compiler may have relied on.
-static int attempt(Arena *arena, const ProofRequest *request, const bool *as_call, bool is_first, NetworkProof *proof,
-                   int64_t *terms) {
+// Returns whether there are new suspects, with which another attempt may prove more. It counts the terms.
+static bool attempt(Arena *arena, const ProofRequest *request, bool *is_suspect, NetworkProof *proof, int64_t *terms) {
     Arena working = {0};
-    Sides sides = {&working, request, terms_create(&working, request->seed, request->is_hurried), .as_call = as_call};
-    int cut = NO_CUT;
+    Sides sides = {&working, request, terms_create(&working, request->seed, request->is_hurried),
+                   .is_suspect = is_suspect};
+    bool may_prove_more = false;
     if (!(proof->obstacle = run_sides(&sides))) {
         judge_operators(&sides, proof);
-        if (is_first && has_failure(&sides, proof, 0))
+        if (has_failure(&sides, proof))
             proof->differs = find_difference(arena, &sides, &proof->difference);
-        if (is_first && !proof->differs)
+        if (!proof->differs)
             proof->inputs_alone = test_alone(arena, &sides, proof);
-        cut = proof->differs || request->is_known_wrong ? NO_CUT : first_failure(&sides, proof);
-        cut = cut != NO_CUT && sides.lifted[cut] == LIFTED_EXACT && has_failure(&sides, proof, cut + 1) ? cut : NO_CUT;
+        may_prove_more = !proof->differs && !request->is_known_wrong && add_suspects(&sides, proof, is_suspect);
     }
     *terms += sides.terms->count;
     arena_free(&working);
-    return cut;
+    return may_prove_more;
 }
 
 // An operator can compute all the right results and still differ, by putting them in the wrong places.
@@ -129,14 +148,13 @@ NetworkProof prove_network(Arena *arena, const ProofRequest *request) {
     NetworkProof proof = {0, count, NEW_ARRAY(arena, bool, count), .obstacle = obstacle_in(request)};
     if (proof.obstacle)
         return proof;
-    bool *as_call = NEW_ARRAY(arena, bool, count);
-    int64_t terms = 0;
-    int cut = attempt(arena, request, as_call, true, &proof, &terms);
-    for (int cuts = 0; cut != NO_CUT && cuts < MOST_CUTS && terms < MOST_TERMS_AGAIN; cuts++) {
-        NetworkProof again = {0, count, NEW_ARRAY(arena, bool, count), .inputs_alone = proof.inputs_alone};
-        as_call[cut] = true;
-        cut = attempt(arena, request, as_call, false, &again, &terms);
-        proof = again.proved_count > proof.proved_count ? again : proof;
+    bool *is_suspect = NEW_ARRAY(arena, bool, count);
+    int64_t terms = 0, most_terms = request->is_hurried ? MOST_TERMS_AGAIN / 256 : MOST_TERMS_AGAIN;
+    bool goes_on = attempt(arena, request, is_suspect, &proof, &terms);
+    for (int attempts = 1; goes_on && attempts < MOST_ATTEMPTS && terms < most_terms; attempts++) {
+        NetworkProof again = {0, count, .proved = NEW_ARRAY(arena, bool, count)};
+        goes_on = attempt(arena, request, is_suspect, &again, &terms);
+        proof = again.differs || again.proved_count > proof.proved_count ? again : proof;
     }
     if (proof.differs)
         forget_differing(&proof);

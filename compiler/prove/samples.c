@@ -107,16 +107,19 @@ static const int64_t *sample_call(Sampler *sampler, Term term) {
 static int64_t combine(const TermRecipe *recipe, const int64_t *const *values, int sample) {
     const Addend *operands = recipe->operands.items;
     uint64_t sum = (uint64_t)recipe->constant;
-    int64_t extreme = recipe->operands.count ? values[0][sample] : 0;
+    int64_t extreme = recipe->operands.count ? values[0][sample] : 0, place = 0;
     for (int i = 0; i < recipe->operands.count; i++) {
         int64_t value = values[i][sample];
-        if (recipe->kind == TERM_MAXIMUM)
-            extreme = recipe->constant ? min64(extreme, value) : max64(extreme, value);
-        else if (recipe->kind != TERM_PRODUCTS)
+        if (recipe->kind == TERM_MAXIMUM || recipe->kind == TERM_PLACE) {
+            if (recipe->constant ? value < extreme : value > extreme)
+                extreme = value, place = i;
+        } else if (recipe->kind != TERM_PRODUCTS)
             sum += (uint64_t)value * (uint64_t)operands[i].weight;
         else if (i % 2)
             sum += (uint64_t)(value - operands[i].weight) * (uint64_t)(values[i - 1][sample] - operands[i - 1].weight);
     }
+    if (recipe->kind == TERM_PLACE)
+        return place;
     return recipe->kind == TERM_MAXIMUM || recipe->kind == TERM_BINARY ? extreme : (int64_t)sum;
 }
 

@@ -1,7 +1,5 @@
 #include "compiler/prove/sides.h"
 
-#include "compiler/prove/lift/operations.h"
-
 static const char too_large[] = "the network is too large for a proof";
 
 static bool has_room_for(const Terms *terms, const SymbolicNetwork *network, const IntList *tensors) {
@@ -122,8 +120,8 @@ static bool overlaps_operand(const CompiledRun *run, int output, const IntList *
 }
 
 // An operator of which too little is known may have changed its variables in any way.
-static Lifted lift_operator(Lifting *lifting, int index, bool as_call) {
-    Lifted lifted = lifting->network->lift(lifting, index, as_call);
+static Lifted lift_operator(Lifting *lifting, int index) {
+    Lifted lifted = lifting->network->lift(lifting, index);
     FOR_EACH (input, &lifting->network->operators.items[index].inputs)
         if (lifted == LIFTED_TESTED && *input != NO_TENSOR && lifting->network->tensors.items[*input].is_variable)
             lifting->tensors[*input] = NULL;
@@ -139,7 +137,7 @@ static bool run_cpu_operator(CompiledRun *run, int index) {
     FOR_EACH (input, &op->inputs)
         if (*input != NO_TENSOR && run->image->places[*input].store != NO_STORE)
             load_tensor(run, *input);
-    sides->untold_operators += lift_operator(&sides->cpu, index, false) == LIFTED_TESTED;
+    sides->untold_operators += lift_operator(&sides->cpu, index) == LIFTED_TESTED;
     FOR_EACH (input, &op->inputs)
         if (*input != NO_TENSOR && run->image->tensors.items[*input].is_variable)
             store_tensor(run, *input, sides->cpu.tensors[*input]);
@@ -151,13 +149,16 @@ static bool run_cpu_operator(CompiledRun *run, int index) {
 }
 
 // The warnings that are about values. The others are about overlap, or about what has been seen on a chip.
-static bool is_specified(const Findings *findings, int stream, int operation) {
-    FOR_EACH (finding, &findings->warnings)
-        if (finding->stream == stream && finding->operation == operation &&
-            (finding->kind == FINDING_ILLEGAL || finding->kind == FINDING_UNSPECIFIED ||
-             finding->kind == FINDING_SELF_OVERLAP))
-            return false;
-    return true;
+static ResultStanding standing_of(const Findings *findings, int stream, int operation) {
+    ResultStanding standing = RESULT_SPECIFIED;
+    FOR_EACH (finding, &findings->warnings) {
+        if (finding->stream != stream || finding->operation != operation)
+            continue;
+        if (finding->kind == FINDING_ILLEGAL || finding->kind == FINDING_SELF_OVERLAP)
+            return RESULT_UNKNOWN;
+        standing = finding->kind == FINDING_UNSPECIFIED ? RESULT_UNSPECIFIED : standing;
+    }
+    return standing;
 }
 
 static bool run_stream(CompiledRun *run, int index) {
@@ -168,7 +169,7 @@ static bool run_stream(CompiledRun *run, int index) {
     for (int i = 0; i < stream->operations.count; i++) {
         PUSH(sides->arena, &sides->origins, (TermOrigin){sides->terms->count, index, i});
         if (!lift_operation(&run->lifter, stream, &stream->operations.items[i],
-                            is_specified(sides->request->findings, index, i)))
+                            standing_of(sides->request->findings, index, i)))
             return false;
     }
     return true;
@@ -221,7 +222,7 @@ static bool run_source(Sides *sides) {
         if (!has_room_for_operator(sides->terms, source, i))
             return false;
         sides->starts[i] = sides->terms->count;
-        sides->lifted[i] = lift_operator(&sides->source, i, sides->as_call[i]);
+        sides->lifted[i] = lift_operator(&sides->source, i);
         sides->untold_operators -= sides->lifted[i] == LIFTED_TESTED;
     }
     return true;
@@ -263,15 +264,17 @@ const char *run_sides(Sides *sides) {
     if (!run_source(sides))
         return too_large;
     sides->compiled_start = terms->count;
+    terms->patterns.is_complete = true;
 
     CutSearch *cuts = cuts_create(sides);
     run.lifter = (OperationLifter){run.shadow, image->npu, cuts ? cuts_review : NULL, .context = cuts};
-    for (int i = 0; i < image->operators.count; i++) {
+    bool has_room = true;
+    for (int i = 0; has_room && i < image->operators.count; i++) {
         int stream = image->operators.items[i].stream;
-        if (!(stream == NO_STREAM ? run_cpu_operator(&run, i) : run_stream(&run, stream)))
-            return too_large;
+        has_room = stream == NO_STREAM ? run_cpu_operator(&run, i) : run_stream(&run, stream);
     }
-    if (terms->outlines.steps_left < 0)
+    cuts_destroy(cuts);
+    if (!has_room || terms->outlines.steps_left < 0)
         return too_large;
     compare_results(&run, variables);
     sides->source_index = (TermIndex){sides->source_start, .unread = sides->compiled_start};

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "compiler/prove/lift/network.h"
+#include "compiler/prove/lift/operations.h"
 #include "compiler/prove/prove.h"
 
 // Where the terms of an operation or a CPU operator start.
@@ -25,7 +26,7 @@ typedef struct {
     Arena *arena;
     const ProofRequest *request;
     Terms *terms;
-    const bool *as_call; // for each source operator
+    const bool *is_suspect; // for each source operator: the network is cut there, if need be
     Term source_start, compiled_start;
 
     Lifting source;
@@ -54,12 +55,13 @@ bool is_in_source(Sides *sides, Term term);
 int source_operator_of(const Sides *sides, Term term);
 TermOrigin origin_of(const Sides *sides, Term term);
 
-// cuts.c: finds the results of the source's calls among those of the NPU, so that the proof can go on behind them.
+// cuts.c: finds the results of calls and suspects among those of the NPU, so that the proof can go on behind them.
 
 typedef struct CutSearch CutSearch;
 
-CutSearch *cuts_create(Sides *sides); // NULL if no call needs it
-void cuts_review(void *context, const Term *inputs, int64_t input_count, Term *results, int64_t result_count);
+CutSearch *cuts_create(Sides *sides); // NULL if none needs it
+void cuts_destroy(CutSearch *search);
+void cuts_review(void *context, const TermRun inputs[2], Term *results, int64_t count);
 
 // These two look for a difference. The first compares the earliest terms that do not agree, exactly; the second tries
 // the operators that are not proved on samples of their own inputs, and returns how many.

@@ -1,18 +1,7 @@
 // The operators that normalise each row along the last axis: SOFTMAX, LOG_SOFTMAX and L2_NORMALIZATION.
-#include "common/ref/tflite/curves.h"
-#include "common/ref/tflite/kernel.h"
+#include "common/ref/tflite/scalars.h"
 
 #include <math.h>
-
-typedef struct {
-    StoredRange range;
-    int output_bits;
-    int32_t input_zero;
-    Multiplier multiplier; // from a difference of inputs to the argument of exp
-    // For bytes: the greatest distance below the row's maximum that counts, and exp of each distance.
-    int32_t reach, exps[256];
-    Curve exp, reciprocal; // for int16
-} Normaliser;
 
 typedef void IntegerRow(const Normaliser *normaliser, int32_t *row, int count);
 typedef void RealRow(const Options *options, const float *row, float *results, int count);
@@ -81,48 +70,64 @@ static void prepare_bytes(Normaliser *normaliser, double real_step) {
 static int64_t sum_of_exps(const Normaliser *normaliser, const int32_t *distances, int count) {
     int64_t sum = 0;
     for (int i = 0; i < count; i++)
-        sum += rounding_shift(normaliser->exps[distances[i]], 12);
+        sum += rounding_shift(normaliser->exps[distances[i]], SUM_OF_EXPS_BITS);
     return sum;
+}
+
+Multiplier byte_softmax_share(int64_t sum, int output_bits) {
+    Multiplier share = fixed_reciprocal((uint32_t)min64(sum, UINT32_MAX), 31 - SUM_OF_EXPS_BITS);
+    share.exponent += output_bits - 31;
+    return share;
 }
 
 static void byte_softmax(const Normaliser *normaliser, int32_t *row, int count) {
     to_distances(row, count);
-    Multiplier share = fixed_reciprocal((uint32_t)min64(sum_of_exps(normaliser, row, count), UINT32_MAX), 19);
-    share.exponent += normaliser->output_bits - 31;
+    Multiplier share = byte_softmax_share(sum_of_exps(normaliser, row, count), normaliser->output_bits);
     for (int i = 0; i < count; i++)
         row[i] = to_stored(rescale(normaliser->exps[row[i]], share), normaliser->range);
+}
+
+int32_t wide_softmax_argument(Multiplier multiplier, int32_t distance) {
+    return saturate16((int64_t)rescale(-distance, multiplier) + INT16_MAX);
+}
+
+int32_t wide_softmax_result(const Curve *reciprocal, int32_t exp, int64_t sum) {
+    sum = clamp64(sum, 2, INT32_MAX);
+    int top_bit = 31 - __builtin_clz((uint32_t)sum);
+    int64_t mantissa = ((sum << (30 - top_bit)) + (1 << 13)) >> 14; // from 1 to 2, with 16 bits after the point
+    int64_t share = curve_at(reciprocal, (int32_t)min64(mantissa - (1 << 16) + INT16_MIN, INT16_MAX));
+    return (int32_t)clamp64((exp * share + (1 << (top_bit - 1))) >> top_bit, 0, INT16_MAX);
 }
 
 static void wide_softmax(const Normaliser *normaliser, int32_t *row, int count) {
     to_distances(row, count);
     int64_t sum = 0;
-    for (int i = 0; i < count; i++) {
-        int64_t x = (int64_t)rescale(-row[i], normaliser->multiplier) + INT16_MAX;
-        sum += row[i] = curve_at(&normaliser->exp, (int32_t)clamp64(x, INT16_MIN, INT16_MAX));
-    }
-    sum = clamp64(sum, 2, INT32_MAX);
-    int top_bit = 31 - __builtin_clz((uint32_t)sum);
-    int64_t mantissa = ((sum << (30 - top_bit)) + (1 << 13)) >> 14; // from 1 to 2, with 16 bits after the point
-    int64_t share = curve_at(&normaliser->reciprocal, (int32_t)min64(mantissa - (1 << 16) + INT16_MIN, INT16_MAX));
     for (int i = 0; i < count; i++)
-        row[i] = (int32_t)clamp64((row[i] * share + (1 << (top_bit - 1))) >> top_bit, 0, INT16_MAX);
+        sum += row[i] = curve_at(&normaliser->exp, wide_softmax_argument(normaliser->multiplier, row[i]));
+    for (int i = 0; i < count; i++)
+        row[i] = wide_softmax_result(&normaliser->reciprocal, row[i], sum);
 }
 
 // The output's quantisation is fixed by its type, whatever the file says.
-bool run_softmax(const Call *call) {
+void prepare_softmax(const Call *call, Normaliser *normaliser) {
     const Tensor *input = call->inputs[0].tensor, *output = call->outputs[0].tensor;
     float beta = call->op->options.beta;
-    Normaliser normaliser = {.range = whole_range(output), .output_bits = 8 * type_bytes(output->type)};
-    normaliser.range.zero_point = (int32_t)normaliser.range.low;
+    *normaliser = (Normaliser){.range = whole_range(output), .output_bits = 8 * type_bytes(output->type)};
+    normaliser->range.zero_point = (int32_t)normaliser->range.low;
     if (input->type == TYPE_INT16) {
-        normaliser.multiplier = multiplier_of(tensor_scale(input) * beta / (10.0 / 65535));
-        curve_of_softmax_exp(&normaliser.exp);
-        curve_of_softmax_reciprocal(&normaliser.reciprocal);
-        return each_row(call, real_softmax, wide_softmax, &normaliser);
+        normaliser->multiplier = multiplier_of(tensor_scale(input) * beta / (10.0 / 65535));
+        curve_of_softmax_exp(&normaliser->exp);
+        curve_of_softmax_reciprocal(&normaliser->reciprocal);
+    } else if (is_quantised(input)) {
+        prepare_bytes(normaliser, (double)beta * tensor_scale(input));
     }
-    if (is_quantised(input))
-        prepare_bytes(&normaliser, (double)beta * tensor_scale(input));
-    return each_row(call, real_softmax, byte_softmax, &normaliser);
+}
+
+bool run_softmax(const Call *call) {
+    Normaliser normaliser;
+    prepare_softmax(call, &normaliser);
+    return each_row(call, real_softmax, call->inputs[0].tensor->type == TYPE_INT16 ? wide_softmax : byte_softmax,
+                    &normaliser);
 }
 
 static void byte_log_softmax(const Normaliser *normaliser, int32_t *row, int count) {

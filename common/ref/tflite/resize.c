@@ -66,7 +66,7 @@ static Neighbours neighbours(const Call *call, ResizeAxis resized, int64_t index
 }
 
 Neighbours bilinear_neighbours(const Call *call, int axis, int64_t index) {
-    return neighbours(call, resize_axis(call, axis), index, false);
+    return neighbours(call, resize_axis(call, axis), index, call->outputs[0].tensor->type == TYPE_UINT8);
 }
 
 // The corners are in the order top left, bottom left, top right, bottom right.

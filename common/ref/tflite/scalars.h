@@ -31,6 +31,25 @@ static inline int32_t stored_sum(int64_t sum, Multiplier multiplier, bool wide, 
     return to_stored(wide ? rescale_wide(sum, multiplier) : rescale(wrap32(sum), multiplier), range);
 }
 
+// normalisation.c
+
+typedef struct {
+    StoredRange range;
+    int output_bits;
+    int32_t input_zero;
+    Multiplier multiplier; // from a difference of inputs to the argument of exp
+    // For bytes: the greatest distance below the row's maximum that counts, and exp of each distance.
+    int32_t reach, exps[256];
+    Curve exp, reciprocal; // for int16
+} Normaliser;
+
+enum { SUM_OF_EXPS_BITS = 12 }; // before the point, for bytes
+
+void prepare_softmax(const Call *call, Normaliser *normaliser);
+Multiplier byte_softmax_share(int64_t sum, int output_bits); // what each exp is multiplied by
+int32_t wide_softmax_argument(Multiplier multiplier, int32_t distance);
+int32_t wide_softmax_result(const Curve *reciprocal, int32_t exp, int64_t sum);
+
 // pool.c and resize.c
 
 // Halves are rounded away from zero.
@@ -47,7 +66,7 @@ typedef struct {
     float real_weight;
 } Neighbours;
 
-// Of an int8 or int16 RESIZE_BILINEAR, along axis 1 or 2.
+// Of a quantised RESIZE_BILINEAR, along axis 1 or 2.
 Neighbours bilinear_neighbours(const Call *call, int axis, int64_t index);
 
 // reduction.c

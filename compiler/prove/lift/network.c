@@ -164,8 +164,7 @@ void lift_as_call(Lifting *lifting, int index, uint64_t identity, OperatorEvalua
         lifted_run(lifting, op->outputs.items[i], next);
 }
 
-Lifted lift_unknown(Lifting *lifting, int index, bool as_call) {
-    (void)as_call;
+Lifted lift_unknown(Lifting *lifting, int index) {
     lift_as_call(lifting, index, lifting->terms->count, NULL);
     return LIFTED_TESTED;
 }

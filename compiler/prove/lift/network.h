@@ -19,6 +19,7 @@ typedef struct {
     const Term *terms; // NULL if it has only been read
     int64_t count;
     DataType type;
+    int64_t fill; // what a read gives before any assignment
 } NamedState;
 
 typedef struct SymbolicNetwork SymbolicNetwork;
@@ -40,9 +41,9 @@ struct SymbolicNetwork {
     TensorList tensors;
     IntList inputs, outputs;
     LIST(SymbolicOperator) operators; // in the order that they run
-    // Sets the terms of the operator's outputs, and of the variables that it changes. With `as_call` it is not looked
-    // into, even if it could be. The caller has made sure that there is room for the outputs.
-    Lifted (*lift)(Lifting *lifting, int index, bool as_call);
+    // Sets the terms of the operator's outputs, and of the variables that it changes. The caller has made sure that
+    // there is room for the outputs.
+    Lifted (*lift)(Lifting *lifting, int index);
     // For messages: the weight that an element of a layer of this operator gives to input `input` of tap `tap`, as
     // "weight [3,0,0,7]", and what the file adds to each weight. NULL if the format has no words for it.
     const char *(*name_weight)(Arena *arena, const SymbolicNetwork *network, int index, int32_t channel, int32_t tap,
@@ -84,4 +85,4 @@ uint64_t tensor_identity(uint64_t identity, const Tensor *tensor);
 uint64_t bytes_identity(uint64_t identity, const void *data, size_t size);
 
 // A network of which nothing is known but its tensors and which operators use them: all of it is tested.
-Lifted lift_unknown(Lifting *lifting, int index, bool as_call);
+Lifted lift_unknown(Lifting *lifting, int index);

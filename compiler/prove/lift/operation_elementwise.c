@@ -98,9 +98,55 @@ static void describe_shape(const Operation *operation, VaryingOperands varying, 
     }
 }
 
+static Quantity combined_formula(Algebra *algebra, const Operation *operation, Quantity a, Quantity b) {
+    const Arithmetic *arithmetic = &operation->arithmetic;
+    switch (operation->kind) {
+    case OPERATION_ADD:
+    case OPERATION_SUB:
+        return quantity_sum(algebra, a, b, operation->kind == OPERATION_ADD ? 1 : -1);
+    case OPERATION_MUL:
+        return quantity_product(algebra, a, b);
+    case OPERATION_MIN:
+    case OPERATION_MAX: {
+        int64_t limit = quantity_value(algebra, quantity_is_constant(a) ? a : b);
+        return quantity_clamp(algebra, quantity_is_constant(a) ? b : a,
+                              operation->kind == OPERATION_MIN ? (ValueRange){INT64_MIN, limit}
+                                                               : (ValueRange){limit, INT64_MAX});
+    }
+    case OPERATION_CLZ:
+        return quantity_constant(algebra, quantity_leading_zeros(algebra, a));
+    case OPERATION_SHR:
+        return scale_formula(algebra, a, (Scale){1, (uint8_t)(quantity_value(algebra, b) & 63)}, arithmetic->rounding,
+                             arithmetic->double_shift);
+    case OPERATION_SHL:
+        a = quantity_line(algebra, a, INT64_C(1) << (quantity_value(algebra, b) & 31), 0);
+        return quantity_within(algebra, a, type_range(4, true));
+    default:
+        return quantity_undecided(algebra);
+    }
+}
+
+// For operands that are not scaled.
+static Quantity elementwise_formula(Algebra *algebra, const void *parameters, Quantity a, Quantity b) {
+    const Elementwise *function = parameters;
+    const Operation *operation = function->operation;
+    const Arithmetic *arithmetic = &operation->arithmetic;
+    Quantity constant = quantity_constant(algebra, function->constant);
+    Quantity first = function->varying == SECOND_VARIES ? constant : a;
+    Quantity second = function->varying == BOTH_VARY ? b : function->varying == FIRST_VARIES ? constant : a;
+    first = quantity_line(algebra, first, 1, -operation->ifm.zero_point);
+    second = is_binary(operation->kind) ? quantity_line(algebra, second, 1, -operation->ifm2.zero_point)
+                                        : quantity_constant(algebra, 0);
+    Quantity result = arithmetic->swap_operands ? combined_formula(algebra, operation, second, first)
+                                                : combined_formula(algebra, operation, first, second);
+    result = scale_formula(algebra, result, global_scale_of(operation), arithmetic->rounding, arithmetic->double_shift);
+    return stage_formula(algebra, &function->stage, result);
+}
+
 static Mapping *mapping_for(const ElementwiseWork *work, VaryingOperands varying, int64_t constant) {
     Elementwise function = {work->operation, work->lifted->stage, constant, varying};
     Mapping mapping = {elementwise_at, &function, .defined = ALL_VALUES, .monotone = NO_VALUES};
+    mapping.formula = has_linear_operands(work->operation, true) ? elementwise_formula : NULL;
     if (varying != BOTH_VARY)
         describe_shape(work->operation, varying, constant, &mapping);
     return staged_mapping(work->lifted, mapping, sizeof function, unstaged_at);
@@ -189,7 +235,11 @@ static Term of_two_terms(ElementwiseWork *work, Term a, Term b) {
     bool is_unscaled = has_linear_operands(operation, true);
     if (is_unscaled && (operation->kind == OPERATION_MIN || operation->kind == OPERATION_MAX))
         return extreme_of(work, a, b);
-    if (operation->ifm.element_bytes == 1 && operation->ifm2.element_bytes == 1 && operation->ofm.element_bytes < 4)
+    // Whole products are on their way to a sum, where they must be polynomials.
+    bool is_whole_product =
+        is_unscaled && operation->kind == OPERATION_MUL && operation->ofm.element_bytes == 2 && work->finish->is_linear;
+    if (operation->ifm.element_bytes == 1 && operation->ifm2.element_bytes == 1 && operation->ofm.element_bytes < 4 &&
+        !is_whole_product)
         return term_pair(terms, work->of_bytes, a, operand_type(operation, false), b, operand_type(operation, true));
     if (operation->kind == OPERATION_ADD || operation->kind == OPERATION_SUB)
         return sum_of_shares(work, a, b);

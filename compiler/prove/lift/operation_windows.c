@@ -242,6 +242,32 @@ static bool lift_extremes(WindowWork *work) {
     return true;
 }
 
+// The accumulators hold a tap's number above 16 bits of its value, which the output stage must drop.
+static bool lift_places(WindowWork *work) {
+    enum { TAP_UNIT = 1 << 16 };
+    LiftedOperation *lifted = work->lifted;
+    const Operation *operation = lifted->operation;
+    const SumLayer *layer = &work->layer;
+    int32_t taps = operation->kind == OPERATION_ARGMAX_X ? layer->taps_x : layer->taps_y;
+    int64_t count = extent_elements(operation->ofm.extent);
+    if (taps != layer->taps_y * layer->taps_x || is_padded(&operation->arithmetic) || work->starts ||
+        operation->arithmetic.upscale != UPSCALE_NONE || reads_scale_records(operation) || operation->ofm.is_absent ||
+        !terms_have_room(lifted->terms, count, taps))
+        return false;
+    Mapping *finish = sum_mapping(work, 0, 0);
+    ValueRange held = {0, (int64_t)taps * TAP_UNIT - 1};
+    bool drops_value = range_within(held, finish->monotone) && range_within(held, finish->defined);
+    for (int64_t tap = 0; drops_value && tap < taps; tap++)
+        drops_value = mapping_at(finish, tap * TAP_UNIT, 0) == mapping_at(finish, (tap + 1) * TAP_UNIT - 1, 0);
+    Term *operands = NEW_ARRAY(lifted->scratch, Term, taps);
+    for (int64_t i = 0; drops_value && i < count; i++) {
+        gather_window(layer, i / layer->channels, (int32_t)(i % layer->channels), 1, operands);
+        Addend place = {term_place(lifted->terms, operands, taps, false), TAP_UNIT};
+        lifted->results[i] = term_sum(lifted->terms, finish, &place, 1, 0);
+    }
+    return drops_value;
+}
+
 static bool find_starts(WindowWork *work) {
     const LiftedOperation *lifted = work->lifted;
     const Operation *operation = lifted->operation;
@@ -290,6 +316,9 @@ bool lift_windows(LiftedOperation *lifted) {
     case OPERATION_MAX_POOL:
     case OPERATION_MIN_POOL:
         return lift_extremes(&work);
+    case OPERATION_ARGMAX_X:
+    case OPERATION_ARGMAX_Y:
+        return lift_places(&work);
     default:
         return false;
     }

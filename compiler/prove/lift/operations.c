@@ -129,25 +129,32 @@ static bool has_known_operands(const LiftedOperation *lifted) {
     return !ifm2->is_absent && is_readable(lifted, ifm2, operation->arithmetic.start == START_FROM_IFM2 ? 8 : 4);
 }
 
-static void note_widening(const LiftedOperation *lifted, const FeatureMap *map, const Term *terms) {
-    const Operation *operation = lifted->operation;
-    if (terms && map->element_bytes == 1 && operation->ofm.element_bytes == 4 && !reads_all_channels(operation->kind) &&
-        has_one_tap(&operation->arithmetic))
-        terms_note_widening(lifted->terms, terms, extent_elements(map->extent), map->is_signed);
+static Term doubted(const LiftedOperation *lifted, Term result) {
+    const FeatureMap *ofm = &lifted->operation->ofm;
+    if (ofm->is_absent || ofm->element_bytes > 4)
+        return term_unknown(lifted->terms, ALL_VALUES);
+    bool is_signed = ofm->is_signed || ofm->element_bytes == 4;
+    return term_doubted(lifted->terms, stored_term(lifted->terms, result, ofm->element_bytes, is_signed),
+                        type_range(ofm->element_bytes, is_signed));
 }
 
 static void finish_results(const LiftedOperation *lifted) {
-    const Operation *operation = lifted->operation;
-    const FeatureMap *ofm = &operation->ofm;
-    note_widening(lifted, &operation->ifm, lifted->ifm);
-    note_widening(lifted, &operation->ifm2, lifted->ifm2);
-    bool narrows = (lifted->ifm ? operation->ifm : operation->ifm2).element_bytes == 4 && ofm->element_bytes <= 2 &&
-                   !ofm->is_absent && !reads_all_channels(operation->kind);
+    const FeatureMap *ofm = &lifted->operation->ofm;
+    Terms *terms = lifted->terms;
+    bool is_narrow = ofm->element_bytes <= 2 && !ofm->is_absent;
+    bool may_end_formula = is_narrow && !has_weights(lifted->operation->kind);
     for (Term *result = lifted->results; result < lifted->results + extent_elements(ofm->extent); result++) {
+        if (may_end_formula)
+            *result = term_as_formula(terms, *result, lifted->table ? 4 : ofm->element_bytes,
+                                      lifted->table || ofm->is_signed);
         if (lifted->table)
-            *result = term_apply(lifted->terms, lifted->table, *result);
-        if (narrows)
-            *result = term_narrowed(lifted->terms, *result, ofm->element_bytes, ofm->is_signed);
+            *result = term_apply(terms, lifted->table, *result);
+        if (may_end_formula)
+            *result = term_as_pair(terms, *result, ofm->element_bytes, ofm->is_signed);
+        if (ofm->element_bytes == 4)
+            *result = term_as_place(terms, *result);
+        if (lifted->standing != RESULT_SPECIFIED)
+            *result = doubted(lifted, *result);
     }
 }
 
@@ -157,7 +164,7 @@ static bool lift_kernel(LiftedOperation *lifted) {
     OperandStorage second = ifm2_storage(operation);
     if (!has_known_operands(lifted) || (!operation->ofm.is_absent && !prepare_stage(lifted)))
         return false;
-    const FeatureMap *copied = copied_map(lifted);
+    const FeatureMap *copied = lifted->standing == RESULT_SPECIFIED ? copied_map(lifted) : NULL;
     if (copied)
         return copy_map(lifted, copied), true;
     int64_t count = extent_elements(operation->ofm.extent);
@@ -172,10 +179,10 @@ static bool lift_kernel(LiftedOperation *lifted) {
                                           : lift_windows)(lifted))
         return false;
     finish_results(lifted);
-    if (lifter->review && (lifted->ifm || lifted->ifm2))
-        lifter->review(lifter->context, lifted->ifm ? lifted->ifm : lifted->ifm2,
-                       extent_elements(lifted->ifm ? operation->ifm.extent : operation->ifm2.extent), lifted->results,
-                       count);
+    const TermRun inputs[] = {{lifted->ifm, lifted->ifm ? extent_elements(operation->ifm.extent) : 0},
+                              {lifted->ifm2, lifted->ifm2 ? extent_elements(operation->ifm2.extent) : 0}};
+    if (lifter->review)
+        lifter->review(lifter->context, inputs, lifted->results, count);
     put_out(lifted, lifted->results);
     return true;
 }
@@ -230,10 +237,8 @@ static bool lift_transfer(const LiftedOperation *lifted) {
 }
 
 // False if it is not even known where the operation writes.
-static bool lift_known(LiftedOperation *lifted, bool is_specified) {
+static bool lift_known(LiftedOperation *lifted) {
     const Operation *operation = lifted->operation;
-    if (operation->generation != GENERATION_U55 && operation->generation != GENERATION_U85)
-        return false;
     switch (operation->kind) {
     case OPERATION_DMA_WAIT:
     case OPERATION_KERNEL_WAIT:
@@ -242,12 +247,12 @@ static bool lift_known(LiftedOperation *lifted, bool is_specified) {
     case OPERATION_STOP:
         return true;
     case OPERATION_DMA:
-        return is_specified && lift_transfer(lifted);
+        return lifted->standing == RESULT_SPECIFIED && lift_transfer(lifted);
     default:
         if (!is_kernel_operation(operation->kind) || !is_known_map(&operation->ofm) ||
             (writes_ofm(operation) && !is_in_bounds(lifted, &operation->ofm, true)))
             return false;
-        if (!is_specified || !lift_kernel(lifted))
+        if (lifted->standing == RESULT_UNKNOWN || !lift_kernel(lifted))
             put_out(lifted, NULL);
         if (destroys_tables(lifted->lifter->npu, operation))
             shadow_forget(&lifted->lifter->shadow->tables);
@@ -255,14 +260,15 @@ static bool lift_known(LiftedOperation *lifted, bool is_specified) {
     }
 }
 
-bool lift_operation(OperationLifter *lifter, const Stream *stream, const Operation *operation, bool is_specified) {
+bool lift_operation(OperationLifter *lifter, const Stream *stream, const Operation *operation,
+                    ResultStanding standing) {
     ShadowMemory *shadow = lifter->shadow;
     int64_t elements = extent_elements(operation->ofm.extent) + extent_elements(operation->ifm.extent);
     if (is_kernel_operation(operation->kind) && !terms_have_room(shadow->terms, elements, 4))
         return false;
     Arena scratch = {0};
-    LiftedOperation lifted = {lifter, shadow->terms, &scratch, stream, .operation = operation};
-    if (!lift_known(&lifted, is_specified)) {
+    LiftedOperation lifted = {lifter, shadow->terms, &scratch, stream, operation, .standing = standing};
+    if (!lift_known(&lifted)) {
         for (int i = 0; i < shadow->store_count; i++)
             shadow_forget(&shadow->stores[i]);
         shadow_forget(&shadow->tables);

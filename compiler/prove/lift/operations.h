@@ -3,9 +3,15 @@
 
 #include "common/isa/footprint.h"
 #include "compiler/prove/lift/shadow.h"
+#include "compiler/prove/terms/algebra.h"
+
+typedef struct {
+    const Term *terms;
+    int64_t count;
+} TermRun;
 
 // Told of the terms that a kernel operation has read and made, before those are stored. It may replace the latter.
-typedef void ResultReview(void *context, const Term *inputs, int64_t input_count, Term *results, int64_t result_count);
+typedef void ResultReview(void *context, const TermRun inputs[2], Term *results, int64_t count);
 
 // What one operation hands to the next inside the NPU: a chain buffer, or the accumulators.
 typedef struct {
@@ -26,9 +32,15 @@ typedef struct {
     HeldTerms chain, accumulators;
 } OperationLifter;
 
-// With `is_specified` false, the checker doubts what the operation computes. It fails only for lack of room. The stream
-// must not branch.
-bool lift_operation(OperationLifter *lifter, const Stream *stream, const Operation *operation, bool is_specified);
+// What the checker makes of an operation.
+typedef enum {
+    RESULT_SPECIFIED,
+    RESULT_UNSPECIFIED, // the simulator's is one of several that a chip may give, so it can be tested but not proved
+    RESULT_UNKNOWN,
+} ResultStanding;
+
+// It fails only for lack of room. The stream must not branch.
+bool lift_operation(OperationLifter *lifter, const Stream *stream, const Operation *operation, ResultStanding standing);
 
 // What the files that lift operations share.
 
@@ -38,6 +50,7 @@ typedef struct {
     Arena *scratch; // freed after the operation
     const Stream *stream;
     const Operation *operation;
+    ResultStanding standing;
     OutputStage stage; // up to its table
     Mapping *table;    // or NULL
     const Term *ifm, *ifm2;
@@ -68,6 +81,10 @@ Mapping *finishing(const LiftedOperation *lifted, Scale scale, int64_t before, i
 bool scale_is_whole(Scale scale, Rounding rounding, int double_shift);
 
 int32_t stage_value(const OutputStage *stage, int64_t result);
+
+// That, and scale_in_full, on symbols.
+Quantity stage_formula(Algebra *algebra, const OutputStage *stage, Quantity result);
+Quantity scale_formula(Algebra *algebra, Quantity value, Scale scale, Rounding rounding, int double_shift);
 
 // Completes a mapping that ends in the stage. `unstaged` gives what goes into the stage, and must be monotone where the
 // mapping says that it is.

@@ -12,6 +12,24 @@ int32_t stage_value(const OutputStage *stage, int64_t result) {
                         : output_value(stage, saturate32(result));
 }
 
+Quantity stage_formula(Algebra *algebra, const OutputStage *stage, Quantity result) {
+    if (stage->wraps)
+        return quantity_within(algebra, quantity_line(algebra, result, 1, stage->offset), type_range(4, true));
+    if (stage->kind != OUTPUT_CLAMP)
+        return quantity_undecided(algebra);
+    result = quantity_clamp(algebra, result, (ValueRange){stage->low, stage->high});
+    return quantity_within(algebra, quantity_line(algebra, result, 1, stage->offset), type_range(4, true));
+}
+
+Quantity scale_formula(Algebra *algebra, Quantity value, Scale scale, Rounding rounding, int double_shift) {
+    RoundingTerms terms = rounding_terms(rounding, scale.shift, double_shift);
+    bool is_whole = scale_is_whole(scale, rounding, double_shift);
+    if (!is_whole && terms.if_negative && quantity_is_negative(algebra, value))
+        terms.always += terms.if_negative;
+    value = quantity_floor_shift(algebra, quantity_line(algebra, value, scale.multiplier, terms.always), scale.shift);
+    return quantity_within(algebra, value, (ValueRange){-(INT64_C(1) << 62), INT64_C(1) << 62});
+}
+
 // The part of `range` in which a monotone function stays within 32 bits.
 static ValueRange before_wrapping(UnstagedFunction *function, const void *parameters, int32_t offset,
                                   ValueRange range) {
@@ -70,18 +88,30 @@ static int32_t finish_at(const void *parameters, int64_t a, int64_t b) {
     return stage_value(&((const Finish *)parameters)->stage, scaled_at(parameters, a, b));
 }
 
+static Quantity finish_formula(Algebra *algebra, const void *parameters, Quantity a, Quantity b) {
+    (void)b;
+    const Finish *finish = parameters;
+    a = scale_formula(algebra, quantity_line(algebra, a, 1, finish->before),
+                      (Scale){finish->multiplier, (uint8_t)finish->shift}, finish->rounding, finish->double_shift);
+    return finish->divisor ? quantity_undecided(algebra) : stage_formula(algebra, &finish->stage, a);
+}
+
 // Every rounding is monotone, and so are the built-in tanh and sigmoid.
 Mapping *finishing(const LiftedOperation *lifted, Scale scale, int64_t before, int64_t divisor, ValueRange defined) {
     const Arithmetic *arithmetic = &lifted->operation->arithmetic;
     bool is_whole = !divisor && scale_is_whole(scale, arithmetic->rounding, arithmetic->double_shift);
-    if (lifted->stage.wraps && lifted->stage.element_bytes > 4 && is_whole && scale.multiplier >> scale.shift == 1 &&
-        !before && !lifted->stage.offset)
+    bool only_wraps =
+        lifted->stage.wraps && is_whole && scale.multiplier >> scale.shift == 1 && !before && !lifted->stage.offset;
+    if (only_wraps && lifted->stage.element_bytes > 4)
         return mapping_identity(&lifted->terms->outlines, defined);
+    if (only_wraps && range_within(ALL_VALUES, defined))
+        return mapping_wrap(&lifted->terms->outlines);
     Finish finish = {lifted->stage,       before, divisor, scale.multiplier, scale.shift, arithmetic->double_shift,
                      arithmetic->rounding};
-    return staged_mapping(
-        lifted, (Mapping){finish_at, &finish, .defined = defined, .monotone = ALL_VALUES, .is_linear = is_whole},
-        sizeof finish, scaled_at);
+    return staged_mapping(lifted,
+                          (Mapping){finish_at, &finish, .defined = defined, .monotone = ALL_VALUES,
+                                    .is_linear = is_whole, .formula = finish_formula},
+                          sizeof finish, scaled_at);
 }
 
 static int32_t look_up_at(const void *parameters, int64_t a, int64_t b) {

@@ -83,9 +83,15 @@ Term stored_term(Terms *terms, Term term, int bytes, bool is_signed) {
     return take_bytes(terms, term, (BytesTaken){0, bytes, is_signed});
 }
 
+// An index is written as two words, of which the upper is 0.
+static Term join_words(ShadowMemory *shadow, const ShadowStore *store, int64_t offset) {
+    Term low = shadow_read(shadow, store, offset, 4, true), high = shadow_read(shadow, store, offset + 4, 4, true);
+    bool is_small =
+        term_range(shadow->terms, low).min >= 0 && range_within(term_range(shadow->terms, high), (ValueRange){0});
+    return is_small ? low : term_unknown(shadow->terms, ALL_VALUES);
+}
+
 static Term join_bytes(Terms *terms, const ShadowStore *store, int64_t offset, int bytes, bool is_signed) {
-    if (bytes == 8)
-        return term_unknown(terms, ALL_VALUES);
     Addend addends[4];
     for (int i = 0; i < bytes; i++) {
         BytesTaken taken = {store->parts[offset + i], 1, is_signed && i == bytes - 1};
@@ -103,6 +109,7 @@ Term shadow_read(ShadowMemory *shadow, const ShadowStore *store, int64_t offset,
         return take_bytes(shadow->terms, store->terms[offset], (BytesTaken){store->parts[offset], bytes, is_signed});
     int64_t word = 0;
     if (!shadow_constants(shadow, store, offset, bytes, (uint8_t *)&word))
-        return join_bytes(shadow->terms, store, offset, bytes, is_signed);
+        return bytes == 8 ? join_words(shadow, store, offset)
+                          : join_bytes(shadow->terms, store, offset, bytes, is_signed);
     return term_constant(shadow->terms, bytes == 8 ? word : load_element((const uint8_t *)&word, bytes, is_signed));
 }

@@ -16,6 +16,13 @@ static inline Residue field_reduce(WideSum value) {
     return rest >= FIELD_PRIME ? rest - FIELD_PRIME : rest;
 }
 
+// `value` is at most the prime, and `addend` lies within 2^60 of zero.
+static inline Residue field_add_small(uint64_t value, int64_t addend) {
+    int64_t sum = (int64_t)value + addend;
+    sum += sum < 0 ? (int64_t)FIELD_PRIME : 0;
+    return (Residue)sum >= FIELD_PRIME ? (Residue)sum - FIELD_PRIME : (Residue)sum;
+}
+
 static inline Residue field_product(Residue a, Residue b) {
     return field_reduce((WideSum)a * b);
 }
@@ -27,9 +34,13 @@ static inline Residue field_inverse(Residue value) {
     return result;
 }
 
+// A point of the field that is as good as random, for each point that is itself drawn at random.
+static inline Residue field_scramble(Residue point) {
+    uint64_t mixed = random_next(&(Random){point}) >> 3;
+    return mixed == FIELD_PRIME ? 0 : mixed;
+}
+
 // A point of the field that is as good as random for each pair.
 static inline Residue field_mix(uint64_t a, uint64_t b) {
-    Random first = {a}, second = {random_next(&first) ^ b};
-    uint64_t mixed = random_next(&second) >> 3;
-    return mixed == FIELD_PRIME ? 0 : mixed;
+    return field_scramble(random_next(&(Random){a}) ^ b);
 }

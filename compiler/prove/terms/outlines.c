@@ -1,5 +1,7 @@
 #include "compiler/prove/terms/outlines.h"
 
+#include "compiler/prove/terms/algebra.h"
+
 #include <stdlib.h>
 
 enum {
@@ -36,14 +38,37 @@ static int32_t line_at(const void *parameters, int64_t a, int64_t b) {
     return value > INT32_MAX ? INT32_MAX : value < INT32_MIN ? INT32_MIN : (int32_t)value;
 }
 
+static Quantity line_formula(Algebra *algebra, const void *parameters, Quantity a, Quantity b) {
+    (void)b;
+    const int64_t *line = parameters;
+    return quantity_clamp(algebra, quantity_line(algebra, a, line[0], line[1]), type_range(4, true));
+}
+
 Mapping *mapping_line(Outlines *store, int64_t slope, int64_t offset) {
     const int64_t line[] = {slope, offset};
-    return mapping_of(store, (Mapping){line_at, line, type_range(4, true), ALL_VALUES, ALL_VALUES, .is_linear = true},
-                      sizeof line);
+    return mapping_of(
+        store, (Mapping){line_at, line, type_range(4, true), ALL_VALUES, ALL_VALUES, true, .formula = line_formula},
+        sizeof line);
 }
 
 Mapping *mapping_identity(Outlines *store, ValueRange defined) {
     return mapping_of(store, (Mapping){NULL, &defined, ALL_VALUES, defined, .monotone = ALL_VALUES}, sizeof defined);
+}
+
+static int32_t wrap_at(const void *parameters, int64_t a, int64_t b) {
+    (void)parameters, (void)b;
+    return (int32_t)(uint32_t)(uint64_t)a;
+}
+
+static Quantity wrap_formula(Algebra *algebra, const void *parameters, Quantity a, Quantity b) {
+    (void)b;
+    return quantity_within(algebra, a, *(const ValueRange *)parameters);
+}
+
+Mapping *mapping_wrap(Outlines *store) {
+    ValueRange word = type_range(4, true);
+    return mapping_of(store, (Mapping){wrap_at, &word, word, ALL_VALUES, word, true, .formula = wrap_formula},
+                      sizeof word);
 }
 
 static int32_t clamp_at(const void *parameters, int64_t a, int64_t b) {
@@ -52,8 +77,13 @@ static int32_t clamp_at(const void *parameters, int64_t a, int64_t b) {
     return (int32_t)clamp64(a, range->min, range->max);
 }
 
+static Quantity clamp_formula(Algebra *algebra, const void *parameters, Quantity a, Quantity b) {
+    (void)b;
+    return quantity_clamp(algebra, a, *(const ValueRange *)parameters);
+}
+
 Mapping *mapping_clamp(Outlines *store, ValueRange range) {
-    return mapping_of(store, (Mapping){clamp_at, &range, range, ALL_VALUES, ALL_VALUES, .is_linear = true},
+    return mapping_of(store, (Mapping){clamp_at, &range, range, ALL_VALUES, ALL_VALUES, true, .formula = clamp_formula},
                       sizeof range);
 }
 
@@ -166,42 +196,45 @@ static Staircase *search_steps(Outlines *store, const Composition *function, Val
     return stairs;
 }
 
-// All of an outline but its domain, for steps [first, last].
+// All of an outline but its domain, for steps [first, last]. Its slope is that of the steps, if they are even.
 static Outline summarise_steps(const Outlines *store, const Staircase *stairs, int first, int last) {
     const int32_t *values = stairs->values;
-    Outline outline = {OUTLINE_STAIRS, .range = {values[first], values[first]}, .offset = values[first],
-                       .origin = stairs->starts[first + 1], .stairs = stairs};
-    WideSum print = 0;
+    Outline outline = {OUTLINE_STAIRS, .range = {values[first], values[first]},
+                       .rising = {values[first], .origin = stairs->starts[first + 1]},
+                       .falling = {values[last], .origin = stairs->starts[last] - 1}, .stairs = stairs};
+    WideSum up = 0, down = 0;
     bool is_even = true;
     for (int i = first + 1; i <= last; i++) {
-        int64_t rise = (int64_t)values[i] - values[i - 1], distance = stairs->starts[i] - outline.origin;
-        print += (WideSum)rise * (int64_t)field_mix(store->seed, (uint64_t)distance);
+        int64_t rise = (int64_t)values[i] - values[i - 1], distance = stairs->starts[i] - outline.rising.origin;
+        up += (WideSum)rise * (int64_t)field_mix(store->seed, (uint64_t)distance);
+        down -= (WideSum)rise * (int64_t)field_mix(store->seed, (uint64_t)(stairs->starts[last] - stairs->starts[i]));
         outline.range = (ValueRange){min64(outline.range.min, values[i]), max64(outline.range.max, values[i])};
         if (outline.stride != 1)
             outline.stride = greatest_common_divisor(outline.stride, llabs(rise));
         is_even &= distance == i - first - 1 && rise == (int64_t)values[first + 1] - values[first];
     }
-    outline.print = field_reduce(print);
+    outline.rising.print = field_reduce(up);
+    outline.falling.print = field_reduce(down);
     outline.slope = is_even ? (int64_t)values[first + 1] - values[first] : 0;
     return outline;
 }
 
 static OutlineId outline_of_pair(Outlines *store, const Staircase *stairs, const PairShares *pair) {
     Outline outline = {OUTLINE_STAIRS, .domain = pair->results, .stairs = stairs, .pair = pair};
-    outline.offset = stairs->values[staircase_step(stairs, pair->first)];
-    outline.range = (ValueRange){outline.offset, outline.offset};
+    int64_t offset = stairs->values[staircase_step(stairs, pair->first)];
+    outline.range = (ValueRange){offset, offset};
     WideSum print = 0;
     for (int64_t result = pair->results.min; result <= pair->results.max; result++) {
         Residue share = pair->shares[result - pair->results.min];
         if (!share)
             continue;
         int64_t value = stairs->values[staircase_step(stairs, result)];
-        print += (WideSum)(value - outline.offset) * (int64_t)share;
+        print += (WideSum)(value - offset) * (int64_t)share;
         outline.range = (ValueRange){min64(outline.range.min, value), max64(outline.range.max, value)};
-        outline.stride = greatest_common_divisor(outline.stride, llabs(value - outline.offset));
+        outline.stride = greatest_common_divisor(outline.stride, llabs(value - offset));
     }
-    outline.print = field_reduce(print);
-    return outline.stride ? add_outline(store, outline) : outline_constant(store, outline.offset);
+    outline.rising = (StepPrint){offset, 0, field_reduce(print)};
+    return outline.stride ? add_outline(store, outline) : outline_constant(store, offset);
 }
 
 // Only the steps within the domain count, and a function that is a straight line there is outlined as one.
@@ -218,7 +251,7 @@ static OutlineId outline_of_stairs(Outlines *store, const Staircase *stairs, Val
         *summary = add_outline(store, summarise_steps(store, stairs, first, last));
     Outline outline = *outline_at(store, *summary);
     if (outline.slope && last - first == domain.max - domain.min && llabs(domain.min) < 1 << 24)
-        return outline_line(store, domain, outline.slope, outline.offset - outline.slope * domain.min);
+        return outline_line(store, domain, outline.slope, outline.rising.offset - outline.slope * domain.min);
     outline.domain = domain;
     return add_outline(store, outline);
 }
@@ -282,8 +315,9 @@ static OutlineId apply_anew(Outlines *store, Mapping *mapping, OutlineId id) {
             return outline_of_stairs(store, stairs, domain, NULL);
         ValueRange range = range_between(composition_at(&function, domain.min), composition_at(&function, domain.max));
         if (domain.max - domain.min >= MOST_TRIED)
-            return add_outline(store, (Outline){OUTLINE_WIDE, id, range, domain, .stride = 1, .outer = mapping,
-                                                .print = field_mix(~store->seed, (uint64_t)store->outlines.count)});
+            return add_outline(store,
+                               (Outline){OUTLINE_WIDE, id, range, domain, .stride = 1, .outer = mapping,
+                                         .rising.print = field_mix(~store->seed, (uint64_t)store->outlines.count)});
     }
     if (domain.max - domain.min >= MOST_TRIED)
         return NO_OUTLINE;
@@ -347,7 +381,9 @@ static OutlineId pair_anew(Outlines *store, const Mapping *mapping, ValueRange a
     if (results > MOST_STEPS || (store->steps_left -= (a.max - a.min + 1) * (b.max - b.min + 1)) < 0)
         return NO_OUTLINE;
     PairShares *pair = NEW(store->arena, PairShares);
-    *pair = (PairShares){(int32_t)mapping_at(mapping, a.min, b.min), mapping->results,
+    *pair = (PairShares){(int32_t)mapping_at(mapping, a.min, b.min),
+                         {a.min < 0, b.min < 0},
+                         mapping->results,
                          NEW_ARRAY(store->arena, Residue, results)};
     for (int64_t x = a.min; x <= a.max; x++)
         for (int64_t y = b.min; y <= b.max; y++) {

@@ -30,13 +30,19 @@ typedef struct {
 // A function of one operand ignores `b`.
 typedef int32_t MappingFunction(const void *parameters, int64_t a, int64_t b);
 
+// The same function on symbols, for algebra.h.
+typedef struct Algebra Algebra;
+typedef const struct Polynomial *Quantity;
+typedef Quantity MappingFormula(Algebra *algebra, const void *parameters, Quantity a, Quantity b);
+
 typedef struct {
     MappingFunction *at;
     const void *parameters;
     ValueRange results;
-    ValueRange defined;  // beyond this, what the real thing gives is not known
-    ValueRange monotone; // within this it only rises, or only falls
-    bool is_linear;      // it is a straight line between two clamps
+    ValueRange defined;      // beyond this, what the real thing gives is not known
+    ValueRange monotone;     // within this it only rises, or only falls
+    bool is_linear;          // it is a straight line between two clamps
+    MappingFormula *formula; // or NULL
     // Set by the store:
     uint32_t number;
     const Staircase *stairs; // over all of `monotone`, once that has been needed
@@ -45,6 +51,7 @@ typedef struct {
 // What a function of two bytes needs to fingerprint any function of its result.
 typedef struct {
     int32_t first; // the result for the lowest operands
+    bool is_signed[2];
     ValueRange results;
     Residue *shares; // for each result, the sum of a random point for each pair of operands that gives it
 } PairShares;
@@ -58,14 +65,19 @@ typedef enum {
 typedef uint32_t OutlineId;
 enum { NO_OUTLINE = 0 };
 
+// Stairs as they are met from one end.
+typedef struct {
+    int64_t offset, origin; // the value at first, and the base at the first step
+    Residue print;          // of the steps' heights and their distances from the origin
+} StepPrint;
+
 typedef struct {
     OutlineKind kind;
     OutlineId inner;
-    ValueRange range, domain; // of the value, and of the base
-    int64_t stride;           // every value is range.min plus a multiple of this
-    int64_t slope, offset;    // with stairs, `offset` is the value at the start of the domain
-    int64_t origin;           // the base at the first step
-    Residue print;            // of the steps' heights and their distances from the origin
+    ValueRange range, domain;  // of the value, and of the base
+    int64_t stride;            // every value is range.min plus a multiple of this
+    int64_t slope, offset;     // of a line
+    StepPrint rising, falling; // as the base goes up, and down. Only stairs that are no pair's have the second
     union {
         const Staircase *stairs;
         const Mapping *outer;
@@ -92,6 +104,7 @@ Mapping *mapping_of(Outlines *store, Mapping mapping, size_t parameter_bytes);
 Mapping *mapping_line(Outlines *store, int64_t slope, int64_t offset);
 // Alone among mappings it keeps values of more than 32 bits, so it has no function to call.
 Mapping *mapping_identity(Outlines *store, ValueRange defined);
+Mapping *mapping_wrap(Outlines *store); // the low 32 bits, signed
 Mapping *mapping_clamp(Outlines *store, ValueRange range);
 
 static inline int64_t mapping_at(const Mapping *mapping, int64_t a, int64_t b) {
@@ -112,12 +125,16 @@ OutlineId outline_combine(Outlines *store, const Mapping *mapping, OutlineId a, 
 // A function of two bytes of these ranges, from all its cases. With `swapped` it is fingerprinted as of (b, a).
 OutlineId outline_pair(Outlines *store, const Mapping *mapping, ValueRange a, ValueRange b, bool swapped);
 
-// The fingerprint of the value, from that of the base.
+// The fingerprint of the value, from that of the base. Stairs are read from the end that gives the lower point, so a
+// function of a sum has the same fingerprint as its mirror image has of the negated sum.
 static inline Residue outline_fingerprint(const Outline *outline, Residue base) {
     if (outline->kind == OUTLINE_LINE)
         return field_reduce((WideSum)outline->slope * base + outline->offset);
-    Residue point = field_mix(field_reduce((WideSum)base - outline->origin), 0);
-    return field_reduce((WideSum)point * outline->print + outline->offset);
+    Residue up = field_add_small(base, -outline->rising.origin);
+    Residue down = field_add_small(FIELD_PRIME - base, outline->falling.origin);
+    bool falls = outline->falling.print && down < up;
+    const StepPrint *steps = falls ? &outline->falling : &outline->rising;
+    return field_reduce((WideSum)field_scramble(falls ? down : up) * steps->print + steps->offset);
 }
 
 // The step on which a base lies.

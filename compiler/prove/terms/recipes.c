@@ -70,5 +70,11 @@ const Term *unweighted_operands(const Terms *terms, Term term) {
 }
 
 int operand_count(const Terms *terms, Term term) {
-    return (int)(terms->recipes.items[term_record(terms, term)->recipe + 1] / 2);
+    const TermRecord *record = term_record(terms, term);
+    if (record->kind != TERM_LAYER)
+        return record->kind == TERM_FREE || record->kind == TERM_RESULT
+                   ? 0
+                   : (int)(terms->recipes.items[record->recipe + 1] / 2);
+    const SumLayer *layer = &terms->layers.items[record->recipe];
+    return layer->taps_y * layer->taps_x * layer->group_inputs;
 }

@@ -10,8 +10,8 @@ enum { MOST_MERGED = 81 }; // taps, among which equal operands are looked for
 typedef struct {
     WideSum min, max;
     int64_t stride;
-    int varying; // operands
-    Addend last; // of those
+    int varying;           // operands
+    Addend previous, last; // of those
 } SumReach;
 
 static inline void reach_add(SumReach *reach, Addend addend, const Outline *outline) {
@@ -21,6 +21,7 @@ static inline void reach_add(SumReach *reach, Addend addend, const Outline *outl
     if (range.min == range.max || !addend.weight)
         return;
     reach->varying++;
+    reach->previous = reach->last;
     reach->last = addend;
     int64_t stride;
     if (reach->stride != 1)
@@ -71,6 +72,53 @@ static Mapping *lone_line(Terms *terms, const SumReach *reach) {
     return offset > INT64_MAX || offset < INT64_MIN ? NULL : mapping_line(&terms->outlines, weight, (int64_t)offset);
 }
 
+typedef struct {
+    int64_t weights[2], zeros[2];
+    int64_t multiplies;
+} TwoOperands;
+
+static int32_t two_operands_at(const void *parameters, int64_t a, int64_t b) {
+    const TwoOperands *two = parameters;
+    a = (a - two->zeros[0]) * two->weights[0];
+    b = (b - two->zeros[1]) * two->weights[1];
+    return saturate32(two->multiplies ? a * b : a + b);
+}
+
+// The outline of their sum or product, which fits 32 bits, if both are functions of one base. Otherwise NO_OUTLINE.
+static OutlineId outline_of_two(Terms *terms, TwoOperands two, Term a, Term b) {
+    TermForm first = term_form(terms, a), second = term_form(terms, b);
+    if (first.base != second.base || term_is_constant(terms, a) || term_is_constant(terms, b))
+        return NO_OUTLINE;
+    Mapping mapping = {two_operands_at, &two, type_range(4, true), ALL_VALUES, .monotone = NO_VALUES};
+    return outline_combine(&terms->outlines, mapping_of(&terms->outlines, mapping, sizeof two), first.outline,
+                           second.outline);
+}
+
+// So is a sum of two that have one base, as where the two sides of a PRELU meet. Its outline is NO_OUTLINE otherwise.
+static TermForm form_of_one_base(Terms *terms, const SumReach *reach) {
+    if (reach->varying != 2 || reach->min < INT32_MIN || reach->max > INT32_MAX || reach->max - reach->min > INT32_MAX)
+        return (TermForm){0};
+    const Addend addends[] = {reach->previous, reach->last};
+    TwoOperands two = {0};
+    for (int i = 0; i < COUNT_OF(addends); i++) {
+        ValueRange range = term_range(terms, addends[i].term);
+        two.weights[i] = addends[i].weight;
+        two.zeros[i] = addends[i].weight > 0 ? range.min : range.max;
+    }
+    TermForm form = {term_record(terms, addends[0].term)->base,
+                     outline_of_two(terms, two, addends[0].term, addends[1].term)};
+    return form.outline ? form_apply(terms, mapping_line(&terms->outlines, 1, (int64_t)reach->min), form) : form;
+}
+
+// A sum that equals one of the source's has no more values than that has, however it was got.
+static void narrow_to_source(const Terms *terms, SumReach *reach, Residue sum) {
+    OutlineId known = number_find(&terms->patterns.sums, sum);
+    if (!known)
+        return;
+    ValueRange range = outline_at(&terms->outlines, known)->range;
+    *reach = (SumReach){range.min, range.max, .stride = 1};
+}
+
 // Gathers equal operands, in place, and returns how many are left.
 static int merge_addends(const Terms *terms, Addend *addends, int count) {
     Residue prints[MOST_MERGED];
@@ -104,6 +152,11 @@ static TermForm form_of_sum(Terms *terms, Mapping *mapping, const Addend *addend
     Mapping *line = lone_line(terms, &reach);
     if (line)
         return form_apply(terms, mapping, form_apply(terms, line, term_form(terms, reach.last.term)));
+    TermForm form = form_of_one_base(terms, &reach);
+    if (form.outline)
+        return form_apply(terms, mapping, form);
+    if (reach.varying)
+        narrow_to_source(terms, &reach, field_reduce(sum));
     SumPlan plan = plan_sum(terms, mapping, &reach);
     return planned_form(terms, &plan, mapping, field_reduce(sum));
 }
@@ -141,6 +194,35 @@ static Term products_as_sum(Terms *terms, Mapping *mapping, const Term *const *f
     return term_sum(terms, mapping, terms->scratch.items, count, constant);
 }
 
+// Returns the product's fingerprint. A square, or any product of two functions of one base, is another such function.
+static Residue add_product(Terms *terms, SumReach *reach, Term a, int32_t a_zero, Term b, int32_t b_zero) {
+    SumReach own = {0};
+    reach_add_product(&own, term_outline(terms, a), a_zero, term_outline(terms, b), b_zero);
+    OutlineId id = own.min >= INT32_MIN && own.max <= INT32_MAX
+                       ? outline_of_two(terms, (TwoOperands){{1, 1}, {a_zero, b_zero}, true}, a, b)
+                       : NO_OUTLINE;
+    const Outline *outline = id ? outline_at(&terms->outlines, id) : NULL;
+    reach->min += outline ? outline->range.min : own.min;
+    reach->max += outline ? outline->range.max : own.max;
+    return outline ? outline_fingerprint(outline, term_record(terms, a)->base)
+                   : field_product(field_reduce((WideSum)term_fingerprint(terms, a) - a_zero),
+                                   field_reduce((WideSum)term_fingerprint(terms, b) - b_zero));
+}
+
+// A compiled model may add the constant in a later step.
+static void note_sum(Terms *terms, const SumReach *reach, WideSum sum, int64_t constant) {
+    if (terms->patterns.is_complete || reach->min < -LARGEST_VALUE / 2 || reach->max > LARGEST_VALUE / 2 ||
+        llabs(constant) > LARGEST_VALUE / 2)
+        return;
+    for (int64_t less = constant;; less = 0) {
+        ValueRange range = {(int64_t)reach->min - less, (int64_t)reach->max - less};
+        OutlineId outline = outline_line(&terms->outlines, range, 1, 0);
+        *number_slot(terms->arena, &terms->patterns.sums, field_reduce(sum - less)) = outline;
+        if (!less)
+            return;
+    }
+}
+
 // Products of fingerprints are the fingerprint of the polynomial, just as sums are. The operands have at most 32 bits.
 Term term_products(Terms *terms, Mapping *mapping, const Term *a, int32_t a_zero, const Term *b, int32_t b_zero,
                    int count, int64_t constant) {
@@ -151,12 +233,12 @@ Term term_products(Terms *terms, Mapping *mapping, const Term *a, int32_t a_zero
     WideSum sum = constant;
     terms->scratch.count = 0;
     for (int i = 0; i < count; i++) {
-        reach_add_product(&reach, term_outline(terms, a[i]), a_zero, term_outline(terms, b[i]), b_zero);
-        sum += field_product(field_reduce((WideSum)term_fingerprint(terms, a[i]) - a_zero),
-                             field_reduce((WideSum)term_fingerprint(terms, b[i]) - b_zero));
+        sum += add_product(terms, &reach, a[i], a_zero, b[i], b_zero);
         PUSH(terms->arena, &terms->scratch, (Addend){a[i], a_zero});
         PUSH(terms->arena, &terms->scratch, (Addend){b[i], b_zero});
     }
+    if (count > 1)
+        note_sum(terms, &reach, sum, constant);
     SumPlan plan = plan_sum(terms, mapping, &reach);
     TermForm form = planned_form(terms, &plan, mapping, field_reduce(sum));
     return terms_add(terms, TERM_PRODUCTS, terms_add_recipe(terms, mapping, constant, terms->scratch.items, 2 * count),
@@ -169,6 +251,7 @@ typedef struct {
     int32_t group;      // its first input
     Mapping *line;      // if just one operand varies:
     int32_t tap, input; // that one
+    bool has_two;       // that vary, and so may have one base
 } ChannelPlan;
 
 typedef struct {
@@ -237,13 +320,14 @@ static ChannelPlan plan_channel(LayerWork *work, const WindowRanges *window, int
             below += swing < 0 ? swing : 0;
             above += swing > 0 ? swing : 0;
         }
-        for (int32_t i = 0; i < inputs && (reach.stride != 1 || reach.varying < 2); i++)
+        for (int32_t i = 0; i < inputs && (reach.stride != 1 || reach.varying < 3); i++)
             if (weights[i] && spreads[i]) {
                 Term term = layer->inputs[work->pixels[tap] * layer->depth + group + i];
                 reach_add(&reach, (Addend){term, weights[i]}, term_outline(work->terms, term));
                 plan.tap = tap, plan.input = group + i;
             }
     }
+    plan.has_two = reach.varying == 2;
     reach.min = least + below;
     reach.max = least + above;
     if (!(plan.line = lone_line(work->terms, &reach)))
@@ -353,7 +437,8 @@ Term terms_of_layer(Terms *terms, SumLayer layer) {
             place_window(&work, row, column);
             const ChannelPlan *plans = window_repeats_pixels(&work) ? NULL : plans_for_window(&work, &window);
             for (int32_t c = 0; c < layer.channels; c++) {
-                TermForm form = plans ? form_of_channel(&work, &plans[c], c) : merged_form(&work, c);
+                TermForm form =
+                    plans && !plans[c].has_two ? form_of_channel(&work, &plans[c], c) : merged_form(&work, c);
                 terms_add(terms, TERM_LAYER, number, form.base, form.outline);
             }
         }

@@ -85,6 +85,21 @@ Term term_binary(Terms *terms, const Mapping *mapping, Term a, Term b) {
     return add_made(terms, TERM_BINARY, mapping, a, b, form_unknown(terms, mapping->results));
 }
 
+Term term_function(Terms *terms, const Mapping *mapping, Term a, Term b) {
+    if (term_is_constant(terms, a) && term_is_constant(terms, b))
+        return term_constant(terms, mapping_at(mapping, term_range(terms, a).min, term_range(terms, b).min));
+    Residue operands = field_mix(term_fingerprint(terms, a), term_fingerprint(terms, b));
+    return add_made(terms, TERM_BINARY, mapping, a, b, form_unlisted(terms, mapping, mapping->defined, operands));
+}
+
+Term term_restated(Terms *terms, Term term, TermForm form) {
+    return add_made(terms, TERM_APPLY, mapping_identity(&terms->outlines, ALL_VALUES), term, NO_TERM, form);
+}
+
+Term term_doubted(Terms *terms, Term a, ValueRange range) {
+    return term_restated(terms, a, form_unknown(terms, range));
+}
+
 // The operand with the lower fingerprint counts as the first, so that their order makes no difference.
 Term term_pair(Terms *terms, const Mapping *mapping, Term a, ValueRange a_type, Term b, ValueRange b_type) {
     Residue first = term_fingerprint(terms, a), second = term_fingerprint(terms, b);
@@ -95,7 +110,10 @@ Term term_pair(Terms *terms, const Mapping *mapping, Term a, ValueRange a_type, 
     if (!outline)
         return term_binary(terms, mapping, a, b);
     Residue base = swapped ? field_mix(second, first) : field_mix(first, second);
-    return add_made(terms, TERM_BINARY, mapping, a, b, (TermForm){base, outline});
+    Term pair = add_made(terms, TERM_BINARY, mapping, a, b, (TermForm){base, outline});
+    if (!terms->patterns.is_complete && !term_is_constant(terms, pair))
+        PUSH(terms->arena, &terms->patterns.pairs, pair);
+    return pair;
 }
 
 Term terms_of_call(Terms *terms, TermCall call, uint64_t identity, const ValueRange *ranges, const int64_t *sizes,

@@ -19,13 +19,14 @@ typedef enum {
     TERM_LAYER,    // the same, as an element of a SumLayer
     TERM_PRODUCTS, // mapping(constant + the products of the operands, two by two)
     TERM_MAXIMUM,  // or, if the constant is not 0, the minimum
+    TERM_PLACE,    // which operand is the first to be that
     TERM_RESULT,   // an element of what a TermCall gives
 } TermKind;
 
 // The term's value is its outline of a base. That is a sum, a maximum, a pair of bytes, or something free.
 typedef struct {
     Residue base;
-    uint32_t outline : 29, kind : 3;
+    uint32_t outline : 28, kind : 4;
     uint32_t recipe; // where it starts in `recipes`, or the number of a layer or a call
 } TermRecord;
 
@@ -60,6 +61,37 @@ typedef struct {
     Term first; // set by the store
 } TermCall;
 
+// A function of two integers that has a formula, and all the values that a source can give it.
+typedef struct {
+    Mapping *mapping;
+    ValueRange first, second; // the second is not negative
+    const int32_t *values;    // of the first, or NULL for all in its range
+    int value_count;
+} FormulaModel;
+
+typedef struct {
+    const FormulaModel *model;
+    Term first, result;
+} FormulaUse;
+
+// What a source has that its compiled model may do in other steps. The tables are by fingerprints.
+typedef struct {
+    bool is_complete;    // the terms from here on are the compiled model's
+    NumberTable widened; // bytes that went into 32-bit arithmetic
+    LIST(Term) pairs;
+    int indexed;                   // of those, so far
+    NumberTable paired, pair_keys; // their operands: each, and both together
+    LIST(FormulaUse) formulas;
+    NumberTable formula_leaves, formula_keys;
+    Map decided; // for a model and a program: the number of the line between them plus 1, or 0
+    int refuted;
+    bool has_places;
+    Map place_outlines;
+    int64_t key_unit; // the last that keys had
+    Residue key_inverse;
+    NumberTable sums; // of products: their ranges' outlines, which are narrower than those of other ways to get them
+} SourcePatterns;
+
 enum { TERMS_PER_CHUNK = 1 << 14 };
 
 typedef struct {
@@ -71,7 +103,7 @@ typedef struct {
     LIST(SumLayer) layers;
     LIST(TermCall) calls;
     NumberTable constants;
-    NumberTable widened; // bytes that went into 32-bit arithmetic
+    SourcePatterns patterns;
     AddendList scratch;
     LIST(struct SetMember) members; // scratch too
     int64_t bytes_left;             // once they run out, those who make terms should stop
@@ -114,6 +146,11 @@ Term term_pair(Terms *terms, const Mapping *mapping, Term a, ValueRange a_type, 
 // mapping(a, b), which can be computed but equals nothing that was made otherwise.
 Term term_binary(Terms *terms, const Mapping *mapping, Term a, Term b);
 
+// The same for all who give the same mapping and equal operands. The mapping is defined for them.
+Term term_function(Terms *terms, const Mapping *mapping, Term a, Term b);
+// It is computed as `a` is, but equals nothing.
+Term term_doubted(Terms *terms, Term a, ValueRange range);
+
 // sums.c
 
 Term term_sum(Terms *terms, Mapping *mapping, const Addend *addends, int count, int64_t constant);
@@ -123,12 +160,24 @@ Term term_products(Terms *terms, Mapping *mapping, const Term *a, int32_t a_zero
 // Returns the first output. The store keeps pointing at the layer's arrays.
 Term terms_of_layer(Terms *terms, SumLayer layer);
 
-// narrowing.c
+// recognition.c
 
-// Tell of bytes that an operation widens to 32 bits, and of each result that one narrows from there. If that is a short
-// function of two such bytes, it is replaced by its pair, which has only the low `bytes` of it.
+// For a source. Tell of bytes that an operator widens to 32 bits, and of each result that one narrows from there. If
+// that is a short function of two such bytes, it is replaced by its pair, which has only the low `bytes` of it.
 void terms_note_widening(Terms *terms, const Term *bytes, int64_t count, bool is_signed);
 Term term_narrowed(Terms *terms, Term term, int bytes, bool is_signed);
+// Tells that `result` is model->mapping(a, b). The model must last.
+void terms_note_formula(Terms *terms, const FormulaModel *model, Term a, Term b, Term result);
+
+// For a compiled model's narrow results. Each gives the term itself, unless it finds the steps to be a function of the
+// operands of one of the source's pairs, or the same as one of its formulas.
+Term term_as_pair(Terms *terms, Term term, int bytes, bool is_signed);
+Term term_as_formula(Terms *terms, Term term, int bytes, bool is_signed);
+
+// places.c
+
+Term term_place(Terms *terms, const Term *operands, int count, bool of_least);
+Term term_as_place(Terms *terms, Term term); // the term itself, unless it is a function of such a place
 
 // extremes.c
 
@@ -157,7 +206,7 @@ void term_recipe(Arena *arena, const Terms *terms, Term term, TermRecipe *recipe
 const Term *unweighted_operands(const Terms *terms, Term term);
 
 // For the files of this folder.
-int operand_count(const Terms *terms, Term term); // of one whose recipe is a list
+int operand_count(const Terms *terms, Term term); // at most
 Term terms_add(Terms *terms, TermKind kind, uint32_t recipe, Residue base, OutlineId outline);
 uint32_t terms_add_recipe(Terms *terms, const Mapping *mapping, int64_t constant, const Addend *operands, int count);
 void layer_operands(Arena *arena, const SumLayer *layer, int64_t element, AddendList *operands, int64_t *constant);
@@ -172,6 +221,9 @@ TermForm form_apply(Terms *terms, Mapping *mapping, TermForm form);
 // Where the mapping is defined, that base is the same for the same mapping of the same operand.
 TermForm form_unlisted(Terms *terms, const Mapping *mapping, ValueRange range, Residue operand);
 TermForm form_unknown(Terms *terms, ValueRange range);
+
+// It is computed as `term` is, and has this form.
+Term term_restated(Terms *terms, Term term, TermForm form);
 
 static inline TermForm term_form(const Terms *terms, Term term) {
     return (TermForm){term_record(terms, term)->base, term_record(terms, term)->outline};

@@ -178,6 +178,18 @@ static Term with_constant(FunctionWork *work, int varying, Term term, int64_t co
     return term_apply(terms, terms->outlines.mappings.items[known - 1], term);
 }
 
+// Plain int32 arithmetic, which wraps.
+static Term of_words(const FunctionWork *work, Term a, Term b) {
+    Terms *terms = work->lifted->terms;
+    OpCode code = work->lifted->op->code;
+    Mapping *wrap = mapping_wrap(&terms->outlines);
+    if (code != OP_MUL)
+        return term_sum(terms, wrap, (Addend[]){{a, 1}, {b, code == OP_ADD ? 1 : -1}}, 2, 0);
+    ValueRange x = term_range(terms, a), y = term_range(terms, b);
+    bool fits = max64(-x.min, x.max) * max64(-y.min, y.max) <= LARGEST_VALUE;
+    return fits ? term_products(terms, wrap, &a, 0, &b, 0, 1, 0) : NO_TERM;
+}
+
 static Term of_two_terms(FunctionWork *work, Term a, Term b) {
     Terms *terms = work->lifted->terms;
     const Operator *op = work->lifted->op;
@@ -185,6 +197,9 @@ static Term of_two_terms(FunctionWork *work, Term a, Term b) {
     if ((op->code == OP_MAXIMUM || op->code == OP_MINIMUM) && op->options.activation == FUSED_NONE &&
         (type_needs_scale(type) || type == TYPE_INT32))
         return (op->code == OP_MAXIMUM ? term_maximum : term_minimum)(terms, (Term[]){a, b}, 2);
+    if ((op->code == OP_ADD || op->code == OP_SUB || op->code == OP_MUL) && op->options.activation == FUSED_NONE &&
+        type == TYPE_INT32 && !is_quantised(work->lone->tensors))
+        return of_words(work, a, b);
     if (term_is_constant(terms, b))
         return with_constant(work, 0, a, term_range(terms, b).min);
     if (term_is_constant(terms, a))

@@ -16,11 +16,12 @@ typedef struct {
 
 typedef bool OperatorLifter(const LiftedOperator *lifted);
 
-OperatorLifter lift_move;                                                    // moves.c
-OperatorLifter lift_function;                                                // functions.c
-OperatorLifter lift_convolution_2d, lift_fully_connected, lift_batch_matmul; // weighted.c
-OperatorLifter lift_pool_2d, lift_reduction, lift_resize_bilinear;           // windows.c
-OperatorLifter lift_lstm;                                                    // lstm.c
+OperatorLifter lift_move;                                                            // moves.c
+OperatorLifter lift_function;                                                        // functions.c
+OperatorLifter lift_convolution_2d, lift_fully_connected, lift_batch_matmul;         // weighted.c
+OperatorLifter lift_pool_2d, lift_reduction, lift_arg_extreme, lift_resize_bilinear; // windows.c
+OperatorLifter lift_softmax;                                                         // softmax.c
+OperatorLifter lift_lstm;                                                            // lstm.c
 
 static inline const Term *input_terms(const LiftedOperator *lifted, int position) {
     return lifted_tensor(lifted->lifting, lifted->op->inputs.items[position]);

@@ -22,6 +22,11 @@ static OperatorLifter *const lifters[OP_CODE_COUNT] = {
     [OP_SUM] = lift_reduction,
     [OP_REDUCE_MAX] = lift_reduction,
     [OP_REDUCE_MIN] = lift_reduction,
+    [OP_ARG_MAX] = lift_arg_extreme,
+    [OP_ARG_MIN] = lift_arg_extreme,
+    [OP_SOFTMAX] = lift_softmax,
+    [OP_FLOOR_DIV] = lift_function,
+    [OP_FLOOR_MOD] = lift_function,
     [OP_ADD] = lift_function,
     [OP_SUB] = lift_function,
     [OP_MUL] = lift_function,
@@ -146,11 +151,11 @@ static uint64_t resource_name(const Graph *graph, int handle) {
     return 0;
 }
 
-static NamedState *state_named(Lifting *lifting, uint64_t name) {
+static NamedState *state_named(Lifting *lifting, uint64_t name, int64_t fill) {
     FOR_EACH (state, &lifting->states)
         if (state->name == name)
             return state;
-    PUSH(lifting->terms->arena, &lifting->states, (NamedState){.name = name});
+    PUSH(lifting->terms->arena, &lifting->states, (NamedState){.name = name, .fill = fill});
     return &lifting->states.items[lifting->states.count - 1];
 }
 
@@ -160,24 +165,39 @@ static bool lift_resource_access(const LiftedOperator *lifted) {
     uint64_t name = resource_name(lifted->graph, op->inputs.items[0]);
     if (!name)
         return false;
-    NamedState *state = state_named(lifted->lifting, name);
     if (op->code == OP_ASSIGN_VARIABLE) {
         const Tensor *value = lifted->call.inputs[1].tensor;
-        *state = (NamedState){name, input_terms(lifted, 1), element_total(value), value->type};
+        NamedState *state = state_named(lifted->lifting, name, 0);
+        *state = (NamedState){name, input_terms(lifted, 1), element_total(value), value->type, state->fill};
         return true;
     }
     const Tensor *output = lifted->call.outputs[0].tensor;
+    int64_t fill = type_is_integer(output->type) ? tensor_zero_point(output) : 0;
+    NamedState *state = state_named(lifted->lifting, name, fill);
     int64_t count = element_total(output);
     ValueRange range = element_range(output->type);
     if (!state->terms)
         lifted_run(lifted->lifting, op->outputs.items[0],
-                   terms_of_call(lifted->terms, (TermCall){0}, field_mix(name, output->type), &range, &count, 1));
+                   terms_of_call(lifted->terms, (TermCall){0}, field_mix(field_mix(name, output->type), (uint64_t)fill),
+                                 &range, &count, 1));
     else
         lifted->lifting->tensors[op->outputs.items[0]] = state->terms;
-    return !state->terms || (state->count == count && state->type == output->type);
+    return state->terms ? state->count == count && state->type == output->type : state->fill == fill;
 }
 
-// What a CALL_ONCE assigns is state of its own, under other names. It must come before any use of a variable.
+// Whether it makes no difference that a variable was used before it got its first value, as in Vela's files.
+static bool was_used_harmlessly(const Lifting *outer, const NamedState *initial) {
+    FOR_EACH (used, &outer->states) {
+        if (used->name == initial->name - 1 || (used->name == initial->name && used->terms))
+            return false;
+        for (int64_t i = 0; used->name == initial->name && i < initial->count; i++)
+            if (!range_within(term_range(outer->terms, initial->terms[i]), (ValueRange){used->fill, used->fill}))
+                return false;
+    }
+    return true;
+}
+
+// What a CALL_ONCE assigns is state of its own, under other names.
 static bool lift_initialiser(const LiftedOperator *lifted) {
     Lifting *outer = lifted->lifting;
     const Model *model = ((const TfliteNetwork *)outer->network->context)->model;
@@ -185,13 +205,14 @@ static bool lift_initialiser(const LiftedOperator *lifted) {
     Arena *arena = lifted->terms->arena;
     Lifting inner = {lifted->terms, tflite_symbolic_network(arena, model, graph),
                      .tensors = NEW_ARRAY(arena, const Term *, graph->tensors.count)};
-    bool is_known = outer->states.count == 0;
+    bool is_known = true;
     for (int i = 0; is_known && i < graph->operators.count; i++) {
         OpCode code = graph->operators.items[i].code;
-        is_known = (code == OP_VAR_HANDLE || code == OP_ASSIGN_VARIABLE) &&
-                   inner.network->lift(&inner, i, false) != LIFTED_TESTED;
+        is_known =
+            (code == OP_VAR_HANDLE || code == OP_ASSIGN_VARIABLE) && inner.network->lift(&inner, i) != LIFTED_TESTED;
     }
     for (int i = 0; is_known && i < inner.states.count; i++) {
+        is_known = was_used_harmlessly(outer, &inner.states.items[i]);
         inner.states.items[i].name--;
         PUSH(arena, &outer->states, inner.states.items[i]);
     }
@@ -221,7 +242,7 @@ static bool has_plain_operands(const Operand *operands, int count) {
     return true;
 }
 
-static Lifted lift(Lifting *lifting, int index, bool as_call) {
+static Lifted lift(Lifting *lifting, int index) {
     const Graph *graph = ((const TfliteNetwork *)lifting->network->context)->graph;
     const Operator *op = &graph->operators.items[index];
     Error error;
@@ -240,7 +261,7 @@ static Lifted lift(Lifting *lifting, int index, bool as_call) {
     OperatorLifter *lifter = lifters[op->code];
     bool is_plain = has_plain_operands(lifted.call.inputs, op->inputs.count) &&
                     has_plain_operands(lifted.call.outputs, op->outputs.count);
-    if (lifter == lift_move ? lifter(&lifted) : lifter && !as_call && is_plain && lifter(&lifted))
+    if (lifter == lift_move ? lifter(&lifted) : lifter && is_plain && lifter(&lifted))
         return lifter == lift_move ? LIFTED_MOVE : LIFTED_EXACT;
     lift_as_call(lifting, index, operator_identity(op), evaluate);
     return LIFTED_CALL;

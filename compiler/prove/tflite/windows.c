@@ -103,11 +103,39 @@ bool lift_reduction(const LiftedOperator *lifted) {
     return true;
 }
 
+bool lift_arg_extreme(const LiftedOperator *lifted) {
+    const Call *call = &lifted->call;
+    const Tensor *input = call->inputs[0].tensor;
+    int64_t count = element_count(call->outputs[0]), each = element_total(input) / count;
+    if (!call->inputs[1].data || element_count(call->inputs[1]) != 1 || !each || !type_needs_scale(input->type))
+        return false;
+    const Term *operands = gather_reduced(lifted, each);
+    Term *results = output_terms(lifted);
+    for (int64_t i = 0; operands && i < count; i++)
+        results[i] = term_place(lifted->terms, operands + i * each, (int)each, lifted->op->code == OP_ARG_MIN);
+    return operands;
+}
+
+// A uint8 resize works in floats. They are exact, and so the same as integers, while the weights have few bits.
+static bool set_exact_weights(Neighbours *y, Neighbours *x) {
+    enum { SPARE_BITS = 6 }; // of the 20 in two weights: the other 14, and 10 before the point, fill a float
+    int zeros = 0;
+    for (Neighbours *axis = y; axis; axis = axis == y ? x : NULL) {
+        if (!(axis->real_weight >= -0.5F && axis->real_weight <= 1.5F))
+            return false;
+        axis->weight = (int64_t)(axis->real_weight * RESIZE_UNIT);
+        if ((float)axis->weight != axis->real_weight * RESIZE_UNIT)
+            return false;
+        zeros += __builtin_ctzll((uint64_t)axis->weight | RESIZE_UNIT);
+    }
+    return zeros >= SPARE_BITS;
+}
+
 // The weights can lie outside the unit at an edge, but the two pixels are then one, so the result fits its type.
 bool lift_resize_bilinear(const LiftedOperator *lifted) {
     const Call *call = &lifted->call;
     Operand input = call->inputs[0], output = call->outputs[0];
-    if (input.tensor->type != TYPE_INT8 && input.tensor->type != TYPE_INT16)
+    if (!type_needs_scale(input.tensor->type) || !terms_have_room(lifted->terms, element_count(output), 4))
         return false;
     const int64_t unit = (int64_t)RESIZE_UNIT * RESIZE_UNIT;
     StoredRange range = whole_range(output.tensor);
@@ -120,6 +148,8 @@ bool lift_resize_bilinear(const LiftedOperator *lifted) {
         const Term *image = inputs + row / dimension(output, 1) * height * width * depth;
         for (int64_t column = 0; column < dimension(output, 2); column++) {
             Neighbours x = bilinear_neighbours(call, 2, column);
+            if (input.tensor->type == TYPE_UINT8 && !set_exact_weights(&y, &x))
+                return false;
             for (int64_t c = 0; c < depth; c++) {
                 Addend corners[4];
                 for (int n = 0; n < 4; n++)

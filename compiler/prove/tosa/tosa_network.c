@@ -78,6 +78,7 @@ static TosaLifter *lifter_for(OpCode code) {
         return lift_tosa_pool;
     case TOSA_RESIZE:
         return lift_tosa_resize;
+    case TOSA_ARGMAX:
     case TOSA_REDUCE_MAX:
     case TOSA_REDUCE_MIN:
     case TOSA_REDUCE_SUM:
@@ -112,18 +113,18 @@ static const void **constant_inputs(Lifting *lifting, const Operator *op) {
     return data;
 }
 
-static Lifted lift(Lifting *lifting, int index, bool as_call) {
+static Lifted lift(Lifting *lifting, int index) {
     const Graph *graph = lifting->network->context;
     const Operator *op = &graph->operators.items[index];
     Arena *arena = lifting->terms->arena;
     if (op->code <= TOSA_UNKNOWN || op->outputs.count != 1)
-        return lift_unknown(lifting, index, as_call);
+        return lift_unknown(lifting, index);
     TosaCall call = call_of(arena, graph, op, constant_inputs(lifting, op));
     LiftedTosa lifted = {lifting, lifting->terms, op, arena_copy(arena, &call, sizeof call),
                          lifted_output(lifting, op->outputs.items[0])};
     TosaLifter *lifter = has_constants_from(&call, 0) ? lift_tosa_constant : lifter_for(op->code);
     bool moves = lifter == lift_tosa_move || lifter == lift_tosa_constant;
-    if (lifter && (moves || !as_call) && lifter(&lifted))
+    if (lifter && lifter(&lifted))
         return moves ? LIFTED_MOVE : LIFTED_EXACT;
     // No compiled model has such a call, so it needs no identity but a new one.
     lift_as_call(lifting, index, lifting->terms->count, evaluate);

@@ -197,7 +197,8 @@ bool lift_tosa_reduce(const LiftedTosa *lifted) {
             Term term = inputs[(index / inner * count + i) * inner + index % inner];
             addends[i] = (Addend){operands[i] = is_logical ? term_apply(terms, truth, term) : term, 1};
         }
-        lifted->results[index] = call->code == TOSA_REDUCE_SUM
+        lifted->results[index] = call->code == TOSA_ARGMAX ? term_place(terms, operands, count, false)
+                                 : call->code == TOSA_REDUCE_SUM
                                      ? term_sum(terms, sum, addends, count, 0)
                                      : (is_greatest ? term_maximum : term_minimum)(terms, operands, count);
     }

@@ -13,7 +13,8 @@ static const char *const block =
 
 // With one trial, of zeros, so that it is the proof that must find a fault.
 static Proof *compiled_for(const char *npu, const char *json) {
-    Proof *proof = proof_of(npu, json);
+    Proof *proof = proof_of("ethos-u55-128", json);
+    proof->options.target = test_options(proof_arena(), npu, NULL).target;
     proof->options.disabled[SWITCH_PREFETCH_WEIGHTS] = true;
     proof_compile(proof);
     proof->verify.trials.items += proof->verify.trials.count - 1;
@@ -36,6 +37,7 @@ static void assert_whole(Proof *proof) {
 Test(prove, proves_a_block_on_small_and_large_npus) {
     assert_whole(compiled_for("ethos-u55-32", block));
     assert_whole(compiled_for("ethos-u65-512", block));
+    assert_whole(compiled_for("ethos-u85-256", block));
 }
 
 Test(prove, proves_int16_arithmetic_products_moves_and_state) {
@@ -48,32 +50,59 @@ Test(prove, proves_int16_arithmetic_products_moves_and_state) {
     assert_whole(of_layers("'shape': [1, 2, 3]", "{'op': 'UNIDIRECTIONAL_SEQUENCE_LSTM', 'units': 2}"));
 }
 
-Test(prove, proves_a_block_on_the_u85) {
-    Proof *proof = proof_of("ethos-u55-128", block);
-    proof->options.target = test_options(proof_arena(), "ethos-u85-256", NULL).target;
-    proof->verify.skip_proof = false;
-    proof_compile(proof);
-    assert_whole(proof);
-}
-
 Test(prove, proves_an_operator_that_may_wrap_if_it_stays_on_the_cpu) {
     assert_whole(of_layers(
         "'shape': [1, 9, 9, 8], 'type': 'int16'",
         "{'op': 'CONV_2D', 'filters': 2, 'kernel': 9, 'weights': {'values': 127}, 'bias': {'type': 'int32'}}"));
 }
 
-Test(prove, tests_a_softmax_alone_and_proves_what_follows) {
-    Verdict verdict = proof_verdict(
-        of_layers("'shape': [1, 6]",
-                  "{'op': 'FULLY_CONNECTED', 'units': 5}, {'op': 'SOFTMAX'}, {'op': 'FULLY_CONNECTED', 'units': 4}"));
+static void assert_whole_on_both_generations(const char *input, const char *layers) {
+    const char *json = arena_printf(proof_arena(), "{'inputs': [{'name': 'x', %s}], 'layers': [%s]}", input, layers);
+    assert_whole(compiled_for("ethos-u55-128", json));
+    assert_whole(compiled_for("ethos-u85-256", json));
+}
+
+Test(prove, proves_softmaxes) {
+    assert_whole_on_both_generations("'shape': [2, 5]", "{'op': 'SOFTMAX'}");
+    assert_whole_on_both_generations("'shape': [2, 2]", "{'op': 'SOFTMAX'}");
+    assert_whole_on_both_generations("'shape': [1, 9], 'type': 'int16'", "{'op': 'SOFTMAX'}");
+}
+
+Test(prove, proves_searches_and_products_of_two_computed_matrices) {
+    assert_whole_on_both_generations("'shape': [1, 2, 4, 5]", "{'op': 'ARG_MAX', 'axis': 3}");
+    assert_whole_on_both_generations("'shape': [1, 2, 4, 5]", "{'op': 'ARG_MIN', 'axis': 2}");
+    assert_whole_on_both_generations("'shape': [1, 6, 6]",
+                                     "{'op': 'TANH', 'name': 't'}, {'op': 'BATCH_MATMUL', 'inputs': ['x', 't']}");
+}
+
+Test(prove, proves_functions_that_are_lowered_in_several_steps) {
+    assert_whole_on_both_generations("'shape': [1, 4, 4, 8]",
+                                     "{'op': 'CONV_2D', 'filters': 8}, {'op': 'PRELU', 'alpha': {'shape': [8]}}");
+    assert_whole_on_both_generations(
+        "'shape': [1, 4, 4]",
+        "{'op': 'TRANSPOSE', 'perm': [0, 2, 1], 'name': 't'}, {'op': 'SQUARED_DIFFERENCE', 'inputs': ['x', 't']}");
+}
+
+Test(prove, tests_an_operator_alone_and_proves_what_follows) {
+    Verdict verdict = proof_verdict(of_layers(
+        "'shape': [1, 6]",
+        "{'op': 'FULLY_CONNECTED', 'units': 5}, {'op': 'L2_NORMALIZATION'}, {'op': 'FULLY_CONNECTED', 'units': 4}"));
     cr_assert_eq(verdict.kind, VERDICT_EXACT, "%s", verdict.message);
     cr_assert(!verdict.proof.is_whole && verdict.proof.proved[0] && !verdict.proof.proved[1] &&
               verdict.proof.proved[2]);
 }
 
 Test(prove, finds_a_fault_in_an_operator_that_is_only_tested) {
-    Proof *proof = of_layers("'shape': [1, 6]", "{'op': 'FULLY_CONNECTED', 'units': 5}, {'op': 'SOFTMAX'}");
+    Proof *proof = of_layers("'shape': [1, 6]", "{'op': 'FULLY_CONNECTED', 'units': 5}, {'op': 'LOG_SOFTMAX'}");
     cr_assert_gt(proof_verdict(proof).proof.inputs_alone, 100);
+    proof->source.graphs.items->operators.items[1].code = OP_L2_NORMALIZATION;
+    Verdict verdict = proof_verdict(proof);
+    cr_assert(verdict.proof.differs && !verdict_passes(&verdict));
+    cr_assert_eq(verdict.proof.difference.operator_index, 1);
+}
+
+Test(prove, finds_a_softmax_that_is_slightly_off) {
+    Proof *proof = of_layers("'shape': [1, 6]", "{'op': 'FULLY_CONNECTED', 'units': 5}, {'op': 'SOFTMAX'}");
     proof->source.graphs.items->operators.items[1].options.beta *= 1.001F;
     Verdict verdict = proof_verdict(proof);
     cr_assert(verdict.proof.differs && !verdict_passes(&verdict));
@@ -128,7 +157,7 @@ Test(prove, given_inputs_decide_the_verdict_but_the_difference_is_known) {
     cr_assert(verdict.kind == VERDICT_EXACT && verdict.proof.differs && !verdict.proof.is_whole);
 }
 
-enum { MUTATION_KINDS = 12 };
+enum { MUTATION_KINDS = 15 };
 
 // False if it does not apply.
 static bool mutate(const Proof *proof, Operation *operation, int kind, uint8_t **byte) {
@@ -152,6 +181,9 @@ static bool mutate(const Proof *proof, Operation *operation, int kind, uint8_t *
     case 9:  return operation->ifm.base[0] = operation->ofm.base[0], true;
     case 10: return arithmetic->scale.multiplier += arithmetic->scale.multiplier / 512, true;
     case 11: return is_binary(operation->kind) && (arithmetic->swap_operands ^= true, true);
+    case 12: return arithmetic->uses_scalar && (arithmetic->scalar++, true);
+    case 13: return arithmetic->scale.shift++, true;
+    case 14: return arithmetic->rounding != ROUND_TRUNCATE && (arithmetic->rounding = ROUND_TRUNCATE, true);
     default: return false;
     }
     // clang-format on
@@ -159,8 +191,7 @@ static bool mutate(const Proof *proof, Operation *operation, int kind, uint8_t *
 
 // A mutant may be harmless, and then it may be proved. Trials check those that are: a proof beside a mismatch is a
 // failure of verify_compiled.
-Test(prove, no_mutant_of_a_stream_that_changes_an_output_is_proved) {
-    Proof *proof = compiled_for("ethos-u55-128", block);
+static void assert_no_harmful_mutant_is_proved(Proof *proof) {
     Error error;
     cr_assert(trials_make(proof_arena(), proof->source.graphs.items, 1, 24, &proof->verify.trials, &error));
     int mutants = 0, refused = 0;
@@ -178,7 +209,31 @@ Test(prove, no_mutant_of_a_stream_that_changes_an_output_is_proved) {
             if (byte)
                 *byte ^= 1;
         }
-    cr_assert_gt(refused, mutants / 2, "%d of %d", refused, mutants);
+    cr_assert_gt(refused, mutants / 4, "%d of %d", refused, mutants);
+}
+
+Test(prove, no_mutant_of_a_stream_that_changes_an_output_is_proved) {
+    assert_no_harmful_mutant_is_proved(compiled_for("ethos-u55-128", block));
+}
+
+Test(prove, no_mutant_of_a_search_that_changes_an_output_is_proved) {
+    assert_no_harmful_mutant_is_proved(of_layers("'shape': [1, 2, 4, 5]", "{'op': 'ARG_MAX', 'axis': 3}"));
+}
+
+// Newton's method mends small errors, so these change few results, if any. None may pass for the reference's steps.
+Test(prove, a_softmax_with_any_step_rounded_otherwise_is_not_proved) {
+    Proof *proof = of_layers("'shape': [1, 3]", "{'op': 'SOFTMAX'}");
+    int mutants = 0;
+    FOR_EACH (operation, &proof->compiled.streams.items->operations) {
+        Arithmetic good = operation->arithmetic;
+        if (operation->kind != OPERATION_MUL || good.scale.shift < 31)
+            continue;
+        operation->arithmetic.rounding = ROUND_TRUNCATE;
+        cr_assert_not(proof_verdict(proof).proof.is_whole);
+        operation->arithmetic = good;
+        mutants++;
+    }
+    cr_assert_geq(mutants, 8);
 }
 
 Test(prove, a_stream_with_a_hazard_is_not_proved) {

@@ -1,0 +1,131 @@
+// The place of the first greatest of some terms. It depends only on how far each lies from the first, so those
+// distances, in order, make its fingerprint.
+#include "compiler/prove/terms/terms.h"
+
+#include <stdlib.h>
+
+static Residue chained(const Terms *terms, Residue chain, Residue print, Residue first) {
+    return field_mix(chain ^ (terms->outlines.seed + 6), field_reduce((WideSum)print - first));
+}
+
+static OutlineId outline_of_places(Terms *terms, int count) {
+    return outline_line(&terms->outlines, (ValueRange){0, count - 1}, 1, 0);
+}
+
+Term term_place(Terms *terms, const Term *operands, int count, bool of_least) {
+    Residue base = 0, first = term_fingerprint(terms, operands[0]);
+    terms->scratch.count = 0;
+    for (int i = 0; i < count; i++) {
+        Residue print = term_fingerprint(terms, operands[i]);
+        base = chained(terms, base, of_least ? first : print, of_least ? print : first);
+        PUSH(terms->arena, &terms->scratch, (Addend){operands[i], 1});
+    }
+    terms->patterns.has_places = true;
+    return terms_add(terms, TERM_PLACE, terms_add_recipe(terms, NULL, of_least, terms->scratch.items, count), base,
+                     outline_of_places(terms, count));
+}
+
+// Without such an operation, a compiler makes keys: a multiple of each value, plus a remainder that falls from one to
+// the next. Any function of the greatest key's remainder is then a function of the place.
+
+enum { MOST_KEYS = 256 };
+
+typedef struct {
+    int32_t count;
+    int32_t values[MOST_KEYS];
+} PlaceTable;
+
+typedef struct {
+    int32_t remainder;
+    Term term;
+} SearchKey;
+
+static int32_t place_table_at(const void *parameters, int64_t a, int64_t b) {
+    (void)b;
+    return ((const PlaceTable *)parameters)->values[a];
+}
+
+static int by_falling_remainder(const void *a, const void *b) {
+    return ((const SearchKey *)b)->remainder - ((const SearchKey *)a)->remainder;
+}
+
+// The maximum that the term is a function of, or NO_TERM.
+static Term maximum_behind(Terms *terms, Term term, TermRecipe *recipe) {
+    Residue base = term_record(terms, term)->base;
+    while (term && operand_count(terms, term) <= MOST_KEYS) {
+        term_recipe(terms->arena, terms, term, recipe);
+        terms->scratch = recipe->operands;
+        if (recipe->kind == TERM_MAXIMUM)
+            return recipe->constant ? NO_TERM : term;
+        term = NO_TERM;
+        FOR_EACH (operand, &recipe->operands)
+            term = term_record(terms, operand->term)->base == base ? operand->term : term;
+    }
+    return NO_TERM;
+}
+
+// Returns what they are multiples of, or 0 if they are no keys.
+static int64_t sort_keys(const Terms *terms, const AddendList *members, SearchKey *keys) {
+    int64_t unit = 0;
+    FOR_EACH (member, members)
+        unit = greatest_common_divisor(unit, term_outline(terms, member->term)->stride);
+    if (unit < members->count || unit > UINT16_MAX)
+        return 0;
+    for (int i = 0; i < members->count; i++) {
+        Term term = members->items[i].term;
+        keys[i] = (SearchKey){(int32_t)((term_range(terms, term).min % unit + unit) % unit), term};
+    }
+    qsort(keys, (size_t)members->count, sizeof *keys, by_falling_remainder);
+    for (int i = 1; i < members->count; i++)
+        if (keys[i].remainder == keys[i - 1].remainder)
+            return 0;
+    return unit;
+}
+
+// What a function of the maximum is for each key, or NO_OUTLINE if that depends on more than the remainder.
+static OutlineId outline_by_place(Terms *terms, const Outline *function, const Outline *maximum, const SearchKey *keys,
+                                  int count, int64_t unit) {
+    PlaceTable table = {count, {0}};
+    for (int i = 0; i < count; i++) {
+        int64_t first = ((keys[i].remainder - maximum->offset) % unit + unit) % unit;
+        for (int64_t base = first; base <= maximum->domain.max; base += unit) {
+            int32_t value = function->stairs->values[staircase_step(function->stairs, base)];
+            if (base != first && value != table.values[i])
+                return NO_OUTLINE;
+            table.values[i] = value;
+        }
+    }
+    Mapping mapping = {place_table_at, &table, type_range(4, true), {0, count - 1}, .monotone = NO_VALUES};
+    return outline_apply(&terms->outlines, mapping_of(&terms->outlines, mapping, sizeof table),
+                         outline_of_places(terms, count));
+}
+
+Term term_as_place(Terms *terms, Term term) {
+    const Outline *function = term_outline(terms, term);
+    if (!terms->patterns.has_places || function->kind != OUTLINE_STAIRS || function->pair ||
+        function->domain.min != 0 || function->domain.max > UINT16_MAX)
+        return term;
+    TermRecipe recipe = {.operands = terms->scratch};
+    Term maximum = maximum_behind(terms, term, &recipe);
+    SearchKey keys[MOST_KEYS];
+    int64_t unit = maximum ? sort_keys(terms, &recipe.operands, keys) : 0;
+    if (!unit || function->domain.max != term_outline(terms, maximum)->domain.max)
+        return term;
+    if (unit != terms->patterns.key_unit)
+        terms->patterns.key_unit = unit, terms->patterns.key_inverse = field_inverse((Residue)unit);
+    int count = recipe.operands.count;
+    uint32_t question[MOST_KEYS + 3] = {term_record(terms, term)->outline, term_record(terms, maximum)->outline,
+                                        (uint32_t)unit};
+    Residue base = 0, first = 0;
+    for (int i = 0; i < count; i++) {
+        Residue multiple = field_reduce((WideSum)term_fingerprint(terms, keys[i].term) - keys[i].remainder);
+        Residue print = field_product(multiple, terms->patterns.key_inverse);
+        base = chained(terms, base, print, first = i ? first : print);
+        question[3 + i] = (uint32_t)keys[i].remainder;
+    }
+    int *outline = map_slot(terms->arena, &terms->patterns.place_outlines,
+                            (Bytes){(const uint8_t *)question, (size_t)(3 + count) * sizeof *question});
+    if (*outline < 0)
+        *outline = (int)outline_by_place(terms, function, term_outline(terms, maximum), keys, count, unit);
+    return *outline ? term_restated(terms, term, (TermForm){base, (OutlineId)*outline}) : term;
+}
