@@ -15,6 +15,7 @@ enum {
     END_OF_CHAIN = 4, // something reads it that is not just a further function of the same base
     FIRST = 8,        // its operands are all shared
     FINISHED = 16,    // it is an output, or a window reads it, so it is no step inside an elementwise operator
+    RESULT = 32,      // it is an element of one of the source's tensors
 };
 enum { MOST_PAIRS = 24, ROUNDS = 8, MOST_SAMPLES = 512, MOST_VALUES = 1 << 21 };
 
@@ -27,6 +28,7 @@ typedef struct {
     TermRecipe recipe; // scratch
     Random random;
     int64_t work_left; // in operands that may still be compared
+    Suspects theirs;   // the compiled model's
 } Inquiry;
 
 static bool is_shared(Inquiry *inquiry, Term term) {
@@ -70,6 +72,15 @@ static bool is_first(const Inquiry *inquiry, Term term) {
     return inquiry->marks[root_of(inquiry, term)] & FIRST;
 }
 
+static void mark_results(const Inquiry *inquiry) {
+    const Lifting *source = &inquiry->sides->source;
+    for (int tensor = 0; tensor < source->network->tensors.count; tensor++)
+        for (int64_t i = 0,
+                     count = source->tensors[tensor] ? element_total(&source->network->tensors.items[tensor]) : 0;
+             i < count; i++)
+            inquiry->marks[source->tensors[tensor][i]] |= RESULT;
+}
+
 static void spread_blame(Inquiry *inquiry) {
     FOR_EACH (unequal, &inquiry->sides->unequal) {
         TermPair pair = without_dequantising(inquiry->sides, *unequal);
@@ -83,10 +94,17 @@ static void spread_blame(Inquiry *inquiry) {
             inquiry->marks[term] |= FIRST;
 }
 
+// Whether it comes before its operator's results. A compiler need not keep to such steps, unless they make state.
+static bool is_inner_step(const Inquiry *inquiry, Term term) {
+    return !(inquiry->marks[term] & RESULT) &&
+           inquiry->sides->lifted[source_operator_of(inquiry->sides, term)] != LIFTED_STATE;
+}
+
 static Suspects suspects_between(const Inquiry *inquiry, Term first, Term end) {
     Suspects suspects = {0};
     for (Term term = first; term < end; term++)
-        if (inquiry->marks[term] & END_OF_CHAIN && is_first(inquiry, term))
+        if (inquiry->marks[term] & END_OF_CHAIN && is_first(inquiry, term) &&
+            (term >= inquiry->sides->compiled_start || !is_inner_step(inquiry, term)))
             PUSH(inquiry->sides->arena, &suspects, term);
     return suspects;
 }
@@ -217,12 +235,16 @@ static const char *operands_text(Arena *arena, const Root *source, Sampler *samp
                         sample_term(sampler, operands->items[1].term)[sample]);
 }
 
+static int64_t value_count(const Outline *outline) {
+    return (outline->range.max - outline->range.min) / max64(outline->stride, 1) + 1;
+}
+
 // All the cases of the operands, or 0 if there are too many.
 static int count_cases(const Terms *terms, const AddendList *operands) {
     int64_t cases = 1;
     FOR_EACH (operand, operands) {
-        ValueRange range = term_range(terms, operand->term);
-        if (!range_within(range, type_range(4, true)) || (cases *= range.max - range.min + 1) > 1 << 16)
+        const Outline *outline = term_outline(terms, operand->term);
+        if (!range_within(outline->range, type_range(4, true)) || (cases *= value_count(outline)) > 1 << 16)
             return 0;
     }
     return (int)cases;
@@ -240,10 +262,10 @@ static Sampler choose_values(Inquiry *inquiry, Arena *arena, const Root *source,
     int64_t **values = NEW_ARRAY(arena, int64_t *, operands->count), period = 1;
     for (int i = 0; (cases || steers) && i < operands->count; i++) {
         const Outline *outline = term_outline(terms, operands->items[i].term);
-        int64_t size = outline->range.max - outline->range.min + 1;
+        int64_t size = cases ? value_count(outline) : 1;
         values[i] = NEW_ARRAY(arena, int64_t, sampler.count);
         for (int sample = 0; sample < cases; sample++)
-            values[i][sample] = outline->range.min + sample / period % size / outline->stride * outline->stride;
+            values[i][sample] = outline->range.min + sample / period % size * outline->stride;
         period *= cases ? size : 1;
     }
     if (steers && source->is_product) {
@@ -271,7 +293,10 @@ static bool are_alike(const int64_t *expected, const int64_t *actual, int count)
 // Operands that are functions of one another cannot be given values of their own. Nor can partial sums and real
 // numbers, which take few of the values in their ranges.
 static bool has_free_operands(const Terms *terms, const Sampler *sampler) {
+    NumberTable bases = {0};
     FOR_EACH (leaf, &sampler->leaf_terms) {
+        if (sampler->leaf_terms.count <= 2 && (*number_slot(sampler->arena, &bases, term_record(terms, *leaf)->base))++)
+            return false;
         Term parent = chain_parent(terms, *leaf);
         while (parent && !sampler_has_leaf(sampler, parent))
             parent = chain_parent(terms, parent);
@@ -279,6 +304,30 @@ static bool has_free_operands(const Terms *terms, const Sampler *sampler) {
             return false;
     }
     return true;
+}
+
+// A quick look at a few of them.
+static bool shares_an_operand(Inquiry *inquiry, const Root *root, Term end) {
+    enum { LOOKED_AT = 8 };
+    term_recipe(inquiry->sides->arena, inquiry->terms, root_of(inquiry, end), &inquiry->recipe);
+    inquiry->work_left -= inquiry->recipe.operands.count / 8 + 1;
+    for (int i = 0, looked = 0; i < inquiry->recipe.operands.count && looked < LOOKED_AT; i++) {
+        Term operand = inquiry->recipe.operands.items[i].term;
+        if (weight_in(inquiry->terms, root, operand))
+            return true;
+        looked += !term_is_constant(inquiry->terms, operand);
+    }
+    return false;
+}
+
+// Whether one of the compiled model's suspects has just the values of the source's term, which was then paired wrongly.
+static bool has_twin(Inquiry *inquiry, const Root *root, Sampler *sampler, const int64_t *values) {
+    FOR_EACH (suspect, &inquiry->theirs) {
+        const int64_t *own = shares_an_operand(inquiry, root, *suspect) ? sample_term(sampler, *suspect) : NULL;
+        if (own && memcmp(own, values, (size_t)sampler->count * sizeof *own) == 0)
+            return true;
+    }
+    return false;
 }
 
 static bool show_difference(Arena *arena, Inquiry *inquiry, TermPair pair, bool surely_paired,
@@ -295,6 +344,8 @@ static bool show_difference(Arena *arena, Inquiry *inquiry, TermPair pair, bool 
         is_hopeless = !expected || !actual || !has_free_operands(inquiry->terms, &sampler) ||
                       !(surely_paired || are_alike(expected, actual, sampler.count));
         int sample = is_hopeless ? -1 : worst_sample(expected, actual, sampler.count, &largest);
+        if (sample >= 0 && !surely_paired && has_twin(inquiry, &source, &sampler, expected))
+            sample = -1;
         if ((found = sample >= 0)) {
             describe_witness(arena, inquiry->sides, &sampler, pair, sample,
                              source_operator_of(inquiry->sides, source.term), difference);
@@ -310,20 +361,6 @@ static bool show_difference(Arena *arena, Inquiry *inquiry, TermPair pair, bool 
 
 static bool is_byte(const Terms *terms, Term term) {
     return range_within(term_range(terms, term), (ValueRange){INT8_MIN, UINT8_MAX});
-}
-
-// A quick look at a few of them.
-static bool shares_an_operand(Inquiry *inquiry, const Root *root, Term end) {
-    enum { LOOKED_AT = 8 };
-    term_recipe(inquiry->sides->arena, inquiry->terms, root_of(inquiry, end), &inquiry->recipe);
-    inquiry->work_left -= inquiry->recipe.operands.count / 8 + 1;
-    for (int i = 0, looked = 0; i < inquiry->recipe.operands.count && looked < LOOKED_AT; i++) {
-        Term operand = inquiry->recipe.operands.items[i].term;
-        if (weight_in(inquiry->terms, root, operand))
-            return true;
-        looked += !term_is_constant(inquiry->terms, operand);
-    }
-    return false;
 }
 
 // The source's suspect with the most similar weights, if they are similar at all and no other's are as much so.
@@ -367,9 +404,10 @@ static int spread_index(Inquiry *inquiry, int turn, int count) {
 bool find_difference(Arena *arena, Sides *sides, OperatorDifference *difference) {
     Inquiry inquiry = {sides, sides->terms, NEW_ARRAY(sides->arena, uint8_t, sides->terms->count),
                        .random = {sides->request->seed}, .work_left = 64 << 20};
+    mark_results(&inquiry);
     spread_blame(&inquiry);
     Suspects own = suspects_between(&inquiry, sides->source_start, sides->compiled_start);
-    Suspects theirs = suspects_between(&inquiry, sides->compiled_start, sides->terms->count);
+    Suspects theirs = inquiry.theirs = suspects_between(&inquiry, sides->compiled_start, sides->terms->count);
     for (int turn = 0; turn < MOST_PAIRS && turn < theirs.count && inquiry.work_left > 0; turn++) {
         bool is_sure = false;
         TermPair pair = {.compiled = theirs.items[spread_index(&inquiry, turn, theirs.count)]};

@@ -313,10 +313,12 @@ bool is_in_source(Sides *sides, Term term) {
 }
 
 int source_operator_of(const Sides *sides, Term term) {
-    int index = sides->request->source->operators.count - 1;
-    while (index > 0 && sides->starts[index] > term)
-        index--;
-    return index;
+    int low = 0, high = sides->request->source->operators.count;
+    while (high - low > 1) {
+        int middle = (low + high) / 2;
+        *(sides->starts[middle] <= term ? &low : &high) = middle;
+    }
+    return low;
 }
 
 TermOrigin origin_of(const Sides *sides, Term term) {

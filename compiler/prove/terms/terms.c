@@ -85,9 +85,28 @@ Term term_binary(Terms *terms, const Mapping *mapping, Term a, Term b) {
     return add_made(terms, TERM_BINARY, mapping, a, b, form_unknown(terms, mapping->results));
 }
 
+typedef struct {
+    const Mapping *mapping;
+    int64_t constant, is_first;
+} BoundOperand;
+
+static int32_t bound_at(const void *parameters, int64_t a, int64_t b) {
+    (void)b;
+    const BoundOperand *bound = parameters;
+    return (int32_t)mapping_at(bound->mapping, bound->is_first ? bound->constant : a,
+                               bound->is_first ? a : bound->constant);
+}
+
 Term term_function(Terms *terms, const Mapping *mapping, Term a, Term b) {
-    if (term_is_constant(terms, a) && term_is_constant(terms, b))
-        return term_constant(terms, mapping_at(mapping, term_range(terms, a).min, term_range(terms, b).min));
+    bool is_first = term_is_constant(terms, a);
+    if (is_first || term_is_constant(terms, b)) {
+        BoundOperand bound = {mapping, term_range(terms, is_first ? a : b).min, is_first};
+        Mapping of_one = {bound_at, &bound, mapping->results, ALL_VALUES, .monotone = NO_VALUES};
+        return term_apply(terms, mapping_of(&terms->outlines, of_one, sizeof bound), is_first ? b : a);
+    }
+    Term combined = term_combine(terms, mapping, a, b);
+    if (combined)
+        return combined;
     Residue operands = field_mix(term_fingerprint(terms, a), term_fingerprint(terms, b));
     return add_made(terms, TERM_BINARY, mapping, a, b, form_unlisted(terms, mapping, mapping->defined, operands));
 }
