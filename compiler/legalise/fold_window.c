@@ -106,24 +106,58 @@ static bool add_overlapped(Builder *builder, const Part *part) {
     return add_on_tap_rows(builder, padded, rows);
 }
 
-// A convolution with weights of 0 and 1 lays out the rows of taps first, and the hardware does the padding.
-static bool add_unfolded(Builder *builder, const Part *part) {
+// Splits a window down the height into patches of `rows` taps, and a window over those. Patches that hold only padding
+// are left to the hardware. Returns how many there are.
+static int32_t split_into_patches(Window *window, int32_t rows, int32_t inputs, int32_t outputs, Window *patches) {
+    int32_t step = (int32_t)greatest_common_divisor(window->stride, rows);
+    int32_t skipped = window->pad_before < rows ? 0 : (window->pad_before - rows) / step + 1;
+    *patches = (Window){rows, step, 1, .pad_before = window->pad_before - skipped * step};
+    *window =
+        (Window){(int32_t)divide_up(window->taps, rows), window->stride / step, rows / step, .pad_before = skipped};
+    int32_t needed = (outputs - 1) * window->stride + window_span(window) - skipped;
+    return (int32_t)min64(needed, divide_up(inputs + patches->pad_before, step));
+}
+
+// The same weights, for pixels that each hold `rows` whole rows of taps.
+static const Filter *patch_filter(Arena *arena, const Filter *from, int32_t rows) {
+    int16_t *weights;
+    Filter shape = {from->outputs, (int32_t)divide_up(from->height, rows), 1, rows * from->width * from->inputs, NULL};
+    const Filter *filter = filter_new(arena, shape, &weights);
+    for (int32_t output = 0; output < from->outputs; output++)
+        memcpy(weights + filter_index(filter, output, 0, 0), from->weights + filter_index(from, output, 0, 0),
+               sizeof *weights * (size_t)filter_row_size(from));
+    return filter;
+}
+
+// A convolution with weights of 0 and 1 first lays out patches of `rows` rows of taps, and the hardware does the
+// padding.
+static bool add_unfolded(Builder *builder, const Part *part, int32_t rows) {
     const View *input = &part->input;
-    int32_t depth = part->arithmetic.x.taps * input->extent.depth;
+    int32_t depth = rows * part->arithmetic.x.taps * input->extent.depth, height = input->extent.height;
     if (depth > target_limits(builder)->block.depth)
         return false;
-    Extent extent = {input->extent.height, part->output.extent.width, depth};
-    View rows = temporary_view(builder, extent, input->type, input->zero_point);
-    Part unfold = new_part(OPERATION_CONV, *input, rows);
+    Part rest = *part, unfold = new_part(OPERATION_CONV, *input, *input);
+    if (rows > 1)
+        height = split_into_patches(&rest.arithmetic.y, rows, height, part->output.extent.height, &unfold.arithmetic.y);
+    if (height < 1)
+        return false;
+    Extent extent = {height, part->output.extent.width, depth};
+    rest.input = unfold.output = temporary_view(builder, extent, input->type, input->zero_point);
     int16_t *weights;
-    Filter shape = {depth, 1, part->arithmetic.x.taps, input->extent.depth, NULL};
+    Filter shape = {depth, rows, part->arithmetic.x.taps, input->extent.depth, NULL};
     unfold.filter = filter_new(builder->arena, shape, &weights);
     for (int32_t i = 0; i < depth; i++)
         weights[i * depth + i] = 1;
     unfold.scales = uniform_scales(builder->arena, depth, (ChannelScale){0, unfold.arithmetic.scale});
     unfold.arithmetic.global_scale = false;
     unfold.arithmetic.x = part->arithmetic.x;
-    return add_split_window(builder, &unfold) && add_on_tap_rows(builder, *part, rows);
+    if (rows == 1)
+        return add_split_window(builder, &unfold) && add_on_tap_rows(builder, rest, rest.input);
+    rest.filter = patch_filter(builder->arena, part->filter, rows);
+    rest.arithmetic.x = ONE_TAP;
+    part_tighten(builder->arena, &unfold);
+    part_tighten(builder->arena, &rest);
+    return add_split_window(builder, &unfold) && add_split_window(builder, &rest);
 }
 
 // A depthwise convolution or an average pool on few channels is as quick as a convolution with mostly zero weights.
@@ -147,6 +181,13 @@ static bool make_convolution(const Builder *builder, Part *part) {
     return true;
 }
 
+// As many rows of taps as fill the channels that the MAC array takes at a time.
+static bool add_unfolded_patches(Builder *builder, Part part, bool may_add_parts) {
+    int32_t rows = channel_group(builder) / (part.arithmetic.x.taps * part.input.extent.depth);
+    return may_add_parts && rows > 1 && rows <= part.arithmetic.y.taps && part.arithmetic.y.dilation == 1 &&
+           make_convolution(builder, &part) && add_unfolded(builder, &part, rows);
+}
+
 // Packing is worth a try only while the narrower packing leaves channels idle on one side.
 static bool may_pack(const Builder *builder, const Part *part, int32_t pixels) {
     int32_t half = pixels / 2, inputs = part->input.extent.depth * part->arithmetic.x.stride * half;
@@ -159,7 +200,7 @@ static bool add_tap_row_fold(Builder *builder, Part part, bool unfolds, bool may
     bool needs_copy = unfolds || window->pad_before || window->pad_after;
     if (window->taps == 1 || (needs_copy && !may_add_parts) || !make_convolution(builder, &part))
         return false;
-    return unfolds ? add_unfolded(builder, &part) : add_overlapped(builder, &part);
+    return unfolds ? add_unfolded(builder, &part, 1) : add_overlapped(builder, &part);
 }
 
 typedef struct {
@@ -180,10 +221,12 @@ static bool add_even_fold(Builder *builder, Part part, EvenFold even, bool may_a
     return make_convolution(builder, &part) && add_fold(builder, &part, fold, may_add_parts);
 }
 
-enum { FOLD_OVERLAPPED, FOLD_UNFOLDED, FIRST_EVEN_FOLD };
+enum { FOLD_OVERLAPPED, FOLD_UNFOLDED, FOLD_PATCHES, FIRST_EVEN_FOLD };
 _Static_assert(FOLD_VARIANTS == FIRST_EVEN_FOLD + COUNT_OF(even_folds), "one variant for each fold");
 
 bool add_folded_window(Builder *builder, const Part *part, int variant, bool may_add_parts) {
+    if (variant == FOLD_PATCHES)
+        return add_unfolded_patches(builder, *part, may_add_parts);
     if (variant < FIRST_EVEN_FOLD)
         return add_tap_row_fold(builder, *part, variant == FOLD_UNFOLDED, may_add_parts);
     return add_even_fold(builder, *part, even_folds[variant - FIRST_EVEN_FOLD], may_add_parts);

@@ -32,6 +32,20 @@ Test(folding, thin_first_layers_get_faster) {
                  NETWORK("int8", "1, 49, 10, 1", "{'op': 'CONV_2D', 'filters': 64, 'kernel': [10, 4], 'stride': 2}"));
 }
 
+Test(folding, several_rows_of_taps_fill_the_channels) {
+    static const char *const paddings[] = {"same", "valid"};
+    for (int round = 0; round < 12; round++) {
+        Lowered lowered =
+            lower_exactly((Setup){.arena = &arena},
+                          NETWORK("int8", "1, %d, 10, 1",
+                                  "{'op': 'CONV_2D', 'filters': 96, 'kernel': [%d, 4], 'stride': [%d, 1], "
+                                  "'padding': '%s'}"),
+                          48 + round / 6, 9 + round % 4 / 2, 1 + round % 3, paddings[round % 2]);
+        cr_assert_eq(lowered.program.parts.count, 2, "round %d", round);
+        cr_assert_eq(part_at(&lowered, 1)->input.extent.depth, 8, "round %d", round);
+    }
+}
+
 Test(folding, thin_layers_stay_one_part_for_the_smallest_arena) {
     Lowered lowered = lower_exactly((Setup){.arena = &arena, .optimise = OPTIMISE_SIZE},
                                     NETWORK("int8", "1, 33, 33, 1", "{'op': 'CONV_2D', 'filters': 16, 'kernel': 7}"));
