@@ -274,11 +274,64 @@ static bool add_streamed(Builder *builder, const Multiplication *product, int va
                                 product->output, variant);
 }
 
+// The sums of the rows with one byte of each int16 weight: the low one, which has no sign, or the high one.
+static Array byte_sums(Builder *builder, Array rows, Array weights, bool is_high) {
+    Array sums = temporary_array(builder, &(Array){.rank = 2, .dims = {rows.dims[0], weights.dims[0]}}, TYPE_INT32, 0);
+    Part model = new_part(OPERATION_CONV, (View){0}, (View){.type = TYPE_INT32});
+    model.scales = uniform_scales(builder->arena, (int32_t)weights.dims[0], (ChannelScale){0, UNIT_SCALE});
+    model.arithmetic.global_scale = false;
+    weights.offset += is_high;
+    weights.type = is_high ? TYPE_INT8 : TYPE_UINT8;
+    add_streamed(builder, &(Multiplication){&model, rows, weights, .output = sums}, 0);
+    return sums;
+}
+
+// int16 weights go as two streams, with few enough terms at a time for sums of 32 bits.
+static Limbs sums_by_bytes(Builder *builder, Array all_rows, Array all_weights) {
+    enum { MOST_TERMS = 256, BYTE_BITS = 8 };
+    Limbs sums = {0};
+    for (int64_t first = 0; first < all_rows.dims[1]; first += MOST_TERMS) {
+        int64_t count = min64(MOST_TERMS, all_rows.dims[1] - first);
+        Array rows = array_slice(all_rows, 1, first, count, 1), weights = array_slice(all_weights, 1, first, count, 1);
+        Limbs next = int32_split(builder, byte_sums(builder, rows, weights, true), LIMB_BITS - BYTE_BITS);
+        next.low = int32_compute(builder, OPERATION_MUL, next.low, int32_constant(builder, 1 << BYTE_BITS), 0);
+        if (first > 0) {
+            Limbs carried = int32_split(builder, sums.low, LIMB_BITS);
+            next.high = int32_add(builder, next.high, int32_add(builder, sums.high, carried.high));
+            next.low = int32_add(builder, next.low, carried.low);
+        }
+        sums = (Limbs){next.high, int32_add(builder, next.low, byte_sums(builder, rows, weights, false))};
+    }
+    return sums;
+}
+
+// Several int32 arrays are alive at once, so the columns go a share at a time.
+static bool add_streamed_by_bytes(Builder *builder, const Multiplication *whole, int variant) {
+    enum { MOST_COLUMNS = 64 };
+    int64_t columns = whole->output.dims[1], at_once = MOST_COLUMNS >> variant;
+    if (variant > 0 && at_once >= columns)
+        return false;
+    Array rows = prepare_operand(builder, whole->rows, whole->rows.type);
+    for (int64_t first = 0; first < columns; first += at_once) {
+        int64_t count = min64(at_once, columns - first);
+        Part model = *whole->model;
+        model.scales += first;
+        Limbs sums = sums_by_bytes(builder, rows, array_slice(whole->weights, 0, first, count, 1));
+        rescale(builder, &(Multiplication){&model, .is_wide = true}, sums,
+                array_slice(whole->output, 1, first, count, 1));
+    }
+    return true;
+}
+
 static bool product_route(Builder *builder, const void *job, int variant) {
     const Multiplication *product = job;
-    bool can_stream = can_stream_weights(builder, &product->rows, &product->weights);
+    bool by_bytes = product->weights.type == TYPE_INT16 && product->is_wide && product->weights.zero_point == 0;
+    Array bytes = product->weights;
+    bytes.type = by_bytes ? TYPE_INT8 : bytes.type;
+    bool can_stream = can_stream_weights(builder, &product->rows, &bytes);
     if (variant >= ROUTE_STREAMED)
-        return can_stream && add_streamed(builder, product, variant - ROUTE_STREAMED);
+        return can_stream &&
+               (by_bytes ? add_streamed_by_bytes : add_streamed)(builder, product, variant - ROUTE_STREAMED);
     int64_t rows = product->rows.dims[0];
     if (can_stream && rows >= STREAMING_ROWS && rows * array_elements(&product->weights) >= STREAMING_PRODUCTS)
         return false;

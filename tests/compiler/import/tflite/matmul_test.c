@@ -97,6 +97,19 @@ Test(matmul, streams_weights_with_a_bias_or_leaves_a_zero_point_that_no_slice_ho
     }
 }
 
+Test(matmul, streams_int16_weights_a_byte_at_a_time) {
+    static const int terms[] = {24, 256, 530};
+    for (int round = 0; round < 2 * COUNT_OF(terms); round++) {
+        int count = terms[round / 2];
+        Lowered lowered = lower_exactly((Setup){.arena = &arena, .accelerator = round % 2 ? "ethos-u65-512" : NULL},
+                                        "{'inputs': [{'name': 'a', 'type': 'int16', 'shape': [70, %d]},"
+                                        " {'name': 'b', 'type': 'int16', 'shape': [%d, 69]}],"
+                                        " 'layers': [{'op': 'BATCH_MATMUL', 'inputs': ['a', 'b']}]}",
+                                        count, count);
+        cr_assert_geq(count_parts(&lowered.program, OPERATION_MATMUL), 2);
+    }
+}
+
 Test(matmul, attention_reads_its_keys_untransposed_and_fills_the_mac_array) {
     Lowered lowered =
         lower_exactly((Setup){.arena = &arena},
