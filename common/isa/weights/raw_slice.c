@@ -12,6 +12,56 @@ uint8_t raw_byte_of_weight(int weight) {
     return (uint8_t)(weight ? code_of_weight((int16_t)weight) - RAW_OFFSET : 0);
 }
 
+int weight_of_raw_byte(uint8_t byte) {
+    int code = byte + RAW_OFFSET;
+    return code & 1 ? -(code >> 1) : code >> 1;
+}
+
+typedef struct {
+    Bytes stream;
+    const bool *is_marked;
+    int64_t bit;
+    bool is_lost; // it met a marked byte, or the end
+} MarkedReader;
+
+// Of a long field, the first 31 bits.
+static int32_t take_unmarked(MarkedReader *reader, int64_t bits) {
+    int32_t value = 0;
+    for (int64_t i = 0; i < bits && !reader->is_lost; i++, reader->bit++) {
+        size_t byte = (size_t)reader->bit / 8;
+        reader->is_lost = byte >= reader->stream.size || reader->is_marked[byte];
+        if (!reader->is_lost && i < 31)
+            value |= (reader->stream.data[byte] >> reader->bit % 8 & 1) << i;
+    }
+    return value;
+}
+
+static Codebook take_codebook(MarkedReader *reader) {
+    Codebook codebook = {.direct_offset = take_unmarked(reader, DIROFS_BITS)};
+    int last_entry = take_unmarked(reader, PALSIZE_BITS);
+    codebook.size = last_entry ? last_entry + 1 : 0;
+    codebook.bits = take_unmarked(reader, PALBITS_BITS) + MIN_PALETTE_BITS;
+    take_unmarked(reader, (int64_t)codebook.size * codebook.bits);
+    return codebook;
+}
+
+bool are_raw_weights(Bytes stream, const bool *is_marked) {
+    MarkedReader reader = {stream, is_marked, .bit = 0};
+    for (int zdiv; stream.size && (zdiv = take_unmarked(&reader, ZDIV_BITS)) != ZDIV_END;) {
+        int64_t count = take_unmarked(&reader, SLICELEN_BITS) + 1;
+        int wdiv = take_unmarked(&reader, WDIV_BITS), truncated = take_unmarked(&reader, 1);
+        if (zdiv != ZDIV_NO_RUNS || wdiv != WDIV_UNCOMPRESSED || truncated || !take_unmarked(&reader, 1))
+            return false;
+        Codebook codebook = take_codebook(&reader);
+        if (!codebook.size && codebook.direct_offset == RAW_OFFSET && codebook.bits == RAW_BITS && reader.bit % 8 == 0)
+            reader.bit += count * RAW_BITS;
+        else
+            take_unmarked(&reader, count * uncompressed_bits(&codebook));
+    }
+    take_unmarked(&reader, (int64_t)stream.size * 8 - reader.bit);
+    return !reader.is_lost;
+}
+
 // One bit for each weight. A header has four and a half bytes, so the width of the two entries decides the alignment.
 static void write_two_values(Arena *arena, BitWriter *writer, const bool *has_value, int32_t count, int value,
                              int entry_bits) {

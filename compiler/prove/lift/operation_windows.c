@@ -2,6 +2,7 @@
 #include "compiler/prove/lift/operations.h"
 
 #include "common/isa/weight_codec.h"
+#include "compiler/prove/lift/written_weights.h"
 #include "sim/datapath/task.h"
 
 int32_t *tap_positions(Arena *arena, const Window *window, Upscale upscale, int32_t outputs) {
@@ -16,13 +17,17 @@ int32_t *tap_positions(Arena *arena, const Window *window, Upscale upscale, int3
     return positions;
 }
 
+bool lies_in_its_region(const LiftedOperation *lifted, Span span) {
+    return !span.length || (span.region < REGION_COUNT && span.offset >= 0 &&
+                            span.offset + span.length <= lifted->stream->regions[span.region].size);
+}
+
 // Gathers spans into one region of plain bytes, and points them there. False unless they hold constants.
 static bool gather_spans(const LiftedOperation *lifted, Span *spans, int count, size_t room_before, Memory *memory) {
     const ShadowMemory *shadow = lifted->lifter->shadow;
     size_t size = room_before;
     for (const Span *span = spans; span < spans + count; span++) {
-        if (span->length && (span->region >= REGION_COUNT || span->offset < 0 ||
-                             span->offset + span->length > lifted->stream->regions[span->region].size))
+        if (!lies_in_its_region(lifted, *span))
             return false;
         size += (size_t)span->length;
     }
@@ -177,6 +182,44 @@ static int gather_window(const SumLayer *layer, int64_t pixel, int32_t channel, 
     return count;
 }
 
+// For each output and input channel, the sum of the weights of all taps.
+static const Term *sums_over_taps(const LiftedOperation *lifted, const SumLayer *layer, const Term *weights) {
+    int32_t taps = layer->taps_y * layer->taps_x;
+    Term *sums = NEW_ARRAY(lifted->scratch, Term, (int64_t)layer->channels * layer->depth);
+    Addend *addends = NEW_ARRAY(lifted->scratch, Addend, taps);
+    Mapping *same = mapping_line(&lifted->terms->outlines, 1, 0);
+    for (int64_t i = 0; i < (int64_t)layer->channels * layer->depth; i++) {
+        for (int32_t tap = 0; tap < taps; tap++)
+            addends[tap] = (Addend){weights[(i / layer->depth * taps + tap) * layer->depth + i % layer->depth], 1};
+        sums[i] = term_sum(lifted->terms, same, addends, taps, 0);
+    }
+    return sums;
+}
+
+// A convolution whose weights the NPU wrote is a matrix product, if all its taps read the same pixel.
+static bool lift_written_product(WindowWork *work) {
+    LiftedOperation *lifted = work->lifted;
+    const SumLayer *layer = &work->layer;
+    int64_t pixels = (int64_t)layer->rows * layer->columns,
+            window = (int64_t)layer->taps_y * layer->taps_x * layer->depth;
+    const Term *weights = work->starts || lifted->operation->ifm.element_bytes > 2 ? NULL : written_weights(lifted);
+    if (!weights || !terms_have_room(lifted->terms, pixels * layer->channels + window * layer->channels, 2 * window))
+        return false;
+    weights = sums_over_taps(lifted, layer, weights);
+    Term *operands = NEW_ARRAY(lifted->scratch, Term, window);
+    Mapping **mappings = sum_mappings(work);
+    for (int64_t pixel = 0; pixel < pixels; pixel++) {
+        if (gather_window(layer, pixel, 0, layer->depth, operands) < window ||
+            memcmp(operands, operands + layer->depth, sizeof *operands * (size_t)(window - layer->depth)) != 0)
+            return false;
+        for (int64_t c = 0; c < layer->channels; c++)
+            lifted->results[pixel * layer->channels + c] =
+                term_products(lifted->terms, mappings[c], operands, layer->zero_point, weights + c * layer->depth, 0,
+                              layer->depth, work->scales[c].bias);
+    }
+    return true;
+}
+
 static bool lift_sums(WindowWork *work) {
     LiftedOperation *lifted = work->lifted;
     const Operation *operation = lifted->operation;
@@ -304,6 +347,7 @@ bool lift_windows(LiftedOperation *lifted) {
         return false;
     switch (operation->kind) {
     case OPERATION_CONV:
+        return lift_convolution(&work) || lift_written_product(&work);
     case OPERATION_DEPTHWISE:
         return lift_convolution(&work);
     case OPERATION_MATMUL:

@@ -93,6 +93,7 @@ Mapping *staged_mapping(const LiftedOperation *lifted, Mapping mapping, size_t p
                         UnstagedFunction *unstaged);
 
 // These set the results up to the table, or return false.
+bool lies_in_its_region(const LiftedOperation *lifted, Span span);
 bool lift_windows(LiftedOperation *lifted);     // operation_windows.c
 bool lift_resize(LiftedOperation *lifted);      // the same
 bool lift_elementwise(LiftedOperation *lifted); // operation_elementwise.c
