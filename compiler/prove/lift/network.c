@@ -69,9 +69,10 @@ const Term *lifted_tensor(Lifting *lifting, int index) {
         return lifting->tensors[index];
     const Tensor *tensor = &lifting->network->tensors.items[index];
     Term *terms = lifted_output(lifting, index);
+    ValueRange range = tensor->type == TYPE_BOOL ? (ValueRange){0, 1} : element_range(tensor->type);
     for (int64_t i = 0, count = element_total(tensor); i < count; i++)
         terms[i] = tensor->data ? term_constant(lifting->terms, element_load(tensor->data, tensor->type, i))
-                                : term_unknown(lifting->terms, element_range(tensor->type));
+                                : term_unknown(lifting->terms, range);
     return terms;
 }
 
