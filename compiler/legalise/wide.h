@@ -20,5 +20,6 @@ void split_digits(Builder *builder, Array values, WideTerm digits[INT48_DIGITS])
 void add_wide_sum(Builder *builder, const WideTerm *terms, int count, const int64_t *biases, int64_t bias_count,
                   Array output);
 
-// int48 values times 15-bit multipliers, over 2^shift with halves rounded up, as int32, which they must fit.
-Array wide_scaled(Builder *builder, Array values, Array multipliers, int shift);
+// int48 values times scales of 15-bit multipliers, with halves rounded up, as int32, which they must fit. There is one
+// scale, or one for each index of the last axis.
+Array wide_scaled(Builder *builder, Array values, const Scale *scales, int64_t count);

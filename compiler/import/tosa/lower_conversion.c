@@ -1,6 +1,7 @@
 // Functions of one tensor that is wider than a byte: RESCALE, CAST, CLAMP and TABLE.
 #include "common/base/integers.h"
 #include "compiler/import/tosa/lowerings.h"
+#include "compiler/ir/filters.h"
 #include "compiler/ir/scaling.h"
 #include "compiler/legalise/int32.h"
 #include "compiler/legalise/pointwise.h"
@@ -32,6 +33,24 @@ void add_scaling(Builder *builder, Array input, Scale scale, Rounding rounding, 
         add_pointwise(builder, &model, input, NULL, output);
 }
 
+// A depthwise convolution has a scale for each channel. False if the last axis does not become its depth.
+static bool add_depthwise_scaling(Builder *builder, Array input, const Rescaling *rescaling, Array output) {
+    int32_t depth = (int32_t)rescaling->count;
+    if (type_bytes(input.type) > 2 || depth > target_limits(builder)->extent)
+        return false;
+    ChannelScale *records;
+    Part model = weighted_model(builder, rescaling, depth, &records);
+    model.kind = OPERATION_DEPTHWISE;
+    model.filter = filter_of_value(builder->arena, (Filter){depth, 1, 1, 1, NULL}, 1);
+    Checkpoint start = builder_checkpoint(builder);
+    int first = builder->program->parts.count;
+    add_pointwise(builder, &model, input, NULL, output);
+    if (builder->program->parts.items[first].output.extent.depth == depth)
+        return true;
+    builder_roll_back(builder, start);
+    return false;
+}
+
 // An elementwise operation has one shift, so each run of channels that share theirs goes on its own.
 static void add_channel_scaling(Builder *builder, Array input, const Rescaling *rescaling, Array output) {
     int32_t *multipliers = NEW_ARRAY(builder->arena, int32_t, rescaling->count), last = input.rank - 1;
@@ -43,13 +62,9 @@ static void add_channel_scaling(Builder *builder, Array input, const Rescaling *
         int shift = rescaling->scales[first].shift;
         for (; end < rescaling->count && rescaling->scales[end].shift == shift; end++)
             multipliers[end] = (int32_t)rescaling->scales[end].multiplier;
-        int64_t count = rescaling->count > 1 ? end - first : input.dims[last];
-        Array some = array_slice(input, last, first, count, 1), results = array_slice(output, last, first, count, 1);
-        Array factors = int32_vector(builder, multipliers + first, end - first);
-        if (input.type == TYPE_INT64)
-            add_scaling(builder, wide_scaled(builder, some, factors, shift), UNIT_SCALE, ROUND_NATURAL, results);
-        else
-            int32_finish(builder, OPERATION_MUL, some, factors, shift, &model.arithmetic, results);
+        int32_finish(builder, OPERATION_MUL, array_slice(input, last, first, end - first, 1),
+                     int32_vector(builder, multipliers + first, end - first), shift, &model.arithmetic,
+                     array_slice(output, last, first, end - first, 1));
     }
 }
 
@@ -70,14 +85,19 @@ bool lower_tosa_rescale(Builder *builder, const Operator *op) {
     Rescaling rescaling = rescaling_of(builder, op);
     OrderedOperands operands = ordered_operands(builder, op);
     Array input = rescale_input(builder, op, operands.inputs[0]);
-    // A uint16 is made as the int16 that is 32768 less.
     bool is_uint16 = rescaling.type == TYPE_UINT16;
-    Array output = temporary_array(builder, &input, is_uint16 ? TYPE_INT16 : rescaling.type,
-                                   rescaling.zero_point + (is_uint16 ? INT16_MIN : 0));
-    if (rescaling.count > 1 || input.type == TYPE_INT64)
-        add_channel_scaling(builder, input, &rescaling, output);
-    else
+    if (is_uint16) { // it is made as the int16 that is 32768 less
+        rescaling.type = TYPE_INT16;
+        rescaling.zero_point += INT16_MIN;
+    }
+    Array output = temporary_array(builder, &input, rescaling.type, rescaling.zero_point);
+    if (input.type == TYPE_INT64)
+        add_scaling(builder, wide_scaled(builder, input, rescaling.scales, rescaling.count), UNIT_SCALE, ROUND_NATURAL,
+                    output);
+    else if (rescaling.count == 1)
         add_scaling(builder, input, rescaling.scales[0], rescaling.rounding, output);
+    else if (!add_depthwise_scaling(builder, input, &rescaling, output))
+        add_channel_scaling(builder, input, &rescaling, output);
     if (is_uint16) {
         output.zero_point = INT16_MIN;
         output = low_bits(builder, widened(builder, output, TYPE_INT32), TYPE_INT16);

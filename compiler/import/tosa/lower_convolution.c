@@ -46,8 +46,7 @@ static bool load_filter(Builder *builder, const Array *weights, const Array *inp
     return true;
 }
 
-// A CONV part with scale records, but no bias, views, windows or filter yet.
-static Part weighted_model(Builder *builder, const Rescaling *rescaling, int64_t channels, ChannelScale **records) {
+Part weighted_model(Builder *builder, const Rescaling *rescaling, int64_t channels, ChannelScale **records) {
     Part part = pointwise_model(OPERATION_CONV, rescaling->type);
     part.scales = *records = NEW_ARRAY(builder->arena, ChannelScale, channels);
     for (int64_t c = 0; c < channels; c++)

@@ -40,5 +40,8 @@ OrderedOperands ordered_operands(Builder *builder, const Operator *op);
 // output = (input - its zero point) * scale + output's zero point, for any types that the NPU has.
 void add_scaling(Builder *builder, Array input, Scale scale, Rounding rounding, Array output);
 
+// A CONV part with scale records, but no bias, views, windows or filter yet.
+Part weighted_model(Builder *builder, const Rescaling *rescaling, int64_t channels, ChannelScale **records);
+
 // rows[m][k] and weights[n][k] give output[m][n]. `model` has the scale records and the rounding.
 bool add_matrix_product(Builder *builder, const Part *model, Array rows, Array weights, Array output);

@@ -120,6 +120,33 @@ Test(tosa_unusual, shifts_that_tosa_does_not_allow) {
     exact_model();
 }
 
+Test(tosa_unusual, a_shift_for_each_channel_takes_few_parts) {
+    enum { CHANNELS = 63 };
+    const Shape shape = {2, {2, CHANNELS}}, channels = {1, {CHANNELS}};
+    int64_t shifts[CHANNELS];
+    for (int i = 0; i < CHANNELS; i++)
+        shifts[i] = i * 5 % CHANNELS;
+    for (int is_wide = 0; is_wide < 2; is_wide++) {
+        int values = input(TYPE_INT16, shape);
+        if (is_wide) {
+            int rows = tosa_add_reshape(&builder, values, (Shape){3, {2, 1, CHANNELS}});
+            int factors = filled(TYPE_INT16, (Shape){3, {2, 1, 1}}, -3);
+            values = add(TOSA_MATMUL, (TosaAttributes){0},
+                         TOSA_INPUTS(factors, rows, zero_point(TYPE_INT16), zero_point(TYPE_INT16)), TYPE_INT64,
+                         (Shape){3, {2, 1, CHANNELS}});
+            values = tosa_add_reshape(&builder, values, shape);
+        }
+        add(TOSA_RESCALE, (TosaAttributes){.per_channel = true},
+            TOSA_INPUTS(values, filled(TYPE_INT16, channels, 20001),
+                        tosa_add_constant(&builder, TYPE_INT8, channels, shifts),
+                        zero_point(is_wide ? TYPE_INT64 : TYPE_INT16), zero_point(TYPE_INT32)),
+            TYPE_INT32, shape);
+        Model read = exact_model();
+        CompileOptions options = test_options(proof_arena(), NULL, NULL);
+        cr_expect_leq(test_program(proof_arena(), &read, &options).parts.count, is_wide ? 250 : 1);
+    }
+}
+
 Test(tosa_unusual, a_scatter_to_known_rows_of_many) {
     const Shape rows = {3, {1, 40000, 1}};
     int values = input(TYPE_INT8, rows);
