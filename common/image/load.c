@@ -19,6 +19,7 @@
 #include <unistd.h>
 
 #define CONVERT "; convert it to a quantised .tflite"
+#define EXPORT "; export it for the Ethos-U with ExecuTorch, and give the .pte"
 
 // What people pass in place of a model, known by bytes at a fixed place.
 static const struct {
@@ -39,7 +40,8 @@ static const struct {
 static const struct {
     const char *member, *message;
 } archives[] = {
-    {"data.pkl", "a PyTorch checkpoint" CONVERT},
+    {"archive_format", "a program that torch.export saved" EXPORT},
+    {"data.pkl", "a PyTorch checkpoint" EXPORT},
     {"model.weights.h5", "a Keras model" CONVERT},
     {".tflite", "a zip archive with a .tflite inside; unpack it first"},
 };

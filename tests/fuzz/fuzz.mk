@@ -22,7 +22,7 @@ fuzzer:
 $(FUZZ_TARGETS:%=fuzz-%): fuzz-%: fuzzer
 	@mkdir -p $(FUZZ_BUILD)/corpus/$* $(FUZZ_BUILD)/found
 	FUZZ_TARGET=$* FUZZ_SEEDS=$(FUZZ_BUILD)/corpus/$* $(FUZZ_BUILD)/npusim-fuzzer $(FUZZ_BUILD)/corpus/$* \
-	    -max_total_time=$(FUZZ_SECONDS) -timeout=20 -mutate_depth=2 -max_len=$(if $(filter pte,$*),65536,8192) -dict=tests/fuzz/words.dict \
+	    -max_total_time=$(FUZZ_SECONDS) -timeout=20 -mutate_depth=2 -max_len=$(if $(filter pte,$*),98304,8192) -dict=tests/fuzz/words.dict \
 	    -artifact_prefix=$(FUZZ_BUILD)/found/$*- -print_final_stats=1 $(FUZZ_FLAGS)
 
 $(BUILD)/npusim-fuzzer: $(call objects,tests/fuzz/driver.c tests/fuzz/mutator.c tests/support/networks.c) $(FUZZ_OBJECTS) $(LIBRARY_OBJECTS)

@@ -60,6 +60,7 @@ void seed_pte(Arena *arena, Seeds *seeds) {
     PUSH(arena, seeds, read_evidence(arena, "kernels.bpte"));
     PUSH(arena, seeds, read_evidence(arena, "delegates.bpte"));
     PUSH(arena, seeds, read_evidence(arena, "branch.bpte"));
+    PUSH(arena, seeds, read_evidence(arena, "owned.pte"));
     Bytes program = read_evidence(arena, "state.pte"), data = read_evidence(arena, "state.ptd");
     uint8_t *both = arena_alloc(arena, program.size + data.size);
     memcpy(mempcpy(both, program.data, program.size), data.data, data.size);

@@ -75,6 +75,7 @@ Test(load, names_what_was_passed_by_mistake) {
         {"func.func @main() { tosa.add }", "TOSA"},
         {"\x89HDF\r\n", "Keras"},
         {"PK\3\4model/data.pkl", "PyTorch"},
+        {"PK\3\4model/archive_format", "with ExecuTorch"},
         {"\x93NUMPY", "--input"},
         {"\n<!DOCTYPE html>", "web page"},
         {"hello", "not a .tflite model"},
