@@ -6,6 +6,7 @@
 #include "compiler/import/tflite/operators.h"
 #include "compiler/import/tflite/weighted.h"
 #include "compiler/ir/filters.h"
+#include "compiler/ir/scaling.h"
 
 #include "compiler/import/tflite/quantisation.h"
 #include "compiler/import/tflite/tables.h"
@@ -31,6 +32,7 @@ typedef struct {
     int64_t first, units;
     Stack stacks[GATE_COUNT];
     int stack_count;
+    Array cell; // after the steps so far
 } Share;
 
 // How many of each are computed at once.
@@ -47,6 +49,7 @@ typedef struct {
     int64_t steps_at_once;
     Scale admit, emit, cell_to_tanh;
     int32_t cell_limit;
+    Part sigmoid, tanh, squash; // models for the gates, and for the cell's tanh
 } Lstm;
 
 // The matrix products give int16 in units of 2^-12. This adds a tensor that says so.
@@ -123,18 +126,38 @@ static Array add_scaled_product(Builder *builder, Array a, Array b, Scale scale)
     return add_binary(builder, &multiply, a, b);
 }
 
-// TFLite Micro saturates the sum to 16 bits before the function, which the NPU does not. Both functions only rise, so
-// a clamp to their values at the two ends of that range does the same.
-static Array add_activation(Builder *builder, Array forward, Array recurrent, OutputFunction function) {
+// A function of a scaled sum. TFLite Micro clamps the sum first, at least to 16 bits, which the NPU does not. Both
+// functions only rise, so a clamp to their values at the two ends of that range does the same.
+static Part function_of_sum(Builder *builder, OutputFunction function, Scale scale, int32_t limit) {
     Part sum = pointwise_model(OPERATION_ADD, TYPE_INT16);
-    sum.arithmetic.scale = (Scale){3, 0};
+    sum.arithmetic.scale = scale;
+    sum.arithmetic.rounding = scale.shift ? ROUND_NATURAL : sum.arithmetic.rounding;
     set_tanh_or_sigmoid(builder, &sum, function);
     Sigmoid curve;
     sigmoid_tabulate(&curve);
     int32_t (*evaluate)(const Sigmoid *, int32_t) = function == FUNCTION_TANH ? sigmoid_tanh : sigmoid_logistic;
-    sum.arithmetic.min = evaluate(&curve, 3 * INT16_MIN);
-    sum.arithmetic.max = evaluate(&curve, 3 * INT16_MAX);
-    return add_binary(builder, &sum, forward, recurrent);
+    sum.arithmetic.min = evaluate(&curve, (int32_t)scale_round(-limit, scale, ROUND_NATURAL));
+    sum.arithmetic.max = evaluate(&curve, (int32_t)scale_round(min64(limit, INT16_MAX), scale, ROUND_NATURAL));
+    return sum;
+}
+
+static Part cell_tanh(Builder *builder, const Lstm *lstm) {
+    Part squash = pointwise_model(OPERATION_AVERAGE_POOL, TYPE_INT16);
+    squash.arithmetic.scale = lstm->cell_to_tanh;
+    squash.arithmetic.rounding = ROUND_NATURAL;
+    set_tanh_or_sigmoid(builder, &squash, FUNCTION_TANH);
+    return squash;
+}
+
+// The new cell's tanh is taken from its two terms, so as not to wait for their sum. That keeps them alive longer, and
+// takes a clamp, which is a part of its own where the functions are tables.
+static void prepare_functions(Builder *builder, Lstm *lstm) {
+    lstm->sigmoid = function_of_sum(builder, FUNCTION_SIGMOID, (Scale){3, 0}, -INT16_MIN);
+    lstm->tanh = function_of_sum(builder, FUNCTION_TANH, (Scale){3, 0}, -INT16_MIN);
+    bool from_terms = target_dialect(builder)->has_built_in_curves && builder->options->optimise != OPTIMISE_SIZE &&
+                      lstm->cell_to_tanh.multiplier <= INT16_MAX;
+    lstm->squash = from_terms ? function_of_sum(builder, FUNCTION_TANH, lstm->cell_to_tanh, lstm->cell_limit)
+                              : cell_tanh(builder, lstm);
 }
 
 static Array channels(const Share *share, Array stacked, int first, int count) {
@@ -153,14 +176,14 @@ static void add_gates(Builder *builder, const Lstm *lstm, const Share *share, St
         add_product(builder, stack->recurrent, step ? array_slice(lstm->output, 0, step - 1, 1, 1) : lstm->hidden);
     int count = stack->end - stack->first, sigmoids = count - (stack->end == GATE_COUNT);
     if (sigmoids > 0) {
-        Array all = add_activation(builder, channels(share, forward, 0, sigmoids),
-                                   channels(share, recurrent, 0, sigmoids), FUNCTION_SIGMOID);
+        Array all = add_binary(builder, &lstm->sigmoid, channels(share, forward, 0, sigmoids),
+                               channels(share, recurrent, 0, sigmoids));
         for (int i = 0; i < sigmoids; i++)
             gates[stacking[stack->first + i]] = channels(share, all, i, 1);
     }
     if (sigmoids < count)
-        gates[CELL_GATE] = add_activation(builder, channels(share, forward, sigmoids, 1),
-                                          channels(share, recurrent, sigmoids, 1), FUNCTION_TANH);
+        gates[CELL_GATE] = add_binary(builder, &lstm->tanh, channels(share, forward, sigmoids, 1),
+                                      channels(share, recurrent, sigmoids, 1));
 }
 
 static void add_step(Builder *builder, const Lstm *lstm, Share *share, int64_t step) {
@@ -173,20 +196,22 @@ static void add_step(Builder *builder, const Lstm *lstm, Share *share, int64_t s
         gates[INPUT_GATE] =
             add_binary(builder, &complement, scalar_array(builder, TYPE_INT16, INT16_MAX), gates[FORGET_GATE]);
     }
-    Array kept = add_scaled_product(builder, gates[FORGET_GATE], cell, scale_from_real(0x1p-15));
+    Array kept = add_scaled_product(builder, gates[FORGET_GATE], step ? share->cell : cell, scale_from_real(0x1p-15));
     Array admitted = add_scaled_product(builder, gates[INPUT_GATE], gates[CELL_GATE], lstm->admit);
     Part update = pointwise_model(OPERATION_ADD, TYPE_INT16);
     update.arithmetic.min = -lstm->cell_limit;
     update.arithmetic.max = (int32_t)min64(lstm->cell_limit, INT16_MAX);
-    add_pointwise(builder, &update, kept, &admitted, cell);
+    // Beside a dedicated SRAM the variable lies in slow memory, so only the last step writes it.
+    bool is_passing = builder->options->target.dedicated_cache && step < lstm->steps - 1;
+    share->cell = is_passing ? temporary_array(builder, &cell, TYPE_INT16, 0) : cell;
+    add_pointwise(builder, &update, kept, &admitted, share->cell);
 
     Array squashed = temporary_array(builder, &cell, TYPE_INT16, 0);
-    Part squash = pointwise_model(OPERATION_AVERAGE_POOL, TYPE_INT16),
-         emit = pointwise_model(OPERATION_MUL, lstm->output.type);
-    squash.arithmetic.scale = lstm->cell_to_tanh;
-    squash.arithmetic.rounding = ROUND_NATURAL;
-    set_tanh_or_sigmoid(builder, &squash, FUNCTION_TANH);
-    add_pointwise(builder, &squash, cell, NULL, squashed);
+    if (lstm->squash.kind == OPERATION_ADD)
+        add_pointwise(builder, &lstm->squash, kept, &admitted, squashed);
+    else
+        add_pointwise(builder, &lstm->squash, share->cell, NULL, squashed);
+    Part emit = pointwise_model(OPERATION_MUL, lstm->output.type);
     emit.arithmetic.scale = lstm->emit;
     add_pointwise(builder, &emit, squashed, &gates[OUTPUT_GATE], result);
 }
@@ -271,6 +296,7 @@ bool lower_lstm(Builder *builder, const Operator *op) {
     Lstm lstm;
     if (!read_lstm(builder, op, &lstm))
         return false;
+    prepare_functions(builder, &lstm);
     Array output = lstm.output;
     Grouping grouping = plan_memory(builder, &lstm);
     int gate_tensor = add_gate_tensor(builder), count = (int)divide_up(lstm.units, grouping.units);

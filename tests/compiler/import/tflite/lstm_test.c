@@ -1,4 +1,4 @@
-#include "tests/support/compiled.h"
+#include "tests/compiler/import/tflite/sampler.h"
 
 #include <criterion/criterion.h>
 
@@ -9,6 +9,20 @@ Test(lstm, variants) {
     assert_on_npu(LSTM, "[3, 2, 7]", "int8", "'units': 9, 'time_major': true, 'cell_clip': 0.7");
     assert_on_npu(LSTM, "[1, 3, 7]", "int8", "'units': 9, 'coupled_gates': true");
     assert_on_npu(LSTM, "[1, 3, 7]", "int16", "'units': 9");
+}
+
+Test(lstm, beside_a_dedicated_sram_only_the_last_step_writes_the_cell) {
+    Arena arena = {0};
+    Lowered lowered = lower_exactly((Setup){.arena = &arena, .accelerator = "ethos-u65-256"}, LSTM, "[1, 4, 7]", "int8",
+                                    "'units': 9, 'cell_clip': 0.7");
+    const Program *program = &lowered.program;
+    int writes = 0;
+    FOR_EACH (part, &program->parts)
+        FOR_EACH (variable, &program->variables)
+            writes += part->output.buffer == program->tensor_buffers.items[*variable];
+    cr_assert(lowered.options.target.dedicated_cache);
+    cr_assert_eq(writes, 2); // of the cell, and of the hidden state
+    arena_free(&arena);
 }
 
 Test(lstm, a_step_is_eight_parts_and_the_projections_one) {
