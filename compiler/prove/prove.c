@@ -3,7 +3,7 @@
 
 #include "compiler/prove/sides.h"
 
-enum { MOST_TERMS_AGAIN = 48 << 20, MOST_ATTEMPTS = 12 };
+enum { MOST_TERMS_AGAIN = 48 << 20, MOST_ATTEMPTS = 12, MOST_RAMPS_LISTED = 256 };
 
 static bool is_computed(Sides *sides, int tensor) {
     const Tensor *own = &sides->request->source->tensors.items[tensor];
@@ -114,11 +114,19 @@ static const char *obstacle_in(const ProofRequest *request) {
     return NULL;
 }
 
-// Returns whether there are new suspects, with which another attempt may prove more. It counts the terms.
-static bool attempt(Arena *arena, const ProofRequest *request, bool *is_suspect, NetworkProof *proof, int64_t *terms) {
+// What each attempt leaves for the next.
+typedef struct {
+    bool *is_suspect;
+    bool lists_ramps;
+    int64_t terms; // that all have made
+} ProofTactics;
+
+// Returns whether it has changed the tactics, so that another attempt may prove more.
+static bool attempt(Arena *arena, const ProofRequest *request, ProofTactics *tactics, NetworkProof *proof) {
     Arena working = {0};
     Sides sides = {&working, request, terms_create(&working, request->seed, request->is_hurried),
-                   .is_suspect = is_suspect};
+                   .is_suspect = tactics->is_suspect};
+    sides.terms->patterns.lists_ramps = tactics->lists_ramps;
     bool may_prove_more = false;
     if (!(proof->obstacle = run_sides(&sides))) {
         judge_operators(&sides, proof);
@@ -126,9 +134,13 @@ static bool attempt(Arena *arena, const ProofRequest *request, bool *is_suspect,
             proof->differs = find_difference(arena, &sides, &proof->difference);
         if (!proof->differs)
             proof->inputs_alone = test_alone(arena, &sides, proof);
-        may_prove_more = !proof->differs && !request->is_known_wrong && add_suspects(&sides, proof, is_suspect);
+        size_t ramps = sides.terms->patterns.ramps.count;
+        if (!proof->differs && !request->is_known_wrong && has_failure(&sides, proof))
+            may_prove_more = ramps && ramps <= MOST_RAMPS_LISTED && !request->is_hurried
+                                 ? (tactics->lists_ramps = true)
+                                 : add_suspects(&sides, proof, tactics->is_suspect);
     }
-    *terms += sides.terms->count;
+    tactics->terms += sides.terms->count;
     arena_free(&working);
     return may_prove_more;
 }
@@ -148,12 +160,12 @@ NetworkProof prove_network(Arena *arena, const ProofRequest *request) {
     NetworkProof proof = {0, count, NEW_ARRAY(arena, bool, count), .obstacle = obstacle_in(request)};
     if (proof.obstacle)
         return proof;
-    bool *is_suspect = NEW_ARRAY(arena, bool, count);
-    int64_t terms = 0, most_terms = request->is_hurried ? MOST_TERMS_AGAIN / 256 : MOST_TERMS_AGAIN;
-    bool goes_on = attempt(arena, request, is_suspect, &proof, &terms);
-    for (int attempts = 1; goes_on && attempts < MOST_ATTEMPTS && terms < most_terms; attempts++) {
+    ProofTactics tactics = {.is_suspect = NEW_ARRAY(arena, bool, count)};
+    int64_t most_terms = request->is_hurried ? MOST_TERMS_AGAIN / 256 : MOST_TERMS_AGAIN;
+    bool goes_on = attempt(arena, request, &tactics, &proof);
+    for (int attempts = 1; goes_on && attempts < MOST_ATTEMPTS && tactics.terms < most_terms; attempts++) {
         NetworkProof again = {0, count, .proved = NEW_ARRAY(arena, bool, count)};
-        goes_on = attempt(arena, request, is_suspect, &again, &terms);
+        goes_on = attempt(arena, request, &tactics, &again);
         proof = again.differs || again.proved_count > proof.proved_count ? again : proof;
     }
     if (proof.differs)

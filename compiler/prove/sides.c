@@ -267,7 +267,8 @@ const char *run_sides(Sides *sides) {
     terms->patterns.is_complete = true;
 
     CutSearch *cuts = cuts_create(sides);
-    run.lifter = (OperationLifter){run.shadow, image->npu, cuts ? cuts_review : NULL, .context = cuts};
+    run.lifter = (OperationLifter){run.shadow, image->npu, cuts ? cuts_review : NULL,
+                                   cuts,       twins_find, .twins = twins_create(sides)};
     bool has_room = true;
     for (int i = 0; has_room && i < image->operators.count; i++) {
         int stream = image->operators.items[i].stream;
@@ -278,7 +279,7 @@ const char *run_sides(Sides *sides) {
         return too_large;
     compare_results(&run, variables);
     sides->source_index = (TermIndex){sides->source_start, .unread = sides->compiled_start};
-    sides->compiled_index = (TermIndex){sides->compiled_start, .unread = terms->count};
+    sides->compiled_index = (TermIndex){sides->source_start, .unread = terms->count};
     return sides->untold_operators > 0
                ? "it has CPU operators that the source has not, and of which too little is known"
                : NULL;
@@ -297,15 +298,17 @@ static bool index_has(Sides *sides, TermIndex *index, Term term) {
         if (index->table.count > 512 * (size_t)AT_ONCE) // the rest is then likely to be needed too
             number_reserve(sides->arena, &index->table, index->table.count + end - index->first);
         Residue prints[AT_ONCE];
+        size_t count = 0;
         for (Term other = index->unread; other < end; other++)
-            prints[other - index->unread] = term_fingerprint(sides->terms, other);
-        number_add_all(sides->arena, &index->table, prints, end - index->unread);
+            if (index == &sides->source_index || other >= sides->compiled_start || sides->is_twin[other])
+                prints[count++] = term_fingerprint(sides->terms, other);
+        number_add_all(sides->arena, &index->table, prints, count);
     }
     return true;
 }
 
 bool is_in_compiled(Sides *sides, Term term) {
-    return index_has(sides, &sides->compiled_index, term);
+    return (term < sides->compiled_start && sides->is_twin[term]) || index_has(sides, &sides->compiled_index, term);
 }
 
 bool is_in_source(Sides *sides, Term term) {

@@ -37,6 +37,7 @@ typedef struct {
 
     Lifting cpu;
     LIST(TermOrigin) origins;
+    bool *is_twin; // for each term of the source: it stands for one of the compiled model's too
     TermIndex compiled_index;
     int untold_operators; // LIFTED_TESTED, in the compiled model less in the source
 
@@ -54,6 +55,13 @@ bool is_in_source(Sides *sides, Term term);
 
 int source_operator_of(const Sides *sides, Term term);
 TermOrigin origin_of(const Sides *sides, Term term);
+
+// twins.c
+
+typedef struct TwinSearch TwinSearch;
+
+TwinSearch *twins_create(Sides *sides);
+TwinFinder twins_find;
 
 // cuts.c: finds the results of calls and suspects among those of the NPU, so that the proof can go on behind them.
 

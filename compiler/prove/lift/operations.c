@@ -158,6 +158,17 @@ static void finish_results(const LiftedOperation *lifted) {
     }
 }
 
+// Returns whether the terms that the operation made are gone.
+static bool take_twins(LiftedOperation *lifted, TermsMark start) {
+    int64_t count = extent_elements(lifted->operation->ofm.extent);
+    Term *twins = NEW_ARRAY(lifted->scratch, Term, count);
+    if (!lifted->lifter->find_twins(lifted->lifter->twins, lifted->results, twins, count,
+                                    lifted->operation->ofm.extent.depth))
+        return false;
+    lifted->results = twins;
+    return terms_roll_back(lifted->terms, start);
+}
+
 static bool lift_kernel(LiftedOperation *lifted) {
     const Operation *operation = lifted->operation;
     OperationLifter *lifter = lifted->lifter;
@@ -170,20 +181,24 @@ static bool lift_kernel(LiftedOperation *lifted) {
     int64_t count = extent_elements(operation->ofm.extent);
     if (!operation->ifm.is_absent)
         lifted->ifm =
-            read_map(lifted, &operation->ifm, has_weights(operation->kind) ? lifted->terms->arena : lifted->scratch);
+            read_map(lifted, &operation->ifm, has_weights(operation->kind) ? lifted->lasting : lifted->scratch);
     if (second == STORAGE_MEMORY || second == STORAGE_CHAIN)
         lifted->ifm2 = read_map(lifted, &operation->ifm2, lifted->scratch);
     lifted->results = NEW_ARRAY(lifted->scratch, Term, count);
+    TermsMark start = terms_mark(lifted->terms);
     if (!(is_elementwise(operation->kind) ? lift_elementwise
           : is_resize(operation->kind)    ? lift_resize
                                           : lift_windows)(lifted))
         return false;
     finish_results(lifted);
+    if (!take_twins(lifted, start) && has_weights(operation->kind))
+        arena_adopt(lifted->terms->arena, lifted->lasting);
     const TermRun inputs[] = {{lifted->ifm, lifted->ifm ? extent_elements(operation->ifm.extent) : 0},
                               {lifted->ifm2, lifted->ifm2 ? extent_elements(operation->ifm2.extent) : 0}};
     if (lifter->review)
         lifter->review(lifter->context, inputs, lifted->results, count);
     put_out(lifted, lifted->results);
+
     return true;
 }
 
@@ -266,8 +281,8 @@ bool lift_operation(OperationLifter *lifter, const Stream *stream, const Operati
     int64_t elements = extent_elements(operation->ofm.extent) + extent_elements(operation->ifm.extent);
     if (is_kernel_operation(operation->kind) && !terms_have_room(shadow->terms, elements, 4))
         return false;
-    Arena scratch = {0};
-    LiftedOperation lifted = {lifter, shadow->terms, &scratch, stream, operation, .standing = standing};
+    Arena scratch = {0}, lasting = {0};
+    LiftedOperation lifted = {lifter, shadow->terms, &scratch, &lasting, stream, operation, .standing = standing};
     if (!lift_known(&lifted)) {
         for (int i = 0; i < shadow->store_count; i++)
             shadow_forget(&shadow->stores[i]);
@@ -275,5 +290,6 @@ bool lift_operation(OperationLifter *lifter, const Stream *stream, const Operati
         lifter->chain.terms = lifter->accumulators.terms = NULL;
     }
     arena_free(&scratch);
+    arena_free(&lasting);
     return true;
 }

@@ -13,6 +13,9 @@ typedef struct {
 // Told of the terms that a kernel operation has read and made, before those are stored. It may replace the latter.
 typedef void ResultReview(void *context, const TermRun inputs[2], Term *results, int64_t count);
 
+// Gives terms made earlier that equal these results, or returns false.
+typedef bool TwinFinder(void *context, const Term *results, Term *twins, int64_t count, int32_t depth);
+
 // What one operation hands to the next inside the NPU: a chain buffer, or the accumulators.
 typedef struct {
     const Term *terms; // NULL if they are not known
@@ -23,8 +26,10 @@ typedef struct {
 typedef struct {
     ShadowMemory *shadow;
     const NpuConfig *npu;
-    ResultReview *review;
+    ResultReview *review; // or NULL
     void *context;
+    TwinFinder *find_twins;
+    void *twins;
     // Zeroed at first:
     Map known_bytes;
     LIST(void *) kept; // what each of those stands for
@@ -48,6 +53,7 @@ typedef struct {
     OperationLifter *lifter;
     Terms *terms;
     Arena *scratch; // freed after the operation
+    Arena *lasting; // for a layer's inputs, and so freed too if its terms are not kept
     const Stream *stream;
     const Operation *operation;
     ResultStanding standing;

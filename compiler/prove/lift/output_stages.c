@@ -108,10 +108,18 @@ Mapping *finishing(const LiftedOperation *lifted, Scale scale, int64_t before, i
         return mapping_wrap(&lifted->terms->outlines);
     Finish finish = {lifted->stage,       before, divisor, scale.multiplier, scale.shift, arithmetic->double_shift,
                      arithmetic->rounding};
-    return staged_mapping(lifted,
-                          (Mapping){finish_at, &finish, .defined = defined, .monotone = ALL_VALUES,
-                                    .is_linear = is_whole, .formula = finish_formula},
-                          sizeof finish, scaled_at);
+    Mapping mapping = {finish_at,
+                       &finish,
+                       .defined = defined,
+                       .monotone = ALL_VALUES,
+                       .is_linear = is_whole,
+                       .formula = finish_formula};
+    const OutputStage *stage = &lifted->stage;
+    RoundingTerms nudges = rounding_terms(finish.rounding, scale.shift, finish.double_shift);
+    if (!divisor && !stage->wraps && stage->kind == OUTPUT_CLAMP && stage->low <= stage->high && scale.shift < 62)
+        mapping.ramp = (Ramp){-before,       scale.multiplier, (int64_t)nudges.always, (int64_t)nudges.if_negative,
+                              stage->offset, scale.shift};
+    return staged_mapping(lifted, mapping, sizeof finish, scaled_at);
 }
 
 static int32_t look_up_at(const void *parameters, int64_t a, int64_t b) {

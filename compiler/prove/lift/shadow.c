@@ -22,13 +22,6 @@ ShadowMemory *shadow_create(Terms *terms, const Image *image) {
     return shadow;
 }
 
-void shadow_write(ShadowStore *store, int64_t offset, int bytes, Term term) {
-    for (int i = 0; i < bytes; i++) {
-        store->terms[offset + i] = term;
-        store->parts[offset + i] = (uint8_t)i;
-    }
-}
-
 void shadow_copy(const ShadowMemory *shadow, ShadowStore *to, int64_t to_offset, const ShadowStore *from,
                  int64_t from_offset, int64_t length) {
     if (!from->fixed) {
@@ -100,7 +93,7 @@ static Term join_bytes(Terms *terms, const ShadowStore *store, int64_t offset, i
     return term_sum(terms, mapping_line(&terms->outlines, 1, 0), addends, bytes, 0);
 }
 
-Term shadow_read(ShadowMemory *shadow, const ShadowStore *store, int64_t offset, int bytes, bool is_signed) {
+Term shadow_assemble(ShadowMemory *shadow, const ShadowStore *store, int64_t offset, int bytes, bool is_signed) {
     bool is_whole = !store->fixed;
     for (int i = 1; is_whole && i < bytes; i++)
         is_whole =

@@ -24,9 +24,25 @@ ShadowMemory *shadow_create(Terms *terms, const Image *image);
 
 // Offsets must lie within the store, and only one that is not fixed is written.
 
-// An element of 1, 2 or 4 bytes, or a signed one of 8.
-Term shadow_read(ShadowMemory *shadow, const ShadowStore *store, int64_t offset, int bytes, bool is_signed);
-void shadow_write(ShadowStore *store, int64_t offset, int bytes, Term term);
+// An element of 1, 2 or 4 bytes, or a signed one of 8, from whatever bytes lie there.
+Term shadow_assemble(ShadowMemory *shadow, const ShadowStore *store, int64_t offset, int bytes, bool is_signed);
+
+// The same, but quick for a byte that is read as it was written.
+static inline Term shadow_read(ShadowMemory *shadow, const ShadowStore *store, int64_t offset, int bytes,
+                               bool is_signed) {
+    Term term = bytes == 1 && !store->fixed && !store->parts[offset] ? store->terms[offset] : NO_TERM;
+    return term && range_within(term_range(shadow->terms, term), type_range(1, is_signed))
+               ? term
+               : shadow_assemble(shadow, store, offset, bytes, is_signed);
+}
+
+static inline void shadow_write(ShadowStore *store, int64_t offset, int bytes, Term term) {
+    for (int i = 0; i < bytes; i++) {
+        store->terms[offset + i] = term;
+        store->parts[offset + i] = (uint8_t)i;
+    }
+}
+
 void shadow_copy(const ShadowMemory *shadow, ShadowStore *to, int64_t to_offset, const ShadowStore *from,
                  int64_t from_offset, int64_t length);
 void shadow_forget(ShadowStore *store);

@@ -303,7 +303,7 @@ static Quantity by_steps(Algebra *algebra, Mapping *mapping, Quantity a) {
     if (!outline || outline->kind != OUTLINE_STAIRS)
         return outline && outline->kind == OUTLINE_LINE ? quantity_line(algebra, a, outline->slope, outline->offset)
                                                         : quantity_undecided(algebra);
-    const StepPrint *steps = &outline->rising;
+    const StepPrint *steps = outline->ends;
     Atom atom = {ATOM_MAPPED, steps->print, quantity_line(algebra, a, 1, -(WideSum)steps->origin),
                  .sample = mapping_at(mapping, (int64_t)sample_of(algebra, a), 0) - steps->offset};
     Enclosure bounds = between(outline->range.min - steps->offset, outline->range.max - steps->offset);

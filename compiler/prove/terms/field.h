@@ -8,23 +8,23 @@ __extension__ typedef __int128 WideSum;
 
 #define FIELD_PRIME ((UINT64_C(1) << 61) - 1)
 
-// `value` must lie within 2^123 of zero.
-static inline Residue field_reduce(WideSum value) {
-    value += (WideSum)FIELD_PRIME << 63;
-    WideSum folded = (value >> 61) + (WideSum)((uint64_t)value & FIELD_PRIME);
-    uint64_t rest = (uint64_t)(folded >> 61) + ((uint64_t)folded & FIELD_PRIME);
-    return rest >= FIELD_PRIME ? rest - FIELD_PRIME : rest;
-}
-
 // `value` is at most the prime, and `addend` lies within 2^60 of zero.
 static inline Residue field_add_small(uint64_t value, int64_t addend) {
     int64_t sum = (int64_t)value + addend;
-    sum += sum < 0 ? (int64_t)FIELD_PRIME : 0;
+    sum += (sum >> 63) & (int64_t)FIELD_PRIME;
     return (Residue)sum >= FIELD_PRIME ? (Residue)sum - FIELD_PRIME : (Residue)sum;
 }
 
+// `value` must lie within 2^123 of zero.
+static inline Residue field_reduce(WideSum value) {
+    int64_t folded = (int64_t)(value >> 61) + (int64_t)((uint64_t)value & FIELD_PRIME);
+    return field_add_small((uint64_t)folded & FIELD_PRIME, folded >> 61);
+}
+
 static inline Residue field_product(Residue a, Residue b) {
-    return field_reduce((WideSum)a * b);
+    WideSum product = (WideSum)a * b;
+    uint64_t folded = (uint64_t)(product >> 61) + ((uint64_t)product & FIELD_PRIME);
+    return folded >= FIELD_PRIME ? folded - FIELD_PRIME : folded;
 }
 
 static inline Residue field_inverse(Residue value) {

@@ -18,9 +18,14 @@ Mapping *mapping_of(Outlines *store, Mapping mapping, size_t parameter_bytes) {
     const struct {
         MappingFunction *at;
         ValueRange results, defined, monotone;
-        int64_t is_linear, parameters;
-    } key = {mapping.at,       mapping.results,   mapping.defined,
-             mapping.monotone, mapping.is_linear, number_of_bytes(store, (Bytes){mapping.parameters, parameter_bytes})};
+        int64_t is_linear, is_ramp, parameters;
+    } key = {mapping.at,
+             mapping.results,
+             mapping.defined,
+             mapping.monotone,
+             mapping.is_linear,
+             mapping.ramp.multiplier != 0,
+             number_of_bytes(store, (Bytes){mapping.parameters, parameter_bytes})};
     int *slot = map_slot(store->arena, &store->known_mappings, (Bytes){(const uint8_t *)&key, sizeof key});
     if (*slot < 0) {
         *slot = store->mappings.count;
@@ -200,21 +205,22 @@ static Staircase *search_steps(Outlines *store, const Composition *function, Val
 static Outline summarise_steps(const Outlines *store, const Staircase *stairs, int first, int last) {
     const int32_t *values = stairs->values;
     Outline outline = {OUTLINE_STAIRS, .range = {values[first], values[first]},
-                       .rising = {values[first], .origin = stairs->starts[first + 1]},
-                       .falling = {values[last], .origin = stairs->starts[last] - 1}, .stairs = stairs};
+                       .ends[0] = {values[first], .origin = stairs->starts[first + 1]},
+                       .ends[1] = {values[last], .origin = stairs->starts[last] - 1}, .stairs = stairs};
     WideSum up = 0, down = 0;
     bool is_even = true;
     for (int i = first + 1; i <= last; i++) {
-        int64_t rise = (int64_t)values[i] - values[i - 1], distance = stairs->starts[i] - outline.rising.origin;
-        up += (WideSum)rise * (int64_t)field_mix(store->seed, (uint64_t)distance);
-        down -= (WideSum)rise * (int64_t)field_mix(store->seed, (uint64_t)(stairs->starts[last] - stairs->starts[i]));
+        int64_t rise = (int64_t)values[i] - values[i - 1], distance = stairs->starts[i] - outline.ends[0].origin;
+        up += (WideSum)rise * (int64_t)field_scramble(store->seed + (uint64_t)distance);
+        down -=
+            (WideSum)rise * (int64_t)field_scramble(store->seed + (uint64_t)(stairs->starts[last] - stairs->starts[i]));
         outline.range = (ValueRange){min64(outline.range.min, values[i]), max64(outline.range.max, values[i])};
         if (outline.stride != 1)
             outline.stride = greatest_common_divisor(outline.stride, llabs(rise));
         is_even &= distance == i - first - 1 && rise == (int64_t)values[first + 1] - values[first];
     }
-    outline.rising.print = field_reduce(up);
-    outline.falling.print = field_reduce(down);
+    outline.ends[0].print = field_reduce(up);
+    outline.ends[1].print = field_reduce(down);
     outline.slope = is_even ? (int64_t)values[first + 1] - values[first] : 0;
     return outline;
 }
@@ -224,16 +230,15 @@ static OutlineId outline_of_pair(Outlines *store, const Staircase *stairs, const
     int64_t offset = stairs->values[staircase_step(stairs, pair->first)];
     outline.range = (ValueRange){offset, offset};
     WideSum print = 0;
-    for (int64_t result = pair->results.min; result <= pair->results.max; result++) {
+    for (int i = 0; i < pair->occurring->count; i++) {
+        int64_t result = pair->occurring->starts[i];
         Residue share = pair->shares[result - pair->results.min];
-        if (!share)
-            continue;
         int64_t value = stairs->values[staircase_step(stairs, result)];
         print += (WideSum)(value - offset) * (int64_t)share;
         outline.range = (ValueRange){min64(outline.range.min, value), max64(outline.range.max, value)};
         outline.stride = greatest_common_divisor(outline.stride, llabs(value - offset));
     }
-    outline.rising = (StepPrint){offset, 0, field_reduce(print)};
+    outline.ends[0] = (StepPrint){offset, 0, field_reduce(print)};
     return outline.stride ? add_outline(store, outline) : outline_constant(store, offset);
 }
 
@@ -251,7 +256,7 @@ static OutlineId outline_of_stairs(Outlines *store, const Staircase *stairs, Val
         *summary = add_outline(store, summarise_steps(store, stairs, first, last));
     Outline outline = *outline_at(store, *summary);
     if (outline.slope && last - first == domain.max - domain.min && llabs(domain.min) < 1 << 24)
-        return outline_line(store, domain, outline.slope, outline.rising.offset - outline.slope * domain.min);
+        return outline_line(store, domain, outline.slope, outline.ends[0].offset - outline.slope * domain.min);
     outline.domain = domain;
     return add_outline(store, outline);
 }
@@ -317,7 +322,7 @@ static OutlineId apply_anew(Outlines *store, Mapping *mapping, OutlineId id) {
         if (domain.max - domain.min >= MOST_TRIED)
             return add_outline(store,
                                (Outline){OUTLINE_WIDE, id, range, domain, .stride = 1, .outer = mapping,
-                                         .rising.print = field_mix(~store->seed, (uint64_t)store->outlines.count)});
+                                         .ends[0].print = field_mix(~store->seed, (uint64_t)store->outlines.count)});
     }
     if (domain.max - domain.min >= MOST_TRIED)
         return NO_OUTLINE;
@@ -384,16 +389,20 @@ static OutlineId pair_anew(Outlines *store, const Mapping *mapping, ValueRange a
     *pair = (PairShares){(int32_t)mapping_at(mapping, a.min, b.min),
                          {a.min < 0, b.min < 0},
                          mapping->results,
-                         NEW_ARRAY(store->arena, Residue, results)};
+                         .shares = NEW_ARRAY(store->arena, Residue, results)};
+    Residue key = field_mix(store->seed, 1);
     for (int64_t x = a.min; x <= a.max; x++)
         for (int64_t y = b.min; y <= b.max; y++) {
             Residue *share = &pair->shares[mapping_at(mapping, x, y) - pair->results.min];
             uint64_t place = (uint64_t)(uint32_t)(swapped ? y : x) << 32 | (uint32_t)(swapped ? x : y);
-            *share += field_mix(store->seed + 1, place);
+            *share += field_scramble(key ^ place);
             *share -= *share >= FIELD_PRIME ? FIELD_PRIME : 0;
         }
-    const Staircase *identity =
-        try_every_base(store, &(Composition){store, mapping_line(store, 1, 0), NULL}, pair->results);
+    Staircase *identity = new_staircase(store, results); // of the results that occur
+    for (int64_t i = 0; identity && i < results; i++)
+        if (pair->shares[i])
+            add_step(identity, pair->results.min + i, (int32_t)(pair->results.min + i));
+    pair->occurring = identity;
     return outline_of_stairs(store, identity, pair->results, pair);
 }
 

@@ -35,6 +35,13 @@ typedef struct Algebra Algebra;
 typedef const struct Polynomial *Quantity;
 typedef Quantity MappingFormula(Algebra *algebra, const void *parameters, Quantity a, Quantity b);
 
+// ((a - zero) * multiplier + nudge, with `if_negative` where a < zero) >> shift, plus the offset, clamped to the
+// results. The multiplier is 0 in a mapping that is not said to be one.
+typedef struct {
+    int64_t zero, multiplier, nudge, if_negative, offset;
+    int shift;
+} Ramp;
+
 typedef struct {
     MappingFunction *at;
     const void *parameters;
@@ -43,6 +50,7 @@ typedef struct {
     ValueRange monotone;     // within this it only rises, or only falls
     bool is_linear;          // it is a straight line between two clamps
     MappingFormula *formula; // or NULL
+    Ramp ramp;               // where it is monotone
     // Set by the store:
     uint32_t number;
     const Staircase *stairs; // over all of `monotone`, once that has been needed
@@ -53,7 +61,8 @@ typedef struct {
     int32_t first; // the result for the lowest operands
     bool is_signed[2];
     ValueRange results;
-    Residue *shares; // for each result, the sum of a random point for each pair of operands that gives it
+    Residue *shares;            // for each result, the sum of a random point for each pair of operands that gives it
+    const Staircase *occurring; // a step at each result that has a share
 } PairShares;
 
 typedef enum {
@@ -74,10 +83,10 @@ typedef struct {
 typedef struct {
     OutlineKind kind;
     OutlineId inner;
-    ValueRange range, domain;  // of the value, and of the base
-    int64_t stride;            // every value is range.min plus a multiple of this
-    int64_t slope, offset;     // of a line
-    StepPrint rising, falling; // as the base goes up, and down. Only stairs that are no pair's have the second
+    ValueRange range, domain; // of the value, and of the base
+    int64_t stride;           // every value is range.min plus a multiple of this
+    int64_t slope, offset;    // of a line
+    StepPrint ends[2];        // as the base goes up, and down. Only stairs that are no pair's have the second
     union {
         const Staircase *stairs;
         const Mapping *outer;
@@ -130,11 +139,11 @@ OutlineId outline_pair(Outlines *store, const Mapping *mapping, ValueRange a, Va
 static inline Residue outline_fingerprint(const Outline *outline, Residue base) {
     if (outline->kind == OUTLINE_LINE)
         return field_reduce((WideSum)outline->slope * base + outline->offset);
-    Residue up = field_add_small(base, -outline->rising.origin);
-    Residue down = field_add_small(FIELD_PRIME - base, outline->falling.origin);
-    bool falls = outline->falling.print && down < up;
-    const StepPrint *steps = falls ? &outline->falling : &outline->rising;
-    return field_reduce((WideSum)field_scramble(falls ? down : up) * steps->print + steps->offset);
+    const StepPrint *ends = outline->ends;
+    const Residue points[] = {field_add_small(base, -ends[0].origin),
+                              field_add_small(FIELD_PRIME - base, ends[1].origin)};
+    int end = (ends[1].print != 0) & (points[1] < points[0]); // a branch would be a guess
+    return field_add_small(field_product(field_scramble(points[end]), ends[end].print), ends[end].offset);
 }
 
 // The step on which a base lies.

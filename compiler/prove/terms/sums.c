@@ -1,6 +1,6 @@
 // Sums. The base of one is the sum itself, unless all its values are multiples of some number apart: then it is the
 // count of those multiples, so that two sums that differ only in scale share it.
-#include "compiler/prove/terms/terms.h"
+#include "compiler/prove/terms/window_products.h"
 
 #include <stdlib.h>
 
@@ -36,6 +36,7 @@ typedef struct {
     bool is_scaled;
     ValueRange range;
     Residue inverse; // of the stride
+    RampPlan ramp;   // in place of all those, if it has an outline
 } SumPlan;
 
 static SumPlan plan_sum(Terms *terms, Mapping *mapping, const SumReach *reach) {
@@ -43,6 +44,9 @@ static SumPlan plan_sum(Terms *terms, Mapping *mapping, const SumReach *reach) {
         return (SumPlan){NO_OUTLINE, .range = NO_VALUES};
     Outlines *store = &terms->outlines;
     ValueRange range = {(int64_t)reach->min, (int64_t)reach->max};
+    RampPlan ramp = plan_ramp(terms, mapping, range);
+    if (ramp.outline)
+        return (SumPlan){.ramp = ramp};
     if (reach->stride <= 1)
         return (SumPlan){.outline = outline_apply(store, mapping, outline_line(store, range, 1, 0)), .range = range};
     ValueRange multiples = {0, (range.max - range.min) / reach->stride};
@@ -50,10 +54,13 @@ static SumPlan plan_sum(Terms *terms, Mapping *mapping, const SumReach *reach) {
     uint64_t stride = (uint64_t)reach->stride;
     bool is_power_of_two = !(stride & (stride - 1));
     return (SumPlan){outline_apply(store, mapping, line), true, range,
-                     is_power_of_two ? UINT64_C(1) << (61 - __builtin_ctzll(stride)) : field_inverse(stride)};
+                     .inverse =
+                         is_power_of_two ? UINT64_C(1) << (61 - __builtin_ctzll(stride)) : field_inverse(stride)};
 }
 
 static inline TermForm planned_form(Terms *terms, const SumPlan *plan, const Mapping *mapping, Residue sum) {
+    if (plan->ramp.outline)
+        return form_of_ramp(&plan->ramp, mapping, sum);
     if (!plan->outline)
         return plan->range.min > plan->range.max ? form_unknown(terms, mapping->results)
                                                  : form_unlisted(terms, mapping, plan->range, sum);
@@ -266,6 +273,7 @@ typedef struct {
     int32_t *key;       // the classes of those
     Map known_plans;
     LIST(ChannelPlan *) plans;
+    WindowProducts *products; // or NULL
 } LayerWork;
 
 static void survey_inputs(LayerWork *work) {
@@ -401,6 +409,9 @@ static inline TermForm form_of_channel(const LayerWork *work, const ChannelPlan 
     const int16_t *weights = layer->weights + (int64_t)channel * work->taps * inputs;
     const int64_t *group = work->centred + plan->group;
     WideSum sum = layer->biases[channel];
+    if (work->products)
+        return planned_form(terms, &plan->sum, layer->mappings[channel],
+                            field_reduce(sum + window_product(work->products, channel)));
     for (int tap = 0; inputs == 1 && tap < work->taps; tap++)
         if (work->pixels[tap] >= 0)
             sum += (WideSum)(int64_t)weights[tap] * group[work->pixels[tap] * layer->depth];
@@ -432,9 +443,12 @@ Term terms_of_layer(Terms *terms, SumLayer layer) {
     WindowRanges window = {NEW_ARRAY(&arena, int32_t, (int64_t)taps * layer.depth),
                            NEW_ARRAY(&arena, int32_t, (int64_t)taps * layer.depth)};
     survey_inputs(&work);
+    work.products = window_products_create(&arena, &layer, work.centred);
     for (int32_t row = 0; row < layer.rows; row++)
         for (int32_t column = 0; column < layer.columns; column++) {
             place_window(&work, row, column);
+            if (work.products)
+                window_products_load(work.products, work.pixels);
             const ChannelPlan *plans = window_repeats_pixels(&work) ? NULL : plans_for_window(&work, &window);
             for (int32_t c = 0; c < layer.channels; c++) {
                 TermForm form =

@@ -17,16 +17,24 @@ bool terms_have_room(const Terms *terms, int64_t count, int64_t operands) {
            (double)count * (double)(sizeof(TermRecord) + 16 * operands) < (double)terms->bytes_left;
 }
 
-Term terms_add(Terms *terms, TermKind kind, uint32_t recipe, Residue base, OutlineId outline) {
-    if (terms->count % TERMS_PER_CHUNK == 0)
-        PUSH(terms->arena, &terms->chunks, NEW_ARRAY(terms->arena, TermRecord, TERMS_PER_CHUNK));
-    terms->bytes_left -= (int64_t)(sizeof(TermRecord) + sizeof(Term));
-    *term_record(terms, terms->count) = (TermRecord){base, outline, kind, recipe};
-    return terms->count++;
+TermsMark terms_mark(const Terms *terms) {
+    return (TermsMark){terms->count, terms->recipe_words, terms->layers.count, terms->constants.count,
+                       terms->bytes_left};
+}
+
+bool terms_roll_back(Terms *terms, TermsMark mark) {
+    if (terms->constants.count != mark.constants)
+        return false;
+    terms->count = mark.count;
+    terms->recipe_words = mark.recipe_words;
+    terms->layers.count = mark.layers;
+    terms->bytes_left = mark.bytes_left;
+    return true;
 }
 
 TermForm form_unknown(Terms *terms, ValueRange range) {
-    return (TermForm){field_mix(terms->outlines.seed + 2, terms->count), outline_line(&terms->outlines, range, 1, 0)};
+    return (TermForm){field_mix(terms->outlines.seed + 2, terms->unknowns++),
+                      outline_line(&terms->outlines, range, 1, 0)};
 }
 
 Term term_unknown(Terms *terms, ValueRange range) {
@@ -52,8 +60,12 @@ TermForm form_unlisted(Terms *terms, const Mapping *mapping, ValueRange range, R
 }
 
 TermForm form_apply(Terms *terms, Mapping *mapping, TermForm form) {
-    OutlineId outline = outline_apply(&terms->outlines, mapping, form.outline);
     const Outline *inner = outline_at(&terms->outlines, form.outline);
+    RampPlan ramp = inner->kind == OUTLINE_LINE && may_be_ramp(mapping) ? ramp_for_line(terms, mapping, form.outline)
+                                                                        : (RampPlan){0};
+    if (ramp.outline)
+        return form_of_ramp(&ramp, mapping, outline_fingerprint(inner, form.base));
+    OutlineId outline = outline_apply(&terms->outlines, mapping, form.outline);
     return outline ? (TermForm){form.base, outline}
                    : form_unlisted(terms, mapping, inner->range, outline_fingerprint(inner, form.base));
 }

@@ -27,7 +27,7 @@ typedef enum {
 typedef struct {
     Residue base;
     uint32_t outline : 28, kind : 4;
-    uint32_t recipe; // where it starts in `recipes`, or the number of a layer or a call
+    uint32_t recipe; // where it starts in the pages, or the number of a layer or a call
 } TermRecord;
 
 typedef struct {
@@ -74,6 +74,12 @@ typedef struct {
     Term first, result;
 } FormulaUse;
 
+// How to get the form of a ramp of an operand in some range. It has no outline if the mapping is to be listed.
+typedef struct {
+    OutlineId outline;
+    uint64_t key;
+} RampPlan;
+
 // What a source has that its compiled model may do in other steps. The tables are by fingerprints.
 typedef struct {
     bool is_complete;    // the terms from here on are the compiled model's
@@ -90,6 +96,9 @@ typedef struct {
     int64_t key_unit; // the last that keys had
     Residue key_inverse;
     NumberTable sums; // of products: their ranges' outlines, which are narrower than those of other ways to get them
+    NumberTable ramps, planned_lines;
+    LIST(RampPlan) ramp_plans;
+    bool lists_ramps; // by their steps, like any other mapping
 } SourcePatterns;
 
 enum { TERMS_PER_CHUNK = 1 << 14 };
@@ -99,7 +108,9 @@ typedef struct {
     Outlines outlines;
     LIST(TermRecord *) chunks;
     Term count;
-    LIST(uint32_t) recipes;
+    LIST(uint32_t *) recipe_pages;
+    uint32_t recipe_words; // in use, or passed over
+    uint64_t unknowns;
     LIST(SumLayer) layers;
     LIST(TermCall) calls;
     NumberTable constants;
@@ -134,6 +145,27 @@ static inline bool term_is_constant(const Terms *terms, Term term) {
 static inline Residue term_fingerprint(const Terms *terms, Term term) {
     return outline_fingerprint(term_outline(terms, term), term_record(terms, term)->base);
 }
+
+// The same as comparing their fingerprints, but quicker where they were made alike.
+static inline bool terms_are_equal(const Terms *terms, Term a, Term b) {
+    const Outline *x = term_outline(terms, a), *y = term_outline(terms, b);
+    return (term_record(terms, a)->base == term_record(terms, b)->base && x->kind == OUTLINE_STAIRS &&
+            y->kind == OUTLINE_STAIRS && !memcmp(x->ends, y->ends, sizeof x->ends)) ||
+           term_fingerprint(terms, a) == term_fingerprint(terms, b);
+}
+
+// How far the store had got.
+typedef struct {
+    Term count;
+    uint32_t recipe_words;
+    int layers;
+    size_t constants;
+    int64_t bytes_left;
+} TermsMark;
+
+TermsMark terms_mark(const Terms *terms);
+// Forgets the terms made since, which nothing may still refer to. It does nothing and fails if one is a new constant.
+bool terms_roll_back(Terms *terms, TermsMark mark);
 
 Term term_constant(Terms *terms, int64_t value);
 Term term_unknown(Terms *terms, ValueRange range); // equal to no other
@@ -202,12 +234,20 @@ typedef struct {
 // It reuses the recipe's list. Operands of weight 0 are left out of sums.
 void term_recipe(Arena *arena, const Terms *terms, Term term, TermRecipe *recipe);
 
-// The operands of a TERM_APPLY or a TERM_BINARY, until the next term is made.
+// The operands of a TERM_APPLY or a TERM_BINARY.
 const Term *unweighted_operands(const Terms *terms, Term term);
 
 // For the files of this folder.
 int operand_count(const Terms *terms, Term term); // at most
-Term terms_add(Terms *terms, TermKind kind, uint32_t recipe, Residue base, OutlineId outline);
+
+static inline Term terms_add(Terms *terms, TermKind kind, uint32_t recipe, Residue base, OutlineId outline) {
+    if (terms->count / TERMS_PER_CHUNK == (Term)terms->chunks.count)
+        PUSH(terms->arena, &terms->chunks, NEW_ARRAY(terms->arena, TermRecord, TERMS_PER_CHUNK));
+    terms->bytes_left -= (int64_t)(sizeof(TermRecord) + sizeof(Term));
+    *term_record(terms, terms->count) = (TermRecord){base, outline, kind, recipe};
+    return terms->count++;
+}
+
 uint32_t terms_add_recipe(Terms *terms, const Mapping *mapping, int64_t constant, const Addend *operands, int count);
 void layer_operands(Arena *arena, const SumLayer *layer, int64_t element, AddendList *operands, int64_t *constant);
 
@@ -221,6 +261,18 @@ TermForm form_apply(Terms *terms, Mapping *mapping, TermForm form);
 // Where the mapping is defined, that base is the same for the same mapping of the same operand.
 TermForm form_unlisted(Terms *terms, const Mapping *mapping, ValueRange range, Residue operand);
 TermForm form_unknown(Terms *terms, ValueRange range);
+
+// ramps.c
+
+enum { LEAST_RAMP_STEPS = 1 << 12 };
+
+static inline bool may_be_ramp(const Mapping *mapping) {
+    return mapping->ramp.multiplier > 0 && mapping->results.max - mapping->results.min >= LEAST_RAMP_STEPS;
+}
+
+RampPlan plan_ramp(Terms *terms, const Mapping *mapping, ValueRange range);
+RampPlan ramp_for_line(Terms *terms, const Mapping *mapping, OutlineId line); // the same, remembered
+TermForm form_of_ramp(const RampPlan *plan, const Mapping *mapping, Residue operand);
 
 // It is computed as `term` is, and has this form.
 Term term_restated(Terms *terms, Term term, TermForm form);

@@ -15,8 +15,18 @@ static int32_t rescaling_at(const void *parameters, int64_t a, int64_t b) {
     return stored_sum(a, by->multiplier, by->wide, (StoredRange){by->low, by->high, by->zero_point});
 }
 
+static Ramp ramp_of(Multiplier by, bool wide, int32_t offset) {
+    int shift = (wide ? 15 : 31) - by.exponent;
+    if (by.exponent > 0 || shift > 61)
+        return (Ramp){0};
+    int64_t nudge = !wide && shift > 31 ? 1 << 30 : 0;
+    return (Ramp){
+        0, wide ? short_mantissa(by) : by.mantissa, (INT64_C(1) << (shift - 1)) + nudge, -2 * nudge, offset, shift};
+}
+
 // It is monotone until the reference's own arithmetic wraps.
-Mapping *rescaling(Terms *terms, Multiplier multiplier, bool wide, StoredRange range) {
+static Mapping *rescale_mapping(Terms *terms, Multiplier multiplier, bool wide, StoredRange range,
+                                bool is_one_of_many) {
     SumRescaling by = {multiplier, range.low, range.high, range.zero_point, wide};
     int bits = wide ? (int)clamp64(31 - multiplier.exponent, 17, 47) : 31 - (int)clamp64(multiplier.exponent, 0, 31);
     Mapping mapping = {rescaling_at,
@@ -24,13 +34,22 @@ Mapping *rescaling(Terms *terms, Multiplier multiplier, bool wide, StoredRange r
                        {min64(range.low, range.high), range.high},
                        ALL_VALUES,
                        .monotone = {-(INT64_C(1) << bits) + wide, (INT64_C(1) << bits) - 1}};
+    if (is_one_of_many && range.low <= range.high)
+        mapping.ramp = ramp_of(multiplier, wide, range.zero_point);
     return mapping_of(&terms->outlines, mapping, sizeof by);
+}
+
+Mapping *rescaling(Terms *terms, Multiplier multiplier, bool wide, StoredRange range) {
+    return rescale_mapping(terms, multiplier, wide, range, false);
 }
 
 static Mapping **channel_mappings(Terms *terms, const ProductScaling *stage) {
     Mapping **mappings = NEW_ARRAY(terms->arena, Mapping *, stage->channels);
+    bool vary = false;
+    for (int64_t c = 1; c < stage->channels; c++)
+        vary |= stage->multipliers[c].mantissa != stage->multipliers[0].mantissa;
     for (int64_t c = 0; c < stage->channels; c++)
-        mappings[c] = rescaling(terms, stage->multipliers[c], stage->wide, stage->range);
+        mappings[c] = rescale_mapping(terms, stage->multipliers[c], stage->wide, stage->range, vary);
     return mappings;
 }
 

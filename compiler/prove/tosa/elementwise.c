@@ -47,6 +47,10 @@ static Mapping *channel_mapping(const LiftedTosa *lifted, DataType from, DataTyp
     Mapping mapping = {
         rescale_at,           &by, {by.low, by.high}, defined, by.multiplier >= 0 ? ALL_VALUES : NO_VALUES,
         .is_linear = is_whole};
+    int64_t nudge = by.double_round && by.shift > 31 ? 1 << 30 : 0;
+    if (element_total(&call->inputs[RESCALE_SHIFT]) > 1 && type_bytes(to) == 2 && by.shift > 0 && by.shift < 62)
+        mapping.ramp = (Ramp){by.input_zero, by.multiplier,  (INT64_C(1) << (by.shift - 1)) + nudge,
+                              -2 * nudge,    by.output_zero, by.shift};
     return mapping_of(&lifted->terms->outlines, mapping, sizeof by);
 }
 

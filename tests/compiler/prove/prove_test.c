@@ -62,6 +62,11 @@ static void assert_whole_on_both_generations(const char *input, const char *laye
     assert_whole(compiled_for("ethos-u85-256", json));
 }
 
+Test(prove, proves_a_uint8_resize_whose_floats_are_exact) {
+    assert_whole_on_both_generations("'shape': [1, 3, 3, 2], 'type': 'uint8'",
+                                     "{'op': 'RESIZE_BILINEAR', 'size': [9, 9], 'align_corners': true}");
+}
+
 Test(prove, proves_softmaxes) {
     assert_whole_on_both_generations("'shape': [2, 5]", "{'op': 'SOFTMAX'}");
     assert_whole_on_both_generations("'shape': [2, 2]", "{'op': 'SOFTMAX'}");
@@ -135,6 +140,16 @@ Test(prove, names_the_weight_bias_or_scale_that_differs) {
     --*bias;
     ((float *)source_input(proof, 0, 1)->quantisation.scales)[5] *= 1 + 0x1p-12F;
     assert_difference(proof, 0, "channel 5 rounds differently when the sum is");
+}
+
+// A hurried proof has no room to list the steps of so many channels.
+Test(prove, compares_many_int16_channels_by_their_arithmetic) {
+    Proof *proof =
+        of_layers("'shape': [1, 2, 2, 4], 'type': 'int16'", "{'op': 'CONV_2D', 'filters': 64, 'activation': 'relu'}");
+    proof->verify.hurry_proof = true;
+    assert_whole(proof);
+    ((float *)source_input(proof, 0, 1)->quantisation.scales)[40] *= 1 + 0x1p-13F;
+    assert_difference(proof, 0, "channel 40");
 }
 
 Test(prove, a_tolerance_tells_off_by_one_from_garbage) {
