@@ -19,6 +19,7 @@ typedef struct {
     int *producers;
     int64_t *bytes; // for each tensor, the least that it takes; 0 for a constant
     bool *is_output;
+    int64_t *padding; // for each tensor, what Vela's bricks add to it
 } TensorSizes;
 
 typedef struct {
@@ -28,7 +29,7 @@ typedef struct {
 
 typedef struct {
     int64_t exposed; // the graph's inputs, outputs and variables
-    int64_t inner;
+    int64_t inner, padding;
 } AliveBytes;
 
 // These write a whole output that lies apart from their input. Any other operator may work in place, or be merged
@@ -76,10 +77,30 @@ static int64_t least_result_bytes(const TensorSizes *tensors, const Operator *op
     return writes_apart(op) ? whole : min64(whole, inputs);
 }
 
+static bool slides_a_window(const Operator *op) {
+    return op->code == OP_CONV_2D || op->code == OP_DEPTHWISE_CONV_2D;
+}
+
+// A map that only passes from one convolution to others lies in bricks.
+static void measure_padding(const TensorSizes *tensors) {
+    const Graph *graph = tensors->graph;
+    FOR_EACH (op, &graph->operators) {
+        const Tensor *map = slides_a_window(op) ? operator_output(graph, op, 0) : NULL;
+        if (!map || tensors->is_output[op->outputs.items[0]] || map->shape.rank != 4 || map->shape.dims[3] < 1)
+            continue;
+        int64_t depth = map->shape.dims[3];
+        tensors->padding[op->outputs.items[0]] = tensor_bytes(map) / depth * (round_up(depth, BRICK_DEPTH) - depth);
+    }
+    FOR_EACH (op, &graph->operators)
+        FOR_EACH (input, &op->inputs)
+            if (*input != NO_TENSOR && !slides_a_window(op))
+                tensors->padding[*input] = 0;
+}
+
 static TensorSizes measure_tensors(Arena *arena, const Graph *graph) {
     int count = graph->tensors.count;
     TensorSizes tensors = {graph, NEW_ARRAY(arena, int, count), NEW_ARRAY(arena, int64_t, count),
-                           NEW_ARRAY(arena, bool, count)};
+                           NEW_ARRAY(arena, bool, count), NEW_ARRAY(arena, int64_t, count)};
     for (int t = 0; t < count; t++) {
         tensors.producers[t] = NO_PRODUCER;
         const Tensor *tensor = &graph->tensors.items[t];
@@ -98,6 +119,7 @@ static TensorSizes measure_tensors(Arena *arena, const Graph *graph) {
             tensors.producers[*output] = (int)(op - graph->operators.items);
             tensors.bytes[*output] = least_result_bytes(&tensors, op, tensors.bytes[*output]);
         }
+    measure_padding(&tensors);
     return tensors;
 }
 
@@ -194,8 +216,10 @@ static AliveBytes bytes_surely_alive(const TensorSizes *tensors, const int *owne
     FOR_EACH (output, &graph->outputs)
         is_exposed[owners[*output]] = true;
     AliveBytes alive = {0};
-    for (int t = 0; t < count; t++)
+    for (int t = 0; t < count; t++) {
         *(is_exposed[t] || tensors->producers[t] == NO_PRODUCER ? &alive.exposed : &alive.inner) += counted[t];
+        alive.padding += counted[t] ? tensors->padding[t] : 0;
+    }
     arena_free(&scratch);
     return alive;
 }
@@ -207,7 +231,7 @@ static int64_t arena_at_operator(const TensorSizes *tensors, const int *owners, 
     if (!target->dedicated_cache)
         return alive.exposed + alive.inner;
     return max64(alive.exposed,
-                 alive.inner +
+                 alive.inner + alive.padding +
                      staged_weight_bytes(tensors->graph, &tensors->graph->operators.items[index], target->npu));
 }
 

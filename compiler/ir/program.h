@@ -91,7 +91,8 @@ static inline bool runs_on_cpu(const Part *part) {
     return part->on_cpu && !part->indexed;
 }
 
-// Whether its outputs lie elsewhere than a window over its inputs would put them. It cannot be cut up or reshaped.
+// Whether its outputs lie elsewhere than a window over its inputs would put them. It cannot be reshaped, and at most
+// cut into rows.
 static inline bool is_whole_part(const Part *part) {
     return part->arrangement || part->kind == OPERATION_MATMUL || is_resize(part->kind);
 }

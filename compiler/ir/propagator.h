@@ -15,6 +15,7 @@ typedef struct {
     int32_t step, offset, span;
     int32_t positions; // how many the input has after upscaling; any others are padding
     Upscale upscale;   // if so, two positions share a stored line
+    int32_t divisor;   // of a resize, whose step and offset count in such fractions of a line; otherwise 0
 } Propagator;
 
 typedef struct {
@@ -24,9 +25,14 @@ typedef struct {
 
 Propagator propagator_of(const Part *part, const View *input, Axis axis);
 
+static inline int32_t first_position(const Propagator *propagator, int32_t line) {
+    int64_t position = (int64_t)line * propagator->step + propagator->offset, divisor = propagator->divisor;
+    return (int32_t)(divisor ? (position + divisor) / divisor - 1 : position); // it is never below -1
+}
+
 static inline InputStripe propagate(const Propagator *propagator, Lines output) {
-    int32_t begin = output.begin * propagator->step + propagator->offset;
-    int32_t end = (output.end - 1) * propagator->step + propagator->offset + propagator->span;
+    int32_t begin = first_position(propagator, output.begin);
+    int32_t end = first_position(propagator, output.end - 1) + propagator->span;
     InputStripe input = {{begin < 0 ? 0 : begin, end > propagator->positions ? propagator->positions : end}, 0, 0};
     // An inserted zero at the start is as good as padding, and the hardware can only start on a stored line.
     if (propagator->upscale == UPSCALE_ZEROS)

@@ -100,7 +100,10 @@ static Box input_box(const Part *part, const View *view, Box output, Arithmetic 
         InputStripe stripe = propagate(&propagator, (Lines){begin, begin + lines_of(output.extent, axis)});
         *origin_along(&input, axis) = stripe.lines.begin;
         *extent_along(&input.extent, axis) = stripe.lines.end - stripe.lines.begin;
-        if (axis != AXIS_C) {
+        if (propagator.divisor) { // a resize clamps where a window pads, and counts from the stripe's own first row
+            int64_t skipped = (int64_t)begin * propagator.step - (int64_t)stripe.lines.begin * propagator.divisor;
+            arithmetic->resize_y.offset = (int16_t)(propagator.offset + skipped);
+        } else if (axis != AXIS_C) {
             Window *window = axis == AXIS_Y ? &arithmetic->y : &arithmetic->x;
             window->pad_before = stripe.pad_before;
             window->pad_after = stripe.pad_after;

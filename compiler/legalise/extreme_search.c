@@ -126,20 +126,36 @@ static bool add_packed_search(Builder *builder, const ExtremeSearch *search, int
            add_places(builder, best_keys, TYPE_UINT8, 2 * (WEIGHT - 1), 1, &search->output);
 }
 
+// The pool is slow on a depth of 1. This turns each row of pixels so that those are the depth.
+static bool turn_channels(Builder *builder, Reduction *reduction) {
+    int rank = reduction->values.rank;
+    if (reduction->inner > 1 || rank < 2 || reduction->values.dims[rank - 1] != reduction->count)
+        return false;
+    int64_t width = reduction->values.dims[rank - 2];
+    Array pixels = array_reshape(reduction->values, 3, (int64_t[]){reduction->outer / width, width, reduction->count});
+    Array turned = array_permute(pixels, (int[]){0, 2, 1});
+    *reduction = (Reduction){temporary_array(builder, &turned, turned.type, 0), turned.dims[0], turned.dims[1], width};
+    return width > 1 && add_transposing_copy(builder, turned, reduction->values);
+}
+
+enum { NATIVE_AS_IT_LIES, NATIVE_TURNED, NATIVE_ROUTES };
+
 // The pool that finds the place itself.
-static bool add_native_search(Builder *builder, const ExtremeSearch *search) {
+static bool native_route(Builder *builder, const void *job, int variant) {
+    const ExtremeSearch *search = job;
     Reduction reduction = search->reduction;
     if (reduction.count == 1 || !has_operation(builder, OPERATION_ARGMAX_X, reduction.values.type))
         return false;
     if (search->lowest)
         reduction_complement(builder, &reduction);
-    return add_native_arg_max(builder, three_axes(&reduction, reduction.values, reduction.count),
+    return (variant == NATIVE_AS_IT_LIES || turn_channels(builder, &reduction)) &&
+           add_native_arg_max(builder, three_axes(&reduction, reduction.values, reduction.count),
                               three_axes(&reduction, search->output, 1));
 }
 
 static bool search_route(Builder *builder, const void *job, int variant) {
-    if (variant == channel_group(builder))
-        return add_native_search(builder, job);
+    if (variant >= channel_group(builder))
+        return native_route(builder, job, variant - channel_group(builder));
     return variant == 0 ? add_plain_search(builder, job) : add_packed_search(builder, job, variant + 1);
 }
 
@@ -150,8 +166,8 @@ bool reduction_add_search(Builder *builder, Reduction reduction, bool lowest, Ar
     // The estimates take the keys to lie in fast memory, so they say nothing of keys that it cannot hold.
     Checkpoint start = builder_checkpoint(builder);
     if (array_elements(&search.reduction.values) * type_bytes(TYPE_INT16) > builder->spare_bytes &&
-        add_native_search(builder, &search))
+        add_cheapest(builder, native_route, &search, NATIVE_ROUTES))
         return true;
     builder_roll_back(builder, start);
-    return add_cheapest(builder, search_route, &search, channel_group(builder) + 1);
+    return add_cheapest(builder, search_route, &search, channel_group(builder) + NATIVE_ROUTES);
 }

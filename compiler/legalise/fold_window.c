@@ -1,8 +1,8 @@
 // Moves width into channels.
 //
 // A row of W pixels of C channels is also a row of W/f pixels of f*C channels, so a fold by f costs no copy. It divides
-// the stride by f, and it fills the MAC array, which takes 8 input channels at a time however few are real. The same
-// on the output side (pack-pixels) fills its 8 output channels.
+// the stride by f, and it fills the MAC array, which takes 8 or 16 input channels at a time however few are real. The
+// same on the output side (pack-pixels) fills its 8 output channels.
 #include "common/base/integers.h"
 #include "compiler/ir/filters.h"
 #include "compiler/legalise/window.h"
@@ -129,28 +129,38 @@ static const Filter *patch_filter(Arena *arena, const Filter *from, int32_t rows
     return filter;
 }
 
-// A convolution with weights of 0 and 1 first lays out patches of `rows` rows of taps, and the hardware does the
-// padding.
+// A convolution with weights of 0 and 1 that copies the part's taps along x, and those of the window `y`, into the
+// channels of `output`. The hardware does the padding.
+static Part unfolding_part(Arena *arena, const Part *part, Window y, View output) {
+    Part unfold = new_part(OPERATION_CONV, part->input, output);
+    int32_t depth = output.extent.depth;
+    int16_t *weights;
+    Filter shape = {depth, y.taps, part->arithmetic.x.taps, part->input.extent.depth, NULL};
+    unfold.filter = filter_new(arena, shape, &weights);
+    for (int32_t i = 0; i < depth; i++)
+        weights[i * depth + i] = 1;
+    unfold.scales = uniform_scales(arena, depth, (ChannelScale){0, unfold.arithmetic.scale});
+    unfold.arithmetic.global_scale = false;
+    unfold.arithmetic.y = y;
+    unfold.arithmetic.x = part->arithmetic.x;
+    return unfold;
+}
+
+// First lays out patches of `rows` rows of taps.
 static bool add_unfolded(Builder *builder, const Part *part, int32_t rows) {
     const View *input = &part->input;
     int32_t depth = rows * part->arithmetic.x.taps * input->extent.depth, height = input->extent.height;
     if (depth > target_limits(builder)->block.depth)
         return false;
-    Part rest = *part, unfold = new_part(OPERATION_CONV, *input, *input);
+    Part rest = *part;
+    Window patches = ONE_TAP;
     if (rows > 1)
-        height = split_into_patches(&rest.arithmetic.y, rows, height, part->output.extent.height, &unfold.arithmetic.y);
+        height = split_into_patches(&rest.arithmetic.y, rows, height, part->output.extent.height, &patches);
     if (height < 1)
         return false;
     Extent extent = {height, part->output.extent.width, depth};
-    rest.input = unfold.output = temporary_view(builder, extent, input->type, input->zero_point);
-    int16_t *weights;
-    Filter shape = {depth, rows, part->arithmetic.x.taps, input->extent.depth, NULL};
-    unfold.filter = filter_new(builder->arena, shape, &weights);
-    for (int32_t i = 0; i < depth; i++)
-        weights[i * depth + i] = 1;
-    unfold.scales = uniform_scales(builder->arena, depth, (ChannelScale){0, unfold.arithmetic.scale});
-    unfold.arithmetic.global_scale = false;
-    unfold.arithmetic.x = part->arithmetic.x;
+    rest.input = temporary_view(builder, extent, input->type, input->zero_point);
+    Part unfold = unfolding_part(builder->arena, part, patches, rest.input);
     if (rows == 1)
         return add_split_window(builder, &unfold) && add_on_tap_rows(builder, rest, rest.input);
     rest.filter = patch_filter(builder->arena, part->filter, rows);
@@ -188,6 +198,31 @@ static bool add_unfolded_patches(Builder *builder, Part part, bool may_add_parts
            make_convolution(builder, &part) && add_unfolded(builder, &part, rows);
 }
 
+// Stores the rows of taps column by column. All the taps of a window then follow each other in memory, and are read in
+// place as one deep pixel that overlaps those above and below it. The columns cannot roll, so they must be small.
+static bool add_unfolded_columns(Builder *builder, Part part) {
+    enum { OUTPUT_BYTES_PER_COLUMN_BYTE = 2 };
+    const Window y = part.arithmetic.y;
+    const Extent output = part.output.extent;
+    int64_t row_taps = (int64_t)part.arithmetic.x.taps * part.input.extent.depth;
+    int64_t rows = (int64_t)(output.height - 1) * y.stride + y.taps;
+    if (y.taps == 1 || y.dilation > 1 || row_taps * y.taps > target_limits(builder)->block.depth ||
+        rows * output.width * row_taps * type_bytes(part.input.type) * OUTPUT_BYTES_PER_COLUMN_BYTE >
+            view_bytes(&part.output) ||
+        !make_convolution(builder, &part))
+        return false;
+    Extent by_columns = {output.width, (int32_t)rows, (int32_t)row_taps};
+    View columns = view_swapped(temporary_view(builder, by_columns, part.input.type, part.input.zero_point));
+    Part unfold = unfolding_part(builder->arena, &part, (Window){1, 1, 1, y.pad_before, y.pad_after}, columns);
+    Filter flat = {output.depth, 1, 1, (int32_t)row_taps * y.taps, part.filter->weights};
+    part.filter = arena_copy(builder->arena, &flat, sizeof flat);
+    part.input = columns;
+    part.input.extent = (Extent){output.height, output.width, flat.inputs};
+    part.input.stride_y *= y.stride;
+    part.arithmetic.y = part.arithmetic.x = ONE_TAP;
+    return add_split_window(builder, &unfold) && add_split_window(builder, &part);
+}
+
 // Packing is worth a try only while the narrower packing leaves channels idle on one side.
 static bool may_pack(const Builder *builder, const Part *part, int32_t pixels) {
     int32_t half = pixels / 2, inputs = part->input.extent.depth * part->arithmetic.x.stride * half;
@@ -221,12 +256,19 @@ static bool add_even_fold(Builder *builder, Part part, EvenFold even, bool may_a
     return make_convolution(builder, &part) && add_fold(builder, &part, fold, may_add_parts);
 }
 
-enum { FOLD_OVERLAPPED, FOLD_UNFOLDED, FOLD_PATCHES, FIRST_EVEN_FOLD };
+enum { FOLD_OVERLAPPED, FOLD_UNFOLDED, FOLD_PATCHES, FOLD_COLUMNS, FOLD_NOTHING, FIRST_EVEN_FOLD };
 _Static_assert(FOLD_VARIANTS == FIRST_EVEN_FOLD + COUNT_OF(even_folds), "one variant for each fold");
 
 bool add_folded_window(Builder *builder, const Part *part, int variant, bool may_add_parts) {
     if (variant == FOLD_PATCHES)
         return add_unfolded_patches(builder, *part, may_add_parts);
+    if (variant == FOLD_COLUMNS)
+        return may_add_parts && add_unfolded_columns(builder, *part);
+    if (variant == FOLD_NOTHING) { // a MAC array that skips zeros may prefer the convolution as it is
+        Part whole = *part;
+        return part->kind == OPERATION_DEPTHWISE && make_convolution(builder, &whole) &&
+               add_split_window(builder, &whole);
+    }
     if (variant < FIRST_EVEN_FOLD)
         return add_tap_row_fold(builder, *part, variant == FOLD_UNFOLDED, may_add_parts);
     return add_even_fold(builder, *part, even_folds[variant - FIRST_EVEN_FOLD], may_add_parts);

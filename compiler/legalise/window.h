@@ -36,7 +36,7 @@ Array gather_taps(Builder *builder, const Part *part);
 bool can_gather_taps(const Part *part); // it fits a buffer
 
 // Moves width into channels. See fold_window.c. Some variants need a copy or a second part for the last columns.
-enum { FOLD_VARIANTS = 15 };
+enum { FOLD_VARIANTS = 17 };
 bool add_folded_window(Builder *builder, const Part *part, int variant, bool may_add_parts);
 
 // Copies the input into a buffer with real borders, until the hardware's padding is no more than the given amounts.

@@ -13,13 +13,15 @@ typedef struct {
     Program *program;
     Arena *scratch;
     BufferUses *uses;
-    bool *emptied; // for each buffer
+    bool *emptied;       // for each buffer
+    bool has_slow_arena; // what the caller or the CPU sees lies in slower memory than the rest
 } Forwarding;
 
 static Forwarding start_forwarding(Builder *builder) {
     Program *program = builder->program;
     return (Forwarding){program, builder->scratch, find_uses(builder->scratch, program),
-                        NEW_ARRAY(builder->scratch, bool, program->buffers.count)};
+                        NEW_ARRAY(builder->scratch, bool, program->buffers.count),
+                        builder->options->target.dedicated_cache};
 }
 
 static bool has_dense_line(const View *view) {
@@ -88,10 +90,18 @@ static bool is_worth_reading(const Forwarding *forwarding, const Part *copy, int
            reader <= last_reader(uses) + SOON;
 }
 
-// No input may come to be read backwards.
-static bool relocate_use(Use use, View *view, const View *from, const View *to) {
+static bool takes_short_bursts(const View *view) {
+    enum { LEAST_BURST_BYTES = 32 };
+    return !view_rows_are_dense(view) && view->extent.depth * type_bytes(view->type) < LEAST_BURST_BYTES;
+}
+
+// No input may come to be read backwards. And in slow memory, a copy in long bursts beats a use in short ones.
+static bool relocate_use(const Forwarding *forwarding, Use use, View *view, const View *from, const View *to) {
     View moved = *view;
     if (!relocate_view(&moved, from, to) || (use.operand != PART_OUTPUT && (moved.stride_y < 0 || moved.stride_x < 0)))
+        return false;
+    if (forwarding->has_slow_arena && is_pinned(&forwarding->uses[to->buffer]) && takes_short_bursts(&moved) &&
+        !takes_short_bursts(to))
         return false;
     *view = moved;
     return true;
@@ -102,7 +112,7 @@ static bool find_source(const Forwarding *forwarding, Use reader, View *view) {
     FOR_EACH (writer, &forwarding->uses[view->buffer].writers) {
         const Part *copy = &forwarding->program->parts.items[writer->part];
         if (is_copy(copy) && is_worth_reading(forwarding, copy, reader.part) &&
-            relocate_use(reader, view, &copy->output, &copy->input))
+            relocate_use(forwarding, reader, view, &copy->output, &copy->input))
             return true;
     }
     return false;
@@ -142,7 +152,7 @@ static bool relocate_uses(Forwarding *forwarding, const UseList *list, const Par
         View view = *use_view(forwarding->program, *use);
         if (view.buffer != copy->input.buffer || &forwarding->program->parts.items[use->part] == copy)
             continue;
-        if (!relocate_use(*use, &view, &copy->input, &copy->output))
+        if (!relocate_use(forwarding, *use, &view, &copy->input, &copy->output))
             return false;
         if (commit)
             move_use(forwarding, *use, view);

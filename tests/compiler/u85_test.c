@@ -1,5 +1,6 @@
 // What the compiler does differently for the Ethos-U85.
 #include "common/isa/generation.h"
+#include "compiler/compiler.h"
 #include "compiler/fuzz/fuzz.h"
 #include "tests/support/compiled.h"
 #include "tests/support/networks.h"
@@ -133,6 +134,56 @@ Test(u85_compiler, takes_the_fast_format_where_the_decoder_would_set_the_pace) {
             fast += operation->kind == OPERATION_CONV && operation->u85.fast_weights;
         cr_assert_eq(fast > 0, !disabled);
     }
+}
+
+Test(u85_compiler, a_first_layer_of_one_channel_loses_its_window) {
+    Program program = exact_program("ethos-u85-256", "[1, 49, 10, 1]", "int8",
+                                    "{'op': 'CONV_2D', 'filters': 140, 'kernel': [10, 4]}");
+    cr_assert_eq(program.parts.count, 2);
+    cr_assert_eq(program.parts.items[1].input.extent.depth, 40);
+}
+
+Test(u85_compiler, a_depthwise_layer_of_eight_channels_is_a_convolution) {
+    Program program =
+        exact_program("ethos-u85-256", "[1, 31, 31, 8]", "int8", "{'op': 'DEPTHWISE_CONV_2D', 'kernel': 3}");
+    cr_assert_eq(count_parts(&program, OPERATION_DEPTHWISE), 0);
+}
+
+static Compilation compiled_exactly(const Model *model, const CompileOptions *options) {
+    Compilation compilation;
+    Error error;
+    assert_exact(&arena, model, options);
+    cr_assert(compile(&arena, model, options, &compilation, &error), "%s", error.message);
+    return compilation;
+}
+
+Test(u85_compiler, a_resize_and_its_search_run_in_stripes) {
+    static const char *const resizes[] = {"'RESIZE_BILINEAR'", "'RESIZE_BILINEAR', 'half_pixel_centers': true",
+                                          "'RESIZE_NEAREST_NEIGHBOR'"};
+    for (int i = 0; i < COUNT_OF(resizes); i++) {
+        Model model =
+            network("[1, 8, 8, 21]", "int8",
+                    arena_printf(&arena, "{'op': %s, 'size': [64, 64]}, {'op': 'ARG_MAX', 'axis': 3}", resizes[i]));
+        CompileOptions options = test_options(&arena, npus[i], NULL);
+        options.target = test_target(&arena, npus[i], "Ethos_U85_SYS_DRAM_Low", "Shared_Sram");
+        options.optimise = OPTIMISE_SIZE;
+        cr_expect_lt(compiled_exactly(&model, &options).arena_bytes, 64 * 64 * 21 * 2 / 3);
+    }
+}
+
+Test(u85_compiler, thin_pieces_are_joined_before_they_go_to_slow_memory) {
+    Model model =
+        network("[1, 24, 24, 16]", "int8",
+                "{'op': 'CONV_2D', 'name': 'a', 'filters': 2, 'scale': 0.1, 'zero_point': 0},"
+                "{'op': 'CONV_2D', 'name': 'b', 'inputs': ['x'], 'filters': 2, 'scale': 0.1, 'zero_point': 0},"
+                "{'op': 'CONCATENATION', 'name': 'both', 'inputs': ['a', 'b'], 'axis': 3},"
+                "{'op': 'CONCATENATION', 'inputs': ['both', 'both'], 'axis': 1}");
+    CompileOptions options = test_options(&arena, "ethos-u85-256", NULL);
+    cr_assert(options.target.dedicated_cache);
+    Program program = test_program(&arena, &model, &options);
+    FOR_EACH (part, &program.parts)
+        if (part->output.buffer == program.tensor_buffers.items[program.outputs.items[0]])
+            cr_expect(view_is_dense(&part->output));
 }
 
 Test(u85_compiler, random_networks_are_exact) {

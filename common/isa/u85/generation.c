@@ -94,7 +94,7 @@ const Generation u85_generation = {
             .knows_padded_average = true,
             .knows_32_bit_scalar = true,
         },
-    .mac = {.channel_group = 8, .channels_at_once = micro_block_channels},
+    .mac = {.channel_group = 16, .channels_at_once = micro_block_channels},
     .dialect = &u85_dialect,
     .buffers = &u85_buffers,
     .weights = &u85_weights,

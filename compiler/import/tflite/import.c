@@ -37,7 +37,8 @@ static void index_tensors(Builder *builder) {
     find_composable_moves(builder);
 }
 
-// With the operators in the graph's own order, and each tensor whole.
+// With the operators in the graph's own order, and each tensor whole. Inputs and variables take none of a dedicated
+// SRAM.
 static void count_live_bytes(Builder *builder) {
     const Graph *graph = graph_of(builder);
     int count = graph->operators.count, *ends = NEW_ARRAY(builder->scratch, int, graph->tensors.count);
@@ -51,6 +52,8 @@ static void count_live_bytes(Builder *builder) {
     for (int index = 0; index < graph->tensors.count; index++) {
         const Tensor *tensor = &graph->tensors.items[index];
         int64_t size = tensor->data && !tensor->is_variable ? 0 : round_up(tensor_bytes(tensor), ADDRESS_ALIGNMENT);
+        if (builder->options->target.dedicated_cache && importer_of(builder)->producers[index] == NO_OPERATOR)
+            continue;
         bytes[max64(importer_of(builder)->producers[index], 0)] += size;
         bytes[tensor->is_variable ? count : max64(ends[index], importer_of(builder)->producers[index] + 1)] -= size;
     }

@@ -44,3 +44,13 @@ Test(propagator, rows_that_read_only_padding_forbid_stripes) {
     Part part = {.kind = OPERATION_DEPTHWISE, .arithmetic.y = {.taps = 1, .stride = 1, .dilation = 1, .pad_before = 2}};
     cr_assert_eq(stripe_granule(&part, AXIS_Y), 0);
 }
+
+Test(propagator, a_resized_row_needs_the_two_that_it_lies_between) {
+    Part part = {.kind = OPERATION_RESIZE_BILINEAR, .input.extent.height = 4, .output.extent.height = 8};
+    part.arithmetic.resize_y = (ResizeRatio){4, 2, -1};
+    Propagator propagator = propagator_of(&part, &part.input, AXIS_Y);
+    assert_stripe(propagate(&propagator, (Lines){0, 1}), 0, 1, 1, 0);
+    assert_stripe(propagate(&propagator, (Lines){3, 6}), 1, 4, 0, 0);
+    assert_stripe(propagate(&propagator, (Lines){7, 8}), 3, 4, 0, 1);
+    cr_assert(stripe_granule(&part, AXIS_Y) == 1 && stripe_granule(&part, AXIS_X) == 0);
+}

@@ -54,6 +54,11 @@ Test(default_arena, with_a_dedicated_sram_is_the_larger_of_the_arena_and_the_cac
     cr_assert_eq(bytes_with("{'op': 'CONV_2D', 'filters': 32}", true), 1024 + 2048);
 }
 
+Test(default_arena, with_a_dedicated_sram_counts_whole_bricks_between_convolutions) {
+    cr_assert_eq(bytes_with("{'op': 'CONV_2D', 'filters': 24}, {'op': 'CONV_2D', 'filters': 4}", true), 2048);
+    cr_assert_eq(bytes_with("{'op': 'CONV_2D', 'filters': 24}, {'op': 'FULLY_CONNECTED', 'units': 4}", true), 1536);
+}
+
 Test(default_arena, with_a_dedicated_sram_leaves_room_for_two_slices_of_a_deep_filter) {
     int64_t bytes = bytes_with("{'op': 'FULLY_CONNECTED', 'units': 64}, {'op': 'FULLY_CONNECTED', 'units': 4}", true);
     cr_assert(bytes > 32 * 1024 / 4 && bytes < 32 * 1024 / 2);
