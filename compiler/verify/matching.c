@@ -7,7 +7,7 @@
 
 #include <string.h>
 
-enum { MOST_ORIGINS = 6, MOST_CANDIDATES = 24, MOST_HOPS = 6 };
+enum { MOST_ORIGINS = 6, MOST_CANDIDATES = 24, MOST_HOPS = 6, SPARE_WORK = 1 << 26 };
 
 // Whatever wrote some bytes: an operation, or a tensor that came from outside the streams. Its index is its writer.
 typedef struct {
@@ -33,6 +33,8 @@ typedef struct {
     uint8_t **taken;
     bool *confirmed; // some of it has been seen to be right
     int *listed_for; // the node whose candidates it was last among
+    int64_t *first_free; // of its elements: none before it is free
+    int64_t spare_work; // for find_output
     bool found;
     Mismatch mismatch;
 } TensorMatcher;
@@ -83,7 +85,7 @@ static void add_outputs(TensorMatcher *tracer, Arena *scratch, TensorCandidates 
         // No operation computes two convolutions at once.
         PUSH(scratch, candidates,
              (TensorCandidate){*output, tensor, reference_tensor(tracer->reference, *output), sums, from.sums + sums,
-                               from.likely && from.sums + sums <= 1, tracer->taken[*output]});
+                               from.likely && from.sums + sums <= 1, tracer->taken[*output], tracer->first_free[*output]});
     }
 }
 
@@ -126,6 +128,9 @@ static void take(TensorMatcher *tracer, const Match *match, Extent extent) {
         for (int32_t x = 0; x < extent.width; x++)
             for (int32_t c = 0; c < extent.depth; c++)
                 mark_taken(tracer->taken[match->tensor], match_element(match, y, x, c));
+    const TensorCandidate marked = {.taken = tracer->taken[match->tensor]};
+    while (is_taken(&marked, tracer->first_free[match->tensor])) // there is a bit to spare at the end
+        tracer->first_free[match->tensor]++;
 }
 
 static void trace_operation(TensorMatcher *tracer, Step step) {
@@ -142,7 +147,7 @@ static void trace_operation(TensorMatcher *tracer, Step step) {
         Arena scratch = {0};
         TensorCandidates candidates = candidates_for(tracer, &scratch, &node);
         node.sighting =
-            find_output(tracer->result_arena, operation, simulator_memory(tracer->simulator, step.stream), &candidates);
+            find_output(tracer->result_arena, operation, simulator_memory(tracer->simulator, step.stream), &candidates, &tracer->spare_work);
         arena_free(&scratch);
     }
     const Match *match = &node.sighting.match;
@@ -378,7 +383,7 @@ bool match_operations(Arena *arena, const Model *source, const Reference *refere
                             .spans = tensor_spans(&working, compiled, true),
                             .taken = NEW_ARRAY(&working, uint8_t *, count),
                             .confirmed = NEW_ARRAY(&working, bool, count),
-                            .listed_for = NEW_ARRAY(&working, int, count)};
+                            .listed_for = NEW_ARRAY(&working, int, count), .first_free = NEW_ARRAY(&working, int64_t, count), .spare_work = SPARE_WORK};
     bool ok = trace(&tracer, matching, error);
     arena_free(&working);
     return ok;

@@ -17,6 +17,7 @@ typedef struct {
     void *values; // dense, in the type of stored_type()
     Probe probes[PROBES];
     int64_t work_left; // comparisons; this keeps the search in step with the operation's size
+    int64_t *spare_work;
     Match closest;
     int64_t least_distance; // over the probes
 } MatchSearch;
@@ -87,7 +88,8 @@ Places places_for(Extent extent, const TensorCandidate *candidate, const Match *
 static bool slide(MatchSearch *search, const TensorCandidate *candidate, bool taken, Match *match) {
     Extent extent = search->ofm->extent;
     Places places = places_for(extent, candidate, match);
-    for (int64_t y = 0; y < places.end && places.pixel >= extent.depth; y += places.row)
+    int64_t start = taken ? 0 : candidate->first_free / places.row * places.row;
+    for (int64_t y = start; y < places.end && places.pixel >= extent.depth; y += places.row)
         for (int64_t x = 0; x < places.shifts * places.pixel && y + x < places.end; x += places.pixel)
             for (int64_t c = 0; c + extent.depth <= places.pixel && y + x + c < places.end; c++) {
                 match->first = y + x + c;
@@ -157,12 +159,15 @@ static Sighting find_shuffled(Arena *arena, MatchSearch *search, const TensorCan
                 closest = match;
             }
         }
-    if (!chosen)
+    int64_t channels = chosen ? places_for(output.extent, chosen, &closest).pixel : 0;
+    int64_t work = channels * (output.extent.depth + (int64_t)output.extent.height * output.extent.width);
+    if (!chosen || work > max64(search->work_left, 0) + *search->spare_work)
         return (Sighting){0};
+    search->work_left = max64(search->work_left, 0) - work;
     closest.channels = shuffled_channels(arena, &output, chosen, &closest);
     Sighting sighting = compare(search, chosen, closest);
     // A single pixel with channels to spare could be paired with equal values by luck.
-    bool has_spare = output.extent.depth < places_for(output.extent, chosen, &closest).pixel;
+    bool has_spare = output.extent.depth < channels;
     sighting.certain =
         sighting.match.kind == MATCH_EXACT && (output.extent.height > 1 || output.extent.width > 1 || !has_spare);
     return sighting;
@@ -175,7 +180,8 @@ static bool find_by_shape(const MatchSearch *search, const TensorCandidate *cand
         !layout_of(search->ofm, candidate, 0, match) || match->step_y != extent.width * match->step_x)
         return false;
     Places places = places_for(extent, candidate, match);
-    for (int64_t row = 0; row < places.end; row += places.row)
+    int64_t tries = 64 * places.pixel + 4 * (int64_t)extent.height * extent.width * extent.depth;
+    for (int64_t row = candidate->first_free / places.row * places.row; row < places.end && tries > 0; row += places.row, tries -= places.pixel)
         for (match->first = row; match->first + extent.depth <= row + places.pixel && match->first < places.end;
              match->first++)
             if (!is_taken(candidate, match->first))
@@ -213,14 +219,30 @@ static void choose_probes(MatchSearch *search, int64_t count) {
     search->least_distance = spread / 2;
 }
 
+static void borrow_work(MatchSearch *search, int64_t own, int64_t most_borrowed) {
+    int64_t borrowed = min64(*search->spare_work, most_borrowed);
+    *search->spare_work -= borrowed;
+    search->work_left = own + borrowed;
+}
+
+// A search that finds its output costs the others nothing.
+static void return_work(MatchSearch *search, int64_t before, bool is_found) {
+    *search->spare_work = is_found ? before : clamp64(*search->spare_work + search->work_left, 0, before);
+}
+
 static Sighting find_by_values(Arena *arena, MatchSearch *search, const TensorCandidates *candidates, int64_t count) {
     Match match;
     choose_probes(search, count);
-    search->work_left = 200000 + 32 * count;
-    if (find_exact(search, candidates, &match))
+    int64_t spare = *search->spare_work;
+    borrow_work(search, 32 * count, 200000);
+    bool is_found = find_exact(search, candidates, &match);
+    return_work(search, spare, is_found);
+    if (is_found)
         return (Sighting){.match = match, .certain = true};
-    search->work_left = 4000000 + 64 * count;
+    spare = *search->spare_work;
+    borrow_work(search, 64 * count, 4000000);
     Sighting shuffled = find_shuffled(arena, search, candidates);
+    return_work(search, spare, shuffled.certain);
     FOR_EACH (candidate, candidates)
         if (!shuffled.certain && search->closest.kind != MATCH_NONE && candidate->index == search->closest.tensor)
             return compare(search, candidate, search->closest);
@@ -228,14 +250,14 @@ static Sighting find_by_values(Arena *arena, MatchSearch *search, const TensorCa
 }
 
 Sighting find_output(Arena *arena, const Operation *operation, const Memory *memory,
-                     const TensorCandidates *candidates) {
+                     const TensorCandidates *candidates, int64_t *spare_work) {
     const FeatureMap *ofm = &operation->ofm;
     int64_t count = (int64_t)ofm->extent.height * ofm->extent.width * ofm->extent.depth;
     bool could_fit = false;
     FOR_EACH (candidate, candidates)
         could_fit |= has_its_type(ofm, candidate) && count <= shape_elements(&candidate->tensor->shape);
     Arena scratch = {0};
-    MatchSearch search = {.ofm = ofm, .has_table = operation->arithmetic.function != FUNCTION_NONE};
+    MatchSearch search = {.ofm = ofm, .has_table = operation->arithmetic.function != FUNCTION_NONE, .spare_work = spare_work};
     Sighting sighting = {0};
     if (!could_fit || !(search.values = arena_try_alloc(&scratch, (size_t)(count * type_bytes(stored_type(ofm))))))
         return sighting;

@@ -14,6 +14,7 @@ typedef struct {
     int sums;             // how many of those lie between the operation's inputs and this
     bool likely;          // if not, it counts only as an exact match
     const uint8_t *taken; // a bit for each element: whether an earlier operation was matched to it
+int64_t first_free;
 } TensorCandidate;
 
 static inline bool is_taken(const TensorCandidate *candidate, int64_t element) {
@@ -37,9 +38,10 @@ typedef struct {
 
 // The candidates come likeliest first. An exact place wins, then a close one, then the next free part of a tensor
 // whose shape fits.
-// The match's channels go in `arena`.
+// The match's channels go in `arena`. The work is in step with the output's size, but for what it takes from
+// `*spare_work`. All of a model's operations share that, since an LSTM has very many that are found nowhere.
 Sighting find_output(Arena *arena, const Operation *operation, const Memory *memory,
-                     const TensorCandidates *candidates);
+                     const TensorCandidates *candidates, int64_t *spare_work);
 
 // An operation's output, read from memory.
 typedef struct {

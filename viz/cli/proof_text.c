@@ -8,6 +8,7 @@
 #include "viz/request/save.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 enum { OPERATORS_LISTED = 8 };
 
@@ -84,6 +85,25 @@ static bool save_arrays(Arena *arena, const Arguments *arguments, const Graph *g
     return true;
 }
 
+static void print_view_command(const Arguments *arguments, const SignatureVerdict *result, const char *options) {
+    if (arguments->compiled)
+        say(arguments->results, "View      npusim view %s --compiled %s%s%s%s\n", arguments->files.items[0],
+            arguments->compiled, result->key ? " --signature " : "", result->key ? result->key : "", options);
+}
+
+// Where no input of the network shows a difference, the viewer can still open on the operation that has it.
+static bool save_view_script(Arena *arena, const Arguments *arguments, const SignatureVerdict *result, Error *error) {
+    const OperatorDifference *difference = &result->verdict.proof.difference;
+    const Operation *operation = &result->compiled->streams.items[difference->stream].operations.items[difference->operation];
+    const char *path = path_join(arena, arguments->output_dir, "witness.script");
+    const char *script = arena_printf(arena, "goto word %d %d\n", (int)operation->end_word - 1, difference->stream);
+    if (!save_bytes(arguments, path, (Bytes){(const uint8_t *)script, strlen(script)}, error))
+        return false;
+    say(arguments->results, "Wrote     %s\n", path);
+    print_view_command(arguments, result, arena_printf(arena, " --script %s", path));
+    return true;
+}
+
 bool save_witnesses(Arena *arena, const Arguments *arguments, const SignatureVerdict *result, Error *error) {
     const Verdict *verdict = &result->verdict;
     const OperatorDifference *difference = &verdict->proof.difference;
@@ -99,11 +119,10 @@ bool save_witnesses(Arena *arena, const Arguments *arguments, const SignatureVer
                                     difference->inputs, "operator_witness", &paths, error))
         return false;
     if (!verdict->has_mismatch)
-        return true;
+        return !verdict->proof.differs || difference->stream == NO_STREAM ||
+               save_view_script(arena, arguments, result, error);
     if (!save_arrays(arena, arguments, graph, &graph->inputs, verdict->trial.inputs, "witness", &paths, error))
         return false;
-    if (arguments->compiled)
-        say(arguments->results, "View      npusim view %s --compiled %s%s%s%s\n", arguments->files.items[0],
-            arguments->compiled, result->key ? " --signature " : "", result->key ? result->key : "", paths);
+    print_view_command(arguments, result, paths);
     return true;
 }
