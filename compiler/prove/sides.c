@@ -121,6 +121,7 @@ static bool overlaps_operand(const CompiledRun *run, int output, const IntList *
 
 // An operator of which too little is known may have changed its variables in any way.
 static Lifted lift_operator(Lifting *lifting, int index) {
+    terms_start_operator(lifting->terms);
     Lifted lifted = lifting->network->lift(lifting, index);
     FOR_EACH (input, &lifting->network->operators.items[index].inputs)
         if (lifted == LIFTED_TESTED && *input != NO_TENSOR && lifting->network->tensors.items[*input].is_variable)
@@ -168,6 +169,7 @@ static bool run_stream(CompiledRun *run, int index) {
     run->lifter.chain.terms = run->lifter.accumulators.terms = NULL;
     for (int i = 0; i < stream->operations.count; i++) {
         PUSH(sides->arena, &sides->origins, (TermOrigin){sides->terms->count, index, i});
+        terms_start_operator(sides->terms);
         if (!lift_operation(&run->lifter, stream, &stream->operations.items[i],
                             standing_of(sides->request->findings, index, i)))
             return false;
@@ -218,6 +220,7 @@ static bool run_source(Sides *sides) {
     sides->lifted = NEW_ARRAY(sides->arena, Lifted, count);
     sides->starts = NEW_ARRAY(sides->arena, Term, count);
     sides->is_merged = NEW_ARRAY(sides->arena, bool, count);
+    terms_start_side(sides->terms);
     for (int i = 0; i < count; i++) {
         if (!has_room_for_operator(sides->terms, source, i))
             return false;
@@ -265,6 +268,7 @@ const char *run_sides(Sides *sides) {
         return too_large;
     sides->compiled_start = terms->count;
     terms->patterns.is_complete = true;
+    terms_start_side(terms);
 
     CutSearch *cuts = cuts_create(sides);
     run.lifter = (OperationLifter){run.shadow, image->npu, cuts ? cuts_review : NULL,
@@ -275,7 +279,7 @@ const char *run_sides(Sides *sides) {
         has_room = stream == NO_STREAM ? run_cpu_operator(&run, i) : run_stream(&run, stream);
     }
     cuts_destroy(cuts);
-    if (!has_room || terms->outlines.steps_left < 0)
+    if (!has_room || !terms_have_room(terms, 0, 0))
         return too_large;
     compare_results(&run, variables);
     sides->source_index = (TermIndex){sides->source_start, .unread = sides->compiled_start};

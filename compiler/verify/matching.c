@@ -31,10 +31,10 @@ typedef struct {
     LIST(Node) nodes;
     // For each source tensor
     uint8_t **taken;
-    bool *confirmed; // some of it has been seen to be right
-    int *listed_for; // the node whose candidates it was last among
+    bool *confirmed;     // some of it has been seen to be right
+    int *listed_for;     // the node whose candidates it was last among
     int64_t *first_free; // of its elements: none before it is free
-    int64_t spare_work; // for find_output
+    int64_t spare_work;  // for find_output
     bool found;
     Mismatch mismatch;
 } TensorMatcher;
@@ -85,7 +85,8 @@ static void add_outputs(TensorMatcher *tracer, Arena *scratch, TensorCandidates 
         // No operation computes two convolutions at once.
         PUSH(scratch, candidates,
              (TensorCandidate){*output, tensor, reference_tensor(tracer->reference, *output), sums, from.sums + sums,
-                               from.likely && from.sums + sums <= 1, tracer->taken[*output], tracer->first_free[*output]});
+                               from.likely && from.sums + sums <= 1, tracer->taken[*output],
+                               tracer->first_free[*output]});
     }
 }
 
@@ -146,8 +147,8 @@ static void trace_operation(TensorMatcher *tracer, Step step) {
     if (node.is_kernel && writes_ofm(operation)) {
         Arena scratch = {0};
         TensorCandidates candidates = candidates_for(tracer, &scratch, &node);
-        node.sighting =
-            find_output(tracer->result_arena, operation, simulator_memory(tracer->simulator, step.stream), &candidates, &tracer->spare_work);
+        node.sighting = find_output(tracer->result_arena, operation, simulator_memory(tracer->simulator, step.stream),
+                                    &candidates, &tracer->spare_work);
         arena_free(&scratch);
     }
     const Match *match = &node.sighting.match;
@@ -383,7 +384,9 @@ bool match_operations(Arena *arena, const Model *source, const Reference *refere
                             .spans = tensor_spans(&working, compiled, true),
                             .taken = NEW_ARRAY(&working, uint8_t *, count),
                             .confirmed = NEW_ARRAY(&working, bool, count),
-                            .listed_for = NEW_ARRAY(&working, int, count), .first_free = NEW_ARRAY(&working, int64_t, count), .spare_work = SPARE_WORK};
+                            .listed_for = NEW_ARRAY(&working, int, count),
+                            .first_free = NEW_ARRAY(&working, int64_t, count),
+                            .spare_work = SPARE_WORK};
     bool ok = trace(&tracer, matching, error);
     arena_free(&working);
     return ok;

@@ -181,7 +181,8 @@ static bool find_by_shape(const MatchSearch *search, const TensorCandidate *cand
         return false;
     Places places = places_for(extent, candidate, match);
     int64_t tries = 64 * places.pixel + 4 * (int64_t)extent.height * extent.width * extent.depth;
-    for (int64_t row = candidate->first_free / places.row * places.row; row < places.end && tries > 0; row += places.row, tries -= places.pixel)
+    for (int64_t row = candidate->first_free / places.row * places.row; row < places.end && tries > 0;
+         row += places.row, tries -= places.pixel)
         for (match->first = row; match->first + extent.depth <= row + places.pixel && match->first < places.end;
              match->first++)
             if (!is_taken(candidate, match->first))
@@ -249,15 +250,16 @@ static Sighting find_by_values(Arena *arena, MatchSearch *search, const TensorCa
     return shuffled;
 }
 
-Sighting find_output(Arena *arena, const Operation *operation, const Memory *memory,
-                     const TensorCandidates *candidates, int64_t *spare_work) {
+Sighting find_output(Arena *arena, const Operation *operation, const Memory *memory, const TensorCandidates *candidates,
+                     int64_t *spare_work) {
     const FeatureMap *ofm = &operation->ofm;
     int64_t count = (int64_t)ofm->extent.height * ofm->extent.width * ofm->extent.depth;
     bool could_fit = false;
     FOR_EACH (candidate, candidates)
         could_fit |= has_its_type(ofm, candidate) && count <= shape_elements(&candidate->tensor->shape);
     Arena scratch = {0};
-    MatchSearch search = {.ofm = ofm, .has_table = operation->arithmetic.function != FUNCTION_NONE, .spare_work = spare_work};
+    MatchSearch search = {
+        .ofm = ofm, .has_table = operation->arithmetic.function != FUNCTION_NONE, .spare_work = spare_work};
     Sighting sighting = {0};
     if (!could_fit || !(search.values = arena_try_alloc(&scratch, (size_t)(count * type_bytes(stored_type(ofm))))))
         return sighting;

@@ -14,7 +14,7 @@ typedef struct {
     int sums;             // how many of those lie between the operation's inputs and this
     bool likely;          // if not, it counts only as an exact match
     const uint8_t *taken; // a bit for each element: whether an earlier operation was matched to it
-int64_t first_free;
+    int64_t first_free;
 } TensorCandidate;
 
 static inline bool is_taken(const TensorCandidate *candidate, int64_t element) {
@@ -40,8 +40,8 @@ typedef struct {
 // whose shape fits.
 // The match's channels go in `arena`. The work is in step with the output's size, but for what it takes from
 // `*spare_work`. All of a model's operations share that, since an LSTM has very many that are found nowhere.
-Sighting find_output(Arena *arena, const Operation *operation, const Memory *memory,
-                     const TensorCandidates *candidates, int64_t *spare_work);
+Sighting find_output(Arena *arena, const Operation *operation, const Memory *memory, const TensorCandidates *candidates,
+                     int64_t *spare_work);
 
 // An operation's output, read from memory.
 typedef struct {

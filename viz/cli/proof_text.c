@@ -94,7 +94,8 @@ static void print_view_command(const Arguments *arguments, const SignatureVerdic
 // Where no input of the network shows a difference, the viewer can still open on the operation that has it.
 static bool save_view_script(Arena *arena, const Arguments *arguments, const SignatureVerdict *result, Error *error) {
     const OperatorDifference *difference = &result->verdict.proof.difference;
-    const Operation *operation = &result->compiled->streams.items[difference->stream].operations.items[difference->operation];
+    const Operation *operation =
+        &result->compiled->streams.items[difference->stream].operations.items[difference->operation];
     const char *path = path_join(arena, arguments->output_dir, "witness.script");
     const char *script = arena_printf(arena, "goto word %d %d\n", (int)operation->end_word - 1, difference->stream);
     if (!save_bytes(arguments, path, (Bytes){(const uint8_t *)script, strlen(script)}, error))

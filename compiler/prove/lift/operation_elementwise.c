@@ -126,7 +126,7 @@ static Quantity combined_formula(Algebra *algebra, const Operation *operation, Q
     }
 }
 
-// For operands that are not scaled.
+// For operands that each have a full scale, or none.
 static Quantity elementwise_formula(Algebra *algebra, const void *parameters, Quantity a, Quantity b) {
     const Elementwise *function = parameters;
     const Operation *operation = function->operation;
@@ -137,8 +137,14 @@ static Quantity elementwise_formula(Algebra *algebra, const void *parameters, Qu
     first = quantity_line(algebra, first, 1, -operation->ifm.zero_point);
     second = is_binary(operation->kind) ? quantity_line(algebra, second, 1, -operation->ifm2.zero_point)
                                         : quantity_constant(algebra, 0);
-    Quantity result = arithmetic->swap_operands ? combined_formula(algebra, operation, second, first)
-                                                : combined_formula(algebra, operation, first, second);
+    a = arithmetic->swap_operands ? second : first;
+    b = arithmetic->swap_operands ? first : second;
+    if (arithmetic->operand_scaling == SCALE_EACH) {
+        a = scale_formula(algebra, a, arithmetic->a_scale, arithmetic->operand_rounding, arithmetic->a_double_shift);
+        b = scale_formula(algebra, b, arithmetic->b_scale, arithmetic->b_rounding, arithmetic->b_double_shift);
+        a = quantity_within(algebra, a, type_range(4, true)), b = quantity_within(algebra, b, type_range(4, true));
+    }
+    Quantity result = combined_formula(algebra, operation, a, b);
     result = scale_formula(algebra, result, global_scale_of(operation), arithmetic->rounding, arithmetic->double_shift);
     return stage_formula(algebra, &function->stage, result);
 }
@@ -146,7 +152,8 @@ static Quantity elementwise_formula(Algebra *algebra, const void *parameters, Qu
 static Mapping *mapping_for(const ElementwiseWork *work, VaryingOperands varying, int64_t constant) {
     Elementwise function = {work->operation, work->lifted->stage, constant, varying};
     Mapping mapping = {elementwise_at, &function, .defined = ALL_VALUES, .monotone = NO_VALUES};
-    mapping.formula = has_linear_operands(work->operation, true) ? elementwise_formula : NULL;
+    if (work->operation->arithmetic.operand_scaling == SCALE_EACH || has_linear_operands(work->operation, true))
+        mapping.formula = elementwise_formula;
     if (varying != BOTH_VARY)
         describe_shape(work->operation, varying, constant, &mapping);
     return staged_mapping(work->lifted, mapping, sizeof function, unstaged_at);

@@ -1,19 +1,36 @@
 #include "compiler/prove/terms/terms.h"
 
-// Limits on the memory of one proof: about 3 GB of terms and 2 GB of steps.
-static const int64_t most_bytes = INT64_C(3) << 30, most_steps = INT64_C(160) << 20;
+// Limits on the memory of one proof: about 3 GB of terms, and 0.75 GB of steps for each side.
+static const int64_t most_bytes = INT64_C(3) << 30, most_steps = INT64_C(64) << 20;
+
+enum { HURRY = 128 };
 
 Terms *terms_create(Arena *arena, uint64_t seed, bool is_hurried) {
-    int share = is_hurried ? 128 : 1;
+    int share = is_hurried ? HURRY : 1;
     Terms *terms = NEW(arena, Terms);
-    *terms =
-        (Terms){arena, {arena, field_mix(seed, 0), .steps_left = most_steps / share}, .bytes_left = most_bytes / share};
+    *terms = (Terms){arena,
+                     {arena, field_mix(seed, 0), .steps_left = most_steps / share},
+                     .bytes_left = most_bytes / share,
+                     .is_hurried = is_hurried};
     term_unknown(terms, type_range(1, true)); // takes the number of NO_TERM
     return terms;
 }
 
+void terms_start_side(Terms *terms) {
+    terms->outlines.steps_left = 0;
+    terms->steps_in_reserve = most_steps / (terms->is_hurried ? HURRY : 1);
+}
+
+void terms_start_operator(Terms *terms) {
+    if (terms->is_hurried && terms->outlines.steps_left < 0)
+        return;
+    int64_t left = terms->steps_in_reserve + max64(terms->outlines.steps_left, 0);
+    terms->steps_in_reserve = terms->is_hurried ? 0 : left / 2;
+    terms->outlines.steps_left = left - terms->steps_in_reserve;
+}
+
 bool terms_have_room(const Terms *terms, int64_t count, int64_t operands) {
-    return terms->outlines.steps_left >= 0 &&
+    return (terms->outlines.steps_left >= 0 || !terms->is_hurried) &&
            (double)count * (double)(sizeof(TermRecord) + 16 * operands) < (double)terms->bytes_left;
 }
 

@@ -118,9 +118,16 @@ typedef struct {
     AddendList scratch;
     LIST(struct SetMember) members; // scratch too
     int64_t bytes_left;             // once they run out, those who make terms should stop
+    int64_t steps_in_reserve;
+    bool is_hurried;
 } Terms;
 
 Terms *terms_create(Arena *arena, uint64_t seed, bool is_hurried);
+
+// Each side of a proof may list so many steps, and each of its operators half of what is left. So one that needs too
+// many leaves some for the rest.
+void terms_start_side(Terms *terms);
+void terms_start_operator(Terms *terms);
 
 // Whether there is room for this many more terms, each with this many operands of its own.
 bool terms_have_room(const Terms *terms, int64_t count, int64_t operands);
