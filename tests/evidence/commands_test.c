@@ -1,7 +1,6 @@
 // The compiler and the simulator share one command table, so an error in it would cancel out. These tests hold it to
 // literal words, and say which of its rows Vela's streams bear out.
-#include "common/isa/commands.h"
-#include "common/isa/u55/commands.h"
+#include "common/isa/generation.h"
 #include "tests/evidence/evidence.h"
 
 #include <stdio.h>
@@ -60,7 +59,7 @@ static const char *single_spaced(const char *text) {
 static void assert_listed(const Section *section) {
     write_payload(section->lines, section->count);
     Outcome outcome = shell("npusim disasm words.bin --accelerator-config %s", section->npu);
-    cr_assert_not(strstr(outcome.err, "lacks"), "%s", outcome.err);
+    cr_assert_not(strstr(outcome.err, "lacks this command"), "%s", outcome.err);
     const char *listing = single_spaced(outcome.out);
     for (int i = 0; i < section->count; i++) {
         listing = strstr(listing, arena_printf(sandbox_arena(), " %s\n", single_spaced(section->lines[i])));
@@ -113,9 +112,9 @@ static const char *field_gaps(const char *command, const Field *field, const cJS
 }
 
 // A line for each command of the table that was not seen, each choice that was not, and each number that never varied.
-static const char *table_gaps(cJSON *seen) {
+static const char *table_gaps(const CommandSet *set, cJSON *seen) {
     const char *gaps = "";
-    for (const CommandInfo *info = u55_command_table; info < u55_command_table + CMD_COUNT; info++) {
+    for (const CommandInfo *info = set->table; info < set->table + set->count; info++) {
         cJSON *command = cJSON_GetObjectItemCaseSensitive(seen, info->name);
         if (!command)
             gaps = arena_printf(sandbox_arena(), "%s%s\n", gaps, info->name);
@@ -126,22 +125,27 @@ static const char *table_gaps(cJSON *seen) {
     return gaps;
 }
 
-Test(evidence_words, cover_every_command_field_and_choice) {
+static void assert_covered(const char *path, const Generation *generation) {
     cJSON *seen = (cJSON *)parse_json("{}");
     Section section;
-    for (char *text = (char *)sandbox_text("evidence/u55/words.txt"); read_section(&text, &section);) {
+    for (char *text = (char *)sandbox_text(path); read_section(&text, &section);) {
         write_payload(section.lines, section.count);
         note_commands(seen,
                       parse_json(shell("npusim disasm words.bin --accelerator-config %s --json -", section.npu).out));
     }
-    const char *gaps = table_gaps(seen);
-    cr_assert(!*gaps, "words.txt lacks:\n%s", gaps);
+    const char *gaps = table_gaps(generation->commands, seen);
+    cr_assert(!*gaps, "%s lacks:\n%s", path, gaps);
+}
+
+Test(evidence_words, cover_every_command_field_and_choice) {
+    assert_covered("evidence/u55/words.txt", &u55_generation);
+    assert_covered("evidence/u85/words.txt", &u85_generation);
 }
 
 Test(evidence_words, are_the_only_evidence_for_what_is_listed) {
     cJSON *seen = (cJSON *)parse_json("{}");
     for (char **path = evidence_paths(COMPILED_FILES("u55")); *path; path++)
         note_commands(seen, parse_json(succeed("npusim disasm %s --json -", *path).out));
-    sandbox_write("gaps.txt", test_bytes(table_gaps(seen)));
+    sandbox_write("gaps.txt", test_bytes(table_gaps(u55_generation.commands, seen)));
     succeed("grep '^[A-Z]' evidence/u55/not-in-streams.txt | sort >listed.txt; sort gaps.txt | diff listed.txt -");
 }

@@ -23,8 +23,8 @@ static void print_command(const Listing *listing, const StreamCommand *command, 
     if (command->words > 1)
         snprintf(payload, sizeof payload, "%08x", words[1]);
     command_text(listing->compiled->npu, &listing->registers, command->id, command->raw, fields);
-    fprintf(listing->text, "%8d  %08x %8s  %-*s%s\n", position, words[0], payload, *fields ? 18 : 0,
-            command_info(listing->compiled->npu, command->id)->name, fields);
+    fprintf(listing->text, "%8d  %08x %8s  %-*s%s%s\n", position, words[0], payload, *fields ? 17 : 0,
+            command_info(listing->compiled->npu, command->id)->name, *fields ? " " : "", fields);
 }
 
 static void report_command(cJSON *object, const Listing *listing, const StreamCommand *command, int position) {
