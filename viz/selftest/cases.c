@@ -107,6 +107,59 @@ static bool reads_written_weights(const Operation *operation) {
     return operation->kind == OPERATION_CONV && reads_one_place(operation) && operation->arithmetic.y.taps == 2;
 }
 
+static bool is_in_tiles(const FeatureMap *map) {
+    FeatureMap stored = stored_map(map);
+    return stored.height0 < stored.extent.height;
+}
+
+static bool has_fast_weights(const Operation *operation) {
+    return operation->kind == OPERATION_CONV && operation->u85.fast_weights;
+}
+
+static bool has_sparse_weights(const Operation *operation) {
+    return operation->kind == OPERATION_CONV && operation->u85.sparse_weights;
+}
+
+static bool multiplies_matrices(const Operation *operation) {
+    return operation->kind == OPERATION_MATMUL;
+}
+
+static bool resizes(const Operation *operation) {
+    return is_resize(operation->kind);
+}
+
+static bool resizes_tiles(const Operation *operation) {
+    return resizes(operation) && (is_in_tiles(&operation->ifm) || is_in_tiles(&operation->ofm));
+}
+
+static bool transposes(const Operation *operation) {
+    return operation->ofm.arrangement == STORE_HCW;
+}
+
+static bool reverses_channels(const Operation *operation) {
+    return operation->ofm.arrangement == STORE_REVERSED_C;
+}
+
+static bool finds_places(const Operation *operation) {
+    return operation->kind == OPERATION_ARGMAX_X;
+}
+
+static bool divides_a_padded_sum(const Operation *operation) {
+    return divides_by_taps(operation->kind, &operation->arithmetic);
+}
+
+static bool compares(const Operation *operation) {
+    return has_trait(operation->kind, TRAIT_COMPARISON);
+}
+
+static bool interpolates_tanh(const Operation *operation) {
+    return operation->arithmetic.function == FUNCTION_TANH_TABLE;
+}
+
+static bool gathers(const Operation *operation) {
+    return operation->kind == OPERATION_DMA && operation->dma.indexing == INDEXED_SOURCE;
+}
+
 #define NETWORK(shape, layers) "{'inputs': [{'name': 'x', 'shape': [" shape "]}], 'layers': [" layers "]}"
 #define TWO_INPUTS(shape, a, b, layers)                                                              \
     "{'inputs': [{'name': 'x', 'shape': [" shape "], " a "}, {'name': 'y', 'shape': [" shape "], " b \
@@ -117,6 +170,8 @@ static bool reads_written_weights(const Operation *operation) {
 #define UNEVEN_ADD                                                                                 \
     TWO_INPUTS("1, 8, 8, 16", "'scale': 0.03, 'zero_point': 3", "'scale': 0.05, 'zero_point': -7", \
                "{'op': 'ADD', 'inputs': ['x', 'y'], 'scale': 0.0711, 'zero_point': 2}")
+
+#define U85(json) .network = json, .is_u85 = true
 
 const SelfTestCase self_test_cases[] = {
     // If this one fails, the fault is in how the firmware is set up.
@@ -163,5 +218,45 @@ const SelfTestCase self_test_cases[] = {
      .network = NETWORK("1, 4, 4, 24",
                         "{'op': 'CONV_2D'}, {'op': 'CONV_2D', 'sparsity': 0.5}, {'op': 'CONV_2D', 'sparsity': 0.95}, "
                         "{'op': 'CONV_2D', 'weights': {'type': 'int4'}}")},
+
+    {"a chain", continues_chain,
+     U85(NETWORK("1, 24, 24, 4",
+                 "{'op': 'CONV_2D', 'name': 'y', 'filters': 32}, {'op': 'CONV_2D', 'name': 'z', 'filters': 32}, "
+                 "{'op': 'ADD', 'inputs': ['y', 'z']}, {'op': 'CONV_2D', 'filters': 1}"))},
+    {"a chain in stripes", continues_chain,
+     U85(NETWORK(
+         "1, 48, 32, 1",
+         "{'op': 'CONV_2D', 'name': 'y', 'filters': 32}, {'op': 'CONV_2D', 'name': 'z', 'filters': 32, 'kernel': 5}, "
+         "{'op': 'ADD', 'inputs': ['y', 'z']}, {'op': 'CONV_2D', 'filters': 1}")),
+     .least_sram = true},
+    {"fast weights", has_fast_weights,
+     U85(NETWORK("1, 1, 1, 256", "{'op': 'CONV_2D', 'filters': 64, 'kernel': 1, 'weights': {'type': 'int4'}}"))},
+    {"sparse weights", has_sparse_weights,
+     U85(NETWORK("1, 16, 16, 1", "{'op': 'CONV_2D', 'filters': 8, 'kernel': 5}"))},
+    {"a matrix product", multiplies_matrices,
+     U85(TWO_INPUTS("1, 12, 40", "'scale': 0.03", "'scale': 0.05, 'zero_point': -7",
+                    "{'op': 'BATCH_MATMUL', 'inputs': ['x', 'y'], 'adj_y': true}"))},
+    {"a bilinear resize", resizes,
+     U85(NETWORK("1, 5, 6, 16", "{'op': 'RESIZE_BILINEAR', 'size': [20, 24], 'half_pixel_centers': true}"))},
+    {"a resize on a rolling buffer", resizes_tiles,
+     U85(NETWORK("1, 20, 12, 1", "{'op': 'CONV_2D', 'filters': 16}, {'op': 'RESIZE_BILINEAR', 'size': [40, 24]}, "
+                                 "{'op': 'CONV_2D', 'filters': 1}")),
+     .least_sram = true},
+    {"a max pool that transposes", transposes,
+     U85(NETWORK("1, 6, 7, 20", "{'op': 'TRANSPOSE', 'perm': [0, 3, 1, 2]}"))},
+    {"a max pool that reverses channels", reverses_channels,
+     U85(NETWORK("1, 6, 7, 20", "{'op': 'REVERSE_V2', 'axes': [3]}"))},
+    {"an arg-max pool", finds_places, U85(NETWORK("1, 4, 40, 32", "{'op': 'ARG_MAX', 'axis': 2}"))},
+    {"an average over padding", divides_a_padded_sum,
+     U85(NETWORK("1, 8, 8, 16", "{'op': 'AVERAGE_POOL_2D', 'kernel': 3, 'stride': 1, 'padding': 'same'}"))},
+    {"a comparison and a selection", compares,
+     U85(TWO_INPUTS(
+         "1, 4, 4, 16", "'scale': 0.03, 'zero_point': 0", "'scale': 0.03, 'zero_point': 0",
+         "{'op': 'LESS', 'name': 'less', 'inputs': ['x', 'y']}, {'op': 'SELECT_V2', 'inputs': ['less', 'x', 'y']}"))},
+    {"tanh from a table", interpolates_tanh,
+     U85(TWO_INPUTS("1, 4, 4, 16", "'type': 'int16'", "'type': 'int16'",
+                    "{'op': 'ADD', 'inputs': ['x', 'y']}, {'op': 'TANH'}"))},
+    {"a gather by indexed DMA", gathers,
+     U85(NETWORK("12, 12", "{'op': 'ARG_MAX', 'name': 'rows', 'axis': 1}, {'op': 'GATHER', 'inputs': ['x', 'rows']}"))},
 };
 const int self_test_case_count = COUNT_OF(self_test_cases);

@@ -1,5 +1,5 @@
-// The constructs that the compiler emits and Vela does not, each with a small network that brings it about.
-// docs/checker.md gives the evidence for each.
+// The constructs that the compiler emits and Vela does not, and the U85's own, each with a small network that brings it
+// about. docs/checker.md gives the evidence for each.
 #pragma once
 
 #include "common/isa/operation.h"
@@ -10,6 +10,7 @@ typedef struct {
     const char *network; // JSON, with ' for "
     bool least_sram;     // it is compiled with --optimise Size
     bool part_kernel_first;
+    bool is_u85; // no other NPU has it
 } SelfTestCase;
 
 extern const SelfTestCase self_test_cases[];

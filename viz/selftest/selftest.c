@@ -60,6 +60,8 @@ static bool add_case(Arena *arena, const SelfTestCase *wanted, NpusimOptions opt
     CompileOptions *resolved = NEW(arena, CompileOptions);
     if (!options_resolve(arena, &options, resolved, error))
         return false;
+    if (wanted->is_u85 && resolved->target.npu->generation != GENERATION_U85)
+        return true;
     resolved->only_part_kernel_first = wanted->part_kernel_first;
     NpusimModel *model = model_free_with(arena, model_compile(source, resolved, error));
     if (!model)

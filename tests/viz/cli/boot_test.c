@@ -1,5 +1,6 @@
 // What needs no firmware. tests/firmware has the rest.
 #include "tests/viz/cli/drive.h"
+#include "viz/selftest/cases.h"
 
 #define AS(name) "ln -sf \"$(command -v npusim)\" " name " && ./" name " "
 #define FVP AS("FVP_Corstone_SSE-300_Ethos-U55")
@@ -28,6 +29,11 @@ Test(boot, the_self_test_has_each_construct_on_some_npu) {
     const char *u65 = succeed("npusim selftest --accelerator-config ethos-u65-512").out;
     for (const char *line = u55; (line = strstr(line, "Left out")); line++)
         cr_assert(!strstr(u65, arena_printf(sandbox_arena(), "%.*s", (int)strcspn(line, "\n"), line)), "%.70s", line);
+    succeed("npusim selftest --accelerator-config ethos-u85-256");
+    for (int i = 0; i < self_test_case_count; i++)
+        if (self_test_cases[i].is_u85 && !self_test_cases[i].least_sram)
+            assert_contains(sandbox_text("output/npusim_selftest.c"),
+                            arena_printf(sandbox_arena(), "\"%s\"", self_test_cases[i].name));
     succeed("echo mine >output/npusim_selftest.c");
     assert_contains(fail_with(2, "npusim selftest"), "would be overwritten");
 }
