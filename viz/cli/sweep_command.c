@@ -84,6 +84,7 @@ static Table make_table(Arena *arena, const Sweep *sweep) {
                               {NULL, "fps", COLUMN_REAL},
                               {NULL, "joules", COLUMN_REAL},
                               {NULL, "estimated_end_to_end_seconds", COLUMN_SECONDS},
+                              {NULL, "platform_checked", COLUMN_TEXT},
                               {"", NULL, COLUMN_TEXT}};
     Table table = {.arena = arena, .columns = arena_copy(arena, columns, sizeof columns), COUNT_OF(columns)};
     FOR_EACH (point, &sweep->points) {
@@ -105,10 +106,27 @@ static Table make_table(Arena *arena, const Sweep *sweep) {
         table_real(&table, point_rate(point));
         table_real(&table, point_joules(point));
         table_real(&table, point->result.status == POINT_OK ? point_whole_seconds(point) : NAN);
+        table_text(&table, platform_checked_against(&target->platform));
         table_text(&table, remark_on(point, verdict));
         table_style(&table, verdict == LIMITS_MET && point->result.npu_operators ? STYLE_GOOD : STYLE_WARNING);
     }
     return table;
+}
+
+static void say_what_was_checked(Arena *arena, const Sweep *sweep) {
+    LIST(const Platform *) told = {0};
+    FOR_EACH (point, &sweep->points) {
+        const Platform *platform = &point->options.target.platform;
+        bool is_new = true;
+        FOR_EACH (other, &told)
+            is_new &= strcmp((*other)->name, platform->name) != 0 ||
+                      strcmp(platform_checked_against(*other), platform_checked_against(platform)) != 0;
+        if (!is_new)
+            continue;
+        PUSH(arena, &told, platform);
+        say_styled(sweep->arguments->results, STYLE_FAINT, "%s was checked against %s.\n", platform->name,
+                   platform_checked_against(platform));
+    }
 }
 
 static bool save_plot(Arena *arena, const Sweep *sweep, Error *error) {
@@ -132,6 +150,7 @@ static bool report_sweep(Arena *arena, Sweep *sweep, Error *error) {
     FOR_EACH (point, &sweep->points)
         if (sweep->compares_platforms && point->result.status == POINT_TOO_BIG)
             say_styled(arguments->results, STYLE_FAINT, "%s\n", point->result.message);
+    say_what_was_checked(arena, sweep);
     const Point **chosen = sweep_choose(arena, sweep);
     cJSON *report = report_create(arguments);
     json_add_table(report, "points", &table);

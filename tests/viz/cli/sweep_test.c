@@ -41,6 +41,13 @@ Test(sweep, names_the_smallest_npu_within_the_limits) {
     assert_contains(fail_with(2, SWEEP " --memory-mode Shared_Sram,Shard_Sram"), "Shard_Sram");
 }
 
+Test(sweep, says_what_each_platform_was_checked_against) {
+    const char *out = succeed("npusim sweep net.json --platform himax-we2,alif-ensemble-he --json points.json").out;
+    assert_contains(out, "himax-we2 was checked against no measurement.");
+    assert_contains(out, "alif-ensemble-he was checked against ");
+    cr_assert_str_eq(text_at(parse_json(sandbox_text("points.json")), "points.0.platform_checked"), "no measurement");
+}
+
 Test(sweep, resumes_and_never_reuses_a_stale_result) {
     succeed(SWEEP " --csv whole.csv && set -- output/sweep/* && test $# = 4 && rm $1 && echo '{\"cycles\": 1' >$2");
     assert_contains(succeed(SWEEP " --csv resumed.csv").err, "2 of the 4 points are done already");

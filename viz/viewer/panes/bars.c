@@ -89,13 +89,18 @@ void draw_status(Frame *frame, Rect area) {
     area = rect_inset(area, frame->column, 2 * frame->hair);
     Rect row = cut_top(&area, frame->line);
     draw_verdicts(frame, &row);
-    double hertz = inference->recording->platform->clock_mhz * 1e6;
+    const Platform *platform = inference->recording->platform;
+    double hertz = platform->clock_mhz * 1e6;
     frame_label(frame, &row, INK_BRIGHT, TEXT(frame, "Cycle %s", count_text(arena, frame->cursor.cycle)));
     frame_label(frame, &row, INK_FAINT,
                 TEXT(frame, "of %s · %s of %s · %s · %s", count_text(arena, inference->cycles),
                      seconds_text(arena, (double)frame->cursor.cycle / hertz),
                      seconds_text(arena, (double)inference->cycles / hertz), inference->compiled->npu->name,
                      basename(viewer->path)));
+    const char *checked = TEXT(frame, "platform checked against %s", platform_checked_against(platform));
+    if (frame_hovers(frame, row))
+        frame->tip = TEXT(frame, "%s: %s", platform->name, checked);
+    frame_label(frame, &row, INK_FAINT, TEXT(frame, "· %s", checked));
     if (viewer->prompt) {
         canvas_fill(frame->canvas, area, GROUND_CURRENT);
         frame_label(frame, &area, INK_HEADING, viewer->prompt == '/' ? "Search:" : "Script:");
