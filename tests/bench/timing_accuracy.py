@@ -16,15 +16,16 @@ Point = dict[str, Any]
 Vector = NDArray[np.float64]
 
 CHIP_PLATFORMS = {"silicon-alif": "alif-ensemble-he", "silicon-ra8p1": "renesas-ra8p1", "silicon-imx93": "nxp-imx93"}
-# The parameters whose values come from these measurements.
-FITTED_ON_ALL = (
-    *("start_cycles", "command_buffer", "kernel_setup", "bus_latency", "read_pipeline", "write_pipeline"),
-    *("copy_setup", "ofm_bursts", "ofm_burst_cycles", "input_fill_rate", "input_job_cycles", "decoder_input_rate"),
-    *("mac_job_cycles", "mac_pipeline", "output_block_cycles"),
-)
+# The parameters whose values come from these measurements. The U85 takes its other fixed costs from the U65.
+FITTED_ON_ALL = ("bus_latency", "write_pipeline", "ofm_bursts", "input_fill_rate")
 FITTED = {
-    "measurements.json": (*FITTED_ON_ALL, "copy_bursts", "ifm_bursts", "weight_buffer", "scale_buffer"),
-    "measurements-u85.json": (*FITTED_ON_ALL, "job_queue", "ifm_buffer", "decoder_buffer"),
+    "measurements.json": (
+        *FITTED_ON_ALL,
+        *("start_cycles", "command_buffer", "kernel_setup", "read_pipeline", "copy_setup", "ofm_burst_cycles"),
+        *("input_job_cycles", "decoder_input_rate", "mac_job_cycles", "mac_pipeline", "output_block_cycles"),
+        *("copy_bursts", "ifm_bursts", "weight_buffer", "scale_buffer"),
+    ),
+    "measurements-u85.json": (*FITTED_ON_ALL, "decoder_buffer"),
 }
 # Where the records' memory modes put regions and commands, if not where a platform file's defaults do.
 U85_PORTS: dict[str, dict[str, Any]] = {

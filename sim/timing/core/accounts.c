@@ -28,7 +28,7 @@ void accounts_record_train(TimingCore *core, Channel channel, OperationTiming *r
     const Train *train = train_of(core, channel);
     Unit unit = UNIT_AXI0 + sent->port;
     add_traffic_of(&record->ports[sent->port], channel, train);
-    record->busy[unit] += (int64_t)train->port_cycles;
+    record->busy[unit] += cycles_rounded_down(train->port_cycles);
     if (channel_writes(channel))
         widen(&record->output, sent->start, end);
     else if (channel == CHANNEL_IFM || channel == CHANNEL_COPY_READ)

@@ -22,6 +22,10 @@ static inline int64_t whole_cycles(double cycles) {
     return (int64_t)(cycles + (1 - ROUNDING_NOISE));
 }
 
+static inline int64_t cycles_rounded_down(double cycles) {
+    return (int64_t)(cycles + ROUNDING_NOISE);
+}
+
 // For a `power` of two.
 static inline int64_t pieces_of(int64_t value, int power) {
     return (value + power - 1) >> __builtin_ctz(power);

@@ -119,6 +119,12 @@ static inline const Train *train_of(const TimingCore *core, Channel channel) {
     return &core->ports[core->sending[channel].port].trains[channel];
 }
 
+// The port's time for so many bytes of the channel's latest train, or for all of it.
+static inline double cycles_of_piece(const TimingCore *core, Channel channel, double bytes) {
+    const Train *train = train_of(core, channel);
+    return smaller(bytes / (train->beats * core->machine.npu->beat_bytes), 1) * train->port_cycles;
+}
+
 static inline void add_traffic_of(PortTraffic *sum, Channel channel, const Train *train) {
     *(channel_writes(channel) ? &sum->write_beats : &sum->read_beats) += (int64_t)train->beats;
     *(channel_writes(channel) ? &sum->write_bursts : &sum->read_bursts) += (int64_t)train->bursts;
@@ -129,7 +135,7 @@ static inline void accounts_add_train(TimingCore *core, Channel channel, Operati
         return;
     int port = core->sending[channel].port;
     add_traffic_of(&core->counters.ports[port], channel, train_of(core, channel));
-    core->counters.busy[UNIT_AXI0 + port] += (int64_t)train_of(core, channel)->port_cycles;
+    core->counters.busy[UNIT_AXI0 + port] += cycles_rounded_down(train_of(core, channel)->port_cycles);
     if (keeps_records(core))
         accounts_record_train(core, channel, record, end);
 }

@@ -22,6 +22,12 @@ static double open_window(const Direction *reads, const PortTiming *adapter, int
     return smaller((rounds + in_last_round / reads->open_bursts) * round_trip, adapter->pulse_on + adapter->pulse_off);
 }
 
+// Where each channel has only a few slots of its own, its last round of a pulse leaves whole.
+static double window_of_whole_rounds(const Direction *reads, const PortTiming *adapter, int burst_beats) {
+    double round_trip = reads->latency + burst_beats;
+    return smaller(ceil(adapter->pulse_on / round_trip) * round_trip, adapter->pulse_on + adapter->pulse_off);
+}
+
 static void init_direction(Direction *direction, double latency, double open_bursts) {
     direction->latency = direction->slack.cycles = latency;
     direction->open_bursts = open_bursts;
@@ -48,7 +54,8 @@ void port_init(Port *port, const PortTiming *adapter, const PortLimits *limits) 
     port->window = port->cap = INFINITY;
     if (adapter->pulse_on > 0) {
         port->period = adapter->pulse_on + adapter->pulse_off;
-        port->window = open_window(&port->directions[0], adapter, limits->burst_beats);
+        port->window = (limits->has_channel_slots ? window_of_whole_rounds : open_window)(&port->directions[0], adapter,
+                                                                                          limits->burst_beats);
         // The adapter looks at its cap before each burst, so the last one overshoots.
         port->cap = adapter->bwcap ? (double)round_up(adapter->bwcap, limits->burst_beats) : INFINITY;
     }
@@ -183,7 +190,7 @@ unsigned port_take_sent(Port *port, int64_t now) {
     unsigned sent = 0;
     double due = port->open_time + 4 * ROUNDING_NOISE;
     FOR_EACH_BIT (channel, port->active)
-        if (port->trains[channel].finish <= due || has_bit(port->changed, channel)) {
+        if (port->trains[channel].finish <= due) {
             sent |= 1U << channel;
             port->directions[channel_writes(channel)].slack.idle_since = port->channel_slack[channel].idle_since = now;
         }

@@ -74,6 +74,14 @@ void copy_step(Pipeline *timing) {
     copy->trains_open++;
 }
 
+// A piece is written only once all of it has been read, so the faster side's time for one comes on top.
+static int64_t handover_cycles(const TimingCore *core) {
+    const TimingMachine *machine = &core->machine;
+    double bytes = machine->dma.has_read_buffers ? parameter(machine, PARAMETER_COPY_BUFFER) : BANK_BYTES;
+    return cycles_rounded_down(
+        smaller(cycles_of_piece(core, CHANNEL_COPY_READ, bytes), cycles_of_piece(core, CHANNEL_COPY_WRITE, bytes)));
+}
+
 void copy_sent(Pipeline *timing, Channel channel, int64_t arrival) {
     CopyUnit *copy = &timing->copy;
     QueuedCopy *queued = &copy->queue[copy->started % COPY_QUEUE];
@@ -86,7 +94,8 @@ void copy_sent(Pipeline *timing, Channel channel, int64_t arrival) {
     // The last write follows the last read.
     int64_t done = copy->read_end;
     if (timing->core.operations[queued->index].dma.destination.region != REGION_INTERNAL)
-        done = max64(done + timing->core.latencies[timing->core.sending[CHANNEL_COPY_WRITE].port][true], arrival);
+        done = max64(done + timing->core.latencies[timing->core.sending[CHANNEL_COPY_WRITE].port][true], arrival) +
+               handover_cycles(&timing->core);
     finish(timing, queued, done);
 }
 

@@ -7,7 +7,9 @@ static int64_t buffer_bytes(const KernelPlan *plan, const FeatureMap *map, const
 }
 
 double input_fill_cycles(const TimingMachine *machine, const KernelPlan *plan, const FeatureMap *map, const Box *box) {
-    return (double)buffer_bytes(plan, map, box) / parameter(machine, PARAMETER_INPUT_FILL_RATE);
+    double cycles = (double)buffer_bytes(plan, map, box) / parameter(machine, PARAMETER_INPUT_FILL_RATE);
+    bool goes_by_pixels = plan->stores_single_pixels && map->layout == LAYOUT_NHWC;
+    return goes_by_pixels ? larger(cycles, (double)box->extent.height * box->extent.width) : cycles;
 }
 
 // Without a read buffer, bursts come only as fast as their pixels can be stored. With one, they can run ahead of that.
@@ -138,7 +140,7 @@ static bool read_box(Pipeline *timing, const QueuedKernel *kernel, const Feature
     int port = timing->core.machine.region_port[map->region];
     if (timing->core.machine.dma.has_read_buffers) {
         input->filled = max64(input->filled, timing->core.now + timing->core.latencies[port][false]) +
-                        (int64_t)input_fill_cycles(&timing->core.machine, &kernel->plan, map, box);
+                        cycles_rounded_down(input_fill_cycles(&timing->core.machine, &kernel->plan, map, box));
         input->strip.ready = max64(input->strip.ready, input->filled);
     }
     dma_send(&timing->core, CHANNEL_IFM, port, &request, kernel->index, job);

@@ -53,20 +53,26 @@ typedef struct {
     int input_slots;     // how many strips the input buffers hold
     int64_t input_room;  // and how many bytes
     int pixel_granule;   // a pixel takes a multiple of this many bytes there
-    int accumulator_slots;    // how many strips the accumulators hold
-    int64_t accumulator_room; // and how many elements
+    bool stores_single_pixels; // no more than one NHWC pixel a cycle, however thin
+    int accumulator_slots;     // how many strips the accumulators hold
+    int64_t accumulator_room;  // and how many elements
     BankLayout banks;
     int64_t weight_buffer;       // bytes that can be on their way
     int64_t decoder_buffer;      // and more that the decoders take in ahead of the MAC array
     bool constants_follow_input; // weights and scales are asked for only once the first job may start
     double bytes_per_weight, cycles_per_weight;
-    int output_depth; // channels that the output unit takes together
-    int output_piece; // bytes that the output buffer gathers before they are written
+    int output_depth;   // channels that the output unit takes together
+    int output_piece;   // bytes that the output buffer gathers before they are written
+    int draining_bytes; // that it can hold until their writes are answered; 0 for no limit
     double output_cycles_per_element;
 } KernelPlan;
 
 // The weights in one pass through the operation's stream, once `micro_block` and `round` are set.
 int64_t weights_of_pass(const KernelPlan *plan);
+
+// The cycles that one standard decoder takes for each of a pass's `weights`, once `bytes_per_weight` is set.
+double standard_decoder_cycles(const TimingMachine *machine, const KernelPlan *plan, double weights, bool is_sparse,
+                               double rate);
 
 // What one operation asks of each unit, from the engine's own rates, in time that does not depend on its size.
 typedef struct {

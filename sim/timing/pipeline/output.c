@@ -10,6 +10,9 @@ Request output_request(const TimingMachine *machine, const KernelPlan *plan, con
         const FeatureMap *ofm = &plan->last->ofm;
         Box stored = ofm->arrangement ? stored_box(ofm, *block) : *block;
         request.traffic = bursts_of_box(bus_of(machine, ofm->region), ofm, &stored, true, cache);
+        if (plan->draining_bytes > 0)
+            request.open_bursts =
+                smaller(request.open_bursts, bursts_within(machine, request.traffic, plan->draining_bytes));
         if (ofm->layout == LAYOUT_NHWC)
             request.min_cycles = (double)request.traffic.bursts * parameter(machine, PARAMETER_OFM_BURST_CYCLES);
     }
@@ -70,9 +73,8 @@ static const JobStrip *source(Pipeline *timing) {
 
 // The last piece of a block leaves the output buffer only once it is whole, and then its response must come back.
 static int64_t cycles_to_land(const TimingCore *core, const KernelPlan *plan) {
-    const Train *train = train_of(core, CHANNEL_OFM);
-    double share = smaller((double)plan->output_piece / (train->beats * core->machine.npu->beat_bytes), 1);
-    return (int64_t)(share * train->port_cycles) + core->latencies[core->sending[CHANNEL_OFM].port][true];
+    return cycles_rounded_down(cycles_of_piece(core, CHANNEL_OFM, plan->output_piece)) +
+           core->latencies[core->sending[CHANNEL_OFM].port][true];
 }
 
 static void note_written(Pipeline *timing, QueuedKernel *kernel) {

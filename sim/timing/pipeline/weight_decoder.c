@@ -23,6 +23,25 @@ int64_t weights_of_pass(const KernelPlan *plan) {
     return (int64_t)smaller(weights, 0x1p60);
 }
 
+// Runs of zeros speed a decoder up, from where they are half of the stream to where they are nine tenths.
+#define FEW_ZEROS 0.5
+#define MANY_ZEROS 0.9
+enum { MOST_SPEEDUP = 4 };
+
+// Only the zeros that pad the stream, and those that make it sparse, are known without decoding it.
+static double share_of_zeros(const Operation *operation, double weights, bool is_sparse) {
+    double real = (double)operation->ofm.extent.depth * operation->arithmetic.y.taps * operation->arithmetic.x.taps *
+                  (operation->kind == OPERATION_CONV ? operation->ifm.extent.depth : 1);
+    return 1 - real / (is_sparse ? 2 * weights : weights);
+}
+
+double standard_decoder_cycles(const TimingMachine *machine, const KernelPlan *plan, double weights, bool is_sparse,
+                               double rate) {
+    double zeros = smaller(larger(share_of_zeros(plan->operation, weights, is_sparse), FEW_ZEROS), MANY_ZEROS);
+    double speedup = 1 + (zeros - FEW_ZEROS) * ((MOST_SPEEDUP - 1) / (MANY_ZEROS - FEW_ZEROS));
+    return larger(1 / (rate * speedup), plan->bytes_per_weight / parameter(machine, PARAMETER_DECODER_INPUT_RATE));
+}
+
 static bool is_last_in_depth(const Operation *operation, const Job *job) {
     return job->ends_block && job->block.c + job->block.extent.depth == operation->ofm.extent.depth;
 }

@@ -6,8 +6,8 @@ void u55_plan_decoder(const TimingMachine *machine, KernelPlan *plan) {
     if (!has_weights(plan->operation->kind))
         return;
     Parameter rate = plan->operation->kind == OPERATION_DEPTHWISE ? PARAMETER_DEPTHWISE_RATE : PARAMETER_DECODER_RATE;
-    plan->bytes_per_weight = (double)plan->weights.pass_bytes / weights_of_pass(plan);
-    plan->cycles_per_weight = larger(1 / parameter(machine, rate),
-                                     plan->bytes_per_weight / parameter(machine, PARAMETER_DECODER_INPUT_RATE)) /
+    double weights = (double)weights_of_pass(plan);
+    plan->bytes_per_weight = (double)plan->weights.pass_bytes / weights;
+    plan->cycles_per_weight = standard_decoder_cycles(machine, plan, weights, false, parameter(machine, rate)) /
                               cores_of(machine, plan->operation);
 }

@@ -30,7 +30,7 @@ void u85_plan_buffers(const TimingMachine *machine, KernelPlan *plan) {
     plan->input_room = npu->input_buffer_bytes;
     plan->accumulator_room = npu->accumulator_bytes / (operation->arithmetic.accumulator == ACCUMULATOR_INT32 ? 4 : 8);
     plan->pixel_granule = BRICK_DEPTH;
-    plan->keeps_rows = true;
+    plan->keeps_rows = plan->stores_single_pixels = true;
     // A block starts with the slices that the one before it ended with, which are still there.
     if (reads_all_channels(operation->kind) && plan->grid.jobs_per_slice == 1) {
         plan->turns_back = plan->grid.slices > 1;

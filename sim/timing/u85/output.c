@@ -30,6 +30,7 @@ static double link_cycles(const TimingMachine *machine, const Operation *link) {
 void u85_plan_output(const TimingMachine *machine, KernelPlan *plan) {
     plan->output_depth = machine->npu->macs < 512 ? 4 : 8;
     plan->output_piece = bus_of(machine, plan->writes_ofm ? plan->last->ofm.region : 0).burst_bytes;
+    plan->draining_bytes = machine->npu->output_buffer_bytes / 2; // the unit fills the other half meanwhile
     for (int i = 0; i < plan->link_count; i++)
         if (!plan->links[i]->ofm.is_absent)
             plan->output_cycles_per_element += link_cycles(machine, plan->links[i]);

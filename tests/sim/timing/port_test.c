@@ -53,6 +53,25 @@ Test(port, the_last_burst_overshoots_the_cap) {
     cr_assert_eq(send_alone(capped, bursts(71)), 10 * 400 + 8);
 }
 
+Test(port, a_train_that_starts_as_another_ends_still_takes_its_time) {
+    Port port = port_with((PortTiming){0});
+    Request request = bursts(2);
+    port_send(&port, 0, CHANNEL_IFM, &request);
+    int64_t end = port_plan(&port);
+    port_send(&port, end, CHANNEL_SCALES, &request);
+    cr_assert_eq(port_take_sent(&port, end), 1U << CHANNEL_IFM);
+    cr_assert_eq(port_plan(&port), 2 * end);
+}
+
+Test(port, a_channels_last_round_of_a_pulse_leaves_whole) {
+    // Rounds of 4 bursts start every 300 cycles, so four of them fall in each pulse.
+    PortTiming adapter = {.rlatency = 300 - BURST_BEATS, .pulse_on = 1000, .pulse_off = 500};
+    Port port = {0};
+    port_init(&port, &adapter, &(PortLimits){BURST_BEATS, 64, 16, 0, true});
+    port_send(&port, 0, CHANNEL_WEIGHTS, &(Request){bursts(100 * 16).traffic, 4, 0});
+    cr_assert_eq(divide_up(port_plan(&port), 1500), 100);
+}
+
 Test(port, nothing_starts_in_a_pause) {
     Port port = port_with((PortTiming){.pulse_on = 96, .pulse_off = 54});
     Request request = bursts(1);

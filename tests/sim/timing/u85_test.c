@@ -98,8 +98,9 @@ Test(u85_timing, kept_accumulators_are_not_written) {
 Test(u85_timing, the_fast_format_decodes_faster) {
     enum { WEIGHTS = 128 * 1024 };
     Operation layer = sample_kernel(U85_128, OPERATION_CONV, (Extent){1, 1, 16}, WEIGHTS / 16, 1, (Extent){1, 2, 16});
-    layer.weights[0].length = WEIGHTS;
+    layer.weights[0].length = WEIGHTS * 3 / 4;
     cr_assert_eq(run(U85_128, &layer, 1, NULL).busy[UNIT_DECODER], WEIGHTS / 8);
+    layer.weights[0].length = WEIGHTS;
     layer.u85.fast_weights = true;
     cr_assert_eq(run(U85_128, &layer, 1, NULL).busy[UNIT_DECODER], WEIGHTS / 32);
     layer.weights[0].length = WEIGHTS / 4; // from a palette
@@ -116,13 +117,25 @@ Test(u85_timing, a_read_buffer_limits_a_channel_to_its_size_for_each_round_trip)
     cr_assert(least < cycles && cycles < 1.05 * least, "%g against %g", cycles, least);
 }
 
+Test(u85_timing, half_of_the_output_buffer_drains_in_each_round_trip) {
+    enum { BYTES = 64 * 64 * 16, LATENCY = 1000 };
+    Platform platform = sample_no_adapters(U85_512);
+    platform.ports[EXT].wlatency = LATENCY;
+    Operation pool = sample_kernel(U85_512, OPERATION_MAX_POOL, (Extent){64, 64, 16}, 16, 1, (Extent){8, 64, 16});
+    platform.region_port[pool.ofm.region] = EXT;
+    double least = (double)BYTES / (U85_512->output_buffer_bytes / 2.0) * LATENCY;
+    double cycles = (double)sample_run(U85_512, &platform, &pool, 1, NULL).cycles;
+    cr_assert(least < cycles && cycles < 1.15 * least, "%g against %g", cycles, least);
+}
+
 Test(u85_timing, two_ports_move_twice_the_beats) {
     enum { BYTES = 1 << 20 };
     Platform platform = sample_no_adapters(U85_512);
     Operation copy = sample_copy(REGION_CACHE, REGION_CACHE, BYTES);
     int64_t on_one = sample_run(U85_512, &platform, &copy, 1, NULL).cycles;
     platform.ports[SRAM].count = 2;
-    cr_assert_eq(on_one - sample_run(U85_512, &platform, &copy, 1, NULL).cycles, BYTES / BEAT / 2);
+    int64_t last_piece = sample_parameter(U85_512, PARAMETER_COPY_BUFFER);
+    cr_assert_eq(on_one - sample_run(U85_512, &platform, &copy, 1, NULL).cycles, (BYTES + last_piece) / BEAT / 2);
 }
 
 Test(u85_timing, the_counters_have_the_u85s_names) {

@@ -196,6 +196,26 @@ Test(timing, transfers_run_beside_kernels_unless_told_to_wait) {
     cr_assert_gt(records[0].by_cause[CAUSE_COPY], 900);
 }
 
+Test(timing, a_transfer_to_memory_writes_its_last_kib_after_reading_it) {
+    OperationTiming record;
+    static const int64_t sizes[] = {256, 1024, 8192};
+    for (int i = 0; i < COUNT_OF(sizes); i++) {
+        Operation copy = sample_copy(REGION_CONSTANTS, REGION_ARENA, sizes[i]);
+        run(U55_128, &copy, 1, &record);
+        cr_assert_eq(record.end - record.input.end, min64(sizes[i], 1024) / 8 +
+                                                        sample_parameter(U55_128, PARAMETER_BUS_LATENCY) +
+                                                        sample_parameter(U55_128, PARAMETER_WRITE_PIPELINE));
+    }
+}
+
+Test(timing, the_zeros_that_pad_a_thin_input_decode_faster) {
+    Extent ofm = {1, 2, 16};
+    Operation half = sample_kernel(U55_128, OPERATION_CONV, ofm, 16, 1, ofm);
+    Operation thin = sample_kernel(U55_128, OPERATION_CONV, ofm, 2, 1, ofm);
+    cr_assert_eq(run(U55_128, &half, 1, NULL).busy[UNIT_DECODER], 16 * 32 / 8);
+    cr_assert_eq(run(U55_128, &thin, 1, NULL).busy[UNIT_DECODER], 16 * 32 / 32);
+}
+
 Test(timing, the_u65_queues_a_second_transfer) {
     Operation copies[] = {sample_copy(REGION_CONSTANTS, REGION_CACHE, 8000),
                           sample_copy(REGION_CONSTANTS, REGION_CACHE, 16)};
