@@ -91,6 +91,8 @@ const SwitchInfo switches[SWITCH_COUNT] = {
         "Lets parts read a slice or a transposition from its source"},
     [SWITCH_WRITE_IN_PLACE] = {.name = "write-in-place", STAGE_OPTIMISE,
         "Lets parts write straight into a concatenation or a padding"},
+    [SWITCH_ABSORB_FILLS] = {.name = "absorb-fills", STAGE_OPTIMISE,
+        "Lets a convolution make the padding channels beside its own"},
     [SWITCH_FUSE_ACTIVATIONS] = {.name = "fuse-activations", STAGE_OPTIMISE,
         "Moves a table or a clamp into the part that feeds it"},
     [SWITCH_SIMPLIFY_TABLES] = {.name = "simplify-tables", STAGE_OPTIMISE,

@@ -8,6 +8,7 @@ bool remove_identity(Builder *builder);
 bool shuffle_channels(Builder *builder);
 bool read_in_place(Builder *builder);
 bool write_in_place(Builder *builder);
+bool absorb_fills(Builder *builder);
 bool fuse_activations(Builder *builder);
 bool simplify_tables(Builder *builder);
 bool reorder_parts(Builder *builder);

@@ -8,6 +8,7 @@ const Pass passes[] = {
     {SWITCH_SHUFFLE_CHANNELS, shuffle_channels, .is_trial = false},
     {SWITCH_READ_IN_PLACE, read_in_place, .is_trial = true},
     {SWITCH_WRITE_IN_PLACE, write_in_place, .is_trial = true},
+    {SWITCH_ABSORB_FILLS, absorb_fills, .is_trial = false},
     {SWITCH_FUSE_ACTIVATIONS, fuse_activations, .is_trial = false},
     {SWITCH_SIMPLIFY_TABLES, simplify_tables, .is_trial = false},
     {SWITCH_SPLIT_CONVOLUTIONS, split_convolutions, .is_trial = false},

@@ -34,6 +34,16 @@ Test(rewrites, a_concatenation_is_written_in_place) {
                      ", 'name': 'b'}, {'op': 'CONCATENATION', 'inputs': ['a', 'b']}]}");
 }
 
+Test(rewrites, a_convolution_makes_the_channels_that_pad_it) {
+    assert_saves("absorb-fills", 1, 3,
+                 MAP "{" POINTWISE ", 'filters': 27, 'activation': 'relu'},"
+                     " {'op': 'PAD', 'paddings': [[0, 0], [0, 0], [0, 0], [2, 3]]}]}");
+    // The clamp would cut the border's value off.
+    assert_saves("absorb-fills", 2, 2,
+                 MAP "{" POINTWISE ", 'filters': 27, 'activation': 'relu', 'scale': 0.05, 'zero_point': 0},"
+                     " {'op': 'PADV2', 'paddings': [[0, 0], [0, 0], [0, 0], [0, 5]], 'value': {'values': -100}}]}");
+}
+
 Test(rewrites, functions_of_one_tensor_end_up_in_its_producer) {
     const char *swish = MAP "{" POINTWISE ", 'name': 'y', 'activation': 'relu6'}, {'op': 'LOGISTIC', 'name': 's'}, "
                             "{'op': 'MUL', 'inputs': ['y', 's']}, {'op': 'QUANTIZE', 'type': 'uint8'}]}";
