@@ -105,6 +105,8 @@ static const int64_t *sample_call(Sampler *sampler, Term term) {
 
 // What the recipe's mapping is applied to. Sums wrap, far beyond what any mapping is defined for.
 static int64_t combine(const TermRecipe *recipe, const int64_t *const *values, int sample) {
+    if (recipe->kind == TERM_CHOICE)
+        return values[1 + clamp64(values[0][sample], 0, recipe->operands.count - 2)][sample];
     const Addend *operands = recipe->operands.items;
     uint64_t sum = (uint64_t)recipe->constant;
     int64_t extreme = recipe->operands.count ? values[0][sample] : 0, place = 0;

@@ -280,7 +280,7 @@ static bool lift_extremes(WindowWork *work) {
                 operands[count++] = term_constant(terms, reset_value(operation) + layer->zero_point);
             Term extreme =
                 (operation->kind == OPERATION_MAX_POOL ? term_maximum : term_minimum)(terms, operands, count);
-            lifted->results[at] = term_apply(terms, finish, extreme);
+            lifted->results[at] = term_apply(terms, finish, term_as_matched_place(terms, extreme));
         }
     return true;
 }

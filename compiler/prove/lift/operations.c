@@ -202,55 +202,6 @@ static bool lift_kernel(LiftedOperation *lifted) {
     return true;
 }
 
-// The store that holds `length` bytes of a region from `*offset` on, which becomes an offset in it. Or NULL.
-static ShadowStore *find_bytes(const LiftedOperation *lifted, int region, int64_t length, int64_t *offset) {
-    ShadowMemory *shadow = lifted->lifter->shadow;
-    if (region == REGION_INTERNAL) {
-        *offset -= table_area(lifted->lifter->npu).offset;
-        return *offset >= 0 && *offset + length <= shadow->tables.size ? &shadow->tables : NULL;
-    }
-    Place place = lifted->stream->regions[region % REGION_COUNT];
-    bool fits = region < REGION_COUNT && place.store != NO_STORE && *offset >= 0 && *offset + length <= place.size;
-    *offset += place.offset;
-    return fits ? &shadow->stores[place.store] : NULL;
-}
-
-// False unless it is a constant within its limits.
-static bool read_index(const LiftedOperation *lifted, int32_t plane, int32_t row, int32_t *index) {
-    const Transfer *dma = &lifted->operation->dma;
-    int64_t offset = dma->indices.offset + plane * dma->index_stride + (int64_t)sizeof *index * row;
-    const ShadowStore *store = find_bytes(lifted, dma->indices.region, sizeof *index, &offset);
-    return store && shadow_constants(lifted->lifter->shadow, store, offset, sizeof *index, (uint8_t *)index) &&
-           *index >= 0 && *index <= dma->largest_index;
-}
-
-static bool copy_row(const LiftedOperation *lifted, int32_t plane, int32_t row) {
-    const Transfer *dma = &lifted->operation->dma;
-    int32_t index = row;
-    bool is_known = dma->indexing == INDEXED_NONE || read_index(lifted, plane, row, &index);
-    int64_t length = dma->source.length;
-    int64_t from_offset = transfer_row_offset(dma, false, plane, side_is_indexed(dma, false) ? index : row);
-    int64_t to_offset = transfer_row_offset(dma, true, plane, side_is_indexed(dma, true) ? index : row);
-    const ShadowStore *from = is_known ? find_bytes(lifted, dma->source.region, length, &from_offset) : NULL;
-    ShadowStore *to = find_bytes(lifted, dma->destination.region, length, &to_offset);
-    if (!to || to->fixed || (!is_known && side_is_indexed(dma, true)))
-        return false;
-    if (from)
-        shadow_copy(lifted->lifter->shadow, to, to_offset, from, from_offset, length);
-    for (int64_t i = 0; !from && i < length; i++)
-        shadow_write(to, to_offset + i, 1, NO_TERM);
-    return true;
-}
-
-static bool lift_transfer(const LiftedOperation *lifted) {
-    const Transfer *dma = &lifted->operation->dma;
-    bool is_known = is_known_transfer(dma) && dma->source.region != REGION_INTERNAL;
-    for (int32_t plane = 0; is_known && dma->source.length && plane < transfer_planes(dma); plane++)
-        for (int32_t row = 0; is_known && row < transfer_rows(dma); row++)
-            is_known = copy_row(lifted, plane, row);
-    return is_known;
-}
-
 // False if it is not even known where the operation writes.
 static bool lift_known(LiftedOperation *lifted) {
     const Operation *operation = lifted->operation;

@@ -98,6 +98,8 @@ typedef int64_t UnstagedFunction(const void *parameters, int64_t a, int64_t b);
 Mapping *staged_mapping(const LiftedOperation *lifted, Mapping mapping, size_t parameter_bytes,
                         UnstagedFunction *unstaged);
 
+bool lift_transfer(const LiftedOperation *lifted); // transfers.c. False if it is not known where it writes
+
 // These set the results up to the table, or return false.
 bool lies_in_its_region(const LiftedOperation *lifted, Span span);
 bool lift_windows(LiftedOperation *lifted);     // operation_windows.c

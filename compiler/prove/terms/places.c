@@ -100,10 +100,10 @@ static OutlineId outline_by_place(Terms *terms, const Outline *function, const O
                          outline_of_places(terms, count));
 }
 
-Term term_as_place(Terms *terms, Term term) {
+static Term place_by_remainder(Terms *terms, Term term) {
     const Outline *function = term_outline(terms, term);
-    if (!terms->patterns.has_places || function->kind != OUTLINE_STAIRS || function->pair ||
-        function->domain.min != 0 || function->domain.max > UINT16_MAX)
+    if (function->kind != OUTLINE_STAIRS || function->pair || function->domain.min != 0 ||
+        function->domain.max > UINT16_MAX)
         return term;
     TermRecipe recipe = {.operands = terms->scratch};
     Term maximum = maximum_behind(terms, term, &recipe);
@@ -128,4 +128,98 @@ Term term_as_place(Terms *terms, Term term) {
     if (*outline < 0)
         *outline = (int)outline_by_place(terms, function, term_outline(terms, maximum), keys, count, unit);
     return *outline ? term_restated(terms, term, (TermForm){base, (OutlineId)*outline}) : term;
+}
+
+// Where value and place do not fit one key, the maximum is found first. Each key is then a function of one value and
+// that maximum, and is high only where the two are equal.
+
+typedef struct {
+    int64_t if_equal; // its value then
+    Term value;
+} MatchKey;
+
+static int by_falling_match(const void *a, const void *b) {
+    int64_t first = ((const MatchKey *)a)->if_equal, second = ((const MatchKey *)b)->if_equal;
+    return (first < second) - (first > second);
+}
+
+// The step that joins two terms, of which the key is a function.
+static Term joining_step(const Terms *terms, Term key) {
+    while (term_record(terms, key)->kind == TERM_APPLY &&
+           term_record(terms, unweighted_operands(terms, key)[0])->base == term_record(terms, key)->base)
+        key = unweighted_operands(terms, key)[0];
+    return term_record(terms, key)->kind == TERM_BINARY && term_outline(terms, key)->pair ? key : NO_TERM;
+}
+
+// Whether a pair has one result where its operands are equal, and one other wherever the first is less.
+static bool tells_equal(const Terms *terms, Term pair, const Mapping *mapping, int64_t results[2]) {
+    const bool *is_signed = term_outline(terms, pair)->pair->is_signed;
+    ValueRange type = type_range(1, is_signed[0]);
+    results[0] = mapping_at(mapping, type.min, type.max), results[1] = mapping_at(mapping, type.max, type.max);
+    bool tells = is_signed[0] == is_signed[1];
+    for (int64_t b = type.min; tells && b <= type.max; b++)
+        for (int64_t a = type.min; a <= b; a++)
+            tells &= mapping_at(mapping, a, b) == results[a == b];
+    return tells;
+}
+
+static int64_t value_for_pair(const Terms *terms, Term key, int64_t result) {
+    const Staircase *stairs = term_outline(terms, key)->stairs;
+    return stairs->values[staircase_step(stairs, result)];
+}
+
+// Returns the maximum that all the members compare a value with, or NO_TERM if they are no such keys.
+static Term read_match_keys(Arena *arena, Terms *terms, const AddendList *members, MatchKey *keys) {
+    TermRecipe step = {0};
+    const Mapping *compare = NULL;
+    Term maximum = NO_TERM;
+    int64_t results[2], highest_miss = INT64_MIN, lowest_match = INT64_MAX;
+    for (int i = 0; i < members->count; i++) {
+        Term key = members->items[i].term, pair = joining_step(terms, key);
+        if (!pair || term_outline(terms, key)->pair != term_outline(terms, pair)->pair)
+            return NO_TERM;
+        term_recipe(arena, terms, pair, &step);
+        Term other = step.operands.items[1].term;
+        if (term_record(terms, step.operands.items[0].term)->base == term_record(terms, other)->base ||
+            (maximum && !terms_are_equal(terms, maximum, other)) ||
+            (step.mapping != compare && !tells_equal(terms, pair, step.mapping, results)))
+            return NO_TERM;
+        compare = step.mapping, maximum = other;
+        keys[i] = (MatchKey){value_for_pair(terms, key, results[1]), step.operands.items[0].term};
+        highest_miss = max64(highest_miss, value_for_pair(terms, key, results[0]));
+        lowest_match = min64(lowest_match, keys[i].if_equal);
+    }
+    return highest_miss < lowest_match ? maximum : NO_TERM;
+}
+
+static Term place_by_match(Arena *arena, Terms *terms, Term greatest) {
+    TermRecipe set = {0};
+    term_recipe(arena, terms, greatest, &set);
+    int count = set.operands.count;
+    MatchKey *keys = NEW_ARRAY(arena, MatchKey, count);
+    Term maximum = read_match_keys(arena, terms, &set.operands, keys);
+    if (!maximum)
+        return greatest;
+    qsort(keys, (size_t)count, sizeof *keys, by_falling_match);
+    Term *values = NEW_ARRAY(arena, Term, count), *results = NEW_ARRAY(arena, Term, count);
+    for (int i = 0; i < count; i++)
+        values[i] = keys[i].value, results[i] = term_constant(terms, keys[i].if_equal);
+    if (!terms_are_equal(terms, maximum, term_maximum(terms, values, count)))
+        return greatest;
+    Term result = term_choice(terms, terms_add_options(terms, results, count), term_place(terms, values, count, false));
+    return term_restated(terms, greatest, term_form(terms, result));
+}
+
+Term term_as_matched_place(Terms *terms, Term term) {
+    if (!terms->patterns.has_places || term_record(terms, term)->kind != TERM_MAXIMUM ||
+        term_outline(terms, term)->slope < 0)
+        return term;
+    Arena arena = {0};
+    term = place_by_match(&arena, terms, term);
+    arena_free(&arena);
+    return term;
+}
+
+Term term_as_place(Terms *terms, Term term) {
+    return terms->patterns.has_places ? place_by_remainder(terms, term) : term;
 }

@@ -81,6 +81,9 @@ void term_recipe(Arena *arena, const Terms *terms, Term term, TermRecipe *recipe
     recipe->constant = weighted ? (int64_t)((uint64_t)words[3] << 32 | words[2]) : 0;
     for (words += weighted ? 4 : 2; count; count--, words += 1 + weighted)
         PUSH(arena, &recipe->operands, (Addend){words[0], weighted ? (int32_t)words[1] : 1});
+    const TermOptions *options = record->kind == TERM_CHOICE ? &terms->options.items[recipe->constant] : NULL;
+    for (int i = 0; options && i < options->count; i++)
+        PUSH(arena, &recipe->operands, (Addend){options->terms[i], 1});
 }
 
 const Term *unweighted_operands(const Terms *terms, Term term) {
@@ -89,6 +92,8 @@ const Term *unweighted_operands(const Terms *terms, Term term) {
 
 int operand_count(const Terms *terms, Term term) {
     const TermRecord *record = term_record(terms, term);
+    if (record->kind == TERM_CHOICE)
+        return INT32_MAX;
     if (record->kind != TERM_LAYER)
         return record->kind == TERM_FREE || record->kind == TERM_RESULT ? 0
                                                                         : (int)(words_at(terms, record->recipe)[1] / 2);

@@ -20,6 +20,7 @@ typedef enum {
     TERM_PRODUCTS, // mapping(constant + the products of the operands, two by two)
     TERM_MAXIMUM,  // or, if the constant is not 0, the minimum
     TERM_PLACE,    // which operand is the first to be that
+    TERM_CHOICE,   // the first operand is the number of one of the others
     TERM_RESULT,   // an element of what a TermCall gives
 } TermKind;
 
@@ -61,6 +62,15 @@ typedef struct {
     Term first; // set by the store
 } TermCall;
 
+// What an index chooses among.
+typedef struct {
+    const Term *terms;
+    Mapping *table; // in place of those, if they are constants
+    int count;
+    ValueRange range;
+    Residue print;
+} TermOptions;
+
 // A function of two integers that has a formula, and all the values that a source can give it.
 typedef struct {
     Mapping *mapping;
@@ -91,6 +101,7 @@ typedef struct {
     NumberTable formula_leaves, formula_keys;
     Map decided; // for a model and a program: the number of the line between them plus 1, or 0
     int refuted;
+    NumberTable checked_indices;
     bool has_places;
     Map place_outlines;
     int64_t key_unit; // the last that keys had
@@ -113,6 +124,7 @@ typedef struct {
     uint64_t unknowns;
     LIST(SumLayer) layers;
     LIST(TermCall) calls;
+    LIST(TermOptions) options;
     NumberTable constants;
     SourcePatterns patterns;
     AddendList scratch;
@@ -213,10 +225,19 @@ void terms_note_formula(Terms *terms, const FormulaModel *model, Term a, Term b,
 Term term_as_pair(Terms *terms, Term term, int bytes, bool is_signed);
 Term term_as_formula(Terms *terms, Term term, int bytes, bool is_signed);
 
+// choices.c
+
+int terms_add_options(Terms *terms, const Term *options, int count); // returns their number
+Term term_choice(Terms *terms, int options, Term index);             // the index lies within them
+// An index below `count` that equals this one wherever the reference takes it, or NO_TERM.
+Term term_checked_index(Terms *terms, Term index, int64_t count);
+
 // places.c
 
 Term term_place(Terms *terms, const Term *operands, int count, bool of_least);
 Term term_as_place(Terms *terms, Term term); // the term itself, unless it is a function of such a place
+
+Term term_as_matched_place(Terms *terms, Term term); // the same, for a maximum that has just been made
 
 // extremes.c
 

@@ -16,7 +16,7 @@ typedef struct {
 
 typedef bool OperatorLifter(const LiftedOperator *lifted);
 
-OperatorLifter lift_move;                                                            // moves.c
+OperatorLifter lift_move, lift_computed_gather;                                      // moves.c
 OperatorLifter lift_function;                                                        // functions.c
 OperatorLifter lift_convolution_2d, lift_fully_connected, lift_batch_matmul;         // weighted.c
 OperatorLifter lift_pool_2d, lift_reduction, lift_arg_extreme, lift_resize_bilinear; // windows.c

@@ -91,3 +91,49 @@ bool lift_move(const LiftedOperator *lifted) {
                               lifted->call.error) &&
            fill_gaps(lifted, (Term *)data[input_count]);
 }
+
+// The number of the row that each pick takes, from its `axes` coordinates in axes of these sizes. Or NULL.
+static const Term *picked_rows(const LiftedOperator *lifted, const int32_t *sizes, int axes, int64_t picks) {
+    Terms *terms = lifted->terms;
+    const Term *indices = input_terms(lifted, 1);
+    Term *rows = NEW_ARRAY(lifted->call.scratch, Term, picks);
+    for (int64_t pick = 0; pick < picks; pick++)
+        for (int axis = 0; axis < axes; axis++) {
+            Term index = term_checked_index(terms, *indices++, sizes[axis]);
+            if (!index)
+                return NULL;
+            const Addend addends[] = {{rows[pick], sizes[axis]}, {index, 1}};
+            rows[pick] = axis ? term_sum(terms, mapping_wrap(&terms->outlines), addends, 2, 0) : index;
+        }
+    return rows;
+}
+
+bool lift_computed_gather(const LiftedOperator *lifted) {
+    const Call *call = &lifted->call;
+    const Tensor *table = call->inputs[0].tensor, *output = call->outputs[0].tensor;
+    const Shape *shape = &table->shape;
+    bool has_coordinates = lifted->op->code == OP_GATHER_ND;
+    int first = 0, axes = has_coordinates ? last_dimension(call->inputs[1]) : 1;
+    if (call->inputs[1].data || table->type != output->type || type_bytes(table->type) > 4 ||
+        (!has_coordinates &&
+         (lifted->op->options.batch_dims || !require_axis(call, lifted->op->options.axis, shape->rank, &first))) ||
+        first + axes > shape->rank)
+        return false;
+    int64_t planes = elements_between(shape, 0, first), count = elements_between(shape, first, first + axes);
+    int64_t inner = elements_between(shape, first + axes, shape->rank), picks = element_count(call->inputs[1]) / axes;
+    const Term *rows =
+        planes * picks * inner == element_total(output) ? picked_rows(lifted, shape->dims + first, axes, picks) : NULL;
+    if (!rows)
+        return false;
+    const Term *inputs = input_terms(lifted, 0);
+    Term *results = output_terms(lifted), *column = NEW_ARRAY(call->scratch, Term, count);
+    for (int64_t plane = 0; plane < planes; plane++)
+        for (int64_t at = 0; at < inner; at++) {
+            for (int64_t row = 0; row < count; row++)
+                column[row] = inputs[(plane * count + row) * inner + at];
+            int options = terms_add_options(lifted->terms, column, (int)count);
+            for (int64_t pick = 0; pick < picks; pick++)
+                results[(plane * picks + pick) * inner + at] = term_choice(lifted->terms, options, rows[pick]);
+        }
+    return true;
+}

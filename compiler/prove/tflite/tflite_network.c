@@ -263,6 +263,8 @@ static Lifted lift(Lifting *lifting, int index) {
                     has_plain_operands(lifted.call.outputs, op->outputs.count);
     if (lifter == lift_move ? lifter(&lifted) : lifter && is_plain && lifter(&lifted))
         return lifter == lift_move ? LIFTED_MOVE : LIFTED_EXACT;
+    if ((op->code == OP_GATHER || op->code == OP_GATHER_ND) && is_plain && lift_computed_gather(&lifted))
+        return LIFTED_EXACT;
     lift_as_call(lifting, index, operator_identity(op), evaluate);
     return LIFTED_CALL;
 }

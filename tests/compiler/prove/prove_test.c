@@ -67,6 +67,16 @@ Test(prove, proves_a_uint8_resize_whose_floats_are_exact) {
                                      "{'op': 'RESIZE_BILINEAR', 'size': [9, 9], 'align_corners': true}");
 }
 
+Test(prove, proves_a_search_among_more_values_than_a_byte_can_number) {
+    assert_whole_on_both_generations("'shape': [1, 300]", "{'op': 'ARG_MAX', 'axis': 1}");
+}
+
+Test(prove, proves_a_gather_whose_indices_are_computed) {
+    assert_whole_on_both_generations("'shape': [5, 3]",
+                                     "{'op': 'ARG_MAX', 'axis': 0, 'name': 'best', 'type': 'int32'}, {'op': 'GATHER', "
+                                     "'inputs': ['x', 'best'], 'axis': 0}, {'op': 'TANH'}");
+}
+
 Test(prove, proves_softmaxes) {
     assert_whole_on_both_generations("'shape': [2, 5]", "{'op': 'SOFTMAX'}");
     assert_whole_on_both_generations("'shape': [2, 2]", "{'op': 'SOFTMAX'}");
