@@ -69,6 +69,17 @@ static void place_in_grid(FeatureMap *map, const BufferFlow *use, const View *vi
         wrap_around(map, storage, *line, step);
 }
 
+// No address depends on the stride of an axis of one element. Small maps get the same there, as if they were the corner
+// of one larger map, so that the register need not be written for each: that is a third of an LSTM's commands.
+static void round_unused_strides(FeatureMap *map) {
+    enum { COMMON_STRIDE = 256 };
+    if (map->extent.height > 1 || map->stride_x < 0 || map->stride_y < 0)
+        return;
+    map->stride_y = round_up(map->stride_y, COMMON_STRIDE);
+    if (map->extent.width == 1 && map->layout == LAYOUT_NHWC)
+        map->stride_x = round_up(map->stride_x, COMMON_STRIDE);
+}
+
 static FeatureMap feature_map(const Flow *flow, const View *view, Box box, const Storage *storage) {
     FeatureMap map = {.extent = box.extent,
                       .region = storage->region,
@@ -137,6 +148,8 @@ Operation describe_operation(const NpuConfig *npu, const Flow *flow, const Part 
         operation.ifm2 = feature_map(flow, &part->input2, input2, &operands[PART_INPUT2]);
     }
     operation.ofm = feature_map(flow, &part->output, box, &operands[PART_OUTPUT]);
+    for (int i = 0; i < PART_OPERANDS && !is_whole_part(part) && !is_resize(part->kind); i++)
+        round_unused_strides((FeatureMap *[]){&operation.ifm, &operation.ifm2, &operation.ofm}[i]);
     if (part->arrangement) {
         operation.ofm.arrangement = (uint8_t)part->arrangement;
         operation.ofm.extent = operation.ifm.extent;

@@ -1,4 +1,5 @@
 #include "tests/compiler/import/tflite/sampler.h"
+#include "tests/compiler/verify/proof.h"
 
 #include <criterion/criterion.h>
 
@@ -23,6 +24,16 @@ Test(lstm, beside_a_dedicated_sram_only_the_last_step_writes_the_cell) {
     cr_assert(lowered.options.target.dedicated_cache);
     cr_assert_eq(writes, 2); // of the cell, and of the hidden state
     arena_free(&arena);
+}
+
+Test(lstm, the_maps_of_a_step_share_their_strides) {
+    Proof *proof = proof_of("ethos-u55-128", "{'inputs': [{'shape': [1, 1, 7]}],"
+                                             " 'layers': [{'op': 'UNIDIRECTIONAL_SEQUENCE_LSTM', 'units': 9}]}");
+    proof_holds(proof, 0);
+    FOR_EACH (operation, &proof->compiled.streams.items->operations)
+        if (is_kernel_operation(operation->kind))
+            cr_assert(operation->ifm.stride_y == 256 && operation->ofm.stride_y == 256);
+    proof_finish();
 }
 
 Test(lstm, a_step_is_eight_parts_and_the_projections_one) {
