@@ -199,7 +199,9 @@ static Term counterpart_in(CutSearch *search, CutOperator *cut, Term result) {
     int64_t before = cut->sampler.work_left;
     signatures_of(cut, result, signatures);
     search->work_left -= before - cut->sampler.work_left;
-    Term same = NO_TERM;
+    // A doubted result may be a constant to the simulator, as that of a dead channel is.
+    Term same = chain_parent(search->sides->terms, result);
+    same = same && term_is_constant(search->sides->terms, same) ? same : NO_TERM;
     for (int i = 0; i < COUNT_OF(signatures) && signatures[i] && !same; i++)
         same = number_find(&cut->signatures, signatures[i]);
     return same == AMBIGUOUS ? NO_TERM : same;
@@ -210,7 +212,8 @@ static Term merged(CutSearch *search, const CutOperator *cut, Term result, Term 
     if (term_fingerprint(sides->terms, result) == term_fingerprint(sides->terms, same))
         return result;
     sides->is_merged[cut->index] = true;
-    for (Term step = same; step >= sides->starts[cut->index]; step = chain_parent(sides->terms, step)) {
+    for (Term step = same; step >= sides->starts[cut->index] && !term_is_constant(sides->terms, step);
+         step = chain_parent(sides->terms, step)) {
         sides->is_merged[source_operator_of(sides, step)] = true; // all that was fused is only tested
         take_result(search, step);
     }

@@ -138,7 +138,7 @@ static Term doubted(const LiftedOperation *lifted, Term result) {
                         type_range(ofm->element_bytes, is_signed));
 }
 
-static void finish_results(const LiftedOperation *lifted) {
+static void finish_results(const LiftedOperation *lifted, TermsMark start) {
     const FeatureMap *ofm = &lifted->operation->ofm;
     Terms *terms = lifted->terms;
     bool is_narrow = ofm->element_bytes <= 2 && !ofm->is_absent;
@@ -153,9 +153,12 @@ static void finish_results(const LiftedOperation *lifted) {
             *result = term_as_pair(terms, *result, ofm->element_bytes, ofm->is_signed);
         if (ofm->element_bytes == 4)
             *result = term_as_place(terms, *result);
-        if (lifted->standing != RESULT_SPECIFIED)
-            *result = doubted(lifted, *result);
     }
+    if (lifted->standing == RESULT_SPECIFIED)
+        return;
+    terms_doubt(terms, start);
+    for (Term *result = lifted->results; result < lifted->results + extent_elements(ofm->extent); result++)
+        *result = doubted(lifted, *result);
 }
 
 // Returns whether the terms that the operation made are gone.
@@ -190,7 +193,7 @@ static bool lift_kernel(LiftedOperation *lifted) {
           : is_resize(operation->kind)    ? lift_resize
                                           : lift_windows)(lifted))
         return false;
-    finish_results(lifted);
+    finish_results(lifted, start);
     if (!take_twins(lifted, start) && has_weights(operation->kind))
         arena_adopt(lifted->terms->arena, lifted->lasting);
     const TermRun inputs[] = {{lifted->ifm, lifted->ifm ? extent_elements(operation->ifm.extent) : 0},

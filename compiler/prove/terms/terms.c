@@ -144,6 +144,12 @@ Term term_restated(Terms *terms, Term term, TermForm form) {
     return add_made(terms, TERM_APPLY, mapping_identity(&terms->outlines, ALL_VALUES), term, NO_TERM, form);
 }
 
+void terms_doubt(Terms *terms, TermsMark mark) {
+    for (Term term = mark.count; term < terms->count; term++)
+        if (!term_is_constant(terms, term))
+            term_record(terms, term)->base = form_unknown(terms, term_range(terms, term)).base;
+}
+
 Term term_doubted(Terms *terms, Term a, ValueRange range) {
     return term_restated(terms, a, form_unknown(terms, range));
 }

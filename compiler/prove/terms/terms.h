@@ -199,7 +199,8 @@ Term term_binary(Terms *terms, const Mapping *mapping, Term a, Term b);
 
 // The same for all who give the same mapping and equal operands. The mapping is defined for them.
 Term term_function(Terms *terms, const Mapping *mapping, Term a, Term b);
-// It is computed as `a` is, but equals nothing.
+// These are computed as before, but equal nothing: all terms since a mark, and one that stands for `a`.
+void terms_doubt(Terms *terms, TermsMark mark);
 Term term_doubted(Terms *terms, Term a, ValueRange range);
 
 // sums.c

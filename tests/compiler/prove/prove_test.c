@@ -273,6 +273,22 @@ Test(prove, a_stream_with_a_hazard_is_not_proved) {
     cr_assert(prove_network(proof_arena(), &request).is_whole);
 }
 
+// What follows is proved, from results that are only tested.
+Test(prove, an_operator_whose_result_is_unspecified_is_never_proved) {
+    Proof *proof = of_layers("'shape': [1, 4, 4, 3]", "{'op': 'AVERAGE_POOL_2D', 'kernel': 2}, {'op': 'CONV_2D', "
+                                                      "'filters': 2, 'kernel': 1}, {'op': 'DEPTHWISE_CONV_2D'}");
+    const Operation *operations = proof->compiled.streams.items->operations.items;
+    int first = 0;
+    while (!is_kernel_operation(operations[first].kind))
+        first++;
+    Findings findings = {0};
+    PUSH(proof_arena(), &findings.warnings, (Finding){.kind = FINDING_UNSPECIFIED, .operation = first});
+    ProofRequest request = {tflite_symbolic_network(proof_arena(), &proof->source, proof->source.graphs.items),
+                            &proof->compiled, .findings = &findings};
+    NetworkProof result = prove_network(proof_arena(), &request);
+    cr_assert(!result.differs && !result.is_whole && !result.proved[0] && result.proved[1] && result.proved[2]);
+}
+
 Test(prove, a_setting_that_it_does_not_know_makes_an_operation_unknown) {
     Arithmetic arithmetic;
     memset(&arithmetic, 0, sizeof arithmetic);
