@@ -69,14 +69,14 @@ static void place_in_grid(FeatureMap *map, const BufferFlow *use, const View *vi
         wrap_around(map, storage, *line, step);
 }
 
-// No address depends on the stride of an axis of one element. Small maps get the same there, as if they were the corner
-// of one larger map, so that the register need not be written for each: that is a third of an LSTM's commands.
+// No address of a single pixel depends on its strides. Small ones get the same, as if each were the corner of one
+// larger map, so that the registers need not be written for each: that is a third of an LSTM's commands.
 static void round_unused_strides(FeatureMap *map) {
     enum { COMMON_STRIDE = 256 };
-    if (map->extent.height > 1 || map->stride_x < 0 || map->stride_y < 0)
+    if (map->extent.height > 1 || map->extent.width > 1 || map->stride_x < 0 || map->stride_y < 0)
         return;
     map->stride_y = round_up(map->stride_y, COMMON_STRIDE);
-    if (map->extent.width == 1 && map->layout == LAYOUT_NHWC)
+    if (map->layout == LAYOUT_NHWC)
         map->stride_x = round_up(map->stride_x, COMMON_STRIDE);
 }
 
