@@ -37,11 +37,27 @@ static int first_sampled(const Sides *sides, const Sampler *sampler, const Netwo
     return source_operator_of(sides, term);
 }
 
+// Says so if the compiled model has the right result in the wrong place, as when two classes are exchanged.
+static const char *misplacement_text(Arena *arena, const Sides *sides, Term compiled,
+                                     const OperatorDifference *difference) {
+    if (difference->tensor == NO_TENSOR || term_is_constant(sides->terms, compiled))
+        return NULL;
+    const Tensor *tensor = &sides->request->source->tensors.items[difference->tensor];
+    for (int64_t i = 0, count = element_total(tensor); i < count; i++)
+        if (terms_are_equal(sides->terms, sides->source.tensors[difference->tensor][i], compiled))
+            return arena_printf(
+                arena,
+                "element %s is what the source has at %s, so it or an operator before it has put them in another order",
+                element_label(arena, &tensor->shape, difference->element), element_label(arena, &tensor->shape, i));
+    return NULL;
+}
+
 static void report(Arena *arena, Sides *sides, const Sampler *used, TermPair pair, int sample, NetworkProof *proof) {
     Sampler sampler = {used->arena, used->terms, used->count, used->seed, INT64_MAX, .leaves = used->leaves};
     sample_term(&sampler, pair.source);
     describe_witness(arena, sides, &sampler, pair, sample, first_sampled(sides, &sampler, proof, pair.source),
                      &proof->difference);
+    proof->difference.what = misplacement_text(arena, sides, pair.compiled, &proof->difference);
     proof->differs = true;
 }
 

@@ -42,3 +42,6 @@ typedef struct {
 } ProofRequest;
 
 NetworkProof prove_network(Arena *arena, const ProofRequest *request);
+
+// "[0,4,7,12]"
+const char *element_label(Arena *arena, const Shape *shape, int64_t element);

@@ -1,5 +1,14 @@
 #include "compiler/prove/witness.h"
 
+const char *element_label(Arena *arena, const Shape *shape, int64_t element) {
+    Shape position = *shape;
+    for (int axis = shape->rank - 1; axis >= 0; axis--) {
+        position.dims[axis] = (int32_t)(element % shape->dims[axis]);
+        element /= shape->dims[axis];
+    }
+    return shape_text(arena, &position);
+}
+
 int worst_sample(const int64_t *a, const int64_t *b, int count, int64_t *largest) {
     int worst = -1;
     *largest = 0;

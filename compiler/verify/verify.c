@@ -46,15 +46,6 @@ const char *source_operator_label(Arena *arena, const Graph *graph, int index) {
     return arena_printf(arena, "operator %d (%s '%s')", index, op_code_name(op->code), output ? output->name : "");
 }
 
-const char *element_label(Arena *arena, const Shape *shape, int64_t element) {
-    Shape position = *shape;
-    for (int axis = shape->rank - 1; axis >= 0; axis--) {
-        position.dims[axis] = (int32_t)(element % shape->dims[axis]);
-        element /= shape->dims[axis];
-    }
-    return shape_text(arena, &position);
-}
-
 const char *difference_text(Arena *arena, const Graph *graph, const OperatorDifference *difference) {
     const char *subject = source_operator_label(arena, graph, difference->operator_index);
     if (difference->last_operator != difference->operator_index)

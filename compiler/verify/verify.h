@@ -72,9 +72,6 @@ const char *source_operator_label(Arena *arena, const Graph *graph, int index);
 // "in operator 3 (CONV_2D 'block1/conv'), weight [3,0,0,7] is 12, the source has 13"
 const char *difference_text(Arena *arena, const Graph *graph, const OperatorDifference *difference);
 
-// "[0,4,7,12]"
-const char *element_label(Arena *arena, const Shape *shape, int64_t element);
-
 typedef struct {
     const char *name;
     Verdict after;   // with the passes up to this one, and no later ones

@@ -152,6 +152,17 @@ Test(prove, names_the_weight_bias_or_scale_that_differs) {
     assert_difference(proof, 0, "channel 5 rounds differently when the sum is");
 }
 
+Test(prove, says_that_two_classes_are_exchanged) {
+    Proof *proof = of_layers(
+        "'shape': [1, 4]",
+        "{'op': 'FULLY_CONNECTED', 'units': 40, 'bias': {'values': 0}, 'per_channel': false}, {'op': 'SOFTMAX'}");
+    int8_t *weights = (int8_t *)source_input(proof, 0, 1)->data, row[4];
+    memcpy(row, weights + sizeof row * 7, sizeof row);
+    memcpy(weights + sizeof row * 7, weights + sizeof row * 31, sizeof row);
+    memcpy(weights + sizeof row * 31, row, sizeof row);
+    assert_difference(proof, 1, "is what the source has at [0,");
+}
+
 // A hurried proof has no room to list the steps of so many channels.
 Test(prove, compares_many_int16_channels_by_their_arithmetic) {
     Proof *proof =

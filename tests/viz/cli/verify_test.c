@@ -52,6 +52,30 @@ Test(verify_command, says_what_is_proved_and_saves_what_shows_a_difference) {
     cr_assert_gt(number_at(report, "tested_operators"), 0);
 }
 
+// Only an input that is near one corner of its range gets through the second layer.
+static void write_hidden_network(const char *name, double alpha) {
+    const char *weights = "1, -1";
+    for (int i = 0; i < 5; i++)
+        weights = arena_printf(sandbox_arena(), "%s, %s", weights, weights);
+    sandbox_write_network(
+        name,
+        arena_printf(sandbox_arena(),
+                     "{'inputs': [{'shape': [1, 64], 'scale': 1}], 'layers': [{'op': 'LEAKY_RELU', 'alpha': %g, "
+                     "'scale': 1}, {'op': 'FULLY_CONNECTED', 'units': 1, 'weights': {'values': [%s], 'scale': 1}, "
+                     "'bias': {'values': -4800}, 'activation': 'relu', 'scale': 1}]}",
+                     alpha, weights));
+}
+
+Test(verify_command, opens_the_viewer_at_the_operation_if_no_input_shows_its_difference) {
+    write_hidden_network("net.json", 0.2);
+    write_hidden_network("other.json", 0.21);
+    succeed("npusim compile other.json --output-dir .");
+    Outcome outcome = shell("npusim verify net.json --compiled other_vela.tflite --output-dir found");
+    cr_assert_eq(outcome.status, 1);
+    assert_contains(outcome.out, "npusim view net.json --compiled other_vela.tflite --script found/witness.script");
+    assert_contains(sandbox_text("found/witness.script"), "goto word ");
+}
+
 Test(verify_command, refuses_files_in_the_wrong_places) {
     write_network("net.json", 0.2);
     succeed("npusim compile net.json --output-dir .");
