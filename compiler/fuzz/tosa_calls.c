@@ -19,7 +19,8 @@ static int with_scalar(TosaBuilder *builder, OpCode code, int counter, int scala
 // What an input is in the next turn: itself, or another value that fits.
 static int successor(Maker *maker, const Graph *graph, int input) {
     const Tensor *own = &graph->tensors.items[input];
-    FOR_EACH (other, maker_choose(maker, 2) ? &graph->outputs : &graph->inputs)
+    const IntList *candidates = maker_choose(maker, 2) ? &graph->outputs : &graph->inputs;
+    FOR_EACH (other, candidates)
         if (graph->tensors.items[*other].type == own->type &&
             shape_equal(&graph->tensors.items[*other].shape, &own->shape))
             return *other;
