@@ -23,7 +23,7 @@ struct Simulator {
     SimulatorOptions options;
     StreamRunner *runner;
     Checker *checker;
-    bool has_started;
+    bool has_started, skips_records;
     int timed_stream;
     RunResult result;
     Step next;
@@ -298,7 +298,7 @@ static bool counts_as_it_runs(const Simulator *simulator) {
 static void time_streams(Simulator *simulator) {
     for (int i = 0; i < simulator->compiled->streams.count; i++) {
         StreamTiming *timed = &simulator->result.streams[i];
-        TimelineSink sink = {timed->operations, simulator->options.observer ? forward_event : NULL, simulator};
+        TimelineSink sink = {simulator->skips_records ? NULL : timed->operations, simulator->options.observer ? forward_event : NULL, simulator};
         simulator->timed_stream = i;
         timed->start = timed->runs = 0;
         timed->counters =
@@ -351,6 +351,10 @@ static bool check_subgraphs(Simulator *simulator, Error *error) {
             return false;
     }
     return true;
+}
+
+void simulator_keep_records(Simulator *simulator, bool keeps) {
+    simulator->skips_records = !keeps;
 }
 
 bool simulator_start(Simulator *simulator, Error *error) {

@@ -84,6 +84,10 @@ const RunResult *simulator_result(const Simulator *simulator);
 // Returns variables to their state before the first inference.
 void simulator_reset(Simulator *simulator);
 
+// Whether the inferences that start from now on fill StreamTiming.operations, as far as `record_operations` allows.
+// That takes a tenth of the timing engine's time.
+void simulator_keep_records(Simulator *simulator, bool keeps);
+
 // simulator_run in pieces. Starting does all that does not depend on values, so the result has the timing and nearly
 // all findings before the first step. To go back, reset, start again and step forward.
 bool simulator_start(Simulator *simulator, Error *error);

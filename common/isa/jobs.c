@@ -3,19 +3,28 @@
 #include "common/base/integers.h"
 #include "common/isa/generation.h"
 
+// Most axes are one piece, and divisions are much of the fixed cost of an operation.
+static inline int32_t pieces(int32_t total, int32_t size) {
+    return total > 0 && total <= size ? 1 : (int32_t)divide_up(total, size);
+}
+
+static inline int32_t taps_within(const Window *window, int32_t span) {
+    return (int32_t)min64(window->taps, window->dilation == 1 ? span : span / window->dilation);
+}
+
 static JobGrid grid_of_shape(const Operation *operation, JobShape shape) {
     const Extent ofm = operation->ofm.extent, block = operation->block;
     const Window *y = &operation->arithmetic.y, *x = &operation->arithmetic.x;
     JobGrid grid = {
-        .blocks = {divide_up(ofm.height, block.height), divide_up(ofm.width, block.width),
-                   divide_up(ofm.depth, block.depth)},
+        .blocks = {pieces(ofm.height, block.height), pieces(ofm.width, block.width),
+                   pieces(ofm.depth, block.depth)},
         .slice_depth = reads_all_channels(operation->kind) ? shape.slice_depth : block.depth,
-        .sub_taps_y = min64(y->taps, shape.sub_kernel / y->dilation),
-        .sub_taps_x = min64(x->taps, shape.sub_kernel / x->dilation),
+        .sub_taps_y = taps_within(y, shape.sub_kernel),
+        .sub_taps_x = taps_within(x, shape.sub_kernel),
     };
-    grid.slices = reads_all_channels(operation->kind) ? divide_up(operation->ifm.extent.depth, grid.slice_depth) : 1;
-    grid.sub_rows = divide_up(y->taps, grid.sub_taps_y);
-    grid.sub_columns = divide_up(x->taps, grid.sub_taps_x);
+    grid.slices = reads_all_channels(operation->kind) ? pieces(operation->ifm.extent.depth, grid.slice_depth) : 1;
+    grid.sub_rows = pieces(y->taps, grid.sub_taps_y);
+    grid.sub_columns = pieces(x->taps, grid.sub_taps_x);
     grid.jobs_per_slice = grid.sub_rows * grid.sub_columns;
     // Only operations far outside the hardware's limits saturate.
     grid.jobs_per_block = min64((int64_t)grid.jobs_per_slice * grid.slices, INT32_MAX);
@@ -43,6 +52,8 @@ static Box clipped_block(const Operation *operation, int32_t y, int32_t x, int32
 }
 
 Box block_at(const Operation *operation, const JobGrid *grid, int64_t block_index) {
+    if (block_index == 0)
+        return clipped_block(operation, 0, 0, 0);
     int64_t position = block_index / grid->blocks.depth;
     return clipped_block(operation, position / grid->blocks.width * operation->block.height,
                          position % grid->blocks.width * operation->block.width,
@@ -63,9 +74,18 @@ static Range job_channels(const Operation *operation, const JobGrid *grid, const
     return (Range){block->c, block->extent.depth};
 }
 
-static bool ends_block(const Operation *operation, const Job *job) {
+static inline bool ends_block(const Operation *operation, const Job *job) {
     return reaches(job->taps_x, operation->arithmetic.x.taps) && reaches(job->taps_y, operation->arithmetic.y.taps) &&
            (!reads_all_channels(operation->kind) || reaches(job->channels, operation->ifm.extent.depth));
+}
+
+void job_start(const Operation *operation, const JobGrid *grid, Job *job) {
+    job->index = job->block_index = 0;
+    job->block = clipped_block(operation, 0, 0, 0);
+    job->channels = job_channels(operation, grid, &job->block, 0);
+    job->taps_y = piece(0, grid->sub_taps_y, operation->arithmetic.y.taps);
+    job->taps_x = piece(0, grid->sub_taps_x, operation->arithmetic.x.taps);
+    job->ends_block = ends_block(operation, job);
 }
 
 Job job_at(const Operation *operation, const JobGrid *grid, int64_t index) {
@@ -112,7 +132,7 @@ void job_advance(const Operation *operation, const JobGrid *grid, Job *job) {
 }
 
 // The stored positions that `outputs` read through `taps` along one axis.
-static Range input_range(const Window *window, Upscale upscale, int32_t stored, Range outputs, Range taps) {
+static inline __attribute__((always_inline)) Range input_range(const Window *window, Upscale upscale, int32_t stored, Range outputs, Range taps) {
     int64_t first = (int64_t)outputs.first * window->stride + taps.first * window->dilation - window->pad_before;
     int64_t end = first + (int64_t)(outputs.count - 1) * window->stride + (taps.count - 1) * window->dilation + 1;
     first = max64(first, 0);
@@ -148,7 +168,7 @@ static Box broadcast_box(Extent stored, Box output) {
     return output;
 }
 
-static Box input_of(const Operation *operation, const Box *output, Range channels, Range taps_y, Range taps_x) {
+static inline __attribute__((always_inline)) Box input_of(const Operation *operation, const Box *output, Range channels, Range taps_y, Range taps_x) {
     const Arithmetic *arithmetic = &operation->arithmetic;
     if (arithmetic->operand_scaling == SCALE_EACH && arithmetic->upscale == UPSCALE_NONE) // it may broadcast its IFM
         return broadcast_box(operation->ifm.extent, *output);
@@ -175,7 +195,11 @@ Box job_input(const Operation *operation, const Job *job) {
 }
 
 Box slice_input(const Operation *operation, const JobGrid *grid, int64_t slice_index) {
-    Job job = job_at(operation, grid, slice_index * grid->jobs_per_slice);
+    Job job;
+    if (slice_index == 0)
+        job_start(operation, grid, &job);
+    else
+        job = job_at(operation, grid, slice_index * grid->jobs_per_slice);
     return whole_kernel_input(operation, &job.block, job.channels);
 }
 

@@ -35,7 +35,8 @@ JobGrid job_grid_sliced(const Operation *operation, int32_t slice_depth);
 
 Box block_at(const Operation *operation, const JobGrid *grid, int64_t block_index);
 Job job_at(const Operation *operation, const JobGrid *grid, int64_t index);
-// The same as job_at(job->index + 1), without the divisions.
+// The same as job_at(0) and job_at(job->index + 1), without the divisions.
+void job_start(const Operation *operation, const JobGrid *grid, Job *job);
 void job_advance(const Operation *operation, const JobGrid *grid, Job *job);
 
 // These give boxes of the IFM as stored, so without padding. One that lies wholly in the padding has an extent of 0.

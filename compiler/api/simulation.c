@@ -103,10 +103,18 @@ const void *npusim_region(NpusimSimulation *simulation, int region, size_t *size
     return memory ? memory->regions[region].data : NULL;
 }
 
+// Only steps tell of each operation's cycles.
+static bool ensure_started(NpusimSimulation *simulation, bool by_steps, Error *error) {
+    if (simulation->under_way)
+        return true;
+    simulator_keep_records(simulation->simulator, by_steps);
+    return simulator_start(simulation->simulator, error);
+}
+
 static bool finish_inference(void *context, Error *error) {
     NpusimSimulation *simulation = context;
     bool ran = simulation->reference ? reference_run(simulation->reference, error)
-                                     : simulation->under_way || simulator_start(simulation->simulator, error);
+                                     : ensure_started(simulation, false, error);
     simulation->under_way = false;
     simulation->has_result = true;
     while (ran && simulation->simulator && !simulator_finished(simulation->simulator))
@@ -165,7 +173,7 @@ static bool take_step(void *context, Error *error) {
         step->label = "the reference interpreter";
         return finish_inference(simulation, error);
     }
-    bool ran = simulation->under_way || simulator_start(simulator, error);
+    bool ran = ensure_started(simulation, true, error);
     simulation->has_result = true;
     if (ran && !simulator_finished(simulator)) {
         *step = describe_step(simulation, simulator_next_step(simulator));

@@ -31,11 +31,14 @@ static int64_t times_aligned_like(Repeat repeat, int period, int64_t step) {
 
 static Traffic grid_traffic(Bus bus, int64_t offset, int64_t bytes, Repeat outer, Repeat inner) {
     int outer_period = alignment_period(bus, outer), inner_period = alignment_period(bus, inner);
+    int64_t outer_steps = min64(outer.count, 1 << outer_period), inner_steps = min64(inner.count, 1 << inner_period);
     Traffic sum = {0};
-    for (int64_t i = 0; i < min64(outer.count, 1 << outer_period); i++)
-        for (int64_t j = 0; j < min64(inner.count, 1 << inner_period); j++)
-            add_traffic(&sum, bursts_of_run(bus, offset + i * outer.stride + j * inner.stride, bytes),
-                        times_aligned_like(outer, outer_period, i) * times_aligned_like(inner, inner_period, j));
+    for (int64_t i = 0; i < outer_steps; i++) {
+        Traffic line = {0};
+        for (int64_t j = 0; j < inner_steps; j++)
+            add_traffic(&line, bursts_of_run(bus, offset + i * outer.stride + j * inner.stride, bytes), times_aligned_like(inner, inner_period, j));
+        add_traffic(&sum, line, times_aligned_like(outer, outer_period, i));
+    }
     return sum;
 }
 
@@ -62,15 +65,20 @@ static Traffic pixel_traffic(Bus bus, const FeatureMap *map, const Box *box, int
     return sum;
 }
 
-static Traffic tile_traffic(Bus bus, const FeatureMap *map, const Box *box, bool for_output_unit, PatternCache *cache) {
+static __attribute__((noinline)) Traffic count_traffic(Bus bus, const FeatureMap *map, const Box *box, int64_t offset, bool for_output_unit) {
+    return map->layout == LAYOUT_NHCWB16 ? brick_traffic(bus, map, box, offset) : pixel_traffic(bus, map, box, offset, for_output_unit);
+}
+
+static inline __attribute__((always_inline)) Traffic tile_traffic(Bus bus, const FeatureMap *map, const Box *box, bool for_output_unit, PatternCache *cache) {
     int64_t offset = element_offset(map, box->y, box->x, box->c);
     uint64_t key = (uint64_t)box->extent.height << 48 | (uint64_t)box->extent.width << 32 |
                    (uint64_t)box->extent.depth << 16 | (box->c & (BRICK_DEPTH - 1)) << 12 |
                    (offset & (bus.burst_bytes - 1));
-    __typeof__(&cache->entries[0]) entry = &cache->entries[(key * 0x9E3779B97F4A7C15U >> 40) % PATTERN_CACHE_SIZE];
-    if (entry->key != key) {
-        Traffic traffic = map->layout == LAYOUT_NHCWB16 ? brick_traffic(bus, map, box, offset)
-                                                        : pixel_traffic(bus, map, box, offset, for_output_unit);
+    int slot = (int)((key * 0x9E3779B97F4A7C15U >> 40) % PATTERN_CACHE_SIZE);
+    __typeof__(&cache->entries[0]) entry = &cache->entries[slot];
+    if (!(cache->filled >> slot & 1) || entry->key != key) {
+        Traffic traffic = count_traffic(bus, map, box, offset, for_output_unit);
+        cache->filled |= 1U << slot;
         entry->key = key;
         entry->beats = traffic.beats;
         entry->bursts = traffic.bursts;
@@ -93,9 +101,7 @@ static Traffic column_traffic(Bus bus, const FeatureMap *map, const Box *box, bo
     return sum;
 }
 
-Traffic bursts_of_box(Bus bus, const FeatureMap *map, const Box *box, bool for_output_unit, PatternCache *cache) {
-    if (box->extent.height <= 0 || box->extent.width <= 0)
-        return (Traffic){0};
+static __attribute__((noinline)) Traffic traffic_of_tiles(Bus bus, const FeatureMap *map, const Box *box, bool for_output_unit, PatternCache *cache) {
     int32_t before = map->width0 - box->x;
     if (before <= 0 || before >= box->extent.width)
         return column_traffic(bus, map, box, for_output_unit, cache);
@@ -106,4 +112,11 @@ Traffic bursts_of_box(Bus bus, const FeatureMap *map, const Box *box, bool for_o
     Traffic sum = column_traffic(bus, map, &left, for_output_unit, cache);
     add_traffic(&sum, column_traffic(bus, map, &right, for_output_unit, cache), 1);
     return sum;
+}
+
+Traffic bursts_of_box(Bus bus, const FeatureMap *map, const Box *box, bool for_output_unit, PatternCache *cache) {
+    if (box->extent.height <= 0 || box->extent.width <= 0)
+        return (Traffic){0};
+    bool in_first_tile = box->x + box->extent.width <= map->width0 && box->y + box->extent.height <= map->height0;
+    return in_first_tile ? tile_traffic(bus, map, box, for_output_unit, cache) : traffic_of_tiles(bus, map, box, for_output_unit, cache);
 }

@@ -13,11 +13,16 @@ typedef struct {
 // empty.
 enum { PATTERN_CACHE_SIZE = 16 };
 typedef struct {
+    unsigned filled; // a bit for each entry
     struct {
         uint64_t key;
         int32_t beats, bursts;
     } entries[PATTERN_CACHE_SIZE];
 } PatternCache;
+
+static inline void forget_patterns(PatternCache *cache) {
+    cache->filled = 0;
+}
 
 Traffic bursts_of_run(Bus bus, int64_t offset, int64_t bytes);
 

@@ -176,11 +176,11 @@ static bool read_operand(Pipeline *timing, const QueuedKernel *kernel) {
 }
 
 static void begin_operation(InputUnit *input, const KernelPlan *plan) {
-    input->job = job_at(plan->operation, &plan->grid, 0);
+    job_start(plan->operation, &plan->grid, &input->job);
     input->has_job = true;
-    input->ifm_patterns = (PatternCache){0};
+    forget_patterns(&input->ifm_patterns);
     for (int i = 0; i < plan->operand_count; i++)
-        input->operand_patterns[i] = (PatternCache){0};
+        forget_patterns(&input->operand_patterns[i]);
     cut_strip(input, plan, 0);
 }
 

@@ -41,7 +41,7 @@ static void start_strip(Pipeline *timing, const JobStrip *strip) {
     const Operation *operation = kernel->plan.last;
     const Job *job = &strip->job;
     if (job->block_index == 0 && strip->starts_job)
-        output->patterns = (PatternCache){0};
+        forget_patterns(&output->patterns);
     if (kernel->plan.scales.pass_bytes > 0)
         fetch_scales(timing, &kernel->plan, strip);
     Request request = output_request(&timing->core.machine, &kernel->plan, &job->block, &output->patterns);
