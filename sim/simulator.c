@@ -298,7 +298,8 @@ static bool counts_as_it_runs(const Simulator *simulator) {
 static void time_streams(Simulator *simulator) {
     for (int i = 0; i < simulator->compiled->streams.count; i++) {
         StreamTiming *timed = &simulator->result.streams[i];
-        TimelineSink sink = {simulator->skips_records ? NULL : timed->operations, simulator->options.observer ? forward_event : NULL, simulator};
+        TimelineSink sink = {simulator->skips_records ? NULL : timed->operations,
+                             simulator->options.observer ? forward_event : NULL, simulator};
         simulator->timed_stream = i;
         timed->start = timed->runs = 0;
         timed->counters =

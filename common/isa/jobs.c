@@ -16,8 +16,7 @@ static JobGrid grid_of_shape(const Operation *operation, JobShape shape) {
     const Extent ofm = operation->ofm.extent, block = operation->block;
     const Window *y = &operation->arithmetic.y, *x = &operation->arithmetic.x;
     JobGrid grid = {
-        .blocks = {pieces(ofm.height, block.height), pieces(ofm.width, block.width),
-                   pieces(ofm.depth, block.depth)},
+        .blocks = {pieces(ofm.height, block.height), pieces(ofm.width, block.width), pieces(ofm.depth, block.depth)},
         .slice_depth = reads_all_channels(operation->kind) ? shape.slice_depth : block.depth,
         .sub_taps_y = taps_within(y, shape.sub_kernel),
         .sub_taps_x = taps_within(x, shape.sub_kernel),
@@ -132,7 +131,8 @@ void job_advance(const Operation *operation, const JobGrid *grid, Job *job) {
 }
 
 // The stored positions that `outputs` read through `taps` along one axis.
-static inline __attribute__((always_inline)) Range input_range(const Window *window, Upscale upscale, int32_t stored, Range outputs, Range taps) {
+static inline __attribute__((always_inline)) Range input_range(const Window *window, Upscale upscale, int32_t stored,
+                                                               Range outputs, Range taps) {
     int64_t first = (int64_t)outputs.first * window->stride + taps.first * window->dilation - window->pad_before;
     int64_t end = first + (int64_t)(outputs.count - 1) * window->stride + (taps.count - 1) * window->dilation + 1;
     first = max64(first, 0);
@@ -168,7 +168,8 @@ static Box broadcast_box(Extent stored, Box output) {
     return output;
 }
 
-static inline __attribute__((always_inline)) Box input_of(const Operation *operation, const Box *output, Range channels, Range taps_y, Range taps_x) {
+static inline __attribute__((always_inline)) Box input_of(const Operation *operation, const Box *output, Range channels,
+                                                          Range taps_y, Range taps_x) {
     const Arithmetic *arithmetic = &operation->arithmetic;
     if (arithmetic->operand_scaling == SCALE_EACH && arithmetic->upscale == UPSCALE_NONE) // it may broadcast its IFM
         return broadcast_box(operation->ifm.extent, *output);

@@ -113,8 +113,8 @@ static bool ensure_started(NpusimSimulation *simulation, bool by_steps, Error *e
 
 static bool finish_inference(void *context, Error *error) {
     NpusimSimulation *simulation = context;
-    bool ran = simulation->reference ? reference_run(simulation->reference, error)
-                                     : ensure_started(simulation, false, error);
+    bool ran =
+        simulation->reference ? reference_run(simulation->reference, error) : ensure_started(simulation, false, error);
     simulation->under_way = false;
     simulation->has_result = true;
     while (ran && simulation->simulator && !simulator_finished(simulation->simulator))

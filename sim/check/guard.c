@@ -25,12 +25,12 @@ static double operation_work(const Operation *operation) {
     JobGrid grid = job_grid(operation);
     double taps = (double)operation->arithmetic.y.taps * operation->arithmetic.x.taps;
     double per_tap = reads_all_channels(operation->kind) ? round_up(operation->ifm.extent.depth, 8) : WORK_PER_TAP;
-    double stream_bytes = 0;
+    int64_t stream_bytes = 0;
     for (int number = 0; number < MAX_STREAMS; number++)
-        stream_bytes += (double)(operation->weights[number].length + operation->scales[number].length);
+        stream_bytes += operation->weights[number].length + operation->scales[number].length;
     return elements(operation->ofm.extent) * (taps * per_tap + WORK_PER_ELEMENT) +
            elements(operation->ifm.extent) * WORK_PER_ELEMENT + (double)grid.job_count * WORK_PER_JOB +
-           stream_bytes * grid.blocks.height * grid.blocks.width;
+           (double)stream_bytes * grid.blocks.height * grid.blocks.width;
 }
 
 static void report_outside(const Reporter *reporter, int index, Access access, const Footprint *touched, int64_t size) {

@@ -24,6 +24,10 @@ static void report_as_finding(void *context, Breach breach, const char *text) {
 
 static void check_map(Access access, const FeatureMap *map, const BreachSink *sink) {
     int multiple = map->layout == LAYOUT_NHCWB16 ? ADDRESS_ALIGNMENT : map->element_bytes;
+    int64_t all =
+        map->base[0] | map->base[1] | map->base[2] | map->base[3] | map->stride_y | map->stride_x | map->stride_c;
+    if ((all & (multiple - 1)) == 0) // only a short cut
+        return;
     const char *owner = access_name(access);
     for (int tile = 0; tile < COUNT_OF(map->base); tile++)
         require_aligned(sink, owner, "base", map->base[tile], multiple);
@@ -35,7 +39,9 @@ static void check_map(Access access, const FeatureMap *map, const BreachSink *si
         require_aligned(sink, owner, "brick stride", map->stride_c, multiple);
 }
 
-static void check_span(Access access, Span span, const BreachSink *sink) {
+static inline void check_span(Access access, Span span, const BreachSink *sink) {
+    if (((span.offset | span.length) & (ADDRESS_ALIGNMENT - 1)) == 0)
+        return;
     require_aligned(sink, access_name(access), "offset", span.offset, ADDRESS_ALIGNMENT);
     require_aligned(sink, access_name(access), "length", span.length, ADDRESS_ALIGNMENT);
 }

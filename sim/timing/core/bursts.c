@@ -36,7 +36,8 @@ static Traffic grid_traffic(Bus bus, int64_t offset, int64_t bytes, Repeat outer
     for (int64_t i = 0; i < outer_steps; i++) {
         Traffic line = {0};
         for (int64_t j = 0; j < inner_steps; j++)
-            add_traffic(&line, bursts_of_run(bus, offset + i * outer.stride + j * inner.stride, bytes), times_aligned_like(inner, inner_period, j));
+            add_traffic(&line, bursts_of_run(bus, offset + i * outer.stride + j * inner.stride, bytes),
+                        times_aligned_like(inner, inner_period, j));
         add_traffic(&sum, line, times_aligned_like(outer, outer_period, i));
     }
     return sum;
@@ -65,11 +66,14 @@ static Traffic pixel_traffic(Bus bus, const FeatureMap *map, const Box *box, int
     return sum;
 }
 
-static __attribute__((noinline)) Traffic count_traffic(Bus bus, const FeatureMap *map, const Box *box, int64_t offset, bool for_output_unit) {
-    return map->layout == LAYOUT_NHCWB16 ? brick_traffic(bus, map, box, offset) : pixel_traffic(bus, map, box, offset, for_output_unit);
+static __attribute__((noinline)) Traffic count_traffic(Bus bus, const FeatureMap *map, const Box *box, int64_t offset,
+                                                       bool for_output_unit) {
+    return map->layout == LAYOUT_NHCWB16 ? brick_traffic(bus, map, box, offset)
+                                         : pixel_traffic(bus, map, box, offset, for_output_unit);
 }
 
-static inline __attribute__((always_inline)) Traffic tile_traffic(Bus bus, const FeatureMap *map, const Box *box, bool for_output_unit, PatternCache *cache) {
+static inline __attribute__((always_inline)) Traffic tile_traffic(Bus bus, const FeatureMap *map, const Box *box,
+                                                                  bool for_output_unit, PatternCache *cache) {
     int64_t offset = element_offset(map, box->y, box->x, box->c);
     uint64_t key = (uint64_t)box->extent.height << 48 | (uint64_t)box->extent.width << 32 |
                    (uint64_t)box->extent.depth << 16 | (box->c & (BRICK_DEPTH - 1)) << 12 |
@@ -101,7 +105,8 @@ static Traffic column_traffic(Bus bus, const FeatureMap *map, const Box *box, bo
     return sum;
 }
 
-static __attribute__((noinline)) Traffic traffic_of_tiles(Bus bus, const FeatureMap *map, const Box *box, bool for_output_unit, PatternCache *cache) {
+static __attribute__((noinline)) Traffic traffic_of_tiles(Bus bus, const FeatureMap *map, const Box *box,
+                                                          bool for_output_unit, PatternCache *cache) {
     int32_t before = map->width0 - box->x;
     if (before <= 0 || before >= box->extent.width)
         return column_traffic(bus, map, box, for_output_unit, cache);
@@ -118,5 +123,6 @@ Traffic bursts_of_box(Bus bus, const FeatureMap *map, const Box *box, bool for_o
     if (box->extent.height <= 0 || box->extent.width <= 0)
         return (Traffic){0};
     bool in_first_tile = box->x + box->extent.width <= map->width0 && box->y + box->extent.height <= map->height0;
-    return in_first_tile ? tile_traffic(bus, map, box, for_output_unit, cache) : traffic_of_tiles(bus, map, box, for_output_unit, cache);
+    return in_first_tile ? tile_traffic(bus, map, box, for_output_unit, cache)
+                         : traffic_of_tiles(bus, map, box, for_output_unit, cache);
 }
