@@ -95,6 +95,7 @@ static inline __attribute__((always_inline)) void advance(Mode *restrict mode, i
                                                           int16_t granule, int16_t entry, int16_t floor,
                                                           const int16_t *row_bits) {
     Lanes bits = {0}, least;
+#pragma GCC unroll 8
     for (int i = 0; i < GRANULE; i++)
         for (int lane = 0; lane < LANES; lane++)
             bits.lane[lane] += mode->code_bits[codes[i]].lane[lane];
