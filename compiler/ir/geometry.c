@@ -121,6 +121,16 @@ bool part_is_padded(const Part *part) {
 }
 
 void repeat_for_batch(Builder *builder, Checkpoint start, const Array *inputs, const Array *outputs) {
+    repeat_for_pairs(builder, start, inputs, inputs, outputs);
+}
+
+bool can_repeat_for_pairs(const Builder *builder, const Array *inputs, const Array *weights) {
+    return !builder->program->buffers.items[weights->buffer].constant &&
+           (inputs->buffer != weights->buffer || inputs->strides[0] == weights->strides[0]);
+}
+
+void repeat_for_pairs(Builder *builder, Checkpoint start, const Array *inputs, const Array *weights,
+                      const Array *outputs) {
     Program *program = builder->program;
     Checkpoint end = builder_checkpoint(builder);
     int *renamed = NEW_ARRAY(builder->arena, int, end.buffers - start.buffers);
@@ -137,6 +147,8 @@ void repeat_for_batch(Builder *builder, Checkpoint start, const Array *inputs, c
                     view->buffer = renamed[view->buffer - start.buffers];
                 else if (view->buffer == inputs->buffer)
                     view->offset += image * inputs->strides[0];
+                else if (view->buffer == weights->buffer)
+                    view->offset += image * weights->strides[0];
                 else if (view->buffer == outputs->buffer)
                     view->offset += image * outputs->strides[0];
             }

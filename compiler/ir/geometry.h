@@ -48,3 +48,8 @@ bool part_is_padded(const Part *part);
 // The parts added since `start` compute one image. This adds the same for the others, with scratch buffers of their
 // own.
 void repeat_for_batch(Builder *builder, Checkpoint start, const Array *inputs, const Array *outputs);
+
+// The same where each image has weights of its own, if they are computed and a view's buffer tells how far to move it.
+bool can_repeat_for_pairs(const Builder *builder, const Array *inputs, const Array *weights);
+void repeat_for_pairs(Builder *builder, Checkpoint start, const Array *inputs, const Array *weights,
+                      const Array *outputs);

@@ -53,11 +53,15 @@ static bool add_products(Builder *builder, const Operator *op, const Part *model
                          Array output) {
     if (output.rank == 2)
         return add_product(builder, op, model, left, right, output);
-    for (int64_t i = 0; i < output.dims[0]; i++)
+    Checkpoint start = builder_checkpoint(builder);
+    bool repeats = can_repeat_for_pairs(builder, &left, &right);
+    for (int64_t i = 0; i < (repeats ? 1 : output.dims[0]); i++)
         if (!add_products(builder, op, model, array_drop_axis(array_slice(left, 0, i, 1, 1), 0),
                           array_drop_axis(array_slice(right, 0, i, 1, 1), 0),
                           array_drop_axis(array_slice(output, 0, i, 1, 1), 0)))
             return false;
+    if (repeats)
+        repeat_for_pairs(builder, start, &left, &right, &output);
     return true;
 }
 

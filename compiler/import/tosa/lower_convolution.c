@@ -339,9 +339,13 @@ bool add_matrix_product(Builder *builder, const Part *model, Array rows, Array w
 }
 
 static bool add_products(Builder *builder, const Part *model, Array rows, Array weights, Array output) {
-    for (int64_t i = 0; i < output.dims[0]; i++)
+    Checkpoint start = builder_checkpoint(builder);
+    bool repeats = can_repeat_for_pairs(builder, &rows, &weights);
+    for (int64_t i = 0; i < (repeats ? 1 : output.dims[0]); i++)
         if (!add_matrix_product(builder, model, array_at(rows, i), array_at(weights, i), array_at(output, i)))
             return false;
+    if (repeats)
+        repeat_for_pairs(builder, start, &rows, &weights, &output);
     return true;
 }
 

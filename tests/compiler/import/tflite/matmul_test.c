@@ -110,6 +110,16 @@ Test(matmul, streams_int16_weights_a_byte_at_a_time) {
     }
 }
 
+// The second product reads one buffer with two strides between its heads.
+Test(matmul, each_head_reads_its_own_matrices) {
+    lower_exactly((Setup){.arena = &arena},
+                  "{'inputs': [{'name': 'a', 'shape': [2, 3, 20, 24]}, {'name': 'b', 'shape': [3, 24, 18]}],"
+                  " 'layers': [{'op': 'BATCH_MATMUL', 'inputs': ['a', 'b']}]}");
+    lower_exactly((Setup){.arena = &arena}, "{'inputs': [{'name': 'a', 'shape': [18, 18, 18]}],"
+                                            " 'layers': [{'op': 'TRANSPOSE', 'name': 't', 'perm': [1, 2, 0]},"
+                                            " {'op': 'BATCH_MATMUL', 'inputs': ['a', 't']}]}");
+}
+
 Test(matmul, attention_reads_its_keys_untransposed_and_fills_the_mac_array) {
     Lowered lowered =
         lower_exactly((Setup){.arena = &arena},
