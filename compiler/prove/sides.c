@@ -282,7 +282,7 @@ const char *run_sides(Sides *sides) {
     if (!has_room || !terms_have_room(terms, 0, 0))
         return too_large;
     compare_results(&run, variables);
-    sides->source_index = (TermIndex){sides->source_start, .unread = sides->compiled_start};
+    sides->source_index = (TermIndex){NO_TERM + 1, .unread = sides->compiled_start};
     sides->compiled_index = (TermIndex){sides->source_start, .unread = terms->count};
     return sides->untold_operators > 0
                ? "it has CPU operators that the source has not, and of which too little is known"

@@ -173,7 +173,7 @@ static Term read_match_keys(Arena *arena, Terms *terms, const AddendList *member
     TermRecipe step = {0};
     const Mapping *compare = NULL;
     Term maximum = NO_TERM;
-    int64_t results[2], highest_miss = INT64_MIN, lowest_match = INT64_MAX;
+    int64_t results[2] = {0}, highest_miss = INT64_MIN, lowest_match = INT64_MAX;
     for (int i = 0; i < members->count; i++) {
         Term key = members->items[i].term, pair = joining_step(terms, key);
         if (!pair || term_outline(terms, key)->pair != term_outline(terms, pair)->pair)

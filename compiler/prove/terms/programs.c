@@ -140,7 +140,7 @@ static int gather(Gathering *gathering, Term term, int depth) {
     if (depth && number_find(gathering->leaves, print))
         return leaf_slot(gathering, term, print);
     ProgramStep step;
-    Addend operands[2];
+    Addend operands[2] = {0};
     if (depth == gathering->most_steps || !read_step(gathering->terms, term, &step, operands))
         return NO_SLOT;
     for (int i = 0; i < step.operands; i++)

@@ -152,6 +152,13 @@ Test(prove, names_the_weight_bias_or_scale_that_differs) {
     assert_difference(proof, 0, "channel 5 rounds differently when the sum is");
 }
 
+// A thin first layer reads copies of the input that a convolution has made.
+Test(prove, names_a_bias_behind_computed_copies_of_the_input) {
+    Proof *proof = of_layers("'shape': [1, 30, 10, 1]", "{'op': 'CONV_2D', 'filters': 28, 'kernel': [10, 4], 'padding': 'valid'}, {'op': 'MEAN', 'axes': [1, 2]}");
+    ++*(int32_t *)source_input(proof, 0, 2)->data;
+    assert_difference(proof, 0, "the bias of channel 0");
+}
+
 Test(prove, says_that_two_classes_are_exchanged) {
     Proof *proof = of_layers(
         "'shape': [1, 4]",
