@@ -24,6 +24,7 @@ struct CutSearch {
     LIST(CutOperator) cuts;
     NumberTable readers; // for the fingerprint of an input, the first of `cuts` that has it, plus 1
     NumberTable results; // for that of a result that is still missing, its cut plus 1
+    NumberTable merged;  // for a term of the source, its place among the sides' merged pairs plus 1
     int64_t work_left;
 };
 
@@ -212,6 +213,10 @@ static Term merged(CutSearch *search, const CutOperator *cut, Term result, Term 
     if (term_fingerprint(sides->terms, result) == term_fingerprint(sides->terms, same))
         return result;
     sides->is_merged[cut->index] = true;
+    uint32_t *place = number_slot(sides->arena, &search->merged, same);
+    if (!*place)
+        PUSH(sides->arena, &sides->merged, (TermPair){.source = same}), *place = (uint32_t)sides->merged.count;
+    sides->merged.items[*place - 1].compiled = result;
     for (Term step = same; step >= sides->starts[cut->index] && !term_is_constant(sides->terms, step);
          step = chain_parent(sides->terms, step)) {
         sides->is_merged[source_operator_of(sides, step)] = true; // all that was fused is only tested

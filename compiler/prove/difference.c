@@ -29,6 +29,7 @@ typedef struct {
     Random random;
     int64_t work_left; // in operands that may still be compared
     Suspects theirs;   // the compiled model's
+    bool tries_merged; // the compiled model's term may then take any steps from the source's operands
 } Inquiry;
 
 static bool is_shared(Inquiry *inquiry, Term term) {
@@ -278,7 +279,8 @@ static Sampler choose_values(Inquiry *inquiry, Arena *arena, const Root *source,
     for (int i = 0; i < operands->count; i++)
         sampler_add_leaf(&sampler, operands->items[i].term, values[i]);
     FOR_EACH (operand, &compiled->recipe.operands)
-        sampler_add_leaf(&sampler, operand->term, NULL);
+        if (!inquiry->tries_merged)
+            sampler_add_leaf(&sampler, operand->term, NULL);
     return sampler;
 }
 
@@ -344,13 +346,19 @@ static bool show_difference(Arena *arena, Inquiry *inquiry, TermPair pair, bool 
         is_hopeless = !expected || !actual || !has_free_operands(inquiry->terms, &sampler) ||
                       !(surely_paired || are_alike(expected, actual, sampler.count));
         int sample = is_hopeless ? -1 : worst_sample(expected, actual, sampler.count, &largest);
-        if (sample >= 0 && !surely_paired && has_twin(inquiry, &source, &sampler, expected))
+        if (sample >= 0 && !surely_paired && !inquiry->tries_merged && has_twin(inquiry, &source, &sampler, expected))
+            sample = -1;
+        // A later clamp may have been dropped, as doing nothing to the source's range.
+        if (sample >= 0 && inquiry->tries_merged &&
+            !range_within((ValueRange){actual[sample], actual[sample]}, term_range(inquiry->terms, pair.source)))
             sample = -1;
         if ((found = sample >= 0)) {
             describe_witness(arena, inquiry->sides, &sampler, pair, sample,
                              source_operator_of(inquiry->sides, source.term), difference);
             difference->largest = largest;
-            if (!(difference->what = sum_text(arena, inquiry, &source, &compiled, &sampler, sample, difference)))
+            if (!inquiry->tries_merged)
+                difference->what = sum_text(arena, inquiry, &source, &compiled, &sampler, sample, difference);
+            if (!difference->what)
                 difference->what = operands_text(arena, &source, &sampler, sample);
         }
         is_hopeless |= count_cases(inquiry->terms, &source.recipe.operands) > 0;
@@ -401,6 +409,28 @@ static int spread_index(Inquiry *inquiry, int turn, int count) {
     return turn == 0 || count <= MOST_PAIRS ? turn : (int)random_between(&inquiry->random, 0, count - 1);
 }
 
+// A cut pairs results that are equal on made-up values. Those of a sum are then tried on values steered to its steps.
+static bool try_merged(Arena *arena, Inquiry *inquiry, OperatorDifference *difference) {
+    enum { MOST_MERGED_PAIRS = 128 };
+    Sides *sides = inquiry->sides;
+    int turns = (int)min64(sides->merged.count, sides->request->is_hurried ? 2 : MOST_MERGED_PAIRS);
+    inquiry->tries_merged = true;
+    inquiry->work_left = 8 << 20;
+    for (int turn = 0; turn < turns && inquiry->work_left > 0; turn++) {
+        TermPair pair =
+            sides->merged
+                .items[turns == sides->merged.count ? turn
+                                                    : random_between(&inquiry->random, 0, sides->merged.count - 1)];
+        Term step = chain_parent(sides->terms, pair.source);
+        while (step && !is_shared(inquiry, step)) // this marks the steps back to the sum
+            step = chain_parent(sides->terms, step);
+        TermKind kind = term_record(sides->terms, root_of(inquiry, pair.source))->kind;
+        if ((kind == TERM_LAYER || kind == TERM_SUM) && show_difference(arena, inquiry, pair, false, difference))
+            return true;
+    }
+    return false;
+}
+
 bool find_difference(Arena *arena, Sides *sides, OperatorDifference *difference) {
     Inquiry inquiry = {sides, sides->terms, NEW_ARRAY(sides->arena, uint8_t, sides->terms->count),
                        .random = {sides->request->seed}, .work_left = 64 << 20};
@@ -422,5 +452,5 @@ bool find_difference(Arena *arena, Sides *sides, OperatorDifference *difference)
             show_difference(arena, &inquiry, pair, true, difference))
             return true;
     }
-    return false;
+    return try_merged(arena, &inquiry, difference);
 }

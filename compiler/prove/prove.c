@@ -130,7 +130,7 @@ static bool attempt(Arena *arena, const ProofRequest *request, ProofTactics *tac
     bool may_prove_more = false;
     if (!(proof->obstacle = run_sides(&sides))) {
         judge_operators(&sides, proof);
-        if (has_failure(&sides, proof))
+        if (has_failure(&sides, proof) || sides.merged.count)
             proof->differs = find_difference(arena, &sides, &proof->difference);
         if (!proof->differs)
             proof->inputs_alone = test_alone(arena, &sides, proof);

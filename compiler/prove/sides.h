@@ -30,9 +30,10 @@ typedef struct {
     Term source_start, compiled_start;
 
     Lifting source;
-    Lifted *lifted;  // for each source operator
-    Term *starts;    // of each one's terms
-    bool *is_merged; // its results were found by their values on samples, and not by their fingerprints
+    Lifted *lifted;        // for each source operator
+    Term *starts;          // of each one's terms
+    bool *is_merged;       // its results were found by their values on samples, and not by their fingerprints
+    LIST(TermPair) merged; // such results, each with the last term that had its values
     TermIndex source_index;
 
     Lifting cpu;

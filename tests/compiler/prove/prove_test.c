@@ -154,7 +154,9 @@ Test(prove, names_the_weight_bias_or_scale_that_differs) {
 
 // A thin first layer reads copies of the input that a convolution has made.
 Test(prove, names_a_bias_behind_computed_copies_of_the_input) {
-    Proof *proof = of_layers("'shape': [1, 30, 10, 1]", "{'op': 'CONV_2D', 'filters': 28, 'kernel': [10, 4], 'padding': 'valid'}, {'op': 'MEAN', 'axes': [1, 2]}");
+    Proof *proof = of_layers(
+        "'shape': [1, 30, 10, 1]",
+        "{'op': 'CONV_2D', 'filters': 28, 'kernel': [10, 4], 'padding': 'valid'}, {'op': 'MEAN', 'axes': [1, 2]}");
     ++*(int32_t *)source_input(proof, 0, 2)->data;
     assert_difference(proof, 0, "the bias of channel 0");
 }
@@ -305,6 +307,22 @@ Test(prove, an_operator_whose_result_is_unspecified_is_never_proved) {
                             &proof->compiled, .findings = &findings};
     NetworkProof result = prove_network(proof_arena(), &request);
     cr_assert(!result.differs && !result.is_whole && !result.proved[0] && result.proved[1] && result.proved[2]);
+}
+
+Test(prove, finds_a_rare_fault_in_a_sum_that_it_can_only_test) {
+    Proof *proof =
+        of_layers("'shape': [1, 300]", "{'op': 'FULLY_CONNECTED', 'units': 2}, {'op': 'FULLY_CONNECTED', 'units': 2}");
+    Findings findings = {0};
+    FOR_EACH (operation, &proof->compiled.streams.items->operations)
+        if (!findings.warnings.count && is_kernel_operation(operation->kind))
+            PUSH(proof_arena(), &findings.warnings,
+                 (Finding){.kind = FINDING_UNSPECIFIED,
+                           .operation = (int)(operation - proof->compiled.streams.items->operations.items)});
+    ++*(int32_t *)source_input(proof, 0, 2)->data;
+    ProofRequest request = {tflite_symbolic_network(proof_arena(), &proof->source, proof->source.graphs.items),
+                            &proof->compiled, .findings = &findings};
+    NetworkProof result = prove_network(proof_arena(), &request);
+    cr_assert(result.differs && result.difference.operator_index == 0 && result.difference.largest == 1);
 }
 
 Test(prove, a_setting_that_it_does_not_know_makes_an_operation_unknown) {
