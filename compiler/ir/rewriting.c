@@ -2,12 +2,11 @@
 
 #include "compiler/ir/scaling.h"
 
-#include <string.h>
-
 bool rewrite_parts(Builder *builder, Rewrite *rewrite, const void *context) {
     Program *program = builder->program;
     __auto_type old = program->parts;
-    memset(&program->parts, 0, sizeof old);
+    old.items = arena_copy(builder->scratch, old.items, sizeof *old.items * (size_t)old.count);
+    program->parts.count = 0;
     bool changed = false;
     FOR_EACH (part, &old) {
         int first = program->parts.count;

@@ -223,8 +223,7 @@ bool reorder_parts(Builder *builder) {
             best = order;
         }
     }
-    const Part *parts = program->parts.items;
-    program->parts.items = NEW_ARRAY(builder->arena, Part, program->parts.capacity = count);
+    const Part *parts = arena_copy(scratch, program->parts.items, sizeof(Part) * (size_t)count);
     bool changed = false;
     for (int i = 0; i < count; i++) {
         program->parts.items[i] = parts[best[i]];

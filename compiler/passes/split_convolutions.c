@@ -103,7 +103,8 @@ static void redirect_readers(Builder *builder, const BufferUses *uses, const Par
 bool split_convolutions(Builder *builder) {
     Program *program = builder->program;
     const BufferUses *uses = find_uses(builder->scratch, program);
-    __typeof__(program->parts) parts = {0};
+    __typeof__(program->parts) parts = {.capacity = program->parts.count};
+    parts.items = NEW_ARRAY(builder->scratch, Part, parts.capacity);
     bool changed = false;
     FOR_EACH (part, &program->parts) {
         Slices slices;
@@ -114,12 +115,14 @@ bool split_convolutions(Builder *builder) {
         splits = splits && is_better_split(builder, part, &slices, pieces);
         for (int i = 0; splits && i < slices.count; i++) {
             redirect_readers(builder, uses, part, &slices.items[i], &pieces[i]);
-            PUSH(builder->arena, &parts, pieces[i]);
+            PUSH(builder->scratch, &parts, pieces[i]);
         }
         changed |= splits;
         if (!splits && !is_removed(part))
-            PUSH(builder->arena, &parts, *part);
+            PUSH(builder->scratch, &parts, *part);
     }
-    program->parts = parts;
+    program->parts.count = 0;
+    FOR_EACH (part, &parts)
+        PUSH(builder->arena, &program->parts, *part);
     return changed;
 }
