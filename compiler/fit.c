@@ -145,13 +145,16 @@ static LargerArena weigh_larger_arena(SourceNetwork source, const CompileOptions
 
 bool fit_network(SourceNetwork source, const CompileOptions *options, Variant *variant, Schedule *schedule,
                  Compilation *result, Error *error) {
-    CompileOptions unwatched = *options;
+    Arena scratch = {0};
+    CompileOptions own = *options;
+    own.block_memo = &(BlockMemo){&scratch, .base = NULL};
+    CompileOptions unwatched = own;
     unwatched.after_pass = NULL;
-    if (!draft_network(source, &unwatched, variant, error) || !show_passes(source, options, variant, error) ||
-        !keeps_budget(options, variant, result, error) ||
-        !schedule_finish(variant->draft, options->target.arena_cache_size, schedule, error))
-        return false;
-    if (takes_default_arena(options))
-        result->larger_arena = weigh_larger_arena(source, options, variant);
-    return true;
+    bool fitted = draft_network(source, &unwatched, variant, error) && show_passes(source, &own, variant, error) &&
+                  keeps_budget(&own, variant, result, error) &&
+                  schedule_finish(variant->draft, own.target.arena_cache_size, schedule, error);
+    if (fitted && takes_default_arena(&own))
+        result->larger_arena = weigh_larger_arena(source, &own, variant);
+    arena_free(&scratch);
+    return fitted;
 }

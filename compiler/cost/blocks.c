@@ -10,6 +10,7 @@
 enum { MAX_FINALISTS = 48, MAX_SIZES = 128, WIDTHS_TRIED = 2, SAMPLE_JOBS = 96 };
 
 enum { CONTENTION_DIVISOR = 16 };      // one part in this many of the other units' work delays the busiest
+enum { HIDDEN_FILLING_PERCENT = 80 };  // of the time to fill and drain the pipeline, what neighbours hide on average
 enum { LEAST_SIMULATED_PERCENT = 80 }; // a simulation seldom comes out below this much of what the loads say
 
 typedef struct {
@@ -52,11 +53,13 @@ static int64_t further_fetch_cycles(const BlockSearch *search, const Operation *
 
 // The busiest unit sets the pace. The others add one block's worth while the pipeline fills and drains, and a little
 // throughout, since units that are nearly as busy get in each other's way.
-static int64_t cycles_from_loads(const BlockSearch *search, const Operation *operation) {
+static BlockChoice choice_from_loads(const BlockSearch *search, const Operation *operation) {
     OperationDemand load = operation_demand(search->npu, search->platform, operation);
-    JobGrid grid = job_grid(operation);
     int64_t others = max64(max64(load.mac, load.decoder) + load.output + load.ports[0] + load.ports[1] - load.bound, 0);
-    return search->start_cycles + load.bound + others / grid.block_count + others / CONTENTION_DIVISOR;
+    int64_t filling = others / job_grid(operation).block_count;
+    return (BlockChoice){operation->block, operation_traversal(search->npu, operation),
+                         search->start_cycles + load.bound + filling + others / CONTENTION_DIVISOR,
+                         filling * HIDDEN_FILLING_PERCENT / 100};
 }
 
 static void rank(Ranking *ranking, BlockChoice choice) {
@@ -115,7 +118,6 @@ static int depths_to_try(const BlockSearch *search, const Operation *operation, 
 static void rank_planes(const BlockSearch *search, Operation *operation, Ranking *ranking) {
     Extent micro = block_multiple(search->npu, operation), most = largest_block(search->npu, operation);
     Extent extent = operation->ofm.extent;
-    Traversal traversal = operation_traversal(search->npu, operation);
     int64_t fetching = further_fetch_cycles(search, operation);
     int32_t heights[MAX_SIZES], widths[MAX_SIZES];
     int height_count = even_sizes(extent.height, (int32_t)min64(micro.height, most.height), most.height, heights);
@@ -134,9 +136,11 @@ static void rank_planes(const BlockSearch *search, Operation *operation, Ranking
             continue;
         for (int w = widest; w < min64(widest + WIDTHS_TRIED, width_count); w++) {
             operation->block.width = widths[w];
-            if (assign_buffers(search->npu, operation))
-                rank(ranking,
-                     (BlockChoice){operation->block, traversal, cycles_from_loads(search, operation) + fetching});
+            if (!assign_buffers(search->npu, operation))
+                continue;
+            BlockChoice choice = choice_from_loads(search, operation);
+            choice.cycles += fetching;
+            rank(ranking, choice);
         }
     }
 }
@@ -156,7 +160,7 @@ static int64_t simulate(const BlockSearch *search, Operation operation, const Bl
     operation.ifm2.extent.height = (int32_t)min64(operation.ifm2.extent.height, height);
     operation.arithmetic.y.pad_after = 0;
     operation.ifm.extent.height = (int32_t)max64(window_inputs(&operation.arithmetic.y, height), 1);
-    double scale = (double)choice->cycles / (double)cycles_from_loads(search, &operation);
+    double scale = (double)choice->cycles / (double)choice_from_loads(search, &operation).cycles;
     return (int64_t)(scale * (double)timing_cycles(search->npu, search->platform, &operation, 1, TIMING_FOREVER));
 }
 
@@ -241,6 +245,28 @@ bool widen_block(const NpuConfig *npu, const Operation *operation, BlockChoice *
         return false;
     choice->block = trial.block;
     return true;
+}
+
+bool is_candidate_block(const BlockSearch *search, const Operation *operation, const BlockChoice *choice) {
+    const Traversal *traversal = &choice->traversal;
+    Operation trial = *operation;
+    trial.part_kernel_first = traversal->part_kernel_first;
+    Extent shapes[MAX_MICRO_BLOCKS];
+    bool has_shape = false;
+    for (int i = generation_of(search->npu)->buffers->micro_blocks(search->npu, &trial, shapes) - 1; i >= 0; i--)
+        has_shape |= same_extent(shapes[i], traversal->micro_block);
+    if (!has_shape || traversal->encoding & ~search->encodings ||
+        (traversal->part_kernel_first && trial.kind != OPERATION_CONV))
+        return false;
+    set_traversal(&trial, traversal);
+    Extent block = trial.block = choice->block, most = largest_block(search->npu, &trial);
+    if (search->depth &&
+        (block.depth != search->depth || traversal->part_kernel_first != search->traversal.part_kernel_first))
+        return false;
+    return block.height > 0 && block.width > 0 && block.depth > 0 && block.height <= most.height &&
+           block.width <= most.width && block.depth <= most.depth &&
+           (block.depth % BRICK_DEPTH == 0 || block.depth >= trial.ofm.extent.depth) &&
+           assign_buffers(search->npu, &trial);
 }
 
 BlockChoice search_blocks(const BlockSearch *search, const Operation *operation) {

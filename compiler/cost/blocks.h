@@ -1,7 +1,24 @@
 // The search for one operation's block and traversal.
 #pragma once
 
-#include "compiler/cost/cost.h"
+#include "common/isa/weight_codec.h"
+#include "common/target/platform.h"
+#include "compiler/ir/program.h"
+
+typedef struct {
+    Extent block;
+    Traversal traversal;
+    int64_t cycles;  // alone
+    int64_t overlap; // of those, what its neighbours in a stream are expected to hide, beside the stream's start
+} BlockChoice;
+
+static inline bool same_weight_order(const BlockChoice *a, const BlockChoice *b) {
+    return a->block.depth == b->block.depth && a->traversal.micro_block.depth == b->traversal.micro_block.depth &&
+           a->traversal.part_kernel_first == b->traversal.part_kernel_first &&
+           a->traversal.encoding == b->traversal.encoding;
+}
+
+void apply_block(const NpuConfig *npu, Operation *operation, const BlockChoice *choice);
 
 typedef struct {
     const NpuConfig *npu;
@@ -26,6 +43,9 @@ BlockChoice smallest_block(const NpuConfig *npu, const Operation *operation);
 
 // Makes the block one step wider, if that is legal and it does not span the output already.
 bool widen_block(const NpuConfig *npu, const Operation *operation, BlockChoice *choice);
+
+// Whether the block and traversal are among those that the search may give.
+bool is_candidate_block(const BlockSearch *search, const Operation *operation, const BlockChoice *choice);
 
 BlockChoice search_blocks(const BlockSearch *search, const Operation *operation);
 

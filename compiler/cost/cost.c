@@ -3,10 +3,7 @@
 #include "common/base/integers.h"
 #include "common/isa/generation.h"
 #include "common/isa/jobs.h"
-#include "compiler/cost/blocks.h"
 #include "sim/timing/timing.h"
-
-#include <string.h>
 
 enum { FINALISTS = 6, FINALISTS_IN_ONE_ORDER = 2 }; // how many blocks are simulated
 
@@ -17,13 +14,16 @@ static int64_t transfer_cycles(const CostModel *model, int64_t bytes) {
     return timing_cycles(model->npu, model->platform, &dma, 1, TIMING_FOREVER);
 }
 
-static int64_t smallest_operation_cycles(const CostModel *model) {
+// Of up to two copies of one element, where the second reads what the first writes.
+static int64_t smallest_operations_cycles(const CostModel *model, int count) {
     FeatureMap map = {{1, 1, 1}, model->fast_region, .element_bytes = 1, .width0 = 1, .height0 = 1, .height1 = 1};
     Operation copy = {OPERATION_MAX_POOL, .ifm = map, .ofm = map, .arithmetic = {.y = ONE_TAP, .x = ONE_TAP}};
     prepare_operation(model->npu, &copy);
     BlockChoice smallest = smallest_block(model->npu, &copy);
     apply_block(model->npu, &copy, &smallest);
-    return timing_cycles(model->npu, model->platform, &copy, 1, TIMING_FOREVER);
+    Operation pair[] = {copy, copy};
+    pair[1].end_word = TILE_COMMAND_BYTES / sizeof(uint32_t);
+    return timing_cycles(model->npu, model->platform, pair, count, TIMING_FOREVER);
 }
 
 CostModel cost_model(Arena *arena, const CompileOptions *options) {
@@ -37,11 +37,14 @@ CostModel cost_model(Arena *arena, const CompileOptions *options) {
                        .simulates = is_enabled(options, SWITCH_TUNE_BLOCKS),
                        .encodings = (is_enabled(options, SWITCH_FAST_WEIGHTS) ? WEIGHTS_FAST : 0) |
                                     (is_enabled(options, SWITCH_SPARSE_WEIGHTS) ? WEIGHTS_SPARSE : 0),
-                       .fast_region = target->dedicated_cache ? REGION_CACHE : REGION_ARENA};
+                       .fast_region = fast_region_of(target)};
     const uint8_t *ports = model.platform->region_port;
     model.can_stage =
         ports[REGION_CONSTANTS] != ports[model.fast_region] && is_enabled(options, SWITCH_PREFETCH_WEIGHTS);
-    model.start_cycles = smallest_operation_cycles(&model);
+    model.blocks = options->block_memo ? options->block_memo
+                                       : arena_copy(arena, &(BlockMemo){arena, .base = NULL}, sizeof(BlockMemo));
+    model.start_cycles = smallest_operations_cycles(&model, 1);
+    model.link_cycles = smallest_operations_cycles(&model, 2) - model.start_cycles;
     model.dma_cycles = model.platform->ports[ports[REGION_CONSTANTS]].rlatency;
     model.cycles_per_byte = (double)transfer_cycles(&model, LONG_TRANSFER) / LONG_TRANSFER;
     return model;
@@ -82,50 +85,6 @@ const View *stageable_operand(const Program *program, const Part *part) {
         if (program->buffers.items[inputs[i]->buffer].constant)
             return inputs[i];
     return NULL;
-}
-
-// All that the choice of a block depends on. Padding and addresses count too little to be worth telling apart.
-typedef struct {
-    int64_t maps[PART_OPERANDS][8];
-    int64_t windows[2][3];
-    int64_t kind, upscale, accumulator, function, operand_scaling, has_scalar, has_scales, weight_bits;
-    int64_t staged, simulate, max_depth, depth, part_kernel_first;
-    int64_t micro_depth, encoding, encodings, fast_values, arrangement, resize_step;
-} ChoiceKey;
-
-static ChoiceKey choice_key(const BlockSearch *search, const Operation *operation, BlockRequest request) {
-    const Arithmetic *arithmetic = &operation->arithmetic;
-    const WeightStatistics *statistics = search->statistics;
-    ChoiceKey key = {.windows = {{arithmetic->y.taps, arithmetic->y.stride, arithmetic->y.dilation},
-                                 {arithmetic->x.taps, arithmetic->x.stride, arithmetic->x.dilation}},
-                     operation->kind,
-                     arithmetic->upscale,
-                     arithmetic->accumulator,
-                     arithmetic->function,
-                     arithmetic->operand_scaling,
-                     arithmetic->uses_scalar,
-                     search->has_scales,
-                     statistics ? (int64_t)(2 * statistics->bits_without_zeros * (1 - statistics->zero_share)) : 0,
-                     request.staged,
-                     request.simulate,
-                     search->max_depth,
-                     search->depth,
-                     search->traversal.part_kernel_first,
-                     search->traversal.micro_block.depth,
-                     search->traversal.encoding,
-                     search->encodings,
-                     statistics && search->encodings & WEIGHTS_FAST ? statistics->values : 0,
-                     operation->ofm.arrangement,
-                     arithmetic->resize_x.numerator * 65536 + arithmetic->resize_x.denominator};
-    const FeatureMap *maps[] = {&operation->ifm, &operation->ifm2, &operation->ofm};
-    for (int i = 0; i < PART_OPERANDS; i++) {
-        const FeatureMap *map = maps[i];
-        int32_t height = i == PART_INPUT ? 0 : map->extent.height; // it follows from the OFM's, but for padding
-        int64_t fields[] = {height,      map->extent.width,  map->extent.depth, map->region,
-                            map->layout, map->element_bytes, map->stride_x,     map->stride_y};
-        memcpy(key.maps[i], fields, sizeof fields);
-    }
-    return key;
 }
 
 // Also points the operation's constants at the region that the request asks about.
@@ -174,13 +133,17 @@ int list_blocks(CostModel *model, const Part *part, const Operation *operation, 
 BlockChoice choose_block(CostModel *model, const Part *part, const Operation *operation, BlockRequest request) {
     Operation trial = *operation;
     BlockSearch search = prepare_search(model, part, &trial, request);
-    ChoiceKey key = choice_key(&search, &trial, request);
-    int *index = map_slot(model->arena, &model->choice_index, (Bytes){(const uint8_t *)&key, sizeof key});
-    if (*index < 0) {
-        *index = model->choices.count;
-        PUSH(model->arena, &model->choices, search_blocks(&search, &trial));
-    }
-    return model->choices.items[*index];
+    return remembered_block(model->blocks, search, &trial);
+}
+
+int64_t cycles_in_stream(const CostModel *model, const BlockChoice *choice) {
+    return max64(choice->cycles - choice->overlap - model->start_cycles, 0) + model->link_cycles;
+}
+
+bool block_suits(CostModel *model, const Part *part, const Operation *operation, const BlockChoice *choice) {
+    Operation trial = *operation;
+    BlockSearch search = prepare_search(model, part, &trial, (BlockRequest){0});
+    return is_candidate_block(&search, &trial, choice);
 }
 
 static void assume_bricks(FeatureMap *map) {

@@ -2,22 +2,12 @@
 // Blocks are ranked by the loads that the timing model puts on its units, and the best few can be simulated.
 #pragma once
 
-#include "common/base/map.h"
-#include "common/isa/weight_codec.h"
+#include "compiler/cost/memo.h"
 #include "compiler/ir/options.h"
 #include "compiler/ir/storage.h"
 
-typedef struct {
-    Extent block;
-    Traversal traversal;
-    int64_t cycles;
-} BlockChoice;
-
-static inline bool same_weight_order(const BlockChoice *a, const BlockChoice *b) {
-    return a->block.depth == b->block.depth && a->traversal.micro_block.depth == b->traversal.micro_block.depth &&
-           a->traversal.part_kernel_first == b->traversal.part_kernel_first &&
-           a->traversal.encoding == b->traversal.encoding;
-}
+// The commands of a typical tile and of a fetch, which come through the same port as the constants.
+enum { TILE_COMMAND_BYTES = 80, FETCH_COMMAND_BYTES = 40 };
 
 typedef struct CostModel {
     Arena *arena;
@@ -32,13 +22,18 @@ typedef struct CostModel {
     uint8_t fast_region;    // where rolling buffers and staged constants go
     bool can_stage;         // constants lie behind another port than that region
     int64_t start_cycles;   // of the smallest operation, alone
+    int64_t link_cycles;    // of the same in a stream, behind an operation whose output it reads
     int64_t dma_cycles;     // of the smallest transfer
     double cycles_per_byte; // of a long transfer out of the constants
 
-    Map choice_index, filter_index, chain_verdicts;
-    LIST(BlockChoice) choices;
+    BlockMemo *blocks;
+    Map filter_index, chain_verdicts;
     LIST(WeightStatistics) statistics;
 } CostModel;
+
+static inline uint8_t fast_region_of(const Target *target) {
+    return target->dedicated_cache ? REGION_CACHE : REGION_ARENA;
+}
 
 CostModel cost_model(Arena *arena, const CompileOptions *options);
 
@@ -56,7 +51,8 @@ BlockChoice choose_block(CostModel *model, const Part *part, const Operation *op
 int list_blocks(CostModel *model, const Part *part, const Operation *operation, BlockRequest request, BlockChoice *best,
                 int capacity);
 
-void apply_block(const NpuConfig *npu, Operation *operation, const BlockChoice *choice);
+// Whether the part's operation may run in this block, and its weights be stored for that traversal.
+bool block_suits(CostModel *model, const Part *part, const Operation *operation, const BlockChoice *choice);
 
 // Gives an operation whose block is set the weight and scale lengths to expect, and returns their sum.
 int64_t estimate_weights(CostModel *model, const Part *part, Operation *operation);
@@ -64,8 +60,16 @@ int64_t estimate_weights(CostModel *model, const Part *part, Operation *operatio
 // The constant operand that is worth staging in a part without weights, or NULL.
 const View *stageable_operand(const Program *program, const Part *part);
 
+// From an operation's cycles alone to its cycles in a stream.
+int64_t cycles_in_stream(const CostModel *model, const BlockChoice *choice);
+
+// The port's time for constants, without its latency.
+static inline int64_t port_cycles(const CostModel *model, int64_t bytes) {
+    return (int64_t)(model->cycles_per_byte * (double)bytes);
+}
+
 static inline int64_t fetch_cycles(const CostModel *model, int64_t bytes) {
-    return model->dma_cycles + (int64_t)(model->cycles_per_byte * (double)bytes);
+    return model->dma_cycles + port_cycles(model, bytes);
 }
 
 // Filters are known by their addresses, so this must follow the freeing of any that the model has seen.

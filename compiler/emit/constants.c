@@ -40,60 +40,73 @@ static void expect_streams(const Constants *constants, Chunk *chunk, const Opera
     }
 }
 
-void constants_reorder(Constants *constants, int chunk, const Operation *operation) {
-    expect_streams(constants, &constants->chunks.items[chunk], operation);
+typedef struct {
+    const void *weights, *scales;
+    int32_t first;
+    ScaleFormat format;
+    WeightOrder order;
+} ChunkKey;
+
+static Bytes chunk_key(const Chunk *chunk, ChunkKey *key) {
+    memset(key, 0, sizeof *key);
+    key->weights = chunk->filter ? chunk->filter->weights : NULL;
+    key->scales = chunk->scales;
+    key->first = chunk->first;
+    key->format = chunk->format;
+    key->order = chunk->order;
+    return (Bytes){(const uint8_t *)key, sizeof *key};
 }
 
 int constants_add_weights(Constants *constants, const Filter *filter, const ChannelScale *scales, int32_t first,
                           const Operation *operation) {
     Chunk chunk = {.filter = filter, .scales = scales, .first = first};
     expect_streams(constants, &chunk, operation);
-    struct {
-        const void *weights, *scales;
-        int32_t first;
-        ScaleFormat format;
-        WeightOrder order;
-    } key;
-    memset(&key, 0, sizeof key);
-    key.weights = filter ? filter->weights : NULL;
-    key.scales = scales;
-    key.first = first;
-    key.format = chunk.format;
-    key.order = chunk.order;
-    int *known = map_slot(constants->arena, &constants->by_address, (Bytes){(const uint8_t *)&key, sizeof key});
+    ChunkKey key;
+    int *known = map_slot(constants->arena, &constants->by_address, chunk_key(&chunk, &key));
     if (*known < 0)
         *known = add_chunk(constants, chunk);
     return *known;
 }
 
 typedef struct {
-    Constants *constants;
+    Chunk *chunks;
+    IntList wanted;
     Arena *arenas; // for each worker
 } Encoding;
 
 static void encode_weights(void *context, int index, int worker) {
     const Encoding *encoding = context;
     int stream = index % MAX_STREAMS;
-    Chunk *chunk = &encoding->constants->chunks.items[index / MAX_STREAMS];
+    Chunk *chunk = &encoding->chunks[encoding->wanted.items[index / MAX_STREAMS]];
     if (stream < chunk->order.streams)
         chunk->weight_streams[stream] =
             weights_encode(&encoding->arenas[worker], &chunk->order, chunk->filter->weights, chunk->first, stream);
 }
 
-bool constants_encode(Constants *constants, int threads, Error *error) {
+bool constants_encode(Constants *constants, const Constants *known, int threads, Error *error) {
     int workers = parallel_workers(threads);
-    Encoding encoding = {constants, NEW_ARRAY(constants->arena, Arena, workers)};
-    parallel_for(threads, constants->chunks.count * MAX_STREAMS, encode_weights, &encoding);
+    Encoding encoding = {constants->chunks.items, .arenas = NEW_ARRAY(constants->arena, Arena, workers)};
+    FOR_EACH (chunk, &constants->chunks) {
+        ChunkKey key;
+        int same = known && !chunk->plain.size ? map_find(&known->by_address, chunk_key(chunk, &key)) : -1;
+        if (same >= 0)
+            *chunk = known->chunks.items[same];
+        else if (!chunk->plain.size)
+            PUSH(constants->arena, &encoding.wanted, (int)(chunk - constants->chunks.items));
+    }
+    parallel_for(threads, encoding.wanted.count * MAX_STREAMS, encode_weights, &encoding);
     for (int worker = 0; worker < workers; worker++)
         arena_adopt(constants->arena, &encoding.arenas[worker]);
-    constants->bytes = 0;
-    FOR_EACH (chunk, &constants->chunks) {
+    FOR_EACH (index, &encoding.wanted) {
+        Chunk *chunk = &encoding.chunks[*index];
         for (int stream = 0; stream < chunk->format.streams; stream++)
             if (!scales_encode(constants->arena, &chunk->format, chunk->scales + chunk->first, stream,
                                &chunk->scale_streams[stream], error))
                 return false;
-        place_chunk(constants, chunk);
     }
+    constants->bytes = 0;
+    FOR_EACH (chunk, &constants->chunks)
+        place_chunk(constants, chunk);
     return true;
 }
 

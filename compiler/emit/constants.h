@@ -35,11 +35,9 @@ int constants_add_plain(Constants *constants, Bytes bytes);
 int constants_add_weights(Constants *constants, const Filter *filter, const ChannelScale *scales, int32_t first,
                           const Operation *operation);
 
-// Has the chunk encoded for another block depth or traversal. No chunk may be added afterwards.
-void constants_reorder(Constants *constants, int chunk, const Operation *operation);
-
-// Encodes all weights and scale records, which settles every chunk's size and offset.
-bool constants_encode(Constants *constants, int threads, Error *error);
+// Encodes all weights and scale records, which settles every chunk's size and offset. Chunks that `known` has encoded
+// already are taken from there. It may be NULL.
+bool constants_encode(Constants *constants, const Constants *known, int threads, Error *error);
 
 // Points the operation at a copy of the chunk.
 void bind_weights(const Constants *constants, int index, uint8_t region, int64_t offset, Operation *operation);

@@ -20,8 +20,6 @@ bool emit_registers(Arena *arena, const NpuConfig *npu, OperationList *operation
         RegisterValues values;
         if (set->forget)
             set->forget(operation, false, &registers);
-        if (set->forget)
-            set->forget(operation, false, &registers);
         if (!set->to_registers(npu, &registers, operation, &values, error))
             return FAIL_IN(error, "operation %d (%s)", (int)(operation - operations->items),
                            operation_name(operation->kind));
@@ -35,8 +33,6 @@ bool emit_registers(Arena *arena, const NpuConfig *npu, OperationList *operation
                 emit_command(arena, set, &registers, id, values.raw[id], words);
         emit_command(arena, set, &registers, values.command, values.raw[values.command], words);
         operation->end_word = words->count;
-        if (set->forget)
-            set->forget(operation, true, &registers);
         if (set->forget)
             set->forget(operation, true, &registers);
     }

@@ -18,7 +18,6 @@ typedef struct {
     LIST(ScheduledStream) streams;
     Bytes constants;
     int64_t region_bytes[REGION_COUNT];
-    int64_t cycles;
     int64_t raw_weight_bytes, encoded_weight_bytes;
     const char *text; // with describe_schedule
 } Schedule;

@@ -32,6 +32,8 @@ typedef struct {
     bool describe_schedule;   // fills Compilation.schedule_text
     int cpu_tensor_alignment; // 0: 16 bytes
 
+    struct BlockMemo *block_memo; // lets the variants of a network share their searches for blocks; or NULL
+
     // For finding faults in the compiler, on one thread: the validator takes no short cuts, and an error in a trial
     // variant or draft fails the compilation.
     bool strict;

@@ -3,10 +3,13 @@
 #include "compiler/schedule/schedule.h"
 
 #include "common/base/integers.h"
-#include "compiler/schedule/realise/plan_text.h"
+#include "compiler/schedule/realise/summary_text.h"
+#include "compiler/schedule/realise/validate.h"
 #include "compiler/schedule/search/budget.h"
+#include "compiler/schedule/search/front.h"
 #include "compiler/schedule/search/refine.h"
-#include "compiler/schedule/search/replan.h"
+#include "compiler/schedule/search/thresholds.h"
+#include "compiler/schedule/search/tune.h"
 
 Draft *schedule_draft(Arena *arena, const Program *program, const CompileOptions *options) {
     Flow *flow = NEW(arena, Flow);
@@ -22,11 +25,17 @@ Draft *schedule_draft(Arena *arena, const Program *program, const CompileOptions
         if (plan.least_limit <= limit || !options->target.dedicated_cache)
             return draft_plan(planner, &plan, plan.least_limit);
     }
-    if (!place_within(planner, limit, &plan))
+    if (!place_within(planner, limit, limit, &plan))
         return NULL;
     Draft *draft = draft_plan(planner, &plan, limit);
-    review_staging(draft); // now, or a broken promise could decide between variants
+    try_padded_bricks(draft, limit);
+    if (draft->staging.cycles - draft->staging.ideal > draft->staging.ideal / SHORTFALL_DIVISOR)
+        try_smaller_budgets(draft, limit); // now, or a broken promise could decide between variants
     return draft;
+}
+
+void draft_keep_most_of_gain(Draft *draft, int64_t slower_cycles) {
+    give_up_memory(draft, (slower_cycles - draft->cycles) / FORGONE_GAIN_DIVISOR);
 }
 
 DraftFigures draft_figures(const Draft *draft) {
@@ -49,30 +58,54 @@ static void count_weights(const Constants *constants, Schedule *schedule) {
     }
 }
 
-static const int64_t *buffer_offsets(Arena *arena, const Plan *plan, int count) {
+static const int64_t *buffer_offsets(Arena *arena, const Decisions *decisions, int count) {
     int64_t *offsets = NEW_ARRAY(arena, int64_t, count);
     for (int b = 0; b < count; b++)
-        offsets[b] = plan->storage[b].offset;
+        offsets[b] = decisions->storage[b].offset;
     return offsets;
 }
 
-bool schedule_finish(Draft *draft, int64_t budget, Schedule *schedule, Error *error) {
-    const Planner *planner = draft->planner;
-    Arena *arena = planner->arena;
-    draft->policy.limit = min64(draft->policy.limit, budget);
-    replan_for_weights(draft);
-    if (planner->costs->simulates) {
-        Fetches fetches = draft_fetches(arena, draft, draft->policy);
-        refine_blocks(planner, &draft->tiling, &fetches);
+bool schedule_realise(Arena *arena, const ScheduleSetting *setting, const Decisions *decisions,
+                      const Constants *encoded, Schedule *schedule, Error *error) {
+    if (!validate_maps(setting, decisions, error))
+        return false;
+    Arena scratch = {0};
+    Tiling tiling = bind_tiles(&scratch, setting, decisions);
+    Realisation realisation;
+    bool realised = constants_encode(&tiling.constants, encoded, setting->options->threads, error) &&
+                    validate_staging(setting, decisions, &tiling, error) &&
+                    realise(arena, setting, decisions, &tiling, &realisation, error);
+    if (realised) {
+        *schedule = realisation.schedule;
+        schedule->offsets = buffer_offsets(arena, decisions, setting->flow->program->buffers.count);
+        schedule->constants = constants_image(arena, &tiling.constants);
+        count_weights(&tiling.constants, schedule);
     }
-    Constants *constants = &draft->tiling.constants;
-    if (!constants_encode(constants, planner->options->threads, error))
+    if (realised && setting->options->describe_schedule) {
+        TileTiming *timings = NEW_ARRAY(&scratch, TileTiming, tiling.count);
+        evaluate(setting->costs->npu, setting->costs->platform, &tiling, &realisation, timings);
+        schedule->text = summary_text(arena, setting->flow, decisions, timings);
+    }
+    arena_free(&scratch);
+    return realised;
+}
+
+bool schedule_finish(Draft *draft, int64_t budget, Schedule *schedule, Error *error) {
+    if (budget < draft->policy.limit)
+        *draft = *draft_plan(draft->planner, &draft->plan, budget);
+    if (draft->planner->options->optimise != OPTIMISE_SIZE)
+        try_smaller_budgets(draft, draft->planner->options->target.arena_cache_size);
+    draft_restage(draft);
+    look_ahead(draft);
+    give_up_memory(draft, draft->cycles / NEGLIGIBLE_GAIN_DIVISOR);
+    refine_blocks(draft);
+    if (!draft_encode(draft, error))
         return false;
-    draft_tune_prefetching(draft);
-    if (!draft_realise(arena, draft, draft->policy, schedule, error))
-        return false;
-    schedule->offsets = buffer_offsets(arena, &draft->plan, planner->flow->program->buffers.count);
-    schedule->constants = constants_image(arena, constants);
-    count_weights(constants, schedule);
-    return true;
+    draft_restage(draft);
+    look_ahead(draft);
+    try_overrides(draft);
+    try_wider_blocks(draft);
+    return schedule_realise(draft->planner->arena, &draft->outline->setting, &draft->staging.decisions, draft->encoded,
+                            schedule, error) ||
+           FAIL_IN(error, "a fault in the scheduler");
 }

@@ -19,5 +19,12 @@ DraftFigures draft_figures(const Draft *draft);
 // No constants are staged beyond `budget`. The schedule points into the draft's arena.
 bool schedule_finish(Draft *draft, int64_t budget, Schedule *schedule, Error *error);
 
+// Validates and realises any decisions. `encoded` may hold some of the weights already, or be NULL.
+bool schedule_realise(Arena *arena, const ScheduleSetting *setting, const Decisions *decisions,
+                      const Constants *encoded, Schedule *schedule, Error *error);
+
+// Gives up the memory that buys only the last of the draft's lead over `slower_cycles`.
+void draft_keep_most_of_gain(Draft *draft, int64_t slower_cycles);
+
 // The largest buffers at the memory peak, in words.
 const char *draft_peak_text(const Draft *draft);

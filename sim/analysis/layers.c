@@ -141,15 +141,26 @@ static void sort_kernels(Sorter *sorter) {
     }
 }
 
+// Whether it brings the next bytes of what `before` began.
+static bool continues_copy(const Operation *before, const Operation *copy) {
+    const Transfer *a = &before->dma, *b = &copy->dma;
+    return a->destination.region == b->destination.region && b->source.offset == a->source.offset + a->source.length &&
+           b->destination.offset == a->destination.offset + a->destination.length;
+}
+
 static void sort_the_rest(Sorter *sorter) {
     const Stream *stream = sorter->stream;
     int count = stream->operations.count, last = NO_LAYER, loose = NO_LAYER, *layers = sorter->stream_layers;
-    for (int i = 0; i < count; i++) {
+    for (int i = 0, copy = -1; i < count; i++) {
         const Operation *operation = &stream->operations.items[i];
         if (operation->kind == OPERATION_DMA && stream->sources && stream->sources[i] != NO_SOURCE)
             layers[i] = source_layer(sorter, stream->sources[i], false);
+        else if (operation->kind == OPERATION_DMA && layers[i] == NO_LAYER && copy >= 0 &&
+                 continues_copy(&stream->operations.items[copy], operation))
+            layers[i] = layers[copy];
         else if (operation->kind == OPERATION_DMA && layers[i] == NO_LAYER)
             layers[i] = loose = loose != NO_LAYER && last == loose ? loose : unnamed_layer(sorter, operation);
+        copy = operation->kind == OPERATION_DMA && operation->dma.destination.region != REGION_INTERNAL ? i : copy;
         last = layers[i] == NO_LAYER ? last : layers[i];
     }
     for (int i = count - 1; i >= 0; i--) {

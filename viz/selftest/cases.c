@@ -188,7 +188,7 @@ const SelfTestCase self_test_cases[] = {
     {"a convolution with a negative output stride", writes_backwards,
      .network = NETWORK("1, 9, 12, 8", "{'op': 'CONV_2D'}, {'op': 'REVERSE_V2', 'axes': [1]}")},
     {"a rolling input in NHWC", rolls_in_nhwc, NETWORK("1, 40, 24, 1", THIN_CASCADE), .least_sram = true},
-    {"an NHWC output in two tiles", writes_nhwc_in_tiles, NETWORK("1, 40, 24, 1", THIN_CASCADE), .least_sram = true},
+    {"an NHWC output in two tiles", writes_nhwc_in_tiles, NETWORK("1, 41, 27, 1", THIN_CASCADE), .least_sram = true},
     {"a buffer that rolls along the width", rolls_along_width, NETWORK("1, 4, 240, 1", THIN_CASCADE),
      .least_sram = true},
     {"a block that reads only padding", block_reads_only_padding,

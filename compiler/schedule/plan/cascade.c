@@ -127,13 +127,17 @@ bool cascade_init(Cascade *cascade, const Flow *flow, const Storage *storage, Gr
     cascade->flow = flow;
     cascade->storage = storage;
     cascade->group = group;
-    cascade->slot_count = 0;
-    for (int p = 0; p < group.count; p++)
-        if (!add_part(cascade, p))
+    cascade->group.count = cascade->slot_count = 0;
+    return cascade_extend(cascade, group.count);
+}
+
+bool cascade_extend(Cascade *cascade, int count) {
+    while (cascade->group.count < count)
+        if (!add_part(cascade, cascade->group.count++))
             return false;
     for (int s = 0; s < cascade->slot_count; s++)
         cascade->slots[s].rolls = can_roll(cascade, &cascade->slots[s]);
-    for (int p = 0; p < group.count; p++)
+    for (int p = 0; p < count; p++)
         cascade->parts[p].sets_pace = !(cascade->slots[cascade->parts[p].output.slot].readers >> p >> 1);
     choose_in_place_pair(cascade);
     return true;

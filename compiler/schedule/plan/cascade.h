@@ -65,14 +65,22 @@ typedef struct {
     int32_t stripe_counts[MAX_CASCADE_PARTS];
     int32_t ring_lines[MAX_CASCADE_BUFFERS];
     uint64_t full_together[MAX_CASCADE_BUFFERS]; // bit n is slot n
+    int64_t stripes_walked;
     int64_t lead; // the in-place output must start this many bytes before its input or, backwards, end as many after it
 } CascadeNeeds;
 
 // False if these parts cannot advance together along the group's axis; then neither can any longer run from there.
 bool cascade_init(Cascade *cascade, const Flow *flow, const Storage *storage, Group group);
 
+// Takes in the next parts, up to `count` in all. After a failure the cascade is of no more use.
+bool cascade_extend(Cascade *cascade, int count);
+
 // Raises `needs` to what the cascade's stripe and direction ask for. `stripes` may be NULL.
 void cascade_walk(const Cascade *cascade, CascadeNeeds *needs, Arena *arena, StripeList *stripes);
+
+// The same for the search, in a time that does not grow with the number of stripes: it skips the rounds that only
+// repeat the one before.
+void cascade_skim(const Cascade *cascade, CascadeNeeds *needs);
 
 // Lays out the rolling buffers, sharing space where it can, and returns the bytes they take in `region`. `rings` has
 // an entry for each slot, and its offsets count from the start of that space.

@@ -91,6 +91,7 @@ static void run_stripe(CascadeWalk *walk, int p, int32_t end) {
         walk->needs->lead = max64(walk->needs->lead, lead_of_stripe(walk, p, end));
     walk->done[p] = end;
     walk->needs->stripe_counts[p]++;
+    walk->needs->stripes_walked++;
     stripe.ring_origins[PART_OUTPUT] = walk->ring_origins[part->output.slot];
     for (int i = 0; i < part->input_count; i++) {
         int slot = part->inputs[i].slot;
@@ -165,14 +166,55 @@ static void walk_alone(CascadeWalk *walk) {
     }
 }
 
-void cascade_walk(const Cascade *cascade, CascadeNeeds *needs, Arena *arena, StripeList *stripes) {
-    CascadeWalk walk = {.cascade = cascade, .needs = needs, .arena = arena, .stripes = stripes};
+// How far each part and buffer had got at the end of a round, and how far they moved in it.
+typedef struct {
+    int32_t done[MAX_CASCADE_PARTS], counts[MAX_CASCADE_PARTS], written[MAX_CASCADE_BUFFERS];
+    int32_t moved[MAX_CASCADE_PARTS];
+} CascadeRound;
+
+// The first round fills the buffers, and this many at the end may be cut short by the edge.
+enum { ROUNDS_AT_THE_END = 2 };
+
+// If every part has moved as far as in the round before, all but the last rounds will be the same again.
+static void skip_equal_rounds(CascadeWalk *walk, CascadeRound *last) {
+    const Cascade *cascade = walk->cascade;
+    int32_t *counts = walk->needs->stripe_counts;
+    int64_t skipped = INT32_MAX;
+    for (int p = 0; p < cascade->group.count; p++) {
+        int32_t moved = walk->done[p] - last->done[p];
+        bool repeats = moved > 0 && moved == last->moved[p];
+        skipped = repeats ? min64(skipped, (cascade->parts[p].lines - walk->done[p]) / moved - ROUNDS_AT_THE_END) : 0;
+        last->moved[p] = moved;
+    }
+    int32_t rounds = (int32_t)max64(skipped, 0);
+    for (int p = 0; p < cascade->group.count; p++) {
+        last->done[p] = walk->done[p] += rounds * last->moved[p];
+        last->counts[p] = counts[p] += rounds * (counts[p] - last->counts[p]);
+    }
+    for (int s = 0; s < cascade->slot_count; s++)
+        last->written[s] = walk->written[s] += rounds * (walk->written[s] - last->written[s]);
+}
+
+// With `last`, rounds are skipped. A round ends with each stripe of the last part.
+static void walk_rounds(CascadeWalk *walk, CascadeRound *last) {
+    const Cascade *cascade = walk->cascade;
     if (cascade->group.count == 1 && cascade->in_place_output >= 0)
-        walk_alone(&walk);
-    for (int p; (p = furthest_behind(&walk)) >= 0;)
-        advance(&walk, p, walk.done[p] + cascade->group.stripe, true);
+        walk_alone(walk);
+    for (int p; (p = furthest_behind(walk)) >= 0;) {
+        advance(walk, p, walk->done[p] + cascade->group.stripe, true);
+        if (last && p == cascade->group.count - 1)
+            skip_equal_rounds(walk, last);
+    }
     // Lines that no part here asked for are still wanted if their buffer outlives the cascade.
     for (int p = cascade->group.count - 1; p >= 0; p--)
         if (!cascade->slots[cascade->parts[p].output.slot].rolls)
-            advance(&walk, p, cascade->parts[p].lines, true);
+            advance(walk, p, cascade->parts[p].lines, true);
+}
+
+void cascade_walk(const Cascade *cascade, CascadeNeeds *needs, Arena *arena, StripeList *stripes) {
+    walk_rounds(&(CascadeWalk){.cascade = cascade, .needs = needs, .arena = arena, .stripes = stripes}, NULL);
+}
+
+void cascade_skim(const Cascade *cascade, CascadeNeeds *needs) {
+    walk_rounds(&(CascadeWalk){.cascade = cascade, .needs = needs}, &(CascadeRound){0});
 }

@@ -13,17 +13,16 @@ static bool any_on_npu(const Program *program, const IntList *parts) {
     return false;
 }
 
-static uint8_t region_of(const Planner *planner, int buffer) {
-    const Flow *flow = planner->flow;
+uint8_t home_region(const Flow *flow, const CompileOptions *options, int buffer) {
     const BufferFlow *use = &flow->buffers[buffer];
     if (!is_computed(flow, buffer))
         return REGION_CONSTANTS;
     // A dedicated SRAM is the NPU's alone, and keeps nothing from one of its operators to the next.
     if (!use->exposed && !use->spans_cpu)
-        return planner->costs->fast_region;
-    if (use->variable && planner->options->separate_persistent_region)
+        return fast_region_of(&options->target);
+    if (use->variable && options->separate_persistent_region)
         return REGION_PERSISTENT;
-    if (!planner->options->separate_io_regions)
+    if (!options->separate_io_regions)
         return REGION_ARENA;
     if (any_on_npu(flow->program, &use->writers)) // a variable is listed among a stream's inputs
         return use->variable ? REGION_INPUTS : REGION_OUTPUTS;
@@ -80,10 +79,26 @@ Planner planner_create(Arena *arena, const CompileOptions *options, const Flow *
                        NEW_ARRAY(arena, int64_t, count),
                        .candidates = NULL};
     for (int b = 0; b < count; b++)
-        planner.storage[b].region = region_of(&planner, b);
+        planner.storage[b].region = home_region(flow, options, b);
     if (is_enabled(options, SWITCH_BRICK_LAYOUT))
         choose_layouts(&planner);
     return planner;
+}
+
+Planner *planner_with_padding(const Planner *planner, const Plan *plan, int64_t negligible) {
+    int count = planner->flow->program->buffers.count;
+    Planner *padded = arena_copy(planner->arena, planner, sizeof *planner);
+    padded->storage = copy_storage(planner, planner->storage);
+    padded->brick_gains = arena_copy(planner->arena, planner->brick_gains, count * sizeof(int64_t));
+    padded->candidates = NULL;
+    bool forgoes = false;
+    for (int b = 0; b < count; b++)
+        if (planner->brick_gains[b] > negligible) {
+            forgoes |= plan->storage[b].layout == LAYOUT_NHWC;
+            padded->storage[b].layout = LAYOUT_NHCWB16;
+            padded->brick_gains[b] = 0;
+        }
+    return forgoes ? padded : NULL;
 }
 
 int64_t part_constant_bytes(const Planner *planner, const Part *part) {

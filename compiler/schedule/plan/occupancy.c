@@ -70,7 +70,7 @@ int64_t part_bytes(const Occupancy *occupancy, int part) {
 
 int64_t cascade_bytes(const Occupancy *occupancy, const Cascade *cascade, CascadeNeeds *needs) {
     *needs = (CascadeNeeds){0};
-    cascade_walk(cascade, needs, NULL, NULL);
+    cascade_skim(cascade, needs);
     Storage rings[MAX_CASCADE_BUFFERS];
     int64_t bytes = bytes_alive(occupancy, cascade->group.first, cascade->group.count) +
                     cascade_pack_rings(cascade, needs, occupancy->region, rings);

@@ -14,7 +14,8 @@ int *groups_of_parts(Arena *arena, const Plan *plan, int part_count) {
     return group_of;
 }
 
-// Items are numbered as the buffers are, and then one for each group's rolling buffers.
+// Items are numbered as the buffers are. Then each group has one for its rolling buffers, and then one for the
+// constants that it counts on staging.
 typedef struct {
     Plan *plan;
     Occupancy occupancy;
@@ -84,8 +85,24 @@ static void add_items(Arena *arena, const Planner *planner, PlanItems *placement
     }
 }
 
+// Above the maps' peak, `limit` leaves room at all times. A group that needs more has its room placed with the maps.
+static bool reserve_for_constants(PlanItems *placement, int64_t limit) {
+    const Plan *plan = placement->plan;
+    bool reserves = false;
+    for (int g = 0; g < plan->groups.count; g++) {
+        int64_t bytes = round_up(plan->groups.items[g].constant_bytes, ADDRESS_ALIGNMENT);
+        if (bytes <= max64(limit - plan->peak, 0))
+            continue;
+        int item = placement->buffer_count + plan->groups.count + g;
+        placement->items[item] = (Item){bytes, ADDRESS_ALIGNMENT, g, g, .overwrites = NO_ITEM};
+        placement->regions[item] = placement->occupancy.region;
+        reserves = true;
+    }
+    return reserves;
+}
+
 static int64_t allocate_region(Arena *arena, PlanItems *placement, int region, int64_t goal, int effort) {
-    int total = placement->buffer_count + placement->plan->groups.count, count = 0;
+    int total = placement->buffer_count + 2 * placement->plan->groups.count, count = 0;
     Item *items = NEW_ARRAY(arena, Item, total);
     int *renumbered = NEW_ARRAY(arena, int, total);
     for (int i = 0; i < total; i++)
@@ -100,6 +117,21 @@ static int64_t allocate_region(Arena *arena, PlanItems *placement, int region, i
     return bytes;
 }
 
+// If the maps do not fit `limit` beside the room for constants, the constants must make do with what holes there are.
+static int64_t allocate_fast_region(Arena *arena, PlanItems *placement, int64_t limit, int effort) {
+    const Plan *plan = placement->plan;
+    int region = placement->occupancy.region, maps = placement->buffer_count + plan->groups.count;
+    if (!reserve_for_constants(placement, limit) || allocate_region(arena, placement, region, limit, effort) > limit) {
+        memset(placement->regions + maps, REGION_CONSTANTS, (size_t)plan->groups.count);
+        return allocate_region(arena, placement, region, plan->peak, effort);
+    }
+    int64_t end = 0;
+    for (int i = 0; i < maps; i++)
+        if (placement->regions[i] == region)
+            end = max64(end, placement->items[i].offset + placement->items[i].bytes);
+    return end;
+}
+
 // The bytes that live together bound a region that has no limit of its own.
 static int64_t busiest_time(Arena *arena, const Planner *planner, const Plan *plan, uint8_t region) {
     Occupancy occupancy = occupancy_of(arena, planner->flow, plan->storage, region, false);
@@ -109,21 +141,24 @@ static int64_t busiest_time(Arena *arena, const Planner *planner, const Plan *pl
     return bytes;
 }
 
-void place_plan(const Planner *planner, Plan *plan, int64_t goal) {
+void place_plan(const Planner *planner, Plan *plan, int64_t limit) {
     Arena scratch = {0};
     int buffers = planner->flow->program->buffers.count, groups = plan->groups.count;
     PlanItems placement = {plan,
                            planner_occupancy(&scratch, planner, plan->storage),
                            buffers,
-                           NEW_ARRAY(&scratch, Item, buffers + groups),
-                           NEW_ARRAY(&scratch, uint8_t, buffers + groups),
+                           NEW_ARRAY(&scratch, Item, buffers + 2 * groups),
+                           NEW_ARRAY(&scratch, uint8_t, buffers + 2 * groups),
                            NEW_ARRAY(&scratch, int, buffers),
                            NEW_ARRAY(&scratch, int, groups),
                            copy_storage(planner, plan->storage)};
     add_items(&scratch, planner, &placement);
     for (int region = REGION_ARENA; region <= REGION_PERSISTENT; region++) {
-        int64_t aim = region == planner->costs->fast_region ? goal : busiest_time(&scratch, planner, plan, region);
-        plan->region_bytes[region] = allocate_region(&scratch, &placement, region, aim, planner->options->effort);
+        int effort = planner->options->effort;
+        plan->region_bytes[region] =
+            region == planner->costs->fast_region
+                ? allocate_fast_region(&scratch, &placement, limit, effort)
+                : allocate_region(&scratch, &placement, region, busiest_time(&scratch, planner, plan, region), effort);
     }
     for (int b = 0; b < buffers; b++) {
         Storage *storage = &placement.storage[b];

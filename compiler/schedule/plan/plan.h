@@ -20,12 +20,6 @@ typedef struct {
     int64_t region_bytes[REGION_COUNT];
 } Plan;
 
-// What plans may assume about the staging of constants. All zero: it takes whatever a group leaves of the limit.
-typedef struct {
-    bool saves_nothing;
-    int64_t reserved_bytes; // for constants alone, above the limit
-} StagingTerms;
-
 typedef struct {
     Arena *arena;
     const CompileOptions *options;
@@ -34,7 +28,6 @@ typedef struct {
     Storage *storage;     // each buffer's region, and its layout while no memory is spent on padding bricks
     int64_t *brick_gains; // for each buffer, the cycles that padded bricks would save
     struct Candidates *candidates;
-    StagingTerms staging;
 } Planner;
 
 static inline Occupancy planner_occupancy(Arena *arena, const Planner *planner, const Storage *storage) {
@@ -54,14 +47,24 @@ static inline Storage *copy_storage(const Planner *planner, const Storage *stora
 }
 
 // layout.c
+// Where a buffer lies, unless it spills from a dedicated SRAM to the arena.
+uint8_t home_region(const Flow *flow, const CompileOptions *options, int buffer);
 Planner planner_create(Arena *arena, const CompileOptions *options, const Flow *flow, CostModel *costs);
+// A planner whose maps lie in padded bricks wherever those gain more than `negligible` cycles.
+// NULL if the plan has all of them.
+Planner *planner_with_padding(const Planner *planner, const Plan *plan, int64_t negligible);
 // About the size of the part's weights, scale records or stageable operand.
 int64_t part_constant_bytes(const Planner *planner, const Part *part);
 // Spends what the plan leaves of `limit` on padded bricks.
 void pad_bricks(const Planner *planner, Plan *plan, int64_t limit);
 
 // place.c
-// Gives every buffer its offset, and every cascade its direction. It tries to stay within `goal`.
-void place_plan(const Planner *planner, Plan *plan, int64_t goal);
+// Gives every buffer its offset, and every cascade its direction. The room for staged constants is placed with
+// the maps, if all can stay within `limit`. Otherwise the maps take as little as they can.
+void place_plan(const Planner *planner, Plan *plan, int64_t limit);
 // The index of each part's group. It also has entries at -1 and at `part_count`, for the caller.
 int *groups_of_parts(Arena *arena, const Plan *plan, int part_count);
+
+// peak_text.c
+// The largest buffers at the memory peak.
+const char *plan_peak_text(Arena *arena, const Flow *flow, const Plan *plan);

@@ -53,3 +53,21 @@ bool skyline_find(const Skyline *skyline, int64_t bytes, int64_t limit, int late
     }
     return place->start >= 0;
 }
+
+int64_t skyline_widest(const Skyline *skyline, int64_t limit, int latest) {
+    int64_t widest = 0, start = 0;
+    for (int i = 0; i < skyline->count && skyline->items[i].start < limit; i++) {
+        int64_t end = i + 1 < skyline->count ? min64(skyline->items[i + 1].start, limit) : limit;
+        start = skyline->items[i].free_from > latest ? end : start;
+        widest = max64(widest, end - start);
+    }
+    return widest;
+}
+
+int skyline_free_from(const Skyline *skyline, int64_t start, int64_t end) {
+    int free_from = -1;
+    for (int i = 0; i < skyline->count && skyline->items[i].start < end; i++)
+        if (i + 1 == skyline->count || skyline->items[i + 1].start > start)
+            free_from = (int)max64(free_from, skyline->items[i].free_from);
+    return free_from;
+}

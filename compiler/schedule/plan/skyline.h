@@ -20,3 +20,9 @@ void skyline_level(Skyline *skyline, int time);
 // The lowest or highest place for `bytes` below `limit` among those free soonest. False if none is free by `latest`.
 bool skyline_find(const Skyline *skyline, int64_t bytes, int64_t limit, int latest, bool from_top,
                   SkylineSegment *place);
+
+// The most bytes in one piece below `limit` that are free by `latest`.
+int64_t skyline_widest(const Skyline *skyline, int64_t limit, int latest);
+
+// From when all of bytes [start, end) are free.
+int skyline_free_from(const Skyline *skyline, int64_t start, int64_t end);

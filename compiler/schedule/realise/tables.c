@@ -1,10 +1,9 @@
-// Keeps look-up tables in the NPU's table area, and replaces those used longest ago.
-#include "compiler/schedule/realise/fetches.h"
+#include "compiler/schedule/realise/tables.h"
 
 #include "common/base/integers.h"
 #include "common/isa/buffers.h"
 
-enum { PLACE_BYTES = 256, PLACES = TABLE_AREA_BYTES / PLACE_BYTES, TILES_AHEAD = 2 };
+enum { PLACE_BYTES = 256, PLACES = TABLE_AREA_BYTES / PLACE_BYTES };
 
 typedef struct {
     int chunk; // if one starts here
@@ -32,12 +31,21 @@ static int least_recent_place(const TablePlace *places, int size, int *free_from
     return best;
 }
 
-void fetch_tables(Arena *arena, const NpuConfig *npu, const Tiling *tiling, Fetches *fetches) {
+// A table is fetched while the tile before its user's predecessor runs. The slices of a part count as one tile.
+static int tile_to_fetch_behind(const Decisions *decisions, int user) {
+    const Tile *tiles = decisions->tiles.items;
+    int before = user - 1;
+    while (before > 0 && tiles[before].box.c > 0 && tiles[before - 1].part == tiles[before].part)
+        before--;
+    return before - 1;
+}
+
+TableFetches fetch_tables(Arena *arena, const NpuConfig *npu, const Decisions *decisions, const Tiling *tiling) {
+    TableFetches tables = {.indices = NEW_ARRAY(arena, uint8_t, tiling->count)};
     TablePlace places[PLACES];
     clear_places(places, -1);
-    fetches->table_indices = NEW_ARRAY(arena, uint8_t, tiling->tiles.count);
-    for (int t = 0, earliest = -1; t < tiling->tiles.count; t++) {
-        const Tile *tile = &tiling->tiles.items[t];
+    for (int t = 0, earliest = -1; t < tiling->count; t++) {
+        const BoundTile *tile = &tiling->tiles[t];
         int chunk = tile->chunks[ROLE_TABLE];
         if (chunk == NO_CHUNK) {
             if (tile->on_cpu || destroys_tables(npu, &tile->operation))
@@ -54,12 +62,13 @@ void fetch_tables(Arena *arena, const NpuConfig *npu, const Tiling *tiling, Fetc
             for (int i = 0; i < at + size; i++)
                 places[i].chunk = i + places[i].size > at ? NO_CHUNK : places[i].chunk;
             places[at] = (TablePlace){chunk, size, 0};
-            earliest = (int)clamp64(max64(free_from, t - TILES_AHEAD), earliest, t - 1);
+            earliest = (int)clamp64(max64(free_from, tile_to_fetch_behind(decisions, t)), earliest, t - 1);
             int64_t address = table_area(npu).offset + at * PLACE_BYTES;
-            PUSH(arena, &fetches->tables, (Fetch){earliest, t, chunk, 0, bytes, REGION_INTERNAL, address});
+            PUSH(arena, &tables.fetches, (Fetch){earliest, t, chunk, 0, bytes, REGION_INTERNAL, address});
         }
         for (int i = at; i < at + size; i++)
             places[i].free_from = t + 1;
-        fetches->table_indices[t] = table_index_at(npu, at * PLACE_BYTES, (int32_t)bytes);
+        tables.indices[t] = table_index_at(npu, at * PLACE_BYTES, (int32_t)bytes);
     }
+    return tables;
 }

@@ -21,10 +21,10 @@ static bool place_under(const Planner *planner, Plan *plan, int64_t limit) {
     Plan padded = copy_plan(planner, plan);
     pad_bricks(planner, &padded, limit);
     bool has_padding = padded.cycles != plan->cycles;
-    place_plan(planner, &padded, padded.peak);
+    place_plan(planner, &padded, limit);
     bool keeps_padding = true;
     if (has_padding && fast_bytes(planner, &padded) > limit) {
-        place_plan(planner, plan, plan->peak);
+        place_plan(planner, plan, limit);
         keeps_padding = fast_bytes(planner, &padded) <= fast_bytes(planner, plan);
     }
     if (keeps_padding)
@@ -48,23 +48,16 @@ static int64_t lower_aim(int64_t aim, int64_t peak, int64_t overrun, int attempt
     return max64(min64(aim, peak) - max64(overrun, aim / divisor), 0);
 }
 
-bool place_within(Planner *planner, int64_t limit, Plan *plan) {
+bool place_within(Planner *planner, int64_t limit, int64_t map_limit, Plan *plan) {
     // With a dedicated SRAM some aim succeeds, if only by spilling every map.
     bool must_succeed = planner->options->target.dedicated_cache;
-    int64_t aim = limit;
+    int64_t aim = map_limit;
     for (int attempt = 0; attempt < PLACEMENT_ATTEMPTS || must_succeed; attempt++) {
-        if (!plan_within(planner, aim, plan))
+        if (!plan_within(planner, aim + limit - map_limit, aim, plan))
             return false;
         if (place_under(planner, plan, limit))
             return true;
         aim = lower_aim(aim, plan->peak, fast_bytes(planner, plan) - limit, attempt);
     }
     return false;
-}
-
-bool place_with_headroom(Planner *planner, int64_t map_goal, int64_t limit, Plan *plan) {
-    if (!plan_with_headroom(planner, map_goal, limit, plan))
-        return false;
-    place_under(planner, plan, map_goal);
-    return fast_bytes(planner, plan) <= limit;
 }

@@ -1,38 +1,55 @@
-// The groups that a plan may be made of, each with its memory and, given room for constants, its cycles.
+// The cascades that a plan may be made of. A network has very many, so each is looked at only when it is asked for,
+// and what is found is kept for the next plan.
 #pragma once
 
-#include "compiler/schedule/plan/plan.h"
+#include "compiler/schedule/search/estimates.h"
 
-// What staging one part's constants does for its group.
-typedef struct {
-    int index;      // in the group
-    int64_t saving; // the cycles gained by staging its constants
-    int64_t room;   // the bytes that this takes
-} Staging;
-
+// A run of parts in stripes of one height.
 typedef struct {
     Group group;
-    int64_t bytes;
-    const int32_t *stripe_counts; // for each part, or NULL if the group is not striped
+    int64_t bytes; // of the fast region, for feature maps; 0 until it is walked
+    const int32_t *stripe_counts;
+    const MemberEstimate *members; // NULL until it is estimated
+} Striping;
 
-    // These are worked out when first needed.
-    Staging *stagings; // most cycles for a byte first
-    int64_t direct_cycles, fetch_cycles;
-} GroupCandidate;
+// Parts that can advance together, in stripes of any height.
+typedef struct {
+    Group group;
+    int64_t least_bytes; // however thin its stripes
+    int32_t lines;       // of its last part
+    int heights;
+    Striping *stripings; // two for each height, tallest first: without and with `caps_all`
+} CascadeRun;
 
-typedef LIST(GroupCandidate) CandidateList;
+typedef struct {
+    LIST(CascadeRun) runs; // by length
+    int listed;            // all of up to so many parts are there
+    bool is_complete;
+} RunList;
 
 typedef struct Candidates {
+    Arena *arena;
+    const Planner *planner;
     Occupancy occupancy;
-    int64_t floor;        // cascades are listed only around parts that need more than this alone
-    CandidateList *lists; // by first part; each starts with that part alone
-    int64_t stripes_left; // to walk while listing
-    Map stripe_index;
-    LIST(int64_t) stripe_cycles;
+    Estimator *estimator;
+    int64_t *whole_bytes;         // of each part alone
+    MemberEstimate *whole;        // likewise
+    int64_t *work_before;         // the least cycles of all parts before each
+    RunList (*lists)[AXIS_COUNT]; // by first part
+    Cascade cascade;              // the last that was looked at
+    int64_t work_left;            // in stripes to walk; then cascades grow no longer than they are
 } Candidates;
 
-// Lists all that could serve under a limit of `floor` bytes or more, unless the planner has that list already.
-void list_candidates(Planner *planner, int64_t floor);
+// For the planner's storage as it is now.
+Candidates *candidates_create(const Planner *planner);
 
-// The candidate with as many of its constants staged as `limit` allows. Returns its cycles.
-int64_t cost_candidate(const Planner *planner, GroupCandidate *candidate, int64_t limit, PlannedGroup *planned);
+// Holds at least those that start at `first` and have up to `longest` parts.
+const RunList *cascades_from(Candidates *candidates, int first, Axis axis, int longest);
+
+// The run in stripes of its `height`th height, with its bytes.
+Striping *striping_of(Candidates *candidates, CascadeRun *run, int height, bool caps_all);
+
+// The index of the tallest height that takes at most `limit` bytes, or run->heights.
+int tallest_within(Candidates *candidates, CascadeRun *run, int64_t limit);
+
+const MemberEstimate *striping_members(Candidates *candidates, Striping *striping);

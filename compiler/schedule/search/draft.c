@@ -1,206 +1,172 @@
 #include "compiler/schedule/search/draft.h"
 
 #include "common/base/integers.h"
-#include "common/isa/jobs.h"
-#include "compiler/cost/blocks.h"
-#include "compiler/schedule/realise/assemble.h"
-#include "compiler/schedule/realise/plan_text.h"
+#include "compiler/schedule/realise/validate.h"
 #include "compiler/schedule/search/thresholds.h"
+#include "sim/timing/timing.h"
 
-// In bytes of weights; 0 leaves them whole.
-static const int64_t slice_sizes[] = {16384, 0, 4096};
+static const StagingPolicy policies[] = {{.slices_in_room = SLICES_IN_ROOM, .eager = true},
+                                         {.slices_in_room = SLICES_IN_ROOM, .eager = false},
+                                         {.slices_in_room = 2, .eager = true},
+                                         {.slices_in_room = 6, .eager = true}};
 
-static const PrefetchPolicy policies[] = {{.eager = true, .pace = 1},
-                                          {.eager = false, .pace = 1},
-                                          {.eager = true, .pace = 0.8},
-                                          {.eager = true, .pace = 1.25}};
+// Once the weights are encoded, their slices are settled.
+static const StagingPolicy encoded_policies[COUNT_OF(policies)] = {{.slices_in_room = 1, .repeats = true},
+                                                                   {.slices_in_room = 1, .eager = true},
+                                                                   {.slices_in_room = 1},
+                                                                   {.slices_in_room = 1, .repeats = true}};
 
-Fetches draft_fetches(Arena *arena, const Draft *draft, PrefetchPolicy policy) {
-    Fetches fetches = {0};
-    fetch_tables(arena, draft->planner->costs->npu, &draft->tiling, &fetches);
-    prefetch_constants(arena, draft->planner, &draft->plan, &draft->tiling, policy, &fetches);
-    return fetches;
-}
-
-static bool realise_fetches(Arena *arena, const Draft *draft, const Fetches *fetches, Schedule *schedule,
-                            Error *error) {
-    const Planner *planner = draft->planner;
-    *schedule = (Schedule){.flow = *planner->flow};
-    for (int region = 0; region < REGION_COUNT; region++)
-        schedule->region_bytes[region] =
-            max64(draft->plan.region_bytes[region], region == planner->costs->fast_region ? fetches->end : 0);
-    if (planner->options->describe_schedule)
-        schedule->text = plan_text(arena, planner->flow, &draft->plan, &draft->tiling, fetches);
-    return assemble(arena, planner, &draft->tiling, fetches, schedule, error);
-}
-
-bool draft_realise(Arena *arena, const Draft *draft, PrefetchPolicy policy, Schedule *schedule, Error *error) {
-    Fetches fetches = draft_fetches(arena, draft, policy);
-    return realise_fetches(arena, draft, &fetches, schedule, error);
-}
-
-// The draft takes on the policy if that needs fewer cycles than `to_beat`.
-static bool try_fetches(Draft *draft, PrefetchPolicy policy, const Fetches *fetches, int64_t to_beat) {
-    Arena scratch = {0};
-    Schedule schedule;
-    Error error; // it comes up again if the schedule is made for good with this policy
-    bool realised = realise_fetches(&scratch, draft, fetches, &schedule, &error);
-    if (!realised)
-        note_trial_error(draft->planner->options, &error);
-    bool wins = realised && schedule.cycles < to_beat;
-    if (wins) {
-        draft->policy = policy;
-        draft->cycles = schedule.cycles;
-        draft->bytes = schedule.region_bytes[draft->planner->costs->fast_region];
-    }
-    arena_free(&scratch);
-    return wins;
-}
-
-static bool try_policy(Draft *draft, PrefetchPolicy policy, int64_t to_beat) {
-    Arena scratch = {0};
-    Fetches fetches = draft_fetches(&scratch, draft, policy);
-    bool wins = try_fetches(draft, policy, &fetches, to_beat);
-    arena_free(&scratch);
-    return wins;
-}
-
-// Policies often come to the same fetches, which need not be simulated again.
-static bool fetch_alike(const Fetches *a, const Fetches *b) {
-    bool alike = a->constants.count == b->constants.count;
-    for (int i = 0; alike && i < a->constants.count; i++) {
-        const Fetch *x = &a->constants.items[i], *y = &b->constants.items[i];
-        alike = x->after == y->after && x->user == y->user && x->bytes == y->bytes && x->address == y->address;
-    }
-    return alike;
+int64_t draft_trials(const Draft *draft, int64_t jobs) {
+    return (jobs << draft->planner->options->effort) / draft->outline->jobs;
 }
 
 bool draft_is_long(const Draft *draft) {
     return draft_trials(draft, TUNING_JOBS) == 0;
 }
 
-static bool is_tuned(const Draft *draft) {
-    return draft->planner->costs->can_stage && !draft_is_long(draft);
+typedef struct {
+    Arena arena;
+    Tiling tiling;
+    Realisation realisation;
+} DraftTrial;
+
+// An error comes up again if the schedule is made for good.
+static bool realise_trial(const Draft *draft, const Decisions *decisions, DraftTrial *trial) {
+    const ScheduleSetting *setting = &draft->outline->setting;
+    Error error;
+    trial->arena = (Arena){0};
+    trial->tiling = bind_tiles(&trial->arena, setting, decisions);
+    bool realised = (!draft->encoded || constants_encode(&trial->tiling.constants, draft->encoded, 1, &error)) &&
+                    (!draft->encoded || !setting->options->strict ||
+                     validate_staging(setting, decisions, &trial->tiling, &error)) &&
+                    realise(&trial->arena, setting, decisions, &trial->tiling, &trial->realisation, &error);
+    if (!realised)
+        note_trial_error(setting->options, &error);
+    return realised;
 }
 
-static void try_policies(Draft *draft, int count) {
+static int64_t trial_cycles(const Draft *draft, const DraftTrial *trial, const Platform *platform,
+                            TileTiming *timings) {
+    return evaluate(draft->planner->costs->npu, platform, &trial->tiling, &trial->realisation, timings);
+}
+
+static Platform with_latencies(Platform platform, int percent) {
+    for (PortTiming *port = platform.ports; port < platform.ports + PORT_COUNT; port++) {
+        port->rlatency = port->rlatency * percent / 100;
+        port->wlatency = port->wlatency * percent / 100;
+    }
+    return platform;
+}
+
+static bool holds_when_perturbed(const Draft *draft, const DraftTrial *trial) {
+    DraftTrial before;
+    bool holds = realise_trial(draft, &draft->staging.decisions, &before);
+    for (int sign = 1; holds && sign >= -1; sign -= 2) {
+        Platform perturbed = with_latencies(*draft->planner->costs->platform, 100 + sign * PERTURBED_PERCENT);
+        holds = trial_cycles(draft, trial, &perturbed, NULL) <= trial_cycles(draft, &before, &perturbed, NULL);
+    }
+    arena_free(&before.arena);
+    return holds;
+}
+
+static bool try_staging(Draft *draft, StagingPolicy policy, const Staging *staging, int64_t to_beat, bool robustly) {
+    Arena *arena = draft->planner->arena;
+    DraftTrial trial;
+    bool wins = realise_trial(draft, &staging->decisions, &trial);
+    size_t count = (size_t)staging->decisions.tiles.count;
+    TileTiming *timings = NEW_ARRAY(&trial.arena, TileTiming, count);
+    int64_t cycles = wins ? trial_cycles(draft, &trial, draft->planner->costs->platform, timings) : INT64_MAX;
+    wins = cycles < to_beat && (!robustly || cycles < draft->cycles - draft->cycles / MODEL_ERROR_DIVISOR ||
+                                holds_when_perturbed(draft, &trial));
+    if (wins || !draft->timings) {
+        draft->policy = policy;
+        draft->staging = *staging;
+        draft->staging.decisions = decisions_copy(arena, &staging->decisions);
+        draft->staging.origins.items = arena_copy(arena, staging->origins.items, count * sizeof(int));
+        draft->timings = arena_copy(arena, timings, count * sizeof *timings);
+        draft->cycles = cycles;
+        draft->bytes = wins ? trial.realisation.schedule.region_bytes[draft->planner->costs->fast_region] : INT64_MAX;
+    }
+    arena_free(&trial.arena);
+    return wins;
+}
+
+bool draft_try(Draft *draft, StagingPolicy policy, const Staging *staging, int64_t to_beat) {
+    return try_staging(draft, policy, staging, to_beat, false);
+}
+
+bool draft_try_robustly(Draft *draft, StagingPolicy policy, const Staging *staging) {
+    return !decisions_equal(&staging->decisions, &draft->staging.decisions) &&
+           try_staging(draft, policy, staging, draft->cycles - draft->cycles / LEAST_GAIN_DIVISOR, true);
+}
+
+// The expected cycles pick the policies that are simulated. Many come to the same decisions.
+static void try_policies(Draft *draft, int policy_count, int64_t trials) {
     Arena scratch = {0};
-    Fetches tried[COUNT_OF(policies)];
-    draft->cycles = draft->bytes = INT64_MAX; // so a draft that cannot be emitted loses on both counts
-    for (int i = 0; i < (is_tuned(draft) ? count : 1); i++) {
-        PrefetchPolicy policy = policies[i];
-        policy.limit = draft->policy.limit;
-        tried[i] = draft_fetches(&scratch, draft, policy);
-        bool is_new = true;
-        for (int earlier = 0; earlier < i; earlier++)
-            is_new &= !fetch_alike(&tried[earlier], &tried[i]);
-        if (is_new)
-            try_fetches(draft, policy, &tried[i], draft->cycles);
+    Staging stagings[COUNT_OF(policies)];
+    StagingPolicy tried[COUNT_OF(policies)];
+    int64_t fewest = INT64_MAX;
+    int count = 0;
+    for (int i = 0; i < (draft->planner->costs->can_stage ? policy_count : 1); i++) {
+        tried[count] = draft->encoded ? encoded_policies[i] : policies[i];
+        tried[count].limit = draft->policy.limit;
+        stagings[count] = stage_constants(&scratch, draft->outline, tried[count]);
+        fewest = min64(fewest, stagings[count].cycles);
+        bool is_new = !draft->timings || !decisions_equal(&stagings[count].decisions, &draft->staging.decisions);
+        for (int earlier = 0; is_new && earlier < count; earlier++)
+            is_new = !decisions_equal(&stagings[earlier].decisions, &stagings[count].decisions);
+        count += is_new;
+    }
+    for (; trials > 0 && count > 0; trials--) {
+        int best = 0;
+        for (int i = 1; i < count; i++)
+            best = stagings[i].cycles < stagings[best].cycles ? i : best;
+        if (stagings[best].cycles - fewest > fewest / ESTIMATE_ERROR_DIVISOR)
+            break;
+        draft_try(draft, tried[best], &stagings[best], draft->cycles);
+        stagings[best] = stagings[--count];
+        tried[best] = tried[count];
     }
     arena_free(&scratch);
 }
 
-static Draft unrolled_draft(Arena *arena, Planner *planner, const Plan *plan, int64_t limit, int64_t slice_bytes) {
-    Draft draft = {planner, *plan, .policy = {.limit = limit, .pace = 1}, .jobs = 1};
-    draft.tiling = unroll_plan(arena, planner, plan, limit, slice_bytes);
-    draft.tiling.constants.arena = planner->arena;
-    for (int t = 0; t < draft.tiling.tiles.count; t++)
-        if (!draft.tiling.tiles.items[t].on_cpu) {
-            Operation operation = tile_operation(planner->costs, &draft.tiling, t, NOT_STAGED);
-            draft.jobs += JOBS_PER_TILE + job_grid(&operation).job_count;
-        }
-    return draft;
-}
-
-int64_t draft_trials(const Draft *draft, int64_t jobs) {
-    return (jobs << draft->planner->options->effort) / draft->jobs;
+// Twice the constants, for what slices and margins add.
+static int64_t room_for_everything(const Draft *draft) {
+    int64_t bytes = max64(draft->plan.region_bytes[draft->planner->costs->fast_region], draft->plan.peak);
+    for (int t = 0; t < draft->outline->decisions.tiles.count; t++)
+        bytes += 2 * draft->outline->tiles[t].bytes;
+    return bytes;
 }
 
 Draft *draft_plan(Planner *planner, const Plan *plan, int64_t limit) {
-    Draft *best = NEW(planner->arena, Draft);
-    Arena kept = {0};
-    for (int i = 0, slices = -1; i < COUNT_OF(slice_sizes) && (i == 0 || is_tuned(best)); i++) {
-        Arena arena = {0};
-        Draft draft = unrolled_draft(&arena, planner, plan, limit, slice_sizes[i]);
-        bool is_new = draft.tiling.slices != slices;
-        if (is_new)
-            try_policies(&draft, slice_sizes[i] ? 1 : 2);
-        slices = i == 0 ? draft.tiling.slices : slices;
-        if (i == 0 || (is_new && draft.cycles < best->cycles)) {
-            *best = draft;
-            arena_free(&kept);
-            arena_adopt(&kept, &arena);
-        }
-        arena_free(&arena);
-    }
-    arena_adopt(planner->arena, &kept);
-    best->expected_cycles = best->cycles;
-    return best;
+    Draft *draft = NEW(planner->arena, Draft);
+    *draft = (Draft){planner, *plan, outline_plan(planner->arena, planner, plan, limit), .policy = {.limit = limit},
+                     .cycles = INT64_MAX};
+    draft->policy.limit = min64(limit, room_for_everything(draft));
+    try_policies(draft, draft_is_long(draft) ? 1 : COUNT_OF(policies),
+                 clamp64(draft_trials(draft, DRAFTING_JOBS), 1, COUNT_OF(policies)));
+    draft->expected_cycles = draft->cycles;
+    return draft;
 }
 
-// Bisects for the lowest limit on staging that costs at most `spare_cycles`.
-static void give_up_memory(Draft *draft, int64_t spare_cycles) {
-    int64_t needed = draft->plan.region_bytes[draft->planner->costs->fast_region];
-    int64_t allowed = draft->cycles + spare_cycles + 1;
-    for (int64_t too_few = needed - 1;
-         draft->bytes - too_few > draft->bytes / MEMORY_PRECISION_DIVISOR + ADDRESS_ALIGNMENT;) {
-        PrefetchPolicy policy = draft->policy;
-        policy.limit = too_few + (draft->bytes - too_few + 1) / 2;
-        if (!try_policy(draft, policy, allowed))
-            too_few = policy.limit;
-    }
-}
-
-void draft_keep_most_of_gain(Draft *draft, int64_t slower_cycles) {
-    if (is_tuned(draft))
-        give_up_memory(draft, (slower_cycles - draft->cycles) / FORGONE_GAIN_DIVISOR);
-}
-
-// The prefetcher decides greedily, on estimates. A short stream is cheap enough to simulate with each decision changed.
-static void try_overrides(Draft *draft) {
-    static const PrefetchOverride kinds[] = {OVERRIDE_FROM_TOP, OVERRIDE_STAGING, OVERRIDE_SOONER, OVERRIDE_LATER};
-    const Tiling *tiling = &draft->tiling;
-    int64_t trials = draft_trials(draft, OVERRIDE_JOBS);
-    uint8_t *overrides = NEW_ARRAY(draft->planner->arena, uint8_t, tiling->tiles.count);
-    draft->policy.overrides = overrides;
-    for (int k = 0; k < COUNT_OF(kinds); k++)
-        for (int t = 0; t < tiling->tiles.count && trials > 0; t++) {
-            int chunk = stageable_chunk(&tiling->tiles.items[t]);
-            if (chunk == NO_CHUNK || fetch_cycles(draft->planner->costs, tiling->constants.chunks.items[chunk].bytes) <
-                                         draft->cycles / OVERRIDDEN_FETCH_DIVISOR)
-                continue;
-            trials--;
-            overrides[t] ^= kinds[k];
-            if (!try_policy(draft, draft->policy, draft->cycles - draft->cycles / OVERRIDE_GAIN_DIVISOR))
-                overrides[t] ^= kinds[k];
-        }
-}
-
-// Blocks cut the width evenly. One that is a step wider leaves a narrower last one, after which the pipeline drains
-// sooner. That shows only in a stream of few tiles, and it leaves the encoded weights as they are.
-static void try_wider_blocks(Draft *draft) {
-    if (draft->tiling.tiles.count > MOST_WIDENED_TILES || !draft->planner->costs->simulates)
+void draft_restage(Draft *draft) {
+    if (draft->cycles == INT64_MAX || !draft->planner->costs->can_stage || draft_is_long(draft))
         return;
-    const NpuConfig *npu = draft->planner->costs->npu;
-    FOR_EACH (tile, &draft->tiling.tiles) {
-        if (tile->on_cpu)
-            continue;
-        Tile before = *tile;
-        bool widened = widen_block(npu, &tile->operation, &tile->staged);
-        widened |= widen_block(npu, &tile->operation, &tile->direct);
-        if (widened && !try_policy(draft, draft->policy, draft->cycles - draft->cycles / NEGLIGIBLE_GAIN_DIVISOR))
-            *tile = before;
-    }
+    outline_calibrate(draft->outline, &draft->staging.decisions, draft->staging.origins.items, draft->timings);
+    try_policies(draft, COUNT_OF(policies), max64(draft_trials(draft, RESTAGING_JOBS), 1));
 }
 
-void draft_tune_prefetching(Draft *draft) {
-    if (!is_tuned(draft))
-        return;
-    try_policies(draft, COUNT_OF(policies));
-    if (draft->cycles == INT64_MAX)
-        return;
-    give_up_memory(draft, draft->cycles / NEGLIGIBLE_GAIN_DIVISOR);
-    draft->policy.limit = min64(draft->policy.limit, draft->bytes + draft->bytes / MEMORY_PRECISION_DIVISOR);
-    try_overrides(draft);
-    try_wider_blocks(draft);
+bool draft_encode(Draft *draft, Error *error) {
+    const Planner *planner = draft->planner;
+    Tiling *tiling = NEW(planner->arena, Tiling);
+    *tiling = bind_tiles(planner->arena, &draft->outline->setting, &draft->staging.decisions);
+    if (!constants_encode(&tiling->constants, NULL, planner->options->threads, error))
+        return false;
+    draft->encoded = &tiling->constants;
+    draft->outline = outline_encoded(planner->arena, draft->outline, &draft->staging.decisions,
+                                     draft->staging.origins.items, tiling);
+    draft->timings = NULL;
+    draft->cycles = INT64_MAX;
+    try_policies(draft, 1, 1);
+    return true;
 }

@@ -1,22 +1,22 @@
-// A plan settles the feature maps. How to slice and prefetch the weights around them is decided by simulating whole
-// streams: first with expected weight sizes, and for the winner with the encoded ones.
+// A plan with the best staging of its constants that the timing engine has seen so far. Until its weights are encoded
+// it is cheap to make and throw away.
 #pragma once
 
-#include "compiler/emit/streams.h"
-#include "compiler/schedule/realise/fetches.h"
+#include "compiler/schedule/search/staging.h"
 
-// A schedule whose weights are not encoded yet, so that it is cheap to make and throw away.
 typedef struct {
     Planner *planner;
     Plan plan;
-    Tiling tiling;
-    PrefetchPolicy policy;
-    int64_t jobs; // the work of simulating it once
-    int64_t cycles, bytes;
-    int64_t expected_cycles; // see DraftFigures
+    PlanOutline *outline;
+    StagingPolicy policy;
+    Staging staging;
+    TileTiming *timings;      // of the staging's tiles
+    const Constants *encoded; // or NULL
+    int64_t cycles, bytes;    // both INT64_MAX if it cannot be emitted
+    int64_t expected_cycles;  // see DraftFigures
 } Draft;
 
-// With the slicing that is fastest under `limit`. It lives in the planner's arena.
+// It lives in the planner's arena.
 Draft *draft_plan(Planner *planner, const Plan *plan, int64_t limit);
 
 // How often the draft can be simulated for this many jobs at effort 0. Each effort doubles that.
@@ -25,13 +25,15 @@ int64_t draft_trials(const Draft *draft, int64_t jobs);
 // Whether it takes too long to simulate for the search to try alternatives.
 bool draft_is_long(const Draft *draft);
 
-Fetches draft_fetches(Arena *arena, const Draft *draft, PrefetchPolicy policy);
+// The draft takes on the staging if that needs fewer cycles than `to_beat`.
+bool draft_try(Draft *draft, StagingPolicy policy, const Staging *staging, int64_t to_beat);
 
-// Emits the streams. It leaves out the constants and the buffers' offsets.
-bool draft_realise(Arena *arena, const Draft *draft, PrefetchPolicy policy, Schedule *schedule, Error *error);
+// The same for a small change. It is kept only if it also gains when the memories are slower and faster than the
+// platform says, so that the search does not learn the timing model's noise.
+bool draft_try_robustly(Draft *draft, StagingPolicy policy, const Staging *staging);
 
-// Settles the policy for good, once the weights are encoded.
-void draft_tune_prefetching(Draft *draft);
+// Stages the constants again, now with the cycles that the last simulation showed for each tile.
+void draft_restage(Draft *draft);
 
-// Gives up the memory that buys only the last of the draft's lead over `slower_cycles`.
-void draft_keep_most_of_gain(Draft *draft, int64_t slower_cycles);
+// Settles the slices and weight orders, and stages the constants again with their real sizes.
+bool draft_encode(Draft *draft, Error *error);

@@ -5,6 +5,8 @@
 #include "compiler/schedule/search/groups.h"
 #include "compiler/schedule/search/thresholds.h"
 
+#include <math.h>
+
 // The budgets that are tried lie on a grid that is the same for every limit, so that a larger limit finds again the
 // draft that won under a smaller one. The grid has BUDGETS_PER_OCTAVE even steps between two powers of two.
 static int64_t next_budget_below(int64_t bytes) {
@@ -15,51 +17,51 @@ static int64_t next_budget_below(int64_t bytes) {
     return (bytes - 1) / spacing * spacing;
 }
 
-// Keeps the plan if it is the fastest yet. Returns how many in a row have now been far behind.
-static int try_plan(Draft *best, const Plan *plan, int64_t limit, int misses) {
-    const Draft *other = draft_plan(best->planner, plan, limit);
-    if (other->cycles < best->cycles)
-        *best = *other;
-    return other->cycles - best->cycles > best->cycles / FAR_BEHIND_DIVISOR ? misses + 1 : 0;
+static void try_plan(Draft *draft, const Plan *plan, int64_t limit) {
+    const Draft *other = draft_plan(draft->planner, plan, limit);
+    if (other->cycles < draft->cycles)
+        *draft = *other;
 }
 
-// The feature maps give up memory, and the staged constants keep the whole limit.
-static void shrink_maps(Draft *draft, int64_t lowest) {
+// A draft that falls short of its own ideal, for lack of holes, may lose to plans that are expected to be slower.
+static int64_t too_slow_to_try(const Draft *draft) {
+    double shortfall = fmax((double)draft->staging.cycles / (double)(draft->staging.ideal + 1), 1);
+    int64_t expected = (int64_t)((double)draft->plan.cycles * shortfall);
+    return expected + expected / FRONT_REACH_DIVISOR;
+}
+
+// The feature maps give up memory, and with `all_shrink` so does the room that the plan counts on for constants. The
+// staging always has the whole limit.
+static void walk_down(Draft *draft, int64_t limit, bool all_shrink) {
     Planner *planner = draft->planner;
-    int64_t limit = draft->policy.limit, budget = draft->plan.peak, trials = draft_trials(draft, FRONT_JOBS);
+    int64_t budget = all_shrink ? draft->plan.least_limit : draft->plan.peak;
+    int64_t trials = min64(draft_trials(draft, FRONT_JOBS), FRONT_PLANS << planner->options->effort);
     Plan previous = draft->plan, plan;
-    for (int misses = 0; misses < FRONT_MISSES && trials > 0 && (budget = next_budget_below(budget)) > lowest;) {
-        planner->staging.reserved_bytes = limit - budget;
-        bool placed = place_within(planner, budget, &plan);
-        planner->staging.reserved_bytes = 0;
-        if (!placed)
+    for (; trials > 0 && (budget = next_budget_below(budget)) > 0; trials--) {
+        if (!place_within(planner, all_shrink ? budget : limit, budget, &plan) || plan.cycles > too_slow_to_try(draft))
             return;
-        if (plans_have_same_groups(&plan, &previous))
+        budget = min64(budget, all_shrink ? plan.least_limit : plan.peak);
+        if (plans_have_same_groups(&plan, &previous) && plan.least_limit == previous.least_limit)
             continue;
         previous = plan;
-        trials--;
-        misses = try_plan(draft, &plan, limit, misses);
+        try_plan(draft, &plan, limit);
     }
 }
 
-// Both give up memory, as they would under a smaller limit.
-static void shrink_all(Draft *draft, int64_t lowest) {
-    int64_t budget = min64(draft->policy.limit, draft->bytes), trials = draft_trials(draft, FRONT_JOBS);
-    Plan plan;
-    for (int misses = 0; misses < FRONT_MISSES && trials > 0 && (budget = next_budget_below(budget)) > lowest;
-         trials--) {
-        if (!place_within(draft->planner, budget, &plan))
-            return;
-        misses = try_plan(draft, &plan, budget, misses);
-    }
-}
-
-void try_smaller_budgets(Draft *draft) {
-    if (draft->cycles == INT64_MAX || !draft_trials(draft, FRONT_JOBS) || !draft->planner->costs->can_stage)
+void try_smaller_budgets(Draft *draft, int64_t limit) {
+    if (draft->cycles == INT64_MAX || !draft->planner->costs->can_stage)
         return;
-    // Listing the candidate groups is the costly part, so it is done once for both walks.
-    int64_t lowest = draft->plan.peak - draft->plan.peak / FRONT_DEPTH_DIVISOR;
-    prepare_for_limits_from(draft->planner, lowest);
-    shrink_maps(draft, lowest);
-    shrink_all(draft, lowest);
+    walk_down(draft, limit, false);
+    walk_down(draft, limit, true);
+}
+
+void try_padded_bricks(Draft *draft, int64_t limit) {
+    Planner *padded = planner_with_padding(draft->planner, &draft->plan, draft->plan.cycles / NEGLIGIBLE_GAIN_DIVISOR);
+    Plan plan;
+    if (!padded || draft_is_long(draft) || !place_within(padded, limit, limit, &plan) ||
+        plan.cycles > too_slow_to_try(draft))
+        return;
+    const Draft *other = draft_plan(padded, &plan, limit);
+    if (other->cycles < draft->cycles)
+        *draft = *other;
 }

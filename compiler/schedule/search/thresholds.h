@@ -7,25 +7,19 @@ enum {
     // How many parts a cascade may reach before and after those that have no room alone, to find small buffers for
     // its ends.
     CASCADE_REACH = 4,
-    MOST_STRIPES = 1024, // thinner stripes cost more in commands, and in the time to try them, than they save
-    // Parts that come within this of the limit are striped too, since that may make room for weights.
-    NEAR_LIMIT_DIVISOR = 4,
+    MOST_STRIPES = 1024,       // thinner stripes cost more in commands, and in the time to try them, than they save
     LEAST_SAVING_DIVISOR = 32, // of a group's bytes, that stripes must be able to save. Each effort halves it
-    // Long cascades of tall maps are costly to walk. Those from one part may use a fraction of the stripes that are
-    // left to walk, and always a few; then they grow no longer.
-    STRIPES_TO_WALK = 12000000,
-    STRIPES_PER_PART_DIVISOR = 8,
-    LEAST_STRIPES_PER_PART = 4000,
-    // Fetches and work overlap, but for this much of the shorter. That also keeps needless stripes from being free.
-    UNHIDDEN_DIVISOR = 4,
+    // Once this many stripes have been walked, no cascade is made longer than SHORT_CASCADE parts.
+    CASCADE_WORK = 3000000,
+    SHORT_CASCADE = 4,
+    WAYS_KEPT = 3,                // at each node of the shortest path
+    HEADROOM_WORTH_DIVISOR = 200, // of the cycles: the least wait for weights that a part that fits is striped for
 };
 
 // Following the Pareto front of cycles and memory, for --optimise Size
 enum {
     COARSE_CUT_DIVISOR = 16, // the limit falls by this much while that gains CLEAR_GAIN,
     FINE_CUT_DIVISOR = 256,  // and otherwise by this much
-    // Few networks shrink below this fraction of their peak, so smaller parts are not striped. Each effort halves it.
-    SMALLEST_PEAK_DIVISOR = 16,
 };
 #define CLEAR_GAIN 1.03
 
@@ -35,41 +29,55 @@ enum {
     FIRST_BACKOFF_DIVISOR = 64, // the least that the aim falls by; it doubles with each attempt, up to a half
 };
 
-// Striping more than the budget calls for, to leave headroom for weights
+// Staging constants
 enum {
-    HEADROOM_WORTH_DIVISOR = 20, // tried if weights as large as the maps would take this much of the cycles to fetch,
-    STALLED_DIVISOR = 50,        // and while this much of the cycles is spent waiting for weights
-    MAP_GOAL_CUT_DIVISOR = 3,    // each attempt gives the maps this much less
-    HEADROOM_FAILURES = 2,       // attempts that may gain nothing
+    SLICES_IN_ROOM = 3,             // with room for three, one can always be fetched however the other two lie
+    SLICE_HEADER_BYTES = 32,        // that the weights grow by with each slice
+    SMALLEST_SLICE_OVERHEADS = 8,   // a slice takes the port for this many times its overhead
+    SIZE_MARGIN_DIVISOR = 32,       // of their expected size: what weights may exceed it by once they are encoded
+    OVERHEADS_TO_HIDE = 4,          // eager staging must hide this many times a fetch's own overhead
+    READING_WORTH_DIVISOR = 4,      // of the port's time for direct reads: what saving it is taken to be worth
+    LEANING_DIVISOR = 4,            // of a tile's cycles: direct reads that take longer are slowed by a fetch
+    LEAD_LOST_DIVISOR = 6,          // of a lead that is left to later tiles: what they are taken to waste
+    LOOK_AHEAD_TILES = 20000,       // staged in all at effort 0, to see what a change does to later tiles
+    LOOK_AHEAD_GAIN_DIVISOR = 4000, // of the cycles: the least that such a change must be expected to gain
+    RETRY_DIVISOR = 4,              // of its uses: when a chunk that could not stay for all of them is tried again
+    MOST_WAITING = 256,             // fetches that have arrived early; it keeps the search for a place short
 };
+#define AMPLE_ROOM (INT64_C(1) << 32) // more is as good as any
 
 // Drafting the plans of smaller budgets
 enum {
     BUDGETS_PER_OCTAVE = 16,
-    FRONT_DEPTH_DIVISOR = 4, // of the maps' bytes: the most that they give up
-    FAR_BEHIND_DIVISOR = 8,  // of the best cycles: a draft that takes this much longer is a miss,
-    FRONT_MISSES = 3,        // and this many in a row end the search
-    FRONT_JOBS = 10000,      // in the drafts of each walk, at effort 0
+    FRONT_REACH_DIVISOR = 32, // of the best plan's estimate: one that is slower by more ends the search
+    SHORTFALL_DIVISOR = 20,   // of its ideal cycles: a draft that takes this much longer tries them at once
+    FRONT_PLANS = 2,          // at effort 0,
+    FRONT_JOBS = 20000,       // and the jobs in their drafts
 };
 
-// Judging drafts by simulation
+// Judging drafts by simulation. The numbers of jobs are for effort 0.
 enum {
-    NEGLIGIBLE_GAIN_DIVISOR = 400,  // of the cycles: worth neither memory nor stripes
-    MEMORY_PRECISION_DIVISOR = 8,   // of the bytes: how closely the memory that is worth having is found
-    FORGONE_GAIN_DIVISOR = 8,       // of a larger arena's gain: what the advice gives up for a smaller figure
-    OVERRIDE_GAIN_DIVISOR = 2000,   // of the cycles: the least gain that shows an override to have done any good
+    NEGLIGIBLE_GAIN_DIVISOR = 400, // of the cycles: not worth memory
+    MEMORY_PRECISION_DIVISOR = 8,  // of the bytes: how closely the memory that is worth having is found
+    FORGONE_GAIN_DIVISOR = 8,      // of a larger arena's gain: what the advice gives up for a smaller figure
+    ESTIMATE_ERROR_DIVISOR = 25,   // of the best staging's expected cycles: one that is slower by more is not simulated
+    MODEL_ERROR_DIVISOR = 100,     // of the cycles: a smaller gain must also hold with latencies
+    PERTURBED_PERCENT = 25,        // that are this much longer and shorter
+    LEAST_GAIN_DIVISOR = 1000,     // of the cycles: a smaller gain is not worth that test
     OVERRIDDEN_FETCH_DIVISOR = 200, // of the cycles: the shortest fetch that is worth an override
-    OVERRIDE_JOBS = 150000,         // simulated for all overrides at effort 0, which takes about 15 ms
-    TUNING_JOBS = 400000,           // a longer stream gets one slicing and one policy at effort 0, and one variant
-    JOBS_PER_TILE = 16,             // emitting a tile takes as long as simulating this many
+    DRAFTING_JOBS = 3000,           // for each draft, which is simulated at least once
+    RESTAGING_JOBS = 12000,
+    OVERRIDE_JOBS = 30000,
+    TUNING_JOBS = 400000, // a longer stream gets one policy and one variant
+    JOBS_PER_TILE = 16,   // emitting a tile takes as long as simulating this many
 };
 
 // Choosing blocks again between their neighbours
 enum {
     MOST_REFINED_JOBS = 400,    // in a longer operation the borders count for too little
     MOST_NEIGHBOUR_JOBS = 1600, // a longer neighbour is left out of the simulation
+    LEAST_LOSS_DIVISOR = 25,    // of a tile's own work: what it and the next must lose for it to be tried
     REFINING_JOBS = 400000,     // simulated in all at effort 0
     MOST_WIDENED_TILES = 8,     // a stream with no more also tries each block a step wider
     BLOCK_ALTERNATIVES = 12,
-    MOST_OVERLAP_PERCENT = 25, // of a block's cycles alone, that overlap with its neighbours might win back
 };
