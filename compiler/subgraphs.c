@@ -285,6 +285,8 @@ static bool refuse_budget(const Sharing *sharing, Error *error) {
 bool schedule_model(Arena *arena, const Model *source, const CompileOptions *options, ModelSchedule *whole,
                     Compilation *result, Error *error) {
     Sharing sharing = {arena, options, result, reasons_to_leave(arena, source, options), .whole = whole};
+    if (source->graphs.items->is_tosa && source->graphs.count > 1 && sharing.reasons[1])
+        return FAIL(error, "its blocks cannot go to the NPU, and TOSA has no CPU kernels: %s", sharing.reasons[1]);
     for (int g = 1; g < source->graphs.count; g++)
         sharing.is_shared |= !sharing.reasons[g];
     for (; share_arena(sharing, source, error); sharing.shrinking++) {

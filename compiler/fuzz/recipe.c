@@ -239,7 +239,7 @@ static bool choose_options(Maker *maker, const NpuConfig *wanted, FuzzCase *made
     CompileOptions *options = &made->options;
     *options = (CompileOptions){.optimise = aim == 1 ? OPTIMISE_SIZE : OPTIMISE_PERFORMANCE, .threads = 1};
     options->effort = one_in(maker, 30);
-    options->cop2 = options->separate_io_regions = one_in(maker, 10);
+    options->cop2 = options->separate_io_regions = one_in(maker, 10) && made->model.graphs.count == 1;
     options->cpu_tensor_alignment = one_in(maker, 16) ? 64 : 0;
     choose_disabled(maker, options);
     end_choices(maker);

@@ -59,7 +59,7 @@ const char *difference_text(Arena *arena, const Graph *graph, const OperatorDiff
 
 static bool has_state(const Graph *graph) {
     FOR_EACH (op, &graph->operators)
-        if (!reference_is_pure(graph, op))
+        if (graph->is_tosa ? op->code == TOSA_VARIABLE_WRITE : !reference_is_pure(graph, op))
             return true;
     return false;
 }

@@ -154,6 +154,10 @@ Test(tosa_import, a_branch_is_exact_as_a_call_and_flattened) {
     cr_expect_eq(verdict.kind, VERDICT_EXACT, "%s", verdict.message);
     cr_expect_eq(flat.graphs.count, 1);
     cr_expect_eq(compilation.cpu_operators.count, 0);
+
+    options.cop2 = options.separate_io_regions = true;
+    cr_assert_not(compile(proof_arena(), &model, &options, &compilation, &error));
+    assert_contains(error.message, "its blocks cannot go to the NPU");
 }
 
 Test(tosa_import, random_graphs_are_exact) {
