@@ -141,6 +141,7 @@ static void run_batch(WindowSweep *sweep) {
     for (int32_t channel = sweep->box.c, bricks; channel < end; channel += bricks * LANES) {
         int32_t left = (end - channel + LANES - 1) / LANES;
         bricks = (int32_t)min64(most, left == 4 ? 2 : left); // a lone brick makes poor use of the multipliers
+        sweep->windows.ends_in_half = end - channel <= bricks * LANES - LANES / 2;
         if (sweep->plan.weights)
             sweep->windows.weights = sweep->plan.weights + channel / LANES * sweep->windows.brick_weights;
         if (sweep->plan.in_pieces)

@@ -53,6 +53,10 @@ INLINE void store_cell(Cell *cell, Vector vector) {
     _mm256_store_si256((void *)(cell->lane + 8), (__m256i)vector.high);
 }
 
+INLINE Vector low_half(Vector vector) {
+    return (Vector){.low = vector.low};
+}
+
 INLINE __m256i load_eight(const uint8_t *from, int bytes, bool is_signed) {
     if (bytes == 1) {
         __m128i elements = _mm_loadu_si64(from);

@@ -41,6 +41,11 @@ INLINE void store_cell(Cell *cell, Vector vector) {
     _mm512_store_si512(cell, (__m512i)vector);
 }
 
+// At least the low half, and zeros for what is left out. Here that would save nothing.
+INLINE Vector low_half(Vector vector) {
+    return vector;
+}
+
 INLINE Vector load_elements(const uint8_t *from, int bytes, bool is_signed) {
     if (bytes == 1) {
         __m128i elements = _mm_loadu_si128((const void *)from);

@@ -58,6 +58,7 @@ typedef struct {
     const Cell *weights;
     int64_t first_term;
     int64_t brick_weights; // the terms of a whole window, which is the cells from one brick's weights to the next's
+    bool ends_in_half;     // no more than half of the last brick's channels exist, so the rest may be skipped
 } WindowBatch;
 
 typedef enum { REDUCE_WEIGHTED, REDUCE_SUM, REDUCE_MAX, REDUCE_MIN } WindowReduction;

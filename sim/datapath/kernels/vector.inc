@@ -2,9 +2,9 @@
 // shared.inc); TILE_PIXELS and TILE_BRICKS (1 or BATCH_BRICKS), the sums that fit its registers; and Vector, which is
 // one cell, with the operations on it that avx512.c explains.
 
-// `pixels`, `bricks` and `element_bytes` are constants, so that the sums stay in registers.
+// The last four arguments are constants, so that the sums stay in registers and unused halves are not computed.
 INLINE void convolve_tile(const WindowBatch *batch, int first, const Cell *weights, Cell sums[][BATCH_CELLS],
-                          int pixels, int bricks, int element_bytes) {
+                          int pixels, int bricks, int element_bytes, bool is_half) {
     Vector totals[TILE_PIXELS][TILE_BRICKS];
     const uint8_t *origins[TILE_PIXELS];
     UNROLLED for (int p = 0; p < pixels; p++) {
@@ -25,28 +25,31 @@ INLINE void convolve_tile(const WindowBatch *batch, int first, const Cell *weigh
             }
         }
     UNROLLED for (int p = 0; p < pixels; p++) UNROLLED for (int b = 0; b < bricks; b++)
-        store_cell(&sums[b][first + p], totals[p][b]);
+        store_cell(&sums[b][first + p], is_half ? low_half(totals[p][b]) : totals[p][b]);
 }
 
 INLINE void convolve_bricks(const WindowBatch *batch, const Cell *weights, Cell sums[][BATCH_CELLS], int bricks,
-                            int element_bytes) {
+                            int element_bytes, bool is_half) {
     int done = 0;
     for (; done + TILE_PIXELS <= batch->count; done += TILE_PIXELS)
-        convolve_tile(batch, done, weights, sums, TILE_PIXELS, bricks, element_bytes);
+        convolve_tile(batch, done, weights, sums, TILE_PIXELS, bricks, element_bytes, is_half);
     for (; TILE_PIXELS > 3 && done + 3 <= batch->count; done += 3)
-        convolve_tile(batch, done, weights, sums, TILE_PIXELS > 3 ? 3 : 1, bricks, element_bytes);
+        convolve_tile(batch, done, weights, sums, TILE_PIXELS > 3 ? 3 : 1, bricks, element_bytes, is_half);
     for (; done < batch->count; done++)
-        convolve_tile(batch, done, weights, sums, 1, bricks, element_bytes);
+        convolve_tile(batch, done, weights, sums, 1, bricks, element_bytes, is_half);
 }
 
 INLINE void convolve_elements(const WindowBatch *batch, int bricks, Cell sums[][BATCH_CELLS], int element_bytes) {
     if (TILE_BRICKS > 1 && bricks == 3)
-        convolve_bricks(batch, batch->weights, sums, TILE_BRICKS > 1 ? 3 : 1, element_bytes);
+        convolve_bricks(batch, batch->weights, sums, TILE_BRICKS > 1 ? 3 : 1, element_bytes, false);
     else if (TILE_BRICKS > 1 && bricks == 2)
-        convolve_bricks(batch, batch->weights, sums, TILE_BRICKS > 1 ? 2 : 1, element_bytes);
+        convolve_bricks(batch, batch->weights, sums, TILE_BRICKS > 1 ? 2 : 1, element_bytes, false);
     else
         for (int b = 0; b < bricks; b++)
-            convolve_bricks(batch, batch->weights + b * batch->brick_weights, sums + b, 1, element_bytes);
+            if (TILE_BRICKS == 1 && b == bricks - 1 && batch->ends_in_half)
+                convolve_bricks(batch, batch->weights + b * batch->brick_weights, sums + b, 1, element_bytes, true);
+            else
+                convolve_bricks(batch, batch->weights + b * batch->brick_weights, sums + b, 1, element_bytes, false);
 }
 
 KERNEL void convolve(const WindowBatch *batch, int bricks, Cell sums[][BATCH_CELLS]) {

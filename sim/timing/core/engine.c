@@ -15,6 +15,7 @@ void machine_init(TimingMachine *machine, Port *ports, DmaDesign dma, const NpuC
         double scale = platform->parameter_scales[i];
         machine->parameters[i] = npu->parameters[i] * (scale > 0 ? scale : 1);
     }
+    machine->fill_cycles_per_byte = 1 / parameter(machine, PARAMETER_INPUT_FILL_RATE);
     for (int port = 0; port < PORT_COUNT; port++) {
         int burst_bytes = at_most(platform->burst_bytes, port == 0 ? dma.stripe_bytes : 0);
         machine->buses[port] = (Bus){npu->beat_bytes, burst_bytes, BRICK_DEPTH * npu->cores};

@@ -24,6 +24,7 @@ typedef struct {
     Bus buses[PORT_COUNT];
     uint8_t region_port[REGION_COUNT], command_port;
     double parameters[PARAMETER_COUNT];
+    double fill_cycles_per_byte; // the inverse of its parameter, which every job needs
 } TimingMachine;
 
 // One operation's share of a stream: the same bytes once for each block position in height and width.

@@ -7,7 +7,7 @@ static int64_t buffer_bytes(const KernelPlan *plan, const FeatureMap *map, const
 }
 
 double input_fill_cycles(const TimingMachine *machine, const KernelPlan *plan, const FeatureMap *map, const Box *box) {
-    double cycles = (double)buffer_bytes(plan, map, box) / parameter(machine, PARAMETER_INPUT_FILL_RATE);
+    double cycles = (double)buffer_bytes(plan, map, box) * machine->fill_cycles_per_byte;
     bool goes_by_pixels = plan->stores_single_pixels && map->layout == LAYOUT_NHWC;
     return goes_by_pixels ? larger(cycles, (double)box->extent.height * box->extent.width) : cycles;
 }
@@ -22,7 +22,7 @@ Request input_request(const TimingMachine *machine, const KernelPlan *plan, cons
     if (is_buffered) {
         request.open_bursts = bursts_within(machine, request.traffic, parameter(machine, PARAMETER_IFM_BUFFER));
         request.min_cycles +=
-            (double)(request.traffic.beats * machine->npu->beat_bytes) / parameter(machine, PARAMETER_INPUT_FILL_RATE);
+            (double)(request.traffic.beats * machine->npu->beat_bytes) * machine->fill_cycles_per_byte;
     } else {
         request.min_cycles += larger(input_fill_cycles(machine, plan, map, box), request.traffic.beats);
     }

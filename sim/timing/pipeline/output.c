@@ -10,7 +10,8 @@ Request output_request(const TimingMachine *machine, const KernelPlan *plan, con
         const FeatureMap *ofm = &plan->last->ofm;
         Box stored = ofm->arrangement ? stored_box(ofm, *block) : *block;
         request.traffic = bursts_of_box(bus_of(machine, ofm->region), ofm, &stored, true, cache);
-        if (plan->draining_bytes > 0)
+        if (plan->draining_bytes > 0 &&
+            request.open_bursts * bus_of(machine, ofm->region).burst_bytes > plan->draining_bytes)
             request.open_bursts =
                 smaller(request.open_bursts, bursts_within(machine, request.traffic, plan->draining_bytes));
         if (ofm->layout == LAYOUT_NHWC)

@@ -108,19 +108,3 @@ void prefetch_sent(Pipeline *timing, Channel channel, int64_t arrival) {
     stream->arrivals[0].time = max64(arrival, stream->arrivals[1].time);
     prefetch_step(timing, channel);
 }
-
-int64_t prefetch_first_arrival(const Pipeline *timing, Channel channel) {
-    const ReadAhead *stream = &timing->streams[channel];
-    if (stream->arrivals[1].position > stream->wanted || stream->requested <= stream->wanted)
-        return 0;
-    bool is_in_latest_train = !timing->core.sending[channel].active || stream->arrivals[0].position <= stream->wanted;
-    return is_in_latest_train ? stream->first_arrival : 0;
-}
-
-int64_t prefetch_last_arrival(const Pipeline *timing, Channel channel) {
-    const ReadAhead *stream = &timing->streams[channel];
-    int64_t time = TIMING_FOREVER;
-    for (int i = 0; i < ARRIVAL_HISTORY && stream->arrivals[i].position >= stream->wanted; i++)
-        time = stream->arrivals[i].time;
-    return time;
-}

@@ -52,8 +52,28 @@ double prefetch_buffer_bytes(const TimingMachine *machine, const KernelPlan *pla
 void prefetch_step(Pipeline *timing, Channel channel);
 void prefetch_up_to(Pipeline *timing, Channel channel, int64_t position);
 void prefetch_sent(Pipeline *timing, Channel channel, int64_t arrival);
-int64_t prefetch_first_arrival(const Pipeline *timing, Channel channel); // of the byte after what is wanted
-int64_t prefetch_last_arrival(const Pipeline *timing, Channel channel);  // of all that is wanted
+
+// Of the byte after what is wanted.
+static inline int64_t prefetch_first_arrival(const Pipeline *timing, Channel channel) {
+    const ReadAhead *stream = &timing->streams[channel];
+    if (stream->arrivals[1].position > stream->wanted || stream->requested <= stream->wanted)
+        return 0;
+    bool is_in_latest_train = !timing->core.sending[channel].active || stream->arrivals[0].position <= stream->wanted;
+    return is_in_latest_train ? stream->first_arrival : 0;
+}
+
+// Of all that is wanted.
+static inline int64_t prefetch_last_arrival(const Pipeline *timing, Channel channel) {
+    const ReadAhead *stream = &timing->streams[channel];
+    int64_t time = TIMING_FOREVER;
+#pragma GCC unroll 4
+    for (int i = 0; i < ARRIVAL_HISTORY; i++) {
+        if (stream->arrivals[i].position < stream->wanted)
+            break;
+        time = stream->arrivals[i].time;
+    }
+    return time;
+}
 
 // control.c
 void control_init(Pipeline *timing);
