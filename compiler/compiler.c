@@ -7,6 +7,7 @@
 #include "common/formats/tflite/tflite.h"
 #include "common/image/tflite_writer.h"
 #include "compiler/emit/describe.h"
+#include "compiler/import/tflite/resources.h"
 #include "compiler/link/link.h"
 #include "compiler/stages.h"
 #include "compiler/subgraphs.h"
@@ -39,9 +40,9 @@ bool compile(Arena *arena, const Model *source, const CompileOptions *options, C
     own.trial_error = options->strict ? &trial_error : NULL;
     own.joins_blocks = can_join_blocks(source, options);
     options = &own;
-    bool compiled = schedule_model(arena, source, options, &whole, result, error) &&
+    bool compiled = schedule_model(arena, hold_resources(arena, source, options), options, &whole, result, error) &&
                     link_model(arena, &whole, options, error) &&
-                    describe_image(arena, &whole, options, &description, error) &&
+                    describe_image(arena, source, &whole, options, &description, error) &&
                     tflite_model_of(arena, &description, &result->model, error) &&
                     tflite_write(arena, &result->model, &result->file, error);
     if (trial_error.message[0])

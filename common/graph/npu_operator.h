@@ -19,6 +19,13 @@ static inline bool is_partial_tensor(const Tensor *tensor) {
     return strncmp(tensor->name, PARTIAL_PREFIX, strlen(PARTIAL_PREFIX)) == 0;
 }
 
+// Of the variable tensor in which npusim keeps the resource variable that a VAR_HANDLE with these options names.
+static inline const char *held_variable_name(Arena *arena, const Options *options) {
+    const char *container = options->container ? options->container : "";
+    return arena_printf(arena, "npusim_variable_%zu/%s%s", strlen(container), container,
+                        options->shared_name ? options->shared_name : "");
+}
+
 static inline bool is_npu_operator(const Operator *op) {
     return op->code == OP_CUSTOM && op->custom_code && strcmp(op->custom_code, NPU_CUSTOM_CODE) == 0;
 }

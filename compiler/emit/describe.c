@@ -189,13 +189,12 @@ static void describe_subgraph(Arena *arena, const ModelSchedule *whole, int inde
                            .listed_by = NEW_ARRAY(arena, const ScheduledStream *, program->buffers.count)};
     for (int buffer = 0; buffer < program->buffers.count; buffer++)
         describer.stand_ins[buffer] = NO_TENSOR;
-    source_map_name_operators(arena, &result->map, &whole->source->graphs.items[index]);
     add_source_tensors(&describer);
     find_seen_tensors(&describer);
     add_operators(&describer);
 }
 
-bool describe_image(Arena *arena, const ModelSchedule *whole, const CompileOptions *options,
+bool describe_image(Arena *arena, const Model *named, const ModelSchedule *whole, const CompileOptions *options,
                     ImageDescription *description, Error *error) {
     *description = (ImageDescription){&options->target,
                                       options->cop2,
@@ -207,8 +206,10 @@ bool describe_image(Arena *arena, const ModelSchedule *whole, const CompileOptio
                                       .source = whole->source};
     for (int g = 0; g < (options->joins_blocks ? 1 : whole->source->graphs.count); g++) {
         SubgraphDescription subgraph = {0};
-        if (whole->graphs[g].schedule)
+        if (whole->graphs[g].schedule) {
             describe_subgraph(arena, whole, g, options, &subgraph);
+            source_map_name_operators(arena, &subgraph.map, &named->graphs.items[g]);
+        }
         PUSH(arena, &description->subgraphs, subgraph);
     }
     WordList words = {0};

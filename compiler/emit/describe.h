@@ -5,6 +5,7 @@
 #include "compiler/emit/streams.h"
 #include "compiler/ir/options.h"
 
-// The model must have been linked. The description points into `whole` and `options`.
-bool describe_image(Arena *arena, const ModelSchedule *whole, const CompileOptions *options,
+// The model must have been linked. The description points into `whole` and `options`. Its source maps
+// name the operators of `named`, which is the model as the user gave it.
+bool describe_image(Arena *arena, const Model *named, const ModelSchedule *whole, const CompileOptions *options,
                     ImageDescription *description, Error *error);

@@ -58,6 +58,8 @@ const SwitchInfo switches[SWITCH_COUNT] = {
         "L2_NORMALIZATION in TFLite's fixed-point arithmetic", .is_lowering = true},
     [SWITCH_LOWER_LSTM] = {.name = "lower-lstm", STAGE_IMPORT,
         "An LSTM step by step, in TFLite Micro's arithmetic", .is_lowering = true},
+    [SWITCH_LOWER_VARIABLES] = {.name = "lower-variables", STAGE_IMPORT,
+        "Resource variables as state in the arena, on the U85", .is_lowering = true},
     [SWITCH_BATCH_LSTM_STEPS] = {.name = "batch-lstm-steps", STAGE_IMPORT,
         "Projects an LSTM's input for as many steps at once as memory allows"},
     [SWITCH_SHORTEN_SOFTMAX] = {.name = "shorten-softmax", STAGE_IMPORT,

@@ -1,5 +1,6 @@
 #include "compiler/prove/sides.h"
 
+#include "compiler/prove/held_states.h"
 static const char too_large[] = "the network is too large for a proof";
 
 static bool has_room_for(const Terms *terms, const SymbolicNetwork *network, const IntList *tensors) {
@@ -30,20 +31,6 @@ static const SymbolicNetwork *unknown_operators(Arena *arena, const Image *image
     return network;
 }
 
-// Variables may share memory, as the copies that Vela makes of them do, if they put the same there at the start.
-static bool starts_undisturbed(const Image *image, int variable) {
-    const Tensor *own = &image->tensors.items[variable];
-    Place place = image->places[variable];
-    for (int i = 0; place.store != NO_STORE && i < image->tensors.count; i++) {
-        const Tensor *other = &image->tensors.items[i];
-        if (other->is_variable && places_overlap(place, image->places[i]) &&
-            (other->type != own->type || other->data || tensor_zero_point(other) != tensor_zero_point(own) ||
-             image->places[i].offset != place.offset))
-            return false;
-    }
-    return true;
-}
-
 // For each variable of the source, the compiled model's, or NO_TENSOR. The two start out equal. If equal variables give
 // equal outputs and are equal afterwards, then the outputs are equal in every inference.
 static int *pair_variables(const Sides *sides) {
@@ -70,6 +57,7 @@ typedef struct {
     const Image *image;
     ShadowMemory *shadow;
     OperationLifter lifter;
+    HeldStates held;
 } CompiledRun;
 
 static void store_tensor(CompiledRun *run, int index, const Term *terms) {
@@ -198,8 +186,19 @@ static bool named_states_agree(Sides *sides) {
     FOR_EACH (own, &sides->source.states)
         FOR_EACH (theirs, &sides->cpu.states)
             agreeing += own->name == theirs->name && own->count == theirs->count && own->type == theirs->type &&
-                        terms_agree(sides, own->terms, theirs->terms, own->count);
+                        !own->terms == !theirs->terms &&
+                        (!own->terms || terms_agree(sides, own->terms, theirs->terms, own->count));
     return agreeing == sides->source.states.count && agreeing == sides->cpu.states.count;
+}
+
+static bool held_state_agrees(CompiledRun *run, const HeldState *held) {
+    const NamedState *state = &held->state;
+    int bytes = type_bytes(state->type);
+    Term *terms = NEW_ARRAY(run->sides->arena, Term, state->count);
+    for (int64_t i = 0; i < state->count; i++)
+        terms[i] = shadow_read(run->shadow, &run->shadow->stores[held->place.store], held->place.offset + i * bytes,
+                               bytes, element_range(state->type).min < 0);
+    return terms_agree(run->sides, state->terms ? state->terms : state->first_read, terms, state->count);
 }
 
 static void compare_results(CompiledRun *run, const int *variables) {
@@ -209,6 +208,8 @@ static void compare_results(CompiledRun *run, const int *variables) {
     for (int i = 0; i < source->outputs.count; i++)
         sides->output_agrees[i] = tensors_agree(run, source->outputs.items[i], run->image->outputs.items[i]);
     sides->state_agrees = named_states_agree(sides);
+    FOR_EACH (held, &run->held)
+        sides->state_agrees &= held_state_agrees(run, held);
     for (int i = 0; i < source->tensors.count; i++)
         if (source->tensors.items[i].is_variable)
             sides->state_agrees &= variables[i] != NO_TENSOR && tensors_agree(run, i, variables[i]);
@@ -266,6 +267,7 @@ const char *run_sides(Sides *sides) {
     sides->source_start = terms->count;
     if (!run_source(sides))
         return too_large;
+    run.held = share_held_states(sides, run.shadow);
     sides->compiled_start = terms->count;
     terms->patterns.is_complete = true;
     terms_start_side(terms);

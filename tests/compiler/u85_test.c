@@ -2,6 +2,7 @@
 #include "common/isa/generation.h"
 #include "compiler/compiler.h"
 #include "compiler/fuzz/fuzz.h"
+#include "compiler/verify/verify.h"
 #include "tests/support/compiled.h"
 #include "tests/support/networks.h"
 #include "tests/support/streams.h"
@@ -184,6 +185,68 @@ Test(u85_compiler, thin_pieces_are_joined_before_they_go_to_slow_memory) {
     FOR_EACH (part, &program.parts)
         if (part->output.buffer == program.tensor_buffers.items[program.outputs.items[0]])
             cr_expect(view_is_dense(&part->output));
+}
+
+Test(u85_compiler, divides_the_lowest_value_by_minus_one) {
+    Model model = test_model(
+        &arena,
+        "{'inputs': [{'name': 'x', 'type': 'int32', 'shape': [4, 6]}], 'constants': ["
+        "{'name': 'low', 'type': 'int32', 'shape': [4, 1], 'values': [-2147483648, 2147483647, -9, 0]},"
+        "{'name': 'by', 'type': 'int32', 'shape': [6], 'values': [-1, 1, 7, -3, 2147483647, -2147483648]}], 'layers': ["
+        "{'op': 'MINIMUM', 'name': 'y', 'inputs': ['x', 'low']}, {'op': 'DIV', 'inputs': ['y', 'by']}]}");
+    CompileOptions options = test_options(&arena, "ethos-u85-256", NULL);
+    cr_expect_eq(compiled_exactly(&model, &options).cpu_operators.count, 0);
+}
+
+// It starts at these values.
+static Model running_sum(const char *values) {
+#define STATE "'type': 'int16', 'shape': [2], 'scale': 0.5, 'zero_point': 0"
+#define HANDLE "{'op': 'VAR_HANDLE', 'name': 'v', 'shared_name': 'sum'}"
+    return test_model_printf(
+        &arena,
+        "{'inputs': [{'name': 'x', " STATE "}], 'outputs': ['y'], 'layers': [{'op': 'CALL_ONCE', 'subgraph': 1}," HANDLE
+        ", {'op': 'READ_VARIABLE', 'name': 'old', 'variable': 'v', 'outputs': [{" STATE "}]},"
+        "{'op': 'ADD', 'name': 'y', 'inputs': ['x', 'old'], 'scale': 0.5, 'zero_point': 0},"
+        "{'op': 'ASSIGN_VARIABLE', 'variable': 'v', 'input': 'y'}],"
+        "'subgraphs': [{'inputs': [], 'outputs': [], 'constants': [{'name': 'start', " STATE
+        ", 'values': %s}], 'layers': [" HANDLE ", {'op': 'ASSIGN_VARIABLE', 'variable': 'v', 'input': 'start'}]}]}",
+        values);
+}
+
+static int cpu_operators_with_state(const char *values) {
+    Model model = running_sum(values);
+    CompileOptions options = test_options(&arena, "ethos-u85-256", NULL);
+    VerifyOptions verify = {.threads = 1};
+    Verdict verdict;
+    Error error;
+    cr_assert(trials_make(&arena, model.graphs.items, 1, 2, &verify.trials, &error) &&
+                  verify_compilation(&arena, &model, &options, &verify, &verdict, &error),
+              "%s", error.message);
+    cr_assert(verdict.kind == VERDICT_EXACT && verdict.proof.is_whole, "%s", values);
+    return verdict.cpu_operators;
+}
+
+Test(u85_compiler, a_held_variable_that_starts_elsewhere_is_not_proved) {
+    Model model = running_sum("[0, 0]");
+    CompileOptions options = test_options(&arena, "ethos-u85-256", NULL);
+    Compilation compilation = compiled_exactly(&model, &options);
+    Model other = running_sum("[257, 257]");
+    Image image;
+    VerifyOptions verify = {.threads = 1};
+    Verdict verdict;
+    Error error;
+    cr_assert(
+        image_from_model(&arena, &compilation.model, &(ImageRequest){.npu = options.target.npu}, &image, &error) &&
+            trials_make(&arena, model.graphs.items, 1, 2, &verify.trials, &error) &&
+            verify_compiled(&arena, &other, &image, NULL, &verify, &verdict, &error),
+        "%s", error.message);
+    cr_expect(verdict.kind == VERDICT_MISMATCH && !verdict.proof.is_whole);
+}
+
+Test(u85_compiler, holds_a_resource_variable_that_a_reset_can_start) {
+    cr_expect_eq(cpu_operators_with_state("[0, 0]"), 0);
+    cr_expect_eq(cpu_operators_with_state("[-258, -258]"), 0);
+    cr_expect_gt(cpu_operators_with_state("[1, 1]"), 0);
 }
 
 Test(u85_compiler, random_networks_are_exact) {

@@ -8,6 +8,7 @@
 #include "compiler/import/default_arena.h"
 #include "compiler/import/tflite/import.h"
 #include "compiler/import/tflite/operators.h"
+#include "compiler/import/tflite/resources.h"
 #include "compiler/legalise/adapt.h"
 #include <strings.h>
 
@@ -168,7 +169,7 @@ static bool is_allowed(Builder *builder, const Operator *op) {
 }
 
 static bool lower_operator(Builder *builder, const Operator *op) {
-    if (fold_constants(builder, op))
+    if (lower_held_resource(builder, op) || fold_constants(builder, op))
         return true;
     if (!is_wanted(builder, op))
         return false;

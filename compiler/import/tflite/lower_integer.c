@@ -4,6 +4,17 @@
 #include "compiler/legalise/int32.h"
 #include "compiler/legalise/pointwise.h"
 
+// It is not known what the NPU makes of a division by 0, or of the lowest value by -1. So it divides by 1 instead, and
+// for -1 that is negated, which wraps.
+static Array quotient(Builder *builder, Array a, Array b) {
+    Array one = int32_constant(builder, 1);
+    Array negates = int32_compute(builder, OPERATION_EQUAL, b, int32_constant(builder, -1), 0);
+    b = int32_compute(builder, OPERATION_AND_NOT, b, negates, 0);
+    b = int32_sub(builder, b, int32_compute(builder, OPERATION_EQUAL, b, int32_constant(builder, 0), 0));
+    Array flipped = int32_compute(builder, OPERATION_XOR, int32_compute(builder, OPERATION_DIV, a, b, 0), negates, 0);
+    return int32_wrapping_add(builder, flipped, int32_compute(builder, OPERATION_AND, negates, one, 0));
+}
+
 static Array compute(Builder *builder, OpCode code, Array a, Array b) {
     switch (code) {
     case OP_ADD:
@@ -12,6 +23,8 @@ static Array compute(Builder *builder, OpCode code, Array a, Array b) {
         return int32_wrapping_sub(builder, a, b);
     case OP_MUL:
         return int32_wrapping_mul(builder, a, b);
+    case OP_DIV:
+        return quotient(builder, a, b);
     case OP_NEG:
         return int32_wrapping_add(builder, int32_complement(builder, a), int32_constant(builder, 1));
     case OP_ABS:
@@ -31,6 +44,8 @@ bool lower_integer(Builder *builder, const Operator *op) {
         (activation > FUSED_RELU6 || operator_output(graph_of(builder), op, 0)->quantisation.count))
         return GIVE_UP(builder,
                        "the NPU cannot apply its fused activation to this int32 tensor; remove the activation");
+    if (op->code == OP_DIV && operator_output(graph_of(builder), op, 0)->quantisation.count)
+        return GIVE_UP(builder, "its int32 tensors have scales; divide plain integers");
     Array a = tensor_array(builder, op->inputs.items[0]),
           b = tensor_array(builder, op->inputs.items[op->inputs.count - 1]);
     Array result = compute(builder, op->code, a, b);

@@ -113,6 +113,7 @@ const Lowering further_lowerings[] = {
     {OP_GATHER, SWITCH_LOWER_GATHER, lower_gather, TYPES_MOVABLE, "A computed index that is out of range is clamped."},
     {OP_GATHER_ND, SWITCH_LOWER_GATHER, lower_gather, TYPES_MOVABLE,
      "A computed index that is out of range is clamped."},
+    {OP_DIV, SWITCH_LOWER_ARITHMETIC, lower_integer, TYPES_INT32, "A divisor of 0 counts as 1."},
     {OP_SCATTER_ND, SWITCH_LOWER_GATHER, lower_scatter, TYPES_MOVABLE,
      "The shape and the indices are constant. There are at most 16384 of those, all different."},
 };
@@ -133,6 +134,5 @@ const Lowering *lowering_for(OpCode code) {
 }
 
 const Lowering *lowering_on_target(const Builder *builder, OpCode code) {
-    return has_operation(builder, OPERATION_GREATER, TYPE_INT32) ? lowering_for(code)
-                                                                 : find_row(lowerings, lowering_count, code);
+    return takes_further_lowerings(builder->options) ? lowering_for(code) : find_row(lowerings, lowering_count, code);
 }

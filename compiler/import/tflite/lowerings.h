@@ -33,6 +33,10 @@ extern const int lowering_count;
 extern const Lowering further_lowerings[];
 extern const int further_lowering_count;
 
+static inline bool takes_further_lowerings(const CompileOptions *options) {
+    return limits_of(options->target.npu)->sizes[OPERATION_GREATER].known_inputs;
+}
+
 // Both give NULL if there is none. The first is for any NPU that has one.
 const Lowering *lowering_for(OpCode code);
 const Lowering *lowering_on_target(const Builder *builder, OpCode code);

@@ -19,7 +19,9 @@ typedef struct {
     const Term *terms; // NULL if it has only been read
     int64_t count;
     DataType type;
-    int64_t fill; // what a read gives before any assignment
+    int64_t fill;           // what a read gives before any assignment
+    const Term *first_read; // what it held at the start of the inference, if that was read
+    const char *holder;     // the name of the variable tensor that a compiled model may keep it in, or NULL
 } NamedState;
 
 typedef struct SymbolicNetwork SymbolicNetwork;

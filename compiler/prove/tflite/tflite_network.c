@@ -1,5 +1,6 @@
 #include "compiler/prove/tflite/tflite_network.h"
 
+#include "common/graph/npu_operator.h"
 #include "common/ref/tflite/interpreter.h"
 #include "compiler/prove/tflite/lifters.h"
 
@@ -143,12 +144,13 @@ static uint64_t operator_identity(const Operator *op) {
                          op->options.shared_name);
 }
 
-// The name of the resource variable that a handle stands for, or 0 if no VAR_HANDLE of this graph gives it.
-static uint64_t resource_name(const Graph *graph, int handle) {
+// The options that name the resource variable which a handle stands for, or NULL if no VAR_HANDLE of this graph gives
+// it.
+static const Options *resource_of(const Graph *graph, int handle) {
     FOR_EACH (op, &graph->operators)
         if (op->code == OP_VAR_HANDLE && op->outputs.items[0] == handle)
-            return text_identity(text_identity(1, op->options.container), op->options.shared_name) | 1;
-    return 0;
+            return &op->options;
+    return NULL;
 }
 
 static NamedState *state_named(Lifting *lifting, uint64_t name, int64_t fill) {
@@ -162,13 +164,23 @@ static NamedState *state_named(Lifting *lifting, uint64_t name, int64_t fill) {
 // Before the first assignment a variable holds what the last inference left, which is the same on both sides.
 static bool lift_resource_access(const LiftedOperator *lifted) {
     const Operator *op = lifted->op;
-    uint64_t name = resource_name(lifted->graph, op->inputs.items[0]);
-    if (!name)
+    const Options *resource = resource_of(lifted->graph, op->inputs.items[0]);
+    if (!resource)
         return false;
+    uint64_t name = text_identity(text_identity(1, resource->container), resource->shared_name) | 1;
+    const char *holder = held_variable_name(lifted->terms->arena, resource);
     if (op->code == OP_ASSIGN_VARIABLE) {
         const Tensor *value = lifted->call.inputs[1].tensor;
         NamedState *state = state_named(lifted->lifting, name, 0);
-        *state = (NamedState){name, input_terms(lifted, 1), element_total(value), value->type, state->fill};
+        if (state->first_read && (state->count != element_total(value) || state->type != value->type))
+            holder = NULL;
+        *state = (NamedState){name,
+                              input_terms(lifted, 1),
+                              element_total(value),
+                              value->type,
+                              state->fill,
+                              state->first_read,
+                              state->count && !state->holder ? NULL : holder};
         return true;
     }
     const Tensor *output = lifted->call.outputs[0].tensor;
@@ -182,6 +194,9 @@ static bool lift_resource_access(const LiftedOperator *lifted) {
                                  &range, &count, 1));
     else
         lifted->lifting->tensors[op->outputs.items[0]] = state->terms;
+    if (!state->terms && !state->first_read)
+        *state = (NamedState){
+            name, NULL, count, output->type, state->fill, lifted->lifting->tensors[op->outputs.items[0]], holder};
     return state->terms ? state->count == count && state->type == output->type : state->fill == fill;
 }
 
@@ -214,6 +229,7 @@ static bool lift_initialiser(const LiftedOperator *lifted) {
     for (int i = 0; is_known && i < inner.states.count; i++) {
         is_known = was_used_harmlessly(outer, &inner.states.items[i]);
         inner.states.items[i].name--;
+        inner.states.items[i].holder = NULL;
         PUSH(arena, &outer->states, inner.states.items[i]);
     }
     return is_known;
