@@ -70,7 +70,7 @@ const char **reasons_to_leave(Arena *arena, const Model *source, const CompileOp
 
 bool can_join_blocks(const Model *source, const CompileOptions *options) {
     return source->graphs.count > 1 && source->graphs.items->is_tosa && limits_of(options->target.npu)->has_branches &&
-           is_enabled(options, SWITCH_BRANCH) && !options->separate_io_regions;
+           is_enabled(options, SWITCH_BRANCH);
 }
 
 // Which subgraphs are made as small as they can be, to leave the budget to the others.

@@ -14,7 +14,8 @@ typedef struct {
 
 typedef struct {
     Flow flow;
-    const int64_t *offsets; // of each buffer in its region
+    const uint8_t *regions; // of each buffer
+    const int64_t *offsets; // in those
     LIST(ScheduledStream) streams;
     Bytes constants;
     int64_t region_bytes[REGION_COUNT];

@@ -1,5 +1,6 @@
 // From a recipe to a network and the options to compile it with.
 #include "common/formats/tosa/tosa_file.h"
+#include "common/isa/generation.h"
 #include "compiler/fuzz/tosa_calls.h"
 #include "compiler/fuzz/tosa_layers.h"
 #include "compiler/ir/switches.h"
@@ -239,9 +240,11 @@ static bool choose_options(Maker *maker, const NpuConfig *wanted, FuzzCase *made
     CompileOptions *options = &made->options;
     *options = (CompileOptions){.optimise = aim == 1 ? OPTIMISE_SIZE : OPTIMISE_PERFORMANCE, .threads = 1};
     options->effort = one_in(maker, 30);
-    options->cop2 = options->separate_io_regions = one_in(maker, 10) && made->model.graphs.count == 1;
+    options->cop2 = options->separate_io_regions = one_in(maker, 10);
     options->cpu_tensor_alignment = one_in(maker, 16) ? 64 : 0;
     choose_disabled(maker, options);
+    options->separate_io_regions &=
+        made->model.graphs.count == 1 || (limits_of(npu)->has_branches && is_enabled(options, SWITCH_BRANCH));
     end_choices(maker);
     return target_resolve(maker->arena, target, &options->target, error);
 }

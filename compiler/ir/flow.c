@@ -54,6 +54,7 @@ static void find_grid(BufferFlow *use, int64_t bytes, const ViewList *views) {
 }
 
 // A view must start on a brick. The NPU writes whole bricks, so a writer must also end on one, or in the last.
+// It cannot reverse channels into bricks.
 static bool can_brick(const Program *program, const BufferFlow *use, const ViewList *views) {
     if (use->grid != GRID_BOXES || use->exposed || use->spans_cpu)
         return false;
@@ -62,7 +63,8 @@ static bool can_brick(const Program *program, const BufferFlow *use, const ViewL
             return false;
     FOR_EACH (writer, &use->writers) {
         Box box = box_in_grid(use, &program->parts.items[*writer].output);
-        if (box.extent.depth % BRICK_DEPTH && box.c + box.extent.depth != use->extent.depth)
+        if ((box.extent.depth % BRICK_DEPTH && box.c + box.extent.depth != use->extent.depth) ||
+            program->parts.items[*writer].arrangement == STORE_REVERSED_C)
             return false;
     }
     FOR_EACH (reader, &use->readers)

@@ -7,8 +7,7 @@
 enum { MOST_UNINDEXED_COPIES = 4 };
 
 static inline bool has_indexed_dma(const Builder *builder) {
-    return target_limits(builder)->has_indexed_dma && is_enabled(builder->options, SWITCH_INDEXED_DMA) &&
-           !builder->options->separate_io_regions;
+    return target_limits(builder)->has_indexed_dma && is_enabled(builder->options, SWITCH_INDEXED_DMA);
 }
 
 // The nearest of 0 to `count` - 1 for each index, as int32. Of an int64, only the low half counts.

@@ -58,7 +58,8 @@ static Span buffer_span(const Block *block, int index) {
     if (buffer->constant)
         return (Span){REGION_CONSTANTS, place_constant(block->linker, (Bytes){buffer->constant, (size_t)buffer->bytes}),
                       buffer->bytes};
-    return (Span){REGION_ARENA, block->base + block->schedule->offsets[index], buffer->bytes};
+    uint8_t region = block->schedule->regions[index];
+    return (Span){region, block->schedule->offsets[index] + (region == REGION_ARENA ? block->base : 0), buffer->bytes};
 }
 
 static Span tensor_span(const Block *block, int tensor) {

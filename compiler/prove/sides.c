@@ -15,10 +15,6 @@ static bool has_room_for_operator(const Terms *terms, const SymbolicNetwork *net
     return has_room_for(terms, network, &op->inputs) && has_room_for(terms, network, &op->outputs);
 }
 
-static bool places_overlap(Place a, Place b) {
-    return a.store != NO_STORE && a.store == b.store && a.offset < b.offset + b.size && b.offset < a.offset + a.size;
-}
-
 static Lifting start_lifting(Sides *sides, const SymbolicNetwork *network) {
     return (Lifting){sides->terms, network, .tensors = NEW_ARRAY(sides->arena, const Term *, network->tensors.count)};
 }

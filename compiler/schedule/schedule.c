@@ -58,11 +58,15 @@ static void count_weights(const Constants *constants, Schedule *schedule) {
     }
 }
 
-static const int64_t *buffer_offsets(Arena *arena, const Decisions *decisions, int count) {
+static void note_places(Arena *arena, const Decisions *decisions, int count, Schedule *schedule) {
     int64_t *offsets = NEW_ARRAY(arena, int64_t, count);
-    for (int b = 0; b < count; b++)
+    uint8_t *regions = NEW_ARRAY(arena, uint8_t, count);
+    for (int b = 0; b < count; b++) {
         offsets[b] = decisions->storage[b].offset;
-    return offsets;
+        regions[b] = decisions->storage[b].region;
+    }
+    schedule->offsets = offsets;
+    schedule->regions = regions;
 }
 
 bool schedule_realise(Arena *arena, const ScheduleSetting *setting, const Decisions *decisions,
@@ -77,7 +81,7 @@ bool schedule_realise(Arena *arena, const ScheduleSetting *setting, const Decisi
                     realise(arena, setting, decisions, &tiling, &realisation, error);
     if (realised) {
         *schedule = realisation.schedule;
-        schedule->offsets = buffer_offsets(arena, decisions, setting->flow->program->buffers.count);
+        note_places(arena, decisions, setting->flow->program->buffers.count, schedule);
         schedule->constants = constants_image(arena, &tiling.constants);
         count_weights(&tiling.constants, schedule);
     }

@@ -195,6 +195,8 @@ static Staircase *search_steps(Outlines *store, const Composition *function, Val
                 probe -= reach;
             }
         }
+        if (stairs->count == most) // so it is not monotone after all
+            return NULL;
         gap = stairs->count > 1 ? other - start : 1;
         add_step(stairs, start = other, value = next);
     }

@@ -150,7 +150,8 @@ static void describe_shape(const TosaFunction *function, Mapping *mapping) {
         mapping->monotone = call->code == TOSA_NEGATE ? results : NO_VALUES;
         break;
     case TOSA_CAST:
-        mapping->monotone = call->output->type == TYPE_BOOL || call->inputs->type == TYPE_BOOL ? NO_VALUES : results;
+        if (call->output->type != TYPE_BOOL && call->inputs->type != TYPE_BOOL) // beyond the narrower type, it wraps
+            mapping->monotone = type_bytes(call->inputs->type) < bits / 8 ? element_range(call->inputs->type) : results;
         break;
     case TOSA_ARITHMETIC_RIGHT_SHIFT:
     case TOSA_LOGICAL_LEFT_SHIFT:

@@ -8,7 +8,7 @@
 
 static bool any_on_npu(const Program *program, const IntList *parts) {
     FOR_EACH (part, parts)
-        if (!program->parts.items[*part].on_cpu)
+        if (!runs_on_cpu(&program->parts.items[*part]))
             return true;
     return false;
 }
@@ -18,12 +18,14 @@ uint8_t home_region(const Flow *flow, const CompileOptions *options, int buffer)
     if (!is_computed(flow, buffer))
         return REGION_CONSTANTS;
     // A dedicated SRAM is the NPU's alone, and keeps nothing from one of its operators to the next.
-    if (!use->exposed && !use->spans_cpu)
+    if (!use->shared && !use->spans_cpu)
         return fast_region_of(&options->target);
     if (use->variable && options->separate_persistent_region)
         return REGION_PERSISTENT;
     if (!options->separate_io_regions)
         return REGION_ARENA;
+    if (options->joins_blocks) // into one stream
+        return use->first < 0 ? REGION_INPUTS : use->last == flow->program->parts.count ? REGION_OUTPUTS : REGION_ARENA;
     if (any_on_npu(flow->program, &use->writers)) // a variable is listed among a stream's inputs
         return use->variable ? REGION_INPUTS : REGION_OUTPUTS;
     return any_on_npu(flow->program, &use->readers) ? REGION_INPUTS : REGION_ARENA;

@@ -52,8 +52,10 @@ int in_place_input(const Occupancy *occupancy, int index) {
         return NO_BUFFER;
     const View *inputs[2];
     int count = part_inputs(part, inputs);
-    for (int i = 0; i < count; i++) {
-        int buffer = inputs[i]->buffer;
+    // A result that may come through a chain goes first, since the other input may be what its producer still reads.
+    bool second_first = count == 2 && flow->buffers[inputs[1]->buffer].first == index - 1;
+    for (int n = 0; n < count; n++) {
+        int i = second_first ? 1 - n : n, buffer = inputs[i]->buffer;
         const View *other = inputs[count - 1 - i];
         if (is_computed(flow, buffer) && flow->buffers[buffer].last == index && buffer != part->output.buffer &&
             same_elements(inputs[i], &part->output) && (other->buffer != buffer || same_elements(other, inputs[i])) &&

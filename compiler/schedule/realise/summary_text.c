@@ -40,7 +40,7 @@ static void print_part(FILE *out, const Flow *flow, const Decisions *decisions, 
     const Part *part = &flow->program->parts.items[index];
     fprintf(out, "  part %d, %s #%d", index, flow->program->operators.items[part->source].name, part->source);
     if (part->on_cpu) {
-        fputs(" on the CPU\n", out);
+        fputs(part->indexed ? " by indexed DMA\n" : " on the CPU\n", out);
         return;
     }
     if (!tally->slowest) {

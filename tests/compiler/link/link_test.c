@@ -81,7 +81,7 @@ static Proof *nested_loops(void) {
 }
 
 Test(link, nested_loops_and_conditions_are_one_stream) {
-    for (int separate = 0; separate < 1; separate++) {
+    for (int separate = 0; separate < 2; separate++) {
         Proof *proof = nested_loops();
         proof->options.cop2 = proof->options.separate_io_regions = separate;
         proof_holds(proof, 0);
