@@ -62,6 +62,8 @@ static bool can_brick(const Program *program, const BufferFlow *use, const ViewL
         if (box_in_grid(use, *view).c % BRICK_DEPTH)
             return false;
     FOR_EACH (writer, &use->writers) {
+        if (program->parts.items[*writer].arrangement == STORE_REVERSED_C) // that needs NHWC
+            return false;
         Box box = box_in_grid(use, &program->parts.items[*writer].output);
         if ((box.extent.depth % BRICK_DEPTH && box.c + box.extent.depth != use->extent.depth) ||
             program->parts.items[*writer].arrangement == STORE_REVERSED_C)

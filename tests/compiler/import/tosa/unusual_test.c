@@ -1,6 +1,7 @@
 // What exporters seldom write and Vela takes: long sums, computed operands, odd shifts, and variables anywhere.
 #include "common/formats/tosa/tosa_file.h"
 #include "compiler/fuzz/tosa_builder.h"
+#include "compiler/ir/flow.h"
 #include "tests/compiler/verify/proof.h"
 #include "tests/support/compiled.h"
 
@@ -154,6 +155,19 @@ Test(tosa_unusual, a_scatter_to_known_rows_of_many) {
     add(TOSA_SCATTER, (TosaAttributes){0}, TOSA_INPUTS(values, indices, input(TYPE_INT8, (Shape){3, {1, 4, 1}})),
         TYPE_INT8, rows);
     exact_model();
+}
+
+Test(tosa_unusual, reversed_channels_are_not_stored_as_bricks) {
+    const Shape shape = {2, {2, 33}};
+    int reversed =
+        add(TOSA_REVERSE, (TosaAttributes){.axis = 1}, TOSA_INPUTS(input(TYPE_INT8, shape)), TYPE_INT8, shape);
+    tosa_add_transpose(&builder, reversed, (int32_t[]){1, 0});
+    Model read = exact_model();
+    CompileOptions options = test_options(proof_arena(), "ethos-u85-128", NULL);
+    Program program = test_program(proof_arena(), &read, &options);
+    Flow flow = flow_analyse(proof_arena(), &program);
+    cr_assert_eq(program.parts.items->arrangement, STORE_REVERSED_C);
+    cr_expect_not(flow.buffers[program.parts.items->output.buffer].brickable);
 }
 
 static const Shape square = {2, {2, 2}};
