@@ -69,6 +69,9 @@ static bool try_samples(Arena *arena, Sides *sides, Sampler *sampler, NetworkPro
     int64_t largest = proof->differs ? proof->difference.largest : 0;
     FOR_EACH (unequal, &sides->unequal) {
         TermPair pair = without_dequantising(sides, *unequal);
+        // A range may hold values that never occur, so a made-up one says nothing against a constant.
+        if (term_is_constant(sides->terms, pair.compiled) && sampler_has_leaf(sampler, pair.source))
+            continue;
         const int64_t *actual = sample_term(sampler, pair.compiled);
         const int64_t *expected = actual ? sample_term(sampler, pair.source) : NULL;
         int64_t gap = 0;

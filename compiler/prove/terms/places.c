@@ -12,7 +12,27 @@ static OutlineId outline_of_places(Terms *terms, int count) {
     return outline_line(&terms->outlines, (ValueRange){0, count - 1}, 1, 0);
 }
 
+// Whether one operand is at least as far as another in every case. With `strictly`, further.
+static bool always_leads(const Terms *terms, Term a, Term b, bool of_least, bool strictly) {
+    ValueRange high = term_range(terms, of_least ? b : a), low = term_range(terms, of_least ? a : b);
+    return high.min >= low.max + strictly || (!strictly && terms_are_equal(terms, a, b));
+}
+
+// The place, if it is the same in every case, as among constants. Otherwise -1.
+static int certain_place(const Terms *terms, const Term *operands, int count, bool of_least) {
+    int best = 0;
+    for (int i = 1; i < count; i++)
+        best = always_leads(terms, operands[i], operands[best], of_least, true) ? i : best;
+    for (int i = 0; i < count; i++)
+        if (!always_leads(terms, operands[best], operands[i], of_least, i < best))
+            return -1;
+    return best;
+}
+
 Term term_place(Terms *terms, const Term *operands, int count, bool of_least) {
+    int certain = certain_place(terms, operands, count, of_least);
+    if (certain >= 0)
+        return term_constant(terms, certain);
     Residue base = 0, first = term_fingerprint(terms, operands[0]);
     terms->scratch.count = 0;
     for (int i = 0; i < count; i++) {

@@ -77,6 +77,12 @@ Test(prove, proves_a_gather_whose_indices_are_computed) {
                                      "'inputs': ['x', 'best'], 'axis': 0}, {'op': 'TANH'}");
 }
 
+Test(prove, proves_a_search_among_constants) {
+    assert_whole_on_both_generations(
+        "'shape': [1, 4, 2, 3]",
+        "{'op': 'PAD', 'paddings': [[0, 0], [0, 0], [0, 2], [0, 0]]}, {'op': 'ARG_MIN', 'axis': 1}");
+}
+
 Test(prove, proves_softmaxes) {
     assert_whole_on_both_generations("'shape': [2, 5]", "{'op': 'SOFTMAX'}");
     assert_whole_on_both_generations("'shape': [2, 2]", "{'op': 'SOFTMAX'}");
