@@ -61,6 +61,21 @@ static void report(Arena *arena, Sides *sides, const Sampler *used, TermPair pai
     proof->differs = true;
 }
 
+// False if only one of the two reads some leaf that the other leaves decide. Its made-up value then contradicts theirs.
+static bool have_consistent_leaves(const Sampler *used, TermPair pair) {
+    Arena arena = {0};
+    Sampler source = {&arena, used->terms, 1, used->seed, most_work, .leaves = used->leaves}, compiled = source,
+            probe = source;
+    sample_term(&source, pair.source);
+    sample_term(&compiled, pair.compiled);
+    bool consistent = true;
+    FOR_EACH (leaf, &used->leaf_terms)
+        consistent = consistent && (sampler_has_used(&source, *leaf) == sampler_has_used(&compiled, *leaf) ||
+                                    !sampler_derives(&probe, *leaf));
+    arena_free(&arena);
+    return consistent;
+}
+
 // Returns whether every pair could be computed.
 static bool try_samples(Arena *arena, Sides *sides, Sampler *sampler, NetworkProof *proof) {
     bool tried_all = true;
@@ -82,7 +97,7 @@ static bool try_samples(Arena *arena, Sides *sides, Sampler *sampler, NetworkPro
         if (sampler->work_left < 0)
             break;
     }
-    if (worst_at >= 0) {
+    if (worst_at >= 0 && have_consistent_leaves(sampler, worst)) {
         report(arena, sides, sampler, worst, worst_at, proof);
         proof->difference.largest = largest;
     }
@@ -100,9 +115,13 @@ int test_alone(Arena *arena, Sides *sides, NetworkProof *proof) {
     for (int64_t work = 0; work < work_wanted / (sides->request->is_hurried ? 32 : 1) && samples < MOST_SAMPLES;
          samples += SAMPLES_AT_ONCE) {
         Arena scratch = {0};
-        Sampler sampler = {&scratch,        sides->terms,
-                           SAMPLES_AT_ONCE, field_mix(sides->request->seed, (uint64_t)samples),
-                           most_work,       .leaves = with_leaves.leaves};
+        Sampler sampler = {&scratch,
+                           sides->terms,
+                           SAMPLES_AT_ONCE,
+                           field_mix(sides->request->seed, (uint64_t)samples),
+                           most_work,
+                           .leaves = with_leaves.leaves,
+                           .leaf_terms = with_leaves.leaf_terms};
         tried_all &= try_samples(arena, sides, &sampler, proof);
         work += most_work - sampler.work_left;
         arena_free(&scratch);

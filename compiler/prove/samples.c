@@ -146,13 +146,25 @@ static const int64_t *follow_recipe(Sampler *sampler, Term term) {
     return ok ? values : NULL;
 }
 
+static const int64_t *derive(Sampler *sampler, Term term) {
+    return term_record(sampler->terms, term)->kind == TERM_RESULT ? sample_call(sampler, term)
+                                                                  : follow_recipe(sampler, term);
+}
+
+bool sampler_has_used(const Sampler *sampler, Term leaf) {
+    return number_find(&sampler->known, leaf) > CANNOT;
+}
+
+bool sampler_derives(Sampler *sampler, Term leaf) {
+    return derive(sampler, leaf);
+}
+
 static const int64_t *sample_anew(Sampler *sampler, Term term) {
     Term leaf = number_find(&sampler->leaves, term_fingerprint(sampler->terms, term));
     if (leaf && leaf != term)
         return sample_term(sampler, leaf);
     if (!leaf && !term_is_constant(sampler->terms, term))
-        return term_record(sampler->terms, term)->kind == TERM_RESULT ? sample_call(sampler, term)
-                                                                      : follow_recipe(sampler, term);
+        return derive(sampler, term);
     int64_t *values = NEW_ARRAY(sampler->arena, int64_t, sampler->count);
     for (int i = 0; i < sampler->count; i++)
         values[i] = term_range(sampler->terms, term).min;

@@ -122,6 +122,18 @@ Test(prove, finds_a_fault_in_an_operator_that_is_only_tested) {
     cr_assert_eq(verdict.proof.difference.operator_index, 1);
 }
 
+// One resize's results are the pool's inputs, and so get made-up values, which the other's cannot be held to.
+Test(prove, finds_no_fault_in_two_equal_operators_that_are_only_tested) {
+    Proof *proof = compiled_for(
+        "ethos-u85-128",
+        "{'inputs': [{'name': 'x', 'shape': [1, 33, 5, 3], 'type': 'uint8'}], 'outputs': ['a', 'p', 'b'], 'layers': ["
+        "{'op': 'RESIZE_BILINEAR', 'name': 'a', 'size': [97, 13], 'align_corners': true},"
+        "{'op': 'AVERAGE_POOL_2D', 'name': 'p', 'kernel': 5, 'stride': 1, 'padding': 'same'},"
+        "{'op': 'RESIZE_BILINEAR', 'name': 'b', 'inputs': ['x'], 'size': [97, 13], 'align_corners': true}]}");
+    Verdict verdict = proof_verdict(proof);
+    cr_assert_eq(verdict.kind, VERDICT_EXACT, "%s", verdict.message);
+}
+
 Test(prove, finds_a_softmax_that_is_slightly_off) {
     Proof *proof = of_layers("'shape': [1, 6]", "{'op': 'FULLY_CONNECTED', 'units': 5}, {'op': 'SOFTMAX'}");
     proof->source.graphs.items->operators.items[1].options.beta *= 1.001F;
