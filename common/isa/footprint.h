@@ -36,6 +36,10 @@ static inline bool same_extent(Extent a, Extent b) {
     return a.height == b.height && a.width == b.width && a.depth == b.depth;
 }
 
+static inline int64_t extent_elements(Extent extent) {
+    return (int64_t)extent.height * extent.width * extent.depth;
+}
+
 static inline Box whole_box(const FeatureMap *map) {
     return (Box){.extent = map->extent};
 }

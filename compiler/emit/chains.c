@@ -117,8 +117,123 @@ static bool extend(Chain *chain, Issue *next) {
     return true;
 }
 
-void form_chains(const NpuConfig *npu, IssueList *issues, ChainJudge *judge, void *context) {
+// Narrows a map to a box of the output, which has the extent `whole`. False if that takes more than another base.
+static bool cut_map(FeatureMap *map, Box box, Extent whole) {
+    if (map->height0 < map->extent.height || map->width0 < map->extent.width || map->arrangement)
+        return false;
+    Extent own = map->extent;
+    box = (Box){own.height < whole.height ? 0 : box.y,
+                own.width < whole.width ? 0 : box.x,
+                own.depth < whole.depth ? 0 : box.c,
+                {(int32_t)min64(own.height, box.extent.height), (int32_t)min64(own.width, box.extent.width),
+                 (int32_t)min64(own.depth, box.extent.depth)}};
+    map->base[0] = element_offset(map, box.y, box.x, box.c);
+    map->extent = box.extent;
+    map->width0 = box.extent.width;
+    map->height0 = map->height1 = box.extent.height;
+    return map->layout == LAYOUT_NHWC || box.c % BRICK_DEPTH == 0;
+}
+
+// The share of an operation in place that works on what `written` holds, which is a stripe or a slice of its output.
+static bool share_of(const Operation *whole, const FeatureMap *written, Operation *share) {
+    const FeatureMap *all = &whole->ofm;
+    int64_t distance = written->base[0] - all->base[0], brick = all->layout == LAYOUT_NHWC ? 1 : BRICK_DEPTH;
+    int64_t step = written->extent.height < all->extent.height ? all->stride_y
+                   : written->extent.width < all->extent.width ? all->stride_x
+                   : all->layout == LAYOUT_NHWC                ? all->element_bytes
+                                                               : all->stride_c;
+    if (distance < 0 || step <= 0)
+        return false;
+    Box box = {.extent = written->extent};
+    if (written->extent.height < all->extent.height)
+        box.y = (int32_t)(distance / step);
+    else if (written->extent.width < all->extent.width)
+        box.x = (int32_t)(distance / step);
+    else
+        box.c = (int32_t)(distance / step * brick);
+    *share = *whole;
+    return box.y + box.extent.height <= all->extent.height && box.x + box.extent.width <= all->extent.width &&
+           box.c + box.extent.depth <= all->extent.depth && cut_map(&share->ofm, box, all->extent) &&
+           same_elements(&share->ofm, written) && cut_map(&share->ifm, box, all->extent) &&
+           (!reads_ifm2(whole) || cut_map(&share->ifm2, box, all->extent));
+}
+
+static bool writes_into(const NpuConfig *npu, const Operation *writer, const Operation *reader, Access operand) {
+    Footprint written, read;
+    FOR_EACH_BIT (access, accesses_of(writer) & WRITE_ACCESSES)
+        if (access_region(writer, access) == access_region(reader, operand) &&
+            access_footprint(npu, writer, access, &written) && access_footprint(npu, reader, operand, &read) &&
+            footprints_overlap(&written, &read, NULL))
+            return true;
+    return false;
+}
+
+enum { MOST_PIECES = 32, MOST_PASSED = 256 };
+
+// Finds the issues that make up the operand which `next` replaces, last first. All else that it reads must be there
+// before the first of them. Returns 0 if not.
+static int find_pieces(const NpuConfig *npu, const IssueList *issues, int next, bool replaces_second, int *pieces) {
+    const Issue *reader = &issues->items[next];
+    const Operation *whole = &reader->operation;
+    int64_t missing = extent_elements(whole->ofm.extent);
+    int count = 0;
+    for (int i = next - 1; missing > 0; i--) {
+        if (i < 0 || next - i > MOST_PASSED || count == MOST_PIECES)
+            return 0;
+        const Issue *issue = &issues->items[i];
+        const Operation *operation = &issue->operation;
+        Operation share;
+        if (is_kernel_operation(operation->kind) && issue->part >= reader->part - 1) {
+            if (issue->part == reader->part || !issue->is_handed_on || is_resize(operation->kind) ||
+                operation->ofm.arrangement || same_extent(operation->ofm.extent, whole->ofm.extent) ||
+                !share_of(whole, &operation->ofm, &share))
+                return 0;
+            pieces[count++] = i;
+            missing -= extent_elements(operation->ofm.extent);
+        }
+        bool loads_table = operation->kind == OPERATION_DMA && operation->dma.destination.region == REGION_INTERNAL;
+        if ((loads_table && looks_up_table(&whole->arithmetic)) ||
+            (reads_ifm2(whole) && writes_into(npu, operation, whole, replaces_second ? ACCESS_IFM : ACCESS_IFM2)))
+            return 0;
+    }
+    return missing == 0 ? count : 0;
+}
+
+// An elementwise operation in place writes only where its producer has just written. So each share of it can follow the
+// piece that it reads. Returns by how many issues the list grew.
+static int cut_like_producer(Arena *arena, const Chain *chain, IssueList *issues, int next) {
+    const Issue *reader = &issues->items[next];
+    if (!is_elementwise(reader->operation.kind))
+        return 0;
+    bool second = reads_ifm2(&reader->operation) && same_elements(&reader->operation.ifm2, &reader->operation.ofm);
+    if (!second && !same_elements(&reader->operation.ifm, &reader->operation.ofm))
+        return 0;
+    int pieces[MOST_PIECES], count = find_pieces(chain->npu, issues, next, second, pieces);
+    if (count == 0)
+        return 0;
+    const Issue whole = *reader;
+    Operation apart[2] = {issues->items[pieces[count - 1]].operation}, joined[2];
+    share_of(&whole.operation, &apart[0].ofm, &apart[1]);
+    memcpy(joined, apart, sizeof apart);
+    join(chain->npu, joined, COUNT_OF(joined), second);
+    if (!chain->judge(chain->context, joined, apart, COUNT_OF(joined)))
+        return 0;
+    for (int i = 1; i < count; i++)
+        PUSH(arena, issues, whole);
+    Issue *items = issues->items;
+    memmove(items + next + count, items + next + 1, (size_t)(issues->count - count - next) * sizeof *items);
+    for (int i = 0; i < count; i++) {
+        items[next + i] = whole;
+        share_of(&whole.operation, &items[pieces[i]].operation.ofm, &items[next + i].operation);
+        move_back(&items[next + i], &items[pieces[i] + 1]);
+    }
+    return count - 1;
+}
+
+void form_chains(Arena *arena, const NpuConfig *npu, IssueList *issues, ChainJudge *judge, void *context) {
     Chain chain = {npu, judge, .context = context};
+    for (int i = 0; i < issues->count && limits_of(npu)->chain_links; i++)
+        i += cut_like_producer(arena, &chain, issues, i);
     for (int i = 0; i < issues->count && limits_of(npu)->chain_links; i++) {
         Issue *issue = &issues->items[i];
         if (is_kernel_operation(issue->operation.kind) && !(chain.first && extend(&chain, issue)))

@@ -1,6 +1,7 @@
 // What the compiler does differently for the Ethos-U85.
 #include "common/isa/generation.h"
 #include "compiler/compiler.h"
+#include "compiler/emit/chains.h"
 #include "compiler/fuzz/fuzz.h"
 #include "compiler/ir/flow.h"
 #include "compiler/verify/verify.h"
@@ -132,6 +133,44 @@ Test(u85_compiler, chains_an_addition_to_its_convolution) {
             links += continues_chain(operation);
         cr_assert_eq(links > 0, !disabled);
     }
+}
+
+static bool always_pays(void *context, const Operation *joined, const Operation *apart, int count) {
+    return context || joined || apart || count;
+}
+
+// A pool in two stripes, and then an addition of all its rows to another map.
+static IssueList striped_sum(const NpuConfig *npu, int64_t other_offset) {
+    IssueList issues = {0};
+    FeatureMap whole = {{8, 4, 16},     REGION_ARENA,  1, .width0 = 4, .height0 = 8, .height1 = 8,
+                        .stride_y = 64, .stride_x = 16};
+    for (int stripe = 0; stripe < 2; stripe++) {
+        Operation pool = {OPERATION_MAX_POOL, .ifm = whole, .arithmetic = {.y = ONE_TAP, .x = ONE_TAP}};
+        pool.ifm.extent.height = pool.ifm.height0 = pool.ifm.height1 = 4;
+        pool.ofm = pool.ifm;
+        pool.ifm.base[0] = 4096;
+        pool.ofm.base[0] = 256 * (int64_t)stripe;
+        prepare_operation(npu, &pool);
+        PUSH(&arena, &issues, (Issue){pool, .is_handed_on = true});
+    }
+    Operation add = {OPERATION_ADD, .ifm = whole, .ifm2 = whole, .ofm = whole,
+                     .arithmetic = {.y = ONE_TAP, .x = ONE_TAP}};
+    add.ifm2.base[0] = other_offset;
+    prepare_operation(npu, &add);
+    PUSH(&arena, &issues, (Issue){add, .part = 1});
+    form_chains(&arena, npu, &issues, always_pays, NULL);
+    return issues;
+}
+
+Test(u85_compiler, cuts_an_addition_like_its_producer) {
+    const NpuConfig *npu = test_options(&arena, "ethos-u85-256", NULL).target.npu;
+    IssueList issues = striped_sum(npu, 1024);
+    cr_assert_eq(issues.count, 4);
+    for (int stripe = 0; stripe < 2; stripe++) {
+        const Operation *add = &issues.items[2 * stripe + 1].operation;
+        cr_expect(add->ifm.is_chained && add->ifm2.base[0] == 1024 + 256 * stripe && add->ofm.base[0] == 256 * stripe);
+    }
+    cr_expect_eq(striped_sum(npu, 256).count, 3); // the other operand is not there before the second stripe
 }
 
 Test(u85_compiler, takes_the_fast_format_where_the_decoder_would_set_the_pace) {

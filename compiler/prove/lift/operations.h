@@ -63,10 +63,6 @@ typedef struct {
     Term *results;
 } LiftedOperation;
 
-static inline int64_t extent_elements(Extent extent) {
-    return (int64_t)extent.height * extent.width * extent.depth;
-}
-
 // Where the lifter keeps something for these bytes. It is NULL at first, and valid until the next call.
 void **lifter_slot(OperationLifter *lifter, const void *key, size_t size);
 

@@ -33,7 +33,7 @@ static void add_operation(Assembly *assembly, const Operation *operation, int ti
     const Flow *flow = assembly->setting->flow;
     int part = assembly->decisions->tiles.items[tile].part;
     PUSH(assembly->scratch, &assembly->issues,
-         (Issue){*operation, flow->program->parts.items[part].source, is_handed_on(flow, part)});
+         (Issue){*operation, flow->program->parts.items[part].source, is_handed_on(flow, part), part, tile});
 }
 
 static void add_fetches(Assembly *assembly, const FetchList *list, int *next, int after) {
@@ -58,11 +58,13 @@ static void add_tile(Assembly *assembly, int t) {
 static bool finish_stream(Assembly *assembly, Realisation *realisation, Error *error) {
     const CostModel *costs = assembly->setting->costs;
     if (is_enabled(assembly->setting->options, SWITCH_CHAIN))
-        form_chains(costs->npu, &assembly->issues, chain_pays, assembly->setting->costs);
+        form_chains(assembly->scratch, costs->npu, &assembly->issues, chain_pays, assembly->setting->costs);
     OperationList operations = {NEW_ARRAY(assembly->scratch, Operation, assembly->issues.count), .count = 0};
     FOR_EACH (issue, &assembly->issues) {
         operations.items[operations.count++] = issue->operation;
         PUSH(assembly->arena, &assembly->stream.sources, issue->source);
+        if (is_kernel_operation(issue->operation.kind))
+            PUSH(assembly->arena, &realisation->kernel_tiles, issue->tile);
     }
     operations = insert_waits(assembly->arena, costs->npu, &operations);
     PUSH(assembly->arena, &operations, (Operation){OPERATION_STOP, .parameter = UINT16_MAX});

@@ -7,6 +7,7 @@
 typedef struct {
     Schedule schedule;              // without its constants, offsets and text
     LIST(OperationList) operations; // of each stream
+    IntList kernel_tiles;           // for each kernel operation among those, its tile
 } Realisation;
 
 // `tiling` is that of the decisions. Its constants may be encoded, or still have the sizes to expect.
