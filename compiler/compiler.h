@@ -29,6 +29,7 @@ typedef struct {
     int64_t command_bytes;
     int64_t raw_weight_bytes, encoded_weight_bytes;
     const char *schedule_text; // if asked for
+    const char *schedule_file; // likewise
     int64_t least_bytes;       // only when the budget cannot be met: the least that can
     LargerArena larger_arena;
 } Compilation;

@@ -4,6 +4,8 @@
 #include "common/graph/calls.h"
 #include "common/image/image.h"
 #include "compiler/fit.h"
+#include "compiler/replay.h"
+#include "compiler/schedule/decisions/schedule_file.h"
 
 #include "compiler/import/tflite/import.h"
 #include "compiler/import/tosa/import.h"
@@ -172,6 +174,9 @@ static CompileOptions options_for(const Sharing *sharing, int index, int64_t hel
     if (index != sharing->whole->source->entry)
         options.after_pass = NULL;
     options.separate_io_regions &= index == 0;
+    options.subgraph = index;
+    if (options.schedule_file.data) // only the whole arena is held to the budget then
+        *budget = sharing->options->target.arena_cache_size;
     return options;
 }
 
@@ -179,8 +184,9 @@ static bool fit(Arena *arena, const Graph *graph, const CompileOptions *options,
                 Compilation *result, Error *error) {
     Variant variant;
     result->least_bytes = 0;
-    bool fitted = fit_network(graph->is_tosa ? tosa_source(graph) : tflite_source(graph), options, &variant, schedule,
-                              result, error);
+    SourceNetwork source = graph->is_tosa ? tosa_source(graph) : tflite_source(graph);
+    bool fitted = options->schedule_file.data ? replay_schedule(source, options, &variant, schedule, error)
+                                              : fit_network(source, options, &variant, schedule, result, error);
     if (fitted)
         variant_hand_over(&variant, arena);
     variant_free(&variant);
@@ -282,6 +288,14 @@ static bool refuse_budget(const Sharing *sharing, Error *error) {
                       arena_bytes_of(sharing, largest));
 }
 
+static const char *file_of_schedules(Arena *arena, const ModelSchedule *whole) {
+    StringList sections = {0};
+    for (int g = 0; g < whole->source->graphs.count; g++)
+        if (whole->graphs[g].schedule)
+            PUSH(arena, &sections, whole->graphs[g].schedule->section);
+    return schedule_file_text(arena, &sections);
+}
+
 bool schedule_model(Arena *arena, const Model *source, const CompileOptions *options, ModelSchedule *whole,
                     Compilation *result, Error *error) {
     Sharing sharing = {arena, options, result, reasons_to_leave(arena, source, options), .whole = whole};
@@ -291,8 +305,10 @@ bool schedule_model(Arena *arena, const Model *source, const CompileOptions *opt
         sharing.is_shared |= !sharing.reasons[g];
     for (; share_arena(sharing, source, error); sharing.shrinking++) {
         if (!sharing.is_shared || options->target.dedicated_cache ||
-            whole->arena_bytes <= options->target.arena_cache_size)
+            whole->arena_bytes <= options->target.arena_cache_size) {
+            result->schedule_file = options->saves_schedule ? file_of_schedules(arena, whole) : NULL;
             return true;
+        }
         if (sharing.shrinking == SHRINK_ALL)
             return refuse_budget(&sharing, error);
     }

@@ -9,7 +9,8 @@ enum { BYTES_PER_TOLERATED_BYTE = 100 };
 enum { PARTS_IN_TRIALS = 1500 };
 
 void variant_free(Variant *variant) {
-    arena_free(variant->arena);
+    if (variant->arena)
+        arena_free(variant->arena);
     arena_free(&variant->holder);
 }
 

@@ -20,7 +20,8 @@ typedef struct {
     Bytes constants;
     int64_t region_bytes[REGION_COUNT];
     int64_t raw_weight_bytes, encoded_weight_bytes;
-    const char *text; // with describe_schedule
+    const char *text;    // with describe_schedule
+    const char *section; // of a schedule file, with saves_schedule
 } Schedule;
 
 typedef struct {

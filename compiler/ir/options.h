@@ -32,6 +32,10 @@ typedef struct {
     bool describe_schedule;   // fills Compilation.schedule_text
     int cpu_tensor_alignment; // 0: 16 bytes
 
+    bool saves_schedule; // fills Compilation.schedule_file
+    Bytes schedule_file; // if it has data, its decisions are taken in place of the search's
+    int subgraph;        // the one in hand
+
     struct BlockMemo *block_memo; // lets the variants of a network share their searches for blocks; or NULL
 
     // For finding faults in the compiler, on one thread: the validator takes no short cuts, and an error in a trial

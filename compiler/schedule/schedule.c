@@ -3,6 +3,7 @@
 #include "compiler/schedule/schedule.h"
 
 #include "common/base/integers.h"
+#include "compiler/schedule/decisions/schedule_file.h"
 #include "compiler/schedule/realise/summary_text.h"
 #include "compiler/schedule/realise/validate.h"
 #include "compiler/schedule/search/budget.h"
@@ -85,6 +86,8 @@ bool schedule_realise(Arena *arena, const ScheduleSetting *setting, const Decisi
         schedule->constants = constants_image(arena, &tiling.constants);
         count_weights(&tiling.constants, schedule);
     }
+    if (realised && setting->options->saves_schedule)
+        schedule->section = schedule_section_text(arena, setting, decisions);
     if (realised && setting->options->describe_schedule) {
         TileTiming *timings = NEW_ARRAY(&scratch, TileTiming, tiling.count);
         evaluate(setting->costs->npu, setting->costs->platform, &tiling, &realisation, timings);

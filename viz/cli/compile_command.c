@@ -34,14 +34,17 @@ static bool save_compiled(Arena *arena, const Arguments *arguments, const Subjec
             return FROM_LIBRARY(error, &failure);
         file = model_details(raw).file;
     }
-    OutputFile outputs[2];
-    if (!save_start(arguments, paths[0], &outputs[0], error))
-        return false;
-    if (!save_start(arguments, paths[1], &outputs[1], error))
-        return save_finish_together(outputs, 1, false, error);
+    const char *all[] = {paths[0], paths[1], arguments->save_schedule};
+    OutputFile outputs[COUNT_OF(all)];
+    int count = 0;
+    for (; count < COUNT_OF(all) && all[count]; count++)
+        if (!save_start(arguments, all[count], &outputs[count], error))
+            return save_finish_together(outputs, count, false, error);
     fwrite(file.data, 1, file.size, outputs[0].stream);
     summary_csv_write(arena, outputs[1].stream, subject, measurement);
-    return save_finish_together(outputs, 2, true, error);
+    if (arguments->save_schedule)
+        fputs(subject->compilation->schedule_file, outputs[2].stream);
+    return save_finish_together(outputs, count, true, error);
 }
 
 static bool run_on_compiled(Arena *arena, const Arguments *outer, const char *name, const char *path, Error *error) {
@@ -66,6 +69,9 @@ static bool compile_and_dump(Arena *arena, const Arguments *arguments, const cha
         return false;
     disable_passes(&arguments->vela, &subject->options);
     subject->options.separate_persistent_region = arguments->vela.separate_persistent_region;
+    subject->options.saves_schedule = arguments->save_schedule != NULL;
+    if (arguments->schedule && !file_read(arena, arguments->schedule, &subject->options.schedule_file, error))
+        return false;
     bool compiled = subject_compile(arena, subject, error);
     return verbose_save_dumps(verbose, stem, error) && compiled;
 }

@@ -71,6 +71,10 @@ static const Option own_options[] = {
      "tflite, or raw for an .npz that other runtimes load", .choices = "tflite raw", .fallback = "tflite"},
     {"dump-after", "PASS", OPTION_WORDS, AT(dump_after), FOR_COMPILE,
      "Write the program after this pass, or after 'all', as <stem>_<pass>.txt and as Graphviz"},
+    {"save-schedule", "FILE.json", OPTION_TEXT, AT(save_schedule), FOR_COMPILE,
+     "Write every cascade, address, block and fetch that was chosen", ROLE_OUTPUT},
+    {"schedule", "FILE.json", OPTION_TEXT, AT(schedule), FOR_COMPILE,
+     "Take those from such a file, which is checked, and do not search", ROLE_INPUT},
 
     {"symbol", "NAME", OPTION_TEXT, AT(symbol), FOR_EXPORT,
      "The prefix of the files' and the C names; by default, FILE's stem"},

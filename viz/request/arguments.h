@@ -76,6 +76,7 @@ typedef struct {
 
     // compile
     StringList dump_after;
+    const char *schedule, *save_schedule;
     VelaArguments vela;
 
     // disasm

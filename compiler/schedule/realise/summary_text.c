@@ -1,6 +1,7 @@
 #include "compiler/schedule/realise/summary_text.h"
 
 #include "common/base/memory_stream.h"
+#include "compiler/schedule/decisions/names.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -28,9 +29,8 @@ static PartTally *tally_parts(Arena *arena, int part_count, const Decisions *dec
 }
 
 static void print_group(FILE *out, const Group *group) {
-    static const char *const line_names[] = {"rows", "columns", "channels"};
     if (group->stripe)
-        fprintf(out, "%d parts in stripes of %d %s%s\n", group->count, group->stripe, line_names[group->axis],
+        fprintf(out, "%d parts in stripes of %d %s%s\n", group->count, group->stripe, axis_names[group->axis],
                 group->backwards ? ", backwards" : "");
     else
         fputs("1 part, whole\n", out);
@@ -50,7 +50,7 @@ static void print_part(FILE *out, const Flow *flow, const Decisions *decisions, 
     const Storage *storage = &decisions->storage[part->output.buffer];
     Extent extent = part->output.extent, block = tally->slowest->block;
     fprintf(out, ": %dx%dx%d to %s at %" PRId64, extent.height, extent.width, extent.depth,
-            storage->layout == LAYOUT_NHWC ? "NHWC" : "bricks", storage->offset);
+            layout_names[storage->layout], storage->offset);
     if (storage->ring_lines)
         fprintf(out, " rolling by %d", storage->ring_lines);
     fprintf(out, "; %d tiles, %d staged, block %dx%dx%d%s, %" PRId64 " cycles\n", tally->count, tally->staged,
