@@ -103,6 +103,7 @@ static bool show_passes(SourceNetwork source, const CompileOptions *options, Var
     Variant chosen = *variant;
     chosen.options->after_pass = options->after_pass;
     chosen.options->context = options->context;
+    chosen.options->block_memo = options->block_memo;
     bool built = draft_variant(source, chosen.options, variant, error);
     variant_free(&chosen);
     return built;

@@ -1,5 +1,6 @@
 #include "compiler/variants.h"
 
+#include "common/base/parallel.h"
 #include "compiler/passes/passes.h"
 
 // Below the highest effort, arenas that differ by less than one byte in this many count as equal.
@@ -45,23 +46,64 @@ static bool is_better(const Variant *variant, const Variant *best) {
     return new.cycles < old.cycles;
 }
 
-// Replaces `best` if the network is better without that pass too.
-static void try_without(SourceNetwork source, Switch pass, Variant *best) {
-    CompileOptions options = *best->options;
+// The network without one more pass. It has no draft if that changes nothing, or leaves more to the CPU.
+static void draft_without(SourceNetwork source, Switch pass, const Variant *from, BlockMemo *memo, Variant *variant) {
+    CompileOptions options = *from->options;
     options.disabled[pass] = true;
-    Variant variant;
+    options.block_memo = memo;
     Error error;
-    if (!build_variant(source, &options, &variant, &error))
+    if (!build_variant(source, &options, variant, &error))
         note_trial_error(&options, &error);
-    else if (parts_on_cpu(variant.program) <= parts_on_cpu(best->program) &&
-             !programs_alike(variant.program, best->program))
-        variant.draft = schedule_draft(variant.arena, variant.program, variant.options);
-    if (is_better(&variant, best)) {
+    else if (parts_on_cpu(variant->program) <= parts_on_cpu(from->program) &&
+             !programs_alike(variant->program, from->program))
+        variant->draft = schedule_draft(variant->arena, variant->program, variant->options);
+}
+
+static void keep_better(Variant *variant, Variant *best) {
+    if (is_better(variant, best)) {
         variant_free(best);
-        *best = variant;
+        *best = *variant;
     } else {
-        variant_free(&variant);
+        variant_free(variant);
     }
+}
+
+// The network without each trial pass in turn. They are drafted side by side.
+typedef struct {
+    SourceNetwork source;
+    const Variant *with_all;
+    Switch passes[SWITCH_COUNT];
+    Variant variants[SWITCH_COUNT];
+    int count;
+} PassTrials;
+
+// Each has a memo of its own on top of the common one, which none of them changes.
+static void draft_trial(void *context, int index, int worker) {
+    (void)worker;
+    PassTrials *trials = context;
+    Arena holder = {0};
+    BlockMemo *memo = NEW(&holder, BlockMemo);
+    *memo = (BlockMemo){NEW(&holder, Arena), .base = trials->with_all->options->block_memo};
+    Variant *variant = &trials->variants[index];
+    draft_without(trials->source, trials->passes[index], trials->with_all, memo, variant);
+    arena_adopt(variant->arena, memo->arena);
+    arena_adopt(&variant->holder, &holder);
+    memo->arena = variant->arena;
+}
+
+// Starts from the best of the trials, and then also leaves out the other passes that the network was better without.
+static void combine_trials(PassTrials *trials, BlockMemo *memo, Variant *best) {
+    bool gains[SWITCH_COUNT];
+    for (int i = 0; i < trials->count; i++)
+        gains[i] = is_better(&trials->variants[i], best);
+    for (int i = 0; i < trials->count; i++)
+        keep_better(&trials->variants[i], best);
+    for (int i = 0; i < trials->count; i++)
+        if (gains[i] && is_enabled(best->options, trials->passes[i])) {
+            Variant variant;
+            draft_without(trials->source, trials->passes[i], best, memo, &variant);
+            keep_better(&variant, best);
+        }
 }
 
 bool choose_variant(SourceNetwork source, const CompileOptions *options, Variant *best, Error *error) {
@@ -69,14 +111,14 @@ bool choose_variant(SourceNetwork source, const CompileOptions *options, Variant
     unwatched.after_pass = NULL;
     if (!draft_variant(source, &unwatched, best, error))
         return false;
-    if (best->draft && draft_is_long(best->draft))
+    if ((best->draft && draft_is_long(best->draft)) || !is_enabled(options, SWITCH_TRY_VARIANTS))
         return true;
-    const Variant with_all = *best; // for its `changed`, once it has been replaced
-    int trials = (PARTS_IN_TRIALS << options->effort) / (best->program->parts.count + 1);
-    for (int i = pass_count - 1; i >= 0 && trials > 0 && is_enabled(options, SWITCH_TRY_VARIANTS); i--)
-        if (passes[i].is_trial && with_all.changed[passes[i].enabled_by]) {
-            try_without(source, passes[i].enabled_by, best);
-            trials--;
-        }
+    PassTrials trials = {source, best, .count = 0};
+    int most = (PARTS_IN_TRIALS << options->effort) / (best->program->parts.count + 1);
+    for (int i = pass_count - 1; i >= 0 && trials.count < most; i--)
+        if (passes[i].is_trial && best->changed[passes[i].enabled_by])
+            trials.passes[trials.count++] = passes[i].enabled_by;
+    parallel_for(options->strict ? 1 : options->threads, trials.count, draft_trial, &trials);
+    combine_trials(&trials, options->block_memo, best);
     return true;
 }

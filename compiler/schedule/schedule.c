@@ -103,13 +103,13 @@ bool schedule_finish(Draft *draft, int64_t budget, Schedule *schedule, Error *er
     if (draft->planner->options->optimise != OPTIMISE_SIZE)
         try_smaller_budgets(draft, draft->planner->options->target.arena_cache_size);
     draft_restage(draft);
-    look_ahead(draft);
+    look_ahead(draft, LOOK_AHEAD_TILES);
     give_up_memory(draft, draft->cycles / NEGLIGIBLE_GAIN_DIVISOR);
     refine_blocks(draft);
     if (!draft_encode(draft, error))
         return false;
     draft_restage(draft);
-    look_ahead(draft);
+    look_ahead(draft, LOOK_AHEAD_TILES);
     try_overrides(draft);
     try_wider_blocks(draft);
     return schedule_realise(draft->planner->arena, &draft->outline->setting, &draft->staging.decisions, draft->encoded,

@@ -3,7 +3,7 @@
 #include "common/base/integers.h"
 #include "compiler/schedule/realise/validate.h"
 #include "compiler/schedule/search/thresholds.h"
-#include "sim/timing/timing.h"
+#include "compiler/schedule/search/tune.h"
 
 static const StagingPolicy policies[] = {{.slices_in_room = SLICES_IN_ROOM, .eager = true},
                                          {.slices_in_room = SLICES_IN_ROOM, .eager = false},
@@ -145,6 +145,10 @@ Draft *draft_plan(Planner *planner, const Plan *plan, int64_t limit) {
     draft->policy.limit = min64(limit, room_for_everything(draft));
     try_policies(draft, draft_is_long(draft) ? 1 : COUNT_OF(policies),
                  clamp64(draft_trials(draft, DRAFTING_JOBS), 1, COUNT_OF(policies)));
+    if (draft_trials(draft, POLISHED_JOBS)) {
+        draft_restage(draft);
+        look_ahead(draft, POLISHING_TILES);
+    }
     draft->expected_cycles = draft->cycles;
     return draft;
 }

@@ -40,6 +40,10 @@ int64_t slice_overhead(const CostModel *costs) {
     return fetch_overhead(costs) + port_cycles(costs, TILE_COMMAND_BYTES + SLICE_HEADER_BYTES);
 }
 
+int64_t slice_cycles(const CostModel *costs) {
+    return LINKS_PER_SLICE * costs->link_cycles;
+}
+
 static PartEstimate measure(const Planner *planner, const Part *part, Box box, int64_t bytes) {
     CostModel *costs = planner->costs;
     Operation operation = planner_operation(planner, part, box);
@@ -94,22 +98,24 @@ static PartEstimate striped_estimate(Estimator *estimator, int index, Axis axis,
                           thin.direct_reading * stripes + (tall.direct_reading - thin.direct_reading) * extra / step};
 }
 
+int64_t room_for_weights(int64_t bytes, int64_t channels, int64_t depth) {
+    if (channels < depth)
+        bytes = bytes * channels / depth + SLICE_HEADER_BYTES;
+    return round_up(bytes + bytes / SIZE_MARGIN_DIVISOR, ADDRESS_ALIGNMENT);
+}
+
 // Slices of a part's depth need only their own weights, and the next slice's.
 static int64_t room_for_slices(const Part *part, int64_t bytes, int64_t channels) {
     int64_t depth = part->output.extent.depth;
-    if (!part->filter || 2 * channels >= depth)
-        return bytes;
-    return 2 * round_up(bytes * channels / depth + SLICE_HEADER_BYTES, ADDRESS_ALIGNMENT);
-}
-
-static int64_t with_margin(int64_t bytes) {
-    return bytes + bytes / SIZE_MARGIN_DIVISOR / ADDRESS_ALIGNMENT * ADDRESS_ALIGNMENT;
+    if (!part->filter)
+        return round_up(bytes, ADDRESS_ALIGNMENT);
+    return 2 * channels < depth ? 2 * room_for_weights(bytes, channels, depth) : room_for_weights(bytes, depth, depth);
 }
 
 MemberEstimate estimate_whole_part(Estimator *estimator, int part) {
     const PartFigures *figures = figures_of(estimator, part);
     const Part *whole = &estimator->planner->flow->program->parts.items[part];
-    int64_t room = figures->bytes ? with_margin(room_for_slices(whole, figures->bytes, BRICK_DEPTH)) : 0;
+    int64_t room = figures->bytes ? room_for_slices(whole, figures->bytes, BRICK_DEPTH) : 0;
     MemberEstimate member = {0, figures->whole, figures->bytes, room, .tiles = !whole->on_cpu};
     if (room < figures->bytes) {
         CostModel *costs = estimator->planner->costs;
@@ -140,9 +146,9 @@ MemberEstimate *estimate_cascade(Estimator *estimator, Group group, const int32_
         int p = group.first + i;
         int64_t bytes = figures_of(estimator, p)->bytes;
         const Part *part = &estimator->planner->flow->program->parts.items[p];
-        int64_t room = group.axis == AXIS_C ? room_for_slices(part, bytes, group.stripe) : bytes;
+        int64_t room = room_for_slices(part, bytes, group.axis == AXIS_C ? group.stripe : INT32_MAX);
         members[i] = (MemberEstimate){i, striped_estimate(estimator, p, group.axis, stripe_counts[i]), bytes,
-                                      with_margin(room), .tiles = stripe_counts[i]};
+                                      room, .tiles = stripe_counts[i]};
     }
     qsort(members, group.count, sizeof *members, by_gain_per_byte);
     return members;
@@ -200,7 +206,7 @@ static void stage_in_slices(const CostModel *costs, const MemberEstimate *member
     }
     demand->room_at_end -= demand->fetching / slices;
     demand->fetching += (slices - 1) * slice_overhead(costs);
-    demand->work += (slices - 1) * costs->link_cycles + cycles_lost_to_slices(member, slices);
+    demand->work += (slices - 1) * slice_cycles(costs) + cycles_lost_to_slices(member, slices);
 }
 
 // With room for one slice only, fetching and work take turns.
@@ -209,7 +215,7 @@ static void stage_by_turns(const CostModel *costs, const MemberEstimate *member,
     int64_t fetching = port_cycles(costs, member->bytes) + slices * (slice_overhead(costs) + costs->dma_cycles);
     option->planned.staged = 1;
     option->planned.constant_bytes = member->room / 2;
-    option->demand.work += member->shallow + fetching + slices * costs->link_cycles;
+    option->demand.work += member->shallow + fetching + slices * slice_cycles(costs);
     option->demand.reading += fetching;
     option->demand.room_at_end = 0;
 }

@@ -41,6 +41,9 @@ enum { MOST_GROUP_OPTIONS = 2 };
 int group_options(const CostModel *costs, PlannedGroup planned, const MemberEstimate *members, int64_t room,
                   GroupOption options[MOST_GROUP_OPTIONS]);
 
+// For so many channels of weights that are expected to take `bytes` in all, with a margin for when they are encoded.
+int64_t room_for_weights(int64_t bytes, int64_t channels, int64_t depth);
+
 // The bytes that a tile reads through the port if its constants are not staged: weights are read for each block
 // position.
 int64_t direct_read_bytes(const Part *part, Extent output, Extent block, int64_t constant_bytes);
@@ -48,3 +51,6 @@ int64_t direct_read_bytes(const Part *part, Extent output, Extent block, int64_t
 // The port's cycles that one more fetch takes beyond its bytes, and one more slice of a part.
 int64_t fetch_overhead(const CostModel *costs);
 int64_t slice_overhead(const CostModel *costs);
+
+// The NPU's cycles that one more slice takes.
+int64_t slice_cycles(const CostModel *costs);

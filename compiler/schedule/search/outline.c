@@ -4,6 +4,7 @@
 #include "common/isa/generation.h"
 #include "common/isa/jobs.h"
 #include "compiler/schedule/realise/tables.h"
+#include "compiler/schedule/search/estimates.h"
 #include "compiler/schedule/search/thresholds.h"
 
 // Parts of one shape that share a filter read it in one order and in the same slices, so that it is stored once.
@@ -260,7 +261,7 @@ static void scale_cycles(BlockChoice *choice, double factor) {
 // A tile that reads its constants directly shares the port with fetches, so it may only show itself to be faster.
 void outline_calibrate(PlanOutline *outline, const Decisions *decisions, const int *origins,
                        const TileTiming *timings) {
-    int64_t link = outline->setting.costs->link_cycles;
+    int64_t link = slice_cycles(outline->setting.costs);
     for (int t = 0, end; t < decisions->tiles.count; t = end) {
         OutlineTile *tile = &outline->tiles[origins[t]];
         int64_t measured = 0, expected = -link;

@@ -97,24 +97,25 @@ static void find_backlogs(Stager *stager) {
     stager->staging.ideal = outlook_at_worst(outlook);
 }
 
-// Until they are encoded, weights get a little more room than they are expected to need.
 static int64_t bytes_of(const Stager *stager, const Remainder *rest, int32_t channels) {
-    int64_t bytes = rest->tile->bytes;
-    if (channels < rest->whole_depth)
-        bytes = bytes * channels / rest->whole_depth + SLICE_HEADER_BYTES;
-    if (!stager->outline->is_encoded && rest->part->filter)
-        bytes += bytes / SIZE_MARGIN_DIVISOR;
-    return round_up(bytes, ADDRESS_ALIGNMENT);
-}
-
-static int64_t work_of(const Stager *stager, const Remainder *rest, int32_t channels, bool staged) {
-    return outline_slice(stager->outline, rest->index, channels, staged).cycles;
+    bool is_exact = stager->outline->is_encoded || !rest->part->filter;
+    return is_exact ? rest->tile->bytes : room_for_weights(rest->tile->bytes, channels, rest->whole_depth);
 }
 
 static int64_t reading_of(const Stager *stager, const Remainder *rest, int32_t channels) {
     Extent block = outline_block(stager->outline, rest->index, false)->block;
     int64_t bytes = rest->tile->bytes * channels / rest->whole_depth;
     return port_cycles(stager->costs, direct_read_bytes(rest->part, rest->box.extent, block, bytes));
+}
+
+// Alone, a tile that reads directly may seem as fast as one that does not. In a stream it shares the port.
+static int64_t work_of(const Stager *stager, const Remainder *rest, int32_t channels, bool staged) {
+    int64_t work = outline_slice(stager->outline, rest->index, channels, staged).cycles;
+    if (staged || !rest->tile->bytes)
+        return work;
+    int64_t reading = reading_of(stager, rest, channels);
+    int64_t least = rest->tile->blocks[true].cycles * channels / rest->whole_depth;
+    return max64(work, least + clamp64(work - reading, 0, reading) / SHARING_DIVISOR);
 }
 
 static int slot_now(const Stager *stager) {
@@ -261,11 +262,11 @@ static StagingMove slice_move(Stager *stager, const Remainder *rest) {
     int32_t others = rest->box.extent.depth - move.channels;
     int64_t bytes = bytes_of(stager, rest, move.channels), other_bytes = bytes_of(stager, rest, others);
     int64_t late = lateness(stager, move.place, bytes), wait = max64(late + fetch_latency(stager), 0);
-    int64_t before = wait + work_of(stager, rest, move.channels, true) + costs->link_cycles;
+    int64_t before = wait + work_of(stager, rest, move.channels, true) + slice_cycles(costs);
     int64_t slice = clamp64(rest->room / stager->policy.slices_in_room, min64(bytes, other_bytes), other_bytes);
     int64_t slices = divide_up(other_bytes, slice);
     int32_t each = (int32_t)min64(round_up(divide_up(others, slices), BRICK_DEPTH), others);
-    int64_t work = work_of(stager, rest, each, true) * others / each + (slices - 1) * costs->link_cycles;
+    int64_t work = work_of(stager, rest, each, true) * others / each + (slices - 1) * slice_cycles(costs);
     int64_t fetching = port_cycles(costs, other_bytes) + slices * slice_overhead(costs);
     int64_t first = port_cycles(costs, bytes) + slice_overhead(costs);
     int64_t done = max64(late, first - rest->ahead) + fetching;
@@ -291,7 +292,7 @@ static void add_tile(Stager *stager, Remainder *rest, int32_t channels, int64_t 
     if (!rest->tile->on_cpu) {
         BlockChoice choice = outline_slice(stager->outline, rest->index, channels, staged);
         set_tile_block(&tile, &choice);
-        work = choice.cycles + (is_last ? 0 : costs->link_cycles);
+        work = work_of(stager, rest, channels, staged) + (is_last ? 0 : slice_cycles(costs));
         reading = staged || !rest->tile->bytes ? 0 : reading_of(stager, rest, channels);
     }
     int64_t commands = port_cycles(costs, rest->tile->command_bytes), busy = reading + commands;
@@ -365,7 +366,7 @@ static StagingMove choose_move(Stager *stager, Remainder *rest) {
         move = !move.channels || (slice.channels && (slice.cost < move.cost) != other_way) ? slice : move;
         stages = move.channels && move.cost + port_cycles(stager->costs, FETCH_COMMAND_BYTES) <
                                       direct_cost(stager, rest, left, 0, 0) +
-                                          (left < rest->whole_depth ? stager->costs->link_cycles : 0);
+                                          (left < rest->whole_depth ? slice_cycles(stager->costs) : 0);
     }
     return stages != is_overridden ? move : (StagingMove){0};
 }

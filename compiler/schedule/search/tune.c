@@ -55,7 +55,7 @@ static uint8_t *overrides_to_change(const Draft *draft) {
     return overrides ? arena_copy(draft->planner->arena, overrides, count) : arena_alloc(draft->planner->arena, count);
 }
 
-void look_ahead(Draft *draft) {
+void look_ahead(Draft *draft, int64_t tiles) {
     static const StagingOverride kinds[] = {OVERRIDE_STAGING, OVERRIDE_SLICING, OVERRIDE_SIZE, OVERRIDE_FROM_TOP};
     if (draft->cycles == INT64_MAX || !draft->planner->costs->can_stage || draft_is_long(draft))
         return;
@@ -66,7 +66,7 @@ void look_ahead(Draft *draft) {
     Arena scratch = {0};
     Staging first = stage_constants(&scratch, draft->outline, policy);
     int64_t fewest = first.cycles, enough = first.ideal + first.ideal / NEGLIGIBLE_GAIN_DIVISOR;
-    int64_t trials = ((int64_t)LOOK_AHEAD_TILES << draft->planner->options->effort) / (count + 1);
+    int64_t trials = (tiles << draft->planner->options->effort) / (count + 1);
     for (int64_t before = INT64_MAX; fewest < before;) {
         before = fewest;
         for (int t = 0; t < count && trials > 0 && fewest > enough; t++)

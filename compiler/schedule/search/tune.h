@@ -8,7 +8,7 @@ void give_up_memory(Draft *draft, int64_t spare_cycles);
 
 // Staging is decided greedily. This changes each decision that may matter, and keeps what is expected to gain by the
 // end of the stream. The engine judges the sum of those changes.
-void look_ahead(Draft *draft);
+void look_ahead(Draft *draft, int64_t tiles); // how many it may stage in all, at effort 0
 
 // Those are still estimates. A short stream is cheap enough to simulate with each decision changed.
 void try_overrides(Draft *draft);
