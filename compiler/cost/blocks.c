@@ -140,6 +140,7 @@ static void rank_planes(const BlockSearch *search, Operation *operation, Ranking
                 continue;
             BlockChoice choice = choice_from_loads(search, operation);
             choice.cycles += fetching;
+            choice.overlap += fetching;
             rank(ranking, choice);
         }
     }

@@ -7,11 +7,19 @@
 
 enum { FINALISTS = 6, FINALISTS_IN_ONE_ORDER = 2 }; // how many blocks are simulated
 
-static int64_t transfer_cycles(const CostModel *model, int64_t bytes) {
-    Operation dma = {.kind = OPERATION_DMA,
-                     .dma = {{REGION_CONSTANTS, 0, bytes}, {model->fast_region, 0, bytes}, .dimensions = 1}};
+// A fetch may be held back by its own buffer, and then leaves some of the port to others.
+static void measure_transfer(CostModel *model) {
+    enum { LONG_TRANSFER = 64 * 1024 };
+    Operation dma = {
+        .kind = OPERATION_DMA,
+        .dma = {{REGION_CONSTANTS, 0, LONG_TRANSFER}, {model->fast_region, 0, LONG_TRANSFER}, .dimensions = 1}};
     prepare_operation(model->npu, &dma);
-    return timing_cycles(model->npu, model->platform, &dma, 1, TIMING_FOREVER);
+    int port = model->platform->region_port[REGION_CONSTANTS];
+    model->dma_cycles = model->platform->ports[port].rlatency;
+    int64_t alone = timing_cycles(model->npu, model->platform, &dma, 1, TIMING_FOREVER);
+    int64_t on_port = operation_demand(model->npu, model->platform, &dma).ports[port];
+    model->port_cycles_per_byte = (double)on_port / LONG_TRANSFER;
+    model->cycles_per_byte = (double)max64(alone - model->start_cycles - model->dma_cycles, on_port) / LONG_TRANSFER;
 }
 
 // Of up to two copies of one element, where the second reads what the first writes.
@@ -27,7 +35,6 @@ static int64_t smallest_operations_cycles(const CostModel *model, int count) {
 }
 
 CostModel cost_model(Arena *arena, const CompileOptions *options) {
-    enum { LONG_TRANSFER = 64 * 1024 };
     const Target *target = &options->target;
     CostModel model = {.arena = arena,
                        .npu = target->npu,
@@ -45,8 +52,7 @@ CostModel cost_model(Arena *arena, const CompileOptions *options) {
                                        : arena_copy(arena, &(BlockMemo){arena, .base = NULL}, sizeof(BlockMemo));
     model.start_cycles = smallest_operations_cycles(&model, 1);
     model.link_cycles = smallest_operations_cycles(&model, 2) - model.start_cycles;
-    model.dma_cycles = model.platform->ports[ports[REGION_CONSTANTS]].rlatency;
-    model.cycles_per_byte = (double)transfer_cycles(&model, LONG_TRANSFER) / LONG_TRANSFER;
+    measure_transfer(&model);
     return model;
 }
 

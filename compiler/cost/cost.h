@@ -19,12 +19,13 @@ typedef struct CostModel {
 
     uint8_t encodings; // of weights, that the options allow
 
-    uint8_t fast_region;    // where rolling buffers and staged constants go
-    bool can_stage;         // constants lie behind another port than that region
-    int64_t start_cycles;   // of the smallest operation, alone
-    int64_t link_cycles;    // of the same in a stream, behind an operation whose output it reads
-    int64_t dma_cycles;     // of the smallest transfer
-    double cycles_per_byte; // of a long transfer out of the constants
+    uint8_t fast_region;         // where rolling buffers and staged constants go
+    bool can_stage;              // constants lie behind another port than that region
+    int64_t start_cycles;        // of the smallest operation, alone
+    int64_t link_cycles;         // of the same in a stream, behind an operation whose output it reads
+    int64_t dma_cycles;          // of the smallest transfer
+    double cycles_per_byte;      // of a long transfer out of the constants
+    double port_cycles_per_byte; // of those, the cycles in which the port can carry nothing else
 
     BlockMemo *blocks;
     Map filter_index, chain_verdicts;
@@ -63,7 +64,12 @@ const View *stageable_operand(const Program *program, const Part *part);
 // From an operation's cycles alone to its cycles in a stream.
 int64_t cycles_in_stream(const CostModel *model, const BlockChoice *choice);
 
-// The port's time for constants, without its latency.
+// The port's time for commands, and for constants that are not staged.
+static inline int64_t reading_cycles(const CostModel *model, int64_t bytes) {
+    return (int64_t)(model->port_cycles_per_byte * (double)bytes);
+}
+
+// The time that fetches take for so many bytes, without their latency.
 static inline int64_t port_cycles(const CostModel *model, int64_t bytes) {
     return (int64_t)(model->cycles_per_byte * (double)bytes);
 }

@@ -32,11 +32,22 @@ static bool place_under(const Planner *planner, Plan *plan, int64_t limit) {
     return fast_bytes(planner, plan) <= limit;
 }
 
+// A plan that cannot be packed into its own peak may take more than one a little further up the front.
 Plan place_smallest(Planner *planner) {
-    Plan plan = plan_smallest(planner);
-    place_under(planner, &plan, plan.least_limit);
-    plan.least_limit = max64(plan.least_limit, fast_bytes(planner, &plan));
-    return plan;
+    Plan best = plan_smallest(planner), plan;
+    int64_t aim = best.least_limit;
+    place_under(planner, &best, aim);
+    for (int left = PLACEMENT_ATTEMPTS; left > 0 && fast_bytes(planner, &best) - aim > aim / FIRST_BACKOFF_DIVISOR;
+         left--) {
+        aim += (fast_bytes(planner, &best) - aim) / (left + 1);
+        if (!plan_tightly_within(planner, aim, &plan))
+            continue;
+        place_under(planner, &plan, plan.least_limit);
+        if (max64(plan.least_limit, fast_bytes(planner, &plan)) < fast_bytes(planner, &best))
+            best = plan;
+    }
+    best.least_limit = max64(best.least_limit, fast_bytes(planner, &best));
+    return best;
 }
 
 // The next aim lies below the failed plan's peak, so that another plan is found. It lies lower by what packing overran,

@@ -52,7 +52,7 @@ static PartEstimate measure(const Planner *planner, const Part *part, Box box, i
     bytes = bytes * box.extent.depth / part->output.extent.depth;
     return (PartEstimate){cycles_in_stream(costs, &staged),
                           cycles_in_stream(costs, &direct) + (bytes ? costs->dma_cycles / 2 : 0),
-                          port_cycles(costs, direct_read_bytes(part, box.extent, direct.block, bytes))};
+                          reading_cycles(costs, direct_read_bytes(part, box.extent, direct.block, bytes))};
 }
 
 static PartFigures *figures_of(Estimator *estimator, int index) {
@@ -147,8 +147,8 @@ MemberEstimate *estimate_cascade(Estimator *estimator, Group group, const int32_
         int64_t bytes = figures_of(estimator, p)->bytes;
         const Part *part = &estimator->planner->flow->program->parts.items[p];
         int64_t room = room_for_slices(part, bytes, group.axis == AXIS_C ? group.stripe : INT32_MAX);
-        members[i] = (MemberEstimate){i, striped_estimate(estimator, p, group.axis, stripe_counts[i]), bytes,
-                                      room, .tiles = stripe_counts[i]};
+        members[i] = (MemberEstimate){i, striped_estimate(estimator, p, group.axis, stripe_counts[i]), bytes, room,
+                                      .tiles = stripe_counts[i]};
     }
     qsort(members, group.count, sizeof *members, by_gain_per_byte);
     return members;
@@ -226,7 +226,7 @@ int group_options(const CostModel *costs, PlannedGroup planned, const MemberEsti
     for (int i = 0; i < planned.group.count; i++)
         tiles += members[i].tiles;
     GroupOption bare = {planned, {.room = free_cycles, .room_at_end = free_cycles}};
-    bare.demand.reading = costs->can_stage ? port_cycles(costs, tiles * TILE_COMMAND_BYTES) : 0;
+    bare.demand.reading = costs->can_stage ? reading_cycles(costs, tiles * TILE_COMMAND_BYTES) : 0;
     options[0] = options[1] = bare;
     if (planned.group.stripe) {
         stage_cascade(costs, members, room, options);

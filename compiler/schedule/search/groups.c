@@ -111,6 +111,14 @@ bool plan_within(Planner *planner, int64_t limit, int64_t map_limit, Plan *plan)
     return true;
 }
 
+bool plan_tightly_within(Planner *planner, int64_t limit, Plan *plan) {
+    candidates_of(planner);
+    if (!shortest_path(planner, (MemoryTerms){.limit = limit}, plan))
+        return false;
+    plan->storage = copy_storage(planner, planner->storage);
+    return true;
+}
+
 bool plans_have_same_groups(const Plan *a, const Plan *b) {
     bool same = a->groups.count == b->groups.count;
     for (int g = 0; same && g < a->groups.count; g++) {

@@ -7,6 +7,9 @@
 // False if there is no such plan.
 bool plan_within(Planner *planner, int64_t limit, int64_t map_limit, Plan *plan);
 
+// The same with no more stripes than it takes to fit, and no spills.
+bool plan_tightly_within(Planner *planner, int64_t limit, Plan *plan);
+
 // The least bytes, among the plans that the effort admits.
 Plan plan_smallest(Planner *planner);
 

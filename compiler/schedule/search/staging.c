@@ -81,12 +81,12 @@ static void find_backlogs(Stager *stager) {
         stager->backlogs[t] = outlook_within(outlook, room).backlog;
         bool staged = tile->blocks[true].cycles && (tile->has_room || !tile->blocks[false].cycles);
         const BlockChoice *block = &tile->blocks[staged];
-        PortDemand demand = {block->cycles, port_cycles(stager->costs, tile->command_bytes), .room = room,
+        PortDemand demand = {block->cycles, reading_cycles(stager->costs, tile->command_bytes), .room = room,
                              .room_at_end = room};
         if (tile->bytes && !staged)
             demand.reading +=
-                port_cycles(stager->costs, direct_read_bytes(part_of_tile(outline->setting.flow, plain),
-                                                             plain->box.extent, block->block, tile->bytes));
+                reading_cycles(stager->costs, direct_read_bytes(part_of_tile(outline->setting.flow, plain),
+                                                                plain->box.extent, block->block, tile->bytes));
         else if (tile->bytes && !is_reuse[t])
             demand.fetching = fetching_cycles(stager, tile->bytes);
         demand.first = tile->may_slice
@@ -105,7 +105,7 @@ static int64_t bytes_of(const Stager *stager, const Remainder *rest, int32_t cha
 static int64_t reading_of(const Stager *stager, const Remainder *rest, int32_t channels) {
     Extent block = outline_block(stager->outline, rest->index, false)->block;
     int64_t bytes = rest->tile->bytes * channels / rest->whole_depth;
-    return port_cycles(stager->costs, direct_read_bytes(rest->part, rest->box.extent, block, bytes));
+    return reading_cycles(stager->costs, direct_read_bytes(rest->part, rest->box.extent, block, bytes));
 }
 
 // Alone, a tile that reads directly may seem as fast as one that does not. In a stream it shares the port.
@@ -295,7 +295,7 @@ static void add_tile(Stager *stager, Remainder *rest, int32_t channels, int64_t 
         work = work_of(stager, rest, channels, staged) + (is_last ? 0 : slice_cycles(costs));
         reading = staged || !rest->tile->bytes ? 0 : reading_of(stager, rest, channels);
     }
-    int64_t commands = port_cycles(costs, rest->tile->command_bytes), busy = reading + commands;
+    int64_t commands = reading_cycles(costs, rest->tile->command_bytes), busy = reading + commands;
     int64_t idle = max64(idle_beside(work, reading) - commands, 0);
     bool leans = reading > max64(work / LEANING_DIVISOR, SMALLEST_SLICE_OVERHEADS * fetch_overhead(costs));
     clock_add_tile(&stager->clock, leans ? min64(idle, stager->backlogs[rest->index]) : idle,

@@ -38,11 +38,11 @@ enum {
     OVERHEADS_TO_HIDE = 4,          // eager staging must hide this many times a fetch's own overhead
     READING_WORTH_DIVISOR = 4,      // of the port's time for direct reads: what saving it is taken to be worth
     LEANING_DIVISOR = 4,            // of a tile's cycles: direct reads that take longer are slowed by a fetch
-    SHARING_DIVISOR = 8, // of the port's time for direct reads: what sharing it with fetches adds
-    LINKS_PER_SLICE = 2, // a slice costs as much as this many of the smallest operation
+    SHARING_DIVISOR = 8,            // of the port's time for direct reads: what sharing it with fetches adds
+    LINKS_PER_SLICE = 2,            // a slice costs as much as this many of the smallest operation
     LEAD_LOST_DIVISOR = 6,          // of a lead that is left to later tiles: what they are taken to waste
     LOOK_AHEAD_TILES = 20000,       // staged in all at effort 0, to see what a change does to later tiles
-    POLISHING_TILES = 2500, // the same, for a draft that is yet to be compared with others
+    POLISHING_TILES = 2500,         // the same, for a draft that is yet to be compared with others
     LOOK_AHEAD_GAIN_DIVISOR = 4000, // of the cycles: the least that such a change must be expected to gain
     RETRY_DIVISOR = 4,              // of its uses: when a chunk that could not stay for all of them is tried again
     MOST_WAITING = 256,             // fetches that have arrived early; it keeps the search for a place short
@@ -69,7 +69,7 @@ enum {
     LEAST_GAIN_DIVISOR = 1000,     // of the cycles: a smaller gain is not worth that test
     OVERRIDDEN_FETCH_DIVISOR = 200, // of the cycles: the shortest fetch that is worth an override
     DRAFTING_JOBS = 3000,           // for each draft, which is simulated at least once
-    POLISHED_JOBS = 3000, // a stream with no more is staged with care before it is compared with others
+    POLISHED_JOBS = 3000,           // a stream with no more is staged with care before it is compared with others
     RESTAGING_JOBS = 12000,
     OVERRIDE_JOBS = 30000,
     TUNING_JOBS = 400000, // a longer stream gets one policy and one variant
