@@ -54,7 +54,6 @@ static void find_grid(BufferFlow *use, int64_t bytes, const ViewList *views) {
 }
 
 // A view must start on a brick. The NPU writes whole bricks, so a writer must also end on one, or in the last.
-// It cannot reverse channels into bricks.
 static bool can_brick(const Program *program, const BufferFlow *use, const ViewList *views) {
     if (use->grid != GRID_BOXES || use->exposed || use->spans_cpu)
         return false;
@@ -65,8 +64,7 @@ static bool can_brick(const Program *program, const BufferFlow *use, const ViewL
         if (program->parts.items[*writer].arrangement == STORE_REVERSED_C) // that needs NHWC
             return false;
         Box box = box_in_grid(use, &program->parts.items[*writer].output);
-        if ((box.extent.depth % BRICK_DEPTH && box.c + box.extent.depth != use->extent.depth) ||
-            program->parts.items[*writer].arrangement == STORE_REVERSED_C)
+        if (box.extent.depth % BRICK_DEPTH && box.c + box.extent.depth != use->extent.depth)
             return false;
     }
     FOR_EACH (reader, &use->readers)

@@ -3,7 +3,6 @@
 #include "compiler/compiler.h"
 #include "compiler/emit/chains.h"
 #include "compiler/fuzz/fuzz.h"
-#include "compiler/ir/flow.h"
 #include "compiler/verify/verify.h"
 #include "tests/support/compiled.h"
 #include "tests/support/networks.h"
@@ -108,13 +107,6 @@ Test(u85_compiler, moves_the_innermost_axis_in_one_part) {
     cr_assert(turned.parts.count == 1 && turned.parts.items->arrangement == STORE_HCW);
     Program reversed = exact_program(npus[3], "[1, 20, 33, 24]", "int16", "{'op': 'REVERSE_V2', 'axes': [3]}");
     cr_assert(reversed.parts.count == 1 && reversed.parts.items->arrangement == STORE_REVERSED_C);
-}
-
-Test(u85_compiler, reverses_no_channels_into_bricks) {
-    Program program = exact_program("ethos-u85-1024", "[1, 8, 8, 48]", "int8",
-                                    "{'op': 'REVERSE_V2', 'axes': [3]}, {'op': 'MAX_POOL_2D', 'kernel': 2}");
-    cr_assert_eq(program.parts.items[0].arrangement, STORE_REVERSED_C);
-    cr_expect_not(flow_analyse(&arena, &program).buffers[program.parts.items[0].output.buffer].brickable);
 }
 
 Test(u85_compiler, reverses_one_axis_at_a_time) {

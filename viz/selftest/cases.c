@@ -171,7 +171,7 @@ static bool gathers(const Operation *operation) {
     TWO_INPUTS("1, 8, 8, 16", "'scale': 0.03, 'zero_point': 3", "'scale': 0.05, 'zero_point': -7", \
                "{'op': 'ADD', 'inputs': ['x', 'y'], 'scale': 0.0711, 'zero_point': 2}")
 
-#define U85(json) .network = json, .is_u85 = true
+#define U85(json) .network = (json), .is_u85 = true
 
 const SelfTestCase self_test_cases[] = {
     // If this one fails, the fault is in how the firmware is set up.
