@@ -5,16 +5,14 @@
 #include "compiler/schedule/search/thresholds.h"
 #include "compiler/schedule/search/tune.h"
 
-static const StagingPolicy policies[] = {{.slices_in_room = SLICES_IN_ROOM, .eager = true},
+static const StagingPolicy policies[] = {{.slices_in_room = SLICES_IN_ROOM, .eager = true, .whole_blocks = true},
+                                         {.slices_in_room = SLICES_IN_ROOM, .eager = true},
                                          {.slices_in_room = SLICES_IN_ROOM, .eager = false},
-                                         {.slices_in_room = 2, .eager = true},
+                                         {.slices_in_room = 2, .eager = false, .whole_blocks = true},
                                          {.slices_in_room = 6, .eager = true}};
 
 // Once the weights are encoded, their slices are settled.
-static const StagingPolicy encoded_policies[COUNT_OF(policies)] = {{.slices_in_room = 1, .repeats = true},
-                                                                   {.slices_in_room = 1, .eager = true},
-                                                                   {.slices_in_room = 1},
-                                                                   {.slices_in_room = 1, .repeats = true}};
+static const StagingPolicy encoded_policies[] = {{.repeats = true}, {.eager = true}, {.eager = false}};
 
 int64_t draft_trials(const Draft *draft, int64_t jobs) {
     return (jobs << draft->planner->options->effort) / draft->outline->jobs;
@@ -107,6 +105,7 @@ static void try_policies(Draft *draft, int policy_count, int64_t trials) {
     StagingPolicy tried[COUNT_OF(policies)];
     int64_t fewest = INT64_MAX;
     int count = 0;
+    policy_count = draft->encoded ? (int)min64(policy_count, COUNT_OF(encoded_policies)) : policy_count;
     for (int i = 0; i < (draft->planner->costs->can_stage ? policy_count : 1); i++) {
         tried[count] = draft->encoded ? encoded_policies[i] : policies[i];
         tried[count].limit = draft->policy.limit;

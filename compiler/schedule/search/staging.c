@@ -240,6 +240,12 @@ static StagingMove choose_slice(Stager *stager, const Remainder *rest) {
                 rest->room / (has_override(stager, rest->index, OVERRIDE_SIZE) ? 1 : stager->policy.slices_in_room);
     int64_t worthwhile = (int64_t)(SMALLEST_SLICE_OVERHEADS * (double)overhead / costs->cycles_per_byte);
     int32_t fewest = channels_within(stager, rest, min64(worthwhile, largest));
+    int32_t block = outline_block(stager->outline, rest->index, true)->block.depth;
+    if (stager->policy.whole_blocks != has_override(stager, rest->index, OVERRIDE_DEPTH) && fewest < block &&
+        2 * bytes_of(stager, rest, (int32_t)min64(block, left)) <= rest->room)
+        fewest = block;
+    if (fewest >= left)
+        return move;
     if (!find_place(stager, rest->index, rest->index, bytes_of(stager, rest, fewest), &move.place))
         return move;
     int64_t shorter = min64(work_of(stager, rest, left, true), port_cycles(costs, bytes_of(stager, rest, left)));

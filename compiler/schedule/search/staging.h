@@ -11,12 +11,14 @@ typedef enum {
     OVERRIDE_LATER = 8,
     OVERRIDE_SLICING = 16, // start with a slice where it would be staged whole, or the other way round
     OVERRIDE_SIZE = 32,    // let its slices fill their holes
+    OVERRIDE_DEPTH = 64,   // the opposite of the policy's `whole_blocks`
 } StagingOverride;
 
 typedef struct {
     int64_t limit;      // of the fast region
     int slices_in_room; // while the port is behind, a slice takes at most one part in this many of the free memory
     bool eager;         // stage whatever arrives in good time, even if that tile alone would finish sooner without
+    bool whole_blocks;  // no slice is shallower than its part's block, if a few of those fit
     bool repeats;       // stage what was staged before the weights were encoded, and in the same places
     const uint8_t *overrides; // for each tile of the outline, or NULL
 } StagingPolicy;

@@ -34,7 +34,7 @@ enum {
     SLICES_IN_ROOM = 3,             // with room for three, one can always be fetched however the other two lie
     SLICE_HEADER_BYTES = 32,        // that the weights grow by with each slice
     SMALLEST_SLICE_OVERHEADS = 8,   // a slice takes the port for this many times its overhead
-    SIZE_MARGIN_DIVISOR = 32,       // of their expected size: what weights may exceed it by once they are encoded
+    SIZE_MARGIN_DIVISOR = 64,       // of their expected size: what weights may exceed it by once they are encoded
     OVERHEADS_TO_HIDE = 4,          // eager staging must hide this many times a fetch's own overhead
     READING_WORTH_DIVISOR = 4,      // of the port's time for direct reads: what saving it is taken to be worth
     LEANING_DIVISOR = 4,            // of a tile's cycles: direct reads that take longer are slowed by a fetch

@@ -56,7 +56,8 @@ static uint8_t *overrides_to_change(const Draft *draft) {
 }
 
 void look_ahead(Draft *draft, int64_t tiles) {
-    static const StagingOverride kinds[] = {OVERRIDE_STAGING, OVERRIDE_SLICING, OVERRIDE_SIZE, OVERRIDE_FROM_TOP};
+    static const StagingOverride kinds[] = {OVERRIDE_STAGING, OVERRIDE_SLICING, OVERRIDE_SIZE, OVERRIDE_DEPTH,
+                                            OVERRIDE_FROM_TOP};
     if (draft->cycles == INT64_MAX || !draft->planner->costs->can_stage || draft_is_long(draft))
         return;
     int count = draft->outline->decisions.tiles.count;
@@ -71,7 +72,8 @@ void look_ahead(Draft *draft, int64_t tiles) {
         before = fewest;
         for (int t = 0; t < count && trials > 0 && fewest > enough; t++)
             for (int k = 0; k < COUNT_OF(kinds) && is_worth_an_override(draft, t); k++) {
-                if (!draft->outline->tiles[t].may_slice && kinds[k] & (OVERRIDE_SLICING | OVERRIDE_SIZE))
+                if (!draft->outline->tiles[t].may_slice &&
+                    kinds[k] & (OVERRIDE_SLICING | OVERRIDE_SIZE | OVERRIDE_DEPTH))
                     continue;
                 trials--;
                 overrides[t] ^= kinds[k];
