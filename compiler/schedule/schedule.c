@@ -1,5 +1,5 @@
-// The scheduler's stages, in order. search/ chooses a plan, plan/ gives its buffers layouts and addresses, and realise/
-// cuts it into tiles, prefetches their constants and emits the streams. The search judges by simulating those.
+// The scheduler's stages, in order. search/ makes the decisions, with plan/ to size groups and place buffers. They are
+// a plain value (decisions/), which realise/ validates, turns into streams and has timed.
 #include "compiler/schedule/schedule.h"
 
 #include "common/base/integers.h"
@@ -101,7 +101,7 @@ bool schedule_finish(Draft *draft, int64_t budget, Schedule *schedule, Error *er
     if (budget < draft->policy.limit)
         *draft = *draft_plan(draft->planner, &draft->plan, budget);
     if (draft->planner->options->optimise != OPTIMISE_SIZE)
-        try_smaller_budgets(draft, draft->planner->options->target.arena_cache_size);
+        try_smaller_budgets(draft, min64(budget, draft->planner->options->target.arena_cache_size));
     draft_restage(draft);
     look_ahead(draft, LOOK_AHEAD_TILES);
     give_up_memory(draft, draft->cycles / NEGLIGIBLE_GAIN_DIVISOR);
