@@ -32,5 +32,5 @@ bool replay_schedule(SourceNetwork source, const CompileOptions *options, Varian
                     realise_section(section, variant, schedule, error) &&
                     keeps_budget(&options->target, schedule, error);
     arena_free(&scratch);
-    return replayed || FAIL_IN(error, "the schedule");
+    return replayed || FAIL_IN(error, "the schedule file");
 }

@@ -62,6 +62,14 @@ static bool run_on_compiled(Arena *arena, const Arguments *outer, const char *na
     return done;
 }
 
+static bool read_schedule(Arena *arena, const Arguments *arguments, CompileOptions *options, Error *error) {
+    static const char *const replaced[] = {"optimise", "effort"};
+    for (int i = 0; i < COUNT_OF(replaced); i++)
+        if (arguments_given(arguments, replaced[i]))
+            say_note("--%s has no effect, since %s has the decisions", replaced[i], arguments->schedule);
+    return file_read(arena, arguments->schedule, &options->schedule_file, error);
+}
+
 static bool compile_and_dump(Arena *arena, const Arguments *arguments, const char *stem, Subject *subject,
                              Verbose *verbose, Error *error) {
     if (!subject_open_source(arena, arguments, arguments->files.items[0], subject, error) ||
@@ -70,7 +78,7 @@ static bool compile_and_dump(Arena *arena, const Arguments *arguments, const cha
     disable_passes(&arguments->vela, &subject->options);
     subject->options.separate_persistent_region = arguments->vela.separate_persistent_region;
     subject->options.saves_schedule = arguments->save_schedule != NULL;
-    if (arguments->schedule && !file_read(arena, arguments->schedule, &subject->options.schedule_file, error))
+    if (arguments->schedule && !read_schedule(arena, arguments, &subject->options, error))
         return false;
     bool compiled = subject_compile(arena, subject, error);
     return verbose_save_dumps(verbose, stem, error) && compiled;
@@ -97,6 +105,8 @@ static bool compile_model(Arena *arena, const Arguments *arguments, Error *error
     summary_print(arena, arguments->results, &subject, &measurement.counters, arguments->show_cpu_operations);
     runtime_notes_print(arguments->results, subject.model);
     say(arguments->results, "Wrote     %s, %s\n", paths[0], paths[1]);
+    if (arguments->save_schedule && strcmp(arguments->save_schedule, "-") != 0)
+        say(arguments->results, "Wrote     %s\n", arguments->save_schedule);
     if (is_named_vela(arguments->words[0]))
         summary_print_as_vela(arguments->results, &subject);
 

@@ -39,11 +39,11 @@ bool save_finish_together(OutputFile *outputs, int count, bool wanted, Error *er
     // Committing a file whose stream has failed discards it, and gives the message.
     for (int i = 0; wanted && i < count; i++)
         if (fflush(outputs[i].stream) != 0 || ferror(outputs[i].stream))
-            wanted = output_commit(&outputs[i], error);
+            wanted = save_finish(&outputs[i], error);
     for (int i = 0; i < count; i++) {
         if (wanted)
-            wanted = output_commit(&outputs[i], error);
-        else
+            wanted = save_finish(&outputs[i], error);
+        else if (outputs[i].stream != stdout)
             output_discard(&outputs[i]);
     }
     return wanted;

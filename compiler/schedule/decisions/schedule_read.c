@@ -111,6 +111,8 @@ static bool read_buffer(const ScheduleReader *reader, const cJSON *object, Error
         !json_int(json_get(object, "ring"), 0, MOST_LINES, &storage.ring_lines, error) ||
         !read_axis(object, &storage.ring_axis, error))
         return false;
+    if (reader->decisions->storage[buffer].region != REGION_CONSTANTS) // where a buffer lies until it is listed
+        return FAIL(error, "buffer %d is listed twice", buffer);
     storage.region = (uint8_t)region;
     storage.layout = (Layout)layout;
     reader->decisions->storage[buffer] = storage;

@@ -72,7 +72,10 @@ Test(schedule_file, one_that_does_not_fit_is_refused_with_the_cause) {
     assert_contains(refusal(&other, on_u55(1 << 20), text), "saved for another network");
     assert_contains(refusal(&model, on_u55(4000), text), "the budget is 4000");
     assert_contains(refusal(&model, on_u55(4000), "{\"version\": 1}"), "no schedule for subgraph 0");
-    assert_contains(refusal(&model, on_u55(4000), ""), "the schedule");
+    assert_contains(refusal(&model, on_u55(4000), ""), "the schedule file");
+    const char *list = strchr(strstr(text, "\"buffers\""), '[') + 1;
+    const char *twice = arena_printf(&arena, "%.*s%s", (int)(strchr(list, '}') + 2 - text), text, list);
+    assert_contains(refusal(&model, on_u55(1 << 20), twice), "is listed twice");
 }
 
 // Changes one of the numbers from the groups on.

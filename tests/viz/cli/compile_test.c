@@ -140,3 +140,10 @@ Test(compile_command, under_the_name_vela_it_prints_the_lines_that_scripts_parse
     assert_contains(out, arena_printf(sandbox_arena(), "\nTotal SRAM used %37.2f KiB\n", arena / 1024));
     assert_contains(out, "\nCPU operators = 1 (25.0%)\nNPU operators = 3 (75.0%)\n");
 }
+
+Test(compile_command, saves_a_schedule_to_a_file_or_standard_output) {
+    assert_contains(succeed("npusim compile net.json --save-schedule s.json").out, "Wrote     s.json");
+    Outcome again = succeed("npusim compile net.json --schedule s.json --optimise Size --save-schedule -");
+    cr_assert_str_eq(again.out, sandbox_text("s.json"));
+    assert_contains(again.err, "--optimise has no effect");
+}
