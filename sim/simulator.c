@@ -135,6 +135,19 @@ static bool create_runner(Simulator *simulator, Error *error) {
     return simulator->runner != NULL;
 }
 
+static void start_run_marks(Arena *arena, const Image *compiled, RunResult *result) {
+    result->has_run = NEW_ARRAY(arena, bool *, compiled->subgraph_count);
+    result->has_executed = NEW_ARRAY(arena, bool **, compiled->subgraph_count);
+    for (int g = 0; g < compiled->subgraph_count; g++) {
+        const Image *image = compiled_subgraph(compiled, g);
+        result->has_run[g] = NEW_ARRAY(arena, bool, image->streams.count);
+        result->has_executed[g] = NEW_ARRAY(arena, bool *, image->streams.count);
+        for (int i = 0; i < image->streams.count; i++)
+            if (image->streams.items[i].has_branches)
+                result->has_executed[g][i] = NEW_ARRAY(arena, bool, image->streams.items[i].operations.count);
+    }
+}
+
 Simulator *simulator_create(const Image *compiled, const SimulatorOptions *options, Error *error) {
     Arena arena = {0};
     Simulator *simulator = NEW(&arena, Simulator);
@@ -147,10 +160,7 @@ Simulator *simulator_create(const Image *compiled, const SimulatorOptions *optio
         simulator->result.streams[i].operations =
             NEW_ARRAY(&simulator->arena, OperationTiming, compiled->streams.items[i].operations.count);
     simulator->subgraphs = NEW_ARRAY(&simulator->arena, Subgraph, compiled->subgraph_count);
-    simulator->result.has_run = NEW_ARRAY(&simulator->arena, bool *, compiled->subgraph_count);
-    for (int g = 0; g < compiled->subgraph_count; g++)
-        simulator->result.has_run[g] =
-            NEW_ARRAY(&simulator->arena, bool, compiled_subgraph(compiled, g)->streams.count);
+    start_run_marks(&simulator->arena, compiled, &simulator->result);
     simulator->calls_streams = compiled_calls_streams(compiled);
     simulator->has_branches = compiled_branches(compiled);
     simulator->may_jump = image_may_jump(compiled) || simulator->has_branches;
@@ -362,7 +372,7 @@ bool simulator_start(Simulator *simulator, Error *error) {
     const Image *compiled = simulator->compiled;
     const SimulatorOptions *options = &simulator->options;
     arena_free(&simulator->run_arena);
-    simulator->result = (RunResult){.streams = simulator->result.streams, .has_run = simulator->result.has_run};
+    simulator->result = (RunResult){.streams = simulator->result.streams, .has_run = simulator->result.has_run, .has_executed = simulator->result.has_executed};
     simulator->next = first_step_of(compiled, compiled->operators.count);
 
     simulator->looped_macs = simulator->jumps_back = 0;
@@ -427,6 +437,7 @@ static bool step_on_path(Simulator *simulator, int subgraph, int index, TimingCo
     }
     if (!path_step(path, simulator->runner, &reporter, &simulator->subgraphs[subgraph].memories[index], error))
         return false;
+    simulator->result.has_executed[subgraph][index][path->places.items[path->places.count - 1]] = true;
     if (!path->has_ended)
         return true;
     *counters = stream_runner_time(simulator->runner, &path->executed.operations, (TimelineSink){0});

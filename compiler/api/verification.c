@@ -117,11 +117,12 @@ static void add_mismatch(Arena *arena, cJSON *object, const SignatureVerdict *re
 // What equal outputs say nothing about, in any of the signatures that were tried.
 static void add_untested(Arena *arena, cJSON *json, const ReportDetails *details) {
     cJSON *blocked = json_add_array(json, "blocked_outputs");
-    int streams_not_run = 0;
+    int streams_not_run = 0, operations_not_run = 0;
     FOR_EACH (result, &details->signatures) {
         const Graph *graph = model_entry(result->source);
         const char *const *causes = blocked_outputs(arena, result->source, result->source->entry);
         streams_not_run += result->verdict.coverage.streams_not_run;
+        operations_not_run += result->verdict.coverage.operations_not_run;
         for (int i = 0; i < graph->outputs.count; i++) {
             if (!causes[i])
                 continue;
@@ -133,6 +134,7 @@ static void add_untested(Arena *arena, cJSON *json, const ReportDetails *details
         }
     }
     json_add_integer(json, "streams_not_run", streams_not_run);
+    json_add_integer(json, "operations_not_run", operations_not_run);
 }
 
 // Over all the signatures that were tried.

@@ -8,7 +8,7 @@ typedef struct {
 } Runs;
 
 typedef struct {
-    int run, not_run;
+    int run, not_run, operations_not_run;
 } StreamCounts;
 
 static bool any_has_run(const Runs *runs, int subgraph, int stream) {
@@ -16,6 +16,19 @@ static bool any_has_run(const Runs *runs, int subgraph, int stream) {
         if (runs->results[i]->has_run && runs->results[i]->has_run[subgraph][stream])
             return true;
     return false;
+}
+
+static int count_skipped_operations(const Runs *runs, int subgraph, int index) {
+    const Stream *stream = &compiled_subgraph(runs->image, subgraph)->streams.items[index];
+    int skipped = 0;
+    for (int op = 0; stream->has_branches && op < stream->operations.count; op++) {
+        OperationKind kind = stream->operations.items[op].kind;
+        bool is_skipped = is_kernel_operation(kind) || kind == OPERATION_DMA;
+        for (int i = 0; is_skipped && i < runs->count; i++)
+            is_skipped = !runs->results[i]->has_executed || !runs->results[i]->has_executed[subgraph][index][op];
+        skipped += is_skipped;
+    }
+    return skipped;
 }
 
 // In these subgraphs and all that they may call.
@@ -27,8 +40,11 @@ static StreamCounts count_streams(Runs *runs, Callees callees) {
     for (int i = 0; i < callees.count; i++)
         image_mark_called(runs->image, callees.graphs[i], called);
     for (int g = 0; g < runs->image->subgraph_count; g++)
-        for (int i = 0; called[g] && i < compiled_subgraph(runs->image, g)->streams.count; i++)
-            ++*(any_has_run(runs, g, i) ? &counts.run : &counts.not_run);
+        for (int i = 0; called[g] && i < compiled_subgraph(runs->image, g)->streams.count; i++) {
+            bool has_run = any_has_run(runs, g, i);
+            ++*(has_run ? &counts.run : &counts.not_run);
+            counts.operations_not_run += has_run ? count_skipped_operations(runs, g, i) : 0;
+        }
     return counts;
 }
 
@@ -60,7 +76,7 @@ static bool npu_reaches_compared_output(Runs *runs, const char *const *blockers)
 Coverage coverage_of(const Image *image, const RunResult *const *results, int count, const char *const *blockers) {
     Runs runs = {.image = image, .results = results, .count = count};
     StreamCounts streams = count_streams(&runs, (Callees){1, {image->subgraph}});
-    Coverage coverage = {.ran_npu = streams.run > 0, .streams_not_run = streams.not_run};
+    Coverage coverage = {.ran_npu = streams.run > 0, .streams_not_run = streams.not_run, .operations_not_run = streams.operations_not_run};
     for (int i = 0; i < image->outputs.count; i++)
         coverage.blocked_outputs += blockers[i] != NULL;
     coverage.tests_npu = coverage.blocked_outputs ? npu_reaches_compared_output(&runs, blockers) : coverage.ran_npu;

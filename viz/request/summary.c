@@ -153,6 +153,9 @@ void summary_print_untested(Arena *arena, FILE *stream, const Coverage *coverage
     if (coverage->streams_not_run)
         say(stream, "          but for %s in branches or loops that no input took\n",
             counted_text(arena, coverage->streams_not_run, "command stream"));
+    if (coverage->operations_not_run)
+        say(stream, "          but for %s in branches or loops that no input took\n",
+            counted_text(arena, coverage->operations_not_run, "NPU operation"));
 }
 
 const char *summary_findings_text(Arena *arena, const Findings *findings) {

@@ -53,3 +53,17 @@ Test(branches, bit_exact_says_which_streams_it_leaves_out) {
 Test(branches, a_profile_blames_no_unit_for_time_that_is_all_in_branches) {
     assert_contains(text_at(parse_json(succeed("npusim profile if.json --json -").out), "verdict.0"), "in subgraphs");
 }
+
+Test(branches, bit_exact_says_which_operations_a_stream_branched_past) {
+    sandbox_write_network("net.json", SMALL_NETWORK);
+    sandbox_write("end.s", test_bytes("BRANCH when=always to=end\nDMA_START\n"
+                                      "DMA0_SRC_REGION region=0 tables=no indexed=no dimensions=1\nDMA0_SRC 0\n"
+                                      "DMA0_DST_REGION region=1 tables=no indexed=no\nDMA0_DST 0\n"
+                                      "DMA0_LEN 16\nDMA0_SIZE0 1\nDMA_WAIT 0\nend:\nSTOP 65535\n"));
+    succeed("npusim compile net.json --accelerator-config ethos-u85-128 --output-dir . &&"
+            "npusim disasm net_vela.tflite --source | grep -v ^STOP | cat - end.s > net.s &&"
+            "npusim asm net.s --into net_vela.tflite");
+    Outcome verify = succeed("npusim verify net.json --compiled output/net_vela.tflite --json -");
+    cr_assert_eq(number_at(parse_json(verify.out), "operations_not_run"), 1);
+    assert_contains(verify.err, "but for 1 NPU operation in branches");
+}
