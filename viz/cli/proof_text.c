@@ -66,6 +66,17 @@ void print_error_size(Arena *arena, FILE *out, ErrorSize size) {
         say(out, ", by at most %s\n", counted_text(arena, size.largest, "step"));
 }
 
+// So that a command that is printed can be pasted into a shell.
+static const char *shell_word(Arena *arena, const char *word) {
+    static const char plain[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=.,/:@";
+    if (*word && !word[strspn(word, plain)])
+        return word;
+    const char *quoted = "";
+    for (const char *quote; (quote = strchr(word, '\'')); word = quote + 1)
+        quoted = arena_printf(arena, "%s%.*s'\\''", quoted, (int)(quote - word), word);
+    return arena_printf(arena, "'%s%s'", quoted, word);
+}
+
 // `*paths` gets each path after " --input ".
 static bool save_arrays(Arena *arena, const Arguments *arguments, const Graph *graph, const IntList *tensors,
                         const void *const *values, const char *stem, const char **paths, Error *error) {
@@ -80,28 +91,34 @@ static bool save_arrays(Arena *arena, const Arguments *arguments, const Graph *g
         if (!npy_write(arena, &array, &file, error) || !save_bytes(arguments, path, file, error))
             return false;
         say(arguments->results, "Wrote     %s\n", path);
-        *paths = arena_printf(arena, "%s --input %s", *paths, path);
+        *paths = arena_printf(arena, "%s --input %s", *paths, shell_word(arena, path));
     }
     return true;
 }
 
-static void print_view_command(const Arguments *arguments, const SignatureVerdict *result, const char *options) {
+static void print_view_command(Arena *arena, const Arguments *arguments, const SignatureVerdict *result,
+                               const char *options) {
     if (arguments->compiled)
-        say(arguments->results, "View      npusim view %s --compiled %s%s%s%s\n", arguments->files.items[0],
-            arguments->compiled, result->key ? " --signature " : "", result->key ? result->key : "", options);
+        say(arguments->results, "View      npusim view %s --compiled %s%s%s%s\n",
+            shell_word(arena, arguments->files.items[0]), shell_word(arena, arguments->compiled),
+            result->key ? " --signature " : "", result->key ? shell_word(arena, result->key) : "", options);
 }
 
 // Where no input of the network shows a difference, the viewer can still open on the operation that has it.
-static bool save_view_script(Arena *arena, const Arguments *arguments, const SignatureVerdict *result, Error *error) {
+static const char *script_to_difference(Arena *arena, const SignatureVerdict *result) {
     const OperatorDifference *difference = &result->verdict.proof.difference;
     const Operation *operation =
         &result->compiled->streams.items[difference->stream].operations.items[difference->operation];
+    return arena_printf(arena, "goto word %d %d\n", (int)operation->end_word - 1, difference->stream);
+}
+
+static bool save_view_script(Arena *arena, const Arguments *arguments, const SignatureVerdict *result,
+                             const char *script, const char *inputs, Error *error) {
     const char *path = path_join(arena, arguments->output_dir, "witness.script");
-    const char *script = arena_printf(arena, "goto word %d %d\n", (int)operation->end_word - 1, difference->stream);
     if (!save_bytes(arguments, path, (Bytes){(const uint8_t *)script, strlen(script)}, error))
         return false;
     say(arguments->results, "Wrote     %s\n", path);
-    print_view_command(arguments, result, arena_printf(arena, " --script %s", path));
+    print_view_command(arena, arguments, result, arena_printf(arena, "%s --script %s", inputs, shell_word(arena, path)));
     return true;
 }
 
@@ -121,9 +138,12 @@ bool save_witnesses(Arena *arena, const Arguments *arguments, const SignatureVer
         return false;
     if (!verdict->has_mismatch)
         return !verdict->proof.differs || difference->stream == NO_STREAM ||
-               save_view_script(arena, arguments, result, error);
+               save_view_script(arena, arguments, result, script_to_difference(arena, result), "", error);
     if (!save_arrays(arena, arguments, graph, &graph->inputs, verdict->trial.inputs, "witness", &paths, error))
         return false;
-    print_view_command(arguments, result, paths);
+    // The viewer runs only the first inference.
+    if (arguments->compiled && verdict->inference == 0 && verdict->mismatch.stream != NO_STREAM)
+        return save_view_script(arena, arguments, result, "goto mismatch\n", paths, error);
+    print_view_command(arena, arguments, result, paths);
     return true;
 }

@@ -119,3 +119,25 @@ Test(verify_command, nothing_is_called_exact_if_nothing_ran_on_the_npu) {
         cr_assert(i ? strcmp(text_at(report, "verdict"), "not-judged") == 0 : cJSON_IsNull(json_at(report, "exact")));
     }
 }
+
+Test(verify_command, prints_a_view_command_that_can_be_pasted_and_opens_at_the_mismatch) {
+    write_network("net.json", 0.2);
+    write_network("other.json", 0.3);
+    succeed("npusim compile other.json --output-dir .");
+    Outcome outcome = shell("npusim verify net.json --compiled other_vela.tflite --output-dir \"it's here\"");
+    assert_contains(outcome.out, "--input 'it'\\''s here/witness_0.npy' --script 'it'\\''s here/witness.script'");
+    cr_assert_str_eq(sandbox_text("it's here/witness.script"), "goto mismatch\n");
+}
+
+Test(verify_command, a_converters_long_name_does_not_crowd_out_the_cause) {
+    static const char *const names[] = {"net.json", "other.json"};
+    for (int i = 0; i < COUNT_OF(names); i++)
+        sandbox_write_network(names[i], arena_printf(sandbox_arena(),
+                                                     "{'inputs': [{'shape': [1, 1], 'scale': 1}], 'layers': [{'op': "
+                                                     "'FULLY_CONNECTED', 'name': 'model/dense/MatMul;%0600d', 'units': 1, "
+                                                     "'weights': {'values': [%d], 'scale': 1}, 'scale': 1}]}",
+                                                     0, 2 + i));
+    succeed("npusim compile other.json --output-dir .");
+    assert_contains(fail_with(1, "npusim verify net.json --compiled other_vela.tflite"),
+                    "(FULLY_CONNECTED 'dense'), weight [0,0] is 3, the source has 2");
+}
