@@ -1,3 +1,4 @@
+#include "common/base/text.h"
 #include "common/formats/escape.h"
 #include "viz/cli/commands.h"
 #include "viz/request/save.h"
@@ -113,6 +114,25 @@ static Table make_table(Arena *arena, const Sweep *sweep) {
     return table;
 }
 
+// One platform may have been checked with some NPUs and not with others. Names those that share this one's standing.
+static const char *npus_checked_alike(Arena *arena, const Sweep *sweep, const Platform *platform) {
+    StringList npus = {0};
+    const char *text = "";
+    bool varies = false;
+    FOR_EACH (point, &sweep->points) {
+        const Target *target = &point->options.target;
+        if (strcmp(target->platform.name, platform->name) != 0)
+            continue;
+        if (strcmp(platform_checked_against(&target->platform), platform_checked_against(platform)) != 0) {
+            varies = true;
+        } else if (text_index(target->npu->name, npus.items, npus.count) < 0) {
+            text = arena_printf(arena, "%s%s%s", text, npus.count ? ", " : " (with the ", target->npu->name);
+            PUSH(arena, &npus, target->npu->name);
+        }
+    }
+    return varies ? arena_printf(arena, "%s)", text) : "";
+}
+
 static void say_what_was_checked(Arena *arena, const Sweep *sweep) {
     LIST(const Platform *) told = {0};
     FOR_EACH (point, &sweep->points) {
@@ -124,7 +144,8 @@ static void say_what_was_checked(Arena *arena, const Sweep *sweep) {
         if (!is_new)
             continue;
         PUSH(arena, &told, platform);
-        say_styled(sweep->arguments->results, STYLE_FAINT, "%s was checked against %s.\n", platform->name,
+        say_styled(sweep->arguments->results, STYLE_FAINT, "%s%s was checked against %s.\n", platform->name,
+                   npus_checked_alike(arena, sweep, platform),
                    platform_checked_against(platform));
     }
 }

@@ -46,6 +46,9 @@ Test(sweep, says_what_each_platform_was_checked_against) {
     assert_contains(out, "himax-we2 was checked against no measurement.");
     assert_contains(out, "alif-ensemble-he was checked against ");
     cr_assert_str_eq(text_at(parse_json(sandbox_text("points.json")), "points.0.platform_checked"), "no measurement");
+    out = succeed("npusim sweep net.json --accelerator-config ethos-u85-128,ethos-u85-512").out;
+    assert_contains(out, "(with the ethos-u85-128) was checked against no measurement.");
+    assert_contains(out, "(with the ethos-u85-512) was checked against cycles");
 }
 
 Test(sweep, resumes_and_never_reuses_a_stale_result) {
