@@ -9,6 +9,7 @@
 #include "compiler/emit/describe.h"
 #include "compiler/import/tflite/resources.h"
 #include "compiler/link/link.h"
+#include "compiler/replay.h"
 #include "compiler/stages.h"
 #include "compiler/subgraphs.h"
 #include "compiler/summary.h"
@@ -38,7 +39,9 @@ bool compile(Arena *arena, const Model *source, const CompileOptions *options, C
     Error trial_error = {0};
     CompileOptions own = *options;
     own.trial_error = options->strict ? &trial_error : NULL;
-    own.joins_blocks = can_join_blocks(source, options);
+    if (own.schedule_file.data)
+        replay_model_switches(&own);
+    own.joins_blocks = can_join_blocks(source, &own);
     options = &own;
     bool compiled = schedule_model(arena, hold_resources(arena, source, options), options, &whole, result, error) &&
                     link_model(arena, &whole, options, error) &&

@@ -34,3 +34,15 @@ bool replay_schedule(SourceNetwork source, const CompileOptions *options, Varian
     arena_free(&scratch);
     return replayed || FAIL_IN(error, "the schedule file");
 }
+
+void replay_model_switches(CompileOptions *options) {
+    Arena scratch = {0};
+    CompileOptions recorded = *options;
+    const cJSON *section;
+    // replay_schedule reports what is wrong with the file.
+    if (schedule_file_section(&scratch, options->schedule_file, &recorded, &section, &(Error){0})) {
+        options->disabled[SWITCH_BRANCH] = recorded.disabled[SWITCH_BRANCH];
+        options->disabled[SWITCH_LOWER_VARIABLES] = recorded.disabled[SWITCH_LOWER_VARIABLES];
+    }
+    arena_free(&scratch);
+}

@@ -372,7 +372,9 @@ bool simulator_start(Simulator *simulator, Error *error) {
     const Image *compiled = simulator->compiled;
     const SimulatorOptions *options = &simulator->options;
     arena_free(&simulator->run_arena);
-    simulator->result = (RunResult){.streams = simulator->result.streams, .has_run = simulator->result.has_run, .has_executed = simulator->result.has_executed};
+    simulator->result = (RunResult){.streams = simulator->result.streams,
+                                    .has_run = simulator->result.has_run,
+                                    .has_executed = simulator->result.has_executed};
     simulator->next = first_step_of(compiled, compiled->operators.count);
 
     simulator->looped_macs = simulator->jumps_back = 0;

@@ -54,7 +54,7 @@ typedef struct {
     StreamTiming *streams;   // the entry's
     LIST(CallTiming) calls;  // these grow as the steps are taken. With skip_values they are those for inputs of 0
     Findings findings;
-    bool **has_run; // by subgraph and stream: whether it has computed values, in this inference or an earlier one
+    bool **has_run;       // by subgraph and stream: whether it has computed values, in this inference or an earlier one
     bool ***has_executed; // the same by operation, for a stream that branches. NULL for any other
 } RunResult;
 

@@ -45,10 +45,12 @@ static const char *misplacement_text(Arena *arena, const Sides *sides, Term comp
     const Tensor *tensor = &sides->request->source->tensors.items[difference->tensor];
     for (int64_t i = 0, count = element_total(tensor); i < count; i++)
         if (terms_are_equal(sides->terms, sides->source.tensors[difference->tensor][i], compiled))
-            return arena_printf(
-                arena,
-                "element %s is what the source has at %s, so it, an operator before it or one that moves its results has " "put them in another order",
-                element_label(arena, &tensor->shape, difference->element), element_label(arena, &tensor->shape, i));
+            return arena_printf(arena,
+                                "element %s is what the source has at %s, so it, an operator before it or one that "
+                                "moves its results has "
+                                "put them in another order",
+                                element_label(arena, &tensor->shape, difference->element),
+                                element_label(arena, &tensor->shape, i));
     return NULL;
 }
 

@@ -44,7 +44,8 @@ typedef struct {
 const char *source_operator_label(Arena *arena, const Graph *graph, int index) {
     const Operator *op = &graph->operators.items[index];
     const Tensor *output = operator_output(graph, op, 0);
-    return arena_printf(arena, "operator %d (%s '%s')", index, op_code_name(op->code), short_tensor_name(arena, output ? output->name : ""));
+    return arena_printf(arena, "operator %d (%s '%s')", index, op_code_name(op->code),
+                        short_tensor_name(arena, output ? output->name : ""));
 }
 
 const char *difference_text(Arena *arena, const Graph *graph, const OperatorDifference *difference) {

@@ -76,7 +76,9 @@ static bool npu_reaches_compared_output(Runs *runs, const char *const *blockers)
 Coverage coverage_of(const Image *image, const RunResult *const *results, int count, const char *const *blockers) {
     Runs runs = {.image = image, .results = results, .count = count};
     StreamCounts streams = count_streams(&runs, (Callees){1, {image->subgraph}});
-    Coverage coverage = {.ran_npu = streams.run > 0, .streams_not_run = streams.not_run, .operations_not_run = streams.operations_not_run};
+    Coverage coverage = {.ran_npu = streams.run > 0,
+                         .streams_not_run = streams.not_run,
+                         .operations_not_run = streams.operations_not_run};
     for (int i = 0; i < image->outputs.count; i++)
         coverage.blocked_outputs += blockers[i] != NULL;
     coverage.tests_npu = coverage.blocked_outputs ? npu_reaches_compared_output(&runs, blockers) : coverage.ran_npu;

@@ -6,9 +6,9 @@
 typedef struct {
     bool ran_npu;
     bool tests_npu; // a compared output comes from a stream that ran. If not, the reference only agrees with itself
-    int streams_not_run; // in branches and loops that no input took
+    int streams_not_run;    // in branches and loops that no input took
     int operations_not_run; // the same for kernel operations and DMAs, within streams that ran
-    int blocked_outputs; // which were not compared
+    int blocked_outputs;    // which were not compared
 } Coverage;
 
 // Over all the inferences of the simulators that gave `results`. `blockers` has, for each output, NULL or the reason

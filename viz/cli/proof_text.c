@@ -118,7 +118,8 @@ static bool save_view_script(Arena *arena, const Arguments *arguments, const Sig
     if (!save_bytes(arguments, path, (Bytes){(const uint8_t *)script, strlen(script)}, error))
         return false;
     say(arguments->results, "Wrote     %s\n", path);
-    print_view_command(arena, arguments, result, arena_printf(arena, "%s --script %s", inputs, shell_word(arena, path)));
+    print_view_command(arena, arguments, result,
+                       arena_printf(arena, "%s --script %s", inputs, shell_word(arena, path)));
     return true;
 }
 

@@ -145,8 +145,7 @@ static void say_what_was_checked(Arena *arena, const Sweep *sweep) {
             continue;
         PUSH(arena, &told, platform);
         say_styled(sweep->arguments->results, STYLE_FAINT, "%s%s was checked against %s.\n", platform->name,
-                   npus_checked_alike(arena, sweep, platform),
-                   platform_checked_against(platform));
+                   npus_checked_alike(arena, sweep, platform), platform_checked_against(platform));
     }
 }
 

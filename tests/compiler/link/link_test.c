@@ -91,6 +91,15 @@ Test(link, nested_loops_and_conditions_are_one_stream) {
     }
 }
 
+Test(link, a_schedule_that_was_saved_without_branches_brings_none_back) {
+    Proof *saved = nested_loops(), *proof = nested_loops();
+    saved->options.disabled[SWITCH_BRANCH] = saved->options.saves_schedule = true;
+    proof_compile(saved);
+    proof->options.schedule_file = test_bytes(saved->compilation.schedule_file);
+    proof_holds(proof, 3);
+    cr_expect_eq(proof_count(proof, OPERATION_BRANCH_IF), 0);
+}
+
 Test(link, without_the_pass_the_cpu_takes_the_branches) {
     Proof *proof = nested_loops();
     proof->options.disabled[SWITCH_BRANCH] = true;

@@ -132,11 +132,12 @@ Test(verify_command, prints_a_view_command_that_can_be_pasted_and_opens_at_the_m
 Test(verify_command, a_converters_long_name_does_not_crowd_out_the_cause) {
     static const char *const names[] = {"net.json", "other.json"};
     for (int i = 0; i < COUNT_OF(names); i++)
-        sandbox_write_network(names[i], arena_printf(sandbox_arena(),
-                                                     "{'inputs': [{'shape': [1, 1], 'scale': 1}], 'layers': [{'op': "
-                                                     "'FULLY_CONNECTED', 'name': 'model/dense/MatMul;%0600d', 'units': 1, "
-                                                     "'weights': {'values': [%d], 'scale': 1}, 'scale': 1}]}",
-                                                     0, 2 + i));
+        sandbox_write_network(names[i],
+                              arena_printf(sandbox_arena(),
+                                           "{'inputs': [{'shape': [1, 1], 'scale': 1}], 'layers': [{'op': "
+                                           "'FULLY_CONNECTED', 'name': 'model/dense/MatMul;%0600d', 'units': 1, "
+                                           "'weights': {'values': [%d], 'scale': 1}, 'scale': 1}]}",
+                                           0, 2 + i));
     succeed("npusim compile other.json --output-dir .");
     assert_contains(fail_with(1, "npusim verify net.json --compiled other_vela.tflite"),
                     "(FULLY_CONNECTED 'dense'), weight [0,0] is 3, the source has 2");
