@@ -21,8 +21,9 @@ test-asan:
 	+@$(call sanitized,$(MAKE) $(AGAIN) run-tests BUILD=$(BUILD)/asan \
 	    CFLAGS='-O1 -g1 -fno-omit-frame-pointer -fsanitize=address -fsanitize=undefined -fno-sanitize-recover=all')
 
+# Its char is unsigned, as on Arm hosts, which saves CI a build for that alone.
 test-tsan:
-	@$(MAKE) $(AGAIN) $(BUILD)/tsan/npusim BUILD=$(BUILD)/tsan CFLAGS='-O1 -g1 -fsanitize=thread'
+	@$(MAKE) $(AGAIN) $(BUILD)/tsan/npusim BUILD=$(BUILD)/tsan CFLAGS='-O1 -g1 -fsanitize=thread -funsigned-char'
 	@$(call sanitized,sh tests/threads.sh $(BUILD)/tsan/npusim)
 
 test-docs: all
@@ -42,7 +43,8 @@ coverage:
 	    $(BUILD)/coverage/lines.csv | sort
 
 lint:
-	$(call need,$(TEST_PACKAGES) clang-format:clang-format clang-tidy:clang-tidy shellcheck:shellcheck)
+	$(call need,$(TEST_PACKAGES) clang-format:clang-format clang-tidy:clang-tidy shellcheck:shellcheck \
+	            $(AARCH64_HEADERS))
 	@$(MAKE) $(AGAIN) -k check-layers check-format check-scripts check-tidy
 
 format:

@@ -41,7 +41,7 @@ fi
 repeated_types() {
     grep -rHoP --include='*.[ch]' --include='*.inc' \
         '^(\} |typedef [^(]*[ *])\K\w+(?=(\[\w+\])?;)|^typedef [^({]*[ *](\(\*)?\K\w+(?=\)?\()' common sim compiler viz |
-        sed -E 's,^(sim/datapath/kernels/)avx[0-9]+\.c,\1avx*.c,' | sort -u |
+        sed -E 's,^(sim/datapath/kernels/)(avx[0-9]+\.c|neon\.h),\1*,' | sort -u |
         awk -F: '{ files[$2] = files[$2] " " $1; count[$2]++ }
             END { for (name in count) if (count[name] > 1) print name ":" files[name] }' | sort
 }

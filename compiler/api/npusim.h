@@ -52,7 +52,7 @@ typedef struct {
 
     // Simulating
     const char *region_files[8]; // for a bare driver payload: what each region holds at the start
-    const char *kernels;         // the host's vector code: "avx512", "avx2", "portable" or "plain"
+    const char *kernels;         // the host's vector code: "avx512", "avx2", "dotprod", "neon", "portable" or "plain"
 } NpusimOptions;
 
 typedef struct NpusimSettings NpusimSettings;

@@ -12,23 +12,34 @@ static size_t cache_limit(const Memory *memory) {
 }
 
 const char *kernels_name(KernelChoice choice) {
-    static const char *const names[KERNELS_COUNT] = {"best", "plain", "portable", "avx2", "avx512"};
+    static const char *const names[KERNELS_COUNT] = {"best", "plain", "portable", "avx2", "avx512", "neon", "dotprod"};
     return names[choice];
 }
 
-static const Kernels *kernels_for(KernelChoice choice) {
+static const Kernels *kernels_named(KernelChoice choice) {
     switch (choice) {
-    case KERNELS_BEST:
-        return avx512_kernels() ? avx512_kernels() : avx2_kernels() ? avx2_kernels() : portable_kernels();
     case KERNELS_PORTABLE:
         return portable_kernels();
     case KERNELS_AVX2:
         return avx2_kernels();
     case KERNELS_AVX512:
         return avx512_kernels();
+    case KERNELS_NEON:
+        return neon_kernels();
+    case KERNELS_DOTPROD:
+        return dotprod_kernels();
     default:
         return NULL;
     }
+}
+
+static const Kernels *kernels_for(KernelChoice choice) {
+    if (choice != KERNELS_BEST)
+        return kernels_named(choice);
+    KernelChoice best = KERNELS_COUNT - 1;
+    while (!kernels_named(best))
+        best--;
+    return kernels_named(best);
 }
 
 bool kernels_available(KernelChoice choice) {

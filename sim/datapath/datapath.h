@@ -17,16 +17,19 @@ typedef struct {
 } Memory;
 
 // Every choice gives the same bytes. KERNELS_PLAIN is the obvious loop that the others are tested against.
+// KERNELS_BEST is the last that the host can run.
 typedef enum {
     KERNELS_BEST,
     KERNELS_PLAIN,
     KERNELS_PORTABLE,
     KERNELS_AVX2,
     KERNELS_AVX512,
+    KERNELS_NEON,
+    KERNELS_DOTPROD,
     KERNELS_COUNT
 } KernelChoice;
 
-const char *kernels_name(KernelChoice choice); // "best", "plain", "portable", "avx2", "avx512"
+const char *kernels_name(KernelChoice choice); // as --kernels spells it
 bool kernels_available(KernelChoice choice);   // on this host
 
 // Scratch memory and a cache of decoded weights, which is keyed by the streams' bytes and so is never stale. Keep one

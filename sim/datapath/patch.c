@@ -69,7 +69,7 @@ void patch_fill(const Task *task, const WindowPlan *plan, const Patch *patch, Bo
         .depth = convolves ? ifm->extent.depth : outputs.extent.depth,
         .from_bytes = ifm->element_bytes,
         .to_bytes = plan->patch_bytes,
-        .flip = patch_flip(ifm),
+        .flip = plan->flip,
         .doubles = operation->arithmetic.upscale != UPSCALE_NONE,
     };
     int64_t pixel = patch->pixel_bytes;

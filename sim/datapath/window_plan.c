@@ -16,6 +16,10 @@ typedef struct {
     int64_t largest_sum;
 } PackedWeights;
 
+static uint16_t patch_flip(const FeatureMap *ifm) {
+    return ifm->element_bytes == 1 ? (ifm->is_signed ? 0x80 : 0) : (ifm->is_signed ? 0 : 0x8000);
+}
+
 static int32_t patch_zero(const FeatureMap *ifm) {
     return (int32_t)(ifm->zero_point + patch_range(ifm).min - type_range(ifm->element_bytes, ifm->is_signed).min);
 }
@@ -153,8 +157,9 @@ static WeightOrder order_of(const Task *task) {
 static const PackedWeights *packed_weights(Task *task, Error *error) {
     const Operation *operation = task->operation;
     Datapath *datapath = task->datapath;
+    WeightLayout layout = datapath->kernels->weight_layout;
     bool needs_halves =
-        reads_all_channels(operation->kind) && datapath->kernels->weight_layout != WEIGHTS_IN_LANES_OF_BYTES;
+        reads_all_channels(operation->kind) && (layout == WEIGHTS_IN_LANES || layout == WEIGHTS_IN_ROWS);
     struct {
         WeightsKey weights;
         int32_t dilation;
@@ -227,6 +232,7 @@ bool plan_windows(Task *task, WindowPlan *plan, BrickScale *spare, Error *error)
     const Arithmetic *arithmetic = &operation->arithmetic;
     *plan = (WindowPlan){.patch_bytes = narrowest_patch(&operation->ifm),
                          .zero = patch_zero(&operation->ifm),
+                         .flip = patch_flip(&operation->ifm),
                          .segments = arithmetic->y.taps,
                          .segment_terms = arithmetic->x.taps};
     int64_t pooled = picks_one_tap(operation->kind) ? 1 : (int64_t)arithmetic->y.taps * arithmetic->x.taps;
@@ -241,6 +247,11 @@ bool plan_windows(Task *task, WindowPlan *plan, BrickScale *spare, Error *error)
         plan->segment_terms = packed->segment_terms;
         plan->weights = packed->cells;
         largest_sum = packed->largest_sum;
+    }
+    if (reads_all_channels(operation->kind) && plan->patch_bytes == 1 &&
+        task->datapath->kernels->weight_layout == WEIGHTS_IN_LANES_OF_SIGNED_BYTES) {
+        plan->flip ^= 0x80;
+        plan->zero += INT8_MIN;
     }
     int64_t largest_element = max64(llabs(plan->zero), operation->ifm.element_bytes == 1 ? UINT8_MAX : -INT16_MIN);
     plan->in_pieces = largest_sum * largest_element > INT32_MAX;

@@ -9,6 +9,7 @@ enum { SAFE_TERMS = 128 };
 typedef struct {
     int patch_bytes; // of an element in the patch
     int32_t zero;    // the zero point, as the patch holds it
+    uint16_t flip;   // what turns an element of the IFM into one of the patch
 
     // A window is `segments` stretches of `segment_terms` terms: whole rows of taps where they lie side by side.
     int32_t segments, segment_terms;
@@ -19,11 +20,6 @@ typedef struct {
     bool in_pieces;    // 32-bit sums could overflow, so they are added up in 64 bits every SAFE_TERMS
     bool may_overflow; // the NPU's accumulator
 } WindowPlan;
-
-// What turns an element of the IFM into one of the patch.
-static inline uint16_t patch_flip(const FeatureMap *ifm) {
-    return ifm->element_bytes == 1 ? (ifm->is_signed ? 0x80 : 0) : (ifm->is_signed ? 0 : 0x8000);
-}
 
 static inline ValueRange patch_range(const FeatureMap *ifm) {
     return type_range(ifm->element_bytes, ifm->element_bytes == 2);

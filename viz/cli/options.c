@@ -64,8 +64,8 @@ static const Option own_options[] = {
     {"signature", "KEY", OPTION_TEXT, AT(signature), COMPILING | FOR_REF,
      "The signature to run or describe, in place of the first subgraph. All of them are always compiled"},
     {"kernels", "KIND", OPTION_TEXT, AT(options.kernels), FOR_RUN,
-     "The host's vector code, for benchmarks: avx512, avx2, portable or plain. All give the same bytes",
-     .choices = "best avx512 avx2 portable plain", .fallback = "best"},
+     "The host's vector code, for benchmarks: avx512, avx2, dotprod, neon, portable or plain. All give the same bytes",
+     .choices = "best avx512 avx2 dotprod neon portable plain", .fallback = "best"},
 
     {"output-format", "FORMAT", OPTION_TEXT, AT(vela.output_format), FOR_COMPILE,
      "tflite, or raw for an .npz that other runtimes load", .choices = "tflite raw", .fallback = "tflite"},

@@ -75,21 +75,10 @@ INLINE Vector load_elements(const uint8_t *from, int bytes, bool is_signed) {
 
 // The first `count` of 16 bytes.
 INLINE void store_bytes(uint8_t *to, __m128i bytes, int count) {
-    if (count == 16) {
+    if (count == 16)
         _mm_storeu_si128((void *)to, bytes);
-        return;
-    }
-    uint64_t rest = (uint64_t)_mm_cvtsi128_si64(bytes);
-    if (count & 8) {
-        memcpy(to, &rest, 8);
-        rest = (uint64_t)_mm_extract_epi64(bytes, 1);
-        to += 8;
-    }
-    UNROLLED for (int piece = 4; piece > 0; piece /= 2) if (count & piece) {
-        memcpy(to, &rest, piece);
-        rest >>= 8 * piece;
-        to += piece;
-    }
+    else
+        store_few_bytes(to, (uint64_t)_mm_cvtsi128_si64(bytes), (uint64_t)_mm_extract_epi64(bytes, 1), count);
 }
 
 INLINE void store_elements(uint8_t *to, Vector vector, int bytes, int lanes) {
@@ -116,13 +105,13 @@ INLINE void widen_bytes(const uint8_t *from, uint8_t *to) {
     _mm256_storeu_si256((void *)to, _mm256_cvtepu8_epi16(_mm_loadu_si128((const void *)from)));
 }
 
-INLINE Vector add_low_products(Vector sums, Vector inputs, Vector weights) {
+INLINE Vector add_products(Vector sums, Vector inputs, Vector weights, int element_bytes) {
+    (void)element_bytes;
     return add(sums, multiply_halves(inputs, weights));
 }
 
-INLINE Vector add_products(Vector sums, Vector inputs, Vector weights, int element_bytes) {
-    (void)element_bytes;
-    return add_low_products(sums, inputs, weights);
+INLINE Vector add_low_products(Vector sums, const uint8_t *from, Vector weights, int element_bytes) {
+    return add_products(sums, load_elements(from, element_bytes, element_bytes == 2), weights, 2);
 }
 
 // The multiplier takes the even lanes and the odd ones separately, as 64 bits each.

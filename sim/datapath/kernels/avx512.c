@@ -80,9 +80,9 @@ INLINE Vector add_products(Vector sums, Vector inputs, Vector weights, int eleme
                                        : _mm512_dpwssd_epi32((__m512i)sums, (__m512i)inputs, (__m512i)weights));
 }
 
-// The same where the weights' high halves are 0.
-INLINE Vector add_low_products(Vector sums, Vector inputs, Vector weights) {
-    return add_products(sums, inputs, weights, 2);
+// Adds the products of 16 elements of a patch and weights whose high halves are 0.
+INLINE Vector add_low_products(Vector sums, const uint8_t *from, Vector weights, int element_bytes) {
+    return add_products(sums, load_elements(from, element_bytes, element_bytes == 2), weights, 2);
 }
 
 // The multiplier takes the even lanes and the odd ones separately, as 64 bits each.

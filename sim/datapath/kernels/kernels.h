@@ -31,7 +31,8 @@ typedef struct {
 } WideScale;
 
 // Copies one row of pixels into a patch, where each has its channels side by side. In a patch, 8-bit elements are
-// unsigned and 16-bit ones signed, which `flip` sees to. Up to 16 elements after the last pixel are overwritten.
+// unsigned (but see WeightLayout) and 16-bit ones signed, which `flip` sees to. Up to 16 elements after the last pixel
+// are overwritten.
 typedef struct {
     const uint8_t *from, *region_end;
     int64_t pixel_pitch, brick_pitch;
@@ -99,9 +100,10 @@ typedef struct {
 
 // How a convolution's weights for one brick are stored. A term is always four bytes of one channel's weights.
 typedef enum {
-    WEIGHTS_IN_LANES,          // a cell for each term, with two 16-bit weights in a lane
-    WEIGHTS_IN_LANES_OF_BYTES, // the same, or four 8-bit weights where they and the patch allow it
-    WEIGHTS_IN_ROWS,           // 16 bits each, one channel after another; runs are multiples of ROW_TERMS long
+    WEIGHTS_IN_LANES,                 // a cell for each term, with two 16-bit weights in a lane
+    WEIGHTS_IN_LANES_OF_BYTES,        // the same, or four 8-bit weights where they and the patch allow it
+    WEIGHTS_IN_LANES_OF_SIGNED_BYTES, // the same, and with 8-bit weights the patch is signed
+    WEIGHTS_IN_ROWS,                  // 16 bits each, one channel after another; runs are multiples of ROW_TERMS long
 } WeightLayout;
 
 enum { ROW_TERMS = 4 };
@@ -152,7 +154,24 @@ static inline const uint8_t *readable(const uint8_t *from, int size, const uint8
     return memcpy(spare, from, region_end - from);
 }
 
+// The first `count` bytes of `low` and then `high`, which is fewer than all 16.
+static inline __attribute__((always_inline)) void store_few_bytes(uint8_t *to, uint64_t low, uint64_t high, int count) {
+    uint64_t rest = low;
+    if (count & 8) {
+        memcpy(to, &rest, 8);
+        rest = high;
+        to += 8;
+    }
+    UNROLLED for (int piece = 4; piece > 0; piece /= 2) if (count & piece) {
+        memcpy(to, &rest, piece);
+        rest >>= 8 * piece;
+        to += piece;
+    }
+}
+
 // Each gives NULL if this host cannot run them.
 const Kernels *portable_kernels(void);
 const Kernels *avx2_kernels(void);
 const Kernels *avx512_kernels(void);
+const Kernels *neon_kernels(void);
+const Kernels *dotprod_kernels(void);

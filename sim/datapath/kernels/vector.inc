@@ -73,8 +73,9 @@ INLINE void reduce_tile(const WindowBatch *batch, int first, int64_t offset, Cel
         for (int64_t at = offset + run->offset, end = at + pitch * run->terms; at < end; at += pitch) {
             Vector factor = reduction == REDUCE_WEIGHTED ? load_cell(weights++) : splat(0);
             UNROLLED for (int p = 0; p < pixels; p++) {
-                Vector inputs = load_elements(origins[p] + at, element_bytes, element_bytes == 2);
-                totals[p] = reduction == REDUCE_WEIGHTED ? add_low_products(totals[p], inputs, factor)
+                const uint8_t *from = origins[p] + at;
+                Vector inputs = load_elements(from, element_bytes, element_bytes == 2);
+                totals[p] = reduction == REDUCE_WEIGHTED ? add_low_products(totals[p], from, factor, element_bytes)
                             : reduction == REDUCE_SUM    ? add(totals[p], inputs)
                             : reduction == REDUCE_MAX    ? maximum(totals[p], inputs)
                                                          : minimum(totals[p], inputs);
