@@ -198,12 +198,20 @@ static bool decode(const WeightOrder *order, Bytes bytes, int stream, int16_t *w
     return decoded;
 }
 
+// The first aligned four from `at` on that is not all zeros. Filters that move data have little else.
+static int64_t skip_zeros(const int16_t *weights, int64_t at, int64_t count) {
+    static const int16_t zeros[4];
+    while (at + 4 <= count && memcmp(weights + at, zeros, sizeof zeros) == 0)
+        at += 4;
+    return at;
+}
+
 // Whether every aligned four of a row's weights holds two zeros.
 static bool is_two_in_four(const int16_t *weights, int64_t count, int32_t inputs) {
     for (const int16_t *row = weights; row < weights + count; row += inputs)
-        for (int32_t first = 0; first < inputs; first += 4) {
+        for (int64_t first = 0; (first = skip_zeros(row, first, inputs)) < inputs; first += 4) {
             int used = 0;
-            for (int32_t i = first; i < min64(first + 4, inputs); i++)
+            for (int64_t i = first; i < min64(first + 4, inputs); i++)
                 used += row[i] != 0;
             if (used > 2)
                 return false;
@@ -214,19 +222,22 @@ static bool is_two_in_four(const int16_t *weights, int64_t count, int32_t inputs
 static uint8_t count_values(const int16_t *weights, int64_t count) {
     bool seen[CODE_COUNT] = {true};
     uint8_t values = 1;
-    for (int64_t i = 0; i < count && values <= FAST_PALETTE_SIZE; i++) {
-        values += !seen[code_of_weight(weights[i])];
-        seen[code_of_weight(weights[i])] = true;
-    }
+    for (int64_t first = 0; values <= FAST_PALETTE_SIZE && (first = skip_zeros(weights, first, count)) < count; first += 4)
+        for (int64_t i = first; i < min64(first + 4, count) && values <= FAST_PALETTE_SIZE; i++) {
+            values += !seen[code_of_weight(weights[i])];
+            seen[code_of_weight(weights[i])] = true;
+        }
     return values;
 }
 
 static void find_encodings(const int16_t *weights, int64_t count, int32_t inputs, WeightStatistics *statistics) {
+    enum { RUN = 32 };
     int16_t least = 0, greatest = 0;
-    for (int64_t i = 0; i < count; i++) {
-        least = (int16_t)(weights[i] < least ? weights[i] : least);
-        greatest = (int16_t)(weights[i] > greatest ? weights[i] : greatest);
-    }
+    for (int64_t first = 0; (first = skip_zeros(weights, first, count)) < count; first += RUN)
+        for (int64_t i = first, end = min64(first + RUN, count); i < end; i++) {
+            least = (int16_t)(weights[i] < least ? weights[i] : least);
+            greatest = (int16_t)(weights[i] > greatest ? weights[i] : greatest);
+        }
     statistics->values = count_values(weights, count);
     if (greatest - least <= UINT8_MAX)
         statistics->encodings |= WEIGHTS_FAST;
