@@ -130,6 +130,7 @@ static int tile_of_slot(const Stager *stager, int slot) {
 static bool find_place(Stager *stager, int index, int last, int64_t bytes, SkylineSegment *place) {
     const Skyline *skyline = &stager->skyline;
     const OccupantList *occupants = &stager->outline->occupants;
+    int levelled = skyline->count;
     for (int i = stager->next_occupant; i < occupants->count && occupants->items[i].first <= last; i++) {
         if (skyline != &stager->trial) {
             stager->trial.count = 0;
@@ -138,8 +139,13 @@ static bool find_place(Stager *stager, int index, int last, int64_t bytes, Skyli
             skyline = &stager->trial;
         }
         skyline_raise(stager->scratch, &stager->trial, occupants->items[i].start, occupants->items[i].end, INT32_MAX);
-        skyline_level(&stager->trial, -1);
+        if (stager->trial.count > 2 * levelled) { // after each of thousands, it would take most of the time
+            skyline_level(&stager->trial, -1);
+            levelled = stager->trial.count;
+        }
     }
+    if (skyline == &stager->trial)
+        skyline_level(&stager->trial, -1);
     bool from_top = has_override(stager, index, OVERRIDE_FROM_TOP);
     int64_t former = stager->policy.repeats && !from_top ? stager->outline->tiles[index].former_address : NOT_STAGED;
     if (former != NOT_STAGED && former + bytes <= stager->policy.limit) {
