@@ -150,8 +150,8 @@ static void describe_shape(const TosaFunction *function, Mapping *mapping) {
         mapping->monotone = call->code == TOSA_NEGATE ? results : NO_VALUES;
         break;
     case TOSA_CAST:
-        if (call->output->type != TYPE_BOOL && call->inputs->type != TYPE_BOOL) // beyond the narrower type, it wraps
-            mapping->monotone = type_bytes(call->inputs->type) < bits / 8 ? element_range(call->inputs->type) : results;
+        if (call->output->type != TYPE_BOOL && call->inputs->type != TYPE_BOOL)
+            mapping->monotone = results;
         break;
     case TOSA_ARITHMETIC_RIGHT_SHIFT:
     case TOSA_LOGICAL_LEFT_SHIFT:
@@ -178,6 +178,9 @@ static Mapping *function_mapping(const LiftedTosa *lifted, int fixed, int64_t co
                        .monotone = NO_VALUES};
     if (fixed != NEITHER)
         describe_shape(&function, &mapping);
+    // The kernel reads its operand as of its type, so beyond that it wraps.
+    ValueRange type = element_range(lifted->call->inputs->type);
+    mapping.monotone = (ValueRange){max64(mapping.monotone.min, type.min), min64(mapping.monotone.max, type.max)};
     return mapping_of(&lifted->terms->outlines, mapping, sizeof function);
 }
 
