@@ -1,4 +1,5 @@
 // Tests the operators that are not proved on their own inputs, so that nothing before them can hide an error.
+#include "compiler/prove/independence.h"
 #include "compiler/prove/witness.h"
 
 enum { SAMPLES_AT_ONCE = 32, MOST_SAMPLES = 2048 };
@@ -63,44 +64,33 @@ static void report(Arena *arena, Sides *sides, const Sampler *used, TermPair pai
     proof->differs = true;
 }
 
-// False if only one of the two reads some leaf that the other leaves decide. Its made-up value then contradicts theirs.
-static bool have_consistent_leaves(const Sampler *used, TermPair pair) {
-    Arena arena = {0};
-    Sampler source = {&arena, used->terms, 1, used->seed, most_work, .leaves = used->leaves}, compiled = source,
-            probe = source;
-    sample_term(&source, pair.source);
-    sample_term(&compiled, pair.compiled);
-    bool consistent = true;
-    FOR_EACH (leaf, &used->leaf_terms)
-        consistent = consistent && (sampler_has_used(&source, *leaf) == sampler_has_used(&compiled, *leaf) ||
-                                    !sampler_derives(&probe, *leaf));
-    arena_free(&arena);
-    return consistent;
+// The sample on which the two differ most, or -1.
+static int compare_pair(Sampler *sampler, TermPair pair, int64_t *gap) {
+    return worst_sample(sample_term(sampler, pair.source), sample_term(sampler, pair.compiled), sampler->count, gap);
 }
 
 // Returns whether every pair could be computed.
 static bool try_samples(Arena *arena, Sides *sides, Sampler *sampler, NetworkProof *proof) {
     bool tried_all = true;
     TermPair worst = {0};
-    int worst_at = -1;
-    int64_t largest = proof->differs ? proof->difference.largest : 0;
+    Sampler *shows_worst = NULL;
+    int64_t largest = proof->differs ? proof->difference.largest : 0, gap = 0;
     FOR_EACH (unequal, &sides->unequal) {
         TermPair pair = without_dequantising(sides, *unequal);
         // A range may hold values that never occur, so a made-up one says nothing against a constant.
         if (term_is_constant(sides->terms, pair.compiled) && sampler_has_leaf(sampler, pair.source))
             continue;
-        const int64_t *actual = sample_term(sampler, pair.compiled);
-        const int64_t *expected = actual ? sample_term(sampler, pair.source) : NULL;
-        int64_t gap = 0;
-        int sample = expected ? worst_sample(expected, actual, sampler->count, &gap) : -1;
-        if (gap > largest)
-            worst = pair, worst_at = sample, largest = gap;
-        tried_all &= expected != NULL;
+        Sampler *own = sample_term(sampler, pair.compiled) && sample_term(sampler, pair.source) ? sampler : NULL;
+        if (own && compare_pair(own, pair, &gap) >= 0 && gap > largest)
+            own = sample_independently(sampler, pair, &sampler->work_left);
+        if (own && compare_pair(own, pair, &gap) >= 0 && gap > largest)
+            worst = pair, shows_worst = own, largest = gap;
+        tried_all &= own != NULL;
         if (sampler->work_left < 0)
             break;
     }
-    if (worst_at >= 0 && have_consistent_leaves(sampler, worst)) {
-        report(arena, sides, sampler, worst, worst_at, proof);
+    if (shows_worst) {
+        report(arena, sides, shows_worst, worst, compare_pair(shows_worst, worst, &gap), proof);
         proof->difference.largest = largest;
     }
     return tried_all;

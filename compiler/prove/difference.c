@@ -3,6 +3,7 @@
 // A term is *blamed* if an output that does not agree depends on it, and the other side has nothing equal. The first
 // blamed terms have operands that both sides share. One of the compiled model's is paired with the source's that is
 // most like it, and values of the operands are sought on which the two differ. Only such values count as a difference.
+#include "compiler/prove/independence.h"
 #include "compiler/prove/steer.h"
 #include "compiler/prove/witness.h"
 
@@ -19,6 +20,8 @@ enum {
 };
 enum { MOST_PAIRS = 24, ROUNDS = 8, MOST_SAMPLES = 512, MOST_VALUES = 1 << 21 };
 
+static const int64_t most_twin_work = INT64_C(8) << 20;
+
 typedef LIST(Term) Suspects;
 
 typedef struct {
@@ -27,9 +30,8 @@ typedef struct {
     uint8_t *marks;
     TermRecipe recipe; // scratch
     Random random;
-    int64_t work_left; // in operands that may still be compared
-    Suspects theirs;   // the compiled model's
-    bool tries_merged; // the compiled model's term may then take any steps from the source's operands
+    int64_t work_left;        // in operands that may still be compared
+    int64_t review_work_left; // for leaves that are in doubt
 } Inquiry;
 
 static bool is_shared(Inquiry *inquiry, Term term) {
@@ -279,8 +281,7 @@ static Sampler choose_values(Inquiry *inquiry, Arena *arena, const Root *source,
     for (int i = 0; i < operands->count; i++)
         sampler_add_leaf(&sampler, operands->items[i].term, values[i]);
     FOR_EACH (operand, &compiled->recipe.operands)
-        if (!inquiry->tries_merged)
-            sampler_add_leaf(&sampler, operand->term, NULL);
+        sampler_add_leaf(&sampler, operand->term, NULL);
     return sampler;
 }
 
@@ -322,44 +323,93 @@ static bool shares_an_operand(Inquiry *inquiry, const Root *root, Term end) {
     return false;
 }
 
-// Whether one of the compiled model's suspects has just the values of the source's term, which was then paired wrongly.
-static bool has_twin(Inquiry *inquiry, const Root *root, Sampler *sampler, const int64_t *values) {
-    FOR_EACH (suspect, &inquiry->theirs) {
-        const int64_t *own = shares_an_operand(inquiry, root, *suspect) ? sample_term(sampler, *suspect) : NULL;
+// The same leaves, with only one of their values each.
+static Sampler one_sample_of(Sampler *sampler, int sample) {
+    Sampler one = {sampler->arena, sampler->terms, 1, .work_left = most_twin_work};
+    FOR_EACH (leaf, &sampler->leaf_terms)
+        sampler_add_leaf(&one, *leaf, sample_term(sampler, *leaf) + sample);
+    return one;
+}
+
+// Whether a term in [first, end) has just these values, on all samples.
+static bool has_twin(Sampler *sampler, int sample, const int64_t *values, Term first, Term end) {
+    Sampler one = one_sample_of(sampler, sample);
+    for (Term other = first; other < end && one.work_left > 0; other++) {
+        const int64_t *own = sample_term(&one, other);
+        own = own && *own == values[sample] ? sample_term(sampler, other) : NULL;
         if (own && memcmp(own, values, (size_t)sampler->count * sizeof *own) == 0)
             return true;
     }
     return false;
 }
 
-static bool show_difference(Arena *arena, Inquiry *inquiry, TermPair pair, bool surely_paired,
+// Two terms were paired wrongly if either has its equal on the other side. A constant may have been folded away there.
+static bool is_mispaired(const Inquiry *inquiry, Sampler *sampler, int sample, TermPair pair) {
+    Sides *sides = inquiry->sides;
+    const int64_t *expected = sample_term(sampler, pair.source), *actual = sample_term(sampler, pair.compiled);
+    Term first = sides->starts[source_operator_of(sides, root_of(inquiry, pair.source))];
+    return is_in_source(sides, pair.compiled) ||
+           memcmp(actual, actual + 1, (size_t)(sampler->count - 1) * sizeof *actual) == 0 ||
+           has_twin(sampler, sample, actual, first, sides->compiled_start) ||
+           has_twin(sampler, sample, expected, sides->compiled_start, sides->terms->count);
+}
+
+// How it is known that two terms should be equal.
+typedef enum {
+    PAIRED_BY_PLACE,   // they are the same element of an output
+    PAIRED_BY_WEIGHTS, // those are so alike that the values need not be
+    PAIRED_BY_GUESS,
+    PAIRED_BY_CUT,
+} PairEvidence;
+
+// The sample on which a pair is shown to differ, or -1. `*sampler` is replaced if some of its leaves are in doubt.
+// `*is_hopeless` is set if other values would be of no more use.
+static int differing_sample(Inquiry *inquiry, Sampler **sampler, TermPair pair, PairEvidence pairing, int64_t *largest,
+                            bool *is_hopeless) {
+    const int64_t *expected = sample_term(*sampler, pair.source), *actual = sample_term(*sampler, pair.compiled);
+    int count = (*sampler)->count;
+    *is_hopeless = !expected || !actual || !has_free_operands(inquiry->terms, *sampler) ||
+                   (pairing >= PAIRED_BY_GUESS && !are_alike(expected, actual, count));
+    if (*is_hopeless || worst_sample(expected, actual, count, largest) < 0)
+        return -1;
+    *sampler = sample_independently(*sampler, pair, &inquiry->review_work_left);
+    if ((*is_hopeless = !*sampler))
+        return -1;
+    (*sampler)->work_left = INT64_MAX;
+    expected = sample_term(*sampler, pair.source), actual = sample_term(*sampler, pair.compiled);
+    int sample = worst_sample(expected, actual, count, largest);
+    if (sample < 0 || pairing == PAIRED_BY_PLACE)
+        return sample;
+    // A later clamp may have been dropped, as doing nothing to the source's range.
+    if (pairing == PAIRED_BY_CUT &&
+        !range_within((ValueRange){actual[sample], actual[sample]}, term_range(inquiry->terms, pair.source)))
+        return -1;
+    *is_hopeless = is_mispaired(inquiry, *sampler, sample, pair);
+    return *is_hopeless ? -1 : sample;
+}
+
+static bool show_difference(Arena *arena, Inquiry *inquiry, TermPair pair, PairEvidence pairing,
                             OperatorDifference *difference) {
     bool found = false, is_hopeless = false;
     for (int round = 0; round < ROUNDS && !found && !is_hopeless; round++) {
         Arena scratch = {0};
         Root source = gather_root(inquiry, &scratch, pair.source),
              compiled = gather_root(inquiry, &scratch, pair.compiled);
-        Sampler sampler = choose_values(inquiry, &scratch, &source, &compiled, round);
-        inquiry->work_left -= (int64_t)sampler.count * source.recipe.operands.count / 4;
-        const int64_t *expected = sample_term(&sampler, pair.source), *actual = sample_term(&sampler, pair.compiled);
+        // Behind a cut, the compiled model's term may take any steps from the source's operands.
+        Sampler chosen =
+            choose_values(inquiry, &scratch, &source, pairing == PAIRED_BY_CUT ? &source : &compiled, round);
+        Sampler *sampler = &chosen;
+        inquiry->work_left -= (int64_t)chosen.count * source.recipe.operands.count / 4;
         int64_t largest;
-        is_hopeless = !expected || !actual || !has_free_operands(inquiry->terms, &sampler) ||
-                      !(surely_paired || are_alike(expected, actual, sampler.count));
-        int sample = is_hopeless ? -1 : worst_sample(expected, actual, sampler.count, &largest);
-        if (sample >= 0 && !surely_paired && !inquiry->tries_merged && has_twin(inquiry, &source, &sampler, expected))
-            sample = -1;
-        // A later clamp may have been dropped, as doing nothing to the source's range.
-        if (sample >= 0 && inquiry->tries_merged &&
-            !range_within((ValueRange){actual[sample], actual[sample]}, term_range(inquiry->terms, pair.source)))
-            sample = -1;
+        int sample = differing_sample(inquiry, &sampler, pair, pairing, &largest, &is_hopeless);
         if ((found = sample >= 0)) {
-            describe_witness(arena, inquiry->sides, &sampler, pair, sample,
+            describe_witness(arena, inquiry->sides, sampler, pair, sample,
                              source_operator_of(inquiry->sides, source.term), difference);
             difference->largest = largest;
-            if (!inquiry->tries_merged)
-                difference->what = sum_text(arena, inquiry, &source, &compiled, &sampler, sample, difference);
+            if (pairing != PAIRED_BY_CUT)
+                difference->what = sum_text(arena, inquiry, &source, &compiled, sampler, sample, difference);
             if (!difference->what)
-                difference->what = operands_text(arena, &source, &sampler, sample);
+                difference->what = operands_text(arena, &source, sampler, sample);
         }
         is_hopeless |= count_cases(inquiry->terms, &source.recipe.operands) > 0;
         arena_free(&scratch);
@@ -414,7 +464,6 @@ static bool try_merged(Arena *arena, Inquiry *inquiry, OperatorDifference *diffe
     enum { MOST_MERGED_PAIRS = 128 };
     Sides *sides = inquiry->sides;
     int turns = (int)min64(sides->merged.count, sides->request->is_hurried ? 2 : MOST_MERGED_PAIRS);
-    inquiry->tries_merged = true;
     inquiry->work_left = 8 << 20;
     for (int turn = 0; turn < turns && inquiry->work_left > 0; turn++) {
         TermPair pair =
@@ -425,31 +474,38 @@ static bool try_merged(Arena *arena, Inquiry *inquiry, OperatorDifference *diffe
         while (step && !is_shared(inquiry, step)) // this marks the steps back to the sum
             step = chain_parent(sides->terms, step);
         TermKind kind = term_record(sides->terms, root_of(inquiry, pair.source))->kind;
-        if ((kind == TERM_LAYER || kind == TERM_SUM) && show_difference(arena, inquiry, pair, false, difference))
+        if ((kind == TERM_LAYER || kind == TERM_SUM) &&
+            show_difference(arena, inquiry, pair, PAIRED_BY_CUT, difference))
             return true;
     }
     return false;
 }
 
 bool find_difference(Arena *arena, Sides *sides, OperatorDifference *difference) {
-    Inquiry inquiry = {sides, sides->terms, NEW_ARRAY(sides->arena, uint8_t, sides->terms->count),
-                       .random = {sides->request->seed}, .work_left = 64 << 20};
+    Inquiry inquiry = {sides,
+                       sides->terms,
+                       NEW_ARRAY(sides->arena, uint8_t, sides->terms->count),
+                       .random = {sides->request->seed},
+                       .work_left = 64 << 20,
+                       .review_work_left = 256 << 20};
     mark_results(&inquiry);
     spread_blame(&inquiry);
     Suspects own = suspects_between(&inquiry, sides->source_start, sides->compiled_start);
-    Suspects theirs = inquiry.theirs = suspects_between(&inquiry, sides->compiled_start, sides->terms->count);
+    Suspects theirs = suspects_between(&inquiry, sides->compiled_start, sides->terms->count);
     for (int turn = 0; turn < MOST_PAIRS && turn < theirs.count && inquiry.work_left > 0; turn++) {
         bool is_sure = false;
         TermPair pair = {.compiled = theirs.items[spread_index(&inquiry, turn, theirs.count)]};
         if ((pair.source = counterpart_of(&inquiry, pair.compiled, &own, &is_sure)) &&
-            show_difference(arena, &inquiry, pair, is_sure || sides->request->is_known_wrong, difference))
+            show_difference(arena, &inquiry, pair,
+                            is_sure || sides->request->is_known_wrong ? PAIRED_BY_WEIGHTS : PAIRED_BY_GUESS,
+                            difference))
             return true;
     }
     for (int turn = 0; turn < MOST_PAIRS && turn < sides->unequal.count; turn++) {
         TermPair pair =
             without_dequantising(sides, sides->unequal.items[spread_index(&inquiry, turn, sides->unequal.count)]);
         if (is_first(&inquiry, pair.source) && is_first(&inquiry, pair.compiled) &&
-            show_difference(arena, &inquiry, pair, true, difference))
+            show_difference(arena, &inquiry, pair, PAIRED_BY_PLACE, difference))
             return true;
     }
     return try_merged(arena, &inquiry, difference);

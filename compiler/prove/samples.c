@@ -1,9 +1,6 @@
 #include "compiler/prove/samples.h"
 
-enum {
-    MOST_DEPTH = 1000,
-    CANNOT = 1, // in `known`; other numbers are two more than an index into `values`
-};
+enum { CANNOT = 1 }; // in `known`; other numbers are two more than an index into `values`
 
 static void remember(Sampler *sampler, Term term, const int64_t *values) {
     *number_slot(sampler->arena, &sampler->known, term) = values ? (uint32_t)sampler->values.count + 2 : CANNOT;
@@ -20,8 +17,12 @@ void sampler_add_leaf(Sampler *sampler, Term term, const int64_t *values) {
         remember(sampler, term, values);
 }
 
-bool sampler_has_leaf(const Sampler *sampler, Term term) {
+Term sampler_leaf(const Sampler *sampler, Term term) {
     return number_find(&sampler->leaves, term_fingerprint(sampler->terms, term));
+}
+
+bool sampler_has_leaf(const Sampler *sampler, Term term) {
+    return sampler_leaf(sampler, term);
 }
 
 bool sampler_knows(const Sampler *sampler, Term term) {
@@ -151,16 +152,8 @@ static const int64_t *derive(Sampler *sampler, Term term) {
                                                                   : follow_recipe(sampler, term);
 }
 
-bool sampler_has_used(const Sampler *sampler, Term leaf) {
-    return number_find(&sampler->known, leaf) > CANNOT;
-}
-
-bool sampler_derives(Sampler *sampler, Term leaf) {
-    return derive(sampler, leaf);
-}
-
 static const int64_t *sample_anew(Sampler *sampler, Term term) {
-    Term leaf = number_find(&sampler->leaves, term_fingerprint(sampler->terms, term));
+    Term leaf = sampler_leaf(sampler, term);
     if (leaf && leaf != term)
         return sample_term(sampler, leaf);
     if (!leaf && !term_is_constant(sampler->terms, term))
@@ -175,7 +168,7 @@ const int64_t *sample_term(Sampler *sampler, Term term) {
     uint32_t known = number_find(&sampler->known, term);
     if (known)
         return known == CANNOT ? NULL : sampler->values.items[known - 2];
-    if ((sampler->work_left -= sampler->count) < 0 || sampler->depth == MOST_DEPTH)
+    if ((sampler->work_left -= sampler->count) < 0 || sampler->depth == MOST_SAMPLED_DEPTH)
         return NULL;
     sampler->depth++;
     const int64_t *values = sample_anew(sampler, term);

@@ -4,6 +4,8 @@
 
 #include "compiler/prove/terms/terms.h"
 
+enum { MOST_SAMPLED_DEPTH = 1000 }; // of operands within operands
+
 typedef struct {
     Arena *arena;
     const Terms *terms;
@@ -22,11 +24,9 @@ void sampler_add_leaf(Sampler *sampler, Term term, const int64_t *values);
 // Makes leaves of terms, except those that are functions of others among them.
 void sampler_add_leaves(Sampler *sampler, const Term *terms, int64_t count);
 
+Term sampler_leaf(const Sampler *sampler, Term term); // that stands for it, or NO_TERM
 bool sampler_has_leaf(const Sampler *sampler, Term term);
 bool sampler_knows(const Sampler *sampler, Term term); // it is a leaf, or has been computed
-
-bool sampler_has_used(const Sampler *sampler, Term leaf);
-bool sampler_derives(Sampler *sampler, Term leaf); // whether it can be computed from the other leaves
 
 // NULL if the term depends on more than the leaves, cannot be computed, or takes more work than is left.
 const int64_t *sample_term(Sampler *sampler, Term term);

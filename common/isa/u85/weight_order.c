@@ -222,7 +222,8 @@ static bool is_two_in_four(const int16_t *weights, int64_t count, int32_t inputs
 static uint8_t count_values(const int16_t *weights, int64_t count) {
     bool seen[CODE_COUNT] = {true};
     uint8_t values = 1;
-    for (int64_t first = 0; values <= FAST_PALETTE_SIZE && (first = skip_zeros(weights, first, count)) < count; first += 4)
+    for (int64_t first = 0; values <= FAST_PALETTE_SIZE && (first = skip_zeros(weights, first, count)) < count;
+         first += 4)
         for (int64_t i = first; i < min64(first + 4, count) && values <= FAST_PALETTE_SIZE; i++) {
             values += !seen[code_of_weight(weights[i])];
             seen[code_of_weight(weights[i])] = true;

@@ -1,3 +1,4 @@
+#include "compiler/fuzz/tosa_builder.h"
 #include "compiler/prove/lift/operations.h"
 #include "compiler/prove/tflite/tflite_network.h"
 #include "tests/compiler/verify/proof.h"
@@ -83,6 +84,22 @@ Test(prove, proves_a_search_among_constants) {
         "{'op': 'PAD', 'paddings': [[0, 0], [0, 0], [0, 2], [0, 0]]}, {'op': 'ARG_MIN', 'axis': 1}");
 }
 
+// The steps of a function are listed over all its operands, and none of those may lie beyond their type.
+Test(prove, proves_a_tosa_sum_of_a_truth_value_and_a_constant) {
+    TosaBuilder builder = tosa_builder(proof_arena(), "main");
+    const Shape one = {1, {1}};
+    int truth = tosa_add_input(&builder, TYPE_BOOL, one);
+    int number = tosa_add_operator(&builder, TOSA_CAST, NULL, TOSA_INPUTS(truth), TYPE_INT32, one);
+    tosa_add_operator(&builder, TOSA_ADD, NULL, TOSA_INPUTS(number, tosa_add_scalar(&builder, TYPE_INT32, -81932881)),
+                      TYPE_INT32, one);
+    Proof proof = {.options = test_options(proof_arena(), "ethos-u85-128", NULL), .verify.threads = 1};
+    PUSH(proof_arena(), &proof.source.graphs, tosa_finish(&builder));
+    Error error;
+    cr_assert(trials_make(proof_arena(), proof.source.graphs.items, 1, 2, &proof.verify.trials, &error));
+    proof_compile(&proof);
+    assert_whole(&proof);
+}
+
 Test(prove, proves_softmaxes) {
     assert_whole_on_both_generations("'shape': [2, 5]", "{'op': 'SOFTMAX'}");
     assert_whole_on_both_generations("'shape': [2, 2]", "{'op': 'SOFTMAX'}");
@@ -134,6 +151,49 @@ Test(prove, finds_no_fault_in_two_equal_operators_that_are_only_tested) {
     cr_assert_eq(verdict.kind, VERDICT_EXACT, "%s", verdict.message);
 }
 
+static void expect_no_fault(const char *npu, const char *json) {
+    Proof *proof = proof_of("ethos-u55-128", json);
+    proof->options.target = test_target(proof_arena(), npu, "Ethos_U85_SYS_DRAM_Low", "Shared_Sram");
+    proof->verify.skip_proof = false;
+    proof->verify.seed = 1;
+    proof_compile(proof);
+    Verdict verdict = proof_verdict(proof);
+    cr_expect_eq(verdict.kind, VERDICT_EXACT, "%s", verdict.message);
+}
+
+// Each of these repeats values, so that a side computes again, in another form, what is also some operator's input.
+Test(prove, finds_no_fault_on_inputs_that_contradict_each_other) {
+    static const char *const networks[][2] = {
+        {"'shape': [1, 4, 1, 1], 'scale': 0.01875, 'zero_point': -96",
+         "{'op': 'RESIZE_BILINEAR', 'size': [16, 4]}, {'op': 'PAD', 'paddings': [[0, 0], [0, 2], [0, 0], [0, 0]]},"
+         "{'op': 'AVERAGE_POOL_2D', 'kernel': 3, 'stride': 1, 'padding': 'same'}, {'op': 'CONV_2D', 'filters': 1}"},
+        {"'shape': [1, 1, 2, 1], 'scale': 0.03125, 'zero_point': 0",
+         "{'op': 'RESIZE_NEAREST_NEIGHBOR', 'size': [5, 8]}, {'op': 'DEPTHWISE_CONV_2D', 'kernel': [1, 3], "
+         "'depth_multiplier': 2, 'weights': {'scale': 0.0078125, 'values': [-8, -31, -19, -118, 93, 28]}, "
+         "'bias': {'values': [-3411, -5172]}, 'scale': 0.03125, 'zero_point': 0},"
+         "{'op': 'ADD', 'other': {'shape': [1, 5, 8, 2], 'scale': 0.03125}, 'scale': 0.0625, 'zero_point': 0}"},
+        {"'shape': [1, 1, 7, 1], 'type': 'int16'", "{'op': 'PAD', 'paddings': [[0, 0], [5, 0], [0, 0], [0, 0]]},"
+                                                   "{'op': 'MAX_POOL_2D', 'kernel': 8, 'stride': 1, 'padding': "
+                                                   "'same'}, {'op': 'MEAN', 'axes': [1], 'keep_dims': true}"},
+    };
+    for (int i = 0; i < COUNT_OF(networks); i++)
+        expect_no_fault(
+            i < 2 ? "ethos-u85-128" : "ethos-u85-512",
+            arena_printf(proof_arena(), "{'inputs': [{%s}], 'layers': [%s]}", networks[i][0], networks[i][1]));
+}
+
+// All results are functions of one value, and take so few values themselves that they are easily mistaken.
+Test(prove, finds_no_fault_between_results_that_only_look_alike) {
+    expect_no_fault(
+        "ethos-u85-512",
+        "{'inputs': [{'shape': [1, 1, 1, 4], 'scale': 0.03125, 'zero_point': 0}], 'layers': ["
+        "{'op': 'RESIZE_BILINEAR', 'size': [15, 2]}, {'op': 'ADD', 'other': {'shape': [1], 'values': -128, "
+        "'scale': 0.03125, 'zero_point': -96}, 'scale': 0.0625, 'zero_point': 0},"
+        "{'op': 'DEPTHWISE_CONV_2D', 'name': 'd', 'kernel': [12, 2], 'stride': [3, 1], 'depth_multiplier': 3, "
+        "'weights': {'scale': 0.006}, 'scale': 0.25, 'zero_point': 0},"
+        "{'op': 'MUL', 'inputs': ['d', 'd'], 'scale': 8, 'zero_point': 0}]}");
+}
+
 Test(prove, finds_a_softmax_that_is_slightly_off) {
     Proof *proof = of_layers("'shape': [1, 6]", "{'op': 'FULLY_CONNECTED', 'units': 5}, {'op': 'SOFTMAX'}");
     proof->source.graphs.items->operators.items[1].options.beta *= 1.001F;
@@ -168,6 +228,18 @@ Test(prove, names_the_weight_bias_or_scale_that_differs) {
     --*bias;
     ((float *)source_input(proof, 0, 1)->quantisation.scales)[5] *= 1 + 0x1p-12F;
     assert_difference(proof, 0, "channel 5 rounds differently when the sum is");
+}
+
+// The compiled model then reads a value that the source does not, or the other way round.
+Test(prove, finds_a_weight_that_is_zero_on_one_side_only) {
+    for (int built = 0; built < 2; built++) {
+        Proof *proof = compiled_for("ethos-u55-128", block);
+        int8_t *weight = (int8_t *)source_input(proof, 1, 1)->data + 4 * 8 + 2;
+        *weight = (int8_t)built;
+        proof_compile(proof);
+        *weight = (int8_t)!built;
+        assert_difference(proof, 1, arena_printf(proof_arena(), "is %d, the source has %d", built, !built));
+    }
 }
 
 // A thin first layer reads copies of the input that a convolution has made.

@@ -1,0 +1,168 @@
+// Two kinds of leaf are in doubt, and are computed instead of made up:
+//
+// - One that follows from other leaves, of which the pair reads some too. A side may have worked it out again from
+//   those, in a form that has another fingerprint.
+// - One that only one side reads. The other may know it to be constant, or equal to some other leaf.
+#include "compiler/prove/independence.h"
+
+enum { MOST_ROUNDS = 4, SOURCE_READS = 1, COMPILED_READS = 2, BOTH_READ = 3 };
+
+// What decides a term: one of these, or a leaf that the pair reads, maybe with other leaves.
+#define UNDECIDED UINT32_MAX
+#define BY_UNREAD_LEAVES (UINT32_MAX - 1)
+
+typedef LIST(Term) Operands;
+
+typedef struct {
+    Arena arena;
+    Sampler *old, *next;
+    int64_t *work_left;
+    bool doubts_one_sided;
+    NumberTable readers, deciders, in_doubt, placed; // all by terms
+    Operands read;                                   // the leaves
+    int depth;
+} LeafReview;
+
+// A call's results share their operands, so a walk visits only the first.
+static Term visited_as(const LeafReview *review, Term term) {
+    const TermRecord *record = term_record(review->old->terms, term);
+    return record->kind == TERM_RESULT ? review->old->terms->calls.items[record->recipe].first : term;
+}
+
+// Those that vary. There are none once the work has run out.
+static Operands operands_of(LeafReview *review, Arena *arena, Term term) {
+    const Terms *terms = review->old->terms;
+    const TermRecord *record = term_record(terms, term);
+    Operands operands = {0};
+    if (*review->work_left < 0 || review->depth >= MOST_SAMPLED_DEPTH)
+        return operands;
+    const TermCall *call = record->kind == TERM_RESULT ? &terms->calls.items[record->recipe] : NULL;
+    TermRecipe recipe = {0};
+    term_recipe(arena, terms, term, &recipe);
+    int64_t count = !call ? recipe.operands.count : call->compute ? call->input_count : 0;
+    for (int64_t i = 0; i < count; i++) {
+        Term operand = call ? call->inputs[i] : recipe.operands.items[i].term;
+        if (!term_is_constant(terms, operand))
+            PUSH(arena, &operands, operand);
+    }
+    *review->work_left -= count + 8;
+    return operands;
+}
+
+static void mark_read(LeafReview *review, Term term, uint32_t side) {
+    Term leaf = sampler_leaf(review->old, term);
+    // The marks of a call are kept apart from those of its first result, which may be a leaf.
+    uint32_t *readers =
+        number_slot(&review->arena, &review->readers, leaf ? leaf : ~(uint64_t)visited_as(review, term));
+    if (*readers & side)
+        return;
+    if (leaf && !*readers)
+        PUSH(&review->arena, &review->read, leaf);
+    *readers |= side;
+    if (leaf)
+        return;
+    Arena scratch = {0};
+    Operands operands = operands_of(review, &scratch, term);
+    review->depth++;
+    FOR_EACH (operand, &operands)
+        mark_read(review, *operand, side);
+    review->depth--;
+    arena_free(&scratch);
+}
+
+static Term read_leaf(const LeafReview *review, Term term) {
+    Term leaf = sampler_leaf(review->old, term);
+    return leaf && number_find(&review->readers, leaf) ? leaf : NO_TERM;
+}
+
+static bool is_read_leaf(uint32_t decider) {
+    return decider < BY_UNREAD_LEAVES;
+}
+
+// What decides the term by way of its operands, whether or not it is a leaf itself.
+static uint32_t decider_of(LeafReview *review, Term term) {
+    uint32_t decider = number_find(&review->deciders, visited_as(review, term));
+    if (decider)
+        return decider;
+    Arena scratch = {0};
+    Operands operands = operands_of(review, &scratch, term);
+    decider = operands.count ? BY_UNREAD_LEAVES : UNDECIDED;
+    review->depth++;
+    for (int i = 0; i < operands.count && decider != UNDECIDED; i++) {
+        Term leaf = read_leaf(review, operands.items[i]);
+        uint32_t own = leaf ? leaf : decider_of(review, operands.items[i]);
+        if (own == UNDECIDED ? !sampler_has_leaf(review->old, operands.items[i]) : is_read_leaf(own))
+            decider = own;
+    }
+    review->depth--;
+    arena_free(&scratch);
+    return *number_slot(&review->arena, &review->deciders, visited_as(review, term)) = decider;
+}
+
+// Returns whether there are any.
+static bool find_leaves_in_doubt(LeafReview *review) {
+    FOR_EACH (leaf, &review->read) {
+        uint32_t decider = decider_of(review, *leaf);
+        bool follows = is_read_leaf(decider) && decider != *leaf; // a copy follows from itself
+        if (follows || (review->doubts_one_sided && number_find(&review->readers, *leaf) != BOTH_READ))
+            *number_slot(&review->arena, &review->in_doubt, *leaf) = true;
+    }
+    return review->in_doubt.count;
+}
+
+// Gives the new sampler the leaves that the term needs. A function of a base is as much in doubt as the base is.
+static void place_leaves(LeafReview *review, Term term, bool has_doubted_base) {
+    const Terms *terms = review->old->terms;
+    Term leaf = read_leaf(review, term);
+    if (leaf && !number_find(&review->in_doubt, leaf)) {
+        sampler_add_leaf(review->next, leaf, sample_term(review->old, leaf));
+        return;
+    }
+    if (number_find(&review->placed, visited_as(review, term)))
+        return;
+    Arena scratch = {0};
+    Operands operands = {0};
+    if (leaf || has_doubted_base || is_read_leaf(decider_of(review, term)))
+        operands = operands_of(review, &scratch, term);
+    if (operands.count)
+        *number_slot(&review->arena, &review->placed, visited_as(review, term)) = true;
+    else
+        sampler_add_leaf(review->next, term, NULL);
+    review->depth++;
+    FOR_EACH (operand, &operands)
+        place_leaves(review, *operand,
+                     (leaf || has_doubted_base) &&
+                         term_record(terms, *operand)->base == term_record(terms, term)->base);
+    review->depth--;
+    arena_free(&scratch);
+}
+
+// Returns whether any leaf was in doubt, and `next` has been given others.
+static bool review_leaves(Sampler *old, TermPair pair, bool doubts_one_sided, int64_t *work_left, Sampler *next) {
+    LeafReview review = {.old = old, .next = next, .work_left = work_left, .doubts_one_sided = doubts_one_sided};
+    mark_read(&review, pair.source, SOURCE_READS);
+    mark_read(&review, pair.compiled, COMPILED_READS);
+    bool any_in_doubt = find_leaves_in_doubt(&review);
+    for (int i = 0; any_in_doubt && i < review.read.count; i++)
+        place_leaves(&review, review.read.items[i], false);
+    arena_free(&review.arena);
+    return any_in_doubt;
+}
+
+// The new leaves may follow from each other in turn. Those that one side reads stay, or there would be no end to it.
+Sampler *sample_independently(Sampler *made_up, TermPair pair, int64_t *work_left) {
+    Sampler *old = made_up;
+    for (int round = 0; round < MOST_ROUNDS; round++) {
+        Sampler *next = NEW(old->arena, Sampler);
+        *next = (Sampler){old->arena, old->terms, old->count, .seed = old->seed};
+        if (!review_leaves(old, pair, round == 0, work_left, next))
+            return *work_left >= 0 ? old : NULL;
+        next->work_left = *work_left;
+        bool is_computed = sample_term(next, pair.source) && sample_term(next, pair.compiled);
+        *work_left = next->work_left;
+        if (!is_computed)
+            return NULL;
+        old = next;
+    }
+    return NULL;
+}
