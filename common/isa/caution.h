@@ -1,5 +1,5 @@
 // What the compiler leaves alone although the model of the NPU gets it right: no stream from Vela does it, or the open
-// sources disagree about it. The checker warns about the same things. docs/checker.md gives the evidence.
+// sources disagree about it. The checker warns about the same things. docs/internals/simulator.md has the evidence.
 #pragma once
 
 #include "common/isa/dependency.h"

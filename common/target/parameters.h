@@ -1,5 +1,5 @@
 // The NPU's rates, depths and fixed costs: all that the timing engine knows besides its structure.
-// The values are in models/npus, and docs/timing.md says where each comes from.
+// The values are in models/npus, and docs/internals/timing.md says where each comes from.
 #pragma once
 
 typedef enum {

@@ -3,6 +3,12 @@
 // A row of W pixels of C channels is also a row of W/f pixels of f*C channels, so a fold by f costs no copy. It divides
 // the stride by f, and it fills the MAC array, which takes 8 or 16 input channels at a time however few are real. The
 // same on the output side (pack-pixels) fills its 8 output channels.
+//
+// The cost model chooses among these forms, weights included:
+// - A fold to a stride of 1, 2 or 3, for widths that it divides, and with 2, 4 or 8 output pixels as channels.
+// - Each row of taps read in place as one deep pixel, for any width and stride.
+// - The rows of taps laid out first by a convolution of 0s and 1s, for large kernels on one channel.
+// - Each pixel as two of half the depth, for 10 to 16 channels: 18 taps of 8 are 5 rounds where 9 taps of 16 are 6.
 #include "common/base/integers.h"
 #include "compiler/ir/filters.h"
 #include "compiler/legalise/window.h"

@@ -1,5 +1,5 @@
 // Decides, from the bytes of a compiled model, whether it computes the same function as its source: both are run on
-// terms, and the terms are compared. docs/proofs.md has the method and what a proof rests on.
+// terms, and the terms are compared. docs/internals/prover.md has the method.
 #pragma once
 
 #include "common/image/image.h"

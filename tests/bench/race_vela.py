@@ -1,4 +1,4 @@
-"""Prints the tables of docs/scheduler.md: Vela's streams and npusim's, timed on the same simulator."""
+"""Prints the race in docs/results.md: Vela's streams and npusim's, timed on the same simulator."""
 
 import argparse
 import json

@@ -1,4 +1,4 @@
-"""Prints the tables of docs/timing.md: simulated cycles beside published ones and Vela's estimates."""
+"""Prints the timing in docs/results.md: simulated cycles beside published ones and Vela's estimates."""
 
 import argparse
 import json

@@ -1,4 +1,4 @@
-// The streams and measurements in the folder $CORPUS. docs/testing.md gives its layout.
+// The streams and measurements in the folder $CORPUS. docs/internals/testing.md gives its layout.
 #include "tests/evidence/evidence.h"
 
 #include <math.h>

@@ -1,4 +1,4 @@
-// The files under tests/evidence, which other programs made. docs/testing.md says what they are.
+// The files under tests/evidence, which other programs made. docs/internals/testing.md says what they are.
 #pragma once
 
 #include "tests/viz/cli/drive.h"

@@ -1,5 +1,5 @@
 // The constructs that the compiler emits and Vela does not, and the U85's own, each with a small network that brings it
-// about. docs/checker.md gives the evidence for each.
+// about. docs/internals/simulator.md gives the evidence for each.
 #pragma once
 
 #include "common/isa/operation.h"

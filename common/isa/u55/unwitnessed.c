@@ -1,4 +1,4 @@
-// What no stream from Vela does on the U55 and U65. docs/checker.md gives the evidence.
+// What no stream from Vela does on the U55 and U65. docs/internals/simulator.md gives the evidence.
 #include "common/isa/u55/rules.h"
 
 #include "common/isa/generation.h"

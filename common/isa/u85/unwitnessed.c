@@ -1,4 +1,4 @@
-// What no stream from Vela does on the U85. docs/checker.md gives the evidence.
+// What no stream from Vela does on the U85. docs/internals/simulator.md gives the evidence.
 #include "common/isa/u85/rules.h"
 
 static bool has_stale_register(const StreamPoint *point) {

@@ -1,5 +1,9 @@
 // fold-pad: a window reads the input of the PAD before it and leaves the borders to the hardware. Each reader decides
-// for itself, and a PAD that nobody reads any more is dropped.
+// for itself, and a PAD that nobody reads any more is dropped. Borders past the hardware's limit, or on channels
+// or the batch, are still stored, and the rest folds. It sees through the reshape that makes an image of a sequence.
+//
+// It does not fold a MIRROR_PAD, an int16 border other than 0, a PADV2 of another value before a convolution that pads
+// too, or a border so wide that some window of a max pool holds nothing else.
 #include "compiler/import/tflite/pad.h"
 #include "compiler/legalise/pointwise.h"
 
