@@ -1,6 +1,7 @@
 # make            builds build/npusim and the library, and installs nothing
 # make demo       installs missing Debian packages, then compiles, simulates and proves a network
 # make test       the same for the tests; TEST_FLAGS='--filter=suite/*' picks some
+# make docs       rewrites the manual's lists of options, passes and operators
 #
 # viz/packaging/install.mk has install, dist and deb. tests/checks.mk has the sanitizers, coverage and lint.
 # Sources are found by folder, so a new file needs no edit here.

@@ -77,9 +77,9 @@ check 0 "shellcheck '$prefix/share/bash-completion/completions/npusim'"
 for command in $(npusim --help | awk '/^  [a-z]/ { print $1 }'); do
     check_examples < <(npusim "$command" --help)
 done
-for page in "$manual/README.md" "$manual"/docs/*.md; do
+for page in "$manual/README.md" "$manual"/docs/*.md "$manual"/docs/*/*.md; do
     [[ $page == */walkthrough.md ]] || check_examples < <(code_blocks "$page")
 done
-check_walkthrough "$manual/docs/walkthrough.md"
+check_walkthrough "$manual/docs/use/walkthrough.md"
 echo "installed: $passed passed, $failed failed"
 ((failed == 0))

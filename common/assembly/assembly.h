@@ -1,5 +1,5 @@
 // Command streams as text that people edit. Each operation lists all the registers that it uses, so that it does not
-// depend on what comes before it. Names and fields are those of the generation's command table. docs/assembler.md has
+// depend on what comes before it. Names and fields are those of the generation's command table. docs/use/viewer.md has
 // the language.
 #pragma once
 

@@ -1,4 +1,4 @@
-// The most that npusim accepts from a file. Past these comes a quick refusal. docs/limits.md states them for users.
+// The most that npusim accepts from a file. Past these comes a quick refusal. docs/use/limits.md states them for users.
 #pragma once
 
 #include <stdint.h>

@@ -8,6 +8,8 @@
 
 enum { RECORD_VERSION = 1 };
 
+// "npu" is a name, or a custom NPU's JSON as a string. "config" and "platform_file" hold the settings that came from
+// the user's own files. A file whose record is damaged or newer is treated as having none.
 Bytes target_record_write(Arena *arena, const Target *target) {
     cJSON *root = json_owned(arena, cJSON_CreateObject());
     json_add_real(root, "version", RECORD_VERSION);

@@ -1,6 +1,6 @@
 // What a compiled file remembers of its target, so that it is timed on the memory that it was compiled for. Firmware
-// ignores it. It is JSON, and stands alone: it holds what users' files said, and never their paths. docs/cli.md has
-// the keys.
+// ignores it. It is JSON, and stands alone: it holds what users' files said, and never their paths. It lies in the
+// metadata or array "npusim_target", and target_record.c has its keys.
 #pragma once
 
 #include "common/target/target.h"

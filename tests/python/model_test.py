@@ -49,6 +49,6 @@ class ModelTest(Case):
 
     def test_the_manuals_examples_run(self) -> None:
         shutil.copy(KWS, self.folder / "model.tflite")
-        blocks = re.findall(r"```python\n(.*?)```", (ROOT / "docs/python.md").read_text(), re.DOTALL)
+        blocks = re.findall(r"```python\n(.*?)```", (ROOT / "docs/use/library.md").read_text(), re.DOTALL)
         self.assertTrue(blocks)
         subprocess.run([sys.executable, "-c", "\n".join(blocks)], cwd=self.folder, check=True, stdout=subprocess.PIPE)

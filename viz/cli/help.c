@@ -37,7 +37,17 @@ void help_print_overview(FILE *stream) {
 }
 
 const char *help_of_option(Arena *arena, const Option *option) {
+    if (option->kind == OPTION_IGNORED)
+        return arena_printf(arena, "No effect: %s", option->help);
     return option->fallback ? arena_printf(arena, "%s (default: %s)", option->help, option->fallback) : option->help;
+}
+
+const char *help_of_takers(Arena *arena, const Option *option) {
+    const char *takers = "";
+    for (int i = 0; i < command_count; i++)
+        if (option->commands & commands[i]->bit)
+            takers = arena_printf(arena, "%s%s%s", takers, *takers ? ", " : "", commands[i]->name);
+    return takers;
 }
 
 static void print_option(Arena *arena, FILE *stream, const Option *option) {

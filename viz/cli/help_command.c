@@ -9,7 +9,10 @@ static bool help(Arena *arena, const Arguments *arguments, Error *error) {
     } documents[] = {{"man", manual_write},
                      {"bash", completion_write_bash},
                      {"zsh", completion_write_zsh},
-                     {"fish", completion_write_fish}};
+                     {"fish", completion_write_fish},
+                     {"options.md", manual_write_options},
+                     {"passes.md", manual_write_passes},
+                     {"operators.md", manual_write_operators}};
     if (!arguments->files.count) {
         help_print_overview(stdout);
         return true;
@@ -34,7 +37,8 @@ const Command help_command = {
     .most_operands = 1,
     .summary = "Show help, or write the man page or shell completion",
     .description = "TOPIC is a command, 'man' for the man page's source, or 'bash', 'zsh' or 'fish' for that shell's "
-                   "completion script. 'make install' installs the last four.",
+                   "completion script. 'make install' installs the last four. 'options.md', 'passes.md' and "
+                   "'operators.md' are the manual's lists.",
     .examples = {{"run", "The options of one command"}, {"bash > npusim.bash", "A completion script to source"}},
     .run = help,
 };

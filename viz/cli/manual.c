@@ -34,12 +34,8 @@ static void write_option(Arena *arena, FILE *stream, const Option *option) {
     write_text(stream, arena_printf(arena, "--%s", option->name));
     fputs("\\fI ", stream);
     write_text(stream, option->value ? option->value : "");
-    const char *takers = "";
-    for (int i = 0; i < command_count; i++)
-        if (option->commands & commands[i]->bit)
-            takers = arena_printf(arena, "%s%s%s", takers, *takers ? ", " : "", commands[i]->name);
-    const char *lead = option->kind == OPTION_IGNORED ? "No effect: " : "";
-    write_line(stream, "\\fR\n", arena_printf(arena, "%s%s. For %s.", lead, help_of_option(arena, option), takers));
+    write_line(stream, "\\fR\n",
+               arena_printf(arena, "%s. For %s.", help_of_option(arena, option), help_of_takers(arena, option)));
 }
 
 void manual_write(Arena *arena, FILE *stream) {

@@ -1,5 +1,5 @@
 // About how many instructions TFLite Micro takes on a Cortex-M55, with CMSIS-NN. The rates come from counts under
-// `npusim boot` on Arm's prebuilt inference runner, which is built without optimisation. docs/boot.md has the method.
+// `npusim boot` on Arm's prebuilt inference runner, which is built without optimisation. docs/results.md has its error.
 #pragma once
 
 #include "common/graph/graph.h"

@@ -41,5 +41,5 @@ static inline bool takes_further_lowerings(const CompileOptions *options) {
 const Lowering *lowering_for(OpCode code);
 const Lowering *lowering_on_target(const Builder *builder, OpCode code);
 
-// docs/operators.md, as it must be.
+// docs/use/operators.md, as it must be.
 const char *lowerings_page(Arena *arena);

@@ -9,14 +9,15 @@ static const char introduction[] =
     "\n"
     "These operators run on the NPU, bit for bit as TensorFlow Lite's reference kernels compute them. Sizes, ranks,\n"
     "batches, strides and broadcasts are not bound by the hardware's limits, only by the table below and by\n"
-    "[npusim's own](limits.md). A window that is too large for any route stays on the CPU.\n"
+    "[npusim's own](limits.md#size-limits). A window that is too large for any route stays on the CPU.\n"
     "\n"
     "So does any other operator, and one that breaks a condition below, has scales at which TensorFlow Lite's own\n"
     "32-bit arithmetic overflows, or has a floating-point tensor. `npusim compile` names each, with the reason and\n"
     "what to change.\n"
     "\n"
     "There are two exceptions. An operator whose inputs are all constant is computed when compiling, if the\n"
-    "reference interpreter has it. Float functions between 8-bit tensors can [become a table](passes.md).\n"
+    "reference interpreter has it. Float functions between 8-bit tensors can become a table\n"
+    "(`tabulate-floats`), which follows the maths library of the machine that compiles, and not the device's.\n"
     "\n"
     "`npusim compile --supported-ops-report` writes this page from the compiler's tables.\n";
 

@@ -103,23 +103,6 @@ Test(program, shape_arithmetic_and_constant_outputs_are_folded) {
     cr_assert_eq(assert_on_npu("{'inputs': [{'shape': [2, 3, 16]}], 'layers': [{'op': 'SHAPE'}]}"), 1);
 }
 
-static const char *read_page(Arena *arena, const char *path) {
-    Bytes file;
-    Error error;
-    cr_assert(file_read(arena, path, &file, &error), "%s", error.message);
-    return arena_printf(arena, "%.*s", (int)file.size, (const char *)file.data);
-}
-
-Test(program, the_manual_is_current) {
-    Arena arena = {0};
-    cr_assert_str_eq(read_page(&arena, "docs/operators.md"), lowerings_page(&arena),
-                     "replace docs/operators.md with what `npusim compile --supported-ops-report` writes");
-    const char *manual = read_page(&arena, "docs/passes.md");
-    for (Switch which = 0; which < SWITCH_COUNT; which++)
-        assert_contains(manual, arena_printf(&arena, "| `%s` |", switches[which].name));
-    arena_free(&arena);
-}
-
 Test(program, every_lowering_has_a_switch) {
     for (const Lowering *row = lowerings; row < lowerings + lowering_count; row++) {
         cr_assert(switches[row->enabled_by].is_lowering);

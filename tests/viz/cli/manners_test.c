@@ -114,3 +114,9 @@ Test(manners, a_slip_gets_advice_that_works) {
         "for command in run compile profile export; do npusim $command models/kws.json --ignore-ops "
         "CONV_2D,DEPTHWISE_CONV_2D --show-cpu-operations | grep -c 'CONV_2D .*: .*ignore' | grep -x 9 || exit; done");
 }
+
+Test(manners, the_manuals_lists_are_current) {
+    succeed("for page in options.md passes.md operators.md; do npusim help $page > $page && "
+            "diff \"$(readlink models)/../docs/use/$page\" $page >&2 || { echo 'run make docs' >&2; exit 1; }; done");
+    assert_contains(succeed("cat options.md").out, "| `--input FILE\\|DIR` | run, ref,");
+}

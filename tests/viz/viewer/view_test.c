@@ -9,7 +9,7 @@ TestSuite(view, .init = sandbox_open_with_network, .fini = sandbox_close);
 static const char *manual_page(void) {
     Bytes page;
     Error error;
-    cr_assert(file_read(sandbox_arena(), "docs/viewer.md", &page, &error));
+    cr_assert(file_read(sandbox_arena(), "docs/use/viewer.md", &page, &error));
     return (const char *)page.data;
 }
 

@@ -1,5 +1,5 @@
-// The language that drives the viewer, whether from a file, the prompt, a key or the mouse. docs/viewer.md describes
-// it.
+// The language that drives the viewer, whether from a file, the prompt, a key or the mouse. docs/use/viewer.md
+// describes it.
 #pragma once
 
 #include "viz/viewer/state/viewer.h"
