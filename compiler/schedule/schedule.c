@@ -30,8 +30,8 @@ Draft *schedule_draft(Arena *arena, const Program *program, const CompileOptions
         return NULL;
     Draft *draft = draft_plan(planner, &plan, limit);
     try_padded_bricks(draft, limit);
-    if (draft->staging.cycles - draft->staging.ideal > draft->staging.ideal / SHORTFALL_DIVISOR)
-        try_smaller_budgets(draft, limit); // now, or a broken promise could decide between variants
+    if (falls_short(draft, &draft->plan))
+        try_smaller_budgets(draft, limit, false); // now, or a broken promise could decide between variants
     return draft;
 }
 
@@ -97,11 +97,8 @@ bool schedule_realise(Arena *arena, const ScheduleSetting *setting, const Decisi
     return realised;
 }
 
-bool schedule_finish(Draft *draft, int64_t budget, Schedule *schedule, Error *error) {
-    if (budget < draft->policy.limit)
-        *draft = *draft_plan(draft->planner, &draft->plan, budget);
-    if (draft->planner->options->optimise != OPTIMISE_SIZE)
-        try_smaller_budgets(draft, min64(budget, draft->planner->options->target.arena_cache_size));
+// All that may change how drafts compare.
+static bool finish_draft(Draft *draft, Error *error) {
     draft_restage(draft);
     look_ahead(draft, LOOK_AHEAD_TILES);
     give_up_memory(draft, draft->cycles / NEGLIGIBLE_GAIN_DIVISOR);
@@ -110,6 +107,25 @@ bool schedule_finish(Draft *draft, int64_t budget, Schedule *schedule, Error *er
         return false;
     draft_restage(draft);
     look_ahead(draft, LOOK_AHEAD_TILES);
+    return true;
+}
+
+bool schedule_finish(Draft *draft, int64_t budget, Schedule *schedule, Error *error) {
+    const CompileOptions *options = draft->planner->options;
+    if (budget < draft->policy.limit)
+        *draft = *draft_plan(draft->planner, &draft->plan, budget);
+    DraftList finalists = {0};
+    if (options->optimise != OPTIMISE_SIZE)
+        finalists = try_smaller_budgets(draft, min64(budget, options->target.arena_cache_size), true);
+    keep_finalists(draft, &finalists);
+    if (!finish_draft(draft, error))
+        return false;
+    FOR_EACH (finalist, &finalists) {
+        if (!finish_draft(finalist, error))
+            return false;
+        if (finalist->cycles < draft->cycles)
+            *draft = *finalist;
+    }
     try_overrides(draft);
     try_wider_blocks(draft);
     return schedule_realise(draft->planner->arena, &draft->outline->setting, &draft->staging.decisions, draft->encoded,

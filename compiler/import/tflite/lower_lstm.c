@@ -269,6 +269,7 @@ static Grouping plan_memory(const Builder *builder, Lstm *lstm) {
     }
     // Every step reads the recurrent weights, so room for them saves more than another step's projections.
     int64_t recurrent_bytes = GATE_COUNT * lstm->units * (lstm->units * 9 / 8 + RECORD_BYTES);
+    recurrent_bytes += recurrent_bytes / 16 + step_bytes; // all is lost if they miss their room by a byte
     int64_t affordable = (spare >= recurrent_bytes + 2 * step_bytes ? spare - recurrent_bytes : spare) / step_bytes;
     lstm->steps_at_once = is_enabled(builder->options, SWITCH_BATCH_LSTM_STEPS)
                               ? clamp64(affordable, 1, target_limits(builder)->extent)

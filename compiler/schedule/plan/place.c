@@ -91,7 +91,7 @@ static bool reserve_for_constants(PlanItems *placement, int64_t limit) {
     bool reserves = false;
     for (int g = 0; g < plan->groups.count; g++) {
         int64_t bytes = round_up(plan->groups.items[g].constant_bytes, ADDRESS_ALIGNMENT);
-        if (bytes <= max64(limit - plan->peak, 0))
+        if (bytes <= max64(limit - plan->peak, 0) || plan->groups.items[g].stays)
             continue;
         int item = placement->buffer_count + plan->groups.count + g;
         placement->items[item] = (Item){bytes, ADDRESS_ALIGNMENT, g, g, .overwrites = NO_ITEM};

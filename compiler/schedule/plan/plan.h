@@ -9,6 +9,7 @@ typedef struct {
     int64_t bytes;          // of the fast region, for feature maps
     int64_t constant_bytes; // and for the staged constants that its cycles count on
     uint32_t staged;        // bit n: those of its part n
+    bool stays;             // they are fetched once for several groups, so they need the same room in all
 } PlannedGroup;
 
 typedef struct {

@@ -1,19 +1,16 @@
 #include "compiler/schedule/realise/tiling.h"
 
+#include "compiler/schedule/plan/shared_filters.h"
+
 // The tiles of an unrolled recurrent layer have one filter, and each has scales of its own.
 static const bool *find_scales_apart(Arena *arena, const Program *program) {
     const Part *parts = program->parts.items;
     bool *apart = NEW_ARRAY(arena, bool, program->parts.count);
-    Map first_users = {0};
-    for (int round = 0; round < 2; round++)
-        for (int p = 0; p < program->parts.count; p++) {
-            if (parts[p].on_cpu || !parts[p].filter || !parts[p].scales)
-                continue;
-            uintptr_t weights = (uintptr_t)parts[p].filter->weights;
-            int *first = map_slot(arena, &first_users, (Bytes){(const uint8_t *)&weights, sizeof weights});
-            *first = *first < 0 ? p : *first;
-            apart[p] = apart[*first] |= parts[p].scales != parts[*first].scales;
-        }
+    const int *first_users = find_filter_users(arena, program).first_users;
+    for (int p = 0; p < program->parts.count; p++)
+        apart[first_users[p]] |= parts[p].scales != parts[first_users[p]].scales;
+    for (int p = 0; p < program->parts.count; p++)
+        apart[p] = apart[first_users[p]] && parts[p].scales;
     return apart;
 }
 

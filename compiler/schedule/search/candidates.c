@@ -62,12 +62,13 @@ static int64_t least_bytes(const Occupancy *occupancy, const Cascade *cascade) {
 }
 
 // The number of stripes grows by about a third each time.
-static int stripe_heights(int32_t lines, Axis axis, int32_t heights[MOST_HEIGHTS]) {
+static int stripe_heights(const Candidates *all, int32_t lines, Axis axis, int32_t heights[MOST_HEIGHTS]) {
+    int32_t micro = (int32_t)min64(lines_of(all->planner->costs->npu->micro_block, axis), 2);
     int32_t granule = axis == AXIS_C ? BRICK_DEPTH : 1, count = 0;
     for (int64_t pieces = 2, previous = lines; previous > granule && pieces <= MOST_STRIPES;
          pieces += (pieces + 2) / 3) {
         int64_t stripe = divide_up(lines, pieces);
-        stripe = round_up(stripe, stripe > 3 ? max64(granule, 2) : granule); // whole micro-blocks
+        stripe = round_up(stripe, stripe > 3 ? max64(granule, micro) : granule); // whole micro-blocks
         if (stripe < previous)
             previous = heights[count++] = (int32_t)stripe;
     }
@@ -103,7 +104,7 @@ const RunList *cascades_from(Candidates *all, int first, Axis axis, int longest)
             continue;
         int32_t heights[MOST_HEIGHTS], lines = all->cascade.parts[group.count - 1].lines;
         CascadeRun run = {group, least_bytes(&all->occupancy, &all->cascade), lines,
-                          stripe_heights(lines, axis, heights), NULL};
+                          stripe_heights(all, lines, axis, heights), NULL};
         if (run.heights && may_save_enough(all, group, run.least_bytes))
             PUSH(all->arena, &list->runs, run);
     }
@@ -118,7 +119,7 @@ Striping *striping_of(Candidates *all, CascadeRun *run, int height, bool caps_al
     if (striping->stripe_counts)
         return striping;
     int32_t heights[MOST_HEIGHTS];
-    stripe_heights(run->lines, run->group.axis, heights);
+    stripe_heights(all, run->lines, run->group.axis, heights);
     striping->group = run->group;
     striping->group.stripe = heights[height];
     striping->group.caps_all = caps_all;

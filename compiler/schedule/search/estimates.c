@@ -1,12 +1,13 @@
 #include "compiler/schedule/search/estimates.h"
 
+#include "compiler/schedule/plan/shared_filters.h"
 #include "compiler/schedule/search/thresholds.h"
 
 #include <math.h>
 #include <stdlib.h>
 
-// Stripes are measured whole, and at each power of two.
-enum { STRIPE_SIZES = 18, WHOLE_SIZE = STRIPE_SIZES - 1 };
+// A few stripes are measured as they are, since their cycles go in steps. More are measured at powers of two.
+enum { FEW_STRIPES = 4, POWERS_OF_TWO = 32, STRIPE_SIZES = POWERS_OF_TWO + FEW_STRIPES + 1 };
 
 typedef struct {
     PartEstimate *stripes[AXIS_COUNT]; // of one stripe, by size; all zero until it is measured
@@ -18,11 +19,13 @@ struct Estimator {
     Arena *arena;
     const Planner *planner;
     PartFigures *parts;
+    FilterUsers users;
 };
 
 Estimator *estimator_create(Arena *arena, const Planner *planner) {
     Estimator *estimator = NEW(arena, Estimator);
-    *estimator = (Estimator){arena, planner, NEW_ARRAY(arena, PartFigures, planner->flow->program->parts.count)};
+    *estimator = (Estimator){arena, planner, NEW_ARRAY(arena, PartFigures, planner->flow->program->parts.count),
+                             find_filter_users(arena, planner->flow->program)};
     return estimator;
 }
 
@@ -66,14 +69,14 @@ static PartFigures *figures_of(Estimator *estimator, int index) {
     return figures;
 }
 
-static PartEstimate stripe_estimate(Estimator *estimator, int index, Axis axis, int32_t lines) {
+static PartEstimate stripe_estimate(Estimator *estimator, int index, Axis axis, int32_t lines, int size) {
     const Part *part = &estimator->planner->flow->program->parts.items[index];
     PartFigures *figures = figures_of(estimator, index);
     if (lines >= lines_of(part->output.extent, axis))
         return figures->whole;
     if (!figures->stripes[axis])
         figures->stripes[axis] = NEW_ARRAY(estimator->arena, PartEstimate, STRIPE_SIZES);
-    PartEstimate *estimate = &figures->stripes[axis][min64(__builtin_ctz((unsigned)lines), WHOLE_SIZE)];
+    PartEstimate *estimate = &figures->stripes[axis][size];
     if (!estimate->staged) {
         Box box = whole_output(part);
         *extent_along(&box.extent, axis) = lines;
@@ -87,12 +90,20 @@ static PartEstimate striped_estimate(Estimator *estimator, int index, Axis axis,
     int32_t lines = lines_of(estimator->planner->flow->program->parts.items[index].output.extent, axis);
     if (stripes <= 1)
         return stripes ? figures_of(estimator, index)->whole : (PartEstimate){0};
+    if (stripes <= FEW_STRIPES && axis != AXIS_C) {
+        int32_t each = (int32_t)divide_up(lines, stripes);
+        each = each > 3 ? (int32_t)round_up(each, min64(lines_of(estimator->planner->costs->npu->micro_block, axis), 2))
+                        : each;
+        PartEstimate one = stripe_estimate(estimator, index, axis, each, POWERS_OF_TWO + stripes);
+        int64_t staged = one.staged * lines / each, reading = one.direct_reading * stripes;
+        return (PartEstimate){staged, max64(staged + (one.direct - one.staged) * stripes, reading), reading};
+    }
     int32_t low = axis == AXIS_C ? BRICK_DEPTH : 1;
     while ((int64_t)2 * low * stripes <= lines)
         low *= 2;
     int64_t high = min64(2 * low, lines), extra = max64(lines - (int64_t)low * stripes, 0), step = max64(high - low, 1);
-    PartEstimate thin = stripe_estimate(estimator, index, axis, low);
-    PartEstimate tall = extra ? stripe_estimate(estimator, index, axis, (int32_t)high) : thin;
+    PartEstimate thin = stripe_estimate(estimator, index, axis, low, __builtin_ctz(low));
+    PartEstimate tall = extra ? stripe_estimate(estimator, index, axis, (int32_t)high, __builtin_ctz(low) + 1) : thin;
     return (PartEstimate){thin.staged * stripes + (tall.staged - thin.staged) * extra / step,
                           thin.direct * stripes + (tall.direct - thin.direct) * extra / step,
                           thin.direct_reading * stripes + (tall.direct_reading - thin.direct_reading) * extra / step};
@@ -117,6 +128,7 @@ MemberEstimate estimate_whole_part(Estimator *estimator, int part) {
     const Part *whole = &estimator->planner->flow->program->parts.items[part];
     int64_t room = figures->bytes ? room_for_slices(whole, figures->bytes, BRICK_DEPTH) : 0;
     MemberEstimate member = {0, figures->whole, figures->bytes, room, .tiles = !whole->on_cpu};
+    member.uses = estimator->users.uses[estimator->users.first_users[part]];
     if (room < figures->bytes) {
         CostModel *costs = estimator->planner->costs;
         Operation operation = planner_operation(estimator->planner, whole, whole_output(whole));
@@ -209,6 +221,15 @@ static void stage_in_slices(const CostModel *costs, const MemberEstimate *member
     demand->work += (slices - 1) * slice_cycles(costs) + cycles_lost_to_slices(member, slices);
 }
 
+// Weights that other parts use too are fetched once, and stay.
+static void stage_for_good(const CostModel *costs, const MemberEstimate *member, GroupOption *option) {
+    add_staged(costs, member, option);
+    option->planned.constant_bytes = room_for_weights(member->bytes, 1, 1);
+    option->planned.stays = true;
+    option->demand.room_at_end -= option->demand.fetching;
+    option->demand.fetching /= member->uses;
+}
+
 // With room for one slice only, fetching and work take turns.
 static void stage_by_turns(const CostModel *costs, const MemberEstimate *member, GroupOption *option) {
     int64_t slices = divide_up(member->bytes, member->room / 2);
@@ -235,7 +256,9 @@ int group_options(const CostModel *costs, PlannedGroup planned, const MemberEsti
     if (!tiles) // nothing is fetched across a CPU operator
         options[0].demand.room = options[0].demand.room_at_end = 0;
     add_direct(members, &options[0].demand);
-    if (members->bytes && members->room <= room)
+    if (members->bytes && members->uses > 1 && room_for_weights(members->bytes, 1, 1) <= room)
+        stage_for_good(costs, members, &options[1]);
+    else if (members->bytes && members->room <= room)
         stage_in_slices(costs, members, room, &options[1]);
     else if (members->room < members->bytes && members->room / 2 <= room)
         stage_by_turns(costs, members, &options[1]);

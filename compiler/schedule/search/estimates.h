@@ -18,6 +18,7 @@ typedef struct {
     // Of a whole part: the channels of its block, and its cycles in blocks of one brick.
     int32_t depth, block_depth;
     int64_t shallow;
+    int uses; // of its weights, by all parts
 } MemberEstimate;
 
 // Remembers what it has worked out, for the planner's storage as it is now.

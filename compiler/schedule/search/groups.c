@@ -62,6 +62,11 @@ static int64_t unstriped_peak(const Planner *planner) {
     return peak;
 }
 
+bool fits_whole(Planner *planner, int64_t limit) {
+    candidates_of(planner);
+    return unstriped_peak(planner) <= limit;
+}
+
 // The caller's tensors are kept whole, so no plan needs less than they do.
 static int64_t least_conceivable(const Planner *planner) {
     const Occupancy *occupancy = &planner->candidates->occupancy;

@@ -10,6 +10,9 @@ bool plan_within(Planner *planner, int64_t limit, int64_t map_limit, Plan *plan)
 // The same with no more stripes than it takes to fit, and no spills.
 bool plan_tightly_within(Planner *planner, int64_t limit, Plan *plan);
 
+// Whether every part fits without stripes.
+bool fits_whole(Planner *planner, int64_t limit);
+
 // The least bytes, among the plans that the effort admits.
 Plan plan_smallest(Planner *planner);
 

@@ -3,6 +3,7 @@
 #include "common/base/integers.h"
 #include "common/isa/generation.h"
 #include "common/isa/jobs.h"
+#include "compiler/schedule/plan/shared_filters.h"
 #include "compiler/schedule/realise/tables.h"
 #include "compiler/schedule/search/estimates.h"
 #include "compiler/schedule/search/thresholds.h"
@@ -24,18 +25,9 @@ typedef struct {
 
 static SharedFilter **find_shared_filters(Arena *arena, const Program *program) {
     SharedFilter **shared = NEW_ARRAY(arena, SharedFilter *, program->parts.count);
-    Map first_users = {0};
-    for (int p = 0; p < program->parts.count; p++) {
-        const Part *part = &program->parts.items[p];
-        if (part->on_cpu || !part->filter)
-            continue;
-        uintptr_t weights = (uintptr_t)part->filter->weights;
-        int *first = map_slot(arena, &first_users, (Bytes){(const uint8_t *)&weights, sizeof weights});
-        if (*first >= 0)
-            shared[p] = shared[*first] = shared[*first] ? shared[*first] : NEW(arena, SharedFilter);
-        else
-            *first = p;
-    }
+    FilterUsers users = find_filter_users(arena, program);
+    for (int p = 0; p < program->parts.count; p++)
+        shared[p] = users.uses[p] > 1 ? NEW(arena, SharedFilter) : shared[users.first_users[p]];
     return shared;
 }
 

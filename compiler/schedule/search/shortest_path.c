@@ -130,8 +130,8 @@ static void add_cascade(PathSearch *search, CascadeRun *run) {
             bytes_before[caps_all] = striping->bytes;
             const MemberEstimate *members = striping_members(all, striping);
             wants_room[caps_all] = after->ways->outlook.cycles + least_work(striping) < cycles_to_beat(node) &&
-                                   add_ways(search, (PlannedGroup){striping->group, striping->bytes, 0, 0}, members,
-                                            limit - striping->bytes, 0);
+                                   add_ways(search, (PlannedGroup){striping->group, striping->bytes, 0, 0, false},
+                                            members, limit - striping->bytes, 0);
             wants_room[1] &= wants_room[0];
         }
 }

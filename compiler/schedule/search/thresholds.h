@@ -53,9 +53,14 @@ enum {
 enum {
     BUDGETS_PER_OCTAVE = 16,
     FRONT_REACH_DIVISOR = 32, // of the best plan's estimate: one that is slower by more ends the search
-    SHORTFALL_DIVISOR = 20,   // of its ideal cycles: a draft that takes this much longer tries them at once
-    FRONT_PLANS = 2,          // at effort 0,
+    SHORTFALL_DIVISOR = 20,   // of a plan's estimate: a draft that takes this much longer falls short of it
+    FRONT_PLANS = 2,          // that are tried at effort 0,
+    MOST_FRONT_PLANS = 8,     // or while the draft falls short of them,
     FRONT_JOBS = 20000,       // and the jobs in their drafts
+    NEARLY_FITS_DIVISOR = 16, // of the limit: if the parts fit whole with this much more, it is not tight
+    TIGHT_TIME_FACTOR = 3,    // a tight limit gets this many times the plans and jobs
+    MOST_FINALISTS = 3,       // drafts that are finished beside the best,
+    FINALIST_JOBS = 1500,     // and their jobs. A tight limit gets the square of that factor
 };
 
 // Judging drafts by simulation. The numbers of jobs are for effort 0.
@@ -71,7 +76,7 @@ enum {
     DRAFTING_JOBS = 3000,           // for each draft, which is simulated at least once
     POLISHED_JOBS = 3000,           // a stream with no more is staged with care before it is compared with others
     RESTAGING_JOBS = 12000,
-    OVERRIDE_JOBS = 30000,
+    OVERRIDE_JOBS = 15000,
     TUNING_JOBS = 400000, // a longer stream gets one policy and one variant
     JOBS_PER_TILE = 16,   // emitting a tile takes as long as simulating this many
 };

@@ -293,3 +293,16 @@ Test(schedule, weights_shared_between_differently_scaled_layers_are_stored_once)
     Compilation result = proved(&model, shared_sram("ethos-u55-128", OPTIMISE_PERFORMANCE, NULL));
     cr_assert_eq(result.raw_weight_bytes, 96 * 96);
 }
+
+Test(schedule, a_recurrent_layers_weights_stay_once_there_is_room) {
+    Model model = test_model(&arena, "{'inputs': [{'shape': [1, 24, 28]}], 'layers': ["
+                                     "{'op': 'UNIDIRECTIONAL_SEQUENCE_LSTM', 'units': 20}]}");
+    CompileOptions options = shared_sram("ethos-u55-128", OPTIMISE_PERFORMANCE, NULL);
+    int64_t tight = cycles_of(&model, within(options, 3000)), previous = tight;
+    for (int64_t budget = 3600; budget < 7000; budget += 600) {
+        int64_t cycles = cycles_of(&model, within(options, budget));
+        cr_assert_leq(cycles, previous + previous / 25, "with %ld bytes", (long)budget);
+        previous = cycles;
+    }
+    cr_assert_lt(previous, tight * 2 / 3);
+}
