@@ -15,6 +15,8 @@ enum { SPARE = 1 << 16 }; // an offset that nothing uses
 
 static Image *roomy_model(const char *npu, const char *json) {
     CompileOptions options = test_options(&arena, npu, NULL);
+    // The tests edit whole operations, and either of these may cut a part into stripes.
+    options.disabled[SWITCH_CASCADE] = options.disabled[SWITCH_REUSE_INPUTS] = true;
     Image *compiled = test_compiled(&arena, &options, json);
     compiled->stores.items[compiled->arena_store].size = 2 * SPARE;
     FOR_EACH (stream, &compiled->streams)
