@@ -82,7 +82,7 @@ static bool try_samples(Arena *arena, Sides *sides, Sampler *sampler, NetworkPro
             continue;
         Sampler *own = sample_term(sampler, pair.compiled) && sample_term(sampler, pair.source) ? sampler : NULL;
         if (own && compare_pair(own, pair, &gap) >= 0 && gap > largest)
-            own = sample_independently(sampler, pair, &sampler->work_left);
+            own = sample_independently(sides, sampler, pair, &sampler->work_left);
         if (own && compare_pair(own, pair, &gap) >= 0 && gap > largest)
             worst = pair, shows_worst = own, largest = gap;
         tried_all &= own != NULL;

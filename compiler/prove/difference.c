@@ -372,7 +372,7 @@ static int differing_sample(Inquiry *inquiry, Sampler **sampler, TermPair pair, 
                    (pairing >= PAIRED_BY_GUESS && !are_alike(expected, actual, count));
     if (*is_hopeless || worst_sample(expected, actual, count, largest) < 0)
         return -1;
-    *sampler = sample_independently(*sampler, pair, &inquiry->review_work_left);
+    *sampler = sample_independently(inquiry->sides, *sampler, pair, &inquiry->review_work_left);
     if ((*is_hopeless = !*sampler))
         return -1;
     (*sampler)->work_left = INT64_MAX;

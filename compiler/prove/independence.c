@@ -1,8 +1,9 @@
-// Two kinds of leaf are in doubt, and are computed instead of made up:
+// Three kinds of leaf are in doubt, and are computed instead of made up:
 //
 // - One that follows from other leaves, of which the pair reads some too. A side may have worked it out again from
 //   those, in a form that has another fingerprint.
 // - One that only one side reads. The other may know it to be constant, or equal to some other leaf.
+// - One at a cut, if the compiled model's term for it has a narrower range. What follows may count on that.
 #include "compiler/prove/independence.h"
 
 enum { MOST_ROUNDS = 4, SOURCE_READS = 1, COMPILED_READS = 2, BOTH_READ = 3 };
@@ -15,9 +16,10 @@ typedef LIST(Term) Operands;
 
 typedef struct {
     Arena arena;
+    const Sides *sides;
     Sampler *old, *next;
     int64_t *work_left;
-    bool doubts_one_sided;
+    bool is_first; // later rounds doubt only leaves that follow from others, or there would be no end to it
     NumberTable readers, deciders, in_doubt, placed; // all by terms
     Operands read;                                   // the leaves
     int depth;
@@ -104,9 +106,16 @@ static bool find_leaves_in_doubt(LeafReview *review) {
     FOR_EACH (leaf, &review->read) {
         uint32_t decider = decider_of(review, *leaf);
         bool follows = is_read_leaf(decider) && decider != *leaf; // a copy follows from itself
-        if (follows || (review->doubts_one_sided && number_find(&review->readers, *leaf) != BOTH_READ))
+        if (follows || (review->is_first && number_find(&review->readers, *leaf) != BOTH_READ))
             *number_slot(&review->arena, &review->in_doubt, *leaf) = true;
     }
+    FOR_EACH (pair, &review->sides->merged) {
+        const Terms *terms = review->sides->terms;
+        Term leaf = read_leaf(review, pair->source);
+        if (leaf && review->is_first && !range_within(term_range(terms, leaf), term_range(terms, pair->compiled)))
+            *number_slot(&review->arena, &review->in_doubt, leaf) = true;
+    }
+    *review->work_left -= review->sides->merged.count;
     return review->in_doubt.count;
 }
 
@@ -138,8 +147,8 @@ static void place_leaves(LeafReview *review, Term term, bool has_doubted_base) {
 }
 
 // Returns whether any leaf was in doubt, and `next` has been given others.
-static bool review_leaves(Sampler *old, TermPair pair, bool doubts_one_sided, int64_t *work_left, Sampler *next) {
-    LeafReview review = {.old = old, .next = next, .work_left = work_left, .doubts_one_sided = doubts_one_sided};
+static bool review_leaves(const Sides *sides, Sampler *old, TermPair pair, bool is_first, int64_t *work_left, Sampler *next) {
+    LeafReview review = {.sides = sides, .old = old, .next = next, .work_left = work_left, .is_first = is_first};
     mark_read(&review, pair.source, SOURCE_READS);
     mark_read(&review, pair.compiled, COMPILED_READS);
     bool any_in_doubt = find_leaves_in_doubt(&review);
@@ -149,13 +158,13 @@ static bool review_leaves(Sampler *old, TermPair pair, bool doubts_one_sided, in
     return any_in_doubt;
 }
 
-// The new leaves may follow from each other in turn. Those that one side reads stay, or there would be no end to it.
-Sampler *sample_independently(Sampler *made_up, TermPair pair, int64_t *work_left) {
+// The new leaves may follow from each other in turn.
+Sampler *sample_independently(const Sides *sides, Sampler *made_up, TermPair pair, int64_t *work_left) {
     Sampler *old = made_up;
     for (int round = 0; round < MOST_ROUNDS; round++) {
         Sampler *next = NEW(old->arena, Sampler);
         *next = (Sampler){old->arena, old->terms, old->count, .seed = old->seed};
-        if (!review_leaves(old, pair, round == 0, work_left, next))
+        if (!review_leaves(sides, old, pair, round == 0, work_left, next))
             return *work_left >= 0 ? old : NULL;
         next->work_left = *work_left;
         bool is_computed = sample_term(next, pair.source) && sample_term(next, pair.compiled);

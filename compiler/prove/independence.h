@@ -7,4 +7,4 @@
 // A sampler that has computed the pair from leaves that cannot contradict each other: `made_up`, which has computed it
 // too, or a new one in its arena. Leaves that are in no doubt keep their values. NULL if it cannot be done, or takes
 // more than `*work_left`, which it draws on.
-Sampler *sample_independently(Sampler *made_up, TermPair pair, int64_t *work_left);
+Sampler *sample_independently(const Sides *sides, Sampler *made_up, TermPair pair, int64_t *work_left);
