@@ -22,10 +22,14 @@ static bool has_an_answer(Arena *arena, const Model *model, const TrialList *tri
     Error error;
     Reference *reference = model->graphs.items->is_tosa ? network_reference(arena, model, &error) : NULL;
     for (int trial = 0; reference && trial < trials->count; trial++) {
+        reference_reset(reference);
         for (int i = 0; i < reference->inputs.count; i++)
             memcpy(reference_input(reference, i), trials->items[trial].inputs[i],
                    (size_t)tensor_bytes(&reference->tensors.items[reference->inputs.items[i]]));
-        if (reference_run(reference, &error))
+        int left = inferences_per_trial(model->graphs.items);
+        while (left && reference_run(reference, &error))
+            left--;
+        if (!left)
             return true;
     }
     return !reference;

@@ -59,11 +59,11 @@ const char *difference_text(Arena *arena, const Graph *graph, const OperatorDiff
                         difference->actual, difference->expected);
 }
 
-static bool has_state(const Graph *graph) {
+int inferences_per_trial(const Graph *graph) {
     FOR_EACH (op, &graph->operators)
         if (graph->is_tosa ? op->code == TOSA_VARIABLE_WRITE : !reference_is_pure(graph, op))
-            return true;
-    return false;
+            return INFERENCES_WITH_STATE;
+    return 1;
 }
 
 static bool open_bench(const Verifier *verifier, Bench *bench) {
@@ -334,7 +334,7 @@ bool verify_compiled(Arena *arena, const Model *source, const Image *compiled, c
                      const VerifyOptions *options, Verdict *verdict, Error *error) {
     const Graph *graph = model_entry(source);
     *verdict =
-        (Verdict){.inferences = has_state(graph) ? INFERENCES_WITH_STATE : 1,
+        (Verdict){.inferences = inferences_per_trial(graph),
                   .proof = {0, graph->operators.count, .proved = NEW_ARRAY(arena, bool, graph->operators.count)}};
     if ((verdict->message = interface_difference(arena, graph, compiled))) {
         verdict->kind = VERDICT_INTERFACE;

@@ -89,3 +89,6 @@ typedef struct {
 // Passes that `compile_options` disables stay off. Where a pass is needed to meet the budget, the budget is raised.
 bool verify_each_pass(Arena *arena, const Model *source, const CompileOptions *compile_options,
                       const VerifyOptions *options, PassVerdicts *verdicts, Error *error);
+
+// More than one if the network has state. The reference must accept them all for a trial to count.
+int inferences_per_trial(const Graph *graph);
