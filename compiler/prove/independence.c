@@ -147,7 +147,8 @@ static void place_leaves(LeafReview *review, Term term, bool has_doubted_base) {
 }
 
 // Returns whether any leaf was in doubt, and `next` has been given others.
-static bool review_leaves(const Sides *sides, Sampler *old, TermPair pair, bool is_first, int64_t *work_left, Sampler *next) {
+static bool review_leaves(const Sides *sides, Sampler *old, TermPair pair, bool is_first, int64_t *work_left,
+                          Sampler *next) {
     LeafReview review = {.sides = sides, .old = old, .next = next, .work_left = work_left, .is_first = is_first};
     mark_read(&review, pair.source, SOURCE_READS);
     mark_read(&review, pair.compiled, COMPILED_READS);

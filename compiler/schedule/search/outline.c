@@ -79,8 +79,10 @@ static void add_whole_part(Outlining *outlining, const PlannedGroup *planned, in
     SharedFilter *shared = outlining->shared[tile->part];
     if (shared && same_extent(shared->output, tile->box.extent)) {
         BlockChoice alike = block_in_stream(outline, tile, (BlockRequest){staged, .same_order = &shared->block});
-        add_even_slices(outlining, planned, &alike, shared->slice_channels);
-        return;
+        if (same_weight_order(&alike, &shared->block)) { // inputs of another width may not have that order
+            add_even_slices(outlining, planned, &alike, shared->slice_channels);
+            return;
+        }
     }
     BlockChoice block = block_in_stream(outline, tile, (BlockRequest){.staged = staged});
     if (!shared) {
