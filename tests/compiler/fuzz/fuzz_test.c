@@ -27,6 +27,31 @@ Test(fuzz, more_random_networks_are_exact) {
     try_seeds(151, 150);
 }
 
+Test(fuzz, networks_that_once_failed_are_exact) {
+    static const struct {
+        const char *npu;
+        uint64_t seed;
+        bool is_tosa;
+    } cases[] = {
+        {"ethos-u85-128", 2100849, false},  // one side computes again what the other reads
+        {"ethos-u85-512", 5400234, false},  // the same, with a maximum
+        {"ethos-u85-1024", 5802492, false}, // a RELU is dropped, as doing nothing to a scatter's results
+        {"ethos-u85-256", 5201982, true},   // one filter for inputs of two widths, in a micro-block that suits only one
+        {"ethos-u85-256", 5201082, true},   // a cut takes a copy of an input for a result
+        {"ethos-u85-256", 5201699, true},   // a rescale that the hurried proof cannot follow
+        {NULL, 102605, true},               // a gather counts on the high bytes being 0
+        {NULL, 103449, true},               // a variable overflows in a later inference
+    };
+    for (int i = 0; i < COUNT_OF(cases); i++) {
+        FuzzOptions options = {.accelerator = cases[i].npu, .tosa = cases[i].is_tosa};
+        FuzzResult result;
+        Error error;
+        cr_assert(fuzz_case(proof_arena(), cases[i].seed, &options, &result, &error), "%s", error.message);
+        cr_expect_null(result.fault, "seed %" PRIu64 ": %s", cases[i].seed, result.fault);
+        proof_finish();
+    }
+}
+
 Test(fuzz, makes_every_operator_that_has_a_lowering) {
     bool made[OP_CODE_COUNT] = {0};
     for (uint64_t seed = 1; seed < 1500; seed++) {

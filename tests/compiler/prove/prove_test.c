@@ -161,25 +161,13 @@ static void expect_no_fault(const char *npu, const char *json) {
     cr_expect_eq(verdict.kind, VERDICT_EXACT, "%s", verdict.message);
 }
 
-// Each of these repeats values, so that a side computes again, in another form, what is also some operator's input.
+// The resize repeats values, so that a side computes again, in another form, what is also some operator's input.
 Test(prove, finds_no_fault_on_inputs_that_contradict_each_other) {
-    static const char *const networks[][2] = {
-        {"'shape': [1, 4, 1, 1], 'scale': 0.01875, 'zero_point': -96",
-         "{'op': 'RESIZE_BILINEAR', 'size': [16, 4]}, {'op': 'PAD', 'paddings': [[0, 0], [0, 2], [0, 0], [0, 0]]},"
-         "{'op': 'AVERAGE_POOL_2D', 'kernel': 3, 'stride': 1, 'padding': 'same'}, {'op': 'CONV_2D', 'filters': 1}"},
-        {"'shape': [1, 1, 2, 1], 'scale': 0.03125, 'zero_point': 0",
-         "{'op': 'RESIZE_NEAREST_NEIGHBOR', 'size': [5, 8]}, {'op': 'DEPTHWISE_CONV_2D', 'kernel': [1, 3], "
-         "'depth_multiplier': 2, 'weights': {'scale': 0.0078125, 'values': [-8, -31, -19, -118, 93, 28]}, "
-         "'bias': {'values': [-3411, -5172]}, 'scale': 0.03125, 'zero_point': 0},"
-         "{'op': 'ADD', 'other': {'shape': [1, 5, 8, 2], 'scale': 0.03125}, 'scale': 0.0625, 'zero_point': 0}"},
-        {"'shape': [1, 1, 7, 1], 'type': 'int16'", "{'op': 'PAD', 'paddings': [[0, 0], [5, 0], [0, 0], [0, 0]]},"
-                                                   "{'op': 'MAX_POOL_2D', 'kernel': 8, 'stride': 1, 'padding': "
-                                                   "'same'}, {'op': 'MEAN', 'axes': [1], 'keep_dims': true}"},
-    };
-    for (int i = 0; i < COUNT_OF(networks); i++)
-        expect_no_fault(
-            i < 2 ? "ethos-u85-128" : "ethos-u85-512",
-            arena_printf(proof_arena(), "{'inputs': [{%s}], 'layers': [%s]}", networks[i][0], networks[i][1]));
+    expect_no_fault(
+        "ethos-u85-128",
+        "{'inputs': [{'shape': [1, 4, 1, 1], 'scale': 0.01875, 'zero_point': -96}], 'layers': ["
+        "{'op': 'RESIZE_BILINEAR', 'size': [16, 4]}, {'op': 'PAD', 'paddings': [[0, 0], [0, 2], [0, 0], [0, 0]]},"
+        "{'op': 'AVERAGE_POOL_2D', 'kernel': 3, 'stride': 1, 'padding': 'same'}, {'op': 'CONV_2D', 'filters': 1}]}");
 }
 
 // All results are functions of one value, and take so few values themselves that they are easily mistaken.

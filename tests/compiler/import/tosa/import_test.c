@@ -160,27 +160,6 @@ Test(tosa_import, a_branch_is_exact_as_a_call_and_flattened) {
     assert_contains(error.message, "its blocks cannot go to the NPU");
 }
 
-Test(tosa_import, random_graphs_that_once_failed_are_exact) {
-    static const struct {
-        const char *npu;
-        uint64_t seed;
-    } cases[] = {
-        {"ethos-u85-256", 5201982}, // one filter for inputs of two widths, in a micro-block that only suits the wider
-        {"ethos-u85-256", 5201082}, // a cut takes a copy of an input for a result
-        {"ethos-u85-256", 5201699}, // a rescale that the hurried proof cannot follow
-        {NULL, 102605},             // a gather counts on the high bytes being 0
-        {NULL, 103449},             // a variable overflows in the second inference
-    };
-    for (int i = 0; i < COUNT_OF(cases); i++) {
-        FuzzOptions options = {.accelerator = cases[i].npu, .tosa = true};
-        FuzzResult result;
-        Error error;
-        cr_assert(fuzz_case(proof_arena(), cases[i].seed, &options, &result, &error), "%s", error.message);
-        cr_expect_null(result.fault, "seed %" PRIu64 ": %s", cases[i].seed, result.fault);
-        proof_finish();
-    }
-}
-
 Test(tosa_import, random_graphs_are_exact) {
     for (uint64_t seed = 1; seed <= 80; seed++) {
         FuzzResult result;
