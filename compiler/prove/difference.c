@@ -331,13 +331,20 @@ static Sampler one_sample_of(Sampler *sampler, int sample) {
     return one;
 }
 
-// Whether a term in [first, end) has just these values, on all samples.
+static bool has_values(Sampler *sampler, Term term, const int64_t *values) {
+    const int64_t *own = sample_term(sampler, term);
+    return own && memcmp(own, values, (size_t)sampler->count * sizeof *own) == 0;
+}
+
+// Whether a leaf, which both sides have, or a term in [first, end) has just these values, on all samples.
 static bool has_twin(Sampler *sampler, int sample, const int64_t *values, Term first, Term end) {
+    FOR_EACH (leaf, &sampler->leaf_terms)
+        if (has_values(sampler, *leaf, values))
+            return true;
     Sampler one = one_sample_of(sampler, sample);
     for (Term other = first; other < end && one.work_left > 0; other++) {
         const int64_t *own = sample_term(&one, other);
-        own = own && *own == values[sample] ? sample_term(sampler, other) : NULL;
-        if (own && memcmp(own, values, (size_t)sampler->count * sizeof *own) == 0)
+        if (own && *own == values[sample] && has_values(sampler, other, values))
             return true;
     }
     return false;

@@ -1,7 +1,8 @@
-// Three kinds of leaf are in doubt, and are computed instead of made up:
+// Four kinds of leaf are in doubt, and are computed instead of made up:
 //
 // - One that follows from other leaves, of which the pair reads some too. A side may have worked it out again from
 //   those, in a form that has another fingerprint.
+// - One that has the same base as another. Ranges, and so constants and dropped clamps, rest on that tie.
 // - One that only one side reads. The other may know it to be constant, or equal to some other leaf.
 // - One at a cut, if the compiled model's term for it has a narrower range. What follows may count on that.
 #include "compiler/prove/independence.h"
@@ -19,7 +20,7 @@ typedef struct {
     const Sides *sides;
     Sampler *old, *next;
     int64_t *work_left;
-    bool is_first; // later rounds doubt only leaves that follow from others, or there would be no end to it
+    bool is_first; // later rounds doubt only leaves that are tied to others, or there would be no end to it
     NumberTable readers, deciders, in_doubt, placed; // all by terms
     Operands read;                                   // the leaves
     int depth;
@@ -52,6 +53,8 @@ static Operands operands_of(LeafReview *review, Arena *arena, Term term) {
 }
 
 static void mark_read(LeafReview *review, Term term, uint32_t side) {
+    if (term_is_constant(review->old->terms, term))
+        return;
     Term leaf = sampler_leaf(review->old, term);
     // The marks of a call are kept apart from those of its first result, which may be a leaf.
     uint32_t *readers =
@@ -101,19 +104,34 @@ static uint32_t decider_of(LeafReview *review, Term term) {
     return *number_slot(&review->arena, &review->deciders, visited_as(review, term)) = decider;
 }
 
+static void doubt(LeafReview *review, Term leaf) {
+    *number_slot(&review->arena, &review->in_doubt, leaf) = true;
+}
+
+static void doubt_leaves_of_one_base(LeafReview *review) {
+    NumberTable by_base = {0};
+    FOR_EACH (leaf, &review->read) {
+        uint32_t *other = number_slot(&review->arena, &by_base, term_record(review->old->terms, *leaf)->base);
+        if (*other)
+            doubt(review, *other), doubt(review, *leaf);
+        *other = *leaf;
+    }
+}
+
 // Returns whether there are any.
 static bool find_leaves_in_doubt(LeafReview *review) {
     FOR_EACH (leaf, &review->read) {
         uint32_t decider = decider_of(review, *leaf);
         bool follows = is_read_leaf(decider) && decider != *leaf; // a copy follows from itself
         if (follows || (review->is_first && number_find(&review->readers, *leaf) != BOTH_READ))
-            *number_slot(&review->arena, &review->in_doubt, *leaf) = true;
+            doubt(review, *leaf);
     }
+    doubt_leaves_of_one_base(review);
     FOR_EACH (pair, &review->sides->merged) {
         const Terms *terms = review->sides->terms;
         Term leaf = read_leaf(review, pair->source);
         if (leaf && review->is_first && !range_within(term_range(terms, leaf), term_range(terms, pair->compiled)))
-            *number_slot(&review->arena, &review->in_doubt, leaf) = true;
+            doubt(review, leaf);
     }
     *review->work_left -= review->sides->merged.count;
     return review->in_doubt.count;
