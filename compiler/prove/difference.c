@@ -17,6 +17,7 @@ enum {
     FIRST = 8,        // its operands are all shared
     FINISHED = 16,    // it is an output, or a window reads it, so it is no step inside an elementwise operator
     RESULT = 32,      // it is an element of one of the source's tensors
+    READ_BY_CALL = 64,
 };
 enum { MOST_PAIRS = 24, ROUNDS = 8, MOST_SAMPLES = 512, MOST_VALUES = 1 << 21 };
 
@@ -51,7 +52,7 @@ static bool blame_operands(Inquiry *inquiry, Term term) {
         bool is_done = term + 1 < call->first + call->result_count && inquiry->marks[term + 1] & BLAMED;
         for (int64_t i = 0; !is_done && i < call->input_count; i++)
             if (!is_shared(inquiry, call->inputs[i]))
-                inquiry->marks[call->inputs[i]] |= END_OF_CHAIN | FINISHED;
+                inquiry->marks[call->inputs[i]] |= END_OF_CHAIN | FINISHED | READ_BY_CALL;
         return false;
     }
     bool is_chain = chain_parent(terms, term), all_shared = record->kind != TERM_FREE;
@@ -285,12 +286,14 @@ static Sampler choose_values(Inquiry *inquiry, Arena *arena, const Root *source,
     return sampler;
 }
 
-// A step on the way to a result can have the same operands as the result itself, but hardly ever its values.
-static bool are_alike(const int64_t *expected, const int64_t *actual, int count) {
-    int close = 0;
+// A step on the way to a result can have the same operands as the result itself, but hardly ever its values. That both
+// are at the same end of the range says nothing, since a clamp may hold them there.
+static bool are_alike(const int64_t *expected, const int64_t *actual, int count, ValueRange range) {
+    int close = 0, far = 0;
     for (int i = 0; i < count; i++)
-        close += llabs(expected[i] - actual[i]) <= 1;
-    return 4 * close >= 3 * count;
+        if (expected[i] != actual[i] || (expected[i] != range.min && expected[i] != range.max))
+            ++*(llabs(expected[i] - actual[i]) <= 1 ? &close : &far);
+    return close >= 3 * far;
 }
 
 // Operands that are functions of one another cannot be given values of their own. Nor can partial sums and real
@@ -350,12 +353,18 @@ static bool has_twin(Sampler *sampler, int sample, const int64_t *values, Term f
     return false;
 }
 
+// Whether the compiled model's term may be the result of a call that reads the source's. No twin of it can be computed.
+static bool may_include_call(const Inquiry *inquiry, TermPair pair) {
+    return inquiry->marks[pair.source] & READ_BY_CALL && !(inquiry->marks[pair.compiled] & READ_BY_CALL) &&
+           chain_parent(inquiry->terms, pair.compiled);
+}
+
 // Two terms were paired wrongly if either has its equal on the other side. A constant may have been folded away there.
 static bool is_mispaired(const Inquiry *inquiry, Sampler *sampler, int sample, TermPair pair) {
     Sides *sides = inquiry->sides;
     const int64_t *expected = sample_term(sampler, pair.source), *actual = sample_term(sampler, pair.compiled);
     Term first = sides->starts[source_operator_of(sides, root_of(inquiry, pair.source))];
-    return is_in_source(sides, pair.compiled) ||
+    return is_in_source(sides, pair.compiled) || may_include_call(inquiry, pair) ||
            memcmp(actual, actual + 1, (size_t)(sampler->count - 1) * sizeof *actual) == 0 ||
            has_twin(sampler, sample, actual, first, sides->compiled_start) ||
            has_twin(sampler, sample, expected, sides->compiled_start, sides->terms->count);
@@ -375,8 +384,9 @@ static int differing_sample(Inquiry *inquiry, Sampler **sampler, TermPair pair, 
                             bool *is_hopeless) {
     const int64_t *expected = sample_term(*sampler, pair.source), *actual = sample_term(*sampler, pair.compiled);
     int count = (*sampler)->count;
-    *is_hopeless = !expected || !actual || !has_free_operands(inquiry->terms, *sampler) ||
-                   (pairing >= PAIRED_BY_GUESS && !are_alike(expected, actual, count));
+    *is_hopeless =
+        !expected || !actual || !has_free_operands(inquiry->terms, *sampler) ||
+        (pairing >= PAIRED_BY_GUESS && !are_alike(expected, actual, count, term_range(inquiry->terms, pair.source)));
     if (*is_hopeless || worst_sample(expected, actual, count, largest) < 0)
         return -1;
     *sampler = sample_independently(inquiry->sides, *sampler, pair, &inquiry->review_work_left);
