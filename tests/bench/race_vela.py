@@ -1,9 +1,10 @@
-"""Prints the race in docs/results.md: Vela's streams and npusim's, timed on the same simulator."""
+"""Prints the race of docs/results.md: Vela's streams and npusim's, timed on the same simulator."""
 
 import argparse
 import json
 import subprocess
 import tempfile
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import geometric_mean
@@ -11,9 +12,7 @@ from typing import Any
 
 from timing_accuracy import FITTED
 
-# The Corstone-300's timing adapters, so that a platform file can vary a parameter and keep the rest.
-KIT_FILE = Path(__file__).parents[2] / "models" / "platforms" / "corstone-300.json"
-BUSY_COUNTERS = ("mac_active", "wd_active", "ao_active")
+PLATFORMS = Path(__file__).parents[2] / "models" / "platforms"
 
 
 @dataclass
@@ -31,16 +30,26 @@ class Race:
     npu: str
     work: Path
 
-    def report(self, stream: Path, platform: str = "corstone-300") -> Any:
-        command = [str(self.npusim), "run", str(stream), "--timing-only", "--platform", platform, "--json", "-"]
+    @property
+    def kit(self) -> str:
+        return "corstone-320" if "u85" in self.npu else "corstone-300"
+
+    @property
+    def system_config(self) -> str:
+        _, product, macs = self.npu.split("-")
+        dram = "Low" if int(macs) <= 256 else "Mid" if int(macs) <= 1024 else "High"
+        others = {"u55": "Ethos_U55_High_End_Embedded", "u65": "Ethos_U65_High_End"}
+        return others.get(product, f"Ethos_U85_SYS_DRAM_{dram}")
+
+    def report(self, stream: Path, platform: str = "") -> Any:
+        command = [str(self.npusim), "run", str(stream), "--timing-only", "--json", "-"]
+        command += ["--platform", platform or self.kit]
         return json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
 
     def compile(self, program: list[str], model: Path, *options: str) -> Path:
         folder = Path(tempfile.mkdtemp(dir=self.work))
-        u65 = "u65" in self.npu
-        target = ["--accelerator-config", self.npu, "--config", "Arm/vela.ini"]
-        target += ["--system-config", "Ethos_U65_High_End" if u65 else "Ethos_U55_High_End_Embedded"]
-        target += ["--memory-mode", "Dedicated_Sram_384KB" if u65 else "Shared_Sram"]
+        target = ["--accelerator-config", self.npu, "--config", "Arm/vela.ini", "--system-config", self.system_config]
+        target += ["--memory-mode", "Shared_Sram" if "u55" in self.npu else "Dedicated_Sram_384KB"]
         command = [*program, str(model), "--output-dir", str(folder), *target, *options]
         subprocess.run(command, capture_output=True, check=True)
         return folder / f"{model.stem}_vela.tflite"
@@ -60,36 +69,35 @@ class Race:
         small = self.compile(["vela"], model, *size), self.compile(ours, model, *size)
         return Entry(model.parent.name, (theirs, self.compile(ours, model, *budget)), small)
 
-    def floor(self, report: Any) -> float:
-        """The cycles of the busiest unit, or of reading the file once at the adapter's cap, overshoot included."""
-        bytes_per_cycle = 3.75 if "u65" in self.npu else 1.12
-        flash = (report["memory"]["constant_bytes"] + report["memory"]["command_bytes"]) / bytes_per_cycle
-        return float(max(flash, *(report["counters"][name] for name in BUSY_COUNTERS)))
+
+def cells(ratios: Iterable[float]) -> str:
+    return " | ".join(f"{ratio:.2f}" for ratio in ratios)
 
 
 def print_networks(race: Race, entries: list[Entry]) -> None:
-    print("| Network | Vela's cycles | Ours | Floor | Ratio | Vela's least arena | Ours | Ratio | Its cycles, ratio |")
-    print("|---|--:|--:|--:|--:|--:|--:|--:|--:|")
+    print("| Network | Vela's cycles | Ours | Ratio | File size, ratio | Least arena, ratio | Its cycles, ratio |")
+    print("|---|--:|--:|--:|--:|--:|--:|")
     rows = []
     for entry in entries:
         theirs, ours, their_small, our_small = map(race.report, (*entry.fast, *entry.small))
-        arenas = their_small["memory"]["arena_bytes"], our_small["memory"]["arena_bytes"]
-        row = theirs["cycles"] / ours["cycles"], arenas[0] / arenas[1], their_small["cycles"] / our_small["cycles"]
-        rows.append(row)
-        print(
-            f"| {entry.name} | {theirs['cycles']:,} | {ours['cycles']:,} | {race.floor(ours):,.0f} | {row[0]:.2f} "
-            f"| {arenas[0]:,} | {arenas[1]:,} | {row[1]:.2f} | {row[2]:.2f} |"
+        row = (
+            theirs["cycles"] / ours["cycles"],
+            entry.fast[0].stat().st_size / entry.fast[1].stat().st_size,
+            their_small["memory"]["arena_bytes"] / our_small["memory"]["arena_bytes"],
+            their_small["cycles"] / our_small["cycles"],
         )
-    cycles, arena, size_cycles = map(geometric_mean, zip(*rows))
-    print(f"| Geometric mean | | | | {cycles:.2f} | | | {arena:.2f} | {size_cycles:.2f} |")
+        rows.append(row)
+        print(f"| {entry.name} | {theirs['cycles']:,} | {ours['cycles']:,} | {cells(row)} |")
+    print(f"| Geometric mean | | | {cells(map(geometric_mean, zip(*rows)))} |")
+    print(f"| Worst | | | {cells(map(min, zip(*rows)))} |")
 
 
 def print_sensitivity(race: Race, entries: list[Entry]) -> None:
     """The same streams, on an NPU on which one fitted parameter is a quarter off."""
     results = []
-    kit = json.loads(KIT_FILE.read_text())
+    kit = json.loads((PLATFORMS / f"{race.kit}.json").read_text())
     platform = race.work / "platform.json"
-    for parameter in FITTED["measurements.json"]:
+    for parameter in FITTED["measurements-u85.json" if "u85" in race.npu else "measurements.json"]:
         for scale in (0.75, 1.25):
             platform.write_text(json.dumps({**kit, "parameter_scales": {parameter: scale}}))
             pairs = [[race.report(stream, str(platform))["cycles"] for stream in entry.fast] for entry in entries]
@@ -102,13 +110,15 @@ def print_sensitivity(race: Race, entries: list[Entry]) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("models", type=Path, help="a folder of folders, each with a model.tflite")
+    parser.add_argument("models", type=Path, help="a folder of folders, each with a model.tflite or model.tosa")
+    parser.add_argument("--only", default="*", help="the names of those folders, as a glob")
     parser.add_argument("--npusim", type=Path, default=Path("build/npusim"))
     parser.add_argument("--npu", default="ethos-u55-128")
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as work:
         race = Race(args.npusim, args.npu, Path(work))
-        entries = [entry for model in sorted(args.models.glob("*/model.tflite")) if (entry := race.enter(model))]
+        models = sorted(args.models.glob(f"{args.only}/model.t*"))
+        entries = [entry for model in models if (entry := race.enter(model))]
         print_networks(race, entries)
         print_sensitivity(race, entries)
 
