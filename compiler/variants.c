@@ -93,7 +93,7 @@ static void draft_trial(void *context, int index, int worker) {
 
 // Starts from the best of the trials, and then also leaves out the other passes that the network was better without.
 static void combine_trials(PassTrials *trials, BlockMemo *memo, Variant *best) {
-    bool gains[SWITCH_COUNT];
+    bool gains[SWITCH_COUNT] = {0};
     for (int i = 0; i < trials->count; i++)
         gains[i] = is_better(&trials->variants[i], best);
     for (int i = 0; i < trials->count; i++)

@@ -12,6 +12,10 @@ static void disable_passes(const VelaArguments *vela, CompileOptions *options) {
         options->disabled[SWITCH_CASCADE] = true;
     if (vela->disable_buffering)
         options->disabled[SWITCH_PREFETCH_WEIGHTS] = true;
+    if (vela->disable_chaining)
+        options->disabled[SWITCH_CHAIN] = true;
+    if (vela->disable_fwd)
+        options->disabled[SWITCH_FAST_WEIGHTS] = true;
     if (vela->disable_ifm_reuse)
         options->disabled[SWITCH_REUSE_INPUTS] = true;
 }
@@ -36,13 +40,13 @@ static bool save_compiled(Arena *arena, const Arguments *arguments, const Subjec
     }
     const char *all[] = {paths[0], paths[1], arguments->save_schedule};
     OutputFile outputs[COUNT_OF(all)];
-    int count = 0;
-    for (; count < COUNT_OF(all) && all[count]; count++)
-        if (!save_start(arguments, all[count], &outputs[count], error))
-            return save_finish_together(outputs, count, false, error);
+    int count = arguments->save_schedule ? 3 : 2;
+    for (int i = 0; i < count; i++)
+        if (!save_start(arguments, all[i], &outputs[i], error))
+            return save_finish_together(outputs, i, false, error);
     fwrite(file.data, 1, file.size, outputs[0].stream);
     summary_csv_write(arena, outputs[1].stream, subject, measurement);
-    if (arguments->save_schedule)
+    if (count == 3)
         fputs(subject->compilation->schedule_file, outputs[2].stream);
     return save_finish_together(outputs, count, true, error);
 }

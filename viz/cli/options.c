@@ -263,6 +263,8 @@ static const Option vela_options[] = {
     VELA_FLAG("verbose-performance", vela.verbose_performance,
               "Show what 'npusim profile' does, and write Vela's <stem>_per-layer.csv"),
     VELA_FLAG("disable-cascading", vela.disable_cascading, "The same as --disable cascade"),
+    VELA_FLAG("disable-chaining", vela.disable_chaining, "The same as --disable chain"),
+    VELA_FLAG("disable-fwd", vela.disable_fwd, "The same as --disable fast-weights"),
     VELA_FLAG("disable-buffering", vela.disable_buffering, "The same as --disable prefetch-weights"),
     VELA_FLAG("disable-ifm-reuse", vela.disable_ifm_reuse, "The same as --disable reuse-inputs"),
 };
@@ -279,8 +281,6 @@ static const Option ignored_options[] = {
     VELA_IGNORED("enable-debug-db", NULL, "the compiled file has a source map, which 'npusim profile' reads"),
     VELA_IGNORED("debug-force-legacy-core", NULL, "npusim has one compiler"),
     VELA_IGNORED("debug-force-regor", NULL, "npusim has one compiler"),
-    VELA_IGNORED("disable-chaining", NULL, "use --disable chain"),
-    VELA_IGNORED("disable-fwd", NULL, "use --disable fast-weights"),
     VELA_IGNORED("tensor-allocator", "NAME", "npusim has one allocator"),
     VELA_IGNORED("hillclimb-max-iterations", "N", "npusim has one allocator"),
     VELA_IGNORED("recursion-limit", "N", "it is a setting of Python's"),

@@ -34,7 +34,8 @@ typedef struct {
     const char *output_format;
     bool verbose_all, verbose_config, verbose_graph, verbose_tensors, verbose_commands, verbose_schedule,
         verbose_weights;
-    bool verbose_performance, disable_cascading, disable_buffering, disable_ifm_reuse, separate_persistent_region;
+    bool verbose_performance, disable_cascading, disable_buffering, disable_ifm_reuse, disable_chaining, disable_fwd;
+    bool separate_persistent_region;
 } VelaArguments;
 
 // Each option fills one member. Members are zero unless the option's row gives a default.

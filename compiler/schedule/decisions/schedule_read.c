@@ -22,7 +22,7 @@ static bool read_triple(const cJSON *object, const char *key, int32_t *a, int32_
     if (list && cJSON_GetArraySize(list) != 3)
         return FAIL(error, "'%s' must have three numbers", key);
     int32_t *values[] = {a, b, c};
-    for (int i = 0; item; item = item->next, i++)
+    for (int i = 0; item && i < COUNT_OF(values); item = item->next, i++)
         if (!json_int(item, 0, MOST_LINES, values[i], error))
             return FAIL_IN(error, "'%s'", key);
     return true;

@@ -44,12 +44,12 @@ typedef struct Candidates {
 Candidates *candidates_create(const Planner *planner);
 
 // Holds at least those that start at `first` and have up to `longest` parts.
-const RunList *cascades_from(Candidates *candidates, int first, Axis axis, int longest);
+const RunList *cascades_from(Candidates *all, int first, Axis axis, int longest);
 
 // The run in stripes of its `height`th height, with its bytes.
-Striping *striping_of(Candidates *candidates, CascadeRun *run, int height, bool caps_all);
+Striping *striping_of(Candidates *all, CascadeRun *run, int height, bool caps_all);
 
 // The index of the tallest height that takes at most `limit` bytes, or run->heights.
-int tallest_within(Candidates *candidates, CascadeRun *run, int64_t limit);
+int tallest_within(Candidates *all, CascadeRun *run, int64_t limit);
 
-const MemberEstimate *striping_members(Candidates *candidates, Striping *striping);
+const MemberEstimate *striping_members(Candidates *all, Striping *striping);

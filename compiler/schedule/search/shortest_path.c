@@ -161,7 +161,9 @@ static void find_crowded_parts(PathSearch *search, int count) {
     for (int p = count - 1; p >= 0; p--) {
         int64_t bytes = all->whole_bytes[p], room = port_cycles(search->costs, min64(limit - bytes, AMPLE_ROOM));
         GroupOption options[MOST_GROUP_OPTIONS];
-        int last = group_options(search->costs, (PlannedGroup){.group = {p, 1}}, &all->whole[p], limit, options) - 1;
+        int last = group_options(search->costs, (PlannedGroup){.group = {.first = p, .count = 1}}, &all->whole[p],
+                                 limit, options) -
+                   1;
         ideal = outlook_before(&options[last].demand, ideal);
         bool is_crowded = bytes + max64(all->whole[p].room, search->terms.kept_bytes) > limit ||
                           (search->terms.makes_headroom && ideal.backlog - room > negligible);

@@ -80,9 +80,9 @@ Test(schedule_file, one_that_does_not_fit_is_refused_with_the_cause) {
 
 // Changes one of the numbers from the groups on.
 static const char *mutant_of(const char *text, Random *random) {
-    const char *at = strstr(text, "\"groups\"");
+    const char *groups = strstr(text, "\"groups\""), *at;
     do
-        at = strstr(text, "\"groups\"") + random_between(random, 1, (int64_t)strlen(strstr(text, "\"groups\"")) - 1);
+        at = groups + random_between(random, 1, (int64_t)strlen(groups) - 1);
     while (!isdigit((unsigned char)*at) || isdigit((unsigned char)at[-1]) || at[-1] == '-');
     static const int steps[] = {-1, 1, -2, 2, -16, 16, -64, 64, -512, 512};
     char *end;
