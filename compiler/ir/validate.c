@@ -146,6 +146,11 @@ static bool check_npu_part(const Program *program, const Limits *limits, const P
         return FAIL_CHECK(error, "it writes to a constant");
     if ((output->extent.height > 1 && !output->stride_y) || (output->extent.width > 1 && !output->stride_x))
         return FAIL_CHECK(error, "its output has a stride of 0");
+    const View *inputs[2];
+    for (int i = part_inputs(part, inputs) - 1; i >= 0; i--) // a U85 cannot, and no U55 is known to
+        if ((inputs[i]->extent.height > 1 && inputs[i]->stride_y < 0) ||
+            (inputs[i]->extent.width > 1 && inputs[i]->stride_x < 0))
+            return FAIL_CHECK(error, "it reads an input backwards");
     mark_view_written(written, output);
     return true;
 }

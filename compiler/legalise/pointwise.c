@@ -362,6 +362,8 @@ void add_byte_table(Builder *builder, Array input, const uint8_t *table, Array o
     Part model = pointwise_model(OPERATION_AVERAGE_POOL, output.type);
     model.arithmetic.function = FUNCTION_TABLE;
     model.table = (Bytes){table, BYTE_VALUES};
+    input = array_broadcast(input, &output);
+    read_forwards(&input, &output);
     input.zero_point = 0;
     output.zero_point = (int32_t)(type_min(output.type) - type_min(input.type));
     add_pointwise(builder, &model, input, NULL, output);

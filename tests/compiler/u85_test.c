@@ -109,6 +109,16 @@ Test(u85_compiler, moves_the_innermost_axis_in_one_part) {
     cr_assert(reversed.parts.count == 1 && reversed.parts.items->arrangement == STORE_REVERSED_C);
 }
 
+Test(u85_compiler, rescales_a_reversed_input_of_a_concatenation) {
+    static const char *const axes[] = {"1", "2", "3", "1, 2"};
+    for (int i = 0; i < COUNT_OF(axes); i++)
+        exact_program(npus[1], "[1, 4, 5, 3]", "int8",
+                      arena_printf(&arena,
+                                   "{'op': 'REVERSE_V2', 'axes': [%s], 'name': 'r'}, {'op': 'CONCATENATION', "
+                                   "'inputs': ['x', 'r'], 'axis': 3, 'scale': 0.07}",
+                                   axes[i]));
+}
+
 Test(u85_compiler, reverses_one_axis_at_a_time) {
     exact_program(
         npus[2], "[1, 6, 7, 16]", "int8",
