@@ -239,16 +239,12 @@ static const char *operands_text(Arena *arena, const Root *source, Sampler *samp
                         sample_term(sampler, operands->items[1].term)[sample]);
 }
 
-static int64_t value_count(const Outline *outline) {
-    return (outline->range.max - outline->range.min) / max64(outline->stride, 1) + 1;
-}
-
 // All the cases of the operands, or 0 if there are too many.
 static int count_cases(const Terms *terms, const AddendList *operands) {
     int64_t cases = 1;
     FOR_EACH (operand, operands) {
         const Outline *outline = term_outline(terms, operand->term);
-        if (!range_within(outline->range, type_range(4, true)) || (cases *= value_count(outline)) > 1 << 16)
+        if (!range_within(outline->range, type_range(4, true)) || (cases *= choices_of(outline).count) > 1 << 16)
             return 0;
     }
     return (int)cases;
@@ -265,12 +261,11 @@ static Sampler choose_values(Inquiry *inquiry, Arena *arena, const Root *source,
                        random_next(&inquiry->random), .work_left = INT64_MAX};
     int64_t **values = NEW_ARRAY(arena, int64_t *, operands->count), period = 1;
     for (int i = 0; (cases || steers) && i < operands->count; i++) {
-        const Outline *outline = term_outline(terms, operands->items[i].term);
-        int64_t size = cases ? value_count(outline) : 1;
+        ValueChoices choices = choices_of(term_outline(terms, operands->items[i].term));
         values[i] = NEW_ARRAY(arena, int64_t, sampler.count);
         for (int sample = 0; sample < cases; sample++)
-            values[i][sample] = outline->range.min + sample / period % size * outline->stride;
-        period *= cases ? size : 1;
+            values[i][sample] = choice_at(&choices, sample / period % choices.count);
+        period *= cases ? choices.count : 1;
     }
     if (steers && source->is_product) {
         TermRecipe product = source->recipe;

@@ -55,11 +55,30 @@ void sampler_add_leaves(Sampler *sampler, const Term *terms, int64_t count) {
     arena_free(&scratch);
 }
 
+ValueChoices choices_of(const Outline *outline) {
+    ValueRange range = {max64(outline->range.min, INT32_MIN), min64(outline->range.max, INT32_MAX)};
+    int64_t stride = max64(outline->stride, 1);
+    if (outline->kind != OUTLINE_STAIRS)
+        return (ValueChoices){outline, (range.max - range.min) / stride + 1, .first = range.min};
+    if (outline->pair)
+        return (ValueChoices){outline, .count = outline->pair->occurring->count};
+    int first = staircase_step(outline->stairs, outline->domain.min);
+    return (ValueChoices){outline, staircase_step(outline->stairs, outline->domain.max) - first + 1, first};
+}
+
+int64_t choice_at(const ValueChoices *choices, int64_t index) {
+    const Outline *outline = choices->outline;
+    if (outline->kind != OUTLINE_STAIRS)
+        return choices->first + index * max64(outline->stride, 1);
+    const Staircase *stairs = outline->stairs;
+    return stairs->values[outline->pair ? staircase_step(stairs, outline->pair->occurring->starts[index])
+                                        : choices->first + index];
+}
+
 // Each sample has a style that all leaves share: values about one centre with one spread, some of them far above the
 // others, or the ends of the range. Those bring out what uniform noise hides, in a softmax for one.
-static int64_t made_up_value(const Outline *outline, Random style, Random own) {
-    ValueRange range = {max64(outline->range.min, INT32_MIN), min64(outline->range.max, INT32_MAX)};
-    int64_t stride = max64(outline->stride, 1), last = (range.max - range.min) / stride;
+static int64_t made_up_value(const ValueChoices *choices, Random style, Random own) {
+    int64_t last = choices->count - 1;
     int bits = 64 - __builtin_clzll((uint64_t)last | 1), kind = (int)random_between(&style, 0, 7);
     int64_t spread = last >> random_between(&style, 0, bits - 1);
     int64_t centre = kind < 2 ? last / 2 : (int64_t)(random_unit(&style) * (double)last);
@@ -68,14 +87,15 @@ static int64_t made_up_value(const Outline *outline, Random style, Random own) {
         step = kind == 7 ? 0 : step - last / 2;
     if (kind == 4 && random_between(&own, 0, 3) == 0)
         step = random_between(&own, 0, 1) * last;
-    return range.min + clamp64(step, 0, last) * stride;
+    return choice_at(choices, clamp64(step, 0, last));
 }
 
 static const int64_t *make_up(const Sampler *sampler, Term leaf, int64_t *values) {
     Residue print = term_fingerprint(sampler->terms, leaf);
+    ValueChoices choices = choices_of(term_outline(sampler->terms, leaf));
     for (int i = 0; i < sampler->count; i++) {
         uint64_t style = field_mix(sampler->seed, (uint64_t)i);
-        values[i] = made_up_value(term_outline(sampler->terms, leaf), (Random){style}, (Random){style ^ print});
+        values[i] = made_up_value(&choices, (Random){style}, (Random){style ^ print});
     }
     return values;
 }

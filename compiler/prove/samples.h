@@ -18,6 +18,16 @@ typedef struct {
     int depth;
 } Sampler;
 
+// The values that a term may be given, within 32 bits. A function of its base skips some of its range, and a side that
+// has dropped a comparison or a clamp may count on that.
+typedef struct {
+    const Outline *outline;
+    int64_t count, first; // the second is a step, or else a value
+} ValueChoices;
+
+ValueChoices choices_of(const Outline *outline);
+int64_t choice_at(const ValueChoices *choices, int64_t index);
+
 // With NULL for `values`, they are made up: of many spreads, all within the term's range.
 void sampler_add_leaf(Sampler *sampler, Term term, const int64_t *values);
 
