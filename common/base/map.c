@@ -30,7 +30,8 @@ static struct MapEntry *probe(const Map *map, Bytes key) {
     uint64_t hash = hash_key(key);
     for (size_t i = hash ^ (hash >> 32);; i++) {
         struct MapEntry *entry = &map->entries[i & (map->capacity - 1)];
-        if (!entry->key.data || (entry->key.size == key.size && memcmp(entry->key.data, key.data, key.size) == 0))
+        if (!entry->key.data ||
+            (entry->key.size == key.size && (!key.size || memcmp(entry->key.data, key.data, key.size) == 0)))
             return entry;
     }
 }

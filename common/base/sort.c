@@ -9,5 +9,6 @@ static int by_falling_key(const void *left, const void *right, void *context) {
 }
 
 void sort_by_falling_key(int *indices, int count, const int64_t *keys) {
-    qsort_r(indices, (size_t)count, sizeof *indices, by_falling_key, (void *)keys);
+    if (count > 0) // an empty list has no array
+        qsort_r(indices, (size_t)count, sizeof *indices, by_falling_key, (void *)keys);
 }
