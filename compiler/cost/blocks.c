@@ -202,7 +202,8 @@ static void rank_micro_blocks(const BlockSearch *search, Operation *trial, Trave
     trial->part_kernel_first = traversal.part_kernel_first;
     int count = generation_of(search->npu)->buffers->micro_blocks(search->npu, trial, shapes);
     for (int i = 0; i < count; i++) {
-        if (!is_worth_trying(search, trial->ofm.extent, shapes, count, i))
+        // The input of a resize that shrinks much fits only with the narrowest.
+        if (!is_resize(trial->kind) && !is_worth_trying(search, trial->ofm.extent, shapes, count, i))
             continue;
         traversal.micro_block = shapes[i];
         set_traversal(trial, &traversal);
