@@ -79,7 +79,10 @@ static void add_whole_part(Outlining *outlining, const PlannedGroup *planned, in
     SharedFilter *shared = outlining->shared[tile->part];
     if (shared && same_extent(shared->output, tile->box.extent)) {
         BlockChoice alike = block_in_stream(outline, tile, (BlockRequest){staged, .same_order = &shared->block});
-        if (same_weight_order(&alike, &shared->block)) { // inputs of another width may not have that order
+        Operation operation = describe_tile(&outline->setting, outline->decisions.storage, tile);
+        // Another kind of operation, or inputs of another width, may not have that order.
+        if (same_weight_order(&alike, &shared->block) &&
+            block_suits(outline->setting.costs, part, &operation, &alike)) {
             add_even_slices(outlining, planned, &alike, shared->slice_channels);
             return;
         }

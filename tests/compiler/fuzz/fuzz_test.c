@@ -42,6 +42,7 @@ Test(fuzz, networks_that_once_failed_are_exact) {
         {"ethos-u85-512", 5409204, false},  // a comparison with a value that a rescale skips
         {"ethos-u85-256", 5209522, false},  // a concatenation rescales a reversed input
         {"ethos-u85-512", 9406976, false},  // a resize fits only in the micro-block that its output fills worst
+        {"ethos-u85-128", 9108043, false},  // a convolution and a depthwise one have the same weights
         {"ethos-u85-256", 5201982, true},   // one filter for inputs of two widths, in a micro-block that suits only one
         {"ethos-u85-256", 5201082, true},   // a cut takes a copy of an input for a result
         {"ethos-u85-256", 5201699, true},   // a rescale that the hurried proof cannot follow
