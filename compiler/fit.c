@@ -103,7 +103,7 @@ static bool show_passes(SourceNetwork source, const CompileOptions *options, Var
     Variant chosen = *variant;
     chosen.options->after_pass = options->after_pass;
     chosen.options->context = options->context;
-    chosen.options->block_memo = options->block_memo;
+    chosen.options->search_memo = options->search_memo;
     bool built = draft_variant(source, chosen.options, variant, error);
     variant_free(&chosen);
     return built;
@@ -148,7 +148,7 @@ bool fit_network(SourceNetwork source, const CompileOptions *options, Variant *v
                  Compilation *result, Error *error) {
     Arena scratch = {0};
     CompileOptions own = *options;
-    own.block_memo = &(BlockMemo){&scratch, .base = NULL};
+    own.search_memo = &(SearchMemo){&scratch, .base = NULL};
     CompileOptions unwatched = own;
     unwatched.after_pass = NULL;
     bool fitted = draft_network(source, &unwatched, variant, error) && show_passes(source, &own, variant, error) &&

@@ -47,10 +47,10 @@ static bool is_better(const Variant *variant, const Variant *best) {
 }
 
 // The network without one more pass. It has no draft if that changes nothing, or leaves more to the CPU.
-static void draft_without(SourceNetwork source, Switch pass, const Variant *from, BlockMemo *memo, Variant *variant) {
+static void draft_without(SourceNetwork source, Switch pass, const Variant *from, SearchMemo *memo, Variant *variant) {
     CompileOptions options = *from->options;
     options.disabled[pass] = true;
-    options.block_memo = memo;
+    options.search_memo = memo;
     Error error;
     if (!build_variant(source, &options, variant, &error))
         note_trial_error(&options, &error);
@@ -82,8 +82,8 @@ static void draft_trial(void *context, int index, int worker) {
     (void)worker;
     PassTrials *trials = context;
     Arena holder = {0};
-    BlockMemo *memo = NEW(&holder, BlockMemo);
-    *memo = (BlockMemo){NEW(&holder, Arena), .base = trials->with_all->options->block_memo};
+    SearchMemo *memo = NEW(&holder, SearchMemo);
+    *memo = (SearchMemo){NEW(&holder, Arena), .base = trials->with_all->options->search_memo};
     Variant *variant = &trials->variants[index];
     draft_without(trials->source, trials->passes[index], trials->with_all, memo, variant);
     arena_adopt(variant->arena, memo->arena);
@@ -92,7 +92,7 @@ static void draft_trial(void *context, int index, int worker) {
 }
 
 // Starts from the best of the trials, and then also leaves out the other passes that the network was better without.
-static void combine_trials(PassTrials *trials, BlockMemo *memo, Variant *best) {
+static void combine_trials(PassTrials *trials, SearchMemo *memo, Variant *best) {
     bool gains[SWITCH_COUNT] = {0};
     for (int i = 0; i < trials->count; i++)
         gains[i] = is_better(&trials->variants[i], best);
@@ -119,6 +119,6 @@ bool choose_variant(SourceNetwork source, const CompileOptions *options, Variant
         if (passes[i].is_trial && best->changed[passes[i].enabled_by])
             trials.passes[trials.count++] = passes[i].enabled_by;
     parallel_for(options->strict ? 1 : options->threads, trials.count, draft_trial, &trials);
-    combine_trials(&trials, options->block_memo, best);
+    combine_trials(&trials, options->search_memo, best);
     return true;
 }

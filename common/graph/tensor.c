@@ -2,13 +2,7 @@
 
 #include <string.h>
 
-typedef struct {
-    const char *name;
-    int bytes;
-    int64_t min, max;
-} TypeFacts;
-
-static const TypeFacts types[TYPE_COUNT] = {
+const TypeFacts all_type_facts[TYPE_COUNT + 1] = {
     {"float32", 4, 0, 0},
     {"float16", 2, 0, 0},
     {"int32", 4, INT32_MIN, INT32_MAX},
@@ -32,72 +26,19 @@ static const TypeFacts types[TYPE_COUNT] = {
     {"uint4", 0, 0, 0},
     {"float8_e4m3fn", 1, 0, 0},
     {"float8_e5m2", 1, 0, 0},
+    {"unknown", 0, 0, 0},
 };
 
-static const TypeFacts *facts(DataType type) {
-    static const TypeFacts unknown = {"unknown", 0, 0, 0};
-    return (unsigned)type < TYPE_COUNT ? &types[type] : &unknown;
-}
-
-int type_bytes(DataType type) {
-    return facts(type)->bytes;
-}
-
 const char *type_name(DataType type) {
-    return facts(type)->name;
+    return type_facts(type)->name;
 }
 
 bool type_is_integer(DataType type) {
-    return facts(type)->max > 1;
+    return type_max(type) > 1;
 }
 
 bool type_needs_scale(DataType type) {
     return type == TYPE_INT8 || type == TYPE_UINT8 || type == TYPE_INT16;
-}
-
-int64_t type_min(DataType type) {
-    return facts(type)->min;
-}
-
-int64_t type_max(DataType type) {
-    return facts(type)->max;
-}
-
-int64_t integer_load(const void *data, DataType type, int64_t index) {
-    switch (type) {
-    case TYPE_INT8:
-        return ((const int8_t *)data)[index];
-    case TYPE_INT16:
-        return ((const int16_t *)data)[index];
-    case TYPE_UINT16:
-        return ((const uint16_t *)data)[index];
-    case TYPE_INT32:
-    case TYPE_RESOURCE:
-        return ((const int32_t *)data)[index];
-    case TYPE_UINT32:
-        return ((const uint32_t *)data)[index];
-    case TYPE_INT64:
-    case TYPE_UINT64:
-        return ((const int64_t *)data)[index];
-    default:
-        return ((const uint8_t *)data)[index];
-    }
-}
-
-void integer_store(void *data, DataType type, int64_t index, int64_t value) {
-    switch (type_bytes(type)) {
-    case 2:
-        ((uint16_t *)data)[index] = (uint16_t)value;
-        break;
-    case 4:
-        ((uint32_t *)data)[index] = (uint32_t)value;
-        break;
-    case 8:
-        ((int64_t *)data)[index] = value;
-        break;
-    default:
-        ((uint8_t *)data)[index] = (uint8_t)value;
-    }
 }
 
 int64_t shape_elements(const Shape *shape) {

@@ -64,16 +64,73 @@ typedef LIST(Tensor) TensorList;
 
 enum { NO_TENSOR = -1 }; // an optional input that was left out
 
-int type_bytes(DataType type);        // 0 if an element is not a fixed number of whole bytes
+typedef struct {
+    const char *name;
+    int bytes;
+    int64_t min, max;
+} TypeFacts;
+
+// The last is for any unknown type. Loops over elements ask for these, so the functions are inline.
+extern const TypeFacts all_type_facts[TYPE_COUNT + 1];
+
+static inline const TypeFacts *type_facts(DataType type) {
+    return &all_type_facts[(unsigned)type < TYPE_COUNT ? type : TYPE_COUNT];
+}
+
+// 0 if an element is not a fixed number of whole bytes.
+static inline int type_bytes(DataType type) {
+    return type_facts(type)->bytes;
+}
+
+static inline int64_t type_min(DataType type) {
+    return type_facts(type)->min;
+}
+
+static inline int64_t type_max(DataType type) {
+    return type_facts(type)->max;
+}
+
 const char *type_name(DataType type); // "int8"
 bool type_is_integer(DataType type);  // bool is not
 bool type_needs_scale(DataType type); // int8, uint8 and int16, whose arithmetic is always quantised
-int64_t type_min(DataType type);
-int64_t type_max(DataType type);
 
 // Element `index` of an array of any integer type.
-int64_t integer_load(const void *data, DataType type, int64_t index);
-void integer_store(void *data, DataType type, int64_t index, int64_t value);
+static inline int64_t integer_load(const void *data, DataType type, int64_t index) {
+    switch (type) {
+    case TYPE_INT8:
+        return ((const int8_t *)data)[index];
+    case TYPE_INT16:
+        return ((const int16_t *)data)[index];
+    case TYPE_UINT16:
+        return ((const uint16_t *)data)[index];
+    case TYPE_INT32:
+    case TYPE_RESOURCE:
+        return ((const int32_t *)data)[index];
+    case TYPE_UINT32:
+        return ((const uint32_t *)data)[index];
+    case TYPE_INT64:
+    case TYPE_UINT64:
+        return ((const int64_t *)data)[index];
+    default:
+        return ((const uint8_t *)data)[index];
+    }
+}
+
+static inline void integer_store(void *data, DataType type, int64_t index, int64_t value) {
+    switch (type_bytes(type)) {
+    case 2:
+        ((uint16_t *)data)[index] = (uint16_t)value;
+        break;
+    case 4:
+        ((uint32_t *)data)[index] = (uint32_t)value;
+        break;
+    case 8:
+        ((int64_t *)data)[index] = value;
+        break;
+    default:
+        ((uint8_t *)data)[index] = (uint8_t)value;
+    }
+}
 
 int64_t shape_elements(const Shape *shape); // saturates far above any limit, and so never overflows
 bool shape_equal(const Shape *a, const Shape *b);

@@ -48,8 +48,8 @@ CostModel cost_model(Arena *arena, const CompileOptions *options) {
     const uint8_t *ports = model.platform->region_port;
     model.can_stage =
         ports[REGION_CONSTANTS] != ports[model.fast_region] && is_enabled(options, SWITCH_PREFETCH_WEIGHTS);
-    model.blocks = options->block_memo ? options->block_memo
-                                       : arena_copy(arena, &(BlockMemo){arena, .base = NULL}, sizeof(BlockMemo));
+    model.memo = options->search_memo ? options->search_memo
+                                      : arena_copy(arena, &(SearchMemo){arena, .base = NULL}, sizeof(SearchMemo));
     model.start_cycles = smallest_operations_cycles(&model, 1);
     model.link_cycles = smallest_operations_cycles(&model, 2) - model.start_cycles;
     measure_transfer(&model);
@@ -139,7 +139,7 @@ int list_blocks(CostModel *model, const Part *part, const Operation *operation, 
 BlockChoice choose_block(CostModel *model, const Part *part, const Operation *operation, BlockRequest request) {
     Operation trial = *operation;
     BlockSearch search = prepare_search(model, part, &trial, request);
-    return remembered_block(model->blocks, search, &trial);
+    return remembered_block(model->memo, search, &trial);
 }
 
 int64_t cycles_in_stream(const CostModel *model, const BlockChoice *choice) {

@@ -27,7 +27,7 @@ typedef struct CostModel {
     double cycles_per_byte;      // of a long transfer out of the constants
     double port_cycles_per_byte; // of those, the cycles in which the port can carry nothing else
 
-    BlockMemo *blocks;
+    SearchMemo *memo;
     Map filter_index, chain_verdicts;
     LIST(WeightStatistics) statistics;
 } CostModel;

@@ -87,7 +87,7 @@ static void forget_address(FeatureMap *map) {
         map->base[tile] = STANDARD_ADDRESS;
 }
 
-BlockChoice remembered_block(BlockMemo *memo, BlockSearch search, const Operation *operation) {
+BlockChoice remembered_block(SearchMemo *memo, BlockSearch search, const Operation *operation) {
     WeightStatistics statistics;
     if (search.statistics) {
         statistics = coarse_statistics(&search, operation->weights[0].region != REGION_CONSTANTS);

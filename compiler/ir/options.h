@@ -36,7 +36,7 @@ typedef struct {
     Bytes schedule_file; // if it has data, its decisions are taken in place of the search's
     int subgraph;        // the one in hand
 
-    struct BlockMemo *block_memo; // lets the variants of a network share their searches for blocks; or NULL
+    struct SearchMemo *search_memo; // lets the variants of a network share their searches; or NULL
 
     // For finding faults in the compiler, on one thread: the validator takes no short cuts, and an error in a trial
     // variant or draft fails the compilation.

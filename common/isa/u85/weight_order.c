@@ -198,51 +198,53 @@ static bool decode(const WeightOrder *order, Bytes bytes, int stream, int16_t *w
     return decoded;
 }
 
-// The first aligned four from `at` on that is not all zeros. Filters that move data have little else.
-static int64_t skip_zeros(const int16_t *weights, int64_t at, int64_t count) {
-    static const int16_t zeros[4];
-    while (at + 4 <= count && memcmp(weights + at, zeros, sizeof zeros) == 0)
-        at += 4;
-    return at;
+// Filters that move data are nearly all zeros, and runs of them are passed over at once.
+enum { RUN = 32 };
+
+static inline bool is_all_zeros(const int16_t *run) {
+    int16_t bits = 0;
+    for (int i = 0; i < RUN; i++)
+        bits = (int16_t)(bits | run[i]);
+    return !bits;
 }
 
-// Whether every aligned four of a row's weights holds two zeros.
-static bool is_two_in_four(const int16_t *weights, int64_t count, int32_t inputs) {
-    for (const int16_t *row = weights; row < weights + count; row += inputs)
-        for (int64_t first = 0; (first = skip_zeros(row, first, inputs)) < inputs; first += 4) {
-            int used = 0;
-            for (int64_t i = first; i < min64(first + 4, inputs); i++)
-                used += row[i] != 0;
-            if (used > 2)
-                return false;
-        }
+// Whether every aligned four of a row's weights that meets those from `first` to `end` holds two zeros.
+static bool is_two_in_four(const int16_t *weights, int64_t first, int64_t end, int32_t inputs) {
+    int64_t row_end = (first / inputs + 1) * inputs;
+    for (int64_t at = first - first % inputs % 4; at < end;) {
+        int used = 0;
+        for (int64_t four_end = min64(at + 4, row_end); at < four_end; at++)
+            used += weights[at] != 0;
+        if (used > 2)
+            return false;
+        row_end += at == row_end ? inputs : 0;
+    }
     return true;
 }
 
-static uint8_t count_values(const int16_t *weights, int64_t count) {
-    bool seen[CODE_COUNT] = {true};
-    uint8_t values = 1;
-    for (int64_t first = 0; values <= FAST_PALETTE_SIZE && (first = skip_zeros(weights, first, count)) < count;
-         first += 4)
-        for (int64_t i = first; i < min64(first + 4, count) && values <= FAST_PALETTE_SIZE; i++) {
-            values += !seen[code_of_weight(weights[i])];
-            seen[code_of_weight(weights[i])] = true;
-        }
-    return values;
-}
-
 static void find_encodings(const int16_t *weights, int64_t count, int32_t inputs, WeightStatistics *statistics) {
-    enum { RUN = 32 };
+    bool seen[CODE_COUNT] = {true}, is_sparse = true;
     int16_t least = 0, greatest = 0;
-    for (int64_t first = 0; (first = skip_zeros(weights, first, count)) < count; first += RUN)
-        for (int64_t i = first, end = min64(first + RUN, count); i < end; i++) {
+    uint8_t values = 1;
+    for (int64_t first = 0; first < count; first += RUN) {
+        int64_t end = min64(first + RUN, count);
+        if (end == first + RUN && is_all_zeros(weights + first))
+            continue;
+        for (int64_t i = first; i < end; i++) {
             least = (int16_t)(weights[i] < least ? weights[i] : least);
             greatest = (int16_t)(weights[i] > greatest ? weights[i] : greatest);
         }
-    statistics->values = count_values(weights, count);
+        for (int64_t i = first; i < end && values <= FAST_PALETTE_SIZE; i++)
+            if (weights[i] && !seen[code_of_weight(weights[i])]) {
+                seen[code_of_weight(weights[i])] = true;
+                values++;
+            }
+        is_sparse = is_sparse && is_two_in_four(weights, first, end, inputs);
+    }
+    statistics->values = values;
     if (greatest - least <= UINT8_MAX)
         statistics->encodings |= WEIGHTS_FAST;
-    if (least >= -INT8_MAX && greatest <= INT8_MAX && is_two_in_four(weights, count, inputs))
+    if (least >= -INT8_MAX && greatest <= INT8_MAX && is_sparse)
         statistics->encodings |= WEIGHTS_SPARSE;
 }
 

@@ -10,9 +10,11 @@
 #include <string.h>
 
 // In visits to a neighbour, at effort 0: a few milliseconds.
-enum { SEARCH_WORK = 300000, MAX_ROUNDS = 2000 };
+enum { SEARCH_WORK = 300000, MAX_ROUNDS = 2000, FIRST_ATTEMPTS = 3 };
 
 enum { MOST_PAIRS = 200000, MOST_PAIRS_EACH = 32 }; // of items that live together
+
+enum { MOST_RANGES_TO_INSERT = 128 };
 
 typedef struct {
     int64_t low, high; // both excluded
@@ -30,8 +32,15 @@ typedef struct {
     IntList *neighbours;
     Forbidden *forbidden;
     int64_t *offsets; // -1 until placed
-    int64_t work;
+    bool *may_move;   // from where the best attempt has it
+    int64_t work;     // of one attempt that places every item
 } Allocation;
+
+typedef struct {
+    Turn *turns;
+    int64_t *offsets;
+    int64_t excess, least_used;
+} Best;
 
 static int by_key(const void *a, const void *b) {
     const Turn *x = a, *y = b;
@@ -76,8 +85,32 @@ static void find_neighbours(Arena *arena, Allocation *allocation, const Turn *by
         for (int j = i + 1; j < allocation->count && by_birth[j].key <= allocation->items[a].last; j++) {
             PUSH(arena, &allocation->neighbours[a], by_birth[j].item);
             PUSH(arena, &allocation->neighbours[by_birth[j].item], a);
+            allocation->work += 2;
         }
+        allocation->work++;
     }
+}
+
+static int64_t bytes_at(const Item *item, int time) {
+    return item->first <= time && time <= item->last ? item->bytes : 0;
+}
+
+static int64_t unshared_bytes(const Item *items, int item, int time) {
+    int64_t shared = items[item].overwrites == NO_ITEM ? 0 : bytes_at(&items[items[item].overwrites], time);
+    return max64(bytes_at(&items[item], time) - shared, 0);
+}
+
+// No packing takes less than the items that are alive at one's birth, less what they may share.
+static int64_t least_possible(const Allocation *allocation) {
+    const Item *items = allocation->items;
+    int64_t least = 0;
+    for (int i = 0; i < allocation->count; i++) {
+        int64_t bytes = unshared_bytes(items, i, items[i].first);
+        FOR_EACH (other, &allocation->neighbours[i])
+            bytes += unshared_bytes(items, *other, items[i].first);
+        least = max64(least, bytes);
+    }
+    return least;
 }
 
 // Where `item` may not start, given where `other` is. Returns the number of ranges.
@@ -99,14 +132,28 @@ static int forbid(const Allocation *allocation, int item, int other, Forbidden *
     return out[0].low < out[0].high;
 }
 
+// Most lists are so short that qsort's calls would take most of the search's time.
+static void sort_ranges(Forbidden *ranges, int count) {
+    if (count > MOST_RANGES_TO_INSERT) {
+        qsort(ranges, count, sizeof *ranges, by_low);
+        return;
+    }
+    for (int i = 1; i < count; i++) {
+        Forbidden range = ranges[i];
+        int at = i;
+        for (; at > 0 && ranges[at - 1].low > range.low; at--)
+            ranges[at] = ranges[at - 1];
+        ranges[at] = range;
+    }
+}
+
 static int64_t place(Allocation *allocation, Turn turn, int64_t goal) {
     const Item *item = &allocation->items[turn.item];
     int count = 0;
     FOR_EACH (other, &allocation->neighbours[turn.item])
         if (allocation->offsets[*other] >= 0)
             count += forbid(allocation, turn.item, *other, allocation->forbidden + count);
-    allocation->work += allocation->neighbours[turn.item].count + 1;
-    qsort(allocation->forbidden, count, sizeof *allocation->forbidden, by_low);
+    sort_ranges(allocation->forbidden, count);
     int64_t highest = -1, start = 0;
     for (int i = 0; i <= count; i++) {
         int64_t end = i < count ? allocation->forbidden[i].low : INT64_MAX;
@@ -121,23 +168,31 @@ static int64_t place(Allocation *allocation, Turn turn, int64_t goal) {
     return highest;
 }
 
-// Returns the bytes used, and in `excess` by how much all items together pass the goal.
-static int64_t place_all(Allocation *allocation, const Turn *turns, int64_t goal, int64_t *excess) {
+static void disturb_neighbours(Allocation *allocation, int item) {
+    FOR_EACH (other, &allocation->neighbours[item])
+        allocation->may_move[*other] = true;
+}
+
+// Returns the bytes used, and in `excess` by how much all items together pass the goal. It stops once both are worse
+// than the best. An item's place depends only on the neighbours before it, so most stay where they were.
+static int64_t place_all(Allocation *allocation, const Turn *turns, int64_t goal, const Best *best, int64_t *excess) {
     int64_t used = *excess = 0;
     for (int i = 0; i < allocation->count; i++)
         allocation->offsets[i] = -1;
-    for (int i = 0; i < allocation->count; i++) {
+    for (int i = 0; i < allocation->count && (used < best->least_used || *excess <= best->excess); i++) {
         int item = turns[i].item;
-        allocation->offsets[item] = place(allocation, turns[i], goal);
-        int64_t end = allocation->offsets[item] + allocation->items[item].bytes;
-        used = max64(used, end);
-        *excess += max64(end - goal, 0);
+        int64_t offset = allocation->may_move[item] ? place(allocation, turns[i], goal) : best->offsets[item];
+        if (offset != best->offsets[item])
+            disturb_neighbours(allocation, item);
+        allocation->offsets[item] = offset;
+        used = max64(used, offset + allocation->items[item].bytes);
+        *excess += max64(offset + allocation->items[item].bytes - goal, 0);
     }
     return used;
 }
 
 // Changes the turn of one item at or near the peak.
-static void mutate(const Allocation *allocation, const int64_t *offsets, Turn *turns, int64_t goal, Random *random) {
+static void mutate(Allocation *allocation, const int64_t *offsets, Turn *turns, int64_t goal, Random *random) {
     int item = 0;
     for (int i = 0, seen = 0; i < allocation->count; i++)
         if (offsets[i] + allocation->items[i].bytes > goal && random_between(random, 0, seen++) == 0)
@@ -153,16 +208,13 @@ static void mutate(const Allocation *allocation, const int64_t *offsets, Turn *t
     turn.from_top ^= change != 1;
     memmove(turns + to + 1, turns + to, (size_t)(from - to) * sizeof *turns);
     turns[to] = turn;
+    allocation->may_move[item] = true;
+    if (to != from)
+        disturb_neighbours(allocation, item);
 }
 
-typedef struct {
-    Turn *turns;
-    int64_t *offsets;
-    int64_t excess, least_used;
-} Best;
-
 static void attempt(Allocation *allocation, const Turn *turns, int64_t goal, Best *best) {
-    int64_t excess, used = place_all(allocation, turns, goal, &excess);
+    int64_t excess, used = place_all(allocation, turns, goal, best, &excess);
     if (used < best->least_used) {
         best->least_used = used;
         for (int i = 0; i < allocation->count; i++)
@@ -175,13 +227,66 @@ static void attempt(Allocation *allocation, const Turn *turns, int64_t goal, Bes
     }
 }
 
-int64_t allocate(Item *items, int count, int64_t goal, int effort) {
+static void search(Allocation *allocation, Turn *turns, int64_t goal, int effort, Best *best) {
+    Random random = {1};
+    int64_t least = least_possible(allocation);
+    int64_t rounds = min64(MAX_ROUNDS << effort, divide_up(SEARCH_WORK << effort, allocation->work) - FIRST_ATTEMPTS);
+    for (int round = 0; best->excess && best->least_used > least && round < rounds; round++) {
+        memcpy(turns, best->turns, (size_t)allocation->count * sizeof *turns);
+        memset(allocation->may_move, false, (size_t)allocation->count);
+        for (int changes = 1 + round % 3; changes > 0; changes--)
+            mutate(allocation, best->offsets, turns, goal, &random);
+        attempt(allocation, turns, goal, best);
+    }
+}
+
+static Bytes packing_key(Arena *arena, const Allocation *allocation, int64_t goal, int effort) {
+    LIST(int64_t) key = {0};
+    PUSH(arena, &key, goal);
+    PUSH(arena, &key, effort);
+    for (const Item *item = allocation->items; item < allocation->items + allocation->count; item++) {
+        const int64_t facts[] = {item->bytes,      item->alignment,  item->first,      item->last,
+                                 item->overwrites, item->lead_below, item->lead_above, item->coincides};
+        for (int i = 0; i < COUNT_OF(facts); i++)
+            PUSH(arena, &key, facts[i]);
+    }
+    return (Bytes){(const uint8_t *)key.items, (size_t)key.count * sizeof *key.items};
+}
+
+static const int64_t *find_packing(const SearchMemo *memo, Bytes key) {
+    int index = memo ? map_find(&memo->packing_index, key) : -1;
+    return index >= 0 ? memo->packings.items[index] : memo ? find_packing(memo->base, key) : NULL;
+}
+
+// The variants of a network, and the attempts to meet a budget, mostly ask for the same packings.
+static void search_once(Allocation *allocation, Turn *turns, int64_t goal, int effort, SearchMemo *memo, Best *best) {
+    Arena scratch = {0};
+    Bytes key = packing_key(&scratch, allocation, goal, effort);
+    const int64_t *known = find_packing(memo, key);
+    if (known) {
+        for (int i = 0; i < allocation->count; i++)
+            allocation->items[i].offset = known[i];
+        best->least_used = known[allocation->count];
+    } else {
+        search(allocation, turns, goal, effort, best);
+        int64_t *packing = NEW_ARRAY(memo->arena, int64_t, allocation->count + 1);
+        for (int i = 0; i < allocation->count; i++)
+            packing[i] = allocation->items[i].offset;
+        packing[allocation->count] = best->least_used;
+        *map_slot(memo->arena, &memo->packing_index, key) = memo->packings.count;
+        PUSH(memo->arena, &memo->packings, packing);
+    }
+    arena_free(&scratch);
+}
+
+int64_t allocate(Item *items, int count, int64_t goal, int effort, SearchMemo *memo) {
     Arena arena = {0};
     Allocation allocation = {.items = items,
                              .count = count,
                              .neighbours = NEW_ARRAY(&arena, IntList, count),
                              .forbidden = NEW_ARRAY(&arena, Forbidden, 2 * count),
-                             .offsets = NEW_ARRAY(&arena, int64_t, count)};
+                             .offsets = NEW_ARRAY(&arena, int64_t, count),
+                             .may_move = NEW_ARRAY(&arena, bool, count)};
     Best best = {NEW_ARRAY(&arena, Turn, count), NEW_ARRAY(&arena, int64_t, count), INT64_MAX, INT64_MAX};
     Turn *turns = NEW_ARRAY(&arena, Turn, count);
     for (int i = 0; i < count; i++)
@@ -193,6 +298,8 @@ int64_t allocate(Item *items, int count, int64_t goal, int effort) {
         return used;
     }
     find_neighbours(&arena, &allocation, turns);
+
+    memset(allocation.may_move, true, (size_t)count);
 
     // A chain packs perfectly in order of birth from alternate ends, and most else does with the largest first.
     for (int i = 0; i < count; i++)
@@ -206,14 +313,8 @@ int64_t allocate(Item *items, int count, int64_t goal, int effort) {
         turns[i].from_top = false;
     attempt(&allocation, turns, goal, &best);
 
-    Random random = {1};
-    for (int round = 0; best.excess && round < MAX_ROUNDS << effort && allocation.work < SEARCH_WORK << effort;
-         round++) {
-        memcpy(turns, best.turns, (size_t)count * sizeof *turns);
-        for (int changes = 1 + round % 3; changes > 0; changes--)
-            mutate(&allocation, best.offsets, turns, goal, &random);
-        attempt(&allocation, turns, goal, &best);
-    }
+    if (best.excess)
+        search_once(&allocation, turns, goal, effort, memo, &best);
     arena_free(&arena);
     return best.least_used;
 }

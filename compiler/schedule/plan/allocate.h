@@ -1,7 +1,7 @@
 // Gives offsets in one memory to things whose lifetimes are known.
 #pragma once
 
-#include "common/base/list.h"
+#include "compiler/cost/memo.h"
 
 enum { NO_ITEM = -1, LEAST_ALIGNMENT = 16 };
 
@@ -20,4 +20,4 @@ typedef struct {
 } Item;
 
 // Returns the bytes used. It searches until they are at most `goal`, or for as long as `effort` allows.
-int64_t allocate(Item *items, int count, int64_t goal, int effort);
+int64_t allocate(Item *items, int count, int64_t goal, int effort, SearchMemo *memo);

@@ -25,6 +25,7 @@ typedef struct {
     int *ring_groups;      // for each buffer that rolls
     int *in_place_outputs; // for each group
     Storage *storage;      // the plan's, as it will be
+    SearchMemo *memo;
 } PlanItems;
 
 static void add_cascade_items(PlanItems *placement, int g) {
@@ -110,7 +111,7 @@ static int64_t allocate_region(Arena *arena, PlanItems *placement, int region, i
             items[renumbered[i] = count++] = placement->items[i];
     for (int i = 0; i < count; i++)
         items[i].overwrites = items[i].overwrites == NO_ITEM ? NO_ITEM : renumbered[items[i].overwrites];
-    int64_t bytes = allocate(items, count, goal, effort);
+    int64_t bytes = allocate(items, count, goal, effort, placement->memo);
     for (int i = 0; i < total; i++)
         if (placement->regions[i] == region)
             placement->items[i].offset = items[renumbered[i]].offset;
@@ -151,7 +152,8 @@ void place_plan(const Planner *planner, Plan *plan, int64_t limit) {
                            NEW_ARRAY(&scratch, uint8_t, buffers + 2 * groups),
                            NEW_ARRAY(&scratch, int, buffers),
                            NEW_ARRAY(&scratch, int, groups),
-                           copy_storage(planner, plan->storage)};
+                           copy_storage(planner, plan->storage),
+                           planner->costs->memo};
     add_items(&scratch, planner, &placement);
     for (int region = REGION_ARENA; region <= REGION_PERSISTENT; region++) {
         int effort = planner->options->effort;

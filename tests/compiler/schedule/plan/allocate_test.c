@@ -24,7 +24,16 @@ static void assert_legal(const Item *items, int count, int64_t used) {
     }
 }
 
-Test(allocate, random_items_never_clash) {
+static int64_t allocate_afresh(Item *items, int count, int64_t goal) {
+    Arena arena = {0};
+    int64_t used = allocate(items, count, goal, 0, &(SearchMemo){&arena, .base = NULL});
+    arena_free(&arena);
+    return used;
+}
+
+Test(allocate, random_items_never_clash_and_a_memo_changes_nothing) {
+    Arena arena = {0};
+    SearchMemo memo = {&arena, .base = NULL};
     Random random = {7};
     for (int round = 0; round < 60; round++) {
         Item items[24];
@@ -39,8 +48,20 @@ Test(allocate, random_items_never_clash) {
             items[i].coincides = round % 2;
             items[i].bytes = items[i].coincides ? items[i - 1].bytes : items[i].bytes;
         }
-        assert_legal(items, COUNT_OF(items), allocate(items, COUNT_OF(items), 64 * round, 0));
+        Item again[COUNT_OF(items)];
+        memcpy(again, items, sizeof items);
+        int64_t used = allocate_afresh(items, COUNT_OF(items), 64 * round);
+        assert_legal(items, COUNT_OF(items), used);
+        for (int time = 0; time < 2; time++) {
+            cr_assert_eq(allocate(again, COUNT_OF(again), 64 * round, 0, &memo), used);
+            for (int i = 0; i < COUNT_OF(items); i++) {
+                cr_assert_eq(again[i].offset, items[i].offset);
+                again[i].offset = -1;
+            }
+        }
     }
+    cr_assert_gt(memo.packings.count, 0);
+    arena_free(&arena);
 }
 
 Test(allocate, a_chain_needs_only_its_two_largest_neighbours) {
@@ -48,7 +69,7 @@ Test(allocate, a_chain_needs_only_its_two_largest_neighbours) {
     Item items[COUNT_OF(sizes)];
     for (int i = 0; i < COUNT_OF(items); i++)
         items[i] = (Item){sizes[i], 16, i, i + 1, .overwrites = NO_ITEM};
-    cr_assert_eq(allocate(items, COUNT_OF(items), 960, 0), 960);
+    cr_assert_eq(allocate_afresh(items, COUNT_OF(items), 960), 960);
     assert_legal(items, COUNT_OF(items), 960);
 }
 
@@ -56,7 +77,7 @@ Test(allocate, takeovers_change_direction_and_so_do_not_drift) {
     Item items[12];
     for (int i = 0; i < COUNT_OF(items); i++)
         items[i] = (Item){1600, 16, i, i + 1, .overwrites = i - 1, .lead_below = 160, .lead_above = 160};
-    cr_assert_eq(allocate(items, COUNT_OF(items), 1760, 0), 1760);
+    cr_assert_eq(allocate_afresh(items, COUNT_OF(items), 1760), 1760);
     assert_legal(items, COUNT_OF(items), 1760);
 }
 
@@ -68,7 +89,7 @@ Test(allocate, a_crowd_is_placed_without_a_search) {
             (Item){16 * (1 + i % 3), i % 50 ? 16 : 64, i, i % 2 ? i + 1 : COUNT_OF(items), .overwrites = NO_ITEM};
         lasting += i % 2 ? 0 : items[i].bytes;
     }
-    int64_t used = allocate(items, COUNT_OF(items), 0, 0);
+    int64_t used = allocate_afresh(items, COUNT_OF(items), 0);
     assert_legal(items, COUNT_OF(items), used);
     cr_assert_lt(used, lasting + lasting / 8);
 }
