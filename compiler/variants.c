@@ -20,10 +20,10 @@ void variant_hand_over(Variant *variant, Arena *owner) {
     arena_adopt(owner, &variant->holder);
 }
 
-static int parts_on_cpu(const Program *program) {
+static int opaque_parts(const Program *program) {
     int count = 0;
     FOR_EACH (part, &program->parts)
-        count += part->on_cpu;
+        count += part->is_opaque;
     return count;
 }
 
@@ -54,7 +54,7 @@ static void draft_without(SourceNetwork source, Switch pass, const Variant *from
     Error error;
     if (!build_variant(source, &options, variant, &error))
         note_trial_error(&options, &error);
-    else if (parts_on_cpu(variant->program) <= parts_on_cpu(from->program) &&
+    else if (opaque_parts(variant->program) <= opaque_parts(from->program) &&
              !programs_alike(variant->program, from->program))
         variant->draft = schedule_draft(variant->arena, variant->program, variant->options);
 }

@@ -87,7 +87,7 @@ static void print_part(FILE *out, const Program *program, const Part *part) {
         fprintf(out, " -> b%d", part->indexed->buffers[INDEXED_OUTPUT]);
         return;
     }
-    if (part->on_cpu) {
+    if (part->is_opaque) {
         const ProgramOperator *op = cpu_operator_of(program, part);
         fputs(": on the CPU:", out);
         print_tensors(out, program, &op->inputs, " ", "");
@@ -133,7 +133,7 @@ static void print_edges(FILE *out, const Program *program, int index) {
         fprintf(out, "%sb%d;\n", from_part, part->indexed->buffers[INDEXED_OUTPUT]);
         return;
     }
-    if (part->on_cpu) {
+    if (part->is_opaque) {
         const ProgramOperator *op = cpu_operator_of(program, part);
         print_tensors(out, program, &op->inputs, "  ", to_part);
         print_tensors(out, program, &op->outputs, from_part, ";\n");
@@ -157,7 +157,7 @@ static void print_graph(FILE *out, const Program *program) {
         fprintf(out, "  p%d [shape=box, style=%s, label=\"", index, runs_on_cpu(part) ? "dashed" : "filled");
         print_source(out, program, part);
         fputs("\\n", out);
-        if (part->on_cpu)
+        if (part->is_opaque)
             fputs(part->indexed ? "indexed DMA" : "on the CPU", out);
         else
             print_operation(out, part);

@@ -44,7 +44,7 @@ void part_buffers(Arena *arena, const Program *program, const Part *part, IntLis
             PUSH(arena, i == INDEXED_OUTPUT ? writes : reads, part->indexed->buffers[i]);
     if (part->indexed)
         return;
-    if (part->on_cpu) {
+    if (part->is_opaque) {
         const ProgramOperator *op = cpu_operator_of(program, part);
         push_tensor_buffers(arena, program, &op->inputs, reads);
         push_tensor_buffers(arena, program, &op->outputs, writes);
@@ -63,8 +63,8 @@ static bool same_elements(const View *a, const View *b) {
 }
 
 bool parts_alike(const Part *a, const Part *b) {
-    if (a->on_cpu || b->on_cpu)
-        return a->on_cpu == b->on_cpu;
+    if (a->is_opaque || b->is_opaque)
+        return a->is_opaque == b->is_opaque;
     return a->kind == b->kind && a->arrangement == b->arrangement && a->arithmetic.function == b->arithmetic.function &&
            same_elements(&a->input, &b->input) && same_elements(&a->input2, &b->input2) &&
            same_elements(&a->output, &b->output);

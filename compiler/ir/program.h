@@ -67,7 +67,7 @@ typedef struct {
 
 typedef struct {
     int source;             // the source model's operator
-    bool on_cpu;            // it is no kernel operation, and only the next three fields count
+    bool is_opaque;         // a CPU operator or an indexed copy, for which only the next three fields count
     IndexedCopy *indexed;   // if set, the DMA takes the CPU's place
     int cpu_operator;       // in the program's operators
     const char *cpu_reason; // why, and what to change
@@ -88,7 +88,7 @@ static inline bool reads_weight_streams(const Part *part) {
 }
 
 static inline bool runs_on_cpu(const Part *part) {
-    return part->on_cpu && !part->indexed;
+    return part->is_opaque && !part->indexed;
 }
 
 // Whether its outputs lie elsewhere than a window over its inputs would put them. It cannot be reshaped, and at most

@@ -32,8 +32,8 @@ Propagator propagator_of(const Part *part, const View *input, Axis axis) {
 }
 
 int32_t stripe_granule(const Part *part, Axis axis) {
-    if (part->on_cpu || is_whole_part(part))
-        return !part->on_cpu && axis == AXIS_Y && can_cut_rows(part);
+    if (part->is_opaque || is_whole_part(part))
+        return !part->is_opaque && axis == AXIS_Y && can_cut_rows(part);
     if (axis == AXIS_C)
         return part->kind == OPERATION_REDUCE_SUM ? 0 : BRICK_DEPTH;
     if (is_elementwise(part->kind))

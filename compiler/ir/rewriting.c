@@ -11,7 +11,7 @@ bool rewrite_parts(Builder *builder, Rewrite *rewrite, const void *context) {
     FOR_EACH (part, &old) {
         int first = program->parts.count;
         builder->source = part->source;
-        if (part->on_cpu || !rewrite(builder, part, context))
+        if (part->is_opaque || !rewrite(builder, part, context))
             add_part(builder, part);
         else
             changed |= program->parts.count != first + 1 || !parts_alike(part, &program->parts.items[first]) ||
@@ -21,13 +21,13 @@ bool rewrite_parts(Builder *builder, Rewrite *rewrite, const void *context) {
 }
 
 void remove_part(Part *part) {
-    part->on_cpu = false;
+    part->is_opaque = false;
     part->indexed = NULL;
     part->input.buffer = part->input2.buffer = part->output.buffer = NO_BUFFER;
 }
 
 bool is_removed(const Part *part) {
-    return !part->on_cpu && part->output.buffer == NO_BUFFER;
+    return !part->is_opaque && part->output.buffer == NO_BUFFER;
 }
 
 bool sweep_parts(Program *program) {
@@ -48,7 +48,8 @@ void forget_tensors(Program *program, const bool *changed) {
 
 bool is_unscaled_pool(const Part *part) {
     const Arithmetic *arithmetic = &part->arithmetic;
-    if (part->on_cpu || is_removed(part) || (part->kind != OPERATION_MAX_POOL && part->kind != OPERATION_AVERAGE_POOL))
+    if (part->is_opaque || is_removed(part) ||
+        (part->kind != OPERATION_MAX_POOL && part->kind != OPERATION_AVERAGE_POOL))
         return false;
     return has_one_tap(&part->arithmetic) && !part->scales && !is_whole_part(part) &&
            (!arithmetic->global_scale || scale_is_unit(arithmetic->scale));

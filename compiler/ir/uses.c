@@ -29,6 +29,6 @@ BufferUses *find_uses(Arena *arena, const Program *program) {
     FOR_EACH (tensor, &program->variables)
         uses[buffers[*tensor]].is_variable = true;
     for (int index = 0; index < program->parts.count; index++)
-        (program->parts.items[index].on_cpu ? note_cpu_part : note_npu_part)(arena, program, index, uses);
+        (program->parts.items[index].is_opaque ? note_cpu_part : note_npu_part)(arena, program, index, uses);
     return uses;
 }

@@ -209,8 +209,8 @@ static bool check_parts(const Program *program, const Limits *limits, Written *w
         return false;
     for (int index = 0; index < program->parts.count; index++) {
         const Part *part = &program->parts.items[index];
-        if (part->on_cpu ? !check_cpu_part(program, part, written, error)
-                         : !check_npu_part(program, limits, part, written, error)) {
+        if (part->is_opaque ? !check_cpu_part(program, part, written, error)
+                            : !check_npu_part(program, limits, part, written, error)) {
             *faulty_part = index;
             return FAIL_IN(error, "part %d, from operator %d (%s)", index, part->source,
                            program->operators.items[part->source].name);

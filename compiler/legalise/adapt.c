@@ -163,8 +163,8 @@ static bool adapt_part(Builder *builder, const Part *part, const void *context) 
 void adapt_to_dialect(Builder *builder) {
     const Dialect *dialect = target_dialect(builder);
     FOR_EACH (part, &builder->program->parts)
-        if (!part->on_cpu && (has_odd_input_zero_point(dialect, part) || has_odd_output_zero_point(dialect, part) ||
-                              has_clamped_curve(dialect, part) || reverses_too_much(dialect, part))) {
+        if (!part->is_opaque && (has_odd_input_zero_point(dialect, part) || has_odd_output_zero_point(dialect, part) ||
+                                 has_clamped_curve(dialect, part) || reverses_too_much(dialect, part))) {
             rewrite_parts(builder, adapt_part, NULL);
             return;
         }
@@ -199,7 +199,7 @@ static Accumulator accumulator_for(const Part *part) {
 void adapt_accumulators(Builder *builder) {
     const Part *last = NULL; // the many pieces of a split part are alike
     FOR_EACH (part, &builder->program->parts) {
-        if (!target_dialect(builder)->has_narrow_biases || part->on_cpu || !part->filter)
+        if (!target_dialect(builder)->has_narrow_biases || part->is_opaque || !part->filter)
             continue;
         bool is_alike = last && last->filter == part->filter && last->scales == part->scales &&
                         last->input.type == part->input.type && last->output.type == part->output.type &&

@@ -49,7 +49,7 @@ static void add_indexed_copy(Builder *builder, Array table, Array indices, int u
     copy->buffers[INDEXED_INDICES] = whole_buffer(builder, indices);
     copy->buffers[INDEXED_UPDATES] = updates;
     copy->buffers[INDEXED_OUTPUT] = output.buffer;
-    add_part(builder, &(Part){.on_cpu = true, .indexed = copy});
+    add_part(builder, &(Part){.is_opaque = true, .indexed = copy});
 }
 
 void add_indexed_gather(Builder *builder, Array table, Array indices, Array output) {

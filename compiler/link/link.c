@@ -198,7 +198,7 @@ static const ScheduledStream *stream_from(const Schedule *schedule, int part) {
 static void add_parts(const Block *block, int first, int end) {
     for (int p = first; p < end && !block->linker->stream.has_failed;) {
         const Part *part = &program_of(block)->parts.items[p];
-        if (part->on_cpu) {
+        if (part->is_opaque) {
             (part->indexed ? add_indexed_copy : add_call)(block, part);
             p++;
         } else {
@@ -211,7 +211,7 @@ static void add_parts(const Block *block, int first, int end) {
 
 static bool link_stream(const Block *block, ScheduledStream *linked, Error *error) {
     Linker *linker = block->linker;
-    if (block->base == 0 && !program_of(block)->parts.items[linked->first_part].on_cpu) {
+    if (block->base == 0 && !program_of(block)->parts.items[linked->first_part].is_opaque) {
         const ScheduledStream *scheduled = stream_from(block->schedule, linked->first_part);
         if (scheduled->end_part == linked->end_part) {
             *linked = *scheduled;

@@ -45,12 +45,12 @@ Families find_families(Arena *scratch, const Program *program) {
     int32_t *depths = buffer_depths(scratch, program);
     int count = program->buffers.count, *parents = sets_new(scratch, count);
     FOR_EACH (part, &program->parts) {
-        if (!part->on_cpu && part->kind == OPERATION_REDUCE_SUM)
+        if (!part->is_opaque && part->kind == OPERATION_REDUCE_SUM)
             depths[part->input.buffer] = 0;
         for (PartOperand operand = PART_INPUT; operand < PART_OPERANDS && is_whole_part(part); operand++)
             if (part_view(part, operand)->buffer != NO_BUFFER)
                 depths[part_view(part, operand)->buffer] = 0;
-        for (PartOperand operand = PART_INPUT; operand <= PART_INPUT2 && !part->on_cpu; operand++) {
+        for (PartOperand operand = PART_INPUT; operand <= PART_INPUT2 && !part->is_opaque; operand++) {
             const View *view = part_view(part, operand);
             if (follows_output_channels(part, view) && !is_constant_pixel(program, view))
                 sets_join(parents, view->buffer, part->output.buffer);
@@ -142,7 +142,7 @@ bool rearrange_channels(Builder *builder, const Families *families) {
     }
     forget_tensors(program, changed);
     FOR_EACH (part, &program->parts)
-        if (!part->on_cpu)
+        if (!part->is_opaque)
             rearrange_part(builder, families, part);
     return any;
 }

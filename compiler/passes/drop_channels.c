@@ -60,7 +60,7 @@ bool drop_dead_channels(Builder *builder) {
         if (family_of(&families, buffer)->depth)
             needs[buffer] = NEW_ARRAY(scratch, bool, family_of(&families, buffer)->depth);
     for (int i = program->parts.count - 1; i >= 0; i--)
-        if (!program->parts.items[i].on_cpu)
+        if (!program->parts.items[i].is_opaque)
             need_inputs(scratch, &program->parts.items[i], &families, needs);
 
     for (int buffer = 0; buffer < buffers; buffer++)

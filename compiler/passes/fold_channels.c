@@ -165,7 +165,7 @@ bool fold_constant_channels(Builder *builder) {
     bool changed = false;
     FOR_EACH (part, &program->parts) {
         const Filter *before = part->filter;
-        if (!part->on_cpu)
+        if (!part->is_opaque)
             analyse_part(&analysis, part);
         changed |= part->filter != before;
     }

@@ -82,7 +82,7 @@ bool order_channels(Builder *builder) {
         if (families.of_buffer[buffer] == buffer && families.families[buffer].depth)
             tallies[buffer].bits = NEW_ARRAY(scratch, double, families.families[buffer].depth);
     FOR_EACH (part, &program->parts) {
-        if (part->on_cpu || part->kind != OPERATION_CONV)
+        if (part->is_opaque || part->kind != OPERATION_CONV)
             continue;
         WeightBitTally *inputs = &tallies[families.of_buffer[part->input.buffer]];
         WeightBitTally *outputs = &tallies[families.of_buffer[part->output.buffer]];

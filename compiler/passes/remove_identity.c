@@ -21,7 +21,7 @@ bool remove_identity(Builder *builder) {
     for (int buffer = 0; buffer < program->buffers.count; buffer++)
         homes[buffer] = buffer;
     FOR_EACH (part, &program->parts) {
-        for (PartOperand operand = PART_INPUT; !part->on_cpu && operand <= PART_INPUT2; operand++) {
+        for (PartOperand operand = PART_INPUT; !part->is_opaque && operand <= PART_INPUT2; operand++) {
             View *view = part_view(part, operand);
             view->buffer = view->buffer == NO_BUFFER ? NO_BUFFER : homes[view->buffer];
         }

@@ -46,9 +46,9 @@ bool share_filters(Builder *builder) {
     FOR_EACH (part, &builder->program->parts) {
         const Filter *own_filter = part->filter;
         const ChannelScale *own_scales = part->scales;
-        if (!part->on_cpu && part->filter)
+        if (!part->is_opaque && part->filter)
             share_filter(builder, &filters, part);
-        if (!part->on_cpu && part->scales)
+        if (!part->is_opaque && part->scales)
             share_scales(builder, &scales, part);
         changed |= part->filter != own_filter || part->scales != own_scales;
     }

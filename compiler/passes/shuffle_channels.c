@@ -174,7 +174,7 @@ static void replace_copies(Shuffling *shuffling, const BufferUses *uses) {
     __auto_type old = builder->program->parts;
     builder->program->parts = (__typeof__(old)){0};
     FOR_EACH (part, &old) {
-        const UseList *writers = part->on_cpu ? NULL : &uses[part->output.buffer].writers;
+        const UseList *writers = part->is_opaque ? NULL : &uses[part->output.buffer].writers;
         builder->source = part->source;
         if (!writers || !shuffling->shuffles[part->output.buffer].origins)
             add_part(builder, part);
@@ -186,7 +186,7 @@ static void replace_copies(Shuffling *shuffling, const BufferUses *uses) {
 // What add_picking made the part from, or NULL if it is no such part or not a permutation.
 static int *find_permutation(Arena *scratch, const Part *part) {
     int32_t depth = part->output.extent.depth;
-    if (part->on_cpu || part->kind != OPERATION_CONV || !has_one_tap(&part->arithmetic) ||
+    if (part->is_opaque || part->kind != OPERATION_CONV || !has_one_tap(&part->arithmetic) ||
         part->input.extent.depth != depth || part->scales[0].scale.multiplier != 1)
         return NULL;
     Part copy = *part;

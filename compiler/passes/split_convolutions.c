@@ -39,7 +39,7 @@ static ChannelSlice *slice_at(Slices *slices, int32_t first, int32_t count) {
 
 static bool find_slices(const Program *program, const BufferUses *uses, const Part *part, Slices *slices) {
     slices->count = 0;
-    if (part->on_cpu || part->kind != OPERATION_CONV || !view_is_whole(program, &part->output))
+    if (part->is_opaque || part->kind != OPERATION_CONV || !view_is_whole(program, &part->output))
         return false;
     const BufferUses *output = &uses[part->output.buffer];
     if (is_pinned(output) || output->readers.count > MOST_READERS)

@@ -56,7 +56,7 @@ bool swap_axes(Builder *builder) {
     int *stretches = find_stretches(builder->scratch, &flow);
     bool *may_gain = NEW_ARRAY(builder->scratch, bool, count);
     for (int i = 0; i < count; i++)
-        may_gain[sets_find(stretches, i)] |= !program->parts.items[i].on_cpu && !is_square(&program->parts.items[i]);
+        may_gain[sets_find(stretches, i)] |= !program->parts.items[i].is_opaque && !is_square(&program->parts.items[i]);
 
     Part *swapped = NEW_ARRAY(builder->scratch, Part, count);
     int64_t *gains = NEW_ARRAY(builder->scratch, int64_t, count);

@@ -32,7 +32,7 @@ static Program exact_program(const char *npu, const char *shape, const char *typ
     CompileOptions options = test_options(&arena, npu, NULL);
     Program program = test_program(&arena, &model, &options);
     FOR_EACH (part, &program.parts)
-        cr_assert_not(part->on_cpu, "%s: %s", layers, part->cpu_reason);
+        cr_assert_not(part->is_opaque, "%s: %s", layers, part->cpu_reason);
     const char *fault = find_fault(&arena, &model, &options);
     cr_assert_null(fault, "%s of %s %s on %s: %s", layers, type, shape, npu, fault);
     return program;

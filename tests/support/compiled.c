@@ -38,7 +38,7 @@ Program test_program(Arena *arena, const Model *model, const CompileOptions *opt
 int count_parts(const Program *program, OperationKind kind) {
     int count = 0;
     FOR_EACH (part, &program->parts)
-        count += !part->on_cpu && part->kind == kind;
+        count += !part->is_opaque && part->kind == kind;
     return count;
 }
 
@@ -70,7 +70,7 @@ check_network(const char *disabled_pass, const char *reason, const char *format,
     Program program = test_program(&arena, &model, &options);
     const char *reasons = "";
     FOR_EACH (part, &program.parts)
-        if (part->on_cpu)
+        if (part->is_opaque)
             reasons = arena_printf(&arena, "%s%s\n", reasons, part->cpu_reason);
     cr_assert(reason ? strstr(reasons, reason) != NULL : !*reasons, "on the CPU: \"%s\" in %s", reasons, json);
     const char *fault = reason ? NULL : find_fault(&arena, &model, &options);

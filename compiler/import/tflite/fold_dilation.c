@@ -46,7 +46,7 @@ static bool find_sandwich(const Builder *builder, const Operator *to_space, Sand
 static bool is_on_npu(const Builder *builder, const Sandwich *sandwich) {
     const Part *parts = builder->program->parts.items;
     for (int i = builder->program->parts.count - 1; i >= 0 && parts[i].source >= sandwich->to_batch->source; i--)
-        if (parts[i].on_cpu)
+        if (parts[i].is_opaque)
             return false;
     return true;
 }

@@ -191,7 +191,7 @@ static void lower_operators(Builder *builder) {
         if (lower_operator(builder, op) && can_adapt(builder, checkpoint))
             continue;
         builder_roll_back(builder, checkpoint);
-        add_part(builder, &(Part){.on_cpu = true, .cpu_operator = index, .cpu_reason = builder->reason});
+        add_part(builder, &(Part){.is_opaque = true, .cpu_operator = index, .cpu_reason = builder->reason});
     }
 }
 

@@ -211,7 +211,7 @@ static void add_call(Builder *builder, const Operator *op) {
     receive(builder, &op->outputs);
     builder->source = op->source;
     add_part(builder,
-             &(Part){.on_cpu = true,
+             &(Part){.is_opaque = true,
                      .cpu_operator = op->source,
                      .cpu_reason = "the CPU chooses which block runs next, and the blocks are compiled on their own"});
 }

@@ -5,7 +5,7 @@
 void add_group_tiles(Arena *arena, const Flow *flow, Group group, Decisions *decisions) {
     const Part *parts = flow->program->parts.items;
     if (!group.stripe) {
-        Box box = parts[group.first].on_cpu ? (Box){0} : whole_output(&parts[group.first]);
+        Box box = parts[group.first].is_opaque ? (Box){0} : whole_output(&parts[group.first]);
         PUSH(arena, &decisions->tiles, (Tile){group.first, box, .staged_at = NOT_STAGED});
         return;
     }

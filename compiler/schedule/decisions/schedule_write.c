@@ -84,7 +84,7 @@ static void print_tiles(FILE *out, const Flow *flow, const Decisions *decisions)
         const Tile *tile = &decisions->tiles.items[t];
         start_item(out, t);
         fprintf(out, "\"part\": %d", tile->part);
-        if (!part_of_tile(flow, tile)->on_cpu)
+        if (!part_of_tile(flow, tile)->is_opaque)
             print_tile(out, tile);
         putc('}', out);
     }

@@ -47,7 +47,7 @@ static bool stored_alike(const Occupancy *occupancy, int a, int b) {
 int in_place_input(const Occupancy *occupancy, int index) {
     const Flow *flow = occupancy->flow;
     const Part *part = &flow->program->parts.items[index];
-    if (!occupancy->reuses_inputs || part->on_cpu || reads_all_channels(part->kind) || is_whole_part(part) ||
+    if (!occupancy->reuses_inputs || part->is_opaque || reads_all_channels(part->kind) || is_whole_part(part) ||
         !has_one_tap(&part->arithmetic) || flow->buffers[part->output.buffer].first != index)
         return NO_BUFFER;
     const View *inputs[2];

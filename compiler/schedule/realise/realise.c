@@ -119,7 +119,7 @@ bool realise(Arena *arena, const ScheduleSetting *setting, const Decisions *deci
     const Tile *tiles = decisions->tiles.items;
     bool ok = true;
     for (int t = 0; t < tiling->count && ok; t++) {
-        if (tiling->tiles[t].on_cpu)
+        if (tiling->tiles[t].ends_stream)
             continue;
         if (!assembly.issues.count)
             assembly.stream = (ScheduledStream){.first_part = t ? tiles[t - 1].part + 1 : 0};
@@ -127,7 +127,7 @@ bool realise(Arena *arena, const ScheduleSetting *setting, const Decisions *deci
         add_fetches(&assembly, &assembly.constants, &assembly.next_constant, t - 1);
         add_tile(&assembly, t);
         bool is_last = t + 1 == tiling->count;
-        if (is_last || tiling->tiles[t + 1].on_cpu) {
+        if (is_last || tiling->tiles[t + 1].ends_stream) {
             assembly.stream.end_part = is_last ? setting->flow->program->parts.count : tiles[t + 1].part;
             ok = finish_stream(&assembly, realisation, error);
         }

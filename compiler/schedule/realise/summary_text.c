@@ -39,7 +39,7 @@ static void print_group(FILE *out, const Group *group) {
 static void print_part(FILE *out, const Flow *flow, const Decisions *decisions, int index, const PartTally *tally) {
     const Part *part = &flow->program->parts.items[index];
     fprintf(out, "  part %d, %s #%d", index, flow->program->operators.items[part->source].name, part->source);
-    if (part->on_cpu) {
+    if (part->is_opaque) {
         fputs(part->indexed ? " by indexed DMA\n" : " on the CPU\n", out);
         return;
     }

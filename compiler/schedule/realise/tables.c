@@ -48,8 +48,8 @@ TableFetches fetch_tables(Arena *arena, const NpuConfig *npu, const Decisions *d
         const BoundTile *tile = &tiling->tiles[t];
         int chunk = tile->chunks[ROLE_TABLE];
         if (chunk == NO_CHUNK) {
-            if (tile->on_cpu || destroys_tables(npu, &tile->operation))
-                clear_places(places, tile->on_cpu ? t : t + 1);
+            if (tile->ends_stream || destroys_tables(npu, &tile->operation))
+                clear_places(places, tile->ends_stream ? t : t + 1);
             continue;
         }
         int64_t bytes = tiling->constants.chunks.items[chunk].bytes;

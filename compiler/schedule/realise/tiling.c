@@ -46,11 +46,11 @@ Tiling bind_tiles(Arena *arena, const ScheduleSetting *setting, const Decisions 
     for (int t = 0; t < tiling.count; t++) {
         const Tile *tile = &decisions->tiles.items[t];
         BoundTile *bound = &tiling.tiles[t];
-        bound->on_cpu = part_of_tile(setting->flow, tile)->on_cpu;
+        bound->ends_stream = part_of_tile(setting->flow, tile)->is_opaque;
         bound->stageable = ROLE_WEIGHTS;
         for (ChunkRole role = 0; role < ROLE_COUNT; role++)
             bound->chunks[role] = NO_CHUNK;
-        if (bound->on_cpu)
+        if (bound->ends_stream)
             continue;
         BlockChoice choice = tile_block(tile);
         bound->operation = describe_tile(setting, decisions->storage, tile);

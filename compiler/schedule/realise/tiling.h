@@ -8,7 +8,7 @@
 typedef enum { ROLE_INPUT, ROLE_INPUT2, ROLE_WEIGHTS, ROLE_SCALES, ROLE_TABLE, ROLE_COUNT } ChunkRole;
 
 typedef struct {
-    bool on_cpu;
+    bool ends_stream;    // its part is opaque
     Operation operation; // with its block, and with constant operands at offset 0
     int chunks[ROLE_COUNT];
     ChunkRole stageable; // the role whose chunk may be staged; it may have none

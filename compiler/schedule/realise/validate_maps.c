@@ -44,7 +44,7 @@ static bool check_cascade(MapValidation *validation, Group group, GroupSharing *
     CascadeNeeds needs = {0};
     bool can_stripe = group.count <= MAX_CASCADE_PARTS && (group.axis != AXIS_C || group.stripe % BRICK_DEPTH == 0);
     for (int p = group.first; p < group.first + group.count; p++)
-        can_stripe &= !flow->program->parts.items[p].on_cpu;
+        can_stripe &= !flow->program->parts.items[p].is_opaque;
     if (!can_stripe || !cascade_init(&cascade, flow, storage, group))
         return FAIL(error, "its parts cannot advance together in such stripes");
     if (group.backwards && cascade.in_place_output < 0)
@@ -173,7 +173,7 @@ static bool check_tiles(const MapValidation *validation, Error *error) {
             do {
                 Box box = wanted->box;
                 if (t == decisions->tiles.count ||
-                    !takes_next_slice(&decisions->tiles.items[t++], !group->stripe && !part->on_cpu && part->filter,
+                    !takes_next_slice(&decisions->tiles.items[t++], !group->stripe && !part->is_opaque && part->filter,
                                       wanted))
                     return FAIL(error, "the tiles of part %d do not go on with the box of %dx%dx%d at %d, %d, %d",
                                 wanted->part, box.extent.height, box.extent.width, box.extent.depth, box.y, box.x,
@@ -187,7 +187,7 @@ static bool check_tiles(const MapValidation *validation, Error *error) {
 static bool check_blocks(const ScheduleSetting *setting, const Decisions *decisions, Error *error) {
     FOR_EACH (tile, &decisions->tiles) {
         const Part *part = part_of_tile(setting->flow, tile);
-        if (part->on_cpu)
+        if (part->is_opaque)
             continue;
         Operation operation = describe_tile(setting, decisions->storage, tile);
         BlockChoice choice = tile_block(tile);

@@ -26,7 +26,7 @@ static bool check_fetches(const Decisions *decisions, const Tiling *tiling, Erro
             decisions->tiles.items[fetch->user].staged_at == NOT_STAGED)
             return FAIL(error, "fetch %d must be for a staged tile, in the order of the tiles", index);
         for (int t = before.user + 1; t < fetch->user; t++)
-            stream_start = tiling->tiles[t].on_cpu ? t + 1 : stream_start;
+            stream_start = tiling->tiles[t].ends_stream ? t + 1 : stream_start;
         if (fetch->after < max64(before.after, stream_start - 1) || fetch->after >= fetch->user)
             return FAIL(error, "fetch %d must be issued in order, in its tile's stream and before that tile", index);
         if (fetch->skip % ADDRESS_ALIGNMENT ||
@@ -96,7 +96,7 @@ static bool play_buffers(StagingValidation *validation, int t, Error *error) {
 }
 
 static bool play_tile(StagingValidation *validation, int t, Error *error) {
-    if (validation->tiling->tiles[t].on_cpu) // a stream cannot count on what an earlier one left
+    if (validation->tiling->tiles[t].ends_stream) // a stream cannot count on what an earlier one left
         validation->copies.count = 0;
     if (validation->decisions->tiles.items[t].staged_at == NOT_STAGED)
         return true;

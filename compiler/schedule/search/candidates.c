@@ -87,7 +87,7 @@ static bool may_save_enough(const Candidates *all, Group group, int64_t least) {
 
 // Rows are the natural stripes. Columns take less only in a map that is wider than it is high.
 static bool worth_trying(const Part *part, Axis axis) {
-    return !part->on_cpu && (axis != AXIS_X || part->output.extent.width > part->output.extent.height);
+    return !part->is_opaque && (axis != AXIS_X || part->output.extent.width > part->output.extent.height);
 }
 
 const RunList *cascades_from(Candidates *all, int first, Axis axis, int longest) {

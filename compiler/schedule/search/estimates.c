@@ -62,7 +62,7 @@ static PartFigures *figures_of(Estimator *estimator, int index) {
     const Planner *planner = estimator->planner;
     const Part *part = &planner->flow->program->parts.items[index];
     PartFigures *figures = &estimator->parts[index];
-    if (!figures->whole.staged && !part->on_cpu) {
+    if (!figures->whole.staged && !part->is_opaque) {
         figures->bytes = planner->costs->can_stage ? part_constant_bytes(planner, part) : 0;
         figures->whole = measure(planner, part, whole_output(part), figures->bytes);
     }
@@ -127,7 +127,7 @@ MemberEstimate estimate_whole_part(Estimator *estimator, int part) {
     const PartFigures *figures = figures_of(estimator, part);
     const Part *whole = &estimator->planner->flow->program->parts.items[part];
     int64_t room = figures->bytes ? room_for_slices(whole, figures->bytes, BRICK_DEPTH) : 0;
-    MemberEstimate member = {0, figures->whole, figures->bytes, room, .tiles = !whole->on_cpu};
+    MemberEstimate member = {0, figures->whole, figures->bytes, room, .tiles = !whole->is_opaque};
     member.uses = estimator->users.uses[estimator->users.first_users[part]];
     if (room < figures->bytes) {
         CostModel *costs = estimator->planner->costs;

@@ -71,8 +71,8 @@ static void add_whole_part(Outlining *outlining, const PlannedGroup *planned, in
     const PlanOutline *outline = outlining->outline;
     Tile *tile = &outline->decisions.tiles.items[outline->decisions.tiles.count - 1];
     const Part *part = part_of_tile(outline->setting.flow, tile);
-    if (part->on_cpu) {
-        PUSH(outlining->arena, &outlining->tiles, (OutlineTile){.on_cpu = true});
+    if (part->is_opaque) {
+        PUSH(outlining->arena, &outlining->tiles, (OutlineTile){.ends_stream = true});
         return;
     }
     bool staged = planned->staged;
@@ -134,7 +134,7 @@ static void link_uses(Arena *arena, PlanOutline *outline) {
         later[chunk] = NO_TILE;
     for (int t = outline->decisions.tiles.count - 1, stream_end = t + 1; t >= 0; t--) {
         OutlineTile *tile = &outline->tiles[t];
-        stream_end = tile->on_cpu ? t : stream_end;
+        stream_end = tile->ends_stream ? t : stream_end;
         tile->next_use = NO_TILE;
         if (tile->chunk != NO_CHUNK) {
             tile->next_use = later[tile->chunk] < stream_end ? later[tile->chunk] : NO_TILE;
@@ -153,7 +153,7 @@ static void add_constants(Arena *arena, PlanOutline *outline, const Tiling *tili
         tile->chunk = costs->can_stage ? stageable_chunk(&tiling->tiles[t]) : NO_CHUNK;
         tile->bytes = tile->chunk == NO_CHUNK ? 0 : tiling->constants.chunks.items[tile->chunk].bytes;
         tile->fetches_table = false;
-        if (!tile->on_cpu)
+        if (!tile->ends_stream)
             outline->jobs += JOBS_PER_TILE + job_grid(&tiling->tiles[t].operation).job_count;
     }
     TableFetches tables = fetch_tables(&scratch, costs->npu, &outline->decisions, tiling);
@@ -188,7 +188,7 @@ PlanOutline *outline_plan(Arena *arena, const Planner *planner, const Plan *plan
     for (int t = 0; t < decisions->tiles.count; t++) {
         OutlineTile *tile = &outline->tiles[t];
         bool may_slice =
-            !tile->on_cpu && !tile->keeps_order && part_of_tile(planner->flow, &decisions->tiles.items[t])->filter;
+            !tile->ends_stream && !tile->keeps_order && part_of_tile(planner->flow, &decisions->tiles.items[t])->filter;
         tile->may_slice = may_slice;
     }
     arena_free(&scratch);
@@ -211,7 +211,7 @@ PlanOutline *outline_encoded(Arena *arena, PlanOutline *rough, const Decisions *
         outlined->shallow = NULL;
         bool staged = tile->staged_at != NOT_STAGED;
         int32_t whole = rough->decisions.tiles.items[origins[t]].box.extent.depth;
-        if (!origin->on_cpu) {
+        if (!origin->ends_stream) {
             int64_t cycles = outline_slice(rough, origins[t], tile->box.extent.depth, staged).cycles;
             outlined->blocks[staged] = (BlockChoice){tile->block, tile->traversal, max64(cycles, 1), 0};
         }

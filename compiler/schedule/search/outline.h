@@ -6,7 +6,7 @@
 #include "compiler/schedule/realise/evaluate.h"
 
 typedef struct {
-    bool on_cpu;
+    bool ends_stream;   // its part is opaque
     bool has_room;      // the plan left room for its constants
     bool keeps_order;   // its weights are shared or encoded already, so both its blocks must read them in one order
     bool fetches_table; // behind it

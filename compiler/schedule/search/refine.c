@@ -23,7 +23,7 @@ typedef struct {
 } Refiner;
 
 static bool is_kernel_tile(const Tiling *tiling, int t) {
-    return t >= 0 && t < tiling->count && !tiling->tiles[t].on_cpu;
+    return t >= 0 && t < tiling->count && !tiling->tiles[t].ends_stream;
 }
 
 static int64_t window_cycles(Refiner *refiner, const Operation *window, int first, int end, int64_t limit) {

@@ -89,9 +89,9 @@ static bool add_ways(PathSearch *search, PlannedGroup planned, const MemberEstim
 static int64_t spill_cycles(const PathSearch *search, int index, int64_t excess) {
     const Occupancy *occupancy = &search->candidates->occupancy;
     const Part *part = &occupancy->flow->program->parts.items[index];
-    int64_t operand = part->on_cpu ? 0
-                                   : max64(occupied_bytes(occupancy, part->input.buffer),
-                                           occupied_bytes(occupancy, part->output.buffer));
+    int64_t operand = part->is_opaque ? 0
+                                      : max64(occupied_bytes(occupancy, part->input.buffer),
+                                              occupied_bytes(occupancy, part->output.buffer));
     return fetch_cycles(search->costs, 2 * max64(excess, operand));
 }
 

@@ -77,7 +77,7 @@ static void find_backlogs(Stager *stager) {
     for (int t = count - 1; t >= 0; t--) {
         const OutlineTile *tile = &outline->tiles[t];
         const Tile *plain = &outline->decisions.tiles.items[t];
-        int64_t room = tile->on_cpu ? 0 : port_cycles(stager->costs, room_beside(stager, tile));
+        int64_t room = tile->ends_stream ? 0 : port_cycles(stager->costs, room_beside(stager, tile));
         stager->backlogs[t] = outlook_within(outlook, room).backlog;
         bool staged = tile->blocks[true].cycles && (tile->has_room || !tile->blocks[false].cycles);
         const BlockChoice *block = &tile->blocks[staged];
@@ -301,7 +301,7 @@ static void add_tile(Stager *stager, Remainder *rest, int32_t channels, int64_t 
     tile.box.extent.depth = channels;
     tile.staged_at = address;
     int64_t work = 0, reading = 0;
-    if (!rest->tile->on_cpu) {
+    if (!rest->tile->ends_stream) {
         BlockChoice choice = outline_slice(stager->outline, rest->index, channels, staged);
         set_tile_block(&tile, &choice);
         work = work_of(stager, rest, channels, staged) + (is_last ? 0 : slice_cycles(costs));
@@ -426,7 +426,7 @@ static void stage_tile(Stager *stager, int index) {
                  move.channels ? move.place.start : NOT_STAGED);
         advance_skyline(stager, index);
     }
-    if (tile->on_cpu)
+    if (tile->ends_stream)
         clock_restart(&stager->clock);
 }
 

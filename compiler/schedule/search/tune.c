@@ -121,7 +121,7 @@ void try_wider_blocks(Draft *draft) {
         Staging staging = draft->staging;
         staging.decisions = decisions_copy(draft->planner->arena, &staging.decisions);
         Tile *tile = &staging.decisions.tiles.items[t];
-        if (part_of_tile(setting->flow, tile)->on_cpu)
+        if (part_of_tile(setting->flow, tile)->is_opaque)
             continue;
         Operation operation = describe_tile(setting, staging.decisions.storage, tile);
         BlockChoice choice = tile_block(tile);

@@ -77,7 +77,7 @@ Test(fuzz, makes_every_operator_that_has_a_lowering) {
 static void damage_depthwise(void *context, const char *pass, Program *program) {
     (void)context;
     FOR_EACH (part, &program->parts)
-        if (strcmp(pass, "reorder") == 0 && part->kind == OPERATION_DEPTHWISE && !part->on_cpu)
+        if (strcmp(pass, "reorder") == 0 && part->kind == OPERATION_DEPTHWISE && !part->is_opaque)
             part->arithmetic.min = part->arithmetic.max;
 }
 

@@ -19,7 +19,7 @@ Lowered lower_exactly(Setup setup, const char *format, ...) {
     lowered.options.optimise = setup.optimise;
     lowered.program = test_program(arena, &lowered.model, &lowered.options);
     FOR_EACH (part, &lowered.program.parts)
-        cr_assert_not(part->on_cpu, "on the CPU because %s: %s", part->cpu_reason, json);
+        cr_assert_not(part->is_opaque, "on the CPU because %s: %s", part->cpu_reason, json);
     const char *fault = find_fault(arena, &lowered.model, &lowered.options);
     cr_assert_null(fault, "%s in %s", fault, json);
     free(json);
