@@ -2,6 +2,7 @@
 
 #include "common/base/integers.h"
 #include "common/isa/generation.h"
+#include "common/isa/weights/stream.h"
 
 #include <inttypes.h>
 
@@ -29,25 +30,51 @@ int64_t weight_order_length(const WeightOrder *order, int stream) {
     return generations[order->generation]->weights->length(order, stream);
 }
 
-Bytes weights_encode(Arena *arena, const WeightOrder *order, const int16_t *weights, int32_t first, int stream) {
-    return generations[order->generation]->weights->encode(arena, order, weights, first, stream);
+// NULL if the weights are in the standard format.
+static const FastFormat *fast_format_of(const WeightOrder *order) {
+    return order->encoding & WEIGHTS_FAST ? generations[order->generation]->weights->fast : NULL;
 }
 
-bool weights_decode(const WeightOrder *order, Bytes bytes, int stream, int16_t *weights, Error *error) {
-    return generations[order->generation]->weights->decode(order, bytes, stream, weights, error);
+Bytes weights_encode(Arena *arena, const WeightOrder *order, const int16_t *weights, int32_t first, int stream) {
+    int64_t length = weight_order_length(order, stream);
+    if (length == 0)
+        return (Bytes){0};
+    Arena scratch = {0};
+    int16_t *ordered = NEW_ARRAY(&scratch, int16_t, length);
+    int16_t *filter = (int16_t *)weights + first * weights_per_channel(order);
+    generations[order->generation]->weights->reorder(order, stream, filter, ordered, true);
+    const FastFormat *fast = fast_format_of(order);
+    Bytes bytes = fast ? fast->encode(arena, order, ordered, length) : stream_encode(arena, ordered, length);
+    arena_free(&scratch);
+    return bytes;
 }
 
 bool weights_check_size(const WeightOrder *order, size_t stream_size, int stream, Error *error) {
-    return generations[order->generation]->weights->check_size(order, stream_size, stream, error);
-}
-
-bool check_weights_fit(int64_t count, size_t stream_size, int per_byte, Error *error) {
+    const FastFormat *fast = fast_format_of(order);
+    int64_t count = weight_order_length(order, stream), per_byte = fast ? fast->most_per_byte : 8 * MAX_WEIGHTS_PER_BIT;
     if (count / per_byte <= (int64_t)stream_size && (stream_size || !count))
         return true;
     return FAIL_CHECK(error,
                       "the weight stream is too short: %zu bytes cannot hold the %" PRId64
                       " weights that the operation takes, so the NPU would wait for ever",
                       stream_size, count);
+}
+
+bool weights_decode(const WeightOrder *order, Bytes bytes, int stream, int16_t *weights, Error *error) {
+    int64_t length = weight_order_length(order, stream);
+    if (length == 0)
+        return true;
+    if (!weights_check_size(order, bytes.size, stream, error))
+        return false;
+    int16_t *ordered = heap_try_alloc((size_t)(length + STREAM_DECODE_SLACK) * sizeof *ordered, true, NULL);
+    if (!ordered)
+        return FAIL(error, "there is not enough memory for %" PRId64 " weights", length);
+    const FastFormat *fast = fast_format_of(order);
+    bool decoded = (fast ? fast->decode : stream_decode)(bytes, ordered, length, error);
+    if (decoded)
+        generations[order->generation]->weights->reorder(order, stream, weights, ordered, false);
+    heap_free(ordered);
+    return decoded;
 }
 
 void weights_find_encodings(const NpuConfig *npu, const int16_t *weights, int64_t count, int32_t inputs,

@@ -28,6 +28,10 @@ static inline int32_t stream_channels(int32_t channels, int streams, int stream)
     return (channels + streams - 1 - stream) / streams;
 }
 
+static inline int64_t weights_per_channel(const WeightOrder *order) {
+    return (int64_t)order->height * order->width * order->inputs;
+}
+
 // A kernel's taps, with those of each sub-kernel filled up to a multiple.
 int64_t weight_order_taps(const WeightOrder *order, int32_t multiple);
 
@@ -44,9 +48,6 @@ bool weights_decode(const WeightOrder *order, Bytes bytes, int stream, int16_t *
 
 // Refuses a stream that is too short whatever it holds, so that a caller need not allocate its weights to find out.
 bool weights_check_size(const WeightOrder *order, size_t stream_size, int stream, Error *error);
-
-// For the codecs: the same for `count` weights in a format that packs at most `per_byte` into a byte.
-bool check_weights_fit(int64_t count, size_t stream_size, int per_byte, Error *error);
 
 // What the size estimate needs to know about a filter.
 typedef struct {
@@ -91,17 +92,24 @@ ChannelScale scale_record_read(const ScaleFormat *format, const uint8_t *record)
 
 int weight_stream_count(const Operation *operation);
 
+// How a generation packs weights with WEIGHTS_FAST, once they are in the stream's order.
+typedef struct {
+    Bytes (*encode)(Arena *arena, const WeightOrder *order, const int16_t *ordered, int64_t count);
+    bool (*decode)(Bytes bytes, int16_t *ordered, int64_t count, Error *error);
+    int64_t (*expected_bytes)(const WeightStatistics *statistics, const WeightOrder *order);
+    int most_per_byte;
+} FastFormat;
+
 // A generation's side of the functions above.
 typedef struct {
     int (*stream_count)(const Operation *operation);
     WeightOrder (*order_of)(const NpuConfig *npu, const Operation *operation);
     int64_t (*length)(const WeightOrder *order, int stream);
-    Bytes (*encode)(Arena *arena, const WeightOrder *order, const int16_t *weights, int32_t first, int stream);
-    bool (*decode)(const WeightOrder *order, Bytes bytes, int stream, int16_t *weights, Error *error);
-    bool (*check_size)(const WeightOrder *order, size_t size, int stream, Error *error);
+    // Copies one stream's weights between OHWI and the stream's order. Padding is left as it is.
+    void (*reorder)(const WeightOrder *order, int stream, int16_t *filter, int16_t *ordered, bool to_stream);
     // These two are NULL where there is only the standard format.
     void (*find_encodings)(const int16_t *weights, int64_t count, int32_t inputs, WeightStatistics *statistics);
-    int64_t (*fast_bytes)(const WeightStatistics *statistics, const WeightOrder *order);
+    const FastFormat *fast;
 } WeightCodec;
 
 typedef struct {

@@ -41,7 +41,7 @@ int64_t weights_estimate_bytes(const WeightStatistics *statistics, const WeightO
     if (length == 0)
         return 0;
     if (order->encoding & WEIGHTS_FAST)
-        return generations[order->generation]->weights->fast_bytes(statistics, order);
+        return generations[order->generation]->weights->fast->expected_bytes(statistics, order);
     float real = (float)stream_channels(order->outputs, order->streams, stream) * (float)order->height *
                  (float)order->width * (float)order->inputs;
     float coded = real * (1 - statistics->zero_share), zeros = length - coded;

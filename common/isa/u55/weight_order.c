@@ -3,10 +3,7 @@
 
 #include "common/base/integers.h"
 #include "common/isa/u55/shram.h"
-#include "common/isa/weights/stream.h"
 
-#include <inttypes.h>
-#include <stdlib.h>
 #include <string.h>
 
 enum { INPUT_GROUP = 8 };
@@ -132,56 +129,20 @@ static void walk_input_slice(WeightWalk *walk, int32_t block, int32_t slice) {
         }
 }
 
-static int64_t channel_weights(const WeightOrder *order) {
-    return (int64_t)order->height * order->width * order->inputs;
-}
-
 static void reorder(const WeightOrder *order, int core, int16_t *filter, int16_t *stream, bool to_stream) {
     WeightWalk walk = {order,
                        cuts_of(order, core),
                        to_stream,
                        stream,
-                       filter + core * channel_weights(order),
-                       order->streams * channel_weights(order)};
+                       filter + core * weights_per_channel(order),
+                       order->streams * weights_per_channel(order)};
     for (int32_t block = 0; block < walk.cuts.channels; block += walk.cuts.block_depth)
         for (int32_t slice = 0; slice < order->inputs; slice += walk.cuts.slice_depth)
             walk_input_slice(&walk, block, slice);
-}
-
-static Bytes encode(Arena *arena, const WeightOrder *order, const int16_t *weights, int32_t first, int core) {
-    int64_t length = stream_length(order, core);
-    if (length == 0)
-        return (Bytes){0};
-    Arena scratch = {0};
-    int16_t *ordered = NEW_ARRAY(&scratch, int16_t, length);
-    reorder(order, core, (int16_t *)weights + first * channel_weights(order), ordered, true);
-    Bytes stream = stream_encode(arena, ordered, length);
-    arena_free(&scratch);
-    return stream;
-}
-
-static bool check_size(const WeightOrder *order, size_t stream_size, int core, Error *error) {
-    return check_weights_fit(stream_length(order, core), stream_size, 8 * MAX_WEIGHTS_PER_BIT, error);
-}
-
-static bool decode(const WeightOrder *order, Bytes stream, int core, int16_t *weights, Error *error) {
-    int64_t length = stream_length(order, core);
-    if (length == 0)
-        return true;
-    if (!check_size(order, stream.size, core, error))
-        return false;
-    int16_t *ordered = heap_try_alloc((size_t)(length + STREAM_DECODE_SLACK) * sizeof *ordered, true, NULL);
-    if (!ordered)
-        return FAIL(error, "there is not enough memory for %" PRId64 " weights", length);
-    bool decoded = stream_decode(stream, ordered, length, error);
-    if (decoded)
-        reorder(order, core, weights, ordered, false);
-    heap_free(ordered);
-    return decoded;
 }
 
 static int stream_count(const Operation *operation) {
     return operation->u55.cores;
 }
 
-const WeightCodec u55_weights = {stream_count, order_of, stream_length, encode, decode, .check_size = check_size};
+const WeightCodec u55_weights = {stream_count, order_of, stream_length, .reorder = reorder};

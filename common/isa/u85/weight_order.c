@@ -6,7 +6,6 @@
 #include "common/isa/u85/fast_weights.h"
 #include "common/isa/weights/stream.h"
 
-#include <inttypes.h>
 #include <string.h>
 
 enum { LANE = 8, DECODER_CHANNELS = 4, MAX_TAPS = 64 }; // the last is of a sub-kernel
@@ -149,53 +148,14 @@ static void walk_decoder(DecoderWalk walk) {
             walk_step(&walk, block * order->block_depth, (block % 2 ? steps - 1 - i : i) * order->u85.step);
 }
 
-static int64_t channel_weights(const WeightOrder *order) {
-    return (int64_t)order->height * order->width * order->inputs;
-}
-
 static void reorder(const WeightOrder *order, int stream, int16_t *filter, int16_t *ordered, bool to_stream) {
     int sharers = order->u85.decoders / order->streams;
     int32_t lane = (int32_t)min64(order->encoding & WEIGHTS_SPARSE ? 2 * LANE : LANE, order->u85.pass);
     int64_t slot = (int64_t)order->micro_block_depth / order->u85.decoders * order->u85.pass;
     int64_t turn = slot * order->u85.slots;
     for (int i = 0; i < sharers; i++)
-        walk_decoder((DecoderWalk){order, stream + i, to_stream, ordered + i * turn, filter, channel_weights(order),
+        walk_decoder((DecoderWalk){order, stream + i, to_stream, ordered + i * turn, filter, weights_per_channel(order),
                                    lane, slot, .others_turns = (sharers - 1) * turn});
-}
-
-static Bytes encode(Arena *arena, const WeightOrder *order, const int16_t *weights, int32_t first, int stream) {
-    int64_t length = stream_length(order, stream);
-    if (length == 0)
-        return (Bytes){0};
-    Arena scratch = {0};
-    int16_t *ordered = NEW_ARRAY(&scratch, int16_t, length);
-    reorder(order, stream, (int16_t *)weights + first * channel_weights(order), ordered, true);
-    Bytes bytes = order->encoding & WEIGHTS_FAST
-                      ? fast_encode(arena, ordered, length, !(order->encoding & WEIGHTS_SPARSE))
-                      : stream_encode(arena, ordered, length);
-    arena_free(&scratch);
-    return bytes;
-}
-
-static bool check_size(const WeightOrder *order, size_t size, int stream, Error *error) {
-    int per_byte = order->encoding & WEIGHTS_FAST ? FAST_WEIGHTS_PER_BYTE : 8 * MAX_WEIGHTS_PER_BIT;
-    return check_weights_fit(stream_length(order, stream), size, per_byte, error);
-}
-
-static bool decode(const WeightOrder *order, Bytes bytes, int stream, int16_t *weights, Error *error) {
-    int64_t length = stream_length(order, stream);
-    if (length == 0)
-        return true;
-    if (!check_size(order, bytes.size, stream, error))
-        return false;
-    int16_t *ordered = heap_try_alloc((size_t)(length + STREAM_DECODE_SLACK) * sizeof *ordered, true, NULL);
-    if (!ordered)
-        return FAIL(error, "there is not enough memory for %" PRId64 " weights", length);
-    bool decoded = (order->encoding & WEIGHTS_FAST ? fast_decode : stream_decode)(bytes, ordered, length, error);
-    if (decoded)
-        reorder(order, stream, weights, ordered, false);
-    heap_free(ordered);
-    return decoded;
 }
 
 // Filters that move data are nearly all zeros, and runs of them are passed over at once.
@@ -252,5 +212,10 @@ static int64_t expected_fast_bytes(const WeightStatistics *statistics, const Wei
     return fast_bytes(whole_length(order), statistics->values, !(order->encoding & WEIGHTS_SPARSE));
 }
 
-const WeightCodec u85_weights = {stream_count, order_of,   stream_length,  encode,
-                                 decode,       check_size, find_encodings, expected_fast_bytes};
+static Bytes encode_fast(Arena *arena, const WeightOrder *order, const int16_t *ordered, int64_t count) {
+    return fast_encode(arena, ordered, count, !(order->encoding & WEIGHTS_SPARSE));
+}
+
+static const FastFormat fast_format = {encode_fast, fast_decode, expected_fast_bytes, FAST_WEIGHTS_PER_BYTE};
+
+const WeightCodec u85_weights = {stream_count, order_of, stream_length, reorder, find_encodings, &fast_format};
