@@ -11,6 +11,12 @@ typedef struct {
     const char *const *names;
 } StatusField;
 
+// Bits 0 to 6 of STATUS, which every generation has. The bus fault has no text, since its port and channel explain it.
+#define COMMON_STATUS_FLAGS                                                                                     \
+    "the NPU is still running", "an interrupt is raised", NULL, "a reset is under way",                         \
+        "a command could not be parsed: the stream is damaged, or the NPU sees other bytes than the CPU wrote", \
+        "the end of the command queue was reached", "the PMU raised an interrupt"
+
 typedef struct {
     const char *const *flags; // what each of the low bits of STATUS means
     int flag_count;

@@ -39,6 +39,24 @@ typedef struct {
     const char *counts;
 } PmuEvent;
 
+// The events that have one code and one name in every generation.
+// clang-format off
+#define PMU_COMMON_EVENTS \
+    {0x00, PMU_NOTHING}, \
+    {0x11, PMU_EVERY_CYCLE}, \
+    {0x20, PMU_IDLE_CYCLES}, \
+    {0x21, "CC_STALLED_ON_BLOCKDEP"}, \
+    {0x23, "NPU_ACTIVE"}, \
+    {0x30, "MAC_ACTIVE"}, \
+    {0x36, "MAC_STALLED_BY_ACC"}, \
+    {0x37, "MAC_STALLED_BY_IB"}, \
+    {0x40, "AO_ACTIVE"}, \
+    {0x45, "AO_STALLED_BY_OB"}, \
+    {0x50, "WD_ACTIVE"}, \
+    {0x51, "WD_STALLED"}, \
+    {0x53, "WD_STALLED_BY_WD_BUF"}
+// clang-format on
+
 // By the end of a stream every burst that was accepted has completed.
 #define PMU_PORT_EVENTS(base, port)                                                           \
     {(base) + 0, port "_RD_TRANS_ACCEPTED"}, {(base) + 1, port "_RD_TRANS_ACCEPTED"},         \
@@ -63,8 +81,6 @@ typedef struct RegisterMap {
     // registers. The ports' timing is already there, and its limits may only fall.
     void (*configure_ports)(const NpuConfig *npu, const uint32_t registers[REGISTER_WORDS], Platform *platform);
 } RegisterMap;
-
-extern const RegisterMap u85_register_map;
 
 // A limit of a PortTiming, in which 0 stands for none, after the NPU has been told to keep to `programmed` of `most`.
 static inline int lower_open_limit(int limit, int programmed, int most) {

@@ -1,13 +1,7 @@
 #include "common/isa/u55/device.h"
 
 static const char *const status_bits[] = {
-    "the NPU is still running",
-    "an interrupt is raised",
-    NULL, // the bus fault
-    "a reset is under way",
-    "a command could not be parsed: the stream is damaged, or the NPU sees other bytes than the CPU wrote",
-    "the end of the command queue was reached",
-    "the PMU raised an interrupt",
+    COMMON_STATUS_FLAGS,
     "the weight decoder met a damaged stream: check region 0's base address, and that the file is for this NPU",
     "an internal RAM had an ECC error",
 };

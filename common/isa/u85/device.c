@@ -1,14 +1,7 @@
-#include "common/isa/register_map.h"
-#include "common/isa/u85/rules.h"
+#include "common/isa/u85/device.h"
 
 static const char *const status_bits[] = {
-    "the NPU is still running",
-    "an interrupt is raised",
-    NULL, // the bus fault
-    "a reset is under way",
-    "a command could not be parsed: the stream is damaged, or the NPU sees other bytes than the CPU wrote",
-    "the end of the command queue was reached",
-    "the PMU raised an interrupt",
+    COMMON_STATUS_FLAGS,
     "this bit is reserved",
     "an internal RAM had an ECC error",
     "a branch failed: check that its target is a command of the stream",

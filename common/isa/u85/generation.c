@@ -6,6 +6,7 @@
 
 #include "common/isa/u85/buffers.h"
 #include "common/isa/u85/codecs.h"
+#include "common/isa/u85/device.h"
 #include "common/isa/u85/dialect.h"
 
 enum { SIZES_ALL = SIZES_ANY | SIZES_64 };

@@ -1,7 +1,8 @@
 // The U85's registers, as Arm's open core driver uses them.
-#include "common/isa/register_map.h"
+#include "common/isa/u85/device.h"
 
 #include "common/base/integers.h"
+#include "common/isa/register_map.h"
 
 enum { REGISTER_MEM_ATTR = 0x40, REGISTER_AXI_SRAM = 0x50 }; // AXI_EXT is the next word
 
@@ -32,27 +33,15 @@ static void configure_ports(const NpuConfig *npu, const uint32_t registers[REGIS
 }
 
 static const PmuEvent events[] = {
-    {0x00, PMU_NOTHING},
-    {0x11, PMU_EVERY_CYCLE},
-    {0x20, PMU_IDLE_CYCLES},
-    {0x21, "CC_STALLED_ON_BLOCKDEP"},
-    {0x23, "NPU_ACTIVE"},
-    {0x30, "MAC_ACTIVE"},
+    PMU_COMMON_EVENTS,
     {0x33, "MAC_DPU_ACTIVE"},
     {0x34, "MAC_STALLED_BY_W_OR_ACC"},
     {0x35, "MAC_STALLED_BY_W"},
-    {0x36, "MAC_STALLED_BY_ACC"},
-    {0x37, "MAC_STALLED_BY_IB"},
-    {0x40, "AO_ACTIVE"},
     {0x43, "AO_STALLED_BY_BS_OR_OB"},
     {0x44, "AO_STALLED_BY_BS"},
-    {0x45, "AO_STALLED_BY_OB"},
     {0x46, "AO_STALLED_BY_AB_OR_CB"},
     {0x47, "AO_STALLED_BY_AB"},
     {0x48, "AO_STALLED_BY_CB"},
-    {0x50, "WD_ACTIVE"},
-    {0x51, "WD_STALLED"},
-    {0x53, "WD_STALLED_BY_WD_BUF"},
     PMU_PORT_EVENTS(0x80, "SRAM"),
     PMU_PORT_EVENTS(0x180, "EXT"),
     {0},

@@ -1,4 +1,4 @@
-// What a stream for the U85 must obey beyond its Limits, and what its STATUS register says.
+// What a stream for the U85 must obey beyond its Limits.
 #pragma once
 
 #include "common/isa/generation.h"
@@ -7,4 +7,3 @@
 void u85_find_breaches(const NpuConfig *npu, const Operation *operation, const BreachSink *sink);
 
 extern const Construct u85_unwitnessed[];
-extern const DeviceRegisters u85_device;
