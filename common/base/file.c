@@ -54,7 +54,7 @@ bool file_read(Arena *arena, const char *path, Bytes *contents, Error *error) {
     return ok;
 }
 
-static bool is_folder(const char *path) {
+bool path_is_folder(const char *path) {
     struct stat status;
     return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
 }
@@ -66,7 +66,7 @@ static bool folder_make(const char *path, Error *error) {
     bool ok = true;
     for (char *slash = partial; ok && (slash = strchr(slash + 1, '/'));) {
         *slash = '\0';
-        if (!is_folder(partial) && mkdir(partial, 0777) != 0 && !(errno == EEXIST && is_folder(partial)))
+        if (!path_is_folder(partial) && mkdir(partial, 0777) != 0 && !(errno == EEXIST && path_is_folder(partial)))
             ok = errno == EEXIST ? FAIL(error, "%s: this is a file, where a folder is needed", partial)
                                  : fail_errno(error, partial, "make this folder");
         *slash = '/';
@@ -158,7 +158,7 @@ static const char *temporary_name(OutputFile *output) {
 // A file without a name vanishes however the process ends. File systems that lack them get a hidden name instead.
 static int open_temporary(OutputFile *output) {
     int descriptor = -1;
-    if (is_folder("/proc/self/fd"))
+    if (path_is_folder("/proc/self/fd"))
         descriptor = open(path_folder(&output->arena, output->path), O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666);
     if (descriptor >= 0)
         return descriptor;

@@ -39,6 +39,8 @@ int path_descriptor(const char *path);
 // Whether writing to both would write one file, which need not exist yet.
 bool path_same_file(const char *a, const char *b);
 
+bool path_is_folder(const char *path);
+
 const char *path_join(Arena *arena, const char *folder, const char *name);
 const char *path_stem(Arena *arena, const char *path);            // "models/kws.v2.tflite" gives "kws.v2"
 bool path_has_extension(const char *path, const char *extension); // such as ".json", in any letter case

@@ -69,6 +69,11 @@ int64_t tensor_bytes(const Tensor *tensor) {
     return shape_elements(&tensor->shape) * type_bytes(tensor->type);
 }
 
+bool tensor_is_uniform(const Tensor *constant) {
+    size_t bytes = (size_t)type_bytes(constant->type);
+    return memcmp(constant->data, (const char *)constant->data + bytes, (size_t)tensor_bytes(constant) - bytes) == 0;
+}
+
 float tensor_scale(const Tensor *tensor) {
     return tensor->quantisation.count ? tensor->quantisation.scales[0] : 0;
 }

@@ -94,6 +94,10 @@ const char *type_name(DataType type); // "int8"
 bool type_is_integer(DataType type);  // bool is not
 bool type_needs_scale(DataType type); // int8, uint8 and int16, whose arithmetic is always quantised
 
+static inline bool type_is_real(DataType type) {
+    return type == TYPE_FLOAT32 || type == TYPE_FLOAT64;
+}
+
 // Element `index` of an array of any integer type.
 static inline int64_t integer_load(const void *data, DataType type, int64_t index) {
     switch (type) {
@@ -138,5 +142,6 @@ const char *shape_text(Arena *arena, const Shape *shape); // "[1,49,10,1]"
 
 DataType tensor_stored_type(const Tensor *tensor); // as files have it
 int64_t tensor_bytes(const Tensor *tensor);
+bool tensor_is_uniform(const Tensor *constant);  // all its elements are the same
 float tensor_scale(const Tensor *tensor);        // the first scale, or 0 if it is not quantised
 int32_t tensor_zero_point(const Tensor *tensor); // the first zero point, or 0

@@ -120,6 +120,10 @@ typedef struct {
     uint8_t shift;
 } Scale;
 
+static inline bool scale_is_unit(Scale scale) {
+    return scale.shift < 32 && scale.multiplier == 1U << scale.shift;
+}
+
 // One output channel's scale record.
 typedef struct {
     int64_t bias;

@@ -80,6 +80,26 @@ Array array_drop_axis(Array array, int axis) {
     return array;
 }
 
+static void drop_axis(Array *from, Array *to, int axis) {
+    *from = array_drop_axis(*from, axis);
+    *to = array_drop_axis(*to, axis);
+}
+
+void arrays_merge_axes(Array *from, Array *to) {
+    for (int axis = to->rank - 1; axis >= 0; axis--)
+        if (to->dims[axis] == 1)
+            drop_axis(from, to, axis);
+    for (int pair = 0; pair < to->rank * to->rank; pair++) {
+        int outer = pair / to->rank, inner = pair % to->rank;
+        if (outer == inner || from->strides[outer] != from->strides[inner] * to->dims[inner] ||
+            to->strides[outer] != to->strides[inner] * to->dims[inner])
+            continue;
+        from->dims[inner] = to->dims[inner] *= to->dims[outer];
+        drop_axis(from, to, outer);
+        pair = -1;
+    }
+}
+
 Array array_broadcast(Array array, const Array *like) {
     while (array.rank < like->rank)
         array = array_insert_axis(array, 0, 1);

@@ -30,6 +30,9 @@ Array array_insert_axis(Array array, int axis, int64_t repeats); // of stride 0
 Array array_drop_axis(Array array, int axis);                    // keeps index 0
 Array array_broadcast(Array array, const Array *like);           // as NumPy does
 
+// For two arrays of one shape: drops the axes of one element, and joins those that lie side by side in both.
+void arrays_merge_axes(Array *from, Array *to);
+
 // Gives `array` the shape of `like` without moving anything, if strides can say that.
 bool array_restride(Array *array, const Array *like);
 

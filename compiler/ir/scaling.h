@@ -6,10 +6,6 @@
 
 #define UNIT_SCALE ((Scale){1, 0})
 
-static inline bool scale_is_unit(Scale scale) {
-    return scale.multiplier == UINT64_C(1) << scale.shift;
-}
-
 // The nearest multiplier of 31 bits for a factor that is not negative.
 Scale scale_from_real(double factor);
 

@@ -11,28 +11,12 @@ static bool is_within_extents(const Builder *builder, const View *view) {
     return max64(max64(view->extent.height, view->extent.width), view->extent.depth) <= target_limits(builder)->extent;
 }
 
-static void drop_axis(Array *from, Array *to, int axis) {
-    *from = array_drop_axis(*from, axis);
-    *to = array_drop_axis(*to, axis);
-}
-
 // Leaves the fewest axes that say the same. Both sides get a type that a pool passes through.
 static void simplify_copy(Array *from, Array *to) {
     from->type = to->type = type_bytes(to->type) == 1 ? TYPE_INT8 : to->type;
     from->zero_point = to->zero_point = 0;
     *from = array_broadcast(*from, to);
-    for (int axis = to->rank - 1; axis >= 0; axis--)
-        if (to->dims[axis] == 1)
-            drop_axis(from, to, axis);
-    for (int pair = 0; pair < to->rank * to->rank; pair++) {
-        int outer = pair / to->rank, inner = pair % to->rank;
-        if (outer == inner || from->strides[outer] != from->strides[inner] * to->dims[inner] ||
-            to->strides[outer] != to->strides[inner] * to->dims[inner])
-            continue;
-        from->dims[inner] = to->dims[inner] *= to->dims[outer];
-        drop_axis(from, to, outer);
-        pair = -1;
-    }
+    arrays_merge_axes(from, to);
 }
 
 static int axis_with_stride(const Array *array, int64_t stride) {

@@ -15,27 +15,8 @@ typedef struct {
     Array from, to;
 } Transposition;
 
-// Drops the axes of one element and joins those that lie side by side in both arrays.
-static void merge_axes(Array *from, Array *to) {
-    for (int axis = to->rank - 1; axis >= 0; axis--)
-        if (to->dims[axis] == 1) {
-            *from = array_drop_axis(*from, axis);
-            *to = array_drop_axis(*to, axis);
-        }
-    for (int pair = 0; pair < to->rank * to->rank; pair++) {
-        int outer = pair / to->rank, inner = pair % to->rank;
-        if (outer == inner || from->strides[outer] != from->strides[inner] * to->dims[inner] ||
-            to->strides[outer] != to->strides[inner] * to->dims[inner])
-            continue;
-        from->dims[inner] = to->dims[inner] *= to->dims[outer];
-        *from = array_drop_axis(*from, outer);
-        *to = array_drop_axis(*to, outer);
-        pair = -1;
-    }
-}
-
 static bool find_transposition(Array from, Array to, Transposition *job) {
-    merge_axes(&from, &to);
+    arrays_merge_axes(&from, &to);
     if (to.rank == 2) {
         from = array_insert_axis(from, 0, 1);
         to = array_insert_axis(to, 0, 1);

@@ -10,11 +10,6 @@
 #include <string.h>
 #include <sys/stat.h>
 
-bool path_is_folder(const char *path) {
-    struct stat status;
-    return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
-}
-
 // strverscmp would take 007 for a fraction, and so would not keep the order of all names of one width.
 static int compare_names(const void *first, const void *second) {
     const char *whole_a = *(const char *const *)first, *whole_b = *(const char *const *)second, *a = whole_a,

@@ -3,7 +3,6 @@
 
 #include "common/base/list.h"
 
-bool path_is_folder(const char *path);
 bool is_data_file(const char *name); // by its extension: a picture, a sound or an array
 
 // Lists the pictures, sounds and arrays at any depth, by paths from the folder. They are in the order of their names,

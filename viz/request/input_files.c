@@ -42,10 +42,6 @@ static bool match_shape(const Shape *given, const Shape *wanted, SampleLayout *l
     return single || is_set;
 }
 
-static bool is_real(DataType type) {
-    return type == TYPE_FLOAT32 || type == TYPE_FLOAT64;
-}
-
 static bool convert_reals(Arena *arena, const Tensor *array, const Tensor *tensor, FileSamples *set, Error *error) {
     int64_t elements = shape_elements(&array->shape);
     set->data = arena_try_alloc(arena, (size_t)(elements * type_bytes(tensor->type)));
@@ -107,7 +103,7 @@ static bool read_values(Arena *arena, Bytes file, const Tensor *tensor, FileSamp
     if (array.type == tensor->type)
         return true;
     bool takes_reals = tensor->type == TYPE_FLOAT32 || tensor->quantisation.count;
-    if (takes_reals && is_real(array.type))
+    if (takes_reals && type_is_real(array.type))
         return convert_reals(arena, &array, tensor, set, error);
     return FAIL(error, "%s, but %s; give %s%s", given, wanted, type_name(tensor->type),
                 tensor->quantisation.count ? ", or float32 to have it quantised" : "");

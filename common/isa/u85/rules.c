@@ -9,10 +9,6 @@
 
 enum { MOST_CHAIN_INPUTS = 3, WIDEST_ARGMAX = 32768 };
 
-static bool is_unit(Scale scale) {
-    return scale.shift < 32 && scale.multiplier == 1U << scale.shift;
-}
-
 static bool is_transposed(const FeatureMap *ofm) {
     return ofm->arrangement != STORE_AS_COMPUTED && ofm->arrangement < STORE_REVERSED_H;
 }
@@ -96,12 +92,13 @@ static void check_output_stage(const Operation *operation, const BreachSink *sin
 static void check_elementwise(const Operation *operation, const BreachSink *sink) {
     const Arithmetic *arithmetic = &operation->arithmetic;
     OperationKind kind = operation->kind;
-    bool scales_operand = !is_unit(arithmetic->a_scale) || (is_binary(kind) && !is_unit(arithmetic->b_scale));
+    bool scales_operand =
+        !scale_is_unit(arithmetic->a_scale) || (is_binary(kind) && !scale_is_unit(arithmetic->b_scale));
     if (scales_operand && (kind == OPERATION_MUL || kind == OPERATION_DIV || operation->ifm.element_bytes == 4))
         report_breach(sink, BREACH_LIMIT,
                       "it scales an operand, which MUL, DIV and 32-bit inputs do not support; use the output's scale");
     bool shifts = kind == OPERATION_SHR || kind == OPERATION_SHL || kind == OPERATION_LSR;
-    if ((shifts || kind == OPERATION_DIV) && !is_unit(arithmetic->scale))
+    if ((shifts || kind == OPERATION_DIV) && !scale_is_unit(arithmetic->scale))
         report_breach(sink, BREACH_LIMIT,
                       "it scales its output, which shifts and DIV do not support; scale it in another operation");
     if (is_binary(kind))
@@ -134,7 +131,7 @@ static void check_resize(const Operation *operation, const BreachSink *sink) {
 static bool has_known_average_scale(const Arithmetic *arithmetic) {
     double product =
         ldexp(arithmetic->scale.multiplier, -arithmetic->scale.shift) * arithmetic->y.taps * arithmetic->x.taps;
-    return is_unit(arithmetic->scale) || fabs(product - 1) < 0x1p-12;
+    return scale_is_unit(arithmetic->scale) || fabs(product - 1) < 0x1p-12;
 }
 
 static void check_pool(const Operation *operation, const BreachSink *sink) {
@@ -176,7 +173,8 @@ static void check_accumulators(const Operation *operation, const BreachSink *sin
         report_unspecified(sink, "4x4 sub-kernels", "clear bit 5 of KERNEL_STRIDE");
     if (arithmetic->upscale != UPSCALE_NONE && (arithmetic->y.stride > 1 || arithmetic->x.stride > 1))
         report_breach(sink, BREACH_ILLEGAL, "it upscales with a stride above 1; resize its input first");
-    if (is_wide && arithmetic->global_scale && arithmetic->scale.multiplier > INT16_MAX && !is_unit(arithmetic->scale))
+    if (is_wide && arithmetic->global_scale && arithmetic->scale.multiplier > INT16_MAX &&
+        !scale_is_unit(arithmetic->scale))
         report_unspecified(sink, "a multiplier of more than 15 bits on 48-bit accumulators",
                            "scale in a second operation");
     if (arithmetic->start == START_FROM_IFM2 && operation->ifm2.element_bytes != (is_wide ? 8 : 4))

@@ -13,7 +13,7 @@ double real_at(const PteArray *array, int64_t index) {
 }
 
 int64_t integer_at(const PteArray *array, int64_t index) {
-    return is_real_type(array->type) ? truncated(real_at(array, index)) : integer_load(array->data, array->type, index);
+    return type_is_real(array->type) ? truncated(real_at(array, index)) : integer_load(array->data, array->type, index);
 }
 
 void set_real(const PteArray *array, int64_t index, double value) {
@@ -26,14 +26,14 @@ void set_real(const PteArray *array, int64_t index, double value) {
 }
 
 void set_integer(const PteArray *array, int64_t index, int64_t value) {
-    if (is_real_type(array->type))
+    if (type_is_real(array->type))
         set_real(array, index, (double)value);
     else
         integer_store(array->data, array->type, index, array->type == TYPE_BOOL ? value != 0 : value);
 }
 
 void copy_element(const PteArray *to, int64_t to_index, const PteArray *from, int64_t from_index) {
-    if (is_real_type(from->type))
+    if (type_is_real(from->type))
         set_real(to, to_index, real_at(from, from_index));
     else
         set_integer(to, to_index, integer_at(from, from_index));

@@ -59,10 +59,6 @@ static inline bool is_given(const PteCall *call, int index) {
     return call->arguments[index].value.kind != PTE_NONE;
 }
 
-static inline bool is_real_type(DataType type) {
-    return type == TYPE_FLOAT32 || type == TYPE_FLOAT64;
-}
-
 static inline int64_t array_count(const PteArray *array) {
     return shape_elements(&array->shape);
 }

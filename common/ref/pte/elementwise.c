@@ -89,7 +89,7 @@ static bool combine(const PteCall *call, const PteKernel *how, const PteArray *f
     const PteArray *alpha = how->variant == SCALES_SECOND ? array_argument(call, 2) : NULL;
     if (!broadcast(call, first, &a) || !broadcast(call, second, &b) || (alpha && !expect_count(call, alpha, 1)))
         return false;
-    bool is_real = !how->integer || is_real_type(first->type) || is_real_type(second->type);
+    bool is_real = !how->integer || type_is_real(first->type) || type_is_real(second->type);
     bool is_wide = call->out->type == TYPE_FLOAT64 || (first->type == TYPE_FLOAT64 && first->shape.rank);
     if (is_real && !how->real)
         return FAIL(call->error, "it takes only integers");
@@ -187,7 +187,7 @@ static bool on_numbers(const PteCall *call) {
     if (!expect_count(call, a, 1) || !expect_count(call, b, 1))
         return false;
     PteArray result = {call->result->kind == PTE_REAL ? TYPE_FLOAT64 : TYPE_INT64, .data = &call->result->integer};
-    if (is_real_type(a->type) || is_real_type(b->type))
+    if (type_is_real(a->type) || type_is_real(b->type))
         set_real(&result, 0, call->kernel->real(real_at(a, 0), real_at(b, 0)));
     else
         set_integer(&result, 0, call->kernel->integer(integer_at(a, 0), integer_at(b, 0)));

@@ -163,7 +163,7 @@ static bool index_put(const PteCall *call) {
         int64_t from = stepped(&stepping, &at);
         if (!integer_argument(call, 3))
             copy_element(out, to, values, from);
-        else if (is_real_type(out->type))
+        else if (type_is_real(out->type))
             set_real(out, to, real_at(out, to) + real_at(values, from));
         else
             set_integer(out, to, (int64_t)((uint64_t)integer_at(out, to) + (uint64_t)integer_at(values, from)));

@@ -61,7 +61,7 @@ static bool check_arguments(const PteMethod *method, const PteInstruction *call,
     for (int is_written = 0; is_written < 2; is_written++)
         FOR_EACH (tensor, is_written ? &call->writes : &call->reads) {
             DataType type = method->tensors.items[*tensor].type;
-            if (!is_real_type(type) && !type_is_integer(type) && type != TYPE_BOOL)
+            if (!type_is_real(type) && !type_is_integer(type) && type != TYPE_BOOL)
                 return FAIL(error, "npusim's CPU operators do not take %s", type_name(type));
         }
     return true;

@@ -24,7 +24,7 @@ static bool read_axes(const PteCall *call, unsigned *axes) {
 
 // Whether element `a` comes before `b`. PyTorch takes NaN for the largest, except that it also wins a minimum.
 static bool outranks(const PteArray *array, int64_t a, int64_t b, bool largest) {
-    if (!is_real_type(array->type))
+    if (!type_is_real(array->type))
         return largest ? integer_at(array, a) > integer_at(array, b) : integer_at(array, a) < integer_at(array, b);
     double x = real_at(array, a), y = real_at(array, b);
     return !isnan(y) && (isnan(x) || (largest ? x > y : x < y));
@@ -79,7 +79,7 @@ static bool reduce(const PteCall *call) {
     for (int64_t i = 0, count = array_count(call->out); all && i < count; i++) {
         if (how == REDUCE_ANY)
             set_integer(call->out, i, all[i].any);
-        else if ((how == REDUCE_SUM || how == REDUCE_PRODUCT) && !is_real_type(call->out->type))
+        else if ((how == REDUCE_SUM || how == REDUCE_PRODUCT) && !type_is_real(call->out->type))
             set_integer(call->out, i, (int64_t)(how == REDUCE_SUM ? all[i].integer_sum : all[i].integer_product));
         else if (how == REDUCE_PRODUCT)
             set_real(call->out, i, all[i].product);
@@ -201,7 +201,7 @@ static bool running_sum(const PteCall *call) {
         uint64_t integer_sum = 0;
         double sum = 0;
         for (int64_t i = first; i < end; i += around.inner)
-            if (is_real_type(call->out->type))
+            if (type_is_real(call->out->type))
                 set_real(call->out, i, sum += real_at(call->in, i));
             else
                 set_integer(call->out, i, (int64_t)(integer_sum += (uint64_t)integer_at(call->in, i)));

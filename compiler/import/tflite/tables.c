@@ -5,9 +5,7 @@
 #include <string.h>
 
 bool is_uniform_constant(const Tensor *tensor) {
-    size_t bytes = (size_t)type_bytes(tensor->type);
-    return tensor->data && !tensor->is_variable &&
-           memcmp(tensor->data, (const char *)tensor->data + bytes, (size_t)tensor_bytes(tensor) - bytes) == 0;
+    return tensor->data && !tensor->is_variable && tensor_is_uniform(tensor);
 }
 
 const void *tabulate(Builder *builder, const Operator *op, const void *const *inputs) {

@@ -114,11 +114,6 @@ bool fold_tosa_constants(Builder *builder, const Operator *op) {
     return true;
 }
 
-static bool is_uniform(const Tensor *tensor) {
-    size_t bytes = (size_t)type_bytes(tensor->type);
-    return memcmp(tensor->data, (const char *)tensor->data + bytes, (size_t)tensor_bytes(tensor) - bytes) == 0;
-}
-
 // Without one of its own, a tensor of bytes maps itself.
 static ByteMapping mapping_of(Builder *builder, int tensor) {
     DataType type = tensor_at(builder, tensor)->type;
@@ -139,7 +134,7 @@ bool find_byte_mapping(Builder *builder, const Operator *op) {
     ByteMapping result = {.base = NO_TENSOR};
     for (int i = 0; i < count; i++) {
         ByteMapping own = inputs[i].data ? (ByteMapping){0} : mapping_of(builder, input_of(builder, op, i));
-        if (inputs[i].data ? !is_uniform(&inputs[i])
+        if (inputs[i].data ? !tensor_is_uniform(&inputs[i])
                            : !own.values || (result.base != NO_TENSOR && own.base != result.base))
             return false;
         inputs[i].shape = (Shape){1, {own.values ? BYTE_VALUES : 1}};
