@@ -21,7 +21,8 @@ IntList operator_arguments(const Operator *op) {
     return has_condition ? (IntList){op->inputs.items + 1, op->inputs.count - 1, 0} : op->inputs;
 }
 
-void mark_called_graphs(const Model *model, int graph, bool *marked) {
+// Sets the flag of this subgraph, and of all that it may call.
+static void mark_called_graphs(const Model *model, int graph, bool *marked) {
     if (marked[graph])
         return;
     marked[graph] = true;

@@ -14,9 +14,6 @@ Callees operator_callees(const Operator *op);
 // The inputs that it hands to them: all but IF's condition. The list is a view of the operator's own.
 IntList operator_arguments(const Operator *op);
 
-// Sets the flag of this subgraph, and of all that it may call.
-void mark_called_graphs(const Model *model, int graph, bool *marked);
-
 // For each subgraph: whether it is the first or a signature's, or is called from one of those.
 bool *graphs_in_use(Arena *arena, const Model *model);
 

@@ -31,10 +31,6 @@ enum { CONV_WEIGHTS = 1, CONV_BIAS, CONV_INPUT_ZERO, CONV_WEIGHT_ZERO };
 enum { RESCALE_MULTIPLIER = 1, RESCALE_SHIFT, RESCALE_INPUT_ZERO, RESCALE_OUTPUT_ZERO };
 enum { RESIZE_SCALE = 1, RESIZE_OFFSET, RESIZE_BORDER };
 
-static inline bool is_tosa_convolution(OpCode code) {
-    return code == TOSA_CONV2D || code == TOSA_CONV3D || code == TOSA_DEPTHWISE_CONV2D || code == TOSA_TRANSPOSE_CONV2D;
-}
-
 // How many of the first operands are combined element by element: 0 for an operator of another sort.
 int tosa_elementwise_operands(OpCode code);
 

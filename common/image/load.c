@@ -161,17 +161,6 @@ bool load_file(Arena *arena, const char *path, LoadedFile *file, Error *error) {
            (file->kind != FILE_PTE || load_external_data(arena, path, file, error));
 }
 
-bool load_model(Arena *arena, const char *path, Model *model, Error *error) {
-    LoadedFile file;
-    if (!load_file(arena, path, &file, error))
-        return false;
-    *model = file.model;
-    return model->graphs.count || FAIL(error, "%s: this is %s, which holds no network; give the source model", path,
-                                       file.kind == FILE_PAYLOAD ? "a driver payload"
-                                       : file.kind == FILE_PTE   ? "an ExecuTorch program"
-                                                                 : "an archive of arrays");
-}
-
 Reference *network_reference(Arena *arena, const Model *model, Error *error) {
     return model_entry(model)->is_tosa ? tosa_reference(arena, model, error)
                                        : tflite_reference(arena, model, NULL, error);

@@ -32,9 +32,6 @@ bool load_bytes(Arena *arena, Bytes contents, LoadedFile *file, Error *error);
 // Where load_file looks for a program's .ptd.
 const char *external_data_path(Arena *arena, const char *program);
 
-// load_file for callers that need a graph: it refuses the kinds that hold none.
-bool load_model(Arena *arena, const char *path, Model *model, Error *error);
-
 // Reads and validates a .tflite. The model points into `file`, which must outlive it.
 bool tflite_read(Arena *arena, Bytes file, Model *model, Error *error);
 

@@ -30,7 +30,7 @@ typedef struct {
     int blockdep, kernels_in_flight;
     int32_t operand_multiplier; // the largest of ADD and SUB that is known to work, where both operands have one
     int chain_links;            // the most operations in a chain; 0 without chains
-    bool rearranges, keeps_accumulators, broadcasts_ifm, has_branches, has_indexed_dma;
+    bool rearranges, has_branches, has_indexed_dma;
     SizeLimit sizes[OPERATION_KIND_COUNT];
 
     // Whether it is publicly known what these compute.

@@ -232,13 +232,9 @@ Interpreter *interpreter_create(Arena *arena, const Model *model, const Interpre
     return interpreter_enter(interpreter, interpreter->setup.entry, error) ? interpreter : NULL;
 }
 
-void *interpreter_graph_tensor(const Interpreter *interpreter, int graph, int tensor) {
-    const CallFrame *frame = &interpreter->frames[graph];
-    return frame->graph ? frame->memory[tensor] : NULL;
-}
-
 void *interpreter_tensor(const Interpreter *interpreter, int tensor) {
-    return interpreter_graph_tensor(interpreter, interpreter->setup.entry, tensor);
+    const CallFrame *frame = &interpreter->frames[interpreter->setup.entry];
+    return frame->graph ? frame->memory[tensor] : NULL;
 }
 
 void interpreter_reset(Interpreter *interpreter) {

@@ -33,9 +33,6 @@ bool interpreter_enter(Interpreter *interpreter, int graph, Error *error);
 // allocated still holds its value. A constant's must not be written. NULL for a tensor that has no memory.
 void *interpreter_tensor(const Interpreter *interpreter, int tensor);
 
-// The same for any subgraph, as its last call left it. NULL too if no entry so far can call that subgraph.
-void *interpreter_graph_tensor(const Interpreter *interpreter, int graph, int tensor);
-
 // An unknown operator gives zeros, and blocked.h says what then has no meaning. A model is refused only if that is
 // true of every output.
 

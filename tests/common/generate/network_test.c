@@ -85,9 +85,9 @@ Test(network, activations_stay_spread_through_sixty_layers) {
 Test(network, the_projects_own_networks_are_well_spread) {
     static const char *const paths[] = {"models/kws.json", "models/resnet.json", "models/mobilenet.json"};
     for (int i = 0; i < COUNT_OF(paths); i++) {
-        Model model;
-        cr_assert(load_model(&arena, paths[i], &model, &error), "%s", error.message);
-        assert_well_spread(&model, paths[i]);
+        LoadedFile file;
+        cr_assert(load_file(&arena, paths[i], &file, &error), "%s", error.message);
+        assert_well_spread(&file.model, paths[i]);
     }
 }
 

@@ -95,11 +95,9 @@ Test(load, names_what_was_passed_by_mistake) {
 
 Test(load, messages_name_the_file) {
     const char *folder = test_folder(&arena);
-    Model model;
-    cr_assert(load_model(&arena, test_file(&arena, folder, "mon réseau.txt", test_bytes(NETWORK)), &model, &error));
-    cr_assert_not(load_model(&arena, test_file(&arena, folder, "a.bin", test_bytes("COP1")), &model, &error));
-    assert_contains(error.message, "a.bin: this is a driver payload");
-    cr_assert_not(load_model(&arena, test_file(&arena, folder, "b.json", test_bytes("{")), &model, &error));
+    LoadedFile file;
+    cr_assert(load_file(&arena, test_file(&arena, folder, "mon réseau.txt", test_bytes(NETWORK)), &file, &error));
+    cr_assert_not(load_file(&arena, test_file(&arena, folder, "b.json", test_bytes("{")), &file, &error));
     assert_contains(error.message, "b.json: line 1");
     test_folder_remove(folder);
 }
