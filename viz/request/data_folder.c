@@ -8,7 +8,6 @@
 #include <fts.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 
 // strverscmp would take 007 for a fraction, and so would not keep the order of all names of one width.
 static int compare_names(const void *first, const void *second) {

@@ -2,8 +2,6 @@
 
 #include "common/ref/tflite/interpreter.h"
 
-#include <string.h>
-
 bool is_uniform_constant(const Tensor *tensor) {
     return tensor->data && !tensor->is_variable && tensor_is_uniform(tensor);
 }
