@@ -1,4 +1,4 @@
-// Networks written by hand, in JSON. docs/use/files.md describes the format.
+// Networks written by hand, in JSON. docs/formats.md describes the format.
 #pragma once
 
 #include "common/graph/graph.h"

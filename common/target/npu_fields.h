@@ -1,4 +1,4 @@
-// The keys of an NPU file, and the values that they may have. docs/use/files.md describes them.
+// The keys of an NPU file, and the values that they may have. docs/formats.md describes them.
 #pragma once
 
 #include "common/formats/json.h"

@@ -1,4 +1,4 @@
-// Finds the NPU that a user names: a real one, or their own from a file. docs/use/files.md describes the files.
+// Finds the NPU that a user names: a real one, or their own from a file. docs/formats.md describes the files.
 #pragma once
 
 #include "common/base/list.h"

@@ -1,4 +1,4 @@
-// The memory system around an NPU, as far as time depends on it. docs/use/files.md describes the files.
+// The memory system around an NPU, as far as time depends on it. docs/formats.md describes the files.
 #pragma once
 
 #include "common/base/list.h"

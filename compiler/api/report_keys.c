@@ -1,4 +1,4 @@
-// The keys of the JSON reports, for the library's users and the command alike. docs/use/commands.md explains them.
+// The keys of the JSON reports, for the library's users and the command alike. docs/formats.md explains them.
 #include "common/formats/pte/method.h"
 #include "common/graph/calls.h"
 #include "common/ref/tflite/blocked.h"

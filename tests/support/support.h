@@ -12,7 +12,7 @@
 Bytes test_bytes(const char *text);
 Bytes test_json(Arena *arena, const char *json); // with " in place of each '
 
-// A JSON network (docs/use/files.md). In all three, ' stands for ", which keeps ordinary C strings readable.
+// A JSON network (docs/formats.md). In all three, ' stands for ", which keeps ordinary C strings readable.
 Model test_model(Arena *arena, const char *json);
 Model test_model_printf(Arena *arena, const char *format, ...) PRINTF_LIKE(2);
 Graph *test_graph(Arena *arena, const char *json);

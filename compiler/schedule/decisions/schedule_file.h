@@ -1,4 +1,4 @@
-// Decisions as JSON, with a line for each group, buffer, tile and fetch. docs/use/compiling.md has the keys.
+// Decisions as JSON, with a line for each group, buffer, tile and fetch. docs/formats.md has the keys.
 // A file has a section for each subgraph. That starts with the options which made the program that it is about.
 #pragma once
 
