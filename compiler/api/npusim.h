@@ -1,4 +1,4 @@
-// libnpusim: compile a network for an Arm Ethos-U55 or Ethos-U65, simulate it, and read its cycle counts.
+// libnpusim: compile a network for an Arm Ethos-U55, U65 or U85, simulate it, and read its cycle counts.
 //
 // Build with `cc app.c $(pkg-config --cflags --libs npusim)`. The library holds no global state, and never prints or
 // exits. A model does not change once it is made, so threads may share it, as they may settings that nobody is setting.
@@ -78,8 +78,9 @@ NPUSIM_API void npusim_set_progress(NpusimSettings *settings, NpusimProgress *pr
 
 typedef struct NpusimModel NpusimModel;
 
-// Opens a source network (.tflite or JSON) or a compiled one (.tflite, raw .npz or driver payload). A compiled one is
-// set up for the target that it records, unless the options name another. The second form copies `data`.
+// Opens a source network (.tflite, .tosa or JSON) or a compiled one (.tflite, .pte, raw .npz or driver payload). A
+// compiled one is set up for the target that it records, unless the options name another. The second form copies
+// `data`.
 NPUSIM_API NpusimModel *npusim_load(const char *path, const NpusimOptions *options, NpusimError *error);
 NPUSIM_API NpusimModel *npusim_load_memory(const void *data, size_t size, const NpusimOptions *options,
                                            NpusimError *error);
