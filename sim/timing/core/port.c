@@ -61,6 +61,7 @@ void port_init(Port *port, const PortTiming *adapter, const PortLimits *limits) 
     }
     if (adapter->count > 1)
         widen(port, adapter->count);
+    port->window_left = port->window;
 }
 
 // How many of the next `cycles` cycles of a window pass before the cap is reached.
@@ -76,12 +77,11 @@ static double open_in_period(const Port *port, int64_t from, int64_t to) {
 
 // The usual case, and a short cut only.
 static inline bool stays_open(const Port *port, double cycles) {
-    return port->updated - port->period_start + cycles < port->window &&
-           port->period_beats + cycles * port->beat_rate <= port->cap;
+    return cycles < port->window_left && port->period_beats + cycles * port->beat_rate <= port->cap;
 }
 
 // Moves the gate on to `now`, and returns how long it was open.
-static double pass_gate(Port *port, int64_t now) {
+static __attribute__((noinline)) double pass_gate(Port *port, int64_t now) {
     double open = open_in_period(port, port->updated, now), in_last_period = open;
     int64_t elapsed = now - port->period_start;
     if (elapsed >= port->period) {
@@ -92,6 +92,7 @@ static double pass_gate(Port *port, int64_t now) {
         open += (periods - 1) * within_cap(port, port->window, 0) + in_last_period;
     }
     port->period_beats += in_last_period * port->beat_rate;
+    port->window_left = port->window - (double)(now - port->period_start);
     return open;
 }
 
@@ -111,26 +112,30 @@ static inline void advance(Port *port, int64_t now) {
     if (now == port->updated)
         return;
     double open = now - port->updated;
-    if (stays_open(port, open))
+    if (stays_open(port, open)) {
         port->period_beats += open * port->beat_rate;
-    else
+        port->window_left -= open;
+    } else {
         open = pass_gate(port, now);
+    }
     port->open_time += open;
     port->updated = now;
 }
 
+void port_catch_up(Port *port, int64_t now) {
+    advance(port, now);
+}
+
 // A burst holds its slot for the latency and its own beats. If that makes slots scarcer than beats, this is how much.
-static double slot_wait(const Direction *direction, const Traffic *traffic, double open_bursts) {
-    double round_trips = traffic->bursts * direction->latency + traffic->beats;
-    double moving = traffic->beats * direction->beat_cycles;
-    return round_trips <= moving * open_bursts ? 0 : round_trips / open_bursts - moving;
+static inline double slot_wait(const Direction *direction, double beats, double bursts, double open_bursts) {
+    return larger((bursts * direction->latency + beats) / open_bursts - beats * direction->beat_cycles, 0);
 }
 
 double port_open_cycles(const Port *port, bool writes, const Request *request) {
     const Direction *direction = &port->directions[writes];
     double open_bursts = smaller(direction->open_bursts, request->open_bursts);
     return larger(request->traffic.beats * direction->beat_cycles +
-                      slot_wait(direction, &request->traffic, open_bursts),
+                      slot_wait(direction, request->traffic.beats, request->traffic.bursts, open_bursts),
                   request->min_cycles);
 }
 
@@ -142,42 +147,42 @@ static unsigned same_direction(Channel channel) {
     return channel_writes(channel) ? WRITE_CHANNELS : READ_CHANNELS;
 }
 
-// After a pause the first round of bursts finds its slots free. Returns how much of `wait` that saves.
-static double spend_slack(Slack *slack, int64_t now, double wait, double open_bursts, double bursts) {
+// After a pause the first round of bursts, which is this `share` of all, finds its slots free. Returns what is left of
+// the wait.
+static inline double spend_slack(Slack *slack, int64_t now, double wait, double share) {
     if (wait <= 0)
         return 0;
-    double one_round = wait * open_bursts / bursts;
-    double cycles = smaller(slack->cycles + (now - slack->idle_since), one_round);
+    double cycles = smaller(slack->cycles + (double)(now - slack->idle_since), wait * share);
     double saved = smaller(cycles, wait);
     slack->cycles = cycles - saved;
-    return saved;
+    return wait - saved;
 }
 
 void port_send(Port *port, int64_t now, Channel channel, const Request *request) {
     advance(port, now);
     Direction *direction = &port->directions[channel_writes(channel)];
-    const Traffic *traffic = &request->traffic;
+    double beats = (double)request->traffic.beats, bursts = (double)request->traffic.bursts, each_burst = 1 / bursts;
     double open_bursts = smaller(direction->open_bursts, request->open_bursts);
-    double port_wait = slot_wait(direction, traffic, direction->open_bursts);
-    double wait = open_bursts < direction->open_bursts ? slot_wait(direction, traffic, open_bursts) : port_wait;
+    double port_wait = slot_wait(direction, beats, bursts, direction->open_bursts);
+    double wait = slot_wait(direction, beats, bursts, open_bursts);
     bool is_alone = !(port->active & same_direction(channel));
     if (port->has_channel_slots) {
         wait = open_bursts < direction->open_bursts ? wait : 0;
-        wait -= spend_slack(&port->channel_slack[channel], now, wait, open_bursts, traffic->bursts);
+        wait = spend_slack(&port->channel_slack[channel], now, wait, open_bursts * each_burst);
         if (is_alone)
-            port_wait -= spend_slack(&direction->slack, now, port_wait, direction->open_bursts, traffic->bursts);
+            port_wait = spend_slack(&direction->slack, now, port_wait, direction->open_bursts * each_burst);
         wait = larger(wait, port_wait);
     } else if (is_alone) {
-        wait -= spend_slack(&direction->slack, now, wait, open_bursts, traffic->bursts);
+        wait = spend_slack(&direction->slack, now, wait, open_bursts * each_burst);
     }
-    double moving = traffic->beats * direction->beat_cycles;
+    double moving = beats * direction->beat_cycles;
     if (!port->active) // small times are the most precise
         port->open_time = 0;
     Train *train = &port->trains[channel];
-    train->beats = traffic->beats;
-    train->bursts = traffic->bursts;
+    train->beats = beats;
+    train->bursts = bursts;
     train->port_cycles = moving + smaller(port_wait, wait);
-    train->turn_cycles = train->port_cycles * (1 / train->bursts);
+    train->turn_cycles = train->port_cycles * each_burst;
     train->cycles = train->lone_cycles = larger(moving + wait, request->min_cycles);
     train->rate = 1 / train->cycles;
     train->finish = port->open_time + train->cycles;
@@ -239,7 +244,7 @@ static void take_turns(Port *port, unsigned channels) {
     }
 }
 
-static void sum_up(Port *port, Direction *direction, unsigned channels) {
+static inline void sum_up(Port *port, Direction *direction, unsigned channels) {
     double soonest = INFINITY, beat_rate = 0;
     FOR_EACH_BIT (channel, channels) {
         beat_rate += port->trains[channel].beats * port->trains[channel].rate;
@@ -249,17 +254,22 @@ static void sum_up(Port *port, Direction *direction, unsigned channels) {
     direction->beat_rate = beat_rate;
 }
 
-static inline void share_out(Port *port, Direction *direction, unsigned channels) {
+static inline __attribute__((always_inline)) void share_out(Port *port, Direction *direction, unsigned channels) {
     if (channels & (channels - 1)) {
         take_turns(port, channels);
+        sum_up(port, direction, channels);
     } else if (channels) {
         Train *train = &port->trains[__builtin_ctz(channels)];
         set_pace(port, train, train->lone_cycles);
+        direction->soonest = train->finish;
+        direction->beat_rate = train->beats * train->rate;
+    } else {
+        direction->soonest = INFINITY;
+        direction->beat_rate = 0;
     }
-    sum_up(port, direction, channels);
 }
 
-static void respect_shared_limit(Port *port) {
+static __attribute__((noinline)) void respect_shared_limit(Port *port) {
     double open_bursts = 0;
     FOR_EACH_BIT (channel, port->active) {
         const Train *train = &port->trains[channel];

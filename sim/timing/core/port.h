@@ -58,6 +58,7 @@ typedef struct {
         changed; // a bit for each channel that has a train; that has begun or ended one since the last plan
     int64_t updated, period_start;
     double open_time;    // for which the gate has been open since the port last stood idle
+    double window_left;  // from `updated` on
     double period_beats; // sent so far in this period
     double beat_rate;    // of all trains, for each open cycle
 } Port;
@@ -74,6 +75,9 @@ void port_init(Port *port, const PortTiming *adapter, const PortLimits *limits);
 // Both change the set of trains, so port_plan must follow before time moves on.
 void port_send(Port *port, int64_t now, Channel channel, const Request *request);
 unsigned port_take_sent(Port *port, int64_t now); // the channels whose last burst has been accepted
+
+// Moves the trains and the gate on to `now`, as both of those do first.
+void port_catch_up(Port *port, int64_t now);
 
 // Shares the port out, and returns the cycle at which the next train will have been sent.
 int64_t port_plan(Port *port);

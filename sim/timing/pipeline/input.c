@@ -121,11 +121,14 @@ static void hand_over(Pipeline *timing, const QueuedKernel *kernel) {
     if (!input->strip.ends_job) {
         cut_strip(input, plan, input->strip.job.block.y + plan->strip_rows);
     } else if (input->job.index + 1 < plan->grid.job_count) {
+        bool ends_block = input->job.ends_block;
         job_advance(plan->operation, &plan->grid, &input->job);
+        input->is_at_new_position |= plan->may_have_laps & ends_block & (input->job.block.c == 0);
         cut_strip(input, plan, input->job.block.y);
     } else {
         input->kernel++;
         input->has_job = false;
+        input->is_at_new_position |= plan->may_have_laps;
     }
 }
 

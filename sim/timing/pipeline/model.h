@@ -40,6 +40,7 @@ typedef struct {
     MemoryOperand operands[MAX_OPERANDS];
     int operand_count;
     bool reads_ifm, writes_ofm; // in memory
+    bool may_have_laps;         // core/lap.h
     bool uses_array;            // if not, the output unit takes its input straight from the input buffers
 
     // The generation's units fill in the rest.

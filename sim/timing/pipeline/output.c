@@ -84,7 +84,7 @@ static void note_written(Pipeline *timing, QueuedKernel *kernel) {
         written = max64(written, kernel->write_times[(kernel->blocks_written - 1) % WRITE_HISTORY]);
     kernel->write_times[kernel->blocks_written++ % WRITE_HISTORY] = written;
     int64_t blocks_left = kernel->plan.grid.block_count - kernel->blocks_written;
-    if (blocks_left < WRITE_HISTORY)
+    if (blocks_left < WRITE_HISTORY && timing->input.has_job && timing->input.kernel != timing->output.kernel)
         wake(&timing->core, ACTOR_INPUT, timing->core.now);
     if (blocks_left == 0) {
         kernel->left_accumulators = true;

@@ -1,4 +1,5 @@
 // What can be worked out before time starts to run: for each operation, or chain of them.
+#include "sim/timing/pipeline/laps.h"
 #include "sim/timing/pipeline/units.h"
 
 static Stretch stretch_of_spans(const TimingMachine *machine, Channel channel, const Span spans[MAX_STREAMS],
@@ -49,5 +50,7 @@ void plan_kernel(const TimingMachine *machine, const TimingModel *model, const O
     plan->weights = stretch_of_spans(machine, CHANNEL_WEIGHTS, has_weights(operation->kind) ? operation->weights : none,
                                      &plan->grid, weights_start);
     plan->scales = stretch_of_spans(machine, CHANNEL_SCALES, operation->scales, &plan->grid, scales_start);
+    plan->may_have_laps = (int64_t)plan->grid.blocks.height * plan->grid.blocks.width > FEWEST_POSITIONS_TO_WATCH + 2 &&
+                          !is_resize(operation->kind); // whose boxes follow its ratio
     model->plan(machine, plan);
 }

@@ -94,13 +94,18 @@ void prefetch_up_to(Pipeline *timing, Channel channel, int64_t position) {
     prefetch_step(timing, channel);
 }
 
+// The consumer wakes up then in any case.
+static int64_t busy_until(const Pipeline *timing, Channel channel) {
+    return channel == CHANNEL_WEIGHTS ? timing->mac.end : channel == CHANNEL_SCALES ? timing->output.end : 0;
+}
+
 void prefetch_sent(Pipeline *timing, Channel channel, int64_t arrival) {
     ReadAhead *stream = &timing->streams[channel];
     OperationTiming *record =
         channel == CHANNEL_COMMANDS ? &timing->control.record : &kernel_at(timing, stream->kernel)->record;
     accounts_add_train(&timing->core, channel, record, arrival);
 
-    if (stream->arrivals[0].position < stream->wanted)
+    if (stream->arrivals[0].position < stream->wanted && arrival > busy_until(timing, channel))
         wake(&timing->core, consumers[channel], arrival);
     for (int i = ARRIVAL_HISTORY - 1; i > 0; i--)
         stream->arrivals[i] = stream->arrivals[i - 1];

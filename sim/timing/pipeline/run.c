@@ -1,4 +1,5 @@
 // The event loop.
+#include "sim/timing/pipeline/laps.h"
 #include "sim/timing/pipeline/units.h"
 
 void pipeline_start(Pipeline *timing, const TimingModel *model, const NpuConfig *npu, const Platform *platform,
@@ -30,6 +31,8 @@ static inline void step_units(Pipeline *timing) {
 
 void pipeline_run(Pipeline *timing, int64_t until) {
     TimingCore *core = &timing->core;
+    LapWatch watch;
+    watch.is_on = false;
     until = min64(until, TIMING_FOREVER - 1);
     for (int64_t now = engine_next_event(core); now <= until && !core->has_ended;) {
         if (core->records)
@@ -37,9 +40,17 @@ void pipeline_run(Pipeline *timing, int64_t until) {
         core->now = now;
         step_ports(timing);
         int64_t next;
-        while ((next = engine_next_unit_event(core)) <= now && !core->has_ended)
+        do
             step_units(timing);
+        while ((next = engine_next_unit_event(core)) <= now && !core->has_ended);
         engine_plan_ports(core);
+        if (watch.is_on)
+            watch.is_on = log_beats(&watch.log, core);
+        if (timing->input.is_at_new_position) {
+            timing->input.is_at_new_position = false;
+            watch_for_laps(&watch, timing, until);
+            next = engine_next_unit_event(core);
+        }
         now = min64(next, engine_next_port_event(core));
     }
 }

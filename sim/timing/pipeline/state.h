@@ -51,6 +51,7 @@ typedef struct {
 typedef struct {
     int64_t kernel, jobs_done;
     bool has_job;
+    bool is_at_new_position; // of an operation that may have laps, since the last cycle
     Job job;
     JobStrip strip; // that is read next; it is ready when all that has been read for it has arrived
     Box box;        // of the IFM, for that strip
@@ -109,6 +110,7 @@ typedef struct {
     CopyUnit copy;
     MacUnit mac;
     OutputUnit output;
+    int64_t jobs_skipped; // in laps
 } Pipeline;
 
 // timing.h says what these do.

@@ -76,7 +76,7 @@ static void add_constants(Random *random, const NpuConfig *npu, Operation *opera
     }
 }
 
-static Operation any_kernel(Random *random, const NpuConfig *npu) {
+static Operation any_kernel(Random *random, const NpuConfig *npu, int longest_side) {
     OperationKind kind = random_between(random, 0, 1) ? random_between(random, OPERATION_CONV, OPERATION_DEPTHWISE)
                                                       : random_between(random, OPERATION_MAX_POOL, OPERATION_SHL);
     Operation operation = {kind, .blockdep = random_between(random, 0, limits_of(npu)->blockdep)};
@@ -89,7 +89,7 @@ static Operation any_kernel(Random *random, const NpuConfig *npu) {
     int bytes = 1 << random_between(random, 0, is_elementwise(kind) || kind == OPERATION_REDUCE_SUM ? 2 : 1);
     arithmetic->accumulator = bytes == 2 ? ACCUMULATOR_INT40 : ACCUMULATOR_INT32;
 
-    Extent ofm = {random_between(random, 1, 12), random_between(random, 1, 12),
+    Extent ofm = {random_between(random, 1, longest_side), random_between(random, 1, longest_side),
                   kind == OPERATION_REDUCE_SUM ? 1 : random_between(random, 1, 50)};
     Extent ifm = {window_inputs(&arithmetic->y, ofm.height), window_inputs(&arithmetic->x, ofm.width),
                   reads_all_channels(kind) ? random_between(random, 1, 80) : ofm.depth};
@@ -106,6 +106,18 @@ static Operation any_kernel(Random *random, const NpuConfig *npu) {
     return operation;
 }
 
+Operation sample_any_kernel(Random *random, const NpuConfig *npu, int longest_side) {
+    for (;;) {
+        Operation operation = any_kernel(random, npu, longest_side);
+        Extent unit = generation_of(npu)->buffers->block_multiple(npu, &operation);
+        operation.block =
+            (Extent){unit.height * random_between(random, 1, 4), unit.width * random_between(random, 1, 4),
+                     unit.depth * random_between(random, 1, 4)};
+        if (assign_buffers(npu, &operation))
+            return operation;
+    }
+}
+
 Operation sample_any(Random *random, const NpuConfig *npu) {
     switch (random_between(random, 0, 9)) {
     case 0:
@@ -117,15 +129,7 @@ Operation sample_any(Random *random, const NpuConfig *npu) {
         return (Operation){random_between(random, OPERATION_DMA_WAIT, OPERATION_PMU_MASK),
                            .parameter = random_between(random, 0, 1)};
     default:
-        for (;;) {
-            Operation operation = any_kernel(random, npu);
-            Extent unit = generation_of(npu)->buffers->block_multiple(npu, &operation);
-            operation.block =
-                (Extent){unit.height * random_between(random, 1, 4), unit.width * random_between(random, 1, 4),
-                         unit.depth * random_between(random, 1, 4)};
-            if (assign_buffers(npu, &operation))
-                return operation;
-        }
+        return sample_any_kernel(random, npu, 12);
     }
 }
 

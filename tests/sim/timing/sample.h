@@ -12,7 +12,9 @@ FeatureMap sample_map(Extent extent, Layout layout, int element_bytes);
 Operation sample_kernel(const NpuConfig *npu, OperationKind kind, Extent ofm, int ifm_depth, int taps, Extent block);
 Operation sample_copy(int from_region, int to_region, int64_t bytes);
 
-// A legal kernel operation of any kind, layout and alignment, or now and then a transfer or a wait.
+// A legal kernel operation of any kind, layout and alignment.
+Operation sample_any_kernel(Random *random, const NpuConfig *npu, int longest_side);
+// A small one of those, or now and then a transfer or a wait.
 Operation sample_any(Random *random, const NpuConfig *npu);
 
 Platform sample_no_adapters(const NpuConfig *npu);
