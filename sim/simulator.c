@@ -24,6 +24,10 @@ struct Simulator {
     StreamRunner *runner;
     Checker *checker;
     bool has_started, skips_records;
+    // What does not depend on values is worked out once, and the streams' times stay in `result`.
+    bool is_timed, has_records, is_checked;
+    Arena findings_arena;
+    Findings stream_findings;
     int timed_stream;
     RunResult result;
     Step next;
@@ -179,6 +183,7 @@ void simulator_destroy(Simulator *simulator) {
     stream_runner_destroy(simulator->runner);
     arena_free(&simulator->run_arena);
     arena_free(&simulator->path_arena);
+    arena_free(&simulator->findings_arena);
     Arena arena = simulator->arena;
     arena_free(&arena);
 }
@@ -306,17 +311,22 @@ static bool counts_as_it_runs(const Simulator *simulator) {
 }
 
 static void time_streams(Simulator *simulator) {
+    bool wants_records = simulator->options.record_operations && !simulator->skips_records;
+    bool is_known = simulator->is_timed && !simulator->options.observer && (simulator->has_records || !wants_records);
     for (int i = 0; i < simulator->compiled->streams.count; i++) {
         StreamTiming *timed = &simulator->result.streams[i];
-        TimelineSink sink = {simulator->skips_records ? NULL : timed->operations,
+        TimelineSink sink = {wants_records ? timed->operations : NULL,
                              simulator->options.observer ? forward_event : NULL, simulator};
         simulator->timed_stream = i;
         timed->start = timed->runs = 0;
-        timed->counters =
-            stream_runner_time(simulator->runner, &simulator->compiled->streams.items[i].operations, sink);
+        if (!is_known)
+            timed->counters =
+                stream_runner_time(simulator->runner, &simulator->compiled->streams.items[i].operations, sink);
         if (!counts_as_it_runs(simulator))
             count_stream(simulator, i);
     }
+    simulator->is_timed = !simulator->may_jump; // otherwise a run leaves the counters of the way that it took
+    simulator->has_records |= wants_records;
 }
 
 static void load_inputs(Simulator *simulator) {
@@ -364,6 +374,32 @@ static bool check_subgraphs(Simulator *simulator, Error *error) {
     return true;
 }
 
+static bool guard_and_check(Simulator *simulator, Error *error) {
+    const SimulatorOptions *options = &simulator->options;
+    Findings *findings = &simulator->result.findings;
+    if (simulator->is_checked) {
+        *findings = findings_copy(&simulator->run_arena, &simulator->stream_findings);
+        return true;
+    }
+    for (int g = 0; g < simulator->compiled->subgraph_count; g++) {
+        ImageReporter reporter = reporter_for(simulator, g);
+        if (!guard_streams(&reporter, work_limit(simulator), error))
+            return false;
+    }
+    if (!options->skip_checks && options->known_findings && !simulator->has_started)
+        *findings = findings_copy(&simulator->run_arena, options->known_findings);
+    else if (!options->skip_checks && !check_subgraphs(simulator, error))
+        return false;
+    arena_free(&simulator->findings_arena);
+    simulator->stream_findings = findings_copy(&simulator->findings_arena, findings);
+    simulator->is_checked = !simulator->has_branches; // whose checks go on from where these leave the memory
+    return true;
+}
+
+void simulator_forget(Simulator *simulator) {
+    simulator->is_timed = simulator->is_checked = false;
+}
+
 void simulator_keep_records(Simulator *simulator, bool keeps) {
     simulator->skips_records = !keeps;
 }
@@ -379,18 +415,11 @@ bool simulator_start(Simulator *simulator, Error *error) {
 
     simulator->looped_macs = simulator->jumps_back = 0;
     simulator->path = (StreamPath){0};
-    for (int g = 0; g < compiled->subgraph_count; g++) {
+    for (int g = 0; g < compiled->subgraph_count; g++)
         simulator->subgraphs[g].counters = NULL;
-        ImageReporter reporter = reporter_for(simulator, g);
-        if (!guard_streams(&reporter, work_limit(simulator), error))
-            return false;
-    }
-    time_streams(simulator);
-    // Later inferences repeat a check that is known, so that a benchmark times a whole run.
-    if (!options->skip_checks && options->known_findings && !simulator->has_started)
-        simulator->result.findings = findings_copy(&simulator->run_arena, options->known_findings);
-    else if (!options->skip_checks && !check_subgraphs(simulator, error))
+    if (!guard_and_check(simulator, error))
         return false;
+    time_streams(simulator);
     if ((simulator->calls_streams || simulator->may_jump) && options->skip_values &&
         (!options->skip_timing || simulator->has_branches))
         count_on_zeros(simulator);

@@ -85,6 +85,10 @@ const RunResult *simulator_result(const Simulator *simulator);
 // Returns variables to their state before the first inference.
 void simulator_reset(Simulator *simulator);
 
+// Times and most findings do not depend on values, so later inferences take them from the first. After this call, the
+// next one works them out again.
+void simulator_forget(Simulator *simulator);
+
 // Whether the inferences that start from now on fill StreamTiming.operations, as far as `record_operations` allows.
 // That takes a tenth of the timing engine's time.
 void simulator_keep_records(Simulator *simulator, bool keeps);

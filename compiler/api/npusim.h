@@ -159,6 +159,9 @@ NPUSIM_API const void *npusim_tensor_at(NpusimSimulation *simulation, int index)
 // hazards, so look at those too. Variables, such as an LSTM's state, keep their values until npusim_reset.
 NPUSIM_API bool npusim_run(NpusimSimulation *simulation, NpusimError *error);
 NPUSIM_API void npusim_reset(NpusimSimulation *simulation);
+// Cycles and the checks of the streams do not depend on the input, so later inferences take them from the first. After
+// this call, the next one works them out again. A benchmark needs that to time a whole run.
+NPUSIM_API void npusim_forget(NpusimSimulation *simulation);
 
 typedef struct {
     const char *label;              // "CONV at word 57", with its source operator; valid until the next step

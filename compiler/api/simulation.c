@@ -142,6 +142,11 @@ void npusim_reset(NpusimSimulation *simulation) {
     handle_run(&simulation->handle, reset, simulation, NULL);
 }
 
+void npusim_forget(NpusimSimulation *simulation) {
+    if (simulation->simulator)
+        simulator_forget(simulation->simulator);
+}
+
 static NpusimStep describe_step(NpusimSimulation *simulation, Step next) {
     const Image *compiled = &simulation->model->compiled;
     arena_free(&simulation->label);

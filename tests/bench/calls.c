@@ -32,6 +32,7 @@ static bool call_compile(void *context) {
 static bool call_run(void *context) {
     const Subject *subject = context;
     npusim_reset(subject->simulation);
+    npusim_forget(subject->simulation);
     return npusim_run(subject->simulation, NULL);
 }
 

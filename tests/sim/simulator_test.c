@@ -83,6 +83,32 @@ Test(simulator, halves_and_repeats_agree_with_the_whole) {
     simulator_destroy(timing);
 }
 
+Test(simulator, a_later_inference_takes_its_time_from_the_first_until_told_to_forget) {
+    CompileOptions options = split_options(NULL);
+    Image *compiled = test_compiled(&arena, &options, branches);
+    Simulator *simulator = fed(compiled, (SimulatorOptions){.record_operations = true});
+    const RunResult *result = simulator_result(simulator);
+    simulator_keep_records(simulator, false);
+    run(compiled, simulator);
+    TimingCounters first = result->counters;
+    OperationTiming *record = &result->streams[0].operations[0];
+    cr_assert_eq(record->end, 0);
+
+    simulator_keep_records(simulator, true);
+    run(compiled, simulator);
+    cr_assert_gt(record->end, 0);
+    record->end = 0;
+    run(compiled, simulator);
+    cr_assert_eq(record->end, 0);
+    cr_assert_arr_eq(&result->counters, &first, sizeof first);
+
+    simulator_forget(simulator);
+    run(compiled, simulator);
+    cr_assert_gt(record->end, 0);
+    cr_assert_arr_eq(&result->counters, &first, sizeof first);
+    simulator_destroy(simulator);
+}
+
 static bool stop_at_cpu(void *context, Simulator *simulator, Step step) {
     (void)simulator;
     ++*(int *)context;

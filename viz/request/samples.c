@@ -178,6 +178,8 @@ bool samples_run_one(NpusimSimulation *simulation, const Samples *inputs, const 
                      int repeat, Error *error) {
     NpusimError failure;
     for (int round = 0; round < max64(repeat, 1); round++) {
+        if (round > 0)
+            npusim_forget(simulation);
         if (sample == 0 || !inputs->continuous)
             npusim_reset(simulation);
         for (int i = 0; i < inputs->tensors.count; i++)
