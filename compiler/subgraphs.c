@@ -11,30 +11,14 @@
 #include "compiler/import/tosa/import.h"
 #include <inttypes.h>
 
-static bool same_sizes(const Graph *caller, const IntList *own, const Graph *callee, const IntList *theirs) {
-    for (int i = 0; i < own->count; i++)
-        if (tensor_bytes(&caller->tensors.items[own->items[i]]) !=
-            tensor_bytes(&callee->tensors.items[theirs->items[i]]))
-            return false;
-    return true;
-}
-
-static bool has_fixed_sizes(const Model *source, const Graph *caller, const Operator *op) {
-    Callees callees = operator_callees(op);
-    IntList arguments = operator_arguments(op);
-    bool fixed = op->code != OP_WHILE || same_sizes(caller, &arguments, caller, &op->outputs);
-    for (int i = 0; i < callees.count; i++) {
-        const Graph *callee = &source->graphs.items[callees.graphs[i]];
-        fixed &= same_sizes(caller, &arguments, callee, &callee->inputs) &&
-                 ((op->code == OP_WHILE && i == 0) || same_sizes(caller, &op->outputs, callee, &callee->outputs));
-    }
-    return fixed;
+static bool have_same_size(const Tensor *a, const Tensor *b) {
+    return tensor_bytes(a) == tensor_bytes(b);
 }
 
 static const char *reason_to_leave_callees(const Model *source, const Graph *caller, const Operator *op) {
     if (op->code == OP_CALL_ONCE)
         return "its subgraph runs only once, to initialise variables";
-    if (!has_fixed_sizes(source, caller, op))
+    if (!call_hands_over_alike(source, caller, op, have_same_size))
         return "the shapes in its subgraph are known only as it runs; export the model with fixed shapes";
     return NULL;
 }

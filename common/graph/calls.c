@@ -21,6 +21,27 @@ IntList operator_arguments(const Operator *op) {
     return has_condition ? (IntList){op->inputs.items + 1, op->inputs.count - 1, 0} : op->inputs;
 }
 
+static bool all_alike(const Graph *caller, const IntList *own, const Graph *callee, const IntList *theirs,
+                      TensorComparison *alike) {
+    for (int i = 0; i < own->count; i++)
+        if (!alike(&caller->tensors.items[own->items[i]], &callee->tensors.items[theirs->items[i]]))
+            return false;
+    return true;
+}
+
+bool call_hands_over_alike(const Model *model, const Graph *caller, const Operator *op, TensorComparison *alike) {
+    Callees callees = operator_callees(op);
+    IntList arguments = operator_arguments(op);
+    bool same = op->code != OP_WHILE || all_alike(caller, &arguments, caller, &op->outputs, alike);
+    for (int i = 0; i < callees.count; i++) {
+        const Graph *callee = &model->graphs.items[callees.graphs[i]];
+        bool is_condition = op->code == OP_WHILE && i == 0;
+        same &= all_alike(caller, &arguments, callee, &callee->inputs, alike) &&
+                (is_condition || all_alike(caller, &op->outputs, callee, &callee->outputs, alike));
+    }
+    return same;
+}
+
 // Sets the flag of this subgraph, and of all that it may call.
 static void mark_called_graphs(const Model *model, int graph, bool *marked) {
     if (marked[graph])

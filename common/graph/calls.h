@@ -14,6 +14,12 @@ Callees operator_callees(const Operator *op);
 // The inputs that it hands to them: all but IF's condition. The list is a view of the operator's own.
 IntList operator_arguments(const Operator *op);
 
+typedef bool TensorComparison(const Tensor *a, const Tensor *b);
+
+// Whether each tensor that it hands to a subgraph or takes back is like its counterpart there, and a WHILE's results
+// like its arguments. Their counts must agree.
+bool call_hands_over_alike(const Model *model, const Graph *caller, const Operator *op, TensorComparison *alike);
+
 // For each subgraph: whether it is the first or a signature's, or is called from one of those.
 bool *graphs_in_use(Arena *arena, const Model *model);
 

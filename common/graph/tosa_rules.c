@@ -479,24 +479,14 @@ static bool check_operator(TosaCheck *check) {
                 tensors_text(check, &op->inputs), tensors_text(check, &op->outputs));
 }
 
-static bool have_same_shapes(const Graph *caller, const IntList *own, const Graph *callee, const IntList *theirs) {
-    for (int i = 0; i < own->count; i++)
-        if (!shape_equal(&caller->tensors.items[own->items[i]].shape, &callee->tensors.items[theirs->items[i]].shape))
-            return false;
-    return true;
+static bool have_same_shape(const Tensor *a, const Tensor *b) {
+    return shape_equal(&a->shape, &b->shape);
 }
 
 // Counts and types have been compared.
 static bool check_call_shapes(const Model *model, const Graph *graph, const Operator *op, Error *error) {
-    Callees callees = operator_callees(op);
-    IntList arguments = operator_arguments(op);
-    bool same = op->code != OP_WHILE || have_same_shapes(graph, &arguments, graph, &op->outputs);
-    for (int i = 0; i < callees.count; i++) {
-        const Graph *callee = &model->graphs.items[callees.graphs[i]];
-        same &= have_same_shapes(graph, &arguments, callee, &callee->inputs) &&
-                ((op->code == OP_WHILE && i == 0) || have_same_shapes(graph, &op->outputs, callee, &callee->outputs));
-    }
-    return same || FAIL(error, "its shapes differ from those of the blocks that it calls");
+    return call_hands_over_alike(model, graph, op, have_same_shape) ||
+           FAIL(error, "its shapes differ from those of the blocks that it calls");
 }
 
 static bool check_graph(Arena *scratch, const Model *model, const Graph *graph, Error *error) {
