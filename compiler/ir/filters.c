@@ -15,6 +15,33 @@ const Filter *filter_of_value(Arena *arena, Filter shape, int16_t value) {
     return filter;
 }
 
+// Flipping the top bit turns an int8 into a uint8 that is 128 more, so one loop serves both types.
+static void widen(int16_t *restrict to, const uint8_t *restrict from, int64_t count, int64_t step, uint8_t flip,
+                  int16_t zero_point) {
+    if (step == 1) {
+        for (int64_t i = 0; i < count; i++)
+            to[i] = (int16_t)((from[i] ^ flip) - zero_point);
+    } else {
+        for (int64_t i = 0; i < count; i++)
+            to[i] = (int16_t)((from[i * step] ^ flip) - zero_point);
+    }
+}
+
+const Filter *filter_of_array(Builder *builder, const Array *constant, int16_t **weights) {
+    const int64_t *dims = constant->dims, *strides = constant->strides;
+    const uint8_t *data =
+        (const uint8_t *)builder->program->buffers.items[constant->buffer].constant + constant->offset;
+    uint8_t flip = constant->type == TYPE_INT8 ? 0x80 : 0;
+    const Filter *filter = filter_new(builder->arena, (Filter){dims[0], dims[1], dims[2], dims[3], NULL}, weights);
+    int16_t *to = *weights;
+    for (int64_t output = 0; output < dims[0]; output++)
+        for (int64_t y = 0; y < dims[1]; y++)
+            for (int64_t x = 0; x < dims[2]; x++, to += dims[3])
+                widen(to, data + output * strides[0] + y * strides[1] + x * strides[2], dims[3], strides[3], flip,
+                      (int16_t)(constant->zero_point + flip));
+    return filter;
+}
+
 // Where the taps of a filter lie in one output channel of another, counted in taps.
 typedef struct {
     int64_t first, step_y, step_x;

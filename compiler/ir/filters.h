@@ -1,6 +1,7 @@
 // Filters and their rearrangements. A filter never changes once it is made, so a function may return its argument.
 #pragma once
 
+#include "compiler/ir/array.h"
 #include "compiler/ir/geometry.h"
 
 // The weights of one output channel.
@@ -15,6 +16,10 @@ static inline int64_t filter_index(const Filter *filter, int32_t output, int32_t
 // A filter of zeros with the sizes of `shape`, for the caller to fill through `weights`.
 const Filter *filter_new(Arena *arena, Filter shape, int16_t **weights);
 const Filter *filter_of_value(Arena *arena, Filter shape, int16_t value);
+
+// From constant bytes that are seen as outputs, height, width and inputs, less their zero point. The caller may still
+// change them through `weights`.
+const Filter *filter_of_array(Builder *builder, const Array *constant, int16_t **weights);
 
 const Filter *filter_along(Arena *arena, const Filter *filter, Axis axis, Run taps);
 const Filter *filter_outputs(Arena *arena, const Filter *filter, int32_t first, int32_t count);

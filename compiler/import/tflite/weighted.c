@@ -1,10 +1,10 @@
 #include "compiler/import/tflite/weighted.h"
 
 #include "common/graph/weights.h"
-#include "compiler/ir/filters.h"
-
 #include "compiler/import/tflite/quantisation.h"
+#include "compiler/ir/filters.h"
 #include "compiler/legalise/product.h"
+
 #include <math.h>
 #include <stdlib.h>
 
@@ -82,33 +82,13 @@ bool weighted_part(Builder *builder, const Operator *op, int32_t channels, Part 
     return true;
 }
 
-// Flipping the top bit turns an int8 into a uint8 that is 128 more, so one loop serves both types.
-static void widen(int16_t *restrict to, const uint8_t *restrict from, int64_t count, int64_t step, uint8_t flip,
-                  int16_t zero_point) {
-    if (step == 1) {
-        for (int64_t i = 0; i < count; i++)
-            to[i] = (int16_t)((from[i] ^ flip) - zero_point);
-    } else {
-        for (int64_t i = 0; i < count; i++)
-            to[i] = (int16_t)((from[i * step] ^ flip) - zero_point);
-    }
-}
-
-static const Filter *filter_from_array(Builder *builder, const Array *weights, const Tensor *tensor) {
-    const int64_t *dims = weights->dims, *strides = weights->strides;
-    const uint8_t *data = (const uint8_t *)builder->program->buffers.items[weights->buffer].constant + weights->offset;
-    uint8_t flip = weights->type == TYPE_INT8 ? 0x80 : 0;
-    int16_t *to;
-    const Filter *filter = filter_new(builder->arena, (Filter){dims[0], dims[1], dims[2], dims[3], NULL}, &to);
-    for (int64_t output = 0; output < dims[0]; output++) {
-        int16_t *row = to;
-        for (int64_t y = 0; y < dims[1]; y++)
-            for (int64_t x = 0; x < dims[2]; x++, to += dims[3])
-                widen(to, data + output * strides[0] + y * strides[1] + x * strides[2], dims[3], strides[3], flip,
-                      (int16_t)(weights->zero_point + flip));
-        for (; weight_scale(tensor, output) < 0 && row < to; row++)
-            *row = (int16_t) - *row;
-    }
+static const Filter *filter_with_signs(Builder *builder, const Array *weights, const Tensor *tensor) {
+    int16_t *row;
+    const Filter *filter = filter_of_array(builder, weights, &row);
+    int64_t size = filter_row_size(filter);
+    for (int32_t output = 0; output < filter->outputs; output++, row += size)
+        for (int64_t i = 0; weight_scale(tensor, output) < 0 && i < size; i++)
+            row[i] = (int16_t)-row[i];
     return filter;
 }
 
@@ -124,7 +104,7 @@ static bool rescales_without_wrapping(const Part *part, int32_t channel, int64_t
 
 bool part_load_filter(Builder *builder, const Operator *op, const Array *weights, Part *part) {
     const Limits *limits = target_limits(builder);
-    const Filter *filter = filter_from_array(builder, weights, operator_input(graph_of(builder), op, 1));
+    const Filter *filter = filter_with_signs(builder, weights, operator_input(graph_of(builder), op, 1));
     part->filter = filter;
     int64_t largest_input = largest_offset(part->input.type, part->input.zero_point);
     int64_t heaviest = filter_row_size(filter) * UINT8_MAX;

@@ -12,25 +12,10 @@
 
 #include <stdlib.h>
 
-// `weights` is a constant, seen as outputs, height, width and inputs.
-static const Filter *filter_of(Builder *builder, const Array *weights) {
-    const int64_t *dims = weights->dims, *strides = weights->strides;
-    const int8_t *data = (const int8_t *)builder->program->buffers.items[weights->buffer].constant + weights->offset;
-    int16_t *to;
-    const Filter *filter = filter_new(builder->arena, (Filter){dims[0], dims[1], dims[2], dims[3], NULL}, &to);
-    for (int64_t output = 0; output < dims[0]; output++)
-        for (int64_t y = 0; y < dims[1]; y++)
-            for (int64_t x = 0; x < dims[2]; x++) {
-                const int8_t *from = data + output * strides[0] + y * strides[1] + x * strides[2];
-                for (int64_t c = 0; c < dims[3]; c++)
-                    *to++ = (int16_t)(from[c * strides[3]] - weights->zero_point);
-            }
-    return filter;
-}
-
 // Also chooses the narrowest accumulator that no input can overflow.
 static bool load_filter(Builder *builder, const Array *weights, const Array *input, Part *part) {
-    part->filter = filter_of(builder, weights);
+    int16_t *values;
+    part->filter = filter_of_array(builder, weights, &values);
     int64_t largest = largest_offset(input->type, input->zero_point),
             heaviest = filter_row_size(part->filter) * UINT8_MAX;
     if (heaviest <= target_limits(builder)->weight_sum && heaviest * largest <= INT32_MAX)
