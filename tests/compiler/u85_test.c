@@ -200,11 +200,8 @@ Test(u85_compiler, a_depthwise_layer_of_eight_channels_is_a_convolution) {
 }
 
 static Compilation compiled_exactly(const Model *model, const CompileOptions *options) {
-    Compilation compilation;
-    Error error;
     assert_exact(&arena, model, options);
-    cr_assert(compile(&arena, model, options, &compilation, &error), "%s", error.message);
-    return compilation;
+    return test_compilation(&arena, model, options);
 }
 
 Test(u85_compiler, a_resize_and_its_search_run_in_stripes) {

@@ -145,7 +145,7 @@ Test(evidence_words, cover_every_command_field_and_choice) {
 Test(evidence_words, are_the_only_evidence_for_what_is_listed) {
     cJSON *seen = (cJSON *)parse_json("{}");
     for (char **path = evidence_paths(COMPILED_FILES("u55")); *path; path++)
-        note_commands(seen, parse_json(succeed("npusim disasm %s --json -", *path).out));
+        note_commands(seen, report_of("disasm %s", *path));
     sandbox_write("gaps.txt", test_bytes(table_gaps(u55_generation.commands, seen)));
     succeed("grep '^[A-Z]' evidence/u55/not-in-streams.txt | sort >listed.txt; sort gaps.txt | diff listed.txt -");
 }

@@ -35,6 +35,13 @@ Program test_program(Arena *arena, const Model *model, const CompileOptions *opt
     return program;
 }
 
+Compilation test_compilation(Arena *arena, const Model *model, const CompileOptions *options) {
+    Compilation compilation;
+    Error error;
+    cr_assert(compile(arena, model, options, &compilation, &error), "%s", error.message);
+    return compilation;
+}
+
 int count_parts(const Program *program, OperationKind kind) {
     int count = 0;
     FOR_EACH (part, &program->parts)

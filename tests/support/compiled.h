@@ -1,6 +1,7 @@
 // For testing a pass on a network written in the test. A helper that finds a fault fails the test with the reason.
 #pragma once
 
+#include "compiler/compiler.h"
 #include "compiler/ir/options.h"
 #include "compiler/ir/program.h"
 #include "tests/support/support.h"
@@ -10,6 +11,8 @@ CompileOptions test_options(Arena *arena, const char *accelerator, const char *d
 
 // What the passes make of a model.
 Program test_program(Arena *arena, const Model *model, const CompileOptions *options);
+
+Compilation test_compilation(Arena *arena, const Model *model, const CompileOptions *options);
 
 int count_parts(const Program *program, OperationKind kind); // on the NPU
 

@@ -36,10 +36,7 @@ static CompileOptions on_u55(int64_t budget) {
 }
 
 static Compilation compiled(const Model *model, CompileOptions options) {
-    Compilation result;
-    Error error;
-    cr_assert(compile(&arena, model, &options, &result, &error), "%s", error.message);
-    return result;
+    return test_compilation(&arena, model, &options);
 }
 
 static CompileOptions reading(CompileOptions options, const char *text) {

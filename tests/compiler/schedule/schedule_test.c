@@ -29,10 +29,7 @@ static CompileOptions within(CompileOptions options, int64_t budget) {
 }
 
 static Compilation compiled(const Model *model, CompileOptions options) {
-    Compilation result;
-    Error error;
-    cr_assert(compile(&arena, model, &options, &result, &error), "%s", error.message);
-    return result;
+    return test_compilation(&arena, model, &options);
 }
 
 static Compilation proved(const Model *model, CompileOptions options) {

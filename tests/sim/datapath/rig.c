@@ -7,10 +7,6 @@
 #include <criterion/criterion.h>
 #include <string.h>
 
-static int64_t element_count(Extent extent) {
-    return (int64_t)extent.height * extent.width * extent.depth;
-}
-
 // Moves the map to the start of its region, and allocates that.
 static void allocate_map(Rig *rig, FeatureMap *map, int region) {
     Footprint footprint;
@@ -82,7 +78,7 @@ static int64_t offset_of_index(const FeatureMap *map, int index) {
 }
 
 void rig_write(Rig *rig, const FeatureMap *map, const int32_t *values) {
-    for (int i = 0; i < element_count(map->extent); i++)
+    for (int i = 0; i < extent_elements(map->extent); i++)
         memcpy(rig->memory.regions[map->region].data + offset_of_index(map, i), &values[i], map->element_bytes);
 }
 

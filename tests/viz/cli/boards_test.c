@@ -8,10 +8,6 @@ static void write_board(const char *name, int macs, int megahertz, const char *k
         arena_printf(sandbox_arena(), "{'npu':'ethos-u55-%d','clock_mhz':%d,%s}", macs, megahertz, keys));
 }
 
-static const cJSON *report_of(const char *command) {
-    return parse_json(succeed("npusim %s --json -", command).out);
-}
-
 Test(boards, a_model_that_is_too_large_does_not_fit) {
     write_board("sram", 128, 400, "'capacity':{'sram':64}");
     write_board("flash", 128, 400, "'capacity':{'sram':'1M','flash':'1K'}");
@@ -62,7 +58,7 @@ Test(boards, a_sweep_names_them_and_marks_only_the_front) {
     write_board("small", 32, 10, "'capacity':{'sram':'1M'}");
     write_board("tiny", 32, 1000, "'capacity':{'sram':64}");
     const char *sweep = "sweep net.json --platform fast.json,slow.json,small.json,tiny.json";
-    const cJSON *report = report_of(sweep), *points = json_at(report, "points");
+    const cJSON *report = report_of("%s", sweep), *points = json_at(report, "points");
     for (int i = 0; i < 4; i++)
         cr_assert_eq(number_at(cJSON_GetArrayItem(points, i), "best"), i % 2 == 0, "point %d", i);
     cr_assert_str_eq(text_at(report, "smallest.0.platform"), "small");
@@ -79,7 +75,7 @@ Test(boards, a_sweep_names_them_and_marks_only_the_front) {
 
 Test(boards, a_sweeps_advice_works_when_it_is_followed) {
     const char *sweep = "sweep models/kws.json --accelerator-config ethos-u55-256";
-    double tight = number_at(report_of(arena_printf(sandbox_arena(), "%s --optimise Size", sweep)), "points.0.seconds");
+    double tight = number_at(report_of("%s --optimise Size", sweep), "points.0.seconds");
     const char *message = fail_with(1, "npusim %s --optimise Size --max-latency %gs", sweep, tight * 0.95);
     const char *advice = strstr(message, "--optimise Performance");
     cr_assert_not_null(advice, "%s", message);
@@ -94,8 +90,8 @@ Test(boards, a_sweeps_advice_works_when_it_is_followed) {
 Test(boards, a_profile_tries_a_larger_npu_before_it_speaks_of_one) {
     sandbox_write("free.json", test_bytes(JSON({"axi0" : {}, "axi1" : {}})));
     const char *on_u55 = "models/kws.json --platform free.json --accelerator-config ethos-u55";
-    double small = number_at(report_of(arena_printf(sandbox_arena(), "run %s-64", on_u55)), "cycles");
-    double large = number_at(report_of(arena_printf(sandbox_arena(), "run %s-128", on_u55)), "cycles");
+    double small = number_at(report_of("run %s-64", on_u55), "cycles");
+    double large = number_at(report_of("run %s-128", on_u55), "cycles");
     assert_contains(succeed("npusim profile %s-64", on_u55).out,
                     arena_printf(sandbox_arena(), "ethos-u55-128, with the same memories, it takes %.0f%% fewer",
                                  100 - 100 * large / small));

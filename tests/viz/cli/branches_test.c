@@ -51,7 +51,7 @@ Test(branches, bit_exact_says_which_streams_it_leaves_out) {
 }
 
 Test(branches, a_profile_blames_no_unit_for_time_that_is_all_in_branches) {
-    assert_contains(text_at(parse_json(succeed("npusim profile if.json --json -").out), "verdict.0"), "in subgraphs");
+    assert_contains(text_at(report_of("profile if.json"), "verdict.0"), "in subgraphs");
 }
 
 Test(branches, bit_exact_says_which_operations_a_stream_branched_past) {

@@ -26,7 +26,7 @@ static double summary_number(const char *path, const char *key) {
 Test(compile_command, has_velas_defaults_names_and_columns) {
     const char *csv = "output/net_summary_Ethos_U55_High_End_Embedded.csv";
     succeed("ln -s \"$(command -v npusim)\" vela && ./vela net.json");
-    const cJSON *run = parse_json(succeed("npusim run output/net_vela.tflite --json -").out);
+    const cJSON *run = report_of("run output/net_vela.tflite");
     cr_assert_str_eq(summary_field(csv, "accelerator_configuration"), "Ethos_U55_256");
     cr_assert_str_eq(summary_field(csv, "memory_mode"), "Shared_Sram");
     cr_assert_str_eq(summary_field(csv, "core_clock"), "500000000.0");
@@ -51,9 +51,8 @@ Test(compile_command, the_last_value_wins_in_either_spelling) {
 }
 
 Test(compile_command, a_budget_that_cannot_be_met_writes_nothing_and_names_the_least) {
-    const char *least = arena_printf(
-        sandbox_arena(), "%.0f",
-        number_at(parse_json(succeed("npusim run net.json --optimise Size --json -").out), "memory.arena_bytes"));
+    const char *least = arena_printf(sandbox_arena(), "%.0f",
+                                     number_at(report_of("run net.json --optimise Size"), "memory.arena_bytes"));
     assert_contains(fail_with(1, "npusim compile net.json --arena-cache-size 64"), least);
     succeed("test ! -e output && npusim compile net.json --arena-cache-size %s", least);
 }
@@ -122,8 +121,7 @@ Test(compile_command, a_lone_add_has_raw_output_and_its_payload_runs_on_regions)
 }
 
 Test(compile_command, the_table_of_layers_has_velas_columns_and_adds_up) {
-    const cJSON *report =
-        parse_json(succeed("npusim compile net.json --verbose-performance --ignore-ops MAX_POOL_2D --json -").out);
+    const cJSON *report = report_of("compile net.json --verbose-performance --ignore-ops MAX_POOL_2D");
     const char *table = sandbox_text("output/net_per-layer.csv");
     assert_contains(table, "Original Operator,NNG Operator,Target,Staging Usage,Peak% (Staging),Op Cycles,");
     assert_contains(table, "MAX_POOL_2D,MAX_POOL_2D,CPU,");

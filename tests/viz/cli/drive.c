@@ -93,10 +93,7 @@ void sandbox_write(const char *name, Bytes contents) {
 }
 
 void sandbox_write_network(const char *name, const char *json) {
-    char *text = arena_printf(&arena, "%s", json);
-    for (char *quote = text; (quote = strchr(quote, '\''));)
-        *quote = '"';
-    sandbox_write(name, test_bytes(text));
+    sandbox_write(name, test_json(&arena, json));
 }
 
 Bytes sandbox_read(const char *name) {
@@ -115,6 +112,14 @@ const cJSON *parse_json(const char *text) {
     cr_assert(document, "this is not pure JSON:\n%.2000s", text);
     cJSON_AddItemToArray(documents, document);
     return document;
+}
+
+const cJSON *report_of(const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    Outcome outcome = run_line(0, arena_printf(&arena, "npusim %s --json -", format), arguments);
+    va_end(arguments);
+    return parse_json(outcome.out);
 }
 
 const cJSON *json_at(const cJSON *root, const char *path) {

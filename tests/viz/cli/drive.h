@@ -37,6 +37,9 @@ const char *sandbox_text(const char *name);
 // It lasts until the sandbox closes.
 const cJSON *parse_json(const char *text);
 
+// What `npusim ARGUMENTS --json -` reports. The command must succeed.
+const cJSON *report_of(const char *format, ...) PRINTF_LIKE(1);
+
 // Members by a path such as "counters.axi0_rd_beats" or "points.0.npu". A missing one fails the test.
 const cJSON *json_at(const cJSON *root, const char *path);
 double number_at(const cJSON *root, const char *path);

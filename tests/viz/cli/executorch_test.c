@@ -28,10 +28,6 @@ static void write_changed(const char *name, const char *copy_name, const char *o
     sandbox_write(copy_name, (Bytes){copy, file.size});
 }
 
-static const cJSON *report_of(const char *command) {
-    return parse_json(succeed("npusim %s --json -", command).out);
-}
-
 Test(executorch, cpu_kernels_give_what_pytorch_does) {
     const cJSON *tests = json_at(report_of("verify kernels.bpte"), "tests"), *test;
     cr_assert_eq(cJSON_GetArraySize(tests), 8);

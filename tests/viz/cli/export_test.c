@@ -59,7 +59,7 @@ Test(export, warns_of_an_operator_that_the_runtime_lacks) {
 Test(export, the_arena_has_room_for_what_cpu_kernels_ask_for) {
     sandbox_write_network("up.json", "{'inputs': [{'shape': [1, 32, 32, 4]}], 'layers': ["
                                      "{'op': 'TRANSPOSE_CONV', 'filters': 8, 'kernel': [2, 2], 'stride': 2}]}");
-    const cJSON *report = parse_json(succeed("npusim export up.json --ignore-ops TRANSPOSE_CONV --json -").out);
+    const cJSON *report = report_of("export up.json --ignore-ops TRANSPOSE_CONV");
     double tensors = 32 * 32 * 4 + 64 * 64 * 8, scratch = 4 * 64 * 64 * 8;
     cr_assert_gt(number_at(report, "runtime_arena_bytes"), tensors + scratch);
     cr_assert_lt(number_at(report, "runtime_arena_bytes"), tensors + scratch + 4096);
@@ -69,7 +69,7 @@ Test(export, the_arena_has_room_for_what_cpu_kernels_ask_for) {
 Test(export, the_arena_has_room_for_widened_int4_weights) {
     sandbox_write_network("int4.json", "{'inputs': [{'shape': [1, 256]}], 'layers': ["
                                        "{'op': 'FULLY_CONNECTED', 'weights': {'type': 'int4'}}]}");
-    const cJSON *report = parse_json(succeed("npusim export int4.json --ignore-ops FULLY_CONNECTED --json -").out);
+    const cJSON *report = report_of("export int4.json --ignore-ops FULLY_CONNECTED");
     cr_assert_gt(number_at(report, "runtime_arena_bytes"), 256 * 256 + 2 * 256);
     cr_assert_lt(number_at(report, "runtime_arena_bytes"), 256 * 256 + 8192);
 }
@@ -77,6 +77,6 @@ Test(export, the_arena_has_room_for_widened_int4_weights) {
 Test(export, the_arena_has_room_for_the_scratch_memory_of_cmsis_nn) {
     sandbox_write_network("wide.json", "{'inputs': [{'shape': [1, 7, 7, 28]}], 'layers': "
                                        "[{'op': 'DEPTHWISE_CONV_2D', 'kernel': 7, 'padding': 'valid'}]}");
-    const cJSON *report = parse_json(succeed("npusim export wide.json --ignore-ops DEPTHWISE_CONV_2D --json -").out);
+    const cJSON *report = report_of("export wide.json --ignore-ops DEPTHWISE_CONV_2D");
     cr_assert_gt(number_at(report, "runtime_arena_bytes"), 4 * 124 * 7 * 7 + 7 * 7 * 28);
 }

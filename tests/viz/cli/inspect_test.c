@@ -47,7 +47,7 @@ Test(inspect, a_device_fault_is_explained) {
     const char *text = succeed("npusim disasm models/kws.json --status 0x804 --qread 0").out;
     assert_contains(text, "bus fault on AXI1 while reading commands");
     assert_contains(text, "no command had been read");
-    const cJSON *report = parse_json(succeed("npusim disasm models/kws.json --json -").out);
+    const cJSON *report = report_of("disasm models/kws.json");
     int after_first = 4 * ((int)number_at(report, "streams.0.operations.0.word") + 1);
     assert_contains(succeed("npusim disasm models/kws.json --qread %d", after_first).out, "perhaps unfinished: ");
     assert_contains(fail_with(2, "npusim disasm models/kws.json --qread 0x100000"), "no stream");

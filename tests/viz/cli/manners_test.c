@@ -80,7 +80,7 @@ Test(manners, bash_completes_commands_options_and_values) {
 Test(manners, lists_passes_and_platforms) {
     assert_contains(succeed("npusim passes").out, "\nfold-pad ");
     cr_assert_str_eq(succeed("npusim passes | head -n 1 | cut -d' ' -f1 | tr -d '\\n'").out,
-                     text_at(parse_json(succeed("npusim passes --json -").out), "passes.0.name"));
+                     text_at(report_of("passes"), "passes.0.name"));
     assert_contains(succeed("npusim run --platform list").out, "corstone-300\n");
 }
 

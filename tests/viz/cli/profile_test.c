@@ -5,7 +5,7 @@
 TestSuite(profile, .init = sandbox_open, .fini = sandbox_close);
 
 static const cJSON *profile_of(const char *arguments) {
-    return parse_json(succeed("npusim profile %s --json -", arguments).out);
+    return report_of("profile %s", arguments);
 }
 
 static double sum_of(const cJSON *rows, const char *key) {
@@ -18,7 +18,7 @@ static double sum_of(const cJSON *rows, const char *key) {
 Test(profile, operators_and_bounds_add_up_to_what_run_counts) {
     const char *arguments = "models/resnet.json --accelerator-config ethos-u65-512 --ignore-ops ADD";
     const cJSON *report = profile_of(arguments), *operators = json_at(report, "operators");
-    const cJSON *run = parse_json(succeed("npusim run %s --timing-only --json -", arguments).out);
+    const cJSON *run = report_of("run %s --timing-only", arguments);
     double cycles = number_at(run, "cycles");
     cr_assert_eq(sum_of(operators, "cycles"), cycles);
     cr_assert_eq(sum_of(json_at(report, "bounds"), "cycles"), cycles);

@@ -26,10 +26,9 @@ Test(run, the_main_job_works_with_an_empty_environment) {
 }
 
 Test(run, a_compiled_file_gives_the_same_cycles_and_outputs_as_its_source) {
-    const cJSON *source = parse_json(succeed("npusim run net.json --output-dir a --json -").out);
+    const cJSON *source = report_of("run net.json --output-dir a");
     succeed("npusim compile net.json && npusim ref net.json --output-dir c");
-    const cJSON *compiled =
-        parse_json(succeed("npusim run output/net_vela.tflite --output-dir b --repeat 3 --json -").out);
+    const cJSON *compiled = report_of("run output/net_vela.tflite --output-dir b --repeat 3");
     succeed("cmp a/output_0.npy b/output_0.npy && cmp a/output_0.npy c/output_0.npy");
     cr_assert(cJSON_IsTrue(json_at(source, "exact")) && cJSON_IsNull(json_at(compiled, "exact")));
     cr_assert_gt(number_at(source, "cycles"), 0);
@@ -41,10 +40,9 @@ Test(run, a_compiled_file_gives_the_same_cycles_and_outputs_as_its_source) {
 }
 
 Test(run, each_half_runs_alone) {
-    double cycles = number_at(parse_json(succeed("npusim run net.json --output-dir a --json -").out), "cycles");
-    const cJSON *timing = parse_json(succeed("npusim run net.json --timing-only --output-dir b --json -").out);
-    const cJSON *values =
-        parse_json(succeed("npusim run net.json --no-timing --kernels portable --output-dir c --json -").out);
+    double cycles = number_at(report_of("run net.json --output-dir a"), "cycles");
+    const cJSON *timing = report_of("run net.json --timing-only --output-dir b");
+    const cJSON *values = report_of("run net.json --no-timing --kernels portable --output-dir c");
     cr_assert_eq(number_at(timing, "cycles"), cycles);
     cr_assert_eq(number_at(values, "cycles"), 0);
     succeed("test ! -e b/output_0.npy && cmp a/output_0.npy c/output_0.npy");
@@ -53,8 +51,8 @@ Test(run, each_half_runs_alone) {
 Test(run, a_slower_platform_takes_longer_and_is_named) {
     sandbox_write_network("slow.json", "{'axi0': {'rlatency': 500}, 'axi1': {'rlatency': 500}}");
     succeed("npusim compile net.json");
-    const cJSON *usual = parse_json(succeed("npusim run output/net_vela.tflite --json -").out);
-    const cJSON *slow = parse_json(succeed("npusim run output/net_vela.tflite --platform slow.json --json -").out);
+    const cJSON *usual = report_of("run output/net_vela.tflite");
+    const cJSON *slow = report_of("run output/net_vela.tflite --platform slow.json");
     cr_assert_gt(number_at(slow, "cycles"), number_at(usual, "cycles"));
     assert_contains(text_at(slow, "platform"), "slow");
 }
@@ -99,7 +97,7 @@ Test(run, floats_are_quantised_and_outputs_dequantised) {
         reals[i] = 0.5 * (data[i] + 3) + (i % 2 ? 0.2 : -0.2);
     sandbox_write_array("stored.npy", TYPE_INT8, (Shape){4, {1, 8, 8, 3}}, data);
     sandbox_write_array("real.npy", TYPE_FLOAT64, (Shape){3, {8, 8, 3}}, reals);
-    const cJSON *report = parse_json(succeed("npusim run net.json --input stored.npy --output-dir a --json -").out);
+    const cJSON *report = report_of("run net.json --input stored.npy --output-dir a");
     cr_assert_str_empty(succeed("npusim run net.json --input real.npy --dequantise --output-dir b").err);
     Tensor stored = sandbox_read_array("a/output_0.npy"), real = sandbox_read_array("b/output_0.npy");
     cr_assert_eq(real.type, TYPE_FLOAT32);
@@ -131,8 +129,7 @@ Test(run, inputs_of_a_data_set_agree_in_count_or_serve_every_sample) {
                                       "'layers': [{'op': 'ADD', 'inputs': ['a', 'b']}]}");
     for (int count = 1; count <= 3; count++)
         sandbox_write_array(arena_printf(sandbox_arena(), "%d.npy", count), TYPE_INT8, (Shape){2, {count, 4}}, data);
-    cr_assert_eq(
-        number_at(parse_json(succeed("npusim run add.json --input 1.npy --input 3.npy --json -").out), "samples"), 3);
+    cr_assert_eq(number_at(report_of("run add.json --input 1.npy --input 3.npy"), "samples"), 3);
     assert_contains(fail_with(2, "npusim run add.json --input 2.npy --input 3.npy"),
                     "3 samples, but an earlier input holds 2");
 }
@@ -149,8 +146,7 @@ Test(run, a_chips_platform_brings_its_npu_and_warns_of_another) {
                     "puts the arena on AXI1");
     assert_contains(succeed("echo '{\"npu\": \"ethos-u55-32\"}' | npusim run net.json --platform /dev/stdin").out,
                     "ethos-u55-32");
-    const cJSON *points =
-        json_at(parse_json(succeed("npusim sweep net.json --platform himax-we2,nxp-imx93 --json -").out), "points");
+    const cJSON *points = json_at(report_of("sweep net.json --platform himax-we2,nxp-imx93"), "points");
     cr_assert_eq(cJSON_GetArraySize(points), 2);
     cr_assert_str_eq(text_at(points, "0.npu"), "ethos-u55-64");
 }

@@ -7,7 +7,7 @@ Test(runtime_notes, every_report_names_what_micro_refuses) {
     sandbox_write_network("gelu.json", "{'inputs': [{'shape': [1, 8]}], 'layers': [{'op': 'GELU', 'name': 'g'}]}");
     for (int i = 0; i < COUNT_OF(commands); i++) {
         assert_contains(succeed("npusim %s gelu.json", commands[i]).out, "TFLite Micro refuses GELU 'g'");
-        const cJSON *report = parse_json(succeed("npusim %s gelu.json --json -", commands[i]).out);
+        const cJSON *report = report_of("%s gelu.json", commands[i]);
         cr_expect_str_eq(text_at(report, "runtime_differences.0.outcome"), "refuses");
     }
     assert_contains(succeed("npusim run gelu.json").out, "only in the uncompiled model");

@@ -20,8 +20,8 @@ static void open_with_two_signatures(void) {
 TestSuite(signature, .init = open_with_two_signatures, .fini = sandbox_close);
 
 Test(signature, chooses_what_runs_and_cpu_operators_count_everywhere) {
-    const cJSON *first = parse_json(succeed("npusim run two.tflite --json -").out);
-    const cJSON *second = parse_json(succeed("npusim run two.tflite --signature classify --json -").out);
+    const cJSON *first = report_of("run two.tflite");
+    const cJSON *second = report_of("run two.tflite --signature classify");
     cr_assert_eq(number_at(first, "macs"), 8 * 8 * 4 * 8);
     cr_assert_eq(number_at(first, "cpu_operators.0.subgraph"), 1);
     cr_assert_eq(number_at(second, "macs"), 8 * 8 * 4 * 16);

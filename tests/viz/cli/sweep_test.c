@@ -6,10 +6,8 @@
 TestSuite(sweep, .init = sandbox_open_with_network, .fini = sandbox_close);
 
 Test(sweep, each_point_is_what_run_gives_and_the_best_are_unbeaten) {
-    const cJSON *points =
-        json_at(parse_json(succeed("npusim sweep net.json --optimise Performance,Size --json -").out), "points");
-    const cJSON *run =
-        parse_json(succeed("npusim run net.json --accelerator-config ethos-u55-64 --optimise Size --json -").out);
+    const cJSON *points = json_at(report_of("sweep net.json --optimise Performance,Size"), "points");
+    const cJSON *run = report_of("run net.json --accelerator-config ethos-u55-64 --optimise Size");
     cr_assert_eq(cJSON_GetArraySize(points), 22);
     cr_assert_eq(number_at(points, "3.cycles"), number_at(run, "cycles"));
     cr_assert_eq(number_at(points, "3.sram_bytes"), number_at(run, "memory.arena_bytes"));
@@ -77,8 +75,8 @@ Test(sweep, takes_an_ini_file_that_has_none_of_arms_sections) {
             "[Memory_Mode.Mine] const_mem_area=Axi1 arena_mem_area=Axi0 cache_mem_area=Axi0 >board.ini");
     const char *target =
         "--config board.ini --system-config Board --memory-mode Mine --accelerator-config ethos-u55-64";
-    const cJSON *sweep = parse_json(succeed("npusim sweep net.json %s --json -", target).out);
-    const cJSON *run = parse_json(succeed("npusim run net.json %s --json -", target).out);
+    const cJSON *sweep = report_of("sweep net.json %s", target);
+    const cJSON *run = report_of("run net.json %s", target);
     cr_assert_eq(number_at(sweep, "points.0.cycles"), number_at(run, "cycles"));
 }
 

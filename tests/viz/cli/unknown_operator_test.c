@@ -20,7 +20,7 @@ Test(unknown_operator, every_report_names_the_blocked_output) {
     Outcome run = succeed("npusim run net.json");
     assert_contains(run.err, "output 0 is not computed");
     assert_contains(run.out, "but for 1 output");
-    const cJSON *report = parse_json(succeed("npusim verify net.json --json -").out);
+    const cJSON *report = report_of("verify net.json");
     cr_assert_str_eq(text_at(report, "verdict"), "exact");
     cr_assert_eq(cJSON_GetArraySize(json_at(report, "blocked_outputs")), 1);
     cr_assert_eq(number_at(report, "blocked_outputs.0.output"), 0);
@@ -44,7 +44,7 @@ Test(unknown_operator, an_npu_that_feeds_only_blocked_outputs_is_not_judged) {
                           "{'op':'CONV_2D','filters':4,'kernel':3},"
                           "{'op':'CUSTOM','custom_code':'Mine','name':'decoded'},"
                           "{'op':'DEQUANTIZE','input':'x','name':'real'}]}");
-    cr_assert(cJSON_IsNull(json_at(parse_json(succeed("npusim run net.json --json -").out), "exact")));
+    cr_assert(cJSON_IsNull(json_at(report_of("run net.json"), "exact")));
     Outcome verify = succeed("npusim verify net.json --json -");
     cr_assert_str_eq(text_at(parse_json(verify.out), "verdict"), "not-judged");
     assert_contains(verify.err, "no output that can be compared comes from the NPU");

@@ -14,7 +14,7 @@ Test(verify_command, proves_a_network_and_each_pass) {
     write_network("net.json", 0.2);
     assert_contains(succeed("npusim verify net.json --count 3").out,
                     "bit-exact against the reference, on 7 random or extreme inputs");
-    const cJSON *report = parse_json(succeed("npusim verify net.json --count 1 --each-pass --json -").out);
+    const cJSON *report = report_of("verify net.json --count 1 --each-pass");
     cr_assert_str_eq(text_at(report, "verdict"), "exact");
     cr_assert_str_eq(text_at(report, "passes.0.without"), "exact");
     assert_contains(fail_with(1, "npusim verify net.json --each-pass --arena-cache-size 16"), "the least that fits");
@@ -46,8 +46,7 @@ Test(verify_command, says_what_is_proved_and_saves_what_shows_a_difference) {
     succeed("npusim compile other.json --output-dir .");
     fail_with(1, "npusim verify net.json --compiled other_vela.tflite --output-dir found");
     fail_with(1, "npusim verify net.json --compiled other_vela.tflite --input found/witness_0.npy");
-    const cJSON *report =
-        parse_json(succeed("npusim verify net.json --compiled other_vela.tflite --tolerance 9 --json -").out);
+    const cJSON *report = report_of("verify net.json --compiled other_vela.tflite --tolerance 9");
     cr_assert_str_eq(text_at(report, "verdict"), "within-tolerance");
     cr_assert_gt(number_at(report, "tested_operators"), 0);
 }
@@ -86,8 +85,8 @@ Test(verify_command, refuses_files_in_the_wrong_places) {
 }
 
 Test(verify_command, fuzz_does_not_depend_on_threads) {
-    const cJSON *one = parse_json(succeed("npusim fuzz --seed 500 --count 12 --threads 1 --json -").out);
-    const cJSON *three = parse_json(succeed("npusim fuzz --seed 500 --count 12 --threads 3 --json -").out);
+    const cJSON *one = report_of("fuzz --seed 500 --count 12 --threads 1");
+    const cJSON *three = report_of("fuzz --seed 500 --count 12 --threads 3");
     cr_assert_eq(number_at(one, "networks"), 12);
     cr_assert(cJSON_Compare(one, three, true));
 }

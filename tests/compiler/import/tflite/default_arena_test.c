@@ -71,10 +71,7 @@ static Compilation with_dedicated_sram(Arena *arena, const char *layers, bool in
                               .budget_is_only_a_limit = !invites_more};
     options.target.has_arena_cache_size = true;
     options.target.arena_cache_size = 384 * 1024;
-    Compilation result;
-    Error error;
-    cr_assert(compile(arena, &model, &options, &result, &error));
-    return result;
+    return test_compilation(arena, &model, &options);
 }
 
 Test(default_arena, bounds_the_cache_since_the_runtime_plans_it_too) {
@@ -100,10 +97,7 @@ static Compilation by_default(Arena *arena, const char *network) {
     CompileOptions options = {.target =
                                   test_target(arena, "ethos-u55-128", "Ethos_U55_High_End_Embedded", "Shared_Sram"),
                               .budget_is_only_a_limit = true};
-    Compilation result;
-    Error error;
-    cr_assert(compile(arena, &model, &options, &result, &error));
-    return result;
+    return test_compilation(arena, &model, &options);
 }
 
 Test(default_arena, is_kept_by_a_slower_lowering_that_needs_no_scratch) {

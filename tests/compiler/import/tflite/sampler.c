@@ -27,10 +27,7 @@ Lowered lower_exactly(Setup setup, const char *format, ...) {
 }
 
 static Compilation compilation_of(const Lowered *lowered) {
-    Compilation compilation;
-    Error error;
-    cr_assert(compile(lowered->arena, &lowered->model, &lowered->options, &compilation, &error), "%s", error.message);
-    return compilation;
+    return test_compilation(lowered->arena, &lowered->model, &lowered->options);
 }
 
 int64_t lowered_cycles(const Lowered *lowered) {
