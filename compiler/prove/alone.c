@@ -1,19 +1,20 @@
 // Tests the operators that are not proved on their own inputs, so that nothing before them can hide an error.
-#include "compiler/prove/independence.h"
+#include "compiler/prove/confirm.h"
 #include "compiler/prove/witness.h"
 
-enum { SAMPLES_AT_ONCE = 32, MOST_SAMPLES = 2048 };
+enum { SAMPLES_AT_ONCE = 32, MOST_SAMPLES = 2048, MOST_CLAIMS = 4 };
 
 static const int64_t work_wanted = INT64_C(3) << 20, most_work = INT64_C(32) << 20;
 
 typedef LIST(Term) LeafList;
 
-static LeafList inputs_of_unproved(Sides *sides, const NetworkProof *proof) {
+static LeafList inputs_of_unproved(Sides *sides, int only, const NetworkProof *proof) {
     const SymbolicNetwork *source = sides->request->source;
     LeafList leaves = {0};
     for (int index = 0; index < source->operators.count; index++)
         FOR_EACH (input, &source->operators.items[index].inputs) {
-            if (proof->proved[index] || *input == NO_TENSOR || !sides->source.tensors[*input])
+            if ((only == ALL_UNPROVED ? proof->proved[index] : index != only) || *input == NO_TENSOR ||
+                !sides->source.tensors[*input])
                 continue;
             const Tensor *tensor = &source->tensors.items[*input];
             for (int64_t i = 0, count = type_is_integer(tensor->type) && !tensor->data ? element_total(tensor) : 0;
@@ -22,20 +23,6 @@ static LeafList inputs_of_unproved(Sides *sides, const NetworkProof *proof) {
                     PUSH(sides->arena, &leaves, sides->source.tensors[*input][i]);
         }
     return leaves;
-}
-
-// Of the operators whose results went into the samples so far, the earliest.
-static int first_sampled(const Sides *sides, const Sampler *sampler, const NetworkProof *proof, Term term) {
-    const SymbolicNetwork *source = sides->request->source;
-    for (int index = 0; index < source->operators.count; index++)
-        FOR_EACH (output, &source->operators.items[index].outputs) {
-            const Term *terms = proof->proved[index] ? NULL : sides->source.tensors[*output];
-            for (int64_t i = 0, count = terms ? element_total(&source->tensors.items[*output]) : 0; i < count; i++)
-                if (sampler_knows(sampler, terms[i]) && !sampler_has_leaf(sampler, terms[i]) &&
-                    !term_is_constant(sides->terms, terms[i]))
-                    return index;
-        }
-    return source_operator_of(sides, term);
 }
 
 // Says so if the compiled model has the right result in the wrong place, as when two classes are exchanged.
@@ -55,51 +42,47 @@ static const char *misplacement_text(Arena *arena, const Sides *sides, Term comp
     return NULL;
 }
 
-static void report(Arena *arena, Sides *sides, const Sampler *used, TermPair pair, int sample, NetworkProof *proof) {
-    Sampler sampler = {used->arena, used->terms, used->count, used->seed, INT64_MAX, .leaves = used->leaves};
-    sample_term(&sampler, pair.source);
-    describe_witness(arena, sides, &sampler, pair, sample, first_sampled(sides, &sampler, proof, pair.source),
-                     &proof->difference);
-    proof->difference.what = misplacement_text(arena, sides, pair.compiled, &proof->difference);
-    proof->differs = true;
+typedef struct {
+    Claim claim;
+    int64_t gap;
+} SizedClaim;
+
+// Keeps the claims with the widest gaps, widest first.
+static void rank_claim(SizedClaim widest[MOST_CLAIMS], SizedClaim claim) {
+    for (int i = 0; i < MOST_CLAIMS; i++)
+        if (claim.gap > widest[i].gap) {
+            SizedClaim displaced = widest[i];
+            widest[i] = claim;
+            claim = displaced;
+        }
 }
 
-// The sample on which the two differ most, or -1.
-static int compare_pair(Sampler *sampler, TermPair pair, int64_t *gap) {
-    return worst_sample(sample_term(sampler, pair.source), sample_term(sampler, pair.compiled), sampler->count, gap);
-}
-
-// Returns whether every pair could be computed.
+// Returns whether every pair could be computed, and none differed.
 static bool try_samples(Arena *arena, Sides *sides, Sampler *sampler, NetworkProof *proof) {
+    SizedClaim widest[MOST_CLAIMS] = {0};
     bool tried_all = true;
-    TermPair worst = {0};
-    Sampler *shows_worst = NULL;
-    int64_t largest = proof->differs ? proof->difference.largest : 0, gap = 0;
-    FOR_EACH (unequal, &sides->unequal) {
-        TermPair pair = without_dequantising(sides, *unequal);
-        // A range may hold values that never occur, so a made-up one says nothing against a constant.
-        if (term_is_constant(sides->terms, pair.compiled) && sampler_has_leaf(sampler, pair.source))
-            continue;
-        Sampler *own = sample_term(sampler, pair.compiled) && sample_term(sampler, pair.source) ? sampler : NULL;
-        if (own && compare_pair(own, pair, &gap) >= 0 && gap > largest)
-            own = sample_independently(sides, sampler, pair, &sampler->work_left);
-        if (own && compare_pair(own, pair, &gap) >= 0 && gap > largest)
-            worst = pair, shows_worst = own, largest = gap;
-        tried_all &= own != NULL;
-        if (sampler->work_left < 0)
-            break;
+    for (int i = 0; i < sides->unequal.count && (tried_all || sampler->work_left >= 0); i++) {
+        TermPair pair = without_dequantising(sides, sides->unequal.items[i]);
+        const int64_t *actual = sample_term(sampler, pair.compiled);
+        const int64_t *expected = actual ? sample_term(sampler, pair.source) : NULL;
+        int64_t gap = 0;
+        int sample = expected ? worst_sample(expected, actual, sampler->count, &gap) : -1;
+        rank_claim(widest, (SizedClaim){{pair, PAIRED_BY_PLACE, .sampler = sampler, .sample = sample}, gap});
+        tried_all &= expected != NULL;
     }
-    if (shows_worst) {
-        report(arena, sides, shows_worst, worst, compare_pair(shows_worst, worst, &gap), proof);
-        proof->difference.largest = largest;
-    }
-    return tried_all;
+    for (int i = 0; i < MOST_CLAIMS && widest[i].gap > (proof->differs ? proof->difference.largest : 0); i++)
+        if (confirm_difference(arena, sides, &widest[i].claim, &proof->difference) == CLAIM_CONFIRMED) {
+            proof->differs = true;
+            proof->difference.largest = widest[i].gap;
+            proof->difference.what = misplacement_text(arena, sides, widest[i].claim.pair.compiled, &proof->difference);
+        }
+    return tried_all && !widest->gap;
 }
 
-int test_alone(Arena *arena, Sides *sides, NetworkProof *proof) {
+int test_alone(Arena *arena, Sides *sides, int only, NetworkProof *proof) {
     if (!sides->unequal.count)
         return 0;
-    LeafList leaves = inputs_of_unproved(sides, proof);
+    LeafList leaves = inputs_of_unproved(sides, only, proof);
     Sampler with_leaves = {.arena = sides->arena, .terms = sides->terms};
     sampler_add_leaves(&with_leaves, leaves.items, leaves.count);
     int samples = 0;

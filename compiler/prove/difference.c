@@ -2,8 +2,8 @@
 //
 // A term is *blamed* if an output that does not agree depends on it, and the other side has nothing equal. The first
 // blamed terms have operands that both sides share. One of the compiled model's is paired with the source's that is
-// most like it, and values of the operands are sought on which the two differ. Only such values count as a difference.
-#include "compiler/prove/independence.h"
+// most like it, and values of the operands are sought on which the two differ. confirm.c decides whether those count.
+#include "compiler/prove/confirm.h"
 #include "compiler/prove/steer.h"
 #include "compiler/prove/witness.h"
 
@@ -18,6 +18,7 @@ enum {
     FINISHED = 16,    // it is an output, or a window reads it, so it is no step inside an elementwise operator
     RESULT = 32,      // it is an element of one of the source's tensors
     READ_BY_CALL = 64,
+    READ_BY_LONG_SUM = 128,
 };
 enum { MOST_PAIRS = 24, ROUNDS = 8, MOST_SAMPLES = 512, MOST_VALUES = 1 << 21 };
 
@@ -31,8 +32,7 @@ typedef struct {
     uint8_t *marks;
     TermRecipe recipe; // scratch
     Random random;
-    int64_t work_left;        // in operands that may still be compared
-    int64_t review_work_left; // for leaves that are in doubt
+    int64_t work_left; // in operands that may still be compared
 } Inquiry;
 
 static bool is_shared(Inquiry *inquiry, Term term) {
@@ -57,10 +57,11 @@ static bool blame_operands(Inquiry *inquiry, Term term) {
     }
     bool is_chain = chain_parent(terms, term), all_shared = record->kind != TERM_FREE;
     term_recipe(inquiry->sides->arena, terms, term, &inquiry->recipe);
+    bool is_long = inquiry->recipe.operands.count > 3, is_sum = record->kind == TERM_SUM || record->kind == TERM_LAYER;
     FOR_EACH (operand, &inquiry->recipe.operands)
         if (!is_shared(inquiry, operand->term)) {
             inquiry->marks[operand->term] |=
-                (is_chain ? 0 : END_OF_CHAIN) | (inquiry->recipe.operands.count > 3 ? FINISHED : 0);
+                (is_chain ? 0 : END_OF_CHAIN) | (is_long ? FINISHED : 0) | (is_long && is_sum ? READ_BY_LONG_SUM : 0);
             all_shared = false;
         }
     return all_shared;
@@ -291,22 +292,6 @@ static bool are_alike(const int64_t *expected, const int64_t *actual, int count,
     return close >= 3 * far;
 }
 
-// Operands that are functions of one another cannot be given values of their own. Nor can partial sums and real
-// numbers, which take few of the values in their ranges.
-static bool has_free_operands(const Terms *terms, const Sampler *sampler) {
-    NumberTable bases = {0};
-    FOR_EACH (leaf, &sampler->leaf_terms) {
-        if (sampler->leaf_terms.count <= 2 && (*number_slot(sampler->arena, &bases, term_record(terms, *leaf)->base))++)
-            return false;
-        Term parent = chain_parent(terms, *leaf);
-        while (parent && !sampler_has_leaf(sampler, parent))
-            parent = chain_parent(terms, parent);
-        if (parent || !range_within(term_range(terms, *leaf), (ValueRange){INT16_MIN, UINT16_MAX}))
-            return false;
-    }
-    return true;
-}
-
 // A quick look at a few of them.
 static bool shares_an_operand(Inquiry *inquiry, const Root *root, Term end) {
     enum { LOOKED_AT = 8 };
@@ -365,68 +350,66 @@ static bool is_mispaired(const Inquiry *inquiry, Sampler *sampler, int sample, T
            has_twin(sampler, sample, expected, sides->compiled_start, sides->terms->count);
 }
 
-// How it is known that two terms should be equal.
-typedef enum {
-    PAIRED_BY_PLACE,   // they are the same element of an output
-    PAIRED_BY_WEIGHTS, // those are so alike that the values need not be
-    PAIRED_BY_GUESS,
-    PAIRED_BY_CUT,
-} PairEvidence;
+// What is known of a pair before its values are.
+typedef struct {
+    PairEvidence pairing;
+    bool is_sure; // the weights are so alike that the values need not be
+    bool is_cut;  // the compiled model's term may take any steps from the source's operands
+} PairGrounds;
 
-// The sample on which a pair is shown to differ, or -1. `*sampler` is replaced if some of its leaves are in doubt.
-// `*is_hopeless` is set if other values would be of no more use.
-static int differing_sample(Inquiry *inquiry, Sampler **sampler, TermPair pair, PairEvidence pairing, int64_t *largest,
-                            bool *is_hopeless) {
-    const int64_t *expected = sample_term(*sampler, pair.source), *actual = sample_term(*sampler, pair.compiled);
-    int count = (*sampler)->count;
-    *is_hopeless =
-        !expected || !actual || !has_free_operands(inquiry->terms, *sampler) ||
-        (pairing >= PAIRED_BY_GUESS && !are_alike(expected, actual, count, term_range(inquiry->terms, pair.source)));
-    if (*is_hopeless || worst_sample(expected, actual, count, largest) < 0)
-        return -1;
-    *sampler = sample_independently(inquiry->sides, *sampler, pair, &inquiry->review_work_left);
-    if ((*is_hopeless = !*sampler))
-        return -1;
-    (*sampler)->work_left = INT64_MAX;
-    expected = sample_term(*sampler, pair.source), actual = sample_term(*sampler, pair.compiled);
-    int sample = worst_sample(expected, actual, count, largest);
-    if (sample < 0 || pairing == PAIRED_BY_PLACE)
-        return sample;
-    // A later clamp may have been dropped, as doing nothing to the source's range.
-    if (pairing == PAIRED_BY_CUT &&
-        !range_within((ValueRange){actual[sample], actual[sample]}, term_range(inquiry->terms, pair.source)))
-        return -1;
-    *is_hopeless = is_mispaired(inquiry, *sampler, sample, pair);
-    return *is_hopeless ? -1 : sample;
+static ClaimStanding try_values(Arena *arena, Inquiry *inquiry, Claim *claim, PairGrounds grounds,
+                                OperatorDifference *difference) {
+    Sampler *sampler = claim->sampler;
+    TermPair pair = claim->pair;
+    const int64_t *expected = sample_term(sampler, pair.source), *actual = sample_term(sampler, pair.compiled);
+    if (!expected || !actual ||
+        (!grounds.is_sure && !are_alike(expected, actual, sampler->count, term_range(inquiry->terms, pair.source))))
+        return CLAIM_HOPELESS;
+    int64_t largest;
+    if ((claim->sample = worst_sample(expected, actual, sampler->count, &largest)) < 0)
+        return CLAIM_WEAK;
+    if (grounds.pairing != PAIRED_BY_PLACE && is_mispaired(inquiry, sampler, claim->sample, pair))
+        return CLAIM_HOPELESS;
+    ClaimStanding standing = confirm_difference(arena, inquiry->sides, claim, difference);
+    if (standing == CLAIM_CONFIRMED)
+        difference->largest = largest;
+    return standing;
 }
 
-static bool show_difference(Arena *arena, Inquiry *inquiry, TermPair pair, PairEvidence pairing,
+static bool show_difference(Arena *arena, Inquiry *inquiry, TermPair pair, PairGrounds grounds,
                             OperatorDifference *difference) {
-    bool found = false, is_hopeless = false;
-    for (int round = 0; round < ROUNDS && !found && !is_hopeless; round++) {
+    ClaimStanding standing = CLAIM_WEAK;
+    for (int round = 0; round < ROUNDS && standing == CLAIM_WEAK; round++) {
         Arena scratch = {0};
         Root source = gather_root(inquiry, &scratch, pair.source),
              compiled = gather_root(inquiry, &scratch, pair.compiled);
-        // Behind a cut, the compiled model's term may take any steps from the source's operands.
-        Sampler chosen =
-            choose_values(inquiry, &scratch, &source, pairing == PAIRED_BY_CUT ? &source : &compiled, round);
-        Sampler *sampler = &chosen;
-        inquiry->work_left -= (int64_t)chosen.count * source.recipe.operands.count / 4;
-        int64_t largest;
-        int sample = differing_sample(inquiry, &sampler, pair, pairing, &largest, &is_hopeless);
-        if ((found = sample >= 0)) {
-            describe_witness(arena, inquiry->sides, sampler, pair, sample,
-                             source_operator_of(inquiry->sides, source.term), difference);
-            difference->largest = largest;
-            if (pairing != PAIRED_BY_CUT)
-                difference->what = sum_text(arena, inquiry, &source, &compiled, sampler, sample, difference);
-            if (!difference->what)
-                difference->what = operands_text(arena, &source, sampler, sample);
-        }
-        is_hopeless |= count_cases(inquiry->terms, &source.recipe.operands) > 0;
+        Sampler sampler = choose_values(inquiry, &scratch, &source, grounds.is_cut ? &source : &compiled, round);
+        inquiry->work_left -= (int64_t)sampler.count * source.recipe.operands.count / 4;
+        bool are_sums = source.is_sum && compiled.is_sum && !grounds.is_cut;
+        Claim claim = {pair, grounds.pairing,
+                       are_sums && likeness_of(inquiry->terms, &source, &compiled).differing == 1, .sampler = &sampler};
+        standing = try_values(arena, inquiry, &claim, grounds, difference);
+        if (standing == CLAIM_CONFIRMED && !grounds.is_cut)
+            difference->what = sum_text(arena, inquiry, &source, &compiled, &sampler, claim.sample, difference);
+        if (standing == CLAIM_CONFIRMED && !difference->what)
+            difference->what = operands_text(arena, &source, &sampler, claim.sample);
+        if (standing == CLAIM_WEAK && count_cases(inquiry->terms, &source.recipe.operands))
+            standing = CLAIM_HOPELESS;
         arena_free(&scratch);
     }
-    return found;
+    return standing == CLAIM_CONFIRMED;
+}
+
+static PairGrounds grounds_for(const Inquiry *inquiry, TermPair pair, bool is_sure) {
+    FOR_EACH (unequal, &inquiry->sides->unequal) {
+        TermPair placed = without_dequantising(inquiry->sides, *unequal);
+        if (placed.source == pair.source && placed.compiled == pair.compiled)
+            return (PairGrounds){PAIRED_BY_PLACE, .is_sure = true};
+    }
+    if (inquiry->sides->request->is_known_wrong)
+        return (PairGrounds){PAIRED_BY_FAILURE, .is_sure = true};
+    bool are_summed = inquiry->marks[pair.source] & inquiry->marks[pair.compiled] & READ_BY_LONG_SUM;
+    return (PairGrounds){are_summed ? PAIRED_BY_READERS : PAIRED_BY_LIKENESS, .is_sure = is_sure};
 }
 
 static bool is_byte(const Terms *terms, Term term) {
@@ -487,19 +470,15 @@ static bool try_merged(Arena *arena, Inquiry *inquiry, OperatorDifference *diffe
             step = chain_parent(sides->terms, step);
         TermKind kind = term_record(sides->terms, root_of(inquiry, pair.source))->kind;
         if ((kind == TERM_LAYER || kind == TERM_SUM) &&
-            show_difference(arena, inquiry, pair, PAIRED_BY_CUT, difference))
+            show_difference(arena, inquiry, pair, (PairGrounds){PAIRED_BY_LIKENESS, .is_cut = true}, difference))
             return true;
     }
     return false;
 }
 
 bool find_difference(Arena *arena, Sides *sides, OperatorDifference *difference) {
-    Inquiry inquiry = {sides,
-                       sides->terms,
-                       NEW_ARRAY(sides->arena, uint8_t, sides->terms->count),
-                       .random = {sides->request->seed},
-                       .work_left = 64 << 20,
-                       .review_work_left = 256 << 20};
+    Inquiry inquiry = {sides, sides->terms, NEW_ARRAY(sides->arena, uint8_t, sides->terms->count),
+                       .random = {sides->request->seed}, .work_left = 64 << 20};
     mark_results(&inquiry);
     spread_blame(&inquiry);
     Suspects own = suspects_between(&inquiry, sides->source_start, sides->compiled_start);
@@ -508,16 +487,14 @@ bool find_difference(Arena *arena, Sides *sides, OperatorDifference *difference)
         bool is_sure = false;
         TermPair pair = {.compiled = theirs.items[spread_index(&inquiry, turn, theirs.count)]};
         if ((pair.source = counterpart_of(&inquiry, pair.compiled, &own, &is_sure)) &&
-            show_difference(arena, &inquiry, pair,
-                            is_sure || sides->request->is_known_wrong ? PAIRED_BY_WEIGHTS : PAIRED_BY_GUESS,
-                            difference))
+            show_difference(arena, &inquiry, pair, grounds_for(&inquiry, pair, is_sure), difference))
             return true;
     }
     for (int turn = 0; turn < MOST_PAIRS && turn < sides->unequal.count; turn++) {
         TermPair pair =
             without_dequantising(sides, sides->unequal.items[spread_index(&inquiry, turn, sides->unequal.count)]);
         if (is_first(&inquiry, pair.source) && is_first(&inquiry, pair.compiled) &&
-            show_difference(arena, &inquiry, pair, PAIRED_BY_PLACE, difference))
+            show_difference(arena, &inquiry, pair, (PairGrounds){PAIRED_BY_PLACE, .is_sure = true}, difference))
             return true;
     }
     return try_merged(arena, &inquiry, difference);

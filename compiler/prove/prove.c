@@ -118,7 +118,9 @@ static const char *obstacle_in(const ProofRequest *request) {
 typedef struct {
     bool *is_suspect;
     bool lists_ramps;
-    int64_t terms; // that all have made
+    int64_t terms;   // that all have made
+    bool has_doubts; // about the operator `doubted`, which an attempt without cuts may settle
+    int doubted;
 } ProofTactics;
 
 // Returns whether it has changed the tactics, so that another attempt may prove more.
@@ -133,7 +135,9 @@ static bool attempt(Arena *arena, const ProofRequest *request, ProofTactics *tac
         if (has_failure(&sides, proof) || sides.merged.count)
             proof->differs = find_difference(arena, &sides, &proof->difference);
         if (!proof->differs)
-            proof->inputs_alone = test_alone(arena, &sides, proof);
+            proof->inputs_alone = test_alone(arena, &sides, ALL_UNPROVED, proof);
+        if (sides.has_doubts && !tactics->has_doubts)
+            tactics->has_doubts = true, tactics->doubted = sides.doubted;
         size_t ramps = sides.terms->patterns.ramps.count;
         if (!proof->differs && !request->is_known_wrong && has_failure(&sides, proof))
             may_prove_more = ramps && ramps <= MOST_RAMPS_LISTED && !request->is_hurried
@@ -143,6 +147,22 @@ static bool attempt(Arena *arena, const ProofRequest *request, ProofTactics *tac
     tactics->terms += sides.terms->count;
     arena_free(&working);
     return may_prove_more;
+}
+
+// Gives made-up values to one operator alone, and computes all that follows from those. Without cuts that is the
+// doubted one only if its inputs are proved, and otherwise the first that is not.
+static void test_without_cuts(Arena *arena, const ProofRequest *request, int doubted, NetworkProof *proof) {
+    Arena working = {0};
+    Sides sides = {&working, request, terms_create(&working, request->seed, request->is_hurried), .avoids_cuts = true};
+    NetworkProof uncut = {.proved = NEW_ARRAY(&working, bool, request->source->operators.count)};
+    if (!run_sides(&sides)) {
+        judge_operators(&sides, &uncut);
+        int first = 0;
+        while (first < doubted && (uncut.proved[first] || sides.lifted[first] == LIFTED_MOVE))
+            first++;
+        test_alone(arena, &sides, has_computed_inputs(&sides, doubted) ? doubted : first, proof);
+    }
+    arena_free(&working);
 }
 
 // An operator can compute all the right results and still differ, by putting them in the wrong places.
@@ -168,6 +188,8 @@ NetworkProof prove_network(Arena *arena, const ProofRequest *request) {
         goes_on = attempt(arena, request, &tactics, &again);
         proof = again.differs || again.proved_count > proof.proved_count ? again : proof;
     }
+    if (!proof.differs && (proof.has_doubts = tactics.has_doubts))
+        test_without_cuts(arena, request, tactics.doubted, &proof);
     if (proof.differs)
         forget_differing(&proof);
     return proof;

@@ -19,6 +19,7 @@ typedef struct {
     // The input that shows it: the elements of each of the operator's inputs, with NULL for a constant. It is NULL
     // itself if the values that show it lie inside the operator.
     const void **inputs;
+    const void **network_inputs; // the same for those of the network, which show it if the operator reads them
 } OperatorDifference;
 
 typedef struct {
@@ -27,6 +28,7 @@ typedef struct {
     const char *obstacle;           // why no proof was tried, or NULL
     bool is_whole;                  // every output and all state are proved equal
     int inputs_alone;               // how many the operators that are not proved were tried on, apart from the rest
+    bool has_doubts;                // made-up values gave a difference that could not be confirmed
     bool differs;
     OperatorDifference difference; // if so
 } NetworkProof;
@@ -39,6 +41,9 @@ typedef struct {
     uint64_t seed;
     bool is_hurried;     // it gives up on all but small networks
     bool is_known_wrong; // so a result that is nothing like the source's may still be its counterpart
+    // Runs both sides on these inputs of the network. It may be NULL.
+    bool (*outputs_differ)(const void *context, const void *const *inputs);
+    const void *context;
 } ProofRequest;
 
 NetworkProof prove_network(Arena *arena, const ProofRequest *request);

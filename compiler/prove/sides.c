@@ -268,7 +268,7 @@ const char *run_sides(Sides *sides) {
     terms->patterns.is_complete = true;
     terms_start_side(terms);
 
-    CutSearch *cuts = cuts_create(sides);
+    CutSearch *cuts = sides->avoids_cuts ? NULL : cuts_create(sides);
     run.lifter = (OperationLifter){run.shadow, image->npu, cuts ? cuts_review : NULL,
                                    cuts,       twins_find, .twins = twins_create(sides)};
     bool has_room = true;

@@ -27,6 +27,7 @@ typedef struct {
     const ProofRequest *request;
     Terms *terms;
     const bool *is_suspect; // for each source operator: the network is cut there, if need be
+    bool avoids_cuts;
     Term source_start, compiled_start;
 
     Lifting source;
@@ -45,9 +46,14 @@ typedef struct {
     bool *output_agrees; // for each output
     bool state_agrees;
     LIST(TermPair) unequal; // the elements of outputs and state that do not agree
+
+    bool has_doubts; // made-up values gave a difference that could not be confirmed
+    int doubted;     // in this operator, most lately
+    int vain_runs;   // with `vain_work`, what has been spent on such differences
+    int64_t vain_work;
 } Sides;
 
-// NULL, or why it could not be done. `sides` has its first four members set.
+// NULL, or why it could not be done. `sides` has its first five members set.
 const char *run_sides(Sides *sides);
 
 // Whether the compiled model computes something equal to a term of the source, and the other way round.
@@ -73,6 +79,7 @@ void cuts_destroy(CutSearch *search);
 void cuts_review(void *context, const TermRun inputs[2], Term *results, int64_t count);
 
 // These two look for a difference. The first compares the earliest terms that do not agree, exactly; the second tries
-// the operators that are not proved on samples of their own inputs, and returns how many.
+// the operators that are not proved, or `only` one, on samples of their own inputs, and returns how many.
+enum { ALL_UNPROVED = -1 };
 bool find_difference(Arena *arena, Sides *sides, OperatorDifference *difference); // difference.c
-int test_alone(Arena *arena, Sides *sides, NetworkProof *proof);                  // alone.c
+int test_alone(Arena *arena, Sides *sides, int only, NetworkProof *proof);        // alone.c

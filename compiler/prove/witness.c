@@ -43,10 +43,12 @@ static void find_element(const Sides *sides, Term term, OperatorDifference *diff
 }
 
 // The elements that play no part get the value nearest to their zero point that they can have.
-static const void **operator_inputs(Arena *arena, const Sides *sides, Sampler *sampler, int sample, int index) {
+static const void **sampled_tensors(Arena *arena, const Sides *sides, Sampler *sampler, int sample,
+                                    const IntList *tensors) {
     const SymbolicNetwork *source = sides->request->source;
-    const IntList *tensors = &source->operators.items[index].inputs;
-    const void **inputs = NEW_ARRAY(arena, const void *, tensors->count);
+    const void **arrays = NEW_ARRAY(arena, const void *, tensors->count);
+    int64_t work_left = sampler->work_left;
+    sampler->work_left = INT64_MAX;
     for (int position = 0; position < tensors->count; position++) {
         int number = tensors->items[position];
         if (number == NO_TENSOR || source->tensors.items[number].data || !sides->source.tensors[number])
@@ -60,15 +62,24 @@ static const void **operator_inputs(Arena *arena, const Sides *sides, Sampler *s
             element_store(data, tensor->type, i,
                           values ? values[sample] : clamp64(tensor_zero_point(tensor), range.min, range.max));
         }
-        inputs[position] = data;
+        arrays[position] = data;
     }
+    sampler->work_left = work_left;
+    return arrays;
+}
+
+const void **sampled_inputs(Arena *arena, const Sides *sides, Sampler *sampler, int sample) {
+    const SymbolicNetwork *source = sides->request->source;
+    const void **inputs = sampled_tensors(arena, sides, sampler, sample, &source->inputs);
+    for (int i = 0; i < source->inputs.count; i++)
+        inputs[i] = inputs[i] ? inputs[i] : source->tensors.items[source->inputs.items[i]].data;
     return inputs;
 }
 
 void describe_witness(Arena *arena, const Sides *sides, Sampler *sampler, TermPair pair, int sample, int first,
                       OperatorDifference *difference) {
     TermOrigin origin = origin_of(sides, pair.compiled);
-    sampler->work_left = INT64_MAX;
+    const SymbolicNetwork *source = sides->request->source;
     *difference = (OperatorDifference){first,
                                        (int)max64(first, source_operator_of(sides, pair.source)),
                                        .expected = sample_term(sampler, pair.source)[sample],
@@ -77,5 +88,6 @@ void describe_witness(Arena *arena, const Sides *sides, Sampler *sampler, TermPa
                                        .operation = origin.operation};
     find_element(sides, pair.source, difference);
     if (sides->lifted[first] != LIFTED_STATE)
-        difference->inputs = operator_inputs(arena, sides, sampler, sample, first);
+        difference->inputs = sampled_tensors(arena, sides, sampler, sample, &source->operators.items[first].inputs);
+    difference->network_inputs = sampled_inputs(arena, sides, sampler, sample);
 }

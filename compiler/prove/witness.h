@@ -9,6 +9,9 @@
 void describe_witness(Arena *arena, const Sides *sides, Sampler *sampler, TermPair pair, int sample, int first,
                       OperatorDifference *difference);
 
+// The elements of each of the network's inputs on one sample.
+const void **sampled_inputs(Arena *arena, const Sides *sides, Sampler *sampler, int sample);
+
 // The sample on which they differ most, or -1, and by how much.
 int worst_sample(const int64_t *a, const int64_t *b, int count, int64_t *largest);
 

@@ -73,6 +73,12 @@ static bool open_bench(const Verifier *verifier, Bench *bench) {
             (bench->simulator = simulator_create(verifier->compiled, &options, &bench->error)));
 }
 
+static void close_bench(Bench *bench) {
+    if (bench->simulator)
+        simulator_destroy(bench->simulator);
+    arena_free(&bench->arena);
+}
+
 static void start_trial(const Verifier *verifier, Bench *bench, int trial) {
     const Graph *graph = model_entry(verifier->source);
     reference_reset(bench->reference);
@@ -256,16 +262,32 @@ static bool run_trials(Arena *arena, const Model *source, const Image *compiled,
         parallel_for(options->threads, count, measure_trial, &verifier);
     for (int i = 0; i < workers; i++) {
         error_size_join(&verdict->error_size, verifier.benches[i].error_size);
-        if (verifier.benches[i].simulator)
-            simulator_destroy(verifier.benches[i].simulator);
-        arena_free(&verifier.benches[i].arena);
+        close_bench(&verifier.benches[i]);
     }
     arena_free(&working);
     return ok;
 }
 
-static NetworkProof try_proof(Arena *arena, const Model *source, const Image *compiled, const VerifyOptions *options,
-                              const Verdict *verdict) {
+typedef struct {
+    const Model *source;
+    const Image *compiled;
+    const Platform *platform;
+    int inferences;
+} Rivals;
+
+static bool outputs_differ(const void *context, const void *const *inputs) {
+    const Rivals *rivals = context;
+    Bench bench = {0};
+    TrialList trials = {0};
+    PUSH(&bench.arena, &trials, (Trial){.inputs = inputs, .made_up = true});
+    Verifier verifier = {rivals->source, rivals->compiled, rivals->platform, &trials, .inferences = rivals->inferences};
+    bool differ = !passes_trial(&verifier, &bench, 0) && bench.kind == VERDICT_MISMATCH;
+    close_bench(&bench);
+    return differ;
+}
+
+static NetworkProof try_proof(Arena *arena, const Model *source, const Image *compiled, const Platform *platform,
+                              const VerifyOptions *options, const Verdict *verdict) {
     Arena working = {0};
     ProofRequest request = {
         model_entry(source)->is_tosa ? tosa_symbolic_network(&working, model_entry(source))
@@ -275,27 +297,19 @@ static NetworkProof try_proof(Arena *arena, const Model *source, const Image *co
         &verdict->findings,
         options->seed,
         options->hurry_proof,
-        verdict->kind == VERDICT_MISMATCH};
+        verdict->kind == VERDICT_MISMATCH,
+        outputs_differ,
+        &(Rivals){source, compiled, platform, verdict->inferences}};
     NetworkProof proof = prove_network(arena, &request);
     arena_free(&working);
     return proof;
 }
 
-// Where an operator reads the network's inputs, the values that show its difference are an input of the network.
-static Trial with_operator_inputs(Arena *arena, const Graph *graph, Trial trial, const OperatorDifference *difference) {
-    const IntList *operands = &graph->operators.items[difference->operator_index].inputs;
-    const void **inputs = arena_copy(arena, trial.inputs, (size_t)graph->inputs.count * sizeof *inputs);
-    for (int i = 0; difference->inputs && i < graph->inputs.count; i++)
-        for (int position = 0; position < operands->count; position++)
-            if (operands->items[position] == graph->inputs.items[i] && difference->inputs[position])
-                inputs[i] = difference->inputs[position];
-    return (Trial){"an input chosen for that operator", inputs, true};
-}
-
-// Looks for an input of the network that shows an operator's difference, for about as long whatever its size.
+// Looks for an input of the network that shows a difference, be it confirmed or in doubt. It takes about as long
+// whatever the network's size.
 static bool search_inputs(Arena *arena, const Model *source, const Image *compiled, const Platform *platform,
                           const VerifyOptions *options, Verdict *verdict, Error *error) {
-    enum { MACS_TO_SPEND = 1 << 30, MACS_PER_RUN = 4 << 20, MACS_PER_BYTE = 64 };
+    enum { MACS_TO_SPEND = 1 << 30, MACS_PER_RUN = 4 << 20, MACS_PER_BYTE = 64, HURRY = 16 };
     const Graph *graph = model_entry(source);
     int64_t macs = MACS_PER_RUN;
     FOR_EACH (stream, &compiled->streams)
@@ -303,13 +317,15 @@ static bool search_inputs(Arena *arena, const Model *source, const Image *compil
     FOR_EACH (tensor, &graph->tensors)
         macs += tensor->data ? 0 : MACS_PER_BYTE * tensor_bytes(tensor);
     VerifyOptions more = *options;
-    int count = (int)max64(MACS_TO_SPEND / macs / verdict->inferences, 1);
+    int count = (int)max64(MACS_TO_SPEND / (options->hurry_proof ? HURRY : 1) / macs / verdict->inferences, 1);
     if (!trials_make(arena, graph, ~options->seed, count, &more.trials, error))
         return false;
     more.trials.count = count;
     FOR_EACH (trial, &more.trials)
         trial->label = "an input that a search found";
-    more.trials.items[0] = with_operator_inputs(arena, graph, more.trials.items[0], &verdict->proof.difference);
+    if (verdict->proof.differs)
+        more.trials.items[0] =
+            (Trial){"an input chosen for that operator", verdict->proof.difference.network_inputs, true};
     Verdict found = {.inferences = verdict->inferences};
     Error refusal;
     if (!run_trials(arena, source, compiled, platform, &more, &found, &refusal) || found.kind != VERDICT_MISMATCH)
@@ -344,7 +360,7 @@ bool verify_compiled(Arena *arena, const Model *source, const Image *compiled, c
         return false;
     if (verdict->kind == VERDICT_BROKEN || options->skip_proof)
         return true;
-    verdict->proof = try_proof(arena, source, compiled, options, verdict);
+    verdict->proof = try_proof(arena, source, compiled, platform, options, verdict);
     if (verdict->proof.is_whole && verdict->kind == VERDICT_MISMATCH)
         return FAIL(error, "npusim is at fault: it has proved the two equal, yet %s; please report this",
                     verdict->message);
@@ -355,8 +371,8 @@ bool verify_compiled(Arena *arena, const Model *source, const Image *compiled, c
     // Whoever gives inputs asks about those. That others would differ is for them to know, and fails nothing.
     if (verdict->kind == VERDICT_EXACT && !options->trials.items[0].made_up)
         return true;
-    if (verdict->proof.differs && verdict->kind == VERDICT_EXACT) {
-        verdict->kind = VERDICT_DIFFERS;
+    if ((verdict->proof.differs || verdict->proof.has_doubts) && verdict->kind == VERDICT_EXACT) {
+        verdict->kind = verdict->proof.differs ? VERDICT_DIFFERS : VERDICT_EXACT;
         if (!search_inputs(arena, source, compiled, platform, options, verdict, error))
             return false;
     }

@@ -151,14 +151,47 @@ Test(prove, finds_no_fault_in_two_equal_operators_that_are_only_tested) {
     cr_assert_eq(verdict.kind, VERDICT_EXACT, "%s", verdict.message);
 }
 
-static void expect_no_fault(const char *npu, const char *json) {
+static Proof *on_u85(const char *npu, const char *json) {
     Proof *proof = proof_of("ethos-u55-128", json);
     proof->options.target = test_target(proof_arena(), npu, "Ethos_U85_SYS_DRAM_Low", "Shared_Sram");
     proof->verify.skip_proof = false;
     proof->verify.seed = 1;
+    return proof;
+}
+
+static void expect_exact(Proof *proof) {
     proof_compile(proof);
     Verdict verdict = proof_verdict(proof);
     cr_expect_eq(verdict.kind, VERDICT_EXACT, "%s", verdict.message);
+    cr_expect_not(verdict.proof.differs);
+}
+
+static void expect_no_fault(const char *npu, const char *json) {
+    expect_exact(on_u85(npu, json));
+}
+
+// Nearly all results saturate, so on samples a cut takes a maximum for one of its operands.
+Test(prove, finds_no_fault_where_a_cut_has_mistaken_a_result) {
+    expect_no_fault("ethos-u85-2048",
+                    "{'inputs': [{'name': 'x', 'shape': [1, 17, 16, 16], 'scale': 0.036051907, 'zero_point': -9},"
+                    "{'name': 'a', 'shape': [1, 1, 1, 16], 'scale': 0.011725802, 'zero_point': 7}], 'layers': ["
+                    "{'op': 'PRELU', 'inputs': ['x', 'a'], 'scale': 0.030996684, 'zero_point': 127},"
+                    "{'op': 'MAX_POOL_2D', 'kernel': 2, 'stride': 1, 'padding': 'valid'}]}");
+}
+
+// A cut finds the first of the pool's equal rows. The convolution reads the others, which are computed from the input.
+Test(prove, finds_no_fault_where_a_value_is_computed_again_behind_a_cut) {
+    Proof *proof =
+        on_u85("ethos-u85-128",
+               "{'inputs': [{'shape': [1, 9, 6, 16], 'scale': 0.03686685, 'zero_point': -95}], 'outputs': ['c', 'h'], "
+               "'layers': [{'op': 'MAX_POOL_2D', 'kernel': 17, 'stride': 1, 'padding': 'same', 'activation': 'relu'},"
+               "{'op': 'MEAN', 'axes': [0, 2], 'scale': 0.03686685, 'zero_point': -95},"
+               "{'op': 'RESHAPE', 'name': 'r', 'shape': [1, 1, 9, 16]},"
+               "{'op': 'CONV_2D', 'name': 'c', 'filters': 3, 'kernel': [33, 5], 'stride': 2, 'dilation': [3, 1], "
+               "'scale': 0.25, 'zero_point': -84, 'weights': {'scale': 0.0078125}},"
+               "{'op': 'HARD_SWISH', 'name': 'h', 'inputs': ['r'], 'scale': 0.03686685, 'zero_point': -95}]}");
+    proof->options.optimise = OPTIMISE_SIZE;
+    expect_exact(proof);
 }
 
 // The resize repeats values, so that a side computes again, in another form, what is also some operator's input.
@@ -357,6 +390,30 @@ Test(prove, a_softmax_with_any_step_rounded_otherwise_is_not_proved) {
         mutants++;
     }
     cr_assert_geq(mutants, 8);
+}
+
+static bool never_differ(const void *context, const void *const *inputs) {
+    (void)context, (void)inputs;
+    return false;
+}
+
+Test(prove, an_output_differs_on_inputs_of_the_network_only_if_a_run_says_so) {
+    Proof *proof = of_layers("'shape': [1, 16]", "{'op': 'FULLY_CONNECTED', 'units': 5}");
+    ++*(int32_t *)source_input(proof, 0, 2)->data;
+    cr_assert_eq(proof_verdict(proof).kind, VERDICT_MISMATCH);
+    Findings findings = {0};
+    ProofRequest request = {tflite_symbolic_network(proof_arena(), &proof->source, proof->source.graphs.items),
+                            &proof->compiled, .findings = &findings, .outputs_differ = never_differ};
+    NetworkProof result = prove_network(proof_arena(), &request);
+    cr_assert(!result.differs && result.has_doubts && result.proved_count == 0);
+}
+
+Test(prove, finds_a_fault_in_a_layer_behind_a_cut) {
+    Proof *proof =
+        of_layers("'shape': [1, 6]", "{'op': 'FULLY_CONNECTED', 'units': 5}, {'op': 'L2_NORMALIZATION'}, "
+                                     "{'op': 'FULLY_CONNECTED', 'units': 8}, {'op': 'FULLY_CONNECTED', 'units': 4}");
+    ++*(int32_t *)source_input(proof, 2, 2)->data;
+    assert_difference(proof, 2, "the bias of channel 0");
 }
 
 Test(prove, a_stream_with_a_hazard_is_not_proved) {
