@@ -117,8 +117,12 @@ const cJSON *parse_json(const char *text) {
 const cJSON *report_of(const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    Outcome outcome = run_line(0, arena_printf(&arena, "npusim %s --json -", format), arguments);
+    char *words;
+    int length = vasprintf(&words, format, arguments);
     va_end(arguments);
+    cr_assert_geq(length, 0);
+    Outcome outcome = succeed("npusim %s --json -", words);
+    free(words);
     return parse_json(outcome.out);
 }
 
