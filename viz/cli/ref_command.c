@@ -44,8 +44,7 @@ const Command ref_command = {
     .most_operands = 1,
     .summary = "Run the reference interpreter",
     .description = "Computes what a network should give, by the rules of TensorFlow Lite's reference kernels or of "
-                   "TOSA's specification. No NPU "
-                   "is involved.",
+                   "TOSA's specification. No NPU is involved.",
     .examples = {{"models/kws.json --output-dir expected", "Save the outputs for seeded random input"},
                  {"model.tflite --input images.npy --dequantise --output-dir scores", "Real scores for a data set"}},
     .run = ref,
