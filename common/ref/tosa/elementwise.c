@@ -3,10 +3,10 @@
 #include <stdlib.h>
 
 int64_t tosa_scale(const TosaCall *call, int64_t value, int64_t multiplier, int shift, bool double_round) {
-    __int128 round = ((__int128)1 << shift) / 2;
-    if (double_round && shift > 31)
-        round += value >= 0 ? 1 << 30 : -(1 << 30);
-    __int128 result = ((__int128)value * multiplier + round) >> shift;
+    int64_t nudge = !double_round || shift <= 31 ? 0 : value >= 0 ? 1 << 30 : -(1 << 30);
+    if (value == (int32_t)value && multiplier == (int32_t)multiplier && shift < 62) // then 64 bits will do
+        return saturated(call, (value * multiplier + (INT64_C(1) << shift) / 2 + nudge) >> shift, TYPE_INT32);
+    __int128 result = ((__int128)value * multiplier + ((__int128)1 << shift) / 2 + nudge) >> shift;
     return saturated(call,
                      result > INT64_MAX   ? INT64_MAX
                      : result < INT64_MIN ? INT64_MIN
