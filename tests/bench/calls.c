@@ -153,7 +153,7 @@ void bench_library(const Bench *bench) {
         const Network *network = &bench->networks.items[i];
         Subject subject = {
             .path = bench_path(bench, network),
-            .options = {.accelerator_config = BENCH_NPU, .optimise_size = network->optimise_size, .threads = 1}};
+            .options = {.accelerator_config = bench->npu, .optimise_size = network->optimise_size, .threads = 1}};
         double seconds[FIGURES];
         if (measure_network(&subject, seconds)) {
             table_text(&times, network->name);

@@ -1,9 +1,12 @@
 #include "tests/bench/measure.h"
 
+#include "common/base/file.h"
 #include "viz/cli/options.h"
 
 #include <fcntl.h>
 #include <math.h>
+#include <stdlib.h>
+#include <string.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <time.h>
@@ -59,4 +62,30 @@ double measure_call(bool (*call)(void *context), void *context) {
         best = fmin(best, processor_seconds() - start);
     }
     return best;
+}
+
+double measure_apart(bool (*call)(void *context), void *context, bool may_repeat) {
+    int ends[2];
+    double seconds = NAN;
+    if (pipe(ends) != 0)
+        return NAN;
+    pid_t child = fork();
+    if (child == 0) {
+        seconds = may_repeat ? measure_call(call, context) : call(context) ? processor_seconds() : NAN;
+        _exit(write(ends[1], &seconds, sizeof seconds) < 0);
+    }
+    close(ends[1]);
+    bool answered = read(ends[0], &seconds, sizeof seconds) == sizeof seconds;
+    close(ends[0]);
+    return child > 0 && waitpid(child, NULL, 0) == child && answered ? seconds : NAN;
+}
+
+double logged_seconds(const char *log, const char *label) {
+    Arena arena = {0};
+    Bytes text;
+    Error error;
+    const char *at = file_read(&arena, log, &text, &error) ? strstr((const char *)text.data, label) : NULL;
+    double seconds = at ? strtod(at + strlen(label), NULL) / 1000 : NAN;
+    arena_free(&arena);
+    return seconds;
 }

@@ -12,3 +12,9 @@ typedef struct {
 ProcessCost measure_process(const char *line, const char *log);
 
 double measure_call(bool (*call)(void *context), void *context);
+
+// The same in a child process, which keeps this one small: a child's peak memory starts at its parent's.
+double measure_apart(bool (*call)(void *context), void *context, bool may_repeat);
+
+// The milliseconds that follow `label` in a log, as seconds.
+double logged_seconds(const char *log, const char *label);

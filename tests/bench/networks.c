@@ -34,11 +34,15 @@ static void write_lstm(FILE *json, int steps) {
             steps);
 }
 
-// An image filter, whose maps stay large from end to end. Its area is 1,000 times `size`, in a 4:3 picture or near it.
-static void write_image_filter(FILE *json, int size) {
+int picture_width(int size) {
     int width = 8;
     while (3 * width * width < 4000 * size)
         width += 8;
+    return width;
+}
+
+void write_image_filter(FILE *json, int size) {
+    int width = picture_width(size);
     fprintf(json,
             "{'inputs': [{'shape': [1, %d, %d, 3]}], 'layers': ["
             "{'op': 'CONV_2D', 'name': 'stem', 'filters': 16, 'activation': 'relu'}, {'op': 'DEPTHWISE_CONV_2D'}, "
@@ -47,7 +51,7 @@ static void write_image_filter(FILE *json, int size) {
             1000 * size / width, width);
 }
 
-static void write_tiny_operations(FILE *json, int count) {
+void write_tiny_operations(FILE *json, int count) {
     fputs("{'inputs': [{'name': 't0', 'shape': [1, 4, 4, 8]}], 'layers': [", json);
     for (int i = 1; i <= count; i++) {
         fprintf(json, "%s{'name': 't%d', ", i > 1 ? ", " : "", i);

@@ -13,6 +13,12 @@ typedef struct {
     bool optimise_size;
 } Network;
 
+int picture_width(int size); // for an area of 1,000 times `size`, in a 4:3 picture or near it
+
+// Both give an output in the shape of their input. An image filter's maps stay that large from end to end.
+void write_image_filter(FILE *json, int size);
+void write_tiny_operations(FILE *json, int count);
+
 extern const Network standard_networks[];
 extern const int standard_network_count;
 

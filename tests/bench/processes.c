@@ -15,8 +15,8 @@ static ProcessCost measure_words(const Bench *bench, const char *line) {
 }
 
 static const char *compile_words(const Bench *bench, const Network *network, const char *folder) {
-    return arena_printf(bench->arena, "%s\n--accelerator-config=" BENCH_NPU "\n--optimise=%s\n--output-dir=%s/%s",
-                        bench_path(bench, network), network->optimise_size ? "Size" : "Performance", bench->folder,
+    return arena_printf(bench->arena, "%s\n--accelerator-config=%s\n--optimise=%s\n--output-dir=%s/%s",
+                        bench_path(bench, network), bench->npu, network->optimise_size ? "Size" : "Performance", bench->folder,
                         folder);
 }
 
@@ -48,12 +48,6 @@ static Table step_table(Arena *arena, int steps, ColumnKind kind) {
     for (int step = 0; step < steps; step++)
         columns[1 + step] = (Column){step_names[step], NULL, kind};
     return (Table){.arena = arena, .columns = columns, .column_count = 1 + steps};
-}
-
-static void print_titled(const char *title, const Table *table) {
-    say_styled(stdout, STYLE_HEADING, "\n%s\n", title);
-    table_print(stdout, table);
-    fflush(stdout);
 }
 
 void bench_commands(const Bench *bench) {

@@ -34,9 +34,13 @@ def seconds(lite: Any, model: str, resolver: str) -> float:
     return min(times)
 
 
-def main() -> None:
+def import_tflite() -> Any:
     has_litert = importlib.util.find_spec("ai_edge_litert")
-    lite = importlib.import_module("ai_edge_litert.interpreter" if has_litert else "tensorflow.lite.python.interpreter")
+    return importlib.import_module("ai_edge_litert.interpreter" if has_litert else "tensorflow.lite.python.interpreter")
+
+
+def main() -> None:
+    lite = import_tflite()
     lines = [f"{seconds(lite, model, 'BUILTIN_REF')} {seconds(lite, model, 'AUTO')}\n" for model in sys.argv[2:]]
     Path(sys.argv[1]).write_text("".join(lines))
 

@@ -4,7 +4,6 @@
 #include "viz/report/table_print.h"
 
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 static const char *write_script(const Bench *bench, const char *name, const char *text) {
@@ -19,27 +18,18 @@ static const char *log_path(const Bench *bench) {
     return path_join(bench->arena, bench->folder, "log");
 }
 
-// The milliseconds that follow `label` in the latest log, as seconds.
-static double logged_seconds(const Bench *bench, const char *label) {
-    Bytes log;
-    Error error;
-    const char *at =
-        file_read(bench->arena, log_path(bench), &log, &error) ? strstr((const char *)log.data, label) : NULL;
-    return at ? strtod(at + strlen(label), NULL) / 1000 : NAN;
-}
-
 static void add_row(const Bench *bench, const Network *network, Table *table) {
     static const char *const figures[] = {"slowest seek", "mean frame", "slowest frame", "slowest zoom"};
     const char *view = arena_printf(
-        bench->arena, "%s/npusim\nview\n%s\n--accelerator-config=" BENCH_NPU "\n--threads=1\n--optimise=%s",
-        bench->programs, bench_path(bench, network), network->optimise_size ? "Size" : "Performance");
+        bench->arena, "%s/npusim\nview\n%s\n--accelerator-config=%s\n--threads=1\n--optimise=%s",
+        bench->programs, bench_path(bench, network), bench->npu, network->optimise_size ? "Size" : "Performance");
     ProcessCost open = measure_process(view, log_path(bench));
     const char *script = write_script(bench, "measure.txt", "size 1920 1080\nmeasure\n");
     ProcessCost use = measure_process(arena_printf(bench->arena, "%s\n--script=%s", view, script), log_path(bench));
     table_text(table, network->name);
     table_real(table, open.seconds);
     for (int i = 0; i < COUNT_OF(figures); i++)
-        table_real(table, logged_seconds(bench, figures[i]));
+        table_real(table, logged_seconds(log_path(bench), figures[i]));
     table_real(table, use.peak_bytes);
 }
 
@@ -60,7 +50,7 @@ void bench_viewer(const Bench *bench) {
     measure_process(
         arena_printf(bench->arena, "xvfb-run\n-a\nsh\ntests/bench/idle_viewer.sh\n%s/npusim", bench->programs),
         log_path(bench));
-    double idle = logged_seconds(bench, "idle");
+    double idle = logged_seconds(log_path(bench), "idle");
     if (isnan(idle))
         puts("An idle window is measured only where xvfb-run is installed.");
     else

@@ -38,7 +38,7 @@ static const FlatLayout method = {
     "sTViiVVVlV", {CHILD(signature), CHILD(value), CHILD(chain), CHILD(kernel), CHILD(delegate), CHILD(buffer_device)}};
 static const FlatLayout buffer = {.fields = "a"}, segment = {.fields = "88"}, offsets = {.fields = "4l"},
                         named = {.fields = "s4"};
-static const FlatLayout program = {
+const FlatLayout pte_program_layout = {
     "4VVVVTVV",
     {CHILD(method), CHILD(buffer), CHILD(buffer), CHILD(segment), CHILD(offsets), CHILD(offsets), CHILD(named)}};
 
@@ -122,7 +122,7 @@ bool pte_open(Arena *arena, Bytes file, Bytes external, PteFile *opened, Error *
             return false;
         opened->bytes = bytes_field(&opened->bundle, BUNDLE_PROGRAM);
     }
-    if (!read_root(arena, opened->bytes, PTE_IDENTIFIER, &program, &opened->root, error))
+    if (!read_root(arena, opened->bytes, PTE_IDENTIFIER, &pte_program_layout, &opened->root, error))
         return false;
     opened->segments =
         (PteSegments){segment_area(opened->bytes, "eh", PTE_SEGMENTS_AT), flat_vector(&opened->root, PTE_SEGMENTS)};

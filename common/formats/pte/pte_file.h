@@ -24,6 +24,8 @@ typedef struct {
     Bytes external; // the .ptd, if there is one
 } PteFile;
 
+extern const FlatLayout pte_program_layout;
+
 bool is_pte_file(Bytes file); // a .pte or a .bpte, of any version
 
 // `external.data` may be NULL.

@@ -1,4 +1,4 @@
-// Does what the first letter of semihosting's command line says, for firmware_test.c.
+// Does what the first letter of semihosting's command line says, for firmware_test.c and the benchmark.
 #include "board.h"
 #include "ethosu_driver.h"
 
@@ -35,6 +35,16 @@ static int copy_by_npu(uint32_t from, uint32_t to) {
     return result != 0;
 }
 
+// The words at 0x90000000 give a count of inferences, a payload's address and size, and the address of its constants.
+static int run_model(void) {
+    const volatile uint32_t *job = &WORD_AT(0x90000000);
+    const uint64_t bases[] = {job[3], 0x93000000, 0x93000000};
+    for (uint32_t i = 0; i < job[0]; i++)
+        if (ethosu_invoke_v3(0, (const void *)&WORD_AT(job[1]), (int)job[2], bases, 0, 3, 0) != 0)
+            return 1;
+    return 0;
+}
+
 static int run_scenario(const char *line) {
     switch (line[0]) {
     case 'a':
@@ -49,6 +59,8 @@ static int run_scenario(const char *line) {
         return copy_by_npu(0x90000000, 0x93000000);
     case 'b':
         return !copy_by_npu(0x90000000, 0x30000000);
+    case 'r':
+        return run_model();
     case 'o':
         print("%lu\n", use_other_accesses(&NPU(0x80)));
         return 0;

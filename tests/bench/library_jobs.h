@@ -1,0 +1,13 @@
+// What a feature's command does, through npusim.h alone. Each starts from the workload's files.
+#pragma once
+
+#include "tests/bench/workloads.h"
+
+typedef bool LibraryJob(const Workload *workload);
+
+LibraryJob job_compile, job_reference, job_prove;
+
+// These compile a source network first.
+LibraryJob job_run_once, job_run_each, job_profile;
+
+LibraryJob job_device; // starts the NPU as firmware would, for each inference
