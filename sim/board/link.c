@@ -58,21 +58,38 @@ bool link_receive_packet(Link *link, char **packet, size_t *size, Error *error) 
     if (!receive_until(link, '$', 0, packet, size, error) ||
         !receive_until(link, '#', CHECKSUM_DIGITS, packet, size, error))
         return false;
+    if (link->holds_acknowledgements && link->held_size < LINK_HELD_BYTES)
+        link->held[link->held_size++] = '+';
+    else
     (void)link_send(link, "+", 1, error); // the other end may have left after its last packet
     return true;
 }
 
-bool link_send_packet(Link *link, const char *packet, size_t size, Error *error) {
-    char framed[LINK_BYTES];
-    if (size + 8 > sizeof framed)
+// Appends to the `*used` bytes of `text`.
+static bool frame(const char *packet, size_t size, char *text, size_t capacity, size_t *used, Error *error) {
+    if (*used + size + 8 > capacity)
         return FAIL(error, "a packet is too long");
     uint8_t sum = 0;
     for (size_t i = 0; i < size; i++)
         sum += (uint8_t)packet[i];
-    framed[0] = '$';
-    memcpy(framed + 1, packet, size);
-    snprintf(framed + 1 + size, 4, "#%02x", sum);
-    return link_send(link, framed, size + 2 + CHECKSUM_DIGITS, error);
+    text += *used;
+    text[0] = '$';
+    memcpy(text + 1, packet, size);
+    snprintf(text + 1 + size, 4, "#%02x", sum);
+    *used += size + 2 + CHECKSUM_DIGITS;
+    return true;
+}
+
+bool link_hold_packet(Link *link, const char *packet, size_t size, Error *error) {
+    return frame(packet, size, link->held, sizeof link->held, &link->held_size, error);
+}
+
+bool link_send_packet(Link *link, const char *packet, size_t size, Error *error) {
+    char text[LINK_HELD_BYTES + LINK_BYTES];
+    size_t used = link->held_size;
+    memcpy(text, link->held, used);
+    link->held_size = 0;
+    return frame(packet, size, text, sizeof text, &used, error) && link_send(link, text, used, error);
 }
 
 bool link_peek(Link *link, char *next, Error *error) {

@@ -5,12 +5,17 @@
 
 #include <stddef.h>
 
-enum { LINK_BYTES = 1 << 16 };
+enum { LINK_BYTES = 1 << 16, LINK_HELD_BYTES = 1 << 10 };
 
 typedef struct {
     int descriptor; // -1 if it is closed
     size_t start, end;
     char received[LINK_BYTES];
+
+    // Waking the other end costs more than its answer. What is held goes out with the next packet.
+    bool holds_acknowledgements; // for an end that only ever answers
+    size_t held_size;
+    char held[LINK_HELD_BYTES];
 } Link;
 
 // All of these fail if the other end has gone, or is silent for several seconds.
@@ -20,6 +25,7 @@ bool link_send(Link *link, const char *text, size_t size, Error *error);
 bool link_receive_line(Link *link, char **line, Error *error);
 bool link_receive_packet(Link *link, char **packet, size_t *size, Error *error);
 bool link_send_packet(Link *link, const char *packet, size_t size, Error *error);
+bool link_hold_packet(Link *link, const char *packet, size_t size, Error *error);
 
 // Takes in what has arrived, without waiting, and drops acknowledgements. The next byte is then '$' for a packet,
 // LINK_INTERRUPT, or 0 if there is none yet.

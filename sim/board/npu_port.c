@@ -28,7 +28,7 @@ static bool access_memory(void *context, uint64_t address, void *data, size_t si
 
 // `change` is 'Z' to set the watchpoint over the registers at `base`, and 'z' to lift it.
 static bool watch(Board *board, char change, uint32_t base, Error *error) {
-    return qemu_ask(&board->qemu, NULL, error, "%c4,%" PRIx32 ",%x", change, base, DEVICE_BYTES);
+    return qemu_tell(&board->qemu, error, "%c4,%" PRIx32 ",%x", change, base, DEVICE_BYTES);
 }
 
 bool npu_attach(Board *board, Error *error) {
@@ -68,13 +68,21 @@ static bool load(Board *board, uint32_t address, const ThumbAccess *access, int 
     return qemu_write_register(&board->qemu, target, value, error);
 }
 
-// While the NPU is idle, an instruction counts as a cycle.
-static bool pass_time(Board *board, Error *error) {
+// While the NPU is idle, an instruction counts as a cycle. QEMU is slow to give their number, so it is asked only when
+// that matters, and now and then besides, since asking clears the monitor's events of each halt.
+static bool pass_time(Board *board, const ThumbAccess *access, Error *error) {
+    enum { MOST_UNTIMED_ACCESSES = 64 };
+    bool matters = ++board->untimed_accesses > MOST_UNTIMED_ACCESSES;
+    for (int i = 0; i < access->count; i++)
+        matters |= device_needs_time(board->device, offset_of(access->address + 4 * (uint32_t)i));
+    if (!matters)
+        return true;
     int64_t now;
     if (!qemu_instructions(&board->qemu, &now, error))
         return false;
     device_idle(board->device, (uint64_t)(now - board->counted_instructions));
     board->counted_instructions = now;
+    board->untimed_accesses = 0;
     return true;
 }
 
@@ -92,7 +100,7 @@ static bool decode_access(Board *board, ThumbAccess *access, Error *error) {
 
 bool npu_serve_access(Board *board, Error *error) {
     ThumbAccess access;
-    if (!decode_access(board, &access, error) || !pass_time(board, error))
+    if (!decode_access(board, &access, error) || !pass_time(board, &access, error))
         return false;
     uint32_t base = NPU_ADDRESS | (access.address & SECURE_ALIAS);
     if (!watch(board, 'z', base, error) || !board_step(board, error) || !watch(board, 'Z', base, error))

@@ -142,7 +142,7 @@ bool qemu_start(Arena *arena, const QemuOptions *options, Qemu *qemu, Error *err
     if (cause)
         return FAIL(error, "cannot start " QEMU_PROGRAM ", which is the board's CPU: %s%s", strerror(cause),
                     cause == ENOENT ? ". On Debian or Ubuntu, install the package qemu-system-arm" : "");
-    qemu->has_started = true;
+    qemu->has_started = qemu->cpu.holds_acknowledgements = true;
     // Registers can be written only once the description of the target has been asked for.
     char *answer;
     return ask_monitor(qemu, "qmp_capabilities", &answer, error) &&
@@ -166,13 +166,31 @@ void qemu_stop(Qemu *qemu) {
 
 // The CPU
 
-bool qemu_ask(Qemu *qemu, char **reply, Error *error, const char *format, ...) {
-    char packet[128], *answer;
+enum { LONGEST_REQUEST = 128 };
+
+bool qemu_tell(Qemu *qemu, Error *error, const char *format, ...) {
+    char packet[LONGEST_REQUEST];
     va_list values;
     va_start(values, format);
     size_t size = (size_t)vsnprintf(packet, sizeof packet, format, values);
     va_end(values);
-    if (!link_send_packet(&qemu->cpu, packet, size, error) || !link_receive_packet(&qemu->cpu, &answer, &size, error))
+    qemu->told++;
+    return link_hold_packet(&qemu->cpu, packet, size, error);
+}
+
+bool qemu_ask(Qemu *qemu, char **reply, Error *error, const char *format, ...) {
+    char packet[LONGEST_REQUEST], *answer;
+    va_list values;
+    va_start(values, format);
+    size_t size = (size_t)vsnprintf(packet, sizeof packet, format, values);
+    va_end(values);
+    if (!link_send_packet(&qemu->cpu, packet, size, error))
+        return false;
+    for (; qemu->told > 0; qemu->told--)
+        if (!link_receive_packet(&qemu->cpu, &answer, &size, error) ||
+            !(strcmp(answer, "OK") == 0 || FAIL(error, "the answer to a request before '%s' was '%s'", packet, answer)))
+            return false;
+    if (!link_receive_packet(&qemu->cpu, &answer, &size, error))
         return false;
     if (reply)
         *reply = answer;

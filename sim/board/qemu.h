@@ -19,6 +19,7 @@ typedef struct {
     pid_t process;
     bool has_started;
     Link cpu, machine, monitor;  // GDB's protocol, qtest and QMP
+    int told; // packets of qemu_tell whose answers have not been read
     int output, messages, input; // its standard streams; the UART is on the first and the last
 } Qemu;
 
@@ -31,6 +32,9 @@ void qemu_stop(Qemu *qemu);
 
 // Sends a packet of GDB's protocol. `reply` may be NULL, to require "OK".
 bool qemu_ask(Qemu *qemu, char **reply, Error *error, const char *format, ...) PRINTF_LIKE(4);
+
+// The same for a packet that can wait, and must be followed by qemu_ask. It goes out with that, which fails for it.
+bool qemu_tell(Qemu *qemu, Error *error, const char *format, ...) PRINTF_LIKE(3);
 
 enum { CORE_XPSR = 25 }; // GDB's number for it
 bool qemu_read_registers(Qemu *qemu, uint32_t registers[CORE_REGISTERS], Error *error);

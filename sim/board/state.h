@@ -39,6 +39,7 @@ struct Board {
 
     // npu_port.c
     int64_t counted_instructions; // that the PMU has been told of
+    int untimed_accesses;         // since then
     bool interrupting;
     Error bus_error; // QEMU's, during an access of the NPU's
 

@@ -315,6 +315,11 @@ void device_idle(Device *device, uint64_t cycles) {
     pmu_count_idle(&device->pmu, cycles);
 }
 
+bool device_needs_time(const Device *device, uint32_t offset) {
+    uint32_t value;
+    return device->pmu.interrupting || pmu_read(&device->pmu, offset, &value);
+}
+
 int64_t device_starts(const Device *device) {
     return device->starts;
 }

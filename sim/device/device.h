@@ -44,6 +44,9 @@ bool device_interrupts(const Device *device);
 // Lets cycles pass in which the NPU has no work, for the PMU.
 void device_idle(Device *device, uint64_t cycles);
 
+// False if idle cycles may as well be told of after an access to this register as before it.
+bool device_needs_time(const Device *device, uint32_t offset);
+
 // How often it has been started, and the latest of those, which is valid until the next.
 int64_t device_starts(const Device *device);
 const Submission *device_submission(const Device *device);

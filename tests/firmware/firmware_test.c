@@ -41,6 +41,11 @@ Test(firmware, a_u85_passes_the_self_test_and_refuses_a_model_for_a_u55) {
     assert_contains(shell(BOOT "s --accelerator-config ethos-u85-256").err, "a model for another NPU");
 }
 
+Test(firmware, the_pmu_counts_the_instructions_between_accesses) {
+    long cycles = strtol(succeed(BOOT "p").out, NULL, 10);
+    cr_assert(cycles > 2000 && cycles < 2030, "%ld", cycles);
+}
+
 Test(firmware, the_timing_adapters_set_the_timing) {
     cr_assert_geq(assert_cycles_as_predicted(succeed(BOOT "a --json slow.json").out), 15);
     succeed(BOOT "s --json fast.json");

@@ -45,6 +45,17 @@ static int run_model(void) {
     return 0;
 }
 
+// The PMU's cycles while the CPU works. Those before it is enabled must not count.
+static uint32_t count_idle_cycles(void) {
+    count_down(5000);
+    NPU(0x184) = 1U << 31;
+    NPU(0x180) = 1;
+    count_down(500);
+    NPU(0x80) = 0;
+    count_down(500);
+    return NPU(0x1A0);
+}
+
 static int run_scenario(const char *line) {
     switch (line[0]) {
     case 'a':
@@ -59,6 +70,9 @@ static int run_scenario(const char *line) {
         return copy_by_npu(0x90000000, 0x93000000);
     case 'b':
         return !copy_by_npu(0x90000000, 0x30000000);
+    case 'p':
+        print("%lu\n", count_idle_cycles());
+        return 0;
     case 'r':
         return run_model();
     case 'o':
