@@ -2,10 +2,7 @@
 
 #include <stdlib.h>
 
-int64_t tosa_scale(const TosaCall *call, int64_t value, int64_t multiplier, int shift, bool double_round) {
-    int64_t nudge = !double_round || shift <= 31 ? 0 : value >= 0 ? 1 << 30 : -(1 << 30);
-    if (value == (int32_t)value && multiplier == (int32_t)multiplier && shift < 62) // then 64 bits will do
-        return saturated(call, (value * multiplier + (INT64_C(1) << shift) / 2 + nudge) >> shift, TYPE_INT32);
+int64_t tosa_scale_wide(const TosaCall *call, int64_t value, int64_t multiplier, int shift, int64_t nudge) {
     __int128 result = ((__int128)value * multiplier + ((__int128)1 << shift) / 2 + nudge) >> shift;
     return saturated(call,
                      result > INT64_MAX   ? INT64_MAX
@@ -25,6 +22,7 @@ static int64_t zero_point_as(const TosaCall *call, int position, DataType type) 
 }
 
 void tosa_rescale(const TosaCall *call) {
+    enum { ROWS_AT_ONCE = 32 };
     const TosaAttributes *attributes = call->attributes;
     const Tensor *input = call->inputs, *multipliers = input + RESCALE_MULTIPLIER, *shifts = input + RESCALE_SHIFT;
     DataType from = tosa_rescaled_type(input->type, attributes->input_unsigned);
@@ -33,12 +31,20 @@ void tosa_rescale(const TosaCall *call) {
     int64_t output_zero = zero_point_as(call, RESCALE_OUTPUT_ZERO, to);
     int64_t count = shape_elements(&input->shape), channels = shape_elements(&shifts->shape);
     int64_t low = type_min(to), high = type_max(to);
-    for (int64_t first = 0; first < count; first += channels)
-        for (int64_t c = 0; c < channels; c++) {
-            int64_t value = low_48_bits(integer_load(input->data, from, first + c)) - low_48_bits(input_zero);
-            value = tosa_scale(call, value, value_at(multipliers, c), (int)value_at(shifts, c) & 63,
-                               attributes->double_round);
-            store_result(call, first + c, clamp64(value + (int32_t)output_zero, low, high));
+    bool double_round = attributes->double_round;
+    DataType stored = call->output->type;
+    const void *values = input->data;
+    void *results = call->result;
+    // Each channel's scale is fetched once for as many rows as stay in the cache.
+    for (int64_t first = 0; first < count; first += ROWS_AT_ONCE * channels)
+        for (int64_t c = 0, end = min64(count, first + ROWS_AT_ONCE * channels); c < channels; c++) {
+            int64_t multiplier = value_at(multipliers, c);
+            int shift = (int)value_at(shifts, c) & 63;
+            for (int64_t i = first + c; i < end; i += channels) {
+                int64_t value = low_48_bits(integer_load(values, from, i)) - low_48_bits(input_zero);
+                value = tosa_scale(call, value, multiplier, shift, double_round);
+                integer_store(results, stored, i, clamp64(value + (int32_t)output_zero, low, high));
+            }
         }
 }
 

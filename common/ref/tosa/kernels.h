@@ -49,7 +49,14 @@ static inline int64_t index_of(const Shape *shape, const int64_t *position) {
     return index;
 }
 
-int64_t tosa_scale(const TosaCall *call, int64_t value, int64_t multiplier, int shift, bool double_round);
+int64_t tosa_scale_wide(const TosaCall *call, int64_t value, int64_t multiplier, int shift, int64_t nudge);
+
+static inline int64_t tosa_scale(const TosaCall *call, int64_t value, int64_t multiplier, int shift, bool double_round) {
+    int64_t nudge = !double_round || shift <= 31 ? 0 : value >= 0 ? 1 << 30 : -(1 << 30);
+    if (value != (int32_t)value || multiplier != (int32_t)multiplier || shift >= 62)
+        return tosa_scale_wide(call, value, multiplier, shift, nudge);
+    return saturated(call, (value * multiplier + ((INT64_C(1) << shift) >> 1) + nudge) >> shift, TYPE_INT32);
+}
 
 // The pieces of the kernels that the prover puts together on symbols.
 int64_t tosa_average(const TosaCall *call, int64_t sum, int64_t count);

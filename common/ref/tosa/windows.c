@@ -1,6 +1,8 @@
 // The operators whose outputs each combine many inputs.
 #include "common/ref/tosa/kernels.h"
 
+#include <string.h>
+
 // The values less their zero point, which only 8-bit ones have.
 static const int16_t *centred(Arena *arena, const Tensor *tensor, int64_t zero_point) {
     int64_t count = shape_elements(&tensor->shape);
@@ -47,32 +49,63 @@ static int64_t pixel_under(const TosaCall *call, int64_t image, const int64_t *o
     return pixel;
 }
 
+typedef struct {
+    const int16_t *values, *weights;
+    int64_t depth, channels, taps;
+    int64_t *pixels; // under each tap of the output in hand, or -1
+    int16_t *patch;  // room for their values
+} ConvolutionWindow;
+
+static void sum_depthwise(const ConvolutionWindow *window, int64_t *restrict sums) {
+    int64_t depth = window->depth, channels = window->channels, copies = channels / depth;
+    memset(sums, 0, (size_t)channels * sizeof *sums);
+    for (int64_t t = 0; t < window->taps; t++) {
+        if (window->pixels[t] < 0)
+            continue;
+        const int16_t *values = window->values + window->pixels[t] * depth, *weights = window->weights + t * channels;
+        if (copies == 1)
+            for (int64_t c = 0; c < channels; c++)
+                sums[c] += (int32_t)(values[c] * weights[c]);
+        else
+            for (int64_t c = 0; c < channels; c++)
+                sums[c] += (int32_t)(values[c / copies] * weights[c]);
+    }
+}
+
+// Neighbouring taps that meet the input make one long product.
+static void sum_across_channels(const ConvolutionWindow *window, int64_t *sums) {
+    int64_t depth = window->depth;
+    memset(sums, 0, (size_t)window->channels * sizeof *sums);
+    for (int64_t first = 0, end; first < window->taps; first = end + 1) {
+        for (end = first; end < window->taps && window->pixels[end] >= 0; end++)
+            memcpy(window->patch + (end - first) * depth, window->values + window->pixels[end] * depth,
+                   (size_t)depth * sizeof *window->patch);
+        for (int64_t c = 0; end > first && c < window->channels; c++)
+            sums[c] += dot(window->patch, window->weights + (c * window->taps + first) * depth, (end - first) * depth);
+    }
+}
+
 void tosa_convolve(const TosaCall *call) {
     Arena scratch = {0};
     const Tensor *input = call->inputs, *filter = input + CONV_WEIGHTS, *bias = input + CONV_BIAS;
-    const int16_t *values = centred(&scratch, input, single_input(call, CONV_INPUT_ZERO));
-    const int16_t *weights = centred(&scratch, filter, single_input(call, CONV_WEIGHT_ZERO));
     bool is_depthwise = call->code == TOSA_DEPTHWISE_CONV2D, has_one_bias = shape_elements(&bias->shape) == 1;
     Shape pixels = call->output->shape, taps = {.rank = pixels.rank - 2};
     int64_t channels = pixels.dims[--pixels.rank], depth = input->shape.dims[pixels.rank];
     for (int axis = 0; axis < taps.rank; axis++)
         taps.dims[axis] = filter->shape.dims[axis + !is_depthwise];
+    int64_t tap_count = shape_elements(&taps), pixel_count = shape_elements(&pixels);
+    ConvolutionWindow window = {centred(&scratch, input, single_input(call, CONV_INPUT_ZERO)),
+                                centred(&scratch, filter, single_input(call, CONV_WEIGHT_ZERO)),
+                                depth, channels, tap_count, NEW_ARRAY(&scratch, int64_t, tap_count),
+                                NEW_ARRAY(&scratch, int16_t, tap_count * depth)};
     int64_t *sums = NEW_ARRAY(&scratch, int64_t, channels), position[MAX_RANK] = {0}, tap[MAX_RANK] = {0};
-    int64_t tap_count = shape_elements(&taps), pixel_count = shape_elements(&pixels), copies = channels / depth;
     for (int64_t output = 0; output < pixel_count; output++, next_position(&pixels, position)) {
-        for (int64_t c = 0; c < channels; c++)
-            sums[c] = value_at(bias, has_one_bias ? 0 : c);
-        for (int64_t t = 0; t < tap_count; t++, next_position(&taps, tap)) {
-            int64_t pixel = pixel_under(call, position[0], position + 1, tap);
-            for (int64_t c = 0; pixel >= 0 && c < channels; c++) {
-                int64_t term = is_depthwise ? (int64_t)values[pixel * depth + (copies > 1 ? c / copies : c)] *
-                                                  weights[t * channels + c]
-                                            : dot(values + pixel * depth, weights + (c * tap_count + t) * depth, depth);
-                sums[c] = (int64_t)((uint64_t)sums[c] + (uint64_t)term); // a given bias may be any int64
-            }
-        }
-        for (int64_t c = 0; c < channels; c++)
-            store_saturated(call, output * channels + c, sums[c]);
+        for (int64_t t = 0; t < tap_count; t++, next_position(&taps, tap))
+            window.pixels[t] = pixel_under(call, position[0], position + 1, tap);
+        (is_depthwise ? sum_depthwise : sum_across_channels)(&window, sums);
+        for (int64_t c = 0; c < channels; c++) // a given bias may be any int64
+            store_saturated(call, output * channels + c,
+                            (int64_t)((uint64_t)sums[c] + (uint64_t)value_at(bias, has_one_bias ? 0 : c)));
     }
     arena_free(&scratch);
 }
@@ -110,27 +143,44 @@ void tosa_pool_window(const TosaCall *call, const int64_t *position, int64_t beg
     }
 }
 
+// Sums each channel's values in the window, or takes the largest.
+static void pool_channels(const TosaCall *call, const int16_t *image, const int64_t begin[2], const int64_t end[2],
+                          int64_t *restrict totals) {
+    int64_t width = call->inputs->shape.dims[2], depth = call->inputs->shape.dims[3];
+    bool takes_largest = call->code == TOSA_MAX_POOL2D;
+    for (int64_t c = 0; c < depth; c++)
+        totals[c] = takes_largest ? INT64_MIN : 0;
+    for (int64_t y = begin[0]; y < end[0]; y++)
+        for (int64_t x = begin[1]; x < end[1]; x++) {
+            const int16_t *values = image + (y * width + x) * depth;
+            if (takes_largest)
+                for (int64_t c = 0; c < depth; c++)
+                    totals[c] = max64(totals[c], values[c]);
+            else
+                for (int64_t c = 0; c < depth; c++)
+                    totals[c] += values[c];
+        }
+}
+
 void tosa_pool(const TosaCall *call) {
-    const Tensor *input = call->inputs;
-    const Shape *shape = &call->output->shape;
-    int64_t position[MAX_RANK] = {0};
-    for (int64_t index = 0, count = shape_elements(shape); index < count; index++, next_position(shape, position)) {
-        int64_t begin[2], end[2], sum = 0, largest = INT64_MIN;
+    Arena scratch = {0};
+    const int16_t *values = centred(&scratch, call->inputs, 0);
+    const int32_t *dims = call->inputs->shape.dims;
+    Shape pixels = call->output->shape;
+    int64_t depth = pixels.dims[--pixels.rank], position[MAX_RANK] = {0}, *totals = NEW_ARRAY(&scratch, int64_t, depth);
+    for (int64_t pixel = 0, count = shape_elements(&pixels); pixel < count; pixel++, next_position(&pixels, position)) {
+        int64_t begin[2], end[2];
         tosa_pool_window(call, position, begin, end);
-        for (int64_t y = begin[0]; y < end[0]; y++)
-            for (int64_t x = begin[1]; x < end[1]; x++) {
-                int64_t value =
-                    value_at(input, index_of(&input->shape, (int64_t[MAX_RANK]){position[0], y, x, position[3]}));
-                sum += value;
-                largest = max64(largest, value);
-            }
+        pool_channels(call, values + position[0] * dims[1] * dims[2] * depth, begin, end, totals);
         int64_t taps = (end[0] - begin[0]) * (end[1] - begin[1]);
-        store_saturated(call, index,
-                        call->code == TOSA_MAX_POOL2D
-                            ? largest
-                            : tosa_average(call, sum - taps * (int16_t)single_input(call, 1), taps) +
-                                  (int16_t)single_input(call, 2));
+        for (int64_t c = 0; c < depth; c++)
+            store_saturated(call, pixel * depth + c,
+                            call->code == TOSA_MAX_POOL2D
+                                ? totals[c]
+                                : tosa_average(call, totals[c] - taps * (int16_t)single_input(call, 1), taps) +
+                                      (int16_t)single_input(call, 2));
     }
+    arena_free(&scratch);
 }
 
 void tosa_resize_neighbours(const TosaCall *call, const int64_t *position, int64_t lines[2][2], int64_t weights[2][2]) {
