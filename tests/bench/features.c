@@ -34,7 +34,7 @@ typedef struct {
 } Feature;
 
 #define LAYERS {"layers", write_tiny_operations, 100, .count = 1}
-#define AREA {"area", write_image_filter, 20, .count = 1}
+#define AREA {"area", write_image_filter, 5, .count = 1}
 #define MANY(name, count) {name, write_tiny_operations, 4, count, true}
 
 #define NPUSIM(words) "%b/npusim " words " --threads=1"
@@ -57,13 +57,13 @@ static const Feature features[] = {
      {{"run", NPUSIM("run %m"), .library = job_run_once}, {"profile", NPUSIM("profile %m"), .library = job_profile},
       {"inspect", .command = NPUSIM("inspect %m")}}},
     {"proofs", BENCH_NPU, ".tflite", true, make_tflite, {LAYERS, AREA}, {PROVE}},
-    {"boot", BENCH_NPU, ".tflite", false, make_job, {MANY("inferences", 200), {"area", write_image_filter, 20, .count = 5}},
+    {"boot", BENCH_NPU, ".tflite", false, make_job, {MANY("inferences", 20), {"area", write_image_filter, 20, .count = 5}},
      {{"boot", "%b/npusim boot %b/firmware/%n.elf --command-line=r --load=%s.job@0x90000000", .library = job_device}}},
     {"python", BENCH_NPU, ".tflite", true, make_tflite, {MANY("inferences", 2000), {"area", write_image_filter, 20, .count = 20}},
      {{"invoke", PYTHON "%b/python %m %c", job_run_each, "TFLite", PYTHON "tflite %m %c"}}},
     {"pictures", BENCH_NPU, ".tflite", false, make_pictures,
      {{"pictures", NULL, 100, 50, true}, {"area", NULL, 1000, .count = 10}},
-     {{"run", NPUSIM("run %m --accelerator-config=%n --input=%s --resize=stretch --normalise=0..1 --no-timing"), NULL,
+     {{"run", NPUSIM("run %s_vela.tflite --input=%s --resize=stretch --normalise=0..1 --no-timing"), NULL,
        "Pillow, TFLite", PYTHON "tflite %m %s"}}},
     {"asm", BENCH_NPU, ".tflite", false, make_job, {{"layers", write_tiny_operations, 1000, .count = 1}},
      {{"disasm", .command = NPUSIM("disasm %m --source")}, {"asm", .command = "%b/npusim asm %s.disasm.log --into=%m --output-dir=%s.out"}}},

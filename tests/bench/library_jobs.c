@@ -31,11 +31,6 @@ static bool run_and_free(NpusimSimulation *simulation, int inferences) {
     return ran;
 }
 
-static bool simulate(const Workload *workload, int inferences) {
-    const NpusimModel *model = compiled(workload, load(workload));
-    return model && run_and_free(npusim_simulate(model, NPUSIM_FULL, NULL), inferences);
-}
-
 bool job_compile(const Workload *workload) {
     return compiled(workload, load(workload)) != NULL;
 }
@@ -46,11 +41,14 @@ bool job_reference(const Workload *workload) {
 }
 
 bool job_run_once(const Workload *workload) {
-    return simulate(workload, 1);
+    NpusimModel *loaded = load(workload), *model = compiled(workload, loaded);
+    return model && run_and_free(npusim_simulate(model, NPUSIM_FULL, NULL), 1) &&
+           (model == loaded || run_and_free(npusim_reference(loaded, NULL), 1));
 }
 
 bool job_run_each(const Workload *workload) {
-    return simulate(workload, workload->count);
+    const NpusimModel *model = compiled(workload, load(workload));
+    return model && run_and_free(npusim_simulate(model, NPUSIM_FULL, NULL), workload->count);
 }
 
 bool job_profile(const Workload *workload) {

@@ -80,5 +80,9 @@ bool make_pictures(const Workload *workload, Error *error) {
     for (int i = 0; i < workload->count; i++)
         if (!file_write(arena_printf(workload->arena, "%s/%d.jpg", workload->stem, i), picture, NULL, error))
             return false;
-    return network_save(&(Network){.file = "models/resnet.json"}, workload->path, error);
+    Workload classifier = *workload;
+    classifier.network = (Network){.file = "models/resnet.json"};
+    Bytes file;
+    return workload_compile(&classifier, &file, error) &&
+           file_write(arena_printf(workload->arena, "%s_vela.tflite", workload->stem), file, NULL, error);
 }

@@ -25,7 +25,7 @@ WorkloadMaker make_tflite;
 WorkloadMaker make_tosa;     // the network's CONV_2D, DEPTHWISE_CONV_2D, MAX_POOL_2D and ADD; an input in STEM.npy
 WorkloadMaker make_pte;      // float32 at both ends, and between its delegates
 WorkloadMaker make_job;      // compiled; STEM.job has a FirmwareJob, then the payload and the constants
-WorkloadMaker make_pictures; // a small classifier; JPEG files in the folder STEM, of `network.size` thousand pixels
+WorkloadMaker make_pictures; // a classifier, also as STEM_vela.tflite; JPEG files of the network's area in STEM/
 
 // The network, compiled to one stream. It lasts as long as the workload's arena. NULL on failure.
 const Image *workload_compile(const Workload *workload, Bytes *file, Error *error);
