@@ -61,7 +61,7 @@ bool link_receive_packet(Link *link, char **packet, size_t *size, Error *error) 
     if (link->holds_acknowledgements && link->held_size < LINK_HELD_BYTES)
         link->held[link->held_size++] = '+';
     else
-    (void)link_send(link, "+", 1, error); // the other end may have left after its last packet
+        (void)link_send(link, "+", 1, error); // the other end may have left after its last packet
     return true;
 }
 

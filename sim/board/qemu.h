@@ -19,7 +19,7 @@ typedef struct {
     pid_t process;
     bool has_started;
     Link cpu, machine, monitor;  // GDB's protocol, qtest and QMP
-    int told; // packets of qemu_tell whose answers have not been read
+    int told;                    // packets of qemu_tell whose answers have not been read
     int output, messages, input; // its standard streams; the UART is on the first and the last
 } Qemu;
 

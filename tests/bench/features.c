@@ -33,40 +33,84 @@ typedef struct {
     Task tasks[4];
 } Feature;
 
-#define LAYERS {"layers", write_tiny_operations, 100, .count = 1}
-#define AREA {"area", write_image_filter, 5, .count = 1}
-#define MANY(name, count) {name, write_tiny_operations, 4, count, true}
+#define LAYERS \
+    { "layers", write_tiny_operations, 100, .count = 1 }
+#define AREA \
+    { "area", write_image_filter, 5, .count = 1 }
+#define MANY(name, count) \
+    { name, write_tiny_operations, 4, count, true }
 
 #define NPUSIM(words) "%b/npusim " words " --threads=1"
 #define TARGET " %m --accelerator-config=%n --output-dir=%s.out"
-#define COMPILE {"compile", NPUSIM("compile" TARGET), job_compile, "Vela", "vela" TARGET "/vela"}
-#define PROVE {"verify", NPUSIM("verify" TARGET), .library = job_prove}
+#define COMPILE \
+    { "compile", NPUSIM("compile" TARGET), job_compile, "Vela", "vela" TARGET "/vela" }
+#define PROVE \
+    { "verify", NPUSIM("verify" TARGET), .library = job_prove }
 #define PYTHON "python3 -B tests/bench/time_python.py "
 
 static const Feature features[] = {
-    {"u85", "ethos-u85-256", ".tflite", true, make_tflite, {LAYERS, AREA},
-     {COMPILE, {"run", NPUSIM("run" TARGET), .library = job_run_once},
-      {"profile", NPUSIM("profile %m --accelerator-config=%n"), .library = job_profile}, PROVE}},
-    {"tosa", BENCH_NPU, ".tosa", true, make_tosa, {LAYERS, AREA},
-     {COMPILE, {"run", NPUSIM("run" TARGET), .library = job_run_once},
+    {"u85",
+     "ethos-u85-256",
+     ".tflite",
+     true,
+     make_tflite,
+     {LAYERS, AREA},
+     {COMPILE,
+      {"run", NPUSIM("run" TARGET), .library = job_run_once},
+      {"profile", NPUSIM("profile %m --accelerator-config=%n"), .library = job_profile},
+      PROVE}},
+    {"tosa",
+     BENCH_NPU,
+     ".tosa",
+     true,
+     make_tosa,
+     {LAYERS, AREA},
+     {COMPILE,
+      {"run", NPUSIM("run" TARGET), .library = job_run_once},
       {"ref", NPUSIM("ref %m"), job_reference, "TOSA's model",
        "tosa_reference_model --tosa_file=%m --ifm_name=input --ifm_file=%s.npy --ofm_name=output --ofm_file=%s.out.npy "
        "--flatbuffer_dir=. --output_dir=."},
       PROVE}},
-    {"pte", BENCH_NPU, ".pte", true, make_pte, {MANY("delegates", 200), AREA},
-     {{"run", NPUSIM("run %m"), .library = job_run_once}, {"profile", NPUSIM("profile %m"), .library = job_profile},
+    {"pte",
+     BENCH_NPU,
+     ".pte",
+     true,
+     make_pte,
+     {MANY("delegates", 200), AREA},
+     {{"run", NPUSIM("run %m"), .library = job_run_once},
+      {"profile", NPUSIM("profile %m"), .library = job_profile},
       {"inspect", .command = NPUSIM("inspect %m")}}},
     {"proofs", BENCH_NPU, ".tflite", true, make_tflite, {LAYERS, AREA}, {PROVE}},
-    {"boot", BENCH_NPU, ".tflite", false, make_job, {MANY("inferences", 20), {"area", write_image_filter, 20, .count = 5}},
+    {"boot",
+     BENCH_NPU,
+     ".tflite",
+     false,
+     make_job,
+     {MANY("inferences", 20), {"area", write_image_filter, 20, .count = 5}},
      {{"boot", "%b/npusim boot %b/firmware/%n.elf --command-line=r --load=%s.job@0x90000000", .library = job_device}}},
-    {"python", BENCH_NPU, ".tflite", true, make_tflite, {MANY("inferences", 2000), {"area", write_image_filter, 20, .count = 20}},
+    {"python",
+     BENCH_NPU,
+     ".tflite",
+     true,
+     make_tflite,
+     {MANY("inferences", 2000), {"area", write_image_filter, 20, .count = 20}},
      {{"invoke", PYTHON "%b/python %m %c", job_run_each, "TFLite", PYTHON "tflite %m %c"}}},
-    {"pictures", BENCH_NPU, ".tflite", false, make_pictures,
+    {"pictures",
+     BENCH_NPU,
+     ".tflite",
+     false,
+     make_pictures,
      {{"pictures", NULL, 100, 50, true}, {"area", NULL, 1000, .count = 10}},
      {{"run", NPUSIM("run %s_vela.tflite --input=%s --resize=stretch --normalise=0..1 --no-timing"), NULL,
        "Pillow, TFLite", PYTHON "tflite %m %s"}}},
-    {"asm", BENCH_NPU, ".tflite", false, make_job, {{"layers", write_tiny_operations, 1000, .count = 1}},
-     {{"disasm", .command = NPUSIM("disasm %m --source")}, {"asm", .command = "%b/npusim asm %s.disasm.log --into=%m --output-dir=%s.out"}}},
+    {"asm",
+     BENCH_NPU,
+     ".tflite",
+     false,
+     make_job,
+     {{"layers", write_tiny_operations, 1000, .count = 1}},
+     {{"disasm", .command = NPUSIM("disasm %m --source")},
+      {"asm", .command = "%b/npusim asm %s.disasm.log --into=%m --output-dir=%s.out"}}},
 };
 
 int feature_index(const char *name) {
@@ -127,10 +171,14 @@ static void add_row(const Bench *bench, const char *title, const Task *task, con
             library[size] = measure_apart(run_errand, &(Errand){workloads[i], .job = task->library}, true);
     }
     double peer = task->peer ? measure_line(bench, &workloads[sizes - 1], task->peer, "peer").seconds : NAN;
-    const double figures[] = {command[1].seconds,    command[1].seconds / command[0].seconds,
-                              command[1].peak_bytes, command[1].peak_bytes / command[0].peak_bytes,
-                              library[1],            library[1] / library[0],
-                              command[1].seconds / library[1], peer / command[1].seconds};
+    const double figures[] = {command[1].seconds,
+                              command[1].seconds / command[0].seconds,
+                              command[1].peak_bytes,
+                              command[1].peak_bytes / command[0].peak_bytes,
+                              library[1],
+                              library[1] / library[0],
+                              command[1].seconds / library[1],
+                              peer / command[1].seconds};
     table_text(table, arena_printf(bench->arena, "%s, %s", title, task->name));
     for (int i = 0; i < COUNT_OF(figures); i++)
         table_real(table, figures[i]);
@@ -145,7 +193,8 @@ static void add_rows(const Bench *bench, const Feature *feature, const char *nam
 
 static Workload name_workload(const Bench *bench, const Feature *feature, const char *name, int factor) {
     const char *stem = arena_printf(bench->arena, "%s/%s-%s-%d", bench->folder, feature->name, name, factor);
-    return (Workload){.npu = feature->npu, stem, arena_printf(bench->arena, "%s%s", stem, feature->extension), .count = 1};
+    return (Workload){
+        .npu = feature->npu, stem, arena_printf(bench->arena, "%s%s", stem, feature->extension), .count = 1};
 }
 
 static void add_growth(const Bench *bench, const Feature *feature, const Growth *growth, Table *table) {
@@ -172,12 +221,16 @@ static void add_feature(const Bench *bench, const Feature *feature, Table *table
 }
 
 void bench_features(const Bench *bench) {
-    static const Column columns[] = {
-        {"Feature, what grows, task", NULL, COLUMN_TEXT},
-        {"Command", NULL, COLUMN_SECONDS}, {"Growth", NULL, COLUMN_REAL},
-        {"Memory", NULL, COLUMN_BYTES}, {"Growth", NULL, COLUMN_REAL},
-        {"Library", NULL, COLUMN_SECONDS}, {"Growth", NULL, COLUMN_REAL},
-        {"Cmd/lib", NULL, COLUMN_REAL}, {"Peer/cmd", NULL, COLUMN_REAL}, {"Peer", NULL, COLUMN_TEXT}};
+    static const Column columns[] = {{"Feature, what grows, task", NULL, COLUMN_TEXT},
+                                     {"Command", NULL, COLUMN_SECONDS},
+                                     {"Growth", NULL, COLUMN_REAL},
+                                     {"Memory", NULL, COLUMN_BYTES},
+                                     {"Growth", NULL, COLUMN_REAL},
+                                     {"Library", NULL, COLUMN_SECONDS},
+                                     {"Growth", NULL, COLUMN_REAL},
+                                     {"Cmd/lib", NULL, COLUMN_REAL},
+                                     {"Peer/cmd", NULL, COLUMN_REAL},
+                                     {"Peer", NULL, COLUMN_TEXT}};
     Table table = TABLE(bench->arena, columns);
     for (int i = 0; i < COUNT_OF(features); i++)
         if (!bench->features || bench->features & 1U << i)

@@ -86,9 +86,17 @@ bool job_device(const Workload *workload) {
     const FirmwareJob *job = memcpy(arena_alloc(workload->arena, GUEST_BYTES), file.data, file.size);
     uint32_t bytes = (uint32_t)stream->word_count * 4, commands = job->payload_address + job->payload_bytes - bytes;
     // The ports' limits, the stream, which ports to use, the regions, and the start.
-    const uint32_t writes[][2] = {{0x40, 15 << 24 | 31 << 16}, {0x48, 15 << 24 | 31 << 16}, {0x4C, 15 << 24 | 31 << 16},
-                                  {0x10, commands}, {0x20, bytes}, {0x1C, 2}, {0x3C, 3},
-                                  {0x80, job->constants_address}, {0x88, ARENA_ADDRESS}, {0x90, ARENA_ADDRESS}, {0x08, 3}};
+    const uint32_t writes[][2] = {{0x40, 15 << 24 | 31 << 16},
+                                  {0x48, 15 << 24 | 31 << 16},
+                                  {0x4C, 15 << 24 | 31 << 16},
+                                  {0x10, commands},
+                                  {0x20, bytes},
+                                  {0x1C, 2},
+                                  {0x3C, 3},
+                                  {0x80, job->constants_address},
+                                  {0x88, ARENA_ADDRESS},
+                                  {0x90, ARENA_ADDRESS},
+                                  {0x08, 3}};
     NpusimSettings *settings = settings_of(workload);
     NpusimDevice *device = npusim_device_create(settings, access_guest, (void *)job, NULL);
     bool ran = device != NULL;

@@ -15,8 +15,11 @@
 static const struct {
     const char *name;
     void (*run)(const Bench *bench);
-} parts[] = {
-    {"features", bench_features}, {"commands", bench_commands}, {"growth", bench_growth}, {"viewer", bench_viewer}, {"library", bench_library}};
+} parts[] = {{"features", bench_features},
+             {"commands", bench_commands},
+             {"growth", bench_growth},
+             {"viewer", bench_viewer},
+             {"library", bench_library}};
 
 const char *bench_path(const Bench *bench, const Network *network) {
     return arena_printf(bench->arena, "%s/%s.tflite", bench->folder, network->name);

@@ -16,8 +16,8 @@ static ProcessCost measure_words(const Bench *bench, const char *line) {
 
 static const char *compile_words(const Bench *bench, const Network *network, const char *folder) {
     return arena_printf(bench->arena, "%s\n--accelerator-config=%s\n--optimise=%s\n--output-dir=%s/%s",
-                        bench_path(bench, network), bench->npu, network->optimise_size ? "Size" : "Performance", bench->folder,
-                        folder);
+                        bench_path(bench, network), bench->npu, network->optimise_size ? "Size" : "Performance",
+                        bench->folder, folder);
 }
 
 // The steps after COMPILE work on its output.

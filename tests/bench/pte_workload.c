@@ -45,7 +45,13 @@ static void add_values(Arena *arena, FlatRecord *method, const Shape *shape) {
         sizes[1] += shape_elements(shape) * (value == REALS ? 4 : 1);
     }
     flat_set_vector(method, METHOD_BUFFER_SIZES, sizes, 2);
-    flat_set_integer(add_value(arena, method, PTE_REAL), 0, (union { double real; int64_t bits; }){0.01}.bits, 0);
+    flat_set_integer(add_value(arena, method, PTE_REAL), 0,
+                     (union {
+                         double real;
+                         int64_t bits;
+                     }){0.01}
+                         .bits,
+                     0);
     add_value(arena, method, PTE_INTEGER);
     flat_set_integer(add_value(arena, method, PTE_INTEGER), 0, INT8_MIN, 0);
     flat_set_integer(add_value(arena, method, PTE_INTEGER), 0, INT8_MAX, 0);
@@ -66,7 +72,8 @@ static void write_block(FILE *blob, const char *name, const void *data, size_t s
 
 static void write_operand(FILE *blob, const char *name, const Image *image, int tensor) {
     const int32_t *dims = image->tensors.items[tensor].shape.dims;
-    int32_t words[] = {1, 1, 1, dims[0], dims[1], dims[2], dims[3], 1, (int32_t)image->places[tensor].offset, REGION_ARENA};
+    int32_t words[] = {1,           1, 1, dims[0], dims[1], dims[2], dims[3], 1, (int32_t)image->places[tensor].offset,
+                       REGION_ARENA};
     write_block(blob, name, words, sizeof words);
 }
 
@@ -87,12 +94,13 @@ static void add_calls(Arena *arena, FlatRecord *method, int delegates) {
     static const struct {
         const char *kernel; // NULL for the delegate
         int count, arguments[9];
-    } calls[] = {
-        {"quantized_decomposed::quantize_per_tensor.out", 8,
-         {REALS, SCALE, ZERO_POINT, LOWEST, HIGHEST, NO_TYPE, DELEGATE_INPUT, DELEGATE_INPUT}},
-        {NULL, 2, {DELEGATE_INPUT, DELEGATE_OUTPUT}},
-        {"quantized_decomposed::dequantize_per_tensor.out", 9,
-         {DELEGATE_OUTPUT, SCALE, ZERO_POINT, LOWEST, HIGHEST, NO_TYPE, NO_TYPE, REALS, REALS}}};
+    } calls[] = {{"quantized_decomposed::quantize_per_tensor.out",
+                  8,
+                  {REALS, SCALE, ZERO_POINT, LOWEST, HIGHEST, NO_TYPE, DELEGATE_INPUT, DELEGATE_INPUT}},
+                 {NULL, 2, {DELEGATE_INPUT, DELEGATE_OUTPUT}},
+                 {"quantized_decomposed::dequantize_per_tensor.out",
+                  9,
+                  {DELEGATE_OUTPUT, SCALE, ZERO_POINT, LOWEST, HIGHEST, NO_TYPE, NO_TYPE, REALS, REALS}}};
     for (int i = 0; i < COUNT_OF(calls); i++)
         flat_set_string(append(arena, method, METHOD_OPERATORS, COUNT_OF(calls)), 0, calls[i].kernel);
     FlatRecord *chain = append(arena, method, METHOD_CHAINS, 1);

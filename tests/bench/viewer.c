@@ -21,8 +21,8 @@ static const char *log_path(const Bench *bench) {
 static void add_row(const Bench *bench, const Network *network, Table *table) {
     static const char *const figures[] = {"slowest seek", "mean frame", "slowest frame", "slowest zoom"};
     const char *view = arena_printf(
-        bench->arena, "%s/npusim\nview\n%s\n--accelerator-config=%s\n--threads=1\n--optimise=%s",
-        bench->programs, bench_path(bench, network), bench->npu, network->optimise_size ? "Size" : "Performance");
+        bench->arena, "%s/npusim\nview\n%s\n--accelerator-config=%s\n--threads=1\n--optimise=%s", bench->programs,
+        bench_path(bench, network), bench->npu, network->optimise_size ? "Size" : "Performance");
     ProcessCost open = measure_process(view, log_path(bench));
     const char *script = write_script(bench, "measure.txt", "size 1920 1080\nmeasure\n");
     ProcessCost use = measure_process(arena_printf(bench->arena, "%s\n--script=%s", view, script), log_path(bench));

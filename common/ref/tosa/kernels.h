@@ -51,7 +51,8 @@ static inline int64_t index_of(const Shape *shape, const int64_t *position) {
 
 int64_t tosa_scale_wide(const TosaCall *call, int64_t value, int64_t multiplier, int shift, int64_t nudge);
 
-static inline int64_t tosa_scale(const TosaCall *call, int64_t value, int64_t multiplier, int shift, bool double_round) {
+static inline int64_t tosa_scale(const TosaCall *call, int64_t value, int64_t multiplier, int shift,
+                                 bool double_round) {
     int64_t nudge = !double_round || shift <= 31 ? 0 : value >= 0 ? 1 << 30 : -(1 << 30);
     if (value != (int32_t)value || multiplier != (int32_t)multiplier || shift >= 62)
         return tosa_scale_wide(call, value, multiplier, shift, nudge);

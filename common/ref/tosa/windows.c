@@ -96,7 +96,10 @@ void tosa_convolve(const TosaCall *call) {
     int64_t tap_count = shape_elements(&taps), pixel_count = shape_elements(&pixels);
     ConvolutionWindow window = {centred(&scratch, input, single_input(call, CONV_INPUT_ZERO)),
                                 centred(&scratch, filter, single_input(call, CONV_WEIGHT_ZERO)),
-                                depth, channels, tap_count, NEW_ARRAY(&scratch, int64_t, tap_count),
+                                depth,
+                                channels,
+                                tap_count,
+                                NEW_ARRAY(&scratch, int64_t, tap_count),
                                 NEW_ARRAY(&scratch, int16_t, tap_count * depth)};
     int64_t *sums = NEW_ARRAY(&scratch, int64_t, channels), position[MAX_RANK] = {0}, tap[MAX_RANK] = {0};
     for (int64_t output = 0; output < pixel_count; output++, next_position(&pixels, position)) {

@@ -10,6 +10,8 @@ typedef struct {
     StripeList *stripes;
     int32_t done[MAX_CASCADE_PARTS];
     int32_t written[MAX_CASCADE_BUFFERS], ring_origins[MAX_CASCADE_BUFFERS];
+    int32_t unread[MAX_CASCADE_BUFFERS]; // first_unread in lines, which changes only when a reader moves on
+    uint64_t unread_known;
     uint64_t full; // the rolling buffers that hold lines yet to be read
 } CascadeWalk;
 
@@ -61,6 +63,13 @@ static int64_t first_unread(const CascadeWalk *walk, int slot, bool in_bytes) {
     return first;
 }
 
+static int32_t first_unread_line(CascadeWalk *walk, int slot) {
+    if (!(walk->unread_known >> slot & 1))
+        walk->unread[slot] = (int32_t)first_unread(walk, slot, false);
+    walk->unread_known |= UINT64_C(1) << slot;
+    return walk->unread[slot];
+}
+
 static void note_ring_write(CascadeWalk *walk, const CascadePort *port, Lines lines) {
     int slot = port->slot;
     Lines written = in_buffer(walk, port, lines);
@@ -71,7 +80,7 @@ static void note_ring_write(CascadeWalk *walk, const CascadePort *port, Lines li
     walk->full |= UINT64_C(1) << slot;
     walk->needs->full_together[slot] |= walk->full;
     walk->written[slot] = (int32_t)max64(walk->written[slot], written.end);
-    int64_t held = walk->written[slot] - min64(first_unread(walk, slot, false), written.begin);
+    int64_t held = walk->written[slot] - min64(first_unread_line(walk, slot), written.begin);
     walk->needs->ring_lines[slot] = (int32_t)max64(walk->needs->ring_lines[slot], held);
 }
 
@@ -98,7 +107,8 @@ static void run_stripe(CascadeWalk *walk, int p, int32_t end) {
         if (slot < 0 || !cascade->slots[slot].rolls)
             continue;
         stripe.ring_origins[i] = walk->ring_origins[slot];
-        if (first_unread(walk, slot, false) >= walk->written[slot])
+        walk->unread_known &= ~(UINT64_C(1) << slot);
+        if (first_unread_line(walk, slot) >= walk->written[slot])
             walk->full &= ~(UINT64_C(1) << slot);
     }
     if (walk->stripes)
@@ -187,6 +197,7 @@ static void skip_equal_rounds(CascadeWalk *walk, CascadeRound *last) {
         last->moved[p] = moved;
     }
     int32_t rounds = (int32_t)max64(skipped, 0);
+    walk->unread_known = rounds ? 0 : walk->unread_known;
     for (int p = 0; p < cascade->group.count; p++) {
         last->done[p] = walk->done[p] += rounds * last->moved[p];
         last->counts[p] = counts[p] += rounds * (counts[p] - last->counts[p]);
