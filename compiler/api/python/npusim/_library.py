@@ -26,6 +26,9 @@ class RequestError(Error, ValueError):
 class Failure(ctypes.Structure):
     _fields_ = (("status", c_int), ("message", ctypes.c_char * 1024))
 
+    def as_error(self) -> Error:
+        return (CheckError if self.status == 1 else RequestError)(self.message.decode(errors="replace"))
+
 
 class ModelInfo(ctypes.Structure):
     _fields_ = (
@@ -93,7 +96,7 @@ def call(function: Any, *arguments: object) -> Any:
     failure = Failure()
     result = function(*arguments, failure)
     if failure.status and not result:
-        raise (CheckError if failure.status == 1 else RequestError)(failure.message.decode(errors="replace"))
+        raise failure.as_error()
     return result
 
 

@@ -5,9 +5,10 @@ import threading
 from functools import cached_property
 from typing import Any
 
+import numpy as np
 from numpy.typing import ArrayLike
 
-from ._library import CheckError, Handle, RequestError, call, library
+from ._library import CheckError, Failure, Handle, RequestError, call, library
 from ._model import Model
 from ._reports import Report
 from ._tensors import Array, Tensor, conforming, details, view
@@ -29,6 +30,10 @@ class Subgraph:
         self._simulation = Handle(library.npusim_simulate, library.npusim_simulation_free, compiled._handle, mode)
         self._input_views = self._views(library.npusim_input, self.inputs)
         self._output_views = self._views(library.npusim_output, self.outputs)
+        # An inference of a small network takes microseconds, so what each call needs is found here once.
+        self._pointer, self._failure = self._simulation._as_parameter_, Failure()
+        both = self._output_views + self._input_views
+        self._plain_views = {index: array for index, array in both if array is not None}
 
     def _views(self, locate: Any, indices: list[int]) -> list[tuple[int, Array | None]]:
         owner = self._simulation
@@ -49,10 +54,9 @@ class Subgraph:
         return details(self.tensor(index), index)
 
     def view(self, index: int) -> Array:
-        for known, array in self._input_views + self._output_views:
-            if known == index and array is not None:
-                return array
-        return self._reference_view(operator.index(index))
+        index = operator.index(index)
+        array = self._plain_views.get(index)
+        return self._reference_view(index) if array is None else array
 
     def _reference_view(self, index: int) -> Array:
         tensor = self.tensor(index)
@@ -66,18 +70,20 @@ class Subgraph:
         return array
 
     def set(self, index: int, value: ArrayLike) -> None:
-        tensor = self.tensor(index)
         if index not in self.inputs:
-            raise RequestError(f"'{tensor['name']}' is no input, and only inputs can be set")
-        self.view(index)[...] = conforming(tensor, value)
+            raise RequestError(f"'{self.tensor(index)['name']}' is no input, and only inputs can be set")
+        room = self.view(index)
+        is_alike = isinstance(value, np.ndarray) and value.dtype == room.dtype and value.shape == room.shape
+        room[...] = value if is_alike else conforming(self.tensor(index), value)
 
     def invoke(self) -> None:
         with self._lock:
             if self._preserve:
                 self._invoke_reference()
-            call(library.npusim_run, self._simulation)
+            if not library.npusim_run(self._pointer, self._failure):
+                raise self._failure.as_error()
             self._has_run = True
-            hazard = library.npusim_hazard(self._simulation, 0)
+            hazard = library.npusim_hazard(self._pointer, 0)
         if hazard:
             raise CheckError("the stream is not safe to run: " + hazard.decode(errors="replace"))
 
