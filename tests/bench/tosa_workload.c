@@ -77,6 +77,6 @@ bool make_tosa(const Workload *workload, Error *error) {
     graph.tensors.items[graph.inputs.items[0]].name = "input";
     graph.tensors.items[graph.outputs.items[0]].name = "output";
     Bytes file;
-    return tosa_write(arena, &(Model){.graphs = {&graph, 1}}, &file, error) &&
+    return tosa_write(arena, &(Model){.graphs = {&graph, 1, 1}}, &file, error) &&
            file_write(workload->path, file, NULL, error) && save_input(workload, *input, error);
 }
