@@ -95,19 +95,16 @@ BlockChoice remembered_block(SearchMemo *memo, BlockSearch search, const Operati
     }
     ChoiceKey key = choice_key(&search, operation);
     Bytes bytes = {(const uint8_t *)&key, sizeof key};
-    int known = memo->base ? map_find(&memo->base->index, bytes) : -1;
-    if (known >= 0)
-        return memo->base->choices.items[known];
-    int *index = map_slot(memo->arena, &memo->index, bytes);
-    if (*index < 0) {
-        Operation standard = *operation;
-        forget_address(&standard.ifm);
-        forget_address(&standard.ifm2);
-        forget_address(&standard.ofm);
-        for (int stream = 0; stream < MAX_STREAMS; stream++)
-            standard.weights[stream].offset = 0;
-        *index = memo->choices.count;
-        PUSH(memo->arena, &memo->choices, search_blocks(&search, &standard));
-    }
-    return memo->choices.items[*index];
+    const BlockChoice *known = memo_find(memo, MEMO_BLOCKS, bytes);
+    if (known)
+        return *known;
+    Operation standard = *operation;
+    forget_address(&standard.ifm);
+    forget_address(&standard.ifm2);
+    forget_address(&standard.ofm);
+    for (int stream = 0; stream < MAX_STREAMS; stream++)
+        standard.weights[stream].offset = 0;
+    BlockChoice choice = search_blocks(&search, &standard);
+    memo_keep(memo, MEMO_BLOCKS, bytes, &choice, sizeof choice);
+    return choice;
 }

@@ -4,8 +4,9 @@
 
 #include "common/base/integers.h"
 #include "compiler/ir/scaling.h"
-
+#include "compiler/ir/search_memo.h"
 #include "compiler/legalise/pointwise.h"
+
 #include <math.h>
 
 enum { LIFT = 20, MOST_TRIES = 6 };
@@ -102,10 +103,15 @@ static void bracket(double ratio, Fraction *best, Fraction *other) {
     }
 }
 
-void simplify_add(Part *model, const Array *a, const Array *b, int32_t output_zero_point, int multiplier_bits) {
-    Arithmetic *arithmetic = &model->arithmetic;
-    if (arithmetic->scale.shift <= 31 || arithmetic->scale.shift > 56)
-        return;
+// What a simpler form sets. A multiplier of 0 says that there is none.
+typedef struct {
+    int32_t a_factor, b_factor;
+    Scale scale;
+} SimplerScales;
+
+static SimplerScales find_scales(const Part *model, const Array *a, const Array *b, int32_t output_zero_point,
+                                 int multiplier_bits) {
+    const Arithmetic *arithmetic = &model->arithmetic;
     Truth truth = {.lowest = arithmetic->min - output_zero_point, .highest = arithmetic->max - output_zero_point};
     find_truth(model, a, b, &truth);
     Fraction best, other;
@@ -117,7 +123,7 @@ void simplify_add(Part *model, const Array *a, const Array *b, int32_t output_ze
         if (attempt > 0)
             other = (Fraction){other.numerator - best.numerator, other.denominator - best.denominator};
         if (ratio.numerator < 0 || ratio.denominator < 1)
-            return;
+            break;
         bool a_is_smaller = arithmetic->operand_scaling == SCALE_A_32;
         int32_t a_factor = (int32_t)(a_is_smaller ? ratio.numerator : ratio.denominator);
         int32_t b_factor = (int32_t)(a_is_smaller ? ratio.denominator : ratio.numerator);
@@ -125,11 +131,41 @@ void simplify_add(Part *model, const Array *a, const Array *b, int32_t output_ze
         if (scale.shift < 1 || scale.shift > 52 || !fit_output(&truth, a_factor, b_factor, &scale) ||
             (uint64_t)scale.multiplier >> multiplier_bits)
             continue;
-        arithmetic->operand_scaling = SCALE_BOTH_16;
-        arithmetic->a_scale = (Scale){(uint32_t)a_factor, 0};
-        arithmetic->b_scale = (Scale){(uint32_t)b_factor, 0};
-        arithmetic->scale = scale;
-        arithmetic->rounding = ROUND_NATURAL;
-        return;
+        return (SimplerScales){a_factor, b_factor, scale};
     }
+    return (SimplerScales){0};
+}
+
+void simplify_add(Builder *builder, Part *model, const Array *a, const Array *b, int32_t output_zero_point) {
+    Arithmetic *arithmetic = &model->arithmetic;
+    if (arithmetic->scale.shift <= 31 || arithmetic->scale.shift > 56)
+        return;
+    const int64_t facts[] = {model->kind,
+                             a->type,
+                             a->zero_point,
+                             b->type,
+                             b->zero_point,
+                             output_zero_point,
+                             arithmetic->min,
+                             arithmetic->max,
+                             arithmetic->rounding,
+                             arithmetic->operand_rounding,
+                             arithmetic->operand_scaling,
+                             arithmetic->scale.multiplier,
+                             arithmetic->scale.shift,
+                             arithmetic->a_scale.multiplier,
+                             arithmetic->a_scale.shift};
+    Bytes key = {(const uint8_t *)facts, sizeof facts};
+    const SimplerScales *known = memo_find(builder->options->search_memo, MEMO_ADDS, key);
+    SimplerScales scales =
+        known ? *known : find_scales(model, a, b, output_zero_point, target_dialect(builder)->multiplier_bits);
+    if (!known)
+        memo_keep(builder->options->search_memo, MEMO_ADDS, key, &scales, sizeof scales);
+    if (!scales.scale.multiplier)
+        return;
+    arithmetic->operand_scaling = SCALE_BOTH_16;
+    arithmetic->a_scale = (Scale){(uint32_t)scales.a_factor, 0};
+    arithmetic->b_scale = (Scale){(uint32_t)scales.b_factor, 0};
+    arithmetic->scale = scales.scale;
+    arithmetic->rounding = ROUND_NATURAL;
 }

@@ -98,12 +98,12 @@ bool schedule_realise(Arena *arena, const ScheduleSetting *setting, const Decisi
 }
 
 // All that may change how drafts compare.
-static bool finish_draft(Draft *draft, Error *error) {
+static bool finish_draft(Draft *draft, const Constants *encoded, Error *error) {
     draft_restage(draft);
     look_ahead(draft, LOOK_AHEAD_TILES);
     give_up_memory(draft, draft->cycles / NEGLIGIBLE_GAIN_DIVISOR);
     refine_blocks(draft);
-    if (!draft_encode(draft, error))
+    if (!draft_encode(draft, encoded, error))
         return false;
     draft_restage(draft);
     look_ahead(draft, LOOK_AHEAD_TILES);
@@ -118,10 +118,10 @@ bool schedule_finish(Draft *draft, int64_t budget, Schedule *schedule, Error *er
     if (options->optimise != OPTIMISE_SIZE)
         finalists = try_smaller_budgets(draft, min64(budget, options->target.arena_cache_size), true);
     keep_finalists(draft, &finalists);
-    if (!finish_draft(draft, error))
+    if (!finish_draft(draft, NULL, error))
         return false;
     FOR_EACH (finalist, &finalists) {
-        if (!finish_draft(finalist, error))
+        if (!finish_draft(finalist, draft->encoded, error))
             return false;
         if (finalist->cycles < draft->cycles)
             *draft = *finalist;

@@ -89,7 +89,7 @@ bool lower_add(Builder *builder, const Operator *op) {
     }
     if (lift == 20 && array_elements(&add.result) >= LEAST_ELEMENTS_TO_SIMPLIFY &&
         is_enabled(builder->options, SWITCH_SIMPLIFY_ADD))
-        simplify_add(&add.model, &add.a, &add.b, add.result.zero_point, target_dialect(builder)->multiplier_bits);
+        simplify_add(builder, &add.model, &add.a, &add.b, add.result.zero_point);
     add_pointwise(builder, &add.model, add.a, &add.b, add.result);
     return true;
 }

@@ -80,8 +80,7 @@ bool lower_narrow_add(Builder *builder, const Operator *op, const Rescaling *res
     Array result = rescaled_result(builder, rescaling, &operands.order);
     if (arithmetic->operand_scaling != SCALE_BOTH_16 && bytes == 1 && result.type == TYPE_INT8 &&
         array_elements(&result) >= LEAST_ELEMENTS_TO_SIMPLIFY && is_enabled(builder->options, SWITCH_SIMPLIFY_ADD))
-        simplify_add(&add.model, &operands.inputs[0], &operands.inputs[1], result.zero_point,
-                     target_dialect(builder)->multiplier_bits);
+        simplify_add(builder, &add.model, &operands.inputs[0], &operands.inputs[1], result.zero_point);
     add_pointwise(builder, &add.model, operands.inputs[0], &operands.inputs[1], result);
     return true;
 }

@@ -253,28 +253,22 @@ static Bytes packing_key(Arena *arena, const Allocation *allocation, int64_t goa
     return (Bytes){(const uint8_t *)key.items, (size_t)key.count * sizeof *key.items};
 }
 
-static const int64_t *find_packing(const SearchMemo *memo, Bytes key) {
-    int index = memo ? map_find(&memo->packing_index, key) : -1;
-    return index >= 0 ? memo->packings.items[index] : memo ? find_packing(memo->base, key) : NULL;
-}
-
-// The variants of a network, and the attempts to meet a budget, mostly ask for the same packings.
+// The memo has each item's offset, and then the bytes used.
 static void search_once(Allocation *allocation, Turn *turns, int64_t goal, int effort, SearchMemo *memo, Best *best) {
     Arena scratch = {0};
     Bytes key = packing_key(&scratch, allocation, goal, effort);
-    const int64_t *known = find_packing(memo, key);
+    const int64_t *known = memo_find(memo, MEMO_PACKINGS, key);
     if (known) {
         for (int i = 0; i < allocation->count; i++)
             allocation->items[i].offset = known[i];
         best->least_used = known[allocation->count];
     } else {
         search(allocation, turns, goal, effort, best);
-        int64_t *packing = NEW_ARRAY(memo->arena, int64_t, allocation->count + 1);
+        int64_t *packing = NEW_ARRAY(&scratch, int64_t, allocation->count + 1);
         for (int i = 0; i < allocation->count; i++)
             packing[i] = allocation->items[i].offset;
         packing[allocation->count] = best->least_used;
-        *map_slot(memo->arena, &memo->packing_index, key) = memo->packings.count;
-        PUSH(memo->arena, &memo->packings, packing);
+        memo_keep(memo, MEMO_PACKINGS, key, packing, (size_t)(allocation->count + 1) * sizeof *packing);
     }
     arena_free(&scratch);
 }

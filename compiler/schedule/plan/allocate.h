@@ -1,7 +1,7 @@
 // Gives offsets in one memory to things whose lifetimes are known.
 #pragma once
 
-#include "compiler/cost/memo.h"
+#include "compiler/ir/search_memo.h"
 
 enum { NO_ITEM = -1, LEAST_ALIGNMENT = 16 };
 
@@ -20,4 +20,5 @@ typedef struct {
 } Item;
 
 // Returns the bytes used. It searches until they are at most `goal`, or for as long as `effort` allows.
+// `memo` may be NULL.
 int64_t allocate(Item *items, int count, int64_t goal, int effort, SearchMemo *memo);

@@ -26,11 +26,13 @@ void skyline_raise(Arena *arena, Skyline *skyline, int64_t start, int64_t end, i
 }
 
 void skyline_level(Skyline *skyline, int time) {
+    SkylineSegment *segments = skyline->items;
     int kept = 0;
-    FOR_EACH (segment, skyline) {
-        segment->free_from = (int)max64(segment->free_from, time);
-        if (!kept || skyline->items[kept - 1].free_from != segment->free_from)
-            skyline->items[kept++] = *segment;
+    for (int i = 0, count = skyline->count, previous = INT32_MIN; i < count; i++) {
+        int free_from = segments[i].free_from > time ? segments[i].free_from : time;
+        segments[kept] = (SkylineSegment){segments[i].start, free_from};
+        kept += free_from != previous;
+        previous = free_from;
     }
     skyline->count = kept;
 }

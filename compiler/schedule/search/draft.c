@@ -159,11 +159,11 @@ void draft_restage(Draft *draft) {
     try_policies(draft, COUNT_OF(policies), max64(draft_trials(draft, RESTAGING_JOBS), 1));
 }
 
-bool draft_encode(Draft *draft, Error *error) {
+bool draft_encode(Draft *draft, const Constants *known, Error *error) {
     const Planner *planner = draft->planner;
     Tiling *tiling = NEW(planner->arena, Tiling);
     *tiling = bind_tiles(planner->arena, &draft->outline->setting, &draft->staging.decisions);
-    if (!constants_encode(&tiling->constants, NULL, planner->options->threads, error))
+    if (!constants_encode(&tiling->constants, known, planner->options->threads, error))
         return false;
     draft->encoded = &tiling->constants;
     draft->outline = outline_encoded(planner->arena, draft->outline, &draft->staging.decisions,

@@ -36,4 +36,5 @@ bool draft_try_robustly(Draft *draft, StagingPolicy policy, const Staging *stagi
 void draft_restage(Draft *draft);
 
 // Settles the slices and weight orders, and stages the constants again with their real sizes.
-bool draft_encode(Draft *draft, Error *error);
+// It takes what it can from `known`, another draft's of the same program, which may be NULL.
+bool draft_encode(Draft *draft, const Constants *known, Error *error);

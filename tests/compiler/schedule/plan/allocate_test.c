@@ -24,13 +24,6 @@ static void assert_legal(const Item *items, int count, int64_t used) {
     }
 }
 
-static int64_t allocate_afresh(Item *items, int count, int64_t goal) {
-    Arena arena = {0};
-    int64_t used = allocate(items, count, goal, 0, &(SearchMemo){&arena, .base = NULL});
-    arena_free(&arena);
-    return used;
-}
-
 Test(allocate, random_items_never_clash_and_a_memo_changes_nothing) {
     Arena arena = {0};
     SearchMemo memo = {&arena, .base = NULL};
@@ -50,7 +43,7 @@ Test(allocate, random_items_never_clash_and_a_memo_changes_nothing) {
         }
         Item again[COUNT_OF(items)];
         memcpy(again, items, sizeof items);
-        int64_t used = allocate_afresh(items, COUNT_OF(items), 64 * round);
+        int64_t used = allocate(items, COUNT_OF(items), 64 * round, 0, NULL);
         assert_legal(items, COUNT_OF(items), used);
         for (int time = 0; time < 2; time++) {
             cr_assert_eq(allocate(again, COUNT_OF(again), 64 * round, 0, &memo), used);
@@ -60,7 +53,7 @@ Test(allocate, random_items_never_clash_and_a_memo_changes_nothing) {
             }
         }
     }
-    cr_assert_gt(memo.packings.count, 0);
+    cr_assert_gt(memo.answers.count, 0);
     arena_free(&arena);
 }
 
@@ -69,7 +62,7 @@ Test(allocate, a_chain_needs_only_its_two_largest_neighbours) {
     Item items[COUNT_OF(sizes)];
     for (int i = 0; i < COUNT_OF(items); i++)
         items[i] = (Item){sizes[i], 16, i, i + 1, .overwrites = NO_ITEM};
-    cr_assert_eq(allocate_afresh(items, COUNT_OF(items), 960), 960);
+    cr_assert_eq(allocate(items, COUNT_OF(items), 960, 0, NULL), 960);
     assert_legal(items, COUNT_OF(items), 960);
 }
 
@@ -77,7 +70,7 @@ Test(allocate, takeovers_change_direction_and_so_do_not_drift) {
     Item items[12];
     for (int i = 0; i < COUNT_OF(items); i++)
         items[i] = (Item){1600, 16, i, i + 1, .overwrites = i - 1, .lead_below = 160, .lead_above = 160};
-    cr_assert_eq(allocate_afresh(items, COUNT_OF(items), 1760), 1760);
+    cr_assert_eq(allocate(items, COUNT_OF(items), 1760, 0, NULL), 1760);
     assert_legal(items, COUNT_OF(items), 1760);
 }
 
@@ -89,7 +82,7 @@ Test(allocate, a_crowd_is_placed_without_a_search) {
             (Item){16 * (1 + i % 3), i % 50 ? 16 : 64, i, i % 2 ? i + 1 : COUNT_OF(items), .overwrites = NO_ITEM};
         lasting += i % 2 ? 0 : items[i].bytes;
     }
-    int64_t used = allocate_afresh(items, COUNT_OF(items), 0);
+    int64_t used = allocate(items, COUNT_OF(items), 0, 0, NULL);
     assert_legal(items, COUNT_OF(items), used);
     cr_assert_lt(used, lasting + lasting / 8);
 }
