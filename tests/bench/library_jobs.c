@@ -51,9 +51,13 @@ bool job_run_each(const Workload *workload) {
     return model && run_and_free(npusim_simulate(model, NPUSIM_FULL, NULL), workload->count);
 }
 
+// Given the source, a profile compiles again to weigh its advice.
 bool job_profile(const Workload *workload) {
-    const NpusimModel *model = compiled(workload, load(workload));
-    return model && report_free_with(workload->arena, npusim_profile(model, NULL, NULL, NULL));
+    NpusimModel *loaded = load(workload), *model = compiled(workload, loaded);
+    NpusimSettings *settings = settings_of(workload);
+    NpusimReport *report = model ? npusim_profile(model, model == loaded ? NULL : loaded, settings, NULL) : NULL;
+    npusim_settings_free(settings);
+    return report_free_with(workload->arena, report) != NULL;
 }
 
 bool job_prove(const Workload *workload) {
