@@ -22,6 +22,7 @@ TwinSearch *twins_create(Sides *sides) {
     TwinSearch *search = NEW(sides->arena, TwinSearch);
     search->sides = sides;
     sides->is_twin = NEW_ARRAY(sides->arena, bool, sides->compiled_start);
+    sides->terms->patterns.is_twin = sides->is_twin;
     uint32_t marks = 1;
     for (int index = 0; index < source->operators.count; index++)
         FOR_EACH (output, &source->operators.items[index].outputs) {
@@ -58,10 +59,12 @@ static const MarkedTensor *find_mark(const TwinSearch *search, const Term *resul
     return NULL;
 }
 
-static bool is_twin_at(const Terms *terms, const MarkedTensor *tensor, int64_t at, Term result) {
-    return at >= 0 && at < tensor->count &&
-           term_record(terms, tensor->terms[at])->base == term_record(terms, result)->base &&
-           terms_are_equal(terms, tensor->terms[at], result);
+static inline bool is_twin_at(const Terms *terms, const MarkedTensor *tensor, int64_t at, Term result) {
+    if (at < 0 || at >= tensor->count)
+        return false;
+    const TermRecord *own = term_record(terms, result), *other = term_record(terms, tensor->terms[at]);
+    return own->base == other->base &&
+           (own->outline == other->outline || terms_are_equal(terms, tensor->terms[at], result));
 }
 
 // Looks ever further from `*at`, for as long as there are tries left.

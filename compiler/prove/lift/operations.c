@@ -43,6 +43,11 @@ static bool is_readable(const LiftedOperation *lifted, const FeatureMap *map, in
             for (int32_t c = 0; c < (map)->extent.depth; c++)
 // NOLINTEND(bugprone-macro-parentheses)
 
+// Channels lie side by side at least as far as a brick goes. `previous` is the offset of the element before.
+static inline int64_t next_offset(const FeatureMap *map, int32_t y, int32_t x, int32_t c, int64_t previous) {
+    return c % BRICK_DEPTH ? previous + map->element_bytes : element_offset(map, y, x, c);
+}
+
 static const Term *read_map(const LiftedOperation *lifted, const FeatureMap *map, Arena *arena) {
     ShadowMemory *shadow = lifted->lifter->shadow;
     Term *terms = NEW_ARRAY(arena, Term, extent_elements(map->extent)), *next = terms;
@@ -52,9 +57,13 @@ static const Term *read_map(const LiftedOperation *lifted, const FeatureMap *map
         return terms;
     }
     Place place = lifted->stream->regions[map->region];
-    FOR_EACH_ELEMENT (map)
-        *next++ = shadow_read(shadow, &shadow->stores[place.store], place.offset + element_offset(map, y, x, c),
-                              map->element_bytes, map->is_signed);
+    const ShadowStore store = shadow->stores[place.store];
+    const FeatureMap from = *map; // copies, which a store to `terms` cannot change
+    int64_t offset = 0;
+    FOR_EACH_ELEMENT (&from) {
+        offset = next_offset(&from, y, x, c, offset);
+        *next++ = shadow_read(shadow, &store, place.offset + offset, from.element_bytes, from.is_signed);
+    }
     return terms;
 }
 
@@ -77,9 +86,13 @@ static void put_out(const LiftedOperation *lifted, const Term *terms) {
         return;
     }
     Place place = lifted->stream->regions[ofm->region];
-    FOR_EACH_ELEMENT (ofm)
-        shadow_write(&lifter->shadow->stores[place.store], place.offset + output_offset(ofm, y, x, c),
-                     ofm->element_bytes, terms ? *terms++ : NO_TERM);
+    ShadowStore store = lifter->shadow->stores[place.store];
+    const FeatureMap to = *ofm;
+    int64_t offset = 0;
+    FOR_EACH_ELEMENT (&to) {
+        offset = to.arrangement == STORE_AS_COMPUTED ? next_offset(&to, y, x, c, offset) : output_offset(ofm, y, x, c);
+        shadow_write(&store, place.offset + offset, to.element_bytes, terms ? *terms++ : NO_TERM);
+    }
 }
 
 // The map that an operation copies to its OFM unchanged, or NULL. A copy may be moving the halves of wider elements, or
@@ -143,7 +156,9 @@ static void finish_results(const LiftedOperation *lifted, TermsMark start) {
     Terms *terms = lifted->terms;
     bool is_narrow = ofm->element_bytes <= 2 && !ofm->is_absent;
     bool may_end_formula = is_narrow && !has_weights(lifted->operation->kind);
-    for (Term *result = lifted->results; result < lifted->results + extent_elements(ofm->extent); result++) {
+    bool may_change = may_end_formula || lifted->table || ofm->element_bytes == 4;
+    for (Term *result = lifted->results; may_change && result < lifted->results + extent_elements(ofm->extent);
+         result++) {
         if (may_end_formula)
             *result = term_as_formula(terms, *result, lifted->table ? 4 : ofm->element_bytes,
                                       lifted->table || ofm->is_signed);

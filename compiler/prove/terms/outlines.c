@@ -106,14 +106,16 @@ OutlineId outline_line(Outlines *store, ValueRange domain, int64_t slope, int64_
         offset += slope * domain.min;
         slope = domain.min = domain.max = 0;
     }
-    const int64_t key[] = {domain.min, domain.max, slope, offset};
-    int *slot = map_slot(store->arena, &store->known_lines, (Bytes){(const uint8_t *)key, sizeof key});
-    if (*slot < 0) {
-        ValueRange range = range_between(slope * domain.min + offset, slope * domain.max + offset);
-        *slot = (int)add_outline(store, (Outline){OUTLINE_LINE, .range = range, .domain = domain,
-                                                  .stride = llabs(slope), .slope = slope, .offset = offset});
-    }
-    return (OutlineId)*slot;
+    uint64_t key =
+        field_mix(field_mix((uint64_t)domain.min, (uint64_t)domain.max), field_mix((uint64_t)slope, (uint64_t)offset));
+    uint32_t *id = number_slot(store->arena, &store->lines, key);
+    const Outline *known = *id ? outline_at(store, *id) : NULL;
+    if (known && known->domain.min == domain.min && known->domain.max == domain.max && known->slope == slope &&
+        known->offset == offset)
+        return *id;
+    ValueRange range = range_between(slope * domain.min + offset, slope * domain.max + offset);
+    return *id = add_outline(store, (Outline){OUTLINE_LINE, .range = range, .domain = domain, .stride = llabs(slope),
+                                              .slope = slope, .offset = offset});
 }
 
 OutlineId outline_constant(Outlines *store, int64_t value) {
@@ -129,15 +131,17 @@ int staircase_step(const Staircase *stairs, int64_t base) {
     return low;
 }
 
-// NULL once the store has listed all that it may.
-static Staircase *new_staircase(Outlines *store, int64_t room) {
-    if ((store->steps_left -= room) < 0)
-        return NULL;
+static Staircase *add_staircase(Outlines *store, int64_t room) {
     Staircase *stairs = NEW(store->arena, Staircase);
     *stairs = (Staircase){(uint32_t)store->staircases.count + 1, 0, NEW_ARRAY(store->arena, int64_t, room),
                           NEW_ARRAY(store->arena, int32_t, room)};
     PUSH(store->arena, &store->staircases, stairs);
     return stairs;
+}
+
+// NULL once the store has listed all that it may.
+static Staircase *new_staircase(Outlines *store, int64_t room) {
+    return (store->steps_left -= room) < 0 ? NULL : add_staircase(store, room);
 }
 
 static void add_step(Staircase *stairs, int64_t start, int32_t value) {
@@ -171,13 +175,10 @@ static Staircase *try_every_base(Outlines *store, const Composition *function, V
     return stairs;
 }
 
-// Finds the steps of a monotone function. They are about evenly spaced, so each search starts where the next is due.
-static Staircase *search_steps(Outlines *store, const Composition *function, ValueRange domain) {
+// Finds the steps of a monotone function, if they fit the room. They are about evenly spaced, so each search starts
+// where the next is due.
+static bool list_steps(const Composition *function, ValueRange domain, int64_t room, Staircase *stairs) {
     int32_t value = composition_at(function, domain.min), last = composition_at(function, domain.max);
-    int64_t most = min64(llabs((int64_t)last - value), domain.max - domain.min) + 1;
-    Staircase *stairs = most <= MOST_TRIED ? new_staircase(store, most) : NULL;
-    if (!stairs)
-        return NULL;
     add_step(stairs, domain.min, value);
     for (int64_t start = domain.min, gap = 1; value != last;) {
         int64_t same = start, other = domain.max, probe = start + gap;
@@ -195,11 +196,46 @@ static Staircase *search_steps(Outlines *store, const Composition *function, Val
                 probe -= reach;
             }
         }
-        if (stairs->count == most) // so it is not monotone after all
-            return NULL;
+        if (stairs->count == room) // so it is not monotone after all
+            return false;
         gap = stairs->count > 1 ? other - start : 1;
         add_step(stairs, start = other, value = next);
     }
+    return true;
+}
+
+// The first step's start does not count, since the first value holds below it too.
+static bool have_same_steps(const Staircase *a, const Staircase *b) {
+    size_t count = (size_t)a->count;
+    return a->count == b->count && memcmp(a->values, b->values, count * sizeof *a->values) == 0 &&
+           memcmp(a->starts + 1, b->starts + 1, (count - 1) * sizeof *a->starts) == 0;
+}
+
+// Both sides of a proof have most staircases, and all that is worked out from one then serves both.
+static const Staircase *shared_staircase(Outlines *store, const Staircase *found) {
+    uint64_t key = (uint64_t)found->values[0];
+    for (int i = 1; i < found->count; i++)
+        key = 3 * key + (uint64_t)found->starts[i] + ((uint64_t)found->values[i] << 32);
+    uint32_t *number = number_slot(store->arena, &store->searched, key);
+    if (*number && have_same_steps(store->staircases.items[*number - 1], found))
+        return store->staircases.items[*number - 1];
+    Staircase *stairs = add_staircase(store, found->count);
+    memcpy(stairs->starts, found->starts, (size_t)found->count * sizeof *found->starts);
+    memcpy(stairs->values, found->values, (size_t)found->count * sizeof *found->values);
+    stairs->count = found->count;
+    *number = stairs->number;
+    return stairs;
+}
+
+static const Staircase *search_steps(Outlines *store, const Composition *function, ValueRange domain) {
+    int64_t rise = (int64_t)composition_at(function, domain.max) - composition_at(function, domain.min);
+    int64_t most = min64(llabs(rise), domain.max - domain.min) + 1;
+    if (most > MOST_TRIED || (store->steps_left -= most) < 0)
+        return NULL;
+    Arena scratch = {0};
+    Staircase found = {.starts = NEW_ARRAY(&scratch, int64_t, most), .values = NEW_ARRAY(&scratch, int32_t, most)};
+    const Staircase *stairs = list_steps(function, domain, most, &found) ? shared_staircase(store, &found) : NULL;
+    arena_free(&scratch);
     return stairs;
 }
 
@@ -259,8 +295,13 @@ static OutlineId outline_of_stairs(Outlines *store, const Staircase *stairs, Val
     Outline outline = *outline_at(store, *summary);
     if (outline.slope && last - first == domain.max - domain.min && llabs(domain.min) < 1 << 24)
         return outline_line(store, domain, outline.slope, outline.ends[0].offset - outline.slope * domain.min);
+    uint32_t *id = number_slot(store->arena, &store->stretched,
+                               field_mix(field_mix(*summary, (uint64_t)domain.min), (uint64_t)domain.max));
+    const Outline *known = *id ? outline_at(store, *id) : NULL;
+    if (known && known->stairs == stairs && known->domain.min == domain.min && known->domain.max == domain.max)
+        return *id;
     outline.domain = domain;
-    return add_outline(store, outline);
+    return *id = add_outline(store, outline);
 }
 
 static const Staircase *compose_stairs(Outlines *store, const Mapping *mapping, const Staircase *inner) {

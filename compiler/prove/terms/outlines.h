@@ -102,8 +102,8 @@ typedef struct {
     LIST(Outline *) outlines;
     LIST(Mapping *) mappings;
     LIST(Staircase *) staircases;
-    Map known_parameters, known_mappings, known_lines, known_combinations;
-    NumberTable applied, composed, sliced;
+    Map known_parameters, known_mappings, known_combinations;
+    NumberTable lines, searched, applied, composed, sliced, stretched;
 } Outlines;
 
 // The store's own copy. Mappings with the same function and the same bytes of parameters are one.

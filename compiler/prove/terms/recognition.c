@@ -38,11 +38,14 @@ Term term_narrowed(Terms *terms, Term term, int bytes, bool is_signed) {
                : term;
 }
 
-// Most networks have pairs, and few have steps to recognise as one, so this waits until it is needed.
+// Most networks have pairs, and few have steps to recognise as one, so this waits until it is needed. It leaves out
+// those that the compiled model has made by then.
 static void index_pairs(Terms *terms) {
     SourcePatterns *patterns = &terms->patterns;
     for (; patterns->indexed < patterns->pairs.count; patterns->indexed++) {
         Term pair = patterns->pairs.items[patterns->indexed];
+        if (patterns->is_twin && patterns->is_twin[pair])
+            continue;
         const Term *operands = unweighted_operands(terms, pair);
         for (int i = 0; i < PROGRAM_LEAVES; i++)
             note_byte(terms, &patterns->paired, operands[i], term_outline(terms, pair)->pair->is_signed[i]);

@@ -266,42 +266,54 @@ typedef struct {
     const SumLayer *layer;
     Arena *arena;
     int taps;
-    int64_t *centred;   // each input's fingerprint, less the zero point
-    int32_t *classes;   // of each input pixel: those of a class have the same ranges
-    Residue *summaries; // of each input pixel, to find equal ones
-    int64_t *pixels;    // under each tap of the window in hand, or -1
-    int32_t *key;       // the classes of those
+    int64_t *centred;                // each input's fingerprint, less the zero point
+    int32_t *classes;                // of each input pixel: those of a class have the same ranges
+    Residue *summaries;              // of each input pixel, to find equal ones
+    int64_t *pixels;                 // under each tap of the window in hand, or -1
+    const int64_t **under, *padding; // the centred inputs of those, and the zeros that stand for none
+    int32_t *key;                    // the classes of those
     Map known_plans;
     LIST(ChannelPlan *) plans;
     WindowProducts *products; // or NULL
 } LayerWork;
 
+// Pixels are of one class if their channels have the same ranges and strides.
+static int32_t class_of(const LayerWork *work, Map *known, int64_t pixel, int32_t *key) {
+    const SumLayer *layer = work->layer;
+    for (int64_t c = 0; c < layer->depth; c++) { // the inputs have at most 17 bits
+        const Outline *outline = term_outline(work->terms, layer->inputs[pixel * layer->depth + c]);
+        key[3 * c] = (int32_t)outline->range.min, key[3 * c + 1] = (int32_t)outline->range.max;
+        key[3 * c + 2] = (int32_t)outline->stride;
+    }
+    int *class = map_slot(work->arena, known, (Bytes){(const uint8_t *)key, 3 * (size_t)layer->depth * sizeof *key});
+    return *class = *class < 0 ? (int)pixel : *class;
+}
+
 static void survey_inputs(LayerWork *work) {
     const SumLayer *layer = work->layer;
-    int64_t pixels = (int64_t)layer->input_rows * layer->input_columns;
-    work->centred = NEW_ARRAY(work->arena, int64_t, pixels * layer->depth);
+    const Terms *terms = work->terms;
+    int64_t pixels = (int64_t)layer->input_rows * layer->input_columns, depth = layer->depth, zero = layer->zero_point;
+    work->centred = NEW_ARRAY(work->arena, int64_t, pixels * depth);
     work->classes = NEW_ARRAY(work->arena, int32_t, pixels);
     work->summaries = NEW_ARRAY(work->arena, Residue, pixels);
-    size_t bytes = 3 * (size_t)layer->depth * sizeof(int32_t); // the inputs have at most 17 bits
-    int32_t *ranges = arena_alloc(work->arena, bytes), *previous = arena_alloc(work->arena, bytes);
+    int32_t *key = NEW_ARRAY(work->arena, int32_t, 3 * depth);
+    OutlineId *previous = NEW_ARRAY(work->arena, OutlineId, depth);
     Map known = {0};
-    for (int64_t pixel = 0, at = 0; pixel < pixels; pixel++) {
-        for (int64_t c = 0; c < layer->depth; c++, at++) {
-            const TermRecord *record = term_record(work->terms, layer->inputs[at]);
-            const Outline *outline = outline_at(&work->terms->outlines, record->outline);
-            Residue print = outline_fingerprint(outline, record->base);
-            work->centred[at] = (int64_t)print - layer->zero_point;
-            work->summaries[pixel] = 3 * work->summaries[pixel] + print;
-            ranges[3 * c] = (int32_t)outline->range.min, ranges[3 * c + 1] = (int32_t)outline->range.max;
-            ranges[3 * c + 2] = (int32_t)outline->stride;
+    for (int64_t pixel = 0; pixel < pixels; pixel++) {
+        const Term *inputs = layer->inputs + pixel * depth;
+        int64_t *restrict centred = work->centred + pixel * depth;
+        Residue summary = 0;
+        OutlineId changes = 0;
+        for (int64_t c = 0; c < depth; c++) {
+            const TermRecord record = *term_record(terms, inputs[c]);
+            Residue print = outline_fingerprint(outline_at(&terms->outlines, record.outline), record.base);
+            centred[c] = (int64_t)print - zero;
+            summary = 3 * summary + print;
+            changes |= previous[c] ^ record.outline;
+            previous[c] = record.outline;
         }
-        if (pixel && memcmp(ranges, previous, bytes) == 0) {
-            work->classes[pixel] = work->classes[pixel - 1];
-            continue;
-        }
-        int *class = map_slot(work->arena, &known, (Bytes){(const uint8_t *)ranges, bytes});
-        work->classes[pixel] = *class = *class < 0 ? (int)pixel : *class;
-        memcpy(previous, ranges, bytes);
+        work->summaries[pixel] = summary;
+        work->classes[pixel] = changes || !pixel ? class_of(work, &known, pixel, key) : work->classes[pixel - 1];
     }
 }
 
@@ -370,6 +382,7 @@ static void place_window(LayerWork *work, int64_t row, int64_t column) {
         for (int x = 0; x < layer->taps_x; x++, tap++) {
             bool is_padding = rows[y] < 0 || columns[x] < 0;
             work->pixels[tap] = is_padding ? -1 : (int64_t)rows[y] * layer->input_columns + columns[x];
+            work->under[tap] = is_padding ? work->padding : work->centred + work->pixels[tap] * layer->depth;
             work->key[tap] = is_padding ? -1 : work->classes[work->pixels[tap]];
         }
 }
@@ -407,17 +420,15 @@ static inline TermForm form_of_channel(const LayerWork *work, const ChannelPlan 
     }
     int32_t inputs = layer->group_inputs;
     const int16_t *weights = layer->weights + (int64_t)channel * work->taps * inputs;
-    const int64_t *group = work->centred + plan->group;
     WideSum sum = layer->biases[channel];
     if (work->products)
         return planned_form(terms, &plan->sum, layer->mappings[channel],
                             field_reduce(sum + window_product(work->products, channel)));
     for (int tap = 0; inputs == 1 && tap < work->taps; tap++)
-        if (work->pixels[tap] >= 0)
-            sum += (WideSum)(int64_t)weights[tap] * group[work->pixels[tap] * layer->depth];
+        sum += (WideSum)(int64_t)weights[tap] * work->under[tap][plan->group];
     for (int tap = 0; inputs > 1 && tap < work->taps; tap++, weights += inputs)
         if (work->pixels[tap] >= 0)
-            sum += dot_product(weights, group + work->pixels[tap] * layer->depth, inputs);
+            sum += dot_product(weights, work->under[tap] + plan->group, inputs);
     return planned_form(terms, &plan->sum, layer->mappings[channel], field_reduce(sum));
 }
 
@@ -426,6 +437,14 @@ static TermForm merged_form(const LayerWork *work, int32_t channel) {
     int64_t constant;
     layer_operands(terms->arena, work->layer, terms->count - work->layer->first, &terms->scratch, &constant);
     return form_of_sum(terms, work->layer->mappings[channel], terms->scratch.items, terms->scratch.count, constant);
+}
+
+// `plans` may be NULL.
+static void add_pixel(const LayerWork *work, const ChannelPlan *plans, uint32_t number) {
+    for (int32_t c = 0, channels = work->layer->channels; c < channels; c++) {
+        TermForm form = plans && !plans[c].has_two ? form_of_channel(work, &plans[c], c) : merged_form(work, c);
+        terms_add(work->terms, TERM_LAYER, number, form.base, form.outline);
+    }
 }
 
 Term terms_of_layer(Terms *terms, SumLayer layer) {
@@ -439,6 +458,8 @@ Term terms_of_layer(Terms *terms, SumLayer layer) {
                       &arena,
                       taps,
                       .pixels = NEW_ARRAY(&arena, int64_t, taps),
+                      .under = NEW_ARRAY(&arena, const int64_t *, taps),
+                      .padding = NEW_ARRAY(&arena, int64_t, layer.depth),
                       .key = NEW_ARRAY(&arena, int32_t, taps)};
     WindowRanges window = {NEW_ARRAY(&arena, int32_t, (int64_t)taps * layer.depth),
                            NEW_ARRAY(&arena, int32_t, (int64_t)taps * layer.depth)};
@@ -450,11 +471,7 @@ Term terms_of_layer(Terms *terms, SumLayer layer) {
             if (work.products)
                 window_products_load(work.products, work.pixels);
             const ChannelPlan *plans = window_repeats_pixels(&work) ? NULL : plans_for_window(&work, &window);
-            for (int32_t c = 0; c < layer.channels; c++) {
-                TermForm form =
-                    plans && !plans[c].has_two ? form_of_channel(&work, &plans[c], c) : merged_form(&work, c);
-                terms_add(terms, TERM_LAYER, number, form.base, form.outline);
-            }
+            add_pixel(&work, plans, number);
         }
     arena_free(&arena);
     return layer.first;

@@ -95,6 +95,7 @@ typedef struct {
     bool is_complete;    // the terms from here on are the compiled model's
     NumberTable widened; // bytes that went into 32-bit arithmetic
     LIST(Term) pairs;
+    const bool *is_twin;           // for each of the source's terms, whether the compiled model has made it; or NULL
     int indexed;                   // of those, so far
     NumberTable paired, pair_keys; // their operands: each, and both together
     LIST(FormulaUse) formulas;
