@@ -79,7 +79,7 @@ static bool stack_products(Builder *builder, const Lstm *lstm, const Share *shar
                         operands[(recurrent ? LSTM_OPERAND_RECURRENT : LSTM_OPERAND_WEIGHTS) + gate],
                         recurrent ? NO_TENSOR : operands[LSTM_OPERAND_BIASES + gate]};
         Operator product = {.code = OP_FULLY_CONNECTED, .inputs = {inputs, 3, 0}, .outputs = {&gate_tensor, 1, 0}};
-        Array matrix = array_reshape(tensor_array(builder, inputs[1]), 4, (int64_t[]){units, 1, 1, depth});
+        Array matrix = array_reshape(weights_array(builder, &product), 4, (int64_t[]){units, 1, 1, depth});
         if (!operator_input(graph_of(builder), &product, 1)->data)
             return GIVE_UP(builder, "its weights are computed while the network runs; make them constant");
         if (!weighted_part(builder, &product, units, part) || !part_load_filter(builder, &product, &matrix, part))

@@ -12,6 +12,18 @@ Test(lstm, variants) {
     assert_on_npu(LSTM, "[1, 3, 7]", "int16", "'units': 9");
 }
 
+Test(lstm, weights_may_have_a_zero_point) {
+    Arena arena = {0};
+    Model model = test_model_printf(&arena, LSTM, "[2, 3, 7]", "int8", "'units': 9");
+    Graph *graph = model.graphs.items;
+    const int *operands = graph->operators.items[0].inputs.items;
+    graph->tensors.items[operands[1]].quantisation.zero_points = (const int32_t[]){-20};
+    graph->tensors.items[operands[6]].quantisation.zero_points = (const int32_t[]){33};
+    CompileOptions options = test_options(&arena, NULL, NULL);
+    assert_exact(&arena, &model, &options);
+    arena_free(&arena);
+}
+
 Test(lstm, beside_a_dedicated_sram_only_the_last_step_writes_the_cell) {
     Arena arena = {0};
     Lowered lowered = lower_exactly((Setup){.arena = &arena, .accelerator = "ethos-u65-256"}, LSTM, "[1, 4, 7]", "int8",
