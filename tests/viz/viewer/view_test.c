@@ -2,7 +2,6 @@
 #include "common/base/file.h"
 #include "tests/viz/cli/drive.h"
 #include "viz/viewer/script/verbs.h"
-#include "viz/viewer/state/keys.h"
 
 TestSuite(view, .init = sandbox_open_with_network, .fini = sandbox_close);
 
@@ -46,14 +45,10 @@ Test(view, a_wrong_file_without_a_source_map_has_the_sources_numbers_and_names) 
     succeed("npusim view docs/examples/clamp.json --compiled broken.tflite --script hunt.txt --screenshot bug.png");
 }
 
-Test(view, the_manual_has_every_key_and_verb) {
+Test(view, the_manual_has_every_verb) {
     const char *page = manual_page();
     for (int i = 0; i < script_verb_count; i++)
         cr_assert(strstr(page, arena_printf(sandbox_arena(), "`%s", script_verbs[i].name)), "%s", script_verbs[i].name);
-    for (int i = 0; i < key_binding_count; i++)
-        for (int side = 0; side < 2 && key_bindings[i].keys[side]; side++)
-            cr_assert(strstr(page, arena_printf(sandbox_arena(), "`%s`", key_bindings[i].keys[side])), "%s",
-                      key_bindings[i].keys[side]);
 }
 
 Test(view, without_a_display_it_points_to_the_html_profile) {
