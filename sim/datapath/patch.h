@@ -8,10 +8,12 @@ typedef struct {
     uint8_t *data;
     Extent outputs; // the most that it serves at once
     int64_t pixel_bytes, row_bytes;
+    PixelCopy copy;
+    int32_t zero, padding; // as it holds them
 } Patch;
 
-// Chooses a size for `depth` output channels of the task's box, and finds the memory.
-bool patch_start(Task *task, const WindowPlan *plan, int32_t depth, Patch *patch, Error *error);
+// Chooses a size for the task's box, and finds the memory.
+bool patch_start(Task *task, const WindowPlan *plan, Patch *patch, Error *error);
 
-// `outputs` is a box of the OFM, as deep as the patch's and no larger.
-void patch_fill(const Task *task, const WindowPlan *plan, const Patch *patch, Box outputs);
+// `outputs` is a box of the OFM, no larger than the patch's.
+void patch_fill(const Task *task, const Patch *patch, Box outputs);

@@ -3,13 +3,15 @@
 #include <stdlib.h>
 
 typedef struct {
-    int32_t bias, left, multiplier, nudge, half, sign_shift, right;
+    int32_t bias, left, nudge, half, right;
+    uint32_t multiplier;
+    bool heeds_sign; // a negative value's tie goes down
 } NarrowLane;
 
 // Puts a scale in the form of NarrowScale. False if some step of that could overflow.
 static bool narrow_lane(const LanePlan *plan, Rounding rounding, NarrowLane *lane) {
     uint64_t multiplier = plan->channel.scale.multiplier;
-    int shift = multiplier ? plan->channel.scale.shift : DOUBLE_ROUNDING_SHIFT;
+    int shift = multiplier ? plan->channel.scale.shift : DOUBLE_ROUNDING_SHIFT + 1;
     int64_t bound = plan->bound + llabs(plan->channel.bias);
     // The lanes can take 1 off a negative value once the product is exact, and can heed its sign in no other way.
     if (rounding == ROUND_SYMMETRIC && multiplier == 1 && shift > 0 && shift < DOUBLE_ROUNDING_SHIFT) {
@@ -17,7 +19,7 @@ static bool narrow_lane(const LanePlan *plan, Rounding rounding, NarrowLane *lan
                              .left = 1,
                              .multiplier = 1 << 30,
                              .half = 1 << (shift - 1),
-                             .sign_shift = 31,
+                             .heeds_sign = true,
                              .right = shift};
         return bound < 1 << 30;
     }
@@ -34,62 +36,71 @@ static bool narrow_lane(const LanePlan *plan, Rounding rounding, NarrowLane *lan
     *lane = (NarrowLane){
         .bias = (int32_t)(plan->channel.bias + plan->correction),
         .left = missing - raised,
-        .multiplier = (int32_t)multiplier,
+        .multiplier = (uint32_t)multiplier,
         .nudge = rounds_twice || (right == 0 && !floors) ? 1 << 30 : 0,
         .half = floors ? 0 : (int32_t)(1LL << right >> 1),
-        .sign_shift = rounds_twice && rounding == ROUND_DOUBLE ? 31 : 32,
+        .heeds_sign = rounds_twice && rounding == ROUND_DOUBLE && multiplier != 0,
         .right = right,
     };
     bound <<= lane->left;
     return bound <= INT32_MAX && (int64_t)(bound * multiplier >> 31) + 1 + lane->half <= INT32_MAX;
 }
 
-static void set_narrow_lanes(NarrowScale *scale, int first, int end, NarrowLane lane) {
+static inline void set_narrow_lanes(NarrowScale *scale, int first, int end, NarrowLane lane) {
+    bool adds_bias_first = scale->steps == STEPS_BIAS || scale->steps == STEPS_ALL;
+    uint64_t addend = (uint64_t)lane.nudge + ((uint64_t)lane.half << 31) +
+                      (adds_bias_first ? 0 : (uint64_t)lane.bias * lane.multiplier);
     for (int i = first; i < end; i++) {
-        scale->bias.lane[i] = lane.bias;
+        scale->bias.lane[i] = adds_bias_first ? lane.bias : 0;
         scale->left.lane[i] = lane.left;
-        scale->multiplier.lane[i] = lane.multiplier;
-        scale->nudge.lane[i] = lane.nudge;
-        scale->half.lane[i] = lane.half;
-        scale->sign_shift.lane[i] = lane.sign_shift;
+        scale->multiplier.lane[i] = (int32_t)lane.multiplier;
+        scale->addend_low.lane[i] = (int32_t)addend;
+        scale->addend_high.lane[i] = (int32_t)(addend >> 32);
+        scale->ties_below.lane[i] = lane.heeds_sign ? lane.half : INT32_MIN;
         scale->right.lane[i] = lane.right;
     }
 }
 
-static bool plan_narrow(const LanePlan *lanes, int count, Rounding rounding, NarrowScale *scale) {
-    scale->is_unit = true;
-    scale->large_multiplier = scale->shifts_left = scale->heeds_sign = false;
+static bool plan_narrow(const LanePlan *plans, int count, Rounding rounding, NarrowScale *scale) {
+    NarrowLane lanes[LANES];
+    bool is_unit = true, needs_all = false, shifts_right = true, heeds_sign = false;
     for (int i = 0; i < count; i++) {
-        NarrowLane lane;
-        if (!narrow_lane(&lanes[i], rounding, &lane))
+        if (!narrow_lane(&plans[i], rounding, &lanes[i]))
             return false;
-        if (count == 1)
-            set_narrow_lanes(scale, 0, LANES, lane);
-        else
-            set_narrow_lanes(scale, i, i + 1, lane);
-        scale->is_unit &= is_unit_scale(lanes[i].channel.scale);
-        scale->large_multiplier |= lane.multiplier < 0;
-        scale->shifts_left |= lane.left > 0;
-        scale->heeds_sign |= lane.sign_shift == 31;
+        is_unit &= is_unit_scale(plans[i].channel.scale);
+        needs_all |= lanes[i].left > 0 || lanes[i].multiplier > INT32_MAX;
+        shifts_right &= lanes[i].right > 0;
+        heeds_sign |= lanes[i].heeds_sign;
     }
+    scale->steps_above_zero = is_unit        ? STEPS_BIAS
+                              : needs_all    ? STEPS_ALL
+                              : shifts_right ? STEPS_HIGH_WORD
+                                             : STEPS_PRODUCT;
+    scale->steps = scale->steps_above_zero == STEPS_HIGH_WORD && heeds_sign ? STEPS_PRODUCT : scale->steps_above_zero;
+    if (count == 1)
+        set_narrow_lanes(scale, 0, LANES, lanes[0]);
+    else
+        for (int i = 0; i < count; i++)
+            set_narrow_lanes(scale, i, i + 1, lanes[i]);
     return true;
 }
 
 static bool plan_wide(const LanePlan *lanes, int count, Rounding rounding, WideScale *scale) {
-    for (int i = 0; i < LANES; i++) {
-        const LanePlan *plan = &lanes[count == 1 ? 0 : i];
-        int shift = plan->channel.scale.shift;
-        if (shift > 63)
+    for (int i = 0; i < count; i++) {
+        const ChannelScale channel = lanes[i].channel;
+        if (channel.scale.shift > 63)
             return false;
-        RoundingTerms terms = rounding_terms(rounding, shift, 0);
-        scale->bias.lane[i] = plan->channel.bias;
-        scale->multiplier.lane[i] = plan->channel.scale.multiplier;
-        scale->half.lane[i] = (int64_t)terms.always;
-        scale->if_negative.lane[i] = (int64_t)terms.if_negative;
-        scale->shift.lane[i] = shift;
-        Product128 largest = ((Product128)plan->bound + llabs(plan->channel.bias)) * plan->channel.scale.multiplier;
+        RoundingTerms terms = rounding_terms(rounding, channel.scale.shift, 0);
+        Product128 largest = ((Product128)lanes[i].bound + llabs(channel.bias)) * channel.scale.multiplier;
         if (largest + terms.always > INT64_MAX)
             return false;
+        for (int lane = i; lane < (count == 1 ? LANES : i + 1); lane++) {
+            scale->bias.lane[lane] = channel.bias;
+            scale->multiplier.lane[lane] = channel.scale.multiplier;
+            scale->half.lane[lane] = (int64_t)terms.always;
+            scale->if_negative.lane[lane] = (int64_t)terms.if_negative;
+            scale->shift.lane[lane] = channel.scale.shift;
+        }
     }
     return true;
 }
@@ -141,7 +152,7 @@ static bool kernels_apply(const OutputStage *stage) {
 }
 
 void store_results(const Task *task, Cell *results, int count, const Destination *destination) {
-    static const NarrowScale unit = {.is_unit = true};
+    static const NarrowScale unit = {.steps = STEPS_BIAS, .steps_above_zero = STEPS_BIAS};
     OutputStage stage = task->stage;
     if (!kernels_apply(&stage)) {
         for (int i = 0; i < count; i++)

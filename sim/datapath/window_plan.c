@@ -88,12 +88,9 @@ static void pack_segment(const int16_t *weights, int64_t count, int per_term, ui
             four = (four & 0xFFFF) | four >> 32 << 16;
             memcpy(to + term * pitch, &four, 4);
         }
-    else if (per_term == 2)
-        for (int64_t term = 0; term < whole; term++)
-            memcpy(to + term * pitch, weights + 2 * term, 4);
     else
         for (int64_t term = 0; term < whole; term++)
-            memcpy(to + term * pitch, weights + term, 2);
+            memcpy(to + term * pitch, weights + 2 * term, 4);
     int bytes = per_term == 4 ? 1 : 2;
     for (int64_t i = whole * per_term; i < count; i++)
         memcpy(to + whole * pitch + i % per_term * bytes, &weights[i], bytes);
@@ -118,10 +115,10 @@ static const PackedWeights *pack_weights(Task *task, const WeightsKey *key, cons
         packed->largest_sum = max64(packed->largest_sum, sums[c].absolute);
     }
     packed->sums = sums;
-    packed->patch_bytes = depthwise || fit_bytes ? key->narrowest_patch : 2;
+    packed->patch_bytes = fit_bytes ? key->narrowest_patch : 2;
     // With dilation, a convolution's taps are not next to each other in the patch.
-    packed->segments = order->height * (depthwise || task->operation->arithmetic.x.dilation == 1 ? 1 : order->width);
-    int per_term = depthwise ? 1 : 4 / packed->patch_bytes;
+    packed->segments = depthwise ? 1 : order->height * (task->operation->arithmetic.x.dilation == 1 ? 1 : order->width);
+    int per_term = 4 / packed->patch_bytes;
     int64_t length = count / packed->segments;
     if (length > INT32_MAX)
         return NULL;
@@ -136,6 +133,8 @@ static const PackedWeights *pack_weights(Task *task, const WeightsKey *key, cons
             pack_segment(weights + c * count + segment * length, length, per_term,
                          channel + segment * packed->segment_terms * term_pitch, term_pitch);
     }
+    if (packed->cells && depthwise)
+        task->datapath->kernels->arrange_pairs(packed->cells, lanes / LANES * terms);
     return packed->cells ? packed : NULL;
 }
 
@@ -159,7 +158,7 @@ static const PackedWeights *packed_weights(Task *task, Error *error) {
     Datapath *datapath = task->datapath;
     WeightLayout layout = datapath->kernels->weight_layout;
     bool needs_halves =
-        reads_all_channels(operation->kind) && (layout == WEIGHTS_IN_LANES || layout == WEIGHTS_IN_ROWS);
+        operation->kind == OPERATION_DEPTHWISE || layout == WEIGHTS_IN_LANES || layout == WEIGHTS_IN_ROWS;
     struct {
         WeightsKey weights;
         int32_t dilation;

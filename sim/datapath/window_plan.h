@@ -11,7 +11,8 @@ typedef struct {
     int32_t zero;    // the zero point, as the patch holds it
     uint16_t flip;   // what turns an element of the IFM into one of the patch
 
-    // A window is `segments` stretches of `segment_terms` terms: whole rows of taps where they lie side by side.
+    // A window is `segments` stretches of `segment_terms` terms: whole rows of taps where they lie side by side. That
+    // of a depthwise convolution is one stretch, of pairs of taps.
     int32_t segments, segment_terms;
     const Cell *weights; // NULL for a pool
 

@@ -1,9 +1,6 @@
 // Convolutions and pools with vector kernels: patch by patch, then batch by batch of pixels, then brick by brick.
-#include "common/isa/generation.h"
 #include "sim/datapath/inside.h"
 #include "sim/datapath/patch.h"
-
-enum { MAX_PATCH_DEPTH = 512 }; // where channels are independent
 
 typedef struct {
     Task *task;
@@ -14,64 +11,95 @@ typedef struct {
     int32_t first_pixel; // of the batch, counted row by row within `box`
 } WindowSweep;
 
-static bool list_tap_runs(WindowSweep *sweep, Error *error) {
+// A last tap on its own is its own partner, with a weight of 0.
+static int list_tap_pairs(const WindowSweep *sweep, TapRun *runs) {
+    const Arithmetic *arithmetic = &sweep->task->operation->arithmetic;
+    int tap = 0;
+    for (int64_t y = 0; y < arithmetic->y.taps; y++)
+        for (int64_t x = 0; x < arithmetic->x.taps; x++, tap++) {
+            int64_t offset = y * arithmetic->y.dilation * sweep->patch.row_bytes +
+                             x * arithmetic->x.dilation * sweep->patch.pixel_bytes;
+            if (tap % 2 == 0)
+                runs[tap / 2] = (TapRun){offset, .terms = 1};
+            else
+                runs[tap / 2].to_partner = offset - runs[tap / 2].offset;
+        }
+    return (tap + 1) / 2;
+}
+
+static int list_segments(const WindowSweep *sweep, TapRun *runs) {
     const Arithmetic *arithmetic = &sweep->task->operation->arithmetic;
     const WindowPlan *plan = &sweep->plan;
     int64_t tap_pitch = arithmetic->x.dilation * sweep->patch.pixel_bytes;
     int64_t row_pitch = arithmetic->y.dilation * sweep->patch.row_bytes;
-    int64_t term_bytes = reads_all_channels(sweep->task->operation->kind) ? 4 : tap_pitch;
     int32_t longest = plan->in_pieces ? SAFE_TERMS : plan->segment_terms;
-    size_t most = plan->segments * (plan->in_pieces ? divide_up(plan->segment_terms, SAFE_TERMS) : 1);
-    TapRun *runs = scratch_reserve(&sweep->task->datapath->taps, most * sizeof *runs, error);
-    if (!runs)
-        return false;
-    int count = 0;
     int32_t segments_in_row = plan->segments == arithmetic->y.taps ? 1 : arithmetic->x.taps;
+    int count = 0;
     for (int32_t y = 0; y < arithmetic->y.taps; y++)
         for (int32_t x = 0; x < segments_in_row; x++)
             for (int32_t term = 0; term < plan->segment_terms; term += longest)
-                runs[count++] = (TapRun){y * row_pitch + x * tap_pitch + term * term_bytes,
-                                         (int32_t)min64(longest, plan->segment_terms - term)};
-    sweep->windows = (WindowBatch){.origins = sweep->task->datapath->batch->inputs[0],
+                runs[count++] = (TapRun){y * row_pitch + x * tap_pitch + term * sweep->windows.term_bytes,
+                                         .terms = (int32_t)min64(longest, plan->segment_terms - term)};
+    return count;
+}
+
+static bool list_tap_runs(WindowSweep *sweep, Error *error) {
+    Task *task = sweep->task;
+    const WindowPlan *plan = &sweep->plan;
+    bool in_pairs = task->operation->kind == OPERATION_DEPTHWISE;
+    size_t most = plan->segments * (in_pairs          ? plan->segment_terms
+                                    : plan->in_pieces ? divide_up(plan->segment_terms, SAFE_TERMS)
+                                                      : 1);
+    TapRun *runs = scratch_reserve(&task->datapath->taps, most * sizeof *runs, error);
+    if (!runs)
+        return false;
+    int64_t tap_pitch = task->operation->arithmetic.x.dilation * sweep->patch.pixel_bytes;
+    sweep->windows = (WindowBatch){.origins = task->datapath->batch->inputs[0],
                                    .element_bytes = plan->patch_bytes,
                                    .runs = runs,
-                                   .run_count = count,
-                                   .term_bytes = term_bytes,
+                                   .term_bytes = reads_all_channels(task->operation->kind) ? 4 : tap_pitch,
                                    .brick_weights = (int64_t)plan->segments * plan->segment_terms};
+    sweep->windows.run_count = in_pairs ? list_tap_pairs(sweep, runs) : list_segments(sweep, runs);
     return true;
 }
 
 // Fills the batch's sums. Only a convolution does several bricks at once.
-static void compute_sums(const WindowSweep *sweep, const WindowBatch *windows, int32_t channel, int bricks) {
-    const Datapath *datapath = sweep->task->datapath;
+static inline void compute_sums(const WindowSweep *sweep, const WindowBatch *windows, int32_t channel, int bricks) {
+    const Kernels *kernels = sweep->task->datapath->kernels;
+    Batch *batch = sweep->task->datapath->batch;
     OperationKind kind = sweep->task->operation->kind;
-    WindowReduction reduction = kind == OPERATION_DEPTHWISE  ? REDUCE_WEIGHTED
-                                : kind == OPERATION_MAX_POOL ? REDUCE_MAX
-                                : kind == OPERATION_MIN_POOL ? REDUCE_MIN
-                                                             : REDUCE_SUM;
-    if (reads_all_channels(kind))
-        datapath->kernels->convolve(windows, bricks, datapath->batch->sums);
+    int64_t offset = (int64_t)(channel - sweep->box.c) * windows->element_bytes;
+    if (kind == OPERATION_DEPTHWISE)
+        kernels->convolve_depthwise(windows, offset, batch->sums[0]);
+    else if (reads_all_channels(kind))
+        kernels->convolve(windows, bricks, batch->sums);
     else
-        datapath->kernels->reduce_windows(
-            windows, reduction, (int64_t)(channel - sweep->box.c) * windows->element_bytes, datapath->batch->sums[0]);
+        kernels->reduce_windows(windows,
+                                kind == OPERATION_MAX_POOL   ? REDUCE_MAX
+                                : kind == OPERATION_MIN_POOL ? REDUCE_MIN
+                                                             : REDUCE_SUM,
+                                offset, batch->sums[0]);
 }
 
 static const BrickScale *scale_at(const WindowSweep *sweep, int32_t channel) {
     return &sweep->plan.scales[sweep->plan.scales_alike ? 0 : channel / LANES];
 }
 
-// Fills the batch's wide sums, one run of taps at a time.
+// Fills the batch's wide sums, from as many runs of taps at a time as are safe.
 static void compute_in_pieces(const WindowSweep *sweep, int32_t channel, int bricks) {
     const Datapath *datapath = sweep->task->datapath;
     WindowBatch piece = sweep->windows;
-    piece.run_count = 1;
-    for (int run = 0; run < sweep->windows.run_count; run++, piece.runs++) {
+    for (const TapRun *end = piece.runs + piece.run_count; piece.runs < end; piece.runs += piece.run_count) {
+        int32_t terms = 0;
+        for (piece.run_count = 0;
+             piece.runs + piece.run_count < end && terms + piece.runs[piece.run_count].terms <= SAFE_TERMS;)
+            terms += piece.runs[piece.run_count++].terms;
         compute_sums(sweep, &piece, channel, bricks);
         for (int b = 0; b < bricks; b++)
-            datapath->kernels->accumulate_wide(datapath->batch->sums[b],
-                                               run ? NULL : &scale_at(sweep, channel + b * LANES)->correction,
-                                               piece.count, datapath->batch->wide[b]);
-        piece.first_term += piece.runs->terms;
+            datapath->kernels->accumulate_wide(
+                datapath->batch->sums[b], piece.first_term ? NULL : &scale_at(sweep, channel + b * LANES)->correction,
+                piece.count, datapath->batch->wide[b]);
+        piece.first_term += terms;
     }
 }
 
@@ -137,7 +165,7 @@ static void store_brick(const WindowSweep *sweep, int32_t channel, int brick) {
 
 static void run_batch(WindowSweep *sweep) {
     int32_t end = sweep->box.c + sweep->box.extent.depth;
-    int most = reads_all_channels(sweep->task->operation->kind) ? BATCH_BRICKS : 1;
+    int most = reads_all_channels(sweep->task->operation->kind) ? sweep->task->datapath->kernels->bricks_at_once : 1;
     for (int32_t channel = sweep->box.c, bricks; channel < end; channel += bricks * LANES) {
         int32_t left = (end - channel + LANES - 1) / LANES;
         bricks = (int32_t)min64(most, left == 4 ? 2 : left); // a lone brick makes poor use of the multipliers
@@ -162,7 +190,7 @@ static void run_patch(WindowSweep *sweep) {
     Box box = sweep->box;
     int64_t input_pitch = task->operation->arithmetic.x.stride * sweep->patch.pixel_bytes,
             output_pitch = pixel_pitch(ofm);
-    patch_fill(task, &sweep->plan, &sweep->patch, box);
+    patch_fill(task, &sweep->patch, box);
     sweep->first_pixel = 0;
     for (int32_t y = 0; y < box.extent.height; y++) {
         uint8_t *row = sweep->patch.data + y * task->operation->arithmetic.y.stride * sweep->patch.row_bytes;
@@ -185,24 +213,21 @@ static void run_patch(WindowSweep *sweep) {
 bool run_windows(Task *task, Error *error) {
     WindowSweep sweep = {.task = task};
     BrickScale spare;
-    if (!plan_windows(task, &sweep.plan, &spare, error))
+    if (!plan_windows(task, &sweep.plan, &spare, error) || !patch_start(task, &sweep.plan, &sweep.patch, error) ||
+        !list_tap_runs(&sweep, error))
         return false;
-    Box all = task->box;
-    int32_t most = reads_all_channels(task->operation->kind) ? limits_of(task->datapath->npu)->extent : MAX_PATCH_DEPTH;
-    for (int32_t c = 0; c < all.extent.depth; c += most) {
-        if (!patch_start(task, &sweep.plan, (int32_t)min64(most, all.extent.depth - c), &sweep.patch, error) ||
-            !list_tap_runs(&sweep, error))
-            return false;
-        Extent fitting = sweep.patch.outputs;
+    const Box all = task->box;
+    const Extent fitting = sweep.patch.outputs;
+    for (int32_t c = 0; c < all.extent.depth; c += fitting.depth)
         for (int32_t y = 0; y < all.extent.height; y += fitting.height)
             for (int32_t x = 0; x < all.extent.width; x += fitting.width) {
                 sweep.box = (Box){all.y + y,
                                   all.x + x,
                                   all.c + c,
                                   {(int32_t)min64(fitting.height, all.extent.height - y),
-                                   (int32_t)min64(fitting.width, all.extent.width - x), fitting.depth}};
+                                   (int32_t)min64(fitting.width, all.extent.width - x),
+                                   (int32_t)min64(fitting.depth, all.extent.depth - c)}};
                 run_patch(&sweep);
             }
-    }
     return true;
 }

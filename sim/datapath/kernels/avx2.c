@@ -9,7 +9,7 @@
 #define KERNEL static __attribute__((target("avx2")))
 #define INLINE KERNEL inline __attribute__((always_inline))
 
-enum { TILE_PIXELS = 5, TILE_BRICKS = 1 };
+enum { TILE_PIXELS = 6, TILE_BRICKS = 1, DEPTHWISE_PIXELS = 4 };
 
 // The multiplication of bytes saturates, so it is no use.
 enum { WEIGHT_LAYOUT = WEIGHTS_IN_LANES };
@@ -38,7 +38,11 @@ BINARY(minimum, _mm256_min_epi32)
 BINARY(maximum, _mm256_max_epi32)
 BINARY(shift_left, _mm256_sllv_epi32)
 BINARY(shift_right, _mm256_srav_epi32)
-BINARY(shift_right_unsigned, _mm256_srlv_epi32)
+BINARY(bitwise_and, _mm256_and_si256)
+
+INLINE Vector less_than(Vector a, Vector b) {
+    return (Vector){a.low < b.low, a.high < b.high};
+}
 
 INLINE Vector splat(int32_t value) {
     return join(_mm256_set1_epi32(value), _mm256_set1_epi32(value));
@@ -110,36 +114,83 @@ INLINE Vector add_products(Vector sums, Vector inputs, Vector weights, int eleme
     return add(sums, multiply_halves(inputs, weights));
 }
 
-INLINE Vector add_low_products(Vector sums, const uint8_t *from, Vector weights, int element_bytes) {
-    return add_products(sums, load_elements(from, element_bytes, element_bytes == 2), weights, 2);
+// Interleaving works within each half of a register, so the middle quarters change places.
+INLINE Vector swap_pair_order(Vector vector) {
+    return join(_mm256_permute2x128_si256((__m256i)vector.low, (__m256i)vector.high, 0x20),
+                _mm256_permute2x128_si256((__m256i)vector.low, (__m256i)vector.high, 0x31));
+}
+
+INLINE Vector add_pair_products(Vector sums, const uint8_t *first, const uint8_t *second, Vector weights) {
+    __m256i a = _mm256_loadu_si256((const void *)first), b = _mm256_loadu_si256((const void *)second);
+    return add_products(sums, join(_mm256_unpacklo_epi16(a, b), _mm256_unpackhi_epi16(a, b)), weights, 2);
 }
 
 // The multiplier takes the even lanes and the odd ones separately, as 64 bits each.
 typedef struct {
-    __m256i even, odd, even_nudge, odd_nudge;
+    __m256i even, odd, even_addend, odd_addend;
 } HalfFactor;
 
 typedef struct {
     HalfFactor low, high;
 } Factor;
 
-INLINE HalfFactor prepare_half(Half multiplier, Half nudge) {
-    return (HalfFactor){(__m256i)multiplier, _mm256_srli_epi64((__m256i)multiplier, 32), (__m256i)nudge & UINT32_MAX,
-                        _mm256_srli_epi64((__m256i)nudge, 32)};
+INLINE HalfFactor prepare_half(Half multiplier, Half addend_low, Half addend_high) {
+    return (HalfFactor){(__m256i)multiplier, _mm256_srli_epi64((__m256i)multiplier, 32),
+                        _mm256_blend_epi32((__m256i)addend_low, _mm256_slli_epi64((__m256i)addend_high, 32), 0xAA),
+                        _mm256_blend_epi32(_mm256_srli_epi64((__m256i)addend_low, 32), (__m256i)addend_high, 0xAA)};
 }
 
-INLINE Factor prepare_factor(Vector multiplier, Vector nudge) {
-    return (Factor){prepare_half(multiplier.low, nudge.low), prepare_half(multiplier.high, nudge.high)};
+INLINE Factor prepare_factor(Vector multiplier, Vector addend_low, Vector addend_high) {
+    return (Factor){prepare_half(multiplier.low, addend_low.low, addend_high.low),
+                    prepare_half(multiplier.high, addend_low.high, addend_high.high)};
 }
 
-INLINE __m256i multiply_half_high(Half a, const HalfFactor *factor) {
-    __m256i even = _mm256_add_epi64(_mm256_mul_epi32((__m256i)a, factor->even), factor->even_nudge);
-    __m256i odd = _mm256_add_epi64(_mm256_mul_epi32(_mm256_srli_epi64((__m256i)a, 32), factor->odd), factor->odd_nudge);
-    return _mm256_blend_epi32(_mm256_srli_epi64(even, 31), _mm256_add_epi64(odd, odd), 0xAA);
+// One shuffle can gather the high words, if the middle two of every four lanes may change places.
+INLINE Vector swap_product_order(Vector vector) {
+    return join(_mm256_shuffle_epi32((__m256i)vector.low, 0xD8), _mm256_shuffle_epi32((__m256i)vector.high, 0xD8));
 }
 
-INLINE Vector multiply_high(Vector a, const Factor *factor) {
-    return join(multiply_half_high(a.low, &factor->low), multiply_half_high(a.high, &factor->high));
+INLINE __m256i multiply_half_high(const __m256i *lanes, const HalfFactor *factor, int shift) {
+    __m256i odd; // straight from memory this takes no vector unit, but compilers would shuffle a register
+    __asm__("vmovshdup %1, %0" : "=x"(odd) : "m"(*lanes));
+    __m256i even = _mm256_add_epi64(_mm256_mul_epi32(*lanes, factor->even), factor->even_addend);
+    odd = _mm256_add_epi64(_mm256_mul_epi32(odd, factor->odd), factor->odd_addend);
+    if (shift == 31) {
+        even = _mm256_add_epi64(even, even);
+        odd = _mm256_add_epi64(odd, odd);
+    }
+    return (__m256i)_mm256_shuffle_ps((__m256)even, (__m256)odd, 0xDD);
+}
+
+INLINE Vector multiply_high(const Cell *cell, const Factor *factor, int shift) {
+    return join(multiply_half_high((const void *)cell->lane, &factor->low, shift),
+                multiply_half_high((const void *)(cell->lane + 8), &factor->high, shift));
+}
+
+// In 16 bits, a cell is one register.
+typedef struct {
+    __m256i low, high, offset;
+} Clamp;
+
+INLINE Clamp prepare_clamp(int32_t low, int32_t high, int32_t offset) {
+    return (Clamp){_mm256_set1_epi16((int16_t)low), _mm256_set1_epi16((int16_t)high),
+                   _mm256_set1_epi16((int16_t)offset)};
+}
+
+INLINE void store_clamped(uint8_t *to, Vector vector, const Clamp *clamp, bool is_product, int bytes, int lanes) {
+    __m256i halves = _mm256_packs_epi32((__m256i)vector.low, (__m256i)vector.high);
+    halves = _mm256_add_epi16(_mm256_min_epi16(_mm256_max_epi16(halves, clamp->low), clamp->high), clamp->offset);
+    if (bytes == 1) {
+        halves = _mm256_shuffle_epi8(halves, _mm256_set1_epi64x(is_product ? 0x0E0A0C0806020400 : 0x0E0C0A0806040200));
+        store_bytes(to, _mm_unpacklo_epi32(_mm256_castsi256_si128(halves), _mm256_extracti128_si256(halves, 1)), lanes);
+        return;
+    }
+    if (is_product)
+        halves = _mm256_shufflehi_epi16(_mm256_shufflelo_epi16(halves, 0xD8), 0xD8);
+    __m128i low = _mm256_castsi256_si128(halves), high = _mm256_extracti128_si256(halves, 1);
+    store_bytes(to, _mm_unpacklo_epi64(low, high), (int)min64(16, 2 * lanes));
+    if (lanes > LANES / 2)
+        store_bytes(to + 16, _mm_unpackhi_epi64(low, high), 2 * lanes - 16);
 }
 
 // Gathers are slow on many processors, so a table is looked up with shuffles, which take 16 entries at a time. A

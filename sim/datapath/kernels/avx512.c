@@ -9,7 +9,7 @@
 #define KERNEL static __attribute__((target("avx512f,avx512bw,avx512vl,avx512dq,avx512cd,avx512vnni,bmi2")))
 #define INLINE KERNEL inline __attribute__((always_inline))
 
-enum { TILE_PIXELS = 8, TILE_BRICKS = 3 };
+enum { TILE_PIXELS = 8, TILE_BRICKS = 3, DEPTHWISE_PIXELS = 8 };
 enum { WEIGHT_LAYOUT = WEIGHTS_IN_LANES_OF_BYTES };
 
 // Not __m512i, whose 64-bit lanes make GCC copy every sum on its way to and from the 32-bit instructions.
@@ -27,7 +27,12 @@ BINARY(minimum, _mm512_min_epi32)
 BINARY(maximum, _mm512_max_epi32)
 BINARY(shift_left, _mm512_sllv_epi32)
 BINARY(shift_right, _mm512_srav_epi32)
-BINARY(shift_right_unsigned, _mm512_srlv_epi32)
+BINARY(bitwise_and, _mm512_and_si512)
+
+// -1 where it is, and 0 elsewhere.
+INLINE Vector less_than(Vector a, Vector b) {
+    return a < b;
+}
 
 INLINE Vector splat(int32_t value) {
     return (Vector)_mm512_set1_epi32(value);
@@ -80,26 +85,59 @@ INLINE Vector add_products(Vector sums, Vector inputs, Vector weights, int eleme
                                        : _mm512_dpwssd_epi32((__m512i)sums, (__m512i)inputs, (__m512i)weights));
 }
 
-// Adds the products of 16 elements of a patch and weights whose high halves are 0.
-INLINE Vector add_low_products(Vector sums, const uint8_t *from, Vector weights, int element_bytes) {
-    return add_products(sums, load_elements(from, element_bytes, element_bytes == 2), weights, 2);
+// Between the usual order of lanes and that of add_pair_products, either way.
+INLINE Vector swap_pair_order(Vector vector) {
+    return vector;
+}
+
+// Adds the products of two taps' 16-bit elements and the halves of each lane of the weights.
+INLINE Vector add_pair_products(Vector sums, const uint8_t *first, const uint8_t *second, Vector weights) {
+    const Vector lanes = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+    __m512i both = _mm512_inserti64x4(_mm512_castsi256_si512(_mm256_loadu_si256((const void *)first)),
+                                      _mm256_loadu_si256((const void *)second), 1);
+    return add_products(sums, (Vector)_mm512_permutexvar_epi16((__m512i)(lanes | (lanes + LANES) << 16), both), weights,
+                        2);
 }
 
 // The multiplier takes the even lanes and the odd ones separately, as 64 bits each.
 typedef struct {
-    __m512i even, odd, even_nudge, odd_nudge;
+    __m512i even, odd, even_addend, odd_addend;
 } Factor;
 
-INLINE Factor prepare_factor(Vector multiplier, Vector nudge) {
+INLINE Factor prepare_factor(Vector multiplier, Vector addend_low, Vector addend_high) {
     return (Factor){(__m512i)multiplier, _mm512_srli_epi64((__m512i)multiplier, 32),
-                    _mm512_maskz_mov_epi32(0x5555, (__m512i)nudge), _mm512_srli_epi64((__m512i)nudge, 32)};
+                    _mm512_mask_blend_epi32(0xAAAA, (__m512i)addend_low, _mm512_slli_epi64((__m512i)addend_high, 32)),
+                    _mm512_mask_blend_epi32(0xAAAA, _mm512_srli_epi64((__m512i)addend_low, 32), (__m512i)addend_high)};
 }
 
-// (a * multiplier + nudge) >> 31
-INLINE Vector multiply_high(Vector a, const Factor *factor) {
-    __m512i even = _mm512_add_epi64(_mm512_mul_epi32((__m512i)a, factor->even), factor->even_nudge);
-    __m512i odd = _mm512_add_epi64(_mm512_mul_epi32(_mm512_srli_epi64((__m512i)a, 32), factor->odd), factor->odd_nudge);
+// Between the usual order of lanes and that of multiply_high, either way.
+INLINE Vector swap_product_order(Vector vector) {
+    return vector;
+}
+
+// (cell * multiplier + addend) >> shift, which is 31 or 32.
+INLINE Vector multiply_high(const Cell *cell, const Factor *factor, int shift) {
+    __m512i lanes = (__m512i)load_cell(cell);
+    __m512i even = _mm512_add_epi64(_mm512_mul_epi32(lanes, factor->even), factor->even_addend);
+    __m512i odd = _mm512_add_epi64(_mm512_mul_epi32(_mm512_srli_epi64(lanes, 32), factor->odd), factor->odd_addend);
+    if (shift == 32)
+        return (Vector)_mm512_mask_blend_epi32(0xAAAA, _mm512_srli_epi64(even, 32), odd);
     return (Vector)_mm512_mask_blend_epi32(0xAAAA, _mm512_srli_epi64(even, 31), _mm512_add_epi64(odd, odd));
+}
+
+typedef struct {
+    Vector low, high, offset;
+} Clamp;
+
+// Both bounds fit 16 bits.
+INLINE Clamp prepare_clamp(int32_t low, int32_t high, int32_t offset) {
+    return (Clamp){splat(low), splat(high), splat(offset)};
+}
+
+// Clamps, adds the offset, and stores 1 or 2 bytes of each of the first lanes. They may be in the order of a product.
+INLINE void store_clamped(uint8_t *to, Vector vector, const Clamp *clamp, bool is_product, int bytes, int lanes) {
+    (void)is_product;
+    store_elements(to, add(minimum(maximum(vector, clamp->low), clamp->high), clamp->offset), bytes, lanes);
 }
 
 typedef struct {

@@ -4,7 +4,7 @@
 
 #include "sim/datapath/kernels/arithmetic.h"
 
-enum { LANES = BRICK_DEPTH, BATCH_CELLS = 64, BATCH_BRICKS = 3 };
+enum { LANES = BRICK_DEPTH, BATCH_CELLS = 72, BATCH_BRICKS = 3 };
 
 typedef struct {
     _Alignas(64) int32_t lane[LANES];
@@ -14,15 +14,21 @@ typedef struct {
     _Alignas(64) int64_t lane[LANES];
 } WideCell;
 
-// Scaling in 32-bit lanes, where v is the sum plus the bias:
-//     q = ((v << left) * multiplier + nudge) >> 31
-//     result = (q + half - ((unsigned)v >> sign_shift)) >> right
+// How much of a NarrowScale is needed. Each has a loop of its own.
+typedef enum {
+    STEPS_BIAS,      // the scale is 1
+    STEPS_HIGH_WORD, // as the next, where `ties_below` changes nothing and each lane shifts right
+    STEPS_PRODUCT,   // the bias is part of the addend, nothing shifts left, and no multiplier has its top bit set
+    STEPS_ALL,
+} ScaleSteps;
+
+// Scaling in 32-bit lanes, with a product and an addend of 64 bits:
+//     q = (((sum + bias) << left) * multiplier + addend) >> 31
+//     result = (q - (q < ties_below)) >> right
 typedef struct {
-    Cell bias, left, multiplier, nudge, half, sign_shift, right;
-    bool is_unit;          // only the bias counts
-    bool large_multiplier; // one of them has its top bit set
-    bool shifts_left;      // in some lane
-    bool heeds_sign;       // some lane's sign_shift is 31, and not 32
+    Cell multiplier, addend_low, addend_high, right, ties_below, bias, left;
+    ScaleSteps steps;
+    ScaleSteps steps_above_zero; // if every negative result is clamped, so that it does not matter how it is rounded
 } NarrowScale;
 
 // And in 64-bit lanes: result = (v * multiplier + half + (v < 0 ? if_negative : 0)) >> shift.
@@ -30,22 +36,22 @@ typedef struct {
     WideCell bias, multiplier, half, if_negative, shift;
 } WideScale;
 
-// Copies one row of pixels into a patch, where each has its channels side by side. In a patch, 8-bit elements are
-// unsigned (but see WeightLayout) and 16-bit ones signed, which `flip` sees to. Up to 16 elements after the last pixel
-// are overwritten.
+// How pixels are copied into a patch, where each has its channels side by side. In a patch, 8-bit elements are unsigned
+// (but see WeightLayout) and 16-bit ones signed, which `flip` sees to.
 typedef struct {
-    const uint8_t *from, *region_end;
-    int64_t pixel_pitch, brick_pitch;
-    int32_t depth;
+    const uint8_t *region_end;
+    int64_t row_pitch, pixel_pitch, brick_pitch;
+    int64_t to_row_pitch, to_pixel_pitch;
     int from_bytes, to_bytes;
     uint16_t flip;
     bool doubles; // output pixel i is source pixel (first + i) / 2; otherwise `first` is 0
-} RowCopy;
+} PixelCopy;
 
 // Part of a window: `terms` places in the patch, from `offset` bytes after the window's first element.
 typedef struct {
     int64_t offset;
     int32_t terms;
+    int64_t to_partner; // a depthwise convolution's run is one term, of two taps that lie these many bytes apart
 } TapRun;
 
 // A batch of windows in a patch. Its terms take the weights in order, from `first_term` on.
@@ -62,7 +68,7 @@ typedef struct {
     bool ends_in_half;     // no more than half of the last brick's channels exist, so the rest may be skipped
 } WindowBatch;
 
-typedef enum { REDUCE_WEIGHTED, REDUCE_SUM, REDUCE_MAX, REDUCE_MIN } WindowReduction;
+typedef enum { REDUCE_SUM, REDUCE_MAX, REDUCE_MIN } WindowReduction;
 
 static inline int32_t reduction_start(WindowReduction reduction) {
     return reduction == REDUCE_MAX ? INT32_MIN : reduction == REDUCE_MIN ? INT32_MAX : 0;
@@ -110,12 +116,18 @@ enum { ROW_TERMS = 4 };
 
 typedef struct Kernels {
     WeightLayout weight_layout;
+    int bricks_at_once; // that a convolution does best
 
-    void (*copy_row)(const RowCopy *copy, int32_t first, int32_t pixels, uint8_t *to);
+    // Up to 16 elements after each row's last pixel are overwritten.
+    void (*copy_pixels)(const PixelCopy *copy, const uint8_t *from, int32_t first, Extent extent, uint8_t *to);
 
     // A term is four bytes of the patch, times four bytes of each channel's weights.
     void (*convolve)(const WindowBatch *batch, int bricks, Cell sums[][BATCH_CELLS]);
-    // A term is 16 channels of the patch, `offset` bytes further on. A weight is the low half of its lane.
+    // A term is two taps of 16 channels in a 16-bit patch, `offset` bytes further on. Its weights are the halves of each
+    // lane, and have been through arrange_pairs.
+    void (*convolve_depthwise)(const WindowBatch *batch, int64_t offset, Cell *sums);
+    void (*arrange_pairs)(Cell *weights, int64_t count);
+    // A term is one tap of 16 channels.
     void (*reduce_windows)(const WindowBatch *batch, WindowReduction reduction, int64_t offset, Cell *sums);
     // For each of the first `lanes`, the first of its largest elements.
     void (*find_largest)(const TapLine *line, int lanes, Winner *winners);

@@ -7,7 +7,7 @@
 #include <arm_neon.h>
 #include <string.h>
 
-enum { TILE_PIXELS = 4, TILE_BRICKS = 1 };
+enum { TILE_PIXELS = 4, TILE_BRICKS = 1, DEPTHWISE_PIXELS = 4 };
 
 typedef struct {
     int32x4_t quarter[4];
@@ -37,7 +37,8 @@ BINARY(minimum, int32x4_t, vminq_s32(a, b))
 BINARY(maximum, int32x4_t, vmaxq_s32(a, b))
 BINARY(shift_left, int32x4_t, vshlq_s32(a, b))
 BINARY(shift_right, int32x4_t, vshlq_s32(a, vnegq_s32(b)))
-BINARY(shift_right_unsigned, int32x4_t, vshlq_u32((uint32x4_t)a, vnegq_s32(b)))
+BINARY(bitwise_and, int32x4_t, vandq_s32(a, b))
+BINARY(less_than, int32x4_t, vcltq_s32(a, b))
 
 INLINE Vector splat(int32_t value) {
     return BY_QUARTERS(vdupq_n_s32(value));
@@ -119,9 +120,15 @@ INLINE int32x4_t add_four_products(int32x4_t sums, int16x8_t a, int16x8_t b, int
     return half ? vmlal_high_s16(sums, a, b) : vmlal_s16(sums, vget_low_s16(a), vget_low_s16(b));
 }
 
-INLINE Vector add_low_products(Vector sums, const uint8_t *from, Vector weights, int element_bytes) {
-    return BY_QUARTERS(add_four_products(sums.quarter[q], load_eight(from, q / 2, element_bytes, false),
-                                         low_bits(weights, q / 2), q % 2));
+INLINE Vector swap_pair_order(Vector vector) {
+    return vector;
+}
+
+INLINE Vector add_pair_products(Vector sums, const uint8_t *first, const uint8_t *second, Vector weights) {
+    sums = BY_QUARTERS(
+        add_four_products(sums.quarter[q], load_eight(first, q / 2, 2, true), low_bits(weights, q / 2), q % 2));
+    return BY_QUARTERS(
+        add_four_products(sums.quarter[q], load_eight(second, q / 2, 2, true), high_bits(weights, q / 2), q % 2));
 }
 
 // For the same four lanes, adds `a` times the first of `pair` and `b` times the second.
@@ -138,24 +145,54 @@ INLINE Vector add_products_of_halves(Vector sums, Vector inputs, Vector weights)
                                            (int16x8_t)inputs.quarter[0], q % 2));
 }
 
+// Of each four lanes, the addends of the first two and those of the last two.
 typedef struct {
-    Vector multiplier, nudge;
+    Vector multiplier, first_addends, last_addends;
 } Factor;
 
-INLINE Factor prepare_factor(Vector multiplier, Vector nudge) {
-    return (Factor){multiplier, nudge};
+INLINE Factor prepare_factor(Vector multiplier, Vector addend_low, Vector addend_high) {
+    return (Factor){multiplier, BY_QUARTERS(vzip1q_s32(addend_low.quarter[q], addend_high.quarter[q])),
+                    BY_QUARTERS(vzip2q_s32(addend_low.quarter[q], addend_high.quarter[q]))};
 }
 
-// SQRDMULH will not do: it saturates, and its nudge is fixed.
-INLINE int32x4_t multiply_quarter_high(int32x4_t a, int32x4_t multiplier, uint32x4_t nudge) {
-    uint64x2_t low = vaddw_u32((uint64x2_t)vmull_s32(vget_low_s32(a), vget_low_s32(multiplier)), vget_low_u32(nudge));
-    uint64x2_t high = vaddw_high_u32((uint64x2_t)vmull_high_s32(a, multiplier), nudge);
-    return (int32x4_t)vshrn_high_n_u64(vshrn_n_u64(low, 31), high, 31);
+INLINE Vector swap_product_order(Vector vector) {
+    return vector;
 }
 
-INLINE Vector multiply_high(Vector a, const Factor *factor) {
-    return BY_QUARTERS(
-        multiply_quarter_high(a.quarter[q], factor->multiplier.quarter[q], (uint32x4_t)factor->nudge.quarter[q]));
+// SQRDMULH will not do: it saturates, and its addend is fixed.
+INLINE int32x4_t multiply_quarter_high(int32x4_t a, const Factor *factor, int q, int shift) {
+    int32x4_t multiplier = factor->multiplier.quarter[q];
+    uint64x2_t low = vaddq_u64((uint64x2_t)factor->first_addends.quarter[q],
+                               (uint64x2_t)vmull_s32(vget_low_s32(a), vget_low_s32(multiplier)));
+    uint64x2_t high = vaddq_u64((uint64x2_t)factor->last_addends.quarter[q], (uint64x2_t)vmull_high_s32(a, multiplier));
+    return shift == 32 ? vuzp2q_s32((int32x4_t)low, (int32x4_t)high)
+                       : (int32x4_t)vshrn_high_n_u64(vshrn_n_u64(low, 31), high, 31);
+}
+
+INLINE Vector multiply_high(const Cell *cell, const Factor *factor, int shift) {
+    return BY_QUARTERS(multiply_quarter_high(vld1q_s32(cell->lane + 4 * q), factor, q, shift));
+}
+
+typedef struct {
+    int16x8_t low, high, offset;
+} Clamp;
+
+INLINE Clamp prepare_clamp(int32_t low, int32_t high, int32_t offset) {
+    return (Clamp){vdupq_n_s16((int16_t)low), vdupq_n_s16((int16_t)high), vdupq_n_s16((int16_t)offset)};
+}
+
+INLINE uint8x16_t clamp_eight(Vector vector, int half, const Clamp *clamp) {
+    int16x8_t eight = vqmovn_high_s32(vqmovn_s32(vector.quarter[2 * half]), vector.quarter[2 * half + 1]);
+    eight = vminq_s16(vmaxq_s16(eight, clamp->low), clamp->high);
+    return (uint8x16_t)vaddq_u16((uint16x8_t)eight, (uint16x8_t)clamp->offset);
+}
+
+INLINE void store_clamped(uint8_t *to, Vector vector, const Clamp *clamp, bool is_product, int bytes, int lanes) {
+    (void)is_product;
+    uint8x16_t low = clamp_eight(vector, 0, clamp), high = clamp_eight(vector, 1, clamp);
+    store_bytes(to, bytes == 1 ? vuzp1q_u8(low, high) : low, (int)min64(16, bytes * lanes));
+    if (bytes * lanes > 16)
+        store_bytes(to + 16, high, bytes * lanes - 16);
 }
 
 typedef struct {

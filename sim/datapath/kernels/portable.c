@@ -7,7 +7,7 @@
 // A dot product is the one multiply-and-add that compilers know.
 enum { WEIGHT_LAYOUT = WEIGHTS_IN_ROWS };
 
-enum { TILE_PIXELS = 4, TILE_CHANNELS = 2 };
+enum { TILE_PIXELS = 4, TILE_CHANNELS = 2, TILE_BRICKS = 1 };
 
 INLINE void widen_bytes(const uint8_t *from, uint8_t *to) {
     uint16_t halves[LANES];
@@ -49,16 +49,43 @@ KERNEL void convolve(const WindowBatch *batch, int bricks, Cell sums[][BATCH_CEL
     }
 }
 
+KERNEL void convolve_depthwise(const WindowBatch *batch, int64_t offset, Cell *restrict sums) {
+    memset(sums, 0, batch->count * sizeof *sums);
+    for (int term = 0; term < batch->run_count; term++) {
+        const TapRun run = batch->runs[term];
+        int16_t weights[2][LANES];
+        memcpy(weights, &batch->weights[batch->first_term + term], sizeof weights);
+        for (int p = 0; p < batch->count; p++) {
+            const uint8_t *from = batch->origins[p] + offset + run.offset;
+            const int16_t *first = (const int16_t *)from, *second = (const int16_t *)(from + run.to_partner);
+            for (int i = 0; i < LANES; i++)
+                sums[p].lane[i] += first[i] * weights[0][i] + second[i] * weights[1][i];
+        }
+    }
+}
+
+// Each tap's weights side by side.
+KERNEL void arrange_pairs(Cell *weights, int64_t count) {
+    for (int64_t term = 0; term < count; term++) {
+        int16_t paired[LANES][2], parted[2][LANES];
+        memcpy(paired, &weights[term], sizeof paired);
+        for (int i = 0; i < LANES; i++) {
+            parted[0][i] = paired[i][0];
+            parted[1][i] = paired[i][1];
+        }
+        memcpy(&weights[term], parted, sizeof parted);
+    }
+}
+
 // One tap of every window.
-INLINE void reduce_tap(const WindowBatch *batch, int64_t at, const int16_t *restrict weights, Cell *restrict sums,
-                       WindowReduction reduction, int element_bytes) {
+INLINE void reduce_tap(const WindowBatch *batch, int64_t at, Cell *restrict sums, WindowReduction reduction,
+                       int element_bytes) {
     for (int p = 0; p < batch->count; p++) {
         const uint8_t *restrict from = batch->origins[p] + at;
         int32_t *totals = sums[p].lane;
         for (int i = 0; i < LANES; i++) {
             int16_t input = element_bytes == 1 ? from[i] : ((const int16_t *)from)[i];
-            totals[i] = reduction == REDUCE_WEIGHTED ? totals[i] + input * weights[i]
-                        : reduction == REDUCE_SUM    ? totals[i] + input
+            totals[i] = reduction == REDUCE_SUM                                             ? totals[i] + input
                         : (reduction == REDUCE_MAX ? input > totals[i] : input < totals[i]) ? input
                                                                                             : totals[i];
         }
@@ -70,14 +97,9 @@ INLINE void reduce_elements(const WindowBatch *batch, int64_t offset, Cell *sums
     for (int p = 0; p < batch->count; p++)
         for (int i = 0; i < LANES; i++)
             sums[p].lane[i] = reduction_start(reduction);
-    int64_t term = batch->first_term;
     for (const TapRun *run = batch->runs; run < batch->runs + batch->run_count; run++)
-        for (int32_t tap = 0; tap < run->terms; tap++, term++) {
-            int16_t weights[LANES] = {0};
-            for (int i = 0; reduction == REDUCE_WEIGHTED && i < LANES; i++)
-                weights[i] = (int16_t)batch->weights[term].lane[i];
-            reduce_tap(batch, offset + run->offset + tap * batch->term_bytes, weights, sums, reduction, element_bytes);
-        }
+        for (int32_t tap = 0; tap < run->terms; tap++)
+            reduce_tap(batch, offset + run->offset + tap * batch->term_bytes, sums, reduction, element_bytes);
 }
 
 INLINE void load_as(Source source, int count, Cell *restrict cells, int element_bytes, bool is_signed) {
@@ -99,40 +121,38 @@ INLINE void load_as(Source source, int count, Cell *restrict cells, int element_
     }
 }
 
-// One lane of a NarrowScale, as a single product in 64 bits.
+// One lane of a NarrowScale.
 typedef struct {
     uint32_t bias;
-    int64_t multiplier, rounding, if_negative;
-    int shift;
+    uint64_t multiplier, addend;
+    int32_t ties_below, right;
 } LaneScale;
 
 INLINE LaneScale lane_scale(const NarrowScale *scale, int i) {
-    return (LaneScale){.bias = (uint32_t)scale->bias.lane[i],
-                       .multiplier = (int64_t)(uint32_t)scale->multiplier.lane[i] << scale->left.lane[i],
-                       .rounding = scale->nudge.lane[i] + ((int64_t)scale->half.lane[i] << 31),
-                       .if_negative = scale->sign_shift.lane[i] == 31 ? INT32_MIN : 0,
-                       .shift = 31 + scale->right.lane[i]};
+    return (LaneScale){(uint32_t)scale->bias.lane[i],
+                       (uint64_t)(uint32_t)scale->multiplier.lane[i] << scale->left.lane[i],
+                       (uint64_t)scale->addend_high.lane[i] << 32 | (uint32_t)scale->addend_low.lane[i],
+                       scale->ties_below.lane[i], scale->right.lane[i]};
 }
 
 INLINE int32_t scale_lane(LaneScale scale, int32_t sum, bool is_unit) {
     int64_t value = (int32_t)((uint32_t)sum + scale.bias);
     // Unsigned, because a lane past the last channel may break the bounds that the scale was planned for.
-    uint64_t product = (uint64_t)value * scale.multiplier + scale.rounding + (value >> 63 & scale.if_negative);
-    return (int32_t)(is_unit ? value : (int64_t)product >> scale.shift);
+    int64_t high = (int64_t)((uint64_t)value * scale.multiplier + scale.addend) >> 31;
+    return (int32_t)(is_unit ? value : (high - (high < scale.ties_below)) >> scale.right);
 }
 
 KERNEL void scale(const NarrowScale *narrow, const Cell *sums, int count, Cell *results) {
     for (int i = 0; i < LANES; i++) {
         LaneScale lane = lane_scale(narrow, i);
         for (int c = 0; c < count; c++)
-            results[c].lane[i] = scale_lane(lane, sums[c].lane[i], narrow->is_unit);
+            results[c].lane[i] = scale_lane(lane, sums[c].lane[i], narrow->steps == STEPS_BIAS);
     }
 }
 
 // Lane by lane, so that the scale stays in registers and unused lanes cost nothing.
-INLINE void store_as(const NarrowScale *narrow, const OutputStage *shared, const Cell *sums, int count,
-                     Destination destination, bool is_unit, int element_bytes, bool has_table) {
-    const OutputStage stage = *shared;
+INLINE void store_lanes(const NarrowScale *narrow, OutputStage stage, const Cell *sums, int count,
+                        Destination destination, bool is_unit, int element_bytes, bool has_table) {
     for (int i = 0; i < destination.lanes; i++) {
         LaneScale lane = lane_scale(narrow, i);
         int64_t offset = destination.offset + i * element_bytes;
@@ -145,6 +165,14 @@ INLINE void store_as(const NarrowScale *narrow, const OutputStage *shared, const
             memcpy(destination.addresses[c] + offset, &value, element_bytes);
         }
     }
+}
+
+INLINE void store_as(const NarrowScale *narrow, const OutputStage *stage, const Cell *sums, int count,
+                     const Destination *destination, int element_bytes, bool has_table) {
+    if (narrow->steps == STEPS_BIAS)
+        store_lanes(narrow, *stage, sums, count, *destination, true, element_bytes, has_table);
+    else
+        store_lanes(narrow, *stage, sums, count, *destination, false, element_bytes, has_table);
 }
 
 #include "sim/datapath/kernels/shared.inc"

@@ -1,8 +1,8 @@
 // The kernels that are plain loops, which the compiler vectorises for each instruction set, and the table of them all.
 // Before including this, a file defines:
 //
-// - KERNEL and INLINE, which declare functions for its instruction set, and WEIGHT_LAYOUT;
-// - widen_bytes(), convolve() and scale();
+// - KERNEL and INLINE, which declare functions for its instruction set, WEIGHT_LAYOUT and TILE_BRICKS;
+// - widen_bytes(), convolve(), convolve_depthwise(), arrange_pairs() and scale();
 // - reduce_elements(), load_as() and store_as(), which are called with constants so that each case gets its own loop.
 //
 // Lanes past an operation's last channel hold whatever was in memory, but always a value of the operand's type.
@@ -28,51 +28,54 @@ INLINE void copy_elements(const uint8_t *from, uint8_t *to, int from_bytes, int 
 }
 
 // `count` bricks that are evenly spaced on both sides.
-INLINE void copy_bricks(const RowCopy *copy, const uint8_t *from, int64_t from_pitch, int32_t first, int64_t count,
-                        uint8_t *to, int64_t to_pitch, int from_bytes, int to_bytes) {
-    const uint16_t flip = copy->flip;
-    if (copy->doubles) {
-        for (int64_t i = first; i < first + count; i++, to += to_pitch)
-            copy_elements(from + i / 2 * from_pitch, to, from_bytes, to_bytes, flip);
-        return;
-    }
-    UNROLLED for (int64_t i = 0; i < count; i++)
+INLINE void copy_bricks(const uint8_t *from, int64_t from_pitch, int64_t count, uint8_t *to, int64_t to_pitch,
+                        int from_bytes, int to_bytes, uint16_t flip) {
+    _Pragma("GCC unroll 2") for (int64_t i = 0; i < count; i++)
         copy_elements(from + i * from_pitch, to + i * to_pitch, from_bytes, to_bytes, flip);
 }
 
-INLINE void copy_pixels(RowCopy copy, int32_t first, int32_t pixels, uint8_t *to, int from_bytes, int to_bytes) {
-    int64_t depth = copy.depth;
+INLINE void copy_row(const PixelCopy *copy, const uint8_t *from, int32_t first, int64_t pixels, int64_t depth,
+                     uint8_t *to, int from_bytes, int to_bytes) {
+    // A last, partial brick runs over into the next pixel, so those go first.
+    Cell spare;
+    const int64_t whole = depth / LANES, to_pitch = copy->to_pixel_pitch, brick_bytes = LANES * to_bytes;
+    for (int64_t i = 0; depth % LANES && i < pixels; i++) {
+        const uint8_t *last = from + ((first + i) >> copy->doubles) * copy->pixel_pitch + whole * copy->brick_pitch;
+        copy_elements(readable(last, LANES * from_bytes, copy->region_end, &spare),
+                      to + i * to_pitch + whole * brick_bytes, from_bytes, to_bytes, copy->flip);
+    }
+    if (whole >= pixels || copy->doubles)
+        for (int64_t i = 0; i < pixels; i++)
+            copy_bricks(from + ((first + i) >> copy->doubles) * copy->pixel_pitch, copy->brick_pitch, whole,
+                        to + i * to_pitch, brick_bytes, from_bytes, to_bytes, copy->flip);
+    else
+        for (int64_t brick = 0; brick < whole; brick++)
+            copy_bricks(from + brick * copy->brick_pitch, copy->pixel_pitch, pixels, to + brick * brick_bytes, to_pitch,
+                        from_bytes, to_bytes, copy->flip);
+}
+
+INLINE void copy_rows(PixelCopy copy, const uint8_t *from, int32_t first, Extent extent, uint8_t *to, int from_bytes,
+                      int to_bytes) {
+    int64_t pixels = extent.width, depth = extent.depth;
     bool channels_adjoin = depth <= LANES || copy.brick_pitch == LANES * from_bytes;
-    if (channels_adjoin && copy.pixel_pitch == depth * from_bytes && !copy.doubles) {
+    if (channels_adjoin && copy.pixel_pitch == depth * from_bytes && copy.to_pixel_pitch == depth * to_bytes &&
+        !copy.doubles) {
         copy.brick_pitch = LANES * from_bytes;
         depth *= pixels;
         pixels = 1;
     }
-    // A last, partial brick runs over into the next pixel, so those go first.
-    Cell spare;
-    int64_t whole = depth / LANES, to_pitch = depth * to_bytes, brick_bytes = LANES * to_bytes;
-    for (int32_t i = 0; depth % LANES && i < pixels; i++) {
-        const uint8_t *from = copy.from + ((first + i) >> copy.doubles) * copy.pixel_pitch + whole * copy.brick_pitch;
-        copy_elements(readable(from, LANES * from_bytes, copy.region_end, &spare),
-                      to + i * to_pitch + whole * brick_bytes, from_bytes, to_bytes, copy.flip);
-    }
-    if (whole > pixels && !copy.doubles)
-        for (int32_t i = 0; i < pixels; i++)
-            copy_bricks(&copy, copy.from + i * copy.pixel_pitch, copy.brick_pitch, 0, whole, to + i * to_pitch,
-                        brick_bytes, from_bytes, to_bytes);
-    else
-        for (int64_t brick = 0; brick < whole; brick++)
-            copy_bricks(&copy, copy.from + brick * copy.brick_pitch, copy.pixel_pitch, first, pixels,
-                        to + brick * brick_bytes, to_pitch, from_bytes, to_bytes);
+    for (int64_t y = 0; y < extent.height; y++)
+        copy_row(&copy, from + y * copy.row_pitch, first, pixels, depth, to + y * copy.to_row_pitch, from_bytes,
+                 to_bytes);
 }
 
-KERNEL void copy_row(const RowCopy *copy, int32_t first, int32_t pixels, uint8_t *to) {
+KERNEL void copy_pixels(const PixelCopy *copy, const uint8_t *from, int32_t first, Extent extent, uint8_t *to) {
     if (copy->to_bytes == 1)
-        copy_pixels(*copy, first, pixels, to, 1, 1);
+        copy_rows(*copy, from, first, extent, to, 1, 1);
     else if (copy->from_bytes == 1)
-        copy_pixels(*copy, first, pixels, to, 1, 2);
+        copy_rows(*copy, from, first, extent, to, 1, 2);
     else
-        copy_pixels(*copy, first, pixels, to, 2, 2);
+        copy_rows(*copy, from, first, extent, to, 2, 2);
 }
 
 INLINE void reduce_as(const WindowBatch *batch, int64_t offset, Cell *sums, WindowReduction reduction) {
@@ -83,9 +86,7 @@ INLINE void reduce_as(const WindowBatch *batch, int64_t offset, Cell *sums, Wind
 }
 
 KERNEL void reduce_windows(const WindowBatch *batch, WindowReduction reduction, int64_t offset, Cell *sums) {
-    if (reduction == REDUCE_WEIGHTED)
-        reduce_as(batch, offset, sums, REDUCE_WEIGHTED);
-    else if (reduction == REDUCE_SUM)
+    if (reduction == REDUCE_SUM)
         reduce_as(batch, offset, sums, REDUCE_SUM);
     else if (reduction == REDUCE_MAX)
         reduce_as(batch, offset, sums, REDUCE_MAX);
@@ -325,30 +326,25 @@ KERNEL void scale_wide(const WideScale *restrict wide, const WideCell *restrict 
         }
 }
 
-INLINE void store_scaled(const NarrowScale *narrow, const OutputStage *stage, const Cell *sums, int count,
-                         Destination destination, bool is_unit) {
-    if (stage->kind == OUTPUT_TABLE)
-        store_as(narrow, stage, sums, count, destination, is_unit, 1, true);
-    else if (stage->element_bytes == 1)
-        store_as(narrow, stage, sums, count, destination, is_unit, 1, false);
-    else if (stage->element_bytes == 2)
-        store_as(narrow, stage, sums, count, destination, is_unit, 2, false);
-    else
-        store_as(narrow, stage, sums, count, destination, is_unit, 4, false);
-}
-
 KERNEL void store(const NarrowScale *narrow, const OutputStage *stage, const Cell *sums, int count,
                   const Destination *destination) {
-    if (narrow->is_unit)
-        store_scaled(narrow, stage, sums, count, *destination, true);
+    if (stage->kind == OUTPUT_TABLE)
+        store_as(narrow, stage, sums, count, destination, 1, true);
+    else if (stage->element_bytes == 1)
+        store_as(narrow, stage, sums, count, destination, 1, false);
+    else if (stage->element_bytes == 2)
+        store_as(narrow, stage, sums, count, destination, 2, false);
     else
-        store_scaled(narrow, stage, sums, count, *destination, false);
+        store_as(narrow, stage, sums, count, destination, 4, false);
 }
 
 static const Kernels kernels = {
     .weight_layout = (WeightLayout)WEIGHT_LAYOUT,
-    .copy_row = copy_row,
+    .bricks_at_once = TILE_BRICKS,
+    .copy_pixels = copy_pixels,
     .convolve = convolve,
+    .convolve_depthwise = convolve_depthwise,
+    .arrange_pairs = arrange_pairs,
     .reduce_windows = reduce_windows,
     .find_largest = find_largest,
     .load = load,

@@ -1,6 +1,6 @@
 // The kernels that keep cells in registers. Before including this, a file defines KERNEL, INLINE and WEIGHT_LAYOUT (see
-// shared.inc); TILE_PIXELS and TILE_BRICKS (1 or BATCH_BRICKS), the sums that fit its registers; and Vector, which is
-// one cell, with the operations on it that avx512.c explains.
+// shared.inc); TILE_PIXELS and TILE_BRICKS (1 or BATCH_BRICKS) and DEPTHWISE_PIXELS, the sums that fit its registers;
+// and Vector, which is one cell, with the operations on it that avx512.c explains.
 
 // The last four arguments are constants, so that the sums stay in registers and unused halves are not computed.
 INLINE void convolve_tile(const WindowBatch *batch, int first, const Cell *weights, Cell sums[][BATCH_CELLS],
@@ -33,10 +33,10 @@ INLINE void convolve_bricks(const WindowBatch *batch, const Cell *weights, Cell 
     int done = 0;
     for (; done + TILE_PIXELS <= batch->count; done += TILE_PIXELS)
         convolve_tile(batch, done, weights, sums, TILE_PIXELS, bricks, element_bytes, is_half);
-    for (; TILE_PIXELS > 3 && done + 3 <= batch->count; done += 3)
-        convolve_tile(batch, done, weights, sums, TILE_PIXELS > 3 ? 3 : 1, bricks, element_bytes, is_half);
-    for (; done < batch->count; done++)
-        convolve_tile(batch, done, weights, sums, 1, bricks, element_bytes, is_half);
+    UNROLLED for (int pixels = 4; pixels > 0; pixels /= 2) if (pixels < TILE_PIXELS && batch->count - done >= pixels) {
+        convolve_tile(batch, done, weights, sums, pixels, bricks, element_bytes, is_half);
+        done += pixels;
+    }
 }
 
 INLINE void convolve_elements(const WindowBatch *batch, int bricks, Cell sums[][BATCH_CELLS], int element_bytes) {
@@ -44,19 +44,49 @@ INLINE void convolve_elements(const WindowBatch *batch, int bricks, Cell sums[][
         convolve_bricks(batch, batch->weights, sums, TILE_BRICKS > 1 ? 3 : 1, element_bytes, false);
     else if (TILE_BRICKS > 1 && bricks == 2)
         convolve_bricks(batch, batch->weights, sums, TILE_BRICKS > 1 ? 2 : 1, element_bytes, false);
+    else if (TILE_BRICKS == 1 && batch->ends_in_half)
+        convolve_bricks(batch, batch->weights, sums, 1, element_bytes, true);
     else
-        for (int b = 0; b < bricks; b++)
-            if (TILE_BRICKS == 1 && b == bricks - 1 && batch->ends_in_half)
-                convolve_bricks(batch, batch->weights + b * batch->brick_weights, sums + b, 1, element_bytes, true);
-            else
-                convolve_bricks(batch, batch->weights + b * batch->brick_weights, sums + b, 1, element_bytes, false);
+        convolve_bricks(batch, batch->weights, sums, 1, element_bytes, false);
 }
 
-KERNEL void convolve(const WindowBatch *batch, int bricks, Cell sums[][BATCH_CELLS]) {
-    if (WEIGHT_LAYOUT != (int)WEIGHTS_IN_LANES && batch->element_bytes == 1)
-        convolve_elements(batch, bricks, sums, 1);
+KERNEL void convolve(const WindowBatch *shared, int bricks, Cell sums[][BATCH_CELLS]) {
+    const WindowBatch batch = *shared; // which the stores cannot alias
+    if (WEIGHT_LAYOUT != (int)WEIGHTS_IN_LANES && batch.element_bytes == 1)
+        convolve_elements(&batch, bricks, sums, 1);
     else
-        convolve_elements(batch, bricks, sums, 2);
+        convolve_elements(&batch, bricks, sums, 2);
+}
+
+INLINE void convolve_depthwise_tile(const WindowBatch *batch, int first, int64_t offset, Cell *sums, int pixels) {
+    Vector totals[DEPTHWISE_PIXELS];
+    const uint8_t *origins[DEPTHWISE_PIXELS];
+    UNROLLED for (int p = 0; p < pixels; p++) {
+        origins[p] = batch->origins[first + p] + offset;
+        totals[p] = splat(0);
+    }
+    const Cell *weights = batch->weights + batch->first_term;
+    for (const TapRun *run = batch->runs; run < batch->runs + batch->run_count; run++) {
+        Vector factors = load_cell(weights++);
+        int64_t at = run->offset, partner = at + run->to_partner;
+        UNROLLED for (int p = 0; p < pixels; p++) totals[p] =
+            add_pair_products(totals[p], origins[p] + at, origins[p] + partner, factors);
+    }
+    UNROLLED for (int p = 0; p < pixels; p++) store_cell(&sums[first + p], swap_pair_order(totals[p]));
+}
+
+KERNEL void convolve_depthwise(const WindowBatch *shared, int64_t offset, Cell *sums) {
+    const WindowBatch batch = *shared; // which the stores cannot alias
+    int done = 0;
+    for (; done + DEPTHWISE_PIXELS <= batch.count; done += DEPTHWISE_PIXELS)
+        convolve_depthwise_tile(&batch, done, offset, sums, DEPTHWISE_PIXELS);
+    for (; done < batch.count; done++)
+        convolve_depthwise_tile(&batch, done, offset, sums, 1);
+}
+
+KERNEL void arrange_pairs(Cell *weights, int64_t count) {
+    for (int64_t i = 0; i < count; i++)
+        store_cell(&weights[i], swap_pair_order(load_cell(&weights[i])));
 }
 
 INLINE void reduce_tile(const WindowBatch *batch, int first, int64_t offset, Cell *sums, int pixels,
@@ -67,20 +97,15 @@ INLINE void reduce_tile(const WindowBatch *batch, int first, int64_t offset, Cel
         origins[p] = batch->origins[first + p];
         totals[p] = splat(reduction_start(reduction));
     }
-    const Cell *weights = reduction == REDUCE_WEIGHTED ? batch->weights + batch->first_term : NULL;
     const int64_t pitch = batch->term_bytes;
     for (const TapRun *run = batch->runs; run < batch->runs + batch->run_count; run++)
-        for (int64_t at = offset + run->offset, end = at + pitch * run->terms; at < end; at += pitch) {
-            Vector factor = reduction == REDUCE_WEIGHTED ? load_cell(weights++) : splat(0);
+        for (int64_t at = offset + run->offset, end = at + pitch * run->terms; at < end; at += pitch)
             UNROLLED for (int p = 0; p < pixels; p++) {
-                const uint8_t *from = origins[p] + at;
-                Vector inputs = load_elements(from, element_bytes, element_bytes == 2);
-                totals[p] = reduction == REDUCE_WEIGHTED ? add_low_products(totals[p], from, factor, element_bytes)
-                            : reduction == REDUCE_SUM    ? add(totals[p], inputs)
-                            : reduction == REDUCE_MAX    ? maximum(totals[p], inputs)
-                                                         : minimum(totals[p], inputs);
+                Vector inputs = load_elements(origins[p] + at, element_bytes, element_bytes == 2);
+                totals[p] = reduction == REDUCE_SUM   ? add(totals[p], inputs)
+                            : reduction == REDUCE_MAX ? maximum(totals[p], inputs)
+                                                      : minimum(totals[p], inputs);
             }
-        }
     UNROLLED for (int p = 0; p < pixels; p++) store_cell(&sums[first + p], totals[p]);
 }
 
@@ -107,78 +132,134 @@ INLINE void load_as(Source source, int count, Cell *cells, int element_bytes, bo
     }
 }
 
+// What acts on a product is in its order of lanes.
 typedef struct {
-    Vector bias, left, multiplier, half, sign_shift, right;
+    Vector bias, left, top_bits, ties_below, right;
     Factor factor;
-    bool large_multiplier;
 } LoadedScale;
 
-INLINE LoadedScale load_scale(const NarrowScale *scale) {
-    return (LoadedScale){load_cell(&scale->bias),
-                         load_cell(&scale->left),
-                         load_cell(&scale->multiplier),
-                         load_cell(&scale->half),
-                         load_cell(&scale->sign_shift),
-                         load_cell(&scale->right),
-                         prepare_factor(load_cell(&scale->multiplier), load_cell(&scale->nudge)),
-                         scale->large_multiplier};
+INLINE LoadedScale load_scale(const NarrowScale *scale, ScaleSteps steps) {
+    Vector multiplier = load_cell(&scale->multiplier);
+    return (LoadedScale){
+        load_cell(&scale->bias),
+        load_cell(&scale->left),
+        less_than(multiplier, splat(0)),
+        swap_product_order(load_cell(&scale->ties_below)),
+        swap_product_order(subtract(load_cell(&scale->right), splat(steps == STEPS_HIGH_WORD))),
+        prepare_factor(multiplier, load_cell(&scale->addend_low), load_cell(&scale->addend_high)),
+    };
 }
 
-// How much of a NarrowScale is needed. Each has a loop of its own.
-typedef enum { STEPS_BIAS, STEPS_UNSIGNED, STEPS_SIGNED, STEPS_ALL } ScaleSteps;
-
-INLINE Vector scale_vector(const LoadedScale *scale, Vector sums, ScaleSteps steps) {
-    Vector value = add(sums, scale->bias);
+// The results are in the order of a product, except with STEPS_BIAS.
+INLINE Vector scale_cell(const LoadedScale *scale, const Cell *sums, ScaleSteps steps) {
     if (steps == STEPS_BIAS)
-        return value;
-    Vector shifted = steps == STEPS_ALL ? shift_left(value, scale->left) : value;
-    Vector high = add(multiply_high(shifted, &scale->factor), scale->half);
-    // The multiplication is signed, so a multiplier with its top bit set has lost 2^32.
-    if (steps == STEPS_ALL && __builtin_expect(scale->large_multiplier, 0))
-        high = add(high, multiply(add(shifted, shifted), shift_right_unsigned(scale->multiplier, splat(31))));
-    if (steps != STEPS_UNSIGNED)
-        high = subtract(high, shift_right_unsigned(value, scale->sign_shift));
-    return shift_right(high, scale->right);
+        return add(load_cell(sums), scale->bias);
+    if (steps == STEPS_HIGH_WORD)
+        return shift_right(multiply_high(sums, &scale->factor, 32), scale->right);
+    Cell shifted;
+    if (steps == STEPS_ALL)
+        store_cell(&shifted, shift_left(add(load_cell(sums), scale->bias), scale->left));
+    Vector high = multiply_high(steps == STEPS_ALL ? &shifted : sums, &scale->factor, 31);
+    if (steps == STEPS_ALL) { // the multiplication is signed, so a multiplier with its top bit set has lost 2^32
+        Vector lost = swap_product_order(bitwise_and(load_cell(&shifted), scale->top_bits));
+        high = add(high, add(lost, lost));
+    }
+    return shift_right(add(high, less_than(high, scale->ties_below)), scale->right);
+}
+
+INLINE void scale_steps(const NarrowScale *narrow, const Cell *sums, int count, Cell *results, ScaleSteps steps) {
+    LoadedScale loaded = load_scale(narrow, steps);
+    for (int i = 0; i < count; i++) {
+        Vector scaled = scale_cell(&loaded, &sums[i], steps);
+        store_cell(&results[i], steps == STEPS_BIAS ? scaled : swap_product_order(scaled));
+    }
 }
 
 KERNEL void scale(const NarrowScale *narrow, const Cell *sums, int count, Cell *results) {
-    LoadedScale loaded = load_scale(narrow);
+    if (narrow->steps == STEPS_BIAS)
+        scale_steps(narrow, sums, count, results, STEPS_BIAS);
+    else if (narrow->steps == STEPS_HIGH_WORD)
+        scale_steps(narrow, sums, count, results, STEPS_HIGH_WORD);
+    else if (narrow->steps == STEPS_PRODUCT)
+        scale_steps(narrow, sums, count, results, STEPS_PRODUCT);
+    else
+        scale_steps(narrow, sums, count, results, STEPS_ALL);
+}
+
+// For a clamp that 16 bits cannot hold.
+INLINE void store_words(const NarrowScale *narrow, const OutputStage *stage, const Cell *sums, int count,
+                        Destination destination, int element_bytes) {
+    Cell scaled[BATCH_CELLS];
+    scale(narrow, sums, count, scaled);
+    Vector low = splat(stage->low), high = splat(stage->high), offset = splat(stage->offset);
     for (int i = 0; i < count; i++)
-        store_cell(&results[i], scale_vector(&loaded, load_cell(&sums[i]), narrow->is_unit ? STEPS_BIAS : STEPS_ALL));
+        store_elements(destination.addresses[i] + destination.offset,
+                       add(minimum(maximum(load_cell(&scaled[i]), low), high), offset), element_bytes,
+                       destination.lanes);
+}
+
+// `most_lanes` is a constant, so that whole cells take no branches and the unused half of a thin one is not computed.
+INLINE void store_lanes(const LoadedScale *scale, const Clamp *clamp, const Cell *sums, int count,
+                        Destination destination, ScaleSteps steps, int element_bytes, int most_lanes) {
+    for (int i = 0; i < count; i++) {
+        Vector results = scale_cell(scale, &sums[i], steps);
+        store_clamped(destination.addresses[i] + destination.offset,
+                      most_lanes <= LANES / 2 ? low_half(results) : results, clamp, steps != STEPS_BIAS, element_bytes,
+                      most_lanes == LANES ? LANES : destination.lanes % LANES);
+    }
 }
 
 INLINE void store_steps(const NarrowScale *narrow, const OutputStage *stage, const Cell *sums, int count,
-                        Destination destination, ScaleSteps steps, int element_bytes, bool has_table) {
-    LoadedScale loaded = load_scale(narrow);
-    Vector low = splat(stage->low), high = splat(stage->high), offset = splat(stage->offset);
-    // Each step has a loop of its own, since a processor overlaps only so much of one long chain with the next.
-    Cell scaled[BATCH_CELLS];
-    uint8_t indices[BATCH_CELLS][LANES];
-    for (int i = 0; steps != STEPS_BIAS && i < count; i++)
-        store_cell(&scaled[i], scale_vector(&loaded, load_cell(&sums[i]), steps));
-    for (int i = 0; i < count; i++) {
-        Vector results = steps == STEPS_BIAS ? scale_vector(&loaded, load_cell(&sums[i]), steps) : load_cell(&scaled[i]);
-        results = add(minimum(maximum(results, low), high), offset);
-        if (has_table)
-            store_elements(indices[i], results, 1, LANES);
-        else
-            store_elements(destination.addresses[i] + destination.offset, results, element_bytes, destination.lanes);
-    }
-    if (!has_table)
-        return;
+                        Destination destination, ScaleSteps steps, int element_bytes) {
+    LoadedScale loaded = load_scale(narrow, steps);
+    Clamp clamp = prepare_clamp(stage->low, stage->high, stage->offset);
+    if (destination.lanes == LANES)
+        store_lanes(&loaded, &clamp, sums, count, destination, steps, element_bytes, LANES);
+    else if (destination.lanes > LANES / 2 || element_bytes > 1)
+        store_lanes(&loaded, &clamp, sums, count, destination, steps, element_bytes, LANES - 1);
+    else
+        store_lanes(&loaded, &clamp, sums, count, destination, steps, element_bytes, LANES / 2);
+}
+
+INLINE void store_narrow(const NarrowScale *narrow, const OutputStage *stage, const Cell *sums, int count,
+                         Destination destination, int element_bytes) {
+    ScaleSteps steps = stage->low < 0 ? narrow->steps : narrow->steps_above_zero;
+    if (element_bytes == 4 || stage->low < INT16_MIN || stage->high > INT16_MAX || stage->low > INT16_MAX ||
+        stage->high < INT16_MIN)
+        store_words(narrow, stage, sums, count, destination, element_bytes);
+    else if (steps == STEPS_BIAS)
+        store_steps(narrow, stage, sums, count, destination, STEPS_BIAS, element_bytes);
+    else if (steps == STEPS_HIGH_WORD)
+        store_steps(narrow, stage, sums, count, destination, STEPS_HIGH_WORD, element_bytes);
+    else if (steps == STEPS_PRODUCT)
+        store_steps(narrow, stage, sums, count, destination, STEPS_PRODUCT, element_bytes);
+    else
+        store_steps(narrow, stage, sums, count, destination, STEPS_ALL, element_bytes);
+}
+
+KERNEL __attribute__((noinline)) void store_as_bytes(const NarrowScale *narrow, const OutputStage *stage,
+                                                     const Cell *sums, int count, const Destination *destination) {
+    store_narrow(narrow, stage, sums, count, *destination, 1);
+}
+
+// In two loops, since a processor overlaps only so much of one long chain with the next.
+INLINE void store_through_table(const NarrowScale *narrow, const OutputStage *stage, const Cell *sums, int count,
+                                Destination destination) {
+    uint8_t indices[BATCH_CELLS][LANES], *addresses[BATCH_CELLS];
+    for (int i = 0; i < count; i++)
+        addresses[i] = indices[i];
+    store_as_bytes(narrow, stage, sums, count, &(Destination){addresses, 0, LANES});
     ByteTable table = prepare_table(stage->table);
     for (int i = 0; i < count; i++)
         store_entries(destination.addresses[i] + destination.offset, &table, indices[i], destination.lanes);
 }
 
 INLINE void store_as(const NarrowScale *narrow, const OutputStage *stage, const Cell *sums, int count,
-                     Destination destination, bool is_unit, int element_bytes, bool has_table) {
-    if (is_unit)
-        store_steps(narrow, stage, sums, count, destination, STEPS_BIAS, element_bytes, has_table);
-    else if (element_bytes > 1 || narrow->shifts_left || narrow->large_multiplier)
-        store_steps(narrow, stage, sums, count, destination, STEPS_ALL, element_bytes, has_table);
-    else if (narrow->heeds_sign && stage->low < 0) // after a ReLU it does not matter how negative sums are rounded
-        store_steps(narrow, stage, sums, count, destination, STEPS_SIGNED, element_bytes, has_table);
+                     const Destination *destination, int element_bytes, bool has_table) {
+    if (has_table)
+        store_through_table(narrow, stage, sums, count, *destination);
+    else if (element_bytes == 1)
+        store_as_bytes(narrow, stage, sums, count, destination);
     else
-        store_steps(narrow, stage, sums, count, destination, STEPS_UNSIGNED, element_bytes, has_table);
+        store_narrow(narrow, stage, sums, count, *destination, element_bytes);
 }
