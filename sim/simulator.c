@@ -13,6 +13,7 @@ enum { MAX_JUMPS_BACK = 1 << 20 }; // in one inference
 // What the streams of one subgraph need.
 typedef struct {
     Memory *memories;         // one for each stream, with values
+    KeptPlan **plans;         // likewise, and then one for each operation
     TimingCounters *counters; // of one run of each stream, unless the subgraph is the entry
 } Subgraph;
 
@@ -64,6 +65,13 @@ static Memory *map_regions(Simulator *simulator, const Image *compiled) {
     return memories;
 }
 
+static KeptPlan **create_plans(Arena *arena, const Image *compiled) {
+    KeptPlan **plans = NEW_ARRAY(arena, KeptPlan *, compiled->streams.count);
+    for (int i = 0; i < compiled->streams.count; i++)
+        plans[i] = NEW_ARRAY(arena, KeptPlan, compiled->streams.items[i].operations.count);
+    return plans;
+}
+
 static bool create_stores(Simulator *simulator, Error *error) {
     const Image *compiled = simulator->compiled;
     simulator->stores = NEW_ARRAY(&simulator->arena, uint8_t *, compiled->stores.count);
@@ -74,8 +82,10 @@ static bool create_stores(Simulator *simulator, Error *error) {
             return false;
         simulator->stores[i] = memory;
     }
-    for (int g = 0; g < compiled->subgraph_count; g++)
+    for (int g = 0; g < compiled->subgraph_count; g++) {
         simulator->subgraphs[g].memories = map_regions(simulator, compiled_subgraph(compiled, g));
+        simulator->subgraphs[g].plans = create_plans(&simulator->arena, compiled_subgraph(compiled, g));
+    }
     return true;
 }
 
@@ -448,12 +458,14 @@ Step simulator_next_step(const Simulator *simulator) {
     return simulator->next;
 }
 
-static bool run_operation(Simulator *simulator, int subgraph, Step step, Error *error) {
+// Runs the operations from the step's up to `end`. Returns `end`, or the one that failed.
+static int run_operations(Simulator *simulator, int subgraph, Step step, int end, Error *error) {
     simulator->result.has_run[subgraph][step.stream] = true;
     ImageReporter of_subgraph = reporter_for(simulator, subgraph);
     Reporter reporter = stream_reporter(&of_subgraph, step.stream);
-    Memory *memory = &simulator->subgraphs[subgraph].memories[step.stream];
-    return stream_runner_compute(simulator->runner, &reporter, step.operation, memory, error);
+    const Subgraph *own = &simulator->subgraphs[subgraph];
+    return stream_runner_compute(simulator->runner, &reporter, step.operation, end, own->plans[step.stream],
+                                 &own->memories[step.stream], error);
 }
 
 // Takes one step through a stream that branches. At its end, `counters` are those of what it executed.
@@ -509,9 +521,8 @@ static bool run_called_stream(void *context, int subgraph, int operator_index, E
         return run_called_path(simulator, subgraph, step.stream, error);
     if (!spend_on_loops(simulator, total_macs(&stream->operations), error))
         return false;
-    for (; step.operation < stream->operations.count; step.operation++)
-        if (!run_operation(simulator, subgraph, step, error))
-            return false;
+    if (run_operations(simulator, subgraph, step, stream->operations.count, error) < stream->operations.count)
+        return false;
     count_call(simulator, simulator->next.operator_index, time_called_stream(simulator, subgraph, step.stream));
     return true;
 }
@@ -527,7 +538,8 @@ static bool step_on_cpu(Simulator *simulator, int index, Error *error) {
     return true;
 }
 
-static bool step_on_npu(Simulator *simulator, Step step, Error *error) {
+// With `to_end`, it may go on to the end of the stream.
+static bool step_on_npu(Simulator *simulator, Step step, bool to_end, Error *error) {
     const Image *compiled = simulator->compiled;
     const Stream *stream = &compiled->streams.items[step.stream];
     bool has_values = !simulator->options.skip_values;
@@ -536,10 +548,11 @@ static bool step_on_npu(Simulator *simulator, Step step, Error *error) {
                           error))
             return false;
         simulator->next.operation = simulator->path.has_ended ? stream->operations.count : path_next(&simulator->path);
-    } else if (has_values && !run_operation(simulator, compiled->subgraph, step, error)) {
-        return false;
     } else {
-        simulator->next.operation++;
+        int end = to_end ? stream->operations.count : step.operation + 1;
+        simulator->next.operation = has_values ? run_operations(simulator, compiled->subgraph, step, end, error) : end;
+        if (simulator->next.operation < end)
+            return false;
     }
     if (simulator->next.operation < stream->operations.count)
         return true;
@@ -551,12 +564,12 @@ static bool step_on_npu(Simulator *simulator, Step step, Error *error) {
 }
 
 // Returns false on failure, and sets `*stop` if the hook asks for it.
-static bool take_step(Simulator *simulator, bool *stop, Error *error) {
+static bool take_step(Simulator *simulator, bool to_end, bool *stop, Error *error) {
     Step step = simulator->next;
     if (simulator->path.has_ended)
         simulator->path = (StreamPath){0};
     if (!(step.stream == NO_STREAM ? step_on_cpu(simulator, step.operator_index, error)
-                                   : step_on_npu(simulator, step, error)))
+                                   : step_on_npu(simulator, step, to_end, error)))
         return false;
     if (simulator->options.after_step)
         *stop = !simulator->options.after_step(simulator->options.context, simulator, step);
@@ -565,14 +578,14 @@ static bool take_step(Simulator *simulator, bool *stop, Error *error) {
 
 bool simulator_step(Simulator *simulator, Error *error) {
     bool stop;
-    return simulator_finished(simulator) || take_step(simulator, &stop, error);
+    return simulator_finished(simulator) || take_step(simulator, false, &stop, error);
 }
 
 bool simulator_run(Simulator *simulator, Error *error) {
     if (!simulator_start(simulator, error))
         return false;
     for (bool stop = false; !stop && !simulator_finished(simulator);)
-        if (!take_step(simulator, &stop, error))
+        if (!take_step(simulator, !simulator->options.after_step, &stop, error))
             return false;
     return true;
 }

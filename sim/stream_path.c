@@ -55,7 +55,7 @@ bool path_step(StreamPath *path, StreamRunner *runner, const Reporter *reporter,
     add_operation(path, &operation, place);
     Reporter own = path_reporter(path, reporter);
     if (!guard_operation(&own, index, stream_runner_options(runner)->work_limit, &path->work, error) ||
-        !stream_runner_compute(runner, &own, index, memory, error))
+        stream_runner_compute(runner, &own, index, index + 1, NULL, memory, error) == index)
         return false;
     note_result(path, &operation, memory);
     if (operation.kind == OPERATION_BRANCH_IF && path->flag == FLAG_UNKNOWN) {

@@ -68,20 +68,25 @@ TimingCounters stream_runner_time(StreamRunner *runner, const OperationList *ope
     return counters;
 }
 
-bool stream_runner_compute(StreamRunner *runner, const Reporter *reporter, int operation, Memory *memory,
-                           Error *error) {
-    bool overflowed = false;
-    if (!datapath_run(runner->datapath, &reporter->stream->operations.items[operation], memory, &overflowed, error)) {
-        if (error->kind != ERROR_CHECK)
-            return false;
-        report(reporter, HAZARD, about(FINDING_ILLEGAL, operation), "%s", error->message);
-        return FAIL_IN(error, "%s", label_of(reporter, operation));
+int stream_runner_compute(StreamRunner *runner, const Reporter *reporter, int first, int end, KeptPlan *plans,
+                          Memory *memory, Error *error) {
+    for (int i = first; i < end; i++) {
+        const Operation *operation = &reporter->stream->operations.items[i];
+        bool overflowed = false;
+        if (!(plans ? datapath_run_kept(runner->datapath, operation, &plans[i], memory, &overflowed, error)
+                    : datapath_run(runner->datapath, operation, memory, &overflowed, error))) {
+            if (error->kind == ERROR_CHECK) {
+                report(reporter, HAZARD, about(FINDING_ILLEGAL, i), "%s", error->message);
+                (void)FAIL_IN(error, "%s", label_of(reporter, i));
+            }
+            return i;
+        }
+        if (overflowed && !runner->options.skip_checks)
+            report(reporter, WARNING, about(FINDING_UNSPECIFIED, i),
+                   "a sum overflows the accumulator on this input, and what the hardware then does is not known; split "
+                   "the sum or use wider accumulators");
     }
-    if (overflowed && !runner->options.skip_checks)
-        report(reporter, WARNING, about(FINDING_UNSPECIFIED, operation),
-               "a sum overflows the accumulator on this input, and what the hardware then does is not known; split the "
-               "sum or use wider accumulators");
-    return true;
+    return end;
 }
 
 static void measure_regions(const NpuConfig *npu, const OperationList *operations, int64_t sizes[REGION_COUNT]) {
@@ -147,10 +152,9 @@ static StoreList map_stores(Arena *arena, Stream *stream, const Region *regions)
 }
 
 static bool compute_all(StreamRunner *runner, const Reporter *reporter, Memory *memory, Error *error) {
-    for (int *done = &runner->result.completed; *done < reporter->stream->operations.count; ++*done)
-        if (!stream_runner_compute(runner, reporter, *done, memory, error))
-            return false;
-    return true;
+    int count = reporter->stream->operations.count;
+    runner->result.completed = stream_runner_compute(runner, reporter, 0, count, NULL, memory, error);
+    return runner->result.completed == count;
 }
 
 // Leaves the reporter looking at what was executed.

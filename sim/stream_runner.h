@@ -68,5 +68,7 @@ typedef struct {
 // The time and the MACs of these operations on an idle NPU. With skip_timing, only `macs`.
 TimingCounters stream_runner_time(StreamRunner *runner, const OperationList *operations, TimelineSink sink);
 
-// Computes one operation of the reporter's stream. Not with skip_values.
-bool stream_runner_compute(StreamRunner *runner, const Reporter *reporter, int operation, Memory *memory, Error *error);
+// Computes operations [first, end) of the reporter's stream. Not with skip_values. `plans` may be NULL, or have one for
+// each operation of a stream that runs again and again on this memory. Returns `end`, or the operation that failed.
+int stream_runner_compute(StreamRunner *runner, const Reporter *reporter, int first, int end, KeptPlan *plans,
+                          Memory *memory, Error *error);

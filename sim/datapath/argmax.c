@@ -26,7 +26,8 @@ static void put_out(Task *task, Winner winner, int32_t y, int32_t x, int32_t c) 
         store_result(task, y, x, c, window_result(task, sum, task_channel_scale(task, c), y, x));
 }
 
-void run_argmax(Task *task) {
+bool run_argmax(Task *task, Error *error) {
+    (void)error;
     const Operation *operation = task->operation;
     const FeatureMap *ifm = &operation->ifm;
     const Box box = task->box;
@@ -47,4 +48,5 @@ void run_argmax(Task *task) {
                 for (int lane = 0; lane < lanes; lane++)
                     put_out(task, winners[lane], y, x, c + lane);
             }
+    return true;
 }

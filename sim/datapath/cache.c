@@ -6,13 +6,6 @@
 
 enum { LINE_BYTES = 64, SAMPLES = 24 };
 
-typedef struct CacheEntry {
-    struct CacheEntry *next;
-    uint64_t hash;
-    CacheKey key;
-    const void *value;
-} CacheEntry;
-
 // Of a long part, only samples: a match is compared in full anyway.
 static uint64_t hash_key(const CacheKey *key) {
     uint64_t hash = 0, word;
@@ -36,13 +29,13 @@ static bool same_key(const CacheKey *a, const CacheKey *b) {
     return true;
 }
 
-const void *cache_find(const Cache *cache, const CacheKey *key) {
+const CacheEntry *cache_find(const Cache *cache, const CacheKey *key) {
     if (!cache->bucket_count)
         return NULL;
     uint64_t hash = hash_key(key);
     for (const CacheEntry *entry = cache->buckets[hash & (cache->bucket_count - 1)]; entry; entry = entry->next)
         if (entry->hash == hash && same_key(&entry->key, key))
-            return entry->value;
+            return entry;
     return NULL;
 }
 
@@ -64,7 +57,7 @@ static void grow_buckets(Cache *cache) {
         }
 }
 
-void cache_add(Cache *cache, const CacheKey *key, const void *value) {
+const CacheEntry *cache_add(Cache *cache, const CacheKey *key, const void *value) {
     if (cache->entry_count++ >= cache->bucket_count)
         grow_buckets(cache);
     CacheEntry *entry = NEW(&cache->arena, CacheEntry);
@@ -74,6 +67,7 @@ void cache_add(Cache *cache, const CacheKey *key, const void *value) {
         cache->bytes += key->parts[i].size;
     }
     link_entry(cache, entry);
+    return entry;
 }
 
 void *cache_alloc(Cache *cache, size_t size) {

@@ -17,11 +17,18 @@ typedef struct {
     size_t bucket_count, entry_count;
 } Cache;
 
+typedef struct CacheEntry {
+    CacheKey key; // the cache's own copy
+    const void *value;
+    uint64_t hash;
+    struct CacheEntry *next;
+} CacheEntry;
+
 // NULL if there is no such entry.
-const void *cache_find(const Cache *cache, const CacheKey *key);
+const CacheEntry *cache_find(const Cache *cache, const CacheKey *key);
 
 // `value` must be from cache_alloc().
-void cache_add(Cache *cache, const CacheKey *key, const void *value);
+const CacheEntry *cache_add(Cache *cache, const CacheKey *key, const void *value);
 
 // Zeroed and aligned to a cache line. NULL if the host has no memory left.
 void *cache_alloc(Cache *cache, size_t size);

@@ -48,7 +48,19 @@ void datapath_destroy(Datapath *datapath);
 // the OFM is written. The caller adds which operation it was.
 bool datapath_run(Datapath *datapath, const Operation *operation, Memory *memory, bool *overflowed, Error *error);
 
-// The same for one box of a kernel operation's OFM, such as a block. The box is clipped to the OFM. A link of a
+// Where the plan of an operation that runs again and again is kept. It starts zeroed.
+typedef struct {
+    struct Task *task;
+    uint32_t epoch;
+    bool has_run;
+} KeptPlan;
+
+// The same as datapath_run, but from the second time on it keeps what follows from the registers and the weights. So
+// each call with this `kept` must be for the same datapath, operation and memory, whose read-only regions never change.
+bool datapath_run_kept(Datapath *datapath, const Operation *operation, KeptPlan *kept, Memory *memory, bool *overflowed,
+                       Error *error);
+
+// The same as datapath_run for one box of a kernel operation's OFM, such as a block. The box is clipped to the OFM. A link of a
 // chain must run whole.
 bool datapath_run_box(Datapath *datapath, const Operation *operation, Box box, Memory *memory, bool *overflowed,
                       Error *error);

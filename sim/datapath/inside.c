@@ -56,7 +56,7 @@ bool map_inner_regions(Task *task, InnerRegions *inner, Error *error) {
         return true;
 
     Scratch *buffer = &datapath->chain[!datapath->newest_link];
-    if (!scratch_reserve(buffer, packed_bytes(&operation->ofm), error))
+    if (!scratch_reserve(datapath, buffer, packed_bytes(&operation->ofm), error))
         return false;
     inner->regions[REGION_HELD_OUTPUT] = (Region){buffer->data, buffer->size, .read_only = false};
     operation->ofm = packed_map(&operation->ofm, REGION_HELD_OUTPUT);
@@ -144,10 +144,10 @@ static void rearrange(const Task *task, const FeatureMap *ofm) {
 }
 
 void finish_inner_regions(Task *task, const Operation *original) {
-    if (original->ofm.is_chained)
-        task->datapath->newest_link ^= 1;
-    else if (writes_ofm(original) && original->ofm.arrangement != STORE_AS_COMPUTED)
+    if (writes_ofm(original) && original->ofm.arrangement != STORE_AS_COMPUTED)
         rearrange(task, &original->ofm);
+    // Every chain starts in the same buffer, so that a kept plan finds its own again.
+    task->datapath->newest_link = original->ofm.is_chained && !task->datapath->newest_link;
 }
 
 bool holds_accumulators(const Operation *operation) {
@@ -168,7 +168,7 @@ bool start_accumulators(Task *task, Error *error) {
     bool keeps = operation->arithmetic.start == START_KEPT;
     if (keeps && !same_extent(datapath->kept, extent))
         return FAIL_CHECK(error, "it keeps the accumulators, but the operation before it left none of this shape");
-    task->accumulators = scratch_reserve(&datapath->accumulators, element_count(extent) * sizeof(int64_t), error);
+    task->accumulators = scratch_reserve(datapath, &datapath->accumulators, element_count(extent) * sizeof(int64_t), error);
     if (!task->accumulators || keeps)
         return task->accumulators;
     const FeatureMap *ifm2 = &operation->ifm2;

@@ -22,7 +22,7 @@ static void load_pixel(const Task *task, const FeatureMap *map, int32_t y, int32
 const int16_t *matmul_weights(Task *task, Error *error) {
     const FeatureMap *ifm2 = &task->operation->ifm2;
     size_t count = (size_t)ifm2->extent.width * ifm2->extent.depth;
-    int16_t *weights = scratch_reserve(&task->datapath->weights, count * sizeof *weights, error);
+    int16_t *weights = scratch_reserve(task->datapath, &task->datapath->weights, count * sizeof *weights, error);
     for (int32_t output = 0; weights && output < ifm2->extent.width; output++)
         load_pixel(task, ifm2, 0, output, weights + (int64_t)output * ifm2->extent.depth);
     return weights;
@@ -44,7 +44,7 @@ bool run_halves(Task *task, Error *error) {
     const Box box = task->box;
     int32_t depth = ifm->extent.depth;
     const int16_t *weights = matmul_weights(task, error);
-    int16_t *inputs = weights ? scratch_reserve(&task->datapath->patch, depth * sizeof *inputs, error) : NULL;
+    int16_t *inputs = weights ? scratch_reserve(task->datapath, &task->datapath->patch, depth * sizeof *inputs, error) : NULL;
     if (!inputs)
         return false;
     for (int32_t y = box.y; y < box.y + box.extent.height; y++)

@@ -55,7 +55,7 @@ bool patch_start(Task *task, const WindowPlan *plan, Patch *patch, Error *error)
     patch->row_bytes = inputs_for(across, outputs.width) * pixel;
     plan_copy(task, plan, patch);
     size_t size = inputs_for(down, outputs.height) * patch->row_bytes + OVERRUN_BYTES;
-    patch->data = scratch_reserve(&task->datapath->patch, size, error);
+    patch->data = scratch_reserve(task->datapath, &task->datapath->patch, size, error);
     return patch->data;
 }
 

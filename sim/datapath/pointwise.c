@@ -1,5 +1,6 @@
 // Operations without a window, with vector kernels: the elementwise ones, REDUCE_SUM, and pools of one tap, which are
 // how streams copy, rescale and apply tables.
+#include "common/isa/footprint.h"
 #include "sim/datapath/results.h"
 
 #include <stdlib.h>
@@ -7,18 +8,28 @@
 enum { A, B, OUTPUT, MAP_COUNT };
 
 typedef struct {
+    int count;
+    Source sources[2]; // of A and B
+    Destination destination;
+} CellBatch;
+
+enum { MAX_KEPT_BATCHES = 2 }; // of whole bricks, and of the channels after them
+
+typedef struct {
     Task *task;
     OperationKind kind;
-    Box box;
-    FeatureMap *maps; // those that are in memory. On a broadcast axis, an operand's extent is 1
     bool in_memory[MAP_COUNT];
-    Source *sources;    // of A and B
-    int32_t scalar;     // as a loaded operand
-    int scalar_operand; // A, B or -1
-    bool is_wide;       // the operands combine in 64 bits
-    bool is_scaled[2];
-    BrickScale *scales; // of A, of B and of the output
-    int count, lanes;   // of the batch so far
+    bool is_wide;                        // the operands combine in 64 bits
+    int32_t scalar;                      // as a loaded operand
+    int scalar_operand;                  // A, B or -1
+    const BrickScale *scales[MAP_COUNT]; // NULL for an operand that is not scaled
+    // A kept task with few cells lists them only once.
+    CellBatch *kept;
+    int kept_count;
+
+    CellBatch batch; // so far
+    Box box;
+    FeatureMap maps[MAP_COUNT]; // those that are in memory. On a broadcast axis, an operand's extent is 1
 } Pointwise;
 
 static bool loads_as_int32(const FeatureMap *map) {
@@ -136,17 +147,17 @@ static int64_t result_bound(const Operation *operation) {
     }
 }
 
-static void plan_operand(Pointwise *pointwise, int operand) {
+static void plan_operand(Pointwise *pointwise, int operand, BrickScale *spare) {
     const Task *task = pointwise->task;
     const Operation *operation = task->operation;
     FeatureMap *map = &pointwise->maps[operand];
     bool second = is_second(operation, operand);
     OperandPlan plan = operand_plan(operation, operand);
     int32_t factor = (int32_t)plan.factor;
-    pointwise->is_scaled[operand] = plan.is_scaled;
     if (plan.is_scaled)
-        plan_brick_scale(&(LanePlan){.bound = loaded_bound(operation, operand), .channel.scale = plan.scale}, 1,
-                         plan.rounding, TIER_NARROW, &pointwise->scales[operand]);
+        pointwise->scales[operand] =
+            uniform_scale(task, (LanePlan){.bound = loaded_bound(operation, operand), .channel.scale = plan.scale},
+                          plan.rounding, TIER_NARROW, spare);
     if (second && operation->arithmetic.uses_scalar) {
         pointwise->scalar_operand = operand;
         pointwise->scalar = (operation->arithmetic.scalar - operation->ifm2.zero_point) * factor;
@@ -154,7 +165,7 @@ static void plan_operand(Pointwise *pointwise, int operand) {
     }
     *map = second ? operation->ifm2 : operation->ifm;
     pointwise->in_memory[operand] = true;
-    pointwise->sources[operand] = (Source){
+    pointwise->batch.sources[operand] = (Source){
         .addresses = task->datapath->batch->inputs[operand],
         .region_end = region_end(task->regions, map),
         .element_bytes = map->element_bytes,
@@ -165,7 +176,7 @@ static void plan_operand(Pointwise *pointwise, int operand) {
     };
 }
 
-static void plan_output(Pointwise *pointwise) {
+static void plan_output(Pointwise *pointwise, BrickScale *spare) {
     const Operation *operation = pointwise->task->operation;
     const Arithmetic *arithmetic = &operation->arithmetic;
     bool is_scaled_already = operation->kind == OPERATION_LRELU && arithmetic->operand_scaling != SCALE_EACH;
@@ -174,18 +185,16 @@ static void plan_output(Pointwise *pointwise) {
     pointwise->is_wide = result.bound > INT32_MAX;
     // A REDUCE_SUM has one value in each cell, so lanes would not help it.
     Tier least = operation->kind == OPERATION_REDUCE_SUM ? TIER_EXACT : pointwise->is_wide ? TIER_WIDE : TIER_NARROW;
-    plan_brick_scale(&result, 1, arithmetic->rounding, least, &pointwise->scales[OUTPUT]);
+    pointwise->scales[OUTPUT] = uniform_scale(pointwise->task, result, arithmetic->rounding, least, spare);
 }
 
-static void reduce_batch(const Pointwise *pointwise) {
+static void reduce_batch(const Pointwise *pointwise, const CellBatch *cells) {
     Task *task = pointwise->task;
     const FeatureMap *ifm = &task->operation->ifm;
-    Batch *batch = task->datapath->batch;
-    task->datapath->kernels->sum_channels(&pointwise->sources[A], pointwise->count, ifm->extent.depth, brick_pitch(ifm),
-                                          batch->wide[0]);
-    check_overflow(task, batch->wide[0], pointwise->count, 1);
-    store_wide_sums(task, &pointwise->scales[OUTPUT], batch->wide[0], pointwise->count,
-                    &(Destination){batch->outputs, 0, 1});
+    WideCell *sums = task->datapath->batch->wide[0];
+    task->datapath->kernels->sum_channels(&cells->sources[A], cells->count, ifm->extent.depth, brick_pitch(ifm), sums);
+    check_overflow(task, sums, cells->count, 1);
+    store_wide_sums(task, pointwise->scales[OUTPUT], sums, cells->count, &cells->destination);
 }
 
 static bool holds_zero(const Cell *cells, int count, int lanes) {
@@ -203,38 +212,54 @@ static void drop_sign_extension(const Task *task, Cell *cells, int count) {
     task->datapath->kernels->combine(OPERATION_AND, cells, masks, count);
 }
 
-static void combine_batch(const Pointwise *pointwise) {
+static void combine_batch(const Pointwise *pointwise, const CellBatch *cells) {
     Task *task = pointwise->task;
     const Kernels *kernels = task->datapath->kernels;
     Batch *batch = task->datapath->batch;
-    int count = pointwise->count;
-    Destination destination = {batch->outputs, 0, pointwise->lanes};
-    for (int operand = A; operand <= B; operand++) {
-        Cell *cells = batch->sums[operand];
+    int count = cells->count;
+    UNROLLED for (int operand = A; operand <= B; operand++) {
+        Cell *loaded = batch->sums[operand];
         if (pointwise->in_memory[operand])
-            kernels->load(&pointwise->sources[operand], count, cells);
+            kernels->load(&cells->sources[operand], count, loaded);
         else if (operand == pointwise->scalar_operand)
-            kernels->fill(pointwise->scalar, count, cells);
-        if (pointwise->is_scaled[operand])
-            scale_sums(task, &pointwise->scales[operand], cells, count, cells);
+            kernels->fill(pointwise->scalar, count, loaded);
+        if (pointwise->scales[operand])
+            scale_sums(task, pointwise->scales[operand], loaded, count, loaded);
     }
     Cell *a = batch->sums[A], *b = batch->sums[B];
     if (pointwise->kind == OPERATION_DIV)
-        task->divided_by_zero |= holds_zero(b, count, pointwise->lanes);
+        task->divided_by_zero |= holds_zero(b, count, cells->destination.lanes);
     else if (pointwise->kind == OPERATION_LSR)
         drop_sign_extension(task, a, count);
     if (pointwise->is_wide) {
         kernels->combine_wide(pointwise->kind, task->operation->arithmetic.rounding, a, b, count, batch->wide[0]);
-        store_wide_sums(task, &pointwise->scales[OUTPUT], batch->wide[0], count, &destination);
+        store_wide_sums(task, pointwise->scales[OUTPUT], batch->wide[0], count, &cells->destination);
     } else {
         kernels->combine(pointwise->kind, a, b, count);
-        store_sums(task, &pointwise->scales[OUTPUT], a, count, &destination);
+        store_sums(task, pointwise->scales[OUTPUT], a, count, &cells->destination);
     }
 }
 
-static void run_batch(Pointwise *pointwise) {
-    (pointwise->kind == OPERATION_REDUCE_SUM ? reduce_batch : combine_batch)(pointwise);
-    pointwise->count = 0;
+static void run_batch(const Pointwise *pointwise, const CellBatch *cells) {
+    (pointwise->kind == OPERATION_REDUCE_SUM ? reduce_batch : combine_batch)(pointwise, cells);
+}
+
+static uint8_t *const *keep_addresses(const Pointwise *pointwise, uint8_t *const *addresses) {
+    size_t size = pointwise->batch.count * sizeof *addresses;
+    return memcpy(task_keep(pointwise->task, size), addresses, size);
+}
+
+static void finish_batch(Pointwise *pointwise) {
+    run_batch(pointwise, &pointwise->batch);
+    if (pointwise->kept) {
+        CellBatch *kept = &pointwise->kept[pointwise->kept_count++];
+        *kept = pointwise->batch;
+        for (int operand = A; operand <= B; operand++)
+            if (pointwise->in_memory[operand])
+                kept->sources[operand].addresses = keep_addresses(pointwise, kept->sources[operand].addresses);
+        kept->destination.addresses = keep_addresses(pointwise, kept->destination.addresses);
+    }
+    pointwise->batch.count = 0;
 }
 
 // Cells that are evenly spaced in every map.
@@ -246,14 +271,14 @@ typedef struct {
 static void add_line(Pointwise *pointwise, const CellLine *line, int32_t length) {
     Batch *batch = pointwise->task->datapath->batch;
     for (int32_t done = 0, part; done < length; done += part) {
-        part = (int32_t)min64(length - done, BATCH_CELLS - pointwise->count);
+        part = (int32_t)min64(length - done, BATCH_CELLS - pointwise->batch.count);
         for (int m = 0; m < MAP_COUNT; m++)
             if (pointwise->in_memory[m])
-                list_addresses((m == OUTPUT ? batch->outputs : batch->inputs[m]) + pointwise->count, part,
+                list_addresses((m == OUTPUT ? batch->outputs : batch->inputs[m]) + pointwise->batch.count, part,
                                line->starts[m] + done * line->pitches[m], line->pitches[m]);
-        pointwise->count += part;
-        if (pointwise->count == BATCH_CELLS)
-            run_batch(pointwise);
+        pointwise->batch.count += part;
+        if (pointwise->batch.count == BATCH_CELLS)
+            finish_batch(pointwise);
     }
 }
 
@@ -281,7 +306,7 @@ static void add_columns(Pointwise *pointwise, int32_t y, int32_t x, int32_t end,
 
 static void run_bricks(Pointwise *pointwise, int32_t channel, int32_t bricks, int lanes) {
     Box box = pointwise->box;
-    pointwise->lanes = lanes;
+    pointwise->batch.destination.lanes = lanes;
     for (int32_t y = box.y; y < box.y + box.extent.height; y++)
         for (int32_t x = box.x, end; x < box.x + box.extent.width; x = end) {
             end = box.x + box.extent.width;
@@ -290,8 +315,8 @@ static void run_bricks(Pointwise *pointwise, int32_t channel, int32_t bricks, in
                     end = tile_end(&pointwise->maps[m], x, end);
             add_columns(pointwise, y, x, end, channel, bricks);
         }
-    if (pointwise->count)
-        run_batch(pointwise);
+    if (pointwise->batch.count)
+        finish_batch(pointwise);
 }
 
 static bool is_one_element(const FeatureMap *map) {
@@ -327,15 +352,12 @@ static bool fold_rows(Pointwise *pointwise) {
         map->stride_x = map->stride_y;
         map->width0 = map->extent.width;
         if (m != OUTPUT)
-            pointwise->sources[m].repeats = map->extent.depth < pointwise->box.extent.depth;
+            pointwise->batch.sources[m].repeats = map->extent.depth < pointwise->box.extent.depth;
     }
     return true;
 }
 
-static void run_elementwise(Pointwise *pointwise) {
-    Extent whole = pointwise->task->operation->ofm.extent, part = pointwise->box.extent;
-    if (part.height == whole.height && part.width == whole.width && part.depth == whole.depth && fold_rows(pointwise))
-        fold_rows(pointwise);
+static void run_cells(Pointwise *pointwise) {
     int32_t channel = pointwise->box.c, depth = pointwise->box.extent.depth;
     if (depth >= LANES)
         run_bricks(pointwise, channel, depth / LANES, LANES);
@@ -343,26 +365,52 @@ static void run_elementwise(Pointwise *pointwise) {
         run_bricks(pointwise, channel + depth / LANES * LANES, 1, depth % LANES);
 }
 
-void run_pointwise(Task *task) {
+// Member by member, since clearing it all would take much of a small operation's time.
+static void plan_pointwise(Task *task, Pointwise *pointwise, BrickScale spares[MAP_COUNT]) {
     const Operation *operation = task->operation;
-    // These are apart so that they are not cleared, which would take much of a small operation's time.
-    BrickScale scales[MAP_COUNT];
-    FeatureMap maps[MAP_COUNT];
-    Source sources[2];
-    maps[OUTPUT] = operation->ofm;
-    Pointwise pointwise = {.task = task,
-                           .kind = operation->kind,
-                           .box = task->box,
-                           .scalar_operand = -1,
-                           .maps = maps,
-                           .in_memory[OUTPUT] = true,
-                           .sources = sources,
-                           .scales = scales};
+    memset(pointwise, 0, offsetof(Pointwise, batch));
+    pointwise->task = task;
+    pointwise->kind = operation->kind;
+    pointwise->scalar_operand = -1;
+    pointwise->box = task->box;
+    pointwise->maps[OUTPUT] = operation->ofm;
+    pointwise->in_memory[OUTPUT] = true;
+    pointwise->batch.count = 0;
+    pointwise->batch.destination = (Destination){.addresses = task->datapath->batch->outputs};
     for (int operand = A; operand < operand_count(operation); operand++)
-        plan_operand(&pointwise, operand);
-    plan_output(&pointwise);
-    if (operation->kind == OPERATION_REDUCE_SUM)
-        run_bricks(&pointwise, 0, 1, 1);
+        plan_operand(pointwise, operand, &spares[operand]);
+    plan_output(pointwise, &spares[OUTPUT]);
+    if (operation->kind != OPERATION_REDUCE_SUM && same_extent(task->box.extent, operation->ofm.extent) &&
+        fold_rows(pointwise))
+        fold_rows(pointwise);
+}
+
+static bool is_few_cells(Extent extent) {
+    return (int64_t)extent.height * extent.width * max64(1, extent.depth / LANES) <= BATCH_CELLS;
+}
+
+static void plan_and_run(Task *task) {
+    Pointwise passing;
+    BrickScale spares[MAP_COUNT];
+    Pointwise *pointwise = task->is_kept ? task_keep(task, sizeof *pointwise) : &passing;
+    plan_pointwise(task, pointwise, spares);
+    if (task->is_kept) {
+        task->plan = pointwise;
+        if (is_few_cells(pointwise->box.extent))
+            pointwise->kept = task_keep(task, MAX_KEPT_BATCHES * sizeof(CellBatch));
+    }
+    run_cells(pointwise);
+}
+
+bool run_pointwise(Task *task, Error *error) {
+    (void)error;
+    Pointwise *pointwise = task->plan;
+    if (!pointwise)
+        plan_and_run(task);
+    else if (!pointwise->kept)
+        run_cells(pointwise);
     else
-        run_elementwise(&pointwise);
+        for (int i = 0; i < pointwise->kept_count; i++)
+            run_batch(pointwise, &pointwise->kept[i]);
+    return true;
 }

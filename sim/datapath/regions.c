@@ -92,9 +92,12 @@ static int64_t row_offset(const Transfer *dma, const Memory *memory, bool destin
     return transfer_row_offset(dma, destination, plane, row);
 }
 
-bool run_transfer(const NpuConfig *npu, const Transfer *dma, Memory *memory, Error *error) {
-    int64_t length = dma->source.length;
-    if (length == 0 || transfer_rows(dma) == 0 || transfer_planes(dma) == 0)
+static bool is_empty(const Transfer *dma) {
+    return dma->source.length == 0 || transfer_rows(dma) == 0 || transfer_planes(dma) == 0;
+}
+
+bool check_transfer(const NpuConfig *npu, const Transfer *dma, const Memory *memory, Error *error) {
+    if (is_empty(dma))
         return true;
     Interval written = transfer_reach(dma, true);
     bool is_internal = dma->destination.region == REGION_INTERNAL;
@@ -103,17 +106,21 @@ bool run_transfer(const NpuConfig *npu, const Transfer *dma, Memory *memory, Err
     if (is_internal && written.end > internal_memory(npu).bytes)
         return FAIL_CHECK(error, "the copy's destination ends at byte %" PRId64 " of %s, which has only %d",
                           written.end - 1, internal_memory_name(npu), internal_memory(npu).bytes);
-    if (!is_internal && !check_reach(memory, dma->destination.region, written, "copy's destination", true, error))
-        return false;
+    return is_internal || check_reach(memory, dma->destination.region, written, "copy's destination", true, error);
+}
+
+bool run_transfer(const NpuConfig *npu, const Transfer *dma, Memory *memory, Error *error) {
+    if (is_empty(dma))
+        return true;
     if (dma->indexing != INDEXED_NONE && !check_indices(dma, memory, error))
         return false;
-
+    int64_t length = dma->source.length;
     for (int32_t plane = 0; plane < transfer_planes(dma); plane++)
         for (int32_t row = 0; row < transfer_rows(dma); row++) {
             const uint8_t *source =
                 memory->regions[dma->source.region].data + row_offset(dma, memory, false, plane, row);
             int64_t offset = row_offset(dma, memory, true, plane, row);
-            if (is_internal)
+            if (dma->destination.region == REGION_INTERNAL)
                 write_tables(npu, memory, offset, source, length);
             else
                 memmove(memory->regions[dma->destination.region].data + offset, source, length);

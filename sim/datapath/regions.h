@@ -29,4 +29,6 @@ static inline int32_t tile_end(const FeatureMap *map, int32_t x, int32_t end) {
     return x < map->width0 && map->width0 < end ? map->width0 : end;
 }
 
+// The second counts on the first, and fails only on an index.
+bool check_transfer(const NpuConfig *npu, const Transfer *dma, const Memory *memory, Error *error);
 bool run_transfer(const NpuConfig *npu, const Transfer *dma, Memory *memory, Error *error);

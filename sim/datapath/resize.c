@@ -98,7 +98,8 @@ static void run_columns(const Task *task, int32_t first, int count, ResizeBatch 
     }
 }
 
-void run_resize(Task *task) {
+bool run_resize(Task *task, Error *error) {
+    (void)error;
     const Operation *operation = task->operation;
     BrickScale scale;
     plan_brick_scale(&(LanePlan){.bound = sum_bound(operation), .channel.scale = global_scale_of(operation)}, 1,
@@ -108,4 +109,5 @@ void run_resize(Task *task) {
         run_columns(task, x, (int)min64(BATCH_CELLS, end - x), &pixels, &scale);
     if (pixels.count)
         run_batch(task, &pixels, &scale);
+    return true;
 }

@@ -118,6 +118,26 @@ void plan_brick_scale(const LanePlan *lanes, int count, Rounding rounding, Tier 
     }
 }
 
+const BrickScale *uniform_scale(const Task *task, LanePlan lane, Rounding rounding, Tier least, BrickScale *spare) {
+    if (!task->is_kept) {
+        plan_brick_scale(&lane, 1, rounding, least, spare);
+        return spare;
+    }
+    const Scale scale = lane.channel.scale;
+    const int64_t settings[] = {lane.correction, lane.bound, lane.channel.bias, scale.multiplier, scale.shift,
+                                rounding,        least};
+    const CacheKey key = {{{(const uint8_t *)settings, sizeof settings}}};
+    Cache *plans = &task->datapath->plans;
+    const CacheEntry *found = cache_find(plans, &key);
+    if (found)
+        return found->value;
+    BrickScale *shared = cache_alloc(plans, sizeof *shared);
+    if (!shared)
+        out_of_memory();
+    plan_brick_scale(&lane, 1, rounding, least, shared);
+    return cache_add(plans, &key, shared)->value;
+}
+
 static void scale_wide_sums(const Task *task, const BrickScale *scale, const WideCell *sums, int count, int lanes,
                             Cell *results) {
     if (scale->tier == TIER_WIDE) {

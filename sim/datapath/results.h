@@ -59,6 +59,9 @@ typedef struct {
 // `count` is LANES, or 1 if all lanes are alike. The tier is at least `least`.
 void plan_brick_scale(const LanePlan *lanes, int count, Rounding rounding, Tier least, BrickScale *scale);
 
+// The same for lanes that are all alike. Kept tasks share such scales, and any other has its own in `spare`.
+const BrickScale *uniform_scale(const Task *task, LanePlan lane, Rounding rounding, Tier least, BrickScale *spare);
+
 // Scales sums that fit 32 bits. `results` may be `sums`.
 void scale_sums(const Task *task, const BrickScale *scale, const Cell *sums, int count, Cell *results);
 

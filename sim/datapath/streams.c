@@ -41,7 +41,7 @@ const int16_t *task_weights(Task *task, Error *error) {
         return matmul_weights(task, error);
     WeightOrder order = weight_order_of(task->datapath->npu, task->operation);
     size_t size = decoded_size(&order, task->weight_streams, error);
-    int16_t *weights = size ? scratch_reserve(&task->datapath->weights, size, error) : NULL;
+    int16_t *weights = size ? scratch_reserve(task->datapath, &task->datapath->weights, size, error) : NULL;
     return weights && decode_streams(&order, task->weight_streams, weights, error) ? weights : NULL;
 }
 

@@ -13,13 +13,16 @@ typedef struct {
 } Scratch;
 
 // NULL, with the error set, if the host has no memory left.
-void *scratch_reserve(Scratch *scratch, size_t size, Error *error);
+void *scratch_reserve(Datapath *datapath, Scratch *scratch, size_t size, Error *error);
 
 struct Datapath {
     const NpuConfig *npu;
     const struct Kernels *kernels; // NULL for the plain loop
     Cache cache;
     Cache passing; // what is worked out from a matrix product's IFM2, for that operation alone
+    Cache plans;   // the tasks that are kept. They point into `cache` and the scratch memory
+    bool plans_are_stale;
+    uint32_t epoch; // changes when they are dropped
     Scratch weights, patch, taps;
     Scratch chain[2], accumulators;
     int newest_link; // which of `chain` the last link wrote
@@ -28,18 +31,28 @@ struct Datapath {
     uint16_t curve[CURVE_POINTS];
 };
 
-typedef struct {
+typedef struct Task {
     Datapath *datapath;
     const Operation *operation;
+    bool (*method)(struct Task *task, Error *error); // run_plain or one of its peers
+    void *plan;                                      // the method's own, if the task is kept and has run
+    bool is_kept, holds_accumulators, is_inside;
+    bool overflowed, divided_by_zero;
+    int newest_link; // as the datapath had it when the task was prepared
+    OutputStage stage;
+    int64_t *accumulators; // NULL unless it holds them
+    Box box;
     const Memory *memory;
     const Region *regions; // the memory's, and perhaps more after them
     Cache *cache;
-    int64_t *accumulators; // NULL unless holds_accumulators()
-    Box box;
-    OutputStage stage;
     Bytes weight_streams[MAX_STREAMS], scale_streams[MAX_STREAMS];
-    bool overflowed, divided_by_zero;
 } Task;
+
+// Zeroed memory that lasts as long as a kept task.
+static inline void *task_keep(const Task *task, size_t size) {
+    task->datapath->plans.bytes += size;
+    return arena_alloc(&task->datapath->plans.arena, size);
+}
 
 // An element less its zero point.
 static inline int64_t task_input(const Task *task, const FeatureMap *map, int32_t y, int32_t x, int32_t c) {
@@ -65,11 +78,11 @@ int64_t elementwise_value(const Operation *operation, int64_t first, int64_t sec
 bool run_plain(Task *task, Error *error);
 bool run_windows(Task *task, Error *error); // convolutions and pools that can_plan_windows()
 bool can_run_pointwise(const Operation *operation);
-void run_pointwise(Task *task);
+bool run_pointwise(Task *task, Error *error);
 bool can_run_resize(const Operation *operation);
-void run_resize(Task *task);
+bool run_resize(Task *task, Error *error);
 bool can_run_argmax(const Operation *operation);
-void run_argmax(Task *task);
+bool run_argmax(Task *task, Error *error);
 bool multiplies_halves(const Operation *operation); // a matrix product of 16-bit operands
 bool run_halves(Task *task, Error *error);
 

@@ -153,7 +153,27 @@ static WeightOrder order_of(const Task *task) {
         .outputs = operation->ofm.extent.depth, .height = 1, .width = 1, .inputs = operation->ifm.extent.depth};
 }
 
-static const PackedWeights *packed_weights(Task *task, Error *error) {
+static const CacheKey *key_if_writable(const Task *task, const CacheEntry *entry, const Span spans[MAX_STREAMS]) {
+    for (int stream = 0; stream < MAX_STREAMS; stream++)
+        if (entry->key.parts[1 + stream].size > 0 && !task->regions[spans[stream].region].read_only)
+            return &entry->key;
+    return NULL;
+}
+
+static bool holds_streams(const CacheKey *key, const Bytes streams[MAX_STREAMS]) {
+    for (int stream = 0; key && stream < MAX_STREAMS; stream++)
+        if (streams[stream].size && memcmp(key->parts[1 + stream].data, streams[stream].data, streams[stream].size) != 0)
+            return false;
+    return true;
+}
+
+bool plan_is_current(const Task *task, const WindowPlan *plan) {
+    return holds_streams(plan->weights_key, task->weight_streams) &&
+           holds_streams(plan->scales_key, task->scale_streams);
+}
+
+// The entry's value is PackedWeights.
+static const CacheEntry *packed_weights(Task *task, Error *error) {
     const Operation *operation = task->operation;
     Datapath *datapath = task->datapath;
     WeightLayout layout = datapath->kernels->weight_layout;
@@ -165,18 +185,17 @@ static const PackedWeights *packed_weights(Task *task, Error *error) {
     } settings = {{order_of(task), needs_halves ? 2 : narrowest_patch(&operation->ifm)},
                   operation->arithmetic.x.dilation};
     CacheKey key = key_of(&settings, sizeof settings, task->weight_streams);
-    const PackedWeights *packed = cache_find(task->cache, &key);
-    if (packed)
-        return packed;
+    const CacheEntry *found = cache_find(task->cache, &key);
+    if (found)
+        return found;
     const int16_t *weights = task_weights(task, error);
     if (!weights)
         return NULL;
-    packed = pack_weights(task, &settings.weights, weights);
+    const PackedWeights *packed = pack_weights(task, &settings.weights, weights);
     if (packed)
-        cache_add(task->cache, &key, packed);
-    else
-        fail_for_memory(error);
-    return packed;
+        return cache_add(task->cache, &key, packed);
+    fail_for_memory(error);
+    return NULL;
 }
 
 static LanePlan plan_lane(const Task *task, const WindowPlan *plan, WeightTotals sums, int32_t channel) {
@@ -191,8 +210,8 @@ static Tier least_tier(const Task *task, const WindowPlan *plan) {
     return plan->in_pieces || plan->may_overflow || task->accumulators ? TIER_WIDE : TIER_NARROW;
 }
 
-// `packed` is NULL for a pool, whose channels all have `pool_sums`.
-static const BrickScale *brick_scales(Task *task, const WindowPlan *plan, const PackedWeights *packed,
+// `packed` is NULL for a pool, whose channels all have `pool_sums`. The entry's value is a BrickScale for each brick.
+static const CacheEntry *brick_scales(Task *task, const WindowPlan *plan, const PackedWeights *packed,
                                       WeightTotals pool_sums) {
     const Operation *operation = task->operation;
     Cache *cache = task->cache;
@@ -210,7 +229,7 @@ static const BrickScale *brick_scales(Task *task, const WindowPlan *plan, const 
                                 global.multiplier,
                                 global.shift};
     CacheKey key = key_of(settings, sizeof settings, task->scale_streams);
-    const BrickScale *found = cache_find(cache, &key);
+    const CacheEntry *found = cache_find(cache, &key);
     if (found)
         return found;
     BrickScale *scales = cache_alloc(cache, divide_up(depth, LANES) * sizeof *scales);
@@ -222,8 +241,7 @@ static const BrickScale *brick_scales(Task *task, const WindowPlan *plan, const 
             lanes[c - first] = plan_lane(task, plan, packed ? packed->sums[c] : pool_sums, c);
         plan_brick_scale(lanes, LANES, operation->arithmetic.rounding, least_tier(task, plan), &scales[first / LANES]);
     }
-    cache_add(cache, &key, scales);
-    return scales;
+    return cache_add(cache, &key, scales);
 }
 
 bool plan_windows(Task *task, WindowPlan *plan, BrickScale *spare, Error *error) {
@@ -238,9 +256,11 @@ bool plan_windows(Task *task, WindowPlan *plan, BrickScale *spare, Error *error)
     int64_t largest_sum = pooled;
     const PackedWeights *packed = NULL;
     if (has_weights(operation->kind) || operation->kind == OPERATION_MATMUL) {
-        packed = packed_weights(task, error);
-        if (!packed)
+        const CacheEntry *entry = packed_weights(task, error);
+        if (!entry)
             return false;
+        packed = entry->value;
+        plan->weights_key = key_if_writable(task, entry, operation->weights);
         plan->patch_bytes = packed->patch_bytes;
         plan->segments = packed->segments;
         plan->segment_terms = packed->segment_terms;
@@ -260,8 +280,13 @@ bool plan_windows(Task *task, WindowPlan *plan, BrickScale *spare, Error *error)
     if (plan->scales_alike) {
         LanePlan lane = plan_lane(task, plan, (WeightTotals){pooled, pooled}, 0);
         bool divides = divides_by_taps(operation->kind, arithmetic);
-        plan_brick_scale(&lane, 1, arithmetic->rounding, divides ? TIER_WIDE : least_tier(task, plan), spare);
+        plan->scales = uniform_scale(task, lane, arithmetic->rounding, divides ? TIER_WIDE : least_tier(task, plan), spare);
+        return true;
     }
-    plan->scales = plan->scales_alike ? spare : brick_scales(task, plan, packed, (WeightTotals){pooled, pooled});
-    return plan->scales || fail_for_memory(error);
+    const CacheEntry *entry = brick_scales(task, plan, packed, (WeightTotals){pooled, pooled});
+    if (!entry)
+        return fail_for_memory(error);
+    plan->scales = entry->value;
+    plan->scales_key = key_if_writable(task, entry, operation->scales);
+    return true;
 }

@@ -20,6 +20,8 @@ typedef struct {
     bool scales_alike; // so that there is only one
     bool in_pieces;    // 32-bit sums could overflow, so they are added up in 64 bits every SAFE_TERMS
     bool may_overflow; // the NPU's accumulator
+
+    const CacheKey *weights_key, *scales_key; // what they were made from; NULL if that is in a read-only region, or nothing
 } WindowPlan;
 
 static inline ValueRange patch_range(const FeatureMap *ifm) {
@@ -35,3 +37,6 @@ bool can_plan_windows(const Operation *operation);
 
 // `spare` holds the scale if there is only one.
 bool plan_windows(Task *task, WindowPlan *plan, BrickScale *spare, Error *error);
+
+// Whether the task's weight and scale streams still hold the bytes that the plan was made from.
+bool plan_is_current(const Task *task, const WindowPlan *plan);

@@ -1,4 +1,5 @@
 // Convolutions and pools with vector kernels: patch by patch, then batch by batch of pixels, then brick by brick.
+#include "common/isa/footprint.h"
 #include "sim/datapath/inside.h"
 #include "sim/datapath/patch.h"
 
@@ -7,6 +8,8 @@ typedef struct {
     WindowPlan plan;
     Patch patch;
     WindowBatch windows;
+    uint8_t **inputs, **outputs; // the batch's addresses
+    bool is_listed;              // it is a single batch, whose addresses are kept
     Box box;             // what the patch holds the inputs of
     int32_t first_pixel; // of the batch, counted row by row within `box`
 } WindowSweep;
@@ -43,18 +46,18 @@ static int list_segments(const WindowSweep *sweep, TapRun *runs) {
     return count;
 }
 
-static bool list_tap_runs(WindowSweep *sweep, Error *error) {
+static bool list_tap_runs(WindowSweep *sweep, bool keeps, Error *error) {
     Task *task = sweep->task;
     const WindowPlan *plan = &sweep->plan;
     bool in_pairs = task->operation->kind == OPERATION_DEPTHWISE;
     size_t most = plan->segments * (in_pairs          ? plan->segment_terms
                                     : plan->in_pieces ? divide_up(plan->segment_terms, SAFE_TERMS)
                                                       : 1);
-    TapRun *runs = scratch_reserve(&task->datapath->taps, most * sizeof *runs, error);
+    TapRun *runs = keeps ? task_keep(task, most * sizeof *runs) : scratch_reserve(task->datapath, &task->datapath->taps, most * sizeof *runs, error);
     if (!runs)
         return false;
     int64_t tap_pitch = task->operation->arithmetic.x.dilation * sweep->patch.pixel_bytes;
-    sweep->windows = (WindowBatch){.origins = task->datapath->batch->inputs[0],
+    sweep->windows = (WindowBatch){.origins = sweep->inputs,
                                    .element_bytes = plan->patch_bytes,
                                    .runs = runs,
                                    .term_bytes = reads_all_channels(task->operation->kind) ? 4 : tap_pitch,
@@ -143,7 +146,7 @@ static void store_brick(const WindowSweep *sweep, int32_t channel, int brick) {
     Batch *batch = task->datapath->batch;
     const BrickScale *scale = scale_at(sweep, channel);
     int count = sweep->windows.count;
-    Destination destination = {batch->outputs, channel / LANES * brick_pitch(&operation->ofm),
+    Destination destination = {sweep->outputs, channel / LANES * brick_pitch(&operation->ofm),
                                (int)min64(LANES, sweep->box.c + sweep->box.extent.depth - channel)};
     if (scale->tier == TIER_NARROW) {
         store_sums(task, scale, batch->sums[brick], count, &destination);
@@ -179,55 +182,84 @@ static void run_batch(WindowSweep *sweep) {
         for (int brick = 0; brick < bricks; brick++)
             store_brick(sweep, channel + brick * LANES, brick);
     }
-    sweep->first_pixel += sweep->windows.count;
-    sweep->windows.count = 0;
 }
 
+// Lists the windows of the sweep's box, and runs them a batch at a time.
 static void run_patch(WindowSweep *sweep) {
     const Task *task = sweep->task;
     const FeatureMap *ofm = &task->operation->ofm;
-    Batch *batch = task->datapath->batch;
-    Box box = sweep->box;
+    const Box box = sweep->box;
     int64_t input_pitch = task->operation->arithmetic.x.stride * sweep->patch.pixel_bytes,
             output_pitch = pixel_pitch(ofm);
     patch_fill(task, &sweep->patch, box);
-    sweep->first_pixel = 0;
+    sweep->first_pixel = sweep->windows.count = 0;
     for (int32_t y = 0; y < box.extent.height; y++) {
         uint8_t *row = sweep->patch.data + y * task->operation->arithmetic.y.stride * sweep->patch.row_bytes;
         for (int32_t x = box.x, end = box.x + box.extent.width, length; x < end; x += length) {
+            if (sweep->windows.count == BATCH_CELLS) {
+                run_batch(sweep);
+                sweep->first_pixel += BATCH_CELLS;
+                sweep->windows.count = 0;
+            }
             int count = sweep->windows.count;
             length = (int32_t)min64(tile_end(ofm, x, end) - x, BATCH_CELLS - count);
-            list_addresses(batch->inputs[0] + count, length, row + (x - box.x) * input_pitch, input_pitch);
+            list_addresses(sweep->inputs + count, length, row + (x - box.x) * input_pitch, input_pitch);
             if (!task->accumulators)
-                list_addresses(batch->outputs + count, length, element_address(task->regions, ofm, box.y + y, x, 0),
+                list_addresses(sweep->outputs + count, length, element_address(task->regions, ofm, box.y + y, x, 0),
                                output_pitch);
             sweep->windows.count += length;
-            if (sweep->windows.count == BATCH_CELLS)
-                run_batch(sweep);
         }
     }
-    if (sweep->windows.count)
-        run_batch(sweep);
+    run_batch(sweep);
 }
 
-bool run_windows(Task *task, Error *error) {
-    WindowSweep sweep = {.task = task};
-    BrickScale spare;
-    if (!plan_windows(task, &sweep.plan, &spare, error) || !patch_start(task, &sweep.plan, &sweep.patch, error) ||
-        !list_tap_runs(&sweep, error))
-        return false;
-    const Box all = task->box;
-    const Extent fitting = sweep.patch.outputs;
+static void run_patches(WindowSweep *sweep) {
+    const Box all = sweep->task->box;
+    const Extent fitting = sweep->patch.outputs;
     for (int32_t c = 0; c < all.extent.depth; c += fitting.depth)
         for (int32_t y = 0; y < all.extent.height; y += fitting.height)
             for (int32_t x = 0; x < all.extent.width; x += fitting.width) {
-                sweep.box = (Box){all.y + y,
-                                  all.x + x,
-                                  all.c + c,
-                                  {(int32_t)min64(fitting.height, all.extent.height - y),
-                                   (int32_t)min64(fitting.width, all.extent.width - x),
-                                   (int32_t)min64(fitting.depth, all.extent.depth - c)}};
-                run_patch(&sweep);
+                sweep->box = (Box){all.y + y,
+                                   all.x + x,
+                                   all.c + c,
+                                   {(int32_t)min64(fitting.height, all.extent.height - y),
+                                    (int32_t)min64(fitting.width, all.extent.width - x),
+                                    (int32_t)min64(fitting.depth, all.extent.depth - c)}};
+                run_patch(sweep);
             }
+}
+
+static bool plan_and_run(Task *task, bool keeps, Error *error) {
+    WindowSweep passing;
+    BrickScale spare;
+    WindowSweep *sweep = keeps ? task_keep(task, sizeof *sweep) : &passing;
+    sweep->task = task;
+    if (!plan_windows(task, &sweep->plan, &spare, error) || !patch_start(task, &sweep->plan, &sweep->patch, error))
+        return false;
+    const Extent all = task->box.extent;
+    size_t pixels = (size_t)all.height * all.width;
+    sweep->is_listed = keeps && pixels <= BATCH_CELLS && same_extent(sweep->patch.outputs, all);
+    Batch *batch = task->datapath->batch;
+    sweep->inputs = sweep->is_listed ? task_keep(task, 2 * pixels * sizeof(uint8_t *)) : batch->inputs[0];
+    sweep->outputs = sweep->is_listed ? sweep->inputs + pixels : batch->outputs;
+    if (!list_tap_runs(sweep, keeps, error))
+        return false;
+    run_patches(sweep);
+    if (keeps)
+        task->plan = sweep;
+    return true;
+}
+
+// A matrix product's weights, and streams that have changed since the plan was kept, are planned for this run alone.
+bool run_windows(Task *task, Error *error) {
+    WindowSweep *sweep = task->plan;
+    if (!sweep || !plan_is_current(task, &sweep->plan))
+        return plan_and_run(task, task->is_kept && !sweep && task->operation->kind != OPERATION_MATMUL, error);
+    if (sweep->is_listed) {
+        patch_fill(task, &sweep->patch, sweep->box);
+        run_batch(sweep);
+    } else {
+        run_patches(sweep);
+    }
     return true;
 }
