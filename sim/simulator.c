@@ -14,6 +14,7 @@ enum { MAX_JUMPS_BACK = 1 << 20 }; // in one inference
 typedef struct {
     Memory *memories;         // one for each stream, with values
     KeptPlan **plans;         // likewise, and then one for each operation
+    Survey *surveys;          // one for each stream, once they have been checked
     TimingCounters *counters; // of one run of each stream, unless the subgraph is the entry
 } Subgraph;
 
@@ -358,7 +359,8 @@ static Step first_step_of(const Image *compiled, int operator_index) {
 
 static ImageReporter reporter_for(Simulator *simulator, int subgraph) {
     return (ImageReporter){&simulator->run_arena, compiled_subgraph(simulator->compiled, subgraph),
-                           &simulator->result.findings, subgraph != simulator->compiled->subgraph};
+                           &simulator->result.findings, subgraph != simulator->compiled->subgraph,
+                           simulator->subgraphs[subgraph].surveys};
 }
 
 static double work_limit(const Simulator *simulator) {
@@ -384,6 +386,14 @@ static bool check_subgraphs(Simulator *simulator, Error *error) {
     return true;
 }
 
+static void survey_streams(Simulator *simulator, int subgraph) {
+    const Image *compiled = compiled_subgraph(simulator->compiled, subgraph);
+    Survey *surveys = NEW_ARRAY(&simulator->arena, Survey, compiled->streams.count);
+    for (int i = 0; i < compiled->streams.count; i++)
+        surveys[i] = survey_stream(&simulator->arena, compiled->npu, &compiled->streams.items[i], &compiled->stores);
+    simulator->subgraphs[subgraph].surveys = surveys;
+}
+
 static bool guard_and_check(Simulator *simulator, Error *error) {
     const SimulatorOptions *options = &simulator->options;
     Findings *findings = &simulator->result.findings;
@@ -391,12 +401,15 @@ static bool guard_and_check(Simulator *simulator, Error *error) {
         *findings = findings_copy(&simulator->run_arena, &simulator->stream_findings);
         return true;
     }
+    bool is_known = options->known_findings && !simulator->has_started;
     for (int g = 0; g < simulator->compiled->subgraph_count; g++) {
+        if (!options->skip_checks && !is_known && !simulator->subgraphs[g].surveys)
+            survey_streams(simulator, g);
         ImageReporter reporter = reporter_for(simulator, g);
         if (!guard_streams(&reporter, work_limit(simulator), error))
             return false;
     }
-    if (!options->skip_checks && options->known_findings && !simulator->has_started)
+    if (!options->skip_checks && is_known)
         *findings = findings_copy(&simulator->run_arena, options->known_findings);
     else if (!options->skip_checks && !check_subgraphs(simulator, error))
         return false;
@@ -581,11 +594,13 @@ bool simulator_step(Simulator *simulator, Error *error) {
     return simulator_finished(simulator) || take_step(simulator, false, &stop, error);
 }
 
-bool simulator_run(Simulator *simulator, Error *error) {
-    if (!simulator_start(simulator, error))
-        return false;
+bool simulator_finish(Simulator *simulator, Error *error) {
     for (bool stop = false; !stop && !simulator_finished(simulator);)
         if (!take_step(simulator, !simulator->options.after_step, &stop, error))
             return false;
     return true;
+}
+
+bool simulator_run(Simulator *simulator, Error *error) {
+    return simulator_start(simulator, error) && simulator_finish(simulator, error);
 }

@@ -99,6 +99,7 @@ bool simulator_start(Simulator *simulator, Error *error);
 bool simulator_finished(const Simulator *simulator);
 Step simulator_next_step(const Simulator *simulator); // unless finished
 bool simulator_step(Simulator *simulator, Error *error);
+bool simulator_finish(Simulator *simulator, Error *error); // all the steps that are left
 
 // If the latest step ended a stream that branches, the operations that it executed, until the next step. Else NULL.
 const Stream *simulator_ended_path(const Simulator *simulator);

@@ -16,6 +16,7 @@ int path_next(const StreamPath *path) {
 Reporter path_reporter(const StreamPath *path, const Reporter *reporter) {
     Reporter own = *reporter;
     own.stream = &path->executed;
+    own.survey = NULL;
     own.places = path->places.items;
     return own;
 }

@@ -155,38 +155,66 @@ bool access_footprint(const NpuConfig *npu, const Operation *operation, Access a
     return footprint->count > 0;
 }
 
+// The rules for waits are inlined twice: for known operations, and for those whose footprints are still to be found.
+#define FOR_EITHER static inline __attribute__((always_inline))
+
+typedef struct {
+    const Operation *operation;
+    const KnownOperation *known; // or NULL
+} Party;
+
+// NULL if it makes no such access in this region.
+FOR_EITHER const Footprint *footprint_in(const NpuConfig *npu, Party party, Access access, int region, Footprint *spare) {
+    if (party.known)
+        return party.known->footprints[access];
+    return access_region(party.operation, access) == region && access_footprint(npu, party.operation, access, spare)
+               ? spare
+               : NULL;
+}
+
 // Tests one access of `a` against a set of accesses of `b`. In the conflict, `earlier` is that of `a`.
-static bool find_conflict(const NpuConfig *npu, const Operation *a, Access access, const Operation *b, unsigned others,
-                          Conflict *conflict) {
-    int region = access_region(a, access);
-    Footprint own, other;
-    bool built = false;
-    FOR_EACH_BIT (candidate, others & accesses_of(b) & (access_writes(access) ? ~0U : WRITE_ACCESSES)) {
-        if (access_region(b, candidate) != region || !access_footprint(npu, b, candidate, &other))
+FOR_EITHER bool find_conflict(const NpuConfig *npu, Party a, Access access, Party b, unsigned others, Conflict *conflict) {
+    int region = a.known ? 0 : access_region(a.operation, access);
+    Footprint spares[2];
+    const Footprint *own = NULL;
+    others &= b.known ? b.known->accesses : accesses_of(b.operation);
+    FOR_EACH_BIT (candidate, others & (access_writes(access) ? ~0U : WRITE_ACCESSES)) {
+        const Footprint *other = footprint_in(npu, b, candidate, region, &spares[0]);
+        if (!other)
             continue;
-        if (!built && !(built = access_footprint(npu, a, access, &own)))
+        if (!own && !(own = footprint_in(npu, a, access, region, &spares[1])))
             return false;
-        if (footprints_overlap(&own, &other, &conflict->bytes)) {
-            *conflict = (Conflict){access, candidate, region, conflict->bytes};
+        if (footprints_may_overlap(own, other) && footprints_overlap(own, other, &conflict->bytes)) {
+            *conflict = (Conflict){access, candidate, own->region, conflict->bytes};
             return true;
         }
     }
     return false;
 }
 
-bool link_needs_wait(const NpuConfig *npu, const Operation *earlier, const Operation *later, Conflict *conflict) {
+FOR_EITHER bool party_needs_wait(const NpuConfig *npu, Party earlier, Party later, Conflict *conflict) {
     // Weights and scales are fetched ahead, and BLOCKDEP does not hold them back.
-    if (earlier->kind != OPERATION_DMA && later->kind != OPERATION_DMA)
-        return writes_ofm(earlier) && find_conflict(npu, earlier, ACCESS_OFM, later, PARAMETERS, conflict);
+    bool dma_is_earlier = earlier.operation->kind == OPERATION_DMA;
+    if (!dma_is_earlier && later.operation->kind != OPERATION_DMA)
+        return find_conflict(npu, earlier, ACCESS_OFM, later, PARAMETERS, conflict);
 
-    const Operation *dma = earlier->kind == OPERATION_DMA ? earlier : later, *other = dma == earlier ? later : earlier;
+    Party dma = dma_is_earlier ? earlier : later, other = dma_is_earlier ? later : earlier;
     if (!find_conflict(npu, dma, ACCESS_DMA_DESTINATION, other, ~0U, conflict) &&
         !find_conflict(npu, dma, ACCESS_DMA_SOURCE, other, ~0U, conflict) &&
-        !(dma->dma.indexing != INDEXED_NONE && find_conflict(npu, dma, ACCESS_DMA_INDICES, other, ~0U, conflict)))
+        !(dma.operation->dma.indexing != INDEXED_NONE &&
+          find_conflict(npu, dma, ACCESS_DMA_INDICES, other, ~0U, conflict)))
         return false;
-    if (dma != earlier)
+    if (!dma_is_earlier)
         *conflict = (Conflict){conflict->later, conflict->earlier, conflict->region, conflict->bytes};
     return true;
+}
+
+bool link_needs_wait(const NpuConfig *npu, const Operation *earlier, const Operation *later, Conflict *conflict) {
+    return party_needs_wait(npu, (Party){earlier, NULL}, (Party){later, NULL}, conflict);
+}
+
+bool known_link_needs_wait(const KnownOperation *earlier, const KnownOperation *later, Conflict *conflict) {
+    return party_needs_wait(NULL, (Party){earlier->operation, earlier}, (Party){later->operation, later}, conflict);
 }
 
 bool needs_wait(const NpuConfig *npu, const Operation *earlier, const Operation *later, Conflict *conflict) {
@@ -205,52 +233,115 @@ static Box slice_of_link(const Operation *link, Access input, const Operation *f
     return input == ACCESS_IFM ? box_input(link, job.block) : job_input2(link, &job);
 }
 
-// Lowers `blockdep` until none of the first slices of `next` reads, as this input, a block that may be unwritten.
+// What BLOCKDEP keeps apart: the last blocks that one operation writes, newest first, and the first slices that the
+// next reads as one input.
+typedef struct Handover {
+    int block_count, slice_count;
+    const Footprint *blocks[MAX_BLOCKDEP], *slices[MAX_BLOCKDEP];
+} Handover;
+
+// Lists as many as matter to `blockdep`. The footprints go in `room`.
+static void list_handover(const Operation *previous, const Operation *next, Access input, int32_t slice_depth,
+                          int blockdep, Handover *handover, Footprint room[2][MAX_BLOCKDEP]) {
+    const Operation *first = first_link(next);
+    JobGrid producer = job_grid(previous), consumer = job_grid_sliced(first, slice_depth);
+    handover->block_count = (int)min64(blockdep, producer.block_count);
+    handover->slice_count = (int)min64(blockdep, consumer.block_count * consumer.slices);
+    for (int j = 0; j < handover->block_count; j++) {
+        footprint_of_write(&room[0][j], &previous->ofm, block_at(previous, &producer, producer.block_count - 1 - j));
+        handover->blocks[j] = &room[0][j];
+    }
+    for (int i = 0; i < handover->slice_count; i++) {
+        footprint_of_box(&room[1][i], input == ACCESS_IFM ? &next->ifm : &next->ifm2,
+                         slice_of_link(next, input, first, &consumer, i));
+        handover->slices[i] = &room[1][i];
+    }
+}
+
+// Lowers `blockdep` until none of the slices reads a block that may be unwritten.
+static int blockdep_for_handover(const Handover *handover, Access input, int blockdep, Conflict *conflict) {
+    for (int i = 0; i < handover->slice_count; i++)
+        for (int j = 0; j < handover->block_count && i + j < blockdep; j++) {
+            const Footprint *written = handover->blocks[j], *read = handover->slices[i];
+            if (footprints_may_overlap(written, read) && footprints_overlap(written, read, &conflict->bytes)) {
+                *conflict = (Conflict){ACCESS_OFM, input, read->region, conflict->bytes};
+                blockdep = i + j;
+            }
+        }
+    return blockdep;
+}
+
 static int blockdep_for_input(const Operation *previous, const Operation *next, Access input, int32_t slice_depth,
                               int blockdep, Conflict *conflict) {
     const FeatureMap *map = input == ACCESS_IFM ? &next->ifm : &next->ifm2;
     if (blockdep == 0 || map_storage(map) != STORAGE_MEMORY || !writes_ofm(previous) ||
         map->region != previous->ofm.region)
         return blockdep;
-    Footprint read, written[MAX_BLOCKDEP];
+    Footprint read, written, room[2][MAX_BLOCKDEP];
     footprint_of_map(&read, map);
-    footprint_of_written_map(&written[0], &previous->ofm);
-    if (!intervals_meet(read.bounds, written[0].bounds))
+    footprint_of_written_map(&written, &previous->ofm);
+    if (!footprints_may_overlap(&read, &written))
         return blockdep;
+    Handover handover;
+    list_handover(previous, next, input, slice_depth, blockdep, &handover, room);
+    return blockdep_for_handover(&handover, input, blockdep, conflict);
+}
 
-    const Operation *first = first_link(next);
-    JobGrid producer = job_grid(previous), consumer = job_grid_sliced(first, slice_depth);
-    int blocks = min64(blockdep, producer.block_count);
-    for (int j = 0; j < blocks; j++)
-        footprint_of_write(&written[j], &previous->ofm, block_at(previous, &producer, producer.block_count - 1 - j));
-    for (int i = 0; i < blockdep && i < consumer.block_count * consumer.slices; i++) {
-        footprint_of_box(&read, map, slice_of_link(next, input, first, &consumer, i));
-        for (int j = 0; j < blocks && i + j < blockdep; j++)
-            if (footprints_overlap(&written[j], &read, &conflict->bytes)) {
-                *conflict = (Conflict){ACCESS_OFM, input, read.region, conflict->bytes};
-                blockdep = i + j;
-            }
-    }
-    return blockdep;
+static bool destroys_table_of(const NpuConfig *npu, const Operation *previous, const Operation *next,
+                              Conflict *conflict) {
+    if (!uses_table(previous) || !destroys_tables(npu, next))
+        return false;
+    Span table = table_span(npu, previous);
+    *conflict = (Conflict){ACCESS_TABLE, ACCESS_BUFFERS, REGION_INTERNAL, {table.offset, table.offset + table.length}};
+    return true;
+}
+
+static int32_t slice_depth_of(const Operation *operation) {
+    return job_grid(first_link(operation)).slice_depth;
 }
 
 int largest_blockdep(const NpuConfig *npu, const Operation *previous, const Operation *next, Conflict *conflict) {
-    return blockdep_for_slices(npu, previous, next, job_grid(first_link(next)).slice_depth, conflict);
+    return blockdep_for_slices(npu, previous, next, slice_depth_of(next), conflict);
 }
 
 int blockdep_for_slices(const NpuConfig *npu, const Operation *previous, const Operation *next, int32_t slice_depth,
                         Conflict *conflict) {
     Conflict unused;
     conflict = conflict ? conflict : &unused;
-    if (uses_table(previous) && destroys_tables(npu, next)) {
-        Span table = table_span(npu, previous);
-        *conflict =
-            (Conflict){ACCESS_TABLE, ACCESS_BUFFERS, REGION_INTERNAL, {table.offset, table.offset + table.length}};
+    if (destroys_table_of(npu, previous, next, conflict))
         return 0;
-    }
     int blockdep = blockdep_for_input(previous, next, ACCESS_IFM, slice_depth, limits_of(npu)->blockdep, conflict);
     return reads_ifm2(next) ? blockdep_for_input(previous, next, ACCESS_IFM2, slice_depth, blockdep, conflict)
                             : blockdep;
+}
+
+static Handover *keep_handover(Arena *arena, const Operation *previous, const Operation *next, Access input,
+                               int blockdep) {
+    Handover *handover = NEW(arena, Handover);
+    Footprint room[2][MAX_BLOCKDEP];
+    list_handover(previous, next, input, slice_depth_of(next), blockdep, handover, room);
+    for (int j = 0; j < handover->block_count; j++)
+        handover->blocks[j] = footprint_keep(arena, handover->blocks[j]);
+    for (int i = 0; i < handover->slice_count; i++)
+        handover->slices[i] = footprint_keep(arena, handover->slices[i]);
+    return handover;
+}
+
+int known_blockdep(Arena *arena, const NpuConfig *npu, const KnownOperation *previous, KnownOperation *next,
+                   Conflict *conflict) {
+    if (destroys_table_of(npu, previous->operation, next->operation, conflict))
+        return 0;
+    const int most = (int)min64(next->operation->blockdep, limits_of(npu)->blockdep);
+    const Footprint *written = previous->footprints[ACCESS_OFM];
+    int blockdep = most;
+    for (Access input = ACCESS_IFM; written && input <= ACCESS_IFM2; input++) {
+        if (!next->footprints[input] || !footprints_may_overlap(next->footprints[input], written))
+            continue;
+        if (!next->handovers[input])
+            next->handovers[input] = keep_handover(arena, previous->operation, next->operation, input, most);
+        blockdep = blockdep_for_handover(next->handovers[input], input, blockdep, conflict);
+    }
+    return blockdep;
 }
 
 int in_flight_beside(const NpuConfig *npu, const InFlight *flight, int queue, const Operation *next) {

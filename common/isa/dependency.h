@@ -68,6 +68,22 @@ int largest_blockdep(const NpuConfig *npu, const Operation *previous, const Oper
 int blockdep_for_slices(const NpuConfig *npu, const Operation *previous, const Operation *next, int32_t slice_depth,
                         Conflict *conflict);
 
+// For a caller that asks about an operation many times: its footprints, worked out beforehand. An access that can meet
+// no write may be left out.
+typedef struct {
+    const Operation *operation;
+    unsigned accesses; // those that have a footprint here
+    const Footprint *footprints[ACCESS_COUNT];
+    struct Handover *handovers[2]; // from the kernel operation before to each input, once they are needed
+} KnownOperation;
+
+// The same as link_needs_wait.
+bool known_link_needs_wait(const KnownOperation *earlier, const KnownOperation *later, Conflict *conflict);
+// The same as largest_blockdep, but no more than `next` has. It keeps the footprints of blocks and slices in `arena`, so
+// `previous` must always be the same for one `next`.
+int known_blockdep(Arena *arena, const NpuConfig *npu, const KnownOperation *previous, KnownOperation *next,
+                   Conflict *conflict);
+
 // The operations that may still be unfinished at a point in a stream, newest first. Zeroed, it is a stream's start.
 enum { QUEUE_KERNELS, QUEUE_DMAS, QUEUE_COUNT };
 enum { QUEUE_DEPTH = 4 }; // the most that any NPU has

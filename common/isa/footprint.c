@@ -222,6 +222,10 @@ void footprint_of_indices(Footprint *footprint, const Transfer *transfer) {
                       (int64_t[2]){0, transfer->index_stride});
 }
 
+const Footprint *footprint_keep(Arena *arena, const Footprint *footprint) {
+    return arena_copy(arena, footprint, offsetof(Footprint, patterns) + footprint->count * sizeof(Pattern));
+}
+
 typedef struct {
     int64_t steps_left;
     Interval shared;
@@ -287,7 +291,7 @@ static SubPattern whole_slice(const Pattern *pattern) {
 }
 
 bool footprints_overlap(const Footprint *a, const Footprint *b, Interval *shared) {
-    if (a->region != b->region || !intervals_meet(a->bounds, b->bounds))
+    if (!footprints_may_overlap(a, b))
         return false;
     OverlapSearch search = {.steps_left = SEARCH_STEPS};
     for (int i = 0; i < a->count; i++)

@@ -62,6 +62,14 @@ void footprint_of_span(Footprint *footprint, Span span);
 void footprint_of_transfer(Footprint *footprint, const Transfer *transfer, bool destination);
 void footprint_of_indices(Footprint *footprint, const Transfer *transfer);
 
+// A copy that takes only the memory of the patterns that it has, and so must not be copied whole.
+const Footprint *footprint_keep(Arena *arena, const Footprint *footprint);
+
+// The cheap half of the next.
+static inline bool footprints_may_overlap(const Footprint *a, const Footprint *b) {
+    return a->region == b->region && intervals_meet(a->bounds, b->bounds);
+}
+
 // Whether they share a byte. If so, `shared` (which may be NULL) receives a run of such bytes. The answer is exact,
 // except that the search gives up with "yes" on patterns that fold over themselves millions of times.
 bool footprints_overlap(const Footprint *a, const Footprint *b, Interval *shared);

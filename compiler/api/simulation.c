@@ -117,8 +117,7 @@ static bool finish_inference(void *context, Error *error) {
         simulation->reference ? reference_run(simulation->reference, error) : ensure_started(simulation, false, error);
     simulation->under_way = false;
     simulation->has_result = true;
-    while (ran && simulation->simulator && !simulator_finished(simulation->simulator))
-        ran = simulator_step(simulation->simulator, error);
+    ran = ran && (!simulation->simulator || simulator_finish(simulation->simulator, error));
     return ran || model_fail_in(simulation->model, error);
 }
 

@@ -15,7 +15,8 @@ Checker *checker_create(Arena *arena, const Image *compiled, Error *error) {
     return checker;
 }
 
-static void check_stream(MemoryCheck *memory, const Reporter *reporter, const Platform *platform) {
+// `memory` may be NULL unless the stream branches.
+static void check_surveyed(MemoryCheck *memory, const Reporter *reporter, const Platform *platform) {
     check_limits(reporter);
     if (reporter->stream->has_branches) {
         // Later streams count on all that it may write.
@@ -24,9 +25,23 @@ static void check_stream(MemoryCheck *memory, const Reporter *reporter, const Pl
         check_memory(memory, &silent);
         return;
     }
-    check_memory(memory, reporter);
+    if (memory)
+        check_memory(memory, reporter);
     check_order(reporter, platform, MAX_ORDER_WORK);
     check_unwitnessed(reporter);
+}
+
+static void check_stream(MemoryCheck *memory, const Reporter *reporter, const Platform *platform) {
+    if (reporter->survey) {
+        check_surveyed(memory, reporter, platform);
+        return;
+    }
+    Arena scratch = {0};
+    Survey survey = survey_stream(&scratch, reporter->npu, reporter->stream, reporter->stores);
+    Reporter surveyed = *reporter;
+    surveyed.survey = &survey;
+    check_surveyed(memory, &surveyed, platform);
+    arena_free(&scratch);
 }
 
 void check_streams(Checker *checker, const ImageReporter *reporter, const Platform *platform) {
@@ -37,11 +52,7 @@ void check_streams(Checker *checker, const ImageReporter *reporter, const Platfo
 }
 
 void check_path(Checker *checker, const Reporter *reporter, const Platform *platform) {
-    check_limits(reporter);
-    if (checker)
-        check_memory(checker->memory, reporter);
-    check_order(reporter, platform, MAX_ORDER_WORK);
-    check_unwitnessed(reporter);
+    check_stream(checker ? checker->memory : NULL, reporter, platform);
 }
 
 bool check_lone_stream(const Reporter *reporter, const Platform *platform, Error *error) {

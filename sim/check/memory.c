@@ -239,18 +239,18 @@ static void report_spoiled(const MemoryCheck *check, int index, const char *use,
 }
 
 static void check_read(const MemoryCheck *check, int index, Access access) {
-    const Operation *operation = &check->stream->unaliased[index];
-    const Shadow *shadow = check->regions[access_region(operation, access)];
-    Footprint read;
+    const KnownOperation *known = &check->reporter->survey->operations[index];
+    const Footprint *read = known->footprints[access];
+    const Shadow *shadow = read ? check->regions[read->region] : NULL;
     Interval bytes;
-    if (!shadow || !access_footprint(check->reporter->npu, operation, access, &read))
+    if (!shadow)
         return;
-    if (read_finds(&shadow->defined, operation, access, &read, false, &bytes)) {
+    if (read_finds(&shadow->defined, known->operation, access, read, false, &bytes)) {
         if (report_wanted(check->reporter, HAZARD))
-            report_undefined(check, index, access, read.region, bytes);
-    } else if (read_finds(&shadow->spoiled, operation, access, &read, true, &bytes)) {
+            report_undefined(check, index, access, read->region, bytes);
+    } else if (read_finds(&shadow->spoiled, known->operation, access, read, true, &bytes)) {
         if (report_wanted(check->reporter, WARNING))
-            report_spoiled(check, index, "it reads", read.region, bytes);
+            report_spoiled(check, index, "it reads", read->region, bytes);
     }
 }
 
@@ -272,47 +272,36 @@ static void check_borrowed(const MemoryCheck *check, int index, Access access, c
 }
 
 static void follow_kernel(const MemoryCheck *check, int index) {
-    const NpuConfig *npu = check->reporter->npu;
-    const Operation *operation = &check->stream->unaliased[index];
-    FOR_EACH_BIT (access, accesses_of(operation) & ~WRITE_ACCESSES)
+    const KnownOperation *known = &check->reporter->survey->operations[index];
+    FOR_EACH_BIT (access, known->accesses & ~WRITE_ACCESSES)
         check_read(check, index, access);
-
-    Footprint written;
-    access_footprint(npu, operation, ACCESS_BUFFERS, &written);
-    byte_set_remove(&check->regions[REGION_INTERNAL]->defined, &written);
-    if (!access_footprint(npu, operation, ACCESS_OFM, &written))
+    if (known->footprints[ACCESS_BUFFERS])
+        byte_set_remove(&check->regions[REGION_INTERNAL]->defined, known->footprints[ACCESS_BUFFERS]);
+    const Footprint *written = known->footprints[ACCESS_OFM];
+    if (!written)
         return;
-    check_borrowed(check, index, ACCESS_OFM, &written);
-    write_bytes(check, &written);
-
-    if (operation->ofm.layout != LAYOUT_NHCWB16)
-        return;
-    const FeatureMap stored = stored_map(&operation->ofm), *ofm = &stored;
-    int32_t unused = -ofm->extent.depth & (BRICK_DEPTH - 1);
-    if (unused > 0) {
-        footprint_of_box(&written, ofm,
-                         (Box){0, 0, ofm->extent.depth, {ofm->extent.height, ofm->extent.width, unused}});
-        byte_set_add(&check->regions[ofm->region]->spoiled, &written);
-    }
+    check_borrowed(check, index, ACCESS_OFM, written);
+    write_bytes(check, written);
+    if (check->reporter->survey->spoiled[index])
+        byte_set_add(&check->regions[written->region]->spoiled, check->reporter->survey->spoiled[index]);
 }
 
 // A copy may carry undefined bytes along, as when its length is rounded up. Only their use is a fault.
 static void follow_transfer(const MemoryCheck *check, int index) {
     const Transfer *dma = &check->stream->unaliased[index].dma;
-    Footprint written;
-    footprint_of_transfer(&written, dma, true);
-    if (written.count == 0)
+    const Footprint *written = check->reporter->survey->operations[index].footprints[ACCESS_DMA_DESTINATION];
+    if (!written)
         return;
-    check_borrowed(check, index, ACCESS_DMA_DESTINATION, &written);
-    Shadow *source = check->regions[dma->source.region], *target = check->regions[written.region];
+    check_borrowed(check, index, ACCESS_DMA_DESTINATION, written);
+    Shadow *source = check->regions[dma->source.region], *target = check->regions[written->region];
     if (dma->indexing != INDEXED_NONE)
         check_read(check, index, ACCESS_DMA_INDICES);
     // Which rows a scatter writes depends on the data, so all that it may write count as written.
     if (!source || dma->dimensions > 1 || dma->indexing != INDEXED_NONE) {
-        write_bytes(check, &written);
+        write_bytes(check, written);
         return;
     }
-    byte_set_remove(&target->owed, &written);
+    byte_set_remove(&target->owed, written);
     byte_set_copy(&target->defined, dma->destination.offset, &source->defined, dma->source.offset, dma->source.length);
     byte_set_copy(&target->spoiled, dma->destination.offset, &source->spoiled, dma->source.offset, dma->source.length);
 }

@@ -11,8 +11,13 @@ typedef struct {
     Arena arena;
     const NpuConfig *npu;
     const Operation *operations;
+    const Survey *survey;
     LIST(Race) races;
 } RaceSearch;
+
+static KnownOperation *known(const RaceSearch *search, const Operation *operation) {
+    return &search->survey->operations[operation - search->operations];
+}
 
 static void add_race(RaceSearch *search, FindingKind kind, const Operation *earlier, const Operation *later,
                      Conflict conflict, int fix) {
@@ -22,10 +27,11 @@ static void add_race(RaceSearch *search, FindingKind kind, const Operation *earl
 
 static void find_missing_waits(RaceSearch *search, const InFlight *flight, const Operation *next) {
     Conflict conflict;
+    const KnownOperation *later = known(search, next);
     for (int queue = 0; queue < QUEUE_COUNT; queue++)
-        for (int age = 0; age < in_flight_beside(search->npu, flight, queue, next); age++)
+        for (int age = 0, count = in_flight_beside(search->npu, flight, queue, next); age < count; age++)
             for (const Operation *link = flight->operations[queue][age]; link; link = previous_link(link))
-                if (link_needs_wait(search->npu, link, next, &conflict))
+                if (known_link_needs_wait(known(search, link), later, &conflict))
                     add_race(search, FINDING_MISSING_WAIT, link, next, conflict, age);
 }
 
@@ -34,7 +40,7 @@ static void find_large_blockdep(RaceSearch *search, const InFlight *flight, cons
         return;
     const Operation *previous = flight->operations[QUEUE_KERNELS][0];
     Conflict conflict;
-    int largest = largest_blockdep(search->npu, previous, next, &conflict);
+    int largest = known_blockdep(search->survey->arena, search->npu, known(search, previous), known(search, next), &conflict);
     if (next->blockdep > largest)
         add_race(search, FINDING_BLOCKDEP, previous, next, conflict, largest);
 }
@@ -69,16 +75,16 @@ static bool is_in_place(const Operation *link, Access access, const FeatureMap *
 // `link` is the writer itself, or a link of its chain.
 static void find_overlap_with(RaceSearch *search, const Operation *link, const Operation *writer, Access write,
                               const Footprint *written) {
-    Footprint read;
+    const KnownOperation *reader = known(search, link);
     Interval shared;
-    FOR_EACH_BIT (access, accesses_of(link) & ~WRITE_ACCESSES) {
-        if (access_region(link, access) != written->region || !access_footprint(search->npu, link, access, &read) ||
-            !footprints_overlap(&read, written, &shared))
+    FOR_EACH_BIT (access, reader->accesses & ~WRITE_ACCESSES) {
+        const Footprint *read = reader->footprints[access];
+        if (!footprints_may_overlap(read, written) || !footprints_overlap(read, written, &shared))
             continue;
         bool is_harmless = access == ACCESS_IFM || access == ACCESS_IFM2
                                ? is_in_place(link, access, &writer->ofm)
                                : access == ACCESS_DMA_SOURCE && link->dma.dimensions <= 1 &&
-                                     link->dma.indexing == INDEXED_NONE && read.bounds.start == written->bounds.start;
+                                     link->dma.indexing == INDEXED_NONE && read->bounds.start == written->bounds.start;
         if (!is_harmless)
             add_race(search, FINDING_SELF_OVERLAP, link, writer, (Conflict){access, write, written->region, shared}, 0);
     }
@@ -86,11 +92,9 @@ static void find_overlap_with(RaceSearch *search, const Operation *link, const O
 
 static void find_self_overlap(RaceSearch *search, const Operation *operation) {
     Access write = operation->kind == OPERATION_DMA ? ACCESS_DMA_DESTINATION : ACCESS_OFM;
-    Footprint written;
-    if (!access_footprint(search->npu, operation, write, &written))
-        return;
-    for (const Operation *link = operation; link; link = previous_link(link))
-        find_overlap_with(search, link, operation, write, &written);
+    const Footprint *written = known(search, operation)->footprints[write];
+    for (const Operation *link = operation; written && link; link = previous_link(link))
+        find_overlap_with(search, link, operation, write, written);
 }
 
 static const char *fix_text(const Reporter *reporter, const Race *race) {
@@ -133,7 +137,7 @@ static void report_race(const Reporter *reporter, const Race *race) {
 
 void check_order(const Reporter *reporter, const Platform *platform, int64_t work_limit) {
     const Stream *stream = reporter->stream;
-    RaceSearch search = {.npu = reporter->npu, .operations = stream->unaliased};
+    RaceSearch search = {.npu = reporter->npu, .operations = stream->unaliased, .survey = reporter->survey};
     InFlight flight = {0};
     for (const Operation *next = search.operations; next < search.operations + stream->operations.count; next++) {
         if (is_queued(next->kind)) {

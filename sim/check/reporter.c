@@ -16,7 +16,7 @@ Reporter stream_reporter(const ImageReporter *reporter, int stream) {
                       &image->stores,
                       image_stream_name(image, stream),
                       reporter->is_elsewhere,
-                      .places = NULL};
+                      .survey = reporter->surveys ? &reporter->surveys[stream] : NULL};
 }
 
 static FindingList *list_for(const Reporter *reporter, Severity severity) {

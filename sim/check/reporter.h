@@ -3,6 +3,7 @@
 
 #include "common/image/image.h"
 #include "sim/check/finding.h"
+#include "sim/check/survey.h"
 
 // All that the checks of one stream look at.
 typedef struct {
@@ -14,6 +15,7 @@ typedef struct {
     StreamName name;
     bool is_elsewhere; // not in the entry, to whose streams a finding's numbers refer, so only its message says where
     const int *places; // if the stream holds what was executed, the number that a finding gives each operation
+    const Survey *survey; // of the stream, or NULL
 } Reporter;
 
 // The same for all of one subgraph.
@@ -22,6 +24,7 @@ typedef struct {
     const Image *compiled;
     Findings *findings;
     bool is_elsewhere;
+    const Survey *surveys; // one for each stream, or NULL
 } ImageReporter;
 
 Reporter stream_reporter(const ImageReporter *reporter, int stream);

@@ -150,7 +150,8 @@ Test(mutation, an_order_that_was_not_examined_is_not_said_to_hold) {
     int hazards = 0, not_judged = 0;
     for (int64_t limit = 1; limit <= MAX_ORDER_WORK; limit *= 4) {
         Findings findings = {0};
-        Reporter reporter = stream_reporter(&(ImageReporter){&arena, compiled, .findings = &findings}, 0);
+        Survey survey = survey_stream(&arena, compiled->npu, &compiled->streams.items[0], &compiled->stores);
+        Reporter reporter = stream_reporter(&(ImageReporter){&arena, compiled, &findings, .surveys = &survey}, 0);
         check_order(&reporter, &options.target.platform, limit);
         cr_assert_eq(findings.hazards.count + findings.not_judged, 1);
         cr_assert_eq(findings.warnings.count, findings.not_judged);
