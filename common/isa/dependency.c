@@ -161,19 +161,22 @@ bool access_footprint(const NpuConfig *npu, const Operation *operation, Access a
 typedef struct {
     const Operation *operation;
     const KnownOperation *known; // or NULL
-} Party;
+} Accessor;
 
 // NULL if it makes no such access in this region.
-FOR_EITHER const Footprint *footprint_in(const NpuConfig *npu, Party party, Access access, int region, Footprint *spare) {
-    if (party.known)
-        return party.known->footprints[access];
-    return access_region(party.operation, access) == region && access_footprint(npu, party.operation, access, spare)
+FOR_EITHER const Footprint *footprint_in(const NpuConfig *npu, Accessor accessor, Access access, int region,
+                                         Footprint *spare) {
+    if (accessor.known)
+        return accessor.known->footprints[access];
+    return access_region(accessor.operation, access) == region &&
+                   access_footprint(npu, accessor.operation, access, spare)
                ? spare
                : NULL;
 }
 
 // Tests one access of `a` against a set of accesses of `b`. In the conflict, `earlier` is that of `a`.
-FOR_EITHER bool find_conflict(const NpuConfig *npu, Party a, Access access, Party b, unsigned others, Conflict *conflict) {
+FOR_EITHER bool find_conflict(const NpuConfig *npu, Accessor a, Access access, Accessor b, unsigned others,
+                              Conflict *conflict) {
     int region = a.known ? 0 : access_region(a.operation, access);
     Footprint spares[2];
     const Footprint *own = NULL;
@@ -192,13 +195,13 @@ FOR_EITHER bool find_conflict(const NpuConfig *npu, Party a, Access access, Part
     return false;
 }
 
-FOR_EITHER bool party_needs_wait(const NpuConfig *npu, Party earlier, Party later, Conflict *conflict) {
+FOR_EITHER bool accessor_needs_wait(const NpuConfig *npu, Accessor earlier, Accessor later, Conflict *conflict) {
     // Weights and scales are fetched ahead, and BLOCKDEP does not hold them back.
     bool dma_is_earlier = earlier.operation->kind == OPERATION_DMA;
     if (!dma_is_earlier && later.operation->kind != OPERATION_DMA)
         return find_conflict(npu, earlier, ACCESS_OFM, later, PARAMETERS, conflict);
 
-    Party dma = dma_is_earlier ? earlier : later, other = dma_is_earlier ? later : earlier;
+    Accessor dma = dma_is_earlier ? earlier : later, other = dma_is_earlier ? later : earlier;
     if (!find_conflict(npu, dma, ACCESS_DMA_DESTINATION, other, ~0U, conflict) &&
         !find_conflict(npu, dma, ACCESS_DMA_SOURCE, other, ~0U, conflict) &&
         !(dma.operation->dma.indexing != INDEXED_NONE &&
@@ -210,11 +213,12 @@ FOR_EITHER bool party_needs_wait(const NpuConfig *npu, Party earlier, Party late
 }
 
 bool link_needs_wait(const NpuConfig *npu, const Operation *earlier, const Operation *later, Conflict *conflict) {
-    return party_needs_wait(npu, (Party){earlier, NULL}, (Party){later, NULL}, conflict);
+    return accessor_needs_wait(npu, (Accessor){earlier, NULL}, (Accessor){later, NULL}, conflict);
 }
 
 bool known_link_needs_wait(const KnownOperation *earlier, const KnownOperation *later, Conflict *conflict) {
-    return party_needs_wait(NULL, (Party){earlier->operation, earlier}, (Party){later->operation, later}, conflict);
+    return accessor_needs_wait(NULL, (Accessor){earlier->operation, earlier}, (Accessor){later->operation, later},
+                               conflict);
 }
 
 bool needs_wait(const NpuConfig *npu, const Operation *earlier, const Operation *later, Conflict *conflict) {

@@ -79,8 +79,8 @@ typedef struct {
 
 // The same as link_needs_wait.
 bool known_link_needs_wait(const KnownOperation *earlier, const KnownOperation *later, Conflict *conflict);
-// The same as largest_blockdep, but no more than `next` has. It keeps the footprints of blocks and slices in `arena`, so
-// `previous` must always be the same for one `next`.
+// The same as largest_blockdep, but no more than `next` has. It keeps the footprints of blocks and slices in `arena`,
+// so `previous` must always be the same for one `next`.
 int known_blockdep(Arena *arena, const NpuConfig *npu, const KnownOperation *previous, KnownOperation *next,
                    Conflict *conflict);
 

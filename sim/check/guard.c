@@ -4,7 +4,7 @@
 #include <inttypes.h>
 #include <math.h>
 
-static void report_outside(const Reporter *reporter, int index, const Reach *reach, int64_t size) {
+static void report_outside(const Reporter *reporter, int index, const AccessReach *reach, int64_t size) {
     const Stream *stream = reporter->stream;
     if (!report_wanted(reporter, HAZARD))
         return;
@@ -24,16 +24,17 @@ static void report_outside(const Reporter *reporter, int index, const Reach *rea
         report(reporter, HAZARD, finding, "%s, which is not mapped; correct the region number", what);
 }
 
-static void report_read_only(const Reporter *reporter, int index, const Reach *reach) {
+static void report_read_only(const Reporter *reporter, int index, const AccessReach *reach) {
     if (report_wanted(reporter, HAZARD))
-        report(reporter, HAZARD, about_bytes(FINDING_WRITES_CONSTANTS, index, NO_OPERATION, reach->region, reach->bytes),
+        report(reporter, HAZARD,
+               about_bytes(FINDING_WRITES_CONSTANTS, index, NO_OPERATION, reach->region, reach->bytes),
                "it writes its %s at %s, which is read-only; write to the arena", access_name(reach->access),
                range_text(reporter, reach->region, reach->bytes));
 }
 
 static inline bool guard_reaches(const Reporter *reporter, int index, Demand demand) {
     bool safe = true;
-    for (const Reach *reach = demand.reaches; reach < demand.reaches + demand.count; reach++) {
+    for (const AccessReach *reach = demand.reaches; reach < demand.reaches + demand.count; reach++) {
         Place place = reach->region == REGION_INTERNAL ? (Place){NO_STORE, 0, internal_memory(reporter->npu).bytes}
                                                        : reporter->stream->regions[reach->region];
         if (access_writes(reach->access) && place.store != NO_STORE && reporter->stores->items[place.store].read_only)
@@ -48,13 +49,14 @@ static inline bool guard_reaches(const Reporter *reporter, int index, Demand dem
 }
 
 static bool refuse_work(const Reporter *reporter, int index, double work_limit, double work, Error *error) {
-    return FAIL(error,
-                "%s: by here the streams ask for the work of %.3g multiply-accumulates, and npusim simulates at most %.3g",
-                label_of(reporter, index), work, work_limit);
+    return FAIL(
+        error,
+        "%s: by here the streams ask for the work of %.3g multiply-accumulates, and npusim simulates at most %.3g",
+        label_of(reporter, index), work, work_limit);
 }
 
 bool guard_operation(const Reporter *reporter, int operation, double work_limit, double *work, Error *error) {
-    Reach room[ACCESS_COUNT];
+    AccessReach room[ACCESS_COUNT];
     Demand demand = survey_demand(reporter->npu, &reporter->stream->operations.items[operation], room);
     if (!guard_reaches(reporter, operation, demand))
         return FAIL_CHECK(error, "%s",
@@ -66,7 +68,7 @@ bool guard_operation(const Reporter *reporter, int operation, double work_limit,
 bool guard_stream(const Reporter *reporter, double work_limit, double *work, Error *error) {
     const Stream *stream = reporter->stream;
     bool safe = true;
-    Reach room[ACCESS_COUNT];
+    AccessReach room[ACCESS_COUNT];
     for (int i = 0; i < stream->operations.count; i++) {
         Demand demand = reporter->survey ? reporter->survey->demands[i]
                                          : survey_demand(reporter->npu, &stream->operations.items[i], room);

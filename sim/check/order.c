@@ -40,7 +40,8 @@ static void find_large_blockdep(RaceSearch *search, const InFlight *flight, cons
         return;
     const Operation *previous = flight->operations[QUEUE_KERNELS][0];
     Conflict conflict;
-    int largest = known_blockdep(search->survey->arena, search->npu, known(search, previous), known(search, next), &conflict);
+    int largest =
+        known_blockdep(search->survey->arena, search->npu, known(search, previous), known(search, next), &conflict);
     if (next->blockdep > largest)
         add_race(search, FINDING_BLOCKDEP, previous, next, conflict, largest);
 }

@@ -28,17 +28,17 @@ static double operation_work(const Operation *operation) {
 }
 
 // `footprints` receives those of the reaches.
-static Demand measure(const NpuConfig *npu, const Operation *operation, Reach *reaches, Footprint *footprints) {
+static Demand measure(const NpuConfig *npu, const Operation *operation, AccessReach *reaches, Footprint *footprints) {
     Demand demand = {operation_work(operation), .reaches = reaches};
     FOR_EACH_BIT (access, accesses_of(operation) & ~(1U << ACCESS_BUFFERS)) {
         Footprint *touched = &footprints[demand.count];
         if (access_footprint(npu, operation, access, touched))
-            reaches[demand.count++] = (Reach){access, touched->region, touched->bounds};
+            reaches[demand.count++] = (AccessReach){access, touched->region, touched->bounds};
     }
     return demand;
 }
 
-Demand survey_demand(const NpuConfig *npu, const Operation *operation, Reach room[ACCESS_COUNT]) {
+Demand survey_demand(const NpuConfig *npu, const Operation *operation, AccessReach room[ACCESS_COUNT]) {
     Footprint footprints[ACCESS_COUNT];
     return measure(npu, operation, room, footprints);
 }
@@ -68,11 +68,12 @@ static const Footprint *unused_channels(Arena *arena, const FeatureMap *ofm) {
 
 Survey survey_stream(Arena *arena, const NpuConfig *npu, const Stream *stream, const StoreList *stores) {
     const int count = stream->operations.count;
-    Survey survey = {arena, NEW_ARRAY(arena, Demand, count), NEW_ARRAY(arena, KnownOperation, count), NEW_ARRAY(arena, const Footprint *, count)};
+    Survey survey = {arena, NEW_ARRAY(arena, Demand, count), NEW_ARRAY(arena, KnownOperation, count),
+                     NEW_ARRAY(arena, const Footprint *, count)};
     const Footprint *buffers = NULL; // the latest operation's, which is nearly always the next one's too
     for (int i = 0; i < count; i++) {
         const Operation *operation = &stream->operations.items[i], *unaliased = &stream->unaliased[i];
-        Reach reaches[ACCESS_COUNT];
+        AccessReach reaches[ACCESS_COUNT];
         Footprint footprints[ACCESS_COUNT];
         Demand *demand = &survey.demands[i];
         *demand = measure(npu, operation, reaches, footprints);

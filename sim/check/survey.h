@@ -10,12 +10,12 @@ typedef struct {
     Access access;
     int region;
     Interval bytes;
-} Reach;
+} AccessReach;
 
 typedef struct {
     double work; // for the simulator, in about the effort of one multiply-accumulate
     int count;
-    const Reach *reaches; // of all but its working buffers
+    const AccessReach *reaches; // of all but its working buffers
 } Demand;
 
 typedef struct {
@@ -27,7 +27,7 @@ typedef struct {
 } Survey;
 
 // The demand points into `room`.
-Demand survey_demand(const NpuConfig *npu, const Operation *operation, Reach room[ACCESS_COUNT]);
+Demand survey_demand(const NpuConfig *npu, const Operation *operation, AccessReach room[ACCESS_COUNT]);
 
 // The survey lives in `arena`, where the checks may add to it. The stream's aliases must be resolved.
 Survey survey_stream(Arena *arena, const NpuConfig *npu, const Stream *stream, const StoreList *stores);

@@ -60,8 +60,8 @@ typedef struct {
 bool datapath_run_kept(Datapath *datapath, const Operation *operation, KeptPlan *kept, Memory *memory, bool *overflowed,
                        Error *error);
 
-// The same as datapath_run for one box of a kernel operation's OFM, such as a block. The box is clipped to the OFM. A link of a
-// chain must run whole.
+// The same as datapath_run for one box of a kernel operation's OFM, such as a block. The box is clipped to the OFM. A
+// link of a chain must run whole.
 bool datapath_run_box(Datapath *datapath, const Operation *operation, Box box, Memory *memory, bool *overflowed,
                       Error *error);
 

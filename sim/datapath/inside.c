@@ -168,7 +168,8 @@ bool start_accumulators(Task *task, Error *error) {
     bool keeps = operation->arithmetic.start == START_KEPT;
     if (keeps && !same_extent(datapath->kept, extent))
         return FAIL_CHECK(error, "it keeps the accumulators, but the operation before it left none of this shape");
-    task->accumulators = scratch_reserve(datapath, &datapath->accumulators, element_count(extent) * sizeof(int64_t), error);
+    task->accumulators =
+        scratch_reserve(datapath, &datapath->accumulators, element_count(extent) * sizeof(int64_t), error);
     if (!task->accumulators || keeps)
         return task->accumulators;
     const FeatureMap *ifm2 = &operation->ifm2;

@@ -44,7 +44,8 @@ bool run_halves(Task *task, Error *error) {
     const Box box = task->box;
     int32_t depth = ifm->extent.depth;
     const int16_t *weights = matmul_weights(task, error);
-    int16_t *inputs = weights ? scratch_reserve(task->datapath, &task->datapath->patch, depth * sizeof *inputs, error) : NULL;
+    int16_t *inputs =
+        weights ? scratch_reserve(task->datapath, &task->datapath->patch, depth * sizeof *inputs, error) : NULL;
     if (!inputs)
         return false;
     for (int32_t y = box.y; y < box.y + box.extent.height; y++)

@@ -76,10 +76,11 @@ static inline void fill(const Patch *patch, uint8_t *to, int64_t pixels, int32_t
 // Rows or columns [first, end), counted after upscaling.
 typedef struct {
     int32_t first, end;
-} Lines;
+} PatchLines;
 
 // Copies as many of the rows as are evenly spaced and can go at once, and returns how many that is.
-static int32_t copy_rows(const Task *task, const Patch *patch, Lines rows, Lines columns, Range channels, uint8_t *to) {
+static int32_t copy_rows(const Task *task, const Patch *patch, PatchLines rows, PatchLines columns, Range channels,
+                         uint8_t *to) {
     const FeatureMap *ifm = &task->operation->ifm;
     int doubles = patch->copy.doubles;
     int32_t height = columns.first < ifm->width0 ? ifm->height0 : ifm->height1;
@@ -96,7 +97,7 @@ static int32_t copy_rows(const Task *task, const Patch *patch, Lines rows, Lines
 }
 
 // `to` is where the first of the rows and columns goes.
-static void insert_zeros(const Patch *patch, Lines rows, Lines columns, uint8_t *to) {
+static void insert_zeros(const Patch *patch, PatchLines rows, PatchLines columns, uint8_t *to) {
     for (int32_t y = rows.first; y < rows.end; y++, to += patch->row_bytes)
         if (y % 2)
             fill(patch, to, columns.end - columns.first, patch->zero);
@@ -105,29 +106,29 @@ static void insert_zeros(const Patch *patch, Lines rows, Lines columns, uint8_t 
                 fill(patch, to + (x - columns.first) * patch->pixel_bytes, 1, patch->zero);
 }
 
-static Lines lines_read(const Window *window, int32_t first_output, int32_t outputs) {
+static PatchLines lines_read(const Window *window, int32_t first_output, int32_t outputs) {
     int32_t first = first_output * window->stride - window->pad_before;
-    return (Lines){first, first + (int32_t)inputs_for(window, outputs)};
+    return (PatchLines){first, first + (int32_t)inputs_for(window, outputs)};
 }
 
-static Lines without_padding(Lines lines, const Window *window, int32_t all_outputs) {
+static PatchLines without_padding(PatchLines lines, const Window *window, int32_t all_outputs) {
     int32_t first = (int32_t)clamp64(0, lines.first, lines.end);
-    return (Lines){first, (int32_t)clamp64(window_inputs(window, all_outputs), first, lines.end)};
+    return (PatchLines){first, (int32_t)clamp64(window_inputs(window, all_outputs), first, lines.end)};
 }
 
 void patch_fill(const Task *task, const Patch *patch, Box outputs) {
     const Operation *operation = task->operation;
     const Window *down = &operation->arithmetic.y, *across = &operation->arithmetic.x;
-    const Lines all_rows = lines_read(down, outputs.y, outputs.extent.height),
-                all_columns = lines_read(across, outputs.x, outputs.extent.width);
-    const Lines rows = without_padding(all_rows, down, operation->ofm.extent.height),
-                columns = without_padding(all_columns, across, operation->ofm.extent.width);
+    const PatchLines all_rows = lines_read(down, outputs.y, outputs.extent.height),
+                     all_columns = lines_read(across, outputs.x, outputs.extent.width);
+    const PatchLines rows = without_padding(all_rows, down, operation->ofm.extent.height),
+                     columns = without_padding(all_columns, across, operation->ofm.extent.width);
     const Range channels = reads_all_channels(operation->kind) ? (Range){0, operation->ifm.extent.depth}
                                                                : (Range){outputs.c, outputs.extent.depth};
     const int32_t left = columns.first - all_columns.first, right = all_columns.end - columns.end;
     uint8_t *inside = patch->data + (rows.first - all_rows.first) * patch->row_bytes + left * patch->pixel_bytes;
     for (int32_t y = rows.first; y < rows.end;)
-        y += copy_rows(task, patch, (Lines){y, rows.end}, columns, channels,
+        y += copy_rows(task, patch, (PatchLines){y, rows.end}, columns, channels,
                        inside + (y - rows.first) * patch->row_bytes);
     if (operation->arithmetic.upscale == UPSCALE_ZEROS)
         insert_zeros(patch, rows, columns, inside);

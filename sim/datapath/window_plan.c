@@ -162,7 +162,8 @@ static const CacheKey *key_if_writable(const Task *task, const CacheEntry *entry
 
 static bool holds_streams(const CacheKey *key, const Bytes streams[MAX_STREAMS]) {
     for (int stream = 0; key && stream < MAX_STREAMS; stream++)
-        if (streams[stream].size && memcmp(key->parts[1 + stream].data, streams[stream].data, streams[stream].size) != 0)
+        if (streams[stream].size &&
+            memcmp(key->parts[1 + stream].data, streams[stream].data, streams[stream].size) != 0)
             return false;
     return true;
 }
@@ -280,7 +281,8 @@ bool plan_windows(Task *task, WindowPlan *plan, BrickScale *spare, Error *error)
     if (plan->scales_alike) {
         LanePlan lane = plan_lane(task, plan, (WeightTotals){pooled, pooled}, 0);
         bool divides = divides_by_taps(operation->kind, arithmetic);
-        plan->scales = uniform_scale(task, lane, arithmetic->rounding, divides ? TIER_WIDE : least_tier(task, plan), spare);
+        plan->scales =
+            uniform_scale(task, lane, arithmetic->rounding, divides ? TIER_WIDE : least_tier(task, plan), spare);
         return true;
     }
     const CacheEntry *entry = brick_scales(task, plan, packed, (WeightTotals){pooled, pooled});

@@ -10,8 +10,8 @@ typedef struct {
     WindowBatch windows;
     uint8_t **inputs, **outputs; // the batch's addresses
     bool is_listed;              // it is a single batch, whose addresses are kept
-    Box box;             // what the patch holds the inputs of
-    int32_t first_pixel; // of the batch, counted row by row within `box`
+    Box box;                     // what the patch holds the inputs of
+    int32_t first_pixel;         // of the batch, counted row by row within `box`
 } WindowSweep;
 
 // A last tap on its own is its own partner, with a weight of 0.
@@ -53,7 +53,8 @@ static bool list_tap_runs(WindowSweep *sweep, bool keeps, Error *error) {
     size_t most = plan->segments * (in_pairs          ? plan->segment_terms
                                     : plan->in_pieces ? divide_up(plan->segment_terms, SAFE_TERMS)
                                                       : 1);
-    TapRun *runs = keeps ? task_keep(task, most * sizeof *runs) : scratch_reserve(task->datapath, &task->datapath->taps, most * sizeof *runs, error);
+    TapRun *runs = keeps ? task_keep(task, most * sizeof *runs)
+                         : scratch_reserve(task->datapath, &task->datapath->taps, most * sizeof *runs, error);
     if (!runs)
         return false;
     int64_t tap_pitch = task->operation->arithmetic.x.dilation * sweep->patch.pixel_bytes;

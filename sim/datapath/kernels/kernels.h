@@ -123,8 +123,8 @@ typedef struct Kernels {
 
     // A term is four bytes of the patch, times four bytes of each channel's weights.
     void (*convolve)(const WindowBatch *batch, int bricks, Cell sums[][BATCH_CELLS]);
-    // A term is two taps of 16 channels in a 16-bit patch, `offset` bytes further on. Its weights are the halves of each
-    // lane, and have been through arrange_pairs.
+    // A term is two taps of 16 channels in a 16-bit patch, `offset` bytes further on. Its weights are the halves of
+    // each lane, and have been through arrange_pairs.
     void (*convolve_depthwise)(const WindowBatch *batch, int64_t offset, Cell *sums);
     void (*arrange_pairs)(Cell *weights, int64_t count);
     // A term is one tap of 16 channels.

@@ -192,6 +192,52 @@ Test(datapath, sees_streams_change_under_its_cache) {
     arena_free(&other.arena);
 }
 
+static int32_t run_kept(Datapath *datapath, Rig *rig, KeptPlan *kept) {
+    bool overflowed = false;
+    Error error;
+    cr_assert(datapath_run_kept(datapath, &rig->operation, kept, &rig->memory, &overflowed, &error));
+    return rig_output(rig, 0);
+}
+
+Test(datapath, sees_writable_streams_change_under_a_kept_plan) {
+    Rig rig = small_convolution(6), other = small_convolution(-6);
+    Region *streams = &rig.memory.regions[RIG_STREAMS];
+    streams->read_only = false;
+    const uint8_t *original = arena_copy(&rig.arena, streams->data, streams->size);
+    Datapath *datapath = datapath_create(rig.npu, KERNELS_BEST);
+    KeptPlan kept = {0};
+    for (int run = 0; run < 3; run++)
+        cr_assert_eq(run_kept(datapath, &rig, &kept), 17);
+    memcpy(streams->data, other.memory.regions[RIG_STREAMS].data, streams->size);
+    cr_assert_eq(run_kept(datapath, &rig, &kept), -7);
+    memcpy(streams->data, original, streams->size);
+    cr_assert_eq(run_kept(datapath, &rig, &kept), 17);
+    streams->data[rig.operation.scales[0].offset] += 20; // the bias
+    cr_assert_eq(run_kept(datapath, &rig, &kept), 27);
+    datapath_destroy(datapath);
+    arena_free(&rig.arena);
+    arena_free(&other.arena);
+}
+
+// The pool's patch is larger than the convolution's, so the memory that the plan points into is freed.
+Test(datapath, drops_a_kept_plan_when_its_scratch_memory_moves) {
+    Rig rig = small_convolution(6), pool = rig_start(OPERATION_MAX_POOL, (Extent){20, 20, 16}, 1, 1);
+    pool.operation.arithmetic.x.taps = 2;
+    rig_lay_out(&pool);
+    Datapath *datapath = datapath_create(rig.npu, KERNELS_BEST);
+    KeptPlan kept = {0};
+    Error error;
+    for (int run = 0; run < 3; run++)
+        cr_assert_eq(run_kept(datapath, &rig, &kept), 17);
+    uint32_t epoch = kept.epoch;
+    cr_assert(run_on(datapath, &pool, &error));
+    cr_assert_eq(run_kept(datapath, &rig, &kept), 17);
+    cr_assert_neq(kept.epoch, epoch);
+    datapath_destroy(datapath);
+    arena_free(&rig.arena);
+    arena_free(&pool.arena);
+}
+
 Test(datapath, keeps_many_operations_apart_in_its_cache) {
     Datapath *datapath = datapath_create(npu_config_named("ethos-u55-128"), KERNELS_BEST);
     for (int i = 0; i < 2 * 400; i++) {

@@ -34,13 +34,36 @@ static Outcome run_with(Rig *rig, KernelChoice choice, const Extent *step) {
     return outcome;
 }
 
-// Frees the rig. Returns whether a sum overflowed.
+// The first run keeps nothing, the second keeps a plan, and the third uses it. Only the third has the rig's inputs.
+static Outcome run_third_time(Rig *rig, KernelChoice choice) {
+    Memory memory = rig->memory;
+    for (int i = RIG_IFM; i <= RIG_OFM; i++)
+        memory.regions[i].data = arena_alloc(&rig->arena, memory.regions[i].size);
+    Datapath *datapath = datapath_create(rig->npu, choice);
+    Outcome outcome;
+    KeptPlan kept = {0};
+    Error error;
+    for (int run = 1; run <= 3; run++) {
+        for (int i = RIG_IFM; i <= RIG_OFM; i++)
+            for (size_t at = 0; at < memory.regions[i].size; at++)
+                memory.regions[i].data[at] = run < 3 ? 1 : rig->memory.regions[i].data[at];
+        outcome = (Outcome){.ofm = memory.regions[RIG_OFM].data};
+        if (!datapath_run_kept(datapath, &rig->operation, &kept, &memory, &outcome.overflowed, &error)) {
+            cr_assert(strstr(error.message, "divides by zero"), "%s", error.message);
+            outcome.divided_by_zero = true;
+        }
+    }
+    datapath_destroy(datapath);
+    return outcome;
+}
+
+// Frees the rig. Returns whether a sum overflowed. Every third case runs from a kept plan.
 static bool compare_kernels(Rig *rig, const Extent *step, int label) {
     Outcome plain = run_with(rig, KERNELS_PLAIN, NULL);
     for (KernelChoice choice = KERNELS_PORTABLE; choice < KERNELS_COUNT; choice++) {
         if (!kernels_available(choice))
             continue;
-        Outcome fast = run_with(rig, choice, step);
+        Outcome fast = !step && label % 3 == 2 ? run_third_time(rig, choice) : run_with(rig, choice, step);
         cr_assert(memcmp(plain.ofm, fast.ofm, rig->memory.regions[RIG_OFM].size) == 0, "case %d, %s: %s differs", label,
                   operation_name(rig->operation.kind), kernels_name(choice));
         cr_assert_eq(plain.divided_by_zero, fast.divided_by_zero, "case %d, %s", label, kernels_name(choice));
@@ -163,6 +186,57 @@ Test(kernels, add_up_sums_that_pass_32_bits) {
         rig_write(&rig, &rig.operation.ifm, inputs);
         rig_set_streams(&rig, weights, NULL);
         cr_assert_eq(compare_kernels(&rig, NULL, accumulator), accumulator == ACCUMULATOR_INT32);
+    }
+}
+
+// Two taps are one term, and the pieces of a sum end at a number of terms.
+Test(kernels, add_up_depthwise_sums_that_pass_32_bits) {
+    enum { SIDE = 23, DEPTH = 19, PIXELS = 6 };
+    static int16_t weights[DEPTH * SIDE * SIDE];
+    static int32_t inputs[SIDE * (SIDE + PIXELS - 1) * DEPTH];
+    for (int i = 0; i < COUNT_OF(weights); i++)
+        weights[i] = (int16_t)(i / (SIDE * SIDE) % 2 ? 255 : -255 + i % 3);
+    for (int i = 0; i < COUNT_OF(inputs); i++)
+        inputs[i] = INT16_MIN + i % 2;
+    for (Accumulator accumulator = ACCUMULATOR_INT32; accumulator <= ACCUMULATOR_INT40; accumulator++) {
+        Rig rig = rig_start(OPERATION_DEPTHWISE, (Extent){1, PIXELS, DEPTH}, 2, 4);
+        rig.operation.arithmetic.y.taps = rig.operation.arithmetic.x.taps = SIDE;
+        rig.operation.arithmetic.accumulator = accumulator;
+        rig.operation.arithmetic.scale = (Scale){12345, 17};
+        rig_lay_out(&rig);
+        rig_write(&rig, &rig.operation.ifm, inputs);
+        rig_set_streams(&rig, weights, NULL);
+        cr_assert_eq(compare_kernels(&rig, NULL, 1 + accumulator), accumulator == ACCUMULATOR_INT32);
+    }
+}
+
+// Every input meets each form of the scale, with ties of both roundings and both signs, and biases at the limit.
+Test(kernels, round_and_clamp_in_each_form_of_a_scale) {
+    enum { DEPTH = 24, VALUES = 256 };
+    static int32_t inputs[VALUES * DEPTH];
+    int16_t weights[DEPTH];
+    for (int i = 0; i < COUNT_OF(inputs); i++)
+        inputs[i] = i / DEPTH;
+    Random random = {4};
+    for (int i = 0; i < 240; i++) {
+        Rig rig = rig_start(OPERATION_DEPTHWISE, (Extent){1, VALUES, DEPTH}, 1, 1 + i % 2);
+        ChannelScale scales[DEPTH];
+        int shift = (int)random_between(&random, 29, i % 4 ? 36 : 62);
+        for (int c = 0; c < DEPTH; c++) {
+            static const uint32_t multipliers[] = {1 << 30, 3 << 29, INT32_MAX, 0, 0x5A827999};
+            int64_t largest = (INT32_MAX >> (shift < 31 ? 3 : 1)) - VALUES * VALUES;
+            weights[c] = (int16_t)(c % 4 ? c - 10 : random_between(&random, -255, 255));
+            scales[c] = (ChannelScale){c % 6 ? c - 12 : random_between(&random, -1, 1) * largest,
+                                       {multipliers[c % COUNT_OF(multipliers)], (uint8_t)shift}};
+        }
+        Arithmetic *arithmetic = &rig.operation.arithmetic;
+        arithmetic->rounding = (Rounding[]){ROUND_DOUBLE, ROUND_NATURAL, ROUND_DOUBLE_UP, ROUND_FLOOR}[i / 4 % 4];
+        rig.operation.ifm.zero_point = (int32_t)random_between(&random, -1, 1) * INT8_MAX;
+        rig.operation.ofm.zero_point = (int32_t)random_between(&random, -1, 1) * INT8_MAX;
+        arithmetic->min = i % 5 ? INT16_MIN : rig.operation.ofm.zero_point - i % 3; // around a ReLU
+        rig_write(&rig, &rig.operation.ifm, inputs);
+        rig_set_streams(&rig, weights, scales);
+        compare_kernels(&rig, NULL, i);
     }
 }
 
