@@ -10,6 +10,8 @@
 static bool record_step(void *context, Simulator *simulator, Step step) {
     const Recording *recording = context;
     const int *first_steps = recording->layers.first_steps;
+    if (recording->staged)
+        staging_plant(recording->staged, simulator, step);
     history_record(recording->history, step);
     for (int i = step.operator_index + 1; i < simulator_next_step(simulator).operator_index; i++) {
         int stream = recording->compiled->operators.items[i].stream;
@@ -36,7 +38,7 @@ static Reference *run_reference(Arena *arena, Recording *recording, const void *
         if (!tensor->data)
             memcpy(reference_input(reference, i), inputs[i], tensor_bytes(tensor));
     }
-    if (reference && reference_run(reference, &error))
+    if (reference && (recording->staged || reference_run(reference, &error)))
         return reference;
     recording->uncompared = keep_message(arena, "the reference cannot run the source", &error);
     return NULL;
@@ -49,6 +51,22 @@ static bool step_forward(Simulator *simulator, Error *error) {
             FAIL(error, "only the first turn of a loop is shown"));
 }
 
+// The rest of the inference is no input's, so nothing else is compared.
+static bool compare_staged(Arena *arena, Recording *recording, Reference *reference, Error *error) {
+    const Image *compiled = recording->compiled;
+    Matching *matching = &recording->matching;
+    if (!staging_run(recording->staged, recording->source, compiled, reference, recording->simulator, &matching->first,
+                     error))
+        return false;
+    matching->differs = true;
+    matching->streams = NEW_ARRAY(arena, Match *, compiled->streams.count);
+    for (int i = 0; i < compiled->streams.count; i++)
+        matching->streams[i] = NEW_ARRAY(arena, Match, compiled->streams.items[i].operations.count);
+    matching->streams[matching->first.stream][matching->first.operation] =
+        (Match){MATCH_DIFFERS, .tensor = matching->first.tensor};
+    return true;
+}
+
 static void run_values(Arena *arena, Recording *recording, const void *const *inputs) {
     Error error;
     recording->history = history_create(arena, recording->compiled, recording->simulator, &error);
@@ -57,8 +75,10 @@ static void run_values(Arena *arena, Recording *recording, const void *const *in
         return;
     }
     Reference *reference = run_reference(arena, recording, inputs);
-    bool ran = !reference || match_operations(arena, recording->source, reference, recording->compiled,
-                                              recording->simulator, &recording->matching, &error);
+    bool ran =
+        !reference || (recording->staged ? compare_staged(arena, recording, reference, &error)
+                                         : match_operations(arena, recording->source, reference, recording->compiled,
+                                                            recording->simulator, &recording->matching, &error));
     while (ran && !simulator_finished(recording->simulator))
         ran = step_forward(recording->simulator, &error);
     if (!ran)
@@ -119,6 +139,15 @@ static bool tie_to_source(Arena *arena, Recording *recording, const RecordingReq
     return true;
 }
 
+static bool stage(Arena *arena, Recording *recording, const RecordingRequest *request, Error *error) {
+    if (!recording->source)
+        return FAIL(error, "there is no source network to differ from; open the source, with --compiled for this file");
+    StagedDifference *staged = NEW(arena, StagedDifference);
+    recording->staged = staged;
+    return stage_difference(arena, recording->source, recording->compiled, recording->platform, request->seed, staged,
+                            error);
+}
+
 Recording *recording_create(Arena *arena, const RecordingRequest *request, Error *error) {
     ModelDetails details = model_details(request->compiled);
     Recording *recording = NEW(arena, Recording);
@@ -128,14 +157,16 @@ Recording *recording_create(Arena *arena, const RecordingRequest *request, Error
                              .uncompared = "there are no values to compare"};
     if (recording->source && !details.compilation && !tie_to_source(arena, recording, request, error))
         return NULL;
-    recording->compiled = unroll_branches(arena, recording->compiled, request->inputs, error);
+    bool is_ready = !request->stages_difference || stage(arena, recording, request, error);
+    const void *const *inputs = recording->staged ? recording->staged->difference.network_inputs : request->inputs;
+    recording->compiled = is_ready ? unroll_branches(arena, recording->compiled, inputs, error) : NULL;
     if (recording->compiled)
         recording->layers = layers_of(arena, recording->compiled);
-    if (!recording->compiled || !create_simulator(arena, recording, request->inputs, error)) {
+    if (!recording->compiled || !create_simulator(arena, recording, inputs, error)) {
         error_prefix(error, "%s", name_of(request->compiled, name_of(request->source, "the model")));
         return NULL;
     }
-    simulate(arena, recording, request->inputs);
+    simulate(arena, recording, inputs);
     recording->result = simulator_result(recording->simulator);
     recording->replay = replay_create(arena, recording->compiled, recording->platform, recording->result);
     return recording;

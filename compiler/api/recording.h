@@ -12,6 +12,9 @@ typedef struct {
     const NpusimModel *compiled;
     const NpusimModel *source; // the network to compare with, or NULL
     const void *const *inputs; // one for each of the model's
+    // In place of those: the input of one operator on which a proof with this seed finds that operator to differ
+    bool stages_difference;
+    uint64_t seed;
 } RecordingRequest;
 
 typedef struct {
@@ -27,6 +30,7 @@ typedef struct {
     const Model *source;    // or NULL
     const char *uncompared; // why there is no `matching`, or NULL if there is one
     Matching matching;
+    const StagedDifference *staged; // or NULL. With it, `matching` holds one element of one operation
 
     // For the functions below only.
     Simulator *simulator;

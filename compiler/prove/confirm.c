@@ -216,15 +216,22 @@ static bool differs_when_run(ClaimReview *review) {
     return differs;
 }
 
-static ClaimStanding standing_of(ClaimReview *review, int operator_index) {
+static ClaimStanding standing_of(ClaimReview *review, const TermStack *leaves, int operator_index) {
     const ProofRequest *request = review->sides->request;
-    TermStack leaves = leaves_read(review);
     if (review->claim->pairing == PAIRED_BY_PLACE && request->outputs_differ &&
-        are_elements_of(review, &leaves, &request->source->inputs))
+        are_elements_of(review, leaves, &request->source->inputs))
         return differs_when_run(review) ? CLAIM_CONFIRMED : CLAIM_HOPELESS;
-    if (!has_sound_form(review, &leaves, operator_index))
+    if (!has_sound_form(review, leaves, operator_index))
         return CLAIM_HOPELESS;
     return rules_out_a_step(review) && are_in_all_ranges(review) ? CLAIM_CONFIRMED : CLAIM_WEAK;
+}
+
+static const DifferenceTrail *trail_of(Arena *arena, const ClaimReview *review, const TermStack *leaves) {
+    DifferenceTrail *trail = NEW(arena, DifferenceTrail);
+    *trail = (DifferenceTrail){review->sides->method, .compiled = review->claim->pair.compiled};
+    FOR_EACH (leaf, leaves)
+        PUSH(arena, &trail->leaves, term_fingerprint(review->terms, *leaf));
+    return trail;
 }
 
 ClaimStanding confirm_difference(Arena *arena, Sides *sides, const Claim *claim, OperatorDifference *difference) {
@@ -234,11 +241,16 @@ ClaimStanding confirm_difference(Arena *arena, Sides *sides, const Claim *claim,
     review.source = cone_of(&review, claim->pair.source);
     review.compiled = cone_of(&review, claim->pair.compiled);
     int operator_index = source_operator_of(sides, review.source.first);
-    ClaimStanding standing = standing_of(&review, operator_index);
-    arena_free(&review.arena);
-    if (standing == CLAIM_CONFIRMED)
+    TermStack leaves = leaves_read(&review);
+    ClaimStanding standing = standing_of(&review, &leaves, operator_index);
+    if (standing == CLAIM_CONFIRMED) {
         describe_witness(arena, sides, claim->sampler, claim->pair, claim->sample, operator_index, difference);
-    else
-        sides->has_doubts = true, sides->doubted = operator_index, sides->vain_work += review.work;
+        difference->trail = trail_of(arena, &review, &leaves);
+    } else {
+        sides->has_doubts = true;
+        sides->doubted = operator_index;
+        sides->vain_work += review.work;
+    }
+    arena_free(&review.arena);
     return standing;
 }

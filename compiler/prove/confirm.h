@@ -27,5 +27,12 @@ typedef enum {
     CLAIM_HOPELESS, // none will
 } ClaimStanding;
 
+// How a difference was come by.
+typedef struct DifferenceTrail {
+    SidesMethod method;
+    Term compiled;
+    LIST(Residue) leaves; // the fingerprints of those that either side reads
+} DifferenceTrail;
+
 // If it is confirmed, this fills in all of `difference` but `what` and `largest`. If not, it notes the sides' doubt.
 ClaimStanding confirm_difference(Arena *arena, Sides *sides, const Claim *claim, OperatorDifference *difference);

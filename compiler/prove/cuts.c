@@ -45,7 +45,7 @@ static int64_t integers_in(const Sides *sides, int tensor) {
 // A call whose results only leave the network needs no search: their places say which is which.
 static bool needs_cut(const Sides *sides, int index, const bool *is_read) {
     const SymbolicOperator *op = operator_at(sides, index);
-    bool needs = (sides->lifted[index] == LIFTED_CALL || sides->is_suspect[index]) && op->outputs.count == 1 &&
+    bool needs = (sides->lifted[index] == LIFTED_CALL || sides->method.is_suspect[index]) && op->outputs.count == 1 &&
                  is_read[op->outputs.items[0]] && integers_in(sides, op->outputs.items[0]);
     FOR_EACH (input, &op->inputs)
         needs &= *input == NO_TENSOR || type_is_integer(sides->request->source->tensors.items[*input].type);

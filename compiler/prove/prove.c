@@ -116,8 +116,7 @@ static const char *obstacle_in(const ProofRequest *request) {
 
 // What each attempt leaves for the next.
 typedef struct {
-    bool *is_suspect;
-    bool lists_ramps;
+    SidesMethod method;
     int64_t terms;   // that all have made
     bool has_doubts; // about the operator `doubted`, which an attempt without cuts may settle
     int doubted;
@@ -126,9 +125,7 @@ typedef struct {
 // Returns whether it has changed the tactics, so that another attempt may prove more.
 static bool attempt(Arena *arena, const ProofRequest *request, ProofTactics *tactics, NetworkProof *proof) {
     Arena working = {0};
-    Sides sides = {&working, request, terms_create(&working, request->seed, request->is_hurried),
-                   .is_suspect = tactics->is_suspect};
-    sides.terms->patterns.lists_ramps = tactics->lists_ramps;
+    Sides sides = sides_create(&working, request, tactics->method);
     bool may_prove_more = false;
     if (!(proof->obstacle = run_sides(&sides))) {
         judge_operators(&sides, proof);
@@ -141,8 +138,8 @@ static bool attempt(Arena *arena, const ProofRequest *request, ProofTactics *tac
         size_t ramps = sides.terms->patterns.ramps.count;
         if (!proof->differs && !request->is_known_wrong && has_failure(&sides, proof))
             may_prove_more = ramps && ramps <= MOST_RAMPS_LISTED && !request->is_hurried
-                                 ? (tactics->lists_ramps = true)
-                                 : add_suspects(&sides, proof, tactics->is_suspect);
+                                 ? (tactics->method.lists_ramps = true)
+                                 : add_suspects(&sides, proof, tactics->method.is_suspect);
     }
     tactics->terms += sides.terms->count;
     arena_free(&working);
@@ -153,7 +150,7 @@ static bool attempt(Arena *arena, const ProofRequest *request, ProofTactics *tac
 // doubted one only if its inputs are proved, and otherwise the first that is not.
 static void test_without_cuts(Arena *arena, const ProofRequest *request, int doubted, NetworkProof *proof) {
     Arena working = {0};
-    Sides sides = {&working, request, terms_create(&working, request->seed, request->is_hurried), .avoids_cuts = true};
+    Sides sides = sides_create(&working, request, (SidesMethod){0});
     NetworkProof uncut = {.proved = NEW_ARRAY(&working, bool, request->source->operators.count)};
     if (!run_sides(&sides)) {
         judge_operators(&sides, &uncut);
@@ -180,7 +177,7 @@ NetworkProof prove_network(Arena *arena, const ProofRequest *request) {
     NetworkProof proof = {0, count, NEW_ARRAY(arena, bool, count), .obstacle = obstacle_in(request)};
     if (proof.obstacle)
         return proof;
-    ProofTactics tactics = {.is_suspect = NEW_ARRAY(arena, bool, count)};
+    ProofTactics tactics = {.method.is_suspect = NEW_ARRAY(arena, bool, count)};
     int64_t most_terms = request->is_hurried ? MOST_TERMS_AGAIN / 256 : MOST_TERMS_AGAIN;
     bool goes_on = attempt(arena, request, &tactics, &proof);
     for (int attempts = 1; goes_on && attempts < MOST_ATTEMPTS && tactics.terms < most_terms; attempts++) {

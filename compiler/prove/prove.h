@@ -19,7 +19,8 @@ typedef struct {
     // The input that shows it: the elements of each of the operator's inputs, with NULL for a constant. It is NULL
     // itself if the values that show it lie inside the operator.
     const void **inputs;
-    const void **network_inputs; // the same for those of the network, which show it if the operator reads them
+    const void **network_inputs;         // the same for those of the network, which show it if the operator reads them
+    const struct DifferenceTrail *trail; // for locate_difference
 } OperatorDifference;
 
 typedef struct {

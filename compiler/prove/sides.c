@@ -113,6 +113,10 @@ static Lifted lift_operator(Lifting *lifting, int index) {
     return lifted;
 }
 
+static bool tell_watcher(const CompiledRun *run, Step step) {
+    return !run->sides->watch || run->sides->watch(run->sides->watcher, run->shadow, step);
+}
+
 static bool run_cpu_operator(CompiledRun *run, int index) {
     Sides *sides = run->sides;
     const SymbolicOperator *op = &sides->cpu.network->operators.items[index];
@@ -130,7 +134,7 @@ static bool run_cpu_operator(CompiledRun *run, int index) {
         bool is_known = !overlaps_operand(run, *output, &op->inputs) && !overlaps_operand(run, *output, &op->outputs);
         store_tensor(run, *output, is_known ? sides->cpu.tensors[*output] : NULL);
     }
-    return true;
+    return tell_watcher(run, (Step){index, NO_STREAM, NO_OPERATION});
 }
 
 // The warnings that are about values. The others are about overlap, or about what has been seen on a chip.
@@ -155,7 +159,8 @@ static bool run_stream(CompiledRun *run, int index) {
         PUSH(sides->arena, &sides->origins, (TermOrigin){sides->terms->count, index, i});
         terms_start_operator(sides->terms);
         if (!lift_operation(&run->lifter, stream, &stream->operations.items[i],
-                            standing_of(sides->request->findings, index, i)))
+                            standing_of(sides->request->findings, index, i)) ||
+            !tell_watcher(run, (Step){stream->operator_index, index, i}))
             return false;
     }
     return true;
@@ -248,6 +253,12 @@ static bool share_inputs(CompiledRun *run, const int *variables) {
     return true;
 }
 
+Sides sides_create(Arena *arena, const ProofRequest *request, SidesMethod method) {
+    Sides sides = {arena, request, terms_create(arena, request->seed, request->is_hurried), .method = method};
+    sides.terms->patterns.lists_ramps = method.lists_ramps;
+    return sides;
+}
+
 const char *run_sides(Sides *sides) {
     const ProofRequest *request = sides->request;
     const Image *image = request->compiled;
@@ -268,7 +279,7 @@ const char *run_sides(Sides *sides) {
     terms->patterns.is_complete = true;
     terms_start_side(terms);
 
-    CutSearch *cuts = sides->avoids_cuts ? NULL : cuts_create(sides);
+    CutSearch *cuts = sides->method.is_suspect ? cuts_create(sides) : NULL;
     run.lifter = (OperationLifter){run.shadow, image->npu, cuts ? cuts_review : NULL,
                                    cuts,       twins_find, .twins = twins_create(sides)};
     bool has_room = true;

@@ -5,6 +5,7 @@
 #include "compiler/prove/lift/network.h"
 #include "compiler/prove/lift/operations.h"
 #include "compiler/prove/prove.h"
+#include "sim/simulator.h"
 
 // Where the terms of an operation or a CPU operator start.
 typedef struct {
@@ -22,12 +23,20 @@ typedef struct {
     Term source, compiled;
 } TermPair;
 
+// The same request and method give the same terms.
+typedef struct {
+    bool *is_suspect; // for each source operator: the network is cut there, if need be. NULL for no cuts at all
+    bool lists_ramps;
+} SidesMethod;
+
 typedef struct {
     Arena *arena;
     const ProofRequest *request;
     Terms *terms;
-    const bool *is_suspect; // for each source operator: the network is cut there, if need be
-    bool avoids_cuts;
+    SidesMethod method;
+    // Told of each step of the compiled model once it is done, or NULL. Returning false ends the run, as a failure.
+    bool (*watch)(void *watcher, const ShadowMemory *shadow, Step step);
+    void *watcher;
     Term source_start, compiled_start;
 
     Lifting source;
@@ -53,7 +62,9 @@ typedef struct {
     int64_t vain_work;
 } Sides;
 
-// NULL, or why it could not be done. `sides` has its first five members set.
+Sides sides_create(Arena *arena, const ProofRequest *request, SidesMethod method);
+
+// NULL, or why it could not be done.
 const char *run_sides(Sides *sides);
 
 // Whether the compiled model computes something equal to a term of the source, and the other way round.

@@ -286,23 +286,53 @@ static bool outputs_differ(const void *context, const void *const *inputs) {
     return differ;
 }
 
-static NetworkProof try_proof(Arena *arena, const Model *source, const Image *compiled, const Platform *platform,
-                              const VerifyOptions *options, const Verdict *verdict) {
-    Arena working = {0};
-    ProofRequest request = {
-        model_entry(source)->is_tosa ? tosa_symbolic_network(&working, model_entry(source))
-                                     : tflite_symbolic_network(&working, source, model_entry(source)),
+static ProofRequest proof_request(Arena *arena, const Rivals *rivals, const Findings *findings, uint64_t seed) {
+    const Model *source = rivals->source;
+    const Image *compiled = rivals->compiled;
+    return (ProofRequest){
+        model_entry(source)->is_tosa ? tosa_symbolic_network(arena, model_entry(source))
+                                     : tflite_symbolic_network(arena, source, model_entry(source)),
         compiled,
-        compiled->model->graphs.count ? tflite_symbolic_network(&working, compiled->model, compiled->graph) : NULL,
-        &verdict->findings,
-        options->seed,
-        options->hurry_proof,
-        verdict->kind == VERDICT_MISMATCH,
-        outputs_differ,
-        &(Rivals){source, compiled, platform, verdict->inferences}};
-    NetworkProof proof = prove_network(arena, &request);
+        compiled->model->graphs.count ? tflite_symbolic_network(arena, compiled->model, compiled->graph) : NULL,
+        findings,
+        seed,
+        .outputs_differ = outputs_differ,
+        .context = rivals};
+}
+
+// Where a difference is all that speaks against the file, both sides are run on its input if they can be.
+static void try_proof(Arena *arena, const Rivals *rivals, const VerifyOptions *options, Verdict *verdict) {
+    Arena working = {0};
+    ProofRequest request = proof_request(&working, rivals, &verdict->findings, options->seed);
+    request.is_hurried = options->hurry_proof;
+    request.is_known_wrong = verdict->kind == VERDICT_MISMATCH;
+    NetworkProof *proof = &verdict->proof;
+    *proof = prove_network(arena, &request);
+    StagedDifference staged = {.difference = proof->difference};
+    verdict->can_stage = proof->differs && !request.is_known_wrong &&
+                         locate_difference(&working, &request, &staged.difference, &staged.scene);
+    if (verdict->can_stage && staging_refutes(&staged, rivals->source, rivals->compiled, rivals->platform)) {
+        proof->differs = verdict->can_stage = false;
+        proof->has_doubts = true;
+    }
     arena_free(&working);
-    return proof;
+}
+
+bool stage_difference(Arena *arena, const Model *source, const Image *compiled, const Platform *platform, uint64_t seed,
+                      StagedDifference *staged, Error *error) {
+    Findings findings;
+    if (!simulator_check(arena, compiled, platform, &findings, error))
+        return false;
+    Rivals rivals = {source, compiled, platform, inferences_per_trial(model_entry(source))};
+    ProofRequest request = proof_request(arena, &rivals, &findings, seed);
+    NetworkProof proof = prove_network(arena, &request);
+    staged->difference = proof.difference;
+    if (proof.differs && !locate_difference(arena, &request, &staged->difference, &staged->scene))
+        return FAIL(error, "%s, but not all those values lie in memory",
+                    difference_text(arena, model_entry(source), &proof.difference));
+    if (!proof.differs || staging_refutes(staged, source, compiled, platform))
+        return FAIL_CHECK(error, "the proof finds no operator that differs");
+    return true;
 }
 
 // Looks for an input of the network that shows a difference, be it confirmed or in doubt. It takes about as long
@@ -331,6 +361,7 @@ static bool search_inputs(Arena *arena, const Model *source, const Image *compil
     if (!run_trials(arena, source, compiled, platform, &more, &found, &refusal) || found.kind != VERDICT_MISMATCH)
         return true;
     found.proof = verdict->proof;
+    found.can_stage = verdict->can_stage;
     found.compared = verdict->compared;
     *verdict = found;
     return true;
@@ -360,7 +391,7 @@ bool verify_compiled(Arena *arena, const Model *source, const Image *compiled, c
         return false;
     if (verdict->kind == VERDICT_BROKEN || options->skip_proof)
         return true;
-    verdict->proof = try_proof(arena, source, compiled, platform, options, verdict);
+    try_proof(arena, &(Rivals){source, compiled, platform, verdict->inferences}, options, verdict);
     if (verdict->proof.is_whole && verdict->kind == VERDICT_MISMATCH)
         return FAIL(error, "npusim is at fault: it has proved the two equal, yet %s; please report this",
                     verdict->message);

@@ -6,6 +6,7 @@
 #include "compiler/prove/prove.h"
 #include "compiler/verify/error_size.h"
 #include "compiler/verify/matching.h"
+#include "compiler/verify/staging.h"
 #include "compiler/verify/trials.h"
 #include "sim/analysis/coverage.h"
 
@@ -45,6 +46,7 @@ typedef struct {
     Mismatch mismatch;
     ErrorSize error_size; // over all the trials
     NetworkProof proof;
+    bool can_stage; // stage_difference gives the proof's difference
 } Verdict;
 
 static inline bool verdict_passes(const Verdict *verdict) {
@@ -65,6 +67,11 @@ bool verify_compiled(Arena *arena, const Model *source, const Image *compiled, c
 // ERROR_CHECK, and no verdict.
 bool verify_compilation(Arena *arena, const Model *source, const CompileOptions *compile_options,
                         const VerifyOptions *options, Verdict *verdict, Error *error);
+
+// Tries the proof alone, and fails unless it finds a difference that both sides can be run on. The two models must have
+// the same inputs and outputs.
+bool stage_difference(Arena *arena, const Model *source, const Image *compiled, const Platform *platform, uint64_t seed,
+                      StagedDifference *staged, Error *error);
 
 // "operator 3 (CONV_2D 'block1/conv')"
 const char *source_operator_label(Arena *arena, const Graph *graph, int index);

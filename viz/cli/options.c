@@ -82,6 +82,8 @@ static const Option own_options[] = {
     {"alignment", "BYTES", OPTION_INTEGER, AT(alignment), FOR_EXPORT, "The array's alignment", .fallback = "16",
      .least = 16, .most = 1 << 20},
 
+    {"difference", NULL, OPTION_FLAG, AT(difference), FOR_VIEW,
+     "Open at the operator that the proof finds to differ, with an input in place that shows it"},
     {"script", "FILE", OPTION_TEXT, AT(script), FOR_VIEW, "Drive the window with the commands in FILE", ROLE_INPUT},
     {"screenshot", "FILE.png", OPTION_TEXT, AT(screenshot), FOR_VIEW, "Save the window and exit", ROLE_OUTPUT},
 };

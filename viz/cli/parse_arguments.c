@@ -68,6 +68,7 @@ static bool store_value(Arena *arena, const Option *option, const char *text, Ar
 
 static bool take_option(Arena *arena, const Option *option, const char *text, Arguments *arguments, Error *error) {
     PUSH(arena, &arguments->given, option->name);
+    PUSH(arena, &arguments->given_values, option->value ? text : NULL);
     if (option->role != ROLE_NONE && !*text)
         return FAIL(error, "--%s has an empty path", option->name);
     if (option->role == ROLE_INPUT) {

@@ -3,12 +3,9 @@
 #include "common/base/integers.h"
 #include "common/base/quantity.h"
 #include "common/base/text.h"
-#include "common/formats/arrays/npy.h"
 #include "viz/report/terminal.h"
-#include "viz/request/save.h"
 
 #include <inttypes.h>
-#include <string.h>
 
 enum { OPERATORS_LISTED = 8 };
 
@@ -64,87 +61,4 @@ void print_error_size(Arena *arena, FILE *out, ErrorSize size) {
         say(out, "\n");
     else
         say(out, ", by at most %s\n", counted_text(arena, size.largest, "step"));
-}
-
-// So that a command that is printed can be pasted into a shell.
-static const char *shell_word(Arena *arena, const char *word) {
-    static const char plain[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=.,/:@";
-    if (*word && !word[strspn(word, plain)])
-        return word;
-    const char *quoted = "";
-    for (const char *quote; (quote = strchr(word, '\'')); word = quote + 1)
-        quoted = arena_printf(arena, "%s%.*s'\\''", quoted, (int)(quote - word), word);
-    return arena_printf(arena, "'%s%s'", quoted, word);
-}
-
-// `*paths` gets each path after " --input ".
-static bool save_arrays(Arena *arena, const Arguments *arguments, const Graph *graph, const IntList *tensors,
-                        const void *const *values, const char *stem, const char **paths, Error *error) {
-    *paths = "";
-    for (int i = 0; i < tensors->count; i++) {
-        if (!values[i])
-            continue;
-        Tensor array = graph->tensors.items[tensors->items[i]];
-        array.data = values[i];
-        const char *path = path_join(arena, arguments->output_dir, arena_printf(arena, "%s_%d.npy", stem, i));
-        Bytes file;
-        if (!npy_write(arena, &array, &file, error) || !save_bytes(arguments, path, file, error))
-            return false;
-        say(arguments->results, "Wrote     %s\n", path);
-        *paths = arena_printf(arena, "%s --input %s", *paths, shell_word(arena, path));
-    }
-    return true;
-}
-
-static void print_view_command(Arena *arena, const Arguments *arguments, const SignatureVerdict *result,
-                               const char *options) {
-    if (arguments->compiled)
-        say(arguments->results, "View      npusim view %s --compiled %s%s%s%s\n",
-            shell_word(arena, arguments->files.items[0]), shell_word(arena, arguments->compiled),
-            result->key ? " --signature " : "", result->key ? shell_word(arena, result->key) : "", options);
-}
-
-// Where no input of the network shows a difference, the viewer can still open on the operation that has it.
-static const char *script_to_difference(Arena *arena, const SignatureVerdict *result) {
-    const OperatorDifference *difference = &result->verdict.proof.difference;
-    const Operation *operation =
-        &result->compiled->streams.items[difference->stream].operations.items[difference->operation];
-    return arena_printf(arena, "goto word %d %d\n", (int)operation->end_word - 1, difference->stream);
-}
-
-static bool save_view_script(Arena *arena, const Arguments *arguments, const SignatureVerdict *result,
-                             const char *script, const char *inputs, Error *error) {
-    const char *path = path_join(arena, arguments->output_dir, "witness.script");
-    if (!save_bytes(arguments, path, (Bytes){(const uint8_t *)script, strlen(script)}, error))
-        return false;
-    say(arguments->results, "Wrote     %s\n", path);
-    print_view_command(arena, arguments, result,
-                       arena_printf(arena, "%s --script %s", inputs, shell_word(arena, path)));
-    return true;
-}
-
-bool save_witnesses(Arena *arena, const Arguments *arguments, const SignatureVerdict *result, Error *error) {
-    const Verdict *verdict = &result->verdict;
-    const OperatorDifference *difference = &verdict->proof.difference;
-    const Graph *graph = model_entry(result->source);
-    bool of_operator = verdict->proof.differs && difference->inputs;
-    if (!arguments->output_dir) {
-        if (of_operator || (verdict->has_mismatch && verdict->trial.made_up))
-            say(arguments->results, "Inputs    --output-dir saves those that show it\n");
-        return true;
-    }
-    const char *paths;
-    if (of_operator && !save_arrays(arena, arguments, graph, &graph->operators.items[difference->operator_index].inputs,
-                                    difference->inputs, "operator_witness", &paths, error))
-        return false;
-    if (!verdict->has_mismatch)
-        return !verdict->proof.differs || difference->stream == NO_STREAM ||
-               save_view_script(arena, arguments, result, script_to_difference(arena, result), "", error);
-    if (!save_arrays(arena, arguments, graph, &graph->inputs, verdict->trial.inputs, "witness", &paths, error))
-        return false;
-    // The viewer runs only the first inference.
-    if (arguments->compiled && verdict->inference == 0 && verdict->mismatch.stream != NO_STREAM)
-        return save_view_script(arena, arguments, result, "goto mismatch\n", paths, error);
-    print_view_command(arena, arguments, result, paths);
-    return true;
 }

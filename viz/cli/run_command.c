@@ -21,7 +21,7 @@ static bool save_values(Arena *arena, const Simulation *simulation, Error *error
         if (file.contents.data)
             PUSH(arena, &files, file);
     }
-    return output_folder_save(arena, arguments, &files, error);
+    return output_folder_save(arena, arguments, FAMILY_OUTPUTS, &files, error);
 }
 
 // Where nothing runs on the NPU, equal values say nothing about it.

@@ -2,6 +2,7 @@
 #include "viz/cli/commands.h"
 #include "viz/cli/proof_text.h"
 #include "viz/cli/verify_bundle.h"
+#include "viz/cli/witnesses.h"
 #include "viz/request/runtime_notes.h"
 #include "viz/request/samples.h"
 #include "viz/request/save.h"

@@ -63,7 +63,7 @@ typedef struct {
 
     // verify, profile and view
     const char *compiled, *script, *screenshot;
-    bool each_pass;
+    bool each_pass, difference;
 
     // verify and fuzz
     int verify_count, tolerance;
@@ -102,7 +102,8 @@ typedef struct {
     StringList output_files; // those that options name for writing
     // Where results for people go: standard output, unless an option has claimed that with "-".
     FILE *results;
-    StringList given; // the names of the options that were typed
+    StringList given;        // the names of the options that were typed
+    StringList given_values; // for each of those, as typed. NULL for a flag
 } Arguments;
 
 // Whether the command line has this option, which is named without its dashes.

@@ -10,11 +10,17 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#define LIST_NAME ".npusim-outputs"
+static const struct {
+    const char *list_name, *pattern;
+} families[] = {
+    [FAMILY_OUTPUTS] = {".npusim-outputs", "@(output_+([0-9]).npy|region_[0-7].bin|" KEPT_TENSORS_FILE ")"},
+    [FAMILY_WITNESSES] = {".npusim-witnesses", "@(?(operator_)witness_+([0-9]).npy|witness.script)"},
+};
 
 typedef struct {
     Arena *arena;
     const Arguments *arguments;
+    FileFamily family;
     Map new_names;
     const char *old_list;
     StringList lines; // of the new list
@@ -52,8 +58,12 @@ static void remove_if_ours(Folder *folder, const char *name) {
                 line ? "it is in use or protected" : "npusim has no record of writing it");
 }
 
+static bool is_of_family(const char *name, FileFamily family) {
+    return fnmatch(families[family].pattern, name, FNM_EXTMATCH) == 0;
+}
+
 bool is_numbered_output(const char *name) {
-    return fnmatch("@(output_+([0-9]).npy|region_[0-7].bin|" KEPT_TENSORS_FILE ")", name, FNM_EXTMATCH) == 0;
+    return is_of_family(name, FAMILY_OUTPUTS);
 }
 
 static void remove_stale(Folder *folder) {
@@ -61,25 +71,28 @@ static void remove_stale(Folder *folder) {
     if (!entries)
         return;
     for (const struct dirent *entry; (entry = readdir(entries));)
-        if (is_numbered_output(entry->d_name) && map_find(&folder->new_names, map_text_key(entry->d_name)) < 0)
+        if (is_of_family(entry->d_name, folder->family) &&
+            map_find(&folder->new_names, map_text_key(entry->d_name)) < 0)
             remove_if_ours(folder, entry->d_name);
     closedir(entries);
 }
 
 static bool save_list(const Folder *folder, Error *error) {
     OutputFile output;
-    if (!save_start(folder->arguments, path_in(folder, LIST_NAME), &output, error))
+    if (!save_start(folder->arguments, path_in(folder, families[folder->family].list_name), &output, error))
         return false;
     FOR_EACH (line, &folder->lines)
         fputs(*line, output.stream);
     return save_finish(&output, error);
 }
 
-bool output_folder_save(Arena *arena, const Arguments *arguments, const NumberedFiles *files, Error *error) {
-    Folder folder = {.arena = arena, .arguments = arguments};
+bool output_folder_save(Arena *arena, const Arguments *arguments, FileFamily family, const NumberedFiles *files,
+                        Error *error) {
+    Folder folder = {.arena = arena, .arguments = arguments, .family = family};
     Bytes list;
     Error missing;
-    folder.old_list = file_read(arena, path_in(&folder, LIST_NAME), &list, &missing) ? (const char *)list.data : "";
+    folder.old_list =
+        file_read(arena, path_in(&folder, families[family].list_name), &list, &missing) ? (const char *)list.data : "";
     FOR_EACH (file, files)
         if (!save_allowed(arguments, path_in(&folder, file->name), error))
             return false;
@@ -90,5 +103,5 @@ bool output_folder_save(Arena *arena, const Arguments *arguments, const Numbered
         PUSH(arena, &folder.lines, line_of(arena, file->name, file->contents));
     }
     remove_stale(&folder);
-    return save_list(&folder, error);
+    return (!files->count && !*folder.old_list && family == FAMILY_WITNESSES) || save_list(&folder, error);
 }

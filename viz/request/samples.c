@@ -113,7 +113,7 @@ bool samples_save_outputs(Arena *arena, const Arguments *arguments, const Sample
             return false;
         PUSH(arena, &files, file);
     }
-    return output_folder_save(arena, arguments, &files, error);
+    return output_folder_save(arena, arguments, FAMILY_OUTPUTS, &files, error);
 }
 
 static void print_largest(FILE *stream, const Series *series) {

@@ -4,6 +4,7 @@
 #include "viz/request/samples.h"
 #include "viz/request/save.h"
 #include "viz/request/subject.h"
+#include "viz/viewer/script/script.h"
 
 static bool open_subjects(Arena *arena, const Arguments *arguments, const char *path, Subject *source,
                           Subject *compiled, Error *error) {
@@ -29,14 +30,16 @@ static bool load_request(Arena *arena, const Arguments *arguments, const char *p
     const void **inputs = NEW_ARRAY(arena, const void *, samples.tensors.count);
     for (int i = 0; i < samples.tensors.count; i++)
         inputs[i] = sample_data(&samples, 0, i);
-    *request = (RecordingRequest){compiled.model, source.source ? source.loaded : NULL, inputs};
+    *request = (RecordingRequest){compiled.model, source.source ? source.loaded : NULL, inputs, arguments->difference,
+                                  (uint64_t)arguments->seed};
     return true;
 }
 
-// --compiled and --input belong to the first file, so another gets random input.
+// --compiled, --difference and --input belong to the first file, so another gets random input.
 static bool load_another(const void *context, Arena *arena, const char *path, RecordingRequest *request, Error *error) {
     Arguments arguments = *(const Arguments *)context;
     arguments.compiled = NULL;
+    arguments.difference = false;
     arguments.inputs = (StringList){0};
     return load_request(arena, &arguments, path, request, error);
 }
@@ -56,6 +59,9 @@ bool viewer_start_from_arguments(Arena *arena, Viewer *viewer, const Arguments *
     ViewerSettings settings = {arguments->results, arguments, load_another, save_picture};
     RecordingRequest request;
     *viewer = (Viewer){0};
+    if (arguments->difference && arguments->inputs.count)
+        return FAIL(error, "--difference chooses the input itself, so it cannot go with --input");
     return load_request(arena, arguments, path, &request, error) &&
-           viewer_start(viewer, &settings, arguments->compiled ? arguments->compiled : path, &request, error);
+           viewer_start(viewer, &settings, arguments->compiled ? arguments->compiled : path, &request, error) &&
+           (!arguments->difference || script_run_line(viewer, "goto mismatch", error));
 }

@@ -67,7 +67,7 @@ static const Term *read_map(const LiftedOperation *lifted, const FeatureMap *map
     return terms;
 }
 
-static int64_t output_offset(const FeatureMap *ofm, int32_t y, int32_t x, int32_t c) {
+int64_t output_offset(const FeatureMap *ofm, int32_t y, int32_t x, int32_t c) {
     if (ofm->arrangement == STORE_AS_COMPUTED)
         return element_offset(ofm, y, x, c);
     Box at = stored_box(ofm, (Box){y, x, c, {1, 1, 1}});
@@ -164,6 +164,8 @@ static void finish_results(const LiftedOperation *lifted, TermsMark start) {
                                       lifted->table || ofm->is_signed);
         if (lifted->table)
             *result = term_apply(terms, lifted->table, *result);
+        if (lifted->table && is_narrow) // an entry is only bits, until the OFM gives it a sign
+            *result = stored_term(terms, *result, ofm->element_bytes, ofm->is_signed);
         if (may_end_formula)
             *result = term_as_pair(terms, *result, ofm->element_bytes, ofm->is_signed);
         if (ofm->element_bytes == 4)

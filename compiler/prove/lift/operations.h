@@ -47,6 +47,9 @@ typedef enum {
 // It fails only for lack of room. The stream must not branch.
 bool lift_operation(OperationLifter *lifter, const Stream *stream, const Operation *operation, ResultStanding standing);
 
+// Where an element of the OFM is stored in its region.
+int64_t output_offset(const FeatureMap *ofm, int32_t y, int32_t x, int32_t c);
+
 // What the files that lift operations share.
 
 typedef struct {

@@ -408,6 +408,19 @@ Test(prove, an_output_differs_on_inputs_of_the_network_only_if_a_run_says_so) {
     cr_assert(!result.differs && result.has_doubts && result.proved_count == 0);
 }
 
+Test(prove, running_both_sides_on_an_operators_input_bears_out_only_a_real_difference) {
+    Proof *proof = compiled_for("ethos-u55-128", block);
+    int32_t *bias = (int32_t *)source_input(proof, 1, 2)->data + 3;
+    ++*bias;
+    StagedDifference staged;
+    Error error;
+    cr_assert(stage_difference(proof_arena(), &proof->source, &proof->compiled, NULL, 1, &staged, &error), "%s",
+              error.message);
+    cr_assert(staged.difference.operator_index == 1 && staged.scene.bytes.count > 0);
+    --*bias;
+    cr_assert(staging_refutes(&staged, &proof->source, &proof->compiled, NULL));
+}
+
 Test(prove, finds_a_fault_in_a_layer_behind_a_cut) {
     Proof *proof =
         of_layers("'shape': [1, 6]", "{'op': 'FULLY_CONNECTED', 'units': 5}, {'op': 'L2_NORMALIZATION'}, "

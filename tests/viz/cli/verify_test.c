@@ -65,14 +65,24 @@ static void write_hidden_network(const char *name, double alpha) {
                      alpha, weights));
 }
 
-Test(verify_command, opens_the_viewer_at_the_operation_if_no_input_shows_its_difference) {
+Test(verify_command, opens_the_viewer_on_the_operators_own_input_if_no_other_shows_its_difference) {
     write_hidden_network("net.json", 0.2);
     write_hidden_network("other.json", 0.21);
     succeed("npusim compile other.json --output-dir .");
-    Outcome outcome = shell("npusim verify net.json --compiled other_vela.tflite --output-dir found");
+    Outcome outcome = shell("npusim verify net.json --count 2 --compiled other_vela.tflite --seed=5");
     cr_assert_eq(outcome.status, 1);
-    assert_contains(outcome.out, "npusim view net.json --compiled other_vela.tflite --script found/witness.script");
-    assert_contains(sandbox_text("found/witness.script"), "goto word ");
+    assert_contains(outcome.out, "npusim view net.json --compiled other_vela.tflite --seed 5 --difference\n");
+}
+
+Test(verify_command, removes_the_witnesses_of_an_earlier_run_and_no_other_files) {
+    write_network("net.json", 0.2);
+    write_network("other.json", 0.3);
+    succeed("npusim compile other.json --output-dir . && npusim run net.json --output-dir found");
+    fail_with(1, "npusim verify net.json --compiled other_vela.tflite --output-dir found");
+    succeed("test -e found/witness_0.npy && echo mine >found/witness_7.npy");
+    assert_contains(succeed("npusim verify net.json --output-dir found").err, "witness_7.npy is no result of this run");
+    cr_assert_str_eq(succeed("ls found").out, "output_0.npy\nwitness_7.npy\n");
+    succeed("npusim verify net.json --output-dir unneeded && test ! -e unneeded");
 }
 
 Test(verify_command, refuses_files_in_the_wrong_places) {

@@ -27,7 +27,7 @@ static Debugger debugger;
 
 static void open_inference(void) {
     Error error;
-    inference = inference_create(&arena, &(RecordingRequest){compiled_model, source_model, &input}, &error);
+    inference = inference_create(&arena, &(RecordingRequest){compiled_model, source_model, .inputs = &input}, &error);
     cr_assert(inference, "%s", error.message);
     debugger_start(&debugger, inference);
 }

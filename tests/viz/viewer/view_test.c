@@ -45,6 +45,35 @@ Test(view, a_wrong_file_without_a_source_map_has_the_sources_numbers_and_names) 
     succeed("npusim view docs/examples/clamp.json --compiled broken.tflite --script hunt.txt --screenshot bug.png");
 }
 
+// The second layer has a bias that is off by one, which the third hides.
+Test(view, a_difference_opens_with_the_operators_own_input_in_place) {
+    for (int bias = 0; bias < 2; bias++)
+        sandbox_write_network(
+            bias ? "other.json" : "net.json",
+            arena_printf(sandbox_arena(),
+                         "{'inputs': [{'shape': [1, 6, 6, 3]}], 'layers': [{'op': 'CONV_2D', 'filters': 8}, "
+                         "{'op': 'CONV_2D', 'name': 'off', 'filters': 3, 'bias': {'values': [5, %d, 9]}, "
+                         "'scale': 0.1, 'zero_point': 0}, "
+                         "{'op': 'FULLY_CONNECTED', 'units': 1, 'activation': 'relu', 'bias': {'values': -400000}, "
+                         "'scale': 0.1, 'zero_point': -128}]}",
+                         bias));
+    succeed("npusim compile other.json --output-dir .");
+    cr_assert_eq(shell("npusim verify net.json --compiled other_vela.tflite --json report.json").status, 1);
+    const cJSON *report = parse_json(sandbox_text("report.json"));
+    cr_assert_str_eq(text_at(report, "verdict"), "differs");
+    const char *out = succeed("printf '%%s\\n' 'expect On an input chosen for operator 1' 'print element' >look.txt && "
+                              "npusim view net.json --compiled other_vela.tflite --difference --script look.txt "
+                              "--screenshot look.png")
+                          .out;
+    assert_contains(out, arena_printf(sandbox_arena(), "] = %.0f\n", number_at(report, "difference.actual")));
+    assert_contains(out, arena_printf(sandbox_arena(), ",1] of 'off'\nWRONG: the reference has %.0f\n",
+                                      number_at(report, "difference.expected")));
+    assert_contains(fail_with(1, "npusim view net.json --difference --screenshot look.png"),
+                    "no operator that differs");
+    assert_contains(fail_with(2, "npusim view other_vela.tflite --difference --screenshot look.png"),
+                    "no source network");
+}
+
 Test(view, the_manual_has_every_verb) {
     const char *page = manual_page();
     for (int i = 0; i < script_verb_count; i++)

@@ -119,7 +119,8 @@ static void draw_step(const CommandList *list, Rect row, int index) {
     if (step->has_hazard || step->has_warning)
         canvas_text(frame->canvas, cut_right(&row, 2 * frame->column), ALIGN_CENTRE,
                     step->has_hazard ? INK_HAZARD : INK_WARNING, step->has_hazard ? "✖" : "▲");
-    if (frame->inference->recording->matching.differs && step_is_kernel(step))
+    const Recording *recording = frame->inference->recording;
+    if (recording->matching.differs && step_is_kernel(step) && (step->match || !recording->staged))
         draw_comparison(frame, cut_right(&row, 2 * frame->column), step->match);
     const char *name = step_name(frame->inference, index), *progress = progress_of(frame, step);
     const char *summary = (list->is_wide ? step_detail : step_brief)(frame->arena, frame->inference, index);

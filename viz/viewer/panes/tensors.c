@@ -226,6 +226,17 @@ static void draw_banner(Frame *frame, Rect *area, Colour ground, Colour ink, con
     canvas_paragraph(frame->canvas, &banner, BANNER_LINES, ink, text);
 }
 
+static const char *staged_text(Frame *frame) {
+    const Recording *recording = frame->inference->recording;
+    const Mismatch *element = &recording->matching.first;
+    const char *cause = recording->staged->difference.what;
+    return TEXT(frame,
+                "≠ On an input chosen for operator %d, the orange output is %.10g and the reference has %.10g%s%s. No "
+                "other output is compared.",
+                recording->staged->difference.operator_index, element->actual, element->expected, cause ? ": " : "",
+                cause ? cause : "");
+}
+
 // What is wrong with the step takes the place of what it does.
 static void draw_summary(Frame *frame, Rect *area) {
     const PlacedFinding *first = NULL;
@@ -239,7 +250,9 @@ static void draw_summary(Frame *frame, Rect *area) {
                     TEXT(frame, "%s%s: %s", first->is_hazard ? "✖ Hazard" : "▲ Warning",
                          count > 1 ? TEXT(frame, " (1 of %d; point at its command for all)", count) : "",
                          first->finding->message));
-    if (wrong)
+    if (wrong && frame->inference->recording->staged)
+        draw_banner(frame, area, GROUND_HAZARD, INK_BRIGHT, staged_text(frame));
+    else if (wrong)
         draw_banner(frame, area, GROUND_HAZARD, INK_BRIGHT,
                     TEXT(frame, "≠ This operation has %s. They are marked in orange; point at one for both values.%s",
                          counted_text(frame->arena, wrong, "wrong output"),

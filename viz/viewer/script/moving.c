@@ -88,7 +88,8 @@ static bool goto_mismatch(ScriptLine *line) {
     const Tensor *tensor = &model_entry(inference->recording->source)->tensors.items[first->tensor];
     Arena arena = {0};
     viewer_tell(line->viewer, "First mismatch: %s of '%s' is %.10g, and the reference has %.10g.%s",
-                element_label(&arena, &tensor->shape, first->element), tensor->name, first->actual, first->expected,
+                element_label(&arena, &tensor->shape, first->element), short_tensor_name(&arena, tensor->name),
+                first->actual, first->expected,
                 first->never_written     ? " Nothing wrote it."
                 : first->unchecked.count ? " Earlier operators that could not be compared may be the cause."
                                          : "");

@@ -6,7 +6,7 @@
 static const char *source_element(Arena *arena, const Inference *inference, const Match *match, Element at) {
     const Tensor *tensor = &model_entry(inference->recording->source)->tensors.items[match->tensor];
     return arena_printf(arena, "\nIn the source: %s of '%s'",
-                        element_label(arena, &tensor->shape, match_element(match, at.y, at.x, at.c)), tensor->name);
+                        element_label(arena, &tensor->shape, source_element_at(inference, match, at)), tensor->name);
 }
 
 static const char *output_notes(Arena *arena, const Debugger *debugger, Element at, double value) {

@@ -167,6 +167,8 @@ const char *step_counterpart(Arena *arena, const Inference *inference, int index
         return "";
     if (!writes_ofm(step->operation))
         return "keeps its result inside the NPU";
+    if (inference->recording->staged)
+        return step->match ? "runs on an input chosen for it" : "is not compared";
     if (!step->match)
         return inference->recording->matching.differs ? "matches no source tensor" : "writes an intermediate result";
     const Tensor *tensor = &model_entry(inference->recording->source)->tensors.items[step->match->tensor];

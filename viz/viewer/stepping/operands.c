@@ -88,13 +88,21 @@ double volume_value(const Volume *volume, int32_t filter, Element at) {
     return weights[volume->is_depthwise ? at.c * volume->filter_size + pixel : filter * volume->filter_size + index];
 }
 
+int64_t source_element_at(const Inference *inference, const Match *match, Element at) {
+    const StagedDifference *staged = inference->recording->staged;
+    if (!staged)
+        return match_element(match, at.y, at.x, at.c);
+    return at.y == staged->scene.y && at.x == staged->scene.x && at.c == staged->scene.c ? staged->difference.element
+                                                                                         : -1;
+}
+
 bool reference_value(const Inference *inference, int step, Element at, double *stored, double *real) {
     const Match *match = inference->steps.items[step].match;
     if (!match)
         return false;
     const Tensor *tensor = &model_entry(inference->recording->source)->tensors.items[match->tensor];
     const void *data = recording_reference_tensor(inference->recording, match->tensor);
-    int64_t index = match_element(match, at.y, at.x, at.c);
+    int64_t index = source_element_at(inference, match, at);
     if (!data || !type_is_integer(tensor->type) || index < 0 || index >= shape_elements(&tensor->shape))
         return false;
     *stored = (double)integer_load(data, tensor->type, index);
@@ -199,7 +207,7 @@ Cursor mismatch_cursor(const Inference *inference, Element *element) {
     Element at = {0};
     if (step_is_kernel(step) && step->match && step->match->tensor == mismatch->tensor)
         do
-            found = match_element(step->match, at.y, at.x, at.c) == mismatch->element;
+            found = source_element_at(inference, step->match, at) == mismatch->element;
         while (!found && next_element(step->operation->ofm.extent, &at));
     if (!found)
         return cursor_at_block(inference, index, step->block_count);

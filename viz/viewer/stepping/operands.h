@@ -40,6 +40,9 @@ void operands_read(Operands *operands, const Inference *inference, int index);
 // As stored, or NAN outside the volume. `filter` is the output channel whose weights are meant.
 double volume_value(const Volume *volume, int32_t filter, Element at);
 
+// Which element of the matched tensor an element of a step's output is. Below 0 if that is not known.
+int64_t source_element_at(const Inference *inference, const Match *match, Element at);
+
 // The reference's value for an element of a step's output, as stored and as a real number. False if it has none.
 bool reference_value(const Inference *inference, int step, Element at, double *stored, double *real);
 
