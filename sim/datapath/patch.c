@@ -42,7 +42,9 @@ bool patch_start(Task *task, const WindowPlan *plan, Patch *patch, Error *error)
     bool convolves = reads_all_channels(operation->kind);
     Extent outputs = task->box.extent;
     outputs.depth = convolves ? outputs.depth : (int32_t)min64(outputs.depth, MAX_PATCH_DEPTH);
-    int64_t pixel = (int64_t)(convolves ? operation->ifm.extent.depth : outputs.depth) * plan->patch_bytes;
+    // Where a cell is loaded whole, it should lie within a line of the host's cache.
+    int64_t depth = convolves ? operation->ifm.extent.depth : outputs.depth;
+    int64_t pixel = (convolves || depth < LANES ? depth : round_up(depth, LANES)) * plan->patch_bytes;
     if (inputs_for(down, outputs.height) * inputs_for(across, outputs.width) * pixel > PATCH_BYTES) {
         // Windows that overlap must share their inputs even if few of them fit, or copying would outweigh the sums.
         int64_t budget = max64(PATCH_BYTES, 4 * pixel * window_span(down) * window_span(across));
@@ -55,8 +57,9 @@ bool patch_start(Task *task, const WindowPlan *plan, Patch *patch, Error *error)
     patch->row_bytes = inputs_for(across, outputs.width) * pixel;
     plan_copy(task, plan, patch);
     size_t size = inputs_for(down, outputs.height) * patch->row_bytes + OVERRUN_BYTES;
-    patch->data = scratch_reserve(task->datapath, &task->datapath->patch, size, error);
-    return patch->data;
+    uint8_t *memory = scratch_reserve(task->datapath, &task->datapath->patch, size + sizeof(Cell), error);
+    patch->data = memory ? memory + -(uintptr_t)memory % sizeof(Cell) : NULL;
+    return memory;
 }
 
 static inline void fill(const Patch *patch, uint8_t *to, int64_t pixels, int32_t value) {
