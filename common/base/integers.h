@@ -25,6 +25,15 @@ static inline int64_t round_up(int64_t value, int64_t multiple) {
     return divide_up(value, multiple) * multiple;
 }
 
+// Two more for divisors that are not constants but are nearly always powers of two, which need no division.
+static inline int64_t round_up_to_unit(int64_t value, int64_t unit) {
+    return unit & (unit - 1) ? round_up(value, unit) : (value + unit - 1) & -unit;
+}
+
+static inline bool is_multiple_of_unit(int64_t value, int64_t unit) {
+    return (unit & (unit - 1) ? value % unit : value & (unit - 1)) == 0;
+}
+
 static inline int64_t greatest_common_divisor(int64_t a, int64_t b) {
     while (b) {
         int64_t rest = a % b;

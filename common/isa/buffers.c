@@ -1,5 +1,6 @@
 #include "common/isa/buffers.h"
 
+#include "common/base/integers.h"
 #include "common/isa/generation.h"
 
 const char *internal_memory_name(const NpuConfig *npu) {
@@ -27,7 +28,7 @@ bool destroys_tables(const NpuConfig *npu, const Operation *operation) {
 }
 
 static bool axis_is_legal(int32_t size, int32_t micro_block, int32_t limit) {
-    return size > 0 && size <= limit && size % micro_block == 0;
+    return size > 0 && size <= limit && is_multiple_of_unit(size, micro_block);
 }
 
 bool block_shape_is_legal(const NpuConfig *npu, Extent block) {

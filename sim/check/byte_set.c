@@ -13,9 +13,11 @@ bool byte_set_create(Arena *arena, ByteSet *set, int64_t size) {
 }
 
 void byte_set_clear(ByteSet *set) {
+    if (set->hull.end == 0)
+        return;
     int64_t first = set->hull.start / WORD_BITS;
     memset(set->words + first, 0, (size_t)(divide_up(set->hull.end, WORD_BITS) - first) * sizeof(uint64_t));
-    set->hull = set->solid = (Interval){0, 0};
+    *set = (ByteSet){.words = set->words};
 }
 
 // The bytes of a range that a repeating mask picks. A row of part-filled bricks is one strip, and not a run per pixel.
@@ -37,23 +39,44 @@ FOR_ONE_ACTION uint64_t apply_to_word(uint64_t *word, uint64_t mask, SetAction a
     return 0;
 }
 
+// Passes over whole words, several at a time, up to a group in which it finds something. Returns where it stopped.
+FOR_ONE_ACTION uint64_t apply_to_groups(uint64_t *words, uint64_t at, uint64_t end, uint64_t mask, SetAction action) {
+    enum { GROUP = 4 };
+    for (; at + GROUP <= end; at += GROUP) {
+        uint64_t found = 0;
+#pragma GCC unroll 4
+        for (int i = 0; i < GROUP; i++)
+            found |= apply_to_word(&words[at + i], mask, action);
+        if (found)
+            break;
+    }
+    return at;
+}
+
 // Returns the first byte found, or NOT_FOUND.
 FOR_ONE_ACTION int64_t apply_to_strip(uint64_t *words, MaskedRange strip, SetAction action) {
     uint64_t start = strip.range.start, last_byte = strip.range.end - 1, last = last_byte / WORD_BITS;
     uint64_t at = start / WORD_BITS, mask = strip.mask & ALL_BITS << start % WORD_BITS, found = 0;
-    for (; at < last && !(found = apply_to_word(&words[at], mask, action)); at++)
+    if (at < last && !(found = apply_to_word(&words[at], mask, action))) {
         mask = strip.mask;
+        at = apply_to_groups(words, at + 1, last, mask, action);
+        while (at < last && !(found = apply_to_word(&words[at], mask, action)))
+            at++;
+    }
     if (at == last)
         found = apply_to_word(&words[at], mask & ALL_BITS >> (WORD_BITS - 1 - last_byte % WORD_BITS), action);
     return found ? (int64_t)at * WORD_BITS + __builtin_ctzll(found) : NOT_FOUND;
 }
 
-static uint64_t repeating_mask(int64_t start, int64_t length, int64_t period) {
+static uint64_t repeating_mask(int64_t length, int64_t period) {
     uint64_t mask = (UINT64_C(1) << length) - 1;
     for (int64_t width = period; width < WORD_BITS; width *= 2)
         mask |= mask << width;
-    int turn = (int)(start % WORD_BITS);
-    return mask << turn | mask >> (-turn & (WORD_BITS - 1));
+    return mask;
+}
+
+static uint64_t mask_from(uint64_t mask, uint64_t start) {
+    return mask << start % WORD_BITS | mask >> -start % WORD_BITS;
 }
 
 // On finding a byte, `found` runs from it to the end of its run.
@@ -65,22 +88,18 @@ FOR_ONE_ACTION bool apply_to_pattern(uint64_t *words, const Pattern *pattern, Se
     }
     bool repeats = pattern->rank > 0 && strides[0] <= WORD_BITS && (strides[0] & (strides[0] - 1)) == 0;
     int64_t reach = pattern->length + (repeats ? (counts[0] - 1) * strides[0] : 0);
+    uint64_t mask = repeats ? repeating_mask(pattern->length, strides[0]) : ALL_BITS;
     for (int64_t k = 0; k < counts[2]; k++)
         for (int64_t j = 0; j < counts[1]; j++)
             for (int64_t i = 0; i < (repeats ? 1 : counts[0]); i++) {
                 int64_t start = pattern->start + k * strides[2] + j * strides[1] + i * strides[0];
-                uint64_t mask = repeats ? repeating_mask(start, pattern->length, strides[0]) : ALL_BITS;
-                int64_t byte = apply_to_strip(words, (MaskedRange){{start, start + reach}, mask}, action);
+                int64_t byte = apply_to_strip(words, (MaskedRange){{start, start + reach}, mask_from(mask, start)}, action);
                 if (byte == NOT_FOUND)
                     continue;
                 *found = (Interval){byte, byte + pattern->length - (byte - start) % (repeats ? strides[0] : reach)};
                 return true;
             }
     return false;
-}
-
-static bool is_within(const Pattern *pattern, Interval interval) {
-    return pattern->start >= interval.start && pattern->end <= interval.end;
 }
 
 static Interval span_of(const Pattern *pattern) {
@@ -91,15 +110,35 @@ static Interval joined(Interval a, Interval b) {
     return a.start == a.end ? b : (Interval){min64(a.start, b.start), max64(a.end, b.end)};
 }
 
+// Joins the run with those that it touches. If there is then no room for it, the shortest of them all is forgotten.
 static void note_solid(ByteSet *set, Interval run) {
-    if (run.start <= set->solid.end && set->solid.start <= run.end)
-        set->solid = joined(set->solid, run);
-    else if (run.end - run.start > set->solid.end - set->solid.start)
-        set->solid = run;
+    Interval *shortest = set->solid;
+    for (Interval *known = set->solid; known < set->solid + SOLID_RUNS; known++) {
+        if (run.start <= known->end && known->start <= run.end) {
+            run = joined(*known, run);
+            *known = (Interval){0, 0};
+        }
+        if (known->end - known->start < shortest->end - shortest->start)
+            shortest = known;
+    }
+    if (run.end - run.start > shortest->end - shortest->start)
+        *shortest = run;
+}
+
+// Of a solid run that the bytes meet, the longer side is left.
+static void cut_solid(ByteSet *set, Interval bytes) {
+    for (Interval *known = set->solid; known < set->solid + SOLID_RUNS; known++) {
+        if (!intervals_meet(bytes, *known))
+            continue;
+        int64_t before = bytes.start - known->start, after = known->end - bytes.end;
+        *known = max64(before, after) <= 0 ? (Interval){0, 0}
+                 : before > after          ? (Interval){known->start, bytes.start}
+                                           : (Interval){bytes.end, known->end};
+    }
 }
 
 static void add_pattern(ByteSet *set, const Pattern *pattern) {
-    if (is_within(pattern, set->solid))
+    if (byte_set_surely_holds(set, span_of(pattern)))
         return;
     apply_to_pattern(set->words, pattern, ADD, &(Interval){0, 0});
     set->hull = joined(set->hull, span_of(pattern));
@@ -110,9 +149,13 @@ static void add_pattern(ByteSet *set, const Pattern *pattern) {
 static void remove_pattern(ByteSet *set, const Pattern *pattern) {
     if (!intervals_meet(span_of(pattern), set->hull))
         return;
-    apply_to_pattern(set->words, pattern, REMOVE, &(Interval){0, 0});
-    if (intervals_meet(span_of(pattern), set->solid))
-        set->solid = (Interval){0, 0};
+    if (pattern->rank == 0) {
+        Interval shared = {max64(pattern->start, set->hull.start), min64(pattern->end, set->hull.end)};
+        apply_to_strip(set->words, (MaskedRange){shared, ALL_BITS}, REMOVE);
+    } else {
+        apply_to_pattern(set->words, pattern, REMOVE, &(Interval){0, 0});
+    }
+    cut_solid(set, span_of(pattern));
     if (pattern->rank == 0 && pattern->start <= set->hull.start)
         set->hull.start = min64(pattern->end, set->hull.end);
     else if (pattern->rank == 0 && pattern->end >= set->hull.end)
@@ -126,7 +169,7 @@ void byte_set_add(ByteSet *set, const Footprint *bytes) {
         add_pattern(set, &bytes->patterns[i]);
 }
 
-void byte_set_remove(ByteSet *set, const Footprint *bytes) {
+void byte_set_remove_slowly(ByteSet *set, const Footprint *bytes) {
     for (int i = 0; i < bytes->count; i++)
         remove_pattern(set, &bytes->patterns[i]);
 }
@@ -137,12 +180,12 @@ static int64_t next_with(const ByteSet *set, Interval range, bool member) {
     return byte == NOT_FOUND ? range.end : byte;
 }
 
-bool byte_set_find(const ByteSet *set, const Footprint *bytes, bool members, Interval *found) {
+bool byte_set_find_slowly(const ByteSet *set, const Footprint *bytes, bool members, Interval *found) {
     for (const Pattern *pattern = bytes->patterns; pattern < bytes->patterns + bytes->count; pattern++) {
         bool hit = members
                        ? intervals_meet(span_of(pattern), set->hull) &&
                              apply_to_pattern(set->words, pattern, FIND_MEMBER, found)
-                       : !is_within(pattern, set->solid) && apply_to_pattern(set->words, pattern, FIND_OTHER, found);
+                       : !byte_set_surely_holds(set, span_of(pattern)) && apply_to_pattern(set->words, pattern, FIND_OTHER, found);
         if (hit) {
             found->end = next_with(set, *found, !members);
             return true;
@@ -153,8 +196,10 @@ bool byte_set_find(const ByteSet *set, const Footprint *bytes, bool members, Int
 
 void byte_set_copy(ByteSet *target, int64_t to, const ByteSet *source, int64_t from, int64_t length) {
     for (int64_t at = from, end = from + length; at < end;) {
+        const Interval rest = {at, end};
         bool member = source->words[at / WORD_BITS] >> at % WORD_BITS & 1;
-        int64_t stop = next_with(source, (Interval){at, end}, !member);
+        bool is_alike = member ? byte_set_surely_holds(source, rest) : !intervals_meet(rest, source->hull);
+        int64_t stop = is_alike ? end : next_with(source, rest, !member);
         Pattern run = {.start = to + at - from, .length = stop - at, .end = to + stop - from};
         (member ? add_pattern : remove_pattern)(target, &run);
         at = stop;

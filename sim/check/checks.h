@@ -1,4 +1,4 @@
-// The checker's four parts. Each looks at the reporter's stream, and memory and order need its survey.
+// The checker's four parts. Each looks at the reporter's stream and its survey.
 #pragma once
 
 #include "common/target/platform.h"

@@ -6,6 +6,7 @@
 #include "sim/check/timeline.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 typedef struct {
     Arena arena;
@@ -51,6 +52,10 @@ static bool same_addresses(const FeatureMap *a, const FeatureMap *b) {
     const Extent extent = b->extent;
     if (!same_extent(a->extent, extent) || a->element_bytes != b->element_bytes || b->arrangement != STORE_AS_COMPUTED)
         return false;
+    if (a->layout == b->layout && a->width0 == b->width0 && a->height0 == b->height0 && a->height1 == b->height1 &&
+        memcmp(a->base, b->base, sizeof a->base) == 0 && a->stride_y == b->stride_y && a->stride_x == b->stride_x &&
+        a->stride_c == b->stride_c) // only a short cut
+        return true;
     const int32_t rows[] = {0, 1, a->height0, a->height1, b->height0, b->height1, extent.height - 1};
     const int32_t columns[] = {0, 1, a->width0, b->width0, extent.width - 1};
     const int32_t channels[] = {0, BRICK_DEPTH};

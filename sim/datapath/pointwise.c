@@ -19,6 +19,7 @@ typedef struct {
     Task *task;
     OperationKind kind;
     bool in_memory[MAP_COUNT];
+    bool is_copy;                        // it changes no bit of an element
     bool is_wide;                        // the operands combine in 64 bits
     int32_t scalar;                      // as a loaded operand
     int scalar_operand;                  // A, B or -1
@@ -188,6 +189,35 @@ static void plan_output(Pointwise *pointwise, BrickScale *spare) {
     pointwise->scales[OUTPUT] = uniform_scale(pointwise->task, result, arithmetic->rounding, least, spare);
 }
 
+static bool is_copy(const Pointwise *pointwise) {
+    const Operation *operation = pointwise->task->operation;
+    const OutputStage *stage = &pointwise->task->stage;
+    const FeatureMap *ifm = &operation->ifm;
+    ValueRange range = type_range(ifm->element_bytes, ifm->is_signed);
+    return has_trait(operation->kind, TRAIT_POOL) && pointwise->batch.sources[A].factor == 1 && !pointwise->scales[A] &&
+           is_unit_scale(global_scale_of(operation)) && stage->kind == OUTPUT_CLAMP &&
+           stage->element_bytes == ifm->element_bytes && stage->offset == ifm->zero_point &&
+           stage->low <= range.min - ifm->zero_point && stage->high >= range.max - ifm->zero_point;
+}
+
+static inline void copy_cells_of(const CellBatch *cells, size_t bytes) {
+    uint8_t *const *from = cells->sources[A].addresses, *const *to = cells->destination.addresses;
+    for (int i = 0, count = cells->count; i < count; i++) {
+        Cell cell;
+        memcpy(&cell, from[i], bytes);
+        memcpy(to[i], &cell, bytes);
+    }
+}
+
+static void copy_batch(const CellBatch *cells) {
+    if (cells->sources[A].element_bytes == 1)
+        copy_cells_of(cells, LANES);
+    else if (cells->sources[A].element_bytes == 2)
+        copy_cells_of(cells, LANES * sizeof(int16_t));
+    else
+        copy_cells_of(cells, LANES * sizeof(int32_t));
+}
+
 static void reduce_batch(const Pointwise *pointwise, const CellBatch *cells) {
     Task *task = pointwise->task;
     const FeatureMap *ifm = &task->operation->ifm;
@@ -235,13 +265,19 @@ static void combine_batch(const Pointwise *pointwise, const CellBatch *cells) {
         kernels->combine_wide(pointwise->kind, task->operation->arithmetic.rounding, a, b, count, batch->wide[0]);
         store_wide_sums(task, pointwise->scales[OUTPUT], batch->wide[0], count, &cells->destination);
     } else {
-        kernels->combine(pointwise->kind, a, b, count);
+        if (is_elementwise(pointwise->kind))
+            kernels->combine(pointwise->kind, a, b, count);
         store_sums(task, pointwise->scales[OUTPUT], a, count, &cells->destination);
     }
 }
 
 static void run_batch(const Pointwise *pointwise, const CellBatch *cells) {
-    (pointwise->kind == OPERATION_REDUCE_SUM ? reduce_batch : combine_batch)(pointwise, cells);
+    if (pointwise->kind == OPERATION_REDUCE_SUM)
+        reduce_batch(pointwise, cells);
+    else if (pointwise->is_copy && cells->destination.lanes == LANES && !cells->sources[A].repeats)
+        copy_batch(cells);
+    else
+        combine_batch(pointwise, cells);
 }
 
 static uint8_t *const *keep_addresses(const Pointwise *pointwise, uint8_t *const *addresses) {
@@ -380,6 +416,7 @@ static void plan_pointwise(Task *task, Pointwise *pointwise, BrickScale spares[M
     for (int operand = A; operand < operand_count(operation); operand++)
         plan_operand(pointwise, operand, &spares[operand]);
     plan_output(pointwise, &spares[OUTPUT]);
+    pointwise->is_copy = is_copy(pointwise);
     if (operation->kind != OPERATION_REDUCE_SUM && same_extent(task->box.extent, operation->ofm.extent) &&
         fold_rows(pointwise))
         fold_rows(pointwise);

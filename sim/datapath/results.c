@@ -175,8 +175,7 @@ void store_results(const Task *task, Cell *results, int count, const Destination
     static const NarrowScale unit = {.steps = STEPS_BIAS, .steps_above_zero = STEPS_BIAS};
     OutputStage stage = task->stage;
     if (!kernels_apply(&stage)) {
-        for (int i = 0; i < count; i++)
-            output_values(&task->stage, results[i].lane, destination->lanes);
+        task->datapath->kernels->apply_stage(&task->stage, count, destination->lanes, results);
         stage = (OutputStage){.element_bytes = stage.element_bytes, .low = INT32_MIN, .high = INT32_MAX};
     }
     task->datapath->kernels->store(&unit, &stage, results, count, destination);

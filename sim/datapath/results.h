@@ -13,9 +13,13 @@ typedef struct Batch {
 } Batch;
 
 static inline void list_addresses(uint8_t **addresses, int count, uint8_t *first, int64_t pitch) {
-#pragma GCC unroll 4
-    for (int64_t i = 0, offset = 0; i < count; i++, offset += pitch)
-        addresses[i] = first + offset;
+    typedef uintptr_t Two __attribute__((vector_size(2 * sizeof(uintptr_t))));
+    Two two = {(uintptr_t)first, (uintptr_t)first + pitch};
+#pragma GCC unroll 2
+    for (int i = 0; i + 1 < count; i += 2, two += 2 * (uintptr_t)pitch)
+        memcpy(&addresses[i], &two, sizeof two);
+    if (count % 2)
+        addresses[count - 1] = first + (count - 1) * pitch;
 }
 
 static inline bool is_unit_scale(Scale scale) {

@@ -3,10 +3,10 @@
 #include "common/base/integers.h"
 #include "common/isa/u55/limits.h"
 
-static int32_t input_block_size(const Window *window, Upscale upscale, int32_t block, int32_t micro_block) {
+static inline int32_t input_block_size(const Window *window, Upscale upscale, int32_t block, int32_t micro_block) {
     int64_t size = (int64_t)(block - 1) * window->stride + min64(window_span(window), SUB_KERNEL_SIZE) +
                    (upscale == UPSCALE_NEAREST);
-    return round_up(upscale == UPSCALE_NONE ? size : divide_up(size, 2), micro_block);
+    return round_up_to_unit(upscale == UPSCALE_NONE ? size : divide_up(size, 2), micro_block);
 }
 
 static int32_t input_block_depth(const Operation *operation) {
@@ -18,7 +18,7 @@ static int32_t input_block_depth(const Operation *operation) {
 }
 
 static int banks_for_pair(int64_t buffer_bytes, int granule) {
-    return round_up(2 * divide_up(buffer_bytes, BANK_BYTES), granule);
+    return round_up_to_unit(2 * divide_up(buffer_bytes, BANK_BYTES), granule);
 }
 
 static int accumulator_banks(const NpuConfig *npu, const Operation *operation) {
@@ -39,11 +39,10 @@ ShramLayout shram_layout(const NpuConfig *npu, const Operation *operation) {
     };
     int element_bytes = operation->ifm.element_bytes;
     int64_t input_bytes = (int64_t)input.height * input.width * round_up(input.depth * element_bytes, 8);
-    bool keeps_tables = reserves_table_banks(npu) || arithmetic->function == FUNCTION_TABLE;
     ShramLayout layout = {
         .input_block = input,
         .input_banks = banks_for_pair(input_bytes, element_bytes == 4 ? npu->input32_granule : npu->input_granule),
-        .top = npu->banks - (keeps_tables ? TABLE_BANKS : 0),
+        .top = shram_top(npu, operation),
     };
     layout.ib2_start = OUTPUT_BANKS + layout.input_banks;
     if (is_elementwise(operation->kind)) {

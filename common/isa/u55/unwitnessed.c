@@ -1,15 +1,16 @@
 // What no stream from Vela does on the U55 and U65. docs/internals/simulator.md gives the evidence.
 #include "common/isa/u55/rules.h"
 
+#include "common/base/integers.h"
 #include "common/isa/generation.h"
 #include "common/isa/u55/shram.h"
 
 static bool has_unusual_shram_layout(const StreamPoint *point) {
     const Operation *operation = point->next;
     const NpuConfig *npu = point->npu;
-    ShramLayout least = shram_layout(npu, operation);
     if (is_elementwise(operation->kind))
-        return operation->u55.ib_end < least.top || operation->u55.ab_start < least.top;
+        return min64(operation->u55.ib_end, operation->u55.ab_start) < shram_top(npu, operation);
+    ShramLayout least = shram_layout(npu, operation);
     int spare_input = operation->u55.ib_end - least.ib_end, spare_sums = least.ab_start - operation->u55.ab_start;
     int input_granule = operation->ifm.element_bytes == 4 ? npu->input32_granule : npu->input_granule;
     int sums_granule = operation->arithmetic.accumulator == ACCUMULATOR_INT40 ? npu->accumulator40_granule

@@ -11,7 +11,10 @@ static bool overlaps_rearranged_output(const StreamPoint *point) {
 }
 
 static bool has_negative_stride(const StreamPoint *point) {
-    FeatureMap stored = stored_map(&point->next->ofm);
+    const FeatureMap *ofm = &point->next->ofm;
+    if ((ofm->stride_y | ofm->stride_x | ofm->stride_c) >= 0) // only a short cut
+        return reads_backwards(point);
+    FeatureMap stored = stored_map(ofm);
     return reads_backwards(point) || runs_backwards(&stored);
 }
 

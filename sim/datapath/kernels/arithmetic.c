@@ -1,6 +1,7 @@
 #include "sim/datapath/kernels/arithmetic.h"
 
 #include "common/isa/dependency.h"
+#include "sim/datapath/kernels/output_stage.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -55,85 +56,9 @@ void fill_sigmoid_curve(uint16_t curve[CURVE_POINTS]) {
     curve[CURVE_POINTS - 1] = UINT16_MAX;
 }
 
-static inline int32_t follow_curve(const uint16_t *curve, int32_t result, int fraction_bits, int32_t top) {
-    int64_t point = llabs(result) >> fraction_bits;
-    int32_t fraction = (int32_t)(llabs(result) & ((1 << fraction_bits) - 1));
-    if (point >= CURVE_POINTS - 1)
-        return top << fraction_bits;
-    return (curve[point] << fraction_bits) + fraction * (curve[point + 1] - curve[point]);
-}
-
-// Signs are as good as random, so a negative result mirrors the curve by a complement and not by a branch.
-static inline int32_t built_in_tanh(const uint16_t *curve, int32_t result) {
-    int32_t above_zero = follow_curve(curve, result, 8, 65535) - (1 << 23);
-    return ((above_zero ^ (result >> 31)) + 128) >> 8;
-}
-
-static inline int32_t built_in_sigmoid(const uint16_t *curve, int32_t result) {
-    int32_t height = follow_curve(curve, result, 9, 65534), sign = result >> 31;
-    return ((height ^ sign) + (sign & 1 << 25) + 512) >> 10;
-}
-
-static inline int32_t look_up(const OutputStage *stage, int32_t index) {
-    int32_t word;
-    int16_t half;
-    if (stage->table_bytes == 4)
-        return memcpy(&word, stage->table + 4 * index, sizeof word), word;
-    if (stage->table_bytes == 2)
-        return memcpy(&half, stage->table + 2 * index, sizeof half), half;
-    return stage->table[index];
-}
-
-// Entry `number`'s base, with `bits` of fraction, plus its slope times `fraction`.
-static inline int32_t table_line(const OutputStage *stage, int32_t number, int bits, int32_t fraction) {
-    struct {
-        int16_t base, slope;
-    } entry;
-    memcpy(&entry, stage->table + sizeof entry * number, sizeof entry);
-    return entry.base * (1 << bits) + entry.slope * fraction;
-}
-
-static inline int32_t interpolate(const OutputStage *stage, int32_t index) {
-    int32_t line = table_line(stage, index >> 7, 7, index & 127);
-    return stage->table_bytes == 4 ? line : (line + 64) >> 7;
-}
-
-// Tanh has 8 bits of fraction between its table's entries, and sigmoid 9. Both mirror their rounding about zero.
-static inline int32_t interpolate_wide(const OutputStage *stage, int32_t result, int bits) {
-    int32_t reach = (1 << (8 + bits)) - 1, x = (int32_t)clamp64(result, -reach, reach), is_negative = x < 0;
-    int32_t number = (x - is_negative) >> bits;
-    int32_t line = table_line(stage, number + 256, bits, x - number * (1 << bits)) - is_negative;
-    return (int32_t)clamp64(bits == 8 ? (line + 128) >> 8 : (line + (1 << 24) + 512) >> 10, INT16_MIN, INT16_MAX);
-}
-
-static inline int32_t output_of_kind(const OutputStage *stage, OutputKind kind, int32_t result) {
-    if (kind == OUTPUT_TANH_TABLE || kind == OUTPUT_SIGMOID_TABLE)
-        return interpolate_wide(stage, result, kind == OUTPUT_TANH_TABLE ? 8 : 9);
-    if (kind == OUTPUT_TANH)
-        result = built_in_tanh(stage->curve, result);
-    else if (kind == OUTPUT_SIGMOID)
-        result = built_in_sigmoid(stage->curve, result);
-    int32_t value = (int32_t)(clamp64(result, stage->low, stage->high) + stage->offset);
-    return kind == OUTPUT_TABLE                ? look_up(stage, value)
-           : kind == OUTPUT_INTERPOLATED_TABLE ? interpolate(stage, value)
-                                               : value;
-}
-
 int32_t output_value(const OutputStage *stage, int32_t result) {
-    return output_of_kind(stage, stage->kind, result);
-}
-
-void output_values(const OutputStage *stage, int32_t *results, int count) {
-    const OutputStage copy = *stage; // which the stores cannot alias
-    if (copy.kind == OUTPUT_INTERPOLATED_TABLE)
-        for (int i = 0; i < count; i++)
-            results[i] = output_of_kind(&copy, OUTPUT_INTERPOLATED_TABLE, results[i]);
-    else if (copy.kind == OUTPUT_TABLE)
-        for (int i = 0; i < count; i++)
-            results[i] = output_of_kind(&copy, OUTPUT_TABLE, results[i]);
-    else
-        for (int i = 0; i < count; i++)
-            results[i] = output_of_kind(&copy, copy.kind, results[i]);
+    OutputKind kind = stage->kind;
+    return finish_output(stage, kind, result, load_entry(stage, kind, entry_number(stage, kind, result)));
 }
 
 static bool find_table(const Operation *operation, int index_bytes, const uint8_t *tables, OutputStage *stage,

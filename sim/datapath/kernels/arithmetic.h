@@ -148,6 +148,3 @@ bool prepare_output_stage(const Operation *operation, const uint8_t *tables, con
 
 // Only the low `element_bytes` of the value count.
 int32_t output_value(const OutputStage *stage, int32_t result);
-
-// The same for many, in place.
-void output_values(const OutputStage *stage, int32_t *results, int count);

@@ -151,6 +151,8 @@ typedef struct Kernels {
     void (*scale)(const NarrowScale *scale, const Cell *sums, int count, Cell *results);
     void (*scale_wide)(const WideScale *scale, const WideCell *sums, int count, bool wraps,
                        Cell *results); // or saturates
+    // Makes the first `lanes` their output_value(). The stage is not OUTPUT_CLAMP.
+    void (*apply_stage)(const OutputStage *stage, int count, int lanes, Cell *results);
     // Scales, clamps and stores. The stage is OUTPUT_CLAMP, or OUTPUT_TABLE with 8-bit entries.
     void (*store)(const NarrowScale *scale, const OutputStage *stage, const Cell *sums, int count,
                   const Destination *destination);

@@ -7,6 +7,8 @@
 //
 // Lanes past an operation's last channel hold whatever was in memory, but always a value of the operand's type.
 
+#include "sim/datapath/kernels/output_stage.h"
+
 // 16 elements.
 INLINE void copy_elements(const uint8_t *from, uint8_t *to, int from_bytes, int to_bytes, uint16_t flip) {
     typedef uint8_t Narrow __attribute__((vector_size(LANES)));
@@ -326,6 +328,24 @@ KERNEL void scale_wide(const WideScale *restrict wide, const WideCell *restrict 
         }
 }
 
+INLINE void apply_stage_of(OutputStage stage, OutputKind kind, int count, int lanes, Cell *restrict results) {
+    Cell entries[BATCH_CELLS];
+    for (int i = 0; i < count; i++)
+        for (int lane = 0; lane < LANES; lane++)
+            entries[i].lane[lane] = entry_number(&stage, kind, results[i].lane[lane]);
+    for (int i = 0; i < count; i++)
+        UNROLLED for (int lane = 0; lane < lanes; lane++) entries[i].lane[lane] =
+            load_entry(&stage, kind, entries[i].lane[lane]);
+    for (int i = 0; i < count; i++)
+        for (int lane = 0; lane < LANES; lane++)
+            results[i].lane[lane] = finish_output(&stage, kind, results[i].lane[lane], entries[i].lane[lane]);
+}
+
+KERNEL void apply_stage(const OutputStage *stage, int count, int lanes, Cell *results) {
+    UNROLLED for (int kind = OUTPUT_TABLE; kind <= OUTPUT_SIGMOID_TABLE; kind++) if (stage->kind == (OutputKind)kind)
+        apply_stage_of(*stage, kind, count, lanes, results);
+}
+
 KERNEL void store(const NarrowScale *narrow, const OutputStage *stage, const Cell *sums, int count,
                   const Destination *destination) {
     if (stage->kind == OUTPUT_TABLE)
@@ -357,5 +377,6 @@ static const Kernels kernels = {
     .accumulate_wide = accumulate_wide,
     .scale = scale,
     .scale_wide = scale_wide,
+    .apply_stage = apply_stage,
     .store = store,
 };
