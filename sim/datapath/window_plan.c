@@ -1,5 +1,7 @@
 #include "sim/datapath/window_plan.h"
 
+#include "sim/datapath/byte_pairs.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -12,6 +14,7 @@ typedef struct {
     int patch_bytes;
     int32_t segments, segment_terms;
     Cell *cells;
+    const ExtraTerms *extras;
     WeightTotals *sums; // by channel, and 0 up to a whole brick
     int64_t largest_sum;
 } PackedWeights;
@@ -101,41 +104,57 @@ typedef struct {
     int32_t narrowest_patch;
 } WeightsKey;
 
+static bool pack_cells(const Task *task, const SegmentedFilter *filter, PackedWeights *packed) {
+    const Kernels *kernels = task->datapath->kernels;
+    bool depthwise = task->operation->kind == OPERATION_DEPTHWISE;
+    bool in_rows = !depthwise && kernels->weight_layout == WEIGHTS_IN_ROWS;
+    int per_term = 4 / packed->patch_bytes;
+    packed->segment_terms = (int32_t)round_up(divide_up(filter->length, per_term), in_rows ? ROW_TERMS : 1);
+    int64_t bricks = divide_up(filter->outputs, LANES), terms = (int64_t)packed->segments * packed->segment_terms;
+    int64_t term_pitch = in_rows ? 4 : sizeof(Cell), lane_pitch = in_rows ? 4 * terms : 4;
+    packed->cells = cache_alloc(task->cache, bricks * terms * sizeof(Cell));
+    if (!packed->cells)
+        return false;
+    for (int64_t c = 0; c < filter->outputs; c++) {
+        uint8_t *channel = (uint8_t *)&packed->cells[c / LANES * terms] + c % LANES * lane_pitch;
+        for (int64_t segment = 0; segment < filter->segments; segment++)
+            pack_segment(filter->weights + (c * filter->segments + segment) * filter->length, filter->length, per_term,
+                         channel + segment * packed->segment_terms * term_pitch, term_pitch);
+    }
+    if (depthwise)
+        kernels->arrange_pairs(packed->cells, bricks * terms);
+    return true;
+}
+
 static const PackedWeights *pack_weights(Task *task, const WeightsKey *key, const int16_t *weights) {
     const WeightOrder *order = &key->order;
-    Cache *cache = task->cache;
-    int64_t lanes = round_up(order->outputs, LANES), count = (int64_t)order->height * order->width * order->inputs;
-    PackedWeights *packed = cache_alloc(cache, sizeof *packed);
-    WeightTotals *sums = cache_alloc(cache, lanes * sizeof *sums);
+    int64_t count = weights_per_channel(order);
+    PackedWeights *packed = cache_alloc(task->cache, sizeof *packed);
+    WeightTotals *sums = cache_alloc(task->cache, round_up(order->outputs, LANES) * sizeof *sums);
     if (!packed || !sums)
         return NULL;
-    bool fit_bytes = true, depthwise = order->traversal == TRAVERSE_DEPTHWISE;
+    bool fit_bytes = true;
     for (int32_t c = 0; c < order->outputs; c++) {
         fit_bytes &= sum_weights(weights + c * count, count, &sums[c]);
         packed->largest_sum = max64(packed->largest_sum, sums[c].absolute);
     }
     packed->sums = sums;
-    packed->patch_bytes = fit_bytes ? key->narrowest_patch : 2;
     // With dilation, a convolution's taps are not next to each other in the patch.
-    packed->segments = depthwise ? 1 : order->height * (task->operation->arithmetic.x.dilation == 1 ? 1 : order->width);
-    int per_term = 4 / packed->patch_bytes;
-    int64_t length = count / packed->segments;
-    if (length > INT32_MAX)
-        return NULL;
-    bool in_rows = !depthwise && task->datapath->kernels->weight_layout == WEIGHTS_IN_ROWS;
-    packed->segment_terms = (int32_t)round_up(divide_up(length, per_term), in_rows ? ROW_TERMS : 1);
-    int64_t terms = (int64_t)packed->segments * packed->segment_terms;
-    int64_t term_pitch = in_rows ? 4 : sizeof(Cell), lane_pitch = in_rows ? 4 * terms : 4;
-    packed->cells = cache_alloc(cache, lanes / LANES * terms * sizeof(Cell));
-    for (int64_t c = 0; packed->cells && c < order->outputs; c++) {
-        uint8_t *channel = (uint8_t *)&packed->cells[c / LANES * terms] + c % LANES * lane_pitch;
-        for (int64_t segment = 0; segment < packed->segments; segment++)
-            pack_segment(weights + c * count + segment * length, length, per_term,
-                         channel + segment * packed->segment_terms * term_pitch, term_pitch);
+    packed->segments = task->operation->kind == OPERATION_DEPTHWISE
+                           ? 1
+                           : order->height * (task->operation->arithmetic.x.dilation == 1 ? 1 : order->width);
+    const SegmentedFilter filter = {weights, order->outputs, packed->segments, count / packed->segments};
+    int64_t extras = 0;
+    if (key->narrowest_patch == 1 && task->datapath->kernels->weight_layout == WEIGHTS_IN_LANES_OF_BYTE_PAIRS) {
+        // An extra term belongs to a whole segment, so the sums must not be in pieces.
+        extras = packed->largest_sum * UINT8_MAX <= INT32_MAX ? count_extra_terms(&filter) : -1;
+        fit_bytes = extras >= 0;
     }
-    if (packed->cells && depthwise)
-        task->datapath->kernels->arrange_pairs(packed->cells, lanes / LANES * terms);
-    return packed->cells ? packed : NULL;
+    packed->patch_bytes = fit_bytes ? key->narrowest_patch : 2;
+    if (filter.length > INT32_MAX || !pack_cells(task, &filter, packed) ||
+        (extras > 0 && !(packed->extras = split_large_terms(task->cache, &filter, extras, packed->cells))))
+        return NULL;
+    return packed;
 }
 
 static CacheKey key_of(const void *settings, size_t size, const Bytes streams[MAX_STREAMS]) {
@@ -266,6 +285,7 @@ bool plan_windows(Task *task, WindowPlan *plan, BrickScale *spare, Error *error)
         plan->segments = packed->segments;
         plan->segment_terms = packed->segment_terms;
         plan->weights = packed->cells;
+        plan->extras = packed->extras;
         largest_sum = packed->largest_sum;
     }
     if (reads_all_channels(operation->kind) && plan->patch_bytes == 1 &&

@@ -15,6 +15,7 @@ typedef struct {
     // of a depthwise convolution is one stretch, of pairs of taps.
     int32_t segments, segment_terms;
     const Cell *weights; // NULL for a pool
+    const ExtraTerms *extras; // for each brick, or NULL
 
     const BrickScale *scales;
     bool scales_alike; // so that there is only one

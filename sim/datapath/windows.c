@@ -176,6 +176,8 @@ static void run_batch(WindowSweep *sweep) {
         sweep->windows.ends_in_half = end - channel <= bricks * LANES - LANES / 2;
         if (sweep->plan.weights)
             sweep->windows.weights = sweep->plan.weights + channel / LANES * sweep->windows.brick_weights;
+        if (sweep->plan.extras)
+            sweep->windows.extra = sweep->plan.extras[channel / LANES];
         if (sweep->plan.in_pieces)
             compute_in_pieces(sweep, channel, bricks);
         else

@@ -9,10 +9,9 @@
 #define KERNEL static __attribute__((target("avx2")))
 #define INLINE KERNEL inline __attribute__((always_inline))
 
-enum { TILE_PIXELS = 6, TILE_BRICKS = 1, DEPTHWISE_PIXELS = 4 };
+enum { TILE_PIXELS = 6, BYTE_TILE_PIXELS = 4, TILE_BRICKS = 1, DEPTHWISE_PIXELS = 4 };
 
-// The multiplication of bytes saturates, so it is no use.
-enum { WEIGHT_LAYOUT = WEIGHTS_IN_LANES };
+enum { WEIGHT_LAYOUT = WEIGHTS_IN_LANES_OF_BYTE_PAIRS };
 
 // Not __m256i, whose 64-bit lanes make GCC copy every sum on its way to and from the 32-bit instructions.
 typedef int32_t Half __attribute__((vector_size(32)));
@@ -34,6 +33,7 @@ BINARY(add, _mm256_add_epi32)
 BINARY(subtract, _mm256_sub_epi32)
 BINARY(multiply, _mm256_mullo_epi32)
 BINARY(multiply_halves, _mm256_madd_epi16)
+BINARY(multiply_bytes, _mm256_maddubs_epi16)
 BINARY(minimum, _mm256_min_epi32)
 BINARY(maximum, _mm256_max_epi32)
 BINARY(shift_left, _mm256_sllv_epi32)
@@ -110,8 +110,8 @@ INLINE void widen_bytes(const uint8_t *from, uint8_t *to) {
 }
 
 INLINE Vector add_products(Vector sums, Vector inputs, Vector weights, int element_bytes) {
-    (void)element_bytes;
-    return add(sums, multiply_halves(inputs, weights));
+    return add(sums, element_bytes == 1 ? multiply_halves(multiply_bytes(inputs, weights), splat(0x10001))
+                                        : multiply_halves(inputs, weights));
 }
 
 // Interleaving works within each half of a register, so the middle quarters change places.

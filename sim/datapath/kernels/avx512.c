@@ -9,7 +9,7 @@
 #define KERNEL static __attribute__((target("avx512f,avx512bw,avx512vl,avx512dq,avx512cd,avx512vnni,bmi2")))
 #define INLINE KERNEL inline __attribute__((always_inline))
 
-enum { TILE_PIXELS = 8, TILE_BRICKS = 3, DEPTHWISE_PIXELS = 8 };
+enum { TILE_PIXELS = 8, BYTE_TILE_PIXELS = 8, TILE_BRICKS = 3, DEPTHWISE_PIXELS = 8 };
 enum { WEIGHT_LAYOUT = WEIGHTS_IN_LANES_OF_BYTES };
 
 // Not __m512i, whose 64-bit lanes make GCC copy every sum on its way to and from the 32-bit instructions.

@@ -54,6 +54,17 @@ typedef struct {
     int64_t to_partner; // a depthwise convolution's run is one term, of two taps that lie these many bytes apart
 } TapRun;
 
+// What is left of a term's weights where they are too large for one multiplication. See byte_pairs.h.
+typedef struct {
+    int32_t run, term; // its place in the window
+    const Cell *weights;
+} ExtraTerm;
+
+typedef struct {
+    const ExtraTerm *items;
+    int64_t count;
+} ExtraTerms;
+
 // A batch of windows in a patch. Its terms take the weights in order, from `first_term` on.
 typedef struct {
     uint8_t *const *origins;
@@ -65,6 +76,7 @@ typedef struct {
     const Cell *weights;
     int64_t first_term;
     int64_t brick_weights; // the terms of a whole window, which is the cells from one brick's weights to the next's
+    ExtraTerms extra;      // of the brick
     bool ends_in_half;     // no more than half of the last brick's channels exist, so the rest may be skipped
 } WindowBatch;
 
@@ -109,6 +121,7 @@ typedef enum {
     WEIGHTS_IN_LANES,                 // a cell for each term, with two 16-bit weights in a lane
     WEIGHTS_IN_LANES_OF_BYTES,        // the same, or four 8-bit weights where they and the patch allow it
     WEIGHTS_IN_LANES_OF_SIGNED_BYTES, // the same, and with 8-bit weights the patch is signed
+    WEIGHTS_IN_LANES_OF_BYTE_PAIRS,   // like the second, but two products must add up within 16 bits
     WEIGHTS_IN_ROWS,                  // 16 bits each, one channel after another; runs are multiples of ROW_TERMS long
 } WeightLayout;
 

@@ -7,7 +7,7 @@
 #include <arm_neon.h>
 #include <string.h>
 
-enum { TILE_PIXELS = 4, TILE_BRICKS = 1, DEPTHWISE_PIXELS = 4 };
+enum { TILE_PIXELS = 4, BYTE_TILE_PIXELS = 4, TILE_BRICKS = 1, DEPTHWISE_PIXELS = 4 };
 
 typedef struct {
     int32x4_t quarter[4];

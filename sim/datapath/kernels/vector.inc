@@ -1,6 +1,18 @@
 // The kernels that keep cells in registers. Before including this, a file defines KERNEL, INLINE and WEIGHT_LAYOUT (see
-// shared.inc); TILE_PIXELS and TILE_BRICKS (1 or BATCH_BRICKS) and DEPTHWISE_PIXELS, the sums that fit its registers;
-// and Vector, which is one cell, with the operations on it that avx512.c explains.
+// shared.inc); the sums that fit its registers, as TILE_PIXELS, BYTE_TILE_PIXELS (no more than that), TILE_BRICKS (1 or
+// BATCH_BRICKS) and DEPTHWISE_PIXELS; and Vector, which is one cell, with the operations on it that avx512.c explains.
+
+INLINE void add_term(Vector totals[][TILE_BRICKS], const uint8_t *const *origins, int64_t at, const Cell *weights,
+                     int64_t brick_weights, int pixels, int bricks, int element_bytes) {
+    Vector factors[TILE_BRICKS];
+    UNROLLED for (int b = 0; b < bricks; b++) factors[b] = load_cell(weights + b * brick_weights);
+    UNROLLED for (int p = 0; p < pixels; p++) {
+        int32_t four_bytes;
+        memcpy(&four_bytes, origins[p] + at, sizeof four_bytes);
+        UNROLLED for (int b = 0; b < bricks; b++) totals[p][b] =
+            add_products(totals[p][b], splat(four_bytes), factors[b], element_bytes);
+    }
+}
 
 // The last four arguments are constants, so that the sums stay in registers and unused halves are not computed.
 INLINE void convolve_tile(const WindowBatch *batch, int first, const Cell *weights, Cell sums[][BATCH_CELLS],
@@ -14,15 +26,12 @@ INLINE void convolve_tile(const WindowBatch *batch, int first, const Cell *weigh
     const int64_t brick_weights = batch->brick_weights;
     weights += batch->first_term;
     for (const TapRun *run = batch->runs; run < batch->runs + batch->run_count; run++)
-        for (int64_t at = run->offset, end = at + 4LL * run->terms; at < end; at += 4, weights++) {
-            Vector factors[TILE_BRICKS];
-            UNROLLED for (int b = 0; b < bricks; b++) factors[b] = load_cell(weights + b * brick_weights);
-            UNROLLED for (int p = 0; p < pixels; p++) {
-                int32_t four_bytes;
-                memcpy(&four_bytes, origins[p] + at, sizeof four_bytes);
-                UNROLLED for (int b = 0; b < bricks; b++) totals[p][b] =
-                    add_products(totals[p][b], splat(four_bytes), factors[b], element_bytes);
-            }
+        for (int64_t at = run->offset, end = at + 4LL * run->terms; at < end; at += 4)
+            add_term(totals, origins, at, weights++, brick_weights, pixels, bricks, element_bytes);
+    if (WEIGHT_LAYOUT == (int)WEIGHTS_IN_LANES_OF_BYTE_PAIRS && element_bytes == 1)
+        for (int64_t i = 0; i < batch->extra.count; i++) {
+            const ExtraTerm extra = batch->extra.items[i];
+            add_term(totals, origins, batch->runs[extra.run].offset + 4LL * extra.term, extra.weights, 0, pixels, 1, 1);
         }
     UNROLLED for (int p = 0; p < pixels; p++) UNROLLED for (int b = 0; b < bricks; b++)
         store_cell(&sums[b][first + p], is_half ? low_half(totals[p][b]) : totals[p][b]);
@@ -30,10 +39,11 @@ INLINE void convolve_tile(const WindowBatch *batch, int first, const Cell *weigh
 
 INLINE void convolve_bricks(const WindowBatch *batch, const Cell *weights, Cell sums[][BATCH_CELLS], int bricks,
                             int element_bytes, bool is_half) {
+    const int most = element_bytes == 1 ? BYTE_TILE_PIXELS : TILE_PIXELS;
     int done = 0;
-    for (; done + TILE_PIXELS <= batch->count; done += TILE_PIXELS)
-        convolve_tile(batch, done, weights, sums, TILE_PIXELS, bricks, element_bytes, is_half);
-    UNROLLED for (int pixels = 4; pixels > 0; pixels /= 2) if (pixels < TILE_PIXELS && batch->count - done >= pixels) {
+    for (; done + most <= batch->count; done += most)
+        convolve_tile(batch, done, weights, sums, most, bricks, element_bytes, is_half);
+    UNROLLED for (int pixels = 4; pixels > 0; pixels /= 2) if (pixels < most && batch->count - done >= pixels) {
         convolve_tile(batch, done, weights, sums, pixels, bricks, element_bytes, is_half);
         done += pixels;
     }

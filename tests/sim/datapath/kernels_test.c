@@ -189,6 +189,37 @@ Test(kernels, add_up_sums_that_pass_32_bits) {
     }
 }
 
+// Two products of bytes must not saturate 16 bits. Every pair of these weights meets the largest inputs, among so many
+// small weights that bytes are chosen.
+Test(kernels, multiply_pairs_of_bytes_without_saturating) {
+    enum { INPUTS = 91, TAPS = 3, OUTPUTS = 21, PIXELS = 7, COUNT = 2 * TAPS * INPUTS };
+    static const int16_t edges[] = {-255, -254, -128, -127, -64, -1, 0, 1, 64, 127, 128, 254, 255};
+    static int16_t weights[OUTPUTS * COUNT];
+    static int32_t inputs[2 * (PIXELS + 2 * TAPS) * INPUTS];
+    for (int i = 0; i < COUNT_OF(inputs); i++)
+        inputs[i] = INT8_MAX - (i % 5 == 0);
+    Random random = {5};
+    for (int first = 0; first < COUNT_OF(edges); first++) {
+        for (int i = 0; i < COUNT_OF(weights); i++)
+            weights[i] = (int16_t)(i / COUNT % 2 ? 63 : -63);
+        for (int second = 0; second < COUNT_OF(edges); second++) {
+            int64_t at = random_between(&random, 0, OUTPUTS - 1) * COUNT + second % 2 * TAPS * INPUTS +
+                         2 * random_between(&random, 0, INPUTS / 2 - 1);
+            weights[at] = edges[first];
+            weights[at + 1] = edges[second];
+        }
+        weights[OUTPUTS * COUNT - 1] = edges[first]; // which has no partner
+        Rig rig = rig_start(OPERATION_CONV, (Extent){1, PIXELS, OUTPUTS}, 1, 4);
+        rig.operation.ifm.extent.depth = INPUTS;
+        rig.operation.arithmetic.y.taps = 2;
+        rig.operation.arithmetic.x = (Window){TAPS, 1, 1 + first % 2, 0, 0};
+        rig_lay_out(&rig);
+        rig_write(&rig, &rig.operation.ifm, inputs);
+        rig_set_streams(&rig, weights, NULL);
+        compare_kernels(&rig, NULL, first);
+    }
+}
+
 // Two taps are one term, and the pieces of a sum end at a number of terms.
 Test(kernels, add_up_depthwise_sums_that_pass_32_bits) {
     enum { SIDE = 23, DEPTH = 19, PIXELS = 6 };

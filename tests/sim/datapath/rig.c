@@ -236,8 +236,9 @@ static void random_streams(Random *random, Rig *rig, int sum_bits) {
         has_weights(operation->kind) ? (int64_t)order.outputs * order.height * order.width * order.inputs : 0;
     int32_t largest = one_in(random, 2) ? 127 : 255, lowest = one_in(random, 4) ? largest - 5 : -largest;
     int16_t *weights = count ? NEW_ARRAY(&rig->arena, int16_t, count) : NULL;
+    bool are_mostly_small = one_in(random, 3); // as pairs of bytes need
     for (int64_t i = 0; i < count; i++)
-        weights[i] = (int16_t)between(random, lowest, largest);
+        weights[i] = (int16_t)(between(random, lowest, largest) / (are_mostly_small && !one_in(random, 500) ? 4 : 1));
     ChannelScale *scales = NEW_ARRAY(&rig->arena, ChannelScale, order.outputs);
     bool is_tame = !one_in(random, 4);
     for (int32_t c = 0; c < order.outputs; c++) {

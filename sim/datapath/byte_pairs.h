@@ -1,0 +1,21 @@
+// AVX2 multiplies bytes in fewer instructions than 16-bit values, but adds each two products in 16 bits, and saturates.
+// That is exact while the two weights are small. So large ones are cut down, and what is left of them goes into extra
+// terms on the same inputs. This pays if few terms need that.
+#pragma once
+
+#include "sim/datapath/cache.h"
+#include "sim/datapath/kernels/kernels.h"
+
+// Weights as OHWI, where each channel's are `segments` stretches of `length`.
+typedef struct {
+    const int16_t *weights;
+    int32_t outputs, segments;
+    int64_t length;
+} SegmentedFilter;
+
+// How many extra terms the filter needs, or -1 if they are too many.
+int64_t count_extra_terms(const SegmentedFilter *filter);
+
+// `cells` has the low byte of each weight, four to a lane. This mends the terms that are too large, and returns the
+// extra ones of each brick, of which there are `count` in all. NULL if the host has no memory left.
+const ExtraTerms *split_large_terms(Cache *cache, const SegmentedFilter *filter, int64_t count, Cell *cells);
