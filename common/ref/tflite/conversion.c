@@ -23,6 +23,23 @@ static int32_t requantise(const void *parameters, int32_t stored) {
     return to_stored(rescale(wrap32((int64_t)stored - how->input_zero), how->multiplier), how->range);
 }
 
+// saturate_real(roundf(value)) without the calls, which take most of the time of a large input.
+static inline int32_t nearest_integer(float value) {
+    if (!(fabsf(value) < 0x1p31F))
+        return saturate_real(value);
+    int32_t whole = (int32_t)value;
+    float fraction = value - (float)whole;
+    return whole + (fraction >= 0.5F) - (fraction <= -0.5F);
+}
+
+// How many elements from `index` on have the same scale and zero point, up to a row.
+static int64_t run_of_channel(const Tensor *tensor, int64_t index, int64_t count) {
+    const Quantisation *quantisation = &tensor->quantisation;
+    int64_t length =
+        quantisation->count == 1 ? count : elements_between(&tensor->shape, quantisation->axis + 1, tensor->shape.rank);
+    return min64(ROW, length - index % length);
+}
+
 bool run_quantize(const Call *call) {
     Operand input = call->inputs[0], output = call->outputs[0];
     StoredRange range = whole_range(output.tensor);
@@ -35,11 +52,15 @@ bool run_quantize(const Call *call) {
     int64_t count = element_count(output);
     if (!require_elements(call, input, count))
         return false;
-    for (int64_t i = 0; i < count; i++) {
-        int channel = channel_of(output.tensor, i);
+    int32_t row[ROW];
+    for (int64_t first = 0, length; first < count; first += length) {
+        int channel = channel_of(output.tensor, first);
+        length = run_of_channel(output.tensor, first, count);
         range.zero_point = quantisation->zero_points[channel];
-        float steps = roundf(((const float *)input.data)[i] / quantisation->scales[channel]);
-        integer_store(output.data, output.tensor->type, i, to_stored(saturate_real(steps), range));
+        const float *reals = (const float *)input.data + first, scale = quantisation->scales[channel];
+        for (int64_t i = 0; i < length; i++)
+            row[i] = to_stored(nearest_integer(reals[i] / scale), range);
+        store_row(output, first, length, row);
     }
     return true;
 }
