@@ -79,27 +79,36 @@ static uint64_t mask_from(uint64_t mask, uint64_t start) {
     return mask << start % WORD_BITS | mask >> -start % WORD_BITS;
 }
 
-// On finding a byte, `found` runs from it to the end of its run.
-FOR_ONE_ACTION bool apply_to_pattern(uint64_t *words, const Pattern *pattern, SetAction action, Interval *found) {
+// With `repeats`, all of the pattern's first axis is one strip. On finding a byte, `found` runs from it to the end of
+// its run.
+FOR_ONE_ACTION bool apply_to_strips(uint64_t *words, const Pattern *pattern, bool repeats, SetAction action,
+                                    Interval *found) {
     int64_t counts[PATTERN_AXES] = {1, 1, 1}, strides[PATTERN_AXES] = {0};
     for (int axis = 0; axis < pattern->rank; axis++) {
         counts[axis] = pattern->axes[axis].count;
         strides[axis] = pattern->axes[axis].stride;
     }
-    bool repeats = pattern->rank > 0 && strides[0] <= WORD_BITS && (strides[0] & (strides[0] - 1)) == 0;
     int64_t reach = pattern->length + (repeats ? (counts[0] - 1) * strides[0] : 0);
     uint64_t mask = repeats ? repeating_mask(pattern->length, strides[0]) : ALL_BITS;
     for (int64_t k = 0; k < counts[2]; k++)
-        for (int64_t j = 0; j < counts[1]; j++)
-            for (int64_t i = 0; i < (repeats ? 1 : counts[0]); i++) {
-                int64_t start = pattern->start + k * strides[2] + j * strides[1] + i * strides[0];
-                int64_t byte = apply_to_strip(words, (MaskedRange){{start, start + reach}, mask_from(mask, start)}, action);
+        for (int64_t j = 0; j < counts[1]; j++) {
+            int64_t start = pattern->start + k * strides[2] + j * strides[1];
+            for (int64_t i = 0; i < (repeats ? 1 : counts[0]); i++, start += strides[0]) {
+                MaskedRange strip = {{start, start + reach}, repeats ? mask_from(mask, start) : ALL_BITS};
+                int64_t byte = apply_to_strip(words, strip, action);
                 if (byte == NOT_FOUND)
                     continue;
                 *found = (Interval){byte, byte + pattern->length - (byte - start) % (repeats ? strides[0] : reach)};
                 return true;
             }
+        }
     return false;
+}
+
+FOR_ONE_ACTION bool apply_to_pattern(uint64_t *words, const Pattern *pattern, SetAction action, Interval *found) {
+    int64_t period = pattern->rank > 0 ? pattern->axes[0].stride : INT64_MAX;
+    return period <= WORD_BITS && (period & (period - 1)) == 0 ? apply_to_strips(words, pattern, true, action, found)
+                                                               : apply_to_strips(words, pattern, false, action, found);
 }
 
 static Interval span_of(const Pattern *pattern) {
@@ -182,10 +191,10 @@ static int64_t next_with(const ByteSet *set, Interval range, bool member) {
 
 bool byte_set_find_slowly(const ByteSet *set, const Footprint *bytes, bool members, Interval *found) {
     for (const Pattern *pattern = bytes->patterns; pattern < bytes->patterns + bytes->count; pattern++) {
-        bool hit = members
-                       ? intervals_meet(span_of(pattern), set->hull) &&
-                             apply_to_pattern(set->words, pattern, FIND_MEMBER, found)
-                       : !byte_set_surely_holds(set, span_of(pattern)) && apply_to_pattern(set->words, pattern, FIND_OTHER, found);
+        bool hit = members ? intervals_meet(span_of(pattern), set->hull) &&
+                                 apply_to_pattern(set->words, pattern, FIND_MEMBER, found)
+                           : !byte_set_surely_holds(set, span_of(pattern)) &&
+                                 apply_to_pattern(set->words, pattern, FIND_OTHER, found);
         if (hit) {
             found->end = next_with(set, *found, !members);
             return true;

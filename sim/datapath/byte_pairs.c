@@ -53,7 +53,8 @@ static int count_in_group(const SegmentedFilter *filter, TermGroup group, int ex
         const int16_t *weights = weights_of(filter, group, lane);
         for (int64_t pair = 0; pair < count / 2; pair++) {
             int16_t a = weights[2 * pair], b = weights[2 * pair + 1];
-            largest[pair] = larger(larger(largest[pair], magnitude((int16_t)(a + b))), larger(magnitude(a), magnitude(b)));
+            largest[pair] =
+                larger(larger(largest[pair], magnitude((int16_t)(a + b))), larger(magnitude(a), magnitude(b)));
         }
         if (count % 2)
             largest[count / 2] = larger(largest[count / 2], magnitude(weights[count - 1]));

@@ -1,35 +1,30 @@
-// Resizes with vector kernels: a batch of pixels at a time, and for each brick one pass for each of their taps.
+// Resizes with vector kernels: for a batch of one row, the two rows of inputs are blended, and then their columns.
 #include "common/isa/jobs.h"
 #include "sim/datapath/results.h"
 
-static ResizePosition row_position(const Operation *operation, int32_t y) {
-    return resize_position(operation->arithmetic.resize_y, y, operation->ifm.extent.height);
+static Blend blend_at(const Operation *operation, ResizeRatio ratio, int32_t output, int32_t inputs) {
+    ResizePosition position = resize_position(ratio, output, inputs);
+    if (operation->kind == OPERATION_RESIZE_BILINEAR)
+        return (Blend){{position.before, position.after}, {ratio.numerator - position.fraction, position.fraction}};
+    bool is_after = operation->kind == OPERATION_RESIZE_NEAREST && 2 * position.fraction >= ratio.numerator;
+    int32_t place = is_after ? position.after : position.before;
+    return (Blend){{place, place}, {1, 0}};
 }
 
-static ResizePosition column_position(const Operation *operation, int32_t x) {
-    return resize_position(operation->arithmetic.resize_x, x, operation->ifm.extent.width);
+static Blend row_blend(const Operation *operation, int32_t y) {
+    return blend_at(operation, operation->arithmetic.resize_y, y, operation->ifm.extent.height);
 }
 
-static inline int taps_between(const Operation *operation, ResizePosition row, ResizePosition column,
-                               ResizeTap taps[RESIZE_TAPS]) {
-    const ResizeRatio down = operation->arithmetic.resize_y, across = operation->arithmetic.resize_x;
-    if (operation->kind != OPERATION_RESIZE_BILINEAR) {
-        bool rounds = operation->kind == OPERATION_RESIZE_NEAREST;
-        taps[0] = (ResizeTap){rounds && 2 * row.fraction >= down.numerator ? row.after : row.before,
-                              rounds && 2 * column.fraction >= across.numerator ? column.after : column.before, 1};
-        return 1;
-    }
-    UNROLLED for (int i = 0; i < RESIZE_TAPS; i++) {
-        bool is_lower = i & 2, is_right = i & 1;
-        taps[i] = (ResizeTap){is_lower ? row.after : row.before, is_right ? column.after : column.before,
-                              (is_lower ? row.fraction : down.numerator - row.fraction) *
-                                  (is_right ? column.fraction : across.numerator - column.fraction)};
-    }
-    return RESIZE_TAPS;
+static Blend column_blend(const Operation *operation, int32_t x) {
+    return blend_at(operation, operation->arithmetic.resize_x, x, operation->ifm.extent.width);
 }
 
 int resize_taps(const Operation *operation, int32_t y, int32_t x, ResizeTap taps[RESIZE_TAPS]) {
-    return taps_between(operation, row_position(operation, y), column_position(operation, x), taps);
+    const Blend rows = row_blend(operation, y), columns = column_blend(operation, x);
+    int count = operation->kind == OPERATION_RESIZE_BILINEAR ? RESIZE_TAPS : 1;
+    for (int i = 0; i < count; i++)
+        taps[i] = (ResizeTap){rows.places[i / 2], columns.places[i % 2], rows.weights[i / 2] * columns.weights[i % 2]};
+    return count;
 }
 
 static int64_t sum_bound(const Operation *operation) {
@@ -43,58 +38,60 @@ bool can_run_resize(const Operation *operation) {
     return is_resize(operation->kind) && operation->ifm.element_bytes < 4 && sum_bound(operation) <= INT32_MAX;
 }
 
+// Columns of the OFM, and those of the IFM that they read.
 typedef struct {
-    int count, taps;
-    uint8_t *inputs[RESIZE_TAPS][BATCH_CELLS];
-    int32_t weights[RESIZE_TAPS][BATCH_CELLS];
-} ResizeBatch;
+    int32_t first;
+    int count, input_count;
+    Blend blends[BATCH_CELLS]; // whose places are in `inputs`
+    int32_t inputs[BATCH_CELLS];
+} ResizeColumns;
 
-static void run_brick(const Task *task, const ResizeBatch *pixels, const BrickScale *scale, int32_t channel) {
-    const FeatureMap *ifm = &task->operation->ifm;
+// An input that is listed already is one of the last two.
+static int32_t list_input(ResizeColumns *columns, int32_t x) {
+    for (int i = (int)max64(0, columns->input_count - 2); i < columns->input_count; i++)
+        if (columns->inputs[i] == x)
+            return i;
+    columns->inputs[columns->input_count] = x;
+    return columns->input_count++;
+}
+
+// As many as fit a batch.
+static void list_columns(const Operation *operation, int32_t first, int32_t end, ResizeColumns *columns) {
+    columns->first = first;
+    columns->count = columns->input_count = 0;
+    for (int32_t x = first; x < end && columns->count < BATCH_CELLS && columns->input_count + 2 <= BATCH_CELLS; x++) {
+        Blend blend = column_blend(operation, x);
+        for (int tap = 0; tap < 2; tap++)
+            blend.places[tap] = list_input(columns, blend.places[tap]);
+        columns->blends[columns->count++] = blend;
+    }
+}
+
+static void run_row(const Task *task, const ResizeColumns *columns, int32_t y, const BrickScale *scale) {
+    const Operation *operation = task->operation;
+    const FeatureMap *ifm = &operation->ifm, *ofm = &operation->ofm;
     const Kernels *kernels = task->datapath->kernels;
     Batch *batch = task->datapath->batch;
-    Source source = {batch->inputs[0], region_end(task->regions, ifm), ifm->element_bytes,
-                     ifm->is_signed,   .zero_point = ifm->zero_point,  .factor = 1};
-    Cell *sums = batch->sums[0], *loaded = batch->sums[1];
-    kernels->fill(0, pixels->count, sums);
-    for (int tap = 0; tap < pixels->taps; tap++) {
-        for (int i = 0; i < pixels->count; i++)
-            batch->inputs[0][i] = pixels->inputs[tap][i] + channel / LANES * brick_pitch(ifm);
-        kernels->load(&source, pixels->count, loaded);
-        kernels->add_weighted(sums, loaded, pixels->weights[tap], pixels->count);
+    const Blend rows = row_blend(operation, y);
+    const int taps = rows.weights[1] ? 2 : 1;
+    for (int32_t x = columns->first, end = x + columns->count, stop; x < end; x = stop) {
+        stop = tile_end(ofm, x, end);
+        list_addresses(batch->outputs + (x - columns->first), stop - x, element_address(task->regions, ofm, y, x, 0),
+                       pixel_pitch(ofm));
     }
-    store_sums(task, scale, sums, pixels->count,
-               &(Destination){batch->outputs, channel / LANES * brick_pitch(&task->operation->ofm),
-                              (int)min64(LANES, task->box.c + task->box.extent.depth - channel)});
-}
-
-static void run_batch(const Task *task, ResizeBatch *pixels, const BrickScale *scale) {
-    for (int32_t channel = task->box.c; channel < task->box.c + task->box.extent.depth; channel += LANES)
-        run_brick(task, pixels, scale, channel);
-    pixels->count = 0;
-}
-
-// Every row of up to BATCH_CELLS columns, whose positions are worked out once.
-static void run_columns(const Task *task, int32_t first, int count, ResizeBatch *pixels, const BrickScale *scale) {
-    const Operation *operation = task->operation;
-    ResizePosition columns[BATCH_CELLS];
-    for (int i = 0; i < count; i++)
-        columns[i] = column_position(operation, first + i);
-    for (int32_t y = task->box.y; y < task->box.y + task->box.extent.height; y++) {
-        ResizePosition row = row_position(operation, y);
-        for (int i = 0; i < count; i++) {
-            ResizeTap taps[RESIZE_TAPS];
-            pixels->taps = taps_between(operation, row, columns[i], taps);
-            for (int tap = 0; tap < pixels->taps; tap++) {
-                pixels->inputs[tap][pixels->count] =
-                    element_address(task->regions, &operation->ifm, taps[tap].y, taps[tap].x, 0);
-                pixels->weights[tap][pixels->count] = taps[tap].weight;
-            }
-            task->datapath->batch->outputs[pixels->count++] =
-                element_address(task->regions, &operation->ofm, y, first + i, 0);
-            if (pixels->count == BATCH_CELLS)
-                run_batch(task, pixels, scale);
+    for (int32_t c = task->box.c, end = c + task->box.extent.depth; c < end; c += LANES) {
+        for (int tap = 0; tap < taps; tap++) {
+            for (int i = 0; i < columns->input_count; i++)
+                batch->inputs[0][i] = element_address(task->regions, ifm, rows.places[tap], columns->inputs[i], c);
+            Source source = {batch->inputs[0], region_end(task->regions, ifm), ifm->element_bytes,
+                             ifm->is_signed,   .zero_point = ifm->zero_point,  .factor = rows.weights[tap]};
+            kernels->load(&source, columns->input_count, batch->sums[1 + tap]);
         }
+        if (taps == 2)
+            kernels->combine(OPERATION_ADD, batch->sums[1], batch->sums[2], columns->input_count);
+        kernels->blend(batch->sums[1], columns->blends, columns->count, batch->sums[0]);
+        store_sums(task, scale, batch->sums[0], columns->count,
+                   &(Destination){batch->outputs, c / LANES * brick_pitch(ofm), (int)min64(LANES, end - c)});
     }
 }
 
@@ -104,10 +101,11 @@ bool run_resize(Task *task, Error *error) {
     BrickScale scale;
     plan_brick_scale(&(LanePlan){.bound = sum_bound(operation), .channel.scale = global_scale_of(operation)}, 1,
                      operation->arithmetic.rounding, TIER_NARROW, &scale);
-    ResizeBatch pixels = {0};
-    for (int32_t x = task->box.x, end = x + task->box.extent.width; x < end; x += BATCH_CELLS)
-        run_columns(task, x, (int)min64(BATCH_CELLS, end - x), &pixels, &scale);
-    if (pixels.count)
-        run_batch(task, &pixels, &scale);
+    ResizeColumns columns;
+    for (int32_t x = task->box.x, end = x + task->box.extent.width; x < end; x += columns.count) {
+        list_columns(operation, x, end, &columns);
+        for (int32_t y = task->box.y; y < task->box.y + task->box.extent.height; y++)
+            run_row(task, &columns, y, &scale);
+    }
     return true;
 }

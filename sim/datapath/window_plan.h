@@ -14,7 +14,7 @@ typedef struct {
     // A window is `segments` stretches of `segment_terms` terms: whole rows of taps where they lie side by side. That
     // of a depthwise convolution is one stretch, of pairs of taps.
     int32_t segments, segment_terms;
-    const Cell *weights; // NULL for a pool
+    const Cell *weights;      // NULL for a pool
     const ExtraTerms *extras; // for each brick, or NULL
 
     const BrickScale *scales;

@@ -116,6 +116,11 @@ typedef struct {
     int lanes;
 } Destination;
 
+// Two positions, and the weight of each.
+typedef struct {
+    int32_t places[2], weights[2];
+} Blend;
+
 // How a convolution's weights for one brick are stored. A term is always four bytes of one channel's weights.
 typedef enum {
     WEIGHTS_IN_LANES,                 // a cell for each term, with two 16-bit weights in a lane
@@ -154,8 +159,7 @@ typedef struct Kernels {
     void (*combine)(OperationKind kind, Cell *a, const Cell *b, int count);
     void (*combine_wide)(OperationKind kind, Rounding rounding, const Cell *a, const Cell *b, int count,
                          WideCell *results);
-    // Adds each of `cells`, times its own weight, to `sums`.
-    void (*add_weighted)(Cell *sums, const Cell *cells, const int32_t *weights, int count);
+    void (*blend)(const Cell *cells, const Blend *blends, int count, Cell *sums);
     // Adds to each of `sums` the product of `inputs` and the next `depth` weights.
     void (*multiply_rows)(const int16_t *inputs, const int16_t *weights, int32_t depth, int32_t outputs, int64_t *sums);
     // Adds to `totals`, which start from `start` if it is not NULL.

@@ -1,6 +1,6 @@
-// The output stage for one value, in three steps: which entry of a table or of the curve it needs, loading that, and the
-// rest. The first and the last stay within 32 bits and do not branch on values, so that loops over them are vectorised.
-// They are given the stage's kind so that it can be a constant.
+// The output stage for one value, in three steps: which entry of a table or of the curve it needs, loading that, and
+// the rest. The first and the last stay within 32 bits and do not branch on values, so that loops over them are
+// vectorised. They are given the stage's kind so that it can be a constant.
 #pragma once
 
 #include "sim/datapath/kernels/arithmetic.h"

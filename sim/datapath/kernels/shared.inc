@@ -277,10 +277,13 @@ KERNEL void combine_wide(OperationKind kind, Rounding rounding, const Cell *rest
     }
 }
 
-KERNEL void add_weighted(Cell *restrict sums, const Cell *restrict cells, const int32_t *restrict weights, int count) {
-    for (int i = 0; i < count; i++)
+KERNEL void blend(const Cell *restrict cells, const Blend *restrict blends, int count, Cell *restrict sums) {
+    for (int i = 0; i < count; i++) {
+        const Blend two = blends[i];
+        const int32_t *first = cells[two.places[0]].lane, *second = cells[two.places[1]].lane;
         for (int lane = 0; lane < LANES; lane++)
-            sums[i].lane[lane] += cells[i].lane[lane] * weights[i];
+            sums[i].lane[lane] = first[lane] * two.weights[0] + second[lane] * two.weights[1];
+    }
 }
 
 // Each input is split into its bytes, so that 128 products add up within 32 bits.
@@ -372,7 +375,7 @@ static const Kernels kernels = {
     .sum_channels = sum_channels,
     .combine = combine,
     .combine_wide = combine_wide,
-    .add_weighted = add_weighted,
+    .blend = blend,
     .multiply_rows = multiply_rows,
     .accumulate_wide = accumulate_wide,
     .scale = scale,

@@ -271,6 +271,19 @@ Test(kernels, round_and_clamp_in_each_form_of_a_scale) {
     }
 }
 
+// A batch ends when either its outputs or the inputs that they read fill it.
+Test(kernels, resize_rows_that_are_longer_than_a_batch) {
+    Random random = {6};
+    const ResizeRatio ratios[] = {{16, 1, -7}, {3, 2, 1}, {1, 1, 0}, {2, 5, -1}};
+    for (int i = 0; i < 2 * COUNT_OF(ratios); i++) {
+        Rig rig = rig_start(i % 2 ? OPERATION_RESIZE_NEAREST : OPERATION_RESIZE_BILINEAR, (Extent){3, 200, 18}, 1, 2);
+        rig.operation.arithmetic.resize_y = rig.operation.arithmetic.resize_x = ratios[i / 2];
+        rig.operation.arithmetic.scale = (Scale){1, 17};
+        fill_inputs(&rig, &random);
+        compare_kernels(&rig, NULL, i);
+    }
+}
+
 Test(kernels, run_long_elementwise_rows_and_sums) {
     Random random = {2};
     Rig rig = rig_start(OPERATION_MUL, (Extent){30, 50, 3}, 1, 1);
