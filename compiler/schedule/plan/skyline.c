@@ -25,6 +25,18 @@ void skyline_raise(Arena *arena, Skyline *skyline, int64_t start, int64_t end, i
         skyline->items[i].free_from = (int)max64(skyline->items[i].free_from, free_from);
 }
 
+// Each pair of neighbours becomes one segment, which is free once both are. The last one stays, as it has no end.
+static void halve(Skyline *skyline) {
+    SkylineSegment *segments = skyline->items;
+    int pairs = (skyline->count - 1) / 2;
+    for (int64_t i = 0; i < pairs; i++)
+        segments[i] = (SkylineSegment){segments[2 * i].start,
+                                       (int)max64(segments[2 * i].free_from, segments[2 * i + 1].free_from)};
+    for (int i = 2 * pairs; i < skyline->count; i++)
+        segments[i - pairs] = segments[i];
+    skyline->count -= pairs;
+}
+
 void skyline_level(Skyline *skyline, int time) {
     SkylineSegment *segments = skyline->items;
     int kept = 0;
@@ -35,6 +47,8 @@ void skyline_level(Skyline *skyline, int time) {
         previous = free_from;
     }
     skyline->count = kept;
+    while (skyline->count > MOST_SKYLINE_SEGMENTS)
+        halve(skyline);
 }
 
 bool skyline_find(const Skyline *skyline, int64_t bytes, int64_t limit, int latest, bool from_top,

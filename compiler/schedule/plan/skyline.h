@@ -14,7 +14,9 @@ typedef LIST(SkylineSegment) Skyline;
 // Keeps bytes [start, end) taken until at least time `free_from`. A zeroed skyline is free everywhere from time -1.
 void skyline_raise(Arena *arena, Skyline *skyline, int64_t start, int64_t end, int free_from);
 
-// Joins all that is free by `time`, which then counts as free from that time. It keeps the list short.
+// Joins all that is free by `time`, which then counts as free from that time. If very many segments are left, some
+// bytes count as taken for longer than they are, so that a search never grows with the whole program.
+enum { MOST_SKYLINE_SEGMENTS = 1024 };
 void skyline_level(Skyline *skyline, int time);
 
 // The lowest or highest place for `bytes` below `limit` among those free soonest. False if none is free by `latest`.

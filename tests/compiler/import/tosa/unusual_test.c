@@ -157,6 +157,21 @@ Test(tosa_unusual, a_scatter_to_known_rows_of_many) {
     exact_model();
 }
 
+Test(tosa_unusual, a_large_batch_is_gathered_and_scattered_in_few_parts) {
+    const DataType types[] = {TYPE_INT8, TYPE_INT16, TYPE_INT32};
+    const Shape rows = {3, {300, 3, 2}}, picked = {3, {300, 4, 2}};
+    for (int i = 0; i < COUNT_OF(types); i++) {
+        int values = input(types[i], rows), scores = input(TYPE_INT8, (Shape){3, {300, 4, 3}});
+        int indices =
+            add(TOSA_ARGMAX, (TosaAttributes){.axis = 2}, TOSA_INPUTS(scores), TYPE_INT32, (Shape){2, {300, 4}});
+        add(TOSA_GATHER, (TosaAttributes){0}, TOSA_INPUTS(values, indices), types[i], picked);
+        add(TOSA_SCATTER, (TosaAttributes){0}, TOSA_INPUTS(values, indices, input(types[i], picked)), types[i], rows);
+        Model read = exact_model();
+        CompileOptions options = test_options(proof_arena(), NULL, NULL);
+        cr_assert_lt(test_program(proof_arena(), &read, &options).parts.count, 300);
+    }
+}
+
 Test(tosa_unusual, reversed_channels_are_not_stored_as_bricks) {
     const Shape shape = {2, {2, 33}};
     int reversed =

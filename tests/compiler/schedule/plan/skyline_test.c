@@ -23,3 +23,18 @@ Test(skyline, finds_the_place_that_is_free_soonest) {
     cr_assert(place.start == 350 && place.free_from == 5);
     arena_free(&arena);
 }
+
+Test(skyline, stays_short_and_frees_nothing_early) {
+    enum { ITEMS = 5 * MOST_SKYLINE_SEGMENTS };
+    Arena arena = {0};
+    Skyline skyline = {0};
+    for (int i = 0; i < ITEMS; i++) {
+        skyline_raise(&arena, &skyline, i, i + 1, 1 + i * 7 % 100);
+        skyline_level(&skyline, 0);
+        cr_assert_leq(skyline.count, MOST_SKYLINE_SEGMENTS);
+    }
+    for (int i = 0; i < ITEMS; i++)
+        cr_assert_geq(skyline_free_from(&skyline, i, i + 1), 1 + i * 7 % 100);
+    cr_assert_eq(skyline_free_from(&skyline, ITEMS, INT32_MAX), 0);
+    arena_free(&arena);
+}
