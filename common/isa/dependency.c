@@ -48,15 +48,6 @@ static Span table_span(const NpuConfig *npu, const Operation *operation) {
     return (Span){REGION_INTERNAL, table_area(npu).offset + table_offset(operation, bytes), bytes};
 }
 
-const Operation *previous_link(const Operation *operation) {
-    if (!continues_chain(operation))
-        return NULL;
-    do
-        operation--;
-    while (!is_kernel_operation(operation->kind));
-    return operation;
-}
-
 const Operation *first_link(const Operation *operation) {
     while (continues_chain(operation))
         operation = previous_link(operation);

@@ -42,7 +42,15 @@ int32_t table_size(const Operation *operation);
 
 // For an operation that lies in a stream's list: the link before it in its chain, or NULL; and the chain's first and
 // last links, which are the operation itself if it is in none.
-const Operation *previous_link(const Operation *operation);
+static inline const Operation *previous_link(const Operation *operation) {
+    if (!continues_chain(operation))
+        return NULL;
+    do
+        operation--;
+    while (!is_kernel_operation(operation->kind));
+    return operation;
+}
+
 const Operation *first_link(const Operation *operation);
 const Operation *last_link(const Operation *operation); // only in a stream that was decoded to its end
 

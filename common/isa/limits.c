@@ -52,7 +52,7 @@ static void check_padding(const char *side, int32_t padding, int32_t limit, cons
                       limit);
 }
 
-static void check_steps(const Limits *limits, OperationKind kind, const Window *window, const char *axis,
+static inline void check_steps(const Limits *limits, OperationKind kind, const Window *window, const char *axis,
                         const BreachSink *sink) {
     if (window->stride > limits->stride)
         report_breach(sink, BREACH_LIMIT,

@@ -173,7 +173,7 @@ static void remove_pattern(ByteSet *set, const Pattern *pattern) {
         set->hull = (Interval){0, 0};
 }
 
-void byte_set_add(ByteSet *set, const Footprint *bytes) {
+void byte_set_add_slowly(ByteSet *set, const Footprint *bytes) {
     for (int i = 0; i < bytes->count; i++)
         add_pattern(set, &bytes->patterns[i]);
 }

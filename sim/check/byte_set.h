@@ -15,9 +15,9 @@ typedef struct {
 bool byte_set_create(Arena *arena, ByteSet *set, int64_t size);
 
 void byte_set_clear(ByteSet *set);
-void byte_set_add(ByteSet *set, const Footprint *bytes);
 
-// For the next two, which most often have nothing to look at.
+// For the three below, which most often have nothing to look at.
+void byte_set_add_slowly(ByteSet *set, const Footprint *bytes);
 void byte_set_remove_slowly(ByteSet *set, const Footprint *bytes);
 bool byte_set_find_slowly(const ByteSet *set, const Footprint *bytes, bool members, Interval *found);
 
@@ -26,6 +26,11 @@ static inline bool byte_set_surely_holds(const ByteSet *set, Interval bytes) {
         if (bytes.start >= set->solid[i].start && bytes.end <= set->solid[i].end)
             return true;
     return false;
+}
+
+static inline void byte_set_add(ByteSet *set, const Footprint *bytes) {
+    if (!byte_set_surely_holds(set, bytes->bounds))
+        byte_set_add_slowly(set, bytes);
 }
 
 static inline void byte_set_remove(ByteSet *set, const Footprint *bytes) {

@@ -74,7 +74,7 @@ static bool tensor_footprint(const MemoryCheck *check, int tensor, Footprint *fo
     return true;
 }
 
-static void write_bytes(const MemoryCheck *check, const Footprint *written) {
+static inline void write_bytes(const MemoryCheck *check, const Footprint *written) {
     Shadow *shadow = check->regions[written->region];
     byte_set_add(&shadow->defined, written);
     byte_set_remove(&shadow->spoiled, written);
@@ -238,28 +238,31 @@ static void report_spoiled(const MemoryCheck *check, int index, const char *use,
            use, range_text(reporter, region, bytes), label_of(reporter, writer));
 }
 
-static void check_read(const MemoryCheck *check, int index, Access access) {
-    const KnownOperation *known = &check->reporter->survey->operations[index];
-    const Footprint *read = known->footprints[access];
-    const Shadow *shadow = read ? check->regions[read->region] : NULL;
+static void search_read(const MemoryCheck *check, int index, Access access, const Footprint *read) {
+    const Operation *operation = &check->stream->unaliased[index];
+    const Shadow *shadow = check->regions[read->region];
     Interval bytes;
-    if (!shadow)
-        return;
-    if (read_finds(&shadow->defined, known->operation, access, read, false, &bytes)) {
+    if (read_finds(&shadow->defined, operation, access, read, false, &bytes)) {
         if (report_wanted(check->reporter, HAZARD))
             report_undefined(check, index, access, read->region, bytes);
-    } else if (read_finds(&shadow->spoiled, known->operation, access, read, true, &bytes)) {
+    } else if (read_finds(&shadow->spoiled, operation, access, read, true, &bytes)) {
         if (report_wanted(check->reporter, WARNING))
             report_spoiled(check, index, "it reads", read->region, bytes);
     }
 }
 
-static void check_borrowed(const MemoryCheck *check, int index, Access access, const Footprint *written) {
+// Bounds settle nearly every read.
+static inline void check_read(const MemoryCheck *check, int index, Access access) {
+    const Footprint *read = check->reporter->survey->operations[index].footprints[access];
+    const Shadow *shadow = read ? check->regions[read->region] : NULL;
+    if (shadow &&
+        (!byte_set_surely_holds(&shadow->defined, read->bounds) || intervals_meet(read->bounds, shadow->spoiled.hull)))
+        search_read(check, index, access, read);
+}
+
+static void report_borrowed(const MemoryCheck *check, int index, Access access, const Footprint *written,
+                            Interval bytes) {
     const Reporter *reporter = check->reporter;
-    Interval bytes;
-    if (!byte_set_find(&check->regions[written->region]->borrowed, written, true, &bytes) ||
-        !report_wanted(reporter, HAZARD))
-        return;
     const char *name = "";
     Footprint held;
     FOR_EACH (tensor, &check->alive)
@@ -269,6 +272,13 @@ static void check_borrowed(const MemoryCheck *check, int index, Access access, c
     report(reporter, HAZARD, about_bytes(FINDING_OVERWRITES_LIVE, index, NO_OPERATION, written->region, bytes),
            "its %s overwrites %s, which hold tensor '%s', and that is needed after this stream; move one of the two",
            access_name(access), range_text(reporter, written->region, bytes), name);
+}
+
+static inline void check_borrowed(const MemoryCheck *check, int index, Access access, const Footprint *written) {
+    Interval bytes;
+    if (byte_set_find(&check->regions[written->region]->borrowed, written, true, &bytes) &&
+        report_wanted(check->reporter, HAZARD))
+        report_borrowed(check, index, access, written, bytes);
 }
 
 static void follow_kernel(const MemoryCheck *check, int index) {

@@ -2,6 +2,7 @@
 // uses one tends to use it all over, so each is reported once for a stream, with a count.
 #include "sim/check/checks.h"
 
+#include "common/base/integers.h"
 #include "common/isa/generation.h"
 
 static void move_past_next(StreamPoint *point) {
@@ -23,11 +24,16 @@ void check_unwitnessed(const Reporter *reporter) {
     int first[MAX_CONSTRUCTS] = {0}, count[MAX_CONSTRUCTS] = {0};
     StreamPoint point = {.npu = reporter->npu};
     const Construct *constructs = generation_of(point.npu)->unwitnessed;
+    unsigned of_queue[QUEUE_COUNT] = {0}; // a bit for each construct
+    for (int c = 0; constructs[c].is_at; c++)
+        of_queue[constructs[c].queue] |= 1U << c;
     for (int i = 0; i < stream->operations.count; i++) {
         point.next = &stream->unaliased[i];
-        for (int c = 0; constructs[c].is_at && is_queued(point.next->kind); c++)
-            if (constructs[c].queue == queue_of(point.next) && constructs[c].is_at(&point) && count[c]++ == 0)
-                first[c] = i;
+        if (is_queued(point.next->kind)) {
+            FOR_EACH_BIT (c, of_queue[queue_of(point.next)])
+                if (constructs[c].is_at(&point) && count[c]++ == 0)
+                    first[c] = i;
+        }
         move_past_next(&point);
     }
     for (int c = 0; constructs[c].is_at; c++)

@@ -51,6 +51,40 @@ static bool same(Bytes a, Bytes b) {
     return a.size == b.size && memcmp(a.data, b.data, a.size) == 0;
 }
 
+// From its third inference on a simulator runs from kept plans, and a new one plans everything afresh.
+static void assert_kept_plans_agree(const Image *compiled) {
+    Simulator *kept = fed(compiled, (SimulatorOptions){.skip_timing = true});
+    Random random = {11};
+    for (int inference = 0; inference < 4; inference++) {
+        Simulator *fresh = fed(compiled, (SimulatorOptions){.skip_timing = true});
+        for (int i = 0; i < compiled->inputs.count; i++) {
+            uint8_t *input = simulator_input(kept, i);
+            int64_t size = tensor_bytes(&compiled->tensors.items[compiled->inputs.items[i]]);
+            for (int64_t at = 0; at < size; at++)
+                input[at] = (uint8_t)random_next(&random);
+            memcpy(simulator_input(fresh, i), input, size);
+        }
+        simulator_forget(kept);
+        cr_assert(simulator_run(kept, &error) && simulator_run(fresh, &error), "%s", error.message);
+        cr_assert_eq(simulator_result(kept)->findings.warnings.count, simulator_result(fresh)->findings.warnings.count);
+        cr_assert_eq(simulator_result(kept)->findings.hazards.count, 0);
+        for (int i = 0; i < compiled->outputs.count; i++)
+            cr_assert_arr_eq(simulator_output(kept, i), simulator_output(fresh, i),
+                             tensor_bytes(&compiled->tensors.items[compiled->outputs.items[i]]));
+        simulator_destroy(fresh);
+    }
+    simulator_destroy(kept);
+}
+
+Test(simulator, kept_plans_compute_each_new_input) {
+    CompileOptions options = split_options("ethos-u55-128");
+    assert_kept_plans_agree(test_compiled(&arena, &options, branches));
+    static const char *const u85_files[] = {"chains.ethos-u85-128", "native.ethos-u85-256", "tables.ethos-u85-128",
+                                            "staged.ethos-u85-256", "convolutions.ethos-u85-512"};
+    for (int i = 0; i < COUNT_OF(u85_files); i++)
+        assert_kept_plans_agree(test_loaded(&arena, arena_printf(&arena, "tests/evidence/u85/%s.tflite", u85_files[i])));
+}
+
 Test(simulator, every_container_and_memory_mode_is_exact) {
     Model model = test_model(&arena, branches);
     for (int i = 0; i < 6; i++) {
