@@ -25,6 +25,9 @@ typedef struct {
     Settings settings;
     int32_t boxes, labels;
     Corners *corners;
+    int64_t score_columns;
+    bool has_byte_scores;
+    float byte_scores[256]; // there is a score for every box and label, so a table of all is quicker
 } Detector;
 
 static bool read_settings(const Call *call, Settings *settings) {
@@ -74,11 +77,25 @@ static Corners decode_box(const Detector *detector, int64_t box) {
     return (Corners){centre[0] - half[0], centre[1] - half[1], centre[0] + half[0], centre[1] + half[1]};
 }
 
-// A column for the background may come before the labels.
-static ScoredBox candidate(const Detector *detector, int32_t box, int32_t label) {
+static float as_score(float real) {
+    return isnan(real) ? -INFINITY : real;
+}
+
+static void tabulate_scores(Detector *detector) {
     Operand scores = detector->call->inputs[1];
-    float score = real_at(scores, ((int64_t)box + 1) * last_dimension(scores) - detector->labels + label);
-    return (ScoredBox){isnan(score) ? -INFINITY : score, box, label};
+    detector->score_columns = last_dimension(scores);
+    detector->has_byte_scores = type_bytes(scores.tensor->type) == 1;
+    for (int i = 0; detector->has_byte_scores && i < COUNT_OF(detector->byte_scores); i++)
+        detector->byte_scores[i] = as_score(real_of(scores.tensor, scores.tensor->type == TYPE_INT8 ? (int8_t)i : i));
+}
+
+// A column for the background may come before the labels.
+static inline ScoredBox candidate(const Detector *detector, int32_t box, int32_t label) {
+    const Operand *scores = &detector->call->inputs[1];
+    int64_t index = ((int64_t)box + 1) * detector->score_columns - detector->labels + label;
+    float score = detector->has_byte_scores ? detector->byte_scores[((const uint8_t *)scores->data)[index]]
+                                            : as_score(real_at(*scores, index));
+    return (ScoredBox){score, box, label};
 }
 
 static float area(Corners box) {
@@ -145,11 +162,12 @@ static int detect_by_label(const Detector *detector, ScoredBox *candidates) {
 // Suppresses once, by each box's best score, and gives each survivor its best labels.
 static int detect_by_box(const Detector *detector, ScoredBox *candidates) {
     for (int box = 0; box < detector->boxes; box++) {
-        candidates[box] = candidate(detector, box, 0);
+        ScoredBox best = candidate(detector, box, 0);
         for (int label = 1; label < detector->labels; label++) {
             ScoredBox other = candidate(detector, box, label);
-            candidates[box] = other.score > candidates[box].score ? other : candidates[box];
+            best = other.score > best.score ? other : best;
         }
+        candidates[box] = best;
     }
     int count = suppress(detector, candidates, floor(detector->settings.max_detections));
     int64_t per_box = (int64_t)detector->settings.labels_per_box;
@@ -183,6 +201,7 @@ bool run_detection(const Call *call) {
     if (!read_settings(call, &detector.settings) || !has_detection_shapes(call, &detector.settings, detector.boxes))
         return false;
     detector.labels = (int32_t)detector.settings.labels;
+    tabulate_scores(&detector);
     detector.corners = scratch_array(call, detector.boxes, sizeof *detector.corners);
     ScoredBox *candidates =
         scratch_array(call, ((int64_t)detector.boxes + 1) * detector.labels + 1, sizeof *candidates);
