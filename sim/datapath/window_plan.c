@@ -198,7 +198,8 @@ static const CacheEntry *packed_weights(Task *task, Error *error) {
     Datapath *datapath = task->datapath;
     WeightLayout layout = datapath->kernels->weight_layout;
     bool needs_halves =
-        operation->kind == OPERATION_DEPTHWISE || layout == WEIGHTS_IN_LANES || layout == WEIGHTS_IN_ROWS;
+        operation->kind == OPERATION_DEPTHWISE || layout == WEIGHTS_IN_LANES || layout == WEIGHTS_IN_ROWS ||
+        (layout == WEIGHTS_IN_LANES_OF_BYTE_PAIRS && operation->kind == OPERATION_MATMUL); // which packs on every run
     struct {
         WeightsKey weights;
         int32_t dilation;
