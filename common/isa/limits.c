@@ -53,7 +53,7 @@ static void check_padding(const char *side, int32_t padding, int32_t limit, cons
 }
 
 static inline void check_steps(const Limits *limits, OperationKind kind, const Window *window, const char *axis,
-                        const BreachSink *sink) {
+                               const BreachSink *sink) {
     if (window->stride > limits->stride)
         report_breach(sink, BREACH_LIMIT,
                       "its %s stride is %d, and the hardware supports 1 to %d; step with the IFM's address strides",

@@ -66,34 +66,46 @@ static const Footprint *unused_channels(Arena *arena, const FeatureMap *ofm) {
     return footprint_keep(arena, &footprint);
 }
 
+// `footprints` are those of the demand's reaches, before aliases are resolved.
+static void keep_footprints(Arena *arena, const NpuConfig *npu, const Stream *stream, const StoreList *stores,
+                            Demand demand, Footprint *footprints, KnownOperation *known) {
+    for (int n = 0; n < demand.count; n++) {
+        const AccessReach *reach = &demand.reaches[n];
+        if (is_constant(stream, stores, reach->region))
+            continue;
+        if (stream->unaliased != stream->operations.items)
+            access_footprint(npu, known->operation, reach->access, &footprints[n]);
+        add_footprint(known, reach->access, footprint_keep(arena, &footprints[n]));
+    }
+}
+
+// Operations share `*latest` for as long as their buffers are the same.
+static void keep_buffers(Arena *arena, const NpuConfig *npu, const Footprint **latest, KnownOperation *known) {
+    Footprint buffers;
+    if (!access_footprint(npu, known->operation, ACCESS_BUFFERS, &buffers))
+        return;
+    if (!*latest || (*latest)->bounds.end != buffers.bounds.end)
+        *latest = footprint_keep(arena, &buffers);
+    add_footprint(known, ACCESS_BUFFERS, *latest);
+}
+
 Survey survey_stream(Arena *arena, const NpuConfig *npu, const Stream *stream, const StoreList *stores) {
     const int count = stream->operations.count;
     Survey survey = {arena, NEW_ARRAY(arena, Demand, count), NEW_ARRAY(arena, KnownOperation, count),
                      NEW_ARRAY(arena, const Footprint *, count)};
-    const Footprint *buffers = NULL; // the latest operation's, which is nearly always the next one's too
+    const Footprint *buffers = NULL;
     for (int i = 0; i < count; i++) {
-        const Operation *operation = &stream->operations.items[i], *unaliased = &stream->unaliased[i];
         AccessReach reaches[ACCESS_COUNT];
         Footprint footprints[ACCESS_COUNT];
         Demand *demand = &survey.demands[i];
-        *demand = measure(npu, operation, reaches, footprints);
+        *demand = measure(npu, &stream->operations.items[i], reaches, footprints);
         demand->reaches = arena_copy(arena, reaches, demand->count * sizeof *reaches);
         KnownOperation *known = &survey.operations[i];
-        known->operation = unaliased;
-        for (int n = 0; n < demand->count; n++) {
-            if (is_constant(stream, stores, reaches[n].region))
-                continue;
-            if (unaliased != operation)
-                access_footprint(npu, unaliased, reaches[n].access, &footprints[n]);
-            add_footprint(known, reaches[n].access, footprint_keep(arena, &footprints[n]));
-        }
+        known->operation = &stream->unaliased[i];
+        keep_footprints(arena, npu, stream, stores, *demand, footprints, known);
+        keep_buffers(arena, npu, &buffers, known);
         if (known->footprints[ACCESS_OFM])
-            survey.spoiled[i] = unused_channels(arena, &unaliased->ofm);
-        if (!access_footprint(npu, unaliased, ACCESS_BUFFERS, &footprints[0]))
-            continue;
-        if (!buffers || buffers->bounds.end != footprints[0].bounds.end)
-            buffers = footprint_keep(arena, &footprints[0]);
-        add_footprint(known, ACCESS_BUFFERS, buffers);
+            survey.spoiled[i] = unused_channels(arena, &known->operation->ofm);
     }
     return survey;
 }

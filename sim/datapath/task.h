@@ -12,7 +12,7 @@ typedef struct {
     size_t size;
 } Scratch;
 
-// NULL, with the error set, if the host has no memory left.
+// NULL, with the error set, if the host has no memory left. If the memory moves, kept plans become stale.
 void *scratch_reserve(Datapath *datapath, Scratch *scratch, size_t size, Error *error);
 
 struct Datapath {
@@ -36,7 +36,9 @@ typedef struct Task {
     const Operation *operation;
     bool (*method)(struct Task *task, Error *error); // run_plain or one of its peers
     void *plan;                                      // the method's own, if the task is kept and has run
-    bool is_kept, holds_accumulators, is_inside;
+    bool is_kept;                                    // it will run again
+    bool holds_accumulators;
+    bool is_inside; // it has inner regions
     bool overflowed, divided_by_zero;
     int newest_link; // as the datapath had it when the task was prepared
     OutputStage stage;

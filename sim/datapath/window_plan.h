@@ -22,8 +22,8 @@ typedef struct {
     bool in_pieces;    // 32-bit sums could overflow, so they are added up in 64 bits every SAFE_TERMS
     bool may_overflow; // the NPU's accumulator
 
-    const CacheKey *weights_key,
-        *scales_key; // what they were made from; NULL if that is in a read-only region, or nothing
+    // The bytes that the weights and the scales were made from. NULL where those cannot change.
+    const CacheKey *weights_key, *scales_key;
 } WindowPlan;
 
 static inline ValueRange patch_range(const FeatureMap *ifm) {

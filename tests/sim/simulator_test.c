@@ -82,7 +82,8 @@ Test(simulator, kept_plans_compute_each_new_input) {
     static const char *const u85_files[] = {"chains.ethos-u85-128", "native.ethos-u85-256", "tables.ethos-u85-128",
                                             "staged.ethos-u85-256", "convolutions.ethos-u85-512"};
     for (int i = 0; i < COUNT_OF(u85_files); i++)
-        assert_kept_plans_agree(test_loaded(&arena, arena_printf(&arena, "tests/evidence/u85/%s.tflite", u85_files[i])));
+        assert_kept_plans_agree(
+            test_loaded(&arena, arena_printf(&arena, "tests/evidence/u85/%s.tflite", u85_files[i])));
 }
 
 Test(simulator, every_container_and_memory_mode_is_exact) {
