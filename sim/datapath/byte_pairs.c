@@ -27,6 +27,10 @@ static int weight_count(const SegmentedFilter *filter, TermGroup group) {
     return (int)min64(GROUP_WEIGHTS, filter->length - group.first_weight);
 }
 
+static int term_count(const SegmentedFilter *filter, TermGroup group) {
+    return (int)divide_up(weight_count(filter, group), TERM_WEIGHTS);
+}
+
 // False after the last.
 static bool next_group(const SegmentedFilter *filter, TermGroup *group) {
     group->first_weight += GROUP_WEIGHTS;
@@ -45,10 +49,10 @@ static inline int16_t magnitude(int16_t value) {
     return larger(value, (int16_t)-value);
 }
 
-// Gives each of the group's terms the extra ones that it needs, and returns how many terms it has.
-static int count_in_group(const SegmentedFilter *filter, TermGroup group, int extras[GROUP_TERMS]) {
+// Gives each of the group's terms the extra ones that it needs, and returns their sum.
+static int count_in_group(const SegmentedFilter *filter, TermGroup group, uint8_t *extras) {
     int16_t largest[GROUP_WEIGHTS / 2] = {0}; // of each pair's sums of one sign
-    const int count = weight_count(filter, group), terms = (int)divide_up(count, TERM_WEIGHTS);
+    const int count = weight_count(filter, group), terms = term_count(filter, group);
     for (int lane = 0; lane < lanes_of(filter, group); lane++) {
         const int16_t *weights = weights_of(filter, group, lane);
         for (int64_t pair = 0; pair < count / 2; pair++) {
@@ -59,23 +63,28 @@ static int count_in_group(const SegmentedFilter *filter, TermGroup group, int ex
         if (count % 2)
             largest[count / 2] = larger(largest[count / 2], magnitude(weights[count - 1]));
     }
-    for (int64_t term = 0; term < terms; term++)
-        extras[term] = (larger(largest[2 * term], largest[2 * term + 1]) - 1) / PAIR_LIMIT;
-    return terms;
+    int sum = 0;
+    for (int64_t term = 0; term < terms; term++) {
+        extras[term] = (uint8_t)((larger(largest[2 * term], largest[2 * term + 1]) - 1) / PAIR_LIMIT);
+        sum += extras[term];
+    }
+    return sum;
 }
 
-int64_t count_extra_terms(const SegmentedFilter *filter) {
+bool count_extra_terms(Cache *cache, const SegmentedFilter *filter, ExtraTermCounts *counts) {
     int64_t terms = divide_up(filter->outputs, LANES) * filter->segments * divide_up(filter->length, TERM_WEIGHTS);
-    int64_t count = 0;
+    uint8_t *next = cache_alloc(cache, terms);
+    *counts = (ExtraTermCounts){.by_term = next};
+    if (!next)
+        return false;
     TermGroup group = {0};
     do {
-        int extras[GROUP_TERMS];
-        for (int term = 0, end = count_in_group(filter, group, extras); term < end; term++)
-            count += extras[term];
-        if (count * TERMS_FOR_EACH_EXTRA > terms)
-            return -1;
+        counts->count += count_in_group(filter, group, next);
+        if (counts->count * TERMS_FOR_EACH_EXTRA > terms)
+            return false;
+        next += term_count(filter, group);
     } while (next_group(filter, &group));
-    return count;
+    return true;
 }
 
 // Takes as much of each pair of `rest` as is safe, and returns that as bytes.
@@ -95,27 +104,30 @@ static void split_term(const SegmentedFilter *filter, TermGroup group, int term,
         int16_t rest[TERM_WEIGHTS] = {0};
         for (int i = 0; i < TERM_WEIGHTS && first + i < weight_count(filter, group); i++)
             rest[i] = weights_of(filter, group, lane)[first + i];
+        if (magnitude(rest[0]) + magnitude(rest[1]) <= PAIR_LIMIT &&
+            magnitude(rest[2]) + magnitude(rest[3]) <= PAIR_LIMIT)
+            continue; // most lanes are right as they are
         own->lane[lane] = take_lane(rest);
         for (int i = 0; i < count; i++)
             extras[i].lane[lane] = take_lane(rest);
     }
 }
 
-const ExtraTerms *split_large_terms(Cache *cache, const SegmentedFilter *filter, int64_t count, Cell *cells) {
+const ExtraTerms *split_large_terms(Cache *cache, const SegmentedFilter *filter, ExtraTermCounts counts, Cell *cells) {
     ExtraTerms *bricks = cache_alloc(cache, divide_up(filter->outputs, LANES) * sizeof *bricks);
-    ExtraTerm *next = cache_alloc(cache, count * sizeof *next);
-    Cell *weights = cache_alloc(cache, count * sizeof *weights);
+    ExtraTerm *next = cache_alloc(cache, counts.count * sizeof *next);
+    Cell *weights = cache_alloc(cache, counts.count * sizeof *weights);
     if (!bricks || !next || !weights)
         return NULL;
     TermGroup group = {0};
     do {
         ExtraTerms *brick = &bricks[group.first_output / LANES];
         brick->items = brick->items ? brick->items : next;
-        int extras[GROUP_TERMS];
-        for (int term = 0, end = count_in_group(filter, group, extras); term < end; term++, cells++) {
-            if (extras[term] > 0)
-                split_term(filter, group, term, cells, weights, extras[term]);
-            for (int i = 0; i < extras[term]; i++, brick->count++)
+        for (int term = 0, end = term_count(filter, group); term < end; term++, cells++) {
+            int extras = *counts.by_term++;
+            if (extras > 0)
+                split_term(filter, group, term, cells, weights, extras);
+            for (int i = 0; i < extras; i++, brick->count++)
                 *next++ = (ExtraTerm){group.segment, (int32_t)(group.first_weight / TERM_WEIGHTS + term), weights++};
         }
     } while (next_group(filter, &group));

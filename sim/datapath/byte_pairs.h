@@ -13,9 +13,14 @@ typedef struct {
     int64_t length;
 } SegmentedFilter;
 
-// How many extra terms the filter needs, or -1 if they are too many.
-int64_t count_extra_terms(const SegmentedFilter *filter);
+typedef struct {
+    int64_t count;    // in all
+    uint8_t *by_term; // one brick after another
+} ExtraTermCounts;
+
+// How many extra terms the filter needs. False if they are too many, or if the host has no memory left.
+bool count_extra_terms(Cache *cache, const SegmentedFilter *filter, ExtraTermCounts *counts);
 
 // `cells` has the low byte of each weight, four to a lane. This mends the terms that are too large, and returns the
-// extra ones of each brick, of which there are `count` in all. NULL if the host has no memory left.
-const ExtraTerms *split_large_terms(Cache *cache, const SegmentedFilter *filter, int64_t count, Cell *cells);
+// extra ones of each brick. NULL if the host has no memory left.
+const ExtraTerms *split_large_terms(Cache *cache, const SegmentedFilter *filter, ExtraTermCounts counts, Cell *cells);

@@ -144,15 +144,14 @@ static const PackedWeights *pack_weights(Task *task, const WeightsKey *key, cons
                            ? 1
                            : order->height * (task->operation->arithmetic.x.dilation == 1 ? 1 : order->width);
     const SegmentedFilter filter = {weights, order->outputs, packed->segments, count / packed->segments};
-    int64_t extras = 0;
-    if (key->narrowest_patch == 1 && task->datapath->kernels->weight_layout == WEIGHTS_IN_LANES_OF_BYTE_PAIRS) {
-        // An extra term belongs to a whole segment, so the sums must not be in pieces.
-        extras = packed->largest_sum * UINT8_MAX <= INT32_MAX ? count_extra_terms(&filter) : -1;
-        fit_bytes = extras >= 0;
-    }
+    // An extra term belongs to a whole segment, so with them the sums must not be in pieces.
+    ExtraTermCounts extras = {0};
+    if (key->narrowest_patch == 1 && task->datapath->kernels->weight_layout == WEIGHTS_IN_LANES_OF_BYTE_PAIRS)
+        fit_bytes = packed->largest_sum * UINT8_MAX <= INT32_MAX && count_extra_terms(task->cache, &filter, &extras);
     packed->patch_bytes = fit_bytes ? key->narrowest_patch : 2;
     if (filter.length > INT32_MAX || !pack_cells(task, &filter, packed) ||
-        (extras > 0 && !(packed->extras = split_large_terms(task->cache, &filter, extras, packed->cells))))
+        (fit_bytes && extras.count > 0 &&
+         !(packed->extras = split_large_terms(task->cache, &filter, extras, packed->cells))))
         return NULL;
     return packed;
 }
