@@ -158,7 +158,7 @@ static bool is_allowed(Builder *builder, const Operator *op) {
     if (!is_enabled(builder->options, lowering->enabled_by))
         return GIVE_UP(builder, "the pass %s is disabled; enable it", switches[lowering->enabled_by].name);
     const Tensor *data = operator_input(graph, op, operator_data_position(op->code));
-    if (!(lowering->types >> data->type & 1))
+    if (!type_is_among(data->type, lowering->types))
         return GIVE_UP(builder, "the NPU cannot compute it exactly in %s; quantise it to int8", type_name(data->type));
     if (is_bookkeeping(builder, op))
         return GIVE_UP(builder, "it computes one integer in a floating-point network, which is no work for an NPU");

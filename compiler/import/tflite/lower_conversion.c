@@ -46,7 +46,7 @@ bool lower_cast(Builder *builder, const Operator *op) {
         add_comparison(builder, &model, as_bits(from), scalar_array(builder, as_bits(from).type, 0), to);
         return true;
     }
-    if (to.type == TYPE_BOOL || !(TYPES_MOVABLE >> to.type & 1))
+    if (to.type == TYPE_BOOL || !type_is_among(to.type, TYPES_MOVABLE))
         return GIVE_UP(builder, "the NPU cannot convert to %s; use an integer type", type_name(to.type));
     from.zero_point = 0;
     from.type = from.type == TYPE_BOOL ? TYPE_UINT8 : from.type;

@@ -1,6 +1,7 @@
 // The operators that can run on the NPU, each with the function that turns it into parts.
 #pragma once
 
+#include "common/base/integers.h"
 #include "compiler/import/tflite/importer.h"
 
 // Adds the parts that compute `op`, or returns GIVE_UP(builder, ...). It is only called for an operator that the
@@ -17,6 +18,11 @@ enum {
     TYPES_BOOL = 1 << TYPE_BOOL,
     TYPES_MOVABLE = TYPES_INTEGER | 1 << TYPE_INT64 | 1 << TYPE_BOOL,
 };
+
+// A file can name a type that is newer than any of these sets.
+static inline bool type_is_among(DataType type, int32_t types) {
+    return type < TYPE_COUNT && has_bit(types, (int)type);
+}
 
 typedef struct {
     OpCode code;

@@ -57,7 +57,7 @@ static HeldResource *accessed(ResourceSurvey *survey, const Graph *graph, const 
     bool reads = op->code == OP_READ_VARIABLE;
     const Tensor *value = reads ? operator_output(graph, op, 0) : operator_input(graph, op, 1);
     if (!value || !operator_input(graph, op, 0) || handles[op->inputs.items[0]] == NO_RESOURCE ||
-        !(TYPES_MOVABLE >> value->type & 1) || value->shape_varies || value->packed.data || value->is_variable ||
+        !type_is_among(value->type, TYPES_MOVABLE) || value->shape_varies || value->packed.data || value->is_variable ||
         tensor_bytes(value) < 1 || tensor_bytes(value) > INT32_MAX)
         return NULL;
     HeldResource *resource = &survey->resources.items[handles[op->inputs.items[0]]];
