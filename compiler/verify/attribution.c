@@ -95,9 +95,7 @@ static bool match_on_random_input(Arena *arena, const Model *source, Attribution
                (size_t)tensor_bytes(&graph->tensors.items[graph->inputs.items[i]]));
     if (!reference_run(reference, error))
         return false;
-    Repairs repairs = {work, reference, NEW_ARRAY(arena, Match *, work->compiled->streams.count)};
-    for (int s = 0; s < work->compiled->streams.count; s++)
-        repairs.wrong[s] = NEW_ARRAY(arena, Match, work->compiled->streams.items[s].operations.count);
+    Repairs repairs = {work, reference, no_matches(arena, work->compiled)};
     for (int round = 0;; round++) {
         if (!match_with_repairs(arena, source, work, &repairs, trials.items, error))
             return false;
@@ -157,17 +155,27 @@ static void continue_unfinished_operators(Attribution *work) {
             work->sources[layer] = work->sources[layer - 1];
 }
 
+// A file can be slightly wrong inside and still give the right outputs. Its convolutions are then known by resemblance.
+static const Match *match_of(const Attribution *work, int stream, int operation) {
+    const Match *match = &work->matching.streams[stream][operation];
+    const Match *near = &work->matching.resemblances[stream][operation];
+    OperationKind kind = work->compiled->streams.items[stream].operations.items[operation].kind;
+    int producer = near->kind == MATCH_NONE ? NO_SOURCE : work->producers[near->tensor];
+    bool is_its_work = producer != NO_SOURCE && does_work_of(kind, work->source->operators.items[producer].code);
+    return match->kind == MATCH_NONE && is_its_work ? near : match;
+}
+
 // A layer that matches no tensor is a step inside an operator, and belongs with the next layer that does.
 static void attribute_npu_layers(Attribution *work) {
     const Image *compiled = work->compiled;
     for (int s = 0; s < compiled->streams.count; s++)
         for (int i = 0; i < compiled->streams.items[s].operations.count; i++)
-            if (work->matching.streams[s][i].kind != MATCH_NONE)
-                work->shown[work->matching.streams[s][i].tensor] = true;
+            if (match_of(work, s, i)->kind != MATCH_NONE)
+                work->shown[match_of(work, s, i)->tensor] = true;
     for (int s = 0; s < compiled->streams.count; s++) {
         const Stream *stream = &compiled->streams.items[s];
         for (int i = 0; i < stream->operations.count; i++) {
-            const Match *match = &work->matching.streams[s][i];
+            const Match *match = match_of(work, s, i);
             int *source = &work->sources[work->layers.step_layers[step_of(&work->layers, stream, i)]];
             if (match->kind != MATCH_NONE && *source == NO_SOURCE)
                 *source = main_operator(work, stream->operations.items[i].kind, match->tensor);

@@ -329,16 +329,26 @@ static bool trace_operator(TensorMatcher *tracer, int index, Error *error) {
     return true;
 }
 
+Match **no_matches(Arena *arena, const Image *compiled) {
+    Match **streams = NEW_ARRAY(arena, Match *, compiled->streams.count);
+    for (int i = 0; i < compiled->streams.count; i++)
+        streams[i] = NEW_ARRAY(arena, Match, compiled->streams.items[i].operations.count);
+    return streams;
+}
+
 static void collect_matches(TensorMatcher *tracer, Matching *matching) {
     const Image *compiled = tracer->compiled;
-    matching->streams = NEW_ARRAY(tracer->result_arena, Match *, compiled->streams.count);
-    for (int i = 0; i < compiled->streams.count; i++)
-        matching->streams[i] = NEW_ARRAY(tracer->result_arena, Match, compiled->streams.items[i].operations.count);
+    matching->streams = no_matches(tracer->result_arena, compiled);
+    matching->resemblances = no_matches(tracer->result_arena, compiled);
     spread_suspicion(tracer);
-    // A step inside an operator can resemble its result, and counts only if something wrong came of it.
-    FOR_EACH (node, &tracer->nodes)
-        if (node->stream != NO_STREAM && (node->sighting.match.kind != MATCH_DIFFERS || node->suspect))
+    FOR_EACH (node, &tracer->nodes) {
+        if (node->stream == NO_STREAM)
+            continue;
+        matching->resemblances[node->stream][node->operation] = node->sighting.match;
+        // A step inside an operator can resemble its result, and counts only if something wrong came of it.
+        if (node->sighting.match.kind != MATCH_DIFFERS || node->suspect)
             matching->streams[node->stream][node->operation] = node->sighting.match;
+    }
 }
 
 static bool trace(TensorMatcher *tracer, Matching *matching, Error *error) {

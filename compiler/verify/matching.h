@@ -41,9 +41,14 @@ typedef struct {
 
 typedef struct {
     Match **streams; // for each stream, a match for each operation
-    bool differs;    // an output is wrong, or a tensor that passes between the NPU and the CPU
-    Mismatch first;  // if so
+    // The same, with the results that are nearly a tensor's although no wrong output came of them. Such a result may
+    // also be a step inside an operator.
+    Match **resemblances;
+    bool differs;   // an output is wrong, or a tensor that passes between the NPU and the CPU
+    Mismatch first; // if so
 } Matching;
+
+Match **no_matches(Arena *arena, const Image *compiled); // MATCH_NONE for each operation of each stream
 
 // Runs one inference on `simulator`, which must compute values and hold the inputs that `reference` has just been run
 // on. The two models must have the same inputs and outputs (see interface_difference).

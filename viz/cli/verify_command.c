@@ -76,6 +76,21 @@ static void print_mismatch(const VerifyRequest *request, const SignatureVerdict 
         print_unchecked(request, graph, mismatch);
 }
 
+static void print_tolerance(const VerifyRequest *request, const Verdict *verdict) {
+    FILE *out = request->arguments->results;
+    int tolerance = request->arguments->tolerance;
+    if (verdict->kind == VERDICT_TOLERATED)
+        say(out,
+            "Accepted  no error that was found is beyond --tolerance %d; that is a test, and no proof\n"
+            "          The search ends at the first difference, so a larger one behind it is seen only if an output "
+            "showed it\n",
+            tolerance);
+    else if (tolerance > 0 && verdict->proof.differs && verdict->proof.difference.largest > tolerance &&
+             verdict->error_size.largest <= tolerance && !verdict_passes(verdict))
+        say(out, "Refused   that operator's own result is off by %s, which is beyond --tolerance %d\n",
+            counted_text(request->arena, verdict->proof.difference.largest, "step"), tolerance);
+}
+
 static void print_verdict(const VerifyRequest *request, const SignatureVerdict *result) {
     const Verdict *verdict = &result->verdict;
     Arena *arena = request->arena;
@@ -111,9 +126,7 @@ static void print_verdict(const VerifyRequest *request, const SignatureVerdict *
         print_difference(arena, out, result);
     else if (verdict->kind == VERDICT_EXACT && !verdict_is_unjudged(verdict) && !request->arguments->no_proof)
         print_proof(arena, out, result);
-    if (verdict->kind == VERDICT_TOLERATED)
-        say(out, "Accepted  no error that was found is beyond --tolerance %d; that is a test, and no proof\n",
-            request->arguments->tolerance);
+    print_tolerance(request, verdict);
     if (verdict->kind != VERDICT_INTERFACE)
         say(out, "Checker   %s\n", summary_findings_text(arena, &verdict->findings));
 }

@@ -16,8 +16,8 @@ static bool start_viewer(Arena *arena, const Arguments *arguments, Error *error)
     execv(viewer, arguments->words);
     return FAIL(
         error,
-        "cannot start the viewer, %s: %s. To build it, install SDL2, SDL2_ttf, fontconfig and libpng (on Debian, "
-        "libsdl2-ttf-dev libfontconfig-dev libpng-dev) and run 'make' again. "
+        "cannot start the viewer, %s: %s. Plain 'make' builds it, if SDL2, SDL2_ttf and fontconfig are installed (on "
+        "Debian, libsdl2-ttf-dev libfontconfig-dev). "
         "'npusim profile FILE --html report.html' needs no window",
         viewer, strerror(errno));
 }

@@ -121,7 +121,8 @@ bool save_witnesses(Arena *arena, const Arguments *arguments, const SignatureVer
         say(arguments->results, "Wrote     %s\n", path_join(arena, arguments->output_dir, file->name));
     if (!arguments->output_dir && ((verdict->proof.differs && verdict->proof.difference.inputs) ||
                                    (verdict->has_mismatch && verdict->trial.made_up)))
-        say(arguments->results, "Inputs    --output-dir saves those that show it\n");
+        say(arguments->results, "Inputs    --output-dir saves those that show it%s\n",
+            !view_options && verdict->has_mismatch ? ", and prints the command that opens the viewer there" : "");
     if (view_options)
         print_view_command(&witnesses, view_options);
     return true;

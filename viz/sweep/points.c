@@ -38,7 +38,9 @@ static StringList list_platforms(Arena *arena, const StringList *given) {
         FOR_EACH (candidate, &built_in) {
             Platform platform;
             Error unusable;
-            if (platform_load(arena, *candidate, NULL, &platform, &unusable) && platform.npu)
+            // A platform that is no chip may bring a default NPU, but only if it is given none.
+            if (platform_load(arena, *candidate, NULL, &platform, &unusable) && platform.npu &&
+                platform_load(arena, *candidate, platform.npu, &platform, &unusable) && platform.npu)
                 PUSH(arena, &platforms, *candidate);
         }
     }

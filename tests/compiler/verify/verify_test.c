@@ -1,5 +1,6 @@
 #include "common/ref/tflite/tflite_reference.h"
 #include "compiler/ir/program.h"
+#include "compiler/verify/attribution.h"
 #include "tests/compiler/verify/proof.h"
 
 TestSuite(verify, .fini = proof_finish);
@@ -106,6 +107,29 @@ Test(verify, matches_every_stripe_of_a_cascade_to_its_elements) {
         if (match->kind == MATCH_EXACT)
             cr_assert_eq(match->tensor, graph->operators.items[stream->sources[i]].outputs.items[0]);
     }
+}
+
+Test(verify, finds_the_operators_of_a_file_that_is_slightly_wrong_inside) {
+    static const char network[] =
+        "{'inputs': [{'shape': [1, 8, 8, 8]}], 'layers': [{'op': 'CONV_2D'}, {'op': 'CONV_2D'},"
+        " {'op': 'CONV_2D'}, {'op': 'MEAN', 'axes': [1, 2], 'scale': 50}]}";
+    Proof *proof = proof_of("ethos-u55-128", network);
+    const Graph *graph = proof->source.graphs.items;
+    *(int8_t *)operator_input(graph, graph->operators.items, 1)->data ^= 1;
+    proof_compile(proof);
+    proof->source = test_model(proof_arena(), network);
+    proof->compiled.source_map = (SourceMap){0};
+    proof->compiled.streams.items->sources = NULL;
+
+    Image attributed;
+    Error error;
+    cr_assert(attribute_if_exact(proof_arena(), &proof->source, &proof->compiled, &attributed, &error), "%s",
+              error.message);
+    unsigned seen = 0;
+    for (int i = 0; i < attributed.streams.items->operations.count; i++)
+        if (attributed.streams.items->sources[i] != NO_SOURCE)
+            seen |= 1U << attributed.streams.items->sources[i];
+    cr_assert_eq(seen, 0xF);
 }
 
 // The compiled model is of one network, and the source of another.

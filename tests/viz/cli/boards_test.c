@@ -105,3 +105,10 @@ Test(boards, a_profile_advises_more_sram_only_if_it_helps) {
     assert_contains(succeed("npusim profile models/kws.json --platform himax-we2 --arena-cache-size 1M").out,
                     "More SRAM would not help");
 }
+
+Test(boards, are_chips_and_not_virtual_platforms) {
+    Outcome swept = succeed("npusim sweep net.json --platform boards");
+    assert_contains(swept.out, "renesas-ra8p1");
+    cr_assert_null(strstr(swept.out, "corstone"));
+    cr_assert_null(strstr(swept.err, "leaving out"));
+}

@@ -49,6 +49,8 @@ Test(verify_command, says_what_is_proved_and_saves_what_shows_a_difference) {
     const cJSON *report = report_of("verify net.json --compiled other_vela.tflite --tolerance 9");
     cr_assert_str_eq(text_at(report, "verdict"), "within-tolerance");
     cr_assert_gt(number_at(report, "tested_operators"), 0);
+    assert_contains(succeed("npusim verify net.json --compiled other_vela.tflite --tolerance 9").out,
+                    "a larger one behind it is seen only if an output showed it");
 }
 
 // Only an input that is near one corner of its range gets through the second layer.
