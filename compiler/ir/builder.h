@@ -14,7 +14,7 @@ typedef struct Builder {
     struct CostModel *costs; // made when it is first needed
     int source;              // the source operator in hand; new parts inherit it
     const char *reason;      // why it was given up
-    const char *refusal;     // set by a front end that has no CPU to fall back on: the compilation fails with it
+    const char *refusal;     // set by a front end if not even the CPU can help: the compilation fails with it
     int64_t spare_bytes;     // what the budget leaves for that operator's scratch buffers, if the front end knows
     void *importer;          // belongs to the front end, while that runs
 } Builder;

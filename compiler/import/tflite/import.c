@@ -179,11 +179,28 @@ static bool lower_operator(Builder *builder, const Operator *op) {
            (merge_functions(builder, op) || lowering_on_target(builder, op->code)->lower(builder, op));
 }
 
-static void lower_operators(Builder *builder) {
+// Folding shows values, such as axes and sizes, that could not be checked when the model was read.
+static bool suits_folded_inputs(Builder *builder, const Graph *source, const Operator *op) {
+    const Graph *graph = graph_of(builder);
+    bool reads_folded = false;
+    FOR_EACH (input, &op->inputs)
+        reads_folded |= *input != NO_TENSOR && *input < source->tensors.count && graph->tensors.items[*input].data &&
+                        !source->tensors.items[*input].data;
+    Error error;
+    if (!reads_folded || operator_validate(graph, op, &error))
+        return true;
+    builder->refusal =
+        arena_printf(builder->arena, "operator %d (%s): %s", op->source, op_code_name(op->code), error.message);
+    return false;
+}
+
+static void lower_operators(Builder *builder, const Graph *source) {
     index_tensors(builder);
     count_live_bytes(builder);
     for (int index = 0; index < graph_of(builder)->operators.count; index++) {
         const Operator *op = &graph_of(builder)->operators.items[index];
+        if (!suits_folded_inputs(builder, source, op))
+            return;
         Checkpoint checkpoint = builder_checkpoint(builder);
         builder->source = op->source;
         builder->spare_bytes =
@@ -271,7 +288,7 @@ static void import_tflite(Builder *builder, const void *network) {
     TfliteImporter importer = {.graph = NEW(builder->arena, Graph), .is_float_network = is_float_network(network)};
     *importer.graph = graph_copy(builder->arena, network);
     builder->importer = &importer;
-    lower_operators(builder);
+    lower_operators(builder, network);
     describe_source(builder);
     builder->importer = NULL;
     builder->spare_bytes = 0;
