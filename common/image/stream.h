@@ -24,6 +24,10 @@ typedef struct {
     int64_t offset, size;
 } Place;
 
+static inline bool places_overlap(Place a, Place b) {
+    return a.store != NO_STORE && a.store == b.store && a.offset < b.offset + b.size && b.offset < a.offset + a.size;
+}
+
 typedef struct {
     int operator_index; // in its image
     Bytes payload;      // the driver payload around the words, if they came in one

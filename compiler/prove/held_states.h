@@ -15,9 +15,5 @@ typedef LIST(HeldState) HeldStates;
 // their tensors what the source first read.
 HeldStates share_held_states(Sides *sides, ShadowMemory *shadow);
 
-static inline bool places_overlap(Place a, Place b) {
-    return a.store != NO_STORE && a.store == b.store && a.offset < b.offset + b.size && b.offset < a.offset + a.size;
-}
-
 // Variables may share memory, as the copies that Vela makes of them do, if they put the same there at the start.
 bool starts_undisturbed(const Image *image, int variable);

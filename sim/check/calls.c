@@ -5,13 +5,9 @@
 
 #include <inttypes.h>
 
-static bool places_meet(Place a, Place b) {
-    return a.store != NO_STORE && a.store == b.store && a.offset < b.offset + b.size && b.offset < a.offset + a.size;
-}
-
 static bool any_meets(const Image *compiled, const IntList *tensors, Place place) {
     FOR_EACH (tensor, tensors)
-        if (places_meet(compiled->places[*tensor], place))
+        if (places_overlap(compiled->places[*tensor], place))
             return true;
     return false;
 }
