@@ -117,11 +117,23 @@ static bool read_field(FlatReader *reader, int64_t at, FlatRecord *record, int i
     return read_vector(reader, at + (int64_t)load(reader, at, 4), kind, layout, field);
 }
 
+// Such a table is written by copying its bytes, so its fields must lie among those.
+static bool has_fields_inside(FlatReader *reader, const FlatOrigin *origin, const char *kinds) {
+    for (int64_t slot = 4; slot + 2 <= origin->vtable_bytes; slot += 2) {
+        int64_t offset = (int64_t)load(reader, origin->vtable + slot, 2);
+        int kind = kinds && *kinds ? *kinds++ : '1';
+        if (offset && (offset < 4 || offset + (kind <= '8' ? kind - '0' : 4) > origin->table_bytes))
+            return FAIL(reader->error, "the table at byte %lld has a field outside it", (long long)origin->table);
+    }
+    return true;
+}
+
 static bool note_origin(FlatReader *reader, int64_t at, int64_t vtable, FlatRecord *record) {
     FlatOrigin origin = {reader->file, at, max64((int64_t)load(reader, vtable + 2, 2), 4), vtable,
                          (int64_t)load(reader, vtable, 2)};
     record->unknown = arena_copy(reader->arena, &origin, sizeof origin);
-    return holds(reader, at, origin.table_bytes) && charge(reader, origin.table_bytes);
+    return holds(reader, at, origin.table_bytes) && charge(reader, origin.table_bytes) &&
+           has_fields_inside(reader, &origin, record->layout->fields);
 }
 
 static bool read_table(FlatReader *reader, int64_t at, const FlatLayout *layout, FlatRecord *record) {

@@ -150,7 +150,7 @@ Test(tensor, counts_saturate_instead_of_overflowing) {
 
 Test(tensor, integers_keep_their_extremes) {
     for (DataType type = 0; type < TYPE_COUNT; type++) {
-        int64_t storage[2];
+        int64_t storage[2] = {0};
         if (!type_is_integer(type))
             continue;
         integer_store(storage, type, 0, type_min(type));
