@@ -5,6 +5,7 @@
 // rows outermost. A job fills and consumes one input buffer, and the timeline counts those.
 #pragma once
 
+#include "common/base/integers.h"
 #include "common/isa/operation.h"
 
 typedef struct {
@@ -38,6 +39,29 @@ Job job_at(const Operation *operation, const JobGrid *grid, int64_t index);
 // The same as job_at(0) and job_at(job->index + 1), without the divisions.
 void job_start(const Operation *operation, const JobGrid *grid, Job *job);
 void job_advance(const Operation *operation, const JobGrid *grid, Job *job);
+
+// The same where a slice is one job, if the next job is at the same height and width. Returns whether it is.
+static inline bool job_advance_in_depth(const Operation *operation, const JobGrid *grid, Job *job) {
+    int32_t first = job->channels.first + grid->slice_depth;
+    if (job->ends_block) {
+        int32_t c = job->block.c + job->block.extent.depth, left = operation->ofm.extent.depth - c;
+        if (left <= 0)
+            return false;
+        job->block_index++;
+        job->block.c = c;
+        job->block.extent.depth = (int32_t)min64(operation->block.depth, left);
+        first = 0;
+    }
+    job->index++;
+    if (reads_all_channels(operation->kind)) {
+        int32_t left = operation->ifm.extent.depth - first;
+        job->channels = (Range){first, (int32_t)min64(grid->slice_depth, left)};
+        job->ends_block = left <= grid->slice_depth;
+    } else {
+        job->channels = (Range){job->block.c, job->block.extent.depth};
+    }
+    return true;
+}
 
 // These give boxes of the IFM as stored, so without padding. One that lies wholly in the padding has an extent of 0.
 Box job_input(const Operation *operation, const Job *job);

@@ -96,7 +96,8 @@ static inline int64_t element_offset(const FeatureMap *map, int32_t y, int32_t x
     int64_t row = map->base[tile] + y * map->stride_y;
     if (map->layout == LAYOUT_NHWC)
         return row + x * map->stride_x + (int64_t)c * map->element_bytes;
-    return row + c / BRICK_DEPTH * map->stride_c + ((int64_t)x * BRICK_DEPTH + c % BRICK_DEPTH) * map->element_bytes;
+    uint32_t brick = (uint32_t)c / BRICK_DEPTH, lane = (uint32_t)c % BRICK_DEPTH;
+    return row + brick * map->stride_c + ((int64_t)x * BRICK_DEPTH + lane) * map->element_bytes;
 }
 
 // The window of taps along one axis. Elementwise operations have one tap, stride 1, dilation 1 and no padding.

@@ -51,6 +51,5 @@ int64_t timing_cycles(const NpuConfig *npu, const Platform *platform, const Oper
                       int64_t limit) {
     Timing timing;
     timing_start(&timing, npu, platform, operations, count);
-    timing.core.keeps_no_accounts = true;
     return timing_run(&timing, limit) ? timing.core.now : timing_next_event(&timing);
 }

@@ -1,13 +1,15 @@
 // Keeps the counters and the operations' records, and tells the observer. Nothing here affects time.
 #include "sim/timing/core/engine.h"
 
-void accounts_tell_state(TimingCore *core, Unit unit) {
-    const UnitState *state = &core->units[unit];
-    if (state->cause == CAUSE_IDLE || state->since == core->now)
-        return;
-    TimingEvent event = {EVENT_STATE,  state->since, core->now,    state->operation,
-                         state->index, unit,         state->cause, .port = 0};
-    core->observer(core->observer_context, &event);
+void accounts_tell_states(const TimingCore *core, const UnitState before[UNIT_COUNT]) {
+    for (Unit unit = 0; unit < UNIT_COUNT; unit++) {
+        const UnitState *state = &before[unit];
+        if (state->cause == CAUSE_IDLE || state->since == core->units[unit].since)
+            continue;
+        TimingEvent event = {EVENT_STATE,  state->since, core->now,    state->operation,
+                             state->index, unit,         state->cause, .port = 0};
+        core->observer(core->observer_context, &event);
+    }
 }
 
 void accounts_tell_work(const TimingCore *core, Unit unit, int64_t start) {

@@ -13,11 +13,13 @@ static void add_traffic(Traffic *sum, Traffic more, int64_t times) {
     sum->bursts += more.bursts * times;
 }
 
-Traffic bursts_of_run(Bus bus, int64_t offset, int64_t bytes) {
-    if (bytes <= 0)
-        return (Traffic){0};
+static inline Traffic run_traffic(Bus bus, int64_t offset, int64_t bytes) {
     return (Traffic){pieces_of((offset & (bus.beat_bytes - 1)) + bytes, bus.beat_bytes),
                      pieces_of((offset & (bus.burst_bytes - 1)) + bytes, bus.burst_bytes)};
+}
+
+Traffic bursts_of_run(Bus bus, int64_t offset, int64_t bytes) {
+    return bytes > 0 ? run_traffic(bus, offset, bytes) : (Traffic){0};
 }
 
 // Alignment within a burst comes round again after a power of two steps. This is its logarithm.
@@ -29,22 +31,29 @@ static int64_t times_aligned_like(Repeat repeat, int period, int64_t step) {
     return ((repeat.count - 1 - step) >> period) + 1;
 }
 
-static Traffic grid_traffic(Bus bus, int64_t offset, int64_t bytes, Repeat outer, Repeat inner) {
-    int outer_period = alignment_period(bus, outer), inner_period = alignment_period(bus, inner);
-    int64_t outer_steps = min64(outer.count, 1 << outer_period), inner_steps = min64(inner.count, 1 << inner_period);
+EVENT_STEP Traffic line_traffic(Bus bus, int64_t offset, int64_t bytes, Repeat runs) {
+    if (runs.count == 1)
+        return run_traffic(bus, offset, bytes);
+    int period = alignment_period(bus, runs);
     Traffic sum = {0};
-    for (int64_t i = 0; i < outer_steps; i++) {
-        Traffic line = {0};
-        for (int64_t j = 0; j < inner_steps; j++)
-            add_traffic(&line, bursts_of_run(bus, offset + i * outer.stride + j * inner.stride, bytes),
-                        times_aligned_like(inner, inner_period, j));
-        add_traffic(&sum, line, times_aligned_like(outer, outer_period, i));
-    }
+    for (int64_t i = 0, steps = min64(runs.count, 1 << period); i < steps; i++)
+        add_traffic(&sum, run_traffic(bus, offset + i * runs.stride, bytes), times_aligned_like(runs, period, i));
+    return sum;
+}
+
+EVENT_STEP Traffic grid_traffic(Bus bus, int64_t offset, int64_t bytes, Repeat outer, Repeat inner) {
+    if (outer.count == 1 || inner.count == 1)
+        return line_traffic(bus, offset, bytes, outer.count == 1 ? inner : outer);
+    int period = alignment_period(bus, outer);
+    Traffic sum = {0};
+    for (int64_t i = 0, steps = min64(outer.count, 1 << period); i < steps; i++)
+        add_traffic(&sum, line_traffic(bus, offset + i * outer.stride, bytes, inner),
+                    times_aligned_like(outer, period, i));
     return sum;
 }
 
 // Bricks move whole, unused channels and all.
-static Traffic brick_traffic(Bus bus, const FeatureMap *map, const Box *box, int64_t offset) {
+static inline Traffic brick_traffic(Bus bus, const FeatureMap *map, const Box *box, int64_t offset) {
     int skipped = box->c % BRICK_DEPTH;
     Repeat rows = {box->extent.height, map->stride_y};
     Repeat bricks = {divide_up(skipped + box->extent.depth, BRICK_DEPTH), map->stride_c};
@@ -53,13 +62,14 @@ static Traffic brick_traffic(Bus bus, const FeatureMap *map, const Box *box, int
 }
 
 // The output unit makes a few channels of every pixel before it goes on to the next few, so its runs are short.
-static Traffic pixel_traffic(Bus bus, const FeatureMap *map, const Box *box, int64_t offset, bool for_output_unit) {
+static inline Traffic pixel_traffic(Bus bus, const FeatureMap *map, const Box *box, int64_t offset,
+                                    bool for_output_unit) {
     Repeat rows = {box->extent.height, map->stride_y}, pixels = {box->extent.width, map->stride_x};
     int64_t pixel_bytes = (int64_t)box->extent.depth * map->element_bytes;
     int64_t run_bytes =
         for_output_unit ? min64(bus.write_channels * map->element_bytes, LONGEST_PIXEL_WRITE) : pixel_bytes;
     if (pixel_bytes == map->stride_x && pixel_bytes <= run_bytes)
-        return grid_traffic(bus, offset, pixel_bytes * pixels.count, rows, (Repeat){1, 0});
+        return line_traffic(bus, offset, pixel_bytes * pixels.count, rows);
     Traffic sum = {0};
     for (int64_t done = 0; done < pixel_bytes; done += run_bytes)
         add_traffic(&sum, grid_traffic(bus, offset + done, min64(run_bytes, pixel_bytes - done), rows, pixels), 1);
@@ -72,9 +82,13 @@ static __attribute__((noinline)) Traffic count_traffic(Bus bus, const FeatureMap
                                          : pixel_traffic(bus, map, box, offset, for_output_unit);
 }
 
-static inline __attribute__((always_inline)) Traffic tile_traffic(Bus bus, const FeatureMap *map, const Box *box,
-                                                                  bool for_output_unit, PatternCache *cache) {
+EVENT_STEP Traffic tile_traffic(Bus bus, const FeatureMap *map, const Box *box, bool for_output_unit,
+                                PatternCache *cache) {
     int64_t offset = element_offset(map, box->y, box->x, box->c);
+    bool is_one_run = box->extent.height == 1 && box->extent.width == 1 && map->layout == LAYOUT_NHWC &&
+                      (!for_output_unit || box->extent.depth * map->element_bytes <= BRICK_DEPTH);
+    if (is_one_run)
+        return run_traffic(bus, offset, (int64_t)box->extent.depth * map->element_bytes);
     uint64_t key = (uint64_t)box->extent.height << 48 | (uint64_t)box->extent.width << 32 |
                    (uint64_t)box->extent.depth << 16 | (box->c & (BRICK_DEPTH - 1)) << 12 |
                    (offset & (bus.burst_bytes - 1));
@@ -120,7 +134,7 @@ static __attribute__((noinline)) Traffic traffic_of_tiles(Bus bus, const Feature
 }
 
 Traffic bursts_of_box(Bus bus, const FeatureMap *map, const Box *box, bool for_output_unit, PatternCache *cache) {
-    if (box->extent.height <= 0 || box->extent.width <= 0)
+    if (box->extent.height <= 0 || box->extent.width <= 0 || box->extent.depth <= 0)
         return (Traffic){0};
     bool in_first_tile = box->x + box->extent.width <= map->width0 && box->y + box->extent.height <= map->height0;
     return in_first_tile ? tile_traffic(bus, map, box, for_output_unit, cache)

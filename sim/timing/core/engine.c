@@ -1,10 +1,6 @@
 // Sets a run up.
 #include "sim/timing/core/engine.h"
 
-static int at_most(int bytes, int limit) {
-    return limit > 0 && limit < bytes ? limit : bytes;
-}
-
 void machine_init(TimingMachine *machine, Port *ports, DmaDesign dma, const NpuConfig *npu, const Platform *platform) {
     machine->npu = npu;
     machine->dma = dma;
@@ -23,15 +19,6 @@ void machine_init(TimingMachine *machine, Port *ports, DmaDesign dma, const NpuC
                              parameter(machine, PARAMETER_BUS_LATENCY), dma.has_read_buffers};
         port_init(&ports[port], &platform->ports[port], &limits);
     }
-}
-
-Stretch machine_stretch(const TimingMachine *machine, Channel channel, int port, int64_t start, int64_t pass_bytes,
-                        int64_t passes) {
-    int burst_bytes =
-        at_most(machine->buses[port].burst_bytes, channel == CHANNEL_WEIGHTS ? 0 : machine->dma.short_burst_bytes);
-    double bursts_per_byte = pass_bytes ? (double)pieces_of(pass_bytes, burst_bytes) / pass_bytes : 0;
-    int64_t bytes = (int64_t)smaller((double)pass_bytes * passes, LARGEST_COUNT);
-    return (Stretch){start, start + bytes, pass_bytes, bursts_per_byte, port, burst_bytes};
 }
 
 void engine_start(TimingCore *core, DmaDesign dma, const NpuConfig *npu, const Platform *platform) {

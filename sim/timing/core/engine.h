@@ -2,8 +2,8 @@
 // It does all that it can at the present cycle, and wakes the actors that this may unblock.
 #pragma once
 
-#include "sim/timing/core/arithmetic.h"
 #include "sim/timing/core/bursts.h"
+#include "sim/timing/core/trains.h"
 
 // Port n is also actor n.
 enum { MAX_ACTORS = 7 };
@@ -59,8 +59,6 @@ typedef struct {
 
     int64_t now, paused_at, wake[MAX_ACTORS];
     bool has_ended;
-    bool keeps_no_accounts; // for a caller that wants only the total
-    unsigned unplanned_ports;
     TimingCounters counters;
 
     Port ports[PORT_COUNT];
@@ -69,8 +67,19 @@ typedef struct {
 } TimingCore;
 
 void machine_init(TimingMachine *machine, Port *ports, DmaDesign dma, const NpuConfig *npu, const Platform *platform);
-Stretch machine_stretch(const TimingMachine *machine, Channel channel, int port, int64_t start, int64_t pass_bytes,
-                        int64_t passes);
+
+static inline int at_most(int bytes, int limit) {
+    return limit > 0 && limit < bytes ? limit : bytes;
+}
+
+static inline Stretch machine_stretch(const TimingMachine *machine, Channel channel, int port, int64_t start,
+                                      int64_t pass_bytes, int64_t passes) {
+    int burst_bytes =
+        at_most(machine->buses[port].burst_bytes, channel == CHANNEL_WEIGHTS ? 0 : machine->dma.short_burst_bytes);
+    double bursts_per_byte = pass_bytes ? (double)pieces_of(pass_bytes, burst_bytes) / pass_bytes : 0;
+    int64_t bytes = (int64_t)smaller((double)pass_bytes * passes, LARGEST_COUNT);
+    return (Stretch){start, start + bytes, pass_bytes, bursts_per_byte, port, burst_bytes};
+}
 
 // `core` is zeroed but for its operations.
 void engine_start(TimingCore *core, DmaDesign dma, const NpuConfig *npu, const Platform *platform);
@@ -105,7 +114,7 @@ static inline bool has_come(TimingCore *core, int actor, int64_t time) {
 }
 
 // accounts.c: who did what, for the counters, the records and the observer.
-void accounts_tell_state(TimingCore *core, Unit unit);
+void accounts_tell_states(const TimingCore *core, const UnitState before[UNIT_COUNT]); // that ended in this cycle
 void accounts_record_train(TimingCore *core, Channel channel, OperationTiming *record, int64_t end);
 void accounts_tell_work(const TimingCore *core, Unit unit, int64_t start);
 void accounts_merge(OperationTiming *record, const OperationTiming *more); // of what control has spent on `more`
@@ -131,22 +140,14 @@ static inline void add_traffic_of(PortTraffic *sum, Channel channel, const Train
     *(channel_writes(channel) ? &sum->write_bursts : &sum->read_bursts) += (int64_t)train->bursts;
 }
 
-static inline void accounts_add_train(TimingCore *core, Channel channel, OperationTiming *record, int64_t end) {
-    if (core->keeps_no_accounts)
-        return;
-    int port = core->sending[channel].port;
-    add_traffic_of(&core->counters.ports[port], channel, train_of(core, channel));
-    core->counters.busy[UNIT_AXI0 + port] += cycles_rounded_down(train_of(core, channel)->port_cycles);
-    if (keeps_records(core))
-        accounts_record_train(core, channel, record, end);
+EVENT_STEP void count_train(TimingCore *core, Channel channel, int port) {
+    const Train *train = &core->ports[port].trains[channel];
+    add_traffic_of(&core->counters.ports[port], channel, train);
+    core->counters.busy[UNIT_AXI0 + port] += cycles_rounded_down(train->port_cycles);
 }
 
-static inline void set_state(TimingCore *core, Unit unit, Cause cause, int operation, int64_t index) {
-    if (core->keeps_no_accounts)
-        return;
+EVENT_STEP void set_state(TimingCore *core, Unit unit, Cause cause, int operation, int64_t index) {
     UnitState *state = &core->units[unit];
-    if (core->observer)
-        accounts_tell_state(core, unit);
     core->counters.unit_cycles[unit][state->cause] += core->now - state->since;
     *state = (UnitState){cause, operation, index, core->now};
 }
@@ -162,20 +163,20 @@ static inline void count_busy(TimingCore *core, OperationTiming *record, Unit un
 }
 
 // A channel has one train at a time.
-static inline void dma_send(TimingCore *core, Channel channel, int port, const Request *request, int operation,
-                            int64_t index) {
+EVENT_STEP void dma_send(TimingCore *core, Channel channel, int port, const Request *request, int operation,
+                         int64_t index) {
     core->sending[channel] = (Sending){true, port, operation, core->now, index};
     port_send(&core->ports[port], core->now, channel, request);
-    core->unplanned_ports |= 1U << port;
 }
 
-static inline void dma_plan_port(TimingCore *core, int port) {
+// Ends a cycle: a port whose trains have changed shares itself out again.
+EVENT_STEP void dma_plan_port(TimingCore *core, int port) {
     static const Cause causes[CHANNEL_COUNT] = {CAUSE_COMMAND_READ, CAUSE_IFM_READ, CAUSE_WEIGHT_READ,
                                                 CAUSE_SCALE_READ,   CAUSE_COPY,     CAUSE_OFM_WRITE,
                                                 CAUSE_COPY};
-    core->wake[port] = port_plan(&core->ports[port]);
-    if (core->keeps_no_accounts)
+    if (!core->ports[port].changed)
         return;
+    core->wake[port] = port_plan(&core->ports[port]);
     unsigned active = core->ports[port].active;
     if (!active) {
         set_idle(core, UNIT_AXI0 + port);
@@ -184,18 +185,6 @@ static inline void dma_plan_port(TimingCore *core, int port) {
     // A port that serves several channels is shown as serving the first.
     Channel channel = __builtin_ctz(active);
     set_state(core, UNIT_AXI0 + port, causes[channel], core->sending[channel].operation, core->sending[channel].index);
-}
-
-// The channels whose train the port has now sent. engine_end_train must follow for each.
-static inline unsigned engine_take_sent(TimingCore *core, int port) {
-    core->unplanned_ports |= 1U << port;
-    return port_take_sent(&core->ports[port], core->now);
-}
-
-// Frees the channel, and returns when its train takes effect.
-static inline int64_t engine_end_train(TimingCore *core, Channel channel, int port) {
-    core->sending[channel].active = false;
-    return core->now + core->latencies[port][channel_writes(channel)];
 }
 
 // The pieces of an event loop.
@@ -218,13 +207,4 @@ static inline bool is_due(TimingCore *core, int actor) {
         return false;
     core->wake[actor] = TIMING_FOREVER;
     return true;
-}
-
-// Ends a cycle: the ports whose trains have changed share themselves out again.
-static inline void engine_plan_ports(TimingCore *core) {
-    if (core->unplanned_ports & 1)
-        dma_plan_port(core, 0);
-    if (core->unplanned_ports & 2)
-        dma_plan_port(core, 1);
-    core->unplanned_ports = 0;
 }

@@ -1,11 +1,4 @@
-#include "sim/timing/core/port.h"
-
-#include "common/base/integers.h"
-#include "sim/timing/core/arithmetic.h"
-
-#include <math.h>
-
-enum { READ_CHANNELS = (1 << CHANNEL_OFM) - 1, WRITE_CHANNELS = (1 << CHANNEL_COUNT) - 1 - READ_CHANNELS };
+#include "sim/timing/core/trains.h"
 
 static double open_limit(int own, int adapter, int shared) {
     return smaller(own, smaller(adapter ? adapter : own, shared ? shared : own));
@@ -75,17 +68,11 @@ static double open_in_period(const Port *port, int64_t from, int64_t to) {
     return within_cap(port, larger(cycles, 0), port->period_beats);
 }
 
-// The usual case, and a short cut only.
-static inline bool stays_open(const Port *port, double cycles) {
-    return cycles < port->window_left && port->period_beats + cycles * port->beat_rate <= port->cap;
-}
-
-// Moves the gate on to `now`, and returns how long it was open.
-static __attribute__((noinline)) double pass_gate(Port *port, int64_t now) {
+void port_pass_gate(Port *port, int64_t now) {
     double open = open_in_period(port, port->updated, now), in_last_period = open;
     int64_t elapsed = now - port->period_start;
     if (elapsed >= port->period) {
-        int64_t periods = elapsed / port->period;
+        int64_t periods = elapsed < 2 * port->period ? 1 : elapsed / port->period;
         port->period_start += periods * port->period;
         port->period_beats = 0;
         in_last_period = open_in_period(port, port->period_start, now);
@@ -93,13 +80,11 @@ static __attribute__((noinline)) double pass_gate(Port *port, int64_t now) {
     }
     port->period_beats += in_last_period * port->beat_rate;
     port->window_left = port->window - (double)(now - port->period_start);
-    return open;
+    port->open_time += open;
+    port->updated = now;
 }
 
-// The first cycle by which the gate has been open for that long.
-static int64_t time_when_open_for(const Port *port, double cycles) {
-    if (stays_open(port, cycles))
-        return port->updated + whole_cycles(cycles);
+int64_t port_time_when_open_for(const Port *port, double cycles) {
     double later = cycles - open_in_period(port, port->updated, port->period_start + port->period);
     if (later <= ROUNDING_NOISE)
         return port->updated + whole_cycles(cycles);
@@ -108,109 +93,15 @@ static int64_t time_when_open_for(const Port *port, double cycles) {
     return port->period_start + (whole_periods + 1) * port->period + whole_cycles(later - whole_periods * each_period);
 }
 
-static inline void advance(Port *port, int64_t now) {
-    if (now == port->updated)
-        return;
-    double open = now - port->updated;
-    if (stays_open(port, open)) {
-        port->period_beats += open * port->beat_rate;
-        port->window_left -= open;
-    } else {
-        open = pass_gate(port, now);
-    }
-    port->open_time += open;
-    port->updated = now;
-}
-
-void port_catch_up(Port *port, int64_t now) {
-    advance(port, now);
-}
-
-// A burst holds its slot for the latency and its own beats. If that makes slots scarcer than beats, this is how much.
-static inline double slot_wait(const Direction *direction, double beats, double bursts, double open_bursts) {
-    return larger((bursts * direction->latency + beats) / open_bursts - beats * direction->beat_cycles, 0);
-}
-
 double port_open_cycles(const Port *port, bool writes, const Request *request) {
     const Direction *direction = &port->directions[writes];
     double open_bursts = smaller(direction->open_bursts, request->open_bursts);
-    return larger(request->traffic.beats * direction->beat_cycles +
-                      slot_wait(direction, request->traffic.beats, request->traffic.bursts, open_bursts),
-                  request->min_cycles);
+    double wait = slot_wait(direction, request->traffic.beats, request->traffic.bursts, open_bursts);
+    return larger(request->traffic.beats * direction->beat_cycles + larger(wait, 0), request->min_cycles);
 }
 
 double port_gated_cycles(const Port *port, double open_cycles, double beats) {
     return port->period ? larger(open_cycles / port->window, beats / port->cap) * port->period : open_cycles;
-}
-
-static unsigned same_direction(Channel channel) {
-    return channel_writes(channel) ? WRITE_CHANNELS : READ_CHANNELS;
-}
-
-// After a pause the first round of bursts, which is this `share` of all, finds its slots free. Returns what is left of
-// the wait.
-static inline double spend_slack(Slack *slack, int64_t now, double wait, double share) {
-    if (wait <= 0)
-        return 0;
-    double cycles = smaller(slack->cycles + (double)(now - slack->idle_since), wait * share);
-    double saved = smaller(cycles, wait);
-    slack->cycles = cycles - saved;
-    return wait - saved;
-}
-
-void port_send(Port *port, int64_t now, Channel channel, const Request *request) {
-    advance(port, now);
-    Direction *direction = &port->directions[channel_writes(channel)];
-    double beats = (double)request->traffic.beats, bursts = (double)request->traffic.bursts, each_burst = 1 / bursts;
-    double open_bursts = smaller(direction->open_bursts, request->open_bursts);
-    double port_wait = slot_wait(direction, beats, bursts, direction->open_bursts);
-    double wait = slot_wait(direction, beats, bursts, open_bursts);
-    bool is_alone = !(port->active & same_direction(channel));
-    if (port->has_channel_slots) {
-        wait = open_bursts < direction->open_bursts ? wait : 0;
-        wait = spend_slack(&port->channel_slack[channel], now, wait, open_bursts * each_burst);
-        if (is_alone)
-            port_wait = spend_slack(&direction->slack, now, port_wait, direction->open_bursts * each_burst);
-        wait = larger(wait, port_wait);
-    } else if (is_alone) {
-        wait = spend_slack(&direction->slack, now, wait, open_bursts * each_burst);
-    }
-    double moving = beats * direction->beat_cycles;
-    if (!port->active) // small times are the most precise
-        port->open_time = 0;
-    Train *train = &port->trains[channel];
-    train->beats = beats;
-    train->bursts = bursts;
-    train->port_cycles = moving + smaller(port_wait, wait);
-    train->turn_cycles = train->port_cycles * each_burst;
-    train->cycles = train->lone_cycles = larger(moving + wait, request->min_cycles);
-    train->rate = 1 / train->cycles;
-    train->finish = port->open_time + train->cycles;
-    port->active |= 1U << channel;
-    port->changed |= 1U << channel;
-}
-
-unsigned port_take_sent(Port *port, int64_t now) {
-    advance(port, now);
-    unsigned sent = 0;
-    double due = port->open_time + 4 * ROUNDING_NOISE;
-    FOR_EACH_BIT (channel, port->active)
-        if (port->trains[channel].finish <= due) {
-            sent |= 1U << channel;
-            port->directions[channel_writes(channel)].slack.idle_since = port->channel_slack[channel].idle_since = now;
-        }
-    port->active &= ~sent;
-    port->changed |= sent;
-    return sent;
-}
-
-// From now on the train moves at the pace at which all of it would take so long.
-static inline void set_pace(const Port *port, Train *train, double cycles) {
-    if (cycles == train->cycles)
-        return;
-    train->finish = port->open_time + (train->finish - port->open_time) * train->rate * cycles;
-    train->cycles = cycles;
-    train->rate = 1 / cycles;
 }
 
 // Each train sends one burst in each turn. One that cannot keep up leaves its share to the others.
@@ -254,22 +145,42 @@ static inline void sum_up(Port *port, Direction *direction, unsigned channels) {
     direction->beat_rate = beat_rate;
 }
 
-static inline __attribute__((always_inline)) void share_out(Port *port, Direction *direction, unsigned channels) {
-    if (channels & (channels - 1)) {
+// The same as take_turns and sum_up, for the most common crowd.
+static void take_turns_in_pair(Port *port, Direction *direction, Train *one, Train *other) {
+    double turn = one->turn_cycles + other->turn_cycles;
+    double one_cycles = turn * one->bursts, other_cycles = turn * other->bursts;
+    if (one->lone_cycles > one_cycles) {
+        set_pace(port, one, one->lone_cycles);
+        set_pace(port, other,
+                 other->lone_cycles > other_cycles
+                     ? other->lone_cycles
+                     : larger(other->port_cycles / (1 - one->port_cycles * one->rate), other->lone_cycles));
+    } else if (other->lone_cycles > other_cycles) {
+        set_pace(port, other, other->lone_cycles);
+        set_pace(port, one, larger(one->port_cycles / (1 - other->port_cycles * other->rate), one->lone_cycles));
+    } else {
+        set_pace(port, one, one_cycles);
+        set_pace(port, other, other_cycles);
+    }
+    direction->soonest = smaller(one->finish, other->finish);
+    direction->beat_rate = one->beats * one->rate + other->beats * other->rate;
+}
+
+void port_take_turns(Port *port, Direction *direction, unsigned channels) {
+    unsigned others = channels & (channels - 1);
+    if (others & (others - 1)) {
         take_turns(port, channels);
         sum_up(port, direction, channels);
-    } else if (channels) {
-        Train *train = &port->trains[__builtin_ctz(channels)];
-        set_pace(port, train, train->lone_cycles);
-        direction->soonest = train->finish;
-        direction->beat_rate = train->beats * train->rate;
     } else {
-        direction->soonest = INFINITY;
-        direction->beat_rate = 0;
+        take_turns_in_pair(port, direction, &port->trains[__builtin_ctz(channels)],
+                           &port->trains[__builtin_ctz(others)]);
     }
 }
 
-static __attribute__((noinline)) void respect_shared_limit(Port *port) {
+// Reads and writes share their slots, so a change to one direction moves the other.
+void port_share_coupled(Port *port) {
+    share_out(port, &port->directions[0], port->active & READ_CHANNELS);
+    share_out(port, &port->directions[1], port->active & WRITE_CHANNELS);
     double open_bursts = 0;
     FOR_EACH_BIT (channel, port->active) {
         const Train *train = &port->trains[channel];
@@ -283,21 +194,4 @@ static __attribute__((noinline)) void respect_shared_limit(Port *port) {
         set_pace(port, &port->trains[channel], port->trains[channel].cycles * (open_bursts / port->shared_bursts));
     sum_up(port, &port->directions[0], port->active & READ_CHANNELS);
     sum_up(port, &port->directions[1], port->active & WRITE_CHANNELS);
-}
-
-int64_t port_plan(Port *port) {
-    Direction *reads = &port->directions[0], *writes = &port->directions[1];
-    bool is_coupled = port->shared_bursts > 0;
-    if (port->changed & READ_CHANNELS || is_coupled)
-        share_out(port, reads, port->active & READ_CHANNELS);
-    if (port->changed & WRITE_CHANNELS || is_coupled)
-        share_out(port, writes, port->active & WRITE_CHANNELS);
-    if (is_coupled)
-        respect_shared_limit(port);
-    port->changed = 0;
-    port->beat_rate = reads->beat_rate + writes->beat_rate;
-    if (!port->active)
-        return TIMING_FOREVER;
-    return max64(time_when_open_for(port, smaller(reads->soonest, writes->soonest) - port->open_time),
-                 port->updated + 1);
 }

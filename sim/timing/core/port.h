@@ -45,17 +45,19 @@ typedef struct {
     double soonest, beat_rate; // of its trains: the first to finish, and their beats in each open cycle
 } Direction;
 
+enum { TIME_HAS_PASSED = 1 << CHANNEL_COUNT }; // in `changed`: a plan is due even if no train has ended
+
 typedef struct {
     Direction directions[2]; // by channel_writes
     bool has_channel_slots;  // a channel's own slots stand free while it pauses, even if others go on
     Slack channel_slack[CHANNEL_COUNT];
-    double shared_bursts; // open in both directions together, or 0
-    int64_t period;       // of the gate; 0 if it never closes
-    double window, cap;   // open cycles and beats in each period
+    int shared_bursts;  // open in both directions together, or 0
+    int64_t period;     // of the gate; 0 if it never closes
+    double window, cap; // open cycles and beats in each period
 
     Train trains[CHANNEL_COUNT];
-    unsigned active,
-        changed; // a bit for each channel that has a train; that has begun or ended one since the last plan
+    unsigned active;  // a bit for each channel that has a train
+    unsigned changed; // and for each that has begun or ended one since the last plan
     int64_t updated, period_start;
     double open_time;    // for which the gate has been open since the port last stood idle
     double window_left;  // from `updated` on
@@ -72,15 +74,11 @@ typedef struct {
 // `port` is zeroed.
 void port_init(Port *port, const PortTiming *adapter, const PortLimits *limits);
 
-// Both change the set of trains, so port_plan must follow before time moves on.
-void port_send(Port *port, int64_t now, Channel channel, const Request *request);
-unsigned port_take_sent(Port *port, int64_t now); // the channels whose last burst has been accepted
-
-// Moves the trains and the gate on to `now`, as both of those do first.
-void port_catch_up(Port *port, int64_t now);
-
-// Shares the port out, and returns the cycle at which the next train will have been sent.
-int64_t port_plan(Port *port);
+// trains.h sends trains, and calls these for its rarer cases.
+void port_pass_gate(Port *port, int64_t now);
+int64_t port_time_when_open_for(const Port *port, double cycles); // the first cycle by which the gate has been
+void port_take_turns(Port *port, Direction *direction, unsigned channels);
+void port_share_coupled(Port *port);
 
 // The time that traffic takes in a long run: with the gate open, and as the gate allows.
 double port_open_cycles(const Port *port, bool writes, const Request *request);

@@ -93,8 +93,8 @@ static void take_link(Pipeline *timing, const Operation *operation) {
     if (control->links_left > 0) {
         accounts_merge(&kernel->record, &control->record);
     } else {
-        kernel->plan.weights = kernel_at(timing, timing->kernels_issued - 1)->plan.weights;
-        kernel->plan.scales = kernel_at(timing, timing->kernels_issued - 1)->plan.scales;
+        kernel->plan.weights.end = kernel_at(timing, timing->kernels_issued - 1)->plan.weights.end;
+        kernel->plan.scales.end = kernel_at(timing, timing->kernels_issued - 1)->plan.scales.end;
         plan_kernel(&timing->core.machine, timing->model, operation, timing->core.operations + timing->core.count,
                     &kernel->plan);
         kernel->index = control->next;

@@ -85,7 +85,6 @@ static int64_t handover_cycles(const TimingCore *core) {
 void copy_sent(Pipeline *timing, Channel channel, int64_t arrival) {
     CopyUnit *copy = &timing->copy;
     QueuedCopy *queued = &copy->queue[copy->started % COPY_QUEUE];
-    accounts_add_train(&timing->core, channel, &queued->record, arrival);
     if (channel == CHANNEL_COPY_READ)
         copy->read_end = arrival;
     if (--copy->trains_open > 0)

@@ -65,8 +65,9 @@ static void lap_input(Lap *lap, const LapLength *length, InputUnit *input, const
     if (!lap->is_skipping)
         return;
     Box from = job_input(length->plan->operation, &input->strip.job);
-    skip_job(lap, length, &input->job);
+    input->rows.first -= input->strip.job.block.y;
     skip_job(lap, length, &input->strip.job);
+    input->rows.first += input->strip.job.block.y;
     Box to = job_input(length->plan->operation, &input->strip.job);
     input->box.y += to.y - from.y;
     input->box.x += to.x - from.x;
@@ -135,7 +136,7 @@ static bool looks_the_same(const Pipeline *timing, const Pipeline *then, const L
 // Every position that a skipped lap would touch must be like the one a lap before it.
 static void limit_to_alike(Lap *lap, const LapLength *length, const Pipeline *timing, const Pipeline *then) {
     const KernelPlan *plan = length->plan;
-    int64_t present = position_of(plan, &timing->input.job), last = present + lap->count * length->positions;
+    int64_t present = position_of(plan, &timing->input.strip.job), last = present + lap->count * length->positions;
     int64_t position = then->kernels[then->input.kernel % PAIR].blocks_written / plan->grid.blocks.depth;
     for (position += length->positions; position <= last; position++)
         if (!positions_are_alike(&timing->core.machine, plan, position, position - length->positions))
@@ -146,7 +147,8 @@ static void limit_to_alike(Lap *lap, const LapLength *length, const Pipeline *ti
 static bool skip_laps(const LapWatch *watch, Pipeline *timing, const LapLength *length, int64_t until) {
     const Pipeline *then = &watch->start;
     const JobGrid *grid = &length->plan->grid;
-    Lap lap = {then->core.now, timing->core.now, (grid->job_count - 1 - timing->input.job.index) / length->jobs, false};
+    Lap lap = {then->core.now, timing->core.now, (grid->job_count - 1 - timing->input.strip.job.index) / length->jobs,
+               false};
     lap_limit(&lap, until - lap.end, lap_cycles(&lap));
     lap_pipeline(&lap, length, timing, then);
     if (lap.count > 0)
@@ -184,7 +186,7 @@ void watch_for_laps(LapWatch *watch, Pipeline *timing, int64_t until) {
         return;
     }
     if (watch->is_on && has_only_worked_on(timing, &watch->start)) {
-        int64_t jobs = input->job.index - watch->start.input.job.index;
+        int64_t jobs = input->strip.job.index - watch->start.input.strip.job.index;
         int64_t positions = jobs / (plan->grid.blocks.depth * (int64_t)plan->grid.jobs_per_block);
         int64_t blocks = positions * plan->grid.blocks.depth;
         LapLength length = {plan, positions, blocks, blocks * plan->grid.jobs_per_block};
@@ -198,8 +200,8 @@ void watch_for_laps(LapWatch *watch, Pipeline *timing, int64_t until) {
     } else {
         watch->longest = 2;
     }
-    watch->is_on =
-        plan->grid.block_count - input->job.block_index > FEWEST_POSITIONS_TO_WATCH * (int64_t)plan->grid.blocks.depth;
+    watch->is_on = plan->grid.block_count - input->strip.job.block_index >
+                   FEWEST_POSITIONS_TO_WATCH * (int64_t)plan->grid.blocks.depth;
     if (watch->is_on) {
         watch->start = *timing;
         start_beat_log(&watch->log, &timing->core);

@@ -3,8 +3,7 @@
 
 static int64_t accumulators_of(const KernelPlan *plan, const JobStrip *strip) {
     const Extent *block = &strip->job.block.extent;
-    return (int64_t)block->height * block->width * pieces_of(block->depth, plan->micro_block.depth) *
-           plan->micro_block.depth;
+    return (int64_t)block->height * block->width * whole_pieces(block->depth, plan->micro_block.depth);
 }
 
 // The last job of a block completes its channels one after another, so the first can leave before the last are done.
@@ -80,7 +79,7 @@ static void hand_over(Pipeline *timing, const KernelPlan *plan, const JobStrip *
     int64_t ready = timing->core.now + delay(&timing->core, PARAMETER_MAC_PIPELINE);
     if (ring_is_empty(&mac->accumulators))
         wake(&timing->core, ACTOR_OUTPUT, ready);
-    ring_add(&mac->accumulators, strip, accumulators_of(plan, strip))->ready = ready;
+    ring_add(&mac->accumulators, strip, ready, accumulators_of(plan, strip));
     mac->within_block = mac->channels_done > 0;
 }
 
@@ -116,7 +115,7 @@ void mac_step(Pipeline *timing) {
     if (ring_is_empty(&input->buffers)) {
         const QueuedKernel *next = kernel_at(timing, input->kernel);
         if (input->has_job && next->plan.uses_array)
-            waits_for(timing, next, &input->job, CAUSE_IFM_READ);
+            waits_for(timing, next, &input->strip.job, CAUSE_IFM_READ);
         else
             set_idle(&timing->core, UNIT_MAC);
         return;

@@ -41,6 +41,7 @@ typedef struct {
     int operand_count;
     bool reads_ifm, writes_ofm; // in memory
     bool may_have_laps;         // core/lap.h
+    bool has_plain_jobs;        // each is one strip, with the whole kernel, and reads its own channels
     bool uses_array;            // if not, the output unit takes its input straight from the input buffers
 
     // The generation's units fill in the rest.

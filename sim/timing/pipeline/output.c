@@ -2,9 +2,10 @@
 // A strip leaves through the output buffers as it is made, so it is one train of writes that this unit paces.
 #include "sim/timing/pipeline/units.h"
 
-Request output_request(const TimingMachine *machine, const KernelPlan *plan, const Box *block, PatternCache *cache) {
-    int64_t elements = (int64_t)block->extent.height * block->extent.width *
-                       pieces_of(block->extent.depth, plan->output_depth) * plan->output_depth;
+inline __attribute__((always_inline)) Request output_request(const TimingMachine *machine, const KernelPlan *plan,
+                                                             const Box *block, PatternCache *cache) {
+    int64_t elements =
+        (int64_t)block->extent.height * block->extent.width * whole_pieces(block->extent.depth, plan->output_depth);
     Request request = {.open_bursts = parameter(machine, PARAMETER_OFM_BURSTS)};
     if (plan->writes_ofm) {
         const FeatureMap *ofm = &plan->last->ofm;
@@ -147,9 +148,4 @@ void output_step(Pipeline *timing) {
         waits_for(timing, strip, CAUSE_SCALE_READ);
     else
         start_strip(timing, strip);
-}
-
-void output_sent(Pipeline *timing, int64_t arrival) {
-    accounts_add_train(&timing->core, CHANNEL_OFM, &kernel_at(timing, timing->output.kernel)->record, arrival);
-    output_step(timing);
 }

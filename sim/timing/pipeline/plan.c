@@ -2,13 +2,13 @@
 #include "sim/timing/pipeline/laps.h"
 #include "sim/timing/pipeline/units.h"
 
-static Stretch stretch_of_spans(const TimingMachine *machine, Channel channel, const Span spans[MAX_STREAMS],
-                                const JobGrid *grid, int64_t start) {
+static inline void plan_stretch(const TimingMachine *machine, Channel channel, const Span spans[MAX_STREAMS],
+                                const JobGrid *grid, int64_t start, Stretch *stretch) {
     int64_t bytes = 0;
     for (int stream = 0; stream < MAX_STREAMS; stream++)
-        bytes += round_up(spans[stream].length, ADDRESS_ALIGNMENT);
+        bytes += whole_pieces(spans[stream].length, ADDRESS_ALIGNMENT);
     int64_t positions = (int64_t)grid->blocks.height * grid->blocks.width;
-    return machine_stretch(machine, channel, machine->region_port[spans[0].region], start, bytes, positions);
+    *stretch = machine_stretch(machine, channel, machine->region_port[spans[0].region], start, bytes, positions);
 }
 
 // Only register writes and DMA_WAIT come between the links of a chain.
@@ -47,10 +47,12 @@ void plan_kernel(const TimingMachine *machine, const TimingModel *model, const O
     *plan = (KernelPlan){operation, .grid = job_grid(operation), .uses_array = uses_accumulators(operation->kind)};
     find_links(plan, end);
     find_operands(plan);
-    plan->weights = stretch_of_spans(machine, CHANNEL_WEIGHTS, has_weights(operation->kind) ? operation->weights : none,
-                                     &plan->grid, weights_start);
-    plan->scales = stretch_of_spans(machine, CHANNEL_SCALES, operation->scales, &plan->grid, scales_start);
+    plan_stretch(machine, CHANNEL_WEIGHTS, has_weights(operation->kind) ? operation->weights : none, &plan->grid,
+                 weights_start, &plan->weights);
+    plan_stretch(machine, CHANNEL_SCALES, operation->scales, &plan->grid, scales_start, &plan->scales);
     plan->may_have_laps = (int64_t)plan->grid.blocks.height * plan->grid.blocks.width > FEWEST_POSITIONS_TO_WATCH + 2 &&
                           !is_resize(operation->kind); // whose boxes follow its ratio
     model->plan(machine, plan);
+    plan->has_plain_jobs = plan->grid.jobs_per_slice == 1 && operation->arithmetic.operand_scaling != SCALE_EACH &&
+                           plan->strip_rows >= min64(operation->block.height, operation->ofm.extent.height);
 }

@@ -28,26 +28,8 @@ void prefetch_init(Pipeline *timing, int64_t command_bytes) {
     enter_stretch(&timing->streams[CHANNEL_COMMANDS], &all, parameter(machine, PARAMETER_COMMAND_BUFFER));
 }
 
-// Goes on to the first issued operation that has bytes left to read, and returns whether it may be read now.
-static bool enter_next_kernel(Pipeline *timing, Channel channel) {
-    ReadAhead *stream = &timing->streams[channel];
-    for (int64_t number = timing->kernels_finished; number < timing->kernels_issued; number++) {
-        const QueuedKernel *kernel = kernel_at(timing, number);
-        const Stretch *stretch = channel == CHANNEL_WEIGHTS ? &kernel->plan.weights : &kernel->plan.scales;
-        if (stream->requested >= stretch->end)
-            continue;
-        if (kernel->plan.constants_follow_input && !kernel->has_begun)
-            return false;
-        enter_stretch(stream, stretch, prefetch_buffer_bytes(&timing->core.machine, &kernel->plan, channel));
-        stream->more_bytes = channel == CHANNEL_WEIGHTS ? kernel->plan.decoder_buffer : 0;
-        stream->kernel = number;
-        return true;
-    }
-    return false;
-}
-
 // How much to ask for now. Trains are whole bursts, but for the last of a stretch.
-static int64_t next_train_bytes(const ReadAhead *stream) {
+EVENT_STEP int64_t next_train_bytes(const ReadAhead *stream) {
     int64_t left = stream->stretch.end - stream->requested, missing = stream->wanted - stream->requested;
     int64_t whole_bursts = -stream->stretch.burst_bytes;
     int64_t most = min64(stream->train_bytes, missing + stream->buffer_bytes + stream->more_bytes);
@@ -59,7 +41,9 @@ static int64_t next_train_bytes(const ReadAhead *stream) {
     return ahead >= stream->least_train_bytes ? ahead : 0;
 }
 
-static void send_train(Pipeline *timing, Channel channel, int64_t bytes) {
+static __attribute__((noinline)) void send_train(Pipeline *timing, Channel channel, int64_t bytes) {
+    if (channel_writes(channel)) // which lets the compiler leave out the port's half for writes
+        __builtin_unreachable();
     TimingCore *core = &timing->core;
     ReadAhead *stream = &timing->streams[channel];
     Request request = {
@@ -74,16 +58,42 @@ static void send_train(Pipeline *timing, Channel channel, int64_t bytes) {
     dma_send(core, channel, stream->stretch.port, &request, operation, 0);
 }
 
-void prefetch_step(Pipeline *timing, Channel channel) {
-    const ReadAhead *stream = &timing->streams[channel];
-    if (timing->core.sending[channel].active)
-        return;
-    if (stream->requested >= stream->stretch.end &&
-        (channel == CHANNEL_COMMANDS || !enter_next_kernel(timing, channel)))
-        return;
-    int64_t bytes = next_train_bytes(stream);
+EVENT_STEP void send_from_stretch(Pipeline *timing, Channel channel) {
+    int64_t bytes = next_train_bytes(&timing->streams[channel]);
     if (bytes > 0)
         send_train(timing, channel, bytes);
+}
+
+// Goes on to the first issued operation that has bytes left to read, if that may be read now.
+static __attribute__((noinline)) void send_for_next_kernel(Pipeline *timing, Channel channel) {
+    ReadAhead *stream = &timing->streams[channel];
+    for (int64_t number = timing->kernels_finished; number < timing->kernels_issued; number++) {
+        const QueuedKernel *kernel = kernel_at(timing, number);
+        const Stretch *stretch = channel == CHANNEL_WEIGHTS ? &kernel->plan.weights : &kernel->plan.scales;
+        if (stream->requested >= stretch->end)
+            continue;
+        if (kernel->plan.constants_follow_input && !kernel->has_begun)
+            return;
+        enter_stretch(stream, stretch, prefetch_buffer_bytes(&timing->core.machine, &kernel->plan, channel));
+        stream->more_bytes = channel == CHANNEL_WEIGHTS ? kernel->plan.decoder_buffer : 0;
+        stream->kernel = number;
+        send_from_stretch(timing, channel);
+        return;
+    }
+}
+
+// The channel has no train.
+EVENT_STEP void send_more(Pipeline *timing, Channel channel) {
+    const ReadAhead *stream = &timing->streams[channel];
+    if (stream->requested < stream->stretch.end)
+        send_from_stretch(timing, channel);
+    else if (channel != CHANNEL_COMMANDS)
+        send_for_next_kernel(timing, channel);
+}
+
+void prefetch_step(Pipeline *timing, Channel channel) {
+    if (!timing->core.sending[channel].active)
+        send_more(timing, channel);
 }
 
 void prefetch_up_to(Pipeline *timing, Channel channel, int64_t position) {
@@ -91,7 +101,8 @@ void prefetch_up_to(Pipeline *timing, Channel channel, int64_t position) {
     // Trains as long as the consumer's pieces of work let each piece see its own bytes arrive.
     stream->train_bytes = clamp64(position - stream->wanted, stream->least_train_bytes, stream->buffer_bytes);
     stream->wanted = position;
-    prefetch_step(timing, channel);
+    if (!timing->core.sending[channel].active)
+        send_more(timing, channel);
 }
 
 // The consumer wakes up then in any case.
@@ -101,15 +112,11 @@ static int64_t busy_until(const Pipeline *timing, Channel channel) {
 
 void prefetch_sent(Pipeline *timing, Channel channel, int64_t arrival) {
     ReadAhead *stream = &timing->streams[channel];
-    OperationTiming *record =
-        channel == CHANNEL_COMMANDS ? &timing->control.record : &kernel_at(timing, stream->kernel)->record;
-    accounts_add_train(&timing->core, channel, record, arrival);
-
     if (stream->arrivals[0].position < stream->wanted && arrival > busy_until(timing, channel))
         wake(&timing->core, consumers[channel], arrival);
     for (int i = ARRIVAL_HISTORY - 1; i > 0; i--)
         stream->arrivals[i] = stream->arrivals[i - 1];
     stream->arrivals[0].position = stream->requested;
     stream->arrivals[0].time = max64(arrival, stream->arrivals[1].time);
-    prefetch_step(timing, channel);
+    send_more(timing, channel);
 }

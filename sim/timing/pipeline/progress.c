@@ -18,7 +18,7 @@ static void find_buffers(const Pipeline *timing, TimingProgress *progress) {
     const InputUnit *input = &timing->input;
     const MacUnit *mac = &timing->mac;
     if (timing->core.sending[CHANNEL_IFM].active)
-        progress->inputs[input->buffers.added % PAIR] = work_of(timing, input->kernel, input->job.index);
+        progress->inputs[input->buffers.added % PAIR] = work_of(timing, input->kernel, input->strip.job.index);
     show_ring(timing, &input->buffers, false, progress->inputs);
     if (mac->within_block) {
         const JobStrip *next = ring_is_empty(&input->buffers) ? &input->strip : ring_oldest(&input->buffers);

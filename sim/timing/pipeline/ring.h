@@ -37,12 +37,12 @@ static inline const JobStrip *ring_oldest(const Ring *ring) {
     return &ring->strips[ring->removed & (RING_SIZE - 1)];
 }
 
-static inline JobStrip *ring_add(Ring *ring, const JobStrip *strip, int64_t room) {
+static inline void ring_add(Ring *ring, const JobStrip *strip, int64_t ready, int64_t room) {
     JobStrip *added = &ring->strips[ring->added++ & (RING_SIZE - 1)];
     *added = *strip;
+    added->ready = ready;
     added->room = room;
     ring->room_taken += room;
-    return added;
 }
 
 // The strip can be read until the next ring_add.

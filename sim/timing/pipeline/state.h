@@ -52,9 +52,9 @@ typedef struct {
     int64_t kernel, jobs_done;
     bool has_job;
     bool is_at_new_position; // of an operation that may have laps, since the last cycle
-    Job job;
-    JobStrip strip; // that is read next; it is ready when all that has been read for it has arrived
-    Box box;        // of the IFM, for that strip
+    Range rows, slice;       // of the job as the grid has it; a strip may have fewer rows, or another slice
+    JobStrip strip;          // that is read next; it is ready when all that has been read for it has arrived
+    Box box;                 // of the IFM, for that strip
     int operands_read;
     int64_t filled; // when all that has been asked for will have passed from the read buffer to the input buffers
     Ring buffers;

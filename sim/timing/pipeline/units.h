@@ -40,9 +40,6 @@ static inline JobWork job_work(const KernelPlan *plan, const Job *job) {
 void plan_kernel(const TimingMachine *machine, const TimingModel *model, const Operation *operation,
                  const Operation *end, KernelPlan *plan);
 
-// dma.c
-void dma_step_port(Pipeline *timing, int port);
-
 // blame.c
 void charge_cycles(Pipeline *timing, int64_t cycles);
 
@@ -105,7 +102,6 @@ void mac_step(Pipeline *timing);
 
 // output.c
 Request output_request(const TimingMachine *machine, const KernelPlan *plan, const Box *block, PatternCache *cache);
-void output_sent(Pipeline *timing, int64_t arrival);
 void output_step(Pipeline *timing);
 
 // An axis that is cut into pieces has whole ones, and perhaps a shorter last one.

@@ -1,6 +1,6 @@
 #include "common/base/integers.h"
 #include "common/base/random.h"
-#include "sim/timing/core/port.h"
+#include "sim/timing/core/trains.h"
 
 #include <criterion/criterion.h>
 
