@@ -132,7 +132,8 @@ static inline const Train *train_of(const TimingCore *core, Channel channel) {
 // The port's time for so many bytes of the channel's latest train, or for all of it.
 static inline double cycles_of_piece(const TimingCore *core, Channel channel, double bytes) {
     const Train *train = train_of(core, channel);
-    return smaller(bytes / (train->beats * core->machine.npu->beat_bytes), 1) * train->port_cycles;
+    double all = train->beats * core->machine.npu->beat_bytes;
+    return bytes >= all ? train->port_cycles : bytes / all * train->port_cycles;
 }
 
 static inline void add_traffic_of(PortTraffic *sum, Channel channel, const Train *train) {

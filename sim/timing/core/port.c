@@ -89,6 +89,8 @@ int64_t port_time_when_open_for(const Port *port, double cycles) {
     if (later <= ROUNDING_NOISE)
         return port->updated + whole_cycles(cycles);
     double each_period = within_cap(port, port->window, 0);
+    if (later < each_period) // only a short cut
+        return port->period_start + port->period + whole_cycles(later);
     int64_t whole_periods = (int64_t)((later - ROUNDING_NOISE) / each_period);
     return port->period_start + (whole_periods + 1) * port->period + whole_cycles(later - whole_periods * each_period);
 }

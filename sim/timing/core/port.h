@@ -45,7 +45,7 @@ typedef struct {
     double soonest, beat_rate; // of its trains: the first to finish, and their beats in each open cycle
 } Direction;
 
-enum { TIME_HAS_PASSED = 1 << CHANNEL_COUNT }; // in `changed`: a plan is due even if no train has ended
+enum { PLAN_IS_DUE = 1 << CHANNEL_COUNT }; // in `changed`, where no direction need be shared out again
 
 typedef struct {
     Direction directions[2]; // by channel_writes

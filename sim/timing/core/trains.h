@@ -52,8 +52,9 @@ EVENT_STEP void port_send(Port *port, int64_t now, Channel channel, const Reques
     double port_wait = slot_wait(direction, beats, bursts, direction->open_bursts);
     double wait = slot_wait(direction, beats, bursts, open_bursts);
     double port_cycles = beats * direction->beat_cycles, cycles = port_cycles;
+    unsigned same_direction = channel_writes(channel) ? WRITE_CHANNELS : READ_CHANNELS;
+    bool is_alone = !(port->active & same_direction);
     if (wait > 0) {
-        bool is_alone = !(port->active & (channel_writes(channel) ? WRITE_CHANNELS : READ_CHANNELS));
         port_wait = larger(port_wait, 0);
         if (port->has_channel_slots) {
             wait = open_bursts < direction->open_bursts
@@ -80,7 +81,13 @@ EVENT_STEP void port_send(Port *port, int64_t now, Channel channel, const Reques
                                     .turn_cycles = port_cycles * each_burst,
                                     .finish = port->open_time + cycles};
     port->active |= 1U << channel;
-    port->changed |= 1U << channel;
+    if (is_alone) { // which saves port_plan from sharing the direction out
+        direction->soonest = port->trains[channel].finish;
+        direction->beat_rate = beats * port->trains[channel].rate;
+        port->changed = (port->changed & ~same_direction) | PLAN_IS_DUE;
+    } else {
+        port->changed |= 1U << channel;
+    }
 }
 
 // The channels whose last burst has been accepted.
@@ -98,7 +105,7 @@ EVENT_STEP unsigned port_take_sent(Port *port, int64_t now) {
     if (sent & WRITE_CHANNELS)
         port->directions[1].slack.idle_since = now;
     port->active &= ~sent;
-    port->changed |= sent | TIME_HAS_PASSED;
+    port->changed |= sent | PLAN_IS_DUE;
     return sent;
 }
 

@@ -33,7 +33,8 @@ static void start_strip(Pipeline *timing, QueuedKernel *kernel, const JobStrip *
         decoding = decoder_start(timing, plan, job, work.weights);
         // If the weights come late, the work on their last burst is still to do.
         int64_t bytes = timing->streams[CHANNEL_WEIGHTS].wanted - before, burst = plan->weights.burst_bytes;
-        mac->tail = cycles_rounded_down((double)max64(computing, decoding) * burst / max64(bytes, burst));
+        int64_t cycles = max64(computing, decoding);
+        mac->tail = bytes <= burst ? cycles : cycles_rounded_down((double)cycles * burst / bytes);
         count_busy(&timing->core, &kernel->record, UNIT_DECODER, decoding);
         set_state(&timing->core, UNIT_DECODER, decoding >= computing ? CAUSE_DECODER : CAUSE_MAC, kernel->index,
                   job->index);
