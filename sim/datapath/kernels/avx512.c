@@ -118,26 +118,48 @@ INLINE Vector swap_product_order(Vector vector) {
 // (cell * multiplier + addend) >> shift, which is 31 or 32.
 INLINE Vector multiply_high(const Cell *cell, const Factor *factor, int shift) {
     __m512i lanes = (__m512i)load_cell(cell);
+    __m512i odd_lanes = (__m512i)_mm512_movehdup_ps(_mm512_load_ps(cell)); // which the load itself can do
     __m512i even = _mm512_add_epi64(_mm512_mul_epi32(lanes, factor->even), factor->even_addend);
-    __m512i odd = _mm512_add_epi64(_mm512_mul_epi32(_mm512_srli_epi64(lanes, 32), factor->odd), factor->odd_addend);
+    __m512i odd = _mm512_add_epi64(_mm512_mul_epi32(odd_lanes, factor->odd), factor->odd_addend);
     if (shift == 32)
-        return (Vector)_mm512_mask_blend_epi32(0xAAAA, _mm512_srli_epi64(even, 32), odd);
+        return (Vector)_mm512_mask_shuffle_epi32(odd, 0x5555, even, _MM_PERM_CDAB);
     return (Vector)_mm512_mask_blend_epi32(0xAAAA, _mm512_srli_epi64(even, 31), _mm512_add_epi64(odd, odd));
 }
 
 typedef struct {
     Vector low, high, offset;
+    __m512i low_halves, span_bytes, start_bytes; // for store_four_clamped
 } Clamp;
 
 // Both bounds fit 16 bits.
 INLINE Clamp prepare_clamp(int32_t low, int32_t high, int32_t offset) {
-    return (Clamp){splat(low), splat(high), splat(offset)};
+    return (Clamp){splat(low),
+                   splat(high),
+                   splat(offset),
+                   _mm512_set1_epi16((int16_t)low),
+                   _mm512_set1_epi8((char)(high - low)),
+                   _mm512_set1_epi8((char)((uint32_t)low + (uint32_t)offset))};
 }
 
 // Clamps, adds the offset, and stores 1 or 2 bytes of each of the first lanes. They may be in the order of a product.
 INLINE void store_clamped(uint8_t *to, Vector vector, const Clamp *clamp, bool is_product, int bytes, int lanes) {
     (void)is_product;
     store_elements(to, add(minimum(maximum(vector, clamp->low), clamp->high), clamp->offset), bytes, lanes);
+}
+
+// The same for four whole cells of bytes, whose clamp spans at most 256 values. Their bytes share one register.
+#define STORES_FOUR_CELLS
+INLINE void store_four_clamped(uint8_t *const *addresses, int64_t offset, const Vector cells[4], const Clamp *clamp) {
+    __m512i first = _mm512_subs_epi16(_mm512_packs_epi32((__m512i)cells[0], (__m512i)cells[1]), clamp->low_halves);
+    __m512i second = _mm512_subs_epi16(_mm512_packs_epi32((__m512i)cells[2], (__m512i)cells[3]), clamp->low_halves);
+    __m512i bytes =
+        _mm512_add_epi8(_mm512_min_epu8(_mm512_packus_epi16(first, second), clamp->span_bytes), clamp->start_bytes);
+    bytes = _mm512_permutexvar_epi32(_mm512_setr_epi32(0, 4, 8, 12, 1, 5, 9, 13, 2, 6, 10, 14, 3, 7, 11, 15), bytes);
+    uint8_t *to[] = {addresses[0] + offset, addresses[1] + offset, addresses[2] + offset, addresses[3] + offset};
+    _mm_storeu_si128((void *)to[0], _mm512_castsi512_si128(bytes));
+    _mm_storeu_si128((void *)to[1], _mm512_extracti32x4_epi32(bytes, 1));
+    _mm_storeu_si128((void *)to[2], _mm512_extracti32x4_epi32(bytes, 2));
+    _mm_storeu_si128((void *)to[3], _mm512_extracti32x4_epi32(bytes, 3));
 }
 
 typedef struct {

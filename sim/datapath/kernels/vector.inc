@@ -223,6 +223,14 @@ INLINE void store_steps(const NarrowScale *narrow, const OutputStage *stage, con
                         Destination destination, ScaleSteps steps, int element_bytes) {
     LoadedScale loaded = load_scale(narrow, steps);
     Clamp clamp = prepare_clamp(stage->low, stage->high, stage->offset);
+#ifdef STORES_FOUR_CELLS
+    if (element_bytes == 1 && destination.lanes == LANES && (uint32_t)(stage->high - stage->low) <= UINT8_MAX)
+        for (; count >= 4; count -= 4, sums += 4, destination.addresses += 4) {
+            Vector results[4];
+            UNROLLED for (int i = 0; i < 4; i++) results[i] = scale_cell(&loaded, &sums[i], steps);
+            store_four_clamped(destination.addresses, destination.offset, results, &clamp);
+        }
+#endif
     if (destination.lanes == LANES)
         store_lanes(&loaded, &clamp, sums, count, destination, steps, element_bytes, LANES);
     else if (destination.lanes > LANES / 2 || element_bytes > 1)
