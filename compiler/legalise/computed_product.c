@@ -2,15 +2,15 @@
 // from a stream that is worth writing. Otherwise the output unit multiplies element by element, and the array adds up.
 #include "common/base/integers.h"
 #include "compiler/ir/filters.h"
+#include "compiler/ir/scaling.h"
 #include "compiler/legalise/choice.h"
 #include "compiler/legalise/int32.h"
-#include "compiler/legalise/window.h"
-
-#include "compiler/ir/scaling.h"
 #include "compiler/legalise/native.h"
 #include "compiler/legalise/pointwise.h"
 #include "compiler/legalise/product.h"
 #include "compiler/legalise/streamed_product.h"
+#include "compiler/legalise/window.h"
+
 #include <stdlib.h>
 
 enum {
@@ -338,7 +338,7 @@ static bool product_route(Builder *builder, const void *job, int variant) {
     return add_elementwise(builder, *product, variant);
 }
 
-bool add_computed_product(Builder *builder, const Part *model, Array rows, Array weights, Array output) {
+static bool add_fitting_product(Builder *builder, const Part *model, Array rows, Array weights, Array output) {
     int64_t terms = rows.dims[1],
             largest = largest_offset(rows.type, rows.zero_point) * largest_offset(weights.type, weights.zero_point);
     if (terms > MOST_COMPUTED_TERMS)
@@ -362,4 +362,18 @@ bool add_computed_product(Builder *builder, const Part *model, Array rows, Array
     if (product.is_wide && multiplier > INT16_MAX)
         return GIVE_UP(builder, "its output's scale is far finer than that of its products; quantise it again");
     return add_on_mac_array(builder, product) || add_cheapest(builder, product_route, &product, ROUTE_COUNT);
+}
+
+bool add_computed_product(Builder *builder, const Part *model, Array rows, Array weights, Array output) {
+    int32_t most = target_limits(builder)->extent;
+    for (int32_t y = 0; y < output.dims[0]; y += most)
+        for (int32_t x = 0; x < output.dims[1]; x += most) {
+            Run some_rows = {y, min64(most, output.dims[0] - y), 1}, columns = {x, min64(most, output.dims[1] - x), 1};
+            Part shifted = *model;
+            shifted.scales += x;
+            if (!add_fitting_product(builder, &shifted, array_slice(rows, 0, y, some_rows.count, 1),
+                                     array_slice(weights, 0, x, columns.count, 1), tile_of(output, some_rows, columns)))
+                return false;
+        }
+    return true;
 }

@@ -24,21 +24,41 @@ static Array counting_from(Builder *builder, int32_t first, int64_t count) {
 }
 
 // Addresses are fixed when compiling. So this multiplies the rows by a matrix that has a 1 where each index points.
-static bool add_gather(Builder *builder, Array rows, Array indices, Array output) {
+// The rows are numbered from `first`, and an index that names none of them gives zeros.
+static bool add_row_choice(Builder *builder, Array rows, int32_t first, Array indices, Array output) {
     Array choices =
-        compared(builder, COMPARE_EQUAL, counting_from(builder, 0, rows.dims[0]), array_insert_axis(indices, 1, 1));
-    output = as_bytes(output);
+        compared(builder, COMPARE_EQUAL, counting_from(builder, first, rows.dims[0]), array_insert_axis(indices, 1, 1));
     Part model = pointwise_model(OPERATION_CONV, TYPE_INT8);
     model.scales = uniform_scales(builder->arena, (int32_t)output.dims[1], (ChannelScale){0, UNIT_SCALE});
     model.arithmetic.global_scale = false;
-    return add_matrix_product(builder, &model, choices, array_permute(as_bytes(rows), (int[]){1, 0}), output);
+    return add_matrix_product(builder, &model, choices, array_permute(rows, (int[]){1, 0}), output);
+}
+
+// A long table goes in pieces, whose results are added up.
+static bool add_gather(Builder *builder, Array rows, Array indices, Array output) {
+    enum { AT_ONCE = 16384 };
+    rows = as_bytes(rows);
+    output = as_bytes(output);
+    if (rows.dims[0] <= AT_ONCE)
+        return add_row_choice(builder, rows, 0, indices, output);
+    Array total = output;
+    for (int32_t first = 0; first < rows.dims[0]; first += AT_ONCE) {
+        Array piece = array_slice(rows, 0, first, min64(AT_ONCE, rows.dims[0] - first), 1);
+        Array found = temporary_array(builder, &output, TYPE_INT8, 0);
+        if (!add_row_choice(builder, piece, first, indices, found))
+            return false;
+        total = first == 0 ? found : combined(builder, OPERATION_ADD, total, found);
+    }
+    add_copy(builder, total, output);
+    return true;
 }
 
 static bool has_few_choices(Builder *builder, const Operator *op) {
     enum { MOST_CHOICES = 1 << 24 };
     int64_t rows = operator_input(tosa_graph(builder), op, 0)->shape.dims[1],
             count = operator_input(tosa_graph(builder), op, 1)->shape.dims[1];
-    return (rows <= INT16_MAX && count <= INT16_MAX && rows * count <= MOST_CHOICES) ||
+    bool can_number_updates = op->code != TOSA_SCATTER || count <= INT16_MAX;
+    return (can_number_updates && rows * count <= MOST_CHOICES) ||
            GIVE_UP(builder, "it has too many rows and indices to compare each with each; use fewer at once");
 }
 

@@ -157,6 +157,24 @@ Test(tosa_unusual, a_scatter_to_known_rows_of_many) {
     exact_model();
 }
 
+Test(tosa_unusual, computed_indices_into_long_or_wide_tables) {
+    static const struct { int32_t rows, picks, columns; } cases[] = {{70000, 3, 2}, {2, 1, 70000}, {2, 70000, 1}};
+    for (int i = 0; i < COUNT_OF(cases); i++) {
+        const Shape rows = {3, {1, cases[i].rows, cases[i].columns}}, places = {2, {1, cases[i].picks}};
+        const Shape picked = {3, {1, cases[i].picks, cases[i].columns}};
+        int values = input(TYPE_INT16, rows),
+            last = tosa_add_scalar(&builder, TYPE_INT32, cases[i].rows > 2 ? 65535 : 1);
+        int mask = tosa_add_reshape(&builder, last, (Shape){2, {1, 1}});
+        int indices = add(TOSA_BITWISE_AND, (TosaAttributes){0}, TOSA_INPUTS(input(TYPE_INT32, places), mask),
+                          TYPE_INT32, places);
+        add(TOSA_GATHER, (TosaAttributes){0}, TOSA_INPUTS(values, indices), TYPE_INT16, picked);
+        if (cases[i].picks <= cases[i].rows)
+            add(TOSA_SCATTER, (TosaAttributes){0}, TOSA_INPUTS(values, indices, input(TYPE_INT16, picked)), TYPE_INT16,
+                rows);
+        exact_model();
+    }
+}
+
 Test(tosa_unusual, a_large_batch_is_gathered_and_scattered_in_few_parts) {
     const DataType types[] = {TYPE_INT8, TYPE_INT16, TYPE_INT32};
     const Shape rows = {3, {300, 3, 2}}, picked = {3, {300, 4, 2}};
