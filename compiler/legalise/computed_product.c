@@ -16,6 +16,7 @@
 enum {
     PRODUCT_BYTES = 32 * 1024, // at a time: enough to hide the start of an operation, and small beside most arenas
     OPERAND_SHARE = 8,         // a large product takes one byte at a time for this many of its operands
+    MOST_TILES = 1024,         // the commands of more would take far more flash than they save in scratch memory
     LIMB_BITS = 16,
     STREAMING_ROWS = 16, // with this many rows and products, a stream is faster beyond doubt
     STREAMING_PRODUCTS = 32 * 1024,
@@ -121,8 +122,8 @@ static void add_sums(Builder *builder, const Multiplication *product, Limbs sums
     int64_t sum_bytes = product->rows.dims[1] * type_bytes(product->product_type); // the products for one sum
     int64_t operand_bytes = ((int64_t)height + width) * sum_bytes + (int64_t)height * width * type_bytes(TYPE_INT32);
     int64_t most_bytes = max64(PRODUCT_BYTES, operand_bytes / OPERAND_SHARE);
-    if (builder->options->avoids_scratch) // but no more tiles than there are columns
-        most_bytes = min64(most_bytes, max64(builder->spare_bytes, height * sum_bytes));
+    if (builder->options->avoids_scratch) // but a tile has at least one whole column
+        most_bytes = min64(most_bytes, max64(builder->spare_bytes, height * sum_bytes * divide_up(width, MOST_TILES)));
     int64_t at_once = max64(1, most_bytes / sum_bytes);
     int32_t columns = (int32_t)divide_up(width, divide_up(width, at_once));
     int32_t rows = (int32_t)max64(1, at_once / columns);

@@ -171,7 +171,11 @@ Test(tosa_unusual, computed_indices_into_long_or_wide_tables) {
         if (cases[i].picks <= cases[i].rows)
             add(TOSA_SCATTER, (TosaAttributes){0}, TOSA_INPUTS(values, indices, input(TYPE_INT16, picked)), TYPE_INT16,
                 rows);
-        exact_model();
+        Model read = exact_model();
+        CompileOptions options = test_options(proof_arena(), NULL, NULL);
+        options.avoids_scratch = true;
+        int parts = test_program(proof_arena(), &read, &options).parts.count;
+        cr_expect_lt(parts, 20000, "case %d has %d parts", i, parts);
     }
 }
 
