@@ -59,7 +59,7 @@ static Interval transfer_reach(const Transfer *dma, bool destination) {
 static void write_tables(const NpuConfig *npu, Memory *memory, int64_t offset, const uint8_t *source, int64_t length) {
     int64_t start = offset - table_area(npu).offset, skipped = max64(0, -start);
     if (skipped < length)
-        memcpy(memory->tables + start + skipped, source + skipped, length - skipped);
+        memcpy(&memory->tables[start + skipped], source + skipped, length - skipped);
 }
 
 // The row of the indexed side that takes the place of this one.
