@@ -185,6 +185,8 @@ void random_twin(Maker *maker, OpCode code, int input) {
     bool has_weights = op.code == OP_CONV_2D || op.code == OP_DEPTHWISE_CONV_2D || op.code == OP_FULLY_CONNECTED;
     if (has_weights && maker_choose(maker, 2))
         format = maker_format(maker, format.type, format.scale);
+    if (op.code == OP_RESHAPE) // whose sizes may be computed
+        op.options.dims = tensor_at(maker, op.outputs.items[0])->shape;
     int values = maker->values.count;
     maker_add_operator(maker, op.code, op.options, inputs, op.inputs.count, format, 1);
     if (format.type == TYPE_INT64 || (format.type == TYPE_INT16 && format.zero_point))
