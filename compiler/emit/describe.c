@@ -106,11 +106,11 @@ static void list_buffer(Describer *describer, const ScheduledStream *stream, int
     if (!is_computed(flow, buffer) || !(use->shared || use->spans_cpu) || describer->listed_by[buffer] == stream)
         return;
     describer->listed_by[buffer] = stream;
-    bool is_given = use->first < 0;
-    if (use->first < stream->first_part)
+    bool is_given = use->first < 0, is_input = use->first < stream->first_part;
+    if (is_input)
         list_input(describer, buffer, op);
-    if (use->variable || !is_written_in(use, stream->first_part, stream->end_part) ||
-        (is_given && use->last < stream->end_part))
+    bool ends_here = is_input && use->last < stream->end_part; // and the stream may then reuse its bytes
+    if (use->variable || ends_here || !is_written_in(use, stream->first_part, stream->end_part))
         return;
     list_outputs(describer, buffer, is_given || is_written_in(use, stream->end_part, INT32_MAX), op);
 }

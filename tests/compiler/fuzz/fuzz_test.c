@@ -47,6 +47,7 @@ Test(fuzz, networks_that_once_failed_are_exact) {
         {"ethos-u85-256", 5201082, true},   // a cut takes a copy of an input for a result
         {"ethos-u85-256", 5201699, true},   // a rescale that the hurried proof cannot follow
         {NULL, 31061675, false},            // the twin of a RESHAPE with computed sizes
+        {NULL, 31098703, false},            // a buffer that two streams fill is not needed after the second
         {NULL, 102605, true},               // a gather counts on the high bytes being 0
         {NULL, 103449, true},               // a variable overflows in a later inference
     };
